@@ -1,0 +1,111 @@
+package safefile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// linger is how long a file stays watched between losing its name and being
+// deleted. A program that looked the name up just before may yet write to it,
+// and no lease shows such a program until its open is nearly done.
+const linger = 10 * time.Millisecond
+
+// A guard is an open file, under a lease if the system has them.
+type guard struct {
+	kernel kernel
+	file   *os.File
+	info   fs.FileInfo
+	leased bool
+}
+
+// openGuard opens path, for writing too if everyone is to be kept out. It
+// returns ErrBusy if one of those to be kept out has the file open.
+func openGuard(k kernel, path string, against openers) (*guard, error) {
+	flag := os.O_RDONLY
+	if against == everyone {
+		flag = os.O_RDWR
+	}
+	f, info, err := openRegular(path, flag)
+	if err != nil {
+		return nil, err
+	}
+	err = k.lease(f, against)
+	if errors.Is(err, ErrBusy) {
+		f.Close()
+		return nil, err
+	}
+	return &guard{kernel: k, file: f, info: info, leased: err == nil}, nil
+}
+
+// release ends the lease. Closing would not while a child between fork and
+// exec shares the descriptor.
+func (g *guard) release() {
+	if g.leased {
+		g.kernel.unlease(g.file)
+		g.leased = false
+	}
+}
+
+func (g *guard) close() {
+	g.release()
+	g.file.Close()
+}
+
+// holds returns ErrChanged unless the file has this content and this name.
+func (g *guard) holds(path string, want []byte) error {
+	got := make([]byte, len(want)+1)
+	n, err := g.file.ReadAt(got, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if !bytes.Equal(got[:n], want) {
+		return g.failure(ErrChanged)
+	}
+	return g.named(path)
+}
+
+// named returns ErrChanged unless path names the file. Leases do not stop renames.
+func (g *guard) named(path string) error {
+	info, err := os.Lstat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err != nil || !os.SameFile(info, g.info) {
+		return g.failure(ErrChanged)
+	}
+	return nil
+}
+
+// untouched is holds for a file guarded against writers, and also returns
+// ErrBusy if one is waiting to get in.
+func (g *guard) untouched(path string, want []byte) error {
+	if err := g.holds(path, want); err != nil {
+		return err
+	}
+	if g.leased && g.kernel.awaited(g.file) {
+		return g.failure(ErrBusy)
+	}
+	return nil
+}
+
+// disposable decides whether the file, just renamed to path, may be deleted.
+// It makes the rename durable and lingers; what is plain at once is reported at once.
+func (g *guard) disposable(path string, want []byte) error {
+	until := time.Now().Add(linger)
+	if err := g.untouched(path, want); err != nil {
+		return err
+	}
+	if err := syncFolderOf(path); err != nil {
+		return err
+	}
+	time.Sleep(time.Until(until))
+	return g.untouched(path, want)
+}
+
+func (g *guard) failure(err error) error {
+	return pathError("update", g.file.Name(), err)
+}

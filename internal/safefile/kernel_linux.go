@@ -1,0 +1,79 @@
+package safefile
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Sync makes f's data durable by the cheapest call that does.
+func Sync(f *os.File) error {
+	if err := uninterrupted(func() error { return unix.Fdatasync(int(f.Fd())) }); err != nil {
+		return pathError("sync", f.Name(), err)
+	}
+	return nil
+}
+
+// The kernel announces a waiting opener with SIGIO, which Go programs ignore.
+func (host) lease(f *os.File, against openers) error {
+	kind := unix.F_RDLCK
+	if against == everyone {
+		kind = unix.F_WRLCK
+	}
+	_, err := unix.FcntlInt(f.Fd(), unix.F_SETLEASE, kind)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, unix.EAGAIN) && !remote(f):
+		return pathError("open", f.Name(), ErrBusy)
+	default:
+		return errors.ErrUnsupported
+	}
+}
+
+// remote reports whether f is on a file system that also answers EAGAIN when
+// the server has not delegated the file, which waiting does not cure.
+func remote(f *os.File) bool {
+	var stat unix.Statfs_t
+	if unix.Fstatfs(int(f.Fd()), &stat) != nil {
+		return false
+	}
+	switch uint32(stat.Type) {
+	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC:
+		return true
+	default:
+		return false
+	}
+}
+
+func (host) unlease(f *os.File) {
+	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
+}
+
+func (host) awaited(f *os.File) bool {
+	kind, err := unix.FcntlInt(f.Fd(), unix.F_GETLEASE, 0)
+	return err != nil || kind != unix.F_RDLCK
+}
+
+func (host) reserve(f *os.File, offset, n int64) error {
+	err := uninterrupted(func() error {
+		return unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_KEEP_SIZE, offset, n)
+	})
+	if err != nil {
+		return pathError("write", f.Name(), err)
+	}
+	return nil
+}
+
+func (host) exchange(a, b string) error {
+	return renameWith(a, b, func() error {
+		return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+	})
+}
+
+func (host) renameNew(from, to string) error {
+	return renameWith(from, to, func() error {
+		return unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
+	})
+}

@@ -1,0 +1,67 @@
+package safefile
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Lock is an exclusive flock. It ends with Unlock or with the process, and
+// child processes do not inherit it.
+type Lock struct {
+	fd       int
+	unlocked sync.Once
+}
+
+// LockDir locks the folder itself, which unlike a file in it is not replaced
+// by an editor's save. It waits until ctx ends and then returns [ErrLocked].
+func LockDir(ctx context.Context, dir string) (*Lock, error) {
+	return lock(dir, unix.O_RDONLY|unix.O_DIRECTORY, func(fd int) error {
+		// A blocking flock could not be cancelled.
+		return retry(ctx, ErrLocked, func() error { return flock(fd) })
+	})
+}
+
+// TryLock locks the file at path, creating it with mode 0600 if needed. If the
+// lock is held it returns [ErrLocked] at once.
+func TryLock(path string) (*Lock, error) {
+	return lock(path, unix.O_RDWR|unix.O_CREAT, flock)
+}
+
+// Unlock releases the lock. Further calls, and calls on nil, do nothing.
+func (l *Lock) Unlock() {
+	if l == nil {
+		return
+	}
+	l.unlocked.Do(func() {
+		// Closing is not enough: a child between fork and exec shares the lock.
+		_ = unix.Flock(l.fd, unix.LOCK_UN)
+		_ = unix.Close(l.fd)
+	})
+}
+
+func lock(path string, flag int, acquire func(fd int) error) (*Lock, error) {
+	var fd int
+	err := uninterrupted(func() (err error) {
+		fd, err = unix.Open(path, flag|cautious|unix.O_CLOEXEC, 0o600)
+		return err
+	})
+	if err != nil {
+		return nil, pathError("lock", path, err)
+	}
+	if err := acquire(fd); err != nil {
+		_ = unix.Close(fd)
+		return nil, pathError("lock", path, err)
+	}
+	return &Lock{fd: fd}, nil
+}
+
+func flock(fd int) error {
+	err := uninterrupted(func() error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) })
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return ErrLocked
+	}
+	return err
+}

@@ -1,0 +1,134 @@
+package safefile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// patience is how long readers get to close a file before it is swapped away
+// from under them. Writing in place is safer, and most readers are brief.
+const patience = 200 * time.Millisecond
+
+// Replace durably changes the content of path from old to next. The caller
+// holds [LockDir] and has saved old, for an interruption can leave the file [Torn].
+//
+// It returns [ErrChanged] if the file does not hold old, [ErrBusy] if a writer
+// keeps it open until ctx ends, and [fs.ErrPermission] if it is read-only, even
+// to root. If old equals next it does nothing.
+//
+// Under a write lease it compares and writes in place, which loses no edit.
+// Where a reader stays or there are no leases, it swaps a new file in, and back
+// out if the displaced one has changed. Without leases, a program that opened
+// the file before the swap and first writes after Replace returns goes unseen.
+//
+// keep, which may be nil, is given each edit that a swap displaces, now or in
+// an earlier, killed call. An edit that is neither back at path nor safe with
+// keep stays beside it as NAME.planwatchd-kept-*.
+func Replace(ctx context.Context, path string, old, next []byte, keep func(displaced []byte) error) error {
+	return replacement{host{}, path, old, next, keep}.run(ctx)
+}
+
+type replacement struct {
+	kernel    kernel
+	path      string
+	old, next []byte
+	keep      func(displaced []byte) error
+}
+
+func (r replacement) run(ctx context.Context) error {
+	if bytes.Equal(r.old, r.next) {
+		return nil
+	}
+	// A leftover that cannot be cleared is safe where it is, and stops only a swap.
+	_, _ = r.clearSpare(r.old)
+
+	began := time.Now()
+	return retry(ctx, ErrBusy, func() error {
+		err := r.inPlace()
+		stalled := errors.Is(err, ErrBusy) && time.Since(began) >= patience
+		if stalled || errors.Is(err, errNoLease) {
+			err = r.swap()
+		}
+		if errors.Is(err, errNoSwap) {
+			// Unlike a rename, this cannot lose an atomic save or strand an open descriptor.
+			err = r.unguarded()
+		}
+		return err
+	})
+}
+
+var (
+	errNoLease = errors.New("no leases here")
+	errNoSwap  = errors.New("no swapping here")
+)
+
+func (r replacement) inPlace() error {
+	g, err := openGuard(r.kernel, r.path, everyone)
+	if err != nil {
+		return err
+	}
+	defer g.close()
+	if !g.leased {
+		return errNoLease
+	}
+	return r.write(g)
+}
+
+// unguarded writes in place without a lease, as the last resort.
+func (r replacement) unguarded() error {
+	f, info, err := openRegular(r.path, os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return r.write(&guard{kernel: r.kernel, file: f, info: info})
+}
+
+// admit checks that the guarded file is the one to be replaced, and may be.
+func (r replacement) admit(g *guard) error {
+	if g.info.Mode()&0o222 == 0 {
+		return g.failure(fs.ErrPermission)
+	}
+	return g.holds(r.path, r.old)
+}
+
+func (r replacement) write(g *guard) error {
+	if err := r.admit(g); err != nil {
+		return err
+	}
+	if growth := len(r.next) - len(r.old); growth > 0 {
+		err := r.kernel.reserve(g.file, int64(len(r.old)), int64(growth))
+		if err != nil && !unsupported(err) {
+			return err
+		}
+	}
+	err := r.kernel.overwrite(g.file, padded(r.next, len(r.old)))
+	if err == nil && len(r.next) < len(r.old) {
+		err = r.kernel.truncate(g.file, int64(len(r.next)))
+	}
+	if err != nil {
+		return r.undo(g, err)
+	}
+	// An atomic save may have taken the name meanwhile. Its edit is safe, but ours is not in it.
+	if err := g.named(r.path); err != nil {
+		return err
+	}
+	g.release()
+	return Sync(g.file)
+}
+
+// undo puts the old content back after a failed write. It may well fail at the
+// same offset, having mended all that was damaged, so only the outcome counts.
+func (r replacement) undo(g *guard, cause error) error {
+	_ = r.kernel.truncate(g.file, int64(len(r.old)))
+	_ = r.kernel.overwrite(g.file, r.old)
+	if g.holds(r.path, r.old) != nil {
+		return fmt.Errorf("%w; the file is left partly written", cause)
+	}
+	return cause
+}

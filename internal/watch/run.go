@@ -1,0 +1,181 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// Run watches, and calls dirty for each key that should be scanned again, until
+// ctx ends; it then returns nil. dirty must not block, but may call the Watcher.
+// Only one Run may be active.
+func (w *Watcher) Run(ctx context.Context, dirty func(key string)) error {
+	l := &loop{Watcher: w}
+	if err := l.start(); err != nil {
+		return err
+	}
+	defer l.stop()
+
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case event := <-l.events:
+			l.route(event)
+			continue
+		case err := <-l.losses:
+			l.planRecovery(err)
+		case <-w.wake:
+		case <-timer.C:
+		}
+		keys, next := l.advance(time.Now())
+		for _, key := range keys {
+			dirty(key)
+		}
+		if next.IsZero() {
+			timer.Stop()
+		} else {
+			timer.Reset(time.Until(next))
+		}
+	}
+}
+
+// A loop is the state that belongs to Run alone. A zero time means never.
+type loop struct {
+	*Watcher
+	events      <-chan fsnotify.Event
+	losses      <-chan error
+	openFailed  bool
+	pollAt      time.Time
+	recoverAt   time.Time
+	recoveredAt time.Time
+}
+
+func (l *loop) start() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.running {
+		return errors.New("watch: already running")
+	}
+	l.running = true
+	l.openSource()
+	l.renewAll()
+	return nil
+}
+
+func (l *loop) stop() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.running = false
+	l.closeSource()
+	for f := range l.unwatched {
+		l.detach(f)
+	}
+}
+
+// route touches the keys that an event concerns.
+func (l *loop) route(event fsnotify.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if f := l.folders[event.Name]; f != nil {
+		l.touch(f.keys...)
+		// Comparing inodes would not do: a recreated folder often gets its old number.
+		if event.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename) {
+			l.renew(f)
+		}
+	}
+	if parent := l.folders[filepath.Dir(event.Name)]; parent != nil {
+		for _, key := range parent.keys {
+			if match := l.keys[key].match; match == nil || match(event.Name) {
+				l.touch(key)
+			}
+		}
+	}
+}
+
+// advance does what is due, and returns the keys to report and when to come back.
+func (l *loop) advance(now time.Time) (keys []string, next time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if reached(l.recoverAt, now) {
+		l.recoverAt, l.recoveredAt = time.Time{}, now
+		l.startOver()
+	}
+	if reached(l.pollAt, now) {
+		l.pollAt = time.Time{}
+		l.poll()
+	}
+	if l.pollAt.IsZero() && len(l.unwatched) > 0 {
+		l.pollAt = now.Add(pollEvery)
+	}
+	keys, next = l.pending.take(now)
+	return keys, sooner(next, sooner(l.pollAt, l.recoverAt))
+}
+
+func reached(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }
+
+// poll tries again for the watches that are lacking, and stands in for those refused.
+func (l *loop) poll() {
+	if l.source == nil {
+		l.openSource()
+	}
+	for _, f := range slices.Collect(maps.Keys(l.unwatched)) {
+		if l.renew(f); f.state == refused {
+			l.touch(f.keys...)
+		}
+	}
+}
+
+func (l *loop) planRecovery(cause error) {
+	if !l.recoverAt.IsZero() {
+		return
+	}
+	l.log.Warn("file events were lost; scanning everything", "error", cause)
+	l.recoverAt = time.Now().Add(max(0, pollEvery-time.Since(l.recoveredAt)))
+}
+
+// startOver replaces the source, because the lost events may have told of
+// watches ending, and because its backlog is now of no use.
+func (l *loop) startOver() {
+	l.closeSource()
+	l.openSource()
+	l.renewAll()
+	for key := range l.keys {
+		l.touch(key)
+	}
+}
+
+func (l *loop) renewAll() {
+	for _, f := range l.folders {
+		l.renew(f)
+	}
+}
+
+func (l *loop) openSource() {
+	s, err := l.open()
+	if err == nil {
+		l.source, l.events, l.losses = s, s.events(), s.losses()
+	} else if !l.openFailed {
+		l.log.Warn("file events are unavailable; polling instead", "error", err)
+	}
+	l.openFailed = err != nil
+}
+
+func (l *loop) closeSource() {
+	if l.source == nil {
+		return
+	}
+	_ = l.source.Close()
+	l.source, l.events, l.losses = nil, nil, nil
+	for _, f := range l.watched {
+		f.state = detached
+	}
+	clear(l.watched)
+}

@@ -1,0 +1,65 @@
+package notify
+
+import (
+	"context"
+	"log/slog"
+	"time"
+)
+
+const (
+	queueSize = 32
+	// flushTime is how long a shutdown waits for notices that were already
+	// posted. Nobody posts them a second time.
+	flushTime = 500 * time.Millisecond
+)
+
+// Queue sends notices in order, away from whoever posts them. A notice that
+// cannot be shown becomes one log line and is not tried again.
+type Queue struct {
+	log     *slog.Logger
+	send    func(context.Context, Notice) error
+	pending chan Notice
+}
+
+// NewQueue returns a queue that holds its notices until Run is called.
+func NewQueue(log *slog.Logger) *Queue {
+	return &Queue{log: log, send: Send, pending: make(chan Notice, queueSize)}
+}
+
+// Post adds n to the queue, or drops it if the queue is full. It never blocks.
+func (q *Queue) Post(n Notice) {
+	select {
+	case q.pending <- n:
+	default:
+		q.dropped(n, "too many notices are waiting")
+	}
+}
+
+// Run sends notices until ctx ends, flushes briefly, and returns nil.
+func (q *Queue) Run(ctx context.Context) error {
+	sending, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(flushTime, giveUp) })()
+
+	for {
+		select {
+		case n := <-q.pending:
+			q.deliver(sending, n)
+		case <-ctx.Done():
+			for range len(q.pending) {
+				q.deliver(sending, <-q.pending)
+			}
+			return nil
+		}
+	}
+}
+
+func (q *Queue) deliver(ctx context.Context, n Notice) {
+	if err := q.send(ctx, n); err != nil {
+		q.dropped(n, err.Error())
+	}
+}
+
+func (q *Queue) dropped(n Notice, cause string) {
+	q.log.Warn("notification not shown", "title", n.printable().Title, "cause", cause)
+}

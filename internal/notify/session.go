@@ -25,9 +25,24 @@ func connect(ctx context.Context) (*dbus.Conn, error) {
 		// Closing the socket is the only thing that interrupts authentication,
 		// or a write to a bus that has stopped reading.
 		context.AfterFunc(ctx, func() { socket.Close() })
-		return dbus.ConnectUnix(socket.(*net.UnixConn))
+		return greet(socket)
 	}
 	return nil, err
+}
+
+func greet(socket net.Conn) (*dbus.Conn, error) {
+	bus, err := dbus.NewConn(socket)
+	if err != nil {
+		return nil, err
+	}
+	if err = bus.Auth(nil); err == nil {
+		err = bus.Hello()
+	}
+	if err != nil {
+		bus.Close()
+		return nil, err
+	}
+	return bus, nil
 }
 
 // busSockets lists the sockets that a D-Bus address names, in the order to try

@@ -1,0 +1,173 @@
+package setup
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// job is one install or removal. Planning only reads, and commit only writes.
+type job struct {
+	profile
+	options Options
+	receipt receipt
+	writes  []write
+	result  Result
+}
+
+// write is a change to one file that has not been made yet.
+type write struct {
+	file
+	next   []byte
+	delete bool
+	diff   string // empty for our own bookkeeping, which is not reported
+}
+
+func newJob(a Agent, o Options) (*job, error) {
+	p, err := profileOf(a, o)
+	if err != nil {
+		return nil, err
+	}
+	r, err := readReceipt(p.path(receiptName))
+	if err != nil {
+		return nil, err
+	}
+	return &job{profile: p, options: o, receipt: r, result: Result{Agent: a, Changes: []Change{}, Notes: []string{}}}, nil
+}
+
+func (j *job) planInstall() error {
+	for _, name := range j.settingsFiles() {
+		if err := j.installSettings(name); err != nil {
+			return err
+		}
+	}
+	if err := j.installSkill(); err != nil {
+		return err
+	}
+	if j.mcpFile == "" {
+		j.notef("To give the agent planwatchd's MCP tools too, run: %s", j.mcpAddCommand())
+	}
+	if j.note != "" {
+		j.notef("%s", j.note)
+	}
+
+	j.receipt.Executable = j.options.Executable
+	for _, w := range j.writes {
+		j.receipt.noteCreated(w.path)
+	}
+	next, err := j.receipt.encode()
+	j.put(j.receipt.file, next, "")
+	return err
+}
+
+func (j *job) planRemove() error {
+	for _, name := range j.settingsFiles() {
+		if err := j.removeSettings(name); err != nil {
+			return err
+		}
+	}
+	if err := j.removeSkill(); err != nil {
+		return err
+	}
+	if j.mcpFile == "" {
+		j.notef("If you registered the MCP server, run: %s", j.mcpRemoveCommand())
+	}
+	j.drop(j.receipt.file, "")
+	return nil
+}
+
+func (j *job) installSettings(name string) error {
+	f, doc, err := readSettings(j.path(name))
+	if err != nil {
+		return err
+	}
+	original := j.withoutOurs(name, doc)
+	if name == j.hookFile {
+		if err := j.addHooks(doc.root()); err != nil {
+			return doc.refuse(err)
+		}
+	}
+	if name == j.mcpFile {
+		if err := j.addServer(doc.root()); err != nil {
+			return doc.refuse(err)
+		}
+	}
+	stripped, _ := j.strip(name, doc)
+	j.receipt.Mends[name] = newMend(stripped, original)
+	j.put(f, doc.encoding.Encode(doc.String()), doc.diff(doc.String()))
+	return nil
+}
+
+func (j *job) removeSettings(name string) error {
+	f, doc, err := readSettings(j.path(name))
+	if err != nil {
+		return err
+	}
+	original := j.withoutOurs(name, doc)
+	if original == "" && slices.Contains(j.receipt.Created, f.path) {
+		j.drop(f, doc.diff(original))
+	} else {
+		j.put(f, doc.encoding.Encode(original), doc.diff(original))
+	}
+	return nil
+}
+
+// withoutOurs returns the text that the file would have if we had never been there.
+func (j *job) withoutOurs(name string, doc *document) string {
+	stripped, found := j.strip(name, doc)
+	if !found {
+		return doc.source
+	}
+	return j.receipt.Mends[name].apply(stripped)
+}
+
+// strip returns the text of doc less our entries and whatever held only them.
+func (j *job) strip(name string, doc *document) (stripped string, found bool) {
+	doc = doc.clone()
+	hooks := name == j.hookFile && j.removeHooks(doc.root())
+	server := name == j.mcpFile && j.removeServer(doc.root())
+	return doc.String(), hooks || server
+}
+
+// isOurs reports whether a program named in the settings is some planwatchd.
+func (j *job) isOurs(program string) bool {
+	return strings.HasPrefix(filepath.Base(program), "planwatchd") ||
+		program != "" && (program == j.options.Executable || program == j.receipt.Executable)
+}
+
+func (j *job) put(f file, next []byte, diff string) {
+	if !bytes.Equal(f.data, next) {
+		j.writes = append(j.writes, write{file: f, next: next, diff: diff})
+	}
+}
+
+func (j *job) drop(f file, diff string) {
+	if f.exists {
+		j.writes = append(j.writes, write{file: f, delete: true, diff: diff})
+	}
+}
+
+func (j *job) notef(format string, args ...any) {
+	j.result.Notes = append(j.result.Notes, fmt.Sprintf(format, args...))
+}
+
+func (j *job) commit(ctx context.Context) error {
+	for _, w := range j.writes {
+		var err error
+		if w.delete {
+			err = w.remove()
+		} else {
+			err = w.save(ctx, w.next)
+		}
+		if err != nil {
+			return cannotWrite(w.path, err)
+		}
+		if w.diff != "" {
+			j.result.Changes = append(j.result.Changes, Change{Path: w.path, Diff: w.diff})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package setup
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"planwatchd/internal/fault"
+)
+
+const (
+	receiptName    = "planwatchd-setup.json"
+	receiptVersion = 1
+)
+
+// receipt lies beside an agent's settings and remembers what they cannot show.
+// Without it Remove still takes out our entries, but may leave an empty file or
+// folder, or an older skill.
+type receipt struct {
+	file file
+
+	Version    int             `json:"version"`
+	Executable string          `json:"executable"`
+	Created    []string        `json:"created,omitempty"` // files and folders, sorted
+	SkillSum   string          `json:"skill_sum,omitempty"`
+	Mends      map[string]mend `json:"mends,omitempty"` // by file name
+}
+
+func readReceipt(path string) (receipt, error) {
+	f, err := readFile(path)
+	if err != nil {
+		return receipt{}, err
+	}
+	var r receipt
+	if f.exists && (json.Unmarshal(f.data, &r) != nil || r.Version != receiptVersion) {
+		return receipt{}, fault.New(fault.BadState, "%s is damaged, or from a newer planwatchd", path).
+			WithHint("upgrade planwatchd, or delete that file")
+	}
+	r.file, r.Version = f, receiptVersion
+	if r.Mends == nil {
+		r.Mends = map[string]mend{}
+	}
+	return r, nil
+}
+
+func (r *receipt) encode() ([]byte, error) {
+	data, err := json.MarshalIndent(r, "", "  ")
+	return append(data, '\n'), err
+}
+
+// noteCreated records path and the folders above it, as far as they are missing.
+func (r *receipt) noteCreated(path string) {
+	for ; !exists(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if i, found := slices.BinarySearch(r.Created, path); !found {
+			r.Created = slices.Insert(r.Created, i, path)
+		}
+	}
+}
+
+func (r *receipt) removeEmptyFolders() {
+	for _, path := range slices.Backward(r.Created) {
+		_ = syscall.Rmdir(path) // fails, as it should, on files, links and folders in use
+	}
+}
+
+// mend is the way from a file stripped of our entries back to the original.
+// Stripping cannot know whether an empty list, or the file itself, was there
+// before. The two texts differ in nothing else, so a mend holds no setting.
+type mend struct {
+	Sum   string       `json:"sum,omitempty"` // of the stripped text
+	Edits []udiff.Edit `json:"edits,omitempty"`
+}
+
+func newMend(stripped, original string) mend {
+	if stripped == original {
+		return mend{}
+	}
+	return mend{Sum: sum(stripped), Edits: udiff.Strings(stripped, original)}
+}
+
+// apply returns the original, or stripped if the user has changed it since.
+func (m mend) apply(stripped string) string {
+	if m.Sum != sum(stripped) {
+		return stripped
+	}
+	original, err := udiff.Apply(stripped, m.Edits)
+	if err != nil {
+		return stripped
+	}
+	return original
+}
+
+func sum(s string) string {
+	digest := sha256.Sum256([]byte(s))
+	return hex.EncodeToString(digest[:])
+}

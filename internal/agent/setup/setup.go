@@ -1,0 +1,109 @@
+// Package setup connects a coding agent to planwatchd in the user's own
+// settings: hooks, the skill and the MCP server.
+//
+// Settings files belong to the user. Only our entries are added, changed or
+// removed, and every other byte stays. All files are read and all edits worked
+// out before the first write, so a file that is refused leaves the rest alone.
+package setup
+
+import (
+	"context"
+	"slices"
+
+	"planwatchd/internal/service"
+)
+
+// Options says whose settings to edit, and what they should call.
+type Options struct {
+	Home       string
+	Executable string // absolute
+	// Getenv supplies CLAUDE_CONFIG_DIR and CODEX_HOME, which move those agents'
+	// settings, and the variables that the MCP server must be given.
+	Getenv func(string) string
+}
+
+// Change is one file that was written or deleted.
+type Change struct {
+	Path string `json:"path"`
+	// Diff is a unified diff of a settings file, or one line about the skill.
+	Diff string `json:"diff"`
+}
+
+// Result says what was done, and in Notes what is left for the user to do.
+type Result struct {
+	Agent   Agent    `json:"agent"`
+	Changes []Change `json:"changes"`
+	Notes   []string `json:"notes"`
+}
+
+// Install adds whatever is missing, and points earlier entries at
+// o.Executable. If a write fails, the result lists those that came before it.
+func Install(ctx context.Context, a Agent, o Options) (Result, error) {
+	if err := service.CheckExecutable(o.Executable); err != nil {
+		return Result{}, err
+	}
+	j, err := newJob(a, o)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := j.planInstall(); err != nil {
+		return Result{}, err
+	}
+	err = j.commit(ctx)
+	return j.result, err
+}
+
+// Remove undoes Install. It keeps a skill that the user has edited.
+func Remove(ctx context.Context, a Agent, o Options) (Result, error) {
+	j, err := newJob(a, o)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := j.planRemove(); err != nil {
+		return Result{}, err
+	}
+	if err := j.commit(ctx); err != nil {
+		return j.result, err
+	}
+	j.receipt.removeEmptyFolders()
+	return j.result, nil
+}
+
+// Hooks is the state of one agent's hooks.
+type Hooks struct {
+	// Present reports whether the agent's settings folder exists.
+	Present bool `json:"present"`
+	// Missing lists the events that have no hook, as `planwatchd hook` names them.
+	Missing []string `json:"missing"`
+	// Installed reports whether every event has one.
+	Installed bool `json:"installed"`
+	// Executable is what the hooks call. If they disagree, it is one that is
+	// not Options.Executable.
+	Executable string `json:"executable"`
+}
+
+// Inspect reads an agent's settings and changes nothing.
+func Inspect(a Agent, o Options) (Hooks, error) {
+	j, err := newJob(a, o)
+	if err != nil {
+		return Hooks{}, err
+	}
+	hooks := Hooks{Present: exists(j.dir), Missing: []string{}}
+	_, doc, err := readSettings(j.path(j.hookFile))
+	if err != nil {
+		return hooks, err
+	}
+	for _, e := range j.events {
+		installed := slices.Collect(j.ownHandlers(doc.root(), e))
+		if len(installed) == 0 {
+			hooks.Missing = append(hooks.Missing, e.name)
+		}
+		for _, handler := range installed {
+			if hooks.Executable == "" || hooks.Executable == o.Executable {
+				hooks.Executable, _ = j.programOf(handler, e)
+			}
+		}
+	}
+	hooks.Installed = len(hooks.Missing) == 0
+	return hooks, nil
+}

@@ -1,0 +1,47 @@
+package setup
+
+import (
+	_ "embed"
+	"path/filepath"
+)
+
+//go:embed SKILL.md
+var skill string
+
+// readSkill returns the installed skill, and whether someone other than a
+// version of planwatchd wrote it.
+func (j *job) readSkill() (f file, edited bool, err error) {
+	f, err = readFile(filepath.Join(j.skillDir, "planwatchd", "SKILL.md"))
+	installed := string(f.data)
+	return f, f.exists && installed != skill && sum(installed) != j.receipt.SkillSum, err
+}
+
+func (j *job) installSkill() error {
+	f, edited, err := j.readSkill()
+	switch {
+	case err != nil:
+		return err
+	case edited:
+		j.notef("Kept %s, which has been edited. To get the current skill, delete it and run this again.", f.path)
+		return nil
+	case f.exists:
+		j.put(f, []byte(skill), "updated the skill")
+	default:
+		j.put(f, []byte(skill), "installed the skill")
+	}
+	j.receipt.SkillSum = sum(skill)
+	return nil
+}
+
+func (j *job) removeSkill() error {
+	f, edited, err := j.readSkill()
+	switch {
+	case err != nil:
+		return err
+	case edited:
+		j.notef("Kept %s, which has been edited. Delete it if you no longer want it.", f.path)
+	default:
+		j.drop(f, "removed the skill")
+	}
+	return nil
+}

@@ -18,7 +18,7 @@ type kernel interface {
 	// ErrBusy if one of them has it open already.
 	lease(f *os.File, against openers) error
 	unlease(f *os.File)
-	// awaited reports whether a writer is waiting for a lease against writers.
+	// awaited reports whether a writer is waiting for the lease on f to end.
 	awaited(f *os.File) bool
 
 	// reserve allocates n bytes at offset without changing the file's size.

@@ -53,7 +53,7 @@ func (host) unlease(f *os.File) {
 
 func (host) awaited(f *os.File) bool {
 	kind, err := unix.FcntlInt(f.Fd(), unix.F_GETLEASE, 0)
-	return err != nil || kind != unix.F_RDLCK
+	return err != nil || kind == unix.F_UNLCK
 }
 
 func (host) reserve(f *os.File, offset, n int64) error {

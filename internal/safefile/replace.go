@@ -45,7 +45,7 @@ func (r replacement) run(ctx context.Context) error {
 		return nil
 	}
 	// A leftover that cannot be cleared is safe where it is, and stops only a swap.
-	_, _ = r.clearSpare(r.old)
+	_, _ = r.clearSpare(r.old, r.next, nil)
 
 	began := time.Now()
 	return retry(ctx, ErrBusy, func() error {

@@ -1,0 +1,4 @@
+package racetest
+
+// HasLeases reports whether our own files in a folder can be leased.
+func HasLeases(string) bool { return false }

@@ -1,0 +1,137 @@
+package markdown
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Item is a line with its margin taken apart.
+type Item struct {
+	Body    string // what follows the indentation and the list or heading mark
+	Ordinal string // "2" or "1.3" in a numbered list
+	Indent  int    // in columns; greater means nested deeper, and headings are below zero
+	Heading int    // 1 to 6, or 0
+	Bullet  bool   // any list mark: a bullet, a number or a drawn branch
+	Quoted  bool
+}
+
+const (
+	bullets  = "-*+•◦▪▫‣⁃·●○■–—－＊・"
+	trunks   = "│┃║|"
+	branches = "├└┣┗╠╚╰┝┕"
+	twigs    = "─━═┬-"
+	tabWidth = 4
+)
+
+// isMargin is true of what may indent a line: spaces and the trunks of a drawn tree.
+func isMargin(r rune) bool {
+	return IsSpace(r) || r >= utf8.RuneSelf && strings.ContainsRune(trunks, r)
+}
+
+// Margin returns the width of the indentation of line, and what follows it.
+// It stops at limit columns.
+func Margin(line string, limit int) (columns int, rest string) {
+	for i, r := range line {
+		if columns >= limit || !isMargin(r) && (r != '|' || !isASCIITrunk(line[i:])) {
+			return columns, line[i:]
+		}
+		switch r {
+		case '\t':
+			columns += tabWidth - columns%tabWidth
+		case '\u3000':
+			columns += 2
+		case '\u200b', '\ufeff':
+		default:
+			columns++
+		}
+	}
+	return columns, ""
+}
+
+// isASCIITrunk tells the "|   " of a drawn tree from a table row.
+func isASCIITrunk(s string) bool { return strings.HasPrefix(s, "|  ") }
+
+func readItem(line string) Item {
+	var it Item
+	it.Indent, it.Body = Margin(line, len(line)*tabWidth)
+	if rest, ok := strings.CutPrefix(it.Body, ">"); ok && !strings.HasPrefix(rest, ">>>>>>") {
+		it.Quoted, it.Body = true, TrimLeft(strings.TrimLeft(rest, "> "))
+	}
+	if rest, ok := cutBranch(it.Body); ok {
+		it.Bullet, it.Body = true, rest
+		it.Indent += 2
+	}
+	if rest := strings.TrimLeft(it.Body, "#"); len(it.Body)-len(rest) <= 6 && rest != it.Body && startsWithSpace(rest) {
+		it.Heading = len(it.Body) - len(rest)
+		it.Indent, it.Body = 2*(it.Heading-7), TrimLeft(rest)
+	}
+	if r, size := utf8.DecodeRuneInString(it.Body); strings.ContainsRune(bullets, r) && marksItem(r, it.Body[size:]) {
+		it.Bullet, it.Body = true, TrimLeft(it.Body[size:])
+	}
+	if ordinal, rest, ok := cutOrdinal(it.Body); ok {
+		it.Bullet, it.Ordinal, it.Body = true, ordinal, rest
+		if it.Heading == 0 && it.Indent == 0 {
+			it.Indent = 2 * strings.Count(ordinal, ".")
+		}
+	}
+	return it
+}
+
+// marksItem tells a bullet from the start of emphasis, a rule or an option.
+func marksItem(bullet rune, rest string) bool {
+	if startsWithSpace(rest) {
+		return true
+	}
+	return bullet != '*' && rest != "" && (rest[0] == '[' || rest[0] >= 'A' && rest[0] <= 'Z')
+}
+
+func cutBranch(s string) (string, bool) {
+	r, size := utf8.DecodeRuneInString(s)
+	drawn := r >= utf8.RuneSelf && strings.ContainsRune(branches, r)
+	typed := strings.ContainsRune("|`+\\", r) && (strings.HasPrefix(s[size:], "--") || strings.HasPrefix(s[size:], "- "))
+	if !drawn && !typed {
+		return s, false
+	}
+	return TrimLeft(strings.TrimLeft(s[size:], twigs)), true
+}
+
+// cutOrdinal cuts "2.", "2)", "(2)", "1.3", "b." or "iv)" from the start of s.
+func cutOrdinal(s string) (ordinal, rest string, ok bool) {
+	t := strings.TrimPrefix(s, "(")
+	rest = strings.TrimLeft(t, "0123456789.")
+	if rest == t {
+		if rest = strings.TrimLeft(t, "ivx"); rest == t && t != "" && t[0]|0x20 >= 'a' && t[0]|0x20 <= 'z' {
+			rest = t[1:]
+		}
+		rest = strings.TrimPrefix(rest, ".")
+	}
+	mark := t[:len(t)-len(rest)]
+	ordinal = strings.TrimSuffix(mark, ".")
+	if ordinal == "" || ordinal[0] == '.' {
+		return "", s, false
+	}
+	for _, closer := range []string{"、", "）", "．"} {
+		if after, found := strings.CutPrefix(rest, closer); found {
+			return ordinal, TrimLeft(after), true
+		}
+	}
+	rest, closed := strings.CutPrefix(rest, ")")
+	if !closed && !strings.Contains(mark, ".") || !startsWithSpace(rest) {
+		return "", s, false
+	}
+	return ordinal, TrimLeft(rest), true
+}
+
+func startsWithSpace(s string) bool {
+	r, _ := utf8.DecodeRuneInString(s)
+	return IsSpace(r)
+}
+
+// TrimLeft drops leading spaces of every kind.
+func TrimLeft(s string) string { return strings.TrimLeftFunc(s, IsSpace) }
+
+// TrimRight drops trailing spaces of every kind.
+func TrimRight(s string) string { return strings.TrimRightFunc(s, IsSpace) }
+
+// Trim drops both.
+func Trim(s string) string { return strings.TrimFunc(s, IsSpace) }

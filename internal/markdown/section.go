@@ -1,0 +1,54 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+)
+
+// asideWords mark a heading or a caption whose content is not the plan itself.
+var asideWords = []string{
+	"example", "examples", "e.g", "legend", "template", "discarded", "superseded", "rejected",
+	"previous", "old", "original", "log", "history", "changelog",
+}
+
+// Mentions reports whether a heading or caption holds one of the words or phrases.
+func Mentions(caption string, words []string) bool {
+	caption = strings.ToLower(caption)
+	return slices.ContainsFunc(words, func(word string) bool {
+		before, after, found := strings.Cut(caption, word)
+		if !found || word[0] >= 0xe0 { // scripts written without spaces
+			return found
+		}
+		return !StartsWord(after) && (before == "" || !StartsWord(before[len(before)-1:]))
+	})
+}
+
+// IsAside reports whether a heading or caption introduces an example, a legend or a log.
+func IsAside(caption string) bool { return Mentions(caption, asideWords) }
+
+// Section follows the headings of a file to tell whether the current line is
+// under one of interest.
+type Section struct{ level int }
+
+// Step moves past a heading. The section ends at one of the same or a higher rank.
+func (s *Section) Step(heading *Line, opens bool) {
+	if heading.Heading <= s.level {
+		s.level = 0
+	}
+	if opens && s.level == 0 {
+		s.level = heading.Heading
+	}
+}
+
+// Open reports whether the section has begun and not ended.
+func (s *Section) Open() bool { return s.level > 0 }
+
+// IsConflict reports whether git left the line to open an unresolved conflict.
+func IsConflict(line string) bool {
+	return strings.HasPrefix(line, "<<<<<<<") && (len(line) == 7 || line[7] == ' ')
+}
+
+// IsConflictEnd reports whether git left the line to close an unresolved conflict.
+func IsConflictEnd(line string) bool {
+	return strings.HasPrefix(line, ">>>>>>>") && (len(line) == 7 || line[7] == ' ')
+}

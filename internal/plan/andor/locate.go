@@ -1,0 +1,162 @@
+package andor
+
+import (
+	"strings"
+
+	"planwatchd/internal/markdown"
+	"planwatchd/internal/plan"
+)
+
+var treeWords = []string{"tree", "树", "ツリー"}
+
+// location says which lines of a file are its tree.
+type location struct {
+	before []markdown.Line
+	tree   []markdown.Line // from the root to the end of its section
+	after  []markdown.Line
+}
+
+// unwrap looks inside a file that is one fence from top to bottom, as an
+// answer pasted from a chat is.
+func unwrap(lines []markdown.Line) []markdown.Line {
+	if len(lines) == 0 || !lines[0].IsFence() || len(lines) > 1 {
+		return lines
+	}
+	return lines[0].Inside()
+}
+
+// locate finds the tree. Where several could be meant it prefers the one under
+// a "Tree" heading, then one outside a fence, then the first. Examples, legends
+// and logs come last.
+func locate(lines []markdown.Line) (loc location, found bool) {
+	var section, aside markdown.Section
+	best, bestAt, bestSection := -1, 0, section
+	var fenced []markdown.Line
+	for i := range lines {
+		l := &lines[i]
+		if l.Heading > 0 && !isNode(l) {
+			section.Step(l, !isTitle(l) && markdown.Mentions(l.Body, treeWords))
+			aside.Step(l, l.Heading > 1 && !isTitle(l) && markdown.IsAside(l.Body))
+			continue
+		}
+		rank, inside := 0, []markdown.Line(nil)
+		switch {
+		case l.IsFence():
+			if inside = fromRoot(l.Inside()); inside == nil {
+				continue
+			}
+		case best == 7 || !isRoot(lines[i:]):
+			continue
+		default:
+			rank++
+		}
+		if section.Open() {
+			rank += 2
+		}
+		if !aside.Open() && !isCaptionedAside(lines, i) {
+			rank += 4
+		}
+		if rank > best {
+			best, bestAt, bestSection, fenced = rank, i, section, inside
+		}
+	}
+	switch {
+	case best < 4:
+		return location{before: lines}, false
+	case fenced != nil:
+		return location{lines[:bestAt], fenced, lines[bestAt+1:]}, true
+	}
+	end := bestAt + 1
+	for ; end < len(lines); end++ {
+		if l := &lines[end]; l.Heading > 0 && l.IsProse() && !isNode(l) {
+			if bestSection.Step(l, false); !bestSection.Open() || markdown.IsAside(l.Body) {
+				break
+			}
+		}
+	}
+	return location{lines[:bestAt], lines[bestAt:end], lines[end:]}, true
+}
+
+// isCaptionedAside reports whether lines[i] is part of a list or fence that a
+// line such as "For example:" introduces.
+func isCaptionedAside(lines []markdown.Line, i int) bool {
+	const longestExample = 50
+	for j := i - 1; j >= max(0, i-longestExample); j-- {
+		caption := &lines[j]
+		if caption.Block != nil || caption.Heading > 0 || caption.Bullet && lines[j+1].AfterBlank {
+			return false
+		}
+		if !caption.Bullet && !isNode(caption) {
+			return strings.HasSuffix(strings.TrimRight(caption.Body, " *_"), ":") && markdown.IsAside(caption.Body)
+		}
+	}
+	return false
+}
+
+func fromRoot(lines []markdown.Line) []markdown.Line {
+	for i := range lines {
+		if isRoot(lines[i:]) {
+			return lines[i:]
+		}
+	}
+	return nil
+}
+
+func isNode(l *markdown.Line) bool {
+	_, ok := headOf(l)
+	return ok
+}
+
+func headOf(l *markdown.Line) (head, bool) {
+	if !l.IsProse() {
+		return head{}, false
+	}
+	return readHead(l.Body)
+}
+
+// isRoot reports whether lines[0] can begin a tree: a node with a status, or
+// with a node under it. A legend's "AND: all must succeed" has neither.
+func isRoot(lines []markdown.Line) bool {
+	h, ok := headOf(&lines[0])
+	if !ok {
+		return false
+	}
+	if n := h.read(false); n.state != "" || n.problem != nil {
+		return true
+	}
+	for i := 1; i < min(len(lines), 20) && lines[i].Indent > lines[0].Indent; i++ {
+		if isNode(&lines[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// isOpenWork reports whether l is unmistakably a node that is still to be done.
+func isOpenWork(l *markdown.Line) bool {
+	h, ok := headOf(l)
+	if !ok {
+		return false
+	}
+	state := h.read(false).state
+	return state.Open() || state == "" && h.shouted && l.Bullet && l.Indent > 0
+}
+
+// checkStrays reports open work outside the tree, which would otherwise be
+// archived undone.
+func checkStrays(ds *plan.Diagnostics, lines []markdown.Line) {
+	var aside markdown.Section
+	for i := range lines {
+		l := &lines[i]
+		switch {
+		case l.Heading > 0 && !isNode(l):
+			aside.Step(l, l.Heading > 1 && !isTitle(l) && markdown.IsAside(l.Body))
+		case aside.Open():
+		case l.Block != nil:
+			ds.CheckHidden(l, isOpenWork)
+		case isOpenWork(l) && !isCaptionedAside(lines, i):
+			ds.Error(l.Number, plan.HiddenWork, "this node is outside the tree",
+				"move it into the tree, or put it in a code fence if it is only an example")
+		}
+	}
+}

@@ -1,0 +1,274 @@
+// Package andor reads, checks and edits AND/OR plans, the format of the
+// and-or-planner skill.
+package andor
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"planwatchd/internal/markdown"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// FileName is where a project keeps its AND/OR plan.
+const FileName = ".and-or-plan.md"
+
+// Doc is a plan together with the place of everything in its text.
+type Doc struct {
+	src       string
+	plan      *plan.Plan
+	generated string
+	headerEnd int // where a missing status line goes
+	statuses  []statusLine
+	entries   []*entry // in file order
+}
+
+// entry is one node line with the lines under it. A single-child OR has an
+// entry, but no node.
+type entry struct {
+	nodeLine
+	line     *markdown.Line
+	under    []markdown.Line
+	parent   *entry
+	children []*entry
+	depth    int
+	node     *plan.Node
+}
+
+// Plan returns what the file means.
+func (d *Doc) Plan() *plan.Plan { return d.plan }
+
+// Recognise reports whether src is an AND/OR plan, rather than a document that quotes one.
+func Recognise(src string) bool {
+	_, lines := markdown.Split(src)
+	lines = unwrap(lines)
+	for i := range lines {
+		if isTitle(&lines[i]) || isRoot(lines[i:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// Parse reads src. What is wrong with it is in the plan's diagnostics.
+func Parse(src string) *Doc {
+	p := &plan.Plan{Format: plan.AndOr, StatusLine: 1}
+	d := &Doc{src: src, plan: p}
+	front, lines := markdown.Split(src)
+	if front != nil && !front.Closed {
+		front, lines = nil, markdown.Scan(src, 0, 1)
+	}
+	loc, found := locate(unwrap(lines))
+	d.readHeader(front, loc)
+	if front != nil {
+		p.Diagnostics.CheckConflicts(front.Lines())
+	}
+	for _, part := range [][]markdown.Line{loc.before, loc.tree, loc.after} {
+		p.Diagnostics.CheckConflicts(part)
+	}
+	switch {
+	case !found:
+		p.Diagnostics.Error(1, plan.NoNodes, "the plan has no nodes", "add a tree that starts with a line such as `- AND: goal [PENDING]`")
+	case d.readTree(loc.tree):
+		checkStrays(&p.Diagnostics, loc.before)
+		checkStrays(&p.Diagnostics, loc.after)
+		p.Nodes = make([]*plan.Node, 0, len(d.entries))
+		d.build(d.entries[0], nil, "", make([]plan.Node, len(d.entries)))
+		p.Title = cmp.Or(p.Title, p.Root().Text)
+		d.check()
+	}
+	p.Status = cmp.Or(p.Status, plan.StatusInProgress)
+	if p.ID = p.Title; d.generated != "" {
+		p.ID += " @ " + d.generated
+	}
+	return d
+}
+
+// readTree nests the node lines by their indentation. It reports false when a limit stops it.
+func (d *Doc) readTree(lines []markdown.Line) bool {
+	ds := &d.plan.Diagnostics
+	slab := make([]entry, 0, min(len(lines), plan.MaxNodes))
+	var last *entry // the node that the lines since belong under
+	lastAt, attached := 0, false
+	for i := range lines {
+		l := &lines[i]
+		parent := enclosing(last, l)
+		h, ok := headOf(l)
+		var n nodeLine
+		if ok {
+			n = h.read(parent != nil && parent.kind == plan.Or)
+			ok = last == nil || isMeantAsNode(n, l, parent)
+		}
+		if !ok {
+			if attached = attached && continues(last, l, &lines[i-1]); attached {
+				last.under = lines[lastAt+1 : i+1]
+			}
+			d.checkNote(l, parent, attached && last.kind == plan.Action)
+			continue
+		}
+		if len(slab) == plan.MaxNodes {
+			ds.Error(l.Number, plan.OverLimit, "the plan has more than the limit of 20,000 nodes", "split it into smaller plans")
+			return false
+		}
+		slab = append(slab, entry{nodeLine: n, line: l, parent: parent})
+		e := &slab[len(slab)-1]
+		switch {
+		case last == nil:
+		case parent == nil:
+			ds.Error(l.Number, plan.SecondRoot, "a second root: this node is not under the first one", "indent it under the root AND")
+		default:
+			if e.depth = parent.depth + 1; e.depth > plan.MaxDepth {
+				ds.Error(l.Number, plan.OverLimit, fmt.Sprintf("the tree is deeper than the limit of depth %d", plan.MaxDepth), "flatten it")
+				return false
+			}
+			parent.children = append(parent.children, e)
+		}
+		d.entries = append(d.entries, e)
+		last, lastAt, attached = e, i, true
+	}
+	return true
+}
+
+// enclosing returns the node that l is indented under. One stray space does
+// not nest, unless it is all that sets a group's children off.
+func enclosing(last *entry, l *markdown.Line) *entry {
+	for e := last; e != nil; e = e.parent {
+		step := l.Indent - e.line.Indent
+		if step > 1 || step == 1 && e.kind != plan.Action && (len(e.children) == 0 || e.children[0].line.Indent <= l.Indent+1) {
+			return e
+		}
+	}
+	return nil
+}
+
+// isMeantAsNode tells a node from a remark that begins with "Action:" or "Or".
+func isMeantAsNode(n nodeLine, l *markdown.Line, parent *entry) bool {
+	switch {
+	case n.state != "":
+		return true
+	case parent == nil:
+		return n.shouted && l.Bullet
+	case parent.kind == plan.Action:
+		return n.shouted
+	}
+	return n.shouted || l.Bullet
+}
+
+// continues reports whether l still belongs to the node e.
+func continues(e *entry, l, previous *markdown.Line) bool {
+	if l.Indent > e.line.Indent {
+		return true
+	}
+	if l.IsFence() {
+		_, value, isDetail := plan.ReadDetail(previous)
+		return isDetail && value == ""
+	}
+	_, _, isDetail := plan.ReadDetail(l)
+	return isDetail && (!l.AfterBlank || l.Indent == e.line.Indent && l.Indent > 0)
+}
+
+// checkNote looks at a line inside the tree that is no node, for signs that it was meant as one.
+func (d *Doc) checkNote(l *markdown.Line, parent *entry, underAction bool) {
+	ds := &d.plan.Diagnostics
+	if l.Block != nil {
+		ds.CheckHidden(l, isNode)
+		return
+	}
+	if key, _, ok := plan.ReadDetail(l); ok {
+		if !underAction && parent != nil && key != plan.DetailReason && key != plan.DetailNotes && key != plan.DetailFiles {
+			ds.Warn(l.Number, plan.ReadAsNote, key.Title()+" counts only under an ACTION; here it is a note", "move it directly under the action that it is for")
+		}
+		return
+	}
+	if l.Quoted || underAction || parent == nil && !l.Bullet {
+		return
+	}
+	var h head
+	_, boxed := h.cutStatus(l.Body)
+	t, _ := findTag(l.Body, false)
+	word, _, _ := strings.Cut(strings.TrimLeft(l.Body, "*_"), ":")
+	_, typos := text.Nearest(word, []string{string(plan.Action)})
+	switch {
+	case parent == nil && (t.rank < canonical || !t.state.Open()):
+	case t.rank >= inCode || l.Bullet && (boxed || t.rank == loose) || typos <= 2:
+		ds.Error(l.Number, plan.UnclearLine, "this line reads like a node, but has no type", "begin it with AND:, OR: or ACTION:")
+	case l.Bullet:
+		ds.Warn(l.Number, plan.ReadAsNote, "this item has no type, so it is read as a note", "begin it with ACTION: if it is work to do")
+	}
+}
+
+// build adds the node for e under parent. A single-child OR reads as its
+// child, which takes over its score.
+func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []plan.Node) {
+	p := d.plan
+	if e.problem != nil {
+		p.Diagnostics.Error(e.line.Number, e.problem.code, e.problem.message, e.problem.hint)
+	}
+	if !e.isOnlyChild() {
+		score = e.score
+		if parent != nil && parent.Kind == plan.Or && score == "" && e.problem == nil {
+			p.Diagnostics.Error(e.line.Number, plan.MissingScore, "this OR child has no score", "add one before the status, as in (score: 0.7)")
+		}
+	}
+	if e.isSingleOr() {
+		p.Diagnostics.Warn(e.line.Number, plan.SingleChildOr, "this OR has one child, and is read as that child", "add an alternative, or let `planwatchd fmt` collapse it")
+		d.build(e.children[0], parent, score, slab)
+		return
+	}
+	n := &slab[len(p.Nodes)]
+	*n = plan.Node{
+		ID: "1", Index: len(p.Nodes), Kind: e.kind, State: cmp.Or(e.state, plan.Pending), Text: markdown.Plain(e.label),
+		Line: e.line.Number, Scored: score != "", Note: noteText(e.note),
+	}
+	n.Score, _ = strconv.ParseFloat(cmp.Or(score, "0"), 64) // cutScore wrote it
+	if parent != nil {
+		parent.Adopt(n)
+	}
+	e.node, p.Nodes = n, append(p.Nodes, n)
+	d.readDetails(e)
+	for _, child := range e.children {
+		d.build(child, n, "", slab)
+	}
+}
+
+func (e *entry) isSingleOr() bool  { return e.kind == plan.Or && len(e.children) == 1 }
+func (e *entry) isOnlyChild() bool { return e.parent != nil && e.parent.isSingleOr() }
+
+func noteText(note string) string {
+	note = strings.TrimLeft(markdown.Trim(note), "—–←→:：,-<!/# ")
+	return markdown.Trim(strings.TrimSuffix(note, "-->"))
+}
+
+func (d *Doc) readDetails(e *entry) {
+	n, ds := e.node, &d.plan.Diagnostics
+	if n.Kind == plan.Action {
+		n.Run = plan.LabelCommand(e.label)
+		ds.ReadWork(n, e.under)
+	}
+	for i := range e.under {
+		switch key, value, ok := plan.ReadDetail(&e.under[i]); {
+		case ok && key == plan.DetailReason:
+			n.Reason = value
+		case ok && key == plan.DetailCleanup && n.Kind == plan.Action:
+			if n.Cleanup, ok = readCleanup(value); !ok {
+				ds.Error(e.under[i].Number, plan.BadDetail, "unknown cleanup state "+plan.Excerpt(value), "use pending, done or failed; a command that undoes the action goes on a Rollback: line")
+			}
+		}
+	}
+}
+
+func readCleanup(value string) (plan.Cleanup, bool) {
+	switch status, _, _ := plan.CutStatus(value); status {
+	case plan.StatusDraft, plan.StatusInProgress:
+		return plan.CleanupPending, true
+	case plan.StatusCompleted:
+		return plan.CleanupDone, true
+	case plan.StatusFailed:
+		return plan.CleanupFailed, true
+	default:
+		return "", false
+	}
+}

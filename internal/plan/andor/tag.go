@@ -1,0 +1,156 @@
+package andor
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"planwatchd/internal/markdown"
+	"planwatchd/internal/plan"
+)
+
+// tag is a stretch of a line that may be its status.
+type tag struct {
+	start, end int
+	state      plan.State // "" for a bracketed word that is no status
+	remark     string     // "why" in "[FAILED: why]", or the unknown word
+	rank       rank
+	rival      plan.State // another status that is just as likely meant
+}
+
+// rank orders the ways of writing a status. The highest on a line wins, and
+// the others are text.
+type rank int
+
+const (
+	unknownWord rank = iota + 1 // [MAYBE]
+	loose                       // ✅, (done), — done
+	inCode                      // `[SUCCESS]`
+	synonym                     // [done]
+	canonical                   // [SUCCESS]
+)
+
+// findTag finds the status after the label in s. When the head of the line has
+// given one already, only a canonical tag counts as a second opinion.
+func findTag(s string, stated bool) (best tag, found bool) {
+	masked := markdown.Mask(s)
+	settled := false // best is followed by nothing, or by what reads as a note
+	for i, previous := 0, ' '; i < len(s); {
+		r, size := utf8.DecodeRuneInString(masked[i:])
+		t, ok := tag{}, false
+		if mayOpenTag(previous, r) && i > 0 {
+			t, ok = readTag(s, i)
+		}
+		if previous = r; !ok {
+			i += size
+			continue
+		}
+		i, previous = t.end, ']'
+		rest := markdown.TrimLeft(s[t.end:])
+		ends := rest == "" || opensNote(rest)
+		switch {
+		case t.rank < canonical && !ends, stated && (t.rank < canonical || !ends):
+		case t.rank > best.rank, t.rank == best.rank && !settled:
+			best, settled = t, ends
+		case t.rank == best.rank && rest == "" && t.state != best.state:
+			best.rival = t.state
+		}
+	}
+	return best, best.rank > 0
+}
+
+// mayOpenTag is a cheap first test: a tag does not begin inside an ASCII word or path.
+func mayOpenTag(previous, r rune) bool {
+	if r < utf8.RuneSelf && !strings.ContainsRune("[(*_`\\-=sS", r) {
+		return false
+	}
+	return previous >= utf8.RuneSelf || markdown.IsSpace(previous) || strings.ContainsRune(")]`*", previous) ||
+		r == '[' || r >= utf8.RuneSelf
+}
+
+func readTag(s string, at int) (tag, bool) {
+	rest := strings.TrimLeft(s[at:min(len(s), at+4)], "*_`\\")
+	wrap := strings.TrimSuffix(s[at:min(len(s), at+4)-len(rest)], `\`)
+	rest = s[min(len(s), at+4)-len(rest):]
+	opener, inner, after, ok := plan.CutBrackets(rest)
+	if word, opened := strings.CutPrefix(rest, "["); !ok && opened && len(word) <= len(plan.InProgress) && s[at-1] == ' ' {
+		cutOff := word != "" && strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
+		return tag{start: at, end: len(s), remark: rest, rank: unknownWord}, cutOff
+	}
+	if !ok {
+		return readLooseTag(s, at)
+	}
+	if closed := strings.TrimLeft(after, wrap); len(after)-len(closed) >= len(wrap) {
+		after = after[len(wrap):]
+	} else {
+		return tag{}, false
+	}
+	t := tag{start: at, end: len(s) - len(after), rank: synonym}
+	word := strings.Trim(inner, "*`")
+	if field, isField := markdown.ReadField(word); isField && field.Key == "status" {
+		word = field.Value
+	}
+	word, t.remark = cutRemark(word)
+	t.state, ok = plan.Marker(word)
+	glued := s[at-1] < utf8.RuneSelf && !strings.ContainsRune(" \t)]`*", rune(s[at-1]))
+	switch {
+	case !ok:
+		t.rank, t.remark = unknownWord, inner
+		return t, opener == "[" && isTagLike(inner) && !glued && !strings.HasPrefix(after, "(")
+	case opener == "(":
+		t.rank = loose
+		return t, len(word) > 1 && !glued
+	case strings.Contains(wrap, "`"):
+		t.rank = inCode
+	case word == string(t.state):
+		t.rank = canonical
+	}
+	return t, !glued || t.rank == canonical && !strings.HasSuffix(s[:at], `\`)
+}
+
+// readLooseTag reads an emoji, or a status word after a dash, an arrow or "status:".
+func readLooseTag(s string, at int) (tag, bool) {
+	state, rest, ok := plan.CutEmoji(s[at:])
+	if !ok {
+		if rest, ok = markdown.CutAny(s[at:], "— ", "– ", "→ ", "-> ", "=> ", "- ", "status:", "Status:"); !ok {
+			return tag{}, false
+		}
+	}
+	words := strings.TrimLeft(rest, " *")
+	after := strings.TrimLeftFunc(words[:min(len(words), 32)], func(r rune) bool { return unicode.IsLetter(r) || r == '_' || r == ' ' })
+	word := strings.TrimRight(words[:min(len(words), 32)-len(after)], " ")
+	if said, known := plan.StateWord(word); known && (state == "" || said == state) {
+		state, rest = said, strings.TrimLeft(words[len(word):], "*")
+	}
+	return tag{start: at, end: len(s) - len(rest), state: state, rank: loose}, state != ""
+}
+
+// cutRemark splits "FAILED: needs a compiler" into the word and the remark.
+func cutRemark(inner string) (word, remark string) {
+	cut, width := len(inner), 0
+	for _, sep := range []string{":", "：", "—", "–", " - ", ",", ";", " ("} {
+		if i := strings.Index(inner, sep); i > 0 && i < cut {
+			cut, width = i, len(strings.TrimSuffix(sep, "("))
+		}
+	}
+	return markdown.Trim(inner[:cut]), markdown.Trim(inner[cut+width:])
+}
+
+// isTagLike tells "[MAYBE]" and "[?]" from "[ -f .env ]" and "[score: 0.7]".
+func isTagLike(inner string) bool {
+	if inner == "?" || inner != "" && strings.TrimFunc(inner, markdown.IsEmoji) == "" {
+		return true
+	}
+	return inner == strings.TrimSpace(inner) && strings.ContainsFunc(inner, unicode.IsLetter) &&
+		!strings.ContainsFunc(inner, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" _-", r) })
+}
+
+// opensNote reports whether s, which follows a tag, reads as a remark on the
+// node rather than as more of a command.
+func opensNote(s string) bool {
+	if _, ok := markdown.CutAny(s, "- ", "-> ", "-- ", "<!--", "<-", "//", "# ", "=> ", "score", "Score"); ok {
+		return true
+	}
+	r, _ := utf8.DecodeRuneInString(s)
+	return strings.ContainsRune("—–←→(（[【:：,，。*_", r) || markdown.IsEmoji(r) || s == "."
+}

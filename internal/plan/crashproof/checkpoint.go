@@ -1,0 +1,207 @@
+package crashproof
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"planwatchd/internal/markdown"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// role is what a list of step numbers claims.
+type role uint8
+
+const (
+	lastDone role = iota // the checkpoint key
+	current
+	completed
+	inProgress
+	blocked
+	skipped
+)
+
+// claim is a list of step numbers in the frontmatter or the checkpoint block.
+// The markers outrank it.
+type claim struct {
+	role    role
+	line    int
+	span    text.Span // of the list, without the notes after it
+	written string
+	numbers []int
+}
+
+// nextAction is the "Next action:" line of the checkpoint block.
+type nextAction struct {
+	span text.Span
+	yaml bool
+}
+
+func (d *Doc) readCheckpointBlock(lines []markdown.Line, inYAML bool) {
+	for i := range lines {
+		l := &lines[i]
+		if l.IsFence() && !inYAML {
+			d.readCheckpointBlock(l.Inside(), true)
+		}
+		field, ok := markdown.ReadField(l.Body)
+		if !ok || l.Block != nil {
+			continue
+		}
+		value := markdown.TrimRight(field.Value)
+		start := l.End() - len(field.Value)
+		switch field.Key {
+		case "checkpoint", "last-checkpoint", "last-completed":
+			d.addClaim(lastDone, l.Number, start, value)
+		case "current", "current-step":
+			d.addClaim(current, l.Number, start, value)
+		case "completed", "completed-steps", "done":
+			d.addClaim(completed, l.Number, start, value)
+		case "in-progress":
+			d.addClaim(inProgress, l.Number, start, value)
+		case "blocked":
+			d.addClaim(blocked, l.Number, start, value)
+		case "skipped":
+			d.addClaim(skipped, l.Number, start, value)
+		case "next-action", "next", "next-step":
+			if d.next == nil && value != "" && value != "|" && value != ">" {
+				d.next = &nextAction{text.Span{Start: start, End: start + len(value)}, inYAML}
+				if unquoted, err := strconv.Unquote(value); err == nil && inYAML && value[0] == '"' {
+					value = unquoted
+				}
+				d.plan.Steps.NextAction = value
+			}
+		}
+	}
+}
+
+// addClaim records the list that value begins with. A value in free words is left alone.
+func (d *Doc) addClaim(r role, line, start int, value string) {
+	bare := strings.TrimLeft(value, "`*\"'")
+	start += len(value) - len(bare)
+	if numbers, rest, ok := cutNumbers(bare); ok {
+		written := bare[:len(bare)-len(rest)]
+		d.claims = append(d.claims, claim{r, line, text.Span{Start: start, End: start + len(written)}, written, numbers})
+	}
+}
+
+// cutNumbers cuts "none", "step-2", "1, 2 and 4", "1-3" or "[1, 2]" from the start of s.
+func cutNumbers(s string) (numbers []int, rest string, ok bool) {
+	if inner, found := strings.CutPrefix(s, "["); found {
+		numbers, inner, _ = cutList(inner)
+		rest, ok = strings.CutPrefix(markdown.TrimLeft(inner), "]")
+		return numbers, rest, ok
+	}
+	for _, none := range []string{"none", "null", "n/a", "not-started", "start", "step-0", "0", "—", "-", "~"} {
+		if len(s) >= len(none) && strings.EqualFold(s[:len(none)], none) && endsList(s[len(none):]) {
+			return nil, s[len(none):], true
+		}
+	}
+	numbers, rest, ok = cutList(s)
+	return numbers, rest, ok && endsList(rest)
+}
+
+// endsList tells the notes in "2 (PostGIS)" from the rest of "2/7", "2 of 7" or "1 (done), 2".
+func endsList(rest string) bool {
+	_, noted := markdown.CutAny(strings.TrimLeft(rest, " `*\"'"), "(", "（", "—", "–", "- ", "#", "<!--", ":", ";", ". ")
+	return strings.Trim(rest, " .`*\"'") == "" || noted && !strings.Contains(rest, "), ")
+}
+
+func cutList(s string) (numbers []int, rest string, ok bool) {
+	for rest = s; len(numbers) <= plan.MaxNodes; {
+		item := rest
+		if ok {
+			var separated bool
+			if item, separated = markdown.CutAny(markdown.TrimLeft(rest), ", and ", ",", "，", "、", "and ", "& "); !separated {
+				break
+			}
+		}
+		first, after, found := cutStepNumber(markdown.TrimLeft(item))
+		if !found {
+			break
+		}
+		last := first
+		if dashed, isRange := markdown.CutAny(after, "-", "–", ".."); isRange {
+			if n, tail, found := cutStepNumber(dashed); found && n > first && n-first < plan.MaxNodes {
+				last, after = n, tail
+			}
+		}
+		for n := first; n <= last; n++ {
+			numbers = append(numbers, n)
+		}
+		rest, ok = after, true
+	}
+	return numbers, rest, ok
+}
+
+func cutStepNumber(s string) (int, string, bool) {
+	if len(s) > 4 && strings.EqualFold(s[:4], "step") {
+		s = strings.TrimLeft(s[4:], "s-_ ")
+	}
+	rest := strings.TrimLeft(s, "0123456789")
+	n, err := strconv.Atoi(s[:len(s)-len(rest)])
+	return n, rest, err == nil
+}
+
+// truth returns what the markers say for the claim, and whether the claim
+// as written is acceptable.
+func (c claim) truth(p *plan.Plan) (numbers []int, holds bool) {
+	having := func(state plan.State) (numbers []int) {
+		for n := range p.Actions {
+			if n.State == state {
+				numbers = append(numbers, n.Number)
+			}
+		}
+		return numbers
+	}
+	now := p.Current()
+	namesCurrent := now != nil && slices.Equal(c.numbers, []int{now.Number})
+	switch c.role {
+	case lastDone:
+		for n := range p.Actions {
+			if !n.State.Finished() {
+				holds = namesCurrent || slices.Equal(c.numbers, []int{n.Number})
+				break
+			}
+			numbers = []int{n.Number}
+		}
+	case current:
+		steps := p.Root().Children
+		if now == nil {
+			now, holds = steps[len(steps)-1], len(c.numbers) == 0
+		}
+		numbers = []int{now.Number}
+		holds = holds || len(c.numbers) == 0 && len(having(plan.Pending)) == len(steps)
+	case completed:
+		numbers = having(plan.Success)
+	case inProgress:
+		numbers = having(plan.InProgress)
+	case blocked:
+		numbers = having(plan.Blocked)
+	case skipped:
+		numbers = having(plan.Skipped)
+	}
+	return numbers, holds || slices.Equal(slices.Sorted(slices.Values(c.numbers)), slices.Sorted(slices.Values(numbers)))
+}
+
+// spell writes numbers in the style in which the claim was written.
+func (c claim) spell(numbers []int) string {
+	prefix := "step-"
+	if named := strings.Contains(strings.ToLower(c.written), "step"); !named && (len(c.numbers) > 0 || c.role == completed) {
+		prefix = ""
+	}
+	var b []byte
+	for i, n := range numbers {
+		if i > 0 {
+			b = append(b, ", "...)
+		}
+		b = strconv.AppendInt(append(b, prefix...), int64(n), 10)
+	}
+	switch {
+	case strings.HasPrefix(c.written, "["):
+		return "[" + string(b) + "]"
+	case len(numbers) == 0:
+		return "none"
+	}
+	return string(b)
+}

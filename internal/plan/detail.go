@@ -1,0 +1,200 @@
+package plan
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"planwatchd/internal/markdown"
+)
+
+// Detail is the key of a line under an action or step.
+type Detail string
+
+// The details. The list is closed: any other line under an action is a note.
+const (
+	DetailRun      Detail = "run"
+	DetailVerify   Detail = "verify"
+	DetailRollback Detail = "rollback"
+	DetailRestore  Detail = "restore"
+	DetailTimeout  Detail = "timeout"
+	DetailFiles    Detail = "files"
+	DetailReason   Detail = "reason"
+	DetailCleanup  Detail = "cleanup"
+	DetailNotes    Detail = "notes"
+)
+
+// ReadDetail reads a detail line. A quotation may give a reason, never a command.
+func ReadDetail(l *markdown.Line) (key Detail, value string, ok bool) {
+	if l.Block != nil || l.Heading > 0 {
+		return "", "", false
+	}
+	field, _ := markdown.ReadField(l.Body)
+	switch key = Detail(field.Key); key {
+	case DetailReason, DetailNotes:
+		ok = true
+	case DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout, DetailFiles, DetailCleanup:
+		ok = !l.Quoted
+	}
+	return key, markdown.TrimRight(field.Value), ok
+}
+
+// LabelCommand reads a label as an action's command, until a Run line replaces it.
+func LabelCommand(label string) Command {
+	label = markdown.Unwrap(label)
+	if code, rest, ok := markdown.CodeSpan(label); ok && rest == "" && code != "" {
+		return Command{code, Explicit}
+	}
+	return Command{label, Label}
+}
+
+// ReadWork fills in n from the detail lines among the lines under it.
+func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
+	var seen []Detail
+	for i := range under {
+		key, value, ok := ReadDetail(&under[i])
+		if !ok {
+			continue
+		}
+		line := under[i].Number
+		if key != DetailFiles && key != DetailRestore && key != DetailNotes && key != DetailReason {
+			if slices.Contains(seen, key) {
+				ds.Error(line, BadDetail, "a second "+key.Title()+" line under one action", "keep one; join commands with &&")
+				continue
+			}
+			seen = append(seen, key)
+		}
+		switch key {
+		case DetailRun:
+			n.Run = ds.readCommand(value, under[i:])
+		case DetailVerify:
+			n.Verify = ds.readCommand(value, under[i:])
+		case DetailRollback:
+			n.Rollback = ds.readCommand(value, under[i:])
+		case DetailFiles:
+			n.Files = append(n.Files, readPaths(value)...)
+		case DetailRestore:
+			n.Restore = append(n.Restore, ds.readRestore(line, value)...)
+		case DetailTimeout:
+			if n.Timeout, ok = ReadDuration(value); !ok || n.Timeout <= 0 {
+				ds.Error(line, BadDetail, "cannot read the timeout "+Excerpt(value), "give a number and a unit, such as 30s or 2m")
+			}
+		case DetailReason, DetailCleanup, DetailNotes: // each format reads its own
+		}
+	}
+}
+
+// Title returns the key as a plan spells it, with its colon.
+func (d Detail) Title() string { return strings.ToUpper(string(d[:1])) + string(d[1:]) + ":" }
+
+// readCommand reads the value of the detail on lines[0], or the fence after it.
+func (ds *Diagnostics) readCommand(value string, lines []markdown.Line) Command {
+	if value == "" {
+		if len(lines) < 2 || !lines[1].IsFence() {
+			ds.Error(lines[0].Number, BadDetail, "the line names no command", "put the command after the colon, in backticks, or delete the line")
+			return Command{}
+		}
+		var script []string
+		for line := range lines[1].Block.RawLines {
+			_, line = markdown.Margin(line, lines[1].Indent)
+			script = append(script, line)
+		}
+		return Command{strings.Join(script, "\n"), Explicit}
+	}
+	code, rest, isCode := markdown.CodeSpan(value)
+	switch {
+	case !isCode && isNothing(value) || isCode && isNothing(code):
+		return Command{Form: Nothing}
+	case isCode && code != "" && isRemark(rest):
+		return Command{code, Explicit}
+	}
+	return Command{value, Bare}
+}
+
+// isRemark reports whether s, which follows a value, is only a comment on it.
+func isRemark(s string) bool {
+	s = markdown.TrimLeft(s)
+	_, opens := markdown.CutAny(s, "(", "（", "—", "–", "- ", "#", "<!--")
+	return s == "" || s == "." || opens && !strings.Contains(s, "`")
+}
+
+func isNothing(value string) bool {
+	value = strings.ToLower(strings.Trim(value, "*_"))
+	rest, found := markdown.CutAny(value, "none needed", "none", "nothing", "not needed", "n/a")
+	return found && isRemark(rest) || value == "-" || value == "—"
+}
+
+// readPaths splits a list of paths at commas, or takes its code spans.
+func readPaths(value string) []string {
+	var paths []string
+	if isNothing(value) {
+		return nil
+	}
+	for value != "" {
+		var p string
+		value = markdown.TrimLeft(value)
+		if code, rest, ok := markdown.CodeSpan(value); ok {
+			p, value = code, rest
+			if next := strings.IndexAny(rest, "`,，、;"); next >= 0 {
+				value = rest[next:]
+			} else {
+				value = ""
+			}
+		} else {
+			end := strings.IndexAny(value+",", ",，、;")
+			p, _, _ = strings.Cut(value[:end], " (")
+			value = value[end:]
+		}
+		for part := range strings.SplitSeq(p, ", ") {
+			if part = markdown.Trim(part); part != "" {
+				paths = append(paths, part)
+			}
+		}
+		value = strings.TrimLeft(value, ",，、;")
+	}
+	return paths
+}
+
+func (ds *Diagnostics) readRestore(line int, value string) []string {
+	paths := readPaths(value)
+	if value == "" {
+		ds.Error(line, BadDetail, "the line names no path", "list the paths after the colon, with commas between")
+	}
+	for i, p := range paths {
+		paths[i] = path.Clean(p)
+		first, _, _ := strings.Cut(paths[i], "/")
+		switch {
+		case first == "" || first == "." || first == ".." || first == "~" || strings.EqualFold(first, ".git"):
+			ds.Error(line, BadDetail, "cannot restore "+Excerpt(p), "name files or folders inside the project, relative to its root and outside .git")
+		case strings.Contains(p, "*"):
+			ds.Error(line, BadDetail, "cannot restore the pattern "+Excerpt(p), "name each file, or the folder that holds them")
+		}
+	}
+	return paths
+}
+
+// ReadDuration reads "90s", "1m30s", "2 min" or "1,5 hours". A number needs its unit.
+func ReadDuration(value string) (time.Duration, bool) {
+	value, _, _ = strings.Cut(value, " (")
+	value = strings.ToLower(strings.TrimFunc(value, markdown.IsDecoration))
+	value = strings.ReplaceAll(strings.Join(strings.FieldsFunc(value, markdown.IsSpace), ""), ",", ".")
+	if d, err := time.ParseDuration(value); err == nil {
+		return d, true
+	}
+	unit := strings.TrimLeft(value, "0123456789.")
+	number, err := strconv.ParseFloat(value[:len(value)-len(unit)], 64)
+	var size time.Duration
+	switch strings.TrimSuffix(unit, "s") {
+	case "sec", "second":
+		size = time.Second
+	case "min", "minute":
+		size = time.Minute
+	case "hr", "hour":
+		size = time.Hour
+	case "d", "day":
+		size = 24 * time.Hour
+	}
+	return time.Duration(number * float64(size)), err == nil && size > 0 && number < 100_000
+}

@@ -1,0 +1,100 @@
+package document_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/markdown"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/document"
+	"planwatchd/internal/text"
+)
+
+func FuzzAndOr(f *testing.F) {
+	for _, c := range alternativeSpellings {
+		f.Add([]byte(alternative(c[0])))
+	}
+	fuzz(f, plan.AndOr, "andor-", treeLayouts)
+}
+
+func FuzzCrashProof(f *testing.F) { fuzz(f, plan.CrashProof, "crash-", stepLayouts) }
+
+func fuzz(f *testing.F, format plan.Format, prefix string, layouts map[string]string) {
+	for _, path := range corpus(f) {
+		if strings.Contains(path, prefix) {
+			f.Add(read(f, path))
+		}
+	}
+	for _, src := range layouts {
+		f.Add([]byte(src))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		document.Detect("plan.md", data, true)
+		doc := document.Parse(format, data)
+		if !doc.Plan.Valid() {
+			return
+		}
+		if same, err := doc.Rewrite(doc.Plan, plan.Stages{}); err != nil || same != doc {
+			t.Fatalf("a rewrite with nothing to change changed something: %v", err)
+		}
+		checkRewrite(t, doc, doc.Plan, spelling, func(p *plan.Plan) *plan.Plan { return p })
+		checkRewrite(t, doc, engine.Settle(doc.Plan), both, engine.Settle)
+		if step := engine.Next(doc.Plan); step.Node != nil {
+			if next, _, err := engine.Apply(doc.Plan, engine.Event{ID: step.Node.ID, Outcome: engine.Fail, Reason: "why"}); err == nil {
+				checkRewrite(t, doc, next, both, engine.Settle)
+			}
+		}
+	})
+}
+
+// checkRewrite accepts a refusal, which changes nothing. Otherwise the result
+// must keep the meaning, be a fixed point, and keep every line of prose.
+func checkRewrite(t *testing.T, doc *document.Document, next *plan.Plan, stages plan.Stages, settle func(*plan.Plan) *plan.Plan) {
+	t.Helper()
+	after, err := doc.Rewrite(next, stages)
+	if fault.Is(err, fault.InvalidPlan) {
+		return
+	}
+	if line, differs := document.Differ(next, document.Parse(next.Format, after.Data).Plan); differs {
+		t.Fatalf("the meaning changed at line %d:\n%q", line, after.Data)
+	}
+	if again, err := after.Rewrite(settle(after.Plan), stages); err != nil || again != after {
+		t.Fatalf("not idempotent (%v):\n%q", err, after.Data)
+	}
+	rest := proseOf(after)
+	for _, line := range proseOf(doc) {
+		at := slices.Index(rest, line)
+		if at < 0 {
+			t.Fatalf("the line %q was changed:\n%q", line, after.Data)
+		}
+		rest = rest[at+1:]
+	}
+}
+
+// proseOf returns the lines that no rewrite has a reason to edit. Only their margin may move.
+func proseOf(doc *document.Document) []string {
+	src, _, _ := text.Decode(doc.Data)
+	ours := map[int]bool{}
+	for _, n := range doc.Plan.Nodes {
+		ours[n.Line] = true
+	}
+	for _, d := range doc.Plan.Diagnostics {
+		ours[d.Line] = ours[d.Line] || d.Code == plan.SingleChildOr
+	}
+	if len(doc.Plan.Diagnostics) == plan.MaxDiagnostics {
+		return nil
+	}
+	keys := []string{"status", "reason", "cleanup", "checkpoint", "total", "current", "completed", "done", "progress", "blocked", "skipped", "next"}
+	var prose []string
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(src), "\n") {
+		squeezed := strings.ReplaceAll(markdown.Fold(line), "-", "")
+		if !ours[i+1] && !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(squeezed, key) }) {
+			_, line = markdown.Margin(line, 4*len(line))
+			prose = append(prose, line)
+		}
+	}
+	return prose
+}

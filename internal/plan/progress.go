@@ -1,0 +1,84 @@
+package plan
+
+// Progress counts actions or steps.
+type Progress struct {
+	Done    int `json:"done"`
+	Total   int `json:"total"`
+	Percent int `json:"percent"`
+}
+
+// Progress counts a step list as written. Of an OR it counts one alternative,
+// the one that succeeded or is being tried, so a finished tree is at 100%.
+func (p *Plan) Progress() Progress {
+	var pr Progress
+	if len(p.Nodes) > 0 {
+		pr.count(p.Root())
+	}
+	if pr.Total = max(pr.Total, p.Steps.Total); pr.Total > 0 {
+		pr.Percent = 100 * pr.Done / pr.Total
+	}
+	return pr
+}
+
+func (pr *Progress) count(n *Node) {
+	switch {
+	case n.Kind == Action:
+		pr.Total++
+		if n.State == Success {
+			pr.Done++
+		}
+	case n.Kind == Or && len(n.Children) > 0:
+		chosen := n.Chosen()
+		if chosen == nil {
+			chosen = n.Children[0]
+		}
+		pr.count(chosen)
+	default:
+		for _, c := range n.Children {
+			pr.count(c)
+		}
+	}
+}
+
+// Chosen returns the alternative of an OR that counts: the one that succeeded,
+// else the one under way, else the best untried one. It is nil if none is left.
+func (n *Node) Chosen() *Node {
+	ranked := n.Ranked()
+	for _, state := range []State{Success, InProgress, Pending} {
+		for _, c := range ranked {
+			if c.State == state {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+// Achieved reports whether the actions under n add up to its success,
+// whatever the groups between claim.
+func (n *Node) Achieved() bool {
+	if n.Kind == Action || n.State == Failed {
+		return n.State.Finished()
+	}
+	for _, c := range n.Children {
+		if c.Achieved() == (n.Kind == Or) {
+			return n.Kind == Or
+		}
+	}
+	return n.Kind == And
+}
+
+// Current returns the step to work on: the first in progress, else the first
+// unfinished one. It is nil when all are finished.
+func (p *Plan) Current() *Node {
+	var first *Node
+	for n := range p.Actions {
+		if n.State == InProgress {
+			return n
+		}
+		if first == nil && !n.State.Finished() {
+			first = n
+		}
+	}
+	return first
+}

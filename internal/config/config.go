@@ -1,0 +1,208 @@
+// Package config reads the user's settings and says where planwatchd keeps its files.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/markdown"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/text"
+)
+
+// Config is config.yaml with the defaults filled in.
+type Config struct {
+	Roots      []string
+	PlanDirs   []string
+	Quiet      time.Duration
+	Settle     time.Duration
+	StaleAfter time.Duration
+	Timeout    time.Duration
+	Normalize  bool
+	Archive    bool
+	Notify     bool
+	Gate       bool
+	Parallel   int
+}
+
+// Default returns the settings of a user with no config file.
+func Default() Config {
+	return Config{
+		PlanDirs: []string{"plans", "docs/plans"},
+		Quiet:    time.Second, Settle: 10 * time.Second, StaleAfter: 30 * time.Minute, Timeout: 10 * time.Minute,
+		Normalize: true, Archive: true, Notify: true, Parallel: 2,
+	}
+}
+
+const maxBytes = 256 << 10
+
+// Load reads the file at path. A missing file gives the defaults, and so does an error.
+func Load(path string) (Config, error) {
+	var data []byte
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		data, _, err = safefile.Read(target, maxBytes)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return Default(), nil
+	case errors.Is(err, fs.ErrPermission):
+		return Default(), fault.New(fault.Sandboxed, "cannot read the config: %v", err).WithHint("the defaults apply until it is readable")
+	case err != nil:
+		return Default(), fault.New(fault.BadConfig, "cannot read the config: %v", err).WithHint("it must be a YAML file of at most 256 KiB")
+	}
+	c := Default()
+	if line, problem := c.parse(data); problem != nil {
+		return Default(), &fault.Error{Code: fault.BadConfig, Message: fmt.Sprintf("%s:%d: %s", path, line, problem.Message), Hint: problem.Hint}
+	}
+	return c, nil
+}
+
+func bad(format string, args ...any) *fault.Error { return fault.New(fault.BadConfig, format, args...) }
+
+// setter reads one key's value, or says what it should have been.
+type setter func(*yaml.Node) (want string)
+
+func (c *Config) setters() map[string]setter {
+	return map[string]setter{
+		"roots":       list(&c.Roots, "absolute folders or globs, such as [~/code/*]", isRoot),
+		"plan_dirs":   list(&c.PlanDirs, "folders inside a project, such as [plans, docs/plans]", filepath.IsLocal),
+		"quiet":       duration(&c.Quiet, 0),
+		"settle":      duration(&c.Settle, 0),
+		"stale_after": duration(&c.StaleAfter, 0),
+		"timeout":     duration(&c.Timeout, time.Millisecond),
+		"normalize":   boolean(&c.Normalize),
+		"archive":     boolean(&c.Archive),
+		"notify":      boolean(&c.Notify),
+		"gate":        boolean(&c.Gate),
+		"parallel": func(n *yaml.Node) string {
+			if c.Parallel, _ = strconv.Atoi(strings.TrimSuffix(markdown.Trim(n.Value), ".0")); c.Parallel < 1 {
+				return "a whole number from 1 up"
+			}
+			return ""
+		},
+	}
+}
+
+func (c *Config) parse(data []byte) (line int, problem *fault.Error) {
+	src, _, err := text.Decode(data)
+	if err != nil {
+		return 1, bad("the file is %v", err).WithHint("save it as UTF-8")
+	}
+	mapping, err := plan.ReadYAML(src)
+	if err != nil {
+		line, message := plan.ExplainYAML(err)
+		return line, bad("not valid YAML: %s", message).WithHint("write one `key: value` on each line, indented with spaces")
+	}
+	setters, seen := c.setters(), map[string]bool{}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		name, value := pair[0], pair[1]
+		set, known := setters[name.Value]
+		switch {
+		case !known:
+			nearest, _ := text.Nearest(strings.ToLower(name.Value), slices.Sorted(maps.Keys(setters)))
+			return name.Line, bad("unknown key %s", text.Quote(name.Value, 40)).WithHint("did you mean %s?", nearest)
+		case seen[name.Value]:
+			return name.Line, bad("%s is set twice", name.Value).WithHint("keep one")
+		case value.Tag != "!!null":
+			if want := set(value); want != "" {
+				return name.Line, bad("cannot read the value of %s", name.Value).WithHint("it must be %s", want)
+			}
+		}
+		seen[name.Value] = true
+	}
+	return 0, nil
+}
+
+func isRoot(path string) bool {
+	_, err := filepath.Match(path, "")
+	return err == nil && (filepath.IsAbs(path) || expand(path, "/") != path)
+}
+
+func list(to *[]string, what string, valid func(string) bool) setter {
+	return func(n *yaml.Node) string {
+		items := n.Content
+		if n.Kind != yaml.SequenceNode {
+			items = []*yaml.Node{n}
+		}
+		*to = nil
+		for _, item := range items {
+			path := markdown.Trim(item.Value)
+			if item.Kind != yaml.ScalarNode || !valid(path) || strings.Contains(path, ", ") {
+				return "a list of " + what
+			}
+			*to = append(*to, filepath.Clean(path))
+		}
+		return ""
+	}
+}
+
+func duration(to *time.Duration, least time.Duration) setter {
+	return func(n *yaml.Node) string {
+		var ok bool
+		if *to, ok = plan.ReadDuration(n.Value); !ok || *to < least {
+			return "a positive time with its unit, such as 500ms, 10s or 30m"
+		}
+		return ""
+	}
+}
+
+func boolean(to *bool) setter {
+	return func(n *yaml.Node) string {
+		switch strings.ToLower(markdown.Trim(n.Value)) {
+		case "true", "yes", "on", "y", "1":
+			*to = true
+		case "false", "no", "off", "n", "0":
+			*to = false
+		default:
+			return "true or false"
+		}
+		return ""
+	}
+}
+
+func expand(path, home string) string {
+	for _, prefix := range []string{"~", "$HOME", "${HOME}"} {
+		if rest, ok := strings.CutPrefix(path, prefix); ok && (rest == "" || rest[0] == '/') {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
+}
+
+// ExpandRoots returns the configured roots, and the folders in which a glob may
+// find more. A plain root is returned even while it is missing.
+func (c Config) ExpandRoots(home string) (roots, parents []string) {
+	for _, pattern := range c.Roots {
+		pattern = expand(pattern, home)
+		matches := []string{pattern}
+		if _, err := os.Stat(pattern); err != nil && strings.ContainsAny(pattern, "*?[") {
+			matches, _ = filepath.Glob(pattern) // Load has checked the pattern
+			matches = slices.DeleteFunc(matches, func(match string) bool {
+				info, err := os.Stat(match)
+				return err != nil || !info.IsDir() || strings.HasPrefix(filepath.Base(match), ".")
+			})
+			parents = append(parents, filepath.Dir(pattern[:strings.IndexAny(pattern, "*?[")]+"x"))
+		}
+		for _, root := range matches {
+			if resolved, err := filepath.EvalSymlinks(root); err == nil {
+				root = resolved
+			}
+			roots = append(roots, root)
+		}
+	}
+	return roots, parents
+}

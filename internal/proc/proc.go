@@ -1,0 +1,90 @@
+// Package proc identifies processes in a way that neither the reuse of a pid
+// nor a reboot can fool, and ends process groups.
+package proc
+
+import (
+	"os"
+	"syscall"
+	"time"
+)
+
+// ID names one process for all time. The zero ID names none.
+type ID struct {
+	PID   int    `json:"pid"`
+	Start int64  `json:"start"` // in the system's own unit
+	Boot  string `json:"boot"`
+}
+
+// Process is a living process.
+type Process struct {
+	ID
+	Name   string
+	Parent int
+}
+
+// status is what the system says about a pid.
+type status struct {
+	Process
+	group  int
+	zombie bool
+}
+
+// Find returns the living process with this pid.
+func Find(pid int) (Process, bool) {
+	s, ok := lookup(pid)
+	if !ok || s.zombie {
+		return Process{}, false
+	}
+	return s.Process, true
+}
+
+// Identify returns the ID of a pid, which may have exited but not been waited for.
+func Identify(pid int) ID {
+	s, _ := lookup(pid)
+	return s.ID
+}
+
+// Self returns the ID of this process.
+func Self() ID { return Identify(os.Getpid()) }
+
+// Known reports whether id names a process at all.
+func (id ID) Known() bool { return id.PID > 0 }
+
+// Alive reports whether that very process still runs.
+func (id ID) Alive() bool {
+	p, ok := Find(id.PID)
+	return ok && p.ID == id
+}
+
+// Ancestors yields this process's parent, its parent and so on, without init.
+func Ancestors(yield func(Process) bool) {
+	for pid := os.Getppid(); pid > 1; {
+		p, ok := Find(pid)
+		if !ok || !yield(p) {
+			return
+		}
+		pid = p.Parent
+	}
+}
+
+// EndGroup ends the process group that leader began: TERM, and KILL for what
+// is left after the grace period. It returns once the group is gone.
+func EndGroup(leader ID, grace time.Duration) {
+	// A pid is not reused while its group has members. So if another process
+	// has it now, or the machine has restarted, the group is long gone.
+	if now := Identify(leader.PID); leader.PID <= 1 || leader.Boot != bootID() || now.Known() && now != leader {
+		return
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		if syscall.Kill(-leader.PID, signal) != nil {
+			return
+		}
+		_ = syscall.Kill(-leader.PID, syscall.SIGCONT) // a stopped process cannot handle TERM
+		for deadline, pause := time.Now().Add(grace), time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, 50*time.Millisecond) {
+			if !hasMembers(leader.PID) {
+				return
+			}
+			time.Sleep(pause)
+		}
+	}
+}

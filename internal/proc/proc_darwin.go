@@ -1,0 +1,36 @@
+package proc
+
+import (
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const zombie = 5 // SZOMB
+
+var bootID = sync.OnceValue(func() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+})
+
+func lookup(pid int) (status, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || pid <= 0 || int(info.Proc.P_pid) != pid {
+		return status{}, false
+	}
+	s := status{group: int(info.Eproc.Pgid), zombie: info.Proc.P_stat == zombie}
+	s.ID = ID{PID: pid, Start: info.Proc.P_starttime.Nano(), Boot: bootID()}
+	s.Name, s.Parent = unix.ByteSliceToString(info.Proc.P_comm[:]), int(info.Eproc.Ppid)
+	return s, true
+}
+
+func hasMembers(group int) bool {
+	members, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", group)
+	return slices.ContainsFunc(members, func(p unix.KinfoProc) bool { return p.Proc.P_stat != zombie })
+}
+
+// Supervised returns the attributes of a command in a session of its own: a
+// new process group with no terminal.
+func Supervised() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

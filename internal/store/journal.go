@@ -1,0 +1,94 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+
+	"planwatchd/internal/safefile"
+)
+
+// Write is a replacement of a plan's content.
+type Write struct {
+	Path     string
+	Old, New []byte
+}
+
+// The journal is one file, overwritten in place so that it costs a single sync:
+// a byte that says whether the write is in flight, the format version, a
+// checksum of the rest, three lengths, then the path and both contents.
+const (
+	settled, inFlight = '-', '+'
+	checksumAt        = 2
+	lengthsAt         = checksumAt + 4
+	fieldsAt          = lengthsAt + 3*4
+)
+
+func (r Root) journal() string { return filepath.Join(r.dir, "journal") }
+
+// BeginWrite durably records a write that is about to be made. Call the
+// function that it returns once the plan is whole again.
+func (r Root) BeginWrite(w Write) (end func(), err error) {
+	f, err := os.OpenFile(r.journal(), os.O_WRONLY, 0)
+	if isMissing(err) {
+		if err = write(r.journal(), []byte{settled}); err == nil {
+			f, err = os.OpenFile(r.journal(), os.O_WRONLY, 0)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Growing in large steps keeps most syncs free of metadata.
+	const step = 16 << 10
+	size := fieldsAt + len(w.Path) + len(w.Old) + len(w.New)
+	entry := append(make([]byte, 0, size+step), inFlight, formatVersion, 0, 0, 0, 0)
+	for _, n := range []int{len(w.Path), len(w.Old), len(w.New)} {
+		entry = binary.BigEndian.AppendUint32(entry, uint32(n))
+	}
+	entry = append(append(append(entry, w.Path...), w.Old...), w.New...)
+	binary.BigEndian.PutUint32(entry[checksumAt:], crc32.ChecksumIEEE(entry[lengthsAt:]))
+	if end, _ := f.Seek(0, io.SeekEnd); end < int64(size) {
+		entry = entry[:size+step]
+	}
+	if _, err = f.WriteAt(entry, 0); err == nil {
+		err = safefile.Sync(f)
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return func() {
+		_, _ = f.WriteAt([]byte{settled}, 0) // if this is lost, the plan is merely checked once more
+		f.Close()
+	}, nil
+}
+
+// InterruptedWrite returns the write that was begun and never ended, if there is one.
+func (r Root) InterruptedWrite() (Write, bool) {
+	head, _, err := safefile.ReadHead(r.journal(), 1)
+	if err != nil || !bytes.Equal(head, []byte{inFlight}) {
+		return Write{}, false
+	}
+	entry, err := os.ReadFile(r.journal())
+	if err != nil || len(entry) < fieldsAt || entry[1] != formatVersion {
+		return Write{}, false
+	}
+	var fields [3][]byte
+	end := fieldsAt
+	for i := range fields {
+		n := int(binary.BigEndian.Uint32(entry[lengthsAt+4*i:]))
+		if n > len(entry)-end {
+			return Write{}, false
+		}
+		fields[i], end = entry[end:end+n], end+n
+	}
+	// A journal that is itself cut off means that the plan was not yet touched.
+	intact := crc32.ChecksumIEEE(entry[lengthsAt:end]) == binary.BigEndian.Uint32(entry[checksumAt:])
+	return Write{string(fields[0]), fields[1], fields[2]}, intact
+}
+
+// ForgetWrite ends an interrupted write that has been dealt with.
+func (r Root) ForgetWrite() error { return os.Truncate(r.journal(), 0) }

@@ -1,0 +1,93 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The caps on old versions.
+const (
+	versionsPerPlan = 50
+	versionsPerRoot = 500
+	versionBytes    = 64 << 20 // for a root
+)
+
+// Version is one content that a plan file has had.
+type Version struct {
+	Sum  string
+	Seen time.Time
+	file string
+	plan string // key of the path
+}
+
+// versionHeader is the first line of a version's file. The content follows, unchanged.
+type versionHeader struct {
+	stamp
+	Path string `json:"path"`
+}
+
+func (r Root) versionsDir() string { return filepath.Join(r.dir, "versions") }
+
+// Versions lists the versions of the plan at path, or with "" of every plan, newest first.
+func (r Root) Versions(path string) []Version {
+	entries, _ := os.ReadDir(r.versionsDir()) // none were saved
+	var versions []Version
+	for _, e := range slices.Backward(entries) {
+		parts := strings.Split(e.Name(), "-")
+		nanos, err := strconv.ParseInt(parts[0], 10, 64)
+		if err == nil && len(parts) == 3 && (path == "" || parts[1] == key(path)) {
+			versions = append(versions, Version{parts[2], time.Unix(0, nanos), filepath.Join(r.versionsDir(), e.Name()), parts[1]})
+		}
+	}
+	return versions
+}
+
+// Read returns the version's content and the path that it had.
+func (v Version) Read() (path string, data []byte, err error) {
+	if data, err = os.ReadFile(v.file); err != nil {
+		return "", nil, err
+	}
+	var header versionHeader
+	line, data, _ := bytes.Cut(data, []byte("\n"))
+	if err := json.Unmarshal(line, &header); err != nil || header.Version > formatVersion || Sum(data) != v.Sum {
+		return "", nil, fmt.Errorf("%s is damaged, or from a newer planwatchd", v.file)
+	}
+	return header.Path, data, nil
+}
+
+// SaveVersion durably keeps data as the newest version of the plan at path.
+func (r Root) SaveVersion(path string, data []byte, now time.Time) error {
+	versions, sum, plan := r.Versions(""), Sum(data), key(path)
+	if len(versions) > 0 && !now.After(versions[0].Seen) {
+		now = versions[0].Seen.Add(time.Nanosecond) // the names give the order
+	}
+	file := filepath.Join(r.versionsDir(), fmt.Sprintf("%019d-%s-%s", now.UnixNano(), plan, sum))
+	if i := slices.IndexFunc(versions, func(v Version) bool { return v.Sum == sum && v.plan == plan }); i >= 0 {
+		return os.Rename(versions[i].file, file)
+	}
+	header, err := json.Marshal(versionHeader{stamp{formatVersion}, path})
+	if err == nil {
+		err = write(file, slices.Concat(header, []byte("\n"), data))
+	}
+	if err != nil {
+		return err
+	}
+	count, size, perPlan := 1, int64(len(data)), map[string]int{plan: 1}
+	for _, v := range versions {
+		if info, err := os.Stat(v.file); err == nil {
+			size += info.Size()
+		}
+		count++
+		if perPlan[v.plan]++; perPlan[v.plan] > versionsPerPlan || count > versionsPerRoot || size > versionBytes {
+			_ = os.Remove(v.file) // the next save tries again
+		}
+	}
+	return nil
+}

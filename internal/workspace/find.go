@@ -1,0 +1,278 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/andor"
+	"planwatchd/internal/plan/document"
+	"planwatchd/internal/safefile"
+)
+
+// File is a plan as it was read from the disk.
+type File struct {
+	*document.Document
+	Path    string // in the root
+	ModTime time.Time
+	target  string // absolute, with symlinks resolved
+}
+
+// Bounds on a scan of the plan folders.
+const (
+	maxPlanDirs = 256
+	sniffBytes  = 4 << 10
+)
+
+// IsMarkdown reports whether a file name could be a plan's.
+func IsMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }
+
+// Scan is what the watched places of a project hold.
+type Scan struct {
+	Files []*File
+	Dirs  []string // absolute: where a plan, or a folder for plans, can appear
+}
+
+// Scan reads the plans in the root and in the plan folders with their subfolders.
+func (p Project) Scan() (Scan, error) {
+	entries, err := os.ReadDir(p.Root)
+	if err != nil {
+		return Scan{}, err
+	}
+	s := &scanner{Project: p, Scan: Scan{Dirs: []string{p.Root}}}
+	s.read("", p.Root, entries)
+	for _, dir := range p.PlanDirs {
+		top, _, _ := strings.Cut(dir, "/")
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == top }) {
+			s.planDir(dir)
+		}
+	}
+	p.Link(s.Files, s.Files)
+	return s.Scan, nil
+}
+
+type scanner struct {
+	Project
+	Scan
+}
+
+// planDir scans a plan folder. While it is missing, its nearest parent is watched instead.
+func (s *scanner) planDir(dir string) {
+	for nearest := dir; nearest != "."; nearest = filepath.Dir(nearest) {
+		target, err := s.resolve(nearest)
+		switch {
+		case err != nil:
+			continue
+		case nearest == dir:
+			s.walk(dir, target)
+		case !slices.Contains(s.Dirs, target) && isDir(target):
+			s.Dirs = append(s.Dirs, target)
+		}
+		return
+	}
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (s *scanner) walk(dir, target string) {
+	if len(s.Dirs) >= maxPlanDirs || Within(HistoryDir, dir) || target == s.Root {
+		return
+	}
+	entries, err := os.ReadDir(target)
+	isOwnRoot := func(e fs.DirEntry) bool { return e.Name() == ".git" || e.Name() == andor.FileName }
+	if err != nil || slices.ContainsFunc(entries, isOwnRoot) {
+		return
+	}
+	if !slices.Contains(s.Dirs, target) {
+		s.Dirs = append(s.Dirs, target)
+	}
+	s.read(dir, target, entries)
+	for _, e := range entries {
+		if e.IsDir() && e.Name() != "node_modules" {
+			s.walk(filepath.Join(dir, e.Name()), filepath.Join(target, e.Name()))
+		}
+	}
+}
+
+func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
+	for _, e := range entries {
+		if !IsMarkdown(e.Name()) {
+			continue
+		}
+		path, file := filepath.Join(dir, e.Name()), filepath.Join(target, e.Name())
+		var err error
+		if e.Type()&fs.ModeSymlink != 0 {
+			file, err = s.resolve(path)
+		}
+		var f *File
+		if err == nil {
+			f, err = load(path, file, false, nil)
+		}
+		if err != nil && path == andor.FileName && !errors.Is(err, fs.ErrNotExist) {
+			f = &File{Path: path, Document: unreadable(err)}
+		}
+		if f != nil && !slices.ContainsFunc(s.Files, func(seen *File) bool { return seen.target == f.target }) {
+			s.Files = append(s.Files, f)
+		}
+	}
+}
+
+func unreadable(err error) *document.Document {
+	message := err.Error()
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		message = pathErr.Err.Error()
+	}
+	return document.Refuse(plan.AndOr, plan.Unreadable, "cannot read the plan: "+message, "make it a readable, regular file inside the project")
+}
+
+// load reads a file, and returns nil if it is no plan. It reads little of a
+// file that cannot be one, and does not parse again what known already holds.
+func load(path, target string, named bool, known *File) (*File, error) {
+	if !named && filepath.Base(path) != andor.FileName {
+		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !document.MayBeCrashProof(head) {
+			return nil, err
+		}
+	}
+	data, info, err := safefile.Read(target, plan.MaxBytes)
+	tooLarge := errors.Is(err, safefile.ErrTooLarge)
+	if tooLarge {
+		data, info, err = safefile.ReadHead(target, 2*plan.MaxFrontmatter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if known != nil && known.target == target && bytes.Equal(known.Data, data) {
+		return known, nil
+	}
+	format, isPlan := document.Detect(path, data, named)
+	if !isPlan {
+		return nil, nil
+	}
+	f := &File{Path: path, ModTime: info.ModTime(), target: target, Document: document.TooLarge(format)}
+	if !tooLarge {
+		f.Document = document.Parse(format, data)
+	}
+	return f, nil
+}
+
+// Open reads the plan at a path in the root, and recognises it by its content.
+// If the file still holds the bytes of known, which may be nil, it returns known.
+func (p Project) Open(path string, known *File) (*File, error) {
+	target, err := p.resolve(path)
+	var f *File
+	if err == nil {
+		f, err = load(path, target, true, known)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fault.New(fault.NoPlan, "there is no file %s", p.Abs(path)).WithHint("`planwatchd list` shows the plans, and `planwatchd history` the archived and deleted ones")
+	case errors.Is(err, safefile.ErrNotRegular):
+		return nil, fault.New(fault.InvalidPlan, "%s is not a regular file", p.Abs(path)).WithHint("name a Markdown file")
+	case err != nil:
+		return nil, err
+	case f == nil:
+		return nil, fault.New(fault.NoPlan, "%s is not a plan", p.Abs(path)).
+			WithHint("a plan has an AND/OR tree, or frontmatter with a real plan-id, checkpoint and total-steps; `planwatchd new TITLE` writes one")
+	case f != known && len(f.Plan.Steps.DependsOn) > 0:
+		scan, _ := p.Scan() // without it, the dependencies are unknown
+		p.Link([]*File{f}, scan.Files)
+	}
+	return f, nil
+}
+
+// Link checks the depends-on of the files against the other plans and the history.
+func (p Project) Link(files, others []*File) {
+	var known map[string]*plan.Plan
+	readHistory := false
+	add := func(from []*File) {
+		for _, f := range from {
+			if have := known[f.Plan.ID]; have == nil || readHistory && have.Status != plan.StatusCompleted && f.Plan.Status == plan.StatusCompleted {
+				known[f.Plan.ID] = f.Plan
+			}
+		}
+	}
+	lookup := func(id string) *plan.Plan {
+		if known == nil {
+			known = map[string]*plan.Plan{}
+			add(others)
+		}
+		if known[id] == nil && !readHistory {
+			readHistory = true
+			add(slices.DeleteFunc(p.History(), func(f *File) bool { return known[f.Plan.ID] != nil }))
+		}
+		return known[id]
+	}
+	linked := make([]plan.Plan, len(files))
+	for i, f := range files {
+		if linked[i] = *f.Plan; len(f.Plan.Steps.DependsOn) > 0 {
+			linked[i].Steps.Unmet, linked[i].Diagnostics = engine.Dependencies(f.Plan, lookup)
+		}
+	}
+	for i, f := range files {
+		*f.Plan = linked[i]
+	}
+}
+
+// History reads the archived plans, oldest first.
+func (p Project) History() []*File {
+	dir, err := p.resolve(HistoryDir)
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // an unreadable history holds nothing that we can use
+	var files []*File
+	for _, e := range entries {
+		if !IsMarkdown(e.Name()) {
+			continue
+		}
+		if f, _ := load(filepath.Join(HistoryDir, e.Name()), filepath.Join(dir, e.Name()), true, nil); f != nil {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// Archived returns the newest archived copy of the plan with this id, or nil.
+func (p Project) Archived(id string) *File {
+	var newest *File
+	for _, f := range p.History() {
+		if f.Plan.ID == id && (newest == nil || !f.ModTime.Before(newest.ModTime)) {
+			newest = f
+		}
+	}
+	return newest
+}
+
+// Search finds the crash-proof plans anywhere in the project, other than those
+// already found and those that git ignores.
+func (p Project) Search(ctx context.Context, found []*File) []*File {
+	paths, _ := p.listFiles(ctx) // a search is a best effort
+	var files []*File
+	for _, path := range paths {
+		if !IsMarkdown(path) || filepath.Base(path) == andor.FileName || Within(HistoryDir, path) {
+			continue
+		}
+		target, err := p.resolve(path)
+		isKnown := func(f *File) bool { return f.target == target }
+		if err != nil || slices.ContainsFunc(found, isKnown) || slices.ContainsFunc(files, isKnown) {
+			continue
+		}
+		if f, _ := load(path, target, false, nil); f != nil {
+			files = append(files, f)
+		}
+	}
+	p.Link(files, slices.Concat(found, files))
+	return files
+}

@@ -1,0 +1,126 @@
+// Package workspace is everything that planwatchd does inside a project: it
+// finds, rewrites and archives plans, asks git, and puts files back. It follows
+// no symlink out of the root and opens only regular files.
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan/andor"
+)
+
+// HistoryDir is where a project's finished plans go.
+const HistoryDir = ".claude/and-or-history"
+
+// Project is a root and the folders in it that hold crash-proof plans.
+type Project struct {
+	Root     string // absolute, with symlinks resolved
+	PlanDirs []string
+}
+
+// Folder returns dir as an absolute path without symlinks.
+func Folder(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(abs)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fault.New(fault.NotFound, "there is no folder %s", dir).WithHint("check the path")
+	case err != nil:
+		return "", err
+	case !info.IsDir():
+		return "", fault.New(fault.NotFound, "%s is not a folder", dir).WithHint("name the project's folder; a plan file goes after --plan")
+	}
+	return abs, nil
+}
+
+// FindRoot returns the nearest folder, from dir upwards, that holds an AND/OR
+// plan or .git or is registered. With none, found is false and the root is dir.
+func FindRoot(dir string, registered func(string) bool) (root string, found bool, err error) {
+	if dir, err = Folder(dir); err != nil {
+		return "", false, err
+	}
+	for root = dir; ; root = filepath.Dir(root) {
+		if exists(filepath.Join(root, andor.FileName)) || exists(filepath.Join(root, ".git")) || registered(root) {
+			return root, true, nil
+		}
+		if root == filepath.Dir(root) {
+			return dir, false, nil
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Abs returns the absolute form of a path in the root.
+func (p Project) Abs(path string) string { return filepath.Join(p.Root, path) }
+
+// Exists reports whether anything is at a path in the root.
+func (p Project) Exists(path string) bool { return exists(p.Abs(path)) }
+
+// Within reports whether path is dir or lies under it.
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+// resolve follows the symlinks in a path of the root, as long as they stay inside.
+func (p Project) resolve(path string) (string, error) {
+	target, err := filepath.EvalSymlinks(p.Abs(path))
+	if err == nil && !Within(p.Root, target) {
+		return "", outside(path)
+	}
+	return target, err
+}
+
+func outside(path string) error {
+	return fault.New(fault.OutsideRoot, "%s leads out of the project", path).WithHint("planwatchd touches only what is inside the root")
+}
+
+// Rel turns a path that a caller gave, absolute or relative to the root, into a path in the root.
+func (p Project) Rel(path string) (string, error) {
+	rel := filepath.Clean(path)
+	if filepath.IsAbs(rel) {
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(rel)); err == nil && !Within(p.Root, rel) {
+			rel = filepath.Join(dir, filepath.Base(rel))
+		}
+		rel, _ = filepath.Rel(p.Root, rel) // both are absolute
+	}
+	if !filepath.IsLocal(rel) {
+		return "", outside(path)
+	}
+	return rel, nil
+}
+
+// makeDir makes a folder in the root, never the root itself, and returns where it really is.
+func (p Project) makeDir(path string) (string, error) {
+	for above := path; above != "."; above = filepath.Dir(above) {
+		if _, err := p.resolve(above); fault.Is(err, fault.OutsideRoot) {
+			return "", err
+		} else if err == nil && above == path {
+			return p.resolve(path)
+		}
+	}
+	root, err := os.OpenRoot(p.Root)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(path, 0o777); err != nil {
+		return "", err
+	}
+	return p.resolve(path)
+}

@@ -22,6 +22,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -158,6 +159,18 @@ func (r Root) LockRun() (*safefile.Lock, error) {
 		return nil, err
 	}
 	return safefile.TryLock(filepath.Join(r.dir, "run.lock"))
+}
+
+// SetLastRun notes which run holds the run lock, so that nobody need read every record to find it.
+func (r Root) SetLastRun(id int) error {
+	return os.WriteFile(filepath.Join(r.dir, "run.lock"), []byte(strconv.Itoa(id)), 0o600)
+}
+
+// LastRun returns what SetLastRun noted, or 0.
+func (r Root) LastRun() int {
+	data, _ := os.ReadFile(filepath.Join(r.dir, "run.lock"))
+	id, _ := strconv.Atoi(string(data))
+	return id
 }
 
 // Scratch returns the folder for what runs of the plan at path note in order to roll back.

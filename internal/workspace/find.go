@@ -276,3 +276,19 @@ func (p Project) Search(ctx context.Context, found []*File) []*File {
 	p.Link(files, slices.Concat(found, files))
 	return files
 }
+
+// Target returns the absolute path of the file itself, which differs from its Path behind a symlink.
+func (f *File) Target() string { return f.target }
+
+// HoldsPlan reports whether the file at a path in the root is a plan.
+func (p Project) HoldsPlan(path string) bool {
+	if !IsMarkdown(path) {
+		return false
+	}
+	target, err := p.resolve(path)
+	if err != nil {
+		return false
+	}
+	f, _ := load(path, target, false, nil)
+	return f != nil
+}

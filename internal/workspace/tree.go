@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"planwatchd/internal/safefile"
 )
@@ -145,33 +146,27 @@ func LoadTree(file string) (t Tree, err error) {
 	return t, json.Unmarshal(data, &t)
 }
 
-// FileState is what the workspace says about a path that a plan names.
-type FileState struct {
-	Exists   bool
-	Modified int64 // Unix nanoseconds
-}
-
-// Probe looks at a path or pattern that a plan names. It reports false for
-// one outside the root, about which nothing is said.
-func (p Project) Probe(pattern string) (FileState, bool) {
+// Probe looks at a path or pattern that a plan names. inside is false for one
+// about which nothing can be said, such as one outside the root.
+func (p Project) Probe(pattern string) (exists bool, modified time.Time, inside bool) {
 	if !filepath.IsLocal(pattern) {
-		return FileState{}, false
+		return false, modified, false
 	}
 	path := pattern
 	if !p.Exists(path) && strings.Contains(pattern, "*") {
 		matches, _ := fs.Glob(os.DirFS(p.Root), pattern)
 		if len(matches) == 0 {
-			return FileState{}, !strings.Contains(pattern, "**")
+			return false, modified, !strings.Contains(pattern, "**")
 		}
 		path = matches[0]
 	}
 	target, err := p.resolve(path)
-	if err != nil {
-		return FileState{}, errors.Is(err, fs.ErrNotExist)
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(target)
 	}
-	info, err := os.Stat(target)
 	if err != nil {
-		return FileState{}, false
+		return false, modified, errors.Is(err, fs.ErrNotExist)
 	}
-	return FileState{Exists: true, Modified: info.ModTime().UnixNano()}, true
+	return true, info.ModTime(), true
 }

@@ -1,0 +1,140 @@
+package ops
+
+import (
+	"context"
+	"slices"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/document"
+	"planwatchd/internal/store"
+	"planwatchd/internal/workspace"
+)
+
+// Result is the outcome of something that a run did for a node.
+type Result struct {
+	Node  *plan.Node // as it was when the run took it up
+	Event engine.Event
+	// NeverStarted takes back the start of an action whose command was not run.
+	NeverStarted bool
+}
+
+// Turn is where a run stands between two commands.
+type Turn struct {
+	Step engine.Step
+	File *workspace.File
+	// Started says that Step.Node is now marked in progress, for the run to execute.
+	Started bool
+	// Approved is false once an edit or a revocation has voided the run's approval.
+	Approved      bool
+	Announcements []string
+	Warnings      []string
+	Archived      string // path in the root
+
+	covered bool // the grant covers File
+}
+
+// Advance records a run's last result, which may be nil, and finds what comes
+// next. If start accepts that step, its action is marked in progress in the same
+// write. The plan is read afresh, so edits since the last turn are honoured.
+//
+// It fails with fault.NoPlan if the run's plan is no longer in its file.
+func (o *Ops) Advance(ctx context.Context, run *store.Run, last Turn, result *Result, start func(engine.Step) bool) (turn Turn, err error) {
+	warnings, err := o.transact(context.WithoutCancel(ctx), run.Root, explicit, func(t *tx) error {
+		f, err := t.project.Open(run.Plan, last.File)
+		if err != nil {
+			return err
+		}
+		if turn = (Turn{File: f, covered: last.covered}); f != last.File {
+			if t.observe(f); !f.Plan.Valid() {
+				return document.Invalid(t.project.Abs(f.Path), f.Plan)
+			}
+			if f.Plan.ID != run.PlanID {
+				return fault.New(fault.NoPlan, "a different plan has replaced the one that this run was for")
+			}
+			turn.covered = run.Grant.Covers(run.Root, f.Plan)
+		}
+		turn.Approved = turn.covered && t.stillGranted(run)
+		turn.Step = engine.Next(t.record(f.Plan, result, &turn))
+		next := turn.Step.Plan
+		if turn.Started = turn.Approved && start(turn.Step); turn.Started {
+			if next, _, err = engine.Apply(next, engine.Event{ID: turn.Step.Node.ID, Outcome: engine.Started}); err != nil {
+				return err
+			}
+			// Only the journal keeps the states that a run passes through: they
+			// would push people's own versions out of the history.
+			if record := t.ledger.Plans[f.Path]; record != nil {
+				record.FailureNotified = false
+			}
+			_, err = t.write(f, next, t.stages())
+			return err
+		}
+		turn.Archived, err = t.commit(f, next)
+		return err
+	})
+	turn.Warnings = warnings
+	return turn, err
+}
+
+// record applies a result to the plan as it is now. Whatever someone else has
+// recorded for that node in the meantime stands.
+func (t *tx) record(p *plan.Plan, result *Result, turn *Turn) *plan.Plan {
+	if result == nil {
+		return p
+	}
+	n := findAgain(p, result.Node)
+	if n == nil {
+		t.warn("%s was edited or removed while it ran, so its outcome (%s) is not recorded", result.Node.ID, result.Event.Outcome)
+		return p
+	}
+	if result.NeverStarted {
+		if p = p.Clone(); n.State == plan.InProgress {
+			p.Nodes[n.Index].State = plan.Pending
+		}
+		return p
+	}
+	event := result.Event
+	event.ID = n.ID
+	next, announcements, err := engine.Apply(p, event)
+	if err != nil {
+		t.warn("the outcome of %s (%s) is not recorded: %v", n.ID, event.Outcome, err)
+		return p
+	}
+	turn.Announcements = announcements
+	return next
+}
+
+// findAgain finds an action after the plan may have been edited: the one with
+// the same commands in the same place, or else the only such one.
+func findAgain(p *plan.Plan, was *plan.Node) *plan.Node {
+	var alike []*plan.Node
+	for n := range p.Actions {
+		if n.Run == was.Run && n.Verify == was.Verify && n.Rollback == was.Rollback && (n.Text == was.Text || n.ID == was.ID) {
+			alike = append(alike, n)
+		}
+	}
+	if len(alike) > 1 { // ids may have shifted, but the action that ran is still marked
+		marked := slices.DeleteFunc(slices.Clone(alike), func(n *plan.Node) bool {
+			return n.Text != was.Text || n.State != plan.InProgress && n.Cleanup != plan.CleanupPending
+		})
+		if len(marked) == 1 {
+			return marked[0]
+		}
+		alike = slices.DeleteFunc(alike, func(n *plan.Node) bool { return n.ID != was.ID || n.Text != was.Text })
+	}
+	if len(alike) != 1 {
+		return nil
+	}
+	return alike[0]
+}
+
+// Fate says how a run ends whose plan is no longer in its file. sure is false
+// while the file may only be in the middle of a save.
+func (o *Ops) Fate(run *store.Run) (state store.RunState, message string, sure bool) {
+	f, _ := o.Project(run.Root).Open(run.Plan, nil)
+	if f != nil && (!f.Plan.Valid() || f.Plan.ID == run.PlanID) {
+		return store.Stopped, "the plan could not be read", false
+	}
+	return o.fate(run, f)
+}

@@ -1,0 +1,119 @@
+package ops
+
+import (
+	"context"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/workspace"
+)
+
+// change is the shape of every operation that edits a plan on someone's word.
+func (o *Ops) change(ctx context.Context, target Target, decide func(*tx, *workspace.File) (*plan.Plan, error)) (advice Advice, err error) {
+	warnings, err := o.transact(ctx, target.Root, explicit, func(t *tx) error {
+		f, err := t.load(target)
+		if err != nil {
+			return err
+		}
+		if ahead := earlier(t.ledger.Plans[f.Path].Ahead); ahead != nil {
+			t.warn("the plan had gone backwards: `planwatchd restore %s` brings back a version with %d finished", ahead.Version, ahead.Finished)
+		}
+		next, err := decide(t, f)
+		if err != nil {
+			return err
+		}
+		archived, err := t.commit(f, next)
+		advice = advise(t.project, f, archived)
+		return err
+	})
+	advice.Warnings = warnings
+	return advice, err
+}
+
+// Mark records an outcome with all that it implies. The caller's session becomes the plan's owner.
+func (o *Ops) Mark(ctx context.Context, target Target, caller Caller, event engine.Event) (Advice, error) {
+	var announcements []string
+	recovered := false // kept across attempts, since the first makes the caller the owner
+	advice, err := o.change(ctx, target, func(t *tx, f *workspace.File) (next *plan.Plan, err error) {
+		if next, announcements, err = engine.Apply(f.Plan, event); err != nil {
+			return nil, err
+		}
+		record := t.ledger.Plans[f.Path]
+		if session := caller.session(t.ledger); session.ID != "" {
+			recovered = recovered || !owns(session, record) && o.verdict(target.Root, f, record) == recovery.Stale && countsOnce(record, session)
+			own(record, session)
+		}
+		if recovered {
+			t.countRecovery(next)
+		}
+		return next, nil
+	})
+	advice.Announcements = announcements
+	return advice, err
+}
+
+// Retry reopens a failed or abandoned plan, a blocked step or an interrupted action.
+func (o *Ops) Retry(ctx context.Context, target Target) (Advice, error) {
+	return o.change(ctx, target, func(t *tx, f *workspace.File) (*plan.Plan, error) {
+		if run := o.liveRun(target.Root, f.Path); run != nil {
+			return nil, stillRunning(run.ID)
+		}
+		next, changed := engine.Retry(f.Plan)
+		if cutOff := o.Scratch(target.Root, f).ForgetUndo(); !changed && !cutOff {
+			t.warn("nothing had failed or was cut off, so there was nothing to reopen")
+		}
+		return next, nil
+	})
+}
+
+func stillRunning(id int) error {
+	return fault.New(fault.Busy, "run %d is still running in this project", id).WithHint("`planwatchd wait` waits for it, and `planwatchd cancel` stops it")
+}
+
+// Abandon gives a plan up, and cancels its run. The file stays in place.
+func (o *Ops) Abandon(ctx context.Context, target Target) (Advice, error) {
+	f, err := o.open(target)
+	if fault.Is(err, fault.NoPlan) {
+		return o.abandonMissing(ctx, target, err)
+	}
+	if err != nil {
+		return Advice{}, err
+	}
+	if run := o.activeRun(target.Root, f.Path); run != nil && f.Plan.Valid() {
+		if _, err := o.Cancel(ctx, target.Root, run.ID); err != nil {
+			return Advice{}, err
+		}
+	}
+	return o.change(ctx, target, func(t *tx, f *workspace.File) (*plan.Plan, error) {
+		if f.Plan.Status == plan.StatusCompleted {
+			return nil, fault.New(fault.Conflict, "the plan is already completed").WithHint("`planwatchd archive` moves it to the history")
+		}
+		record := t.ledger.Plans[f.Path]
+		record.Grant, record.Owner = nil, nil
+		next := f.Plan.Clone()
+		next.Status = plan.StatusAbandoned
+		return next, nil
+	})
+}
+
+// abandonMissing stops the reports about plans whose files are gone. Their versions stay.
+func (o *Ops) abandonMissing(ctx context.Context, target Target, notFound error) (advice Advice, err error) {
+	_, err = o.transact(ctx, target.Root, explicit, func(t *tx) error {
+		t.survey(nil)
+		path, _ := t.project.Rel(target.Plan)
+		for _, m := range t.missing() {
+			if target.Plan == "" || m.Path == path {
+				advice = Advice{Path: t.project.Abs(m.Path), Title: m.Title, Status: plan.StatusAbandoned}
+				advice.Need = engine.Abandoned
+				t.forget(m.Path)
+			}
+		}
+		if advice.Path == "" {
+			return notFound
+		}
+		return t.mustKeep()
+	})
+	return advice, err
+}

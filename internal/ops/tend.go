@@ -1,0 +1,316 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/document"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/store"
+	"planwatchd/internal/workspace"
+)
+
+// longestTurn bounds how long consequences wait for a live owner's stop hook.
+const longestTurn = 5 * time.Minute
+
+// EventType names something that happened. The values are public.
+type EventType string
+
+// The events about plans. Those about runs are "run." and the run's new state.
+const (
+	PlanChanged    EventType = "plan.changed"
+	PlanNormalized EventType = "plan.normalized"
+	PlanArchived   EventType = "plan.archived"
+	PlanFailed     EventType = "plan.failed"
+	PlanStale      EventType = "plan.stale"
+	PlanMissing    EventType = "plan.missing"
+	PlanBackwards  EventType = "plan.went_backwards"
+)
+
+// Event is one line of the daemon's event stream.
+type Event struct {
+	Type        EventType        `json:"type"`
+	Root        string           `json:"root"`
+	Time        time.Time        `json:"time"`
+	Path        string           `json:"path,omitempty"` // of the plan
+	Title       string           `json:"title,omitempty"`
+	Status      plan.Status      `json:"status,omitempty"`
+	Valid       *bool            `json:"valid,omitempty"`
+	Diagnostics plan.Diagnostics `json:"diagnostics,omitempty"`
+	Node        string           `json:"node,omitempty"`
+	Message     string           `json:"message,omitempty"`
+	Archived    string           `json:"archived,omitempty"`
+	Report      string           `json:"report,omitempty"` // the file that holds a stale plan's report
+	Run         int              `json:"run,omitempty"`
+}
+
+// Visit is what the daemon brings to one look at a root.
+type Visit struct {
+	Root  string
+	Files []*workspace.File
+	// Unchanged says since when each file has held its content.
+	Unchanged map[string]time.Time
+	// Vanished lists the plans that were there at the last visit.
+	Vanished []string
+	// Watching is when the daemon began to watch the root.
+	Watching time.Time
+}
+
+// Tended is the outcome of a visit.
+type Tended struct {
+	Events []Event
+	// Due is when to come back even if nothing changes, or zero.
+	Due      time.Time
+	Warnings []string
+}
+
+func (r *Tended) due(at time.Time) {
+	if r.Due.IsZero() || at.Before(r.Due) {
+		r.Due = at
+	}
+}
+
+// Tend does a root's unattended work: it notes versions, normalizes and
+// archives plans that have been left alone for long enough, and finds those
+// that have failed or gone stale. Calling it again is harmless.
+func (o *Ops) Tend(ctx context.Context, v Visit) (result Tended, err error) {
+	var stale []recovery.Evidence
+	warnings, err := o.transact(ctx, v.Root, unattended, func(t *tx) error {
+		if t.ledger.WatchedSince.IsZero() && len(v.Files) > 0 {
+			t.ledger.WatchedSince = v.Watching
+		}
+		files := t.tendable(v)
+		result.Events = t.surveyEvents(files, v.Vanished)
+		var failures error
+		for _, f := range files {
+			since, watched := v.Unchanged[f.Path]
+			if !watched || !f.Plan.Valid() {
+				continue
+			}
+			t.noteFailure(f, &result)
+			switch err := t.tend(f, since, &result); {
+			case errors.Is(err, safefile.ErrChanged): // its author is at work, and an event will follow
+			case errors.Is(err, safefile.ErrBusy):
+				result.due(t.now.Add(time.Second))
+			case err != nil:
+				failures = errors.Join(failures, fmt.Errorf("%s: %w", f.Path, err))
+			}
+			if t.isNewlyStale(f, &result) {
+				stale = append(stale, t.evidence(f, files, nil))
+			}
+		}
+		return failures
+	})
+	result.Warnings = warnings
+	for _, e := range stale {
+		e.Git = askGit(ctx, o.Project(v.Root))
+		event := o.event(PlanStale, v.Root, e.Path, e.Plan)
+		var saveErr error
+		event.Report, saveErr = o.Store.Root(v.Root).SaveReport(e.Path, recovery.Build(e).Text(recovery.Full)+"\n")
+		result.Events, err = append(result.Events, event), errors.Join(err, saveErr)
+	}
+	return result, err
+}
+
+// tendable returns the visit's plans that no run is executing, less those that
+// have changed again since they were read: noting these would look like a step back.
+func (t *tx) tendable(v Visit) (files []*workspace.File) {
+	for _, f := range v.Files {
+		if t.liveRun(v.Root, f.Path) != nil {
+			continue
+		}
+		if record := t.ledger.Plans[f.Path]; f.Data != nil && (record == nil || record.Version != store.Sum(f.Data)) {
+			if now, _ := t.project.Open(f.Path, f); now != f {
+				continue
+			}
+		}
+		files = append(files, f)
+	}
+	return files
+}
+
+func (o *Ops) event(kind EventType, root, path string, p *plan.Plan) Event {
+	return Event{Type: kind, Root: root, Time: o.Now(), Path: path, Title: p.Title, Status: p.Status}
+}
+
+// Changed returns the event that follows the validation of a plan.
+func (o *Ops) Changed(root string, f *workspace.File) Event {
+	e := o.event(PlanChanged, root, o.Project(root).Abs(f.Path), f.Plan)
+	e.Valid, e.Diagnostics = new(f.Plan.Valid()), f.Plan.Diagnostics
+	return e
+}
+
+func (t *tx) fileEvent(kind EventType, f *workspace.File) Event {
+	return t.event(kind, t.project.Root, t.project.Abs(f.Path), f.Plan)
+}
+
+// surveyEvents surveys the root, and reports the plans that went backwards or left their files.
+func (t *tx) surveyEvents(files []*workspace.File, vanished []string) (events []Event) {
+	for _, f := range files {
+		was := t.ledger.Plans[f.Path]
+		knew := was != nil && was.Ahead != nil
+		if ahead := earlier(t.observe(f).Ahead); ahead != nil && !knew {
+			e := t.fileEvent(PlanBackwards, f)
+			e.Message = "`planwatchd restore " + ahead.Version + "` brings back the version with more done"
+			events = append(events, e)
+		}
+	}
+	t.survey(nil)
+	for _, path := range vanished {
+		e := Event{Type: PlanMissing, Root: t.project.Root, Time: t.now, Path: t.project.Abs(path)}
+		if record := t.ledger.Plans[path]; record != nil {
+			e.Title, e.Status = record.Last.Title, record.Last.Status
+		} else if !t.wasMoved(path) {
+			e.Type = PlanArchived
+		} else {
+			continue
+		}
+		events = append(events, e)
+	}
+	return events
+}
+
+func (t *tx) wasMoved(path string) bool {
+	for _, record := range t.ledger.Plans {
+		if record.MovedFrom == path {
+			return true
+		}
+	}
+	return false
+}
+
+// tend takes one valid plan through whichever stages it has waited for.
+func (t *tx) tend(f *workspace.File, since time.Time, result *Tended) error {
+	record := t.ledger.Plans[f.Path]
+	settle := t.Config.Settle
+	if record.Owner != nil && t.state.MidTurn(record.Owner.ID) && record.Owner.Process.Alive() {
+		settle = max(settle, longestTurn)
+	}
+	spelled, settledDoc, err := t.normalForms(f)
+	if err != nil {
+		return err
+	}
+	quietAt, settleAt := since.Add(t.Config.Quiet), since.Add(settle)
+	if settledDoc != f.Document || t.isToArchive(f) {
+		if !t.now.Before(settleAt) {
+			return t.conclude(f, settledDoc, result)
+		}
+		result.due(t.now.Add(min(settleAt.Sub(t.now), max(t.Config.Settle, time.Second)))) // the owner may die meanwhile
+	}
+	if spelled == f.Document || f.Unfinished() {
+		return nil
+	}
+	if t.now.Before(quietAt) {
+		result.due(quietAt)
+		return nil
+	}
+	_, err = t.normalize(f, spelled, result)
+	return err
+}
+
+// normalForms returns the plan after the first stage of normalizing, and after both.
+func (t *tx) normalForms(f *workspace.File) (spelled, settled *document.Document, err error) {
+	if !t.Config.Normalize {
+		return f.Document, f.Document, nil
+	}
+	if spelled, err = f.Rewrite(f.Plan, plan.Stages{Spelling: true}); err != nil {
+		return nil, nil, err
+	}
+	settled, err = f.Rewrite(engine.Settle(f.Plan), plan.Stages{Spelling: true, Consequences: true})
+	return spelled, settled, err
+}
+
+func (t *tx) isToArchive(f *workspace.File) bool {
+	return t.Config.Archive && f.Plan.Status == plan.StatusCompleted && !t.ledger.Plans[f.Path].Copied
+}
+
+// mayTouch holds the rules for rewriting or moving a plan that nobody asked us to.
+func (t *tx) mayTouch(f *workspace.File, result *Tended) (bool, error) {
+	if t.project.Merging() {
+		result.due(t.now.Add(max(t.Config.Settle, time.Second)))
+		return false, nil
+	}
+	tracking, err := t.project.Tracking(t.ctx, f)
+	return err == nil && tracking != workspace.Committed, err
+}
+
+// normalize writes a normal form of the plan, if it may. Our tidying is no sign of life.
+func (t *tx) normalize(f *workspace.File, doc *document.Document, result *Tended) (bool, error) {
+	if may, err := t.mayTouch(f, result); !may {
+		return false, err
+	}
+	changedAt := t.ledger.Plans[f.Path].ChangedAt
+	if err := t.replace(f, doc); err != nil {
+		return false, err
+	}
+	notified := t.ledger.Plans[f.Path].StaleNotified
+	record := t.observe(f)
+	record.ChangedAt, record.StaleNotified = changedAt, notified
+	result.Events = append(result.Events, t.fileEvent(PlanNormalized, f))
+	return true, nil
+}
+
+// conclude writes the consequences, then archives a completed plan.
+func (t *tx) conclude(f *workspace.File, doc *document.Document, result *Tended) error {
+	if doc != f.Document {
+		if _, err := t.normalize(f, doc, result); err != nil {
+			return err
+		}
+	}
+	if !t.isToArchive(f) || t.stateErr != nil {
+		return nil
+	}
+	// A committed crash-proof plan is only copied, which touches nothing.
+	may, err := t.mayTouch(f, result)
+	if err != nil || !may && (f.Plan.Format == plan.AndOr || t.project.Merging()) {
+		return err
+	}
+	archived, err := t.archive(f)
+	if archived != "" {
+		e := t.fileEvent(PlanArchived, f)
+		e.Archived = t.project.Abs(archived)
+		result.Events = append(result.Events, e)
+	}
+	return err
+}
+
+// noteFailure reports a failed plan once, unless it failed before the root was watched.
+func (t *tx) noteFailure(f *workspace.File, result *Tended) {
+	record := t.ledger.Plans[f.Path]
+	if f.Plan.Status != plan.StatusFailed || record.FailureNotified {
+		return
+	}
+	if record.FailureNotified = true; f.ModTime.Before(t.ledger.WatchedSince) && record.ChangedAt.Before(t.ledger.WatchedSince) || t.mustKeep() != nil {
+		return
+	}
+	p := engine.Settle(f.Plan)
+	blocked := engine.BlockedOn(p)
+	e := t.fileEvent(PlanFailed, f)
+	e.Node, e.Message = blocked.ID, blocked.Text+": "+engine.Why(blocked)
+	result.Events = append(result.Events, e)
+}
+
+// isNewlyStale reports a stale plan once for each content that it has.
+func (t *tx) isNewlyStale(f *workspace.File, result *Tended) bool {
+	record := t.ledger.Plans[f.Path]
+	if record == nil {
+		return false
+	}
+	switch t.verdict(t.project.Root, f, record) {
+	case recovery.Stale:
+		first := !record.StaleNotified
+		record.StaleNotified = true
+		return first && t.stateErr == nil
+	case recovery.Unowned:
+		result.due(record.ChangedAt.Add(t.Config.StaleAfter))
+	case recovery.Active:
+		record.StaleNotified = false
+	case recovery.Resting:
+	}
+	return false
+}

@@ -1,0 +1,175 @@
+package recovery
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/view"
+)
+
+// Evidence is all that is known about one plan.
+type Evidence struct {
+	Path    string
+	Plan    *plan.Plan
+	Saved   time.Time // when its file was last written
+	Verdict Verdict
+	Git     *Git // nil without git
+	// Files holds the state of each path that the plan's Files: lines name,
+	// unless it is outside the project.
+	Files     map[string]FileState
+	MovedFrom string
+	Twins     []string // other files with the same plan id
+	Ahead     *Earlier // a version that had more done
+}
+
+// Git is the state of the repository.
+type Git struct {
+	Branch  string   `json:"branch"`
+	Changes []string `json:"status"` // as `git status --short` prints them
+	Commits []string `json:"commits"`
+	Error   string   `json:"error,omitempty"`
+}
+
+// FileState is what the workspace says about a path.
+type FileState struct {
+	Exists   bool
+	Modified time.Time
+}
+
+// Earlier is a version of a plan that is no longer in its file.
+type Earlier struct {
+	Version  string `json:"version"`
+	Title    string `json:"title"`
+	Finished int    `json:"finished"`
+	Branch   string `json:"branch,omitempty"`
+}
+
+// Report is what someone needs to take a plan up again.
+type Report struct {
+	view.Summary
+	Verdict       Verdict     `json:"verdict"`
+	Checkpoint    string      `json:"checkpoint,omitempty"`
+	RecoveryCount int         `json:"recovery_count"`
+	Author        string      `json:"author,omitempty"`
+	NextAction    string      `json:"next_action,omitempty"` // from the checkpoint block
+	InProgress    []view.Task `json:"in_progress"`
+	Blocked       []view.Task `json:"blocked"`
+	Failed        []view.Task `json:"failed"`
+	Findings      []Finding   `json:"findings"`
+	Git           *Git        `json:"git"`
+}
+
+// FindingKind names a way in which a plan and its workspace disagree. The values are public.
+type FindingKind string
+
+// The kinds of finding.
+const (
+	FilesMissing    FindingKind = "files_missing"
+	FilesChanged    FindingKind = "files_changed"
+	CheckpointDrift FindingKind = "checkpoint_drift"
+	WentBackwards   FindingKind = "went_backwards"
+	Moved           FindingKind = "moved"
+	DuplicateID     FindingKind = "duplicate_id"
+)
+
+// Finding is one disagreement. The report changes neither side.
+type Finding struct {
+	Kind    FindingKind `json:"kind"`
+	Node    string      `json:"node,omitempty"`
+	Line    int         `json:"line,omitempty"`
+	Paths   []string    `json:"paths,omitempty"`
+	Detail  string      `json:"detail,omitempty"`
+	Earlier *Earlier    `json:"earlier,omitempty"`
+}
+
+// Missing is an unfinished plan whose file is gone.
+type Missing struct {
+	Path string `json:"path"`
+	Earlier
+	// BranchNow is set when the project is on another branch than it was.
+	BranchNow string `json:"branch_now,omitempty"`
+}
+
+// Build writes the report.
+func Build(e Evidence) Report {
+	p := e.Plan
+	r := Report{
+		Summary: view.Summarize(e.Path, p), Verdict: e.Verdict, Git: e.Git,
+		Checkpoint: p.Steps.Checkpoint, RecoveryCount: p.Steps.RecoveryCount, Author: p.Steps.Author, NextAction: p.Steps.NextAction,
+		InProgress: []view.Task{}, Blocked: []view.Task{}, Failed: []view.Task{}, Findings: []Finding{},
+	}
+	if e.Ahead != nil {
+		r.Findings = append(r.Findings, Finding{Kind: WentBackwards, Earlier: e.Ahead})
+	}
+	if e.MovedFrom != "" {
+		r.Findings = append(r.Findings, Finding{Kind: Moved, Paths: []string{e.MovedFrom}})
+	}
+	if len(e.Twins) > 0 {
+		r.Findings = append(r.Findings, Finding{Kind: DuplicateID, Paths: e.Twins})
+	}
+	if !r.Valid {
+		return r
+	}
+	for _, n := range engine.Tried(engine.Settle(p)) {
+		task := view.TaskOf(n)
+		task.Reason = engine.Why(n)
+		r.Failed = append(r.Failed, task)
+	}
+	for n := range p.Actions {
+		switch n.State {
+		case plan.InProgress:
+			r.InProgress = append(r.InProgress, view.TaskOf(n))
+		case plan.Blocked:
+			r.Blocked = append(r.Blocked, view.TaskOf(n))
+		default:
+		}
+	}
+	r.Findings = append(r.Findings, e.compareFiles()...)
+	if i := slices.IndexFunc(p.Diagnostics, func(d plan.Diagnostic) bool { return d.Code == plan.CheckpointDrift }); i >= 0 {
+		r.Findings = append(r.Findings, Finding{Kind: CheckpointDrift, Line: p.Diagnostics[i].Line, Detail: p.Diagnostics[i].Message})
+	}
+	return r
+}
+
+// compareFiles finds where the plan is ahead of the workspace, or behind it.
+func (e Evidence) compareFiles() (findings []Finding) {
+	explained := map[string]bool{} // by work that has begun
+	for n := range e.Plan.Actions {
+		for _, path := range n.Files {
+			explained[path] = explained[path] || n.State != plan.Pending
+		}
+	}
+	for n := range e.Plan.Actions {
+		f := Finding{Node: n.ID, Line: n.Line}
+		for _, path := range n.Files {
+			state, known := e.Files[path]
+			switch {
+			case !known:
+			case n.State == plan.Success && n.Cleanup == "" && !state.Exists:
+				f.Kind, f.Paths = FilesMissing, append(f.Paths, path)
+			case n.State == plan.Pending && !explained[path] && e.hasChanged(path, state):
+				f.Kind, f.Paths = FilesChanged, append(f.Paths, path)
+			}
+		}
+		if f.Kind != "" {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// hasChanged believes git about uncommitted work, and the clock about the rest.
+// The slack covers a checkout, which writes the plan and the files together.
+func (e Evidence) hasChanged(path string, state FileState) bool {
+	const slack = 2 * time.Second
+	dir := strings.TrimSuffix(strings.TrimPrefix(path, "./"), "/")
+	uncommitted := slices.ContainsFunc(cmp.Or(e.Git, &Git{}).Changes, func(line string) bool {
+		changed := line[min(len(line), len("XY ")):]
+		return changed == dir || strings.HasPrefix(changed, dir+"/")
+	})
+	return uncommitted || state.Exists && state.Modified.After(e.Saved.Add(slack))
+}

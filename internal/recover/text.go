@@ -1,0 +1,181 @@
+package recovery
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+)
+
+// Layout says how much of a report to print.
+type Layout struct {
+	view.Style
+	Items int // of any one list
+}
+
+// Full is the layout for a terminal.
+var Full = Layout{view.Plain, 20}
+
+type page struct {
+	Layout
+	lines []string
+}
+
+func (p *page) add(format string, args ...any) {
+	p.lines = append(p.lines, fmt.Sprintf(format, args...))
+}
+
+// list adds a heading and the first items of count.
+func (p *page) list(heading string, count int, item func(int) string) {
+	if count == 0 {
+		return
+	}
+	p.add("%s", heading)
+	for i := range min(count, p.Items) {
+		p.add("- %s", item(i))
+	}
+	if count > p.Items {
+		p.add("- and %d more", count-p.Items)
+	}
+}
+
+// Text returns the report in words, with the next action first.
+func (r Report) Text(layout Layout) string {
+	p := &page{Layout: layout}
+	if r.Valid {
+		r.summary(p)
+	} else {
+		r.errors(p)
+	}
+	p.list("Failed approaches:", len(r.Failed), func(i int) string { return r.Failed[i].Name(p.Style) + " — " + p.Words(r.Failed[i].Reason) })
+	p.list("Blocked steps:", len(r.Blocked), func(i int) string {
+		return r.Blocked[i].Name(p.Style) + " — " + p.Words(cmp.Or(r.Blocked[i].Reason, "no blocker recorded"))
+	})
+	if r.Valid {
+		owed := append(append([]view.Task{}, r.Next.Cleanup...), r.Next.Unconfirmed...)
+		p.list("Cleanup owed:", len(owed), func(i int) string { return owed[i].Name(p.Style) + " — " + owed[i].HowToUndo(p.Style) })
+		p.list("Unmet depends-on:", len(r.Next.WaitsFor), func(i int) string { return p.Words(r.Next.WaitsFor[i]) })
+	}
+	p.list("Plan and workspace disagree:", len(r.Findings), func(i int) string { return r.Findings[i].text(p.Style, r.Git) })
+	r.Git.text(p)
+	return strings.Join(p.lines, "\n")
+}
+
+func (r Report) errors(p *page) {
+	var errors []plan.Diagnostic
+	for _, d := range r.Diagnostics {
+		if d.Severity == plan.Error {
+			errors = append(errors, d)
+		}
+	}
+	p.list("The plan "+p.Words(r.Path)+" cannot be resumed until it is valid:", len(errors), func(i int) string {
+		return fmt.Sprintf("line %d: %s. Fix: %s", errors[i].Line, errors[i].Message, errors[i].Hint)
+	})
+}
+
+func (r Report) summary(p *page) {
+	if from := r.Next.Node; r.Status == plan.StatusInProgress {
+		if len(r.Next.Cleanup) > 0 {
+			from = &r.Next.Cleanup[0]
+		}
+		if from != nil {
+			p.add("%s", engine.Resuming(r.Format, p.Words(from.Text)))
+		}
+	}
+	next := *r.Next
+	next.Cleanup, next.Unconfirmed = next.Cleanup[:min(1, len(next.Cleanup))], nil // they have a list of their own
+	lines := next.Lines(p.Style)
+	if r.Format == plan.AndOr {
+		p.lines = append(p.lines, lines...)
+		p.add("Plan: %s in %s", p.Words(r.Title), p.Words(r.Path))
+		p.add("Status: %s | Completed: %s", r.Status, r.Count())
+		return
+	}
+	if next.Node != nil {
+		lines[0] = "Next step: " + next.Headline(p.Style)
+	}
+	p.lines = append(p.lines, lines...)
+	p.add("Plan: %s", p.Words(r.Path))
+	if r.Author != "" {
+		p.add("Author: %s", p.Words(r.Author))
+	}
+	p.add("%s", p.token(r.ID))
+	p.add("Status: %s | Checkpoint: %s | Recovery: %d", strings.ReplaceAll(string(r.Status), "_", "-"), p.token(cmp.Or(r.Checkpoint, "none")), r.RecoveryCount)
+	p.add("Completed: %s", r.Count())
+	p.add("In-progress: %s", p.stepNames(r.InProgress))
+	p.add("Blocked: %s", p.stepNames(r.Blocked))
+	if r.NextAction != "" {
+		p.add("Next: %s", p.Words(r.NextAction))
+	} else if next.Node != nil {
+		p.add("Next: %s", p.Words(next.Node.Text))
+	}
+}
+
+// token sets an identifier, which needs no quotes if it is one short word.
+func (p *page) token(s string) string {
+	if plain := text.Line(s, p.Limit); len(s) <= 48 && !strings.ContainsAny(plain, " \"\\<>") {
+		return plain
+	}
+	return p.Words(s)
+}
+
+func (p *page) stepNames(tasks []view.Task) string {
+	var names []string
+	for _, t := range tasks[:min(len(tasks), p.Items+2)] {
+		names = append(names, "step-"+t.ID)
+	}
+	if len(names) < len(tasks) {
+		names = append(names, fmt.Sprintf("and %d more", len(tasks)-len(names)))
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
+}
+
+func (f Finding) text(s view.Style, git *Git) string {
+	paths := s.Words(strings.Join(f.Paths, ", "))
+	switch f.Kind {
+	case FilesMissing:
+		return f.Node + " is marked done, but its files are missing: " + paths
+	case FilesChanged:
+		return f.Node + " is not started, but its files have changed: " + paths
+	case CheckpointDrift:
+		return fmt.Sprintf("line %d: %s", f.Line, f.Detail)
+	case Moved:
+		return "the plan was moved here from " + paths
+	case DuplicateID:
+		return "the same plan-id is also in " + paths
+	default:
+		return fmt.Sprintf("the plan went backwards (%s): an earlier version had %d finished, and `planwatchd restore %s` brings it back",
+			f.Earlier.cause(s, cmp.Or(git, &Git{}).Branch, "a stash, a checkout or an overwrite with a stale copy"), f.Earlier.Finished, f.Earlier.Version)
+	}
+}
+
+func (e *Earlier) cause(s view.Style, branchNow, otherwise string) string {
+	if e.Branch != "" && branchNow != "" && e.Branch != branchNow {
+		return "the branch changed from " + s.Words(e.Branch) + " to " + s.Words(branchNow)
+	}
+	return otherwise
+}
+
+// Text says what is gone and how to get it back.
+func (m Missing) Text(s view.Style) string {
+	return fmt.Sprintf("The unfinished plan %s is missing from %s (%s). `planwatchd restore %s` brings back its last version; `planwatchd new` starts again from the template.",
+		s.Words(m.Title), s.Words(m.Path), m.cause(s, m.BranchNow, "deleted, or put away by git stash"), m.Version)
+}
+
+func (g *Git) text(p *page) {
+	switch {
+	case g == nil:
+		return
+	case g.Error != "":
+		p.add("Git did not answer: %s", p.Words(g.Error))
+		return
+	case len(g.Changes) == 0:
+		p.add("Git: branch %s, no uncommitted changes", p.token(cmp.Or(g.Branch, "(detached)")))
+	}
+	p.list("Git: branch "+p.token(cmp.Or(g.Branch, "(detached)"))+", uncommitted changes:", len(g.Changes), func(i int) string { return p.Words(g.Changes[i]) })
+	p.list("Last commits:", len(g.Commits), func(i int) string { return p.Words(g.Commits[i]) })
+}

@@ -1,0 +1,52 @@
+// Package recovery turns evidence about a plan, its owner and its workspace
+// into a verdict and a report. It does no I/O. The folder is named recover; the
+// package is not, so that the builtin keeps its name.
+package recovery
+
+import (
+	"time"
+
+	"planwatchd/internal/plan"
+)
+
+// Verdict says whether anyone is working on a plan. The values are public.
+type Verdict string
+
+// The verdicts.
+const (
+	Resting Verdict = "resting" // not in progress, so there is nothing to recover
+	Active  Verdict = "active"  // its owner or a run lives
+	Unowned Verdict = "unowned" // no known owner, and changed recently
+	Stale   Verdict = "stale"
+)
+
+// Presence is what is known about a plan's owner.
+type Presence uint8
+
+// The kinds of presence.
+const (
+	Unknown Presence = iota // no owner, or one whose process is not known
+	Alive
+	Gone // it died or left, or a session started and found no owner
+)
+
+// Custody is the evidence for a verdict.
+type Custody struct {
+	Status  plan.Status
+	Owner   Presence
+	Running bool          // a run's process lives
+	Idle    time.Duration // since the content last changed
+}
+
+// Judge tells a dead owner from a quiet one: only a plan with no known owner goes stale by time.
+func Judge(c Custody, staleAfter time.Duration) Verdict {
+	switch {
+	case c.Status != plan.StatusInProgress:
+		return Resting
+	case c.Running || c.Owner == Alive:
+		return Active
+	case c.Owner == Gone || c.Idle >= staleAfter:
+		return Stale
+	}
+	return Unowned
+}

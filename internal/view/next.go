@@ -1,0 +1,157 @@
+package view
+
+import (
+	"strings"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// Next is what a plan needs now.
+type Next struct {
+	Need engine.Need `json:"need"`
+	// Node is the action to work on; with cleanup due, the one after it.
+	Node    *Task  `json:"node"`
+	Cleanup []Task `json:"cleanup,omitempty"`
+	// Unconfirmed is cleanup that nobody has confirmed, and that no run does unasked.
+	Unconfirmed []Task   `json:"unconfirmed_cleanup,omitempty"`
+	WaitsFor    []string `json:"waits_for,omitempty"`
+	Unwritten   int      `json:"unwritten_steps,omitempty"`
+}
+
+// Task is an action or step with what it declares. Nothing in it has been run or approved.
+type Task struct {
+	ID       string   `json:"id"`
+	Text     string   `json:"text"`
+	Line     int      `json:"line"`
+	Run      string   `json:"run,omitempty"`
+	Verify   string   `json:"verify,omitempty"`
+	Rollback string   `json:"rollback,omitempty"`
+	Restore  []string `json:"restore,omitempty"`
+	Files    []string `json:"files,omitempty"`
+	Reason   string   `json:"reason,omitempty"`
+}
+
+// TaskOf describes a node.
+func TaskOf(n *plan.Node) Task {
+	t := Task{ID: n.ID, Text: n.Text, Line: n.Line, Verify: n.Verify.Text, Rollback: n.Rollback.Text, Restore: n.Restore, Files: n.Files, Reason: n.Why()}
+	if n.Run.Form != plan.Label {
+		t.Run = n.Run.Text
+	}
+	return t
+}
+
+// TasksOf describes each node.
+func TasksOf(nodes []*plan.Node) []Task {
+	var tasks []Task
+	for _, n := range nodes {
+		tasks = append(tasks, TaskOf(n))
+	}
+	return tasks
+}
+
+// NextOf describes the engine's answer.
+func NextOf(s engine.Step) Next {
+	n := Next{Need: s.Need, Cleanup: TasksOf(s.Undo), Unconfirmed: TasksOf(s.Doubtful), WaitsFor: s.Plan.Steps.Unmet, Unwritten: s.Plan.Unwritten()}
+	if s.Node != nil {
+		task := TaskOf(s.Node)
+		n.Node = &task
+	}
+	return n
+}
+
+// Name returns the task's id and label.
+func (t Task) Name(s Style) string { return t.ID + " " + s.Words(t.Text) }
+
+// HowToUndo says in one line what undoing the task takes.
+func (t Task) HowToUndo(s Style) string {
+	var ways []string
+	if t.Rollback != "" {
+		ways = append(ways, "Rollback: "+s.Words(t.Rollback))
+	}
+	if len(t.Restore) > 0 {
+		ways = append(ways, "Restore: "+s.Words(strings.Join(t.Restore, ", ")))
+	}
+	if len(ways) == 0 {
+		return "no rollback is declared, so remove whatever it left behind"
+	}
+	return strings.Join(ways, "; ")
+}
+
+// Headline says in one line what is next.
+func (n Next) Headline(s Style) string {
+	switch n.Need {
+	case engine.Act:
+		return n.Node.Name(s)
+	case engine.Continue:
+		return n.Node.Name(s) + " (already started: check what is done before going on)"
+	case engine.Undo:
+		return "undo " + n.Cleanup[0].Name(s) + " — " + n.Cleanup[0].HowToUndo(s)
+	case engine.Unblock:
+		if n.Node.Reason != "" {
+			return n.Node.Name(s) + " is blocked: " + s.Words(n.Node.Reason)
+		}
+		return n.Node.Name(s) + " is blocked"
+	case engine.Dependency:
+		return "complete " + s.Words(strings.Join(n.WaitsFor, ", ")) + " first (depends-on)"
+	case engine.MoreSteps:
+		return "write the " + text.Count(n.Unwritten, "step") + " still missing, or lower total-steps"
+	case engine.Failed:
+		return "nothing: the plan has failed; `planwatchd retry` reopens it"
+	case engine.Abandoned:
+		return "nothing: the plan is abandoned; `planwatchd retry` reopens it"
+	default:
+		return "nothing: the plan is complete"
+	}
+}
+
+// Instruction says how to record the outcome of what is next, or "" if there is none to record.
+func (n Next) Instruction() string {
+	switch n.Need {
+	case engine.Act, engine.Continue:
+		return "`planwatchd mark " + n.Node.ID + " done` (or `failed --reason TEXT`) records the outcome"
+	case engine.Undo:
+		return "`planwatchd mark " + n.Cleanup[0].ID + " rolled-back` (or `rollback-failed --reason TEXT`) records the outcome"
+	case engine.Unblock:
+		return "`planwatchd retry` reopens a blocked step, and `planwatchd mark " + n.Node.ID + " done` closes it"
+	default:
+		return ""
+	}
+}
+
+// Lines says in full what is next.
+func (n Next) Lines(s Style) []string {
+	lines := []string{"Next: " + n.Headline(s)}
+	switch n.Need {
+	case engine.Undo:
+		for _, t := range n.Cleanup[1:] {
+			lines = append(lines, "Then: undo "+t.Name(s)+" — "+t.HowToUndo(s))
+		}
+		if n.Node != nil {
+			lines = append(lines, "Then: "+n.Node.Name(s))
+		}
+	case engine.Act, engine.Continue:
+		t := n.Node
+		for _, d := range [][2]string{
+			{"Run", t.Run}, {"Verify", t.Verify}, {"Rollback", t.Rollback}, {"Restore", strings.Join(t.Restore, ", ")}, {"Files", strings.Join(t.Files, ", ")},
+		} {
+			if d[1] != "" && t.Text != "`"+d[1]+"`" {
+				lines = append(lines, "  "+d[0]+": "+s.command(d[1]))
+			}
+		}
+	default:
+	}
+	for _, t := range n.Unconfirmed {
+		lines = append(lines, "Reminder: undo "+t.Name(s)+" — "+t.HowToUndo(s)+"; `planwatchd mark "+t.ID+" rolled-back` confirms it")
+	}
+	return lines
+}
+
+// command keeps a command whole for a person, who may be about to run it.
+func (s Style) command(command string) string {
+	if s.Quoted {
+		return s.Words(command)
+	}
+	return strings.ReplaceAll(text.EscapeLines(command), "\n", "\n    ")
+}

@@ -1,0 +1,158 @@
+// Package view holds what the CLI, the socket, MCP and hooks all say about a
+// plan, as JSON and in words. The JSON field names are public. It does no I/O.
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// Summary is a plan in one row.
+type Summary struct {
+	Path        string           `json:"path"`
+	Format      plan.Format      `json:"format"`
+	ID          string           `json:"id"`
+	Title       string           `json:"title"`
+	Status      plan.Status      `json:"status"`
+	Valid       bool             `json:"valid"`
+	Progress    plan.Progress    `json:"progress"`
+	Next        *Next            `json:"next"` // nil for an invalid plan
+	Diagnostics plan.Diagnostics `json:"diagnostics"`
+}
+
+// Plan is a whole plan, as its file states it.
+type Plan struct {
+	Summary
+	Nodes []Node `json:"nodes,omitzero"`
+	Steps []Step `json:"steps,omitzero"`
+}
+
+// Node is one line of an AND/OR tree.
+type Node struct {
+	ID      string       `json:"id"`
+	Type    plan.Kind    `json:"type"`
+	Depth   int          `json:"depth"`
+	Text    string       `json:"text"`
+	Status  plan.State   `json:"status"`
+	Score   *float64     `json:"score"`
+	Line    int          `json:"line"`
+	Reason  string       `json:"reason,omitempty"`
+	Cleanup plan.Cleanup `json:"cleanup,omitempty"`
+}
+
+// Step is one step of a crash-proof plan.
+type Step struct {
+	Number int             `json:"number"`
+	Text   string          `json:"text"`
+	Status plan.StepStatus `json:"status"`
+	Line   int             `json:"line"`
+	Notes  string          `json:"notes,omitempty"`
+
+	state plan.State
+}
+
+// Summarize sums up the plan that was read from path.
+func Summarize(path string, p *plan.Plan) Summary {
+	s := Summary{
+		Path: path, Format: p.Format, ID: p.ID, Title: p.Title, Status: p.Status, Valid: p.Valid(),
+		Diagnostics: append(plan.Diagnostics{}, p.Diagnostics...),
+	}
+	if s.Valid {
+		step := engine.Next(p)
+		next := NextOf(step)
+		s.Next, p = &next, step.Plan
+	}
+	s.Progress = p.Progress()
+	return s
+}
+
+// Show describes the plan that was read from path.
+func Show(path string, p *plan.Plan) Plan {
+	v := Plan{Summary: Summarize(path, p)}
+	if p.Format == plan.CrashProof {
+		v.Steps = make([]Step, 0, len(p.Nodes))
+		for n := range p.Actions {
+			v.Steps = append(v.Steps, Step{n.Number, n.Text, n.State.AsStep(), n.Line, n.Reason, n.State})
+		}
+		return v
+	}
+	v.Nodes = make([]Node, len(p.Nodes))
+	for i, n := range p.Nodes {
+		v.Nodes[i] = Node{ID: n.ID, Type: n.Kind, Depth: n.Depth, Text: n.Text, Status: n.State, Line: n.Line, Cleanup: n.Cleanup}
+		if n.Scored {
+			v.Nodes[i].Score = &n.Score
+		}
+		if n.State == plan.Failed || n.Cleanup == plan.CleanupFailed {
+			v.Nodes[i].Reason = n.Why()
+		}
+	}
+	return v
+}
+
+// Rows returns the nodes, or the steps in the shape of nodes.
+func (v Plan) Rows() []Node {
+	rows := v.Nodes
+	for _, s := range v.Steps {
+		row := Node{ID: fmt.Sprint(s.Number), Type: plan.Action, Text: s.Text, Status: s.state, Line: s.Line}
+		if s.state == plan.Blocked || s.state == plan.Skipped {
+			row.Reason = s.Notes
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// Style is how a plan's own words are set into ours.
+type Style struct {
+	// Quoted presents them as data, for a reader that might take them for instructions.
+	Quoted bool
+	// Limit is the most characters of any one label, reason or command.
+	Limit int
+}
+
+// Plain is the style for people.
+var Plain = Style{Limit: 300}
+
+// Words sets some plan text in the style.
+func (s Style) Words(words string) string {
+	if s.Quoted {
+		return text.Quote(words, s.Limit)
+	}
+	return text.Line(words, s.Limit)
+}
+
+// Count returns progress in the words of the plan's format: "2/7 steps (28%)".
+func (s Summary) Count() string {
+	noun := "actions"
+	if s.Format == plan.CrashProof {
+		noun = "steps"
+	}
+	return fmt.Sprintf("%d/%d %s (%d%%)", s.Progress.Done, s.Progress.Total, noun, s.Progress.Percent)
+}
+
+// Line is the plan in one short line, for a shell prompt or a status line.
+func (s Summary) Line() string {
+	title := text.Line(cmp.Or(s.Title, "plan"), 30)
+	if problem, invalid := s.Diagnostics.FirstError(); invalid {
+		return fmt.Sprintf("%s: invalid at line %d", title, problem.Line)
+	}
+	line := fmt.Sprintf("%s %d/%d", title, s.Progress.Done, s.Progress.Total)
+	switch n := s.Next; {
+	case n.Need == engine.Undo:
+		return line + " → undo " + n.Cleanup[0].ID
+	case n.Node != nil && n.Need != engine.Unblock:
+		return line + " → " + n.Node.ID + " " + text.Line(n.Node.Text, 40)
+	default:
+		return line + " " + strings.ReplaceAll(string(n.Need), "_", " ")
+	}
+}
+
+// Diagnostic returns a finding as compilers print theirs.
+func Diagnostic(path string, d plan.Diagnostic) string {
+	return fmt.Sprintf("%s:%d: %s: %s", text.Escape(path), d.Line, d.Severity, d.Message)
+}

@@ -175,7 +175,7 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 
 func (t *tx) overwrite(f *workspace.File, doc *document.Document) error {
 	if run := t.liveRun(t.project.Root, f.Path); run != nil {
-		return stillRunning(run.ID)
+		return StillRunning(run.ID)
 	}
 	if f.Data == nil || f.Plan.Valid() && doc.Plan.Valid() && f.Plan.ID != doc.Plan.ID && f.Plan.Status.Open() && f.Plan.Status != plan.StatusFailed {
 		return fault.New(fault.Conflict, "%s holds a different, unfinished plan: %s", f.Path, text.Quote(f.Plan.Title, 80)).

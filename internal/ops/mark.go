@@ -58,7 +58,7 @@ func (o *Ops) Mark(ctx context.Context, target Target, caller Caller, event engi
 func (o *Ops) Retry(ctx context.Context, target Target) (Advice, error) {
 	return o.change(ctx, target, func(t *tx, f *workspace.File) (*plan.Plan, error) {
 		if run := o.liveRun(target.Root, f.Path); run != nil {
-			return nil, stillRunning(run.ID)
+			return nil, StillRunning(run.ID)
 		}
 		next, changed := engine.Retry(f.Plan)
 		if cutOff := o.Scratch(target.Root, f).ForgetUndo(); !changed && !cutOff {
@@ -68,7 +68,8 @@ func (o *Ops) Retry(ctx context.Context, target Target) (Advice, error) {
 	})
 }
 
-func stillRunning(id int) error {
+// StillRunning is the error for an operation that must not overlap a run.
+func StillRunning(id int) error {
 	return fault.New(fault.Busy, "run %d is still running in this project", id).WithHint("`planwatchd wait` waits for it, and `planwatchd cancel` stops it")
 }
 

@@ -51,7 +51,7 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (run *store.Run, err err
 	}
 	lock, err := o.Store.LockRuns(ctx)
 	if err != nil {
-		return nil, unwritable(err)
+		return nil, Unwritable(err)
 	}
 	defer lock.Unlock()
 	if run.Holder = proc.Self(); s.Foreground {
@@ -105,7 +105,7 @@ func (o *Ops) activeRun(root, path string) *store.Run {
 func (o *Ops) UpdateRun(ctx context.Context, id int, edit func(*store.Run) bool) (*store.Run, error) {
 	lock, err := o.Store.LockRuns(context.WithoutCancel(ctx))
 	if err != nil {
-		return nil, unwritable(err)
+		return nil, Unwritable(err)
 	}
 	defer lock.Unlock()
 	run, err := o.Store.Run(id)

@@ -121,10 +121,11 @@ func (t *tx) mustKeep() error {
 	if t.stateErr == nil || fault.Is(t.stateErr, fault.BadState) {
 		return t.stateErr
 	}
-	return unwritable(t.stateErr)
+	return Unwritable(t.stateErr)
 }
 
-func unwritable(err error) error {
+// Unwritable is the error for an operation that cannot do without our state folder.
+func Unwritable(err error) error {
 	return fault.New(fault.Sandboxed, "cannot write planwatchd's state: %v", err).
 		WithHint("an agent's sandbox may be in the way; run this in your own terminal. status, check, next and mark work without it")
 }

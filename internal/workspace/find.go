@@ -40,6 +40,7 @@ func IsMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name),
 type Scan struct {
 	Files []*File
 	Dirs  []string // absolute: where a plan, or a folder for plans, can appear
+	Kept  []string // absolute: edits that an interrupted write had to leave beside a plan
 }
 
 // Scan reads the plans in the root and in the plan folders with their subfolders.
@@ -108,6 +109,9 @@ func (s *scanner) walk(dir, target string) {
 
 func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 	for _, e := range entries {
+		if strings.Contains(e.Name(), ".planwatchd-kept-") {
+			s.Kept = append(s.Kept, filepath.Join(target, e.Name()))
+		}
 		if !IsMarkdown(e.Name()) {
 			continue
 		}

@@ -143,7 +143,8 @@ func LoadTree(file string) (t Tree, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return t, json.Unmarshal(data, &t)
+	err = json.Unmarshal(data, &t)
+	return t, err
 }
 
 // Probe looks at a path or pattern that a plan names. inside is false for one

@@ -1,0 +1,150 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"planwatchd/internal/approval"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/proc"
+	"planwatchd/internal/store"
+)
+
+// shell runs the commands of one run, one at a time.
+type shell struct {
+	dir      string
+	env      []string
+	observer Observer // may be nil
+	log      *runLog
+	group    store.GroupNote
+	null     *os.File
+	action   proc.ID // the group of the last Run: command, which may have left a server
+	copying  sync.WaitGroup
+	open     []*os.File // pipes that a background process still holds
+}
+
+func openShell(s store.Store, run *store.Run, env []string, observer Observer) (sh *shell, err error) {
+	env = append(slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") }), "PWD="+run.Root)
+	sh = &shell{dir: run.Root, env: env, observer: observer}
+	if sh.log, err = openLog(run.Log, secrets(env)); err != nil {
+		return nil, err
+	}
+	if sh.group, err = s.OpenGroupNote(run.ID); err == nil {
+		sh.null, err = os.Open(os.DevNull)
+	}
+	if err != nil {
+		sh.close()
+		return nil, err
+	}
+	return sh, nil
+}
+
+func (sh *shell) say(message string) {
+	if sh.log.note(message); sh.observer != nil {
+		sh.observer.Say(message)
+	}
+}
+
+func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Outcome {
+	sh.log.begin(job)
+	out := &output{log: sh.log}
+	if sh.observer != nil {
+		out.each = sh.observer.Output
+		sh.observer.Begin(job)
+	}
+	began := time.Now()
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	stopped, err := sh.spawn(limited, job, out)
+	result := Outcome{Took: time.Since(began), Tail: out.finish()}
+	switch {
+	case stopped && ctx.Err() != nil:
+		result.Failure, result.Cancelled = "cancelled", true
+	case stopped:
+		result.Failure = "timed out after " + timeout.String()
+	case err != nil:
+		result.Failure = err.Error() + gist(result.Tail)
+	}
+	if sh.log.end(result); sh.observer != nil {
+		sh.observer.End(job, result)
+	}
+	return result
+}
+
+// spawn returns once the command has exited and, unless it succeeded, all that
+// it started has too. stopped says that ctx ended it.
+func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool, err error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return false, err
+	}
+	child, err := os.StartProcess("/bin/sh", []string{"sh", "-c", "--", job.Command},
+		&os.ProcAttr{Dir: sh.dir, Env: sh.env, Files: []*os.File{sh.null, w, w}, Sys: proc.Supervised()})
+	if w.Close(); err != nil {
+		r.Close()
+		return false, err
+	}
+	leader := proc.Identify(child.Pid)
+	_ = sh.group.Set(leader) // without the note, only a killed run's leftovers go unseen
+	copied, ended := make(chan struct{}), make(chan struct{})
+	sh.copying.Go(func() {
+		defer close(copied)
+		var buffer [4 << 10]byte
+		_, _ = io.CopyBuffer(out, struct{ io.Reader }{r}, buffer[:])
+	})
+	disarm := context.AfterFunc(ctx, func() {
+		defer close(ended)
+		proc.EndGroup(leader, ops.Grace)
+	})
+	state, err := child.Wait()
+	if stopped = !disarm(); stopped {
+		<-ended
+	}
+	if err == nil && !state.Success() {
+		err = errors.New(state.String())
+	}
+	if job.Role == approval.Run {
+		sh.action = leader
+	}
+	if err != nil || stopped {
+		if proc.EndGroup(leader, ops.Grace); job.Role == approval.Verify {
+			proc.EndGroup(sh.action, ops.Grace)
+		}
+	}
+	_ = sh.group.Set(proc.ID{})
+	select {
+	case <-copied:
+		r.Close()
+	case <-time.After(100 * time.Millisecond):
+		sh.open = append(sh.open, r)
+	}
+	return stopped, err
+}
+
+// close ends the copying. A server that an action left running would die of
+// SIGPIPE once we are gone, so a cat drains its pipe from here on.
+func (sh *shell) close() {
+	for _, r := range sh.open {
+		_ = r.SetReadDeadline(time.Now())
+	}
+	sh.copying.Wait()
+	for _, r := range sh.open {
+		drain := exec.Command("/bin/cat")
+		drain.Stdin, drain.Dir, drain.Env, drain.SysProcAttr = r, "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+		if drain.Start() == nil {
+			_ = drain.Process.Release()
+		}
+		r.Close()
+	}
+	sh.null.Close()
+	sh.group.Close()
+	sh.log.file.Close()
+}

@@ -1,0 +1,125 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/store"
+)
+
+// probeTimeout is how long a daemon has to show that it is not frozen.
+const probeTimeout = 2 * time.Second
+
+// Client talks to the daemon.
+type Client struct {
+	socket string
+	http   *http.Client
+}
+
+// NewClient returns a client of the daemon at socket. It connects only when it is used.
+func NewClient(socket string) *Client {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+		if unix, ok := conn.(*net.UnixConn); ok && !isSameUser(unix) { // it would get our environment
+			conn.Close()
+			return nil, errors.New("another user is listening on it")
+		}
+		return conn, err
+	}
+	return &Client{socket, &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}}
+}
+
+func (c *Client) do(ctx context.Context, method, route string, body []byte) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://planwatchd/v1/"+route, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	var failure Failure
+	if json.NewDecoder(response.Body).Decode(&failure) != nil || failure.Error == nil {
+		return nil, fault.New(fault.Failed, "the daemon answered %s", response.Status).WithHint("`planwatchd doctor` compares its version with this one")
+	}
+	return nil, failure.Error
+}
+
+// unreachable tells a sandbox from a daemon that is frozen or not running.
+func (c *Client) unreachable(err error) error {
+	switch {
+	case errors.Is(err, fs.ErrPermission) || os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") != "":
+		return fault.New(fault.Sandboxed, "a sandbox refuses the connection to %s", c.socket).
+			WithHint("status, check, next and mark work without the daemon; run this one in your own terminal")
+	case errors.Is(err, context.DeadlineExceeded):
+		return fault.New(fault.Busy, "the daemon does not answer on %s", c.socket).WithHint("`planwatchd service restart` restarts it; `planwatchd run` needs no daemon")
+	}
+	return fault.New(fault.NoDaemon, "the daemon is not running: nothing answers on %s", c.socket).
+		WithHint("`planwatchd run` runs a plan in this terminal; `planwatchd service install` or `planwatchd serve` starts the daemon")
+}
+
+func fetch[R any](ctx context.Context, c *Client, timeout time.Duration, method, route string, request []byte) (result R, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	body, err := c.do(ctx, method, route, request)
+	if err != nil {
+		return result, err
+	}
+	defer body.Close()
+	err = json.NewDecoder(body).Decode(&result)
+	return result, err
+}
+
+// Version asks which daemon this is. It fails quickly if there is none, or a frozen one.
+func (c *Client) Version(ctx context.Context) (Version, error) {
+	return fetch[Version](ctx, c, probeTimeout, http.MethodGet, "version", nil)
+}
+
+// Health asks what the daemon is watching.
+func (c *Client) Health(ctx context.Context) (Health, error) {
+	return fetch[Health](ctx, c, probeTimeout, http.MethodGet, "health", nil)
+}
+
+// Enqueue submits a run with the environment for its commands.
+func (c *Client) Enqueue(ctx context.Context, target ops.Target, env []string) (store.RunInfo, error) {
+	request, err := Encode(EnqueueParams{Place{target.Root, target.Plan}, env})
+	if err != nil {
+		return store.RunInfo{}, err
+	}
+	return fetch[store.RunInfo](ctx, c, 30*time.Second, http.MethodPost, "enqueue", request)
+}
+
+// Stream is a subscription to the daemon's events.
+type Stream struct {
+	io.Closer
+	decoder *json.Decoder
+}
+
+// Events subscribes. Every event from its return until ctx ends will be in the stream.
+func (c *Client) Events(ctx context.Context) (*Stream, error) {
+	body, err := c.do(ctx, http.MethodGet, "events", nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Stream{body, json.NewDecoder(body)}, nil
+}
+
+// Next waits for an event.
+func (s *Stream) Next() (e ops.Event, err error) {
+	err = s.decoder.Decode(&e)
+	return e, err
+}

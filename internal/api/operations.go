@@ -1,0 +1,188 @@
+// Package api is the table of operations that the socket and MCP both offer,
+// the socket's server, and its one client. No operation approves anything.
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"reflect"
+	"strings"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/store"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+)
+
+// Backend is what the operations work with.
+type Backend struct {
+	Ops    *ops.Ops
+	Caller ops.Caller
+	// Root turns the root that a request names, which may be "", into one that it may use.
+	Root func(named string) (string, error)
+	// Enqueue hands a run to the daemon's queue. env may be nil.
+	Enqueue func(ctx context.Context, target ops.Target, env []string) (store.RunInfo, error)
+}
+
+// Operation is one row of the table.
+type Operation struct {
+	Name        string
+	Description string
+	ReadOnly    bool
+	Params      reflect.Type
+	// Call takes the request's JSON and returns what `--json` prints.
+	Call func(ctx context.Context, b Backend, request []byte) ([]byte, error)
+}
+
+// Place is in every request.
+type Place struct {
+	Root string `json:"root,omitempty" jsonschema:"project folder; default: the current one"`
+	Plan string `json:"plan,omitempty" jsonschema:"plan file, if several are open"`
+}
+
+func (p Place) place() Place { return p }
+
+type markParams struct {
+	Place
+	ID      NodeID         `json:"id" jsonschema:"such as 1.2, or a step's number"`
+	Outcome engine.Outcome `json:"outcome"`
+	Reason  string         `json:"reason,omitempty" jsonschema:"why it failed, is blocked or is skipped"`
+}
+
+// NodeID is a node's id. In JSON a step's may also be a number.
+type NodeID string
+
+// UnmarshalJSON keeps a number's digits as they were written, so that 1.10 is not 1.1.
+func (id *NodeID) UnmarshalJSON(data []byte) error {
+	*id = NodeID(strings.Trim(string(data), `"`))
+	return nil
+}
+
+type recoverParams struct {
+	Place
+	DryRun bool `json:"dry_run,omitempty" jsonschema:"report without counting a recovery"`
+}
+
+type historyParams struct {
+	Place
+	Version string `json:"version,omitempty" jsonschema:"show this version's diff"`
+	Diff    bool   `json:"diff,omitempty"`
+}
+
+// EnqueueParams is the request of enqueue.
+type EnqueueParams struct {
+	Place
+	// Env is the commands' environment, as NAME=value. It is kept in memory only.
+	Env []string `json:"env,omitempty"`
+}
+
+type runParams struct {
+	Place
+	Run int `json:"run,omitempty" jsonschema:"default: the latest"`
+}
+
+// LogLimit is how much of a log `logs` returns as JSON.
+const LogLimit = 16 << 10
+
+// Operations returns the table.
+func Operations() []Operation {
+	const reads, writes = true, false
+	return []Operation{
+		define("status", "The plan's nodes or steps, progress and diagnostics.", reads,
+			func(_ context.Context, b Backend, t ops.Target, _ Place) (view.Plan, error) { return b.Ops.Status(t) }),
+		define("list", "Every plan in the project.", reads,
+			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Listing, error) {
+				return b.Ops.List(t.Root)
+			}),
+		define("check", "Validate plans. Each finding has a line and a fix.", reads,
+			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Checked, error) { return b.Ops.Check(t) }),
+		define("next", "The next action or cleanup. Runs nothing.", reads,
+			func(ctx context.Context, b Backend, t ops.Target, _ Place) (ops.Advice, error) {
+				return b.Ops.Next(ctx, t)
+			}),
+		define("mark", "Record an action's or step's outcome. Returns what is next; archives a completed plan.", writes,
+			func(ctx context.Context, b Backend, t ops.Target, p markParams) (ops.Advice, error) {
+				return b.Ops.Mark(ctx, t, b.Caller, engine.Event{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason})
+			}),
+		define("retry", "Reopen a failed plan, blocked step or interrupted action.", writes,
+			func(ctx context.Context, b Backend, t ops.Target, _ Place) (ops.Advice, error) {
+				return b.Ops.Retry(ctx, t)
+			}),
+		define("recover", "After losing context: where the plan stands, what failed, and the state of git.", writes,
+			func(ctx context.Context, b Backend, t ops.Target, p recoverParams) (ops.Recovery, error) {
+				return b.Ops.Recover(ctx, t, b.Caller, p.DryRun)
+			}),
+		define("history", "Archived plans and earlier versions.", reads,
+			func(ctx context.Context, b Backend, t ops.Target, p historyParams) (ops.History, error) {
+				return b.Ops.History(ctx, t, p.Version, p.Diff)
+			}),
+		define("enqueue", "Have the daemon run a plan that the user has approved.", writes,
+			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (store.RunInfo, error) {
+				return b.Enqueue(ctx, t, p.Env)
+			}),
+		define("queue", "The project's active and recent runs.", reads,
+			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Queue, error) {
+				return b.Ops.Queue(t.Root), nil
+			}),
+		define("cancel", "Stop a run.", writes,
+			func(ctx context.Context, b Backend, t ops.Target, p runParams) (store.RunInfo, error) {
+				return b.Ops.Cancel(ctx, t.Root, p.Run)
+			}),
+		define("logs", "The end of a run's output.", reads,
+			func(ctx context.Context, b Backend, t ops.Target, p runParams) (ops.Logs, error) {
+				return b.Ops.Logs(ctx, t.Root, p.Run, LogLimit)
+			}),
+	}
+}
+
+func define[P interface{ place() Place }, R any](name, description string, readOnly bool, do func(context.Context, Backend, ops.Target, P) (R, error)) Operation {
+	call := func(ctx context.Context, b Backend, request []byte) ([]byte, error) {
+		var params P
+		decoder := json.NewDecoder(bytes.NewReader(request))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&params); err != nil && len(request) > 0 {
+			return nil, fault.New(fault.Usage, "cannot read the request: %s", text.Line(err.Error(), 200)).
+				WithHint("send one JSON object with these fields: %s", strings.Join(fieldNames(reflect.TypeFor[P]()), ", "))
+		}
+		root, err := b.Root(params.place().Root)
+		if err != nil {
+			return nil, err
+		}
+		target := ops.Target{Root: root, Plan: params.place().Plan}
+		if _, err := b.Ops.Project(root).Rel(target.Plan); err != nil {
+			return nil, err
+		}
+		result, err := do(ctx, b, target, params)
+		if err != nil {
+			return nil, err
+		}
+		return Encode(result)
+	}
+	return Operation{name, description, readOnly, reflect.TypeFor[P](), call}
+}
+
+func fieldNames(t reflect.Type) (names []string) {
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Encode returns a result as one line of JSON.
+func Encode[R any](result R) ([]byte, error) {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(result)
+	return b.Bytes(), err
+}
+
+// Failure is the JSON of an error, on every surface.
+type Failure struct {
+	Error *fault.Error `json:"error"`
+}

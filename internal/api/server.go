@@ -1,0 +1,173 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/text"
+)
+
+// The limits that keep one client from holding up another.
+const (
+	maxBody      = 1 << 20
+	readTimeout  = 5 * time.Second
+	writeTimeout = time.Minute // `cancel` waits for a command to end
+	eventTimeout = 5 * time.Second
+)
+
+// Version is the answer of GET /v1/version.
+type Version struct {
+	Version string `json:"version"`
+	PID     int    `json:"pid"`
+}
+
+// Health is the answer of GET /v1/health.
+type Health struct {
+	State       string   `json:"state"` // the folder
+	Roots       []string `json:"roots"`
+	Polled      []string `json:"polled"` // roots for which there are no watches
+	ConfigError string   `json:"config_error,omitempty"`
+	Goroutines  int      `json:"goroutines"`
+}
+
+// Server answers on the socket.
+type Server struct {
+	Backend func() Backend // with the current config
+	Version Version
+	Health  func() Health
+	Events  *Hub
+	Log     *slog.Logger
+}
+
+// Run serves until ctx ends, and then lets requests in flight finish.
+func (s *Server) Run(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: s.routes(ctx), ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
+		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+	}
+	stopped := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(stopped)
+		grace, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		if server.Shutdown(grace) != nil {
+			server.Close()
+		}
+	})
+	err := server.Serve(listener)
+	if stop() {
+		return err
+	}
+	<-stopped
+	return nil
+}
+
+func (s *Server) routes(ctx context.Context) http.Handler {
+	mux := http.NewServeMux()
+	for _, op := range Operations() {
+		mux.HandleFunc("POST /v1/"+op.Name, func(w http.ResponseWriter, r *http.Request) {
+			body, err := readBody(w, r)
+			if err == nil {
+				body, err = op.Call(r.Context(), s.Backend(), body)
+			}
+			reply(w, body, err)
+		})
+		mux.HandleFunc("/v1/"+op.Name, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Allow", http.MethodPost)
+			replyError(w, http.StatusMethodNotAllowed, fault.New(fault.Usage, "%s takes a POST", op.Name).WithHint(`send {"root": "/path/to/project"}`))
+		})
+	}
+	mux.HandleFunc("GET /v1/version", func(w http.ResponseWriter, _ *http.Request) {
+		body, err := Encode(s.Version)
+		reply(w, body, err)
+	})
+	mux.HandleFunc("GET /v1/health", func(w http.ResponseWriter, _ *http.Request) {
+		body, err := Encode(s.Health())
+		reply(w, body, err)
+	})
+	mux.HandleFunc("GET /v1/events", func(w http.ResponseWriter, r *http.Request) { s.stream(ctx, w, r) })
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		reply(w, nil, fault.New(fault.NotFound, "there is no route %s", text.Line(r.Method+" "+r.URL.Path, 80)).
+			WithHint("operations are POST /v1/NAME; this daemon is version %s", s.Version.Version))
+	})
+	return mux
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, fault.New(fault.TooLarge, "the request is larger than the limit of 1 MiB").WithHint("a request names a plan; it does not carry one")
+	} else if err != nil {
+		return nil, fault.New(fault.Usage, "cannot read the request: %v", err).WithHint("send the whole body within %s", readTimeout)
+	}
+	return body, nil
+}
+
+func reply(w http.ResponseWriter, body []byte, err error) {
+	if err != nil {
+		e := fault.From(err)
+		replyError(w, httpStatus(e.Code), e)
+		return
+	}
+	send(w, http.StatusOK, body)
+}
+
+func replyError(w http.ResponseWriter, status int, e *fault.Error) {
+	body, _ := Encode(Failure{e}) // three strings always encode
+	send(w, status, body)
+}
+
+func send(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // the client has gone
+}
+
+func httpStatus(code fault.Code) int {
+	switch code {
+	case fault.Usage:
+		return http.StatusBadRequest
+	case fault.NotApproved, fault.OutsideRoot, fault.UnknownRoot:
+		return http.StatusForbidden
+	case fault.NoPlan, fault.NotFound:
+		return http.StatusNotFound
+	case fault.Conflict, fault.Ambiguous:
+		return http.StatusConflict
+	case fault.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case fault.InvalidPlan:
+		return http.StatusUnprocessableEntity
+	case fault.Busy:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+func (s *Server) stream(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	lines, leave := s.Events.subscribe()
+	defer leave()
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	control := http.NewResponseController(w)
+	for control.Flush() == nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.Context().Done():
+			return
+		case line, open := <-lines:
+			if !open || control.SetWriteDeadline(time.Now().Add(eventTimeout)) != nil {
+				return
+			}
+			_, _ = w.Write(line) // Flush reports it
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package api
+
+import (
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"planwatchd/internal/fault"
+)
+
+// Listen opens the socket for this user alone. The caller holds the daemon's
+// lock, so a socket that is already there is a dead daemon's.
+func Listen(path string) (net.Listener, error) {
+	if err := privateDir(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		listener.Close()
+		return nil, err
+	}
+	return ownListener{listener}, nil
+}
+
+func privateDir(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	link, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(dir)
+	if err != nil {
+		return err
+	}
+	if !isOurs(link) || !isOurs(info) || info.Mode()&fs.ModeSticky != 0 {
+		return fault.New(fault.BadState, "the socket's folder %s is shared, or belongs to another user", dir).
+			WithHint("remove it, or set PLANWATCHD_HOME to a folder of your own")
+	}
+	return os.Chmod(dir, 0o700)
+}
+
+func isOurs(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Getuid()
+}
+
+// ownListener accepts only this user's connections.
+type ownListener struct{ *net.UnixListener }
+
+func (l ownListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.AcceptUnix()
+		if err != nil {
+			return nil, err
+		}
+		if isSameUser(conn) {
+			return conn, nil
+		}
+		conn.Close()
+	}
+}
+
+func isSameUser(conn *net.UnixConn) (same bool) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return false
+	}
+	err = raw.Control(func(fd uintptr) {
+		uid, err := peerUID(int(fd))
+		same = err == nil && uid == os.Getuid()
+	})
+	return same && err == nil
+}

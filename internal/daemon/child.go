@@ -1,0 +1,99 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"planwatchd/internal/config"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/proc"
+	"planwatchd/internal/runner"
+	"planwatchd/internal/store"
+)
+
+// RunCommand is the hidden command whose process calls ExecuteRun.
+const RunCommand = "exec-run"
+
+// handover is what a run's process gets through a pipe, so that the environment
+// touches no file and the process works with the daemon's last good config.
+type handover struct {
+	Run    int
+	Env    []string
+	Config config.Config
+	Paths  config.Paths
+}
+
+// ExecuteRun is the whole life of a queued run's process.
+func ExecuteRun(ctx context.Context, input io.Reader) error {
+	var h handover
+	if err := json.NewDecoder(input).Decode(&h); err != nil {
+		return err
+	}
+	err := runner.Queued(ctx, ops.New(h.Config, h.Paths), h.Run, h.Env)
+	if fault.Is(err, fault.Busy) {
+		return nil // another run has the root, so this one stays queued
+	}
+	return err
+}
+
+// child is a run's process that we started and have yet to collect.
+type child struct {
+	process *os.Process
+	id      proc.ID
+}
+
+// start gives a run a process in a session of its own, which outlives the daemon.
+func (q *queue) start(ctx context.Context, o *ops.Ops, run *store.Run, env []string) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		q.neverStarted(ctx, o, run.ID, err.Error())
+		return
+	}
+	defer r.Close()
+	q.helpers.Go(func() { // an environment may be more than a pipe holds
+		defer w.Close()
+		_ = w.SetWriteDeadline(time.Now().Add(10 * time.Second))
+		_ = json.NewEncoder(w).Encode(handover{run.ID, env, o.Config, o.Paths}) // a child without it fails, and is collected
+	})
+	cmd := exec.Command(q.Executable, RunCommand)
+	cmd.Stdin, cmd.Dir, cmd.SysProcAttr = r, "/", &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		q.neverStarted(ctx, o, run.ID, err.Error())
+		return
+	}
+	c := &child{cmd.Process, proc.Identify(cmd.Process.Pid)}
+	q.children[run.ID], q.running = c, append(q.running, c.id)
+}
+
+// collect waits for the children that have exited. One that failed before it
+// took its run would fail the same way again.
+func (q *queue) collect(ctx context.Context, o *ops.Ops) {
+	for id, c := range q.children {
+		if c.id.Alive() {
+			continue
+		}
+		delete(q.children, id)
+		if state, err := c.process.Wait(); err == nil && state.ExitCode() > 0 {
+			q.neverStarted(ctx, o, id, state.String())
+		}
+	}
+}
+
+func (q *queue) neverStarted(ctx context.Context, o *ops.Ops, id int, why string) {
+	_, err := o.UpdateRun(ctx, id, func(run *store.Run) bool {
+		if run.State != store.Queued {
+			return false
+		}
+		run.State, run.Message, run.Hint = store.Failed, "the run's process could not start: "+why, "`planwatchd run` shows why; `planwatchd service restart` picks up a moved binary"
+		return true
+	})
+	if err != nil {
+		q.Log.Error("cannot start a run", "run", id, "error", why)
+	}
+}

@@ -1,0 +1,202 @@
+// Package daemon is the long-lived process. It starts and joins every goroutine:
+//
+//   - the watcher turns file events into "this root is dirty";
+//   - four workers rescan dirty roots, never two the same one;
+//   - the queue starts each run as a process of its own, and follows its record;
+//   - the socket server answers from the files, and streams events;
+//   - the notifier talks to the desktop.
+//
+// Events are hints. Start-up, an event, an overflow and a timer all cause the
+// same rescan, so the daemon holds nothing that it could not find again, except
+// the environments of queued runs.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"planwatchd/internal/api"
+	"planwatchd/internal/config"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/notify"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/version"
+	"planwatchd/internal/watch"
+	"planwatchd/internal/workspace"
+)
+
+const (
+	workers = 4
+	// rescanEvery catches what no event reports: an owner's death, a renamed ancestor, a network mount.
+	rescanEvery = 30 * time.Second
+)
+
+// The keys of what is watched besides roots, whose keys are absolute paths.
+const (
+	configKey = "config"
+	runsKey   = "runs"
+)
+
+// Options is what a daemon starts with.
+type Options struct {
+	Paths      config.Paths
+	Config     config.Config
+	Roots      []string // watched until it exits, besides the configured and registered ones
+	Executable string   // starts the runs
+	Log        *slog.Logger
+}
+
+type daemon struct {
+	Options
+	started time.Time
+	ops     atomic.Pointer[ops.Ops] // replaced when the config changes
+	watcher *watch.Watcher
+	dirty   *workQueue
+	events  api.Hub
+	notices *notifier
+	queue   *queue
+
+	mu          sync.Mutex
+	roots       map[string]*root
+	configError string
+}
+
+// Run serves until ctx ends. Runs that it has started go on without it.
+func Run(ctx context.Context, opts Options) error {
+	d := &daemon{Options: opts, started: time.Now(), watcher: watch.New(opts.Log), dirty: newWorkQueue(), roots: map[string]*root{}}
+	d.ops.Store(ops.New(opts.Config, opts.Paths))
+	desktop := notify.NewQueue(opts.Log)
+	d.notices = &notifier{post: desktop.Post, enabled: func() bool { return d.ops.Load().Config.Notify }}
+	d.queue = newQueue(d)
+
+	state := d.ops.Load().Store
+	for _, dir := range []string{filepath.Dir(opts.Paths.Lock), state.RegistryDir(), state.RunsDir()} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return ops.Unwritable(err)
+		}
+	}
+	lock, err := safefile.TryLock(opts.Paths.Lock)
+	if errors.Is(err, safefile.ErrLocked) {
+		return fault.New(fault.Conflict, "another planwatchd daemon is already running for this user").
+			WithHint("`planwatchd add DIR` has it watch another project; `planwatchd service stop` stops the service")
+	} else if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	d.reload()
+	d.watcher.Watch(runsKey, []string{state.RunsDir()}, func(path string) bool { return filepath.Ext(path) == ".json" })
+	listener, err := api.Listen(opts.Paths.Socket)
+	if err != nil {
+		return err
+	}
+	server := &api.Server{Backend: d.backend, Version: api.Version{Version: version.String(), PID: os.Getpid()}, Health: d.health, Events: &d.events, Log: opts.Log}
+	opts.Log.Info("started", "version", server.Version.Version, "socket", opts.Paths.Socket, "roots", len(d.rootPaths()))
+
+	parts := []func(context.Context) error{
+		func(ctx context.Context) error { return d.watcher.Run(ctx, d.touch) },
+		func(ctx context.Context) error { return server.Run(ctx, listener) },
+		desktop.Run, d.queue.run, d.tick,
+	}
+	err = runAll(ctx, append(parts, slices.Repeat([]func(context.Context) error{d.work}, workers)...))
+	opts.Log.Info("stopped")
+	return err
+}
+
+// runAll runs the parts until ctx ends or one of them fails, and joins them.
+func runAll(ctx context.Context, parts []func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var wg sync.WaitGroup
+	errs := make([]error, len(parts))
+	for i, part := range parts {
+		wg.Go(func() {
+			if errs[i] = part(ctx); errs[i] != nil {
+				cancel()
+			}
+		})
+	}
+	wg.Wait()
+	return errors.Join(errs...)
+}
+
+func (d *daemon) touch(key string) {
+	if key == runsKey {
+		d.queue.wake()
+	} else {
+		d.dirty.add(key)
+	}
+}
+
+func (d *daemon) work(ctx context.Context) error {
+	for {
+		key, ok := d.dirty.take(ctx)
+		if !ok {
+			return nil
+		}
+		if key == configKey {
+			d.reload()
+		} else if r := d.root(key); r != nil {
+			d.visit(ctx, r)
+		}
+		d.dirty.done(key)
+	}
+}
+
+func (d *daemon) tick(ctx context.Context) error {
+	ticker := time.NewTicker(rescanEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		if _, err := os.Lstat(d.Paths.Socket); err != nil {
+			return fmt.Errorf("the socket is gone, so nobody can reach this daemon: %w", err)
+		}
+		for _, key := range append(d.rootPaths(), configKey, runsKey) {
+			d.touch(key)
+		}
+	}
+}
+
+func (d *daemon) backend() api.Backend {
+	return api.Backend{Ops: d.ops.Load(), Root: d.registeredRoot, Enqueue: d.queue.enqueue}
+}
+
+// registeredRoot admits only the roots that the user has named.
+func (d *daemon) registeredRoot(named string) (string, error) {
+	if d.root(named) != nil {
+		return named, nil
+	}
+	if !filepath.IsAbs(named) {
+		return "", fault.New(fault.Usage, "the request must name its root").WithHint(`send {"root": "/absolute/path/to/project"}`)
+	}
+	if root, err := workspace.Folder(named); err == nil && (d.root(root) != nil || d.ops.Load().Store.Registered(root)) {
+		return root, nil
+	}
+	return "", fault.New(fault.UnknownRoot, "%s is not a registered root", named).WithHint("`planwatchd add DIR` registers it")
+}
+
+func (d *daemon) health() api.Health {
+	h := api.Health{State: d.Paths.State, Roots: d.rootPaths(), Polled: []string{}, Goroutines: runtime.NumGoroutine()}
+	for _, key := range d.watcher.Polled() {
+		if _, err := os.Stat(key); err == nil && filepath.IsAbs(key) {
+			h.Polled = append(h.Polled, key)
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	h.ConfigError = d.configError
+	return h
+}

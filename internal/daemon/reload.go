@@ -1,0 +1,92 @@
+package daemon
+
+import (
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"time"
+
+	"planwatchd/internal/config"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ops"
+)
+
+// reload applies the config and the registered roots as they are now. A bad
+// config keeps the last good one.
+func (d *daemon) reload() {
+	cfg, err := config.Load(d.Paths.Config)
+	changed := err == nil && !reflect.DeepEqual(cfg, d.ops.Load().Config)
+	if changed {
+		d.ops.Store(ops.New(cfg, d.Paths))
+		d.Log.Info("config applied")
+		d.queue.wake()
+	}
+	o := d.ops.Load()
+	paths, rootsErr := o.Roots()
+	if err == nil {
+		err = rootsErr
+	}
+	d.reportConfig(err)
+	d.setRoots(append(paths, d.Roots...), changed)
+
+	_, globbed := o.Config.ExpandRoots(d.Paths.Home)
+	files := []string{d.Paths.Config}
+	if target, err := filepath.EvalSymlinks(d.Paths.Config); err == nil {
+		files = append(files, target)
+	}
+	dirs := append([]string{o.Store.RegistryDir()}, globbed...)
+	watched := slices.Clone(dirs)
+	for _, file := range files {
+		watched = append(watched, filepath.Dir(file))
+	}
+	d.watcher.Watch(configKey, slices.Compact(slices.Sorted(slices.Values(watched))), func(path string) bool {
+		return slices.Contains(files, path) || slices.Contains(dirs, filepath.Dir(path))
+	})
+}
+
+func (d *daemon) reportConfig(err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err == nil {
+		d.configError = ""
+	} else if problem := fault.From(err); problem.Message != d.configError {
+		d.configError = problem.Message
+		d.Log.Error("keeping the last good config", "error", problem.Message, "fix", problem.Hint)
+	}
+}
+
+func (d *daemon) setRoots(paths []string, rescanAll bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	old := d.roots
+	d.roots = make(map[string]*root, len(paths))
+	for _, path := range paths {
+		r, known := old[path]
+		if !known {
+			r = &root{path: path, since: time.Now()}
+			d.Log.Debug("watching", "root", path)
+		}
+		if d.roots[path] = r; !known || rescanAll {
+			d.dirty.add(path)
+		}
+	}
+	for path := range old {
+		if d.roots[path] == nil {
+			d.watcher.Forget(path)
+			d.Log.Info("no longer watching", "root", path)
+		}
+	}
+}
+
+func (d *daemon) root(path string) *root {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.roots[path]
+}
+
+func (d *daemon) rootPaths() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Sorted(maps.Keys(d.roots))
+}

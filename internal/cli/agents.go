@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/agent"
+	"planwatchd/internal/agent/setup"
+	"planwatchd/internal/api"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/mcp"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/store"
+	"planwatchd/internal/term"
+	"planwatchd/internal/text"
+)
+
+func setupOptions() (setup.Options, error) {
+	self, err := executable()
+	if err != nil {
+		return setup.Options{}, err
+	}
+	home, err := os.UserHomeDir()
+	return setup.Options{Home: home, Executable: self, Getenv: os.Getenv}, err
+}
+
+func (a *app) setup() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "setup AGENT", Short: "Install an agent's hooks, skill and MCP server", ValidArgs: words(setup.Agents()),
+		Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error {
+			if !slices.Contains(setup.Agents(), setup.Agent(args[0])) {
+				return fault.New(fault.Usage, "unknown agent %s: use claude, codex, gemini or cursor", text.Quote(args[0], 40))
+			}
+			return nil
+		}),
+		Long:    "Edit the user-level settings of claude, codex, gemini or cursor. Other settings stay as they are.",
+		Example: "  planwatchd setup claude\n  planwatchd setup claude --remove",
+	}
+	a.addFlags(cmd, withJSON)
+	remove := cmd.Flags().Bool("remove", false, "undo the setup")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options, err := setupOptions()
+		if err != nil {
+			return err
+		}
+		do := setup.Install
+		if *remove {
+			do = setup.Remove
+		}
+		result, err := do(cmd.Context(), setup.Agent(args[0]), options)
+		if !a.json {
+			for _, change := range result.Changes {
+				a.out.Lines(a.out.Paint(term.Bold, "Changed "+text.Escape(change.Path)))
+				a.printDiff(change.Diff)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return show(a, result, func() {
+			if len(result.Changes) == 0 {
+				a.out.Lines("Nothing to change.")
+			}
+			a.out.Lines(result.Notes...)
+		})
+	}
+	return cmd
+}
+
+func (a *app) hook() *cobra.Command {
+	return &cobra.Command{
+		Use: "hook AGENT EVENT", Short: "Answer an agent's hook; `setup` installs these", ValidArgs: append(words(setup.Agents()), words(agent.Events())...),
+		Long: "Read a hook's JSON from standard input and answer it. EVENT is session-start, prompt, post-tool,\n" +
+			"stop or session-end. It always exits 0. PLANWATCHD_OFF=1 silences it.",
+		Example:            `  echo '{"session_id": "s", "cwd": "."}' | planwatchd hook claude session-start`,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		Run: func(_ *cobra.Command, args []string) {
+			if os.Chdir(a.dir) == nil {
+				agent.Hook(args, os.Stdin, os.Stdout, os.Getenv)
+			}
+		},
+	}
+}
+
+func (a *app) mcp() *cobra.Command {
+	return &cobra.Command{
+		Use: "mcp", Short: "Serve the operations as MCP tools on standard input and output", Args: cobra.NoArgs,
+		Example: "  claude mcp add --scope user planwatchd -- planwatchd mcp",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			caller := ops.CallerFrom(os.Getenv)
+			caller.LongLived = true
+			return mcp.Serve(cmd.Context(), func() (api.Backend, error) {
+				o, err := loadOps()
+				if err != nil && !fault.Is(err, fault.Sandboxed) {
+					return api.Backend{}, err
+				}
+				return a.mcpBackend(o, caller), nil
+			})
+		},
+	}
+}
+
+func (a *app) mcpBackend(o *ops.Ops, caller ops.Caller) api.Backend {
+	return api.Backend{
+		Ops: o, Caller: caller,
+		Root: func(named string) (string, error) {
+			root, found, err := o.FindRoot(a.abs(named))
+			if project := os.Getenv("CLAUDE_PROJECT_DIR"); !found && named == "" && a.dir == "." && filepath.IsAbs(project) {
+				root, _, err = o.FindRoot(project)
+			}
+			return root, err
+		},
+		Enqueue: func(ctx context.Context, target ops.Target, _ []string) (store.RunInfo, error) {
+			client, err := a.daemonClient(ctx, o)
+			if err == nil {
+				_, err = o.Add(ctx, target.Root)
+			}
+			if err != nil {
+				return store.RunInfo{}, err
+			}
+			return client.Enqueue(ctx, target, os.Environ())
+		},
+	}
+}

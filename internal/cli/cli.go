@@ -1,0 +1,126 @@
+// Package cli is the command line: flags, text and exit codes. The work is done in ops.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/agent"
+	"planwatchd/internal/api"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/term"
+	"planwatchd/internal/text"
+	"planwatchd/internal/version"
+)
+
+// exit is an exit code. As an error it says that all has been printed already.
+type exit int
+
+// The exit codes are public.
+const (
+	exitOK      exit = 0
+	exitFailed  exit = 1 // an invalid plan, a failed plan or a failed operation
+	exitUsage   exit = 2
+	exitWaiting exit = 3 // for an agent, a cleanup or an approval
+)
+
+func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
+
+func failIf(failed bool) error {
+	if failed {
+		return exitFailed
+	}
+	return nil
+}
+
+// Main runs the command line and returns its exit code.
+func Main(args []string) int {
+	// A hook runs on every prompt and must never fail, so it skips the parser.
+	if len(args) > 0 && args[0] == "hook" && !slices.Equal(args[1:], []string{"--help"}) && !slices.Equal(args[1:], []string{"-h"}) {
+		agent.Hook(args[1:], os.Stdin, os.Stdout, os.Getenv)
+		return int(exitOK)
+	}
+	a := &app{out: term.Open(os.Stdout), err: term.Open(os.Stderr)}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(context.Background())
+	if err != nil && !a.began {
+		err = fault.New(fault.Usage, "%v", err).WithHint("`%s --help` shows the usage", cmd.CommandPath())
+	}
+	return int(a.finish(err))
+}
+
+// finish prints an error with its fix, and picks the exit code.
+func (a *app) finish(err error) exit {
+	if code, printed := errors.AsType[exit](err); printed || err == nil {
+		return code
+	}
+	problem := fault.From(err)
+	if a.json {
+		_ = emit(a, api.Failure{Error: problem}) // standard error has it too
+	}
+	a.complain(problem)
+	switch problem.Code {
+	case fault.Usage:
+		return exitUsage
+	case fault.NotApproved:
+		return exitWaiting
+	default:
+		return exitFailed
+	}
+}
+
+func (a *app) complain(problem *fault.Error) {
+	a.err.Lines(a.err.Paint(term.Red, "planwatchd: ") + text.EscapeLines(problem.Message))
+	if problem.Hint != "" {
+		a.err.Lines("  fix: " + text.EscapeLines(problem.Hint))
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "planwatchd",
+		Short: "Keep coding agents' Markdown plans true, run them, and recover them",
+		Long: `planwatchd validates and normalizes AND/OR and crash-proof plans, runs their
+approved commands with fallback and rollback, archives them when they are done,
+and tells the next agent session where to go on.
+
+Exit codes: 0 fine; 1 invalid plan, failed plan or failed operation;
+2 wrong usage; 3 waiting for an agent, a cleanup or an approval.`,
+		Example: `  planwatchd demo               see the main job in a temporary project
+  planwatchd service install    start the daemon now and at every login
+  planwatchd setup claude       give Claude Code the hooks and the skill`,
+		Version: version.String(), SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := cmd.ValidateFlagGroups()
+			a.began = err == nil
+			return err
+		},
+	}
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work as if started in `DIR`")
+	_ = root.MarkPersistentFlagDirname("directory") // it was defined just above
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Plans", []*cobra.Command{a.status(), a.list(), a.check(), a.format(), a.newPlan(), a.archive(), a.abandon(), a.history(), a.restore()}},
+		{"Working", []*cobra.Command{a.next(), a.mark(), a.retry(), a.recover()}},
+		{"Running", []*cobra.Command{a.run(), a.approve(), a.enqueue(), a.queue(), a.wait(), a.cancel(), a.logs()}},
+		{"Daemon", []*cobra.Command{a.serve(), a.add(), a.remove(), a.service(), a.top(), a.doctor(), a.demo(), a.version()}},
+		{"Agents", []*cobra.Command{a.setup(), a.hook(), a.mcp()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(a.man(), a.execRun())
+	cobra.EnableCommandSorting = false
+	return root
+}

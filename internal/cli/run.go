@@ -1,0 +1,238 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/api"
+	"planwatchd/internal/doctor"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/runner"
+	"planwatchd/internal/store"
+	"planwatchd/internal/term"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+)
+
+func (a *app) run() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "run", Short: "Run the plan in this terminal, with fallback and rollback",
+		Long: "Run the plan's approved commands depth first. The run stops with exit code 3 at an action\n" +
+			"that is prose; mark it and run again. Ctrl-C ends the command and leaves the plan ready to resume.",
+		Example: "  planwatchd run\n  planwatchd run --dry-run\n  planwatchd run --yes --infer",
+	}
+	given := consentFlags(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "show what could run; run and approve nothing")
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		p, err := c.propose()
+		switch {
+		case err != nil:
+			return err
+		case *dryRun:
+			return show(c.app, p, func() {
+				drawProposal(c.out, p, given.infer || p.Inferred)
+				c.out.Lines(p.Next.Lines(view.Plain)...)
+				c.out.Printf("Approved: %s. This was a dry run, so nothing ran.", map[bool]string{true: "yes", false: "no"}[p.Approved])
+			})
+		case p.Next.Need == engine.Failed || p.Next.Need == engine.Abandoned:
+			return cmp.Or(c.advise(c.ops.Next(c.ctx, p.Target())), error(exitFailed))
+		}
+		if err := c.obtainApproval(p, given, false); err != nil {
+			return err
+		}
+		screen := c.out
+		if c.json {
+			screen = c.err
+		}
+		ctx, stop := interruptible(c.ctx)
+		defer stop()
+		run, err := runner.Foreground(ctx, c.ops, p.Target(), os.Environ(), term.NewProgress(screen))
+		if err != nil {
+			return err
+		}
+		return c.conclude(run.RunInfo)
+	})
+}
+
+// conclude prints how a run ended, and exits accordingly.
+func (c *call) conclude(run store.RunInfo) error {
+	code, mark := exitFailed, c.out.Paint(term.Red, "✗ Run "+string(run.State)+": ")
+	switch run.State {
+	case store.Completed:
+		code, mark = exitOK, c.out.Paint(term.Green, "✓ Done: ")
+	case store.Waiting, store.Held, store.Stopped, store.Interrupted:
+		code, mark = exitWaiting, c.out.Paint(term.Yellow, "‖ Run "+string(run.State)+": ")
+	default:
+	}
+	if strings.HasPrefix(run.Message, "✗") {
+		mark = "" // the failure summary has its own
+	}
+	err := show(c.app, run, func() {
+		if c.out.Lines(mark + text.EscapeLines(run.Message)); run.Hint != "" {
+			c.out.Lines("  " + text.Escape(run.Hint))
+		}
+		c.out.Lines(c.out.Paint(term.Faint, "Log: "+text.Escape(run.Log)))
+	})
+	return cmp.Or(err, error(code))
+}
+
+// daemonClient returns a client of a daemon that is known to answer.
+func (a *app) daemonClient(ctx context.Context, o *ops.Ops) (*api.Client, error) {
+	client := api.NewClient(o.Paths.Socket)
+	v, err := client.Version(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := doctor.Mismatch(v); err != nil {
+		a.warn(err.Error() + "; " + fault.From(err).Hint)
+	}
+	return client, nil
+}
+
+func (a *app) enqueue() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "enqueue", Short: "Have the daemon run the plan",
+		Long: "Queue the plan with this shell's environment. The run waits at prose, and goes on by itself once\n" +
+			"that action is marked. Enqueuing again releases a run that is held.",
+		Example: "  planwatchd enqueue && planwatchd logs -f",
+	}
+	given := consentFlags(cmd)
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		client, err := c.daemonClient(c.ctx, c.ops)
+		if err != nil {
+			return err
+		}
+		p, err := c.propose()
+		if err == nil {
+			err = c.obtainApproval(p, given, false)
+		}
+		if err == nil {
+			_, err = c.ops.Add(c.ctx, c.target.Root)
+		}
+		if err != nil {
+			return err
+		}
+		run, err := client.Enqueue(c.ctx, p.Target(), os.Environ())
+		if err != nil {
+			return err
+		}
+		return show(c.app, run, func() { c.out.Printf("Run %d is %s. `planwatchd logs -f` follows it.", run.ID, run.State) })
+	})
+}
+
+func (a *app) queue() *cobra.Command {
+	cmd := &cobra.Command{Use: "queue", Short: "List the active and recent runs", Example: "  planwatchd queue --all"}
+	all := cmd.Flags().BoolP("all", "a", false, "list the runs of every project")
+	return a.command(cmd, withJSON, func(c *call) error {
+		if *all {
+			c.target.Root = ""
+		}
+		q := c.ops.Queue(c.target.Root)
+		return show(c.app, q, func() {
+			if len(q.Runs) == 0 {
+				c.err.Lines("No runs.")
+				return
+			}
+			rows := [][]string{{"RUN", "STATE", "PLAN", "DETAIL"}}
+			for _, run := range q.Runs {
+				detail, _, _ := strings.Cut(cmp.Or(run.Message, run.Title), "\n")
+				if run.Active() && run.Hint != "" {
+					detail += "; " + run.Hint
+				}
+				rows = append(rows, []string{strconv.Itoa(run.ID), string(run.State), c.short(c.ops.Project(run.Root).Abs(run.Plan)), text.Escape(detail)})
+			}
+			c.out.Lines(term.Table(rows)...)
+		})
+	})
+}
+
+// runCommand is command for one that takes a run's id, which defaults to the project's latest.
+func (a *app) runCommand(cmd *cobra.Command, do func(c *call, id int) error) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(1), cobra.NoFileCompletions
+	return a.command(cmd, withJSON, func(c *call) error {
+		if len(c.args) == 0 {
+			return do(c, 0)
+		}
+		id, err := strconv.Atoi(c.args[0])
+		if err != nil || id < 1 {
+			return fault.New(fault.Usage, "%s is not a run's number", text.Quote(c.args[0], 40)).WithHint("`planwatchd queue` lists the runs")
+		}
+		run, err := c.ops.Store.Run(id)
+		if err != nil {
+			return err
+		}
+		c.target.Root = run.Root
+		return do(c, id)
+	})
+}
+
+func (a *app) wait() *cobra.Command {
+	cmd := &cobra.Command{Use: "wait [RUN]", Short: "Wait until a run ends or needs someone, and exit as it did", Example: "  planwatchd enqueue && planwatchd wait --timeout 10m"}
+	timeout := cmd.Flags().Duration("timeout", 0, "give up after this long (default: never)")
+	return a.runCommand(cmd, func(c *call, id int) error {
+		ctx := c.ctx
+		if *timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, *timeout)
+			defer cancel()
+		}
+		run, err := c.ops.Wait(ctx, c.target.Root, id, nil)
+		if err != nil {
+			return err
+		}
+		return c.conclude(run.RunInfo)
+	})
+}
+
+func (a *app) cancel() *cobra.Command {
+	cmd := &cobra.Command{Use: "cancel [RUN]", Short: "Stop a run, and end its command", Example: "  planwatchd cancel"}
+	return a.runCommand(cmd, func(c *call, id int) error {
+		run, err := c.ops.Cancel(c.ctx, c.target.Root, id)
+		if err != nil {
+			return err
+		}
+		return show(c.app, run, func() {
+			if c.out.Printf("Run %d is %s: %s", run.ID, run.State, text.EscapeLines(run.Message)); run.Hint != "" {
+				c.out.Lines("  " + text.Escape(run.Hint))
+			}
+		})
+	})
+}
+
+func (a *app) logs() *cobra.Command {
+	cmd := &cobra.Command{Use: "logs [RUN]", Short: "Print a run's output", Example: "  planwatchd logs -f"}
+	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing until the run ends or needs someone")
+	cmd = a.runCommand(cmd, func(c *call, id int) error {
+		if c.json {
+			logs, err := c.ops.Logs(c.ctx, c.target.Root, id, api.LogLimit)
+			if err != nil {
+				return err
+			}
+			return emit(c.app, logs)
+		}
+		var offset int64
+		printNew := func(run *store.Run) { // a log holds nothing that a terminal would act on
+			output, _ := ops.ReadLog(run.Log, offset)
+			offset += int64(len(output))
+			fmt.Fprint(c.out, string(output))
+		}
+		run, err := c.ops.FindRun(c.ctx, c.target.Root, id)
+		if err != nil {
+			return err
+		}
+		if printNew(run); *follow {
+			_, err = c.ops.Wait(c.ctx, c.target.Root, run.ID, printNew)
+		}
+		return err
+	})
+	cmd.MarkFlagsMutuallyExclusive("follow", "json")
+	return cmd
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/api"
+	"planwatchd/internal/config"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/service"
+	"planwatchd/internal/text"
+)
+
+func serviceManager(paths config.Paths) (*service.Manager, error) {
+	self, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	// A service manager reads no shell profile, so the unit records where things are.
+	env := map[string]string{}
+	for _, name := range []string{"PATH", "XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
+		if value := os.Getenv(name); value != "" {
+			env[name] = value
+		}
+	}
+	if os.Getenv("PLANWATCHD_HOME") != "" {
+		env["PLANWATCHD_HOME"] = paths.State
+	}
+	return service.New(service.Options{
+		Executable: self, Env: env, LogFile: filepath.Join(paths.State, "planwatchd.log"),
+		Ready: func(ctx context.Context) error {
+			_, err := api.NewClient(paths.Socket).Version(ctx)
+			return err
+		},
+	})
+}
+
+// serviceState is the JSON of `service`.
+type serviceState struct {
+	State service.State `json:"state"`
+	File  string        `json:"file"`
+	Logs  string        `json:"logs"`
+}
+
+func (a *app) service() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "service", Short: "Install and control the daemon as a user service", Args: cobra.NoArgs,
+		Example: "  planwatchd service install\n  planwatchd service status",
+		RunE: func(*cobra.Command, []string) error {
+			return fault.New(fault.Usage, "say what to do with the service").WithHint("use install, uninstall, start, stop, restart or status")
+		},
+	}
+	for _, verb := range []struct {
+		name, short, done string
+		do                func(*service.Manager, context.Context) error
+		state             service.State
+	}{
+		{"install", "Start the daemon now and at every login; repeat it to upgrade", "Installed and running.", (*service.Manager).Install, service.Running},
+		{"uninstall", "Stop the daemon and remove the service", "Uninstalled.", (*service.Manager).Uninstall, service.NotInstalled},
+		{"start", "Start the daemon", "Started.", (*service.Manager).Start, service.Running},
+		{"stop", "Stop the daemon; runs in progress go on", "Stopped.", (*service.Manager).Stop, service.Stopped},
+		{"restart", "Restart the daemon; runs in progress go on", "Restarted.", (*service.Manager).Restart, service.Running},
+		{name: "status", short: "Say whether the service runs, and exit 1 unless it does"},
+	} {
+		sub := &cobra.Command{Use: verb.name, Short: verb.short}
+		a.addFlags(sub, withJSON)
+		sub.RunE = func(cmd *cobra.Command, _ []string) error {
+			o, err := loadOps()
+			if o == nil || err != nil && verb.state == service.Running { // the daemon would refuse that config too
+				return err
+			}
+			m, err := serviceManager(o.Paths)
+			if err != nil {
+				return err
+			}
+			state := verb.state
+			if verb.do != nil {
+				err = verb.do(m, cmd.Context())
+			} else {
+				state, err = m.Status(cmd.Context())
+			}
+			if err != nil {
+				return err
+			}
+			err = show(a, serviceState{state, m.File(), m.Logs()}, func() {
+				a.out.Lines(cmp.Or(verb.done, "The service is "+strings.ReplaceAll(string(state), "_", " ")+"."))
+				if state != service.NotInstalled {
+					a.out.Printf("  file: %s\n  log:  %s", text.Escape(m.File()), text.Escape(m.Logs()))
+				}
+			})
+			return cmp.Or(err, failIf(verb.do == nil && state != service.Running))
+		}
+		cmd.AddCommand(sub)
+	}
+	return cmd
+}

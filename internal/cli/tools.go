@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"runtime"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/cobra/doc"
+
+	"planwatchd/internal/api"
+	"planwatchd/internal/config"
+	"planwatchd/internal/demo"
+	"planwatchd/internal/doctor"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/term"
+	"planwatchd/internal/text"
+	"planwatchd/internal/top"
+	"planwatchd/internal/version"
+)
+
+func (a *app) top() *cobra.Command {
+	cmd := &cobra.Command{Use: "top", Short: "Watch every open plan and run, live", Example: "  planwatchd top"}
+	return a.command(cmd, 0, func(c *call) error { return top.Run(c.ctx, c.ops, c.target.Root, c.out) })
+}
+
+func (a *app) doctor() *cobra.Command {
+	cmd := &cobra.Command{Use: "doctor", Short: "Check the installation, and give each problem's fix", Example: "  planwatchd doctor --notify"}
+	a.addFlags(cmd, withJSON)
+	sendTest := cmd.Flags().Bool("notify", false, "send a test notification")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		p := doctor.Patient{SendTest: *sendTest}
+		if p.Ops, p.ConfigErr = loadOps(); p.Ops == nil {
+			return p.ConfigErr
+		}
+		if p.Root, _, err = p.Ops.FindRoot(a.dir); err != nil {
+			return err
+		}
+		if p.Setup, err = setupOptions(); err != nil {
+			return err
+		}
+		if p.Service, err = serviceManager(p.Ops.Paths); err != nil {
+			a.warn(err.Error())
+		}
+		report := doctor.Examine(cmd.Context(), p)
+		err = show(a, report, func() {
+			marks := map[doctor.Level]string{doctor.OK: a.out.Paint(term.Green, "✓"), doctor.Advice: a.out.Paint(term.Yellow, "!"), doctor.Problem: a.out.Paint(term.Red, "✗")}
+			for _, f := range report.Findings {
+				if a.out.Printf("%s %-13s %s", marks[f.Level], f.Check, f.Detail); f.Fix != "" {
+					a.out.Printf("  %-13s fix: %s", "", f.Fix)
+				}
+			}
+		})
+		return cmp.Or(err, failIf(!report.Healthy))
+	}
+	return cmd
+}
+
+func (a *app) demo() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo", Short: "Show the main job in a temporary project", Args: cobra.NoArgs, Example: "  planwatchd demo",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			self, err := executable()
+			if err != nil {
+				return err
+			}
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			return demo.Run(ctx, self, a.out)
+		},
+	}
+}
+
+// versions is the JSON of `version`.
+type versions struct {
+	Version string `json:"version"`
+	Go      string `json:"go"`
+	Daemon  string `json:"daemon,omitempty"`
+}
+
+func (a *app) version() *cobra.Command {
+	cmd := &cobra.Command{Use: "version", Short: "Print the version, and the daemon's if one runs", Example: "  planwatchd version --json"}
+	a.addFlags(cmd, withJSON)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		v := versions{Version: version.String(), Go: runtime.Version()}
+		if paths, err := config.Locate(os.Getenv); err == nil {
+			if daemon, err := api.NewClient(paths.Socket).Version(cmd.Context()); err == nil {
+				if v.Daemon = daemon.Version; doctor.Mismatch(daemon) != nil {
+					defer a.complain(fault.From(doctor.Mismatch(daemon)))
+				}
+			}
+		}
+		return show(a, v, func() {
+			if a.out.Printf("planwatchd %s (%s, %s/%s)", v.Version, v.Go, runtime.GOOS, runtime.GOARCH); v.Daemon != "" {
+				a.out.Printf("daemon %s", text.Line(v.Daemon, 80))
+			}
+		})
+	}
+	return cmd
+}
+
+func (a *app) man() *cobra.Command {
+	return &cobra.Command{
+		Use: "man DIR", Short: "Write the man pages to a folder", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFolders,
+		Example: "  planwatchd man ~/.local/share/man/man1",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := a.abs(args[0])
+			if err := os.MkdirAll(dir, 0o777); err != nil {
+				return err
+			}
+			return doc.GenManTree(cmd.Root(), &doc.GenManHeader{Section: "1", Source: "planwatchd " + version.String(), Manual: "planwatchd manual"}, dir)
+		},
+	}
+}

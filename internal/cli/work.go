@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/ops"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/term"
+	"planwatchd/internal/view"
+)
+
+// advise prints where a plan stands. A failed plan exits 1.
+func (c *call) advise(advice ops.Advice, err error) error {
+	if c.warn(advice.Warnings...); err != nil {
+		return err
+	}
+	err = show(c.app, advice, func() {
+		c.out.Lines(advice.Announcements...)
+		lines := advice.Lines(view.Plain)
+		switch {
+		case advice.Need == engine.Failed:
+			lines[0] = advice.Summary
+		case advice.Archived != "":
+			lines[0] = c.out.Paint(term.Green, "✓") + " The plan is complete, and archived as " + c.short(advice.Archived)
+		case advice.Instruction() != "":
+			lines = append(lines, c.out.Paint(term.Faint, advice.Instruction()))
+		}
+		c.out.Lines(lines...)
+	})
+	return cmp.Or(err, failIf(advice.Need == engine.Failed))
+}
+
+func (a *app) next() *cobra.Command {
+	cmd := &cobra.Command{Use: "next", Short: "Say what the plan needs next", Example: "  planwatchd next --json"}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.advise(c.ops.Next(c.ctx, c.target)) })
+}
+
+func (a *app) mark() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "mark ID OUTCOME", Short: "Record an outcome, and say what is next", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeMark,
+		Long: `Record the outcome of an action or step, with all that it implies, and say what is next.
+
+OUTCOME is started, done or failed; blocked or skipped for a crash-proof step;
+rolled-back or rollback-failed for work in a failed alternative.`,
+		Example: `  planwatchd mark 1.2 done
+  planwatchd mark 1.1.1 failed --reason "needs Node 22"
+  planwatchd mark 1.1.1 rolled-back`,
+	}
+	reason := cmd.Flags().String("reason", "", "why it failed, is blocked or is skipped")
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		event := engine.Event{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason}
+		return c.advise(c.ops.Mark(c.ctx, c.target, ops.CallerFrom(os.Getenv), event))
+	})
+}
+
+func (a *app) retry() *cobra.Command {
+	cmd := &cobra.Command{Use: "retry", Short: "Reopen a failed plan, a blocked step or an interrupted action", Example: "  planwatchd retry && planwatchd run"}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.advise(c.ops.Retry(c.ctx, c.target)) })
+}
+
+func (a *app) recover() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "recover", Short: "Report where an interrupted plan stands",
+		Long: "Report the next action, what failed and why, the state of git, and where the plan and the\n" +
+			"workspace disagree. A crash-proof plan's recovery-count and last-modified are updated.",
+		Example: "  planwatchd recover\n  planwatchd recover --dry-run --plan plans/auth.md",
+	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "write nothing to the plan")
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		r, err := c.ops.Recover(c.ctx, c.target, ops.CallerFrom(os.Getenv), *dryRun)
+		if c.warn(r.Warnings...); err != nil {
+			return err
+		}
+		err = show(c.app, r, func() {
+			if r.Report != nil {
+				report := *r.Report
+				report.Path = c.short(report.Path)
+				c.out.Lines(report.Text(recovery.Full))
+			}
+			for _, m := range r.Missing {
+				c.out.Lines(m.Text(view.Plain))
+			}
+		})
+		return cmp.Or(err, failIf(r.Report == nil || !r.Valid))
+	})
+}

@@ -1,0 +1,110 @@
+package term
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"planwatchd/internal/approval"
+	"planwatchd/internal/runner"
+	"planwatchd/internal/text"
+)
+
+// failureLines is how much of a failed command's output is shown.
+const failureLines = 10
+
+// Progress shows a run as it goes. On a terminal one line is kept up to date
+// with the running command and its latest output.
+type Progress struct {
+	screen Screen
+
+	mu     sync.Mutex
+	latest string
+	stop   chan struct{}
+	ticker sync.WaitGroup
+}
+
+// NewProgress returns an observer that prints to s.
+func NewProgress(s Screen) *Progress { return &Progress{screen: s} }
+
+func describe(job runner.Job) string {
+	if job.Role == approval.Run {
+		return text.Line(job.Command, 300)
+	}
+	return string(job.Role) + ": " + text.Line(job.Command, 300)
+}
+
+// Begin shows that a command has started.
+func (p *Progress) Begin(job runner.Job) {
+	if p.screen.Width == 0 {
+		p.screen.Printf("▶ %s %s", job.Node, describe(job))
+		return
+	}
+	p.Output("")
+	p.stop = make(chan struct{})
+	p.ticker.Go(func() { p.animate(job) })
+}
+
+func (p *Progress) animate(job runner.Job) {
+	s, frames, began := p.screen, []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.Now()
+	s.Width-- // the last column may wrap
+	ticker := time.NewTicker(80 * time.Millisecond)
+	defer ticker.Stop()
+	for frame := 0; ; frame++ {
+		line := fmt.Sprintf("%s %s %d/%d %s %s", s.Paint(Yellow, string(frames[frame%len(frames)])), s.Bar(job.Progress, 10),
+			job.Progress.Done, job.Progress.Total, s.Paint(Faint, time.Since(began).Round(time.Second).String()), job.Node)
+		p.mu.Lock()
+		command, latest := describe(job), p.latest
+		p.mu.Unlock()
+		if latest != "" {
+			command = ansi.Truncate(command, s.Width/3, "…") + s.Paint(Faint, " │ "+strings.TrimSpace(latest))
+		}
+		fmt.Fprint(s, "\r"+s.Fit(line+" "+command)+ansi.EraseLineRight)
+		select {
+		case <-p.stop:
+			fmt.Fprint(s, "\r"+ansi.EraseLineRight)
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+// Output notes the command's latest line.
+func (p *Progress) Output(line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.latest = line
+}
+
+// End shows how the command ended, with its last lines if it failed.
+func (p *Progress) End(job runner.Job, o runner.Outcome) {
+	s := p.screen
+	if p.stop != nil {
+		close(p.stop)
+		p.ticker.Wait()
+	}
+	mark := s.Paint(Green, "✓")
+	switch {
+	case o.Failure != "":
+		mark = s.Paint(Red, "✗")
+	case job.Role == approval.Rollback:
+		mark = s.Paint(Yellow, "↩")
+	}
+	took := " (" + o.Took.Round(10*time.Millisecond).String() + ")"
+	short := s
+	if s.Width > 0 {
+		short.Width = max(1, s.Width-len(took))
+	}
+	s.Lines(short.Fit(mark+" "+job.Node+" "+describe(job)) + s.Paint(Faint, took))
+	if o.Failure != "" {
+		for _, line := range o.Tail[max(0, len(o.Tail)-failureLines):] {
+			s.Lines(s.Fit(s.Paint(Faint, "  │ ") + text.Clip(line, 400)))
+		}
+	}
+}
+
+// Say shows an announcement.
+func (p *Progress) Say(message string) { p.screen.Lines(message) }

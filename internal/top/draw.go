@@ -1,0 +1,101 @@
+package top
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/store"
+	"planwatchd/internal/term"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+)
+
+func (m model) View() tea.View {
+	lines := m.draw()
+	for len(lines) < m.height-1 {
+		lines = append(lines, "")
+	}
+	help := m.screen.Fit(m.screen.Paint(term.Faint, "↑↓ select · PgUp PgDn scroll · q quit"))
+	v := tea.NewView(strings.Join(append(lines[:max(0, m.height-1)], help), "\n"))
+	v.AltScreen = true
+	return v
+}
+
+// draw lays out the list, the selected tree and its log, in one line less than the height.
+func (m model) draw() []string {
+	s := m.screen
+	lines := []string{s.Paint(term.Bold, "planwatchd") + "  " + text.Count(len(m.rows), "open plan")}
+	if len(m.rows) == 0 {
+		return append(lines, "", "`planwatchd new TITLE` starts one, and `planwatchd add DIR` adds a project.")
+	}
+	from, to := window(len(m.rows), m.selected, max(1, m.height/4))
+	for i := from; i < to; i++ {
+		lines = append(lines, m.listRow(m.rows[i], i == m.selected))
+	}
+	var log []string
+	if m.log != "" {
+		log = strings.Split(text.EscapeLines(strings.TrimSpace(m.log)), "\n")
+		log = append([]string{m.rule(fmt.Sprintf("run %d", m.rows[m.selected].run.ID))}, log[max(0, len(log)-m.height/5):]...)
+	}
+	lines = append(lines, m.rule(text.Escape(m.rows[m.selected].Path)))
+	tree := s.Diagnostics(filepath.Base(m.plan.Path), m.plan.Diagnostics)
+	var next []string
+	if m.plan.Valid {
+		tree, next = s.Tree(m.plan), []string{s.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)}
+	}
+	from, to = window(len(tree), m.focus()+m.scroll, max(1, m.height-1-len(lines)-len(log)-len(next)))
+	lines = slices.Concat(lines, tree[from:to], next, log)
+	for i, line := range lines {
+		lines[i] = s.Fit(line)
+	}
+	return lines
+}
+
+// focus is the row of the tree where the work is.
+func (m model) focus() int {
+	if m.plan.Next == nil || m.plan.Next.Node == nil {
+		return 0
+	}
+	return max(0, slices.IndexFunc(m.plan.Rows(), func(n view.Node) bool { return n.ID == m.plan.Next.Node.ID }))
+}
+
+// window returns the range of at most size items, out of count, that has focus near its middle.
+func window(count, focus, size int) (from, to int) {
+	from = max(0, min(focus-size/2, count-size))
+	return from, min(count, from+size)
+}
+
+func (m model) rule(title string) string {
+	if extra := ansi.StringWidth(title) - m.screen.Width + 6; extra > 0 {
+		title = ansi.TruncateLeft(title, extra+1, "…")
+	}
+	return m.screen.Paint(term.Faint, "── "+title+" "+strings.Repeat("─", max(0, m.screen.Width-ansi.StringWidth(title)-4)))
+}
+
+func (m model) listRow(r row, selected bool) string {
+	s := m.screen
+	state, ink := strings.ReplaceAll(string(r.Status), "_", " "), term.StatusInk(r.Status)
+	switch {
+	case !r.Valid:
+		state, ink = "invalid", term.Red
+	case r.run != nil && (r.run.Active() || r.run.State == store.Interrupted):
+		state, ink = string(r.run.State), term.Cyan
+	case r.Verdict == recovery.Stale:
+		state, ink = string(r.Verdict), term.Faint
+	}
+	const project, bar, count, status = 14, 10, 7, 11
+	name := term.Cell(text.Escape(filepath.Base(r.Root)), project) + " " +
+		term.Cell(text.Line(cmp.Or(r.Title, filepath.Base(r.Path)), 200), max(8, s.Width-project-bar-count-status-6))
+	cursor := "  "
+	if selected {
+		cursor, name = "▸ ", s.Paint(term.Bold, name)
+	}
+	return fmt.Sprintf("%s%s %s %*s %s", cursor, name, s.Bar(r.Progress, bar), count, fmt.Sprintf("%d/%d", r.Progress.Done, r.Progress.Total), s.Paint(ink, state))
+}

@@ -32,6 +32,7 @@ type Version struct {
 type Health struct {
 	State       string   `json:"state"` // the folder
 	Roots       []string `json:"roots"`
+	Named       []string `json:"named"`  // the roots on the daemon's command line
 	Polled      []string `json:"polled"` // roots for which there are no watches
 	ConfigError string   `json:"config_error,omitempty"`
 	Goroutines  int      `json:"goroutines"`

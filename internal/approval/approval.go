@@ -60,7 +60,7 @@ func Propose(root string, p *plan.Plan, onPath OnPath) Proposal {
 	for n := range p.Actions {
 		for _, role := range []Role{Run, Verify, Rollback} {
 			c := commandOf(n, role)
-			if !c.Declared() || c.Form != plan.Explicit && !looksLikeCommand(c.Text, onPath) {
+			if !c.Declared() || c.Form == plan.Prose || c.Form != plan.Explicit && !looksLikeCommand(c.Text, onPath) {
 				continue
 			}
 			item := Item{Node: n.ID, Role: role, Text: c.Text, Inferred: c.Form == plan.Label}
@@ -95,6 +95,10 @@ func (p Proposal) Grant(infer bool) Grant {
 	}
 	return g
 }
+
+// Standing accepts only what is in backticks. Nobody has seen the proposal, so
+// nothing in it that merely looks like a command is taken for one.
+func (p Proposal) Standing() Grant { return Grant{Digest: p.digest} }
 
 // Covers reports whether the plan is still what was approved.
 func (g Grant) Covers(root string, p *plan.Plan) bool {

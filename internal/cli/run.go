@@ -144,6 +144,9 @@ func (a *app) queue() *cobra.Command {
 			rows := [][]string{{"RUN", "STATE", "PLAN", "DETAIL"}}
 			for _, run := range q.Runs {
 				detail, _, _ := strings.Cut(cmp.Or(run.Message, run.Title), "\n")
+				if _, blocked, found := strings.Cut(run.Message, "\nBlocked on: "); found {
+					detail, _, _ = strings.Cut(blocked, "\n")
+				}
 				if run.Active() && run.Hint != "" {
 					detail += "; " + run.Hint
 				}

@@ -94,6 +94,11 @@ func (c *call) drawStatus(v view.Plan) {
 	s.Lines(s.Tree(v)...)
 	s.Lines("")
 	s.Lines(v.Next.Lines(view.Plain)...)
+	for _, run := range c.ops.Queue(c.targets()[0].Root).Runs {
+		if run.Active() && c.ops.Project(run.Root).Abs(run.Plan) == v.Path {
+			s.Lines(strings.TrimSuffix(fmt.Sprintf("Run %d is %s; %s", run.ID, run.State, text.Escape(run.Hint)), "; "))
+		}
+	}
 	if n := len(v.Diagnostics); n > 0 {
 		s.Lines(s.Paint(term.Faint, text.Count(n, "warning")+"; `planwatchd check` lists them"))
 	}

@@ -189,7 +189,7 @@ func (d *daemon) registeredRoot(named string) (string, error) {
 }
 
 func (d *daemon) health() api.Health {
-	h := api.Health{State: d.Paths.State, Roots: d.rootPaths(), Polled: []string{}, Goroutines: runtime.NumGoroutine()}
+	h := api.Health{State: d.Paths.State, Roots: d.rootPaths(), Named: d.Roots, Polled: []string{}, Goroutines: runtime.NumGoroutine()}
 	for _, key := range d.watcher.Polled() {
 		if _, err := os.Stat(key); err == nil && filepath.IsAbs(key) {
 			h.Polled = append(h.Polled, key)

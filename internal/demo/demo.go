@@ -18,7 +18,7 @@ import (
 	"planwatchd/internal/api"
 	"planwatchd/internal/config"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/plan/andor"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/term"
 	"planwatchd/internal/workspace"
 )
@@ -142,8 +142,8 @@ func (d *demo) await(kind ops.EventType) error {
 }
 
 func (d *demo) normalize(context.Context) error {
-	path := filepath.Join(d.project, andor.FileName)
-	d.heading("1. An agent saves a sloppy plan as " + andor.FileName)
+	path := filepath.Join(d.project, plan.AndOrFile)
+	d.heading("1. An agent saves a sloppy plan as " + plan.AndOrFile)
 	d.quote(sloppy)
 	if err := os.WriteFile(path, []byte(sloppy), 0o600); err != nil {
 		return err

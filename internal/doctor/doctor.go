@@ -154,7 +154,7 @@ func (e *exam) roots(health api.Health) {
 	if err != nil {
 		e.fail("roots", Problem, err, "check the permissions of "+e.Ops.Paths.State)
 	}
-	roots = slices.Compact(slices.Sorted(slices.Values(append(roots, health.Roots...))))
+	roots = slices.Compact(slices.Sorted(slices.Values(append(roots, health.Named...))))
 	var readable []string
 	for _, root := range roots {
 		scan, err := e.Ops.Project(root).Scan()

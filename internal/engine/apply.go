@@ -201,15 +201,13 @@ func rollbackFailed(n *plan.Node, reason string) ([]string, error) {
 		return nil, nothingToUndo(n)
 	}
 	reason = cmp.Or(reason, noReason)
-	before, _, _ := strings.Cut(n.Why(), rollbackFailure)
+	before, _, _ := strings.Cut(n.Why(), plan.RollbackFailure)
 	if before = strings.TrimSuffix(before, "; "); before != "" {
 		before += "; "
 	}
-	n.Cleanup, n.Reason = plan.CleanupFailed, before+rollbackFailure+reason
+	n.Cleanup, n.Reason = plan.CleanupFailed, before+plan.RollbackFailure+reason
 	return []string{rollbackHalted(n, reason)}, nil
 }
-
-const rollbackFailure = "rollback failed: "
 
 func nothingToUndo(n *plan.Node) error {
 	return fault.New(fault.Conflict, "%s has no cleanup to do", n.ID).

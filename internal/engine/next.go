@@ -45,6 +45,28 @@ type Step struct {
 	Doubtful []*plan.Node
 }
 
+// Key is equal for two steps that need the same. Whoever waits goes on when it changes.
+func (s Step) Key() string {
+	key := string(s.Need)
+	for _, n := range slices.Concat(s.Undo, s.Doubtful) {
+		key += " undo:" + n.ID
+	}
+	if s.Node != nil {
+		key += " " + s.Node.ID + " " + s.Node.Run.Text
+	}
+	return key
+}
+
+// Finished returns the ids of the actions that have succeeded or failed.
+func (s Step) Finished() (ids []string) {
+	for n := range s.Plan.Actions {
+		if n.State == plan.Success || n.State == plan.Failed {
+			ids = append(ids, n.ID)
+		}
+	}
+	return ids
+}
+
 // Next says what the plan needs now.
 func Next(p *plan.Plan) Step {
 	p = resume(p)

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"slices"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
@@ -83,7 +82,7 @@ func (t *tx) record(p *plan.Plan, result *Result, turn *Turn) *plan.Plan {
 	if result == nil {
 		return p
 	}
-	n := findAgain(p, result.Node)
+	n := p.FindAgain(result.Node)
 	if n == nil {
 		t.warn("%s was edited or removed while it ran, so its outcome (%s) is not recorded", result.Node.ID, result.Event.Outcome)
 		return p
@@ -103,30 +102,6 @@ func (t *tx) record(p *plan.Plan, result *Result, turn *Turn) *plan.Plan {
 	}
 	turn.Announcements = announcements
 	return next
-}
-
-// findAgain finds an action after the plan may have been edited: the one with
-// the same commands in the same place, or else the only such one.
-func findAgain(p *plan.Plan, was *plan.Node) *plan.Node {
-	var alike []*plan.Node
-	for n := range p.Actions {
-		if n.Run == was.Run && n.Verify == was.Verify && n.Rollback == was.Rollback && (n.Text == was.Text || n.ID == was.ID) {
-			alike = append(alike, n)
-		}
-	}
-	if len(alike) > 1 { // ids may have shifted, but the action that ran is still marked
-		marked := slices.DeleteFunc(slices.Clone(alike), func(n *plan.Node) bool {
-			return n.Text != was.Text || n.State != plan.InProgress && n.Cleanup != plan.CleanupPending
-		})
-		if len(marked) == 1 {
-			return marked[0]
-		}
-		alike = slices.DeleteFunc(alike, func(n *plan.Node) bool { return n.ID != was.ID || n.Text != was.Text })
-	}
-	if len(alike) != 1 {
-		return nil
-	}
-	return alike[0]
 }
 
 // Fate says how a run ends whose plan is no longer in its file. sure is false

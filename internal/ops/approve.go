@@ -78,7 +78,7 @@ func (t *tx) grant(f *workspace.File, proposal approval.Proposal) (g approval.Gr
 	if stored := t.ledger.Plans[f.Path].Grant; stored != nil && stored.Covers(t.project.Root, f.Plan) {
 		return *stored, false, true
 	}
-	return proposal.Grant(false), true, t.ledger.Always
+	return proposal.Standing(), true, t.ledger.Always
 }
 
 // Propose lists what a plan would run with this PATH. It runs and grants nothing.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -99,7 +100,7 @@ type Filed struct {
 func (o *Ops) NewPlan(ctx context.Context, root string, caller Caller, title string, format plan.Format) (filed Filed, err error) {
 	title = text.Line(title, 200)
 	filed.Warnings, err = o.transact(ctx, root, explicit, func(t *tx) error {
-		path, src := andor.FileName, andor.New(title, t.now)
+		path, src := plan.AndOrFile, andor.New(title, t.now)
 		if format == plan.CrashProof {
 			path, src = t.freeCrashProof(title)
 		}
@@ -162,7 +163,7 @@ func (t *tx) planDir() string {
 func (t *tx) freeCrashProof(title string) (path, src string) {
 	for n, suffix := 2, ""; ; n, suffix = n+1, "-"+strconv.Itoa(n) {
 		id := crashproof.NewID(title, t.now) + suffix
-		if path = filepath.Join(t.planDir(), text.Slug(title)+suffix+".md"); !t.project.Exists(path) && t.project.Archived(id) == nil {
+		if path = filepath.Join(t.planDir(), text.Slug(title)+suffix+".md"); !t.project.Exists(path) && t.project.Archived(id, time.Time{}) == nil {
 			return path, crashproof.New(id, title, t.now)
 		}
 	}
@@ -171,7 +172,7 @@ func (t *tx) freeCrashProof(title string) (path, src string) {
 // UnignoredFiles returns the lines that a project's .gitignore would do well to have.
 func (o *Ops) UnignoredFiles(ctx context.Context, root string) (lines []string) {
 	project := o.Project(root)
-	for _, path := range []string{andor.FileName, workspace.HistoryDir + "/"} {
+	for _, path := range []string{plan.AndOrFile, workspace.HistoryDir + "/"} {
 		if project.InGit() && !project.Ignores(ctx, path) {
 			lines = append(lines, path)
 		}
@@ -204,7 +205,7 @@ func (t *tx) archiveFinished(target Target) (string, error) {
 		return "", err
 	}
 	next := engine.Settle(f.Plan)
-	if next.Status == plan.StatusInProgress || next.Status == plan.StatusDraft {
+	if next.Status.Unfinished() {
 		return "", fault.New(fault.Conflict, "the plan %s in %s is not finished", text.Quote(next.Title, 80), f.Path).
 			WithHint("`planwatchd next` shows what is left, and `planwatchd abandon` gives it up")
 	}

@@ -9,7 +9,6 @@ import (
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/andor"
 	"planwatchd/internal/plan/document"
 	"planwatchd/internal/store"
 	"planwatchd/internal/text"
@@ -120,7 +119,7 @@ func (t *tx) version(name string) (path string, data []byte, err error) {
 		switch {
 		case base != filepath.Base(name) && base != name+".md":
 		case f.Plan.Format == plan.AndOr:
-			return andor.FileName, f.Data, nil
+			return plan.AndOrFile, f.Data, nil
 		default:
 			return filepath.Join(t.planDir(), text.Slug(f.Plan.Title)+".md"), f.Data, nil
 		}
@@ -177,7 +176,7 @@ func (t *tx) overwrite(f *workspace.File, doc *document.Document) error {
 	if run := t.liveRun(t.project.Root, f.Path); run != nil {
 		return StillRunning(run.ID)
 	}
-	if f.Data == nil || f.Plan.Valid() && doc.Plan.Valid() && f.Plan.ID != doc.Plan.ID && f.Plan.Status.Open() && f.Plan.Status != plan.StatusFailed {
+	if f.Data == nil || f.Plan.Valid() && doc.Plan.Valid() && f.Plan.ID != doc.Plan.ID && f.Plan.Status.Unfinished() {
 		return fault.New(fault.Conflict, "%s holds a different, unfinished plan: %s", f.Path, text.Quote(f.Plan.Title, 80)).
 			WithHint("abandon that one first, or restore to another file with --plan FILE")
 	}

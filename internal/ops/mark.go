@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"time"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
@@ -50,8 +51,26 @@ func (o *Ops) Mark(ctx context.Context, target Target, caller Caller, event engi
 		}
 		return next, nil
 	})
+	if fault.Is(err, fault.NoPlan) {
+		if repeated, ok := o.repeatsLastMark(target.Root, event); ok {
+			return repeated, nil
+		}
+	}
 	advice.Announcements = announcements
 	return advice, err
+}
+
+// repeatsLastMark reports whether an event is already true of a plan that was archived a moment ago.
+func (o *Ops) repeatsLastMark(root string, event engine.Event) (Advice, bool) {
+	const moment = 5 * time.Minute
+	project := o.Project(root)
+	ledger, _ := o.Store.Root(root).Ledger()
+	f := project.Archived("", o.Now().Add(-moment))
+	if f == nil || !f.Plan.Valid() || f.Plan.Status != plan.StatusCompleted || len(ledger.Plans) > 0 {
+		return Advice{}, false
+	}
+	_, _, err := engine.Apply(f.Plan, event)
+	return advise(project, f, f.Path), err == nil
 }
 
 // Retry reopens a failed or abandoned plan, a blocked step or an interrupted action.
@@ -60,8 +79,12 @@ func (o *Ops) Retry(ctx context.Context, target Target) (Advice, error) {
 		if run := o.liveRun(target.Root, f.Path); run != nil {
 			return nil, StillRunning(run.ID)
 		}
+		scratch := o.Scratch(target.Root, f)
+		if step := engine.Next(f.Plan); step.Need == engine.Continue {
+			scratch.KeepBaseline(step.Node)
+		}
 		next, changed := engine.Retry(f.Plan)
-		if cutOff := o.Scratch(target.Root, f).ForgetUndo(); !changed && !cutOff {
+		if cutOff := scratch.ForgetUndo(); !changed && !cutOff {
 			t.warn("nothing had failed or was cut off, so there was nothing to reopen")
 		}
 		return next, nil

@@ -97,10 +97,10 @@ func (t *tx) replaced(path string, old *store.Record) *store.Record {
 	t.forget(path)
 	record := &store.Record{}
 	t.ledger.Plans[path] = record
-	if status := old.Last.Status; status == plan.StatusInProgress || status == plan.StatusDraft || old.Copied || !t.Config.Archive || t.stateErr != nil {
+	if old.Last.Status.Unfinished() || old.Copied || !t.Config.Archive || t.stateErr != nil {
 		return record
 	}
-	if moved := t.project.Archived(old.Last.ID); moved != nil && (store.Sum(moved.Data) == old.Last.Version || moved.ModTime.After(old.ChangedAt)) {
+	if t.project.Archived(old.Last.ID, old.ChangedAt) != nil {
 		return record // its author archived it first
 	}
 	_, data, err := t.version(old.Last.Version)
@@ -114,24 +114,21 @@ func (t *tx) replaced(path string, old *store.Record) *store.Record {
 }
 
 // survey notes every plan of the root, and which of the known ones are gone.
-// It returns the paths of those that their authors have archived themselves.
-func (t *tx) survey(files []*workspace.File) (archived []string) {
+func (t *tx) survey(files []*workspace.File) {
 	for _, f := range files {
 		t.observe(f)
 	}
 	for path, record := range t.ledger.Plans {
 		switch {
 		case t.project.Exists(path):
-		case record.GoneAt.IsZero() && record.Last.ID != "" && t.project.Archived(record.Last.ID) != nil && !record.Copied:
-			archived = append(archived, path)
-			t.forget(path)
+		case record.GoneAt.IsZero() && record.Last.ID != "" && t.project.Archived(record.Last.ID, record.ChangedAt) != nil && !record.Copied:
+			t.forget(path) // its author has archived it
 		case record.GoneAt.IsZero():
 			record.GoneAt = t.now
 		case t.now.Sub(record.GoneAt) > missingFor:
 			t.forget(path)
 		}
 	}
-	return archived
 }
 
 // missing lists the unfinished plans whose files are gone.

@@ -2,8 +2,6 @@ package ops
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -11,18 +9,6 @@ import (
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
 )
-
-// WaitsAt names what a plan needs. A waiting run goes on when that changes.
-func WaitsAt(step engine.Step) string {
-	key := string(step.Need)
-	for _, n := range slices.Concat(step.Undo, step.Doubtful) {
-		key += " undo:" + n.ID
-	}
-	if n := step.Node; n != nil {
-		key += " " + n.ID + " " + store.Sum([]byte(n.Run.Text))
-	}
-	return key
-}
 
 // Review brings a run up to date with what has happened around it, and reports
 // whether that changed it. It does not save the run.
@@ -65,7 +51,7 @@ func (o *Ops) reviewResting(run *store.Run) {
 	case held && engine.Next(f.Plan).Need == engine.Completed:
 		end(store.Completed, "the plan was completed by hand")
 		return
-	case !held && run.State == store.Waiting && WaitsAt(engine.Next(f.Plan)) != run.WaitsAt:
+	case !held && run.State == store.Waiting && engine.Next(f.Plan).Key() != run.WaitsAt:
 		end(store.Queued, "")
 	}
 	if held && run.State != store.Held {
@@ -77,7 +63,7 @@ func (o *Ops) reviewResting(run *store.Run) {
 // fate says what has become of a run whose plan is not in its file. f is what is there instead, or nil.
 func (o *Ops) fate(run *store.Run, f *workspace.File) (state store.RunState, message string, over bool) {
 	project := o.Project(run.Root)
-	if archived := project.Archived(run.PlanID); archived != nil && !archived.ModTime.Before(run.Created.Add(-time.Second)) {
+	if archived := project.Archived(run.PlanID, run.Created); archived != nil {
 		if settled(archived) == plan.StatusCompleted {
 			return store.Completed, "the plan is complete, and archived as " + archived.Path, true
 		}

@@ -41,7 +41,14 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (run *store.Run, err err
 		if run.Grant, run.Standing, approved = t.grant(f, proposal); !approved {
 			return notApproved(f, t.ledger.Plans[f.Path].Grant != nil)
 		}
-		if need := engine.Next(f.Plan).Need; !s.Foreground && (need == engine.Failed || need == engine.Abandoned) {
+		for _, item := range proposal.Items {
+			if item.Inferred {
+				run.Inferable = append(run.Inferable, item.Node)
+			}
+		}
+		step := engine.Next(f.Plan)
+		run.Finished = step.Finished()
+		if need := step.Need; !s.Foreground && (need == engine.Failed || need == engine.Abandoned) {
 			return fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
 		}
 		return t.mustKeep()

@@ -36,9 +36,19 @@ func (o *Ops) Scratch(root string, f *workspace.File) Scratch {
 	return Scratch{project, state, state.Scratch(f.Path), f.Plan.ID, own}
 }
 
-// file names a note by what its node says, so that one made for other work is never found.
+// file names a note by what its node and the nodes above it say. So one made
+// for other work is never found, and adding a node elsewhere loses none.
 func (s Scratch) file(kind string, n *plan.Node) string {
-	identity := s.planID + "\n" + n.ID + "\n" + n.Run.Text
+	identity := s.planID + "\n" + n.Run.Text
+	for above := n; above.Parent != nil; above = above.Parent {
+		twins := 0
+		for _, sibling := range above.Parent.Children {
+			if sibling.Index < above.Index && sibling.Text == above.Text {
+				twins++
+			}
+		}
+		identity += "\n" + strconv.Itoa(twins) + " " + above.Text
+	}
 	for _, path := range n.Restore {
 		identity += "\n" + path
 	}
@@ -56,6 +66,7 @@ func (s Scratch) Prepare(ctx context.Context, action *plan.Node, onlyFirst bool)
 	if !engine.MayBeUndone(action) {
 		return nil
 	}
+	onlyFirst = onlyFirst || os.Remove(s.file("retried", action)) == nil
 	var tree workspace.Tree
 	for _, alt := range engine.Entered(action) {
 		file := s.file("tree", alt)
@@ -77,6 +88,12 @@ func (s Scratch) Prepare(ctx context.Context, action *plan.Node, onlyFirst bool)
 		return s.project.Snapshot(action.Restore, dir)
 	}
 	return nil
+}
+
+// KeepBaseline has the next attempt at an interrupted action use the notes from
+// before the first, whose leftovers are still in the workspace.
+func (s Scratch) KeepBaseline(action *plan.Node) {
+	_ = os.WriteFile(s.file("retried", action), nil, 0o600) // it fails only where there are no notes
 }
 
 // Changes names the files that differ from before a failed alternative.

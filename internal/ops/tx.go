@@ -226,7 +226,7 @@ func (t *tx) archive(f *workspace.File) (string, error) {
 }
 
 func (t *tx) archiveCopy(f *workspace.File, record *store.Record) (path string, err error) {
-	if copied := t.project.Archived(f.Plan.ID); !record.Copied && (copied == nil || copied.Plan.Status != f.Plan.Status) {
+	if copied := t.project.Archived(f.Plan.ID, time.Time{}); !record.Copied && (copied == nil || copied.Plan.Status != f.Plan.Status) {
 		if path, err = t.project.ArchiveCopy(f.Plan.Title, f.Data, t.now); err != nil {
 			return "", err
 		}

@@ -43,7 +43,9 @@ func ReadDetail(l *markdown.Line) (key Detail, value string, ok bool) {
 
 // LabelCommand reads a label as an action's command, until a Run line replaces it.
 func LabelCommand(label string) Command {
-	label = markdown.Unwrap(label)
+	if !strings.Contains(label, "~~") { // what is struck out is not to be run
+		label = markdown.Unwrap(label)
+	}
 	if code, rest, ok := markdown.CodeSpan(label); ok && rest == "" && code != "" {
 		return Command{code, Explicit}
 	}
@@ -59,6 +61,15 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 			continue
 		}
 		line := under[i].Number
+		if key.Executes() && isNested(under[:i+1]) {
+			ds.Warn(line, ReadAsNote, "this "+key.Title()+" line is inside a note, and is read as part of it", "move it directly under the action if it is meant")
+			continue
+		}
+		var items []string
+		if value == "" {
+			items = itemsUnder(under[i:])
+			value = strings.Join(items, ", ")
+		}
 		if key != DetailFiles && key != DetailRestore && key != DetailNotes && key != DetailReason {
 			if slices.Contains(seen, key) {
 				ds.Error(line, BadDetail, "a second "+key.Title()+" line under one action", "keep one; join commands with &&")
@@ -67,12 +78,12 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 			seen = append(seen, key)
 		}
 		switch key {
-		case DetailRun:
-			n.Run = ds.readCommand(value, under[i:])
-		case DetailVerify:
-			n.Verify = ds.readCommand(value, under[i:])
-		case DetailRollback:
-			n.Rollback = ds.readCommand(value, under[i:])
+		case DetailRun, DetailVerify, DetailRollback:
+			if command := n.commandFor(key); len(items) > 1 {
+				*command = Command{value, Prose}
+			} else {
+				*command = ds.readCommand(value, under[i:])
+			}
 		case DetailFiles:
 			n.Files = append(n.Files, readPaths(value)...)
 		case DetailRestore:
@@ -84,6 +95,42 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 		case DetailReason, DetailCleanup, DetailNotes: // each format reads its own
 		}
 	}
+}
+
+func (w *Work) commandFor(key Detail) *Command {
+	switch key {
+	case DetailVerify:
+		return &w.Verify
+	case DetailRollback:
+		return &w.Rollback
+	default:
+		return &w.Run
+	}
+}
+
+// isNested reports whether the last of the lines is under a list item or heading among the others.
+func isNested(lines []markdown.Line) bool {
+	const nearby = 50
+	last := &lines[len(lines)-1]
+	return slices.ContainsFunc(lines[max(0, len(lines)-nearby):len(lines)-1], func(l markdown.Line) bool {
+		return l.IsProse() && l.Indent+1 < last.Indent && (l.Bullet || l.Heading > 0 && markdown.IsAside(l.Body))
+	})
+}
+
+// itemsUnder returns the list that is indented under lines[0].
+func itemsUnder(lines []markdown.Line) (items []string) {
+	for i := 1; i < len(lines) && lines[i].IsProse() && lines[i].Indent > lines[0].Indent; i++ {
+		if _, _, isDetail := ReadDetail(&lines[i]); isDetail {
+			break
+		}
+		items = append(items, markdown.TrimRight(lines[i].Body))
+	}
+	return items
+}
+
+// Executes reports whether the detail has an effect on a run.
+func (d Detail) Executes() bool {
+	return d == DetailRun || d == DetailVerify || d == DetailRollback || d == DetailRestore || d == DetailTimeout
 }
 
 // Title returns the key as a plan spells it, with its colon.
@@ -109,6 +156,8 @@ func (ds *Diagnostics) readCommand(value string, lines []markdown.Line) Command 
 		return Command{Form: Nothing}
 	case isCode && code != "" && isRemark(rest):
 		return Command{code, Explicit}
+	case strings.HasSuffix(value, `\`) || !isCode && strings.HasPrefix(value, "`"):
+		ds.Error(lines[0].Number, BadDetail, "the command goes on past the end of the line", "keep it on one line, or put it in a code fence under the key")
 	}
 	return Command{value, Bare}
 }
@@ -147,7 +196,7 @@ func readPaths(value string) []string {
 			p, _, _ = strings.Cut(value[:end], " (")
 			value = value[end:]
 		}
-		for part := range strings.SplitSeq(p, ", ") {
+		for part := range strings.SplitSeq(strings.ReplaceAll(" "+p, " and ", ", "), ", ") {
 			if part = markdown.Trim(part); part != "" {
 				paths = append(paths, part)
 			}
@@ -168,7 +217,9 @@ func (ds *Diagnostics) readRestore(line int, value string) []string {
 		switch {
 		case first == "" || first == "." || first == ".." || first == "~" || strings.EqualFold(first, ".git"):
 			ds.Error(line, BadDetail, "cannot restore "+Excerpt(p), "name files or folders inside the project, relative to its root and outside .git")
-		case strings.Contains(p, "*"):
+		case paths[i] == AndOrFile:
+			ds.Error(line, BadDetail, "cannot restore the plan itself", "leave it out; its progress is kept whatever is rolled back")
+		case strings.ContainsAny(p, "*{"):
 			ds.Error(line, BadDetail, "cannot restore the pattern "+Excerpt(p), "name each file, or the folder that holds them")
 		}
 	}

@@ -28,6 +28,9 @@ const (
 	CrashProof Format = "crash-proof"
 )
 
+// AndOrFile is where a project keeps its AND/OR plan.
+const AndOrFile = ".and-or-plan.md"
+
 // Status is the state of a whole plan.
 type Status string
 
@@ -42,6 +45,9 @@ const (
 
 // Open reports whether anyone may still be expected to work on the plan.
 func (s Status) Open() bool { return s != StatusCompleted && s != StatusAbandoned }
+
+// Unfinished reports whether the plan has yet to reach any end, good or bad.
+func (s Status) Unfinished() bool { return s == StatusDraft || s == StatusInProgress }
 
 // Kind is the type of a node.
 type Kind string
@@ -98,6 +104,9 @@ const (
 	CleanupFailed  Cleanup = "failed"
 )
 
+// RollbackFailure introduces the part of a Reason line that is about its rollback.
+const RollbackFailure = "rollback failed: "
+
 // Plan is what a plan file means.
 type Plan struct {
 	Format Format
@@ -108,7 +117,9 @@ type Plan struct {
 	StatusLine int
 	// Nodes are in file order, the root first. The steps of a crash-proof plan
 	// are the children of a root that is not in the file. An invalid plan may have none.
-	Nodes       []*Node
+	Nodes []*Node
+	// Uncounted is how many lines may be work, though they are no nodes.
+	Uncounted   int
 	Steps       Steps
 	Diagnostics Diagnostics
 }
@@ -118,7 +129,6 @@ type Steps struct {
 	Author        string
 	Checkpoint    string
 	Total         int // total-steps, as written
-	Uncounted     int // unticked boxes that may be steps
 	RecoveryCount int
 	LastModified  string
 	DependsOn     []string
@@ -172,6 +182,7 @@ const (
 	Explicit      // in backticks or a fence: a command
 	Bare          // a detail value without backticks: a command if it looks like one
 	Label         // a bare label: proposed as a command if it looks like one
+	Prose         // a list of things for someone to do
 	Nothing       // "Rollback: none"
 )
 
@@ -200,6 +211,30 @@ func (p *Plan) Find(id string) *Node {
 	return nil
 }
 
+// FindAgain finds an action after the plan may have been edited: the one with
+// the same commands in the same place, or else the only such one.
+func (p *Plan) FindAgain(was *Node) *Node {
+	var alike []*Node
+	for n := range p.Actions {
+		if n.Run == was.Run && n.Verify == was.Verify && n.Rollback == was.Rollback && (n.Text == was.Text || n.ID == was.ID) {
+			alike = append(alike, n)
+		}
+	}
+	if len(alike) > 1 { // ids may have shifted, but the action that ran is still marked
+		marked := slices.DeleteFunc(slices.Clone(alike), func(n *Node) bool {
+			return n.Text != was.Text || n.State != InProgress && n.Cleanup != CleanupPending
+		})
+		if len(marked) == 1 {
+			return marked[0]
+		}
+		alike = slices.DeleteFunc(alike, func(n *Node) bool { return n.ID != was.ID || n.Text != was.Text })
+	}
+	if len(alike) != 1 {
+		return nil
+	}
+	return alike[0]
+}
+
 // Actions yields the actions or steps in file order.
 func (p *Plan) Actions(yield func(*Node) bool) {
 	for _, n := range p.Nodes {
@@ -209,13 +244,8 @@ func (p *Plan) Actions(yield func(*Node) bool) {
 	}
 }
 
-// Unwritten is how many steps the plan announces without listing them.
-func (p *Plan) Unwritten() int {
-	if p.Format != CrashProof {
-		return 0
-	}
-	return max(p.Steps.Total-len(p.Root().Children), p.Steps.Uncounted)
-}
+// Unwritten is how much work the plan hints at without listing it.
+func (p *Plan) Unwritten() int { return max(p.Steps.Total-len(p.Root().Children), p.Uncounted) }
 
 // Clone returns a copy whose states can be changed without touching p.
 func (p *Plan) Clone() *Plan {

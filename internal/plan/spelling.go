@@ -110,11 +110,11 @@ func CutBrackets(s string) (opener, inner, rest string, ok bool) {
 
 func statusWord(word string) (Status, bool) {
 	switch markdown.Fold(word) {
-	case "draft", "proposed", "planning":
+	case "draft", "proposed", "planning", "ready", "approved":
 		return StatusDraft, true
 	case "abandoned", "cancelled", "canceled", "aborted", "superseded", "dropped":
 		return StatusAbandoned, true
-	case "paused":
+	case "paused", "review", "in-review":
 		return StatusInProgress, true
 	}
 	state, _ := StateWord(word)
@@ -158,4 +158,10 @@ func CutStatus(value string) (status Status, note string, ok bool) {
 		note = after
 	}
 	return status, note, ok
+}
+
+// SaysMore reports whether a status line's value tells more than the status
+// that it is read as, so that respelling it would lose something.
+func SaysMore(value string) bool {
+	return markdown.Mentions(value, []string{"blocked", "stuck", "hold", "paused", "review", "ready", "approved", "superseded"})
 }

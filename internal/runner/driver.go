@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ type driver struct {
 	run      *store.Run
 	shell    *shell
 	turn     ops.Turn
-	executed map[string]bool // the actions that this process has run
+	executed map[string]bool // by id, which is stable while the approval holds
 	clean    *plan.Node      // the alternative last found to have left nothing behind
 }
 
@@ -46,7 +47,7 @@ func (d *driver) drive(ctx context.Context) *ending {
 		}
 		if result == nil {
 			if end.state == store.Waiting {
-				end.waitsAt = ops.WaitsAt(engine.Next(d.turn.File.Plan))
+				end.waitsAt, end.finished = d.turn.Step.Key(), d.turn.Step.Finished()
 			}
 			return end
 		}
@@ -96,14 +97,12 @@ func (d *driver) recorded(result *ops.Result) {
 
 func (d *driver) scratch() ops.Scratch { return d.ops.Scratch(d.run.Root, d.turn.File) }
 
-func identity(n *plan.Node) string { return n.ID + "\n" + n.Run.Text }
-
 func (d *driver) canExecute(step engine.Step) bool {
 	if step.Need != engine.Act || len(step.Doubtful) > 0 {
 		return false
 	}
 	_, isCommand := d.run.Grant.Command(step.Node, approval.Run)
-	return isCommand && !d.executed[identity(step.Node)]
+	return isCommand && !d.executed[step.Node.ID]
 }
 
 func wait(n *plan.Node, message, hint string) *ending {
@@ -163,22 +162,25 @@ func (d *driver) work(ctx context.Context) (*ops.Result, *ending) {
 	return nil, wait(step.Node, next.Headline(view.Plain), next.Instruction())
 }
 
-func markHint(n *plan.Node) string {
-	return "`planwatchd mark " + n.ID + " done` (or `failed --reason TEXT`) records its outcome"
-}
+func markHint(n *plan.Node) string { return view.MarkHint(n.ID) }
 
 func (d *driver) waitAtProse(ctx context.Context, n *plan.Node) *ending {
-	if d.executed[identity(n)] {
-		return wait(n, name(n)+" has run already, but the plan has gone back to before it", markHint(n)+"; a new run runs it again")
+	if _, isCommand := d.run.Grant.Command(n, approval.Run); isCommand {
+		return wait(n, name(n)+" has run already, but the plan has gone back to before it",
+			"`planwatchd restore` brings the lost progress back; `planwatchd run` or `planwatchd enqueue` runs it again")
 	}
 	if err := d.scratch().Prepare(ctx, n, true); err != nil {
 		d.shell.say("warning: could not note the workspace before " + n.ID + ": " + text.Escape(err.Error()))
 	}
 	hint := markHint(n)
-	if n.Run.Form == plan.Label && strings.ToLower(n.Text[:1]) == n.Text[:1] {
-		hint += "; if the label is a command, put it in backticks or pass --infer"
+	if slices.Contains(d.run.Inferable, n.ID) {
+		hint += "; its label looks like a command, and --infer would run it"
 	}
-	return wait(n, name(n)+" is for the agent to do", hint)
+	message := name(n) + " is for the agent to do"
+	if n.Verify.Declared() {
+		message += ", and to verify: " + text.Line(n.Verify.Text, 200)
+	}
+	return wait(n, message, hint)
 }
 
 func (d *driver) exec(ctx context.Context, n *plan.Node, role approval.Role) Outcome {
@@ -203,7 +205,7 @@ func (d *driver) act(ctx context.Context, n *plan.Node) (*ops.Result, *ending) {
 	if ctx.Err() != nil {
 		return &ops.Result{Node: n, NeverStarted: true}, cancelled(nil)
 	}
-	d.executed[identity(n)] = true
+	d.executed[n.ID] = true
 	out := d.exec(ctx, n, approval.Run)
 	_, verifiable := d.run.Grant.Command(n, approval.Verify)
 	atVerify := verifiable && out.Failure == ""
@@ -212,7 +214,7 @@ func (d *driver) act(ctx context.Context, n *plan.Node) (*ops.Result, *ending) {
 			return nil, end
 		}
 		if out = d.exec(ctx, n, approval.Verify); out.Failure != "" {
-			out.Failure = "Verify failed: " + out.Failure
+			out.Failure = verifyFailure + out.Failure
 		}
 	}
 	switch {
@@ -227,10 +229,17 @@ func (d *driver) act(ctx context.Context, n *plan.Node) (*ops.Result, *ending) {
 	if result.Event.AtVerify = atVerify; d.turn.Step.Plan.Format == plan.AndOr {
 		return result, nil
 	}
-	return result, &ending{
-		state: store.Failed, node: n.ID, message: "step " + name(n) + " failed: " + out.Failure,
-		hint: "mend the cause, then `planwatchd retry` and `planwatchd run`",
+	return result, stepFailed(n, out.Failure, atVerify)
+}
+
+const verifyFailure = "Verify failed: "
+
+func stepFailed(n *plan.Node, why string, atVerify bool) *ending {
+	end := &ending{state: store.Failed, node: n.ID, message: "step " + name(n) + " failed: " + why, hint: "mend the cause, then `planwatchd retry` and `planwatchd run`"}
+	if atVerify {
+		end.hint = "mend the cause, and `planwatchd run` verifies it again; after `planwatchd retry` it repeats the whole step"
 	}
+	return end
 }
 
 // recheck looks at the plan between an action's two commands, so that a Verify
@@ -255,6 +264,8 @@ func (d *driver) resume(ctx context.Context, n *plan.Node) (*ops.Result, *ending
 			return nil, cancelled(n)
 		} else if out.Failure == "" {
 			return outcome(n, engine.Done, ""), nil
+		} else if strings.Contains(n.Reason, verifyFailure) { // a step whose command is known to have ended
+			return nil, stepFailed(n, verifyFailure+out.Failure, true)
 		}
 	}
 	return nil, wait(n, name(n)+" was interrupted, and its outcome is unknown", "`planwatchd retry` lets it run again; "+markHint(n))

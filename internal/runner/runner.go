@@ -9,6 +9,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -107,6 +108,7 @@ func withRunLock(ctx context.Context, o *ops.Ops, root string, env []string, obs
 	end := execute(ctx, o, run, env, observer)
 	return o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
 		run.State, run.Node, run.Message, run.Hint = end.state, end.node, end.message, end.hint
+		run.Finished = slices.Compact(slices.Sorted(slices.Values(append(run.Finished, end.finished...))))
 		run.WaitsAt, run.PlanFailed, run.Process = end.waitsAt, end.planFailed, proc.ID{}
 		return true
 	})
@@ -117,6 +119,7 @@ type ending struct {
 	state               store.RunState
 	node, message, hint string
 	waitsAt             string
+	finished            []string
 	planFailed          bool
 }
 
@@ -135,6 +138,9 @@ func execute(ctx context.Context, o *ops.Ops, run *store.Run, env []string, obse
 	}
 	defer sh.close()
 	d := &driver{ops: o, run: run, shell: sh, executed: map[string]bool{}}
+	for _, id := range run.Finished {
+		d.executed[id] = true
+	}
 	end := d.drive(ctx)
 	sh.log.note(string(end.state) + ": " + end.message)
 	return end

@@ -58,10 +58,13 @@ type Run struct {
 	RunInfo
 	PlanID string `json:"plan_id"`
 	// Grant pins the run to the commands that it was started with.
-	Grant    approval.Grant `json:"grant"`
-	Standing bool           `json:"standing,omitempty"` // the grant came from the root's standing approval
-	Holder   proc.ID        `json:"holder,omitzero"`    // the daemon that has the environment in memory
-	WaitsAt  string         `json:"waits_at,omitempty"` // changes when the plan needs something else
+	Grant     approval.Grant `json:"grant"`
+	Standing  bool           `json:"standing,omitempty"`  // the grant came from the root's standing approval
+	Inferable []string       `json:"inferable,omitempty"` // actions whose label only looks like a command
+	// Finished names the actions that had an outcome when the run last looked. It never runs them, whatever the file says later.
+	Finished []string `json:"finished,omitempty"`
+	Holder   proc.ID  `json:"holder,omitzero"`    // the daemon that has the environment in memory
+	WaitsAt  string   `json:"waits_at,omitempty"` // changes when the plan needs something else
 	// PlanFailed says that the plan itself failed, which is notified for the plan and not for the run.
 	PlanFailed bool   `json:"plan_failed,omitempty"`
 	Notified   string `json:"notified,omitempty"`

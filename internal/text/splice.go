@@ -37,6 +37,11 @@ func (s *Splicer) InsertLine(end int, line string) {
 	s.edits = append(s.edits, Edit{Span{end, end}, s.lineEnding(end) + line})
 }
 
+// InsertLineBefore adds a line before the one that begins at start.
+func (s *Splicer) InsertLineBefore(start int, line string) {
+	s.edits = append(s.edits, Edit{Span{start, start}, line + s.lineEnding(len(s.src))})
+}
+
 // DeleteLine removes a line that is not the first, with the line ending before it.
 func (s *Splicer) DeleteLine(at Span) {
 	start := at.Start - 1

@@ -22,20 +22,21 @@ type Next struct {
 
 // Task is an action or step with what it declares. Nothing in it has been run or approved.
 type Task struct {
-	ID       string   `json:"id"`
-	Text     string   `json:"text"`
-	Line     int      `json:"line"`
-	Run      string   `json:"run,omitempty"`
-	Verify   string   `json:"verify,omitempty"`
-	Rollback string   `json:"rollback,omitempty"`
-	Restore  []string `json:"restore,omitempty"`
-	Files    []string `json:"files,omitempty"`
-	Reason   string   `json:"reason,omitempty"`
+	ID       string     `json:"id"`
+	Text     string     `json:"text"`
+	Status   plan.State `json:"status"`
+	Line     int        `json:"line"`
+	Run      string     `json:"run,omitempty"`
+	Verify   string     `json:"verify,omitempty"`
+	Rollback string     `json:"rollback,omitempty"`
+	Restore  []string   `json:"restore,omitempty"`
+	Files    []string   `json:"files,omitempty"`
+	Reason   string     `json:"reason,omitempty"`
 }
 
 // TaskOf describes a node.
 func TaskOf(n *plan.Node) Task {
-	t := Task{ID: n.ID, Text: n.Text, Line: n.Line, Verify: n.Verify.Text, Rollback: n.Rollback.Text, Restore: n.Restore, Files: n.Files, Reason: n.Why()}
+	t := Task{ID: n.ID, Text: n.Text, Status: n.State, Line: n.Line, Verify: n.Verify.Text, Rollback: n.Rollback.Text, Restore: n.Restore, Files: n.Files, Reason: n.Why()}
 	if n.Run.Form != plan.Label {
 		t.Run = n.Run.Text
 	}
@@ -89,14 +90,17 @@ func (n Next) Headline(s Style) string {
 	case engine.Undo:
 		return "undo " + n.Cleanup[0].Name(s) + " — " + n.Cleanup[0].HowToUndo(s)
 	case engine.Unblock:
+		if n.Node.Status != plan.Blocked {
+			return n.Node.Name(s) + " is needed, but is PRUNED or has only PRUNED alternatives"
+		}
 		if n.Node.Reason != "" {
-			return n.Node.Name(s) + " is blocked: " + s.Words(n.Node.Reason)
+			return n.Node.Name(s) + " is blocked: " + s.Words(strings.TrimPrefix(n.Node.Reason, "Blocked: "))
 		}
 		return n.Node.Name(s) + " is blocked"
 	case engine.Dependency:
 		return "complete " + s.Words(strings.Join(n.WaitsFor, ", ")) + " first (depends-on)"
 	case engine.MoreSteps:
-		return "write the " + text.Count(n.Unwritten, "step") + " still missing, or lower total-steps"
+		return "write or rule out " + text.Count(n.Unwritten, "step") + " that the plan hints at but does not list; `planwatchd check` shows where"
 	case engine.Failed:
 		return "nothing: the plan has failed; `planwatchd retry` reopens it"
 	case engine.Abandoned:
@@ -106,14 +110,22 @@ func (n Next) Headline(s Style) string {
 	}
 }
 
+// MarkHint says how to record an action's outcome.
+func MarkHint(id string) string {
+	return "`planwatchd mark " + id + " done` (or `failed --reason TEXT`) records the outcome"
+}
+
 // Instruction says how to record the outcome of what is next, or "" if there is none to record.
 func (n Next) Instruction() string {
 	switch n.Need {
 	case engine.Act, engine.Continue:
-		return "`planwatchd mark " + n.Node.ID + " done` (or `failed --reason TEXT`) records the outcome"
+		return MarkHint(n.Node.ID)
 	case engine.Undo:
 		return "`planwatchd mark " + n.Cleanup[0].ID + " rolled-back` (or `rollback-failed --reason TEXT`) records the outcome"
 	case engine.Unblock:
+		if n.Node.Status != plan.Blocked {
+			return "edit the plan: set a status back to PENDING, or delete the node"
+		}
 		return "`planwatchd retry` reopens a blocked step, and `planwatchd mark " + n.Node.ID + " done` closes it"
 	default:
 		return ""

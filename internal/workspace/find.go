@@ -11,10 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/andor"
 	"planwatchd/internal/plan/document"
 	"planwatchd/internal/safefile"
 )
@@ -92,7 +93,7 @@ func (s *scanner) walk(dir, target string) {
 		return
 	}
 	entries, err := os.ReadDir(target)
-	isOwnRoot := func(e fs.DirEntry) bool { return e.Name() == ".git" || e.Name() == andor.FileName }
+	isOwnRoot := func(e fs.DirEntry) bool { return e.Name() == ".git" || e.Name() == plan.AndOrFile }
 	if err != nil || slices.ContainsFunc(entries, isOwnRoot) {
 		return
 	}
@@ -124,7 +125,7 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 		if err == nil {
 			f, err = load(path, file, false, nil)
 		}
-		if err != nil && path == andor.FileName && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && path == plan.AndOrFile && !errors.Is(err, fs.ErrNotExist) {
 			f = &File{Path: path, Document: unreadable(err)}
 		}
 		if f != nil && !slices.ContainsFunc(s.Files, func(seen *File) bool { return seen.target == f.target }) {
@@ -144,7 +145,7 @@ func unreadable(err error) *document.Document {
 // load reads a file, and returns nil if it is no plan. It reads little of a
 // file that cannot be one, and does not parse again what known already holds.
 func load(path, target string, named bool, known *File) (*File, error) {
-	if !named && filepath.Base(path) != andor.FileName {
+	if !named && filepath.Base(path) != plan.AndOrFile {
 		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !document.MayBeCrashProof(head) {
 			return nil, err
 		}
@@ -248,12 +249,18 @@ func (p Project) History() []*File {
 	return files
 }
 
-// Archived returns the newest archived copy of the plan with this id, or nil.
-func (p Project) Archived(id string) *File {
-	var newest *File
+// Archived returns the plan with this id, or with "" any plan, that was last put in the history.
+// It returns nil if that was before since: a title without a date can be an earlier plan's id too.
+func (p Project) Archived(id string, since time.Time) (newest *File) {
+	const fileClock = 10 * time.Millisecond // how far a file's times may lag
+	since = since.Add(-fileClock)
 	for _, f := range p.History() {
-		if f.Plan.ID == id && (newest == nil || !f.ModTime.Before(newest.ModTime)) {
-			newest = f
+		var stat unix.Stat_t
+		if id != "" && f.Plan.ID != id || unix.Lstat(f.target, &stat) != nil {
+			continue
+		}
+		if arrived := time.Unix(stat.Ctim.Unix()); !arrived.Before(since) {
+			newest, since = f, arrived
 		}
 	}
 	return newest
@@ -265,7 +272,7 @@ func (p Project) Search(ctx context.Context, found []*File) []*File {
 	paths, _ := p.listFiles(ctx) // a search is a best effort
 	var files []*File
 	for _, path := range paths {
-		if !IsMarkdown(path) || filepath.Base(path) == andor.FileName || Within(HistoryDir, path) {
+		if !IsMarkdown(path) || filepath.Base(path) == plan.AndOrFile || Within(HistoryDir, path) {
 			continue
 		}
 		target, err := p.resolve(path)

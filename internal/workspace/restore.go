@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
+	"planwatchd/internal/fault"
 	"planwatchd/internal/safefile"
 )
 
@@ -23,6 +25,10 @@ func (p Project) Snapshot(paths []string, dir string) error {
 		from, err := p.restorable(path)
 		if err != nil {
 			return err
+		}
+		if !exists(from) && (strings.Contains(path, " ") || strings.HasSuffix(path, ".")) {
+			return fault.New(fault.InvalidPlan, "Restore: names %q, which is no file and reads like prose", path).
+				WithHint("list only paths, with commas between; a Rollback: command can remove a new file that has such a name")
 		}
 		if to := filepath.Join(partial, path); exists(from) {
 			if err := errors.Join(RemoveAll(to), copyAll(from, to)); err != nil {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/fault"
-	"planwatchd/internal/plan/andor"
+	"planwatchd/internal/plan"
 )
 
 // HistoryDir is where a project's finished plans go.
@@ -51,7 +51,7 @@ func FindRoot(dir string, registered func(string) bool) (root string, found bool
 		return "", false, err
 	}
 	for root = dir; ; root = filepath.Dir(root) {
-		if exists(filepath.Join(root, andor.FileName)) || exists(filepath.Join(root, ".git")) || registered(root) {
+		if exists(filepath.Join(root, plan.AndOrFile)) || exists(filepath.Join(root, ".git")) || registered(root) {
 			return root, true, nil
 		}
 		if root == filepath.Dir(root) {

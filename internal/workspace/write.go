@@ -62,7 +62,7 @@ func (p Project) Create(path string, data []byte) error {
 func (p Project) Archive(ctx context.Context, f *File, now time.Time) (string, error) {
 	path, err := p.intoHistory(f.Plan.Title, now, func(to string) error { return safefile.Move(ctx, f.target, to, f.Data) })
 	if err != nil && !exists(f.target) {
-		if moved := p.Archived(f.Plan.ID); moved != nil && bytes.Equal(moved.Data, f.Data) {
+		if moved := p.Archived(f.Plan.ID, f.ModTime); moved != nil && bytes.Equal(moved.Data, f.Data) {
 			return moved.Path, nil
 		}
 	}

@@ -1,6 +1,12 @@
 package andor
 
-import "planwatchd/internal/plan"
+import (
+	"strings"
+
+	"planwatchd/internal/markdown"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
 
 // check applies the rules that concern more than one line.
 func (d *Doc) check() {
@@ -12,6 +18,8 @@ func (d *Doc) check() {
 	for _, e := range d.entries {
 		if e.node != nil {
 			checkNode(ds, e)
+		} else if n := e.readsAs(); n != nil && n.State.Open() && (e.state == plan.Failed || e.state == plan.Success && !n.Achieved()) {
+			ds.Error(e.line.Number, plan.UnclearLine, "this OR says "+string(e.state)+", but its only child is "+string(n.State), "give both the same status")
 		}
 	}
 	switch {
@@ -40,5 +48,55 @@ func checkNode(ds *plan.Diagnostics, e *entry) {
 		ds.Warn(n.Line, plan.StatusDrift, "this "+string(n.Kind)+" says SUCCESS, but its actions do not", "mark the actions; a group's status follows from them")
 	case n.State == plan.Pruned && n.Parent != nil && n.Parent.Kind == plan.And && n.Parent.State.Open():
 		ds.Warn(n.Line, plan.StatusDrift, "this node is PRUNED, but its AND needs every child", "set it to PENDING or SUCCESS, or delete it")
+	}
+}
+
+// checkLineUnder looks at a line that belongs to the node e, for signs that it
+// is e's status or work of its own.
+func (d *Doc) checkLineUnder(l *markdown.Line, e *entry) {
+	ds := &d.plan.Diagnostics
+	key, _, isDetail := plan.ReadDetail(l)
+	field, _ := markdown.ReadField(l.Body)
+	_, _, statesStatus := plan.CutStatus(field.Value)
+	t, _ := findTag(l.Body, false)
+	tagged := t.rank == canonical && markdown.Trim(l.Body[t.end:]) == ""
+	switch {
+	case l.Quoted:
+	case isDetail && key.Executes() && l.Bullet && e.line.Bullet && l.Indent <= e.line.Indent:
+		ds.Error(l.Number, plan.UnclearLine, "this "+key.Title()+" line stands beside a node, not under one",
+			"indent it under the action that it is for, or make it an ACTION")
+	case isDetail:
+	case e.state == "" && (field.Key == "status" && statesStatus || tagged && !l.Bullet):
+		ds.Error(l.Number, plan.UnclearLine, "this looks like the status of the node above", "keep a node on one line, and "+statusHint)
+	case tagged && l.Bullet && t.state.Open() && e.kind == plan.Action:
+		ds.Error(l.Number, plan.UnclearLine, "this line reads like a node, but has no type", "make it an ACTION under an AND, or drop its status if it is a note")
+	}
+}
+
+// checkLooseLine looks at a line in the tree that is neither a node nor under an action.
+func (d *Doc) checkLooseLine(l *markdown.Line, parent *entry) {
+	ds := &d.plan.Diagnostics
+	if key, _, ok := plan.ReadDetail(l); ok {
+		if parent != nil && key.Executes() {
+			ds.Warn(l.Number, plan.ReadAsNote, key.Title()+" counts only under an ACTION; here it is a note", "move it directly under the action that it is for")
+		}
+		return
+	}
+	if l.Quoted || parent == nil && !l.Bullet {
+		return
+	}
+	var h head
+	_, boxed := h.cutStatus(l.Body)
+	t, _ := findTag(l.Body, false)
+	word, _, _ := strings.Cut(strings.TrimLeft(l.Body, "*_"), ":")
+	_, typos := text.Nearest(word, []string{string(plan.Action)})
+	switch _, isField := markdown.ReadField(l.Body); {
+	case parent == nil && (t.rank < canonical || !t.state.Open()):
+	case t.rank >= inCode || l.Bullet && (boxed || t.rank == loose) || typos <= 2:
+		ds.Error(l.Number, plan.UnclearLine, "this line reads like a node, but has no type", "begin it with AND:, OR: or ACTION:")
+	case l.Bullet && !isField:
+		d.plan.Uncounted++
+		ds.Warn(l.Number, plan.ReadAsNote, "this item has no type; while it may be work, the plan does not complete by itself",
+			"begin it with ACTION: if it is work, or with Note: if it is not")
 	}
 }

@@ -34,7 +34,7 @@ func (n nodeLine) String() string {
 	if n.score != "" {
 		score = " (score: " + n.score + ")"
 	}
-	return string(n.kind) + ": " + n.label + score + " [" + string(cmp.Or(n.state, plan.Pending)) + "]" + n.note
+	return strings.TrimSuffix(string(n.kind)+": "+n.label, " ") + score + " [" + string(cmp.Or(n.state, plan.Pending)) + "]" + n.note
 }
 
 // head is a node line up to its label.
@@ -151,23 +151,31 @@ func unknownStatus(word string) *problem {
 // read finishes the line. Only an alternative is expected to have a score.
 func (h head) read(alternative bool) nodeLine {
 	n := h.nodeLine
-	n.label = h.rest
-	if t, found := findTag(h.rest, n.state != ""); found {
-		n.takeTag(t, h.rest)
-	} else if at := strings.Index(markdown.Mask(n.label), "<!--"); at > 0 && strings.HasSuffix(markdown.TrimRight(n.label), "-->") {
+	n.label = " " + h.rest // a tag or score may come first
+	if t, found := findTag(n.label, n.state != ""); found && (t.rank != loose || !h.unticked || t.state != plan.Success) {
+		n.takeTag(t, n.label)
+	} else if at := strings.Index(markdown.Mask(n.label), "<!--"); at > 1 && strings.HasSuffix(markdown.TrimRight(n.label), "-->") {
 		n.label, n.note = n.label[:at], " "+n.label[at:]
 	}
 	if n.state == "" && h.unticked {
 		n.state = plan.Pending
 	}
-	n.label = markdown.TrimRight(n.label)
-	if n.score == "" {
+	if n.findLabel(); n.score == "" {
 		n.takeScore(alternative)
 	}
+	n.findLabel()
+	n.label = markdown.TrimLeft(n.label)
 	if n.label == "" && n.kind == plan.Action && n.problem == nil {
 		n.problem = &problem{plan.UnclearLine, "the action has no label", "say what it does after `ACTION:`"}
 	}
 	return n
+}
+
+// findLabel takes the words after a tag or score for the label, if there were none before it.
+func (n *nodeLine) findLabel() {
+	if n.label = markdown.TrimRight(n.label); n.label == "" {
+		n.label, n.note = markdown.TrimRight(strings.TrimPrefix(n.note, " —")), ""
+	}
 }
 
 // takeTag splits s at its status tag into the label and the note.
@@ -201,7 +209,7 @@ func trimLabel(label string, state plan.State) string {
 		bare := strings.TrimSuffix(label, "\ufe0f")
 		r, size := utf8.DecodeLastRuneInString(bare)
 		pictured, _, _ := plan.CutEmoji(bare[len(bare)-size:])
-		if size == len(bare) || pictured != state && r != '—' && r != '→' {
+		if size+1 >= len(bare) || pictured != state && r != '—' && r != '→' {
 			return label
 		}
 		label = bare[:len(bare)-size]

@@ -10,11 +10,7 @@ import (
 
 	"planwatchd/internal/markdown"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
-
-// FileName is where a project keeps its AND/OR plan.
-const FileName = ".and-or-plan.md"
 
 // Doc is a plan together with the place of everything in its text.
 type Doc struct {
@@ -22,6 +18,7 @@ type Doc struct {
 	plan      *plan.Plan
 	generated string
 	headerEnd int // where a missing status line goes
+	bodyStart int // where it goes if there is no header
 	statuses  []statusLine
 	entries   []*entry // in file order
 }
@@ -36,6 +33,7 @@ type entry struct {
 	children []*entry
 	depth    int
 	node     *plan.Node
+	reason   *markdown.Line // the last Reason line
 }
 
 // Plan returns what the file means.
@@ -61,7 +59,10 @@ func Parse(src string) *Doc {
 	if front != nil && !front.Closed {
 		front, lines = nil, markdown.Scan(src, 0, 1)
 	}
-	loc, found := locate(unwrap(lines))
+	if lines = unwrap(lines); len(lines) > 0 {
+		d.bodyStart = lines[0].Start
+	}
+	loc, found := locate(lines)
 	d.readHeader(front, loc)
 	if front != nil {
 		p.Diagnostics.CheckConflicts(front.Lines())
@@ -106,7 +107,16 @@ func (d *Doc) readTree(lines []markdown.Line) bool {
 			if attached = attached && continues(last, l, &lines[i-1]); attached {
 				last.under = lines[lastAt+1 : i+1]
 			}
-			d.checkNote(l, parent, attached && last.kind == plan.Action)
+			if l.Block != nil {
+				ds.CheckHidden(l, isNode)
+				continue
+			}
+			if attached {
+				d.checkLineUnder(l, last)
+			}
+			if !attached || last.kind != plan.Action {
+				d.checkLooseLine(l, parent)
+			}
 			continue
 		}
 		if len(slab) == plan.MaxNodes {
@@ -170,36 +180,6 @@ func continues(e *entry, l, previous *markdown.Line) bool {
 	return isDetail && (!l.AfterBlank || l.Indent == e.line.Indent && l.Indent > 0)
 }
 
-// checkNote looks at a line inside the tree that is no node, for signs that it was meant as one.
-func (d *Doc) checkNote(l *markdown.Line, parent *entry, underAction bool) {
-	ds := &d.plan.Diagnostics
-	if l.Block != nil {
-		ds.CheckHidden(l, isNode)
-		return
-	}
-	if key, _, ok := plan.ReadDetail(l); ok {
-		if !underAction && parent != nil && key != plan.DetailReason && key != plan.DetailNotes && key != plan.DetailFiles {
-			ds.Warn(l.Number, plan.ReadAsNote, key.Title()+" counts only under an ACTION; here it is a note", "move it directly under the action that it is for")
-		}
-		return
-	}
-	if l.Quoted || underAction || parent == nil && !l.Bullet {
-		return
-	}
-	var h head
-	_, boxed := h.cutStatus(l.Body)
-	t, _ := findTag(l.Body, false)
-	word, _, _ := strings.Cut(strings.TrimLeft(l.Body, "*_"), ":")
-	_, typos := text.Nearest(word, []string{string(plan.Action)})
-	switch {
-	case parent == nil && (t.rank < canonical || !t.state.Open()):
-	case t.rank >= inCode || l.Bullet && (boxed || t.rank == loose) || typos <= 2:
-		ds.Error(l.Number, plan.UnclearLine, "this line reads like a node, but has no type", "begin it with AND:, OR: or ACTION:")
-	case l.Bullet:
-		ds.Warn(l.Number, plan.ReadAsNote, "this item has no type, so it is read as a note", "begin it with ACTION: if it is work to do")
-	}
-}
-
 // build adds the node for e under parent. A single-child OR reads as its
 // child, which takes over its score.
 func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []plan.Node) {
@@ -237,6 +217,14 @@ func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []plan.Node)
 func (e *entry) isSingleOr() bool  { return e.kind == plan.Or && len(e.children) == 1 }
 func (e *entry) isOnlyChild() bool { return e.parent != nil && e.parent.isSingleOr() }
 
+// readsAs returns e's node, which for a single-child OR is its child's.
+func (e *entry) readsAs() *plan.Node {
+	for e.isSingleOr() {
+		e = e.children[0]
+	}
+	return e.node
+}
+
 func noteText(note string) string {
 	note = strings.TrimLeft(markdown.Trim(note), "—–←→:：,-<!/# ")
 	return markdown.Trim(strings.TrimSuffix(note, "-->"))
@@ -251,7 +239,10 @@ func (d *Doc) readDetails(e *entry) {
 	for i := range e.under {
 		switch key, value, ok := plan.ReadDetail(&e.under[i]); {
 		case ok && key == plan.DetailReason:
-			n.Reason = value
+			e.reason = &e.under[i]
+			if n.Reason = ""; n.State == plan.Failed || strings.Contains(value, plan.RollbackFailure) {
+				n.Reason = value // on any other node it is its author's rationale, and not ours to replace
+			}
 		case ok && key == plan.DetailCleanup && n.Kind == plan.Action:
 			if n.Cleanup, ok = readCleanup(value); !ok {
 				ds.Error(e.under[i].Number, plan.BadDetail, "unknown cleanup state "+plan.Excerpt(value), "use pending, done or failed; a command that undoes the action goes on a Rollback: line")

@@ -35,7 +35,7 @@ type writer struct {
 func (d *Doc) writeStatus(w writer) {
 	status, changed := string(w.next.Status), w.next.Status != d.plan.Status
 	for _, at := range d.statuses {
-		if w.stages.Spelling {
+		if w.stages.Spelling && (changed || !plan.SaysMore(d.src[at.value.Start:at.value.End])) {
 			w.Replace(at.whole, at.key+status)
 		} else if changed {
 			w.Replace(at.value, status)
@@ -46,7 +46,7 @@ func (d *Doc) writeStatus(w writer) {
 	case d.headerEnd > 0:
 		w.InsertLine(d.headerEnd, "Status: "+status)
 	default:
-		w.InsertLine(len(strings.TrimRight(d.src, "\r\n")), "Status: "+status)
+		w.InsertLineBefore(d.bodyStart, "Status: "+status)
 	}
 }
 
@@ -65,10 +65,10 @@ func (w writer) tree(e *entry, depth int, dropped *nodeLine) {
 		w.tree(e.children[0], depth, &line)
 		return
 	}
-	changed := false
-	if e.node != nil {
-		line.state = w.next.Nodes[e.node.Index].State
-		changed = line.state != e.node.State
+	was := e.readsAs()
+	changed := w.next.Nodes[was.Index].State != was.State
+	if changed || e.node != nil {
+		line.state = w.next.Nodes[was.Index].State
 	}
 	prefix := e.line.Prefix()
 	if w.stages.Spelling {
@@ -95,7 +95,8 @@ func (w writer) under(e *entry, prefix string) {
 		l := &e.under[i]
 		key, value, isDetail := plan.ReadDetail(l)
 		update, outdated := edits[key]
-		if outdated = outdated && isDetail; outdated && update == "" {
+		outdated = outdated && isDetail && (key != plan.DetailReason || l == e.reason && e.node.Reason != "")
+		if outdated && update == "" {
 			w.DeleteLine(l.Span())
 			end = l.End()
 			continue
@@ -140,12 +141,16 @@ func (w writer) detailEdits(e *entry) map[plan.Detail]string {
 		return nil
 	}
 	was, now := e.node, w.next.Nodes[e.node.Index]
-	if was.Reason == now.Reason && was.Cleanup == now.Cleanup {
+	reason := now.Reason
+	if reason == "" && e.reason != nil && now.State == plan.Failed && was.State != plan.Failed {
+		reason = "not recorded" // or the author's rationale would read as the cause
+	}
+	if was.Reason == reason && was.Cleanup == now.Cleanup {
 		return nil
 	}
 	edits := map[plan.Detail]string{}
-	if was.Reason != now.Reason {
-		edits[plan.DetailReason] = now.Reason
+	if was.Reason != reason {
+		edits[plan.DetailReason] = reason
 	}
 	if was.Cleanup != now.Cleanup {
 		edits[plan.DetailCleanup] = string(now.Cleanup)

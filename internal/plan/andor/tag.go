@@ -1,6 +1,7 @@
 package andor
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -49,7 +50,7 @@ func findTag(s string, stated bool) (best tag, found bool) {
 		rest := markdown.TrimLeft(s[t.end:])
 		ends := rest == "" || opensNote(rest)
 		switch {
-		case t.rank < canonical && !ends, stated && (t.rank < canonical || !ends):
+		case !ends && (t.rank < canonical || isMidSentence(s[:t.start])), stated && (t.rank < canonical || !ends):
 		case t.rank > best.rank, t.rank == best.rank && !settled:
 			best, settled = t, ends
 		case t.rank == best.rank && rest == "" && t.state != best.state:
@@ -91,7 +92,10 @@ func readTag(s string, at int) (tag, bool) {
 		word = field.Value
 	}
 	word, t.remark = cutRemark(word)
-	t.state, ok = plan.Marker(word)
+	if t.state, ok = plan.Marker(word); !ok {
+		word, t.remark = cutShouted(strings.Trim(inner, "*`"))
+		t.state, ok = plan.StateWord(word)
+	}
 	glued := s[at-1] < utf8.RuneSelf && !strings.ContainsRune(" \t)]`*", rune(s[at-1]))
 	switch {
 	case !ok:
@@ -99,7 +103,7 @@ func readTag(s string, at int) (tag, bool) {
 		return t, opener == "[" && isTagLike(inner) && !glued && !strings.HasPrefix(after, "(")
 	case opener == "(":
 		t.rank = loose
-		return t, len(word) > 1 && !glued
+		return t, isPlainStatus(word) && !glued
 	case strings.Contains(wrap, "`"):
 		t.rank = inCode
 	case word == string(t.state):
@@ -119,7 +123,7 @@ func readLooseTag(s string, at int) (tag, bool) {
 	words := strings.TrimLeft(rest, " *")
 	after := strings.TrimLeftFunc(words[:min(len(words), 32)], func(r rune) bool { return unicode.IsLetter(r) || r == '_' || r == ' ' })
 	word := strings.TrimRight(words[:min(len(words), 32)-len(after)], " ")
-	if said, known := plan.StateWord(word); known && (state == "" || said == state) {
+	if said, known := plan.StateWord(word); known && (state == "" && isPlainStatus(word) || said == state) {
 		state, rest = said, strings.TrimLeft(words[len(word):], "*")
 	}
 	return tag{start: at, end: len(s) - len(rest), state: state, rank: loose}, state != ""
@@ -134,6 +138,27 @@ func cutRemark(inner string) (word, remark string) {
 		}
 	}
 	return markdown.Trim(inner[:cut]), markdown.Trim(inner[cut+width:])
+}
+
+// cutShouted splits "SUCCESS on the second try" after its word in capitals.
+func cutShouted(inner string) (word, remark string) {
+	remark = strings.TrimLeft(inner, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")
+	if markdown.StartsWord(remark) || remark == strings.ToUpper(remark) && strings.ContainsFunc(remark, unicode.IsUpper) {
+		return "", "" // "SUCCESS PARTIAL" is a word of its own
+	}
+	return inner[:len(inner)-len(remark)], strings.TrimFunc(remark, func(r rune) bool { return markdown.IsDecoration(r) || r == '→' })
+}
+
+// isPlainStatus tells "(done)" from the end of a label such as "Handle 404 (error)".
+func isPlainStatus(word string) bool {
+	return len(word) > 1 && word == strings.ToUpper(word) && word != "OK" ||
+		slices.Contains([]string{"done", "completed", "succeeded", "failed", "pending", "todo", "not-started", "in-progress", "pruned", "skipped"}, markdown.Fold(word))
+}
+
+// isMidSentence tells "a badge for [SUCCESS] runs" from "build [SUCCESS] took a minute".
+func isMidSentence(before string) bool {
+	before = strings.TrimRight(before[max(0, len(before)-16):], " ")
+	return slices.Contains([]string{"a", "an", "the", "for", "to", "as", "of", "with", "when", "if", "is", "and", "or", "echo", "grep"}, before[strings.LastIndexByte(before, ' ')+1:])
 }
 
 // isTagLike tells "[MAYBE]" and "[?]" from "[ -f .env ]" and "[score: 0.7]".

@@ -139,6 +139,12 @@ func (d *Doc) check() {
 		}
 		ds.Warn(d.front.values[keyTotal].line, plan.TotalDrift, fmt.Sprintf("total-steps is %d, but the plan lists %d", p.Steps.Total, listed), hint)
 	}
+	for i, e := range d.entries[1:] {
+		if before := d.entries[i].number; e.number != before+1 {
+			ds.Warn(e.line.Number, plan.TotalDrift, fmt.Sprintf("step %d follows step %d", e.number, before), "steps run in file order; add any that is missing")
+			break
+		}
+	}
 	for _, c := range d.claims {
 		if numbers, holds := c.truth(p); !holds {
 			ds.Warn(c.line, plan.CheckpointDrift,

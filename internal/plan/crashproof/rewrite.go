@@ -47,8 +47,8 @@ func (d *Doc) Unfinished() bool {
 
 func (d *Doc) writeKeys(w *text.Splicer, next *plan.Plan, stages plan.Stages) {
 	was, now := d.plan.Steps, next.Steps
-	if stages.Spelling || next.Status != d.plan.Status {
-		_, note, _ := plan.CutStatus(d.front.values[keyStatus].text)
+	if stated := d.front.values[keyStatus].text; stages.Spelling && !plan.SaysMore(stated) || next.Status != d.plan.Status {
+		_, note, _ := plan.CutStatus(stated)
 		d.front.set(w, d.src, keyStatus, StatusWord(next.Status)+note)
 	}
 	if stages.Consequences && was.Total < len(d.entries) {

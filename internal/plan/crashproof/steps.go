@@ -112,7 +112,7 @@ func (d *Doc) readSteps(lines []markdown.Line, where []place) bool {
 	r := stepReader{Doc: d, byNumber: map[int]*entry{}}
 	r.named = slices.ContainsFunc(candidates, func(e entry) bool { return e.word != "" && e.marker != "" })
 	r.listed = slices.ContainsFunc(candidates, func(e entry) bool {
-		return e.place == inSteps && e.marker != "" && (e.word != "") == r.named && !e.isLegend()
+		return e.place == inSteps && (e.word != "" && e.marker != "" || !r.named && !e.isLegend())
 	})
 	var unmarked []*entry
 	for i := range candidates {
@@ -185,7 +185,7 @@ func (r *stepReader) checkBox(e *entry) {
 	case r.listed && len(r.entries) > 0 && e.line.Bullet == r.entries[0].line.Bullet:
 		ds.Error(e.line.Number, plan.UnclearLine, "this checkbox stands among the steps, but has no step number", hint)
 	case !e.state.Finished():
-		r.plan.Steps.Uncounted++
+		r.plan.Uncounted++
 		ds.Warn(e.line.Number, plan.ReadAsNote, "this checkbox is not a step, and the plan cannot complete until it is ticked", hint)
 	}
 }
@@ -212,9 +212,12 @@ const markerHint = "begin the step with [ ], [~], [x], [!] or [-]"
 // checkUnmarked reports a step that has no marker. A line that only talks
 // about a marked step is prose.
 func (r *stepReader) checkUnmarked(e *entry) {
-	named := e.word != "" && (e.labeled || e.line.Bullet || e.line.Heading > 0) && e.number >= 0
-	numbered := e.word == "" && len(r.entries) > 0 && r.entries[0].line.Ordinal != "" && e.line.Indent == r.entries[0].line.Indent
-	if (named || numbered) && r.inList(e) && r.byNumber[e.number] == nil && (!r.nested(e) || e.line.Bullet) {
+	named := e.word != "" && (e.labeled || e.line.Bullet || e.line.Heading > 0) && e.number >= 0 || e.word == "" && e.line.Heading > 0 && !r.named
+	numbered := e.word == "" && (len(r.entries) == 0 && r.listed ||
+		len(r.entries) > 0 && r.entries[0].line.Ordinal != "" && e.line.Indent == r.entries[0].line.Indent)
+	// Under a step's heading, bare boxes are its checklist and not the steps.
+	twin := r.byNumber[e.number] != nil && (r.named || e.line.Heading == 0)
+	if (named || numbered) && r.inList(e) && !twin && (!r.nested(e) || e.line.Bullet) {
 		r.plan.Diagnostics.Error(e.line.Number, plan.MissingMarker, fmt.Sprintf("step %d has no marker", e.number), markerHint)
 	}
 }

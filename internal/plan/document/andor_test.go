@@ -42,11 +42,19 @@ var alternativeSpellings = [][2]string{
 	{"- ACTION: a (score: 0.5) (status: done)", "a (score: 0.5) [SUCCESS]"},
 	{"- ACTION: a (score: 0.5) <!-- later -->", "a (score: 0.5) [PENDING] <!-- later -->"},
 	{"- ACTION: a (score: 0.5)", "a (score: 0.5) [PENDING]"},
+	{"- ACTION: a (score: 0.5) [DONE ✅]", "a (score: 0.5) [SUCCESS]"},
+	{"- ACTION: a (score: 0.5) [SUCCESS on 2nd try]", "a (score: 0.5) [SUCCESS] — on 2nd try"},
+	{"- ACTION: a (score: 0.5) [FAILED → rolled back]", "a (score: 0.5) [FAILED] — rolled back"},
+	{"- ACTION: [PENDING] a (score: 0.5)", "a (score: 0.5) [PENDING]"},
+	{"- ACTION: (score: 0.5) a [PENDING]", "a (score: 0.5) [PENDING]"},
 	// What only looks like syntax is text.
 	{"- ACTION: `echo (score: 0.1) [SUCCESS]` (score: 0.5)", "`echo (score: 0.1) [SUCCESS]` (score: 0.5) [PENDING]"},
 	{`- ACTION: grep "a [SUCCESS] (score: 1)" log (score: 0.5)`, `grep "a [SUCCESS] (score: 1)" log (score: 0.5) [PENDING]`},
 	{"- ACTION: echo [FAILED] > log (score: 0.5) [PENDING]", "echo [FAILED] > log (score: 0.5) [PENDING]"},
 	{"- ACTION: echo [ok] (score: 0.5) [PENDING]", "echo [ok] (score: 0.5) [PENDING]"},
+	{"- ACTION: (score: 0.5) Handle 404 (error)", "Handle 404 (error) (score: 0.5) [PENDING]"},
+	{"- [ ] ACTION: (score: 0.5) Show a toast (done)", "Show a toast (done) (score: 0.5) [PENDING]"},
+	{"- ACTION: A badge for [SUCCESS] runs (score: 0.5)", "A badge for [SUCCESS] runs (score: 0.5) [PENDING]"},
 	{"- ACTION: echo DONE (score: 0.5)", "echo DONE (score: 0.5) [PENDING]"},
 	{"- ACTION: Show ✅ on success (score: 0.5)", "Show ✅ on success (score: 0.5) [PENDING]"},
 	{"- ACTION: Use v2 (1.5) (score: 0.5) [PENDING]", "Use v2 (1.5) (score: 0.5) [PENDING]"},
@@ -164,6 +172,13 @@ func TestUnclearTreesAreRefused(t *testing.T) {
 		{"score too high", alternative("- ACTION: a (score: 7) [PENDING]"), 9, plan.BadScore},
 		{"negative score", alternative("- ACTION: a (score: -0.2) [PENDING]"), 9, plan.BadScore},
 		{"score in words", alternative("- ACTION: a (score: high) [PENDING]"), 9, plan.BadScore},
+		{"status on a wrapped line", root + "  - ACTION: a long\n    label [SUCCESS]\n", 10, plan.UnclearLine},
+		{"status as a detail", root + "  - ACTION: b\n    - Status: done\n", 10, plan.UnclearLine},
+		{"open work under an action", root + "    - Deploy [PENDING]\n", 9, plan.UnclearLine},
+		{"detail beside its action", root + "  - Run: `deploy`\n", 9, plan.UnclearLine},
+		{"single-child OR against its child", root + "  - OR: o [FAILED]\n    - ACTION: b [PENDING]\n", 9, plan.UnclearLine},
+		{"command on two lines", root + "    - Run: touch a \\\n      b\n", 9, plan.BadDetail},
+		{"restore of the plan", root + "    - Restore: .and-or-plan.md\n", 9, plan.BadDetail},
 		{"two Run lines", root + "    - Run: `a`\n    - Run: `b`\n", 10, plan.BadDetail},
 		{"timeout without a unit", root + "    - Timeout: 30\n", 9, plan.BadDetail},
 		{"restore outside the root", root + "    - Restore: a, ../b\n", 9, plan.BadDetail},
@@ -231,5 +246,48 @@ func TestWindows1252IsReadAndKept(t *testing.T) {
 	doc := valid(t, []byte(header+"- AND: caf\xe9\n  - ACTION: a \x97 done\n"))
 	if got := string(normalize(t, doc).Data); doc.Plan.Root().Text != "café" || !strings.HasSuffix(got, "- AND: caf\xe9 [SUCCESS]\n  - ACTION: a [SUCCESS]\n") {
 		t.Errorf("read %q, wrote %q", doc.Plan.Root().Text, got)
+	}
+}
+
+func TestOnlyAnActionsOwnLinesAreItsCommands(t *testing.T) {
+	n := valid(t, []byte(header+"- AND: r\n  - ACTION: ~~`struck`~~\n    - Verify:\n      - it looks right\n      - `true`\n    - Restore:\n      - a and b\n      - c\n"+
+		"    - Notes: an earlier attempt\n      - Run: `old`\n")).Plan.Nodes[1]
+	if n.Run.Form != plan.Label || n.Verify.Form != plan.Prose || fmt.Sprint(n.Restore) != "[a b c]" {
+		t.Errorf("got %+v", n.Work)
+	}
+}
+
+func TestAnItemThatMayBeWorkKeepsATreeOpen(t *testing.T) {
+	for item, want := range map[string]plan.Status{"Write the tests": plan.StatusInProgress, "Note: easy": plan.StatusCompleted} {
+		if got := normalize(t, valid(t, []byte(header+"- AND: r\n  - ACTION: a [SUCCESS]\n  - "+item+"\n"))).Plan.Status; got != want {
+			t.Errorf("with %q the plan is %s", item, got)
+		}
+	}
+}
+
+func TestTheAuthorsWordsOutliveAFailure(t *testing.T) {
+	src := header + "- AND: r [IN_PROGRESS]\n  - ACTION: a [PENDING]\n    - Reason: most popular\n"
+	for _, reason := range []string{"boom", ""} {
+		doc := valid(t, []byte(src))
+		failed, _, _ := engine.Apply(doc.Plan, engine.Event{ID: "1.1", Outcome: engine.Fail, Reason: reason})
+		doc, err := doc.Rewrite(failed, both)
+		if err != nil || doc.Plan.Nodes[1].Reason == "most popular" {
+			t.Fatalf("%v\n%s", err, doc.Data)
+		}
+		reopened, _ := engine.Retry(doc.Plan)
+		if doc, err = doc.Rewrite(reopened, both); err != nil || string(doc.Data) != src {
+			t.Errorf("%v\n%s", err, doc.Data)
+		}
+	}
+}
+
+func TestAStatusThatSaysMoreIsKept(t *testing.T) {
+	for _, src := range []string{
+		strings.Replace(header, "in_progress", "paused", 1) + "- AND: r [PENDING]\n  - ACTION: a [PENDING]\n",
+		strings.Replace(steps("[ ] Step 1: a\n[ ] Step 2: b\n"), "in-progress", "blocked", 1),
+	} {
+		if doc := valid(t, []byte(src)); normalize(t, doc) != doc || doc.Plan.Status != plan.StatusInProgress {
+			t.Errorf("changed or misread:\n%s", src)
+		}
 	}
 }

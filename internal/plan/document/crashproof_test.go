@@ -67,6 +67,8 @@ func TestUnclearStepListsAreRefused(t *testing.T) {
 		{"no marker", steps("[x] Step 1: a\nStep 2: b\n"), 11, plan.MissingMarker},
 		{"no marker on a heading", steps("### [x] Step 1: a\n### Step 2: b\n"), 11, plan.MissingMarker},
 		{"no marker in a numbered list", steps("1. [x] a\n2. b\n"), 11, plan.MissingMarker},
+		{"only its checklist is marked", steps("### Task 1: a\n- [x] one\n- [x] two\n### Task 2: b\n"), 10, plan.MissingMarker},
+		{"only another list is marked", steps("1. a\n2. b\n\n## Criteria\n- [x] one\n- [x] two\n"), 10, plan.MissingMarker},
 		{"uncounted box", steps("- [x] Step 1: a\n- [ ] b\n"), 11, plan.UnclearLine},
 		{"lettered step", steps("[x] Step 1: a\n[ ] Step 1b: b\n"), 11, plan.UnclearLine},
 		{"competing markers", steps(two + "[!] Step 2: b\n"), 12, plan.DuplicateStep},

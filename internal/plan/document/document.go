@@ -36,7 +36,7 @@ type source interface {
 // its start. A file that is merely found, and not named by the user, is an
 // AND/OR plan only under that format's file name.
 func Detect(name string, data []byte, named bool) (plan.Format, bool) {
-	if path.Base(name) == andor.FileName {
+	if path.Base(name) == plan.AndOrFile {
 		return plan.AndOr, true
 	}
 	src, _, _ := text.Decode(data)

@@ -93,7 +93,7 @@ func proseOf(doc *document.Document) []string {
 		squeezed := strings.ReplaceAll(markdown.Fold(line), "-", "")
 		if !ours[i+1] && !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(squeezed, key) }) {
 			_, line = markdown.Margin(line, 4*len(line))
-			prose = append(prose, line)
+			prose = append(prose, strings.Map(func(r rune) rune { return min(r, 0x80) }, line)) // damaged bytes may decode either way
 		}
 	}
 	return prose

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// layers is the architecture. A package imports only from rows above its own,
+// and one marked * does no I/O. docs/architecture.md describes each.
+var layers = []string{
+	"fault* text* version proc safefile watch safefile/racetest packaging/systemd packaging/launchd",
+	"markdown* notify service",
+	"plan* agent/setup notify/notifytest",
+	"plan/andor* plan/crashproof* approval* config",
+	"plan/document* engine* store",
+	"view* workspace",
+	"recover*",
+	"ops",
+	"runner api agent",
+	"mcp daemon doctor term",
+	"top demo",
+	"cli",
+	"cmd/planwatchd",
+}
+
+func TestImportsFollowTheLayers(t *testing.T) {
+	row, pure := map[string]int{}, map[string]bool{}
+	for i, layer := range layers {
+		for _, name := range strings.Fields(layer) {
+			name, isPure := strings.CutSuffix(name, "*")
+			row[name], pure[name] = i+1, isPure
+		}
+	}
+	ours := func(path string) (string, bool) {
+		name, ok := strings.CutPrefix(path, "planwatchd/")
+		return strings.TrimPrefix(name, "internal/"), ok
+	}
+	effects := []string{"os", "io", "net", "syscall", "log", "path/filepath", "math/rand", "golang.org/x/sys"}
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".", "../../internal/...", "../../packaging/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		name, _ := ours(paths[0])
+		if row[name] == 0 {
+			t.Errorf("%s is in no layer", name)
+		}
+		for _, path := range paths[1:] {
+			other, isOurs := ours(path)
+			if isOurs && row[other] >= row[name] {
+				t.Errorf("%s imports %s, which is not above it", name, other)
+			}
+			doesIO := slices.ContainsFunc(effects, func(e string) bool { return path == e || strings.HasPrefix(path, e+"/") })
+			if pure[name] && (doesIO || isOurs && !pure[other]) {
+				t.Errorf("%s must do no I/O, but imports %s", name, path)
+			}
+		}
+	}
+}

@@ -19,8 +19,11 @@ func ReadYAML(src string) (mapping *yaml.Node, err error) {
 			err = errors.New("the parser gave up")
 		}
 	}()
+	if strings.HasPrefix(strings.TrimSpace(src), "```") {
+		return nil, errors.New("it begins with a Markdown code fence")
+	}
 	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(src), &doc); err != nil {
+	if err := yaml.Unmarshal(withPlainSpaces(src), &doc); err != nil {
 		return nil, err
 	}
 	switch {
@@ -30,6 +33,21 @@ func ReadYAML(src string) (mapping *yaml.Node, err error) {
 		return nil, errors.New("it must be a list of `key: value` lines")
 	}
 	return doc.Content[0], nil
+}
+
+// withPlainSpaces mends the no-break spaces that pasting leaves in a line's margin
+// and after its key. Columns count characters, so no position moves.
+func withPlainSpaces(src string) []byte {
+	const noBreak = "\u00a0"
+	mended := make([]byte, 0, len(src))
+	for line := range strings.Lines(src) {
+		body := strings.TrimLeft(line, " -"+noBreak)
+		if key, value, ok := strings.Cut(body, ":"); ok && !strings.Contains(key, " ") {
+			body = strings.TrimLeft(value, " "+noBreak)
+		}
+		mended = append(append(mended, strings.ReplaceAll(line[:len(line)-len(body)], noBreak, " ")...), body...)
+	}
+	return mended
 }
 
 // ExplainYAML takes the line number out of an error of ReadYAML. An error that names none is on line 1.

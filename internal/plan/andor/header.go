@@ -17,13 +17,17 @@ type statusLine struct {
 
 // cutTitle reads the title from "# AND/OR Plan: title".
 func cutTitle(l *markdown.Line) (string, bool) {
-	body := strings.TrimLeftFunc(l.Body, markdown.IsDecoration)
 	const name = "AND/OR Plan"
+	body := strings.TrimLeftFunc(l.Body, markdown.IsDecoration)
+	if body == "" || body[0]|0x20 != 'a' {
+		return "", false
+	}
+	body = strings.Join(strings.FieldsFunc(body, markdown.IsSpace), " ")
 	if !l.IsProse() || len(body) < len(name) || !strings.EqualFold(strings.Replace(body[:len(name)], "-", "/", 1), name) ||
 		markdown.StartsWord(body[len(name):]) {
 		return "", false
 	}
-	return strings.Trim(strings.TrimLeft(body[len(name):], " *_:：—–-\u00a0\u3000"), " \t*#"), true
+	return strings.Trim(strings.TrimLeft(body[len(name):], " *_:：—–-"), " *#"), true
 }
 
 func isTitle(l *markdown.Line) bool {

@@ -291,3 +291,14 @@ func TestAStatusThatSaysMoreIsKept(t *testing.T) {
 		}
 	}
 }
+
+func TestIdentityIsTheTitleWithItsDate(t *testing.T) {
+	for _, head := range []string{
+		"# AND/OR Plan: Add it\nGenerated: 1 June 2026\n", "#\u00a0AND/OR\u00a0Plan:\u00a0Add\u00a0it\n**Generated:** `1 June 2026`\n",
+		"# 🎯 and/or plan — Add it\nGenerated: 1 June 2026 | Status: WIP\n", "Generated: 1 June 2026\n",
+	} {
+		if got := valid(t, []byte(head+"- AND: Add it\n  - ACTION: a\n")).Plan.ID; got != "Add it @ 1 June 2026" {
+			t.Errorf("%q gave %q", head, got)
+		}
+	}
+}

@@ -37,6 +37,7 @@ var stepLayouts = map[string]string{
 	"camel case":       strings.NewReplacer("plan-id", "planId", "total-steps", "Total Steps").Replace(steps("[x] Step 1: a\n[ ] Step 2: b\n")),
 	"quoted values":    strings.NewReplacer(": none", `: "none"`, ": 2", ": '2'", "in-progress", `"WIP"`).Replace(steps("[x] Step 1: a\n[ ] Step 2: b\n")),
 	"empty checkpoint": strings.Replace(steps("[x] Step 1: a\n[ ] Step 2: b\n"), "checkpoint: none", "checkpoint:", 1),
+	"no-break spaces":  strings.ReplaceAll(steps("[x] Step 1: a\n[ ] Step 2: b\n"), " ", "\u00a0"),
 	"under the title":  "\n# Plan: T\n\n" + steps("[x] Step 1: a\n[ ] Step 2: b\n"),
 }
 

@@ -1,0 +1,81 @@
+// Soak kills the daemon and its runs with SIGKILL at random moments, recovers
+// as a careful user would, and checks that nothing was run twice or misrecorded.
+//
+//	go run ./tools/soak -kills 1000
+//
+// Every command of the generated plans appends to a witness file outside the
+// project, which is the truth that planwatchd's records are held to. The first
+// breach exits 1. A seed gives the same plans again, but not the same moments.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"planwatchd/tools/internal/rig"
+)
+
+// planTimeout bounds one plan, with all its kills.
+const planTimeout = 2 * time.Minute
+
+func main() {
+	kills := flag.Int("kills", 1000, "how many kills must hit a run in flight")
+	seed := flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the plans")
+	rig.Main("soak", func(ctx context.Context, r rig.Rig) error {
+		return r.Sandbox(func(box *rig.Sandbox) error {
+			s := &soak{box: box, wanted: *kills, seed: *seed, tally: newTally()}
+			return s.run(ctx)
+		})
+	})
+}
+
+type soak struct {
+	box    *rig.Sandbox
+	wanted int
+	seed   uint64
+	tally  tally
+	daemon *rig.Server
+	// restart replaces the daemon, which outlives any one plan's context.
+	restart func() error
+}
+
+func (s *soak) run(ctx context.Context) error {
+	s.restart = func() (err error) {
+		s.daemon, err = s.box.Serve(ctx)
+		return err
+	}
+	if err := s.restart(); err != nil {
+		return err
+	}
+	began := time.Now()
+	fmt.Printf("Seed %d\n", s.seed)
+	err := s.runPlans(ctx)
+	s.tally.print()
+	if err == nil {
+		fmt.Printf("\nNo breach in %d kills (%v).\n", s.tally.kills.total(), time.Since(began).Round(time.Second))
+	}
+	return err
+}
+
+func (s *soak) runPlans(ctx context.Context) error {
+	// A plan takes several kills, so more plans than this mean that the kills miss.
+	mostPlans := s.wanted + 20
+	for number := 1; s.wantsKills(); number++ {
+		if number > mostPlans {
+			return fmt.Errorf("only %d kills hit in %d plans", s.tally.kills.total(), mostPlans)
+		}
+		t, err := s.newTrial(number)
+		if err != nil {
+			return err
+		}
+		if err := t.run(ctx); err != nil {
+			return fmt.Errorf("plan %d of seed %d: %w\n%s", number, s.seed, err, t.evidence())
+		}
+	}
+	return nil
+}
+
+func (s *soak) wantsKills() bool { return s.tally.kills.total() < s.wanted }

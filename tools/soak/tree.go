@@ -1,0 +1,132 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"planwatchd/internal/plan"
+)
+
+// A script is what one command of an action will do.
+type script uint8
+
+const (
+	absent script = iota
+	passes
+	fails
+)
+
+// A node is part of a generated plan.
+type node struct {
+	id       string
+	kind     plan.Kind
+	score    int // in tenths; 0 outside an OR
+	children []*node
+
+	run, verify, rollback script
+	linger                string // shell code that keeps each command busy for a moment
+}
+
+func (n *node) succeeds() bool { return n.run == passes && n.verify != fails }
+
+// lingerings make kills land inside commands. The last has a child that would
+// outlive its killed shell, for planwatchd to find and end.
+var lingerings = []string{"", "", "sleep 0.003; ", "sleep 0.01; ", "sleep 60 & sleep 0.005; kill $!; "}
+
+const maxDepth = 5
+
+func generate(r *rand.Rand) *node {
+	root := &node{id: "1", kind: plan.And}
+	root.grow(r, 1, 4+r.IntN(4))
+	return root
+}
+
+// grow gives a group its children. ANDs and ORs alternate.
+func (n *node) grow(r *rand.Rand, depth, children int) {
+	for i := range children {
+		c := &node{id: fmt.Sprint(n.id, ".", i+1), kind: plan.Action}
+		if n.children = append(n.children, c); n.kind == plan.Or {
+			c.score = 1 + r.IntN(9)
+		}
+		if r.IntN(maxDepth+1) <= depth || depth+1 == maxDepth {
+			c.script(r, depth > 1)
+			continue
+		}
+		if c.kind = plan.Or; n.kind == plan.Or {
+			c.kind = plan.And
+		}
+		c.grow(r, depth+1, 2+r.IntN(3))
+	}
+}
+
+// script decides an action's fate. Failures that end the whole plan are rare,
+// so that most plans get as far as the archive.
+func (n *node) script(r *rand.Rand, inAlternative bool) {
+	draw := func(percentAbsent, percentFailing int) script {
+		switch {
+		case r.IntN(100) < percentAbsent:
+			return absent
+		case r.IntN(100) < percentFailing:
+			return fails
+		}
+		return passes
+	}
+	n.run, n.verify, n.linger = draw(0, 2), draw(60, 2), lingerings[r.IntN(len(lingerings))]
+	if inAlternative {
+		n.run, n.verify, n.rollback = draw(0, 20), draw(60, 20), draw(20, 2)
+	}
+}
+
+func (n *node) walk(yield func(*node) bool) { n.visit(yield) }
+
+func (n *node) visit(yield func(*node) bool) bool {
+	more := yield(n)
+	for _, c := range n.children {
+		more = more && c.visit(yield)
+	}
+	return more
+}
+
+func (n *node) find(id string) *node {
+	for c := range n.walk {
+		if c.id == id {
+			return c
+		}
+	}
+	return nil
+}
+
+func (n *node) markdown(title string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "# AND/OR Plan: %s\nStatus: in_progress\n\n", title)
+	for c := range n.walk {
+		indent, score := strings.Repeat("  ", strings.Count(c.id, ".")), ""
+		if c.score > 0 {
+			score = fmt.Sprintf(" (score: 0.%d)", c.score)
+		}
+		fmt.Fprintf(&b, "%s- %s: Part %s%s [PENDING]\n", indent, c.kind, c.id, score)
+		for _, r := range []role{run, verify, rollback} {
+			if command := c.command(r); command != "" {
+				fmt.Fprintf(&b, "%s  - %s: `%s`\n", indent, r, command)
+			}
+		}
+	}
+	return b.String()
+}
+
+// command returns the shell code for a role, or "". Its entry in the witness
+// comes first and is its whole effect, so one without an entry has done nothing.
+func (n *node) command(r role) string {
+	s := map[role]script{run: n.run, verify: n.verify, rollback: n.rollback}[r]
+	ending := "true"
+	switch {
+	case s == absent:
+		return ""
+	case s == fails, r == verify && n.run == fails:
+		ending = "false"
+	case r == verify:
+		ending = fmt.Sprintf(`grep -Fqx '%s' "$WITNESS"`, entryOf(run, n))
+	}
+	return fmt.Sprintf(`echo %s >> "$WITNESS"; %s%s`, entryOf(r, n), n.linger, ending)
+}

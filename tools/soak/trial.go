@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planwatchd/internal/ops"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/store"
+	"planwatchd/internal/workspace"
+	"planwatchd/tools/internal/rig"
+)
+
+// A trial takes one plan to its end, in a project of its own.
+type trial struct {
+	*soak
+	random   *rand.Rand
+	tree     *node
+	expected expectation
+	root     string
+	witness  string
+	steps    []string // what was done to the plan, for the report of a breach
+}
+
+func (s *soak) newTrial(number int) (t *trial, err error) {
+	t = &trial{soak: s, random: rand.New(rand.NewPCG(s.seed, uint64(number))), witness: filepath.Join(s.box.Dir, "witness")}
+	t.tree = generate(t.random)
+	t.expected = expect(t.tree)
+	t.root, err = s.box.Project(fmt.Sprint(number), t.tree.markdown(fmt.Sprint("Soak ", number)))
+	return t, errors.Join(err, rig.WriteFile(t.witness, ""))
+}
+
+func (t *trial) run(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, planTimeout)
+	defer cancel()
+	if err := t.do(ctx, "enqueue", "--yes"); err != nil {
+		return err
+	}
+	for over := false; !over; {
+		latest, err := t.latestRun(ctx)
+		switch {
+		case err != nil:
+		case !inFlight(latest):
+			over, err = t.attend(ctx)
+		case t.wantsKills():
+			err = t.strike(ctx, latest)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Otherwise each restart of the daemon would rescan all the earlier plans.
+	return errors.Join(t.do(ctx, "remove"), os.RemoveAll(t.root))
+}
+
+func inFlight(r store.RunInfo) bool { return r.State == store.Queued || r.State == store.Running }
+
+func (t *trial) latestRun(ctx context.Context) (store.RunInfo, error) {
+	queue, err := rig.Query[ops.Queue](ctx, t.box, t.root, "queue")
+	if err = errors.Join(err, t.daemon.Check()); err != nil {
+		return store.RunInfo{}, err
+	}
+	if len(queue.Runs) == 0 {
+		return store.RunInfo{}, errors.New("the queue has lost the run")
+	}
+	return queue.Runs[len(queue.Runs)-1], nil
+}
+
+// do runs planwatchd in the project. Only these calls have WITNESS, so a
+// command that got the daemon's environment instead of its submitter's fails.
+func (t *trial) do(ctx context.Context, args ...string) error {
+	t.note("planwatchd %s", strings.Join(args, " "))
+	cmd := t.box.Planwatchd(ctx, t.root, args...)
+	cmd.Env = append(cmd.Env, "WITNESS="+t.witness)
+	_, err := rig.Output(cmd)
+	return err
+}
+
+// planPath finds the plan, which must be in its place or in the history, once.
+func (t *trial) planPath() (path string, archived bool, err error) {
+	inPlace, _ := filepath.Glob(filepath.Join(t.root, rig.PlanFile))
+	history, _ := filepath.Glob(filepath.Join(t.root, workspace.HistoryDir, "*.md"))
+	copies := slices.Concat(inPlace, history)
+	if len(copies) != 1 {
+		return "", false, fmt.Errorf("there are %d copies of the plan: %v", len(copies), copies)
+	}
+	return copies[0], len(history) == 1, nil
+}
+
+// isOver reports whether nothing is left to do for a plan.
+func isOver(status plan.Status, archived bool) bool { return archived || status == plan.StatusFailed }
+
+func (t *trial) note(format string, args ...any) {
+	t.steps = append(t.steps, fmt.Sprintf(format, args...))
+}
+
+// evidence is all that explains a breach, since the files are removed.
+func (t *trial) evidence() string {
+	path, _, _ := t.planPath()
+	text, _ := os.ReadFile(path)
+	witnessed, _ := readWitness(t.witness)
+	return fmt.Sprintf("\nSteps:\n%s\n\nWitnessed: %q\nExpected: %q\n\n%s", strings.Join(t.steps, "\n"), witnessed, t.expected.effects, text)
+}

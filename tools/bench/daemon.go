@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"planwatchd/internal/api"
+	"planwatchd/internal/ops"
+	"planwatchd/tools/internal/rig"
+)
+
+const patience = time.Minute
+
+// A daemon is a running planwatchd that has finished its first scan.
+type daemon struct {
+	*rig.Server
+	process
+	client  *api.Client
+	startUp span // from its launch until it had validated every root
+}
+
+func (b bench) serve(ctx context.Context, roots []string) (*daemon, error) {
+	began := time.Now()
+	server, err := b.Serve(ctx, append([]string{"--verbose"}, roots...)...)
+	if err != nil {
+		return nil, err
+	}
+	d := &daemon{Server: server, process: process(server.PID()), client: api.NewClient(b.Paths.Socket)}
+	if err := d.awaitLog(ctx, "validated", len(roots)); err != nil {
+		return nil, err
+	}
+	d.startUp = since(began)
+	return d, d.awaitRest(ctx)
+}
+
+// serveProjects starts a daemon on n new projects.
+func (b bench) serveProjects(ctx context.Context, n int) (d *daemon, roots []string, err error) {
+	if roots, err = b.projects("root", n); err == nil {
+		d, err = b.serve(ctx, roots)
+	}
+	return d, roots, err
+}
+
+func (d *daemon) awaitLog(ctx context.Context, phrase string, times int) error {
+	return rig.Await(ctx, "the daemon to log "+phrase, patience, func() (bool, error) { return d.Log.Count(phrase) >= times, d.Check() })
+}
+
+// nextChange waits for a plan.changed event.
+func nextChange(events *api.Stream) (e ops.Event, err error) {
+	for err == nil && e.Type != ops.PlanChanged {
+		e, err = events.Next()
+	}
+	return e, err
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"planwatchd/tools/internal/rig"
+)
+
+const (
+	planningVersion = "3.20.5"
+	taskVersion     = "3.54.0"
+)
+
+// install returns a peer's folder in the cache, having fetch fill it the first time.
+func (b bench) install(name string, fetch func(dir string) error) (string, error) {
+	dir := filepath.Join(b.cache, name)
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	fmt.Fprintf(os.Stderr, "installing %s in %s\n", name, b.cache)
+	partial := dir + ".partial" // an install that was cut off must not pass for a whole one
+	defer os.RemoveAll(partial)
+	if err := os.MkdirAll(partial, 0o700); err != nil {
+		return "", err
+	}
+	if err := fetch(partial); err != nil {
+		return "", err
+	}
+	return dir, os.Rename(partial, dir)
+}
+
+// planningWithFiles returns the folder of that npm package. Its hook needs none of its peer dependencies.
+func (b bench) planningWithFiles(ctx context.Context) (string, error) {
+	dir, err := b.install("planning-with-files-"+planningVersion, func(dir string) error {
+		return b.rig.Tool(ctx, nil, "npm", "install", "--prefix", dir, "--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-fund",
+			"planning-with-files@"+planningVersion)
+	})
+	return filepath.Join(dir, "node_modules", "planning-with-files"), err
+}
+
+// task returns go-task's binary.
+func (b bench) task(ctx context.Context) (string, error) {
+	dir, err := b.install("go-task-"+taskVersion, func(dir string) error {
+		return b.rig.Tool(ctx, []string{"GOBIN=" + dir}, "go", "install", "github.com/go-task/task/v3/cmd/task@v"+taskVersion)
+	})
+	return filepath.Join(dir, "task"), err
+}
+
+// python returns the interpreter itself. What is on PATH may be a version
+// manager's shim, which would slow the peer unfairly.
+func python(ctx context.Context) (path, version string, err error) {
+	out, err := rig.Output(exec.CommandContext(ctx, "python3", "-c", "import platform, sys; print(platform.python_version(), sys.executable)"))
+	version, path, _ = strings.Cut(strings.TrimSpace(out), " ")
+	return path, version, err
+}

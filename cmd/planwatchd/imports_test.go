@@ -28,7 +28,7 @@ var layers = []string{
 func TestImportsFollowTheLayers(t *testing.T) {
 	row, pure := map[string]int{}, map[string]bool{}
 	for i, layer := range layers {
-		for _, name := range strings.Fields(layer) {
+		for name := range strings.FieldsSeq(layer) {
 			name, isPure := strings.CutSuffix(name, "*")
 			row[name], pure[name] = i+1, isPure
 		}

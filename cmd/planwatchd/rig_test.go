@@ -163,7 +163,7 @@ func (u *user) dial() net.Conn {
 
 func (u *user) post(operation, body string) (status int, answer string) {
 	u.Helper()
-	client := http.Client{Transport: &http.Transport{Dial: func(string, string) (net.Conn, error) { return u.dial(), nil }}}
+	client := http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return u.dial(), nil }}}
 	response, err := client.Post("http://planwatchd/v1/"+operation, "application/json", strings.NewReader(body))
 	u.must(err)
 	defer response.Body.Close()

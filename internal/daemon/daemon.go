@@ -85,7 +85,7 @@ func Run(ctx context.Context, opts Options) error {
 			return ops.Unwritable(err)
 		}
 	}
-	lock, err := safefile.TryLock(opts.Paths.Lock)
+	lock, err := safefile.LockFile(ctx, opts.Paths.Lock)
 	if errors.Is(err, safefile.ErrLocked) {
 		return fault.New(fault.Conflict, "another planwatchd daemon is already running for this user").
 			WithHint("`planwatchd add DIR` has it watch another project; `planwatchd service stop` stops the service")

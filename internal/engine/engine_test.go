@@ -56,7 +56,8 @@ func (s *session) mark(events ...string) *session {
 		if err != nil {
 			s.t.Fatalf("%s: %v\n%s", event, err, s.doc.Data)
 		}
-		s.write(p).said = append(s.said, said...)
+		s.write(p)
+		s.said = append(s.said, said...)
 	}
 	return s
 }

@@ -9,6 +9,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"planwatchd/internal/plan"
 )
@@ -47,14 +48,14 @@ type Step struct {
 
 // Key is equal for two steps that need the same. Whoever waits goes on when it changes.
 func (s Step) Key() string {
-	key := string(s.Need)
+	key := []string{string(s.Need)}
 	for _, n := range slices.Concat(s.Undo, s.Doubtful) {
-		key += " undo:" + n.ID
+		key = append(key, "undo:"+n.ID)
 	}
 	if s.Node != nil {
-		key += " " + s.Node.ID + " " + s.Node.Run.Text
+		key = append(key, s.Node.ID, s.Node.Run.Text)
 	}
-	return key
+	return strings.Join(key, " ")
 }
 
 // Finished returns the ids of the actions that have succeeded or failed.

@@ -102,10 +102,10 @@ func reset(branch *plan.Node) {
 	}
 	for _, n := range untried {
 		n.State, n.Reason = plan.Pending, ""
-		if n.Cleanup == plan.CleanupFailed {
-			n.Cleanup = plan.CleanupPending
-		} else if n.Cleanup == plan.CleanupDone {
+		if n.Cleanup == plan.CleanupDone {
 			n.Cleanup = ""
+		} else if n.Cleanup != "" {
+			n.Cleanup = plan.CleanupPending
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,22 +15,33 @@ type Field struct {
 
 // ReadField reads "Key: value", with or without emphasis, an emoji or a full-width colon.
 func ReadField(body string) (Field, bool) {
+	key, value, ok := CutField(body)
+	return Field{Fold(key), value}, ok
+}
+
+// CutField is ReadField with the key as it was written.
+func CutField(body string) (key, value string, ok bool) {
+	if rest := strings.TrimLeftFunc(body, isASCIILetter); rest != body && strings.HasPrefix(rest, ":") { // nearly every field
+		return body[:len(body)-len(rest)], TrimLeft(rest[1:]), true
+	}
 	const longestKey = 48
 	colon := strings.IndexAny(body[:min(len(body), longestKey)], ":：")
 	if colon < 0 {
-		return Field{}, false
+		return "", "", false
 	}
-	key := strings.TrimFunc(body[:colon], IsDecoration)
+	key = strings.TrimFunc(body[:colon], IsDecoration)
 	if key == "" || strings.ContainsFunc(key, func(r rune) bool { return !IsWord(r) && !IsSpace(r) && !strings.ContainsRune("-_/", r) }) {
-		return Field{}, false
+		return "", "", false
 	}
-	value, _ := CutColon(body[colon:])
+	value, _ = CutColon(body[colon:])
 	before, after, _ := strings.Cut(body[:colon], key)
 	if mark := before[len(strings.TrimRight(before, "*_`")):]; mark != "" && !strings.Contains(after, mark) {
 		value = strings.TrimPrefix(value, mark)
 	}
-	return Field{Key: Fold(key), Value: TrimLeft(value)}, true
+	return key, TrimLeft(value), true
 }
+
+func isASCIILetter(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
 
 // CutColon cuts a colon of either width from the start of s.
 func CutColon(s string) (string, bool) { return CutAny(s, ":", "：") }
@@ -176,8 +188,7 @@ func (e *Emphasis) CutCloser(s string) (string, bool) {
 // Close removes from s the closing marks of whatever is still open. A
 // strike-through says something, so it is kept, and reopened at the start of s.
 func (e *Emphasis) Close(s string) string {
-	for i := len(e.open) - 1; i >= 0; i-- {
-		mark := e.open[i]
+	for _, mark := range slices.Backward(e.open) {
 		switch at := closerIndex(s, mark); {
 		case at < 0:
 		case mark == "~~":

@@ -25,7 +25,7 @@ const (
 
 // isMargin is true of what may indent a line: spaces and the trunks of a drawn tree.
 func isMargin(r rune) bool {
-	return IsSpace(r) || r >= utf8.RuneSelf && strings.ContainsRune(trunks, r)
+	return r == ' ' || IsSpace(r) || r >= utf8.RuneSelf && strings.ContainsRune(trunks, r)
 }
 
 // Margin returns the width of the indentation of line, and what follows it.
@@ -128,7 +128,15 @@ func startsWithSpace(s string) bool {
 }
 
 // TrimLeft drops leading spaces of every kind.
-func TrimLeft(s string) string { return strings.TrimLeftFunc(s, IsSpace) }
+func TrimLeft(s string) string {
+	for s != "" && s[0] == ' ' {
+		s = s[1:]
+	}
+	if s == "" || s[0] > ' ' && s[0] < utf8.RuneSelf {
+		return s
+	}
+	return strings.TrimLeftFunc(s, IsSpace)
+}
 
 // TrimRight drops trailing spaces of every kind.
 func TrimRight(s string) string { return strings.TrimRightFunc(s, IsSpace) }

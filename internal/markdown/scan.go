@@ -84,9 +84,17 @@ func (c *cursor) next() bool {
 	}
 	c.start = c.rest
 	c.number++
+	// Looking only so far ahead keeps a file without LFs from taking quadratic time.
 	end := c.start
-	for end < len(c.src) && c.src[end] != '\n' && c.src[end] != '\r' {
-		end++
+	for stop := -1; stop < 0 && end < len(c.src); {
+		ahead := c.src[end:min(len(c.src), end+256)]
+		if stop = strings.IndexByte(ahead, '\n'); stop >= 0 {
+			ahead = ahead[:stop]
+		}
+		if cr := strings.IndexByte(ahead, '\r'); cr >= 0 {
+			stop, ahead = cr, ahead[:cr]
+		}
+		end += len(ahead)
 	}
 	c.line = c.src[c.start:end]
 	c.rest = min(end+1, len(c.src))
@@ -171,7 +179,7 @@ func fenceMark(body string) string {
 	return body[:len(body)-len(info)]
 }
 
-func isBlank(s string) bool { return strings.TrimLeftFunc(s, IsSpace) == "" }
+func isBlank(s string) bool { return TrimLeft(s) == "" }
 
 // IsSpace is true of every space, the invisible ones that pasting leaves included.
 func IsSpace(r rune) bool {

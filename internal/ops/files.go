@@ -67,7 +67,7 @@ func (t *tx) format(found *workspace.File, result *FormattedFile) error {
 	if err != nil {
 		return err
 	}
-	doc, err := f.Rewrite(engine.Settle(f.Plan), plan.Stages{Spelling: true, Consequences: true})
+	doc, err := normalForm(f.Document)
 	if result.Changed = doc != f.Document; err != nil || !result.Changed {
 		return err
 	}

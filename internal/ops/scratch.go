@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -39,7 +40,7 @@ func (o *Ops) Scratch(root string, f *workspace.File) Scratch {
 // file names a note by what its node and the nodes above it say. So one made
 // for other work is never found, and adding a node elsewhere loses none.
 func (s Scratch) file(kind string, n *plan.Node) string {
-	identity := s.planID + "\n" + n.Run.Text
+	identity := append([]string{s.planID, n.Run.Text}, n.Restore...)
 	for above := n; above.Parent != nil; above = above.Parent {
 		twins := 0
 		for _, sibling := range above.Parent.Children {
@@ -47,12 +48,9 @@ func (s Scratch) file(kind string, n *plan.Node) string {
 				twins++
 			}
 		}
-		identity += "\n" + strconv.Itoa(twins) + " " + above.Text
+		identity = append(identity, strconv.Itoa(twins), above.Text)
 	}
-	for _, path := range n.Restore {
-		identity += "\n" + path
-	}
-	return filepath.Join(s.dir, kind+"-"+store.Sum([]byte(identity)))
+	return filepath.Join(s.dir, kind+"-"+store.Sum([]byte(strings.Join(identity, "\n"))))
 }
 
 func present(path string) bool {

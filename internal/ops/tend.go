@@ -221,8 +221,18 @@ func (t *tx) normalForms(f *workspace.File) (spelled, settled *document.Document
 	if spelled, err = f.Rewrite(f.Plan, plan.Stages{Spelling: true}); err != nil {
 		return nil, nil, err
 	}
-	settled, err = f.Rewrite(engine.Settle(f.Plan), plan.Stages{Spelling: true, Consequences: true})
-	return spelled, settled, err
+	if settled, err = normalForm(f.Document); err != nil || settled == f.Document {
+		return spelled, settled, err
+	}
+	// Each write causes another visit, so one that led to a further write would never end.
+	if again, err := normalForm(settled); err != nil || again != settled {
+		return nil, nil, errors.New("normalizing would not come to rest, so the plan is left as written")
+	}
+	return spelled, settled, nil
+}
+
+func normalForm(doc *document.Document) (*document.Document, error) {
+	return doc.Rewrite(engine.Settle(doc.Plan), plan.Stages{Spelling: true, Consequences: true})
 }
 
 func (t *tx) isToArchive(f *workspace.File) bool {
@@ -235,7 +245,14 @@ func (t *tx) mayTouch(f *workspace.File, result *Tended) (bool, error) {
 		result.due(t.now.Add(max(t.Config.Settle, time.Second)))
 		return false, nil
 	}
+	record := t.ledger.Plans[f.Path]
+	if record.Committed == record.Version {
+		return false, nil
+	}
 	tracking, err := t.project.Tracking(t.ctx, f)
+	if record.Committed = ""; tracking == workspace.Committed {
+		record.Committed = record.Version
+	}
 	return err == nil && tracking != workspace.Committed, err
 }
 

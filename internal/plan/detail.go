@@ -31,14 +31,13 @@ func ReadDetail(l *markdown.Line) (key Detail, value string, ok bool) {
 	if l.Block != nil || l.Heading > 0 {
 		return "", "", false
 	}
-	field, _ := markdown.ReadField(l.Body)
-	switch key = Detail(field.Key); key {
-	case DetailReason, DetailNotes:
-		ok = true
-	case DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout, DetailFiles, DetailCleanup:
-		ok = !l.Quoted
+	written, value, _ := markdown.CutField(l.Body)
+	for _, key := range [...]Detail{DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout, DetailFiles, DetailReason, DetailCleanup, DetailNotes} {
+		if len(written) == len(key) && strings.EqualFold(written, string(key)) {
+			return key, markdown.TrimRight(value), !l.Quoted || key == DetailReason || key == DetailNotes
+		}
 	}
-	return key, markdown.TrimRight(field.Value), ok
+	return "", "", false
 }
 
 // LabelCommand reads a label as an action's command, until a Run line replaces it.

@@ -9,6 +9,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -85,12 +86,7 @@ func SearchPath(env []string) (path string) {
 
 func withRunLock(ctx context.Context, o *ops.Ops, root string, env []string, observer Observer, claim func() (*store.Run, error)) (*store.Run, error) {
 	state := o.Store.Root(root)
-	lock, err := state.LockRun()
-	// A run that has recorded its end, or was killed, holds the lock for a moment longer.
-	for try := 0; errors.Is(err, safefile.ErrLocked) && try < 25; try++ {
-		time.Sleep(10 * time.Millisecond)
-		lock, err = state.LockRun()
-	}
+	lock, err := state.LockRun(ctx)
 	switch {
 	case errors.Is(err, safefile.ErrLocked):
 		return nil, ops.StillRunning(state.LastRun())
@@ -105,6 +101,8 @@ func withRunLock(ctx context.Context, o *ops.Ops, root string, env []string, obs
 	if err != nil || run.State != store.Running || run.Process != proc.Self() {
 		return run, err
 	}
+	// Each action reads the plan anew, which makes much garbage on a tiny heap.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	end := execute(ctx, o, run, env, observer)
 	return o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
 		run.State, run.Node, run.Message, run.Hint = end.state, end.node, end.message, end.hint

@@ -130,8 +130,8 @@ func TestTwentyContendersLoseNoUpdate(t *testing.T) {
 func TestLocksExcludeAndAreNotInherited(t *testing.T) {
 	dir := t.TempDir()
 	for name, take := range map[string]func() (*Lock, error){
-		"LockDir": func() (*Lock, error) { return LockDir(ended(t), dir) },
-		"TryLock": func() (*Lock, error) { return TryLock(filepath.Join(dir, "lock")) },
+		"LockDir":  func() (*Lock, error) { return LockDir(ended(t), dir) },
+		"LockFile": func() (*Lock, error) { return LockFile(t.Context(), filepath.Join(dir, "lock")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			lock, err := take()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,16 +19,18 @@ type Lock struct {
 // LockDir locks the folder itself, which unlike a file in it is not replaced
 // by an editor's save. It waits until ctx ends and then returns [ErrLocked].
 func LockDir(ctx context.Context, dir string) (*Lock, error) {
-	return lock(dir, unix.O_RDONLY|unix.O_DIRECTORY, func(fd int) error {
-		// A blocking flock could not be cancelled.
-		return retry(ctx, ErrLocked, func() error { return flock(fd) })
-	})
+	return lock(ctx, dir, unix.O_RDONLY|unix.O_DIRECTORY)
 }
 
-// TryLock locks the file at path, creating it with mode 0600 if needed. If the
-// lock is held it returns [ErrLocked] at once.
-func TryLock(path string) (*Lock, error) {
-	return lock(path, unix.O_RDWR|unix.O_CREAT, flock)
+// LockFile takes a lock that is held for a process's life, creating the file
+// with mode 0600 if needed. It returns [ErrLocked] if another process has it.
+//
+// It waits a moment first: a holder may be on its way out, and the lock of a
+// killed one lasts until a child that it had just forked has called exec.
+func LockFile(ctx context.Context, path string) (*Lock, error) {
+	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	return lock(ctx, path, unix.O_RDWR|unix.O_CREAT)
 }
 
 // Unlock releases the lock. Further calls, and calls on nil, do nothing.
@@ -42,7 +45,7 @@ func (l *Lock) Unlock() {
 	})
 }
 
-func lock(path string, flag int, acquire func(fd int) error) (*Lock, error) {
+func lock(ctx context.Context, path string, flag int) (*Lock, error) {
 	var fd int
 	err := uninterrupted(func() (err error) {
 		fd, err = unix.Open(path, flag|cautious|unix.O_CLOEXEC, 0o600)
@@ -51,7 +54,8 @@ func lock(path string, flag int, acquire func(fd int) error) (*Lock, error) {
 	if err != nil {
 		return nil, pathError("lock", path, err)
 	}
-	if err := acquire(fd); err != nil {
+	// A blocking flock could not be cancelled.
+	if err := retry(ctx, ErrLocked, func() error { return flock(fd) }); err != nil {
 		_ = unix.Close(fd)
 		return nil, pathError("lock", path, err)
 	}

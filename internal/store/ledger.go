@@ -50,6 +50,9 @@ type Record struct {
 	RecoveredBy []string `json:"recovered_by,omitempty"` // sessions already in recovery-count
 	GatedAt     string   `json:"gated_at,omitempty"`     // the state at which the stop hook last sent the owner back
 
+	// Committed is the version that git last said was as committed, so that no rescan asks again.
+	Committed string `json:"committed,omitempty"`
+
 	Copied          bool `json:"copied,omitempty"` // to the history, while the plan stays in place
 	FailureNotified bool `json:"failure_notified,omitempty"`
 	StaleNotified   bool `json:"stale_notified,omitempty"`

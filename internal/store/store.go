@@ -14,6 +14,7 @@
 package store
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -154,11 +155,11 @@ type Root struct{ dir, root string }
 func (s Store) Root(root string) Root { return Root{filepath.Join(s.dir, "roots", key(root)), root} }
 
 // LockRun takes the lock that allows one run in a root. It returns safefile.ErrLocked if a run has it.
-func (r Root) LockRun() (*safefile.Lock, error) {
+func (r Root) LockRun(ctx context.Context) (*safefile.Lock, error) {
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return nil, err
 	}
-	return safefile.TryLock(filepath.Join(r.dir, "run.lock"))
+	return safefile.LockFile(ctx, filepath.Join(r.dir, "run.lock"))
 }
 
 // SetLastRun notes which run holds the run lock, so that nobody need read every record to find it.

@@ -55,17 +55,18 @@ func checkNode(ds *plan.Diagnostics, e *entry) {
 // is e's status or work of its own.
 func (d *Doc) checkLineUnder(l *markdown.Line, e *entry) {
 	ds := &d.plan.Diagnostics
-	key, _, isDetail := plan.ReadDetail(l)
+	if key, _, isDetail := plan.ReadDetail(l); isDetail || l.Quoted {
+		if isDetail && key.Executes() && l.Bullet && e.line.Bullet && l.Indent <= e.line.Indent {
+			ds.Error(l.Number, plan.UnclearLine, "this "+key.Title()+" line stands beside a node, not under one",
+				"indent it under the action that it is for, or make it an ACTION")
+		}
+		return
+	}
 	field, _ := markdown.ReadField(l.Body)
 	_, _, statesStatus := plan.CutStatus(field.Value)
 	t, _ := findTag(l.Body, false)
 	tagged := t.rank == canonical && markdown.Trim(l.Body[t.end:]) == ""
 	switch {
-	case l.Quoted:
-	case isDetail && key.Executes() && l.Bullet && e.line.Bullet && l.Indent <= e.line.Indent:
-		ds.Error(l.Number, plan.UnclearLine, "this "+key.Title()+" line stands beside a node, not under one",
-			"indent it under the action that it is for, or make it an ACTION")
-	case isDetail:
 	case e.state == "" && (field.Key == "status" && statesStatus || tagged && !l.Bullet):
 		ds.Error(l.Number, plan.UnclearLine, "this looks like the status of the node above", "keep a node on one line, and "+statusHint)
 	case tagged && l.Bullet && t.state.Open() && e.kind == plan.Action:

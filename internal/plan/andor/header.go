@@ -49,8 +49,9 @@ func (d *Doc) readHeader(front *markdown.Frontmatter, loc location) {
 			p.Title, d.headerEnd = markdown.Plain(title), l.End()
 		} else if l.Heading == 1 && heading == "" {
 			heading, d.headerEnd = markdown.Plain(markdown.Trim(l.Body)), l.End()
-		} else if l.Heading > 1 {
-			aside.Step(l, markdown.IsAside(l.Body))
+		}
+		if l.Heading > 0 {
+			aside.Step(l, opensAside(l))
 		}
 		if !aside.Open() {
 			d.readFields(loc.before[i:i+1], false)

@@ -46,6 +46,11 @@ type head struct {
 
 // readHead reads the type of a node and whatever status or score stands around it.
 func readHead(body string) (h head, ok bool) {
+	for _, kind := range [...]plan.Kind{plan.Action, plan.And, plan.Or} {
+		if rest, found := strings.CutPrefix(body, string(kind)); found && strings.HasPrefix(rest, ": ") { // nearly every node
+			return head{nodeLine: nodeLine{kind: kind, shouted: true}, rest: markdown.TrimLeft(rest[1:])}, true
+		}
+	}
 	var emphasis markdown.Emphasis
 	rest := body
 	for range 16 {

@@ -27,8 +27,9 @@ func unwrap(lines []markdown.Line) []markdown.Line {
 
 // locate finds the tree. Where several could be meant it prefers the one under
 // a "Tree" heading, then one outside a fence, then the first. Examples, legends
-// and logs come last.
+// and logs are never the tree.
 func locate(lines []markdown.Line) (loc location, found bool) {
+	const unfenced, underTreeHeading = 1, 2
 	var section, aside markdown.Section
 	best, bestAt, bestSection := -1, 0, section
 	var fenced []markdown.Line
@@ -36,32 +37,29 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 		l := &lines[i]
 		if l.Heading > 0 && !isNode(l) {
 			section.Step(l, !isTitle(l) && markdown.Mentions(l.Body, treeWords))
-			aside.Step(l, l.Heading > 1 && !isTitle(l) && markdown.IsAside(l.Body))
+			aside.Step(l, opensAside(l))
 			continue
 		}
-		rank, inside := 0, []markdown.Line(nil)
-		switch {
-		case l.IsFence():
-			if inside = fromRoot(l.Inside()); inside == nil {
-				continue
-			}
-		case best == 7 || !isRoot(lines[i:]):
-			continue
-		default:
-			rank++
+		rank := 0
+		if l.Block == nil {
+			rank += unfenced
 		}
 		if section.Open() {
-			rank += 2
+			rank += underTreeHeading
 		}
-		if !aside.Open() && !isCaptionedAside(lines, i) {
-			rank += 4
+		if aside.Open() || rank <= best {
+			continue
 		}
-		if rank > best {
+		var inside []markdown.Line
+		if l.IsFence() {
+			inside = fromRoot(l.Inside())
+		}
+		if (inside != nil || isRoot(lines[i:])) && !isCaptionedAside(lines, i) {
 			best, bestAt, bestSection, fenced = rank, i, section, inside
 		}
 	}
 	switch {
-	case best < 4:
+	case best < 0:
 		return location{before: lines}, false
 	case fenced != nil:
 		return location{lines[:bestAt], fenced, lines[bestAt+1:]}, true
@@ -75,6 +73,11 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 		}
 	}
 	return location{lines[:bestAt], lines[bestAt:end], lines[end:]}, true
+}
+
+// opensAside reports whether a heading begins an example, a legend or a log. A title may mention anything.
+func opensAside(heading *markdown.Line) bool {
+	return heading.Heading > 1 && !isTitle(heading) && markdown.IsAside(heading.Body)
 }
 
 // isCaptionedAside reports whether lines[i] is part of a list or fence that a
@@ -150,7 +153,7 @@ func checkStrays(ds *plan.Diagnostics, lines []markdown.Line) {
 		l := &lines[i]
 		switch {
 		case l.Heading > 0 && !isNode(l):
-			aside.Step(l, l.Heading > 1 && !isTitle(l) && markdown.IsAside(l.Body))
+			aside.Step(l, opensAside(l))
 		case aside.Open():
 		case l.Block != nil:
 			ds.CheckHidden(l, isOpenWork)

@@ -90,6 +90,9 @@ func (w writer) under(e *entry, prefix string) {
 		indent = len(prefix)
 	}
 	edits := w.detailEdits(e)
+	if indent < 0 && len(edits) == 0 {
+		return
+	}
 	end, detailPrefix := e.line.End(), ""
 	for i := range e.under {
 		l := &e.under[i]

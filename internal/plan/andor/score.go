@@ -21,6 +21,9 @@ type score struct {
 // takeScore moves the score out of the label or the note. A node that is no
 // alternative has one only if it ends its label with "(score: N)".
 func (n *nodeLine) takeScore(alternative bool) {
+	if !alternative && n.note == "" && !strings.ContainsAny(n.label, "([（［【") {
+		return
+	}
 	s, at, found := lastScore(n.label, alternative)
 	if after, ok := cutScore(strings.TrimLeft(n.note, " \t—–-,"), alternative); ok && !s.named && (alternative || after.problem == nil) {
 		n.note = after.rest

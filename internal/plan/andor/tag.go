@@ -38,12 +38,12 @@ func findTag(s string, stated bool) (best tag, found bool) {
 	settled := false // best is followed by nothing, or by what reads as a note
 	for i, previous := 0, ' '; i < len(s); {
 		r, size := utf8.DecodeRuneInString(masked[i:])
-		t, ok := tag{}, false
-		if mayOpenTag(previous, r) && i > 0 {
-			t, ok = readTag(s, i)
+		possible := i > 0 && mayOpenTag(previous, r)
+		if previous, i = r, i+size; !possible {
+			continue
 		}
-		if previous = r; !ok {
-			i += size
+		t, ok := readTag(s, i-size)
+		if !ok {
 			continue
 		}
 		i, previous = t.end, ']'
@@ -62,14 +62,22 @@ func findTag(s string, stated bool) (best tag, found bool) {
 
 // mayOpenTag is a cheap first test: a tag does not begin inside an ASCII word or path.
 func mayOpenTag(previous, r rune) bool {
-	if r < utf8.RuneSelf && !strings.ContainsRune("[(*_`\\-=sS", r) {
-		return false
+	switch r {
+	case '[':
+		return true
+	case '(', '*', '_', '`', '\\', '-', '=', 's', 'S':
+		return previous == ' ' || previous == '\t' || previous >= utf8.RuneSelf || strings.ContainsRune(")]`*", previous)
+	default:
+		return r >= utf8.RuneSelf
 	}
-	return previous >= utf8.RuneSelf || markdown.IsSpace(previous) || strings.ContainsRune(")]`*", previous) ||
-		r == '[' || r >= utf8.RuneSelf
 }
 
 func readTag(s string, at int) (tag, bool) {
+	for _, state := range [...]plan.State{plan.Pending, plan.Success, plan.InProgress, plan.Failed, plan.Pruned} {
+		if end := at + len(state) + 2; end <= len(s) && s[at-1] == ' ' && s[at] == '[' && s[end-1] == ']' && s[at+1:end-1] == string(state) {
+			return tag{start: at, end: end, state: state, rank: canonical}, true // nearly every tag
+		}
+	}
 	rest := strings.TrimLeft(s[at:min(len(s), at+4)], "*_`\\")
 	wrap := strings.TrimSuffix(s[at:min(len(s), at+4)-len(rest)], `\`)
 	rest = s[min(len(s), at+4)-len(rest):]

@@ -37,8 +37,9 @@ import (
 
 const (
 	workers = 4
-	// rescanEvery catches what no event reports: an owner's death, a renamed ancestor, a network mount.
-	rescanEvery = 30 * time.Second
+	// rescanEvery catches what no event reports: an owner's death, a renamed
+	// ancestor, a network mount. A shorter stale_after shortens it.
+	rescanEvery = time.Minute
 )
 
 // The keys of what is watched besides roots, whose keys are absolute paths.
@@ -153,13 +154,11 @@ func (d *daemon) work(ctx context.Context) error {
 }
 
 func (d *daemon) tick(ctx context.Context) error {
-	ticker := time.NewTicker(rescanEvery)
-	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case <-time.After(min(rescanEvery, max(d.ops.Load().Config.StaleAfter, time.Second))):
 		}
 		if _, err := os.Lstat(d.Paths.Socket); err != nil {
 			return fmt.Errorf("the socket is gone, so nobody can reach this daemon: %w", err)

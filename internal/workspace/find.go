@@ -46,21 +46,37 @@ type Scan struct {
 
 // Scan reads the plans in the root and in the plan folders with their subfolders.
 func (p Project) Scan() (Scan, error) {
-	entries, err := os.ReadDir(p.Root)
+	entries, err := readDir(p.Root, func(name string) bool {
+		return IsMarkdown(name) || isKept(name) || slices.ContainsFunc(p.PlanDirs, func(dir string) bool { return Within(name, dir) })
+	})
 	if err != nil {
 		return Scan{}, err
 	}
 	s := &scanner{Project: p, Scan: Scan{Dirs: []string{p.Root}}}
 	s.read("", p.Root, entries)
 	for _, dir := range p.PlanDirs {
-		top, _, _ := strings.Cut(dir, "/")
-		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == top }) {
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return Within(e.Name(), dir) }) {
 			s.planDir(dir)
 		}
 	}
 	p.Link(s.Files, s.Files)
 	return s.Scan, nil
 }
+
+// readDir returns the wanted entries in order. A root may have very many others.
+func readDir(dir string, wanted func(name string) bool) ([]fs.DirEntry, error) {
+	f, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	entries, err := f.ReadDir(-1)
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !wanted(e.Name()) })
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
+func isKept(name string) bool { return strings.Contains(name, ".planwatchd-kept-") }
 
 type scanner struct {
 	Project
@@ -110,7 +126,7 @@ func (s *scanner) walk(dir, target string) {
 
 func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 	for _, e := range entries {
-		if strings.Contains(e.Name(), ".planwatchd-kept-") {
+		if isKept(e.Name()) {
 			s.Kept = append(s.Kept, filepath.Join(target, e.Name()))
 		}
 		if !IsMarkdown(e.Name()) {

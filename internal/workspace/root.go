@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 )
@@ -79,6 +81,15 @@ func Within(dir, path string) bool {
 
 // resolve follows the symlinks in a path of the root, as long as they stay inside.
 func (p Project) resolve(path string) (string, error) {
+	// The root has no links, so only the part below it needs looking at.
+	var stat unix.Stat_t
+	below := path
+	for filepath.IsLocal(below) && below != "." && unix.Lstat(p.Abs(below), &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+		below = filepath.Dir(below)
+	}
+	if below == "." {
+		return p.Abs(path), nil
+	}
 	target, err := filepath.EvalSymlinks(p.Abs(path))
 	if err == nil && !Within(p.Root, target) {
 		return "", outside(path)

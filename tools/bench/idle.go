@@ -11,7 +11,7 @@ import (
 
 const (
 	idleRoots, idleFiles = 100, 2000
-	// idleWindow covers two of the daemon's timed rescans.
+	// idleWindow covers one of the daemon's timed rescans, which come as far apart.
 	idleWindow = time.Minute
 )
 

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/document"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// The fixture is what a release wrote. It never changes: a later format adds a folder beside it.
+func TestFormat1OpensWhole(t *testing.T) {
+	const root = "/tmp/fixture/project"
+	s := Open("testdata/v1")
+	roots, err := s.Roots()
+	must(t, err)
+	ledger, err := s.Root(root).Ledger()
+	must(t, err)
+	run, err := s.Run(s.Root(root).LastRun())
+	must(t, err)
+	versions := s.Root(root).Versions(plan.AndOrFile)
+	if !slices.Equal(roots, []string{root}) || !s.Registered(root) || len(versions) != 3 {
+		t.Fatalf("roots %v, versions %v", roots, versions)
+	}
+	_, data, err := versions[0].Read()
+	must(t, err)
+	p, record := document.Parse(plan.AndOr, data).Plan, ledger.Plans[plan.AndOrFile]
+	if record.Version != Sum(data) || record.Owner.ID != "session-1" || record.Last.Finished != 3 || !record.Grant.Covers(root, p) {
+		t.Errorf("record %+v", record)
+	}
+	if _, inferred := run.Grant.Command(p.Find("1.2"), "run"); !inferred || run.State != Waiting || run.Node != "1.3" || len(run.Finished) != 2 {
+		t.Errorf("run %+v", run)
+	}
+	if w, found := s.Root(root).InterruptedWrite(); !found || !bytes.Equal(w.New, data) {
+		t.Errorf("journal %q", w.New)
+	}
+}
+
+func TestANewerRecordIsRefused(t *testing.T) {
+	state := Open(t.TempDir()).Root("/p")
+	must(t, write(filepath.Join(state.dir, "ledger.json"), []byte(`{"version": 2, "always": true, "plans": []}`)))
+	if ledger, err := state.Ledger(); !fault.Is(err, fault.BadState) || fault.From(err).Hint != "upgrade planwatchd" || ledger.Always {
+		t.Errorf("got %+v, %v", ledger, err)
+	}
+}
+
+func TestAJournalThatWasCutOffIsNotTrusted(t *testing.T) {
+	state := Open(t.TempDir()).Root("/p")
+	end, err := state.BeginWrite(Write{"p.md", []byte("old"), []byte("new")})
+	must(t, err)
+	defer end()
+	whole, err := os.ReadFile(state.journal())
+	must(t, err)
+	for name, damaged := range map[string][]byte{"short": whole[:fieldsAt+5], "mixed": bytes.Replace(whole, []byte("new"), []byte("neW"), 1)} {
+		must(t, os.WriteFile(state.journal(), damaged, 0o600))
+		if _, found := state.InterruptedWrite(); found {
+			t.Errorf("a %s journal was believed", name)
+		}
+	}
+}
+
+func TestVersionsAndRunsAreCapped(t *testing.T) {
+	s, now := Open(t.TempDir()), time.Now()
+	state := s.Root("/p")
+	must(t, state.SaveVersion("quiet.md", []byte("only"), now))
+	must(t, s.SaveRun(&Run{RunInfo: RunInfo{State: Held}}, now))
+	for i := range keptRuns + 10 {
+		must(t, state.SaveVersion("busy.md", fmt.Append(nil, i), now))
+		must(t, s.SaveRun(&Run{RunInfo: RunInfo{State: Completed}}, now))
+	}
+	busy := state.Versions("busy.md")
+	if len(busy) != versionsPerPlan || busy[0].Sum != Sum(fmt.Append(nil, keptRuns+9)) || len(state.Versions("quiet.md")) != 1 {
+		t.Errorf("%d versions, the newest %s", len(busy), busy[0].Sum)
+	}
+	if runs, err := s.Runs(); err != nil || len(runs) != keptRuns+1 || runs[0].State != Held {
+		t.Errorf("%d runs: %v", len(runs), err)
+	}
+}

@@ -143,10 +143,7 @@ func (a *app) queue() *cobra.Command {
 			}
 			rows := [][]string{{"RUN", "STATE", "PLAN", "DETAIL"}}
 			for _, run := range q.Runs {
-				detail, _, _ := strings.Cut(cmp.Or(run.Message, run.Title), "\n")
-				if _, blocked, found := strings.Cut(run.Message, "\nBlocked on: "); found {
-					detail, _, _ = strings.Cut(blocked, "\n")
-				}
+				detail := cmp.Or(run.Brief(), run.Title)
 				if run.Active() && run.Hint != "" {
 					detail += "; " + run.Hint
 				}

@@ -106,7 +106,7 @@ func (q *queue) step(ctx context.Context) {
 		if q.states[run.ID] != run.State && (!first || run.Active()) {
 			q.publish(ops.Event{
 				Type: ops.EventType("run." + run.State), Root: run.Root, Time: o.Now(), Path: o.Project(run.Root).Abs(run.Plan),
-				Title: run.Title, Run: run.ID, Node: run.Node, Message: run.Message,
+				Title: run.Title, Run: run.ID, Node: run.Node, Message: run.Brief(),
 			})
 		}
 		q.notify(ctx, o, run)

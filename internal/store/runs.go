@@ -75,6 +75,16 @@ func (r *RunInfo) Active() bool {
 	return r.State == Queued || r.State == Running || r.State == Held || r.State == Waiting && !r.Foreground
 }
 
+// Brief returns the message in one line. Of a failure summary, that is what the plan is blocked on.
+func (r *RunInfo) Brief() string {
+	message := r.Message
+	if _, blocked, found := strings.Cut(message, "\nBlocked on: "); found {
+		message = blocked
+	}
+	line, _, _ := strings.Cut(message, "\n")
+	return line
+}
+
 // keptRuns bounds the records and logs of runs that are over.
 const keptRuns = 100
 

@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"planwatchd/internal/engine"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/store"
 	"planwatchd/internal/term"
@@ -49,6 +50,9 @@ func (m model) draw() []string {
 	var next []string
 	if m.plan.Valid {
 		tree, next = s.Tree(m.plan), []string{s.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)}
+	}
+	if run := m.rows[m.selected].run; m.plan.Valid && run != nil && run.State == store.Running && m.plan.Next.Need == engine.Continue {
+		next[0] = s.Paint(term.Bold, "Running: ") + m.plan.Next.Node.Name(view.Plain)
 	}
 	from, to = window(len(tree), m.focus()+m.scroll, max(1, m.height-1-len(lines)-len(log)-len(next)))
 	lines = slices.Concat(lines, tree[from:to], next, log)

@@ -92,7 +92,7 @@ func cutNumbers(s string) (numbers []int, rest string, ok bool) {
 		rest, ok = strings.CutPrefix(markdown.TrimLeft(inner), "]")
 		return numbers, rest, ok
 	}
-	for _, none := range []string{"none", "null", "n/a", "not-started", "start", "step-0", "0", "—", "-", "~"} {
+	for _, none := range []string{"none", "null", "n/a", "not-started", "start", "—", "-", "~"} {
 		if len(s) >= len(none) && strings.EqualFold(s[:len(none)], none) && endsList(s[len(none):]) {
 			return nil, s[len(none):], true
 		}
@@ -153,6 +153,9 @@ func (c claim) truth(p *plan.Plan) (numbers []int, holds bool) {
 			}
 		}
 		return numbers
+	}
+	if slices.Equal(c.numbers, []int{0}) && p.Find("0") == nil {
+		c.numbers = nil // "step-0" is a way to say none
 	}
 	now := p.Current()
 	namesCurrent := now != nil && slices.Equal(c.numbers, []int{now.Number})

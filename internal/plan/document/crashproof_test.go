@@ -135,3 +135,11 @@ func TestTotalStepsIsRaisedButNeverLowered(t *testing.T) {
 		}
 	}
 }
+
+func TestStepZeroIsAStepOnlyWhereThereIsOne(t *testing.T) {
+	for _, body := range []string{"[ ] Step 1: a\n[ ] Step 2: b\n", "[x] Step 0: a\n[ ] Step 1: b\n"} {
+		if p := valid(t, []byte(strings.Replace(steps(body), "none", "step-0", 1))).Plan; len(p.Diagnostics) > 0 {
+			t.Errorf("%q: %+v", body, p.Diagnostics)
+		}
+	}
+}

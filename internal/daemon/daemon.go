@@ -37,9 +37,9 @@ import (
 
 const (
 	workers = 4
-	// rescanEvery catches what no event reports: an owner's death, a renamed
-	// ancestor, a network mount. A shorter stale_after shortens it.
-	rescanEvery = time.Minute
+	// rescanEvery catches what no event reports: a renamed ancestor, a network
+	// mount, a session that ended. A shorter stale_after shortens it.
+	rescanEvery = 2 * time.Minute
 )
 
 // The keys of what is watched besides roots, whose keys are absolute paths.

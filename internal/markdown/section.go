@@ -5,11 +5,17 @@ import (
 	"strings"
 )
 
-// asideWords mark a heading or a caption whose content is not the plan itself.
-var asideWords = []string{
-	"example", "examples", "e.g", "legend", "template", "discarded", "superseded", "rejected",
-	"previous", "old", "original", "log", "history", "changelog",
-}
+// What marks a heading or a caption whose content is not the plan itself. Real
+// work is about logs and old code too, so those words count only in these phrases.
+var (
+	asideOpeners = []string{"example", "examples", "legend", "template", "discarded", "superseded", "rejected"}
+	asideTitles  = []string{"log", "history", "changelog"}
+	asidePhrases = []string{
+		"for example", "example:", "e.g", "legend:", "status legend", "marker legend", "not the plan", "first draft",
+		"old draft", "old plan", "old tree", "old steps", "previous attempt", "previous plan", "previous tree", "previous version",
+		"original plan", "original tree", "progress log", "session log", "execution log", "recovery log", "work log", "run log",
+	}
+)
 
 // Mentions reports whether a heading or caption holds one of the words or phrases.
 func Mentions(caption string, words []string) bool {
@@ -24,7 +30,11 @@ func Mentions(caption string, words []string) bool {
 }
 
 // IsAside reports whether a heading or caption introduces an example, a legend or a log.
-func IsAside(caption string) bool { return Mentions(caption, asideWords) }
+func IsAside(caption string) bool {
+	words := strings.FieldsFunc(strings.ToLower(caption), func(r rune) bool { return !IsWord(r) })
+	return len(words) > 0 && slices.Contains(asideOpeners, words[0]) || len(words) == 1 && slices.Contains(asideTitles, words[0]) ||
+		Mentions(caption, asidePhrases)
+}
 
 // Section follows the headings of a file to tell whether the current line is
 // under one of interest.

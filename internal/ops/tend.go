@@ -15,8 +15,12 @@ import (
 	"planwatchd/internal/workspace"
 )
 
-// longestTurn bounds how long consequences wait for a live owner's stop hook.
-const longestTurn = 5 * time.Minute
+const (
+	// longestTurn bounds how long consequences wait for a live owner's stop hook.
+	longestTurn = 5 * time.Minute
+	// ownerCheck is how often a live owner is looked for, since its death causes no event.
+	ownerCheck = 15 * time.Second
+)
 
 // EventType names something that happened. The values are public.
 type EventType string
@@ -327,6 +331,7 @@ func (t *tx) isNewlyStale(f *workspace.File, result *Tended) bool {
 		result.due(record.ChangedAt.Add(t.Config.StaleAfter))
 	case recovery.Active:
 		record.StaleNotified = false
+		result.due(t.now.Add(ownerCheck))
 	case recovery.Resting:
 	}
 	return false

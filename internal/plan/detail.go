@@ -191,7 +191,10 @@ func readPaths(value string) []string {
 				value = ""
 			}
 		} else {
-			end := strings.IndexAny(value+",", ",，、;")
+			end := strings.IndexAny(value, ",，、;")
+			if end < 0 {
+				end = len(value)
+			}
 			p, _, _ = strings.Cut(value[:end], " (")
 			value = value[end:]
 		}

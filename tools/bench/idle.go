@@ -12,7 +12,7 @@ import (
 const (
 	idleRoots, idleFiles = 100, 2000
 	// idleWindow covers one of the daemon's timed rescans, which come as far apart.
-	idleWindow = time.Minute
+	idleWindow = 2 * time.Minute
 )
 
 func (b bench) idle(ctx context.Context) ([]row, error) {
@@ -59,6 +59,6 @@ func (b bench) idle(ctx context.Context) ([]row, error) {
 		capped(work+"memory", ours.resident, 30*mib),
 		beside,
 		capped(work+"watches a root", ours.watches/idleRoots, 5),
-		capped(work+"share of a core over 60 s", 100*percent(used)/percent(idleWindow), 0.1),
+		capped(work+"share of a core over 120 s", 100*percent(used)/percent(idleWindow), 0.1),
 	}, nil
 }

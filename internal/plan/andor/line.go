@@ -81,6 +81,9 @@ func readHead(body string) (h head, ok bool) {
 			h.score, rest = s.text, s.rest
 			continue
 		}
+		if number := strings.TrimLeft(rest, "0123456789."); strings.HasPrefix(number, ":") { // "ACTION 2:"
+			rest = number
+		}
 		after, separated := markdown.CutAny(rest, ":", "：", "— ", "– ", "- ", "→ ")
 		if !separated && (!h.shouted || !spaced) {
 			return h, false
@@ -150,6 +153,9 @@ func (n *nodeLine) agree(state plan.State) {
 }
 
 func unknownStatus(word string) *problem {
+	if _, known := plan.StateWord(word); known {
+		return &problem{plan.UnclearLine, "cannot tell whether " + word + " is the status or part of the label", statusHint}
+	}
 	return &problem{plan.UnknownStatus, "unknown node status " + plan.Excerpt(word), statusHint}
 }
 

@@ -56,7 +56,7 @@ func (n *nodeLine) keepScore(s score) {
 // lastScore finds the last score in a label, outside code and quotes.
 func lastScore(label string, alternative bool) (best score, at int, found bool) {
 	masked := markdown.Mask(label)
-	for i := 1; i < len(masked); i++ {
+	for i := 1; i < len(masked); i = skipMiddle(i+1, len(masked)) {
 		switch c := masked[i]; {
 		case c == '(' || c == '[' || c == 0xef || c == 0xe3: // the last two begin full-width brackets
 		case strings.IndexByte("sS*_", c) >= 0 && masked[i-1] == ' ' && alternative:

@@ -37,6 +37,7 @@ func findTag(s string, stated bool) (best tag, found bool) {
 	masked := markdown.Mask(s)
 	settled := false // best is followed by nothing, or by what reads as a note
 	for i, previous := 0, ' '; i < len(s); {
+		i = skipMiddle(i, len(s))
 		r, size := utf8.DecodeRuneInString(masked[i:])
 		possible := i > 0 && mayOpenTag(previous, r)
 		if previous, i = r, i+size; !possible {
@@ -50,14 +51,43 @@ func findTag(s string, stated bool) (best tag, found bool) {
 		rest := markdown.TrimLeft(s[t.end:])
 		ends := rest == "" || opensNote(rest)
 		switch {
-		case !ends && (t.rank < canonical || isMidSentence(s[:t.start])), stated && (t.rank < canonical || !ends):
+		case !ends && (t.rank < synonym || t.end-t.start < len("[done]") || isMidSentence(s[:t.start])), stated && (t.rank < canonical || !ends):
 		case t.rank > best.rank, t.rank == best.rank && !settled:
 			best, settled = t, ends
 		case t.rank == best.rank && rest == "" && t.state != best.state:
 			best.rival = t.state
 		}
 	}
+	if best.rank == 0 && !stated {
+		best = lastWord(s, masked)
+	}
 	return best, best.rank > 0
+}
+
+// lastWord reads a status in capitals that ends the line without brackets. One
+// that claims an outcome must be set off somehow, or it is refused as unclear.
+func lastWord(s, masked string) tag {
+	masked = markdown.TrimRight(masked)
+	at := strings.LastIndexByte(masked, ' ') + 1
+	word := strings.Trim(masked[at:], "*_{}")
+	state, known := plan.StateWord(word)
+	if !known || at < 2 || len(word) < len("DONE") || word != strings.ToUpper(word) || word == strings.ToLower(word) || isMidSentence(s[:at]) {
+		return tag{}
+	}
+	before := strings.TrimRight(s[:at], " |:")
+	if len(before) == at-1 && word == masked[at:] && !state.Open() {
+		return tag{start: at, end: len(s), remark: word, rank: unknownWord}
+	}
+	return tag{start: len(before), end: len(s), state: state, rank: loose}
+}
+
+// skipMiddle bounds the work on an enormous line, whose status and score are near one of its ends.
+func skipMiddle(at, length int) int {
+	const near = 32 << 10
+	if at > near {
+		return max(at, length-near)
+	}
+	return at
 }
 
 // mayOpenTag is a cheap first test: a tag does not begin inside an ASCII word or path.

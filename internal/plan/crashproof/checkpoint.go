@@ -77,6 +77,10 @@ func (d *Doc) readCheckpointBlock(lines []markdown.Line, inYAML bool) {
 
 // addClaim records the list that value begins with. A value in free words is left alone.
 func (d *Doc) addClaim(r role, line, start int, value string) {
+	const most = 32 // each may stand for thousands of numbers
+	if len(d.claims) == most {
+		return
+	}
 	bare := strings.TrimLeft(value, "`*\"'")
 	start += len(value) - len(bare)
 	if numbers, rest, ok := cutNumbers(bare); ok {

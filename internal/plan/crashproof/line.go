@@ -14,7 +14,7 @@ import (
 // stepWords are what people call a step.
 var stepWords = []string{
 	"step", "task", "bước", "schritt", "étape", "etape", "paso", "passo", "stap", "steg", "krok", "langkah",
-	"шаг", "步骤", "步驟", "ステップ", "단계",
+	"шаг", "步骤", "步驟", "ステップ", "단계", "第",
 }
 
 // stepLine is what a line that may be a step says.
@@ -24,6 +24,7 @@ type stepLine struct {
 	legend  bool       // the marker is in backticks
 	word    string     // "Step"; "" on a line that is only a checkbox
 	number  int        // 0 without one; -1 for "2a" or "2.1"
+	suffix  string     // the 步 of 第1步
 	labeled bool       // a colon or dash follows the number
 	title   string     // as written
 }
@@ -51,6 +52,9 @@ func (s stepLine) String() string {
 		word = "Step"
 	}
 	line := marker(s.state) + " " + word + " " + strconv.Itoa(s.number) + ":"
+	if s.suffix != "" {
+		line = marker(s.state) + " " + word + strconv.Itoa(s.number) + s.suffix + ":"
+	}
 	if s.title == "" {
 		return line
 	}
@@ -87,12 +91,14 @@ func readStep(l *markdown.Line) (s stepLine, ok bool) {
 		s.legend = s.legend || s.marker == "" && rest[0] == '`'
 		rest = after
 	}
-	if after, named := s.cutName(rest, &emphasis); named {
+	if after, named := s.cutName(rest, &emphasis, isStepWord); named {
 		s.title = emphasis.Close(markdown.TrimLeft(after))
 		s.findLateMarker()
 	} else {
-		s.title = markdown.TrimLeft(title)
-		s.number = ordinal(l.Ordinal)
+		s.title, s.number = markdown.TrimLeft(title), ordinal(l.Ordinal)
+		if number, after, found := strings.Cut(s.title, ". "); found && s.number == 0 && ordinal(number) > 0 { // "[x] 2. title"
+			s.title, s.number = markdown.TrimLeft(after), ordinal(number)
+		}
 	}
 	if s.marker == "" && pictured != "" && (s.word != "" || l.Bullet) {
 		s.take(pictured, marker(pictured))
@@ -126,7 +132,7 @@ func (s *stepLine) cutMarker(text string) (string, bool) {
 		return text, false
 	}
 	state, known := plan.Marker(inner)
-	if !known && (len(inner) > 16 || rest != "" && strings.IndexByte("(:[", rest[0]) >= 0) {
+	if !known && (len(inner) > 16 || ordinal(strings.TrimPrefix(inner, "^")) > 0 || rest != "" && strings.IndexByte("(:[", rest[0]) >= 0) {
 		return text, false
 	}
 	s.take(state, "["+inner+"]")
@@ -134,10 +140,10 @@ func (s *stepLine) cutMarker(text string) (string, bool) {
 }
 
 // cutName cuts "Step 3:" in any of its spellings.
-func (s *stepLine) cutName(text string, emphasis *markdown.Emphasis) (string, bool) {
+func (s *stepLine) cutName(text string, emphasis *markdown.Emphasis, accept func(word string) bool) (string, bool) {
 	rest := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsMark(r) })
 	word := text[:len(text)-len(rest)]
-	if !isStepWord(word) {
+	if !accept(word) {
 		return text, false
 	}
 	digits := strings.TrimLeftFunc(rest, func(r rune) bool { return markdown.IsSpace(r) || r == '#' || r == '-' })
@@ -149,6 +155,12 @@ func (s *stepLine) cutName(text string, emphasis *markdown.Emphasis) (string, bo
 	if after := strings.TrimPrefix(rest, "."); after != "" && after[0] < utf8.RuneSelf && markdown.StartsWord(after) && (after == rest || after[0] <= '9') {
 		s.number, rest = -1, strings.TrimLeftFunc(after, markdown.IsWord)
 	}
+	if after, found := strings.CutPrefix(rest, "步"); found {
+		s.suffix, rest = "步", after
+	}
+	if total, found := markdown.CutAny(rest, "/", " of "); found && strings.TrimLeft(total, "0123456789") != total {
+		rest = strings.TrimLeft(total, "0123456789")
+	}
 	rest, _ = emphasis.CutCloser(rest)
 	if after, found := s.cutMarker(markdown.TrimLeft(rest)); found {
 		rest = after
@@ -156,6 +168,17 @@ func (s *stepLine) cutName(text string, emphasis *markdown.Emphasis) (string, bo
 	rest, s.labeled = markdown.CutAny(markdown.TrimLeft(rest), ":", "：", "—", "–", "- ", ". ", ")", "、")
 	rest, _ = emphasis.CutCloser(rest)
 	return rest, true
+}
+
+// takeOwnName reads a title such as "Adım 2: …" or "Phase 2: …" as a step's name
+// in a word that we do not know, if the number is the one that the step has.
+func (s *stepLine) takeOwnName() {
+	named := *s
+	rest, found := named.cutName(s.title, &markdown.Emphasis{}, func(word string) bool { return word != "" })
+	if found && named.labeled && named.number == s.number {
+		*s = named
+		s.title = markdown.TrimLeft(rest)
+	}
 }
 
 func isStepWord(word string) bool {

@@ -163,6 +163,7 @@ func (r *stepReader) isStep(e *entry) bool {
 		if e.number == 0 || twin != nil && e.line.Ordinal == r.entries[0].line.Ordinal {
 			e.number = len(r.entries) + 1 // Markdown lets every item be "1."
 		}
+		e.takeOwnName()
 		return true
 	case r.nested(e) && (r.subSteps || twin != nil || e.number < 0):
 		r.subSteps = true
@@ -217,7 +218,7 @@ func (r *stepReader) checkUnmarked(e *entry) {
 		len(r.entries) > 0 && r.entries[0].line.Ordinal != "" && e.line.Indent == r.entries[0].line.Indent)
 	// Under a step's heading, bare boxes are its checklist and not the steps.
 	twin := r.byNumber[e.number] != nil && (r.named || e.line.Heading == 0)
-	if (named || numbered) && r.inList(e) && !twin && (!r.nested(e) || e.line.Bullet) {
+	if (named || numbered) && r.inList(e) && !twin && (!r.nested(e) || e.line.Bullet && e.labeled) {
 		r.plan.Diagnostics.Error(e.line.Number, plan.MissingMarker, fmt.Sprintf("step %d has no marker", e.number), markerHint)
 	}
 }

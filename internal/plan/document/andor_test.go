@@ -47,6 +47,10 @@ var alternativeSpellings = [][2]string{
 	{"- ACTION: a (score: 0.5) [FAILED → rolled back]", "a (score: 0.5) [FAILED] — rolled back"},
 	{"- ACTION: [PENDING] a (score: 0.5)", "a (score: 0.5) [PENDING]"},
 	{"- ACTION: (score: 0.5) a [PENDING]", "a (score: 0.5) [PENDING]"},
+	{"- ACTION 2: a (score: 0.5) **DONE**", "a (score: 0.5) [SUCCESS]"},
+	{"- ACTION: a (score: 0.5) | FAILED", "a (score: 0.5) [FAILED]"},
+	{"- ACTION: a (score: 0.5) IN_PROGRESS", "a (score: 0.5) [IN_PROGRESS]"},
+	{"- ACTION: a (score: 0.5) [done] after two tries", "a (score: 0.5) [SUCCESS] after two tries"},
 	// What only looks like syntax is text.
 	{"- ACTION: `echo (score: 0.1) [SUCCESS]` (score: 0.5)", "`echo (score: 0.1) [SUCCESS]` (score: 0.5) [PENDING]"},
 	{`- ACTION: grep "a [SUCCESS] (score: 1)" log (score: 0.5)`, `grep "a [SUCCESS] (score: 1)" log (score: 0.5) [PENDING]`},
@@ -101,7 +105,7 @@ var treeLayouts = map[string]string{
 	"headings":        header + "### AND: r\n#### AND: g\n- ACTION: a\n#### ACTION: b\n",
 	"no header":       "- AND: r\n  - AND: g\n    - ACTION: a\n  - ACTION: b\n",
 	"pasted whole":    "```markdown\n" + header + "- AND: r\n  - AND: g\n    - ACTION: a\n  - ACTION: b\n```\n",
-	"sub-headings":    header + "- AND: r\n  - AND: g\n    - ACTION: a\n\n### Later\n\n  - ACTION: b\n",
+	"sub-headings":    header + "- AND: r\n  - AND: g\n    - ACTION: a\n\n### Phase 2: the old audit log\n\n  - ACTION: b\n",
 	"legend first": header + "- AND: all must succeed\n- OR: one must\n- ACTION: a leaf\n\n" +
 		"- AND: r [PENDING]\n  - AND: g\n    - ACTION: a\n  - ACTION: b\n",
 	"example first": "For example:\n\n- AND: x [PENDING]\n  - ACTION: y [PENDING]\n\nThe plan:\n\n" +
@@ -179,6 +183,7 @@ func TestUnclearTreesAreRefused(t *testing.T) {
 		{"single-child OR against its child", root + "  - OR: o [FAILED]\n    - ACTION: b [PENDING]\n", 9, plan.UnclearLine},
 		{"command on two lines", root + "    - Run: touch a \\\n      b\n", 9, plan.BadDetail},
 		{"restore of the plan", root + "    - Restore: .and-or-plan.md\n", 9, plan.BadDetail},
+		{"status or label", root + "  - ACTION: Report SUCCESS\n", 9, plan.UnclearLine},
 		{"two Run lines", root + "    - Run: `a`\n    - Run: `b`\n", 10, plan.BadDetail},
 		{"timeout without a unit", root + "    - Timeout: 30\n", 9, plan.BadDetail},
 		{"restore outside the root", root + "    - Restore: a, ../b\n", 9, plan.BadDetail},
@@ -300,5 +305,21 @@ func TestIdentityIsTheTitleWithItsDate(t *testing.T) {
 		if got := valid(t, []byte(head+"- AND: Add it\n  - ACTION: a\n")).Plan.ID; got != "Add it @ 1 June 2026" {
 			t.Errorf("%q gave %q", head, got)
 		}
+	}
+}
+
+// BenchmarkParse includes the largest inputs that we know to be costly. Each should take well under a second.
+func BenchmarkParse(b *testing.B) {
+	for name, src := range map[string]string{
+		"typical":     string(read(b, "testdata/corpus/andor-detail-lines.md")),
+		"brackets":    alternative("- ACTION: a" + strings.Repeat(" [(", 1<<20) + " (score: 0.5) [PENDING]"),
+		"paths":       alternative("- ACTION: a (score: 0.5)\n      - Files: " + strings.Repeat("a,", 1<<20)),
+		"checkpoints": steps("[ ] Step 1: a\n## Checkpoint\n" + strings.Repeat("Blocked: 1-19000\n", 200_000)),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				valid(b, []byte(src))
+			}
+		})
 	}
 }

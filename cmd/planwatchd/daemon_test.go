@@ -205,8 +205,10 @@ func TestEachFailureIsNotifiedOnce(t *testing.T) {
 		t.Helper()
 		u.await(fmt.Sprint("notice ", n), func() bool { return len(bus.Notices()) >= n })
 	}
-	u.write("../before/"+planFile, strings.Replace(flat("Before", "a"), "in_progress", "failed", 1))
-	daemon := u.serve(u.home + "/before")
+	u.write("../before/"+planFile, flat("Before", "a"))
+	u.exits(0, "add", "../before")
+	u.exits(1, "-C", "../before", "mark", "1.1", "failed")
+	daemon := u.serve()
 
 	u.write(planFile, flat("<b>Ship</b>", "`echo no disk; false`"))
 	u.exits(1, "run", "--yes")
@@ -214,7 +216,7 @@ func TestEachFailureIsNotifiedOnce(t *testing.T) {
 	u.contains(fmt.Sprint(bus.Notices()), "project: plan failed", "&lt;b&gt;Ship", "1.1", "no disk", "planwatchd retry")
 
 	daemon.stop()
-	u.serve(u.home + "/before")
+	u.serve()
 	u.exits(0, "retry")
 	u.exits(1, "mark", "1.1", "failed", "--reason", "again")
 	count(2)

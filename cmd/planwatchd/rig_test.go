@@ -110,10 +110,10 @@ type server struct {
 }
 
 // serve starts the daemon. stop expects it to shut down cleanly.
-func (u *user) serve(roots ...string) server {
+func (u *user) serve() server {
 	u.Helper()
 	var log bytes.Buffer
-	cmd := u.command(append([]string{"serve", u.root}, roots...)...)
+	cmd := u.command("serve", u.root)
 	cmd.Stderr = &log
 	u.must(cmd.Start())
 	stop := func() {

@@ -42,6 +42,8 @@ func (a *app) run() *cobra.Command {
 				c.out.Lines(p.Next.Lines(view.Plain)...)
 				c.out.Printf("Approved: %s. This was a dry run, so nothing ran.", map[bool]string{true: "yes", false: "no"}[p.Approved])
 			})
+		case p.Next.Need == engine.Completed && !p.Approved && c.ops.Config.Archive:
+			return c.archiveTarget(p.Target()) // nothing is left to run, so nothing needs approval
 		case p.Next.Need == engine.Failed || p.Next.Need == engine.Abandoned:
 			return cmp.Or(c.advise(c.ops.Next(c.ctx, p.Target())), error(exitFailed))
 		}

@@ -86,6 +86,7 @@ func Run(ctx context.Context, opts Options) error {
 			return ops.Unwritable(err)
 		}
 	}
+	_ = os.MkdirAll(filepath.Dir(opts.Paths.Config), 0o700) // a folder that is missing is polled instead of watched
 	lock, err := safefile.LockFile(ctx, opts.Paths.Lock)
 	if errors.Is(err, safefile.ErrLocked) {
 		return fault.New(fault.Conflict, "another planwatchd daemon is already running for this user").

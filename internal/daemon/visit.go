@@ -80,7 +80,7 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 
 // validate announces each plan that was saved since the last visit.
 func (d *daemon) validate(o *ops.Ops, r *root, files []*workspace.File) ops.Visit {
-	v := ops.Visit{Root: r.path, Files: files, Unchanged: map[string]time.Time{}, Watching: r.since}
+	v := ops.Visit{Root: r.path, Files: files, Unchanged: map[string]time.Time{}, Started: d.started, Watching: r.since}
 	seen := make(map[string]sighting, len(files))
 	for _, f := range files {
 		now := sighting{store.Sum(f.Data), f.ModTime, time.Now()}

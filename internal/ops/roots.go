@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/workspace"
@@ -35,7 +36,7 @@ func (t *tx) register() {
 	if t.Store.Registered(t.project.Root) || t.stateErr != nil {
 		return
 	}
-	t.ledger.WatchedSince = t.now
+	t.ledger.AddedAt, t.ledger.WatchedSince = t.now, time.Time{}
 	if t.keep(t.state.SaveLedger(t.ledger)); t.stateErr == nil {
 		t.keep(t.Store.Register(t.project.Root))
 	}

@@ -22,37 +22,6 @@ const (
 	ownerCheck = 15 * time.Second
 )
 
-// EventType names something that happened. The values are public.
-type EventType string
-
-// The events about plans. Those about runs are "run." and the run's new state.
-const (
-	PlanChanged    EventType = "plan.changed"
-	PlanNormalized EventType = "plan.normalized"
-	PlanArchived   EventType = "plan.archived"
-	PlanFailed     EventType = "plan.failed"
-	PlanStale      EventType = "plan.stale"
-	PlanMissing    EventType = "plan.missing"
-	PlanBackwards  EventType = "plan.went_backwards"
-)
-
-// Event is one line of the daemon's event stream.
-type Event struct {
-	Type        EventType        `json:"type"`
-	Root        string           `json:"root"`
-	Time        time.Time        `json:"time"`
-	Path        string           `json:"path,omitempty"` // of the plan
-	Title       string           `json:"title,omitempty"`
-	Status      plan.Status      `json:"status,omitempty"`
-	Valid       *bool            `json:"valid,omitempty"`
-	Diagnostics plan.Diagnostics `json:"diagnostics,omitempty"`
-	Node        string           `json:"node,omitempty"`
-	Message     string           `json:"message,omitempty"`
-	Archived    string           `json:"archived,omitempty"`
-	Report      string           `json:"report,omitempty"` // the file that holds a stale plan's report
-	Run         int              `json:"run,omitempty"`
-}
-
 // Visit is what the daemon brings to one look at a root.
 type Visit struct {
 	Root  string
@@ -61,8 +30,8 @@ type Visit struct {
 	Unchanged map[string]time.Time
 	// Vanished lists the plans that were there at the last visit.
 	Vanished []string
-	// Watching is when the daemon began to watch the root.
-	Watching time.Time
+	// Started is when the daemon started, and Watching when it learned of the root.
+	Started, Watching time.Time
 }
 
 // Tended is the outcome of a visit.
@@ -86,7 +55,9 @@ func (o *Ops) Tend(ctx context.Context, v Visit) (result Tended, err error) {
 	var stale []recovery.Evidence
 	warnings, err := o.transact(ctx, v.Root, unattended, func(t *tx) error {
 		if t.ledger.WatchedSince.IsZero() && len(v.Files) > 0 {
-			t.ledger.WatchedSince = v.Watching
+			if t.ledger.WatchedSince = v.Watching; t.ledger.AddedAt.After(v.Started) {
+				t.ledger.WatchedSince = t.ledger.AddedAt // it takes the daemon a moment to learn of that
+			}
 		}
 		files := t.tendable(v)
 		result.Events = t.surveyEvents(files, v.Vanished)
@@ -136,56 +107,6 @@ func (t *tx) tendable(v Visit) (files []*workspace.File) {
 		files = append(files, f)
 	}
 	return files
-}
-
-func (o *Ops) event(kind EventType, root, path string, p *plan.Plan) Event {
-	return Event{Type: kind, Root: root, Time: o.Now(), Path: path, Title: p.Title, Status: p.Status}
-}
-
-// Changed returns the event that follows the validation of a plan.
-func (o *Ops) Changed(root string, f *workspace.File) Event {
-	e := o.event(PlanChanged, root, o.Project(root).Abs(f.Path), f.Plan)
-	e.Valid, e.Diagnostics = new(f.Plan.Valid()), f.Plan.Diagnostics
-	return e
-}
-
-func (t *tx) fileEvent(kind EventType, f *workspace.File) Event {
-	return t.event(kind, t.project.Root, t.project.Abs(f.Path), f.Plan)
-}
-
-// surveyEvents surveys the root, and reports the plans that went backwards or left their files.
-func (t *tx) surveyEvents(files []*workspace.File, vanished []string) (events []Event) {
-	for _, f := range files {
-		was := t.ledger.Plans[f.Path]
-		knew := was != nil && was.Ahead != nil
-		if ahead := earlier(t.observe(f).Ahead); ahead != nil && !knew {
-			e := t.fileEvent(PlanBackwards, f)
-			e.Message = "`planwatchd restore " + ahead.Version + "` brings back the version with more done"
-			events = append(events, e)
-		}
-	}
-	t.survey(nil)
-	for _, path := range vanished {
-		e := Event{Type: PlanMissing, Root: t.project.Root, Time: t.now, Path: t.project.Abs(path)}
-		if record := t.ledger.Plans[path]; record != nil {
-			e.Title, e.Status = record.Last.Title, record.Last.Status
-		} else if !t.wasMoved(path) {
-			e.Type = PlanArchived
-		} else {
-			continue
-		}
-		events = append(events, e)
-	}
-	return events
-}
-
-func (t *tx) wasMoved(path string) bool {
-	for _, record := range t.ledger.Plans {
-		if record.MovedFrom == path {
-			return true
-		}
-	}
-	return false
 }
 
 // tend takes one valid plan through whichever stages it has waited for.
@@ -298,41 +219,4 @@ func (t *tx) conclude(f *workspace.File, doc *document.Document, result *Tended)
 		result.Events = append(result.Events, e)
 	}
 	return err
-}
-
-// noteFailure reports a failed plan once, unless it failed before the root was watched.
-func (t *tx) noteFailure(f *workspace.File, result *Tended) {
-	record := t.ledger.Plans[f.Path]
-	if f.Plan.Status != plan.StatusFailed || record.FailureNotified {
-		return
-	}
-	if record.FailureNotified = true; f.ModTime.Before(t.ledger.WatchedSince) && record.ChangedAt.Before(t.ledger.WatchedSince) || t.mustKeep() != nil {
-		return
-	}
-	p := engine.Settle(f.Plan)
-	blocked := engine.BlockedOn(p)
-	e := t.fileEvent(PlanFailed, f)
-	e.Node, e.Message = blocked.ID, blocked.Text+": "+engine.Why(blocked)
-	result.Events = append(result.Events, e)
-}
-
-// isNewlyStale reports a stale plan once for each content that it has.
-func (t *tx) isNewlyStale(f *workspace.File, result *Tended) bool {
-	record := t.ledger.Plans[f.Path]
-	if record == nil {
-		return false
-	}
-	switch t.verdict(t.project.Root, f, record) {
-	case recovery.Stale:
-		first := !record.StaleNotified
-		record.StaleNotified = true
-		return first && t.stateErr == nil
-	case recovery.Unowned:
-		result.due(record.ChangedAt.Add(t.Config.StaleAfter))
-	case recovery.Active:
-		record.StaleNotified = false
-		result.due(t.now.Add(ownerCheck))
-	case recovery.Resting:
-	}
-	return false
 }

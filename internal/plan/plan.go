@@ -3,11 +3,7 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 )
 
 // Limits on one plan. Each is checked before the memory for it is spent.
@@ -49,61 +45,6 @@ func (s Status) Open() bool { return s != StatusCompleted && s != StatusAbandone
 // Unfinished reports whether the plan has yet to reach any end, good or bad.
 func (s Status) Unfinished() bool { return s == StatusDraft || s == StatusInProgress }
 
-// Kind is the type of a node.
-type Kind string
-
-// The kinds. A crash-proof step is an Action.
-const (
-	And    Kind = "AND"
-	Or     Kind = "OR"
-	Action Kind = "ACTION"
-)
-
-// State is the state of a node.
-type State string
-
-// The states. Failed and Pruned are for trees, Blocked and Skipped for steps.
-const (
-	Pending    State = "PENDING"
-	InProgress State = "IN_PROGRESS"
-	Success    State = "SUCCESS"
-	Failed     State = "FAILED"
-	Pruned     State = "PRUNED"
-	Blocked    State = "BLOCKED"
-	Skipped    State = "SKIPPED"
-)
-
-// Finished reports whether an AND needs nothing more from a child in this state.
-func (s State) Finished() bool { return s == Success || s == Skipped }
-
-// Open reports whether the node has no outcome yet.
-func (s State) Open() bool { return s == Pending || s == InProgress }
-
-// StepStatus is a state under the name that it has for a crash-proof step.
-type StepStatus string
-
-// AsStep returns that name.
-func (s State) AsStep() StepStatus {
-	switch s {
-	case Pending:
-		return "not_started"
-	case Success:
-		return "complete"
-	default:
-		return StepStatus(strings.ToLower(string(s)))
-	}
-}
-
-// Cleanup says how far the undoing of an action has come.
-type Cleanup string
-
-// The cleanup states. The zero value means that the plan does not say.
-const (
-	CleanupPending Cleanup = "pending"
-	CleanupDone    Cleanup = "done"
-	CleanupFailed  Cleanup = "failed"
-)
-
 // RollbackFailure introduces the part of a Reason line that is about its rollback.
 const RollbackFailure = "rollback failed: "
 
@@ -136,64 +77,6 @@ type Steps struct {
 	Unmet         []string // dependencies that are not complete; set by whoever can see the other plans
 	NextAction    string
 }
-
-// Node is a group, an action or a step.
-type Node struct {
-	Work
-	ID       string
-	Index    int // in Plan.Nodes
-	Kind     Kind
-	State    State
-	Text     string
-	Score    float64
-	Scored   bool
-	Depth    int
-	Line     int
-	Number   int    // of a step
-	Note     string // what follows the status on the line
-	Reason   string // the Reason line, or a step's last Notes line
-	Cleanup  Cleanup
-	Parent   *Node
-	Children []*Node
-}
-
-// Work is what an action declares in its label and detail lines.
-type Work struct {
-	Run      Command
-	Verify   Command
-	Rollback Command
-	Restore  []string
-	Files    []string
-	Timeout  time.Duration
-}
-
-// Command is text that may be meant for a shell.
-type Command struct {
-	Text string
-	Form Form
-}
-
-// Form says how a command was written, which decides whether it may run.
-type Form uint8
-
-// The forms.
-const (
-	Absent   Form = iota
-	Explicit      // in backticks or a fence: a command
-	Bare          // a detail value without backticks: a command if it looks like one
-	Label         // a bare label: proposed as a command if it looks like one
-	Prose         // a list of things for someone to do
-	Nothing       // "Rollback: none"
-)
-
-// Declared reports whether there is something to do.
-func (c Command) Declared() bool { return c.Form != Absent && c.Form != Nothing }
-
-// DeclaresUndo reports whether the action says how to undo it.
-func (w *Work) DeclaresUndo() bool { return w.Rollback.Declared() || len(w.Restore) > 0 }
-
-// NeedsNoUndo reports whether the action says that it leaves nothing behind.
-func (w *Work) NeedsNoUndo() bool { return w.Rollback.Form == Nothing && len(w.Restore) == 0 }
 
 // Root returns the top of the tree. The plan must be valid.
 func (p *Plan) Root() *Node { return p.Nodes[0] }
@@ -263,52 +146,6 @@ func (p *Plan) Clone() *Plan {
 		}
 	}
 	return &c
-}
-
-// Adopt makes child the last child of n.
-func (n *Node) Adopt(child *Node) {
-	n.Children = append(n.Children, child)
-	child.Parent, child.Depth = n, n.Depth+1
-	child.ID = n.ID + "." + strconv.Itoa(len(n.Children))
-}
-
-// IsAlternative reports whether n is a child of an OR.
-func (n *Node) IsAlternative() bool { return n.Parent != nil && n.Parent.Kind == Or }
-
-// Ranked returns the children in the order in which they are tried: by falling
-// score under an OR, with ties in file order.
-func (n *Node) Ranked() []*Node {
-	byScore := func(a, b *Node) int { return cmp.Compare(b.Score, a.Score) }
-	if n.Kind != Or || slices.IsSortedFunc(n.Children, byScore) {
-		return n.Children
-	}
-	return slices.SortedStableFunc(slices.Values(n.Children), byScore)
-}
-
-// Walk yields n and everything under it, in the order of execution.
-func (n *Node) Walk(yield func(*Node) bool) { n.walk(yield) }
-
-func (n *Node) walk(yield func(*Node) bool) bool {
-	if !yield(n) {
-		return false
-	}
-	for _, c := range n.Ranked() {
-		if !c.walk(yield) {
-			return false
-		}
-	}
-	return true
-}
-
-// Why returns the recorded reason for the node's state, if there is one.
-func (n *Node) Why() string { return cmp.Or(n.Reason, n.Note) }
-
-// FormatScore writes a score as the AND/OR format does: 0.9, 0.85, 1.0.
-func FormatScore(score float64) string {
-	if score == float64(int(score)) {
-		return strconv.FormatFloat(score, 'f', 1, 64)
-	}
-	return strconv.FormatFloat(score, 'f', -1, 64)
 }
 
 // Stages selects what a rewrite tidies besides the changes that it was given.

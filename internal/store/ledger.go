@@ -16,8 +16,9 @@ type Ledger struct {
 	stamp
 	Root string `json:"root"`
 	// Always is a standing approval of the root's explicit commands.
-	Always bool `json:"always,omitempty"`
-	// WatchedSince separates failures to notify from those that were there before.
+	Always  bool      `json:"always,omitempty"`
+	AddedAt time.Time `json:"added_at,omitzero"`
+	// WatchedSince is when a daemon first watched the root. It separates failures to notify from those that were there before.
 	WatchedSince time.Time          `json:"watched_since,omitzero"`
 	Sessions     []Session          `json:"sessions,omitempty"` // oldest first
 	Plans        map[string]*Record `json:"plans"`              // by path in the root
@@ -89,7 +90,7 @@ func (r Root) Ledger() (*Ledger, error) {
 
 // SaveLedger writes the ledger if it has changed.
 func (r Root) SaveLedger(l *Ledger) error {
-	if l.saved == nil && len(l.Plans) == 0 && len(l.Sessions) == 0 && !l.Always && l.WatchedSince.IsZero() {
+	if l.saved == nil && len(l.Plans) == 0 && len(l.Sessions) == 0 && !l.Always && l.AddedAt.IsZero() {
 		return nil
 	}
 	data, err := encode(l)

@@ -51,6 +51,11 @@ func (s *Splicer) DeleteLine(at Span) {
 	s.edits = append(s.edits, Edit{Span{start, at.End}, ""})
 }
 
+// DeleteLineAndEnding removes a line that is not the last, with the line ending after it.
+func (s *Splicer) DeleteLineAndEnding(at Span) {
+	s.edits = append(s.edits, Edit{Span{at.Start, at.End + len(s.lineEnding(at.End))}, ""})
+}
+
 func (s *Splicer) lineEnding(at int) string {
 	if at == len(s.src) {
 		at = strings.IndexAny(s.src, "\r\n")

@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/document"
@@ -211,75 +210,6 @@ func (p Project) Open(path string, known *File) (*File, error) {
 		p.Link([]*File{f}, scan.Files)
 	}
 	return f, nil
-}
-
-// Link checks the depends-on of the files against the other plans and the history.
-func (p Project) Link(files, others []*File) {
-	var known map[string]*plan.Plan
-	readHistory := false
-	add := func(from []*File) {
-		for _, f := range from {
-			if have := known[f.Plan.ID]; have == nil || readHistory && have.Status != plan.StatusCompleted && f.Plan.Status == plan.StatusCompleted {
-				known[f.Plan.ID] = f.Plan
-			}
-		}
-	}
-	lookup := func(id string) *plan.Plan {
-		if known == nil {
-			known = map[string]*plan.Plan{}
-			add(others)
-		}
-		if known[id] == nil && !readHistory {
-			readHistory = true
-			add(slices.DeleteFunc(p.History(), func(f *File) bool { return known[f.Plan.ID] != nil }))
-		}
-		return known[id]
-	}
-	linked := make([]plan.Plan, len(files))
-	for i, f := range files {
-		if linked[i] = *f.Plan; len(f.Plan.Steps.DependsOn) > 0 {
-			linked[i].Steps.Unmet, linked[i].Diagnostics = engine.Dependencies(f.Plan, lookup)
-		}
-	}
-	for i, f := range files {
-		*f.Plan = linked[i]
-	}
-}
-
-// History reads the archived plans, oldest first.
-func (p Project) History() []*File {
-	dir, err := p.resolve(HistoryDir)
-	if err != nil {
-		return nil
-	}
-	entries, _ := os.ReadDir(dir) // an unreadable history holds nothing that we can use
-	var files []*File
-	for _, e := range entries {
-		if !IsMarkdown(e.Name()) {
-			continue
-		}
-		if f, _ := load(filepath.Join(HistoryDir, e.Name()), filepath.Join(dir, e.Name()), true, nil); f != nil {
-			files = append(files, f)
-		}
-	}
-	return files
-}
-
-// Archived returns the plan with this id, or with "" any plan, that was last put in the history.
-// It returns nil if that was before since: a title without a date can be an earlier plan's id too.
-func (p Project) Archived(id string, since time.Time) (newest *File) {
-	const fileClock = 10 * time.Millisecond // how far a file's times may lag
-	since = since.Add(-fileClock)
-	for _, f := range p.History() {
-		var stat unix.Stat_t
-		if id != "" && f.Plan.ID != id || unix.Lstat(f.target, &stat) != nil {
-			continue
-		}
-		if arrived := time.Unix(stat.Ctim.Unix()); !arrived.Before(since) {
-			newest, since = f, arrived
-		}
-	}
-	return newest
 }
 
 // Search finds the crash-proof plans anywhere in the project, other than those

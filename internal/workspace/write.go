@@ -1,19 +1,13 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/document"
 	"planwatchd/internal/safefile"
-	"planwatchd/internal/text"
 )
 
 // Lock excludes our other writers from the project. Every function in this
@@ -55,40 +49,4 @@ func (p Project) Create(path string, data []byte) error {
 		return err
 	}
 	return safefile.Create(filepath.Join(dir, filepath.Base(path)), data, 0o666)
-}
-
-// Archive moves the plan to the history and returns its new path. If someone
-// has moved the same bytes there first, that is success.
-func (p Project) Archive(ctx context.Context, f *File, now time.Time) (string, error) {
-	path, err := p.intoHistory(f.Plan.Title, now, func(to string) error { return safefile.Move(ctx, f.target, to, f.Data) })
-	if err != nil && !exists(f.target) {
-		if moved := p.Archived(f.Plan.ID, f.ModTime); moved != nil && bytes.Equal(moved.Data, f.Data) {
-			return moved.Path, nil
-		}
-	}
-	if _, statErr := os.Stat(p.Abs(f.Path)); err == nil && errors.Is(statErr, fs.ErrNotExist) {
-		if _, linkErr := os.Readlink(p.Abs(f.Path)); linkErr == nil {
-			err = os.Remove(p.Abs(f.Path)) // a link to where the plan was
-		}
-	}
-	return path, err
-}
-
-// ArchiveCopy writes a version of a plan to the history and returns its path.
-func (p Project) ArchiveCopy(title string, data []byte, now time.Time) (string, error) {
-	return p.intoHistory(title, now, func(to string) error { return safefile.Create(to, data, 0o666) })
-}
-
-// intoHistory calls put with one name after another until it finds a free one.
-func (p Project) intoHistory(title string, now time.Time, put func(to string) error) (string, error) {
-	dir, err := p.makeDir(HistoryDir)
-	if err != nil {
-		return "", err
-	}
-	stem := now.Format(time.DateOnly) + "-" + text.Slug(title)
-	for n, name := 2, stem+".md"; ; n, name = n+1, stem+"-"+strconv.Itoa(n)+".md" {
-		if err := put(filepath.Join(dir, name)); !errors.Is(err, fs.ErrExist) {
-			return filepath.Join(HistoryDir, name), err
-		}
-	}
 }

@@ -59,8 +59,8 @@ func (w writer) tree(e *entry, depth int, dropped *nodeLine) {
 		line.note += dropped.note
 	}
 	// An OR with lines of its own under it stays: they would have no place to go.
-	if e.isSingleOr() && w.stages.Spelling && w.stages.Consequences && len(e.under) == 0 && e.line.Start > 0 {
-		w.DeleteLine(e.line.Span())
+	if e.isSingleOr() && w.stages.Spelling && w.stages.Consequences && len(e.under) == 0 {
+		w.DeleteLineAndEnding(e.line.Span())
 		line.note = markdown.TrimRight(line.note)
 		w.tree(e.children[0], depth, &line)
 		return

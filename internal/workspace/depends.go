@@ -1,0 +1,41 @@
+package workspace
+
+import (
+	"slices"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+)
+
+// Link checks the depends-on of the files against the other plans and the history.
+func (p Project) Link(files, others []*File) {
+	var known map[string]*plan.Plan
+	readHistory := false
+	add := func(from []*File) {
+		for _, f := range from {
+			if have := known[f.Plan.ID]; have == nil || readHistory && have.Status != plan.StatusCompleted && f.Plan.Status == plan.StatusCompleted {
+				known[f.Plan.ID] = f.Plan
+			}
+		}
+	}
+	lookup := func(id string) *plan.Plan {
+		if known == nil {
+			known = map[string]*plan.Plan{}
+			add(others)
+		}
+		if known[id] == nil && !readHistory {
+			readHistory = true
+			add(slices.DeleteFunc(p.History(), func(f *File) bool { return known[f.Plan.ID] != nil }))
+		}
+		return known[id]
+	}
+	linked := make([]plan.Plan, len(files))
+	for i, f := range files {
+		if linked[i] = *f.Plan; len(f.Plan.Steps.DependsOn) > 0 {
+			linked[i].Steps.Unmet, linked[i].Diagnostics = engine.Dependencies(f.Plan, lookup)
+		}
+	}
+	for i, f := range files {
+		*f.Plan = linked[i]
+	}
+}

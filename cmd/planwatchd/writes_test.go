@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"planwatchd/internal/proc"
 	"planwatchd/internal/store"
@@ -32,8 +33,13 @@ func TestTwentyMarksBesideAnAppendingWriterLoseNothing(t *testing.T) {
 			select {
 			case <-done:
 				return
-			default:
-				if err := exec.Command("sh", "-c", `echo "note $1." >> "$0"`, u.path(planFile), strconv.Itoa(appended)).Run(); err != nil {
+			case <-time.After(500 * time.Microsecond): // faster than a mark can read, decide and write
+				f, err := os.OpenFile(u.path(planFile), os.O_WRONLY|os.O_APPEND, 0)
+				if err == nil {
+					_, err = fmt.Fprintf(f, "note %d.\n", appended)
+					f.Close()
+				}
+				if err != nil {
 					t.Error(err)
 				}
 			}

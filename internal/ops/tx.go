@@ -46,7 +46,11 @@ type tx struct {
 	ledger   *store.Ledger
 	stateErr error // why our state cannot be saved
 	warnings []string
+	attempts int // that found the plan changed
 }
+
+// contended reports whether someone else writes the plan faster than we can.
+func (t *tx) contended() bool { return t.attempts >= 2 }
 
 // transact runs work under the root's lock. If someone else changes a plan
 // between its reading and its writing, work is run again from the start.
@@ -68,7 +72,7 @@ func (o *Ops) transact(ctx context.Context, root string, m mode, work func(*tx) 
 	if lock != nil {
 		t.repair()
 	}
-	for deadline := t.now.Add(m.patience()); ; {
+	for deadline := t.now.Add(m.patience()); ; t.attempts++ {
 		if err = work(t); !errors.Is(err, safefile.ErrChanged) || o.Now().After(deadline) {
 			break
 		}
@@ -182,7 +186,7 @@ func (t *tx) replace(f *workspace.File, doc *document.Document) error {
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, t.mode.patience()/2)
 	defer cancel()
-	return t.project.Write(ctx, f, doc, func(edit []byte) error { return t.state.SaveVersion(f.Path, edit, t.Now()) })
+	return t.project.Write(ctx, f, doc, t.contended(), func(edit []byte) error { return t.state.SaveVersion(f.Path, edit, t.Now()) })
 }
 
 // commit writes a change that someone asked for, and archives the plan if that completes it.
@@ -195,7 +199,7 @@ func (t *tx) commit(f *workspace.File, next *plan.Plan) (archived string, err er
 		return "", nil
 	}
 	archived, err = t.archive(f)
-	if err != nil && !errors.Is(err, safefile.ErrChanged) {
+	if err != nil && (t.contended() || !errors.Is(err, safefile.ErrChanged)) {
 		t.warn("the plan is complete, but stays in place: %v", err)
 		err = nil
 	}

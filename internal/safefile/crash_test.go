@@ -156,6 +156,6 @@ func TestGrowthIsReservedBeforeAnythingIsOverwritten(t *testing.T) {
 	r := newRace(t)
 	k := &fullKernel{rigged{noExchange: true}}
 	k.script(map[string]func(){"before page": func() { t.Error("wrote without room") }})
-	wantErr(t, replacement{k, r.Path, r.Old, plan("IN_PROGRESS"), nil}.run(t.Context()), syscall.ENOSPC)
+	wantErr(t, replacement{kernel: k, path: r.Path, old: r.Old, next: plan("IN_PROGRESS")}.run(t.Context()), syscall.ENOSPC)
 	wantOnly(t, r.Path, r.Old)
 }

@@ -55,7 +55,7 @@ func TestReadersNeverSeeAWriteInProgress(t *testing.T) {
 			read <- data
 		}()
 	}})
-	must(t, replacement{k, r.Path, r.Old, r.Next, nil}.run(t.Context()))
+	must(t, replacement{kernel: k, path: r.Path, old: r.Old, next: r.Next}.run(t.Context()))
 	wantOnly(t, r.Path, <-read)
 }
 

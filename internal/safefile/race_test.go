@@ -163,7 +163,7 @@ func TestSaveJustBeforeSwappingBackIsHandedToKeep(t *testing.T) {
 		kept = append(kept, string(data))
 		return nil
 	}
-	wantErr(t, replacement{k, r.Path, r.Old, r.Next, keep}.run(t.Context()), ErrChanged)
+	wantErr(t, replacement{kernel: k, path: r.Path, old: r.Old, next: r.Next, keep: keep}.run(t.Context()), ErrChanged)
 	wantOnly(t, r.Path, []byte("first edit"))
 	if got := strings.Join(kept, ", "); got != "first edit, second edit" {
 		t.Errorf("kept %q, want both edits", got)

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -30,7 +32,17 @@ const patience = 200 * time.Millisecond
 // an earlier, killed call. An edit that is neither back at path nor safe with
 // keep stays beside it as NAME.planwatchd-kept-*.
 func Replace(ctx context.Context, path string, old, next []byte, keep func(displaced []byte) error) error {
-	return replacement{host{}, path, old, next, keep}.run(ctx)
+	return replacement{kernel: host{}, path: path, old: old, next: next, keep: keep}.run(ctx)
+}
+
+// ReplaceStart is [Replace] for a file that someone keeps appending to. If the
+// file holds old and then more, the rest stays, as if it had been appended just
+// afterwards. That needs the lease, and old and next must end in a newline.
+//
+// An interruption can leave a state that [Torn] does not know, so try Replace first.
+func ReplaceStart(ctx context.Context, path string, old, next []byte, keep func(displaced []byte) error) error {
+	wholeLines := bytes.HasSuffix(old, []byte("\n")) && bytes.HasSuffix(next, []byte("\n"))
+	return replacement{kernel: host{}, path: path, old: old, next: next, keep: keep, keepsRest: wholeLines}.run(ctx)
 }
 
 type replacement struct {
@@ -38,6 +50,7 @@ type replacement struct {
 	path      string
 	old, next []byte
 	keep      func(displaced []byte) error
+	keepsRest bool
 }
 
 func (r replacement) run(ctx context.Context) error {
@@ -75,6 +88,13 @@ func (r replacement) inPlace() error {
 	defer g.close()
 	if !g.leased {
 		return errNoLease
+	}
+	if r.keepsRest {
+		rest, err := io.ReadAll(io.NewSectionReader(g.file, int64(len(r.old)), maxDisplaced))
+		if err != nil {
+			return err
+		}
+		r.old, r.next = slices.Concat(r.old, rest), slices.Concat(r.next, rest)
 	}
 	return r.write(g)
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -82,7 +83,7 @@ func TestPagerDoesNotStallAWrite(t *testing.T) {
 	}
 
 	open(t, r.Path, os.O_RDONLY)
-	must(t, replacement{&rigged{noExchange: true}, r.Path, r.Next, r.Old, nil}.run(t.Context()))
+	must(t, replacement{kernel: &rigged{noExchange: true}, path: r.Path, old: r.Next, next: r.Old}.run(t.Context()))
 	must(t, Move(ended(t), r.Path, r.To, r.Old))
 	wantOnly(t, r.To, r.Old)
 }
@@ -163,5 +164,24 @@ func TestMoveAcrossFileSystems(t *testing.T) {
 	wantOnly(t, r.To, r.Old)
 	if len(files(t, r.Path)) > 0 {
 		t.Error("the source is still there")
+	}
+}
+
+func TestReplaceStartKeepsWhatWasAppendedAndNothingElse(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("there are no leases here")
+	}
+	for _, c := range []struct{ old, found, want string }{
+		{"a long line\n", "a long line\nmore\n", "new\nmore\n"},
+		{"a\n", "a\nmore", "new\nmore"},
+		{"a\n", "b\nmore\n", "b\nmore\n"},
+		{"half a", "half a line\n", "half a line\n"},
+	} {
+		path := newRace(t).Path
+		put(t, path, []byte(c.found))
+		if err := ReplaceStart(t.Context(), path, []byte(c.old), []byte("new\n"), nil); c.want == c.found {
+			wantErr(t, err, ErrChanged)
+		}
+		wantOnly(t, path, []byte(c.want))
 	}
 }

@@ -118,7 +118,7 @@ func (rt *route) run(ctx context.Context, r racetest.Race) error {
 	if rt.move {
 		return move{&rt.kernel, r.Path, r.To, r.Old}.run(ctx)
 	}
-	replacement := replacement{&rt.kernel, r.Path, r.Old, r.Next, nil}
+	replacement := replacement{kernel: &rt.kernel, path: r.Path, old: r.Old, next: r.Next}
 	if !rt.pager {
 		return replacement.run(ctx)
 	}

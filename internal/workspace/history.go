@@ -10,11 +10,10 @@ import (
 	"strconv"
 	"time"
 
-	"planwatchd/internal/text"
-
 	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/safefile"
+	"planwatchd/internal/text"
 )
 
 // History reads the archived plans, oldest first.

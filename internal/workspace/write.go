@@ -10,17 +10,22 @@ import (
 	"planwatchd/internal/safefile"
 )
 
-// Lock excludes our other writers from the project. Every function in this
-// file needs it. Agents and editors take no lock: safefile guards against them.
+// Lock excludes our other writers from the project. Writing or moving a plan
+// needs it. Agents and editors take no lock: safefile guards against them.
 func (p Project) Lock(ctx context.Context) (*safefile.Lock, error) {
 	return safefile.LockDir(ctx, p.Root)
 }
 
 // Write replaces the plan with its next version, which f then holds. It returns
 // safefile.ErrChanged if the file is no longer what was read. keep is given any
-// edit that the write had to move out of the way.
-func (p Project) Write(ctx context.Context, f *File, next *document.Document, keep func([]byte) error) error {
-	if err := safefile.Replace(ctx, f.target, f.Data, next.Data, keep); err != nil {
+// edit that the write had to move out of the way. With contended, lines that
+// were appended since are no such change, so a busy appender cannot starve us.
+func (p Project) Write(ctx context.Context, f *File, next *document.Document, contended bool, keep func([]byte) error) error {
+	replace := safefile.Replace
+	if contended {
+		replace = safefile.ReplaceStart
+	}
+	if err := replace(ctx, f.target, f.Data, next.Data, keep); err != nil {
 		return err
 	}
 	next.Plan.Steps.Unmet = f.Plan.Steps.Unmet

@@ -49,6 +49,7 @@ type input struct {
 	Cwd            string   `json:"cwd"`
 	WorkspaceRoots []string `json:"workspace_roots"`
 	Source         string   `json:"source"`
+	Reason         string   `json:"reason"`
 	Status         string   `json:"status"`
 	CursorVersion  string   `json:"cursor_version"`
 	ToolInput      struct {
@@ -142,7 +143,9 @@ func (c *call) answer(ctx context.Context) message {
 		unfinished, _ := c.ops.EndTurn(ctx, root, c.session(), finished)
 		return gateMessage(unfinished)
 	default:
-		_ = c.ops.EndSession(ctx, root, c.session())
+		if c.Reason != "clear" { // the session goes on under a new id, and takes its plans along
+			_ = c.ops.EndSession(ctx, root, c.session())
+		}
 		return nil
 	}
 }

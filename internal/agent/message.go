@@ -108,7 +108,7 @@ func editMessage(e ops.Edited) message {
 			lines = append(lines, "planwatchd rewrote "+lineList(e.Respelled)+" of "+l.Words(e.Path)+" in the standard spelling, with the same meaning. An edit must match the new text.")
 		}
 		if e.Ahead != nil {
-			lines = append(lines, fmt.Sprintf("planwatchd: an earlier version of the plan had more done (%d finished); `planwatchd restore %s` brings it back.", e.Ahead.Finished, e.Ahead.Version))
+			lines = append(lines, "planwatchd: "+e.Ahead.Text(l.Style, "")+".")
 		}
 		return lines
 	}

@@ -118,11 +118,7 @@ func (c *call) targetOf(file string) ops.Target {
 	if err != nil {
 		return here
 	}
-	here.Plan = filepath.Join(dir, filepath.Base(file))
-	if root, found, err := c.ops.FindRoot(dir); err == nil && (found || !workspace.Within(here.Root, dir)) {
-		here.Root = root
-	}
-	return here
+	return ops.Target{Root: c.ops.RootOf(dir, here.Root), Plan: filepath.Join(dir, filepath.Base(file))}
 }
 
 // targets returns the files on the command line, or else the one target.

@@ -119,6 +119,9 @@ func (a *app) approve() *cobra.Command {
 		switch {
 		case *revoke:
 			err, message = c.ops.Revoke(c.ctx, c.target), "Revoked. Nothing more runs in "+root+" until it is approved again."
+			if c.target.Plan != "" {
+				message = "Revoked the approval of " + c.short(c.target.Plan) + ", and any standing one. Other plans keep their own."
+			}
 		case *always:
 			result.Approved, result.Always = true, true
 			err, message = c.ops.ApproveAlways(c.ctx, c.target.Root), "Approved every plan in "+root+", until `planwatchd approve --revoke`.\n"+

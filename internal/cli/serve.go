@@ -120,6 +120,9 @@ func (a *app) add() *cobra.Command {
 				return err
 			}
 		}
+		if above, found, _ := c.ops.FindRoot(root); found && above != root {
+			c.warn(root + " is inside the project " + above + ", and is a project of its own from now on; `planwatchd remove` undoes that")
+		}
 		added, err := c.ops.Add(c.ctx, root)
 		if err != nil {
 			return err

@@ -43,7 +43,7 @@ func (d *daemon) publish(e ops.Event) {
 	case ops.PlanMissing:
 		log.Warn("plan is gone; `planwatchd restore` brings it back")
 	case ops.PlanBackwards:
-		log.Warn("plan went backwards; " + e.Message)
+		log.Warn(e.Message)
 	default:
 		if e.Message != "" {
 			log = log.With("detail", text.Line(e.Message, 300))

@@ -27,6 +27,7 @@ type queue struct {
 	states   map[int]store.RunState // as last published
 	children map[int]*child
 	running  []proc.ID
+	awaited  map[string]time.Time // the plans that runs wait on, and when each was saved
 	reaping  map[int]bool
 	helpers  sync.WaitGroup
 }
@@ -71,13 +72,16 @@ func (q *queue) run(ctx context.Context) error {
 	}
 }
 
-// idle returns once there is reason to look again. A run may be another
-// daemon's child or a terminal's, so the end of its process is found by polling.
+// idle returns once there is reason to look again. It polls for what causes no
+// event: the end of a process that may be another daemon's child or a
+// terminal's, and a change to an awaited plan outside the watched folders.
 func (q *queue) idle(ctx context.Context) bool {
 	for {
 		var poll <-chan time.Time
 		if len(q.running) > 0 {
 			poll = time.After(100 * time.Millisecond)
+		} else if len(q.awaited) > 0 {
+			poll = time.After(time.Second)
 		}
 		select {
 		case <-ctx.Done():
@@ -85,11 +89,24 @@ func (q *queue) idle(ctx context.Context) bool {
 		case <-q.wakeUp:
 			return true
 		case <-poll:
-			if slices.ContainsFunc(q.running, func(id proc.ID) bool { return !id.Alive() }) {
+		}
+		for path, saved := range q.awaited {
+			if !modTime(path).Equal(saved) {
 				return true
 			}
 		}
+		if slices.ContainsFunc(q.running, func(id proc.ID) bool { return !id.Alive() }) {
+			return true
+		}
 	}
+}
+
+func modTime(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 func (q *queue) step(ctx context.Context) {
@@ -99,11 +116,15 @@ func (q *queue) step(ctx context.Context) {
 	first := q.states == nil
 	states, resting, busy := make(map[int]store.RunState, len(runs)), map[string]bool{}, map[string]bool{}
 	slots := o.Config.Parallel
-	q.running = q.running[:0]
+	q.running, q.awaited = q.running[:0], map[string]time.Time{}
 	for i, run := range runs {
+		if path := o.Project(run.Root).Abs(run.Plan); run.State == store.Waiting && run.Active() {
+			q.awaited[path] = modTime(path)
+		}
 		run = q.review(ctx, o, run)
 		runs[i], states[run.ID] = run, run.State
 		if q.states[run.ID] != run.State && (!first || run.Active()) {
+			q.dirty.add(run.Root) // a visit passes over a plan while it runs
 			q.publish(ops.Event{
 				Type: ops.EventType("run." + run.State), Root: run.Root, Time: o.Now(), Path: o.Project(run.Root).Abs(run.Plan),
 				Title: run.Title, Run: run.ID, Node: run.Node, Message: run.Brief(),

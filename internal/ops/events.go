@@ -6,6 +6,7 @@ import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
 
@@ -62,7 +63,7 @@ func (t *tx) surveyEvents(files []*workspace.File, vanished []string) (events []
 		knew := was != nil && was.Ahead != nil
 		if ahead := earlier(t.observe(f).Ahead); ahead != nil && !knew {
 			e := t.fileEvent(PlanBackwards, f)
-			e.Message = "`planwatchd restore " + ahead.Version + "` brings back the version with more done"
+			e.Message = ahead.Text(view.Plain, t.project.Branch())
 			events = append(events, e)
 		}
 	}

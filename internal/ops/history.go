@@ -2,6 +2,7 @@ package ops
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
@@ -158,6 +159,10 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 		if err != nil {
 			return err
 		}
+		doc := parseVersion(path, data)
+		if doc.Plan.Status == plan.StatusCompleted && o.Config.Archive {
+			t.warn("this plan is completed, so a running daemon archives it again after %s; reopen an action and its status to keep it", o.Config.Settle)
+		}
 		if r.Path = t.project.Abs(path); !t.project.Exists(path) {
 			_, err = t.create(path, data)
 			return err
@@ -165,7 +170,7 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 		f, err := t.project.Open(path, nil)
 		if err == nil {
 			r.Replaced = shortVersion(store.Sum(f.Data))
-			err = t.overwrite(f, parseVersion(path, data))
+			err = t.overwrite(f, doc)
 		}
 		return err
 	})
@@ -199,7 +204,7 @@ func (t *tx) lostVersion(target Target) (string, error) {
 		switch {
 		case target.Plan != "" && path != only:
 		case !record.GoneAt.IsZero():
-			lost = append(lost, shortVersion(record.Version))
+			lost = append(lost, shortVersion(cmp.Or(record.Last.Version, record.Version)))
 		case record.Ahead != nil:
 			lost = append(lost, shortVersion(record.Ahead.Version))
 		}

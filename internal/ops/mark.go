@@ -2,12 +2,15 @@ package ops
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/store"
+	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
 
@@ -19,7 +22,7 @@ func (o *Ops) change(ctx context.Context, target Target, decide func(*tx, *works
 			return err
 		}
 		if ahead := earlier(t.ledger.Plans[f.Path].Ahead); ahead != nil {
-			t.warn("the plan had gone backwards: `planwatchd restore %s` brings back a version with %d finished", ahead.Version, ahead.Finished)
+			t.warn("%s", ahead.Text(view.Plain, t.project.Branch()))
 		}
 		next, err := decide(t, f)
 		if err != nil {
@@ -80,15 +83,33 @@ func (o *Ops) Retry(ctx context.Context, target Target) (Advice, error) {
 			return nil, StillRunning(run.ID)
 		}
 		scratch := o.Scratch(target.Root, f)
+		interrupted := ""
 		if step := engine.Next(f.Plan); step.Need == engine.Continue {
+			interrupted = step.Node.ID
 			scratch.KeepBaseline(step.Node)
 		}
 		next, changed := engine.Retry(f.Plan)
 		if cutOff := scratch.ForgetUndo(); !changed && !cutOff {
 			t.warn("nothing had failed or was cut off, so there was nothing to reopen")
 		}
-		return next, nil
+		return next, o.release(ctx, target.Root, f.Path, interrupted)
 	})
+}
+
+// release has the plan's waiting run, if it has one, look again, and lets it repeat one action.
+func (o *Ops) release(ctx context.Context, root, path, action string) error {
+	run := o.activeRun(root, path)
+	if run == nil {
+		return nil
+	}
+	_, err := o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
+		run.WaitsAt, run.Finished = "", slices.DeleteFunc(run.Finished, func(id string) bool { return id == action })
+		return true
+	})
+	if fault.Is(err, fault.Sandboxed) {
+		return nil // the plan is reopened all the same, and `enqueue` releases the run
+	}
+	return err
 }
 
 // StillRunning is the error for an operation that must not overlap a run.

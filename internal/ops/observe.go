@@ -92,11 +92,14 @@ func (t *tx) adopt(f *workspace.File) *store.Record {
 }
 
 // replaced ends the record of a plan that a different one was written over.
-// A finished plan goes to the history; an unfinished one can be restored.
+// A finished plan goes to the history; one with work done is reported as lost.
 func (t *tx) replaced(path string, old *store.Record) *store.Record {
 	t.forget(path)
 	record := &store.Record{}
 	t.ledger.Plans[path] = record
+	if old.Last.Status == plan.StatusInProgress {
+		record.Ahead, old.Last.Replaced = &old.Last, true
+	}
 	if old.Last.Status.Unfinished() || old.Copied || !t.Config.Archive || t.stateErr != nil {
 		return record
 	}
@@ -146,5 +149,5 @@ func earlier(s *store.Sighting) *recovery.Earlier {
 	if s == nil {
 		return nil
 	}
-	return &recovery.Earlier{Version: shortVersion(s.Version), Title: s.Title, Finished: s.Finished, Branch: s.Branch}
+	return &recovery.Earlier{Version: shortVersion(s.Version), Title: s.Title, Finished: s.Finished, Branch: s.Branch, Replaced: s.Replaced}
 }

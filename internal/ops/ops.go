@@ -5,6 +5,7 @@ package ops
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -51,6 +52,29 @@ func (o *Ops) FindRoot(dir string) (root string, found bool, err error) {
 		}
 		return o.Store.Registered(candidate) || slices.Contains(configured, candidate)
 	})
+}
+
+// RootOf returns the root of a plan file in dir, named by someone whose own root is here.
+// Where nothing marks a root, a plan folder above the file does.
+func (o *Ops) RootOf(dir, here string) string {
+	if root, found, _ := o.FindRoot(dir); found {
+		return root
+	}
+	nearest := ""
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
+		for _, planDir := range o.Config.PlanDirs {
+			if root, ok := strings.CutSuffix(above, "/"+planDir); ok && (root == here || nearest != here && root != "") {
+				nearest = root
+			}
+		}
+	}
+	switch {
+	case nearest != "":
+		return nearest
+	case workspace.Within(here, dir) && here != "/" && here != o.Paths.Home:
+		return here
+	}
+	return dir
 }
 
 // scan returns the plans in the watched places, and those known to lie elsewhere in the project.

@@ -61,7 +61,7 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (run *store.Run, err err
 		return nil, Unwritable(err)
 	}
 	defer lock.Unlock()
-	if run.Holder = proc.Self(); s.Foreground {
+	if run.Holder, run.Submitted = proc.Self(), o.Now(); s.Foreground {
 		run.State, run.Process = store.Running, run.Holder
 	}
 	for _, old := range o.stored(s.Root) {
@@ -147,6 +147,7 @@ func (o *Ops) FindRun(ctx context.Context, root string, id int) (*store.Run, err
 		if len(runs) == 0 {
 			return nil, fault.New(fault.NotFound, "nothing has run in %s", root).WithHint("`planwatchd run` or `planwatchd enqueue` starts a run")
 		}
+		slices.SortStableFunc(runs, func(a, b *store.Run) int { return a.Submitted.Compare(b.Submitted) })
 		id = runs[len(runs)-1].ID
 	}
 	run, err := o.Store.Run(id)

@@ -46,6 +46,8 @@ type Earlier struct {
 	Title    string `json:"title"`
 	Finished int    `json:"finished"`
 	Branch   string `json:"branch,omitempty"`
+	// Replaced says that it is a different plan from the one in the file now.
+	Replaced bool `json:"replaced,omitempty"`
 }
 
 // Report is what someone needs to take a plan up again.

@@ -148,9 +148,18 @@ func (f Finding) text(s view.Style, git *Git) string {
 	case DuplicateID:
 		return "the same plan-id is also in " + paths
 	default:
-		return fmt.Sprintf("the plan went backwards (%s): an earlier version had %d finished, and `planwatchd restore %s` brings it back",
-			f.Earlier.cause(s, cmp.Or(git, &Git{}).Branch, "a stash, a checkout or an overwrite with a stale copy"), f.Earlier.Finished, f.Earlier.Version)
+		return f.Earlier.Text(s, cmp.Or(git, &Git{}).Branch)
 	}
+}
+
+// Text says what was lost and how to get it back. branchNow may be "".
+func (e *Earlier) Text(s view.Style, branchNow string) string {
+	if e.Replaced {
+		return fmt.Sprintf("the unfinished plan %s was replaced by this one (%s); `planwatchd restore %s --plan FILE` brings it back",
+			s.Words(e.Title), e.cause(s, branchNow, "written over"), e.Version)
+	}
+	return fmt.Sprintf("the plan went backwards (%s): an earlier version had %d finished, and `planwatchd restore %s` brings it back",
+		e.cause(s, branchNow, "a stash, a checkout or an overwrite with a stale copy"), e.Finished, e.Version)
 }
 
 func (e *Earlier) cause(s view.Style, branchNow, otherwise string) string {

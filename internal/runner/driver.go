@@ -3,6 +3,8 @@ package runner
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +46,8 @@ func (d *driver) drive(ctx context.Context) *ending {
 		}
 		if result == nil {
 			if end.state == store.Waiting {
-				end.waitsAt, end.finished = d.turn.Step.Key(), d.turn.Step.Finished()
+				written := engine.Next(d.turn.File.Plan)
+				end.waitsAt, end.finished = written.Key(), slices.AppendSeq(written.Finished(), maps.Keys(d.executed))
 			}
 			return end
 		}

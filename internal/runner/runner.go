@@ -106,7 +106,7 @@ func withRunLock(ctx context.Context, o *ops.Ops, root string, env []string, obs
 	end := execute(ctx, o, run, env, observer)
 	return o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
 		run.State, run.Node, run.Message, run.Hint = end.state, end.node, end.message, end.hint
-		run.Finished = slices.Compact(slices.Sorted(slices.Values(append(run.Finished, end.finished...))))
+		run.Finished = slices.Compact(slices.Sorted(slices.Values(end.finished)))
 		run.WaitsAt, run.PlanFailed, run.Process = end.waitsAt, end.planFailed, proc.ID{}
 		return true
 	})

@@ -66,7 +66,8 @@ type Sighting struct {
 	Title    string      `json:"title"`
 	Format   plan.Format `json:"format"`
 	Status   plan.Status `json:"status"`
-	Finished int         `json:"finished"` // actions with an outcome
+	Finished int         `json:"finished"`           // actions with an outcome
+	Replaced bool        `json:"replaced,omitempty"` // by a different plan
 	Branch   string      `json:"branch,omitempty"`
 }
 

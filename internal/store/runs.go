@@ -61,10 +61,12 @@ type Run struct {
 	Grant     approval.Grant `json:"grant"`
 	Standing  bool           `json:"standing,omitempty"`  // the grant came from the root's standing approval
 	Inferable []string       `json:"inferable,omitempty"` // actions whose label only looks like a command
-	// Finished names the actions that had an outcome when the run last looked. It never runs them, whatever the file says later.
-	Finished []string `json:"finished,omitempty"`
-	Holder   proc.ID  `json:"holder,omitzero"`    // the daemon that has the environment in memory
-	WaitsAt  string   `json:"waits_at,omitempty"` // changes when the plan needs something else
+	// Finished names the actions that it has executed, or seen with an outcome.
+	// It does not run them again, whatever the file says later.
+	Finished  []string  `json:"finished,omitempty"`
+	Submitted time.Time `json:"submitted,omitzero"` // last, since enqueuing again keeps the id
+	Holder    proc.ID   `json:"holder,omitzero"`    // the daemon that has the environment in memory
+	WaitsAt   string    `json:"waits_at,omitempty"` // changes when the plan needs something else
 	// PlanFailed says that the plan itself failed, which is notified for the plan and not for the run.
 	PlanFailed bool   `json:"plan_failed,omitempty"`
 	Notified   string `json:"notified,omitempty"`

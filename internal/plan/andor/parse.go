@@ -160,7 +160,7 @@ func isMeantAsNode(n nodeLine, l *markdown.Line, parent *entry) bool {
 	case n.state != "":
 		return true
 	case parent == nil:
-		return n.shouted && l.Bullet
+		return n.shouted && (l.Bullet || strings.Contains(l.Body, string(n.kind)+":")) || l.Indent > 0 && (n.shouted || l.Bullet)
 	case parent.kind == plan.Action:
 		return n.shouted
 	}

@@ -162,6 +162,7 @@ func TestUnclearTreesAreRefused(t *testing.T) {
 		{"empty group", root + "  - OR: o [PENDING]\n", 9, plan.EmptyGroup},
 		{"action with children", root + "    - ACTION: b [PENDING]\n", 9, plan.ActionHasChild},
 		{"second root", root + "- ACTION: b [PENDING]\n", 9, plan.SecondRoot},
+		{"second root without bullet or status", root + "ACTION: b\n", 9, plan.SecondRoot},
 		{"no type", root + "  - Write the docs [PENDING]\n", 9, plan.UnclearLine},
 		{"checkbox for a node", root + "  - [ ] Write the docs\n", 9, plan.UnclearLine},
 		{"misspelt type", root + "  - ACTON: b\n", 9, plan.UnclearLine},

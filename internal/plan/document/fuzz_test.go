@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
@@ -92,8 +93,9 @@ func proseOf(doc *document.Document) []string {
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(src), "\n") {
 		squeezed := strings.ReplaceAll(markdown.Fold(line), "-", "")
 		if !ours[i+1] && !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(squeezed, key) }) {
-			_, line = markdown.Margin(line, 4*len(line))
-			prose = append(prose, strings.Map(func(r rune) rune { return min(r, 0x80) }, line)) // damaged bytes may decode either way
+			// Damaged bytes may decode either way once the rest of the file has changed.
+			line = strings.Join(strings.FieldsFunc(line, func(r rune) bool { return r >= utf8.RuneSelf }), "")
+			prose = append(prose, strings.TrimLeft(line, " \t\v\f|"))
 		}
 	}
 	return prose

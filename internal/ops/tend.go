@@ -146,14 +146,8 @@ func (t *tx) normalForms(f *workspace.File) (spelled, settled *document.Document
 	if spelled, err = f.Rewrite(f.Plan, plan.Stages{Spelling: true}); err != nil {
 		return nil, nil, err
 	}
-	if settled, err = normalForm(f.Document); err != nil || settled == f.Document {
-		return spelled, settled, err
-	}
-	// Each write causes another visit, so one that led to a further write would never end.
-	if again, err := normalForm(settled); err != nil || again != settled {
-		return nil, nil, errors.New("normalizing would not come to rest, so the plan is left as written")
-	}
-	return spelled, settled, nil
+	settled, err = normalForm(f.Document)
+	return spelled, settled, err
 }
 
 func normalForm(doc *document.Document) (*document.Document, error) {

@@ -26,7 +26,9 @@ func (n *nodeLine) takeScore(alternative bool) {
 	}
 	s, at, found := lastScore(n.label, alternative)
 	if after, ok := cutScore(strings.TrimLeft(n.note, " \t—–-,"), alternative); ok && !s.named && (alternative || after.problem == nil) {
-		n.note = after.rest
+		if n.note = after.rest; markdown.StartsWord(markdown.TrimLeft(n.note)) {
+			n.note = " — " + markdown.TrimLeft(n.note)
+		}
 		n.keepScore(after)
 		return
 	}

@@ -22,7 +22,8 @@ type Document struct {
 	Plan *plan.Plan
 
 	encoding text.Encoding
-	source   source // nil if the bytes could not be parsed at all
+	tidied   plan.Stages // known to change nothing, so that a run need not check after each command
+	source   source      // nil if the bytes could not be parsed at all
 }
 
 // source is what each format's parser returns.
@@ -94,21 +95,32 @@ func (d *Document) Unfinished() bool { return d.source.Unfinished() }
 // Rewrite returns the version that says what next says, where next is d's own
 // valid plan or a changed clone of it. It returns d itself if no byte changes.
 //
-// The new bytes are parsed again and must mean exactly next. That makes a
-// mistake in the scanner a refusal instead of a damaged plan.
+// The new bytes are parsed again and must mean exactly next, and tidying them
+// once more must change nothing. That makes a mistake in the scanner a refusal,
+// instead of a damaged plan or a daemon that rewrites it for ever.
 func (d *Document) Rewrite(next *plan.Plan, stages plan.Stages) (*Document, error) {
-	data := d.encoding.Encode(d.source.Rewrite(next, stages))
-	after := d
-	if !bytes.Equal(data, d.Data) {
-		after = Parse(next.Format, data)
+	const passes = 4 // a note that moves may read better on a second pass
+	after, meant := d, next
+	for range passes {
+		data := d.encoding.Encode(after.source.Rewrite(meant, stages))
+		atRest := bytes.Equal(data, after.Data)
+		if !atRest {
+			after = Parse(next.Format, data)
+		}
+		if problem, invalid := after.Plan.Diagnostics.FirstError(); invalid {
+			return nil, unsafe(problem.Line, problem.Message)
+		}
+		if line, differs := Differ(next, after.Plan); differs {
+			return nil, unsafe(line, "it would read differently")
+		}
+		if meant = after.Plan; atRest || d.tidied == stages {
+			if after != d {
+				after.tidied = stages
+			}
+			return after, nil
+		}
 	}
-	if problem, invalid := after.Plan.Diagnostics.FirstError(); invalid {
-		return nil, unsafe(problem.Line, problem.Message)
-	}
-	if line, differs := Differ(next, after.Plan); differs {
-		return nil, unsafe(line, "it would read differently")
-	}
-	return after, nil
+	return nil, unsafe(1, "its spelling does not come to rest")
 }
 
 func unsafe(line int, why string) error {

@@ -62,7 +62,8 @@ func checkRewrite(t *testing.T, doc *document.Document, next *plan.Plan, stages 
 	if line, differs := document.Differ(next, document.Parse(next.Format, after.Data).Plan); differs {
 		t.Fatalf("the meaning changed at line %d:\n%q", line, after.Data)
 	}
-	if again, err := after.Rewrite(settle(after.Plan), stages); err != nil || again != after {
+	reread := document.Parse(next.Format, after.Data)
+	if again, err := reread.Rewrite(settle(reread.Plan), stages); err != nil || again != reread {
 		t.Fatalf("not idempotent (%v):\n%q", err, after.Data)
 	}
 	rest := proseOf(after)

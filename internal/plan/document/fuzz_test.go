@@ -91,9 +91,15 @@ func proseOf(doc *document.Document) []string {
 	}
 	keys := []string{"status", "reason", "cleanup", "checkpoint", "total", "current", "completed", "done", "progress", "blocked", "skipped", "next"}
 	var prose []string
+	valueFollows := false // YAML lets a key's value stand on a later line
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(src), "\n") {
 		squeezed := strings.ReplaceAll(markdown.Fold(line), "-", "")
-		if !ours[i+1] && !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(squeezed, key) }) {
+		isKey := slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(squeezed, key) })
+		isValue := valueFollows
+		if content, _, _ := strings.Cut(squeezed, "#"); content != "" {
+			valueFollows = isKey && strings.HasSuffix(content, ":") && doc.Plan.Format == plan.CrashProof
+		}
+		if !ours[i+1] && !isKey && !isValue {
 			// Damaged bytes may decode either way once the rest of the file has changed.
 			line = strings.Join(strings.FieldsFunc(line, func(r rune) bool { return r >= utf8.RuneSelf }), "")
 			prose = append(prose, strings.TrimLeft(line, " \t\v\f|"))

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"planwatchd/internal/proc"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"planwatchd": main}) }
@@ -61,6 +63,7 @@ func needs(t skipper, programs ...string) {
 //
 //	exits N ARGS...   run planwatchd and expect that exit code
 //	await SHELL       repeat a shell command until it succeeds
+//	alive FILE        expect the process whose pid is in FILE to run
 //	hook AGENT EVENT SESSION [JSON FIELDS]
 //	agent VAR         start a stand-in for an agent's process, with its pid in $VAR
 //
@@ -85,7 +88,7 @@ func TestScripts(t *testing.T) {
 			env.Vars = append(append(env.Vars, isolated(home)...), "REPO="+repo, "SOCK="+home+"/pw/planwatchd.sock")
 			return makeHome(home)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "hook": hook, "agent": agent},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "alive": running, "hook": hook, "agent": agent},
 	})
 }
 
@@ -108,6 +111,14 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	loop := "n=0; until { " + args[0] + "; } >/dev/null 2>&1; do n=$((n+1)); [ $n -lt " + strconv.Itoa(int(patience/(20*time.Millisecond))) + " ] || exit 1; sleep 0.02; done"
 	if ts.Exec("sh", "-c", loop) != nil {
 		ts.Fatalf("never became true: %s", args[0])
+	}
+}
+
+func running(ts *testscript.TestScript, negated bool, args []string) {
+	pid, err := strconv.Atoi(strings.TrimSpace(ts.ReadFile(args[0])))
+	ts.Check(err)
+	if _, lives := proc.Find(pid); lives == negated {
+		ts.Fatalf("process %d: alive is %t", pid, lives)
 	}
 }
 

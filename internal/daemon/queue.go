@@ -164,7 +164,8 @@ func (q *queue) review(ctx context.Context, o *ops.Ops, run *store.Run) *store.R
 	case run.State != store.Running:
 		delete(q.reaping, run.ID)
 		if reviewed := *run; o.Review(&reviewed) {
-			if saved, err := o.UpdateRun(ctx, run.ID, o.Review); err == nil {
+			stillResting := func(run *store.Run) bool { return run.State != store.Running && o.Review(run) }
+			if saved, err := o.UpdateRun(ctx, run.ID, stillResting); err == nil {
 				return saved
 			}
 		}

@@ -11,7 +11,8 @@ import (
 )
 
 // Review brings a run up to date with what has happened around it, and reports
-// whether that changed it. It does not save the run.
+// whether that changed it. It does not save the run, and only Reap may save
+// one that it finds dead.
 func (o *Ops) Review(run *store.Run) bool {
 	was := run.State
 	switch {
@@ -85,7 +86,9 @@ func (o *Ops) Reap(ctx context.Context, id int) (*store.Run, error) {
 	if err != nil || run.State != store.Running || run.Process.Alive() {
 		return run, err
 	}
-	proc.EndGroup(o.Store.Group(id), Grace)
+	for _, leader := range o.Store.Groups(id) {
+		proc.EndGroup(leader, Grace)
+	}
 	return o.UpdateRun(ctx, id, o.Review)
 }
 

@@ -1,5 +1,5 @@
 // Package proc identifies processes in a way that neither the reuse of a pid
-// nor a reboot can fool, and ends process groups.
+// nor a reboot can fool, and starts and ends process groups.
 package proc
 
 import (
@@ -81,8 +81,9 @@ func EndGroup(leader ID, grace time.Duration) {
 		}
 		_ = syscall.Kill(-leader.PID, syscall.SIGCONT) // a stopped process cannot handle TERM
 		for deadline, pause := time.Now().Add(grace), time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, 50*time.Millisecond) {
+			// Even after TERM this leads on to KILL: a look can miss a child forked meanwhile.
 			if !hasMembers(leader.PID) {
-				return
+				break
 			}
 			time.Sleep(pause)
 		}

@@ -31,6 +31,6 @@ func hasMembers(group int) bool {
 	return slices.ContainsFunc(members, func(p unix.KinfoProc) bool { return p.Proc.P_stat != zombie })
 }
 
-// Supervised returns the attributes of a command in a session of its own: a
+// supervised returns the attributes of a command in a session of its own: a
 // new process group with no terminal.
-func Supervised() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func supervised() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -49,8 +49,8 @@ func hasMembers(group int) bool {
 	return false
 }
 
-// Supervised returns the attributes of a command in a session of its own: a
+// supervised returns the attributes of a command in a session of its own: a
 // new process group with no terminal. It is told to end if its parent dies.
-func Supervised() *syscall.SysProcAttr {
+func supervised() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 }

@@ -1,30 +1,84 @@
 package proc
 
 import (
+	"io"
+	"os"
 	"os/exec"
 	"testing"
 	"time"
 )
 
-func TestNeitherAReusedPidNorARebootPassesForTheProcess(t *testing.T) {
-	cmd := exec.Command("sleep", "600")
-	cmd.SysProcAttr = Supervised()
-	if err := cmd.Start(); err != nil {
+// start also returns a function that reads all that the shell printed.
+func start(t *testing.T, command string) (*Shell, func() string) {
+	t.Helper()
+	r, w, err := os.Pipe()
+	if err != nil {
 		t.Fatal(err)
 	}
-	id := Identify(cmd.Process.Pid)
-	reused, rebooted := id, id
+	defer w.Close()
+	t.Cleanup(func() { r.Close() })
+	sh, err := StartShell(command, t.TempDir(), os.Environ(), [3]*os.File{nil, w, w})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sh, func() string {
+		printed, _ := io.ReadAll(r)
+		return string(printed)
+	}
+}
+
+func TestNeitherAReusedPidNorARebootPassesForTheProcess(t *testing.T) {
+	sh, _ := start(t, "exec sleep 600")
+	sh.Begin()
+	reused, rebooted := sh.ID, sh.ID
 	reused.Start--
 	rebooted.Boot = "another boot"
 	for _, other := range []ID{reused, rebooted, {}} {
-		if EndGroup(other, time.Second); other.Alive() || !id.Alive() {
-			t.Errorf("%+v was taken for %+v", other, id)
+		if EndGroup(other, time.Second); other.Alive() || !sh.ID.Alive() {
+			t.Errorf("%+v was taken for %+v", other, sh.ID)
 		}
 	}
-	if EndGroup(id, time.Minute); id.Alive() { // a zombie until the Wait below
+	if EndGroup(sh.ID, time.Minute); sh.ID.Alive() { // a zombie until the Wait below
 		t.Error("it lives on")
 	}
-	if cmd.Wait() == nil {
-		t.Error("it was not signalled")
+	if state, err := sh.Wait(); err != nil || state.Exited() {
+		t.Errorf("it was not signalled: %v, %v", state, err)
+	}
+}
+
+func TestACommandNeverRunsIfItsParentDiesBeforeBegin(t *testing.T) {
+	sh, printed := start(t, "echo ran")
+	sh.gate.Close() // as the kernel does for a process that dies
+	if state, err := sh.Wait(); err != nil || state.Success() {
+		t.Errorf("got %v, %v", state, err)
+	}
+	if got := printed(); got != "" {
+		t.Errorf("it printed %q", got)
+	}
+}
+
+func TestACommandRunsAsItWouldWithoutTheGate(t *testing.T) {
+	for _, command := range []string{
+		`echo "$0 $# $?"`, "exit 7", "# a comment", "", "false || echo or", "no-such-program", "echo one\nno-such-program",
+		"echo a & wait; echo b", "f() { echo f; }; f", "true <&3", "! true", "echo 'a;b' \\\n c",
+	} {
+		plain := exec.Command("/bin/sh", "-c", command)
+		plain.Args[0] = "sh"
+		want, _ := plain.CombinedOutput()
+		sh, printed := start(t, command)
+		sh.Begin()
+		state, err := sh.Wait()
+		if got := printed(); err != nil || got != string(want) || state.ExitCode() != plain.ProcessState.ExitCode() {
+			t.Errorf("%q printed %q with %v, %v; want %q with %v", command, got, state, err, want, plain.ProcessState)
+		}
+	}
+}
+
+func TestASyntaxErrorFailsTheCommand(t *testing.T) {
+	sh, printed := start(t, "echo (")
+	message := printed()
+	sh.Begin() // with nobody left to read
+	if state, err := sh.Wait(); err != nil || state.ExitCode() != 2 || message == "" {
+		t.Errorf("got %q, %v, %v", message, state, err)
 	}
 }

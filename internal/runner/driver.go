@@ -41,6 +41,7 @@ func (d *driver) drive(ctx context.Context) *ending {
 		}
 		if end == nil {
 			result, end = d.work(ctx)
+			d.shell.endTurn()
 		} else {
 			result = nil
 		}

@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"planwatchd/internal/approval"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/store"
@@ -24,9 +23,9 @@ type shell struct {
 	env      []string
 	observer Observer // may be nil
 	log      *runLog
-	group    store.GroupNote
+	note     store.GroupNote
 	null     *os.File
-	action   proc.ID // the group of the last Run: command, which may have left a server
+	groups   []proc.ID // of the turn's commands, since a Run: may leave a server for its Verify:
 	copying  sync.WaitGroup
 	open     []*os.File // pipes that a background process still holds
 }
@@ -37,7 +36,7 @@ func openShell(s store.Store, run *store.Run, env []string, observer Observer) (
 	if sh.log, err = openLog(run.Log, secrets(env)); err != nil {
 		return nil, err
 	}
-	if sh.group, err = s.OpenGroupNote(run.ID); err == nil {
+	if sh.note, err = s.OpenGroupNote(run.ID); err == nil {
 		sh.null, err = os.Open(os.DevNull)
 	}
 	if err != nil {
@@ -80,20 +79,19 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Outcom
 }
 
 // spawn returns once the command has exited and, unless it succeeded, all that
-// it started has too. stopped says that ctx ended it.
+// the turn started has too. stopped says that ctx ended it.
 func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool, err error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return false, err
 	}
-	child, err := os.StartProcess("/bin/sh", []string{"sh", "-c", "--", job.Command},
-		&os.ProcAttr{Dir: sh.dir, Env: sh.env, Files: []*os.File{sh.null, w, w}, Sys: proc.Supervised()})
+	child, err := proc.StartShell(job.Command, sh.dir, sh.env, [3]*os.File{sh.null, w, w})
 	if w.Close(); err != nil {
 		r.Close()
 		return false, err
 	}
-	leader := proc.Identify(child.Pid)
-	_ = sh.group.Set(leader) // without the note, only a killed run's leftovers go unseen
+	sh.setGroups(append(sh.groups, child.ID))
+	child.Begin()
 	copied, ended := make(chan struct{}), make(chan struct{})
 	sh.copying.Go(func() {
 		defer close(copied)
@@ -102,7 +100,7 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 	})
 	disarm := context.AfterFunc(ctx, func() {
 		defer close(ended)
-		proc.EndGroup(leader, ops.Grace)
+		proc.EndGroup(child.ID, ops.Grace)
 	})
 	state, err := child.Wait()
 	if stopped = !disarm(); stopped {
@@ -111,15 +109,11 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 	if err == nil && !state.Success() {
 		err = errors.New(state.String())
 	}
-	if job.Role == approval.Run {
-		sh.action = leader
-	}
 	if err != nil || stopped {
-		if proc.EndGroup(leader, ops.Grace); job.Role == approval.Verify {
-			proc.EndGroup(sh.action, ops.Grace)
+		for _, leader := range sh.groups {
+			proc.EndGroup(leader, ops.Grace)
 		}
 	}
-	_ = sh.group.Set(proc.ID{})
 	select {
 	case <-copied:
 		r.Close()
@@ -127,6 +121,14 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 		sh.open = append(sh.open, r)
 	}
 	return stopped, err
+}
+
+// endTurn lets go of whatever the turn's commands have left running.
+func (sh *shell) endTurn() { sh.setGroups(nil) }
+
+func (sh *shell) setGroups(leaders []proc.ID) {
+	sh.groups = leaders
+	_ = sh.note.Set(leaders) // without the note, only a killed run's leftovers go unseen
 }
 
 // close ends the copying. A server that an action left running would die of
@@ -145,6 +147,6 @@ func (sh *shell) close() {
 		r.Close()
 	}
 	sh.null.Close()
-	sh.group.Close()
+	sh.note.Close()
 	sh.log.file.Close()
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -161,30 +160,4 @@ func (s Store) SaveRun(r *Run, now time.Time) error {
 		}
 	}
 	return save(s.runFile(r.ID), r)
-}
-
-// GroupNote tells whoever finds a run dead which process group it left behind.
-// It need not be durable: no process outlives the page cache.
-type GroupNote struct{ file *os.File }
-
-// OpenGroupNote opens the note of a run.
-func (s Store) OpenGroupNote(id int) (GroupNote, error) {
-	f, err := os.OpenFile(s.logFile(id, ".group"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	return GroupNote{f}, err
-}
-
-// Set notes the leader of the command that runs now, or the zero ID for none.
-func (n GroupNote) Set(leader proc.ID) error {
-	_, err := n.file.WriteAt(fmt.Appendf(nil, "%10d %20d %-40s\n", leader.PID, leader.Start, leader.Boot), 0)
-	return err
-}
-
-// Close closes the note.
-func (n GroupNote) Close() error { return n.file.Close() }
-
-// Group returns what a run's note says.
-func (s Store) Group(id int) (leader proc.ID) {
-	data, _ := os.ReadFile(s.logFile(id, ".group")) // without a note, no command was started
-	_, _ = fmt.Sscan(string(data), &leader.PID, &leader.Start, &leader.Boot)
-	return leader
 }

@@ -12,6 +12,7 @@ import (
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/document"
+	"planwatchd/internal/proc"
 )
 
 func must(t *testing.T, err error) {
@@ -46,6 +47,22 @@ func TestFormat1OpensWhole(t *testing.T) {
 	}
 	if w, found := s.Root(root).InterruptedWrite(); !found || !bytes.Equal(w.New, data) {
 		t.Errorf("journal %q", w.New)
+	}
+}
+
+func TestAGroupNoteForgetsWhatALongerOneSaid(t *testing.T) {
+	s := Open(t.TempDir())
+	lock, err := s.LockRuns(t.Context())
+	must(t, err)
+	defer lock.Unlock()
+	note, err := s.OpenGroupNote(1)
+	must(t, err)
+	defer note.Close()
+	long, short := proc.ID{PID: 123456, Start: 987654321, Boot: "a-boot"}, proc.ID{PID: 7, Start: 1, Boot: "b"}
+	for _, want := range [][]proc.ID{{long, long}, {short}, nil, {short, long}} {
+		if must(t, note.Set(want)); !slices.Equal(s.Groups(1), want) {
+			t.Errorf("got %v, want %v", s.Groups(1), want)
+		}
 	}
 }
 

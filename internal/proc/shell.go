@@ -1,0 +1,40 @@
+package proc
+
+import "os"
+
+// awaitGate shares the command's first line, so that the shell's messages give the right line numbers.
+const awaitGate = "read -r _ <&3 || exit; exec 3<&-; "
+
+// Shell is a `sh -c` that leads a process group of its own, without a terminal.
+// Its command waits for Begin, and never runs if this process dies first. So
+// there is time to note the ID of a group before it has anything to leave behind.
+type Shell struct {
+	ID      ID
+	process *os.Process
+	gate    *os.File
+}
+
+// StartShell starts the shell for a command. files are its input, output and errors.
+func StartShell(command, dir string, env []string, files [3]*os.File) (*Shell, error) {
+	r, gate, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	process, err := os.StartProcess("/bin/sh", []string{"sh", "-c", awaitGate + command},
+		&os.ProcAttr{Dir: dir, Env: env, Files: append(files[:], r), Sys: supervised()})
+	if err != nil {
+		gate.Close()
+		return nil, err
+	}
+	return &Shell{Identify(process.Pid), process, gate}, nil
+}
+
+// Begin lets the command run.
+func (s *Shell) Begin() {
+	_, _ = s.gate.WriteString("\n") // a shell that has gone already, as at a syntax error, shows in Wait
+	s.gate.Close()
+}
+
+// Wait waits for the shell itself, and not for the rest of its group.
+func (s *Shell) Wait() (*os.ProcessState, error) { return s.process.Wait() }

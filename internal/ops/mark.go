@@ -82,31 +82,44 @@ func (o *Ops) Retry(ctx context.Context, target Target) (Advice, error) {
 		if run := o.liveRun(target.Root, f.Path); run != nil {
 			return nil, StillRunning(run.ID)
 		}
-		scratch := o.Scratch(target.Root, f)
-		interrupted := ""
+		var interrupted *plan.Node
 		if step := engine.Next(f.Plan); step.Need == engine.Continue {
-			interrupted = step.Node.ID
-			scratch.KeepBaseline(step.Node)
+			interrupted = step.Node
+		}
+		if err := o.release(ctx, target.Root, f.Path, interrupted); err != nil {
+			return nil, err
+		}
+		scratch := o.Scratch(target.Root, f)
+		if interrupted != nil {
+			scratch.KeepBaseline(interrupted)
 		}
 		next, changed := engine.Retry(f.Plan)
 		if cutOff := scratch.ForgetUndo(); !changed && !cutOff {
 			t.warn("nothing had failed or was cut off, so there was nothing to reopen")
 		}
-		return next, o.release(ctx, target.Root, f.Path, interrupted)
+		return next, nil
 	})
 }
 
-// release has the plan's waiting run, if it has one, look again, and lets it repeat one action.
-func (o *Ops) release(ctx context.Context, root, path, action string) error {
+// release has the plan's waiting run, if it has one, look again, and lets it repeat
+// an action, which may be nil. It fails if the run has just woken, and so has read its record.
+func (o *Ops) release(ctx context.Context, root, path string, action *plan.Node) error {
 	run := o.activeRun(root, path)
 	if run == nil {
 		return nil
 	}
+	woken := false
 	_, err := o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
-		run.WaitsAt, run.Finished = "", slices.DeleteFunc(run.Finished, func(id string) bool { return id == action })
+		if woken = run.State == store.Running && run.Process.Alive(); woken {
+			return false
+		}
+		run.WaitsAt, run.Finished = "", slices.DeleteFunc(run.Finished, func(id string) bool { return action != nil && id == action.ID })
 		return true
 	})
-	if fault.Is(err, fault.Sandboxed) {
+	switch {
+	case woken:
+		return StillRunning(run.ID)
+	case fault.Is(err, fault.Sandboxed):
 		return nil // the plan is reopened all the same, and `enqueue` releases the run
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"planwatchd/internal/approval"
@@ -165,56 +164,6 @@ func (o *Ops) FindRun(ctx context.Context, root string, id int) (*store.Run, err
 		o.Review(run)
 	}
 	return run, nil
-}
-
-// Wait returns the run once it is neither queued nor running. It calls each, which may be nil, as it looks.
-func (o *Ops) Wait(ctx context.Context, root string, id int, each func(*store.Run)) (*store.Run, error) {
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		run, err := o.FindRun(ctx, root, id)
-		if err != nil {
-			return nil, err
-		}
-		if id = run.ID; each != nil {
-			each(run)
-		}
-		if run.State != store.Queued && run.State != store.Running {
-			return run, nil
-		}
-		select {
-		case <-ctx.Done():
-			return nil, fault.New(fault.Busy, "run %d is still %s", id, run.State).WithHint("`planwatchd cancel` stops it")
-		case <-time.After(pause):
-		}
-	}
-}
-
-// Cancel stops a run, and returns once its command has ended. Cancelling one that is over is harmless.
-func (o *Ops) Cancel(ctx context.Context, root string, id int) (store.RunInfo, error) {
-	run, err := o.FindRun(ctx, root, id)
-	if err != nil {
-		return store.RunInfo{}, err
-	}
-	run, err = o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
-		if run.State == store.Running {
-			if run.Process.Alive() {
-				_ = syscall.Kill(run.Process.PID, syscall.SIGTERM) // Wait shows whether it worked
-			}
-			return false
-		}
-		if o.Review(run); run.Active() {
-			run.State, run.Message, run.Hint = store.Cancelled, "cancelled before it ran anything more", ""
-		}
-		return true
-	})
-	if err == nil {
-		waiting, cancel := context.WithTimeout(ctx, 4*Grace)
-		defer cancel()
-		run, err = o.Wait(waiting, root, run.ID, nil)
-	}
-	if err != nil {
-		return store.RunInfo{}, err
-	}
-	return run.RunInfo, nil
 }
 
 // Logs is the end of a run's output.

@@ -208,6 +208,7 @@ func TestEachFailureIsNotifiedOnce(t *testing.T) {
 	u.write("../before/"+planFile, flat("Before", "a"))
 	u.exits(0, "add", "../before")
 	u.exits(1, "-C", "../before", "mark", "1.1", "failed")
+	time.Sleep(150 * time.Millisecond) // a failure in the last instant before the watching counts as watched
 	daemon := u.serve()
 
 	u.write(planFile, flat("<b>Ship</b>", "`echo no disk; false`"))

@@ -97,7 +97,8 @@ func (t *tx) noteFailure(f *workspace.File, result *Tended) {
 	if f.Plan.Status != plan.StatusFailed || record.FailureNotified {
 		return
 	}
-	if record.FailureNotified = true; f.ModTime.Before(t.ledger.WatchedSince) && record.ChangedAt.Before(t.ledger.WatchedSince) || t.mustKeep() != nil {
+	watched := t.ledger.WatchedSince.Add(-100 * time.Millisecond) // a file's times lag by a tick or more of the kernel's clock
+	if record.FailureNotified = true; f.ModTime.Before(watched) && record.ChangedAt.Before(watched) || t.mustKeep() != nil {
 		return
 	}
 	p := engine.Settle(f.Plan)

@@ -69,7 +69,8 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (run *store.Run, err err
 		case !old.Active() || old.Plan != run.Plan:
 		case old.State == store.Running:
 			if same && old.Process.Alive() && !s.Foreground && old.Grant.Includes(run.Grant) {
-				return old, nil
+				old.Holder = run.Holder // it may have outlived the daemon that started it
+				return old, o.Store.SaveRun(old, o.Now())
 			}
 		case same && !s.Foreground:
 			run.ID, run.Created, run.Log = old.ID, old.Created, old.Log

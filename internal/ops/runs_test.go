@@ -26,13 +26,18 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// claimed returns a queued run that a process has just taken, and that has executed the plan's one action before.
-func claimed(t *testing.T, process proc.ID) (*ops.Ops, *store.Run) {
+func project(t *testing.T, planText string) (o *ops.Ops, root string) {
 	t.Helper()
 	root, err := workspace.Folder(t.TempDir())
 	must(t, err)
-	must(t, os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(started), 0o600))
-	o := ops.New(config.Default(), config.Paths{State: t.TempDir()})
+	must(t, os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(planText), 0o600))
+	return ops.New(config.Default(), config.Paths{State: t.TempDir()}), root
+}
+
+// claimed returns a queued run that a process has just taken, and that has executed the plan's one action before.
+func claimed(t *testing.T, process proc.ID) (*ops.Ops, *store.Run) {
+	t.Helper()
+	o, root := project(t, started)
 	must(t, o.ApproveAlways(t.Context(), root))
 	run, err := o.Submit(t.Context(), ops.Submission{Target: ops.Target{Root: root}})
 	must(t, err)
@@ -87,5 +92,18 @@ func TestCancelEndsARunThatWasAboutToWait(t *testing.T) {
 	})
 	if info := <-cancelled; err != nil || info.State != store.Cancelled {
 		t.Errorf("the run is %s, %v", info.State, err)
+	}
+}
+
+func TestEnqueuingARunThatOutlivedItsDaemonHandsItToTheNewOne(t *testing.T) {
+	o, run := claimed(t, proc.Self())
+	_, err := o.UpdateRun(t.Context(), run.ID, func(run *store.Run) bool { run.Holder.Boot = "gone"; return true })
+	must(t, err)
+	again, err := o.Submit(t.Context(), ops.Submission{Target: ops.Target{Root: run.Root}})
+	must(t, err)
+	saved, err := o.Store.Run(run.ID)
+	must(t, err)
+	if again.ID != run.ID || saved.State != store.Running || !saved.Holder.Alive() {
+		t.Errorf("got run %d, and the record %+v", again.ID, saved)
 	}
 }

@@ -160,7 +160,7 @@ func (t *tx) isToArchive(f *workspace.File) bool {
 
 // mayTouch holds the rules for rewriting or moving a plan that nobody asked us to.
 func (t *tx) mayTouch(f *workspace.File, result *Tended) (bool, error) {
-	if t.project.Merging() {
+	if t.project.GitAtWork() {
 		result.due(t.now.Add(max(t.Config.Settle, time.Second)))
 		return false, nil
 	}
@@ -203,7 +203,7 @@ func (t *tx) conclude(f *workspace.File, doc *document.Document, result *Tended)
 	}
 	// A committed crash-proof plan is only copied, which touches nothing.
 	may, err := t.mayTouch(f, result)
-	if err != nil || !may && (f.Plan.Format == plan.AndOr || t.project.Merging()) {
+	if err != nil || !may && (f.Plan.Format == plan.AndOr || t.project.GitAtWork()) {
 		return err
 	}
 	archived, err := t.archive(f)

@@ -65,6 +65,17 @@ func (p Project) Merging() bool {
 		func(name string) bool { return exists(filepath.Join(dir, name)) })
 }
 
+// GitAtWork reports whether git is merging, or holds the index or HEAD. In the
+// middle of a checkout, it would call the files that it has written uncommitted.
+func (p Project) GitAtWork() bool {
+	const abandoned = 10 * time.Minute // a git that crashed leaves its lock
+	dir, _ := p.gitDir()
+	return p.Merging() || dir != "" && slices.ContainsFunc([]string{"index.lock", "HEAD.lock"}, func(name string) bool {
+		info, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil && time.Since(info.ModTime()) < abandoned
+	})
+}
+
 // git runs git in the root with a deadline, without optional locks, and without
 // the programs that a repository can configure. off names more settings to empty.
 func (p Project) git(ctx context.Context, off []string, args ...string) (string, error) {

@@ -65,7 +65,7 @@ func (d *driver) advance(ctx context.Context, result *ops.Result, mayStart bool)
 			d.recorded(result)
 			return nil
 		}
-		givingUp := time.Now().After(deadline) || ctx.Err() != nil || d.turn.File == nil
+		givingUp := time.Now().After(deadline) || ctx.Err() != nil || d.turn.File == nil && d.run.Foreground
 		if fault.Is(err, fault.NoPlan) {
 			if state, message, sure := d.ops.Fate(d.run); sure || givingUp {
 				return &ending{state: state, message: message}

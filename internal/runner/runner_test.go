@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"planwatchd/internal/config"
 	"planwatchd/internal/ops"
@@ -15,23 +16,70 @@ import (
 	"planwatchd/internal/workspace"
 )
 
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// project returns a root whose commands are approved, and a function that writes its plan.
+func project(tb testing.TB) (o *ops.Ops, root string, write func(string)) {
+	tb.Helper()
+	root, err := workspace.Folder(tb.TempDir())
+	must(tb, err)
+	o = ops.New(config.Default(), config.Paths{State: tb.TempDir()})
+	must(tb, o.ApproveAlways(tb.Context(), root))
+	return o, root, func(src string) { must(tb, os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(src), 0o600)) }
+}
+
+// slowTerminal is still busy with the first lines when the command exits.
+type slowTerminal struct{}
+
+func (slowTerminal) Begin(runner.Job)               {}
+func (slowTerminal) End(runner.Job, runner.Outcome) {}
+func (slowTerminal) Say(string)                     {}
+func (slowTerminal) Output(line string) {
+	if line == "first" {
+		time.Sleep(300 * time.Millisecond)
+	}
+}
+
+func TestAFailuresReasonIsItsLastOutputHoweverSlowlyThatIsRead(t *testing.T) {
+	o, root, write := project(t)
+	write("- AND: all\n  - ACTION: `echo first; yes | head -n 6000; echo the $((1+1))nd cause; false`\n")
+	run, err := runner.Foreground(t.Context(), o, ops.Target{Root: root}, os.Environ(), slowTerminal{})
+	if must(t, err); !strings.Contains(run.Message, "exit status 1: the 2nd cause") {
+		t.Errorf("got %s", run.Message)
+	}
+}
+
+func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
+	const whole = "- AND: all\n  - ACTION: `true`\n"
+	o, root, write := project(t)
+	write(whole)
+	run, err := o.Submit(t.Context(), ops.Submission{Target: ops.Target{Root: root}})
+	must(t, err)
+	write("- AND: all\n")
+	ended := make(chan error, 1)
+	go func() { ended <- runner.Queued(t.Context(), o, run.ID, nil) }()
+	for len(o.Store.Root(root).Versions(plan.AndOrFile)) < 2 && len(ended) == 0 { // until it has seen the half
+		time.Sleep(time.Millisecond)
+	}
+	write(whole)
+	must(t, <-ended)
+	if run, err = o.Store.Run(run.ID); err != nil || run.State != store.Completed {
+		t.Errorf("the run is %s: %s, %v", run.State, run.Message, err)
+	}
+}
+
 // BenchmarkRun is for profiles of what a run costs besides its commands.
 func BenchmarkRun(b *testing.B) {
 	for _, actions := range []int{200, 2000} {
 		b.Run(fmt.Sprint(actions), func(b *testing.B) {
-			root, err := workspace.Folder(b.TempDir())
-			if err != nil {
-				b.Fatal(err)
-			}
-			o := ops.New(config.Default(), config.Paths{State: b.TempDir()})
-			if err := o.ApproveAlways(b.Context(), root); err != nil {
-				b.Fatal(err)
-			}
+			o, root, write := project(b)
 			for b.Loop() {
-				src := "Status: in_progress\n- AND: all [PENDING]\n" + strings.Repeat("  - ACTION: Do one more thing [PENDING]\n    - Run: `true`\n", actions)
-				if err := os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(src), 0o600); err != nil {
-					b.Fatal(err)
-				}
+				write("Status: in_progress\n- AND: all [PENDING]\n" + strings.Repeat("  - ACTION: Do one more thing [PENDING]\n    - Run: `true`\n", actions))
 				if run, err := runner.Foreground(b.Context(), o, ops.Target{Root: root}, nil, nil); err != nil || run.State != store.Completed {
 					b.Fatal(run, err)
 				}

@@ -109,15 +109,17 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 	if err == nil && !state.Success() {
 		err = errors.New(state.String())
 	}
+	linger := 100 * time.Millisecond // a server may hold the pipe for good
 	if err != nil || stopped {
 		for _, leader := range sh.groups {
 			proc.EndGroup(leader, ops.Grace)
 		}
+		linger = ops.Grace // the end of the output is on its way, and gives the reason
 	}
 	select {
 	case <-copied:
 		r.Close()
-	case <-time.After(100 * time.Millisecond):
+	case <-time.After(linger):
 		sh.open = append(sh.open, r)
 	}
 	return stopped, err

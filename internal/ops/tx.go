@@ -35,6 +35,14 @@ func (m mode) patience() time.Duration {
 	return [...]time.Duration{explicit: 10 * time.Second, unattended: time.Second, reading: 250 * time.Millisecond}[m]
 }
 
+// lockPatience is longer for a command, which on a slow disk may be the last of many in line.
+func (m mode) lockPatience() time.Duration {
+	if m == explicit {
+		return 30 * time.Second
+	}
+	return m.patience()
+}
+
 // tx is exclusive access to one root: its plans and its ledger.
 type tx struct {
 	*Ops
@@ -56,7 +64,7 @@ func (t *tx) contended() bool { return t.attempts >= 2 }
 // between its reading and its writing, work is run again from the start.
 func (o *Ops) transact(ctx context.Context, root string, m mode, work func(*tx) error) (warnings []string, err error) {
 	t := &tx{Ops: o, ctx: ctx, mode: m, project: o.Project(root), state: o.Store.Root(root)}
-	waiting, cancel := context.WithTimeout(ctx, m.patience())
+	waiting, cancel := context.WithTimeout(ctx, m.lockPatience())
 	defer cancel()
 	lock, err := t.project.Lock(waiting)
 	switch {

@@ -158,6 +158,7 @@ func TestOneScenarioGivesEqualResultsThroughCLISocketAndMCP(t *testing.T) {
 		},
 	}
 	results := map[string][]string{}
+	archiveDate := regexp.MustCompile(`history/\d{4}-\d\d-\d\d`) // midnight may pass between two surfaces
 	for name, call := range surfaces {
 		u.must(os.RemoveAll(u.path(".claude")))
 		u.write(planFile, "- AND: r\n  - OR: o\n    - ACTION: a (score: 0.9)\n      - Rollback: `undo`\n    - ACTION: b (score: 0.1)\n  - ACTION: c\n")
@@ -169,7 +170,7 @@ func TestOneScenarioGivesEqualResultsThroughCLISocketAndMCP(t *testing.T) {
 			if len(words) > 1 {
 				fields = fmt.Sprintf(`, "id": %q, "outcome": %q`, words[1], words[2])
 			}
-			results[name] = append(results[name], call(words[0], words[1:], fields))
+			results[name] = append(results[name], archiveDate.ReplaceAllString(call(words[0], words[1:], fields), "history/DATE"))
 		}
 	}
 	u.contains(strings.Join(results["mcp"], ""), `"need":"cleanup"`, `"code":"not_found"`, `"summary":"✗`, `"archived":"`+u.root)

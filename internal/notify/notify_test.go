@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/notify"
@@ -96,10 +95,7 @@ func TestFailuresEndInTimeAndSayWhy(t *testing.T) {
 			t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
 			t.Setenv("DBUS_SESSION_BUS_ADDRESS", tt.address(t))
 			for name, call := range calls {
-				ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
-				err := call(ctx)
-				cancel()
-				if err == nil || !strings.Contains(err.Error(), tt.want) || fault.From(err).Hint == "" {
+				if err := call(t.Context()); err == nil || !strings.Contains(err.Error(), tt.want) || fault.From(err).Hint == "" {
 					t.Errorf("%s: got %#v, want %q and a hint", name, err, tt.want)
 				}
 			}

@@ -63,7 +63,7 @@ func TestACommandRunsAsItWouldWithoutTheGate(t *testing.T) {
 		"echo a & wait; echo b", "f() { echo f; }; f", "true <&3", "! true", "echo 'a;b' \\\n c",
 	} {
 		plain := exec.Command("/bin/sh", "-c", command)
-		plain.Args[0] = "sh"
+		plain.Args[0], plain.ExtraFiles = "sh", []*os.File{nil} // whatever descriptor 3 the test inherited
 		want, _ := plain.CombinedOutput()
 		sh, printed := start(t, command)
 		sh.Begin()

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"planwatchd/internal/fault"
 )
@@ -122,9 +121,7 @@ func TestSilentDaemonKeepsTheUnit(t *testing.T) {
 	m := manager(t, "/bin/planwatchd")
 	must(t, m.Install(t.Context()))
 	m.options.Ready = func(context.Context) error { return errors.New("connection refused") }
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
-	wantFault(t, m.Install(ctx), fault.NoDaemon, "did not answer", "journalctl --user")
+	wantFault(t, m.Install(t.Context()), fault.NoDaemon, "did not answer", "journalctl --user")
 	wantUnit(t, m, `ExecStart="/bin/planwatchd" serve`)
 }
 

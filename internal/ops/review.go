@@ -50,7 +50,7 @@ func (o *Ops) reviewResting(run *store.Run) {
 		}
 	case !f.Plan.Valid():
 	case held && engine.Next(f.Plan).Need == engine.Completed:
-		end(store.Completed, "the plan was completed by hand")
+		end(store.Completed, "the plan was completed without this run")
 		return
 	case !held && run.State == store.Waiting && engine.Next(f.Plan).Key() != run.WaitsAt:
 		end(store.Queued, "")

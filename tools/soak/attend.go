@@ -2,12 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/store"
+	"planwatchd/tools/internal/rig"
 )
 
 // attend audits a run that has come to rest, and does what a careful user would
@@ -32,6 +37,12 @@ func (t *trial) attend(ctx context.Context) (over bool, err error) {
 	switch {
 	case isOver(s.plan.Status, s.archived):
 		return true, t.auditEnd(r, s)
+	case r.State == store.Completed && strings.Contains(r.Message, "without this run"):
+		t.tally.remedies["complete, so left for the daemon to archive"]++
+		return false, rig.Await(ctx, "the daemon to archive the plan", patience, func() (bool, error) {
+			_, err := os.Stat(filepath.Join(t.root, rig.PlanFile))
+			return errors.Is(err, fs.ErrNotExist), nil
+		})
 	case r.State == store.Held:
 		t.tally.remedies["held run released"]++
 	case r.State == store.Interrupted:
@@ -39,7 +50,7 @@ func (t *trial) attend(ctx context.Context) (over bool, err error) {
 	case r.State == store.Waiting && strings.Contains(r.Message, "was interrupted"):
 		err = t.resolve(ctx, s, t.tree.find(r.Node))
 	default:
-		err = fmt.Errorf("run %d has no cause to be %s: %s", r.ID, r.State, r.Message)
+		return false, fmt.Errorf("run %d has no cause to be %s: %s", r.ID, r.State, r.Message)
 	}
 	if err == nil {
 		err = t.do(ctx, "enqueue")

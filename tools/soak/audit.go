@@ -14,7 +14,7 @@ import (
 )
 
 // patience is how long a process has to get on or to end. It is longer than
-// planwatchd's grace period, and shorter than a leftover would live.
+// planwatchd's grace period and its `settle`, and shorter than a leftover would live.
 const patience = 20 * time.Second
 
 // A snapshot is what the plan says, beside what really ran.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os/exec"
 	"slices"
 	"strings"
@@ -39,7 +40,9 @@ func TestImportsFollowTheLayers(t *testing.T) {
 	}
 	effects := []string{"os", "io", "net", "syscall", "log", "path/filepath", "math/rand", "golang.org/x/sys"}
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".", "../../internal/...", "../../packaging/...").Output()
-	if err != nil {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		t.Fatalf("go list: %s", exit.Stderr)
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(out)) {

@@ -39,7 +39,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 		return strings.TrimPrefix(name, "internal/"), ok
 	}
 	effects := []string{"os", "io", "net", "syscall", "log", "path/filepath", "math/rand", "golang.org/x/sys"}
-	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".", "../../internal/...", "../../packaging/...").Output()
+	out, err := exec.Command("go", "list", "-buildvcs=false", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".", "../../internal/...", "../../packaging/...").Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		t.Fatalf("go list: %s", exit.Stderr)
 	} else if err != nil {

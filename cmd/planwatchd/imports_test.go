@@ -11,17 +11,17 @@ import (
 // layers is the architecture. A package imports only from rows above its own,
 // and one marked * does no I/O. docs/architecture.md describes each.
 var layers = []string{
-	"fault* text* version proc safefile watch safefile/racetest packaging/systemd packaging/launchd",
-	"markdown* notify service",
+	"fault* text* version proc/procid* safefile watch safefile/racetest packaging/systemd packaging/launchd",
+	"format/markdown* proc notify service",
 	"plan* agent/setup notify/notifytest",
-	"plan/andor* plan/crashproof* approval* config",
-	"plan/document* engine* store",
+	"format/andor* format/crashproof* approval* config",
+	"format* engine* store",
 	"view* workspace",
 	"recover*",
 	"ops",
 	"runner api agent",
-	"mcp daemon doctor term",
-	"top demo",
+	"mcp daemon cli/doctor cli/term",
+	"cli/top cli/demo",
 	"cli",
 	"cmd/planwatchd",
 }

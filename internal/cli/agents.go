@@ -11,11 +11,11 @@ import (
 	"planwatchd/internal/agent"
 	"planwatchd/internal/agent/setup"
 	"planwatchd/internal/api"
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/mcp"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/store"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/config"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
 	"planwatchd/internal/workspace"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
 )
 

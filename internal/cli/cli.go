@@ -12,8 +12,8 @@ import (
 
 	"planwatchd/internal/agent"
 	"planwatchd/internal/api"
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
 	"planwatchd/internal/version"
 )

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
 )
 

@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/api"
-	"planwatchd/internal/doctor"
+	"planwatchd/internal/cli/doctor"
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/runner"
 	"planwatchd/internal/store"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )

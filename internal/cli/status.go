@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )

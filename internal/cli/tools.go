@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra/doc"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/cli/demo"
+	"planwatchd/internal/cli/doctor"
+	"planwatchd/internal/cli/term"
+	"planwatchd/internal/cli/top"
 	"planwatchd/internal/config"
-	"planwatchd/internal/demo"
-	"planwatchd/internal/doctor"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
-	"planwatchd/internal/top"
 	"planwatchd/internal/version"
 )
 

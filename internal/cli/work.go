@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/ops"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/term"
 	"planwatchd/internal/view"
 )
 

@@ -17,7 +17,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"planwatchd/internal/fault"
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/text"

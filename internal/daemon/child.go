@@ -13,6 +13,7 @@ import (
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/runner"
 	"planwatchd/internal/store"
 )
@@ -45,7 +46,7 @@ func ExecuteRun(ctx context.Context, input io.Reader) error {
 // child is a run's process that we started and have yet to collect.
 type child struct {
 	process *os.Process
-	id      proc.ID
+	id      procid.ID
 }
 
 // start gives a run a process in a session of its own, which outlives the daemon.
@@ -75,7 +76,7 @@ func (q *queue) start(ctx context.Context, o *ops.Ops, run *store.Run, env []str
 // took its run would fail the same way again.
 func (q *queue) collect(ctx context.Context, o *ops.Ops) {
 	for id, c := range q.children {
-		if c.id.Alive() {
+		if proc.Alive(c.id) {
 			continue
 		}
 		delete(q.children, id)

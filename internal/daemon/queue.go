@@ -9,6 +9,7 @@ import (
 
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/runner"
 	"planwatchd/internal/store"
 )
@@ -26,7 +27,7 @@ type queue struct {
 	// The rest belongs to the goroutine in run.
 	states   map[int]store.RunState // as last published
 	children map[int]*child
-	running  []proc.ID
+	running  []procid.ID
 	awaited  map[string]time.Time // the plans that runs wait on, and when each was saved
 	reaping  map[int]bool
 	helpers  sync.WaitGroup
@@ -95,7 +96,7 @@ func (q *queue) idle(ctx context.Context) bool {
 				return true
 			}
 		}
-		if slices.ContainsFunc(q.running, func(id proc.ID) bool { return !id.Alive() }) {
+		if slices.ContainsFunc(q.running, func(id procid.ID) bool { return !proc.Alive(id) }) {
 			return true
 		}
 	}
@@ -169,7 +170,7 @@ func (q *queue) review(ctx context.Context, o *ops.Ops, run *store.Run) *store.R
 				return saved
 			}
 		}
-	case run.Process.Alive():
+	case proc.Alive(run.Process):
 		q.running = append(q.running, run.Process)
 	case !q.reaping[run.ID]:
 		q.reaping[run.ID] = true

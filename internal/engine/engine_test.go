@@ -7,14 +7,14 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 )
 
 // session works on a plan the way callers do: every change goes through the file's text.
 type session struct {
 	t    fataler
-	doc  *document.Document
+	doc  *format.Document
 	said []string
 }
 
@@ -23,9 +23,9 @@ type fataler interface {
 	Fatalf(format string, args ...any)
 }
 
-func open(t fataler, format plan.Format, src string) *session {
+func open(t fataler, kind plan.Format, src string) *session {
 	t.Helper()
-	doc := document.Parse(format, []byte(src))
+	doc := format.Parse(kind, []byte(src))
 	if !doc.Plan.Valid() {
 		t.Fatalf("%+v\n%s", doc.Plan.Diagnostics, src)
 	}

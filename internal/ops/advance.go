@@ -5,8 +5,8 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
 )
@@ -47,7 +47,7 @@ func (o *Ops) Advance(ctx context.Context, run *store.Run, last Turn, result *Re
 		}
 		if turn = (Turn{File: f, covered: last.covered}); f != last.File {
 			if t.observe(f); !f.Plan.Valid() {
-				return document.Invalid(t.project.Abs(f.Path), f.Plan)
+				return format.Invalid(t.project.Abs(f.Path), f.Plan)
 			}
 			if f.Plan.ID != run.PlanID {
 				return fault.New(fault.NoPlan, "a different plan has replaced the one that this run was for")

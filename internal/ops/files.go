@@ -12,10 +12,10 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
+	"planwatchd/internal/format/andor"
+	"planwatchd/internal/format/crashproof"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/andor"
-	"planwatchd/internal/plan/crashproof"
-	"planwatchd/internal/plan/document"
 	"planwatchd/internal/text"
 	"planwatchd/internal/workspace"
 )
@@ -61,7 +61,7 @@ func (o *Ops) Format(ctx context.Context, write bool, targets ...Target) (Format
 
 func (t *tx) format(found *workspace.File, result *FormattedFile) error {
 	if !found.Plan.Valid() {
-		return document.Invalid(result.Path, found.Plan)
+		return format.Invalid(result.Path, found.Plan)
 	}
 	f, err := t.load(Target{t.project.Root, found.Path})
 	if err != nil {
@@ -97,14 +97,14 @@ type Filed struct {
 }
 
 // NewPlan writes a plan from the template. A finished AND/OR plan in its way is archived first.
-func (o *Ops) NewPlan(ctx context.Context, root string, caller Caller, title string, format plan.Format) (filed Filed, err error) {
+func (o *Ops) NewPlan(ctx context.Context, root string, caller Caller, title string, kind plan.Format) (filed Filed, err error) {
 	title = text.Line(title, 200)
 	filed.Warnings, err = o.transact(ctx, root, explicit, func(t *tx) error {
 		path, src := plan.AndOrFile, andor.New(title, t.now)
-		if format == plan.CrashProof {
+		if kind == plan.CrashProof {
 			path, src = t.freeCrashProof(title)
 		}
-		if doc := document.Parse(format, []byte(src)); title == "" || !doc.Plan.Valid() {
+		if doc := format.Parse(kind, []byte(src)); title == "" || !doc.Plan.Valid() {
 			return fault.New(fault.Usage, "cannot use %s as a title", text.Quote(title, 60)).WithHint("give a few plain words, without a status in brackets")
 		}
 		if t.project.Exists(path) {
@@ -125,7 +125,7 @@ func (o *Ops) NewPlan(ctx context.Context, root string, caller Caller, title str
 		filed.Path = t.project.Abs(path)
 		return nil
 	})
-	if err == nil && format == plan.AndOr {
+	if err == nil && kind == plan.AndOr {
 		filed.Ignore = o.UnignoredFiles(ctx, root)
 	}
 	return filed, err

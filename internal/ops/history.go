@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 	"planwatchd/internal/store"
 	"planwatchd/internal/text"
 	"planwatchd/internal/workspace"
@@ -43,9 +43,9 @@ func past(version, path string, at time.Time, p *plan.Plan) Past {
 	return Past{Version: version, Path: path, Time: at, Title: p.Title, Status: p.Status, Valid: p.Valid(), Progress: p.Progress()}
 }
 
-func parseVersion(path string, data []byte) *document.Document {
-	format, _ := document.Detect(path, data, true)
-	return document.Parse(format, data)
+func parseVersion(path string, data []byte) *format.Document {
+	kind, _ := format.Detect(path, data, true)
+	return format.Parse(kind, data)
 }
 
 // History lists what the root's plans have been. With a version it shows only that one.
@@ -177,7 +177,7 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 	return r, err
 }
 
-func (t *tx) overwrite(f *workspace.File, doc *document.Document) error {
+func (t *tx) overwrite(f *workspace.File, doc *format.Document) error {
 	if run := t.liveRun(t.project.Root, f.Path); run != nil {
 		return StillRunning(run.ID)
 	}

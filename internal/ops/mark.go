@@ -8,6 +8,7 @@ import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/proc"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/store"
 	"planwatchd/internal/view"
@@ -110,7 +111,7 @@ func (o *Ops) release(ctx context.Context, root, path string, action *plan.Node)
 	}
 	woken := false
 	_, err := o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
-		if woken = run.State == store.Running && run.Process.Alive(); woken {
+		if woken = run.State == store.Running && proc.Alive(run.Process); woken {
 			return false
 		}
 		run.WaitsAt, run.Finished = "", slices.DeleteFunc(run.Finished, func(id string) bool { return action != nil && id == action.ID })

@@ -7,6 +7,7 @@ import (
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
@@ -17,7 +18,7 @@ type Caller struct {
 	// Session is the one that its environment names, if any.
 	Session store.Session
 	// Ancestors are the processes above it, nearest first.
-	Ancestors []proc.ID
+	Ancestors []procid.ID
 	// LongLived marks a server, whose environment may name a session that has since been cleared.
 	LongLived bool
 }
@@ -88,7 +89,7 @@ func (t *tx) countRecovery(next *plan.Plan) {
 
 func presence(record *store.Record) recovery.Presence {
 	switch {
-	case record.Owner != nil && record.Owner.Process.Alive():
+	case record.Owner != nil && proc.Alive(record.Owner.Process):
 		return recovery.Alive
 	case record.Orphaned || record.Owner != nil && record.Owner.Process.Known():
 		return recovery.Gone

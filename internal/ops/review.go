@@ -18,7 +18,7 @@ func (o *Ops) Review(run *store.Run) bool {
 	switch {
 	case !run.Active():
 	case run.State == store.Running:
-		if run.Process.Alive() {
+		if proc.Alive(run.Process) {
 			break
 		}
 		// It may have ended in good order since its record was read.
@@ -40,7 +40,7 @@ func (o *Ops) reviewResting(run *store.Run) {
 	end := func(state store.RunState, message string) {
 		run.State, run.Node, run.Message, run.Hint = state, "", message, ""
 	}
-	project, held := o.Project(run.Root), !run.Holder.Alive()
+	project, held := o.Project(run.Root), !proc.Alive(run.Holder)
 	f, err := project.Open(run.Plan, nil)
 	switch {
 	case err != nil || f.Plan.Valid() && f.Plan.ID != run.PlanID:
@@ -83,7 +83,7 @@ func (o *Ops) fate(run *store.Run, f *workspace.File) (state store.RunState, mes
 // Reap ends what a dead run left running, and only then records it as interrupted.
 func (o *Ops) Reap(ctx context.Context, id int) (*store.Run, error) {
 	run, err := o.Store.Run(id)
-	if err != nil || run.State != store.Running || run.Process.Alive() {
+	if err != nil || run.State != store.Running || proc.Alive(run.Process) {
 		return run, err
 	}
 	for _, leader := range o.Store.Groups(id) {

@@ -68,7 +68,7 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (run *store.Run, err err
 		switch {
 		case !old.Active() || old.Plan != run.Plan:
 		case old.State == store.Running:
-			if same && old.Process.Alive() && !s.Foreground && old.Grant.Includes(run.Grant) {
+			if same && proc.Alive(old.Process) && !s.Foreground && old.Grant.Includes(run.Grant) {
 				old.Holder = run.Holder // it may have outlived the daemon that started it
 				return old, o.Store.SaveRun(old, o.Now())
 			}
@@ -93,7 +93,7 @@ func (o *Ops) stored(root string) []*store.Run {
 // liveRun returns the run that is executing the plan at path, or nil.
 func (o *Ops) liveRun(root, path string) *store.Run {
 	run, err := o.Store.Run(o.Store.Root(root).LastRun())
-	if err != nil || run.Root != root || run.Plan != path || run.State != store.Running || !run.Process.Alive() {
+	if err != nil || run.Root != root || run.Plan != path || run.State != store.Running || !proc.Alive(run.Process) {
 		return nil
 	}
 	return run

@@ -13,6 +13,7 @@ import (
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
 )
@@ -35,7 +36,7 @@ func project(t *testing.T, planText string) (o *ops.Ops, root string) {
 }
 
 // claimed returns a queued run that a process has just taken, and that has executed the plan's one action before.
-func claimed(t *testing.T, process proc.ID) (*ops.Ops, *store.Run) {
+func claimed(t *testing.T, process procid.ID) (*ops.Ops, *store.Run) {
 	t.Helper()
 	o, root := project(t, started)
 	must(t, o.ApproveAlways(t.Context(), root))
@@ -87,7 +88,7 @@ func TestCancelEndsARunThatWasAboutToWait(t *testing.T) {
 	}()
 	said.Scan()
 	_, err = o.UpdateRun(t.Context(), run.ID, func(run *store.Run) bool {
-		run.State, run.Process, run.WaitsAt = store.Waiting, proc.ID{}, "in_progress 1.1 true"
+		run.State, run.Process, run.WaitsAt = store.Waiting, procid.ID{}, "in_progress 1.1 true"
 		return true
 	})
 	if info := <-cancelled; err != nil || info.State != store.Cancelled {
@@ -103,7 +104,7 @@ func TestEnqueuingARunThatOutlivedItsDaemonHandsItToTheNewOne(t *testing.T) {
 	must(t, err)
 	saved, err := o.Store.Run(run.ID)
 	must(t, err)
-	if again.ID != run.ID || saved.State != store.Running || !saved.Holder.Alive() {
+	if again.ID != run.ID || saved.State != store.Running || !proc.Alive(saved.Holder) {
 		t.Errorf("got run %d, and the record %+v", again.ID, saved)
 	}
 }

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
+	"planwatchd/internal/proc"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/store"
@@ -113,7 +114,7 @@ func (t *tx) tendable(v Visit) (files []*workspace.File) {
 func (t *tx) tend(f *workspace.File, since time.Time, result *Tended) error {
 	record := t.ledger.Plans[f.Path]
 	settle := t.Config.Settle
-	if record.Owner != nil && t.state.MidTurn(record.Owner.ID) && record.Owner.Process.Alive() {
+	if record.Owner != nil && t.state.MidTurn(record.Owner.ID) && proc.Alive(record.Owner.Process) {
 		settle = max(settle, longestTurn)
 	}
 	spelled, settledDoc, err := t.normalForms(f)
@@ -139,7 +140,7 @@ func (t *tx) tend(f *workspace.File, since time.Time, result *Tended) error {
 }
 
 // normalForms returns the plan after the first stage of normalizing, and after both.
-func (t *tx) normalForms(f *workspace.File) (spelled, settled *document.Document, err error) {
+func (t *tx) normalForms(f *workspace.File) (spelled, settled *format.Document, err error) {
 	if !t.Config.Normalize {
 		return f.Document, f.Document, nil
 	}
@@ -150,7 +151,7 @@ func (t *tx) normalForms(f *workspace.File) (spelled, settled *document.Document
 	return spelled, settled, err
 }
 
-func normalForm(doc *document.Document) (*document.Document, error) {
+func normalForm(doc *format.Document) (*format.Document, error) {
 	return doc.Rewrite(engine.Settle(doc.Plan), plan.Stages{Spelling: true, Consequences: true})
 }
 
@@ -176,7 +177,7 @@ func (t *tx) mayTouch(f *workspace.File, result *Tended) (bool, error) {
 }
 
 // normalize writes a normal form of the plan, if it may. Our tidying is no sign of life.
-func (t *tx) normalize(f *workspace.File, doc *document.Document, result *Tended) (bool, error) {
+func (t *tx) normalize(f *workspace.File, doc *format.Document, result *Tended) (bool, error) {
 	if may, err := t.mayTouch(f, result); !may {
 		return false, err
 	}
@@ -192,7 +193,7 @@ func (t *tx) normalize(f *workspace.File, doc *document.Document, result *Tended
 }
 
 // conclude writes the consequences, then archives a completed plan.
-func (t *tx) conclude(f *workspace.File, doc *document.Document, result *Tended) error {
+func (t *tx) conclude(f *workspace.File, doc *format.Document, result *Tended) error {
 	if doc != f.Document {
 		if _, err := t.normalize(f, doc, result); err != nil {
 			return err

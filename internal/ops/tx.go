@@ -10,8 +10,8 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
@@ -164,7 +164,7 @@ func (t *tx) load(target Target) (*workspace.File, error) {
 		return nil, err
 	}
 	if t.observe(f); !f.Plan.Valid() {
-		return nil, document.Invalid(t.project.Abs(f.Path), f.Plan)
+		return nil, format.Invalid(t.project.Abs(f.Path), f.Plan)
 	}
 	return f, nil
 }
@@ -184,7 +184,7 @@ func (t *tx) write(f *workspace.File, next *plan.Plan, stages plan.Stages) (bool
 }
 
 // replace puts another version in the file. The journal holds the old one durably first.
-func (t *tx) replace(f *workspace.File, doc *document.Document) error {
+func (t *tx) replace(f *workspace.File, doc *format.Document) error {
 	end, err := t.state.BeginWrite(store.Write{Path: f.Path, Old: f.Data, New: doc.Data})
 	if t.keep(err); err == nil {
 		defer end()

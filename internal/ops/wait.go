@@ -7,6 +7,7 @@ import (
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/store"
 )
 
@@ -43,10 +44,10 @@ func (o *Ops) follow(ctx context.Context, root string, id int, look func(*store.
 
 // Cancel stops a run, and returns once its command has ended. Cancelling one that is over is harmless.
 func (o *Ops) Cancel(ctx context.Context, root string, id int) (store.RunInfo, error) {
-	var signalled proc.ID
+	var signalled procid.ID
 	stop := func(run *store.Run) bool {
 		if run.State == store.Running {
-			if run.Process != signalled && run.Process.Alive() {
+			if run.Process != signalled && proc.Alive(run.Process) {
 				signalled = run.Process
 				_ = syscall.Kill(run.Process.PID, syscall.SIGTERM) // the next look shows whether it worked
 			}

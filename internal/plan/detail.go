@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 )
 
 // Detail is the key of a line under an action or step.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/text"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 )
 
 // StateWord reads a word for a node's or step's state, in any letter case.

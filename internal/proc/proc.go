@@ -6,18 +6,13 @@ import (
 	"os"
 	"syscall"
 	"time"
-)
 
-// ID names one process for all time. The zero ID names none.
-type ID struct {
-	PID   int    `json:"pid"`
-	Start int64  `json:"start"` // in the system's own unit
-	Boot  string `json:"boot"`
-}
+	"planwatchd/internal/proc/procid"
+)
 
 // Process is a living process.
 type Process struct {
-	ID
+	procid.ID
 	Name   string
 	Parent int
 }
@@ -39,19 +34,16 @@ func Find(pid int) (Process, bool) {
 }
 
 // Identify returns the ID of a pid, which may have exited but not been waited for.
-func Identify(pid int) ID {
+func Identify(pid int) procid.ID {
 	s, _ := lookup(pid)
 	return s.ID
 }
 
 // Self returns the ID of this process.
-func Self() ID { return Identify(os.Getpid()) }
-
-// Known reports whether id names a process at all.
-func (id ID) Known() bool { return id.PID > 0 }
+func Self() procid.ID { return Identify(os.Getpid()) }
 
 // Alive reports whether that very process still runs.
-func (id ID) Alive() bool {
+func Alive(id procid.ID) bool {
 	p, ok := Find(id.PID)
 	return ok && p.ID == id
 }
@@ -69,7 +61,7 @@ func Ancestors(yield func(Process) bool) {
 
 // EndGroup ends the process group that leader began: TERM, and KILL for what
 // is left after the grace period. It returns once the group is gone.
-func EndGroup(leader ID, grace time.Duration) {
+func EndGroup(leader procid.ID, grace time.Duration) {
 	// A pid is not reused while its group has members. So if another process
 	// has it now, or the machine has restarted, the group is long gone.
 	if now := Identify(leader.PID); leader.PID <= 1 || leader.Boot != bootID() || now.Known() && now != leader {

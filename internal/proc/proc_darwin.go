@@ -5,6 +5,8 @@ import (
 	"sync"
 	"syscall"
 
+	"planwatchd/internal/proc/procid"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -21,7 +23,7 @@ func lookup(pid int) (status, bool) {
 		return status{}, false
 	}
 	s := status{group: int(info.Eproc.Pgid), zombie: info.Proc.P_stat == zombie}
-	s.ID = ID{PID: pid, Start: info.Proc.P_starttime.Nano(), Boot: bootID()}
+	s.ID = procid.ID{PID: pid, Start: info.Proc.P_starttime.Nano(), Boot: bootID()}
 	s.Name, s.Parent = unix.ByteSliceToString(info.Proc.P_comm[:]), int(info.Eproc.Ppid)
 	return s, true
 }

@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"testing"
 	"time"
+
+	"planwatchd/internal/proc/procid"
 )
 
 // start also returns a function that reads all that the shell printed.
@@ -33,12 +35,12 @@ func TestNeitherAReusedPidNorARebootPassesForTheProcess(t *testing.T) {
 	reused, rebooted := sh.ID, sh.ID
 	reused.Start--
 	rebooted.Boot = "another boot"
-	for _, other := range []ID{reused, rebooted, {}} {
-		if EndGroup(other, time.Second); other.Alive() || !sh.ID.Alive() {
+	for _, other := range []procid.ID{reused, rebooted, {}} {
+		if EndGroup(other, time.Second); Alive(other) || !Alive(sh.ID) {
 			t.Errorf("%+v was taken for %+v", other, sh.ID)
 		}
 	}
-	if EndGroup(sh.ID, time.Minute); sh.ID.Alive() { // a zombie until the Wait below
+	if EndGroup(sh.ID, time.Minute); Alive(sh.ID) { // a zombie until the Wait below
 		t.Error("it lives on")
 	}
 	if state, err := sh.Wait(); err != nil || state.Exited() {

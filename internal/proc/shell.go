@@ -1,6 +1,10 @@
 package proc
 
-import "os"
+import (
+	"os"
+
+	"planwatchd/internal/proc/procid"
+)
 
 // awaitGate shares the command's first line, so that the shell's messages give the right line numbers.
 const awaitGate = "read -r _ <&3 || exit; exec 3<&-; "
@@ -9,7 +13,7 @@ const awaitGate = "read -r _ <&3 || exit; exec 3<&-; "
 // Its command waits for Begin, and never runs if this process dies first. So
 // there is time to note the ID of a group before it has anything to leave behind.
 type Shell struct {
-	ID      ID
+	ID      procid.ID
 	process *os.Process
 	gate    *os.File
 }

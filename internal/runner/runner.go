@@ -19,6 +19,7 @@ import (
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/store"
 )
@@ -107,7 +108,7 @@ func withRunLock(ctx context.Context, o *ops.Ops, root string, env []string, obs
 	return o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
 		run.State, run.Node, run.Message, run.Hint = end.state, end.node, end.message, end.hint
 		run.Finished = slices.Compact(slices.Sorted(slices.Values(end.finished)))
-		run.WaitsAt, run.PlanFailed, run.Process = end.waitsAt, end.planFailed, proc.ID{}
+		run.WaitsAt, run.PlanFailed, run.Process = end.waitsAt, end.planFailed, procid.ID{}
 		return true
 	})
 }

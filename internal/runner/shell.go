@@ -14,6 +14,7 @@ import (
 
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/store"
 )
 
@@ -25,7 +26,7 @@ type shell struct {
 	log      *runLog
 	note     store.GroupNote
 	null     *os.File
-	groups   []proc.ID // of the turn's commands, since a Run: may leave a server for its Verify:
+	groups   []procid.ID // of the turn's commands, since a Run: may leave a server for its Verify:
 	copying  sync.WaitGroup
 	open     []*os.File // pipes that a background process still holds
 }
@@ -128,7 +129,7 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 // endTurn lets go of whatever the turn's commands have left running.
 func (sh *shell) endTurn() { sh.setGroups(nil) }
 
-func (sh *shell) setGroups(leaders []proc.ID) {
+func (sh *shell) setGroups(leaders []procid.ID) {
 	sh.groups = leaders
 	_ = sh.note.Set(leaders) // without the note, only a killed run's leftovers go unseen
 }

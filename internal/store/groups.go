@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 )
 
 // GroupNote tells whoever finds a run dead which process groups it left behind.
@@ -19,7 +19,7 @@ func (s Store) OpenGroupNote(id int) (GroupNote, error) {
 }
 
 // Set replaces the noted leaders in one write. A line of zeros ends the list.
-func (n GroupNote) Set(leaders []proc.ID) error {
+func (n GroupNote) Set(leaders []procid.ID) error {
 	var lines []byte
 	for _, leader := range leaders {
 		lines = fmt.Appendf(lines, "%d %d %s\n", leader.PID, leader.Start, leader.Boot)
@@ -32,10 +32,10 @@ func (n GroupNote) Set(leaders []proc.ID) error {
 func (n GroupNote) Close() error { return n.file.Close() }
 
 // Groups returns the leaders that a run's note names.
-func (s Store) Groups(id int) (leaders []proc.ID) {
+func (s Store) Groups(id int) (leaders []procid.ID) {
 	data, _ := os.ReadFile(s.logFile(id, ".group")) // without a note, no command has begun
 	for line := range bytes.Lines(data) {
-		var leader proc.ID
+		var leader procid.ID
 		if _, _ = fmt.Sscan(string(line), &leader.PID, &leader.Start, &leader.Boot); !leader.Known() {
 			break
 		}

@@ -8,7 +8,7 @@ import (
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 )
 
 // Ledger is what is known about the plans of one root.
@@ -28,9 +28,9 @@ type Ledger struct {
 
 // Session is one conversation with an agent. The zero value is a person at a shell.
 type Session struct {
-	ID      string  `json:"id"`
-	Agent   string  `json:"agent,omitempty"`
-	Process proc.ID `json:"process,omitzero"`
+	ID      string    `json:"id"`
+	Agent   string    `json:"agent,omitempty"`
+	Process procid.ID `json:"process,omitzero"`
 }
 
 // Record is what is known about the plan at one path. A different plan at that

@@ -13,7 +13,7 @@ import (
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/safefile"
 )
 
@@ -47,8 +47,8 @@ type RunInfo struct {
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
 	// Foreground marks a run in someone's terminal, which the queue leaves alone.
-	Foreground bool    `json:"foreground"`
-	Process    proc.ID `json:"process,omitzero"`
+	Foreground bool      `json:"foreground"`
+	Process    procid.ID `json:"process,omitzero"`
 }
 
 // Run is one execution of a plan. Its environment is never part of it.
@@ -64,7 +64,7 @@ type Run struct {
 	// It does not run them again, whatever the file says later.
 	Finished  []string  `json:"finished,omitempty"`
 	Submitted time.Time `json:"submitted,omitzero"` // last, since enqueuing again keeps the id
-	Holder    proc.ID   `json:"holder,omitzero"`    // the daemon that has the environment in memory
+	Holder    procid.ID `json:"holder,omitzero"`    // the daemon that has the environment in memory
 	WaitsAt   string    `json:"waits_at,omitempty"` // changes when the plan needs something else
 	// PlanFailed says that the plan itself failed, which is notified for the plan and not for the run.
 	PlanFailed bool   `json:"plan_failed,omitempty"`

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
-	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 )
 
 func must(t *testing.T, err error) {
@@ -38,7 +38,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	}
 	_, data, err := versions[0].Read()
 	must(t, err)
-	p, record := document.Parse(plan.AndOr, data).Plan, ledger.Plans[plan.AndOrFile]
+	p, record := format.Parse(plan.AndOr, data).Plan, ledger.Plans[plan.AndOrFile]
 	if record.Version != Sum(data) || record.Owner.ID != "session-1" || record.Last.Finished != 3 || !record.Grant.Covers(root, p) {
 		t.Errorf("record %+v", record)
 	}
@@ -58,8 +58,8 @@ func TestAGroupNoteForgetsWhatALongerOneSaid(t *testing.T) {
 	note, err := s.OpenGroupNote(1)
 	must(t, err)
 	defer note.Close()
-	long, short := proc.ID{PID: 123456, Start: 987654321, Boot: "a-boot"}, proc.ID{PID: 7, Start: 1, Boot: "b"}
-	for _, want := range [][]proc.ID{{long, long}, {short}, nil, {short, long}} {
+	long, short := procid.ID{PID: 123456, Start: 987654321, Boot: "a-boot"}, procid.ID{PID: 7, Start: 1, Boot: "b"}
+	for _, want := range [][]procid.ID{{long, long}, {short}, nil, {short, long}} {
 		if must(t, note.Set(want)); !slices.Equal(s.Groups(1), want) {
 			t.Errorf("got %v, want %v", s.Groups(1), want)
 		}

@@ -14,14 +14,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 	"planwatchd/internal/safefile"
 )
 
 // File is a plan as it was read from the disk.
 type File struct {
-	*document.Document
+	*format.Document
 	Path    string // in the root
 	ModTime time.Time
 	target  string // absolute, with symlinks resolved
@@ -149,19 +149,19 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 	}
 }
 
-func unreadable(err error) *document.Document {
+func unreadable(err error) *format.Document {
 	message := err.Error()
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		message = pathErr.Err.Error()
 	}
-	return document.Refuse(plan.AndOr, plan.Unreadable, "cannot read the plan: "+message, "make it a readable, regular file inside the project")
+	return format.Refuse(plan.AndOr, plan.Unreadable, "cannot read the plan: "+message, "make it a readable, regular file inside the project")
 }
 
 // load reads a file, and returns nil if it is no plan. It reads little of a
 // file that cannot be one, and does not parse again what known already holds.
 func load(path, target string, named bool, known *File) (*File, error) {
 	if !named && filepath.Base(path) != plan.AndOrFile {
-		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !document.MayBeCrashProof(head) {
+		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !format.MayBeCrashProof(head) {
 			return nil, err
 		}
 	}
@@ -176,13 +176,13 @@ func load(path, target string, named bool, known *File) (*File, error) {
 	if known != nil && known.target == target && bytes.Equal(known.Data, data) {
 		return known, nil
 	}
-	format, isPlan := document.Detect(path, data, named)
+	kind, isPlan := format.Detect(path, data, named)
 	if !isPlan {
 		return nil, nil
 	}
-	f := &File{Path: path, ModTime: info.ModTime(), target: target, Document: document.TooLarge(format)}
+	f := &File{Path: path, ModTime: info.ModTime(), target: target, Document: format.TooLarge(kind)}
 	if !tooLarge {
-		f.Document = document.Parse(format, data)
+		f.Document = format.Parse(kind, data)
 	}
 	return f, nil
 }

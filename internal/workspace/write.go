@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 	"planwatchd/internal/safefile"
 )
 
@@ -20,7 +20,7 @@ func (p Project) Lock(ctx context.Context) (*safefile.Lock, error) {
 // safefile.ErrChanged if the file is no longer what was read. keep is given any
 // edit that the write had to move out of the way. With contended, lines that
 // were appended since are no such change, so a busy appender cannot starve us.
-func (p Project) Write(ctx context.Context, f *File, next *document.Document, contended bool, keep func([]byte) error) error {
+func (p Project) Write(ctx context.Context, f *File, next *format.Document, contended bool, keep func([]byte) error) error {
 	replace := safefile.Replace
 	if contended {
 		replace = safefile.ReplaceStart

@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"time"
 
+	"planwatchd/internal/proc"
 	"planwatchd/internal/store"
 	"planwatchd/tools/internal/rig"
 )
@@ -22,7 +23,7 @@ const (
 func (t *trial) strike(ctx context.Context, r store.RunInfo) error {
 	v := []victim{theDaemon, theRun, both}[t.random.IntN(3)]
 	if r.State == store.Running {
-		if err := t.aim(ctx, r); err != nil || !r.Process.Alive() {
+		if err := t.aim(ctx, r); err != nil || !proc.Alive(r.Process) {
 			return err
 		}
 	} else if v != theDaemon {
@@ -37,11 +38,11 @@ func (t *trial) strike(ctx context.Context, r store.RunInfo) error {
 		t.daemon.Kill()
 	}
 	if v != theDaemon {
-		if err := rig.Await(ctx, "the killed run to end", patience, func() (bool, error) { return !r.Process.Alive(), nil }); err != nil {
+		if err := rig.Await(ctx, "the killed run to end", patience, func() (bool, error) { return !proc.Alive(r.Process), nil }); err != nil {
 			return err
 		}
 	}
-	hit := v == theDaemon && r.Process.Alive()
+	hit := v == theDaemon && proc.Alive(r.Process)
 	if v != theRun {
 		if err := t.restart(); err != nil {
 			return err
@@ -66,7 +67,7 @@ func (t *trial) aim(ctx context.Context, r store.RunInfo) error {
 	target := min(len(witnessed.effects())+t.random.IntN(reach), len(t.expected.effects))
 	err = rig.Await(ctx, "the run to get on", patience, func() (bool, error) {
 		witnessed, err := readWitness(t.witness)
-		return len(witnessed.effects()) >= target || !r.Process.Alive(), err
+		return len(witnessed.effects()) >= target || !proc.Alive(r.Process), err
 	})
 	if err != nil {
 		return err

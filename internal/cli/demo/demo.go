@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/config"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/term"
 	"planwatchd/internal/workspace"
 )
 

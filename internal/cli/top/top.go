@@ -9,9 +9,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/store"
-	"planwatchd/internal/term"
 	"planwatchd/internal/view"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )

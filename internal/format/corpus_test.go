@@ -1,4 +1,4 @@
-package document_test
+package format_test
 
 import (
 	"encoding/json"
@@ -11,8 +11,8 @@ import (
 	"unicode/utf16"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 )
 
 var (
@@ -65,16 +65,16 @@ func read(t testing.TB, path string) []byte {
 	return data
 }
 
-func parse(t testing.TB, data []byte) *document.Document {
+func parse(t testing.TB, data []byte) *format.Document {
 	t.Helper()
-	format, ok := document.Detect("plan.md", data, true)
+	kind, ok := format.Detect("plan.md", data, true)
 	if !ok {
 		t.Fatalf("not recognised as a plan:\n%s", data)
 	}
-	return document.Parse(format, data)
+	return format.Parse(kind, data)
 }
 
-func valid(t testing.TB, data []byte) *document.Document {
+func valid(t testing.TB, data []byte) *format.Document {
 	t.Helper()
 	doc := parse(t, data)
 	if !doc.Plan.Valid() {
@@ -83,7 +83,7 @@ func valid(t testing.TB, data []byte) *document.Document {
 	return doc
 }
 
-func normalize(t testing.TB, doc *document.Document) *document.Document {
+func normalize(t testing.TB, doc *format.Document) *format.Document {
 	t.Helper()
 	after, err := doc.Rewrite(engine.Settle(doc.Plan), both)
 	if err != nil {
@@ -135,7 +135,7 @@ func TestCorpusReadsAsExpectedBeforeAndAfterNormalizing(t *testing.T) {
 			t.Run(filepath.Base(path)+"/"+name, func(t *testing.T) {
 				doc := valid(t, save(src))
 				after := normalize(t, doc)
-				for _, d := range []*document.Document{doc, after} {
+				for _, d := range []*format.Document{doc, after} {
 					if got := readingOf(d.Plan); !reflect.DeepEqual(got, want) {
 						t.Errorf("read as\n%+v, want\n%+v\n%s", got, want, d.Data)
 					}
@@ -164,8 +164,8 @@ func TestInvalidCorpusIsRefusedAtTheRightLine(t *testing.T) {
 
 func TestTemplatesAndQuotationsAreNotPlans(t *testing.T) {
 	for _, name := range []string{"how-we-plan.md", "plan-template.md"} {
-		if format, ok := document.Detect(name, read(t, "testdata/corpus/ignored/"+name), true); ok {
-			t.Errorf("%s was taken for a plan of format %s", name, format)
+		if kind, ok := format.Detect(name, read(t, "testdata/corpus/ignored/"+name), true); ok {
+			t.Errorf("%s was taken for a plan of format %s", name, kind)
 		}
 	}
 }

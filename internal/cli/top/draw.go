@@ -10,10 +10,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/store"
-	"planwatchd/internal/term"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )

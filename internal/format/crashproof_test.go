@@ -1,4 +1,4 @@
-package document_test
+package format_test
 
 import (
 	"fmt"

@@ -3,7 +3,7 @@ package andor
 import (
 	"strings"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )

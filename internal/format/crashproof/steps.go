@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 )
 

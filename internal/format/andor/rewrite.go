@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )

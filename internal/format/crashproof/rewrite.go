@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 )
 

@@ -1,4 +1,4 @@
-package document_test
+package format_test
 
 import (
 	"slices"
@@ -8,9 +8,9 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 	"planwatchd/internal/text"
 )
 
@@ -23,7 +23,7 @@ func FuzzAndOr(f *testing.F) {
 
 func FuzzCrashProof(f *testing.F) { fuzz(f, plan.CrashProof, "crash-", stepLayouts) }
 
-func fuzz(f *testing.F, format plan.Format, prefix string, layouts map[string]string) {
+func fuzz(f *testing.F, kind plan.Format, prefix string, layouts map[string]string) {
 	for _, path := range corpus(f) {
 		if strings.Contains(path, prefix) {
 			f.Add(read(f, path))
@@ -33,8 +33,8 @@ func fuzz(f *testing.F, format plan.Format, prefix string, layouts map[string]st
 		f.Add([]byte(src))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		document.Detect("plan.md", data, true)
-		doc := document.Parse(format, data)
+		format.Detect("plan.md", data, true)
+		doc := format.Parse(kind, data)
 		if !doc.Plan.Valid() {
 			return
 		}
@@ -53,16 +53,16 @@ func fuzz(f *testing.F, format plan.Format, prefix string, layouts map[string]st
 
 // checkRewrite accepts a refusal, which changes nothing. Otherwise the result
 // must keep the meaning, be a fixed point, and keep every line of prose.
-func checkRewrite(t *testing.T, doc *document.Document, next *plan.Plan, stages plan.Stages, settle func(*plan.Plan) *plan.Plan) {
+func checkRewrite(t *testing.T, doc *format.Document, next *plan.Plan, stages plan.Stages, settle func(*plan.Plan) *plan.Plan) {
 	t.Helper()
 	after, err := doc.Rewrite(next, stages)
 	if fault.Is(err, fault.InvalidPlan) {
 		return
 	}
-	if line, differs := document.Differ(next, document.Parse(next.Format, after.Data).Plan); differs {
+	if line, differs := format.Differ(next, format.Parse(next.Format, after.Data).Plan); differs {
 		t.Fatalf("the meaning changed at line %d:\n%q", line, after.Data)
 	}
-	reread := document.Parse(next.Format, after.Data)
+	reread := format.Parse(next.Format, after.Data)
 	if again, err := reread.Rewrite(settle(reread.Plan), stages); err != nil || again != reread {
 		t.Fatalf("not idempotent (%v):\n%q", err, after.Data)
 	}
@@ -77,7 +77,7 @@ func checkRewrite(t *testing.T, doc *document.Document, next *plan.Plan, stages 
 }
 
 // proseOf returns the lines that no rewrite has a reason to edit. Only their margin may move.
-func proseOf(doc *document.Document) []string {
+func proseOf(doc *format.Document) []string {
 	src, _, _ := text.Decode(doc.Data)
 	ours := map[int]bool{}
 	for _, n := range doc.Plan.Nodes {

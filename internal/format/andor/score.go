@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 )
 

@@ -1,4 +1,4 @@
-package document_test
+package format_test
 
 import (
 	"fmt"
@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/document"
 )
 
 const header = "# AND/OR Plan: T\nGenerated: 2026-01-01\nStatus: in_progress\n\n## Tree\n\n" // the tree begins on line 7
@@ -138,11 +138,11 @@ type refusal struct {
 	code      plan.Code
 }
 
-func checkRefusals(t *testing.T, format plan.Format, cases []refusal) {
+func checkRefusals(t *testing.T, kind plan.Format, cases []refusal) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			ds := document.Parse(format, []byte(c.src)).Plan.Diagnostics
+			ds := format.Parse(kind, []byte(c.src)).Plan.Diagnostics
 			got, _ := ds.FirstError()
 			if got.Line != c.line || got.Code != c.code || got.Hint == "" || len(got.Message) > 200 || len(ds) > plan.MaxDiagnostics {
 				t.Errorf("got %+v, want %s on line %d", ds, c.code, c.line)

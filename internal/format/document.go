@@ -1,6 +1,6 @@
-// Package document turns the bytes of a plan file of either format into a
+// Package format turns the bytes of a plan file of either format into a
 // plan, and a changed plan back into bytes. It does no I/O.
-package document
+package format
 
 import (
 	"bytes"
@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"planwatchd/internal/fault"
-	"planwatchd/internal/markdown"
+	"planwatchd/internal/format/andor"
+	"planwatchd/internal/format/crashproof"
+	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/plan/andor"
-	"planwatchd/internal/plan/crashproof"
 	"planwatchd/internal/text"
 )
 

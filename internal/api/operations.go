@@ -105,7 +105,7 @@ func Operations() []Operation {
 			}),
 		define("mark", "Record an action's or step's outcome. Returns what is next; archives a completed plan.", writes,
 			func(ctx context.Context, b Backend, t ops.Target, p markParams) (ops.Advice, error) {
-				return b.Ops.Mark(ctx, t, b.Caller, engine.Event{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason})
+				return b.Ops.Mark(ctx, t, b.Caller, engine.Mark{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason})
 			}),
 		define("retry", "Reopen a failed plan, blocked step or interrupted action.", writes,
 			func(ctx context.Context, b Backend, t ops.Target, _ Place) (ops.Advice, error) {

@@ -35,7 +35,7 @@ func (a *app) completeMark(cmd *cobra.Command, args []string, _ string) (ids []c
 	}
 	v, _ := c.ops.Status(c.target) // without a plan there is nothing to offer
 	for _, n := range v.Rows() {
-		if n.Type == plan.Action && (n.Status.Open() || n.Status == plan.Blocked || n.Cleanup == plan.CleanupPending) {
+		if n.Type == plan.Action && (n.Status.Open() || n.Status == plan.Blocked || n.RollbackState == plan.RollbackPending) {
 			ids = append(ids, cobra.CompletionWithDesc(n.ID, text.Line(n.Text, 60)))
 		}
 	}

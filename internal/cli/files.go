@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/cli/term"
+	"planwatchd/internal/format"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
@@ -84,9 +85,9 @@ func (a *app) newPlan() *cobra.Command {
 		Use: "new TITLE", Short: "Start a plan from the template", Args: cobra.MinimumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		Example: "  planwatchd new \"Add request logging\"\n  planwatchd new \"Migrate billing\" --format crash-proof",
 	}
-	format := choiceFlag(cmd, "format", "the kind of plan", string(plan.AndOr), string(plan.CrashProof))
+	kind := choiceFlag(cmd, "format", "the kind of plan", words(format.Names())...)
 	return a.command(cmd, withJSON, func(c *call) error {
-		filed, err := c.ops.NewPlan(c.ctx, c.target.Root, ops.CallerFrom(os.Getenv), strings.Join(c.args, " "), plan.Format(format.value))
+		filed, err := c.ops.NewPlan(c.ctx, c.target.Root, ops.CallerFrom(os.Getenv), strings.Join(c.args, " "), plan.FormatName(kind.value))
 		if c.warn(filed.Warnings...); err != nil {
 			return err
 		}

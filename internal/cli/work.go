@@ -52,7 +52,7 @@ rolled-back or rollback-failed for work in a failed alternative.`,
 	}
 	reason := cmd.Flags().String("reason", "", "why it failed, is blocked or is skipped")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		event := engine.Event{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason}
+		event := engine.Mark{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason}
 		return c.advise(c.ops.Mark(c.ctx, c.target, ops.CallerFrom(os.Getenv), event))
 	})
 }

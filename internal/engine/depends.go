@@ -15,25 +15,27 @@ type Lookup func(id string) *plan.Plan
 // with those about depends-on added.
 func Dependencies(p *plan.Plan, lookup Lookup) (unmet []string, ds plan.Diagnostics) {
 	ds = slices.Clone(p.Diagnostics)
-	for _, id := range p.Steps.DependsOn {
+	for _, id := range p.StepList.DependsOn {
 		other := lookup(id)
 		if other == nil {
-			ds.Warn(p.Steps.DependsOnLine, plan.UnknownDependency, "depends-on names "+plan.Excerpt(id)+", which is not in this project or its history",
+			ds.Warn(p.StepList.DependsOnLine, plan.UnknownDependency,
+				"depends-on names "+plan.Excerpt(id)+", which is not in this project or its history",
 				"correct the id or remove it; until then the plan does not run")
 		}
-		if other == nil || !other.Valid() || Settle(other).Status != plan.StatusCompleted {
+		if other == nil || !other.Valid() || Settled(other).Status != plan.StatusCompleted {
 			unmet = append(unmet, id)
 		}
 	}
 	if cycle := pathTo(p.ID, p, lookup, map[string]bool{}); cycle != nil {
-		ds.Error(p.Steps.DependsOnLine, plan.DependencyCycle, "depends-on forms a cycle: "+text.Line(p.ID+" → "+strings.Join(cycle, " → "), 300),
+		ds.Error(p.StepList.DependsOnLine, plan.DependencyCycle,
+			"depends-on forms a cycle: "+text.Line(p.ID+" → "+strings.Join(cycle, " → "), 300),
 			"remove one of these dependencies")
 	}
 	return unmet, ds
 }
 
 func pathTo(goal string, from *plan.Plan, lookup Lookup, visited map[string]bool) []string {
-	for _, id := range from.Steps.DependsOn {
+	for _, id := range from.StepList.DependsOn {
 		if id == goal {
 			return []string{id}
 		}

@@ -9,6 +9,7 @@ import (
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/view"
 )
 
 // session works on a plan the way callers do: every change goes through the file's text.
@@ -23,7 +24,7 @@ type fataler interface {
 	Fatalf(format string, args ...any)
 }
 
-func open(t fataler, kind plan.Format, src string) *session {
+func open(t fataler, kind plan.FormatName, src string) *session {
 	t.Helper()
 	doc := format.Parse(kind, []byte(src))
 	if !doc.Plan.Valid() {
@@ -34,12 +35,12 @@ func open(t fataler, kind plan.Format, src string) *session {
 
 func tree(t fataler, body string) *session {
 	t.Helper()
-	return open(t, plan.AndOr, "# AND/OR Plan: T\nStatus: in_progress\n"+body)
+	return open(t, format.AndOr, "# AND/OR Plan: T\nStatus: in_progress\n"+body)
 }
 
-func (s *session) write(p *plan.Plan) *session {
+func (s *session) write(changes plan.Changes) *session {
 	s.t.Helper()
-	doc, err := s.doc.Rewrite(p, plan.Stages{Spelling: true, Consequences: true})
+	doc, err := s.doc.Rewrite(changes, plan.Stages{Spelling: true, Consequences: true})
 	if err != nil {
 		s.t.Fatalf("%v\n%s", err, s.doc.Data)
 	}
@@ -52,12 +53,12 @@ func (s *session) mark(events ...string) *session {
 	s.t.Helper()
 	for _, event := range events {
 		words := append(strings.SplitN(event, " ", 3), "")
-		p, said, err := engine.Apply(s.doc.Plan, engine.Event{ID: words[0], Outcome: engine.Outcome(words[1]), Reason: words[2]})
+		changes, said, err := engine.Apply(s.doc.Plan, engine.Mark{ID: words[0], Outcome: engine.Outcome(words[1]), Reason: words[2]})
 		if err != nil {
 			s.t.Fatalf("%s: %v\n%s", event, err, s.doc.Data)
 		}
-		s.write(p)
-		s.said = append(s.said, said...)
+		s.write(changes)
+		s.said = append(s.said, view.Announcements(said)...)
 	}
 	return s
 }
@@ -67,17 +68,17 @@ func (s *session) edit(old, replacement string) *session {
 	if !strings.Contains(string(s.doc.Data), old) {
 		s.t.Fatalf("no %q in\n%s", old, s.doc.Data)
 	}
-	s.doc = open(s.t, s.doc.Plan.Format, strings.Replace(string(s.doc.Data), old, replacement, 1)).doc
+	s.doc = open(s.t, s.doc.Plan.Format.Name, strings.Replace(string(s.doc.Data), old, replacement, 1)).doc
 	return s
 }
 
 func (s *session) retry() *session {
 	s.t.Helper()
-	p, changed := engine.Retry(s.doc.Plan)
-	if !changed {
+	reopening := engine.Retry(s.doc.Plan)
+	if !reopening.Found {
 		s.t.Fatalf("nothing to retry in\n%s", s.doc.Data)
 	}
-	return s.write(p)
+	return s.write(reopening.Changes)
 }
 
 func (s *session) settle() *session { return s.write(engine.Settle(s.doc.Plan)) }
@@ -85,16 +86,16 @@ func (s *session) settle() *session { return s.write(engine.Settle(s.doc.Plan)) 
 // next expects the need, then the ids to undo, "?" before each doubtful one, and the node.
 func (s *session) next(want string) *session {
 	s.t.Helper()
-	step := engine.Next(s.doc.Plan)
-	got := []string{string(step.Need)}
-	for _, n := range step.Undo {
+	pos := engine.Next(s.doc.Plan)
+	got := []string{string(pos.Need)}
+	for _, n := range pos.Rollbacks {
 		got = append(got, n.ID)
 	}
-	for _, n := range step.Doubtful {
+	for _, n := range pos.Unconfirmed {
 		got = append(got, "?"+n.ID)
 	}
-	if step.Node != nil && step.Need != engine.Undo {
-		got = append(got, step.Node.ID)
+	if pos.Node != nil && pos.Need != engine.RollBack {
+		got = append(got, pos.Node.ID)
 	}
 	if strings.Join(got, " ") != want {
 		s.t.Fatalf("next is %q, want %q in\n%s", strings.Join(got, " "), want, s.doc.Data)
@@ -119,7 +120,7 @@ func (s *session) states(want string) *session {
 
 func (s *session) refuses(id string, outcome engine.Outcome, code fault.Code) *session {
 	s.t.Helper()
-	if _, _, err := engine.Apply(s.doc.Plan, engine.Event{ID: id, Outcome: outcome}); !fault.Is(err, code) {
+	if _, _, err := engine.Apply(s.doc.Plan, engine.Mark{ID: id, Outcome: outcome}); !fault.Is(err, code) {
 		s.t.Fatalf("%s %s gave %v, want %s", id, outcome, err, code)
 	}
 	return s
@@ -205,7 +206,7 @@ func TestTheLastAlternativeIsRolledBackBeforeTheOrFails(t *testing.T) {
 		mark("1.1.1 rolled-back").states("failed FAILED FAILED FAILED FAILED PENDING")
 	const want = "✗ AND/OR plan failed.\n\nTried:\n- high: one\n- low: two\n\nBlocked on: 1.1 pick — low: two\n" +
 		"To resume after editing: change `Status: failed` to `Status: in_progress` in p.md, or run `planwatchd retry`"
-	if got := engine.FailureSummary(s.doc.Plan, "p.md"); got != want {
+	if got := view.FailureSummary(s.doc.Plan, "p.md"); got != want {
 		t.Errorf("summary:\n%s", got)
 	}
 }
@@ -311,7 +312,7 @@ func TestAPrunedChildOfAnAndIsNeitherDoneNorRun(t *testing.T) {
 }
 
 func stepList(t fataler, id, dependsOn string) *session {
-	return open(t, plan.CrashProof, "---\nplan-id: "+id+"\ncreated: x\nstatus: draft\ncheckpoint: none\ntotal-steps: 2\ndepends-on: ["+dependsOn+"]\n---\n[ ] Step 1: a\n[ ] Step 2: b\n")
+	return open(t, format.CrashProof, "---\nplan-id: "+id+"\ncreated: x\nstatus: draft\ncheckpoint: none\ntotal-steps: 2\ndepends-on: ["+dependsOn+"]\n---\n[ ] Step 1: a\n[ ] Step 2: b\n")
 }
 
 func TestAFailedStepBlocksAndThePlanStaysInProgress(t *testing.T) {
@@ -319,9 +320,15 @@ func TestAFailedStepBlocksAndThePlanStaysInProgress(t *testing.T) {
 		retry().next("action 1").mark("1 done", "2 skipped").states("completed SUCCESS SKIPPED")
 }
 
+func TestRetryReopensTheFirstStepThatIsBlockedOrCutOffAndNoOther(t *testing.T) {
+	stepList(t, "P", "").mark("1 blocked", "2 started").retry().states("in_progress PENDING IN_PROGRESS")
+	stepList(t, "P", "").mark("1 started", "2 blocked").retry().states("in_progress PENDING BLOCKED")
+	stepList(t, "P", "").mark("2 blocked").retry().states("in_progress PENDING PENDING")
+}
+
 func TestAFailedVerifyLeavesAStepInProgress(t *testing.T) {
 	s := stepList(t, "P", "")
-	p, _, err := engine.Apply(s.doc.Plan, engine.Event{ID: "1", Outcome: engine.Fail, AtVerify: true})
+	p, _, err := engine.Apply(s.doc.Plan, engine.Mark{ID: "1", Outcome: engine.Fail, AtVerify: true})
 	if err != nil {
 		t.Fatal(err)
 	}

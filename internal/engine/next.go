@@ -1,10 +1,10 @@
 // Package engine holds the depth-first AND/OR rules.
 //
-// Next says what a plan needs, and Apply returns the plan that an outcome
-// implies. Neither keeps state, does I/O or knows who is working: everything
-// they decide follows from the plan, so resuming after a crash is calling Next.
-// The caller passes valid plans, does the work, and writes what Apply returns.
-// No function changes the plan that it is given.
+// Next says what a plan needs. Apply, Retry and Settle return the changes that
+// a mark, a retry or the plan's own statuses imply. None keeps state, does I/O
+// or knows who is working: everything follows from the plan, so resuming after
+// a crash is calling Next. The caller passes valid plans, does the work, and
+// writes the changes. No function changes the plan that it is given.
 package engine
 
 import (
@@ -21,7 +21,7 @@ type Need string
 const (
 	Act        Need = "action"      // Node has not been started
 	Continue   Need = "in_progress" // Node was started and has no outcome
-	Undo       Need = "cleanup"     // the actions in Undo must be undone
+	RollBack   Need = "cleanup"     // the actions in Rollbacks must be rolled back
 	Unblock    Need = "blocked"     // Node stands in the way
 	Dependency Need = "dependency"  // another plan must complete first
 	MoreSteps  Need = "write_steps" // the plan announces steps that it does not list
@@ -30,65 +30,59 @@ const (
 	Abandoned  Need = "abandoned"   // nobody wants it any more
 )
 
-// Step is the answer of Next. Its nodes belong to Plan.
-type Step struct {
+// Position is where a plan stands and what it needs. Its nodes belong to Plan.
+type Position struct {
 	// Plan is the plan as the engine reads it: reopened if its status says so,
 	// and with every consequence drawn.
 	Plan *plan.Plan
 	Need Need
-	// Node is the action to work on. With Undo it is the one that comes
+	// Node is the action to work on. With RollBack it is the one that comes
 	// afterwards, and may be nil.
 	Node *plan.Node
-	// Undo is the cleanup to do now, in order.
-	Undo []*plan.Node
-	// Doubtful is cleanup that nobody has confirmed and that is not safe to do
-	// unasked: the failure was marked by hand, or later work has begun on top of it.
-	Doubtful []*plan.Node
+	// Rollbacks are the actions to roll back now, in order.
+	Rollbacks []*plan.Node
+	// Unconfirmed are actions whose rollback nobody has confirmed, and that it is not safe to
+	// roll back unasked: the failure was marked by hand, or later work has begun on top of it.
+	Unconfirmed []*plan.Node
 }
 
-// Key is equal for two steps that need the same. Whoever waits goes on when it changes.
-func (s Step) Key() string {
-	key := []string{string(s.Need)}
-	for _, n := range slices.Concat(s.Undo, s.Doubtful) {
+// Key is equal for two positions that need the same. Whoever waits goes on when it changes.
+// Waiting runs store it, so its spelling is part of the state format.
+func (pos Position) Key() string {
+	key := []string{string(pos.Need)}
+	for _, n := range slices.Concat(pos.Rollbacks, pos.Unconfirmed) {
 		key = append(key, "undo:"+n.ID)
 	}
-	if s.Node != nil {
-		key = append(key, s.Node.ID, s.Node.Run.Text)
+	if pos.Node != nil {
+		key = append(key, pos.Node.ID, pos.Node.Run.Text)
 	}
 	return strings.Join(key, " ")
 }
 
-// Finished returns the ids of the actions that have succeeded or failed.
-func (s Step) Finished() (ids []string) {
-	for n := range s.Plan.Actions {
-		if n.State == plan.Success || n.State == plan.Failed {
-			ids = append(ids, n.ID)
-		}
-	}
-	return ids
-}
-
 // Next says what the plan needs now.
-func Next(p *plan.Plan) Step {
-	p = resume(p)
-	s := Step{Plan: p}
-	s.Undo, s.Doubtful = cleanupOwed(p)
+func Next(p *plan.Plan) Position {
+	p = resumed(p)
+	pos := Position{Plan: p}
+	pos.Rollbacks, pos.Unconfirmed = rollbacksOwed(p)
 	switch {
 	case p.Status == plan.StatusCompleted:
-		s.Need = Completed
+		pos.Need = Completed
 	case p.Status == plan.StatusAbandoned:
-		s.Need = Abandoned
+		pos.Need = Abandoned
 	case p.Status == plan.StatusFailed:
-		s.Need, s.Undo, s.Doubtful = Failed, nil, slices.Concat(s.Undo, s.Doubtful)
-	case len(s.Undo) > 0:
-		s.Need, s.Node = Undo, upcoming(p)
-	case len(p.Steps.Unmet) > 0:
-		s.Need = Dependency
+		pos.Need = Failed
+		pos.Unconfirmed = slices.Concat(pos.Rollbacks, pos.Unconfirmed)
+		pos.Rollbacks = nil
+	case len(pos.Rollbacks) > 0:
+		pos.Need = RollBack
+		pos.Node = upcoming(p)
+	case len(p.StepList.Unmet) > 0:
+		pos.Need = Dependency
 	default:
-		s.Node = current(p)
-		s.Need = needOf(s.Node, p)
+		pos.Node = current(p)
+		pos.Need = needOf(pos.Node, p)
 	}
-	return s
+	return pos
 }
 
 func needOf(n *plan.Node, p *plan.Plan) Need {
@@ -108,7 +102,7 @@ func needOf(n *plan.Node, p *plan.Plan) Need {
 // current returns the node to work on: an action that was left in progress,
 // or else the first open one in depth-first order.
 func current(p *plan.Plan) *plan.Node {
-	if p.Format == plan.CrashProof {
+	if p.Format.Shape == plan.List {
 		return p.Current()
 	}
 	if n := lastRunning(p.Root()); n != nil {
@@ -147,12 +141,12 @@ func lastRunning(n *plan.Node) *plan.Node {
 	return nil
 }
 
-// upcoming returns the action that will be next once the cleanup is done.
+// upcoming returns the action that will be next once the rollbacks are done.
 func upcoming(p *plan.Plan) *plan.Node {
 	after := p.Clone()
 	for n := range after.Actions {
-		if n.Cleanup == plan.CleanupPending {
-			n.Cleanup = plan.CleanupDone
+		if n.RollbackState == plan.RollbackPending {
+			n.RollbackState = plan.RollbackDone
 		}
 	}
 	settle(after)

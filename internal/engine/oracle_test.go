@@ -95,34 +95,36 @@ func (o *oracle) run(s *spec) bool {
 	return false
 }
 
+type saver func(*plan.Plan, plan.Changes) *plan.Plan
+
 // drive asks the engine what to do until the plan ends. save stands between every two events.
-func drive(t *testing.T, p *plan.Plan, actions map[string]*spec, save func(*plan.Plan) *plan.Plan) (trace []string, end *plan.Plan) {
+func drive(t *testing.T, p *plan.Plan, actions map[string]*spec, save saver) (trace []string, end *plan.Plan) {
 	apply := func(n *plan.Node, failed bool, good, bad engine.Outcome) {
-		ev := engine.Event{ID: n.ID, Outcome: good}
+		ev := engine.Mark{ID: n.ID, Outcome: good}
 		if failed {
 			ev.Outcome, ev.Reason = bad, "it failed"
 		}
-		next, _, err := engine.Apply(p, ev)
+		changes, _, err := engine.Apply(p, ev)
 		if err != nil {
 			t.Fatalf("%+v: %v", ev, err)
 		}
-		p = save(next)
+		p = save(p, changes)
 	}
 	for range 10_000 {
-		switch step := engine.Next(p); {
-		case step.Need == engine.Completed || step.Need == engine.Failed:
+		switch pos := engine.Next(p); {
+		case pos.Need == engine.Completed || pos.Need == engine.Failed:
 			return trace, p
-		case len(step.Doubtful) > 0:
-			t.Fatalf("doubtful cleanup of %s after %v", step.Doubtful[0].ID, trace)
-		case step.Need == engine.Undo:
-			trace = append(trace, "undo "+step.Undo[0].Text)
-			apply(step.Undo[0], actions[step.Undo[0].Text].rollbackFails, engine.RolledBack, engine.RollbackFailed)
-		case step.Need == engine.Act:
-			trace = append(trace, "run "+step.Node.Text)
-			apply(step.Node, false, engine.Started, "")
-			apply(step.Node, actions[step.Node.Text].fails, engine.Done, engine.Fail)
+		case len(pos.Unconfirmed) > 0:
+			t.Fatalf("doubtful cleanup of %s after %v", pos.Unconfirmed[0].ID, trace)
+		case pos.Need == engine.RollBack:
+			trace = append(trace, "undo "+pos.Rollbacks[0].Text)
+			apply(pos.Rollbacks[0], actions[pos.Rollbacks[0].Text].rollbackFails, engine.RolledBack, engine.RollbackFailed)
+		case pos.Need == engine.Act:
+			trace = append(trace, "run "+pos.Node.Text)
+			apply(pos.Node, false, engine.Started, "")
+			apply(pos.Node, actions[pos.Node.Text].fails, engine.Done, engine.Fail)
 		default:
-			t.Fatalf("stuck at %s after %v", step.Need, trace)
+			t.Fatalf("stuck at %s after %v", pos.Need, trace)
 		}
 	}
 	t.Fatal("the plan never ended")
@@ -140,8 +142,8 @@ func TestEngineAgreesWithANaiveOracle(t *testing.T) {
 
 		src := "\n" + root.markdown("", false)
 		s := tree(t, src)
-		reparsed := func(p *plan.Plan) *plan.Plan { return s.write(p).doc.Plan }
-		for _, save := range []func(*plan.Plan) *plan.Plan{func(p *plan.Plan) *plan.Plan { return p }, reparsed} {
+		reparsed := func(_ *plan.Plan, c plan.Changes) *plan.Plan { return s.write(c).doc.Plan }
+		for _, save := range []saver{(*plan.Plan).With, reparsed} {
 			trace, end := drive(t, s.doc.Plan, actions, save)
 			if !slices.Equal(trace, o.trace) || (end.Status == plan.StatusCompleted) != succeeds {
 				t.Fatalf("seed %d ended %s:\nengine %v\noracle %v%s", seed, end.Status, trace, o.trace, src)
@@ -167,7 +169,7 @@ func checkRetryCompletes(t *testing.T, s *session, actions map[string]*spec, bef
 	for _, a := range actions {
 		a.fails, a.rollbackFails = false, false
 	}
-	trace, end := drive(t, s.retry().doc.Plan, actions, func(p *plan.Plan) *plan.Plan { return s.write(p).doc.Plan })
+	trace, end := drive(t, s.retry().doc.Plan, actions, func(_ *plan.Plan, c plan.Changes) *plan.Plan { return s.write(c).doc.Plan })
 	for _, event := range trace {
 		verb, name, _ := strings.Cut(event, " ")
 		if verb == "run" && inEffect[name] {

@@ -6,20 +6,47 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Retry returns the plan with whatever stopped it open again: the failing path
-// of a failed or abandoned plan, a blocked step, or an action that was cut off.
-// It reports false if there was nothing of the kind.
-func Retry(p *plan.Plan) (*plan.Plan, bool) {
-	changed := isReopened(p)
-	p = resume(p)
+// Reopening is the answer of Retry.
+type Reopening struct {
+	Changes plan.Changes
+	// Found says that something had stopped the plan.
+	Found bool
+	// Action is the blocked or interrupted action that may be done again, or nil.
+	Action *plan.Node
+}
+
+// Retry opens again whatever stopped the plan: the failing path of a failed or
+// abandoned plan, and the first action that is blocked or was cut off.
+func Retry(before *plan.Plan) Reopening {
+	r := Reopening{Found: isReopened(before)}
+	p := resumed(before)
 	if p.Status == plan.StatusFailed || p.Status == plan.StatusAbandoned {
-		p.Status, changed = plan.StatusInProgress, true
-		p = resume(p)
+		r.Found = true
+		p.Status = plan.StatusInProgress
+		p = resumed(p)
 	}
-	if n := current(p); n != nil && n.Kind == plan.Action && (n.State == plan.InProgress || n.State == plan.Blocked) {
-		n.State, changed = plan.Pending, true
+	if n := stoppedAt(p); n != nil {
+		r.Found = true
+		r.Action = before.Nodes[n.Index]
+		n.State = plan.Pending
 	}
-	return p, changed
+	r.Changes = before.ChangesTo(p)
+	return r
+}
+
+// stoppedAt returns the action that is blocked or in progress, or nil. Of several
+// steps it is the first, since the later ones may depend on it or be someone's work.
+func stoppedAt(p *plan.Plan) *plan.Node {
+	candidates := p.Root().Children
+	if p.Format.Shape == plan.Tree {
+		candidates = []*plan.Node{current(p)}
+	}
+	for _, n := range candidates {
+		if n != nil && n.Kind == plan.Action && (n.State == plan.InProgress || n.State == plan.Blocked) {
+			return n
+		}
+	}
+	return nil
 }
 
 // reopen opens the failing path under a failed node, and nothing else.
@@ -56,9 +83,9 @@ func reopenOr(or *plan.Node) {
 		}
 	}
 	for n := range or.Walk {
-		// A check that was skipped because nothing was left to try is due after all.
-		if n.Cleanup == plan.CleanupFailed || isUnconfirmed(n) && !n.DeclaresUndo() {
-			n.Cleanup = plan.CleanupPending
+		// A comparison that was skipped because nothing was left to try is due after all.
+		if n.RollbackState == plan.RollbackFailed || isUnconfirmed(n) && !n.DeclaresRollback() {
+			n.RollbackState = plan.RollbackPending
 		}
 	}
 }
@@ -71,7 +98,7 @@ func wasOnlyHalted(alt *plan.Node) bool {
 	}
 	failure := false
 	for n := range alt.Walk {
-		if n.Cleanup == plan.CleanupFailed && failedAlternative(n) != alt {
+		if n.RollbackState == plan.RollbackFailed && failedAlternative(n) != alt {
 			return true
 		}
 		failure = failure || n.Kind == plan.Action && n.State == plan.Failed
@@ -83,7 +110,7 @@ func wasOnlyHalted(alt *plan.Node) bool {
 func isViable(n *plan.Node) bool {
 	switch n.Kind {
 	case plan.Action:
-		return n.State != plan.Failed && n.Cleanup == ""
+		return n.State != plan.Failed && n.RollbackState == ""
 	case plan.Or:
 		return slices.ContainsFunc(n.Children, isViable)
 	default:
@@ -91,21 +118,24 @@ func isViable(n *plan.Node) bool {
 	}
 }
 
-// reset makes a branch untried again. A success stays unless it was undone,
-// and a cleanup that is still owed stays owed.
+// reset makes a branch untried again. A success stays unless it was rolled back,
+// and a rollback that is still owed stays owed.
 func reset(branch *plan.Node) {
 	var untried []*plan.Node
 	for n := range branch.Walk {
-		if n.Kind != plan.Action || n.State != plan.Success || n.Cleanup != "" || wasAttempted(n) && !isUnconfirmed(n) && failedAlternative(n) != nil {
+		isSuccess := n.Kind == plan.Action && n.State == plan.Success
+		rolledBack := n.RollbackState != "" || wasAttempted(n) && !isUnconfirmed(n) && failedAlternative(n) != nil
+		if !isSuccess || rolledBack {
 			untried = append(untried, n)
 		}
 	}
 	for _, n := range untried {
-		n.State, n.Reason = plan.Pending, ""
-		if n.Cleanup == plan.CleanupDone {
-			n.Cleanup = ""
-		} else if n.Cleanup != "" {
-			n.Cleanup = plan.CleanupPending
+		n.State = plan.Pending
+		n.Reason = plan.Reason{}
+		if n.RollbackState == plan.RollbackDone {
+			n.RollbackState = ""
+		} else if n.RollbackState != "" {
+			n.RollbackState = plan.RollbackPending
 		}
 	}
 }

@@ -6,10 +6,13 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Settle returns the plan with the consequences of its actions' states drawn:
-// the groups' states, pruning, and the plan's status. It only moves forward, so
-// it leaves a plan that reads as reopened for Next and Apply.
-func Settle(p *plan.Plan) *plan.Plan {
+// Settle returns the consequences of the actions' states: the groups' states,
+// pruning, and the plan's status. It only moves forward, so it leaves a plan
+// that reads as reopened for Next and Apply.
+func Settle(p *plan.Plan) plan.Changes { return p.ChangesTo(Settled(p)) }
+
+// Settled returns a copy of the plan with the changes of Settle made.
+func Settled(p *plan.Plan) *plan.Plan {
 	p = p.Clone()
 	if !isReopened(p) {
 		settle(p)
@@ -17,13 +20,21 @@ func Settle(p *plan.Plan) *plan.Plan {
 	return p
 }
 
+// SettledStatus returns the status that a plan has once it is settled. The plan may be invalid.
+func SettledStatus(p *plan.Plan) plan.Status {
+	if !p.Valid() {
+		return p.Status
+	}
+	return Settled(p).Status
+}
+
 // isReopened relies on the root and the status failing together.
 func isReopened(p *plan.Plan) bool {
 	return p.Status == plan.StatusInProgress && p.Root().State == plan.Failed
 }
 
-// resume is Settle for someone who has come to work on the plan.
-func resume(p *plan.Plan) *plan.Plan {
+// resumed is Settled for someone who has come to work on the plan.
+func resumed(p *plan.Plan) *plan.Plan {
 	p = p.Clone()
 	if isReopened(p) {
 		reopen(p.Root())
@@ -34,7 +45,7 @@ func resume(p *plan.Plan) *plan.Plan {
 
 func settle(p *plan.Plan) {
 	for n := range p.Actions {
-		if n.Cleanup == plan.CleanupFailed {
+		if n.RollbackState == plan.RollbackFailed {
 			halt(n)
 		}
 	}
@@ -108,7 +119,7 @@ func orState(n *plan.Node) plan.State {
 			}
 		}
 		return plan.Success
-	case chosen == nil && hasChild(n, plan.Failed) && !hasPendingCleanup(n):
+	case chosen == nil && hasChild(n, plan.Failed) && !hasRollbackDue(n):
 		return plan.Failed
 	case chosen != nil && hasBegun(chosen):
 		chosen.State = plan.InProgress

@@ -75,7 +75,7 @@ func TestNodeSpellings(t *testing.T) {
 	for _, c := range alternativeSpellings {
 		t.Run(c[0], func(t *testing.T) {
 			doc := valid(t, []byte(alternative(c[0])))
-			after, err := doc.Rewrite(doc.Plan, spelling)
+			after, err := doc.Rewrite(plan.Changes{}, spelling)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -138,7 +138,7 @@ type refusal struct {
 	code      plan.Code
 }
 
-func checkRefusals(t *testing.T, kind plan.Format, cases []refusal) {
+func checkRefusals(t *testing.T, kind plan.FormatName, cases []refusal) {
 	t.Helper()
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -157,7 +157,7 @@ func TestUnclearTreesAreRefused(t *testing.T) {
 	for depth := range 70 {
 		deep.WriteString(strings.Repeat("  ", depth) + "- AND: g [PENDING]\n")
 	}
-	checkRefusals(t, plan.AndOr, []refusal{
+	checkRefusals(t, format.AndOr, []refusal{
 		{"empty file", "", 1, plan.NoNodes},
 		{"empty group", root + "  - OR: o [PENDING]\n", 9, plan.EmptyGroup},
 		{"action with children", root + "    - ACTION: b [PENDING]\n", 9, plan.ActionHasChild},
@@ -232,7 +232,7 @@ func TestAReasonCannotAddLines(t *testing.T) {
 	for _, src := range []string{alternative("- ACTION: a (score: 0.9) [PENDING]"), steps("[ ] Step 1: a\n[ ] Step 2: b\n")} {
 		doc := valid(t, []byte(src))
 		id := engine.Next(doc.Plan).Node.ID
-		next, _, err := engine.Apply(doc.Plan, engine.Event{ID: id, Outcome: engine.Fail, Reason: output})
+		next, _, err := engine.Apply(doc.Plan, engine.Mark{ID: id, Outcome: engine.Fail, Reason: output})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -241,7 +241,7 @@ func TestAReasonCannotAddLines(t *testing.T) {
 			t.Fatal(err)
 		}
 		n := after.Plan.Find(id)
-		if len(after.Plan.Nodes) != len(doc.Plan.Nodes) || n.Rollback.Declared() || !strings.Contains(n.Reason, "boom") ||
+		if len(after.Plan.Nodes) != len(doc.Plan.Nodes) || n.Rollback.Declared() || !strings.Contains(n.Reason.Text, "boom") ||
 			strings.ContainsAny(string(after.Data), "\x1b\x00\r\u2028") || strings.Contains(string(after.Data), "<!--") {
 			t.Errorf("the reason became more than text:\n%s", after.Data)
 		}
@@ -275,12 +275,12 @@ func TestTheAuthorsWordsOutliveAFailure(t *testing.T) {
 	src := header + "- AND: r [IN_PROGRESS]\n  - ACTION: a [PENDING]\n    - Reason: most popular\n"
 	for _, reason := range []string{"boom", ""} {
 		doc := valid(t, []byte(src))
-		failed, _, _ := engine.Apply(doc.Plan, engine.Event{ID: "1.1", Outcome: engine.Fail, Reason: reason})
+		failed, _, _ := engine.Apply(doc.Plan, engine.Mark{ID: "1.1", Outcome: engine.Fail, Reason: reason})
 		doc, err := doc.Rewrite(failed, both)
-		if err != nil || doc.Plan.Nodes[1].Reason == "most popular" {
+		if err != nil || doc.Plan.Nodes[1].Reason.Text == "most popular" {
 			t.Fatalf("%v\n%s", err, doc.Data)
 		}
-		reopened, _ := engine.Retry(doc.Plan)
+		reopened := engine.Retry(doc.Plan).Changes
 		if doc, err = doc.Rewrite(reopened, both); err != nil || string(doc.Data) != src {
 			t.Errorf("%v\n%s", err, doc.Data)
 		}

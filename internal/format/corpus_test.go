@@ -39,7 +39,7 @@ type readStep struct {
 
 func readingOf(p *plan.Plan) reading {
 	r := reading{Status: string(p.Status)}
-	if p.Format == plan.CrashProof {
+	if p.Format.Name == format.CrashProof {
 		r.ID = p.ID
 		for n := range p.Actions {
 			r.Steps = append(r.Steps, readStep{n.Number, n.Text, string(n.State.AsStep())})

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
 )
 
@@ -55,7 +56,7 @@ func TestStepLayouts(t *testing.T) {
 			if got, then := fmt.Sprint(readingOf(doc.Plan).Steps), fmt.Sprint(readingOf(after.Plan).Steps); got != want || then != want {
 				t.Errorf("read as %s, then as %s", got, then)
 			}
-			if len(after.Plan.Diagnostics) > 0 || after.Plan.Steps.Checkpoint != "step-1" {
+			if len(after.Plan.Diagnostics) > 0 || after.Plan.StepList.Checkpoint != "step-1" {
 				t.Errorf("left %+v in\n%s", after.Plan.Diagnostics, after.Data)
 			}
 		})
@@ -67,7 +68,7 @@ func TestUnclearStepListsAreRefused(t *testing.T) {
 	with := func(keys string) string {
 		return strings.Replace(steps(two), "total-steps: 2\n", "total-steps: 2\n"+keys, 1)
 	}
-	checkRefusals(t, plan.CrashProof, []refusal{
+	checkRefusals(t, format.CrashProof, []refusal{
 		{"no steps", steps("Soon.\n"), 1, plan.NoNodes},
 		{"unknown marker", steps("[x] Step 1: a\n[?] Step 2: b\n"), 11, plan.UnknownStatus},
 		{"no marker", steps("[x] Step 1: a\nStep 2: b\n"), 11, plan.MissingMarker},
@@ -101,7 +102,7 @@ func TestUnclearStepListsAreRefused(t *testing.T) {
 
 func TestAnUntickedStrayBoxKeepsAPlanOpen(t *testing.T) {
 	p := valid(t, []byte(steps("[x] Step 1: a\n[x] Step 2: b\n- [ ] and the docs\n"))).Plan
-	if got := engine.Settle(p).Status; got != plan.StatusInProgress || !p.Diagnostics.Has(plan.ReadAsNote) {
+	if got := engine.Settled(p).Status; got != plan.StatusInProgress || !p.Diagnostics.Has(plan.ReadAsNote) {
 		t.Errorf("status %s, diagnostics %+v", got, p.Diagnostics)
 	}
 }
@@ -118,7 +119,7 @@ func TestMarkingAStepChangesOnlyWhatItMust(t *testing.T) {
 		},
 	} {
 		doc := valid(t, read(t, "testdata/corpus/"+name))
-		next, _, err := engine.Apply(doc.Plan, engine.Event{ID: "2", Outcome: engine.Done})
+		next, _, err := engine.Apply(doc.Plan, engine.Mark{ID: "2", Outcome: engine.Done})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -135,7 +136,7 @@ func TestTotalStepsIsRaisedButNeverLowered(t *testing.T) {
 		"[x] Step 1: a\n": "in_progress 2",
 	} {
 		p := normalize(t, valid(t, []byte(steps(body)))).Plan
-		if got := fmt.Sprint(p.Status, " ", p.Steps.Total); got != want {
+		if got := fmt.Sprint(p.Status, " ", p.StepList.Total); got != want {
 			t.Errorf("%q gave %s, want %s", body, got, want)
 		}
 	}

@@ -1,16 +1,13 @@
-// Package format turns the bytes of a plan file of either format into a
-// plan, and a changed plan back into bytes. It does no I/O.
+// Package format turns the bytes of a plan file into a plan, and changes to a
+// plan back into bytes. It holds the one table of formats. It does no I/O.
 package format
 
 import (
 	"bytes"
 	"fmt"
-	"path"
 	"slices"
 
 	"planwatchd/internal/fault"
-	"planwatchd/internal/format/andor"
-	"planwatchd/internal/format/crashproof"
 	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
@@ -26,86 +23,59 @@ type Document struct {
 	source   source      // nil if the bytes could not be parsed at all
 }
 
-// source is what each format's parser returns.
-type source interface {
-	Plan() *plan.Plan
-	Rewrite(next *plan.Plan, stages plan.Stages) string
-	Unfinished() bool
-}
-
-// Detect tells the format of a file by its name and by data, which may be only
-// its start. A file that is merely found, and not named by the user, is an
-// AND/OR plan only under that format's file name.
-func Detect(name string, data []byte, named bool) (plan.Format, bool) {
-	if path.Base(name) == plan.AndOrFile {
-		return plan.AndOr, true
-	}
-	src, _, _ := text.Decode(data)
-	if crashproof.Recognise(src) {
-		return plan.CrashProof, true
-	}
-	return plan.AndOr, named && markdown.CountLines(src) <= plan.MaxLines && andor.Recognise(src)
-}
-
-// MayBeCrashProof reports whether a file that begins with head is worth reading whole.
-func MayBeCrashProof(head []byte) bool {
-	src, _, _ := text.Decode(head)
-	return crashproof.MayOpen(src)
-}
-
 // Parse reads a file of the given format.
-func Parse(format plan.Format, data []byte) *Document {
+func Parse(name plan.FormatName, data []byte) *Document {
 	if len(data) > plan.MaxBytes {
-		return TooLarge(format)
+		return TooLarge(name)
 	}
 	src, encoding, err := text.Decode(data)
 	var d *Document
 	switch {
 	case err != nil:
-		d = Refuse(format, plan.BadEncoding, "the file holds NUL bytes or is "+err.Error(), "save it as UTF-8")
+		d = Refuse(name, plan.BadEncoding, "the file holds NUL bytes or is "+err.Error(), "save it as UTF-8")
 	case len(src) > 2*plan.MaxLines && markdown.CountLines(src) > plan.MaxLines:
-		d = Refuse(format, plan.OverLimit, "the file has more than the limit of 250,000 lines", "move logs and long notes to another file")
-	case format == plan.AndOr:
-		d = &Document{source: andor.Parse(src)}
+		d = Refuse(name, plan.OverLimit, "the file has more than the limit of 250,000 lines", "move logs and long notes to another file")
 	default:
-		d = &Document{source: crashproof.Parse(src)}
-	}
-	if d.source != nil {
+		row := find(name)
+		d = &Document{source: row.parse(src)}
 		d.Plan = d.source.Plan()
+		d.Plan.Format = row.Format
 	}
 	d.Data, d.encoding = data, encoding
 	return d
 }
 
 // TooLarge stands for a file over the size limit, which is never read.
-func TooLarge(format plan.Format) *Document {
-	return Refuse(format, plan.OverLimit, "the file is larger than the limit of 4 MiB", "move logs and long notes to another file")
+func TooLarge(name plan.FormatName) *Document {
+	return Refuse(name, plan.OverLimit, "the file is larger than the limit of 4 MiB", "move logs and long notes to another file")
 }
 
 // Refuse stands for a plan file that could not be parsed at all.
-func Refuse(format plan.Format, code plan.Code, message, hint string) *Document {
-	p := &plan.Plan{Format: format, Status: plan.StatusInProgress, StatusLine: 1}
+func Refuse(name plan.FormatName, code plan.Code, message, hint string) *Document {
+	p := &plan.Plan{Format: find(name).Format, Status: plan.StatusInProgress, StatusLine: 1}
 	p.Diagnostics.Error(1, code, message, hint)
 	return &Document{Plan: p}
 }
 
-// Unfinished reports whether a valid file looks cut off in the middle of a line.
-func (d *Document) Unfinished() bool { return d.source.Unfinished() }
+// CutOff reports whether a valid file looks cut off in the middle of a line.
+func (d *Document) CutOff() bool { return d.source.CutOff() }
 
-// Rewrite returns the version that says what next says, where next is d's own
-// valid plan or a changed clone of it. It returns d itself if no byte changes.
+// Rewrite returns the version with the changes, which were decided on d's own,
+// valid plan. It returns d itself if no byte changes.
 //
-// The new bytes are parsed again and must mean exactly next, and tidying them
+// The new bytes are parsed again and must mean exactly that, and tidying them
 // once more must change nothing. That makes a mistake in the scanner a refusal,
 // instead of a damaged plan or a daemon that rewrites it for ever.
-func (d *Document) Rewrite(next *plan.Plan, stages plan.Stages) (*Document, error) {
+func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document, error) {
 	const passes = 4 // a note that moves may read better on a second pass
-	after, meant := d, next
+	next := d.Plan.With(changes)
+	after := d
 	for range passes {
-		data := d.encoding.Encode(after.source.Rewrite(meant, stages))
+		data := d.encoding.Encode(after.source.Rewrite(changes, stages))
+		changes = plan.Changes{}
 		atRest := bytes.Equal(data, after.Data)
 		if !atRest {
-			after = Parse(next.Format, data)
+			after = Parse(next.Format.Name, data)
 		}
 		if problem, invalid := after.Plan.Diagnostics.FirstError(); invalid {
 			return nil, unsafe(problem.Line, problem.Message)
@@ -113,7 +83,7 @@ func (d *Document) Rewrite(next *plan.Plan, stages plan.Stages) (*Document, erro
 		if line, differs := Differ(next, after.Plan); differs {
 			return nil, unsafe(line, "it would read differently")
 		}
-		if meant = after.Plan; atRest || d.tidied == stages {
+		if atRest || d.tidied == stages {
 			if after != d {
 				after.tidied = stages
 			}
@@ -130,8 +100,8 @@ func unsafe(line int, why string) error {
 
 // Differ reports the first line at which two valid plans differ in meaning.
 func Differ(a, b *plan.Plan) (line int, differs bool) {
-	if a.ID != b.ID || a.Status != b.Status || len(a.Nodes) != len(b.Nodes) || a.Steps.RecoveryCount != b.Steps.RecoveryCount ||
-		a.Unwritten() != b.Unwritten() || !slices.Equal(a.Steps.DependsOn, b.Steps.DependsOn) {
+	if a.ID != b.ID || a.Status != b.Status || len(a.Nodes) != len(b.Nodes) || a.StepList.RecoveryCount != b.StepList.RecoveryCount ||
+		a.Unwritten() != b.Unwritten() || !slices.Equal(a.StepList.DependsOn, b.StepList.DependsOn) {
 		return a.StatusLine, true
 	}
 	for i, n := range a.Nodes {
@@ -144,7 +114,7 @@ func Differ(a, b *plan.Plan) (line int, differs bool) {
 
 func sameNode(a, b *plan.Node) bool {
 	return a.ID == b.ID && a.Kind == b.Kind && a.State == b.State && a.Text == b.Text &&
-		a.Score == b.Score && a.Scored == b.Scored && a.Cleanup == b.Cleanup &&
+		a.Score == b.Score && a.Scored == b.Scored && a.RollbackState == b.RollbackState &&
 		a.Run == b.Run && a.Verify == b.Verify && a.Rollback == b.Rollback && a.Timeout == b.Timeout &&
 		slices.Equal(a.Restore, b.Restore) && slices.Equal(a.Files, b.Files)
 }

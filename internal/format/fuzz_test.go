@@ -18,12 +18,12 @@ func FuzzAndOr(f *testing.F) {
 	for _, c := range alternativeSpellings {
 		f.Add([]byte(alternative(c[0])))
 	}
-	fuzz(f, plan.AndOr, "andor-", treeLayouts)
+	fuzz(f, format.AndOr, "andor-", treeLayouts)
 }
 
-func FuzzCrashProof(f *testing.F) { fuzz(f, plan.CrashProof, "crash-", stepLayouts) }
+func FuzzCrashProof(f *testing.F) { fuzz(f, format.CrashProof, "crash-", stepLayouts) }
 
-func fuzz(f *testing.F, kind plan.Format, prefix string, layouts map[string]string) {
+func fuzz(f *testing.F, kind plan.FormatName, prefix string, layouts map[string]string) {
 	for _, path := range corpus(f) {
 		if strings.Contains(path, prefix) {
 			f.Add(read(f, path))
@@ -38,13 +38,13 @@ func fuzz(f *testing.F, kind plan.Format, prefix string, layouts map[string]stri
 		if !doc.Plan.Valid() {
 			return
 		}
-		if same, err := doc.Rewrite(doc.Plan, plan.Stages{}); err != nil || same != doc {
+		if same, err := doc.Rewrite(plan.Changes{}, plan.Stages{}); err != nil || same != doc {
 			t.Fatalf("a rewrite with nothing to change changed something: %v", err)
 		}
-		checkRewrite(t, doc, doc.Plan, spelling, func(p *plan.Plan) *plan.Plan { return p })
+		checkRewrite(t, doc, plan.Changes{}, spelling, func(*plan.Plan) plan.Changes { return plan.Changes{} })
 		checkRewrite(t, doc, engine.Settle(doc.Plan), both, engine.Settle)
 		if step := engine.Next(doc.Plan); step.Node != nil {
-			if next, _, err := engine.Apply(doc.Plan, engine.Event{ID: step.Node.ID, Outcome: engine.Fail, Reason: "why"}); err == nil {
+			if next, _, err := engine.Apply(doc.Plan, engine.Mark{ID: step.Node.ID, Outcome: engine.Fail, Reason: "why"}); err == nil {
 				checkRewrite(t, doc, next, both, engine.Settle)
 			}
 		}
@@ -53,16 +53,17 @@ func fuzz(f *testing.F, kind plan.Format, prefix string, layouts map[string]stri
 
 // checkRewrite accepts a refusal, which changes nothing. Otherwise the result
 // must keep the meaning, be a fixed point, and keep every line of prose.
-func checkRewrite(t *testing.T, doc *format.Document, next *plan.Plan, stages plan.Stages, settle func(*plan.Plan) *plan.Plan) {
+func checkRewrite(t *testing.T, doc *format.Document, changes plan.Changes, stages plan.Stages, settle func(*plan.Plan) plan.Changes) {
 	t.Helper()
-	after, err := doc.Rewrite(next, stages)
+	next := doc.Plan.With(changes)
+	after, err := doc.Rewrite(changes, stages)
 	if fault.Is(err, fault.InvalidPlan) {
 		return
 	}
-	if line, differs := format.Differ(next, format.Parse(next.Format, after.Data).Plan); differs {
+	if line, differs := format.Differ(next, format.Parse(next.Format.Name, after.Data).Plan); differs {
 		t.Fatalf("the meaning changed at line %d:\n%q", line, after.Data)
 	}
-	reread := format.Parse(next.Format, after.Data)
+	reread := format.Parse(next.Format.Name, after.Data)
 	if again, err := reread.Rewrite(settle(reread.Plan), stages); err != nil || again != reread {
 		t.Fatalf("not idempotent (%v):\n%q", err, after.Data)
 	}
@@ -97,7 +98,7 @@ func proseOf(doc *format.Document) []string {
 		isKey := slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(squeezed, key) })
 		isValue := valueFollows
 		if content, _, _ := strings.Cut(squeezed, "#"); content != "" {
-			valueFollows = isKey && strings.HasSuffix(content, ":") && doc.Plan.Format == plan.CrashProof
+			valueFollows = isKey && strings.HasSuffix(content, ":") && doc.Plan.Format.Name == format.CrashProof
 		}
 		if !ours[i+1] && !isKey && !isValue {
 			// Damaged bytes may decode either way once the rest of the file has changed.

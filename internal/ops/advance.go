@@ -8,20 +8,22 @@ import (
 	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/store"
+	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
 
 // Result is the outcome of something that a run did for a node.
 type Result struct {
 	Node  *plan.Node // as it was when the run took it up
-	Event engine.Event
+	Plan  *plan.Plan
+	Event engine.Mark
 	// NeverStarted takes back the start of an action whose command was not run.
 	NeverStarted bool
 }
 
 // Turn is where a run stands between two commands.
 type Turn struct {
-	Step engine.Step
+	Step engine.Position
 	File *workspace.File
 	// Started says that Step.Node is now marked in progress, for the run to execute.
 	Started bool
@@ -39,7 +41,7 @@ type Turn struct {
 // write. The plan is read afresh, so edits since the last turn are honoured.
 //
 // It fails with fault.NoPlan if the run's plan is no longer in its file.
-func (o *Ops) Advance(ctx context.Context, run *store.Run, last Turn, result *Result, start func(engine.Step) bool) (turn Turn, err error) {
+func (o *Ops) Advance(ctx context.Context, run *store.Run, last Turn, result *Result, start func(engine.Position) bool) (turn Turn, err error) {
 	warnings, err := o.transact(context.WithoutCancel(ctx), run.Root, explicit, func(t *tx) error {
 		f, err := t.project.Open(run.Plan, last.File)
 		if err != nil {
@@ -58,7 +60,7 @@ func (o *Ops) Advance(ctx context.Context, run *store.Run, last Turn, result *Re
 		turn.Step = engine.Next(t.record(f.Plan, result, &turn))
 		next := turn.Step.Plan
 		if turn.Started = turn.Approved && start(turn.Step); turn.Started {
-			if next, _, err = engine.Apply(next, engine.Event{ID: turn.Step.Node.ID, Outcome: engine.Started}); err != nil {
+			if next, _, err = apply(next, engine.Mark{ID: turn.Step.Node.ID, Outcome: engine.Started}); err != nil {
 				return err
 			}
 			// Only the journal keeps the states that a run passes through: they
@@ -82,8 +84,8 @@ func (t *tx) record(p *plan.Plan, result *Result, turn *Turn) *plan.Plan {
 	if result == nil {
 		return p
 	}
-	n := p.FindAgain(result.Node)
-	if n == nil {
+	n := p.Follow(result.Plan.Outline())[result.Node.Index]
+	if n == nil || n.Run != result.Node.Run || n.Verify != result.Node.Verify || n.Rollback != result.Node.Rollback {
 		t.warn("%s was edited or removed while it ran, so its outcome (%s) is not recorded", result.Node.ID, result.Event.Outcome)
 		return p
 	}
@@ -95,13 +97,28 @@ func (t *tx) record(p *plan.Plan, result *Result, turn *Turn) *plan.Plan {
 	}
 	event := result.Event
 	event.ID = n.ID
-	next, announcements, err := engine.Apply(p, event)
+	next, announcements, err := apply(p, event)
 	if err != nil {
 		t.warn("the outcome of %s (%s) is not recorded: %v", n.ID, event.Outcome, err)
 		return p
 	}
 	turn.Announcements = announcements
 	return next
+}
+
+func apply(p *plan.Plan, mark engine.Mark) (*plan.Plan, []string, error) {
+	changes, announcements, err := engine.Apply(p, mark)
+	return p.With(changes), view.Announcements(announcements), err
+}
+
+// WithOutcome returns the ids of the actions that have succeeded or failed.
+func WithOutcome(p *plan.Plan) (ids []string) {
+	for n := range p.Actions {
+		if n.State == plan.Success || n.State == plan.Failed {
+			ids = append(ids, n.ID)
+		}
+	}
+	return ids
 }
 
 // Fate says how a run ends whose plan is no longer in its file. sure is false

@@ -101,10 +101,10 @@ func (t *tx) noteFailure(f *workspace.File, result *Tended) {
 	if record.FailureNotified = true; f.ModTime.Before(watched) && record.ChangedAt.Before(watched) || t.mustKeep() != nil {
 		return
 	}
-	p := engine.Settle(f.Plan)
+	p := engine.Settled(f.Plan)
 	blocked := engine.BlockedOn(p)
 	e := t.fileEvent(PlanFailed, f)
-	e.Node, e.Message = blocked.ID, blocked.Text+": "+engine.Why(blocked)
+	e.Node, e.Message = blocked.ID, blocked.Text+": "+view.WhyFailed(blocked)
 	result.Events = append(result.Events, e)
 }
 

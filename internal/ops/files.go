@@ -97,11 +97,11 @@ type Filed struct {
 }
 
 // NewPlan writes a plan from the template. A finished AND/OR plan in its way is archived first.
-func (o *Ops) NewPlan(ctx context.Context, root string, caller Caller, title string, kind plan.Format) (filed Filed, err error) {
+func (o *Ops) NewPlan(ctx context.Context, root string, caller Caller, title string, kind plan.FormatName) (filed Filed, err error) {
 	title = text.Line(title, 200)
 	filed.Warnings, err = o.transact(ctx, root, explicit, func(t *tx) error {
 		path, src := plan.AndOrFile, andor.New(title, t.now)
-		if kind == plan.CrashProof {
+		if kind == format.CrashProof {
 			path, src = t.freeCrashProof(title)
 		}
 		if doc := format.Parse(kind, []byte(src)); title == "" || !doc.Plan.Valid() {
@@ -125,7 +125,7 @@ func (o *Ops) NewPlan(ctx context.Context, root string, caller Caller, title str
 		filed.Path = t.project.Abs(path)
 		return nil
 	})
-	if err == nil && kind == plan.AndOr {
+	if err == nil && kind == format.AndOr {
 		filed.Ignore = o.UnignoredFiles(ctx, root)
 	}
 	return filed, err
@@ -204,8 +204,8 @@ func (t *tx) archiveFinished(target Target) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	next := engine.Settle(f.Plan)
-	if next.Status.Unfinished() {
+	next := engine.Settled(f.Plan)
+	if !next.Status.Over() {
 		return "", fault.New(fault.Conflict, "the plan %s in %s is not finished", text.Quote(next.Title, 80), f.Path).
 			WithHint("`planwatchd next` shows what is left, and `planwatchd abandon` gives it up")
 	}

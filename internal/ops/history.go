@@ -119,7 +119,7 @@ func (t *tx) version(name string) (path string, data []byte, err error) {
 		base := filepath.Base(f.Path)
 		switch {
 		case base != filepath.Base(name) && base != name+".md":
-		case f.Plan.Format == plan.AndOr:
+		case f.Plan.Format.Name == format.AndOr:
 			return plan.AndOrFile, f.Data, nil
 		default:
 			return filepath.Join(t.planDir(), text.Slug(f.Plan.Title)+".md"), f.Data, nil
@@ -181,7 +181,7 @@ func (t *tx) overwrite(f *workspace.File, doc *format.Document) error {
 	if run := t.liveRun(t.project.Root, f.Path); run != nil {
 		return StillRunning(run.ID)
 	}
-	if f.Data == nil || f.Plan.Valid() && doc.Plan.Valid() && f.Plan.ID != doc.Plan.ID && f.Plan.Status.Unfinished() {
+	if f.Data == nil || f.Plan.Valid() && doc.Plan.Valid() && f.Plan.ID != doc.Plan.ID && !f.Plan.Status.Over() {
 		return fault.New(fault.Conflict, "%s holds a different, unfinished plan: %s", f.Path, text.Quote(f.Plan.Title, 80)).
 			WithHint("abandon that one first, or restore to another file with --plan FILE")
 	}

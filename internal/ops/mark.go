@@ -38,13 +38,14 @@ func (o *Ops) change(ctx context.Context, target Target, decide func(*tx, *works
 }
 
 // Mark records an outcome with all that it implies. The caller's session becomes the plan's owner.
-func (o *Ops) Mark(ctx context.Context, target Target, caller Caller, event engine.Event) (Advice, error) {
+func (o *Ops) Mark(ctx context.Context, target Target, caller Caller, event engine.Mark) (Advice, error) {
 	var announcements []string
 	recovered := false // kept across attempts, since the first makes the caller the owner
 	advice, err := o.change(ctx, target, func(t *tx, f *workspace.File) (next *plan.Plan, err error) {
-		if next, announcements, err = engine.Apply(f.Plan, event); err != nil {
+		if next, announcements, err = apply(f.Plan, event); err != nil {
 			return nil, err
 		}
+		next = next.Clone()
 		record := t.ledger.Plans[f.Path]
 		if session := caller.session(t.ledger); session.ID != "" {
 			recovered = recovered || !owns(session, record) && o.verdict(target.Root, f, record) == recovery.Stale && countsOnce(record, session)
@@ -65,7 +66,7 @@ func (o *Ops) Mark(ctx context.Context, target Target, caller Caller, event engi
 }
 
 // repeatsLastMark reports whether an event is already true of a plan that was archived a moment ago.
-func (o *Ops) repeatsLastMark(root string, event engine.Event) (Advice, bool) {
+func (o *Ops) repeatsLastMark(root string, event engine.Mark) (Advice, bool) {
 	const moment = 5 * time.Minute
 	project := o.Project(root)
 	ledger, _ := o.Store.Root(root).Ledger()
@@ -94,7 +95,8 @@ func (o *Ops) Retry(ctx context.Context, target Target) (Advice, error) {
 		if interrupted != nil {
 			scratch.KeepBaseline(interrupted)
 		}
-		next, changed := engine.Retry(f.Plan)
+		reopening := engine.Retry(f.Plan)
+		next, changed := f.Plan.With(reopening.Changes), reopening.Found
 		if cutOff := scratch.ForgetUndo(); !changed && !cutOff {
 			t.warn("nothing had failed or was cut off, so there was nothing to reopen")
 		}

@@ -54,7 +54,7 @@ func (t *tx) observeOwn(f *workspace.File) {
 }
 
 func (t *tx) sighting(f *workspace.File, sum string) store.Sighting {
-	s := store.Sighting{Version: sum, ID: f.Plan.ID, Title: f.Plan.Title, Format: f.Plan.Format, Status: settled(f), Branch: t.project.Branch()}
+	s := store.Sighting{Version: sum, ID: f.Plan.ID, Title: f.Plan.Title, Format: f.Plan.Format.Name, Status: settled(f), Branch: t.project.Branch()}
 	for n := range f.Plan.Actions {
 		if n.State.Finished() || n.State == plan.Failed {
 			s.Finished++
@@ -100,7 +100,7 @@ func (t *tx) replaced(path string, old *store.Record) *store.Record {
 	if old.Last.Status == plan.StatusInProgress {
 		record.Ahead, old.Last.Replaced = &old.Last, true
 	}
-	if old.Last.Status.Unfinished() || old.Copied || !t.Config.Archive || t.stateErr != nil {
+	if !old.Last.Status.Over() || old.Copied || !t.Config.Archive || t.stateErr != nil {
 		return record
 	}
 	if t.project.Archived(old.Last.ID, old.ChangedAt) != nil {

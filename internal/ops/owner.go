@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
@@ -81,9 +82,9 @@ func countsOnce(record *store.Record, session store.Session) bool {
 
 // countRecovery stamps a crash-proof plan. An AND/OR plan has no place for it.
 func (t *tx) countRecovery(next *plan.Plan) {
-	if next.Format == plan.CrashProof {
-		next.Steps.RecoveryCount++
-		next.Steps.LastModified = t.now.UTC().Format(time.RFC3339)
+	if next.Format.Name == format.CrashProof {
+		next.StepList.RecoveryCount++
+		next.StepList.LastModified = t.now.UTC().Format(time.RFC3339)
 	}
 }
 

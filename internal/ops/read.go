@@ -119,7 +119,7 @@ func advise(project workspace.Project, f *workspace.File, archived string) Advic
 	step := engine.Next(f.Plan)
 	a := Advice{Path: project.Abs(f.Path), Title: f.Plan.Title, Status: step.Plan.Status, Progress: step.Plan.Progress(), Next: view.NextOf(step)}
 	if step.Need == engine.Failed {
-		a.Summary = engine.FailureSummary(step.Plan, f.Path)
+		a.Summary = view.FailureSummary(step.Plan, f.Path)
 	}
 	if archived != "" {
 		a.Archived = project.Abs(archived)

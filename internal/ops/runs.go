@@ -46,7 +46,7 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (run *store.Run, err err
 			}
 		}
 		step := engine.Next(f.Plan)
-		run.Finished = step.Finished()
+		run.Finished = WithOutcome(step.Plan)
 		if need := step.Need; !s.Foreground && (need == engine.Failed || need == engine.Abandoned) {
 			return fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
 		}

@@ -61,7 +61,7 @@ func present(path string) bool {
 // Prepare notes what undoing an action will need, before it starts. With
 // onlyFirst, notes that exist are kept: someone may have begun the work since.
 func (s Scratch) Prepare(ctx context.Context, action *plan.Node, onlyFirst bool) error {
-	if !engine.MayBeUndone(action) {
+	if !engine.MayBeRolledBack(action) {
 		return nil
 	}
 	onlyFirst = onlyFirst || os.Remove(s.file("retried", action)) == nil

@@ -135,7 +135,7 @@ func (o *Ops) AfterEdit(ctx context.Context, target Target, session store.Sessio
 			own(record, session)
 			t.state.SetTurn(session.ID, true)
 		}
-		if note(f); !f.Plan.Valid() || f.Unfinished() {
+		if note(f); !f.Plan.Valid() || f.CutOff() {
 			return nil
 		}
 		before := f.Data
@@ -206,10 +206,10 @@ func (o *Ops) EndTurn(ctx context.Context, root string, session store.Session, m
 
 func (t *tx) gate(f *workspace.File, record *store.Record) *view.Summary {
 	step := engine.Next(f.Plan)
-	workable := step.Need == engine.Act || step.Need == engine.Continue || step.Need == engine.Undo || step.Need == engine.MoreSteps
+	workable := step.Need == engine.Act || step.Need == engine.Continue || step.Need == engine.RollBack || step.Need == engine.MoreSteps
 	var states []byte
 	for _, n := range f.Plan.Nodes {
-		states = append(append(states, n.State...), n.Cleanup...)
+		states = append(append(states, n.State...), n.RollbackState...)
 	}
 	if !workable || f.Plan.Status != plan.StatusInProgress || record.GatedAt == store.Sum(states) {
 		return nil

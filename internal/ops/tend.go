@@ -128,7 +128,7 @@ func (t *tx) tend(f *workspace.File, since time.Time, result *Tended) error {
 		}
 		result.due(t.now.Add(min(settleAt.Sub(t.now), max(t.Config.Settle, time.Second)))) // the owner may die meanwhile
 	}
-	if spelled == f.Document || f.Unfinished() {
+	if spelled == f.Document || f.CutOff() {
 		return nil
 	}
 	if t.now.Before(quietAt) {
@@ -144,7 +144,7 @@ func (t *tx) normalForms(f *workspace.File) (spelled, settled *format.Document, 
 	if !t.Config.Normalize {
 		return f.Document, f.Document, nil
 	}
-	if spelled, err = f.Rewrite(f.Plan, plan.Stages{Spelling: true}); err != nil {
+	if spelled, err = f.Rewrite(plan.Changes{}, plan.Stages{Spelling: true}); err != nil {
 		return nil, nil, err
 	}
 	settled, err = normalForm(f.Document)
@@ -204,7 +204,7 @@ func (t *tx) conclude(f *workspace.File, doc *format.Document, result *Tended) e
 	}
 	// A committed crash-proof plan is only copied, which touches nothing.
 	may, err := t.mayTouch(f, result)
-	if err != nil || !may && (f.Plan.Format == plan.AndOr || t.project.GitAtWork()) {
+	if err != nil || !may && (f.Plan.Format.Name == format.AndOr || t.project.GitAtWork()) {
 		return err
 	}
 	archived, err := t.archive(f)

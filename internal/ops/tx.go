@@ -176,7 +176,7 @@ func (t *tx) stages() plan.Stages {
 
 // write makes the file say what next says, and reports whether any byte changed.
 func (t *tx) write(f *workspace.File, next *plan.Plan, stages plan.Stages) (bool, error) {
-	doc, err := f.Rewrite(next, stages)
+	doc, err := f.Rewrite(f.Plan.ChangesTo(next), stages)
 	if err != nil || doc == f.Document {
 		return false, err
 	}
@@ -218,7 +218,7 @@ func (t *tx) commit(f *workspace.File, next *plan.Plan) (archived string, err er
 // plan that git tracks is copied once instead. It returns "" if it did nothing.
 func (t *tx) archive(f *workspace.File) (string, error) {
 	record := t.ledger.Plans[f.Path]
-	if f.Plan.Format == plan.CrashProof {
+	if f.Plan.Format.Name == format.CrashProof {
 		tracking, err := t.project.Tracking(t.ctx, f)
 		if err != nil {
 			return "", err
@@ -258,5 +258,5 @@ func settled(f *workspace.File) plan.Status {
 	if !f.Plan.Valid() {
 		return f.Plan.Status
 	}
-	return engine.Settle(f.Plan).Status
+	return engine.Settled(f.Plan).Status
 }

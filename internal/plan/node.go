@@ -35,6 +35,9 @@ const (
 // Finished reports whether an AND needs nothing more from a child in this state.
 func (s State) Finished() bool { return s == Success || s == Skipped }
 
+// HasOutcome reports whether the node has been dealt with, well or badly.
+func (s State) HasOutcome() bool { return s.Finished() || s == Failed }
+
 // Open reports whether the node has no outcome yet.
 func (s State) Open() bool { return s == Pending || s == InProgress }
 
@@ -53,34 +56,34 @@ func (s State) AsStep() StepStatus {
 	}
 }
 
-// Cleanup says how far the undoing of an action has come.
-type Cleanup string
+// RollbackState says how far an action's rollback has come. A plan file has it on a Cleanup line.
+type RollbackState string
 
-// The cleanup states. The zero value means that the plan does not say.
+// The rollback states. The zero value means that the plan does not say.
 const (
-	CleanupPending Cleanup = "pending"
-	CleanupDone    Cleanup = "done"
-	CleanupFailed  Cleanup = "failed"
+	RollbackPending RollbackState = "pending"
+	RollbackDone    RollbackState = "done"
+	RollbackFailed  RollbackState = "failed"
 )
 
 // Node is a group, an action or a step.
 type Node struct {
 	Work
-	ID       string
-	Index    int // in Plan.Nodes
-	Kind     Kind
-	State    State
-	Text     string
-	Score    float64
-	Scored   bool
-	Depth    int
-	Line     int
-	Number   int    // of a step
-	Note     string // what follows the status on the line
-	Reason   string // the Reason line, or a step's last Notes line
-	Cleanup  Cleanup
-	Parent   *Node
-	Children []*Node
+	ID            string
+	Index         int // in Plan.Nodes
+	Kind          Kind
+	State         State
+	Text          string
+	Score         float64
+	Scored        bool
+	Depth         int
+	Line          int
+	Number        int    // of a step
+	Note          string // what follows the status on the line
+	Reason        Reason
+	RollbackState RollbackState
+	Parent        *Node
+	Children      []*Node
 }
 
 // Work is what an action declares in its label and detail lines.
@@ -115,11 +118,11 @@ const (
 // Declared reports whether there is something to do.
 func (c Command) Declared() bool { return c.Form != Absent && c.Form != Nothing }
 
-// DeclaresUndo reports whether the action says how to undo it.
-func (w *Work) DeclaresUndo() bool { return w.Rollback.Declared() || len(w.Restore) > 0 }
+// DeclaresRollback reports whether the action says how to roll it back.
+func (w *Work) DeclaresRollback() bool { return w.Rollback.Declared() || len(w.Restore) > 0 }
 
-// NeedsNoUndo reports whether the action says that it leaves nothing behind.
-func (w *Work) NeedsNoUndo() bool { return w.Rollback.Form == Nothing && len(w.Restore) == 0 }
+// NeedsNoRollback reports whether the action says that it leaves nothing behind.
+func (w *Work) NeedsNoRollback() bool { return w.Rollback.Form == Nothing && len(w.Restore) == 0 }
 
 // Adopt makes child the last child of n.
 func (n *Node) Adopt(child *Node) {
@@ -157,7 +160,7 @@ func (n *Node) walk(yield func(*Node) bool) bool {
 }
 
 // Why returns the recorded reason for the node's state, if there is one.
-func (n *Node) Why() string { return cmp.Or(n.Reason, n.Note) }
+func (n *Node) Why() string { return cmp.Or(n.Reason.String(), n.Note) }
 
 // FormatScore writes a score as the AND/OR format does: 0.9, 0.85, 1.0.
 func FormatScore(score float64) string {

@@ -2,10 +2,6 @@
 // spellings and diagnostics that they share. It does no I/O.
 package plan
 
-import (
-	"slices"
-)
-
 // Limits on one plan. Each is checked before the memory for it is spent.
 const (
 	MaxBytes       = 4 << 20
@@ -14,18 +10,6 @@ const (
 	MaxDepth       = 64
 	MaxFrontmatter = 64 << 10
 )
-
-// Format is one of the two kinds of plan file.
-type Format string
-
-// The formats.
-const (
-	AndOr      Format = "and-or"
-	CrashProof Format = "crash-proof"
-)
-
-// AndOrFile is where a project keeps its AND/OR plan.
-const AndOrFile = ".and-or-plan.md"
 
 // Status is the state of a whole plan.
 type Status string
@@ -42,11 +26,8 @@ const (
 // Open reports whether anyone may still be expected to work on the plan.
 func (s Status) Open() bool { return s != StatusCompleted && s != StatusAbandoned }
 
-// Unfinished reports whether the plan has yet to reach any end, good or bad.
-func (s Status) Unfinished() bool { return s == StatusDraft || s == StatusInProgress }
-
-// RollbackFailure introduces the part of a Reason line that is about its rollback.
-const RollbackFailure = "rollback failed: "
+// Over reports whether the plan has reached an end, good or bad. A failed plan is over, and still open.
+func (s Status) Over() bool { return s != StatusDraft && s != StatusInProgress }
 
 // Plan is what a plan file means.
 type Plan struct {
@@ -61,12 +42,12 @@ type Plan struct {
 	Nodes []*Node
 	// Uncounted is how many lines may be work, though they are no nodes.
 	Uncounted   int
-	Steps       Steps
+	StepList    StepList
 	Diagnostics Diagnostics
 }
 
-// Steps holds what only a crash-proof plan has.
-type Steps struct {
+// StepList holds what only a plan of the shape List has.
+type StepList struct {
 	Author        string
 	Checkpoint    string
 	Total         int // total-steps, as written
@@ -94,30 +75,6 @@ func (p *Plan) Find(id string) *Node {
 	return nil
 }
 
-// FindAgain finds an action after the plan may have been edited: the one with
-// the same commands in the same place, or else the only such one.
-func (p *Plan) FindAgain(was *Node) *Node {
-	var alike []*Node
-	for n := range p.Actions {
-		if n.Run == was.Run && n.Verify == was.Verify && n.Rollback == was.Rollback && (n.Text == was.Text || n.ID == was.ID) {
-			alike = append(alike, n)
-		}
-	}
-	if len(alike) > 1 { // ids may have shifted, but the action that ran is still marked
-		marked := slices.DeleteFunc(slices.Clone(alike), func(n *Node) bool {
-			return n.Text != was.Text || n.State != InProgress && n.Cleanup != CleanupPending
-		})
-		if len(marked) == 1 {
-			return marked[0]
-		}
-		alike = slices.DeleteFunc(alike, func(n *Node) bool { return n.ID != was.ID || n.Text != was.Text })
-	}
-	if len(alike) != 1 {
-		return nil
-	}
-	return alike[0]
-}
-
 // Actions yields the actions or steps in file order.
 func (p *Plan) Actions(yield func(*Node) bool) {
 	for _, n := range p.Nodes {
@@ -128,18 +85,20 @@ func (p *Plan) Actions(yield func(*Node) bool) {
 }
 
 // Unwritten is how much work the plan hints at without listing it.
-func (p *Plan) Unwritten() int { return max(p.Steps.Total-len(p.Root().Children), p.Uncounted) }
+func (p *Plan) Unwritten() int { return max(p.StepList.Total-len(p.Root().Children), p.Uncounted) }
 
 // Clone returns a copy whose states can be changed without touching p.
 func (p *Plan) Clone() *Plan {
 	c := *p
 	nodes := make([]Node, len(p.Nodes))
 	links := make([]*Node, 2*len(p.Nodes))
-	c.Nodes, links = links[:len(nodes):len(nodes)], links[len(nodes):]
+	c.Nodes = links[:len(nodes):len(nodes)]
+	links = links[len(nodes):]
 	for i, n := range p.Nodes {
 		nodes[i] = *n
 		c.Nodes[i] = &nodes[i]
-		nodes[i].Children, links = links[:0:len(n.Children)], links[len(n.Children):]
+		nodes[i].Children = links[:0:len(n.Children)]
+		links = links[len(n.Children):]
 		if n.Parent != nil {
 			parent := &nodes[n.Parent.Index]
 			nodes[i].Parent, parent.Children = parent, append(parent.Children, &nodes[i])

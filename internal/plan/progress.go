@@ -14,7 +14,7 @@ func (p *Plan) Progress() Progress {
 	if len(p.Nodes) > 0 {
 		pr.count(p.Root())
 	}
-	if pr.Total = max(pr.Total, p.Steps.Total); pr.Total > 0 {
+	if pr.Total = max(pr.Total, p.StepList.Total); pr.Total > 0 {
 		pr.Percent = 100 * pr.Done / pr.Total
 	}
 	return pr

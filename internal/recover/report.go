@@ -101,7 +101,7 @@ func Build(e Evidence) Report {
 	p := e.Plan
 	r := Report{
 		Summary: view.Summarize(e.Path, p), Verdict: e.Verdict, Git: e.Git,
-		Checkpoint: p.Steps.Checkpoint, RecoveryCount: p.Steps.RecoveryCount, Author: p.Steps.Author, NextAction: p.Steps.NextAction,
+		Checkpoint: p.StepList.Checkpoint, RecoveryCount: p.StepList.RecoveryCount, Author: p.StepList.Author, NextAction: p.StepList.NextAction,
 		InProgress: []view.Task{}, Blocked: []view.Task{}, Failed: []view.Task{}, Findings: []Finding{},
 	}
 	if e.Ahead != nil {
@@ -116,9 +116,9 @@ func Build(e Evidence) Report {
 	if !r.Valid {
 		return r
 	}
-	for _, n := range engine.Tried(engine.Settle(p)) {
+	for _, n := range engine.Tried(engine.Settled(p)) {
 		task := view.TaskOf(n)
-		task.Reason = engine.Why(n)
+		task.Reason = view.WhyFailed(n)
 		r.Failed = append(r.Failed, task)
 	}
 	for n := range p.Actions {
@@ -151,7 +151,7 @@ func (e Evidence) compareFiles() (findings []Finding) {
 			state, known := e.Files[path]
 			switch {
 			case !known:
-			case n.State == plan.Success && n.Cleanup == "" && !state.Exists:
+			case n.State == plan.Success && n.RollbackState == "" && !state.Exists:
 				f.Kind, f.Paths = FilesMissing, append(f.Paths, path)
 			case n.State == plan.Pending && !explained[path] && e.hasChanged(path, state):
 				f.Kind, f.Paths = FilesChanged, append(f.Paths, path)

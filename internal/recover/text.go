@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
@@ -56,8 +55,8 @@ func (r Report) Text(layout Layout) string {
 		return r.Blocked[i].Name(p.Style) + " — " + p.Words(cmp.Or(r.Blocked[i].Reason, "no blocker recorded"))
 	})
 	if r.Valid {
-		owed := append(append([]view.Task{}, r.Next.Cleanup...), r.Next.Unconfirmed...)
-		p.list("Cleanup owed:", len(owed), func(i int) string { return owed[i].Name(p.Style) + " — " + owed[i].HowToUndo(p.Style) })
+		owed := append(append([]view.Task{}, r.Next.Rollbacks...), r.Next.Unconfirmed...)
+		p.list("Cleanup owed:", len(owed), func(i int) string { return owed[i].Name(p.Style) + " — " + owed[i].HowToRollBack(p.Style) })
 		p.list("Unmet depends-on:", len(r.Next.WaitsFor), func(i int) string { return p.Words(r.Next.WaitsFor[i]) })
 	}
 	p.list("Plan and workspace disagree:", len(r.Findings), func(i int) string { return r.Findings[i].text(p.Style, r.Git) })
@@ -79,17 +78,17 @@ func (r Report) errors(p *page) {
 
 func (r Report) summary(p *page) {
 	if from := r.Next.Node; r.Status == plan.StatusInProgress {
-		if len(r.Next.Cleanup) > 0 {
-			from = &r.Next.Cleanup[0]
+		if len(r.Next.Rollbacks) > 0 {
+			from = &r.Next.Rollbacks[0]
 		}
 		if from != nil {
-			p.add("%s", engine.Resuming(r.Format, p.Words(from.Text)))
+			p.add("%s", view.Resuming(r.Format, p.Words(from.Text)))
 		}
 	}
 	next := *r.Next
-	next.Cleanup, next.Unconfirmed = next.Cleanup[:min(1, len(next.Cleanup))], nil // they have a list of their own
+	next.Rollbacks, next.Unconfirmed = next.Rollbacks[:min(1, len(next.Rollbacks))], nil // they have a list of their own
 	lines := next.Lines(p.Style)
-	if r.Format == plan.AndOr {
+	if r.Format.Shape == plan.Tree {
 		p.lines = append(p.lines, lines...)
 		p.add("Plan: %s in %s", p.Words(r.Title), p.Words(r.Path))
 		p.add("Status: %s | Completed: %s", r.Status, r.Count())

@@ -9,6 +9,7 @@ import (
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
+	"planwatchd/internal/format"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/store"
@@ -43,12 +44,12 @@ func (d *driver) exec(ctx context.Context, n *plan.Node, role approval.Role) Out
 }
 
 func outcome(n *plan.Node, o engine.Outcome, reason string) *ops.Result {
-	return &ops.Result{Node: n, Event: engine.Event{Outcome: o, Reason: reason}}
+	return &ops.Result{Node: n, Event: engine.Mark{Outcome: o, Reason: reason}}
 }
 
 // act runs an action that has just been marked in progress.
 func (d *driver) act(ctx context.Context, n *plan.Node) (*ops.Result, *ending) {
-	if engine.MayBeUndone(n) {
+	if engine.MayBeRolledBack(n) {
 		d.scratch().ForgetUndo()
 		if err := d.scratch().Prepare(ctx, n, false); err != nil && ctx.Err() == nil {
 			return &ops.Result{Node: n, NeverStarted: true}, broken(fmt.Errorf("%s was not started, since it could not be undone: %w", n.ID, err))
@@ -65,9 +66,7 @@ func (d *driver) act(ctx context.Context, n *plan.Node) (*ops.Result, *ending) {
 		if end := d.recheck(ctx, n); end != nil {
 			return nil, end
 		}
-		if out = d.exec(ctx, n, approval.Verify); out.Failure != "" {
-			out.Failure = verifyFailure + out.Failure
-		}
+		out = d.exec(ctx, n, approval.Verify)
 	}
 	switch {
 	case out.Cancelled:
@@ -78,8 +77,11 @@ func (d *driver) act(ctx context.Context, n *plan.Node) (*ops.Result, *ending) {
 		return outcome(n, engine.Done, ""), nil
 	}
 	result := outcome(n, engine.Fail, out.Failure)
-	if result.Event.AtVerify = atVerify; d.turn.Step.Plan.Format == plan.AndOr {
+	if result.Event.AtVerify = atVerify; d.turn.Step.Plan.Format.Name == format.AndOr {
 		return result, nil
+	}
+	if atVerify {
+		out.Failure = verifyFailure + out.Failure
 	}
 	return result, stepFailed(n, out.Failure, atVerify)
 }
@@ -116,7 +118,7 @@ func (d *driver) resume(ctx context.Context, n *plan.Node) (*ops.Result, *ending
 			return nil, cancelled(n)
 		} else if out.Failure == "" {
 			return outcome(n, engine.Done, ""), nil
-		} else if strings.Contains(n.Reason, verifyFailure) { // a step whose command is known to have ended
+		} else if strings.Contains(n.Reason.Text, verifyFailure) { // a step whose command is known to have ended
 			return nil, stepFailed(n, verifyFailure+out.Failure, true)
 		}
 	}

@@ -40,7 +40,10 @@ func (d *driver) drive(ctx context.Context) *ending {
 			return lost
 		}
 		if end == nil {
-			result, end = d.work(ctx)
+			was := d.turn.Step.Plan
+			if result, end = d.work(ctx); result != nil {
+				result.Plan = was
+			}
 			d.shell.endTurn()
 		} else {
 			result = nil
@@ -48,7 +51,7 @@ func (d *driver) drive(ctx context.Context) *ending {
 		if result == nil {
 			if end.state == store.Waiting {
 				written := engine.Next(d.turn.File.Plan)
-				end.waitsAt, end.finished = written.Key(), slices.AppendSeq(written.Finished(), maps.Keys(d.executed))
+				end.waitsAt, end.finished = written.Key(), slices.AppendSeq(ops.WithOutcome(written.Plan), maps.Keys(d.executed))
 			}
 			return end
 		}
@@ -57,7 +60,7 @@ func (d *driver) drive(ctx context.Context) *ending {
 
 // advance records a result and takes the next turn. It returns an ending if the plan is lost to the run.
 func (d *driver) advance(ctx context.Context, result *ops.Result, mayStart bool) *ending {
-	start := func(step engine.Step) bool { return mayStart && ctx.Err() == nil && d.canExecute(step) }
+	start := func(step engine.Position) bool { return mayStart && ctx.Err() == nil && d.canExecute(step) }
 	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
 		turn, err := d.ops.Advance(ctx, d.run, d.turn, result, start)
 		if err == nil {
@@ -84,7 +87,7 @@ func (d *driver) advance(ctx context.Context, result *ops.Result, mayStart bool)
 func (d *driver) recorded(result *ops.Result) {
 	if result != nil && (result.Event.Outcome == engine.RolledBack || result.Event.Outcome == engine.RollbackFailed) {
 		d.scratch().ForgetUndo()
-		if result.Event.Outcome == engine.RolledBack && result.Node.DeclaresUndo() {
+		if result.Event.Outcome == engine.RolledBack && result.Node.DeclaresRollback() {
 			d.scratch().Drop(result.Node)
 		}
 	}
@@ -98,8 +101,8 @@ func (d *driver) recorded(result *ops.Result) {
 
 func (d *driver) scratch() ops.Scratch { return d.ops.Scratch(d.run.Root, d.turn.File) }
 
-func (d *driver) canExecute(step engine.Step) bool {
-	if step.Need != engine.Act || len(step.Doubtful) > 0 {
+func (d *driver) canExecute(step engine.Position) bool {
+	if step.Need != engine.Act || len(step.Unconfirmed) > 0 {
 		return false
 	}
 	_, isCommand := d.run.Grant.Command(step.Node, approval.Run)
@@ -139,7 +142,7 @@ func (d *driver) work(ctx context.Context) (*ops.Result, *ending) {
 		}
 		return nil, &ending{state: store.Completed, message: message}
 	case step.Need == engine.Failed:
-		return nil, &ending{state: store.Failed, planFailed: true, node: engine.BlockedOn(step.Plan).ID, message: engine.FailureSummary(step.Plan, d.run.Plan)}
+		return nil, &ending{state: store.Failed, planFailed: true, node: engine.BlockedOn(step.Plan).ID, message: view.FailureSummary(step.Plan, d.run.Plan)}
 	case step.Need == engine.Abandoned:
 		return nil, &ending{state: store.Cancelled, message: "the plan is abandoned", hint: "`planwatchd retry` reopens it"}
 	case ctx.Err() != nil:
@@ -149,11 +152,11 @@ func (d *driver) work(ctx context.Context) (*ops.Result, *ending) {
 			state: store.Stopped, message: "the approval is void: it was revoked, or the plan's commands or shape were edited",
 			hint: "`planwatchd run` or `planwatchd enqueue` shows the commands and asks again",
 		}
-	case step.Need == engine.Undo:
-		return d.undo(ctx, step.Undo)
-	case len(step.Doubtful) > 0:
-		n := step.Doubtful[0]
-		return nil, waitForUndo(n, "nothing confirms that "+name(n)+" was undone ("+view.TaskOf(n).HowToUndo(view.Plain)+")")
+	case step.Need == engine.RollBack:
+		return d.undo(ctx, step.Rollbacks)
+	case len(step.Unconfirmed) > 0:
+		n := step.Unconfirmed[0]
+		return nil, waitForUndo(n, "nothing confirms that "+name(n)+" was undone ("+view.TaskOf(n).HowToRollBack(view.Plain)+")")
 	case step.Need == engine.Continue:
 		return d.resume(ctx, step.Node)
 	case step.Need == engine.Act:

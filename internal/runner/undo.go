@@ -21,7 +21,7 @@ func waitForUndo(n *plan.Node, message string) *ending {
 // last, once those have had their effect.
 func (d *driver) undo(ctx context.Context, due []*plan.Node) (*ops.Result, *ending) {
 	for _, n := range due {
-		if n.DeclaresUndo() {
+		if n.DeclaresRollback() {
 			return d.rollBack(ctx, n)
 		}
 	}

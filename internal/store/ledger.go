@@ -61,14 +61,14 @@ type Record struct {
 
 // Sighting sums up one valid version of a plan.
 type Sighting struct {
-	Version  string      `json:"version"`
-	ID       string      `json:"id"`
-	Title    string      `json:"title"`
-	Format   plan.Format `json:"format"`
-	Status   plan.Status `json:"status"`
-	Finished int         `json:"finished"`           // actions with an outcome
-	Replaced bool        `json:"replaced,omitempty"` // by a different plan
-	Branch   string      `json:"branch,omitempty"`
+	Version  string          `json:"version"`
+	ID       string          `json:"id"`
+	Title    string          `json:"title"`
+	Format   plan.FormatName `json:"format"`
+	Status   plan.Status     `json:"status"`
+	Finished int             `json:"finished"`           // actions with an outcome
+	Replaced bool            `json:"replaced,omitempty"` // by a different plan
+	Branch   string          `json:"branch,omitempty"`
 }
 
 // Ledger reads the root's ledger. With an error it returns an empty one that must not be saved.

@@ -38,7 +38,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	}
 	_, data, err := versions[0].Read()
 	must(t, err)
-	p, record := format.Parse(plan.AndOr, data).Plan, ledger.Plans[plan.AndOrFile]
+	p, record := format.Parse(format.AndOr, data).Plan, ledger.Plans[plan.AndOrFile]
 	if record.Version != Sum(data) || record.Owner.ID != "session-1" || record.Last.Finished != 3 || !record.Grant.Covers(root, p) {
 		t.Errorf("record %+v", record)
 	}

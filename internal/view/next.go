@@ -12,8 +12,8 @@ import (
 type Next struct {
 	Need engine.Need `json:"need"`
 	// Node is the action to work on; with cleanup due, the one after it.
-	Node    *Task  `json:"node"`
-	Cleanup []Task `json:"cleanup,omitempty"`
+	Node      *Task  `json:"node"`
+	Rollbacks []Task `json:"cleanup,omitempty"`
 	// Unconfirmed is cleanup that nobody has confirmed, and that no run does unasked.
 	Unconfirmed []Task   `json:"unconfirmed_cleanup,omitempty"`
 	WaitsFor    []string `json:"waits_for,omitempty"`
@@ -32,11 +32,17 @@ type Task struct {
 	Restore  []string   `json:"restore,omitempty"`
 	Files    []string   `json:"files,omitempty"`
 	Reason   string     `json:"reason,omitempty"`
+
+	blocker string // the reason, less a label that only says "Blocked"
 }
 
 // TaskOf describes a node.
 func TaskOf(n *plan.Node) Task {
 	t := Task{ID: n.ID, Text: n.Text, Status: n.State, Line: n.Line, Verify: n.Verify.Text, Rollback: n.Rollback.Text, Restore: n.Restore, Files: n.Files, Reason: n.Why()}
+	t.blocker = t.Reason
+	if n.Reason.Label == plan.LabelBlocked {
+		t.blocker = n.Reason.Text
+	}
 	if n.Run.Form != plan.Label {
 		t.Run = n.Run.Text
 	}
@@ -53,8 +59,8 @@ func TasksOf(nodes []*plan.Node) []Task {
 }
 
 // NextOf describes the engine's answer.
-func NextOf(s engine.Step) Next {
-	n := Next{Need: s.Need, Cleanup: TasksOf(s.Undo), Unconfirmed: TasksOf(s.Doubtful), WaitsFor: s.Plan.Steps.Unmet, Unwritten: s.Plan.Unwritten()}
+func NextOf(s engine.Position) Next {
+	n := Next{Need: s.Need, Rollbacks: TasksOf(s.Rollbacks), Unconfirmed: TasksOf(s.Unconfirmed), WaitsFor: s.Plan.StepList.Unmet, Unwritten: s.Plan.Unwritten()}
 	if s.Node != nil {
 		task := TaskOf(s.Node)
 		n.Node = &task
@@ -65,8 +71,8 @@ func NextOf(s engine.Step) Next {
 // Name returns the task's id and label.
 func (t Task) Name(s Style) string { return t.ID + " " + s.Words(t.Text) }
 
-// HowToUndo says in one line what undoing the task takes.
-func (t Task) HowToUndo(s Style) string {
+// HowToRollBack says in one line what undoing the task takes.
+func (t Task) HowToRollBack(s Style) string {
 	var ways []string
 	if t.Rollback != "" {
 		ways = append(ways, "Rollback: "+s.Words(t.Rollback))
@@ -87,14 +93,14 @@ func (n Next) Headline(s Style) string {
 		return n.Node.Name(s)
 	case engine.Continue:
 		return n.Node.Name(s) + " (already started: check what is done before going on)"
-	case engine.Undo:
-		return "undo " + n.Cleanup[0].Name(s) + " — " + n.Cleanup[0].HowToUndo(s)
+	case engine.RollBack:
+		return "undo " + n.Rollbacks[0].Name(s) + " — " + n.Rollbacks[0].HowToRollBack(s)
 	case engine.Unblock:
 		if n.Node.Status != plan.Blocked {
 			return n.Node.Name(s) + " is needed, but is PRUNED or has only PRUNED alternatives"
 		}
-		if n.Node.Reason != "" {
-			return n.Node.Name(s) + " is blocked: " + s.Words(strings.TrimPrefix(n.Node.Reason, "Blocked: "))
+		if n.Node.blocker != "" {
+			return n.Node.Name(s) + " is blocked: " + s.Words(n.Node.blocker)
 		}
 		return n.Node.Name(s) + " is blocked"
 	case engine.Dependency:
@@ -120,8 +126,8 @@ func (n Next) Instruction() string {
 	switch n.Need {
 	case engine.Act, engine.Continue:
 		return MarkHint(n.Node.ID)
-	case engine.Undo:
-		return "`planwatchd mark " + n.Cleanup[0].ID + " rolled-back` (or `rollback-failed --reason TEXT`) records the outcome"
+	case engine.RollBack:
+		return "`planwatchd mark " + n.Rollbacks[0].ID + " rolled-back` (or `rollback-failed --reason TEXT`) records the outcome"
 	case engine.Unblock:
 		if n.Node.Status != plan.Blocked {
 			return "edit the plan: set a status back to PENDING, or delete the node"
@@ -136,9 +142,9 @@ func (n Next) Instruction() string {
 func (n Next) Lines(s Style) []string {
 	lines := []string{"Next: " + n.Headline(s)}
 	switch n.Need {
-	case engine.Undo:
-		for _, t := range n.Cleanup[1:] {
-			lines = append(lines, "Then: undo "+t.Name(s)+" — "+t.HowToUndo(s))
+	case engine.RollBack:
+		for _, t := range n.Rollbacks[1:] {
+			lines = append(lines, "Then: undo "+t.Name(s)+" — "+t.HowToRollBack(s))
 		}
 		if n.Node != nil {
 			lines = append(lines, "Then: "+n.Node.Name(s))
@@ -155,7 +161,7 @@ func (n Next) Lines(s Style) []string {
 	default:
 	}
 	for _, t := range n.Unconfirmed {
-		lines = append(lines, "Reminder: undo "+t.Name(s)+" — "+t.HowToUndo(s)+"; `planwatchd mark "+t.ID+" rolled-back` confirms it")
+		lines = append(lines, "Reminder: undo "+t.Name(s)+" — "+t.HowToRollBack(s)+"; `planwatchd mark "+t.ID+" rolled-back` confirms it")
 	}
 	return lines
 }

@@ -15,7 +15,8 @@ import (
 // Summary is a plan in one row.
 type Summary struct {
 	Path        string           `json:"path"`
-	Format      plan.Format      `json:"format"`
+	FormatName  plan.FormatName  `json:"format"`
+	Format      plan.Format      `json:"-"`
 	ID          string           `json:"id"`
 	Title       string           `json:"title"`
 	Status      plan.Status      `json:"status"`
@@ -34,15 +35,15 @@ type Plan struct {
 
 // Node is one line of an AND/OR tree.
 type Node struct {
-	ID      string       `json:"id"`
-	Type    plan.Kind    `json:"type"`
-	Depth   int          `json:"depth"`
-	Text    string       `json:"text"`
-	Status  plan.State   `json:"status"`
-	Score   *float64     `json:"score"`
-	Line    int          `json:"line"`
-	Reason  string       `json:"reason,omitempty"`
-	Cleanup plan.Cleanup `json:"cleanup,omitempty"`
+	ID            string             `json:"id"`
+	Type          plan.Kind          `json:"type"`
+	Depth         int                `json:"depth"`
+	Text          string             `json:"text"`
+	Status        plan.State         `json:"status"`
+	Score         *float64           `json:"score"`
+	Line          int                `json:"line"`
+	Reason        string             `json:"reason,omitempty"`
+	RollbackState plan.RollbackState `json:"cleanup,omitempty"`
 }
 
 // Step is one step of a crash-proof plan.
@@ -59,7 +60,7 @@ type Step struct {
 // Summarize sums up the plan that was read from path.
 func Summarize(path string, p *plan.Plan) Summary {
 	s := Summary{
-		Path: path, Format: p.Format, ID: p.ID, Title: p.Title, Status: p.Status, Valid: p.Valid(),
+		Path: path, FormatName: p.Format.Name, Format: p.Format, ID: p.ID, Title: p.Title, Status: p.Status, Valid: p.Valid(),
 		Diagnostics: append(plan.Diagnostics{}, p.Diagnostics...),
 	}
 	if s.Valid {
@@ -74,20 +75,20 @@ func Summarize(path string, p *plan.Plan) Summary {
 // Show describes the plan that was read from path.
 func Show(path string, p *plan.Plan) Plan {
 	v := Plan{Summary: Summarize(path, p)}
-	if p.Format == plan.CrashProof {
+	if p.Format.Shape == plan.List {
 		v.Steps = make([]Step, 0, len(p.Nodes))
 		for n := range p.Actions {
-			v.Steps = append(v.Steps, Step{n.Number, n.Text, n.State.AsStep(), n.Line, n.Reason, n.State})
+			v.Steps = append(v.Steps, Step{n.Number, n.Text, n.State.AsStep(), n.Line, n.Reason.String(), n.State})
 		}
 		return v
 	}
 	v.Nodes = make([]Node, len(p.Nodes))
 	for i, n := range p.Nodes {
-		v.Nodes[i] = Node{ID: n.ID, Type: n.Kind, Depth: n.Depth, Text: n.Text, Status: n.State, Line: n.Line, Cleanup: n.Cleanup}
+		v.Nodes[i] = Node{ID: n.ID, Type: n.Kind, Depth: n.Depth, Text: n.Text, Status: n.State, Line: n.Line, RollbackState: n.RollbackState}
 		if n.Scored {
 			v.Nodes[i].Score = &n.Score
 		}
-		if n.State == plan.Failed || n.Cleanup == plan.CleanupFailed {
+		if n.State == plan.Failed || n.RollbackState == plan.RollbackFailed {
 			v.Nodes[i].Reason = n.Why()
 		}
 	}
@@ -129,7 +130,7 @@ func (s Style) Words(words string) string {
 // Count returns progress in the words of the plan's format: "2/7 steps (28%)".
 func (s Summary) Count() string {
 	noun := "actions"
-	if s.Format == plan.CrashProof {
+	if s.Format.Shape == plan.List {
 		noun = "steps"
 	}
 	return fmt.Sprintf("%d/%d %s (%d%%)", s.Progress.Done, s.Progress.Total, noun, s.Progress.Percent)
@@ -143,8 +144,8 @@ func (s Summary) Line() string {
 	}
 	line := fmt.Sprintf("%s %d/%d", title, s.Progress.Done, s.Progress.Total)
 	switch n := s.Next; {
-	case n.Need == engine.Undo:
-		return line + " → undo " + n.Cleanup[0].ID
+	case n.Need == engine.RollBack:
+		return line + " → undo " + n.Rollbacks[0].ID
 	case n.Node != nil && n.Need != engine.Unblock:
 		return line + " → " + n.Node.ID + " " + text.Line(n.Node.Text, 40)
 	default:

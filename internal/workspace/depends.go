@@ -31,8 +31,8 @@ func (p Project) Link(files, others []*File) {
 	}
 	linked := make([]plan.Plan, len(files))
 	for i, f := range files {
-		if linked[i] = *f.Plan; len(f.Plan.Steps.DependsOn) > 0 {
-			linked[i].Steps.Unmet, linked[i].Diagnostics = engine.Dependencies(f.Plan, lookup)
+		if linked[i] = *f.Plan; len(f.Plan.StepList.DependsOn) > 0 {
+			linked[i].StepList.Unmet, linked[i].Diagnostics = engine.Dependencies(f.Plan, lookup)
 		}
 	}
 	for i, f := range files {

@@ -154,14 +154,14 @@ func unreadable(err error) *format.Document {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		message = pathErr.Err.Error()
 	}
-	return format.Refuse(plan.AndOr, plan.Unreadable, "cannot read the plan: "+message, "make it a readable, regular file inside the project")
+	return format.Refuse(format.AndOr, plan.Unreadable, "cannot read the plan: "+message, "make it a readable, regular file inside the project")
 }
 
 // load reads a file, and returns nil if it is no plan. It reads little of a
 // file that cannot be one, and does not parse again what known already holds.
 func load(path, target string, named bool, known *File) (*File, error) {
-	if !named && filepath.Base(path) != plan.AndOrFile {
-		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !format.MayBeCrashProof(head) {
+	if _, fixed := format.AtFixedPath(path); !named && !fixed {
+		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !format.MayBePlan(head) {
 			return nil, err
 		}
 	}
@@ -205,7 +205,7 @@ func (p Project) Open(path string, known *File) (*File, error) {
 	case f == nil:
 		return nil, fault.New(fault.NoPlan, "%s is not a plan", p.Abs(path)).
 			WithHint("a plan has an AND/OR tree, or frontmatter with a real plan-id, checkpoint and total-steps; `planwatchd new TITLE` writes one")
-	case f != known && len(f.Plan.Steps.DependsOn) > 0:
+	case f != known && len(f.Plan.StepList.DependsOn) > 0:
 		scan, _ := p.Scan() // without it, the dependencies are unknown
 		p.Link([]*File{f}, scan.Files)
 	}

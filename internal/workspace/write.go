@@ -28,7 +28,7 @@ func (p Project) Write(ctx context.Context, f *File, next *format.Document, cont
 	if err := replace(ctx, f.target, f.Data, next.Data, keep); err != nil {
 		return err
 	}
-	next.Plan.Steps.Unmet = f.Plan.Steps.Unmet
+	next.Plan.StepList.Unmet = f.Plan.StepList.Unmet
 	f.Document, f.ModTime = next, time.Now()
 	return nil
 }

@@ -61,7 +61,7 @@ func (t *trial) attend(ctx context.Context) (over bool, err error) {
 // resolve settles an interrupted action or rollback by what the witness says.
 func (t *trial) resolve(ctx context.Context, s snapshot, n *node) error {
 	r, outcome := run, engine.Fail
-	switch undoing := s.plan.Next.Need == engine.Undo; {
+	switch undoing := s.plan.Next.Need == engine.RollBack; {
 	case undoing && n.rollback == passes:
 		r, outcome = rollback, engine.RolledBack
 	case undoing:
@@ -99,7 +99,7 @@ func (t *trial) momentOf(s snapshot) moment {
 		return "after the plan's end, before the run's record"
 	case next.Need == engine.Completed:
 		return "between the last write and the archive"
-	case next.Need == engine.Undo:
+	case next.Need == engine.RollBack:
 		return "during rollback"
 	case next.Need != engine.Continue:
 		return "before the run's first write"

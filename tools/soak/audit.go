@@ -70,7 +70,7 @@ func (t *trial) audit(ctx context.Context) (snapshot, error) {
 	}
 	for _, recorded := range s.plan.Nodes {
 		if n := t.tree.find(recorded.ID); n.kind == plan.Action && !agrees(recorded, n, s.witnessed) {
-			return s, fmt.Errorf("%s is recorded as %s with cleanup %q, which contradicts the witness", n.id, recorded.Status, recorded.Cleanup)
+			return s, fmt.Errorf("%s is recorded as %s with cleanup %q, which contradicts the witness", n.id, recorded.Status, recorded.RollbackState)
 		}
 	}
 	return s, nil
@@ -91,9 +91,9 @@ func (t *trial) auditReadable(ctx context.Context) error {
 func agrees(recorded view.Node, n *node, witnessed transcript) bool {
 	ran, undone := witnessed.has(run, n), witnessed.has(rollback, n)
 	switch {
-	case recorded.Cleanup == plan.CleanupDone && n.rollback != absent && (!undone || n.rollback == fails),
-		recorded.Cleanup == plan.CleanupFailed && (!undone || n.rollback != fails),
-		recorded.Cleanup == "" && undone:
+	case recorded.RollbackState == plan.RollbackDone && n.rollback != absent && (!undone || n.rollback == fails),
+		recorded.RollbackState == plan.RollbackFailed && (!undone || n.rollback != fails),
+		recorded.RollbackState == "" && undone:
 		return false
 	}
 	switch recorded.Status {
@@ -120,7 +120,7 @@ func (t *trial) auditEnd(r store.RunInfo, s snapshot) error {
 		return fmt.Errorf("run %d is %s, but its plan is %s", r.ID, r.State, s.plan.Status)
 	}
 	for _, recorded := range s.plan.Nodes {
-		owed := recorded.Cleanup == plan.CleanupPending && s.witnessed.has(rollback, t.tree.find(recorded.ID))
+		owed := recorded.RollbackState == plan.RollbackPending && s.witnessed.has(rollback, t.tree.find(recorded.ID))
 		if owed || recorded.Type == plan.Action && recorded.Status == plan.InProgress {
 			return fmt.Errorf("the plan is over with no outcome for %s", recorded.ID)
 		}

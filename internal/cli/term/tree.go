@@ -73,11 +73,11 @@ func (s Screen) node(n view.Node) string {
 	if s.Width == 0 {
 		line += " [" + string(n.Status) + "]"
 	}
-	switch n.Cleanup {
-	case plan.CleanupDone:
+	switch n.RollbackState {
+	case plan.RollbackDone:
 		line += s.Paint(Faint, " (undone)")
-	case plan.CleanupPending, plan.CleanupFailed:
-		line += s.Paint(Red, " (cleanup "+string(n.Cleanup)+")")
+	case plan.RollbackPending, plan.RollbackFailed:
+		line += s.Paint(Red, " (cleanup "+string(n.RollbackState)+")")
 	}
 	if n.Reason != "" {
 		line += s.Paint(Faint, " — "+text.Line(n.Reason, 300))

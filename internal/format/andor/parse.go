@@ -53,7 +53,7 @@ func Recognise(src string) bool {
 
 // Parse reads src. What is wrong with it is in the plan's diagnostics.
 func Parse(src string) *Doc {
-	p := &plan.Plan{Format: plan.AndOr, StatusLine: 1}
+	p := &plan.Plan{StatusLine: 1}
 	d := &Doc{src: src, plan: p}
 	front, lines := markdown.Split(src)
 	if front != nil && !front.Closed {
@@ -240,25 +240,26 @@ func (d *Doc) readDetails(e *entry) {
 		switch key, value, ok := plan.ReadDetail(&e.under[i]); {
 		case ok && key == plan.DetailReason:
 			e.reason = &e.under[i]
-			if n.Reason = ""; n.State == plan.Failed || strings.Contains(value, plan.RollbackFailure) {
-				n.Reason = value // on any other node it is its author's rationale, and not ours to replace
+			n.Reason = plan.ParseReason(value)
+			if n.State != plan.Failed && n.Reason.Rollback == "" {
+				n.Reason = plan.Reason{} // here it is its author's rationale, and not ours to replace
 			}
 		case ok && key == plan.DetailCleanup && n.Kind == plan.Action:
-			if n.Cleanup, ok = readCleanup(value); !ok {
+			if n.RollbackState, ok = readCleanup(value); !ok {
 				ds.Error(e.under[i].Number, plan.BadDetail, "unknown cleanup state "+plan.Excerpt(value), "use pending, done or failed; a command that undoes the action goes on a Rollback: line")
 			}
 		}
 	}
 }
 
-func readCleanup(value string) (plan.Cleanup, bool) {
+func readCleanup(value string) (plan.RollbackState, bool) {
 	switch status, _, _ := plan.CutStatus(value); status {
 	case plan.StatusDraft, plan.StatusInProgress:
-		return plan.CleanupPending, true
+		return plan.RollbackPending, true
 	case plan.StatusCompleted:
-		return plan.CleanupDone, true
+		return plan.RollbackDone, true
 	case plan.StatusFailed:
-		return plan.CleanupFailed, true
+		return plan.RollbackFailed, true
 	default:
 		return "", false
 	}

@@ -9,18 +9,18 @@ import (
 	"planwatchd/internal/text"
 )
 
-// Rewrite returns the text changed to say what next says. next must be a clone
-// of the document's own, valid plan.
-func (d *Doc) Rewrite(next *plan.Plan, stages plan.Stages) string {
+// Rewrite returns the text with the changes, which were decided on the document's own, valid plan.
+func (d *Doc) Rewrite(changes plan.Changes, stages plan.Stages) string {
+	next := d.plan.With(changes)
 	w := writer{text.NewSplicer(d.src), d.src, next, stages}
 	d.writeStatus(w)
 	w.tree(d.entries[0], 0, nil)
 	return w.String()
 }
 
-// Unfinished reports whether the text stops in the middle of a node, as a file
+// CutOff reports whether the text stops in the middle of a node, as a file
 // that is still being written does.
-func (d *Doc) Unfinished() bool {
+func (d *Doc) CutOff() bool {
 	last := d.entries[len(d.entries)-1]
 	return last.state == "" && last.line.End() == len(d.src)
 }
@@ -98,7 +98,7 @@ func (w writer) under(e *entry, prefix string) {
 		l := &e.under[i]
 		key, value, isDetail := plan.ReadDetail(l)
 		update, outdated := edits[key]
-		outdated = outdated && isDetail && (key != plan.DetailReason || l == e.reason && e.node.Reason != "")
+		outdated = outdated && isDetail && (key != plan.DetailReason || l == e.reason && !e.node.Reason.IsZero())
 		if outdated && update == "" {
 			w.DeleteLine(l.Span())
 			end = l.End()
@@ -144,19 +144,19 @@ func (w writer) detailEdits(e *entry) map[plan.Detail]string {
 		return nil
 	}
 	was, now := e.node, w.next.Nodes[e.node.Index]
-	reason := now.Reason
+	reason := now.Reason.String()
 	if reason == "" && e.reason != nil && now.State == plan.Failed && was.State != plan.Failed {
 		reason = "not recorded" // or the author's rationale would read as the cause
 	}
-	if was.Reason == reason && was.Cleanup == now.Cleanup {
+	if was.Reason.String() == reason && was.RollbackState == now.RollbackState {
 		return nil
 	}
 	edits := map[plan.Detail]string{}
-	if was.Reason != reason {
+	if was.Reason.String() != reason {
 		edits[plan.DetailReason] = reason
 	}
-	if was.Cleanup != now.Cleanup {
-		edits[plan.DetailCleanup] = string(now.Cleanup)
+	if was.RollbackState != now.RollbackState {
+		edits[plan.DetailCleanup] = string(now.RollbackState)
 	}
 	return edits
 }

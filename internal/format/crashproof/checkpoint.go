@@ -69,7 +69,7 @@ func (d *Doc) readCheckpointBlock(lines []markdown.Line, inYAML bool) {
 				if unquoted, err := strconv.Unquote(value); err == nil && inYAML && value[0] == '"' {
 					value = unquoted
 				}
-				d.plan.Steps.NextAction = value
+				d.plan.StepList.NextAction = value
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func (d *Doc) Plan() *plan.Plan { return d.plan }
 
 // Parse reads src. What is wrong with it is in the plan's diagnostics.
 func Parse(src string) *Doc {
-	p := &plan.Plan{Format: plan.CrashProof, Status: plan.StatusInProgress, StatusLine: 1}
+	p := &plan.Plan{Status: plan.StatusInProgress, StatusLine: 1}
 	d := &Doc{src: src, plan: p}
 	front, lines := markdown.Split(src)
 	if front == nil {
@@ -84,7 +84,7 @@ func (d *Doc) readKeys(line int) {
 		}
 	}
 	p.ID = values[keyID].text
-	p.Steps = plan.Steps{
+	p.StepList = plan.StepList{
 		Author:        values[keyAuthor].text,
 		Checkpoint:    values[keyCheckpoint].text,
 		Total:         d.front.count(keyTotal, ds),
@@ -123,7 +123,7 @@ func (d *Doc) build() {
 		p.Diagnostics.ReadWork(n, e.under)
 		for j := range e.under {
 			if key, value, ok := plan.ReadDetail(&e.under[j]); ok && (key == plan.DetailNotes || key == plan.DetailReason) {
-				n.Reason = value
+				n.Reason = plan.ParseReason(value)
 			}
 		}
 		e.node, p.Nodes = n, append(p.Nodes, n)
@@ -132,12 +132,12 @@ func (d *Doc) build() {
 
 func (d *Doc) check() {
 	p, ds := d.plan, &d.plan.Diagnostics
-	if listed := len(d.entries); listed != p.Steps.Total && !ds.HasErrors() {
+	if listed := len(d.entries); listed != p.StepList.Total && !ds.HasErrors() {
 		hint := "`planwatchd fmt` raises it"
-		if listed < p.Steps.Total {
+		if listed < p.StepList.Total {
 			hint = "write the remaining steps, or lower it; until then the plan cannot complete"
 		}
-		ds.Warn(d.front.values[keyTotal].line, plan.TotalDrift, fmt.Sprintf("total-steps is %d, but the plan lists %d", p.Steps.Total, listed), hint)
+		ds.Warn(d.front.values[keyTotal].line, plan.TotalDrift, fmt.Sprintf("total-steps is %d, but the plan lists %d", p.StepList.Total, listed), hint)
 	}
 	for i, e := range d.entries[1:] {
 		if before := d.entries[i].number; e.number != before+1 {

@@ -10,9 +10,9 @@ import (
 	"planwatchd/internal/text"
 )
 
-// Rewrite returns the text changed to say what next says. next must be a clone
-// of the document's own, valid plan.
-func (d *Doc) Rewrite(next *plan.Plan, stages plan.Stages) string {
+// Rewrite returns the text with the changes, which were decided on the document's own, valid plan.
+func (d *Doc) Rewrite(changes plan.Changes, stages plan.Stages) string {
+	next := d.plan.With(changes)
 	w := text.NewSplicer(d.src)
 	d.writeKeys(w, next, stages)
 	for _, e := range d.entries {
@@ -22,14 +22,14 @@ func (d *Doc) Rewrite(next *plan.Plan, stages plan.Stages) string {
 			line.state = n.State
 			w.Replace(text.Span{Start: e.line.BodyStart(), End: e.line.End()}, line.String())
 		}
-		if n.Reason != e.node.Reason && n.Reason != "" {
-			e.addNote(w, n.Reason)
+		if n.Reason != e.node.Reason && !n.Reason.IsZero() {
+			e.addNote(w, n.Reason.String())
 		}
 	}
 	if stages.Consequences {
 		d.writeClaims(w, next)
 	}
-	if action := next.Steps.NextAction; d.next != nil && action != d.plan.Steps.NextAction {
+	if action := next.StepList.NextAction; d.next != nil && action != d.plan.StepList.NextAction {
 		if d.next.yaml && action != "none" {
 			action = strconv.Quote(action)
 		}
@@ -38,15 +38,15 @@ func (d *Doc) Rewrite(next *plan.Plan, stages plan.Stages) string {
 	return w.String()
 }
 
-// Unfinished reports whether the text stops in the middle of a step, as a file
+// CutOff reports whether the text stops in the middle of a step, as a file
 // that is still being written does.
-func (d *Doc) Unfinished() bool {
+func (d *Doc) CutOff() bool {
 	last := d.entries[len(d.entries)-1]
 	return last.title == "" && last.line.End() == len(d.src)
 }
 
 func (d *Doc) writeKeys(w *text.Splicer, next *plan.Plan, stages plan.Stages) {
-	was, now := d.plan.Steps, next.Steps
+	was, now := d.plan.StepList, next.StepList
 	if stated := d.front.values[keyStatus].text; stages.Spelling && !plan.SaysMore(stated) || next.Status != d.plan.Status {
 		_, note, _ := plan.CutStatus(stated)
 		d.front.set(w, d.src, keyStatus, StatusWord(next.Status)+note)

@@ -16,7 +16,7 @@ func failedAlternative(n *plan.Node) *plan.Node {
 	return nil
 }
 
-// Alternative returns the branch whose failure has an action undone.
+// Alternative returns the branch whose failure has an action rolled back.
 func Alternative(action *plan.Node) *plan.Node {
 	if alt := failedAlternative(action); alt != nil {
 		return alt
@@ -31,7 +31,7 @@ func Alternative(action *plan.Node) *plan.Node {
 // wasAttempted reports whether n is an action that may have left something behind.
 func wasAttempted(n *plan.Node) bool {
 	attempted := n.State == plan.Success || n.State == plan.Failed || n.State == plan.InProgress
-	return n.Kind == plan.Action && attempted && !n.NeedsNoUndo()
+	return n.Kind == plan.Action && attempted && !n.NeedsNoRollback()
 }
 
 // isOvertaken reports whether another alternative has begun on top of a failed one.
@@ -39,9 +39,9 @@ func isOvertaken(alt *plan.Node) bool {
 	return alt != nil && (hasChild(alt.Parent, plan.InProgress) || hasChild(alt.Parent, plan.Success))
 }
 
-// countsAsCleaned is the rule for a failure that has no Cleanup line: once a
+// countsAsRolledBack is the rule for a failure that has no Cleanup line: once a
 // later alternative has started, whoever started it has dealt with it.
-func countsAsCleaned(alt *plan.Node) bool {
+func countsAsRolledBack(alt *plan.Node) bool {
 	for _, sibling := range slices.Backward(alt.Parent.Ranked()) {
 		if sibling == alt {
 			break
@@ -53,20 +53,20 @@ func countsAsCleaned(alt *plan.Node) bool {
 	return isOvertaken(alt)
 }
 
-// isUnconfirmed reports whether n is in a failed alternative and nothing says that it was undone.
+// isUnconfirmed reports whether n is in a failed alternative and nothing says that it was rolled back.
 func isUnconfirmed(n *plan.Node) bool {
-	if n.Cleanup != "" || !wasAttempted(n) {
+	if n.RollbackState != "" || !wasAttempted(n) {
 		return false
 	}
 	alt := failedAlternative(n)
-	return alt != nil && !countsAsCleaned(alt)
+	return alt != nil && !countsAsRolledBack(alt)
 }
 
 func isDue(n *plan.Node) bool {
-	return n.Cleanup == plan.CleanupPending && !isOvertaken(failedAlternative(n))
+	return n.RollbackState == plan.RollbackPending && !isOvertaken(failedAlternative(n))
 }
 
-func hasPendingCleanup(branch *plan.Node) bool {
+func hasRollbackDue(branch *plan.Node) bool {
 	for n := range branch.Walk {
 		if isDue(n) {
 			return true
@@ -86,38 +86,39 @@ func hasFallback(alt *plan.Node) bool {
 	return false
 }
 
-// owe records the cleanup of an alternative that has just failed. An action
-// that declares no undo needs checking only if something else will be tried.
-func owe(alt *plan.Node) {
+// scheduleRollbacks marks the work of an alternative that has just failed. An action that
+// declares no rollback needs the work tree compared only if something else will be tried.
+func scheduleRollbacks(alt *plan.Node) {
 	fallback := hasFallback(alt)
 	for n := range alt.Walk {
 		inner := failedAlternative(n)
-		if n.Cleanup == "" && wasAttempted(n) && (inner == alt || !countsAsCleaned(inner)) && (fallback || n.DeclaresUndo()) {
-			n.Cleanup = plan.CleanupPending
+		inEffect := n.RollbackState == "" && wasAttempted(n) && (inner == alt || !countsAsRolledBack(inner))
+		if inEffect && (fallback || n.DeclaresRollback()) {
+			n.RollbackState = plan.RollbackPending
 		}
 	}
 }
 
-// cleanupOwed lists what is to be undone: the failed action, then the finished
+// rollbacksOwed lists what is to be rolled back: the failed action, then the finished
 // ones in reverse order.
-func cleanupOwed(p *plan.Plan) (due, doubtful []*plan.Node) {
-	if p.Format == plan.CrashProof {
+func rollbacksOwed(p *plan.Plan) (due, unconfirmed []*plan.Node) {
+	if p.Format.Shape == plan.List {
 		return nil, nil
 	}
 	for n := range p.Root().Walk {
 		switch {
 		case isDue(n):
 			due = append(due, n)
-		case n.Cleanup == plan.CleanupPending || n.Cleanup == plan.CleanupFailed:
-			doubtful = append(doubtful, n)
-		case isUnconfirmed(n) && (n.DeclaresUndo() || hasFallback(failedAlternative(n))):
-			doubtful = append(doubtful, n)
+		case n.RollbackState == plan.RollbackPending || n.RollbackState == plan.RollbackFailed:
+			unconfirmed = append(unconfirmed, n)
+		case isUnconfirmed(n) && (n.DeclaresRollback() || hasFallback(failedAlternative(n))):
+			unconfirmed = append(unconfirmed, n)
 		}
 	}
-	return undoOrder(due), undoOrder(doubtful)
+	return rollbackOrder(due), rollbackOrder(unconfirmed)
 }
 
-func undoOrder(executed []*plan.Node) []*plan.Node {
+func rollbackOrder(executed []*plan.Node) []*plan.Node {
 	var failed, finished []*plan.Node
 	for _, n := range slices.Backward(executed) {
 		if n.State == plan.Failed {
@@ -130,7 +131,7 @@ func undoOrder(executed []*plan.Node) []*plan.Node {
 }
 
 // Entered returns the alternatives that begin with this action and hold work
-// that declares no undo. The work tree must be noted before it starts, so that
+// that declares no rollback. The work tree must be noted before it starts, so that
 // it can be compared should one of them fail.
 func Entered(action *plan.Node) []*plan.Node {
 	var entered []*plan.Node
@@ -143,7 +144,7 @@ func Entered(action *plan.Node) []*plan.Node {
 			if n != action && wasAttempted(n) {
 				return entered
 			}
-			undeclared = undeclared || n.Kind == plan.Action && !n.DeclaresUndo() && !n.NeedsNoUndo()
+			undeclared = undeclared || n.Kind == plan.Action && !n.DeclaresRollback() && !n.NeedsNoRollback()
 		}
 		if undeclared {
 			entered = append(entered, alt)
@@ -152,5 +153,5 @@ func Entered(action *plan.Node) []*plan.Node {
 	return entered
 }
 
-// MayBeUndone reports whether a failure could ever have the action undone.
-func MayBeUndone(action *plan.Node) bool { return Alternative(action).IsAlternative() }
+// MayBeRolledBack reports whether a failure could ever have the action rolled back.
+func MayBeRolledBack(action *plan.Node) bool { return Alternative(action).IsAlternative() }

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"strconv"
+	"strings"
+
+	"planwatchd/internal/plan"
+)
+
+// markStep records an outcome of a step in a list.
+func markStep(p *plan.Plan, n *plan.Node, mark Mark) error {
+	state, label := stepOutcome(mark)
+	if n.State.Finished() && n.State == state {
+		return nil
+	}
+	if err := beginWork(p); err != nil {
+		return err
+	}
+	if n.State == plan.Success || p.Status == plan.StatusCompleted {
+		return alreadyClosed(n, "complete")
+	}
+	wasCurrent := n == p.Current()
+	n.State = state
+	if mark.Reason != "" {
+		n.Reason = plan.Reason{Label: label, Text: mark.Reason}
+	}
+	if state.Finished() && outdatesNextAction(p, n, wasCurrent) {
+		p.StepList.NextAction = "none"
+		if next := p.Current(); next != nil {
+			p.StepList.NextAction = oneLine("Step " + next.ID + ": " + next.Text)
+		}
+	}
+	return nil
+}
+
+// stepOutcome returns the state that a mark gives a step, and the label for its note.
+func stepOutcome(mark Mark) (plan.State, plan.ReasonLabel) {
+	switch mark.Outcome {
+	case Done:
+		return plan.Success, ""
+	case Fail:
+		if mark.AtVerify {
+			return plan.InProgress, plan.LabelFailed
+		}
+		return plan.Blocked, plan.LabelFailed
+	case Block:
+		return plan.Blocked, plan.LabelBlocked
+	case Skip:
+		return plan.Skipped, plan.LabelSkipped
+	default:
+		return plan.InProgress, ""
+	}
+}
+
+// outdatesNextAction reports whether finishing a step has made "Next action:" untrue.
+// If that line names no step, it is taken to be about the one that was current.
+func outdatesNextAction(p *plan.Plan, finished *plan.Node, wasCurrent bool) bool {
+	if p.StepList.NextAction == "" {
+		return false
+	}
+	_, after, _ := strings.Cut(strings.ToLower(p.StepList.NextAction), "step")
+	after = strings.TrimLeft(after, " -")
+	number, err := strconv.Atoi(after[:len(after)-len(strings.TrimLeft(after, "0123456789"))])
+	if err != nil {
+		return wasCurrent
+	}
+	return number == finished.Number || p.Current() == nil
+}

@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"cmp"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+)
+
+// markAction records an outcome of an action in a tree.
+func markAction(p *plan.Plan, n *plan.Node, mark Mark) ([]Announcement, error) {
+	state := map[Outcome]plan.State{Started: plan.InProgress, Done: plan.Success, Fail: plan.Failed}[mark.Outcome]
+	if n.State == state && state != plan.InProgress {
+		if state == plan.Failed && n.Reason.IsZero() {
+			n.Reason.Text = mark.Reason
+		}
+		return nil, nil
+	}
+	if err := beginWork(p); err != nil {
+		return nil, err
+	}
+	if !n.State.Open() && (n.State != plan.Pruned || n.IsAlternative() && !n.Parent.State.Open()) {
+		return nil, alreadyClosed(n, n.State)
+	}
+	for above := n.Parent; above != nil; above = above.Parent {
+		if !above.State.Open() {
+			return nil, alreadyClosed(above, above.State)
+		}
+	}
+	enter(n)
+	n.State = state
+	if state == plan.Failed {
+		n.Reason = plan.Reason{Text: mark.Reason}
+	}
+	return propagate(n), nil
+}
+
+// enter puts the path to an action in progress. Whoever begins an alternative
+// accepts the work tree as it is, so the comparisons that are pending for the others are dropped.
+func enter(action *plan.Node) {
+	for n := action; n != nil; n = n.Parent {
+		if n.State == plan.InProgress && n != action {
+			continue
+		}
+		n.State = plan.InProgress
+		if !n.IsAlternative() {
+			continue
+		}
+		for earlier := range n.Parent.Walk {
+			onlyToCompare := earlier.RollbackState == plan.RollbackPending && !earlier.DeclaresRollback()
+			if onlyToCompare && isOvertaken(failedAlternative(earlier)) {
+				earlier.RollbackState = plan.RollbackDone
+			}
+		}
+	}
+}
+
+// propagate carries a new state upwards. Each alternative that fails on the
+// way must be rolled back before its OR can go on or give up.
+func propagate(from *plan.Node) (announcements []Announcement) {
+	was := plan.InProgress
+	for n := from; n != nil; n = n.Parent {
+		if n != from {
+			was = n.State
+			settleGroup(n)
+		}
+		if n.IsAlternative() && n.State == plan.Failed && was != plan.Failed {
+			scheduleRollbacks(n)
+			announcements = append(announcements, Announcement{ApproachFailed, n, FailureOf(n), n.Parent.Chosen()})
+		}
+	}
+	return announcements
+}
+
+func markRolledBack(branch *plan.Node) (announcements []Announcement, err error) {
+	neverOwed := branch.RollbackState == "" && failedAlternative(branch) == nil && branch.State != plan.Pending
+	if branch.Kind == plan.Action && neverOwed {
+		return nil, nothingToRollBack(branch)
+	}
+	var rolledBack []*plan.Node
+	for n := range branch.Walk {
+		if n.RollbackState == plan.RollbackPending || n.RollbackState == plan.RollbackFailed || isUnconfirmed(n) {
+			rolledBack = append(rolledBack, n)
+		}
+	}
+	for _, n := range rolledBack {
+		n.RollbackState = plan.RollbackDone
+		if n.State == plan.Pending {
+			n.RollbackState = "" // reopened since, and to be done again
+		}
+	}
+	for _, n := range rolledBack {
+		if alt := failedAlternative(n); alt != nil && alt.Parent.State.Open() {
+			settleGroup(alt.Parent)
+			announcements = append(announcements, propagate(alt.Parent)...)
+		}
+	}
+	return announcements, nil
+}
+
+func markRollbackFailed(n *plan.Node, reason string) ([]Announcement, error) {
+	if n.RollbackState == plan.RollbackFailed {
+		return nil, nil
+	}
+	if n.RollbackState != plan.RollbackPending && !isUnconfirmed(n) {
+		return nil, nothingToRollBack(n)
+	}
+	if n.Reason.IsZero() {
+		n.Reason.Text = n.Note // or the new Reason line would hide it
+	}
+	n.Reason.Rollback = cmp.Or(reason, NoReason)
+	n.RollbackState = plan.RollbackFailed
+	halted := Announcement{Kind: RollbackHalted, Alternative: Alternative(n), Failure: Failure{Reason: reason}}
+	return []Announcement{halted}, nil
+}
+
+func nothingToRollBack(n *plan.Node) error {
+	return fault.New(fault.Conflict, "%s has no cleanup to do", n.ID).
+		WithHint("only work in a failed alternative is undone; `planwatchd next` names it")
+}

@@ -1,0 +1,138 @@
+package format
+
+import (
+	"path"
+	"time"
+
+	"planwatchd/internal/format/andor"
+	"planwatchd/internal/format/crashproof"
+	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// The names of the formats.
+const (
+	AndOr      plan.FormatName = "and-or"
+	CrashProof plan.FormatName = "crash-proof"
+)
+
+// row is everything about one format: its traits, and the functions of its package.
+type row struct {
+	plan.Format
+	// mayBe reports whether a file that nobody has named is worth reading whole,
+	// given its start. It is nil for a format that is found only at its FixedPath.
+	mayBe     func(start string) bool
+	recognise func(src string) bool
+	parse     func(src string) source
+	// template returns a plan to fill in. suffix tells it from others of the same title and day.
+	template func(title, suffix string, now time.Time) string
+}
+
+// source is what a format's parser returns.
+type source interface {
+	Plan() *plan.Plan
+	Rewrite(plan.Changes, plan.Stages) string
+	CutOff() bool
+}
+
+// table lists the formats, the default first. It is never changed.
+var table = []row{
+	{
+		Format: plan.Format{
+			Name:      AndOr,
+			Title:     "AND/OR",
+			Shape:     plan.Tree,
+			States:    []plan.State{plan.Pending, plan.InProgress, plan.Success, plan.Failed, plan.Pruned},
+			FixedPath: plan.AndOrFile,
+			MayTidy:   true,
+		},
+		recognise: func(src string) bool { return markdown.CountLines(src) <= plan.MaxLines && andor.Recognise(src) },
+		parse:     func(src string) source { return andor.Parse(src) },
+		template:  func(title, _ string, now time.Time) string { return andor.New(title, now) },
+	},
+	{
+		Format: plan.Format{
+			Name:             CrashProof,
+			Title:            "crash-proof",
+			Shape:            plan.List,
+			States:           []plan.State{plan.Pending, plan.InProgress, plan.Success, plan.Blocked, plan.Skipped},
+			MayTidy:          true,
+			StaysIfTracked:   true,
+			CountsRecoveries: true,
+		},
+		mayBe:     crashproof.MayOpen,
+		recognise: crashproof.Recognise,
+		parse:     func(src string) source { return crashproof.Parse(src) },
+		template: func(title, suffix string, now time.Time) string {
+			return crashproof.New(crashproof.NewID(title, now)+suffix, title, now)
+		},
+	},
+}
+
+// find returns the row with this name, or else the default one.
+func find(name plan.FormatName) *row {
+	for i := range table {
+		if table[i].Name == name {
+			return &table[i]
+		}
+	}
+	return &table[0]
+}
+
+// Names lists the formats, the default first.
+func Names() []plan.FormatName {
+	names := make([]plan.FormatName, len(table))
+	for i := range table {
+		names[i] = table[i].Name
+	}
+	return names
+}
+
+// AtFixedPath returns the format that a file has by its name alone, if there is one.
+func AtFixedPath(file string) (plan.FormatName, bool) {
+	for i := range table {
+		if table[i].FixedPath == path.Base(file) {
+			return table[i].Name, true
+		}
+	}
+	return "", false
+}
+
+// MayBePlan reports whether a file that begins with start is worth reading whole.
+func MayBePlan(start []byte) bool {
+	src, _, _ := text.Decode(start)
+	for i := range table {
+		if table[i].mayBe != nil && table[i].mayBe(src) {
+			return true
+		}
+	}
+	return false
+}
+
+// Detect tells the format of a file by its name and by data, which may be only
+// its start. A format with a fixed path is recognised elsewhere only in a file
+// that the user has named, and that is of no other format.
+func Detect(file string, data []byte, named bool) (name plan.FormatName, isPlan bool) {
+	if name, fixed := AtFixedPath(file); fixed {
+		return name, true
+	}
+	src, _, _ := text.Decode(data)
+	for i := range table {
+		if table[i].FixedPath == "" && table[i].recognise(src) {
+			return table[i].Name, true
+		}
+	}
+	for i := range table {
+		if named && table[i].FixedPath != "" && table[i].recognise(src) {
+			return table[i].Name, true
+		}
+	}
+	return table[0].Name, false
+}
+
+// New returns a plan for its author to fill in. suffix, such as "-2", tells
+// it from other plans of the same title and day.
+func New(name plan.FormatName, title, suffix string, now time.Time) *Document {
+	return Parse(name, []byte(find(name).template(title, suffix, now)))
+}

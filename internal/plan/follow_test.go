@@ -1,0 +1,63 @@
+package plan_test
+
+import (
+	"strings"
+	"testing"
+
+	"planwatchd/internal/format"
+	"planwatchd/internal/plan"
+)
+
+// tree reads nodes written one after another, with ">" for each level below the root.
+func tree(t *testing.T, nodes string) *plan.Plan {
+	t.Helper()
+	src := "Status: in_progress\n- AND: root\n"
+	for node := range strings.SplitSeq(nodes, "; ") {
+		label := strings.TrimLeft(node, ">")
+		indent := strings.Repeat("  ", 1+len(node)-len(label))
+		label, command, hasCommand := strings.Cut(label, " = ")
+		if !strings.HasPrefix(label, "AND:") {
+			label = "ACTION: " + label
+		}
+		src += indent + "- " + label + "\n"
+		if hasCommand {
+			src += indent + "  - Run: `" + command + "`\n"
+		}
+	}
+	p := format.Parse(format.AndOr, []byte(src)).Plan
+	if !p.Valid() {
+		t.Fatalf("%+v\n%s", p.Diagnostics, src)
+	}
+	return p
+}
+
+func TestFollow(t *testing.T) {
+	for name, c := range map[string]struct{ was, now, want string }{
+		"unchanged":                   {"a; b", "a; b", "1.1 1.2"},
+		"a node added before":         {"a; b", "new; a; b", "1.2 1.3"},
+		"a node removed":              {"a; b", "b", "- 1.1"},
+		"swapped":                     {"a; b", "b; a", "1.2 1.1"},
+		"label reworded and moved":    {"a = make; b", "b; new; build = make", "1.3 1.1"},
+		"command mended":              {"a = maek; b", "new; a = make; b", "1.2 1.3"},
+		"prose reworded in its place": {"a; b; c", "new; a; bee; c", "1.2 1.3 1.4"},
+		"reworded beside a new node":  {"a; b", "a; new; bee", "1.1 -"},
+		"group reworded":              {"AND: g; >a; b", "AND: group; >a; b", "1.1 1.1.1 1.2"},
+		"twins in different groups":   {"AND: g; >x; AND: h; >x", "AND: h; >x", "- - 1.1 1.1.1"},
+		"twins keep their order":      {"x; x", "new; x; x", "1.2 1.3"},
+		"a twin added before":         {"x [SUCCESS]; x [IN_PROGRESS]", "x; x [SUCCESS]; x [IN_PROGRESS]", "1.2 1.3"},
+		"a twin added after":          {"x; x", "x; x; x", "1.1 1.2"},
+		"the running twin removed":    {"x [IN_PROGRESS]; x", "x", "- -"},
+	} {
+		var got []string
+		for _, n := range tree(t, c.now).Follow(tree(t, c.was).Outline())[1:] {
+			if n == nil {
+				got = append(got, "-")
+			} else {
+				got = append(got, n.ID)
+			}
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %v, want %s", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package plan
+
+import "slices"
+
+// AndOrFile is where a project keeps its AND/OR plan. It also marks a folder as a root.
+const AndOrFile = ".and-or-plan.md"
+
+// FormatName names a kind of plan file. The values are public.
+type FormatName string
+
+// Shape is how a plan's actions are arranged.
+type Shape uint8
+
+// The shapes.
+const (
+	// Tree has AND and OR groups. A failure fails the groups above it, and an alternative is rolled back.
+	Tree Shape = iota
+	// List is a sequence of steps. A failure blocks its step, and nothing is rolled back.
+	List
+)
+
+// Format holds the traits of a kind of plan file. Package format has the one
+// table of them. Other code asks for a trait, and never which format it has.
+type Format struct {
+	Name FormatName
+	// Title is the name in a sentence.
+	Title string
+	Shape Shape
+	// States are those that an action can have.
+	States []State
+	// FixedPath is the one place in a root for such a plan. It is "" for plans that go in the plan folders.
+	FixedPath string
+	// MayTidy says that the spelling is ours to normalize.
+	MayTidy bool
+	// StaysIfTracked says that archiving only copies a plan that git tracks.
+	StaysIfTracked bool
+	// CountsRecoveries says that the file has a recovery-count and a last-modified.
+	CountsRecoveries bool
+}
+
+// Holds reports whether an action can be in this state.
+func (f Format) Holds(state State) bool { return slices.Contains(f.States, state) }

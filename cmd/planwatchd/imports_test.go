@@ -12,14 +12,14 @@ import (
 // and one marked * does no I/O. docs/architecture.md describes each.
 var layers = []string{
 	"fault* text* version proc/procid* safefile watch safefile/racetest packaging/systemd packaging/launchd",
-	"format/markdown* proc notify service",
+	"format/markdown* proc notify service agent*",
 	"plan* agent/setup notify/notifytest",
 	"format/andor* format/crashproof* approval* config",
 	"format* engine* store",
 	"view* workspace",
 	"recover*",
 	"ops",
-	"runner api agent",
+	"runner api agent/hook",
 	"mcp daemon cli/doctor cli/term",
 	"cli/top cli/demo",
 	"cli",

@@ -12,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/store"
@@ -62,7 +63,7 @@ func (c *Client) do(ctx context.Context, method, route string, body []byte) (io.
 // unreachable tells a sandbox from a daemon that is frozen or not running.
 func (c *Client) unreachable(err error) error {
 	switch {
-	case errors.Is(err, fs.ErrPermission) || os.Getenv("CODEX_SANDBOX_NETWORK_DISABLED") != "":
+	case errors.Is(err, fs.ErrPermission) || agent.NetworkDisabled(os.Getenv):
 		return fault.New(fault.Sandboxed, "a sandbox refuses the connection to %s", c.socket).
 			WithHint("status, check, next and mark work without the daemon; run this one in your own terminal")
 	case errors.Is(err, context.DeadlineExceeded):

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/agent/hook"
 	"planwatchd/internal/agent/setup"
 	"planwatchd/internal/api"
 	"planwatchd/internal/cli/term"
@@ -30,14 +31,14 @@ func setupOptions() (setup.Options, error) {
 
 func (a *app) setup() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "setup AGENT", Short: "Install an agent's hooks, skill and MCP server", ValidArgs: words(setup.Agents()),
+		Use: "setup AGENT", Short: "Install an agent's hooks, skill and MCP server", ValidArgs: words(agent.Names()),
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error {
-			if !slices.Contains(setup.Agents(), setup.Agent(args[0])) {
-				return fault.New(fault.Usage, "unknown agent %s: use claude, codex, gemini or cursor", text.Quote(args[0], 40))
+			if !slices.Contains(agent.Names(), agent.Name(args[0])) {
+				return fault.New(fault.Usage, "unknown agent %s: use %s", text.Quote(args[0], 40), agent.Choices())
 			}
 			return nil
 		}),
-		Long:    "Edit the user-level settings of claude, codex, gemini or cursor. Other settings stay as they are.",
+		Long:    "Edit the user-level settings of " + agent.Choices() + ". Other settings stay as they are.",
 		Example: "  planwatchd setup claude\n  planwatchd setup claude --remove",
 	}
 	a.addFlags(cmd, withJSON)
@@ -51,7 +52,7 @@ func (a *app) setup() *cobra.Command {
 		if *remove {
 			do = setup.Remove
 		}
-		result, err := do(cmd.Context(), setup.Agent(args[0]), options)
+		result, err := do(cmd.Context(), agent.Name(args[0]), options)
 		if !a.json {
 			for _, change := range result.Changes {
 				a.out.Lines(a.out.Paint(term.Bold, "Changed "+text.Escape(change.Path)))
@@ -73,14 +74,14 @@ func (a *app) setup() *cobra.Command {
 
 func (a *app) hook() *cobra.Command {
 	return &cobra.Command{
-		Use: "hook AGENT EVENT", Short: "Answer an agent's hook; `setup` installs these", ValidArgs: append(words(setup.Agents()), words(agent.Events())...),
+		Use: "hook AGENT EVENT", Short: "Answer an agent's hook; `setup` installs these", ValidArgs: append(words(agent.Names()), words(agent.Hooks())...),
 		Long: "Read a hook's JSON from standard input and answer it. EVENT is session-start, prompt, post-tool,\n" +
 			"stop or session-end. It always exits 0. PLANWATCHD_OFF=1 silences it.",
 		Example:            `  echo '{"session_id": "s", "cwd": "."}' | planwatchd hook claude session-start`,
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		Run: func(_ *cobra.Command, args []string) {
 			if os.Chdir(a.dir) == nil {
-				agent.Hook(args, os.Stdin, os.Stdout, os.Getenv)
+				hook.Run(args, os.Stdin, os.Stdout, os.Getenv)
 			}
 		},
 	}
@@ -109,7 +110,7 @@ func (a *app) mcpBackend(o *ops.Ops, caller ops.Caller) api.Backend {
 		Ops: o, Caller: caller,
 		Root: func(named string) (string, error) {
 			root, found, err := o.FindRoot(a.abs(named))
-			if project := os.Getenv("CLAUDE_PROJECT_DIR"); !found && named == "" && a.dir == "." && filepath.IsAbs(project) {
+			if project := agent.ServerProjectDir(os.Getenv); !found && named == "" && a.dir == "." && filepath.IsAbs(project) {
 				root, _, err = o.FindRoot(project)
 			}
 			return root, err

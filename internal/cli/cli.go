@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/agent"
+	"planwatchd/internal/agent/hook"
 	"planwatchd/internal/api"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
@@ -42,7 +42,7 @@ func failIf(failed bool) error {
 func Main(args []string) int {
 	// A hook runs on every prompt and must never fail, so it skips the parser.
 	if len(args) > 0 && args[0] == "hook" && !slices.Equal(args[1:], []string{"--help"}) && !slices.Equal(args[1:], []string{"-h"}) {
-		agent.Hook(args[1:], os.Stdin, os.Stdout, os.Getenv)
+		hook.Run(args[1:], os.Stdin, os.Stdout, os.Getenv)
 		return int(exitOK)
 	}
 	a := &app{out: term.Open(os.Stdout), err: term.Open(os.Stderr)}

@@ -2,9 +2,9 @@ package ops
 
 import (
 	"slices"
-	"strconv"
 	"time"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
@@ -27,13 +27,10 @@ type Caller struct {
 // CallerFrom describes this process.
 func CallerFrom(getenv func(string) string) Caller {
 	var c Caller
-	for _, known := range [][2]string{{"claude", "CLAUDE_CODE_SESSION_ID"}, {"codex", "CODEX_THREAD_ID"}, {"gemini", "GEMINI_SESSION_ID"}} {
-		if id := getenv(known[1]); id != "" && c.Session.ID == "" {
-			c.Session = store.Session{ID: id, Agent: known[0]}
-		}
-	}
-	if pid, err := strconv.Atoi(getenv("CLAUDE_PID")); err == nil && c.Session.Agent == "claude" {
-		c.Session.Process = proc.Identify(pid)
+	host := agent.FromEnvironment(getenv)
+	c.Session = store.Session{ID: host.SessionID, Agent: string(host.Agent)}
+	if host.PID != 0 {
+		c.Session.Process = proc.Identify(host.PID)
 	}
 	for p := range proc.Ancestors {
 		c.Ancestors = append(c.Ancestors, p.ID)
@@ -47,12 +44,13 @@ func (c Caller) session(ledger *store.Ledger) store.Session {
 	named := c.Session
 	for _, known := range slices.Backward(ledger.Sessions) {
 		sameProcess := known.Process.Known() && known.Process == named.Process
+		profile, _ := agent.Find(agent.Name(known.Agent))
 		switch {
 		case named.ID == known.ID && !named.Process.Known():
 			return known
 		case c.LongLived && sameProcess:
 			return known
-		case named.ID == "" && known.Agent != "claude" && slices.Contains(c.Ancestors, known.Process): // Claude Code always names its session
+		case named.ID == "" && !profile.AlwaysNamesSession && slices.Contains(c.Ancestors, known.Process):
 			return known
 		}
 	}

@@ -7,15 +7,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"planwatchd/internal/agent"
+	"planwatchd/internal/fault"
 )
 
 // job is one install or removal. Planning only reads, and commit only writes.
 type job struct {
-	profile
-	options Options
-	receipt receipt
-	writes  []write
-	result  Result
+	agent    agent.Name
+	hooks    []agent.HookEntry
+	settings agent.Settings
+	dir      string // holds the settings files
+	options  Options
+	receipt  receipt
+	writes   []write
+	result   Result
 }
 
 // write is a change to one file that has not been made yet.
@@ -26,20 +32,32 @@ type write struct {
 	diff   string // empty for our own bookkeeping, which is not reported
 }
 
-func newJob(a Agent, o Options) (*job, error) {
-	p, err := profileOf(a, o)
+func newJob(name agent.Name, o Options) (*job, error) {
+	profile, known := agent.Find(name)
+	if !known {
+		return nil, fault.New(fault.Usage, "unknown agent %q", name).WithHint("choose %s", agent.Choices())
+	}
+	dir, err := settingsDir(profile.Settings, o)
 	if err != nil {
 		return nil, err
 	}
-	r, err := readReceipt(p.path(receiptName))
+	receipt, err := readReceipt(filepath.Join(dir, receiptName))
 	if err != nil {
 		return nil, err
 	}
-	return &job{profile: p, options: o, receipt: r, result: Result{Agent: a, Changes: []Change{}, Notes: []string{}}}, nil
+	return &job{
+		agent:    name,
+		hooks:    profile.Hooks,
+		settings: profile.Settings,
+		dir:      dir,
+		options:  o,
+		receipt:  receipt,
+		result:   Result{Agent: name, Changes: []Change{}, Notes: []string{}},
+	}, nil
 }
 
 func (j *job) planInstall() error {
-	for _, name := range j.settingsFiles() {
+	for _, name := range j.settings.Files() {
 		if err := j.installSettings(name); err != nil {
 			return err
 		}
@@ -47,11 +65,11 @@ func (j *job) planInstall() error {
 	if err := j.installSkill(); err != nil {
 		return err
 	}
-	if j.mcpFile == "" {
+	if j.settings.MCPFile == "" {
 		j.notef("To give the agent planwatchd's MCP tools too, run: %s", j.mcpAddCommand())
 	}
-	if j.note != "" {
-		j.notef("%s", j.note)
+	if j.settings.InstallNote != "" {
+		j.notef("%s", j.settings.InstallNote)
 	}
 
 	j.receipt.Executable = j.options.Executable
@@ -64,7 +82,7 @@ func (j *job) planInstall() error {
 }
 
 func (j *job) planRemove() error {
-	for _, name := range j.settingsFiles() {
+	for _, name := range j.settings.Files() {
 		if err := j.removeSettings(name); err != nil {
 			return err
 		}
@@ -72,7 +90,7 @@ func (j *job) planRemove() error {
 	if err := j.removeSkill(); err != nil {
 		return err
 	}
-	if j.mcpFile == "" {
+	if j.settings.MCPFile == "" {
 		j.notef("If you registered the MCP server, run: %s", j.mcpRemoveCommand())
 	}
 	j.drop(j.receipt.file, "")
@@ -85,12 +103,12 @@ func (j *job) installSettings(name string) error {
 		return err
 	}
 	original := j.withoutOurs(name, doc)
-	if name == j.hookFile {
+	if name == j.settings.HookFile {
 		if err := j.addHooks(doc.root()); err != nil {
 			return doc.refuse(err)
 		}
 	}
-	if name == j.mcpFile {
+	if name == j.settings.MCPFile {
 		if err := j.addServer(doc.root()); err != nil {
 			return doc.refuse(err)
 		}
@@ -127,8 +145,8 @@ func (j *job) withoutOurs(name string, doc *document) string {
 // strip returns the text of doc less our entries and whatever held only them.
 func (j *job) strip(name string, doc *document) (stripped string, found bool) {
 	doc = doc.clone()
-	hooks := name == j.hookFile && j.removeHooks(doc.root())
-	server := name == j.mcpFile && j.removeServer(doc.root())
+	hooks := name == j.settings.HookFile && j.removeHooks(doc.root())
+	server := name == j.settings.MCPFile && j.removeServer(doc.root())
 	return doc.String(), hooks || server
 }
 

@@ -24,7 +24,7 @@ func (j *job) addServer(root node) error {
 	switch {
 	case !server.present():
 		server = servers.add(serverName, &hujson.Object{})
-		if j.mcpTyped {
+		if j.settings.TypedServers {
 			server.setString("type", "stdio")
 		}
 		server.setString("command", j.options.Executable)
@@ -32,7 +32,7 @@ func (j *job) addServer(root node) error {
 	case j.isOurs(server.member("command").text()):
 		server.setString("command", j.options.Executable)
 	default:
-		j.notef("Kept the MCP server named %s in %s, which runs another program.", serverName, j.path(j.mcpFile))
+		j.notef("Kept the MCP server named %s in %s, which runs another program.", serverName, j.path(j.settings.MCPFile))
 		return nil
 	}
 
@@ -73,5 +73,5 @@ func (j *job) mcpAddCommand() string {
 func (j *job) mcpRemoveCommand() string { return strings.Join(j.mcpCommand("remove"), " ") }
 
 func (j *job) mcpCommand(verb string) []string {
-	return slices.Concat([]string{string(j.agent), "mcp", verb}, j.mcpScope, []string{serverName})
+	return slices.Concat([]string{string(j.agent), "mcp", verb}, j.settings.MCPFlags, []string{serverName})
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/service"
 )
 
@@ -17,8 +18,8 @@ import (
 type Options struct {
 	Home       string
 	Executable string // absolute
-	// Getenv supplies CLAUDE_CONFIG_DIR and CODEX_HOME, which move those agents'
-	// settings, and the variables that the MCP server must be given.
+	// Getenv supplies the variable that moves an agent's settings, and those
+	// that the MCP server must be given.
 	Getenv func(string) string
 }
 
@@ -31,18 +32,18 @@ type Change struct {
 
 // Result says what was done, and in Notes what is left for the user to do.
 type Result struct {
-	Agent   Agent    `json:"agent"`
-	Changes []Change `json:"changes"`
-	Notes   []string `json:"notes"`
+	Agent   agent.Name `json:"agent"`
+	Changes []Change   `json:"changes"`
+	Notes   []string   `json:"notes"`
 }
 
 // Install adds whatever is missing, and points earlier entries at
 // o.Executable. If a write fails, the result lists those that came before it.
-func Install(ctx context.Context, a Agent, o Options) (Result, error) {
+func Install(ctx context.Context, name agent.Name, o Options) (Result, error) {
 	if err := service.CheckExecutable(o.Executable); err != nil {
 		return Result{}, err
 	}
-	j, err := newJob(a, o)
+	j, err := newJob(name, o)
 	if err != nil {
 		return Result{}, err
 	}
@@ -54,8 +55,8 @@ func Install(ctx context.Context, a Agent, o Options) (Result, error) {
 }
 
 // Remove undoes Install. It keeps a skill that the user has edited.
-func Remove(ctx context.Context, a Agent, o Options) (Result, error) {
-	j, err := newJob(a, o)
+func Remove(ctx context.Context, name agent.Name, o Options) (Result, error) {
+	j, err := newJob(name, o)
 	if err != nil {
 		return Result{}, err
 	}
@@ -73,9 +74,9 @@ func Remove(ctx context.Context, a Agent, o Options) (Result, error) {
 type Hooks struct {
 	// Present reports whether the agent's settings folder exists.
 	Present bool `json:"present"`
-	// Missing lists the events that have no hook, as `planwatchd hook` names them.
+	// Missing lists the hooks that are not installed, as `planwatchd hook` names them.
 	Missing []string `json:"missing"`
-	// Installed reports whether every event has one.
+	// Installed reports whether none is missing.
 	Installed bool `json:"installed"`
 	// Executable is what the hooks call. If they disagree, it is one that is
 	// not Options.Executable.
@@ -83,24 +84,24 @@ type Hooks struct {
 }
 
 // Inspect reads an agent's settings and changes nothing.
-func Inspect(a Agent, o Options) (Hooks, error) {
-	j, err := newJob(a, o)
+func Inspect(name agent.Name, o Options) (Hooks, error) {
+	j, err := newJob(name, o)
 	if err != nil {
 		return Hooks{}, err
 	}
 	hooks := Hooks{Present: exists(j.dir), Missing: []string{}}
-	_, doc, err := readSettings(j.path(j.hookFile))
+	_, doc, err := readSettings(j.path(j.settings.HookFile))
 	if err != nil {
 		return hooks, err
 	}
-	for _, e := range j.events {
-		installed := slices.Collect(j.ownHandlers(doc.root(), e))
+	for _, entry := range j.hooks {
+		installed := slices.Collect(j.ownHandlers(doc.root(), entry))
 		if len(installed) == 0 {
-			hooks.Missing = append(hooks.Missing, e.name)
+			hooks.Missing = append(hooks.Missing, string(entry.Hook))
 		}
 		for _, handler := range installed {
 			if hooks.Executable == "" || hooks.Executable == o.Executable {
-				hooks.Executable, _ = j.programOf(handler, e)
+				hooks.Executable, _ = j.programOf(handler, entry)
 			}
 		}
 	}

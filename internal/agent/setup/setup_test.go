@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/fault"
 )
 
@@ -50,14 +51,14 @@ func (h *home) read(name string) string {
 	return string(data)
 }
 
-func (h *home) install(a Agent) Result {
+func (h *home) install(a agent.Name) Result {
 	h.t.Helper()
 	r, err := Install(h.t.Context(), a, h.Options)
 	h.must(err)
 	return r
 }
 
-func (h *home) remove(a Agent) Result {
+func (h *home) remove(a agent.Name) Result {
 	h.t.Helper()
 	r, err := Remove(h.t.Context(), a, h.Options)
 	h.must(err)
@@ -101,7 +102,7 @@ func (h *home) wantNote(r Result, part string) {
 
 // roundTrip checks that a second install changes nothing, and that a removal
 // leaves no trace, even after the binary has moved.
-func (h *home) roundTrip(a Agent) {
+func (h *home) roundTrip(a agent.Name) {
 	h.t.Helper()
 	before := h.snapshot()
 	h.install(a)
@@ -122,7 +123,7 @@ func (h *home) roundTrip(a Agent) {
 }
 
 func TestFirstInstall(t *testing.T) {
-	for _, a := range Agents() {
+	for _, a := range agent.Names() {
 		t.Run(string(a), func(t *testing.T) {
 			h := newHome(t)
 			h.env["PLANWATCHD_HOME"] = "/my state"
@@ -140,7 +141,7 @@ func TestFirstInstall(t *testing.T) {
 }
 
 func TestRoundTripInAnEmptyHome(t *testing.T) {
-	for _, a := range Agents() {
+	for _, a := range agent.Names() {
 		newHome(t).roundTrip(a)
 	}
 }
@@ -155,16 +156,15 @@ func FuzzRoundTrip(f *testing.F) {
 		`{"hooks": {"a": 1}, "hooks": {"stop": [{"command": "x"},]}}`,
 		`{"mcpServers": {"planwatchd": {"command": "wrapper"}}}`, "{\"caf\xe9\": \"\\u00e9<\"}",
 	} {
-		for i := range Agents() {
+		for i := range agent.Names() {
 			f.Add(settings, uint8(i))
 		}
 	}
-	f.Fuzz(func(t *testing.T, settings string, agent uint8) {
-		a, h := Agents()[int(agent)%len(Agents())], newHome(t)
-		p, err := profileOf(a, h.Options)
-		h.must(err)
-		for _, name := range p.settingsFiles() {
-			h.write(filepath.Join(filepath.Base(p.dir), name), settings)
+	f.Fuzz(func(t *testing.T, settings string, which uint8) {
+		a, h := agent.Names()[int(which)%len(agent.Names())], newHome(t)
+		p, _ := agent.Find(a)
+		for _, name := range p.Settings.Files() {
+			h.write(filepath.Join(p.Settings.Dir, name), settings)
 		}
 		before := h.snapshot()
 		if _, err := Install(t.Context(), a, h.Options); err == nil {
@@ -185,7 +185,7 @@ func TestInstallFollowsTheFilesStyle(t *testing.T) {
 	},
 	"z": 1
 }`))
-	h.install(Cursor)
+	h.install(agent.Cursor)
 	h.wantText(h.read(".cursor/mcp.json"), crlf(`{
 	"mcpServers": {
 		"other": {"command": "x"}, // mine
@@ -215,30 +215,30 @@ func TestRemoveKeepsWhatIsNotOurs(t *testing.T) {
 		const settings = `{"hooks": {"Stop": [{"hooks": [%s]}]}}`
 		h := newHome(t)
 		h.write(".claude/settings.json", fmt.Sprintf(settings, tt.handlers))
-		h.remove(Claude)
+		h.remove(agent.Claude)
 		h.wantText(h.read(".claude/settings.json"), fmt.Sprintf(settings, tt.want))
 	}
 }
 
 func TestRemoveKeepsLaterSettings(t *testing.T) {
 	h := newHome(t)
-	h.install(Claude)
+	h.install(agent.Claude)
 	h.write(".claude/settings.json", strings.Replace(h.read(".claude/settings.json"), "{\n", "{\n  \"model\": \"x\",\n", 1))
-	h.remove(Claude)
+	h.remove(agent.Claude)
 	h.wantText(h.read(".claude/settings.json"), "{\n  \"model\": \"x\"\n}\n")
 }
 
 func TestReinstallUpdatesInPlace(t *testing.T) {
 	h := newHome(t)
-	h.install(Gemini)
+	h.install(agent.Gemini)
 	tuned := strings.ReplaceAll(h.read(".gemini/settings.json"), "10000", "42")
 	h.write(".gemini/settings.json", tuned)
 
 	h.env["XDG_STATE_HOME"] = "/state"
-	h.install(Gemini)
+	h.install(agent.Gemini)
 	clear(h.env)
 	h.Executable = "/new/planwatchd"
-	h.install(Gemini)
+	h.install(agent.Gemini)
 	h.wantText(h.read(".gemini/settings.json"), strings.ReplaceAll(tuned, "/opt/", "/new/"))
 }
 
@@ -252,7 +252,7 @@ func TestBadFileIsRefusedBeforeAnyWrite(t *testing.T) {
 		h := newHome(t)
 		h.write(".cursor/mcp.json", content)
 		before := h.snapshot()
-		_, err := Install(t.Context(), Cursor, h.Options)
+		_, err := Install(t.Context(), agent.Cursor, h.Options)
 		if !fault.Is(err, fault.BadConfig) || !strings.Contains(err.Error(), want) || fault.From(err).Hint == "" {
 			t.Errorf("%q: got %#v, want %q", content, err, want)
 		}
@@ -266,13 +266,13 @@ func TestRefusals(t *testing.T) {
 	h.must(os.Mkdir(h.path(".claude"), 0o755))
 	h.must(os.Symlink("nowhere", h.path(".claude/settings.json")))
 	before := h.snapshot()
-	for a, want := range map[Agent]fault.Code{"vim": fault.Usage, Codex: fault.BadState, Claude: fault.BadConfig} {
+	for a, want := range map[agent.Name]fault.Code{"vim": fault.Usage, agent.Codex: fault.BadState, agent.Claude: fault.BadConfig} {
 		if _, err := Install(t.Context(), a, h.Options); !fault.Is(err, want) {
 			t.Errorf("%s: got %v, want %s", a, err, want)
 		}
 	}
 	h.Executable = "/tmp/go-build1/b001/exe/planwatchd"
-	if _, err := Install(t.Context(), Gemini, h.Options); !fault.Is(err, fault.Unsupported) {
+	if _, err := Install(t.Context(), agent.Gemini, h.Options); !fault.Is(err, fault.Unsupported) {
 		t.Errorf("go run: got %v", err)
 	}
 	h.wantSnapshot(before)
@@ -283,8 +283,8 @@ func TestSymlinkedSettings(t *testing.T) {
 	h.write("dotfiles/claude.json", "{}\n")
 	h.must(os.Mkdir(h.path(".claude"), 0o755))
 	h.must(os.Symlink("../dotfiles/claude.json", h.path(".claude/settings.json")))
-	h.roundTrip(Claude)
-	h.install(Claude)
+	h.roundTrip(agent.Claude)
+	h.install(agent.Claude)
 	if !strings.Contains(h.read("dotfiles/claude.json"), "hook claude stop") {
 		t.Error("the link's target has no hooks")
 	}
@@ -293,9 +293,9 @@ func TestSymlinkedSettings(t *testing.T) {
 func TestMovedSettingsFolders(t *testing.T) {
 	h := newHome(t)
 	h.env["CLAUDE_CONFIG_DIR"], h.env["CODEX_HOME"] = h.path("a/claude"), h.path("b/codex")
-	h.roundTrip(Claude)
-	h.install(Claude)
-	h.install(Codex)
+	h.roundTrip(agent.Claude)
+	h.install(agent.Claude)
+	h.install(agent.Codex)
 	for _, name := range []string{"a/claude/settings.json", "a/claude/skills/planwatchd/SKILL.md", "b/codex/hooks.json"} {
 		h.read(name)
 	}
@@ -306,22 +306,22 @@ func TestSkillIsUpgradedUnlessEdited(t *testing.T) {
 	h := newHome(t)
 	h.write(name, "older")
 	h.write(".claude/"+receiptName, `{"version": 1, "skill_sum": "`+sum("older")+`"}`)
-	h.install(Claude)
+	h.install(agent.Claude)
 	h.wantText(h.read(name), skill)
 
 	h.write(name, "mine")
-	h.wantNote(h.install(Claude), "has been edited")
-	h.wantNote(h.remove(Claude), "has been edited")
+	h.wantNote(h.install(agent.Claude), "has been edited")
+	h.wantNote(h.remove(agent.Claude), "has been edited")
 	h.wantText(h.read(name), "mine")
 }
 
 func TestInspect(t *testing.T) {
 	h := newHome(t)
-	if got, err := Inspect(Codex, h.Options); err != nil || got.Present || got.Installed || len(got.Missing) != 3 {
+	if got, err := Inspect(agent.Codex, h.Options); err != nil || got.Present || got.Installed || len(got.Missing) != 3 {
 		t.Errorf("no agent: got %+v, %v", got, err)
 	}
 	h.write(".codex/hooks.json", `{"hooks": {"Stop": [{"hooks": [{"command": "/old/planwatchd hook codex stop"}]}]}}`)
-	got, err := Inspect(Codex, h.Options)
+	got, err := Inspect(agent.Codex, h.Options)
 	if err != nil || !got.Present || got.Installed || got.Executable != "/old/planwatchd" ||
 		!slices.Equal(got.Missing, []string{"session-start", "session-end"}) {
 		t.Errorf("one hook: got %+v, %v", got, err)
@@ -331,7 +331,7 @@ func TestInspect(t *testing.T) {
 func TestDisabledHooksAreNoted(t *testing.T) {
 	h := newHome(t)
 	h.write(".claude/settings.json", `{"disableAllHooks": true}`)
-	h.wantNote(h.install(Claude), "disableAllHooks")
+	h.wantNote(h.install(agent.Claude), "disableAllHooks")
 }
 
 func TestShellRunsTheHookCommand(t *testing.T) {
@@ -340,7 +340,7 @@ func TestShellRunsTheHookCommand(t *testing.T) {
 	h.write(program, "#!/bin/sh\necho \"$@\"\n")
 	h.Executable = h.path(program)
 	h.must(os.Chmod(h.Executable, 0o755))
-	h.install(Cursor)
+	h.install(agent.Cursor)
 
 	var settings struct {
 		Hooks map[string][]struct{ Command string }

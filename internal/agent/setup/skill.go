@@ -1,9 +1,6 @@
 package setup
 
-import (
-	_ "embed"
-	"path/filepath"
-)
+import _ "embed"
 
 //go:embed SKILL.md
 var skill string
@@ -11,7 +8,7 @@ var skill string
 // readSkill returns the installed skill, and whether someone other than a
 // version of planwatchd wrote it.
 func (j *job) readSkill() (f file, edited bool, err error) {
-	f, err = readFile(filepath.Join(j.skillDir, "planwatchd", "SKILL.md"))
+	f, err = readFile(j.skillPath())
 	installed := string(f.data)
 	return f, f.exists && installed != skill && sum(installed) != j.receipt.SkillSum, err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/agent/setup"
 	"planwatchd/internal/api"
 	"planwatchd/internal/fault"
@@ -200,24 +201,26 @@ func (e *exam) watches(health api.Health) {
 
 func (e *exam) hooks() {
 	found := false
-	for _, agent := range setup.Agents() {
-		fix := "`planwatchd setup " + string(agent) + "`"
-		hooks, err := setup.Inspect(agent, e.Setup)
+	for _, name := range agent.Names() {
+		fix := "`planwatchd setup " + string(name) + "`"
+		hooks, err := setup.Inspect(name, e.Setup)
 		_, gone := os.Stat(hooks.Executable)
 		switch found = found || hooks.Present; {
 		case err != nil:
 			e.fail("hooks", Problem, err, fix)
 		case !hooks.Present:
 		case hooks.Executable != "" && gone != nil && filepath.IsAbs(hooks.Executable):
-			e.add("hooks", Problem, fix, "%s's hooks call %s, which is gone", agent, hooks.Executable)
+			e.add("hooks", Problem, fix, "%s's hooks call %s, which is gone", name, hooks.Executable)
 		case !hooks.Installed:
-			e.add("hooks", Advice, fix, "%s has no hook for %s", agent, strings.Join(hooks.Missing, ", "))
+			e.add("hooks", Advice, fix, "%s has no hook for %s", name, strings.Join(hooks.Missing, ", "))
 		default:
-			e.add("hooks", OK, "", "%s calls %s", agent, hooks.Executable)
+			e.add("hooks", OK, "", "%s calls %s", name, hooks.Executable)
 		}
 	}
 	if !found {
-		e.add("hooks", Advice, "`planwatchd setup claude` (or codex, gemini, cursor)", "no agent's settings were found")
+		names := agent.Names()
+		fix := fmt.Sprintf("`planwatchd setup %s` (or %s)", names[0], agent.Join(names[1:]))
+		e.add("hooks", Advice, fix, "no agent's settings were found")
 	}
 }
 

@@ -1,4 +1,4 @@
-package agent
+package hook
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"planwatchd/internal/agent/setup"
+	"planwatchd/internal/agent"
 	"planwatchd/internal/config"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
@@ -37,13 +37,14 @@ func TestAPanicDoesNotLeaveTheHook(t *testing.T) {
 	root, getenv := project(t, "- AND: r\n  - ACTION: a\n")
 	args, input := []string{"claude", "session-start"}, `{"cwd": "`+root+`"}`
 	var out bytes.Buffer
-	Hook(args, strings.NewReader(input), panicky{}, getenv)
-	if Hook(args, strings.NewReader(input), &out, getenv); out.Len() == 0 {
+	Run(args, strings.NewReader(input), panicky{}, getenv)
+	Run(args, strings.NewReader(input), &out, getenv)
+	if out.Len() == 0 {
 		t.Error("the hook has nothing to print, so nothing panicked")
 	}
 }
 
-// FuzzHook goes beneath Hook's recover, so that a panic shows. The paths in
+// FuzzHook goes beneath Run's recover, so that a panic shows. The paths in
 // the input are put under a temporary project, and the fuzzer writes its plan too.
 func FuzzHook(f *testing.F) {
 	for i, input := range []string{
@@ -62,17 +63,19 @@ func FuzzHook(f *testing.F) {
 	cfg.Gate, cfg.Archive = true, false
 	confine := func(path string) string { return filepath.Join(root, filepath.Join("/", path)) }
 	f.Fuzz(func(t *testing.T, which uint8, input, src string) {
-		in, ok := readInput(strings.NewReader(input))
+		in, ok := readPayload(strings.NewReader(input))
 		if !ok {
 			return
 		}
-		in.Cwd, in.ToolInput.FilePath = confine(in.Cwd), confine(in.ToolInput.FilePath)
+		in.cwd = confine(in.cwd)
+		in.filePath = confine(in.filePath)
 		if err := os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(src), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		c := call{in, setup.Agents()[int(which)/5%4], Events()[which%5], ops.New(cfg, paths), getenv}
-		if m := c.answer(t.Context()); m != nil {
-			out := fit(m, func(text string) []byte { return wrap(c.agent, c.event, text) })
+		profiles := agent.Profiles()
+		c := call{in, profiles[int(which)/5%len(profiles)], agent.Hooks()[which%5], ops.New(cfg, paths), getenv}
+		if m := c.handle(t.Context()); m != nil {
+			out := fit(m, c.profile.Answers[c.hook])
 			if !json.Valid(out) || !utf8.Valid(out) || len(out) >= 2000 || bytes.Contains(out, []byte(`\u001b`)) {
 				t.Fatalf("printed %s", out)
 			}

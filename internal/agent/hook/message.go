@@ -1,4 +1,4 @@
-package agent
+package hook
 
 import (
 	"fmt"
@@ -13,29 +13,9 @@ import (
 	"planwatchd/internal/view"
 )
 
-// maxOutput is in bytes of JSON, so it bounds the characters of any script too.
-const maxOutput = 1950
-
 // message is something to say, as briefly as the layout demands. It is worded
 // as facts, and quotes everything that comes from the project.
 type message func(recovery.Layout) []string
-
-// fit returns the fullest form of the message that is short enough once wrapped.
-func fit(m message, wrap func(string) []byte) []byte {
-	var whole string
-	for _, size := range [][2]int{{160, 8}, {120, 5}, {80, 3}, {60, 2}, {40, 1}} {
-		whole = strings.Join(m(recovery.Layout{Style: view.Style{Quoted: true, Limit: size[0]}, Items: size[1]}), "\n")
-		if out := wrap(whole); len(out) <= maxOutput {
-			return out
-		}
-	}
-	for { // whole lines go, so that no quotation is left open
-		whole = whole[:max(0, strings.LastIndexByte(whole, '\n'))]
-		if out := wrap(whole + "\n`planwatchd recover` prints the whole report."); len(out) <= maxOutput {
-			return out
-		}
-	}
-}
 
 func briefingMessage(b ops.Briefing) message {
 	if len(b.Reports)+len(b.Taken)+len(b.Missing) == 0 {

@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+)
+
+type environment map[string]string
+
+func (e environment) get(name string) string { return e[name] }
+
+func TestFromEnvironment(t *testing.T) {
+	tests := []struct {
+		name string
+		env  environment
+		want Host
+	}{
+		{"no agent", nil, Host{}},
+		{"a process but no session", environment{"CLAUDE_PID": "7"}, Host{}},
+		{"a session and its process", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "7"}, Host{Claude, "a", 7}},
+		{"a process id that is no number", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "x"}, Host{Claude, "a", 0}},
+		{"a process id out of range", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "99999999999999999999"}, Host{Claude, "a", 0}},
+		{"another agent's process", environment{"CODEX_THREAD_ID": "b", "CLAUDE_PID": "7"}, Host{Codex, "b", 0}},
+		{"claude comes first", environment{"CLAUDE_CODE_SESSION_ID": "a", "CODEX_THREAD_ID": "b", "GEMINI_SESSION_ID": "c"}, Host{Claude, "a", 0}},
+		{"codex comes before gemini", environment{"CODEX_THREAD_ID": "b", "GEMINI_SESSION_ID": "c"}, Host{Codex, "b", 0}},
+		{"gemini alone", environment{"GEMINI_SESSION_ID": "c"}, Host{Gemini, "c", 0}},
+	}
+	for _, tt := range tests {
+		if got := FromEnvironment(tt.env.get); got != tt.want {
+			t.Errorf("%s: got %+v, want %+v", tt.name, got, tt.want)
+		}
+	}
+}
+
+func TestServersAndHooksHaveTheirOwnProjectDir(t *testing.T) {
+	env := environment{"CLAUDE_PROJECT_DIR": "/server", "CURSOR_PROJECT_DIR": "/hook"}
+	if server, hook := ServerProjectDir(env.get), HookProjectDir(env.get); server != "/server" || hook != "/hook" {
+		t.Errorf("a server gets %q, and a hook %q", server, hook)
+	}
+}
+
+func TestEveryProfileIsComplete(t *testing.T) {
+	for i, p := range Profiles() {
+		t.Run(string(p.Name), func(t *testing.T) {
+			_, knowsOther := Find(p.AlsoRunsHooksOf)
+			for rule, holds := range map[string]bool{
+				"a name of its own":                        p.Name != "" && slices.Index(Names(), p.Name) == i,
+				"a settings folder and a hook file":        p.Settings.Dir != "" && p.Settings.HookFile != "",
+				"a unit for timeouts":                      p.Settings.TimeoutUnit > 0,
+				"an MCP file or MCP flags, not both":       p.Settings.MCPFile == "" || p.Settings.MCPFlags == nil,
+				"a variable, to always name its session":   !p.AlwaysNamesSession || p.Variables.SessionID != "",
+				"a status field with its finished value":   (p.Payload.StatusField == "") == (p.Payload.FinishedStatus == ""),
+				"a signature, to run a known agent's hook": p.AlsoRunsHooksOf == "" || knowsOther && p.Payload.SignatureField != "",
+			} {
+				if !holds {
+					t.Errorf("it needs %s", rule)
+				}
+			}
+
+			installed := map[Hook]bool{}
+			for _, entry := range p.Hooks {
+				if entry.Key == "" || installed[entry.Hook] || !slices.Contains(Hooks(), entry.Hook) {
+					t.Errorf("%+v has no key, is repeated or is unknown", entry)
+				}
+				installed[entry.Hook] = true
+			}
+			if !installed[SessionStart] || !installed[Stop] || !installed[SessionEnd] {
+				t.Errorf("it installs only %v", installed)
+			}
+
+			for _, hook := range Hooks() {
+				answer := fmt.Sprintf(p.Answers[hook], `"message"`)
+				if hook != SessionEnd && !json.Valid([]byte(answer)) {
+					t.Errorf("the answer to %s is %s", hook, answer)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,36 @@
+package agent
+
+import "time"
+
+// Codex is OpenAI's Codex CLI.
+const Codex Name = "codex"
+
+func codex() Profile {
+	return Profile{
+		Name: Codex,
+		Variables: Variables{
+			SessionID:       "CODEX_THREAD_ID",
+			NetworkDisabled: "CODEX_SANDBOX_NETWORK_DISABLED",
+		},
+		Hooks: []HookEntry{
+			{Hook: SessionStart, Key: "SessionStart"},
+			{Hook: Stop, Key: "Stop"},
+			{Hook: SessionEnd, Key: "SessionEnd"}, // Codex allows it 3 seconds at most
+		},
+		Answers: map[Hook]string{
+			SessionStart: contextAnswer("SessionStart"),
+			Prompt:       contextAnswer("UserPromptSubmit"),
+			PostTool:     contextAnswer("PostToolUse"),
+			Stop:         `{"decision":"block","reason":%s}`,
+		},
+		Settings: Settings{
+			Dir:         ".codex",
+			DirVariable: "CODEX_HOME",
+			SkillDir:    ".agents/skills",
+			HookFile:    "hooks.json",
+			TimeoutUnit: time.Second,
+			InstallNote: "Codex skips a new or changed hook until you trust it: " +
+				"open /hooks in Codex and trust the planwatchd entries.",
+		},
+	}
+}

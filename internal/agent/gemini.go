@@ -1,0 +1,33 @@
+package agent
+
+import "time"
+
+// Gemini is Gemini CLI.
+const Gemini Name = "gemini"
+
+func gemini() Profile {
+	return Profile{
+		Name:      Gemini,
+		Variables: Variables{SessionID: "GEMINI_SESSION_ID"},
+		Hooks: []HookEntry{
+			{Hook: SessionStart, Key: "SessionStart"},
+			{Hook: Stop, Key: "AfterAgent"},
+			{Hook: SessionEnd, Key: "SessionEnd"},
+		},
+		Answers: map[Hook]string{ // Gemini accepts Claude Code's names for the hooks here
+			SessionStart: contextAnswer("SessionStart"),
+			Prompt:       contextAnswer("UserPromptSubmit"),
+			PostTool:     contextAnswer("PostToolUse"),
+			Stop:         `{"decision":"deny","reason":%s}`,
+		},
+		Settings: Settings{
+			Dir:           ".gemini",
+			HookFile:      "settings.json",
+			TimeoutUnit:   time.Millisecond,
+			NamedHandlers: true,
+			MCPFile:       "settings.json",
+			InstallNote: "Gemini CLI takes a hook that it cannot run for a refusal: " +
+				"run `planwatchd setup gemini --remove` before you delete planwatchd.",
+		},
+	}
+}

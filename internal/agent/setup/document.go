@@ -30,14 +30,16 @@ func readSettings(path string) (file, *document, error) {
 		return f, nil, err
 	}
 	d := &document{path: path}
-	if d.source, d.encoding, err = text.Decode(f.data); err != nil {
+	d.source, d.encoding, err = text.Decode(f.data)
+	if err != nil {
 		return f, nil, d.refuse(err)
 	}
 	source := d.source
 	if isBlank(source) {
 		source = "{}" + d.newline()
 	}
-	if d.tree, err = hujson.Parse([]byte(source)); err != nil {
+	d.tree, err = hujson.Parse([]byte(source))
+	if err != nil {
 		return f, nil, d.refuse(err)
 	}
 	if d.tree.Value.Kind() != '{' {
@@ -71,7 +73,7 @@ func (d *document) clone() *document {
 
 func (d *document) String() string { return string(d.tree.Pack()) }
 
-// diff shows the way from the text that was read to next, safely for a terminal.
+// diff compares the text that was read with next, escaped for a terminal.
 func (d *document) diff(next string) string {
 	return text.EscapeLines(udiff.Unified(d.path, d.path, d.source, next))
 }

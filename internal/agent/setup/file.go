@@ -31,7 +31,8 @@ func readFile(path string) (file, error) {
 		return f, nil
 	}
 	var err error
-	if f.target, err = filepath.EvalSymlinks(path); err == nil {
+	f.target, err = filepath.EvalSymlinks(path)
+	if err == nil {
 		f.data, _, err = safefile.Read(f.target, maxFileSize)
 	}
 	if err != nil {

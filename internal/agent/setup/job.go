@@ -77,7 +77,7 @@ func (j *job) planInstall() error {
 		j.receipt.noteCreated(w.path)
 	}
 	next, err := j.receipt.encode()
-	j.put(j.receipt.file, next, "")
+	j.planWrite(j.receipt.file, next, "")
 	return err
 }
 
@@ -93,7 +93,7 @@ func (j *job) planRemove() error {
 	if j.settings.MCPFile == "" {
 		j.notef("If you registered the MCP server, run: %s", j.mcpRemoveCommand())
 	}
-	j.drop(j.receipt.file, "")
+	j.planDelete(j.receipt.file, "")
 	return nil
 }
 
@@ -114,8 +114,8 @@ func (j *job) installSettings(name string) error {
 		}
 	}
 	stripped, _ := j.strip(name, doc)
-	j.receipt.Mends[name] = newMend(stripped, original)
-	j.put(f, doc.encoding.Encode(doc.String()), doc.diff(doc.String()))
+	j.receipt.UndoPatches[name] = newUndoPatch(stripped, original)
+	j.planWrite(f, doc.encoding.Encode(doc.String()), doc.diff(doc.String()))
 	return nil
 }
 
@@ -126,9 +126,9 @@ func (j *job) removeSettings(name string) error {
 	}
 	original := j.withoutOurs(name, doc)
 	if original == "" && slices.Contains(j.receipt.Created, f.path) {
-		j.drop(f, doc.diff(original))
+		j.planDelete(f, doc.diff(original))
 	} else {
-		j.put(f, doc.encoding.Encode(original), doc.diff(original))
+		j.planWrite(f, doc.encoding.Encode(original), doc.diff(original))
 	}
 	return nil
 }
@@ -139,7 +139,7 @@ func (j *job) withoutOurs(name string, doc *document) string {
 	if !found {
 		return doc.source
 	}
-	return j.receipt.Mends[name].apply(stripped)
+	return j.receipt.UndoPatches[name].apply(stripped)
 }
 
 // strip returns the text of doc less our entries and whatever held only them.
@@ -156,13 +156,14 @@ func (j *job) isOurs(program string) bool {
 		program != "" && (program == j.options.Executable || program == j.receipt.Executable)
 }
 
-func (j *job) put(f file, next []byte, diff string) {
+// planWrite does nothing if the file already holds next.
+func (j *job) planWrite(f file, next []byte, diff string) {
 	if !bytes.Equal(f.data, next) {
 		j.writes = append(j.writes, write{file: f, next: next, diff: diff})
 	}
 }
 
-func (j *job) drop(f file, diff string) {
+func (j *job) planDelete(f file, diff string) {
 	if f.exists {
 		j.writes = append(j.writes, write{file: f, delete: true, diff: diff})
 	}

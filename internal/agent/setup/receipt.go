@@ -24,11 +24,11 @@ const (
 type receipt struct {
 	file file
 
-	Version    int             `json:"version"`
-	Executable string          `json:"executable"`
-	Created    []string        `json:"created,omitempty"` // files and folders, sorted
-	SkillSum   string          `json:"skill_sum,omitempty"`
-	Mends      map[string]mend `json:"mends,omitempty"` // by file name
+	Version     int                  `json:"version"`
+	Executable  string               `json:"executable"`
+	Created     []string             `json:"created,omitempty"` // files and folders, sorted
+	SkillSum    string               `json:"skill_sum,omitempty"`
+	UndoPatches map[string]undoPatch `json:"mends,omitempty"` // by file name
 }
 
 func readReceipt(path string) (receipt, error) {
@@ -41,9 +41,10 @@ func readReceipt(path string) (receipt, error) {
 		return receipt{}, fault.New(fault.BadState, "%s is damaged, or from a newer planwatchd", path).
 			WithHint("upgrade planwatchd, or delete that file")
 	}
-	r.file, r.Version = f, receiptVersion
-	if r.Mends == nil {
-		r.Mends = map[string]mend{}
+	r.file = f
+	r.Version = receiptVersion
+	if r.UndoPatches == nil {
+		r.UndoPatches = map[string]undoPatch{}
 	}
 	return r, nil
 }
@@ -68,27 +69,27 @@ func (r *receipt) removeEmptyFolders() {
 	}
 }
 
-// mend is the way from a file stripped of our entries back to the original.
+// undoPatch turns a file stripped of our entries back into the original.
 // Stripping cannot know whether an empty list, or the file itself, was there
-// before. The two texts differ in nothing else, so a mend holds no setting.
-type mend struct {
+// before. The two texts differ in nothing else, so a patch holds no setting.
+type undoPatch struct {
 	Sum   string       `json:"sum,omitempty"` // of the stripped text
 	Edits []udiff.Edit `json:"edits,omitempty"`
 }
 
-func newMend(stripped, original string) mend {
+func newUndoPatch(stripped, original string) undoPatch {
 	if stripped == original {
-		return mend{}
+		return undoPatch{}
 	}
-	return mend{Sum: sum(stripped), Edits: udiff.Strings(stripped, original)}
+	return undoPatch{Sum: sum(stripped), Edits: udiff.Strings(stripped, original)}
 }
 
 // apply returns the original, or stripped if the user has changed it since.
-func (m mend) apply(stripped string) string {
-	if m.Sum != sum(stripped) {
+func (p undoPatch) apply(stripped string) string {
+	if p.Sum != sum(stripped) {
 		return stripped
 	}
-	original, err := udiff.Apply(stripped, m.Edits)
+	original, err := udiff.Apply(stripped, p.Edits)
 	if err != nil {
 		return stripped
 	}

@@ -22,9 +22,9 @@ func (j *job) installSkill() error {
 		j.notef("Kept %s, which has been edited. To get the current skill, delete it and run this again.", f.path)
 		return nil
 	case f.exists:
-		j.put(f, []byte(skill), "updated the skill")
+		j.planWrite(f, []byte(skill), "updated the skill")
 	default:
-		j.put(f, []byte(skill), "installed the skill")
+		j.planWrite(f, []byte(skill), "installed the skill")
 	}
 	j.receipt.SkillSum = sum(skill)
 	return nil
@@ -38,7 +38,7 @@ func (j *job) removeSkill() error {
 	case edited:
 		j.notef("Kept %s, which has been edited. Delete it if you no longer want it.", f.path)
 	default:
-		j.drop(f, "removed the skill")
+		j.planDelete(f, "removed the skill")
 	}
 	return nil
 }

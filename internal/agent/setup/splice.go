@@ -80,7 +80,8 @@ type layout struct {
 func (l layout) of(it item) layout {
 	lead := string(*it.lead())
 	i := strings.LastIndexByte(lead, '\n')
-	if l.inline = i < 0; !l.inline {
+	l.inline = i < 0
+	if !l.inline {
 		line := lead[i+1:]
 		l.indent = line[:len(line)-len(strings.TrimLeft(line, space))]
 	}
@@ -121,10 +122,12 @@ func (n node) append(it item) node {
 // removeAt deletes item i of n and the line break that led to it. Comments
 // around it stay.
 func (n node) removeAt(i int) {
-	items, closing := itemsOf(n.value), closingOf(n.value)
+	items := itemsOf(n.value)
+	closing := closingOf(n.value)
 	gone := items[i]
 	items = slices.Delete(items, i, i+1)
-	lead, trail := string(*gone.lead()), string(gone.Value.AfterExtra)
+	lead := string(*gone.lead())
+	trail := string(gone.Value.AfterExtra)
 
 	if i < len(items) {
 		next := items[i].lead()
@@ -138,7 +141,8 @@ func (n node) removeAt(i int) {
 		// The new last item has a trailing comma only if the old one had.
 		after := &items[len(items)-1].Value.AfterExtra
 		if gone.Value.AfterExtra == nil {
-			closing, *after = string(*after)+closing, nil
+			closing = string(*after) + closing
+			*after = nil
 		} else if *after == nil {
 			*after = hujson.Extra{}
 		}

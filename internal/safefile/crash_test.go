@@ -39,7 +39,8 @@ func child(name, dir, status, mishap, number string) error {
 		}
 		if mishap == "kill" {
 			rt.kernel.at = func(string) {
-				if n--; n < 0 {
+				n--
+				if n < 0 {
 					_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 					select {}
 				}

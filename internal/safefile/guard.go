@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// linger is how long a file stays watched between losing its name and being
-// deleted. A program that looked the name up just before may yet write to it,
-// and no lease shows such a program until its open is nearly done.
-const linger = 10 * time.Millisecond
+// lateWriterWait is how long a file stays watched between losing its name and
+// being deleted. A program that looked the name up just before may yet write to
+// it, and no lease shows such a program until its open is nearly done.
+const lateWriterWait = 10 * time.Millisecond
 
 // A guard is an open file, under a lease if the system has them.
 type guard struct {
@@ -55,8 +55,8 @@ func (g *guard) close() {
 	g.file.Close()
 }
 
-// holds returns ErrChanged unless the file has this content and this name.
-func (g *guard) holds(path string, want []byte) error {
+// checkContent returns ErrChanged unless the file has this content and this name.
+func (g *guard) checkContent(path string, want []byte) error {
 	got := make([]byte, len(want)+1)
 	n, err := g.file.ReadAt(got, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -65,11 +65,11 @@ func (g *guard) holds(path string, want []byte) error {
 	if !bytes.Equal(got[:n], want) {
 		return g.failure(ErrChanged)
 	}
-	return g.named(path)
+	return g.checkName(path)
 }
 
-// named returns ErrChanged unless path names the file. Leases do not stop renames.
-func (g *guard) named(path string) error {
+// checkName returns ErrChanged unless path names the file. Leases do not stop renames.
+func (g *guard) checkName(path string) error {
 	info, err := os.Lstat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -80,30 +80,31 @@ func (g *guard) named(path string) error {
 	return nil
 }
 
-// untouched is holds for a file guarded against writers, and also returns
-// ErrBusy if one is waiting to get in.
-func (g *guard) untouched(path string, want []byte) error {
-	if err := g.holds(path, want); err != nil {
+// checkUntouched is checkContent for a file guarded against writers, and also
+// returns ErrBusy if one is waiting to get in.
+func (g *guard) checkUntouched(path string, want []byte) error {
+	if err := g.checkContent(path, want); err != nil {
 		return err
 	}
-	if g.leased && g.kernel.awaited(g.file) {
+	if g.leased && g.kernel.writerWaiting(g.file) {
 		return g.failure(ErrBusy)
 	}
 	return nil
 }
 
-// disposable decides whether the file, just renamed to path, may be deleted.
-// It makes the rename durable and lingers; what is plain at once is reported at once.
-func (g *guard) disposable(path string, want []byte) error {
-	until := time.Now().Add(linger)
-	if err := g.untouched(path, want); err != nil {
+// confirmDisposable returns nil if the file, just renamed to path, may be deleted.
+// It makes the rename durable, waits out lateWriterWait and checks again. A change
+// that is already visible is reported without the wait.
+func (g *guard) confirmDisposable(path string, want []byte) error {
+	until := time.Now().Add(lateWriterWait)
+	if err := g.checkUntouched(path, want); err != nil {
 		return err
 	}
 	if err := syncFolderOf(path); err != nil {
 		return err
 	}
 	time.Sleep(time.Until(until))
-	return g.untouched(path, want)
+	return g.checkUntouched(path, want)
 }
 
 func (g *guard) failure(err error) error {

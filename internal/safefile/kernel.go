@@ -18,8 +18,8 @@ type kernel interface {
 	// ErrBusy if one of them has it open already.
 	lease(f *os.File, against openers) error
 	unlease(f *os.File)
-	// awaited reports whether a writer is waiting for the lease on f to end.
-	awaited(f *os.File) bool
+	// writerWaiting reports whether a writer is waiting for the lease on f to end.
+	writerWaiting(f *os.File) bool
 
 	// reserve allocates n bytes at offset without changing the file's size.
 	reserve(f *os.File, offset, n int64) error
@@ -57,7 +57,7 @@ func (host) remove(path string) error              { return os.Remove(path) }
 
 // renameWith runs one of the system's special renames.
 func renameWith(from, to string, call func() error) error {
-	err := uninterrupted(call)
+	err := retryOnEINTR(call)
 	if err == nil {
 		return nil
 	}
@@ -72,7 +72,7 @@ func unsupported(err error) bool {
 	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, unix.EINVAL)
 }
 
-func uninterrupted(call func() error) error {
+func retryOnEINTR(call func() error) error {
 	for {
 		if err := call(); !errors.Is(err, unix.EINTR) {
 			return err

@@ -13,7 +13,7 @@ func Sync(f *os.File) error { return f.Sync() }
 
 func (host) lease(*os.File, openers) error        { return errors.ErrUnsupported }
 func (host) unlease(*os.File)                     {}
-func (host) awaited(*os.File) bool                { return false }
+func (host) writerWaiting(*os.File) bool          { return false }
 func (host) reserve(*os.File, int64, int64) error { return errors.ErrUnsupported }
 
 func (host) exchange(a, b string) error {

@@ -9,7 +9,7 @@ import (
 
 // Sync makes f's data durable by the cheapest call that does.
 func Sync(f *os.File) error {
-	if err := uninterrupted(func() error { return unix.Fdatasync(int(f.Fd())) }); err != nil {
+	if err := retryOnEINTR(func() error { return unix.Fdatasync(int(f.Fd())) }); err != nil {
 		return pathError("sync", f.Name(), err)
 	}
 	return nil
@@ -25,16 +25,16 @@ func (host) lease(f *os.File, against openers) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, unix.EAGAIN) && !remote(f):
+	case errors.Is(err, unix.EAGAIN) && !onNetworkFileSystem(f):
 		return pathError("open", f.Name(), ErrBusy)
 	default:
 		return errors.ErrUnsupported
 	}
 }
 
-// remote reports whether f is on a file system that also answers EAGAIN when
+// onNetworkFileSystem reports whether f is on a file system that also answers EAGAIN when
 // the server has not delegated the file, which waiting does not cure.
-func remote(f *os.File) bool {
+func onNetworkFileSystem(f *os.File) bool {
 	var stat unix.Statfs_t
 	if unix.Fstatfs(int(f.Fd()), &stat) != nil {
 		return false
@@ -51,13 +51,13 @@ func (host) unlease(f *os.File) {
 	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
 }
 
-func (host) awaited(f *os.File) bool {
+func (host) writerWaiting(f *os.File) bool {
 	kind, err := unix.FcntlInt(f.Fd(), unix.F_GETLEASE, 0)
 	return err != nil || kind == unix.F_UNLCK
 }
 
 func (host) reserve(f *os.File, offset, n int64) error {
-	err := uninterrupted(func() error {
+	err := retryOnEINTR(func() error {
 		return unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_KEEP_SIZE, offset, n)
 	})
 	if err != nil {

@@ -47,8 +47,8 @@ func (l *Lock) Unlock() {
 
 func lock(ctx context.Context, path string, flag int) (*Lock, error) {
 	var fd int
-	err := uninterrupted(func() (err error) {
-		fd, err = unix.Open(path, flag|cautious|unix.O_CLOEXEC, 0o600)
+	err := retryOnEINTR(func() (err error) {
+		fd, err = unix.Open(path, flag|safeOpenFlags|unix.O_CLOEXEC, 0o600)
 		return err
 	})
 	if err != nil {
@@ -63,7 +63,7 @@ func lock(ctx context.Context, path string, flag int) (*Lock, error) {
 }
 
 func flock(fd int) error {
-	err := uninterrupted(func() error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) })
+	err := retryOnEINTR(func() error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) })
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return ErrLocked
 	}

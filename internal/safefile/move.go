@@ -17,7 +17,7 @@ import (
 // An interrupted move across file systems can leave want under both names, or
 // the source beside its old name as NAME.planwatchd-kept-*.
 func Move(ctx context.Context, from, to string, want []byte) error {
-	return move{host{}, from, to, want}.run(ctx)
+	return move{kernel: host{}, from: from, to: to, want: want}.run(ctx)
 }
 
 type move struct {
@@ -33,7 +33,7 @@ func (m move) run(ctx context.Context) error {
 			return err
 		}
 		defer g.close()
-		if err := g.holds(m.from, m.want); err != nil {
+		if err := g.checkContent(m.from, m.want); err != nil {
 			return err
 		}
 		err = m.kernel.renameNew(m.from, m.to)
@@ -44,51 +44,51 @@ func (m move) run(ctx context.Context) error {
 			return err
 		}
 		if err := m.confirm(g); err != nil {
-			return m.back(g, m.to, err)
+			return m.moveBack(g, m.to, err)
 		}
 		return nil
 	})
 }
 
-// confirm makes the rename durable, if it moved the right thing. It does not
-// linger: a writer that comes too late still writes to a file with a name.
+// confirm makes the rename durable, if it moved the right thing. It need not wait
+// for a late writer, whose edit still lands in a file with a name.
 func (m move) confirm(g *guard) error {
-	if err := g.untouched(m.to, m.want); err != nil {
+	if err := g.checkUntouched(m.to, m.want); err != nil {
 		return err
 	}
 	if err := errors.Join(Sync(g.file), syncFolderOf(m.to), syncFolderOf(m.from)); err != nil {
 		return err
 	}
-	return g.untouched(m.to, m.want)
+	return g.checkUntouched(m.to, m.want)
 }
 
 // byCopy copies, and then deletes the source by way of a private name, since
 // deleting by the public one could hit a file that has just been saved there.
 func (m move) byCopy(g *guard) error {
 	err := publish(m.to, m.want, 0o600, g.info, func(temp, to string) error {
-		return place(m.kernel, temp, to)
+		return renameExclusive(m.kernel, temp, to)
 	})
 	if err != nil {
 		return err
 	}
-	aside := sibling(m.from, unique("kept"))
+	aside := sibling(m.from, withRandomSuffix("kept"))
 	if err := m.kernel.rename(m.from, aside); err != nil {
 		if !errors.Is(err, fs.ErrNotExist) { // or else the copy is the only one
 			_ = m.kernel.remove(m.to)
 		}
 		return err
 	}
-	if err := g.disposable(aside, m.want); err != nil {
-		err = m.back(g, aside, err)
+	if err := g.confirmDisposable(aside, m.want); err != nil {
+		err = m.moveBack(g, aside, err)
 		_ = m.kernel.remove(m.to)
 		return err
 	}
 	return m.kernel.remove(aside)
 }
 
-// back returns the file now at moved to its old name, and reports why.
-func (m move) back(g *guard, moved string, cause error) error {
-	if place(m.kernel, moved, m.from) != nil {
+// moveBack returns the file now at moved to its old name, and returns cause if that worked.
+func (m move) moveBack(g *guard, moved string, cause error) error {
+	if renameExclusive(m.kernel, moved, m.from) != nil {
 		return keptIn(moved, g.failure(ErrChanged))
 	}
 	_ = syncFolderOf(m.from) // the file is whole under either name

@@ -35,13 +35,14 @@ func saveAt(t *testing.T, rt route, writer racetest.Writer, n int) bool {
 	var where string
 	k := &rt.kernel
 	k.at = func(boundary string) {
-		if n--; n != -1 {
+		n--
+		if n != -1 {
 			return
 		}
 		where = boundary
 		go func() { saved <- writer.Save(r.Path, []byte(edit)) }()
 		eventually(t, "the writer to finish or block", func() bool {
-			return len(saved) > 0 || k.leased != nil && k.awaited(k.leased)
+			return len(saved) > 0 || k.leased != nil && k.writerWaiting(k.leased)
 		})
 	}
 	err := rt.run(t.Context(), r)

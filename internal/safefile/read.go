@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// cautious keeps an open from following a symlink, waiting on a FIFO or a
+// safeOpenFlags keep an open from following a symlink, waiting on a FIFO or a
 // lease, or adopting a terminal.
-const cautious = unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY
+const safeOpenFlags = unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY
 
 // leaseWait bounds a reader's wait for a lease. Leases last microseconds, so
 // only a frozen holder outlasts it.
@@ -67,7 +67,7 @@ func openToRead(path string) (*os.File, fs.FileInfo, error) {
 
 // openRegular opens a regular file. It returns ErrBusy if a lease is in the way.
 func openRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
-	f, err := os.OpenFile(path, flag|cautious, 0)
+	f, err := os.OpenFile(path, flag|safeOpenFlags, 0)
 	if err != nil {
 		return nil, nil, explainOpen(path, err)
 	}

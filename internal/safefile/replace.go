@@ -12,9 +12,9 @@ import (
 	"time"
 )
 
-// patience is how long readers get to close a file before it is swapped away
+// readerWait is how long readers get to close a file before it is swapped away
 // from under them. Writing in place is safer, and most readers are brief.
-const patience = 200 * time.Millisecond
+const readerWait = 200 * time.Millisecond
 
 // Replace durably changes the content of path from old to next. The caller
 // holds [LockDir] and has saved old, for an interruption can leave the file [Torn].
@@ -50,9 +50,11 @@ type replacement struct {
 	path      string
 	old, next []byte
 	keep      func(displaced []byte) error
-	keepsRest bool
+	keepsRest bool // what was appended after old stays; see ReplaceStart
 }
 
+// run tries the safest method first: in place under a lease, then a swap, then in
+// place without a lease.
 func (r replacement) run(ctx context.Context) error {
 	if bytes.Equal(r.old, r.next) {
 		return nil
@@ -63,13 +65,13 @@ func (r replacement) run(ctx context.Context) error {
 	began := time.Now()
 	return retry(ctx, ErrBusy, func() error {
 		err := r.inPlace()
-		stalled := errors.Is(err, ErrBusy) && time.Since(began) >= patience
+		stalled := errors.Is(err, ErrBusy) && time.Since(began) >= readerWait
 		if stalled || errors.Is(err, errNoLease) {
 			err = r.swap()
 		}
 		if errors.Is(err, errNoSwap) {
 			// Unlike a rename, this cannot lose an atomic save or strand an open descriptor.
-			err = r.unguarded()
+			err = r.inPlaceWithoutLease()
 		}
 		return err
 	})
@@ -80,6 +82,7 @@ var (
 	errNoSwap  = errors.New("no swapping here")
 )
 
+// inPlace writes under a lease that keeps everyone out, or returns errNoLease.
 func (r replacement) inPlace() error {
 	g, err := openGuard(r.kernel, r.path, everyone)
 	if err != nil {
@@ -94,13 +97,14 @@ func (r replacement) inPlace() error {
 		if err != nil {
 			return err
 		}
-		r.old, r.next = slices.Concat(r.old, rest), slices.Concat(r.next, rest)
+		r.old = slices.Concat(r.old, rest)
+		r.next = slices.Concat(r.next, rest)
 	}
 	return r.write(g)
 }
 
-// unguarded writes in place without a lease, as the last resort.
-func (r replacement) unguarded() error {
+// inPlaceWithoutLease writes in place without a lease, as the last resort.
+func (r replacement) inPlaceWithoutLease() error {
 	f, info, err := openRegular(r.path, os.O_RDWR)
 	if err != nil {
 		return err
@@ -109,16 +113,16 @@ func (r replacement) unguarded() error {
 	return r.write(&guard{kernel: r.kernel, file: f, info: info})
 }
 
-// admit checks that the guarded file is the one to be replaced, and may be.
-func (r replacement) admit(g *guard) error {
+// checkReplaceable checks that the guarded file is the one to be replaced, and may be.
+func (r replacement) checkReplaceable(g *guard) error {
 	if g.info.Mode()&0o222 == 0 {
 		return g.failure(fs.ErrPermission)
 	}
-	return g.holds(r.path, r.old)
+	return g.checkContent(r.path, r.old)
 }
 
 func (r replacement) write(g *guard) error {
-	if err := r.admit(g); err != nil {
+	if err := r.checkReplaceable(g); err != nil {
 		return err
 	}
 	if growth := len(r.next) - len(r.old); growth > 0 {
@@ -132,22 +136,23 @@ func (r replacement) write(g *guard) error {
 		err = r.kernel.truncate(g.file, int64(len(r.next)))
 	}
 	if err != nil {
-		return r.undo(g, err)
+		return r.restoreOld(g, err)
 	}
 	// An atomic save may have taken the name meanwhile. Its edit is safe, but ours is not in it.
-	if err := g.named(r.path); err != nil {
+	if err := g.checkName(r.path); err != nil {
 		return err
 	}
 	g.release()
 	return Sync(g.file)
 }
 
-// undo puts the old content back after a failed write. It may well fail at the
-// same offset, having mended all that was damaged, so only the outcome counts.
-func (r replacement) undo(g *guard, cause error) error {
+// restoreOld puts the old content back after a failed write. Its own write may fail
+// at the same offset, by which point it has restored every damaged byte. So it
+// ignores errors and checks the content instead.
+func (r replacement) restoreOld(g *guard, cause error) error {
 	_ = r.kernel.truncate(g.file, int64(len(r.old)))
 	_ = r.kernel.overwrite(g.file, r.old)
-	if g.holds(r.path, r.old) != nil {
+	if g.checkContent(r.path, r.old) != nil {
 		return fmt.Errorf("%w; the file is left partly written", cause)
 	}
 	return cause

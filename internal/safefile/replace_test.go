@@ -92,7 +92,7 @@ func TestWriterIsNotMistakenForAPager(t *testing.T) {
 	needLeases(t)
 	r := newRace(t)
 	open(t, r.Path, os.O_WRONLY)
-	ctx, cancel := context.WithTimeout(t.Context(), patience*3/2)
+	ctx, cancel := context.WithTimeout(t.Context(), readerWait*3/2)
 	defer cancel()
 	wantErr(t, Replace(ctx, r.Path, r.Old, r.Next, nil), ErrBusy)
 	wantOnly(t, r.Path, r.Old)

@@ -28,10 +28,13 @@ func pathError(op, path string, err error) error {
 }
 
 // retry calls try until it returns something other than again, or ctx ends.
-// The pauses stay short and are jittered, so that one who has waited long
-// stands about the same chance as a newcomer.
+// The pauses stay short and are jittered, so that a caller that has waited long
+// is about as likely to get its turn as one that has just arrived.
 func retry(ctx context.Context, again error, try func() error) error {
-	const shortest, longest = 200 * time.Microsecond, 4 * time.Millisecond
+	const (
+		shortest = 200 * time.Microsecond
+		longest  = 4 * time.Millisecond
+	)
 	for pause := shortest; ; pause = min(2*pause, longest) {
 		err := try()
 		if !errors.Is(err, again) {

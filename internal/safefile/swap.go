@@ -27,14 +27,14 @@ func (r replacement) swap() error {
 		return err
 	}
 	defer g.close()
-	if err := r.admit(g); err != nil {
+	if err := r.checkReplaceable(g); err != nil {
 		return err
 	}
-	if err := stage(r.spare(), r.next, 0o600, g.info); err != nil {
+	if err := writeSynced(r.spare(), r.next, 0o600, g.info); err != nil {
 		return explainSwap(err)
 	}
-	// Staging is slow, and a swap not made need not be undone.
-	err = g.untouched(r.path, r.old)
+	// Writing the spare is slow, so check again: that is cheaper than swapping back.
+	err = g.checkUntouched(r.path, r.old)
 	if err == nil {
 		err = explainSwap(r.kernel.exchange(r.spare(), r.path))
 	}
@@ -42,7 +42,7 @@ func (r replacement) swap() error {
 		_ = r.kernel.remove(r.spare())
 		return err
 	}
-	if err := g.disposable(r.spare(), r.old); err != nil {
+	if err := g.confirmDisposable(r.spare(), r.old); err != nil {
 		return r.swapBack(g, err)
 	}
 	_ = r.kernel.remove(r.spare()) // or else the next call does
@@ -59,23 +59,24 @@ func explainSwap(err error) error {
 	return err
 }
 
-// swapBack returns the displaced file to its name, unless ours has been edited
-// or removed in its turn: then that, the later edit, stays.
+// swapBack returns the displaced file to its name. If the file that we swapped in
+// has itself been edited or removed meanwhile, that later change stays instead.
 func (r replacement) swapBack(g *guard, cause error) error {
 	displaced, _, _ := Read(r.spare(), maxDisplaced)
 	current, _, err := Read(r.path, int64(len(r.next)))
-	back := err == nil && bytes.Equal(current, r.next) && r.kernel.exchange(r.spare(), r.path) == nil
-	if !back {
+	stillOurs := err == nil && bytes.Equal(current, r.next)
+	swappedBack := stillOurs && r.kernel.exchange(r.spare(), r.path) == nil
+	if !swappedBack {
 		cause = g.failure(ErrChanged)
 	}
 	g.release()
-	if back && r.keep != nil && len(displaced) > 0 && !bytes.Equal(displaced, r.old) {
-		_ = r.keep(displaced) // only a second copy
+	if swappedBack && r.keep != nil && len(displaced) > 0 && !bytes.Equal(displaced, r.old) {
+		_ = r.keep(displaced) // the edit is back at path, so a failure loses nothing
 	}
 	if err := syncFolderOf(r.path); err != nil {
 		return err
 	}
-	time.Sleep(linger)
+	time.Sleep(lateWriterWait)
 	kept, err := r.clearSpare(r.old, r.next)
 	if err != nil {
 		kept = r.spare()
@@ -93,16 +94,16 @@ func (r replacement) clearSpare(known ...[]byte) (kept string, err error) {
 	if _, err := os.Lstat(spare); err != nil {
 		return "", nil
 	}
-	if r.redundant(spare, known) {
+	if r.isRedundant(spare, known) {
 		return "", r.kernel.remove(spare)
 	}
-	kept = sibling(r.path, unique("kept"))
+	kept = sibling(r.path, withRandomSuffix("kept"))
 	return kept, r.kernel.rename(spare, kept)
 }
 
-// redundant reports whether the file has no writer, and holds one of
+// isRedundant reports whether the file has no writer, and holds one of
 // the known contents or one that keep has taken.
-func (r replacement) redundant(path string, known [][]byte) bool {
+func (r replacement) isRedundant(path string, known [][]byte) bool {
 	g, err := openGuard(r.kernel, path, writers)
 	if err != nil {
 		return false
@@ -112,9 +113,9 @@ func (r replacement) redundant(path string, known [][]byte) bool {
 	if err != nil {
 		return false
 	}
-	safe := slices.ContainsFunc(known, func(k []byte) bool { return bytes.Equal(k, data) }) ||
-		r.keep != nil && r.keep(data) == nil
-	return safe && g.untouched(path, data) == nil
+	isKnown := slices.ContainsFunc(known, func(k []byte) bool { return bytes.Equal(k, data) })
+	safe := isKnown || r.keep != nil && r.keep(data) == nil
+	return safe && g.checkUntouched(path, data) == nil
 }
 
 func keptIn(path string, err error) error {

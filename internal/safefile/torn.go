@@ -45,22 +45,28 @@ func padded(data []byte, size int) []byte {
 // of them, with or without the new size.
 func mixesPages(current, old, written []byte) bool {
 	size := len(current)
-	if size < len(old) || size > len(written) || size != len(old) && size != len(written) && size%page != 0 {
+	if size < len(old) || size > len(written) {
+		return false
+	}
+	if size != len(old) && size != len(written) && size%page != 0 {
 		return false
 	}
 	unwritten := slices.Concat(old, make([]byte, size-len(old)))
 	for start := 0; start < size; start += page {
 		end := min(start+page, size)
-		if got := current[start:end]; !bytes.Equal(got, written[start:end]) && !bytes.Equal(got, unwritten[start:end]) {
+		got := current[start:end]
+		if !bytes.Equal(got, written[start:end]) && !bytes.Equal(got, unwritten[start:end]) {
 			return false
 		}
 	}
 	return true
 }
 
-// mixesLines reports whether current is the file with some changed lines undone.
+// mixesLines reports whether current consists of whole lines, each from old or from next.
 func mixesLines(current, old, next []byte) bool {
-	got, before, after := lines(current), lines(old), lines(next)
+	got := lines(current)
+	before := lines(old)
+	after := lines(next)
 	if len(got) != len(before) && len(got) != len(after) {
 		return false
 	}

@@ -22,14 +22,14 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 // is taken it returns [fs.ErrExist]. The umask applies to perm.
 func Create(path string, data []byte, perm fs.FileMode) error {
 	return publish(path, data, perm, nil, func(temp, path string) error {
-		return place(host{}, temp, path)
+		return renameExclusive(host{}, temp, path)
 	})
 }
 
-// publish stages a file beside path and has rename put it there.
+// publish writes a temporary file beside path and has rename put it there.
 func publish(path string, data []byte, perm fs.FileMode, like fs.FileInfo, rename func(temp, path string) error) error {
-	temp := sibling(path, unique("tmp"))
-	if err := stage(temp, data, perm, like); err != nil {
+	temp := sibling(path, withRandomSuffix("tmp"))
+	if err := writeSynced(temp, data, perm, like); err != nil {
 		return err
 	}
 	if err := rename(temp, path); err != nil {
@@ -39,28 +39,30 @@ func publish(path string, data []byte, perm fs.FileMode, like fs.FileInfo, renam
 	return syncFolderOf(path)
 }
 
-// stage writes a new, synced file, or leaves none. Unless like is nil, the
+// writeSynced writes a new, synced file, or leaves none. Unless like is nil, the
 // file takes its exact mode and, as far as permitted, its owner.
-func stage(path string, data []byte, perm fs.FileMode, like fs.FileInfo) error {
+func writeSynced(path string, data []byte, perm fs.FileMode, like fs.FileInfo) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
 	_, err = f.Write(data)
 	if err == nil && like != nil {
-		err = imitate(f, like)
+		err = copyOwnerAndMode(f, like)
 	}
 	if err == nil {
 		err = f.Sync()
 	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		_ = os.Remove(path)
 	}
 	return err
 }
 
-func imitate(f *os.File, like fs.FileInfo) error {
-	if uid, gid := owner(like); f.Chown(uid, gid) != nil {
+func copyOwnerAndMode(f *os.File, like fs.FileInfo) error {
+	uid, gid := owner(like)
+	if f.Chown(uid, gid) != nil {
 		_ = f.Chown(-1, gid)
 	}
 	// File systems without modes refuse every chmod.
@@ -70,8 +72,8 @@ func imitate(f *os.File, like fs.FileInfo) error {
 	return f.Chmod(like.Mode())
 }
 
-// place renames a file that only we know by that name, never replacing path.
-func place(k kernel, private, path string) error {
+// renameExclusive renames a file that only we know by that name, never replacing path.
+func renameExclusive(k kernel, private, path string) error {
 	err := k.renameNew(private, path)
 	if !errors.Is(err, errors.ErrUnsupported) {
 		return err
@@ -116,6 +118,6 @@ func sibling(path, role string) string {
 	return dir + name + ".planwatchd-" + role
 }
 
-func unique(role string) string {
+func withRandomSuffix(role string) string {
 	return fmt.Sprintf("%s-%012x", role, rand.Uint64()>>16)
 }

@@ -43,15 +43,20 @@ func Run(dir string, method Method, writer Writer, n int) (Tally, error) {
 
 	var tally Tally
 	for i := range n {
-		r := Race{filepath.Join(dir, "plan.md"), filepath.Join(dir, "archived.md"), old, nexts[i%len(nexts)]}
+		r := Race{
+			Path: filepath.Join(dir, "plan.md"),
+			To:   filepath.Join(dir, "archived.md"),
+			Old:  old,
+			Next: nexts[i%len(nexts)],
+		}
 		if err := os.WriteFile(r.Path, old, 0o644); err != nil {
 			return tally, err
 		}
-		applied, err := collide(r, method, writer, edit)
+		applied, err := raceOnce(r, method, writer, edit)
 		if err != nil {
 			return tally, err
 		}
-		holders, err := sweep(dir, edit)
+		holders, err := clearAndFindEdit(dir, edit)
 		if err != nil {
 			return tally, err
 		}
@@ -67,14 +72,15 @@ func Run(dir string, method Method, writer Writer, n int) (Tally, error) {
 	return tally, nil
 }
 
-// collide starts both sides within a random lead of each other. The leads span
+// raceOnce starts both sides within a random lead of each other. The leads span
 // from a system call to a sync, and a third of them are the writer's.
-func collide(r Race, method Method, writer Writer, edit []byte) (applied bool, err error) {
+func raceOnce(r Race, method Method, writer Writer, edit []byte) (applied bool, err error) {
 	lead := rand.N(10 * time.Microsecond << rand.N(7))
 	if rand.N(3) == 0 {
 		lead = -lead
 	}
-	ready, saved := make(chan time.Time), make(chan error)
+	ready := make(chan time.Time)
+	saved := make(chan error)
 	go func() {
 		start := time.Now().Add(100 * time.Microsecond)
 		ready <- start
@@ -93,8 +99,8 @@ func spinUntil(t time.Time) {
 	}
 }
 
-// sweep empties dir and returns the files that held edit.
-func sweep(dir string, edit []byte) (holders []string, err error) {
+// clearAndFindEdit empties dir and returns the files that held edit.
+func clearAndFindEdit(dir string, edit []byte) (holders []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err

@@ -5,15 +5,15 @@ import "time"
 // A debouncer holds the keys that have changed and are yet to be reported.
 type debouncer map[string]burst
 
-// A burst is a run of changes with no quiet between them.
+// A burst is a series of changes with no quiet between them.
 type burst struct{ first, last time.Time }
 
 func (b burst) due() time.Time {
 	return sooner(b.last.Add(Debounce), b.first.Add(maxDelay))
 }
 
-// touch records a change, and reports whether it began a burst.
-func (d debouncer) touch(key string, now time.Time) bool {
+// markChanged records a change, and reports whether it began a burst.
+func (d debouncer) markChanged(key string, now time.Time) bool {
 	b, ongoing := d[key]
 	if !ongoing {
 		b.first = now
@@ -23,8 +23,8 @@ func (d debouncer) touch(key string, now time.Time) bool {
 	return !ongoing
 }
 
-// take removes the keys that are due, and says when the next will be, if ever.
-func (d debouncer) take(now time.Time) (keys []string, next time.Time) {
+// takeDue removes the keys that are due, and says when the next will be, if ever.
+func (d debouncer) takeDue(now time.Time) (keys []string, next time.Time) {
 	for key, b := range d {
 		if due := b.due(); due.After(now) {
 			next = sooner(next, due)

@@ -42,9 +42,9 @@ var (
 	errAlias    = errors.New("already watched under another name")
 )
 
-// renew watches whatever f's path names now. Its keys become dirty if that
+// rewatch watches whatever f's path names now. Its keys become dirty if that
 // gains or loses a watch; a failure that merely repeats changes nothing.
-func (w *Watcher) renew(f *folder) {
+func (w *Watcher) rewatch(f *folder) {
 	if !w.running {
 		return
 	}
@@ -58,11 +58,12 @@ func (w *Watcher) renew(f *folder) {
 		}
 		w.unwatched[f] = struct{}{}
 	}
-	if was == watched || f.state == watched || was == refused && f.state == missing {
-		w.touch(f.keys...)
+	vanished := was == refused && f.state == missing
+	if was == watched || f.state == watched || vanished {
+		w.markChanged(f.keys...)
 	}
 	if f.state != was {
-		w.announce(f, was, err)
+		w.logStateChange(f, was, err)
 		w.wakeRun()
 	}
 }
@@ -80,13 +81,14 @@ func (w *Watcher) attach(f *folder) error {
 		if now, _ := inodeOf(first.path); now == id {
 			return errAlias
 		}
-		w.renew(first)
+		w.rewatch(first)
 	}
 	if err := w.source.Add(f.path); err != nil {
 		_ = w.source.Remove(f.path) // kqueue keeps the descriptors it got before running out
 		return err
 	}
-	f.state, f.inode = watched, id
+	f.state = watched
+	f.inode = id
 	w.watched[id] = f
 	return nil
 }
@@ -100,8 +102,7 @@ func (w *Watcher) detach(f *folder) {
 	f.state = detached
 }
 
-// announce logs a folder's change of state.
-func (w *Watcher) announce(f *folder, was state, err error) {
+func (w *Watcher) logStateChange(f *folder, was state, err error) {
 	switch {
 	case f.state == missing:
 		w.log.Info("folder is missing; waiting for it", "path", f.path)

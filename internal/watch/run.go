@@ -28,14 +28,14 @@ func (w *Watcher) Run(ctx context.Context, dirty func(key string)) error {
 		case <-ctx.Done():
 			return nil
 		case event := <-l.events:
-			l.route(event)
+			l.handleEvent(event)
 			continue
 		case err := <-l.losses:
-			l.planRecovery(err)
+			l.scheduleRecovery(err)
 		case <-w.wake:
 		case <-timer.C:
 		}
-		keys, next := l.advance(time.Now())
+		keys, next := l.doDueWork(time.Now())
 		for _, key := range keys {
 			dirty(key)
 		}
@@ -66,7 +66,7 @@ func (l *loop) start() error {
 	}
 	l.running = true
 	l.openSource()
-	l.renewAll()
+	l.rewatchAll()
 	return nil
 }
 
@@ -80,33 +80,34 @@ func (l *loop) stop() {
 	}
 }
 
-// route touches the keys that an event concerns.
-func (l *loop) route(event fsnotify.Event) {
+// handleEvent marks the keys that an event concerns as changed.
+func (l *loop) handleEvent(event fsnotify.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if f := l.folders[event.Name]; f != nil {
-		l.touch(f.keys...)
+		l.markChanged(f.keys...)
 		// Comparing inodes would not do: a recreated folder often gets its old number.
 		if event.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename) {
-			l.renew(f)
+			l.rewatch(f)
 		}
 	}
 	if parent := l.folders[filepath.Dir(event.Name)]; parent != nil {
 		for _, key := range parent.keys {
 			if match := l.keys[key].match; match == nil || match(event.Name) {
-				l.touch(key)
+				l.markChanged(key)
 			}
 		}
 	}
 }
 
-// advance does what is due, and returns the keys to report and when to come back.
-func (l *loop) advance(now time.Time) (keys []string, next time.Time) {
+// doDueWork does what is due, and returns the keys to report and when to come back.
+func (l *loop) doDueWork(now time.Time) (keys []string, next time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if reached(l.recoverAt, now) {
-		l.recoverAt, l.recoveredAt = time.Time{}, now
-		l.startOver()
+		l.recoverAt = time.Time{}
+		l.recoveredAt = now
+		l.recoverLostEvents()
 	}
 	if reached(l.pollAt, now) {
 		l.pollAt = time.Time{}
@@ -115,25 +116,27 @@ func (l *loop) advance(now time.Time) (keys []string, next time.Time) {
 	if l.pollAt.IsZero() && len(l.unwatched) > 0 {
 		l.pollAt = now.Add(pollEvery)
 	}
-	keys, next = l.pending.take(now)
+	keys, next = l.pending.takeDue(now)
 	return keys, sooner(next, sooner(l.pollAt, l.recoverAt))
 }
 
 func reached(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }
 
-// poll tries again for the watches that are lacking, and stands in for those refused.
+// poll tries again to watch the unwatched folders. A folder that is still refused
+// may have changed unseen, so its keys are reported.
 func (l *loop) poll() {
 	if l.source == nil {
 		l.openSource()
 	}
 	for _, f := range slices.Collect(maps.Keys(l.unwatched)) {
-		if l.renew(f); f.state == refused {
-			l.touch(f.keys...)
+		l.rewatch(f)
+		if f.state == refused {
+			l.markChanged(f.keys...)
 		}
 	}
 }
 
-func (l *loop) planRecovery(cause error) {
+func (l *loop) scheduleRecovery(cause error) {
 	if !l.recoverAt.IsZero() {
 		return
 	}
@@ -141,27 +144,29 @@ func (l *loop) planRecovery(cause error) {
 	l.recoverAt = time.Now().Add(max(0, pollEvery-time.Since(l.recoveredAt)))
 }
 
-// startOver replaces the source, because the lost events may have told of
-// watches ending, and because its backlog is now of no use.
-func (l *loop) startOver() {
+// recoverLostEvents replaces the source and reports every key. The lost events may
+// have told of watches ending, and the old source's backlog is now of no use.
+func (l *loop) recoverLostEvents() {
 	l.closeSource()
 	l.openSource()
-	l.renewAll()
+	l.rewatchAll()
 	for key := range l.keys {
-		l.touch(key)
+		l.markChanged(key)
 	}
 }
 
-func (l *loop) renewAll() {
+func (l *loop) rewatchAll() {
 	for _, f := range l.folders {
-		l.renew(f)
+		l.rewatch(f)
 	}
 }
 
 func (l *loop) openSource() {
 	s, err := l.open()
 	if err == nil {
-		l.source, l.events, l.losses = s, s.events(), s.losses()
+		l.source = s
+		l.events = s.events()
+		l.losses = s.losses()
 	} else if !l.openFailed {
 		l.log.Warn("file events are unavailable; polling instead", "error", err)
 	}
@@ -173,7 +178,9 @@ func (l *loop) closeSource() {
 		return
 	}
 	_ = l.source.Close()
-	l.source, l.events, l.losses = nil, nil, nil
+	l.source = nil
+	l.events = nil
+	l.losses = nil
 	for _, f := range l.watched {
 		f.state = detached
 	}

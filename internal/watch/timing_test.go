@@ -84,7 +84,8 @@ func (b *bench) after(d time.Duration, want ...string) {
 	synctest.Wait()
 	var got []string
 	b.locked(func() { got, b.reports = b.reports, nil })
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		b.t.Fatalf("after %v: reported %q, want %q", d, got, want)
 	}
 }
@@ -252,7 +253,7 @@ func TestIdleWatcherSetsNoTimer(t *testing.T) {
 	l := &loop{Watcher: w}
 	must(t, l.start())
 	defer l.stop()
-	if keys, next := l.advance(time.Now().Add(Debounce)); len(keys) != 1 || !next.IsZero() {
+	if keys, next := l.doDueWork(time.Now().Add(Debounce)); len(keys) != 1 || !next.IsZero() {
 		t.Errorf("advance = %q, %v; want the key and no next time", keys, next)
 	}
 }

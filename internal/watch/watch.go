@@ -19,9 +19,10 @@ import (
 const Debounce = 25 * time.Millisecond
 
 const (
-	// maxDelay bounds the wait for quiet, so that a constant writer starves nobody.
+	// maxDelay bounds the wait for quiet, so that a key is reported even under constant writes.
 	maxDelay = 250 * time.Millisecond
-	// pollEvery also spaces the recoveries from lost events.
+	// pollEvery is how often unwatched folders are polled, and the least time
+	// between two recoveries from lost events.
 	pollEvery = time.Second
 )
 
@@ -35,15 +36,15 @@ type Watcher struct {
 	mu        sync.Mutex
 	running   bool
 	source    source // nil unless running, or if it could not be opened
-	keys      map[string]interest
+	keys      map[string]subscription
 	folders   map[string]*folder
 	watched   map[inode]*folder
 	unwatched map[*folder]struct{}
 	pending   debouncer
 }
 
-// An interest is what one key asked for.
-type interest struct {
+// A subscription is what one key asked for.
+type subscription struct {
 	dirs  []string // sorted
 	match func(path string) bool
 }
@@ -54,7 +55,7 @@ func New(log *slog.Logger) *Watcher {
 		log:       log,
 		open:      openSystem,
 		wake:      make(chan struct{}, 1),
-		keys:      map[string]interest{},
+		keys:      map[string]subscription{},
 		folders:   map[string]*folder{},
 		watched:   map[inode]*folder{},
 		unwatched: map[*folder]struct{}{},
@@ -85,11 +86,12 @@ func (w *Watcher) Watch(key string, dirs []string, match func(path string) bool)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.leave(key, dirs)
-	w.keys[key] = interest{dirs, match}
+	w.unsubscribe(key, dirs)
+	w.keys[key] = subscription{dirs, match}
 	for i, dir := range dirs {
-		if f := w.join(key, dir); f.state != watched || f.inode != found[i] {
-			w.renew(f)
+		f := w.subscribe(key, dir)
+		if f.state != watched || f.inode != found[i] {
+			w.rewatch(f)
 		}
 	}
 }
@@ -98,7 +100,7 @@ func (w *Watcher) Watch(key string, dirs []string, match func(path string) bool)
 func (w *Watcher) Forget(key string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.leave(key, nil)
+	w.unsubscribe(key, nil)
 	delete(w.keys, key)
 	delete(w.pending, key)
 }
@@ -116,8 +118,8 @@ func (w *Watcher) Polled() []string {
 	return slices.Compact(keys)
 }
 
-// join adds key to those interested in dir.
-func (w *Watcher) join(key, dir string) *folder {
+// subscribe adds key to those interested in dir.
+func (w *Watcher) subscribe(key, dir string) *folder {
 	f := w.folders[dir]
 	if f == nil {
 		f = &folder{path: dir}
@@ -126,14 +128,14 @@ func (w *Watcher) join(key, dir string) *folder {
 	if !slices.Contains(f.keys, key) {
 		f.keys = append(f.keys, key)
 		if f.state == watched {
-			w.touch(key)
+			w.markChanged(key)
 		}
 	}
 	return f
 }
 
-// leave takes key out of its folders, except those in the sorted list stay.
-func (w *Watcher) leave(key string, stay []string) {
+// unsubscribe takes key out of its folders, except those in the sorted list stay.
+func (w *Watcher) unsubscribe(key string, stay []string) {
 	for _, dir := range w.keys[key].dirs {
 		if _, ok := slices.BinarySearch(stay, dir); ok {
 			continue
@@ -147,11 +149,11 @@ func (w *Watcher) leave(key string, stay []string) {
 	}
 }
 
-// touch starts or extends the wait before keys are reported.
-func (w *Watcher) touch(keys ...string) {
+// markChanged starts or extends the wait before keys are reported.
+func (w *Watcher) markChanged(keys ...string) {
 	now := time.Now()
 	for _, key := range keys {
-		if w.pending.touch(key, now) {
+		if w.pending.markChanged(key, now) {
 			w.wakeRun()
 		}
 	}

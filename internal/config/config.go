@@ -41,9 +41,15 @@ type Config struct {
 // Default returns the settings of a user with no config file.
 func Default() Config {
 	return Config{
-		PlanDirs: []string{"plans", "docs/plans"},
-		Quiet:    time.Second, Settle: 10 * time.Second, StaleAfter: 30 * time.Minute, Timeout: 10 * time.Minute,
-		Normalize: true, Archive: true, Notify: true, Parallel: 2,
+		PlanDirs:   []string{"plans", "docs/plans"},
+		Quiet:      time.Second,
+		Settle:     10 * time.Second,
+		StaleAfter: 30 * time.Minute,
+		Timeout:    10 * time.Minute,
+		Normalize:  true,
+		Archive:    true,
+		Notify:     true,
+		Parallel:   2,
 	}
 }
 
@@ -60,66 +66,75 @@ func Load(path string) (Config, error) {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		return Default(), nil
 	case errors.Is(err, fs.ErrPermission):
-		return Default(), fault.New(fault.Sandboxed, "cannot read the config: %v", err).WithHint("the defaults apply until it is readable")
+		return Default(), fault.New(fault.Sandboxed, "cannot read the config: %v", err).
+			WithHint("the defaults apply until it is readable")
 	case err != nil:
-		return Default(), fault.New(fault.BadConfig, "cannot read the config: %v", err).WithHint("it must be a YAML file of at most 256 KiB")
+		return Default(), badConfig("cannot read the config: %v", err).
+			WithHint("it must be a YAML file of at most 256 KiB")
 	}
 	c := Default()
 	if line, problem := c.parse(data); problem != nil {
-		return Default(), &fault.Error{Code: fault.BadConfig, Message: fmt.Sprintf("%s:%d: %s", path, line, problem.Message), Hint: problem.Hint}
+		message := fmt.Sprintf("%s:%d: %s", path, line, problem.Message)
+		return Default(), &fault.Error{Code: fault.BadConfig, Message: message, Hint: problem.Hint}
 	}
 	return c, nil
 }
 
-func bad(format string, args ...any) *fault.Error { return fault.New(fault.BadConfig, format, args...) }
+func badConfig(format string, args ...any) *fault.Error {
+	return fault.New(fault.BadConfig, format, args...)
+}
 
 // setter reads one key's value, or says what it should have been.
 type setter func(*yaml.Node) (want string)
 
 func (c *Config) setters() map[string]setter {
+	const (
+		wantRoots    = "absolute folders or globs, such as [~/code/*]"
+		wantPlanDirs = "folders inside a project, such as [plans, docs/plans]"
+	)
 	return map[string]setter{
-		"roots":       list(&c.Roots, "absolute folders or globs, such as [~/code/*]", isRoot),
-		"plan_dirs":   list(&c.PlanDirs, "folders inside a project, such as [plans, docs/plans]", filepath.IsLocal),
-		"quiet":       duration(&c.Quiet, 0),
-		"settle":      duration(&c.Settle, 0),
-		"stale_after": duration(&c.StaleAfter, 0),
-		"timeout":     duration(&c.Timeout, time.Millisecond),
-		"normalize":   boolean(&c.Normalize),
-		"archive":     boolean(&c.Archive),
-		"notify":      boolean(&c.Notify),
-		"gate":        boolean(&c.Gate),
-		"parallel": func(n *yaml.Node) string {
-			if c.Parallel, _ = strconv.Atoi(strings.TrimSuffix(markdown.Trim(n.Value), ".0")); c.Parallel < 1 {
-				return "a whole number from 1 up"
-			}
-			return ""
-		},
+		"roots":       listSetter(&c.Roots, wantRoots, isRoot),
+		"plan_dirs":   listSetter(&c.PlanDirs, wantPlanDirs, filepath.IsLocal),
+		"quiet":       durationSetter(&c.Quiet, 0),
+		"settle":      durationSetter(&c.Settle, 0),
+		"stale_after": durationSetter(&c.StaleAfter, 0),
+		"timeout":     durationSetter(&c.Timeout, time.Millisecond),
+		"normalize":   boolSetter(&c.Normalize),
+		"archive":     boolSetter(&c.Archive),
+		"notify":      boolSetter(&c.Notify),
+		"gate":        boolSetter(&c.Gate),
+		"parallel":    countSetter(&c.Parallel),
 	}
 }
 
+// parse sets the keys that data names. It stops at the first problem.
 func (c *Config) parse(data []byte) (line int, problem *fault.Error) {
 	src, _, err := text.Decode(data)
 	if err != nil {
-		return 1, bad("the file is %v", err).WithHint("save it as UTF-8")
+		return 1, badConfig("the file is %v", err).WithHint("save it as UTF-8")
 	}
 	mapping, err := plan.ReadYAML(src)
 	if err != nil {
 		line, message := plan.ExplainYAML(err)
-		return line, bad("not valid YAML: %s", message).WithHint("write one `key: value` on each line, indented with spaces")
+		return line, badConfig("not valid YAML: %s", message).
+			WithHint("write one `key: value` on each line, indented with spaces")
 	}
-	setters, seen := c.setters(), map[string]bool{}
+	setters := c.setters()
+	seen := map[string]bool{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		name, value := pair[0], pair[1]
+		name := pair[0]
+		value := pair[1]
 		set, known := setters[name.Value]
 		switch {
 		case !known:
 			nearest, _ := text.Nearest(strings.ToLower(name.Value), slices.Sorted(maps.Keys(setters)))
-			return name.Line, bad("unknown key %s", text.Quote(name.Value, 40)).WithHint("did you mean %s?", nearest)
+			return name.Line, badConfig("unknown key %s", text.Quote(name.Value, 40)).
+				WithHint("did you mean %s?", nearest)
 		case seen[name.Value]:
-			return name.Line, bad("%s is set twice", name.Value).WithHint("keep one")
+			return name.Line, badConfig("%s is set twice", name.Value).WithHint("keep one")
 		case value.Tag != "!!null":
 			if want := set(value); want != "" {
-				return name.Line, bad("cannot read the value of %s", name.Value).WithHint("it must be %s", want)
+				return name.Line, badConfig("cannot read the value of %s", name.Value).WithHint("it must be %s", want)
 			}
 		}
 		seen[name.Value] = true
@@ -129,10 +144,10 @@ func (c *Config) parse(data []byte) (line int, problem *fault.Error) {
 
 func isRoot(path string) bool {
 	_, err := filepath.Match(path, "")
-	return err == nil && (filepath.IsAbs(path) || expand(path, "/") != path)
+	return err == nil && (filepath.IsAbs(path) || expandHome(path, "/") != path)
 }
 
-func list(to *[]string, what string, valid func(string) bool) setter {
+func listSetter(to *[]string, what string, valid func(string) bool) setter {
 	return func(n *yaml.Node) string {
 		items := n.Content
 		if n.Kind != yaml.SequenceNode {
@@ -150,17 +165,28 @@ func list(to *[]string, what string, valid func(string) bool) setter {
 	}
 }
 
-func duration(to *time.Duration, least time.Duration) setter {
+func durationSetter(to *time.Duration, least time.Duration) setter {
 	return func(n *yaml.Node) string {
 		var ok bool
-		if *to, ok = plan.ReadDuration(n.Value); !ok || *to < least {
+		*to, ok = plan.ReadDuration(n.Value)
+		if !ok || *to < least {
 			return "a positive time with its unit, such as 500ms, 10s or 30m"
 		}
 		return ""
 	}
 }
 
-func boolean(to *bool) setter {
+func countSetter(to *int) setter {
+	return func(n *yaml.Node) string {
+		*to, _ = strconv.Atoi(strings.TrimSuffix(markdown.Trim(n.Value), ".0"))
+		if *to < 1 {
+			return "a whole number from 1 up"
+		}
+		return ""
+	}
+}
+
+func boolSetter(to *bool) setter {
 	return func(n *yaml.Node) string {
 		switch strings.ToLower(markdown.Trim(n.Value)) {
 		case "true", "yes", "on", "y", "1":
@@ -174,7 +200,7 @@ func boolean(to *bool) setter {
 	}
 }
 
-func expand(path, home string) string {
+func expandHome(path, home string) string {
 	for _, prefix := range []string{"~", "$HOME", "${HOME}"} {
 		if rest, ok := strings.CutPrefix(path, prefix); ok && (rest == "" || rest[0] == '/') {
 			return filepath.Join(home, rest)
@@ -187,15 +213,11 @@ func expand(path, home string) string {
 // find more. A plain root is returned even while it is missing.
 func (c Config) ExpandRoots(home string) (roots, parents []string) {
 	for _, pattern := range c.Roots {
-		pattern = expand(pattern, home)
+		pattern = expandHome(pattern, home)
 		matches := []string{pattern}
-		if _, err := os.Stat(pattern); err != nil && strings.ContainsAny(pattern, "*?[") {
-			matches, _ = filepath.Glob(pattern) // Load has checked the pattern
-			matches = slices.DeleteFunc(matches, func(match string) bool {
-				info, err := os.Stat(match)
-				return err != nil || !info.IsDir() || strings.HasPrefix(filepath.Base(match), ".")
-			})
-			parents = append(parents, filepath.Dir(pattern[:strings.IndexAny(pattern, "*?[")]+"x"))
+		if _, err := os.Stat(pattern); err != nil && strings.ContainsAny(pattern, globCharacters) {
+			matches = globFolders(pattern)
+			parents = append(parents, globParent(pattern))
 		}
 		for _, root := range matches {
 			if resolved, err := filepath.EvalSymlinks(root); err == nil {
@@ -205,4 +227,21 @@ func (c Config) ExpandRoots(home string) (roots, parents []string) {
 		}
 	}
 	return roots, parents
+}
+
+const globCharacters = "*?["
+
+// globFolders returns the folders that match pattern, except hidden ones.
+func globFolders(pattern string) []string {
+	matches, _ := filepath.Glob(pattern) // Load has checked the pattern
+	return slices.DeleteFunc(matches, func(match string) bool {
+		info, err := os.Stat(match)
+		return err != nil || !info.IsDir() || strings.HasPrefix(filepath.Base(match), ".")
+	})
+}
+
+// globParent returns the deepest folder of pattern that has no wildcard in its path.
+func globParent(pattern string) string {
+	literal := pattern[:strings.IndexAny(pattern, globCharacters)]
+	return filepath.Dir(literal + "x") // "x" stands for the wildcard
 }

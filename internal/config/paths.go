@@ -32,7 +32,7 @@ func Locate(getenv func(string) string) (Paths, error) {
 		}
 		return filepath.Join(p.Home, fallback, "planwatchd")
 	}
-	var runtime string
+	var runtimeDir string
 	switch dir := getenv("PLANWATCHD_HOME"); {
 	case dir != "":
 		dir, err := filepath.Abs(dir)
@@ -40,16 +40,21 @@ func Locate(getenv func(string) string) (Paths, error) {
 			return p, err
 		}
 		p.Home = cmp.Or(p.Home, dir)
-		p.Config, p.State, runtime = filepath.Join(dir, "config.yaml"), dir, dir
+		p.Config = filepath.Join(dir, "config.yaml")
+		p.State = dir
+		runtimeDir = dir
 	case p.Home == "":
-		return p, fault.New(fault.BadConfig, "HOME is not set").WithHint("set HOME, or PLANWATCHD_HOME to a folder for planwatchd's files")
+		return p, fault.New(fault.BadConfig, "HOME is not set").
+			WithHint("set HOME, or PLANWATCHD_HOME to a folder for planwatchd's files")
 	default:
 		p.Config = filepath.Join(xdg("XDG_CONFIG_HOME", ".config"), "config.yaml")
-		p.State, runtime = xdg("XDG_STATE_HOME", ".local/state"), filepath.Join(p.Home, ".local/state/planwatchd")
+		p.State = xdg("XDG_STATE_HOME", ".local/state")
+		runtimeDir = filepath.Join(p.Home, ".local/state/planwatchd")
 	}
-	p.Lock, p.Socket = filepath.Join(runtime, "planwatchd.lock"), filepath.Join(runtime, "planwatchd.sock")
+	p.Lock = filepath.Join(runtimeDir, "planwatchd.lock")
+	p.Socket = filepath.Join(runtimeDir, "planwatchd.sock")
 	if len(p.Socket) > longestSocket {
-		sum := sha256.Sum256([]byte(runtime))
+		sum := sha256.Sum256([]byte(runtimeDir))
 		p.Socket = fmt.Sprintf("/tmp/planwatchd-%d/%x.sock", os.Getuid(), sum[:8])
 	}
 	return p, nil

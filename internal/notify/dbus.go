@@ -28,9 +28,11 @@ func sendBus(ctx context.Context, n Notice) error {
 		if slices.Contains(capabilities, "body-markup") {
 			n.Body = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(n.Body)
 		}
-		icon, urgency := "dialog-information", urgencyNormal
+		icon := "dialog-information"
+		urgency := urgencyNormal
 		if n.Urgent {
-			icon, urgency = "dialog-error", urgencyCritical
+			icon = "dialog-error"
+			urgency = urgencyCritical
 		}
 		var actions []string
 		hints := map[string]dbus.Variant{"urgency": dbus.MakeVariant(urgency)}

@@ -19,7 +19,8 @@ func sendScript(ctx context.Context, n Notice) error {
 	if n.Urgent {
 		display += ` sound name "Basso"`
 	}
-	cmd := exec.CommandContext(ctx, "osascript", "-e", "on run argv", "-e", display, "-e", "end run", "--", n.Title, n.Body)
+	args := []string{"-e", "on run argv", "-e", display, "-e", "end run", "--", n.Title, n.Body}
+	cmd := exec.CommandContext(ctx, "osascript", args...)
 	cmd.WaitDelay = 100 * time.Millisecond
 	out, err := cmd.CombinedOutput()
 	switch {

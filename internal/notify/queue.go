@@ -13,7 +13,7 @@ const (
 	flushTime = 500 * time.Millisecond
 )
 
-// Queue sends notices in order, away from whoever posts them. A notice that
+// Queue sends notices in order, without blocking whoever posts them. A notice that
 // cannot be shown becomes one log line and is not tried again.
 type Queue struct {
 	log     *slog.Logger
@@ -31,7 +31,7 @@ func (q *Queue) Post(n Notice) {
 	select {
 	case q.pending <- n:
 	default:
-		q.dropped(n, "too many notices are waiting")
+		q.logDropped(n, "too many notices are waiting")
 	}
 }
 
@@ -39,7 +39,9 @@ func (q *Queue) Post(n Notice) {
 func (q *Queue) Run(ctx context.Context) error {
 	sending, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(flushTime, giveUp) })()
+	// Sending outlives ctx by flushTime.
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(flushTime, giveUp) })
+	defer stop()
 
 	for {
 		select {
@@ -56,10 +58,10 @@ func (q *Queue) Run(ctx context.Context) error {
 
 func (q *Queue) deliver(ctx context.Context, n Notice) {
 	if err := q.send(ctx, n); err != nil {
-		q.dropped(n, err.Error())
+		q.logDropped(n, err.Error())
 	}
 }
 
-func (q *Queue) dropped(n Notice, cause string) {
+func (q *Queue) logDropped(n Notice, cause string) {
 	q.log.Warn("notification not shown", "title", n.printable().Title, "cause", cause)
 }

@@ -19,23 +19,25 @@ func connect(ctx context.Context) (*dbus.Conn, error) {
 	err := fmt.Errorf("the address %q names no local socket", address)
 	for _, path := range busSockets(address, os.Getenv("XDG_RUNTIME_DIR")) {
 		var socket net.Conn
-		if socket, err = new(net.Dialer).DialContext(ctx, "unix", path); err != nil {
+		socket, err = new(net.Dialer).DialContext(ctx, "unix", path)
+		if err != nil {
 			continue
 		}
 		// Closing the socket is the only thing that interrupts authentication,
 		// or a write to a bus that has stopped reading.
 		context.AfterFunc(ctx, func() { socket.Close() })
-		return greet(socket)
+		return handshake(socket)
 	}
 	return nil, err
 }
 
-func greet(socket net.Conn) (*dbus.Conn, error) {
+func handshake(socket net.Conn) (*dbus.Conn, error) {
 	bus, err := dbus.NewConn(socket)
 	if err != nil {
 		return nil, err
 	}
-	if err = bus.Auth(nil); err == nil {
+	err = bus.Auth(nil)
+	if err == nil {
 		err = bus.Hello()
 	}
 	if err != nil {

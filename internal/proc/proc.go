@@ -64,7 +64,9 @@ func Ancestors(yield func(Process) bool) {
 func EndGroup(leader procid.ID, grace time.Duration) {
 	// A pid is not reused while its group has members. So if another process
 	// has it now, or the machine has restarted, the group is long gone.
-	if now := Identify(leader.PID); leader.PID <= 1 || leader.Boot != bootID() || now.Known() && now != leader {
+	current := Identify(leader.PID)
+	reused := current.Known() && current != leader
+	if leader.PID <= 1 || leader.Boot != bootID() || reused {
 		return
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
@@ -72,12 +74,17 @@ func EndGroup(leader procid.ID, grace time.Duration) {
 			return
 		}
 		_ = syscall.Kill(-leader.PID, syscall.SIGCONT) // a stopped process cannot handle TERM
-		for deadline, pause := time.Now().Add(grace), time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, 50*time.Millisecond) {
-			// Even after TERM this leads on to KILL: a look can miss a child forked meanwhile.
-			if !hasMembers(leader.PID) {
-				break
-			}
-			time.Sleep(pause)
-		}
+		// KILL follows even if the group looks empty: a look can miss a child forked meanwhile.
+		awaitEmptyGroup(leader.PID, grace)
+	}
+}
+
+// awaitEmptyGroup returns when the group has no members, or after timeout.
+func awaitEmptyGroup(group int, timeout time.Duration) {
+	deadline := time.Now().Add(timeout)
+	pause := time.Millisecond
+	for time.Now().Before(deadline) && hasMembers(group) {
+		time.Sleep(pause)
+		pause = min(2*pause, 50*time.Millisecond)
 	}
 }

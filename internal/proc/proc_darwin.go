@@ -5,9 +5,9 @@ import (
 	"sync"
 	"syscall"
 
-	"planwatchd/internal/proc/procid"
-
 	"golang.org/x/sys/unix"
+
+	"planwatchd/internal/proc/procid"
 )
 
 const zombie = 5 // SZOMB
@@ -24,7 +24,8 @@ func lookup(pid int) (status, bool) {
 	}
 	s := status{group: int(info.Eproc.Pgid), zombie: info.Proc.P_stat == zombie}
 	s.ID = procid.ID{PID: pid, Start: info.Proc.P_starttime.Nano(), Boot: bootID()}
-	s.Name, s.Parent = unix.ByteSliceToString(info.Proc.P_comm[:]), int(info.Eproc.Ppid)
+	s.Name = unix.ByteSliceToString(info.Proc.P_comm[:])
+	s.Parent = int(info.Eproc.Ppid)
 	return s, true
 }
 
@@ -33,6 +34,6 @@ func hasMembers(group int) bool {
 	return slices.ContainsFunc(members, func(p unix.KinfoProc) bool { return p.Proc.P_stat != zombie })
 }
 
-// supervised returns the attributes of a command in a session of its own: a
+// ownSession returns the attributes of a command in a session of its own: a
 // new process group with no terminal.
-func supervised() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -16,17 +16,27 @@ var bootID = sync.OnceValue(func() string {
 func lookup(pid int) (status, bool) {
 	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	stat := string(data)
-	open, closed := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
-	if err != nil || open < 0 || closed < open {
+	// The name is in parentheses, and may itself hold spaces and parentheses.
+	nameOpen := strings.IndexByte(stat, '(')
+	nameClose := strings.LastIndexByte(stat, ')')
+	if err != nil || nameOpen < 0 || nameClose < nameOpen {
 		return status{}, false
 	}
-	const state, parent, group, startTime = 0, 1, 2, 19 // see proc_pid_stat(5)
-	fields := strings.Fields(stat[closed+1:])
+	// Positions after the name; see proc_pid_stat(5).
+	const (
+		state     = 0
+		parent    = 1
+		group     = 2
+		startTime = 19
+	)
+	fields := strings.Fields(stat[nameClose+1:])
 	if len(fields) <= startTime {
 		return status{}, false
 	}
 	s := status{zombie: fields[state] == "Z" || fields[state] == "X"}
-	s.PID, s.Boot, s.Name = pid, bootID(), stat[open+1:closed]
+	s.PID = pid
+	s.Boot = bootID()
+	s.Name = stat[nameOpen+1 : nameClose]
 	s.Parent, _ = strconv.Atoi(fields[parent])
 	s.group, _ = strconv.Atoi(fields[group])
 	s.Start, _ = strconv.ParseInt(fields[startTime], 10, 64)
@@ -49,8 +59,8 @@ func hasMembers(group int) bool {
 	return false
 }
 
-// supervised returns the attributes of a command in a session of its own: a
+// ownSession returns the attributes of a command in a session of its own: a
 // new process group with no terminal. It is told to end if its parent dies.
-func supervised() *syscall.SysProcAttr {
+func ownSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 }

@@ -36,11 +36,13 @@ func TestNeitherAReusedPidNorARebootPassesForTheProcess(t *testing.T) {
 	reused.Start--
 	rebooted.Boot = "another boot"
 	for _, other := range []procid.ID{reused, rebooted, {}} {
-		if EndGroup(other, time.Second); Alive(other) || !Alive(sh.ID) {
+		EndGroup(other, time.Second)
+		if Alive(other) || !Alive(sh.ID) {
 			t.Errorf("%+v was taken for %+v", other, sh.ID)
 		}
 	}
-	if EndGroup(sh.ID, time.Minute); Alive(sh.ID) { // a zombie until the Wait below
+	EndGroup(sh.ID, time.Minute) // leaves a zombie until the Wait below
+	if Alive(sh.ID) {
 		t.Error("it lives on")
 	}
 	if state, err := sh.Wait(); err != nil || state.Exited() {

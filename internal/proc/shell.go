@@ -6,7 +6,8 @@ import (
 	"planwatchd/internal/proc/procid"
 )
 
-// awaitGate shares the command's first line, so that the shell's messages give the right line numbers.
+// awaitGate makes the shell wait for a line on descriptor 3, and exit if that closes first.
+// It shares the command's first line, so that the shell's messages give the right line numbers.
 const awaitGate = "read -r _ <&3 || exit; exec 3<&-; "
 
 // Shell is a `sh -c` that leads a process group of its own, without a terminal.
@@ -26,12 +27,12 @@ func StartShell(command, dir string, env []string, files [3]*os.File) (*Shell, e
 	}
 	defer r.Close()
 	process, err := os.StartProcess("/bin/sh", []string{"sh", "-c", awaitGate + command},
-		&os.ProcAttr{Dir: dir, Env: env, Files: append(files[:], r), Sys: supervised()})
+		&os.ProcAttr{Dir: dir, Env: env, Files: append(files[:], r), Sys: ownSession()})
 	if err != nil {
 		gate.Close()
 		return nil, err
 	}
-	return &Shell{Identify(process.Pid), process, gate}, nil
+	return &Shell{ID: Identify(process.Pid), process: process, gate: gate}, nil
 }
 
 // Begin lets the command run.

@@ -42,14 +42,16 @@ func newLibrary(system, fileOption, content, executable string) (library, error)
 	return nil, noManager(system + " is not available")
 }
 
-// run returns what a service manager's tool prints. Unlike the library it has
+// runTool returns what a service manager's tool prints. Unlike the library it has
 // a deadline, and keeps the tool's own words in the error.
-func run(ctx context.Context, tool string, args ...string) (string, error) {
+func runTool(ctx context.Context, tool string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, tool, args...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	err := cmd.Run()
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -29,7 +29,8 @@ func newLaunchd(o Options) (*launchAgent, error) {
 	if err != nil {
 		return nil, err
 	}
-	lib, err := newLibrary("darwin-launchd", "LaunchdConfig", strings.ReplaceAll(plist, "{", "&#123;"), o.Executable)
+	escaped := strings.ReplaceAll(plist, "{", "&#123;") // see newLibrary
+	lib, err := newLibrary("darwin-launchd", "LaunchdConfig", escaped, o.Executable)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func newLaunchd(o Options) (*launchAgent, error) {
 }
 
 func (a *launchAgent) probe(ctx context.Context) error {
-	if _, err := run(ctx, "launchctl", "list"); err != nil {
+	if _, err := runTool(ctx, "launchctl", "list"); err != nil {
 		return noManager(err.Error())
 	}
 	return nil
@@ -95,6 +96,6 @@ func (a *launchAgent) state(ctx context.Context) State {
 
 // job returns launchd's description of the job.
 func (a *launchAgent) job(ctx context.Context) (description string, loaded bool) {
-	out, err := run(ctx, "launchctl", "list", launchd.Label)
+	out, err := runTool(ctx, "launchctl", "list", launchd.Label)
 	return out, err == nil
 }

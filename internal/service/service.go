@@ -107,7 +107,7 @@ func (m *Manager) Install(ctx context.Context) error {
 		return fault.New(fault.Failed, "cannot install %s: %v", m.File(), err).
 			WithHint("fix that and install again, or run `planwatchd serve` yourself")
 	}
-	return m.bringUp(ctx, m.platform.restart)
+	return m.startAndAwait(ctx, m.platform.restart)
 }
 
 // Uninstall stops the daemon and removes what Install made, if anything.
@@ -126,7 +126,7 @@ func (m *Manager) Start(ctx context.Context) error {
 	if err := m.requireInstalled(ctx); err != nil {
 		return err
 	}
-	return m.bringUp(ctx, m.platform.start)
+	return m.startAndAwait(ctx, m.platform.start)
 }
 
 // Restart replaces the daemon, or starts it, and waits for it to answer.
@@ -134,7 +134,7 @@ func (m *Manager) Restart(ctx context.Context) error {
 	if err := m.requireInstalled(ctx); err != nil {
 		return err
 	}
-	return m.bringUp(ctx, m.platform.restart)
+	return m.startAndAwait(ctx, m.platform.restart)
 }
 
 // Stop stops the daemon until the next login. Runs that it began carry on.
@@ -169,7 +169,7 @@ func (m *Manager) requireInstalled(ctx context.Context) error {
 	return nil
 }
 
-func (m *Manager) bringUp(ctx context.Context, start func(context.Context) error) error {
+func (m *Manager) startAndAwait(ctx context.Context, start func(context.Context) error) error {
 	if err := start(ctx); err != nil {
 		return m.failure("cannot start the service", err)
 	}
@@ -190,8 +190,8 @@ func (m *Manager) awaitReady(ctx context.Context) error {
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return ctx.Err()
 			}
-			return fault.New(fault.NoDaemon, "the service is installed, but the daemon did not answer within %v: %v", readyTimeout, err).
-				WithHint("see its log: %s", m.Logs())
+			const format = "the service is installed, but the daemon did not answer within %v: %v"
+			return fault.New(fault.NoDaemon, format, readyTimeout, err).WithHint("see its log: %s", m.Logs())
 		}
 	}
 }

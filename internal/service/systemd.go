@@ -28,7 +28,8 @@ func newSystemd(o Options) (*systemdUser, error) {
 	if err != nil {
 		return nil, err
 	}
-	lib, err := newLibrary("linux-systemd", "SystemdScript", strings.ReplaceAll(unit, "{", `\x7b`), o.Executable)
+	escaped := strings.ReplaceAll(unit, "{", `\x7b`) // see newLibrary
+	lib, err := newLibrary("linux-systemd", "SystemdScript", escaped, o.Executable)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +41,7 @@ func newSystemd(o Options) (*systemdUser, error) {
 }
 
 func systemctl(ctx context.Context, args ...string) (string, error) {
-	return run(ctx, "systemctl", append([]string{"--user"}, args...)...)
+	return runTool(ctx, "systemctl", append([]string{"--user"}, args...)...)
 }
 
 func (s *systemdUser) probe(ctx context.Context) error {
@@ -60,27 +61,32 @@ func (s *systemdUser) file() string {
 func (s *systemdUser) logs() string { return "journalctl --user -u " + systemd.UnitName }
 
 func (s *systemdUser) install(ctx context.Context) error {
-	err := replaceFile(s.ownUnit, func() error {
-		err := s.library.Install()
-		if info, statErr := os.Stat(s.ownUnit); err == nil || statErr != nil || info.Size() == 0 {
-			return err
-		}
-		// The unit is written, but systemctl refused it. The library ignores
-		// XDG_CONFIG_HOME, so systemd may be looking elsewhere; enabling by
-		// path links the unit in, or at least tells us what is wrong.
-		_, err = systemctl(ctx, "enable", s.ownUnit)
-		return err
-	})
+	err := replaceFile(s.ownUnit, func() error { return s.writeAndEnable(ctx) })
 	if err != nil && !exists(s.ownUnit) {
-		s.sweep()
+		s.removeLeftovers()
 	}
+	return err
+}
+
+func (s *systemdUser) writeAndEnable(ctx context.Context) error {
+	err := s.library.Install()
+	if err == nil {
+		return nil
+	}
+	if info, statErr := os.Stat(s.ownUnit); statErr != nil || info.Size() == 0 {
+		return err
+	}
+	// The unit is written, but systemctl refused it. The library ignores
+	// XDG_CONFIG_HOME, so systemd may be looking elsewhere; enabling by
+	// path links the unit in, or at least tells us what is wrong.
+	_, err = systemctl(ctx, "enable", s.ownUnit)
 	return err
 }
 
 func (s *systemdUser) uninstall(ctx context.Context) error {
 	if s.probe(ctx) != nil {
 		// Nothing can be running, but the unit would start with a later manager.
-		defer s.sweep()
+		defer s.removeLeftovers()
 		if s.file() == s.packagedUnit {
 			return nil
 		}
@@ -98,13 +104,13 @@ func (s *systemdUser) uninstall(ctx context.Context) error {
 	if err := s.library.Uninstall(); err != nil {
 		return err
 	}
-	s.sweep()
+	s.removeLeftovers()
 	return nil
 }
 
-// sweep removes the link that starts the unit at login, if it is still there,
+// removeLeftovers removes the link that starts the unit at login, if it is still there,
 // and then the folders that held nothing else.
-func (s *systemdUser) sweep() {
+func (s *systemdUser) removeLeftovers() {
 	units := filepath.Dir(s.ownUnit)
 	wants := filepath.Join(units, "default.target.wants")
 	_ = os.Remove(filepath.Join(wants, systemd.UnitName))

@@ -13,7 +13,7 @@ import (
 // Escape spells out every character that could move a terminal's cursor, end
 // a line or reorder what a reader sees. The result is valid UTF-8 on one line.
 func Escape(s string) string {
-	if !strings.ContainsFunc(s, hidden) {
+	if !strings.ContainsFunc(s, needsEscape) {
 		return s
 	}
 	var b strings.Builder
@@ -22,7 +22,7 @@ func Escape(s string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&b, `\x%02x`, s[0])
-		case hidden(r):
+		case needsEscape(r):
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		default:
 			b.WriteRune(r)
@@ -45,11 +45,15 @@ func EscapeLines(s string) string {
 	return strings.Join(lines, "\n")
 }
 
-func hidden(r rune) bool {
+func needsEscape(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}
-	const nonJoiner, joiner = '\u200c', '\u200d' // emoji and several scripts need them
+	// Emoji and several scripts need these two.
+	const (
+		nonJoiner = '\u200c'
+		joiner    = '\u200d'
+	)
 	if r == nonJoiner || r == joiner {
 		return false
 	}
@@ -64,12 +68,14 @@ func Line(s string, limit int) string {
 
 // Clip shortens s to at most limit characters, ending in an ellipsis if it cut.
 func Clip(s string, limit int) string {
-	count, cut := 0, 0
+	count := 0
+	cut := 0 // the offset of the character that the ellipsis would replace
 	for i := range s {
 		if count == limit-1 {
 			cut = i
 		}
-		if count++; count > limit {
+		count++
+		if count > limit {
 			return s[:cut] + "…"
 		}
 	}
@@ -84,10 +90,7 @@ func Quote(s string, limit int) string {
 // Slug turns a title into a short file name stem of letters, digits and hyphens.
 func Slug(title string) string {
 	const maxBytes = 80
-	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.Is(unicode.Mn, r) && !unicode.Is(unicode.Mc, r) ||
-			unicode.Is(unicode.Variation_Selector, r)
-	})
+	words := strings.FieldsFunc(strings.ToLower(title), separatesWords)
 	slug := strings.Join(words, "-")
 	if len(slug) > maxBytes {
 		slug = strings.TrimRight(strings.ToValidUTF8(slug[:maxBytes], ""), "-")
@@ -96,6 +99,13 @@ func Slug(title string) string {
 		return "plan"
 	}
 	return slug
+}
+
+// separatesWords is false for combining marks, which many scripts need inside a
+// word, but true for the marks that only choose the look of an emoji.
+func separatesWords(r rune) bool {
+	inWord := unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.In(r, unicode.Mn, unicode.Mc)
+	return !inWord || unicode.Is(unicode.Variation_Selector, r)
 }
 
 // Count returns "1 plan" or "3 plans".
@@ -110,7 +120,8 @@ func Count(n int, noun string) string {
 func Nearest(word string, candidates []string) (best string, edits int) {
 	for i, c := range candidates {
 		if d := distance(Clip(word, 64), c); i == 0 || d < edits {
-			best, edits = c, d
+			best = c
+			edits = d
 		}
 	}
 	return best, edits
@@ -126,10 +137,13 @@ func distance(a, b string) int {
 		diagonal := row[0]
 		row[0] = i + 1
 		for j := range len(b) {
+			substitution := diagonal
 			if a[i] != b[j] {
-				diagonal++
+				substitution++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			above := row[j+1]
+			row[j+1] = min(substitution, row[j]+1, above+1)
+			diagonal = above
 		}
 	}
 	return row[len(b)]

@@ -26,10 +26,11 @@ type Unit struct {
 // Render returns the unit file. Every value that it was given stands inside
 // double quotes, where systemd reads C escapes.
 func (u Unit) Render() (string, error) {
-	fields := struct {
+	var fields struct {
 		Command     string
 		Environment []string
-	}{Command: command(u.Executable)}
+	}
+	fields.Command = command(u.Executable)
 	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
 		fields.Environment = append(fields.Environment, quote(name+"="+u.Env[name]))
 	}
@@ -58,7 +59,7 @@ func command(executable string) string {
 // quote makes s one word in which systemd expands no specifier.
 func quote(s string) string {
 	var b strings.Builder
-	valid := utf8.ValidString(s) // systemd drops a line that is not
+	valid := utf8.ValidString(s) // systemd drops a line that is not UTF-8
 	for _, c := range []byte(s) {
 		switch {
 		case c == '%':

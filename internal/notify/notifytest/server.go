@@ -96,7 +96,10 @@ func (m methods) GetCapabilities() ([]string, *dbus.Error) {
 	return capabilities, nil
 }
 
-func (m methods) Notify(_ string, _ uint32, _, title, body string, _ []string, hints map[string]dbus.Variant, _ int32) (uint32, *dbus.Error) {
+// Notify ignores the application, the id to replace, the icon, the buttons and the expiry.
+func (m methods) Notify(
+	_ string, _ uint32, _, title, body string, _ []string, hints map[string]dbus.Variant, _ int32,
+) (uint32, *dbus.Error) {
 	const critical = byte(2)
 	var id uint32
 	m.server.answer(func() {

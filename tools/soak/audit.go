@@ -13,33 +13,35 @@ import (
 	"planwatchd/tools/internal/rig"
 )
 
-// patience is how long a process has to get on or to end. It is longer than
+// waitLimit is how long a process has to make progress or to end. It is longer than
 // planwatchd's grace period and its `settle`, and shorter than a leftover would live.
-const patience = 20 * time.Second
+const waitLimit = 20 * time.Second
 
-// A snapshot is what the plan says, beside what really ran.
-type snapshot struct {
+// An observation is what the plan says, beside what really ran.
+type observation struct {
 	plan      view.Plan
 	archived  bool
 	witnessed transcript
 }
 
-func (t *trial) read(ctx context.Context) (s snapshot, err error) {
+func (t *trial) observe(ctx context.Context) (seen observation, err error) {
 	var path string
-	if path, s.archived, err = t.planPath(); err != nil {
-		return s, err
+	path, seen.archived, err = t.planPath()
+	if err != nil {
+		return seen, err
 	}
-	if s.plan, err = rig.Query[view.Plan](ctx, t.box, t.root, "status", "--plan", path); err != nil {
-		return s, err
+	seen.plan, err = rig.Query[view.Plan](ctx, t.box, t.root, "status", "--plan", path)
+	if err != nil {
+		return seen, err
 	}
-	s.witnessed, err = readWitness(t.witness)
-	return s, err
+	seen.witnessed, err = readWitness(t.witness)
+	return seen, err
 }
 
-// auditProcesses insists that only the daemon outlives a run.
+// auditProcesses checks that only the daemon outlives a run.
 func (t *trial) auditProcesses(ctx context.Context) error {
 	var left []proc.Process
-	err := rig.Await(ctx, "the run's processes to end", patience, func() (_ bool, err error) {
+	err := rig.Await(ctx, "the run's processes to end", waitLimit, func() (_ bool, err error) {
 		left, err = t.box.Processes()
 		left = slices.DeleteFunc(left, func(p proc.Process) bool { return p.PID == t.daemon.PID() })
 		return len(left) == 0, err
@@ -50,50 +52,54 @@ func (t *trial) auditProcesses(ctx context.Context) error {
 	return nil
 }
 
-// audit holds a plan that no run is working on to the witness, and the witness to the expectation.
-func (t *trial) audit(ctx context.Context) (snapshot, error) {
+// audit checks the witness against the expectation, and the plan against the witness.
+// No run may be working on the plan.
+func (t *trial) audit(ctx context.Context) (observation, error) {
 	if err := t.auditReadable(ctx); err != nil {
-		return snapshot{}, err
+		return observation{}, err
 	}
-	s, err := t.read(ctx)
+	seen, err := t.observe(ctx)
 	if err != nil {
-		return s, err
+		return seen, err
 	}
-	effects := s.witnessed.effects()
+	effects := seen.witnessed.effects()
 	for i, e := range effects {
 		switch {
 		case slices.Contains(effects[:i], e):
-			return s, fmt.Errorf("%q ran twice", e)
+			return seen, fmt.Errorf("%q ran twice", e)
 		case i >= len(t.expected.effects) || e != t.expected.effects[i]:
-			return s, fmt.Errorf("%q ran out of turn", e)
+			return seen, fmt.Errorf("%q ran out of turn", e)
 		}
 	}
-	for _, recorded := range s.plan.Nodes {
-		if n := t.tree.find(recorded.ID); n.kind == plan.Action && !agrees(recorded, n, s.witnessed) {
-			return s, fmt.Errorf("%s is recorded as %s with cleanup %q, which contradicts the witness", n.id, recorded.Status, recorded.RollbackState)
+	for _, recorded := range seen.plan.Nodes {
+		n := t.tree.find(recorded.ID)
+		if n.kind == plan.Action && !agreesWithWitness(recorded, n, seen.witnessed) {
+			return seen, fmt.Errorf("%s is recorded as %s with cleanup %q, which contradicts the witness",
+				n.id, recorded.Status, recorded.RollbackState)
 		}
 	}
-	return s, nil
+	return seen, nil
 }
 
 func (t *trial) auditReadable(ctx context.Context) error {
 	path, _, err := t.planPath()
-	if err != nil || t.do(ctx, "check", path) == nil {
+	if err != nil || t.planwatchd(ctx, "check", path) == nil {
 		return err
 	}
 	// `check` only reads. Whatever takes the project's lock finishes a torn write first.
-	_ = t.do(ctx, "recover", "--dry-run") // the second check is the judge
-	t.tally.remedies["torn write repaired"]++
-	return t.do(ctx, "check", path)
+	_ = t.planwatchd(ctx, "recover", "--dry-run") // only the check below decides
+	t.tally.recoveries["torn write repaired"]++
+	return t.planwatchd(ctx, "check", path)
 }
 
-// agrees reports whether what the plan says of an action is true.
-func agrees(recorded view.Node, n *node, witnessed transcript) bool {
-	ran, undone := witnessed.has(run, n), witnessed.has(rollback, n)
+// agreesWithWitness reports whether what the plan says of an action is true.
+func agreesWithWitness(recorded view.Node, n *node, witnessed transcript) bool {
+	ran := witnessed.has(run, n)
+	rolledBack := witnessed.has(rollback, n)
 	switch {
-	case recorded.RollbackState == plan.RollbackDone && n.rollback != absent && (!undone || n.rollback == fails),
-		recorded.RollbackState == plan.RollbackFailed && (!undone || n.rollback != fails),
-		recorded.RollbackState == "" && undone:
+	case recorded.RollbackState == plan.RollbackDone && n.rollback != absent && (!rolledBack || n.rollback == fails),
+		recorded.RollbackState == plan.RollbackFailed && (!rolledBack || n.rollback != fails),
+		recorded.RollbackState == "" && rolledBack:
 		return false
 	}
 	switch recorded.Status {
@@ -109,24 +115,25 @@ func agrees(recorded view.Node, n *node, witnessed transcript) bool {
 }
 
 // auditEnd checks a plan that is over, and has passed audit.
-func (t *trial) auditEnd(r store.RunInfo, s snapshot) error {
+func (t *trial) auditEnd(r store.RunInfo, seen observation) error {
 	want := t.expected
-	switch ran := len(s.witnessed.effects()); {
-	case s.plan.Status != want.status:
-		return fmt.Errorf("the plan is %s, and should be %s", s.plan.Status, want.status)
+	switch ran := len(seen.witnessed.effects()); {
+	case seen.plan.Status != want.status:
+		return fmt.Errorf("the plan is %s, and should be %s", seen.plan.Status, want.status)
 	case ran < len(want.effects):
 		return fmt.Errorf("%q never ran", want.effects[ran])
-	case r.State == store.Completed && !s.archived, r.State == store.Failed && s.archived:
-		return fmt.Errorf("run %d is %s, but its plan is %s", r.ID, r.State, s.plan.Status)
+	case r.State == store.Completed && !seen.archived, r.State == store.Failed && seen.archived:
+		return fmt.Errorf("run %d is %s, but its plan is %s", r.ID, r.State, seen.plan.Status)
 	}
-	for _, recorded := range s.plan.Nodes {
-		owed := recorded.RollbackState == plan.RollbackPending && s.witnessed.has(rollback, t.tree.find(recorded.ID))
-		if owed || recorded.Type == plan.Action && recorded.Status == plan.InProgress {
+	for _, recorded := range seen.plan.Nodes {
+		rollbackUnrecorded := recorded.RollbackState == plan.RollbackPending &&
+			seen.witnessed.has(rollback, t.tree.find(recorded.ID))
+		if rollbackUnrecorded || recorded.Type == plan.Action && recorded.Status == plan.InProgress {
 			return fmt.Errorf("the plan is over with no outcome for %s", recorded.ID)
 		}
 	}
 	switch {
-	case s.archived:
+	case seen.archived:
 		t.tally.plans["completed and archived"]++
 	case want.halted:
 		t.tally.plans["halted by a failed rollback"]++

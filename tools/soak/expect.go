@@ -13,8 +13,8 @@ type expectation struct {
 	effects transcript
 	status  plan.Status
 
-	standing []*node // run, and not undone
-	halted   bool    // a rollback has failed
+	applied []*node // actions that have run and are not rolled back
+	halted  bool    // a rollback has failed
 }
 
 func expect(root *node) expectation {
@@ -25,6 +25,7 @@ func expect(root *node) expectation {
 	return e
 }
 
+// attempt records the commands that n would run, and reports whether it succeeds.
 func (e *expectation) attempt(n *node) bool {
 	switch n.kind {
 	case plan.And:
@@ -35,28 +36,37 @@ func (e *expectation) attempt(n *node) bool {
 		}
 		return true
 	case plan.Or:
-		for _, c := range slices.SortedStableFunc(slices.Values(n.children), func(a, b *node) int { return cmp.Compare(b.score, a.score) }) {
-			before := len(e.standing)
+		for _, c := range bestFirst(n.children) {
+			before := len(e.applied)
 			if e.attempt(c) {
 				return true
 			}
-			if e.undoTo(before); e.halted {
+			e.rollBackTo(before)
+			if e.halted {
 				break
 			}
 		}
 		return false
 	default:
-		e.effects, e.standing = append(e.effects, entryOf(run, n)), append(e.standing, n)
+		e.effects = append(e.effects, entryOf(run, n))
+		e.applied = append(e.applied, n)
 		return n.succeeds()
 	}
 }
 
-func (e *expectation) undoTo(length int) {
-	for len(e.standing) > length && !e.halted {
-		last := len(e.standing) - 1
-		if n := e.standing[last]; n.rollback != absent {
-			e.effects, e.halted = append(e.effects, entryOf(rollback, n)), n.rollback == fails
+func bestFirst(alternatives []*node) []*node {
+	byScore := func(a, b *node) int { return cmp.Compare(b.score, a.score) }
+	return slices.SortedStableFunc(slices.Values(alternatives), byScore)
+}
+
+// rollBackTo rolls back the latest actions until only length are applied, or a rollback fails.
+func (e *expectation) rollBackTo(length int) {
+	for len(e.applied) > length && !e.halted {
+		last := len(e.applied) - 1
+		if n := e.applied[last]; n.rollback != absent {
+			e.effects = append(e.effects, entryOf(rollback, n))
+			e.halted = n.rollback == fails
 		}
-		e.standing = e.standing[:last]
+		e.applied = e.applied[:last]
 	}
 }

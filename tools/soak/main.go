@@ -4,7 +4,7 @@
 //	go run ./tools/soak -kills 1000
 //
 // Every command of the generated plans appends to a witness file outside the
-// project, which is the truth that planwatchd's records are held to. The first
+// project, and planwatchd's records are checked against that file. The first
 // breach exits 1. A seed gives the same plans again, but not the same moments.
 package main
 
@@ -26,28 +26,28 @@ func main() {
 	seed := flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the plans")
 	rig.Main("soak", func(ctx context.Context, r rig.Rig) error {
 		return r.Sandbox(func(box *rig.Sandbox) error {
-			s := &soak{box: box, wanted: *kills, seed: *seed, tally: newTally()}
+			s := &soak{box: box, wantedKills: *kills, seed: *seed, tally: newTally()}
 			return s.run(ctx)
 		})
 	})
 }
 
 type soak struct {
-	box    *rig.Sandbox
-	wanted int
-	seed   uint64
-	tally  tally
-	daemon *rig.Server
-	// restart replaces the daemon, which outlives any one plan's context.
-	restart func() error
+	box         *rig.Sandbox
+	wantedKills int
+	seed        uint64
+	tally       tally
+	daemon      *rig.Server
+	// startDaemon uses the soak's own context, since the daemon outlives any one plan's.
+	startDaemon func() error
 }
 
 func (s *soak) run(ctx context.Context) error {
-	s.restart = func() (err error) {
+	s.startDaemon = func() (err error) {
 		s.daemon, err = s.box.Serve(ctx)
 		return err
 	}
-	if err := s.restart(); err != nil {
+	if err := s.startDaemon(); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -62,7 +62,7 @@ func (s *soak) run(ctx context.Context) error {
 
 func (s *soak) runPlans(ctx context.Context) error {
 	// A plan takes several kills, so more plans than this mean that the kills miss.
-	mostPlans := s.wanted + 20
+	mostPlans := s.wantedKills + 20
 	for number := 1; s.wantsKills(); number++ {
 		if number > mostPlans {
 			return fmt.Errorf("only %d kills hit in %d plans", s.tally.kills.total(), mostPlans)
@@ -72,10 +72,10 @@ func (s *soak) runPlans(ctx context.Context) error {
 			return err
 		}
 		if err := t.run(ctx); err != nil {
-			return fmt.Errorf("plan %d of seed %d: %w\n%s", number, s.seed, err, t.evidence())
+			return fmt.Errorf("plan %d of seed %d: %w\n%s", number, s.seed, err, t.breachReport())
 		}
 	}
 	return nil
 }
 
-func (s *soak) wantsKills() bool { return s.tally.kills.total() < s.wanted }
+func (s *soak) wantsKills() bool { return s.tally.kills.total() < s.wantedKills }

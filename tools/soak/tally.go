@@ -6,22 +6,27 @@ import (
 	"slices"
 )
 
-// tally shows that the soak reached the corners it is meant for.
+// tally counts what happened, to show that the soak reached the rare cases too.
 type tally struct {
-	kills    counts[victim]
-	moments  counts[moment]
-	remedies counts[string]
-	plans    counts[string]
+	kills      counts[victim]
+	moments    counts[moment]
+	recoveries counts[string]
+	plans      counts[string]
 }
 
 func newTally() tally {
-	return tally{counts[victim]{}, counts[moment]{}, counts[string]{}, counts[string]{}}
+	return tally{
+		kills:      counts[victim]{},
+		moments:    counts[moment]{},
+		recoveries: counts[string]{},
+		plans:      counts[string]{},
+	}
 }
 
 func (t tally) print() {
 	t.kills.print("Kills")
 	t.moments.print("Interrupted runs")
-	t.remedies.print("Recoveries")
+	t.recoveries.print("Recoveries")
 	t.plans.print("Plans finished as expected")
 }
 

@@ -25,44 +25,46 @@ type node struct {
 	children []*node
 
 	run, verify, rollback script
-	linger                string // shell code that keeps each command busy for a moment
+	delay                 string // shell code that keeps each command busy for a moment
 }
 
 func (n *node) succeeds() bool { return n.run == passes && n.verify != fails }
 
-// lingerings make kills land inside commands. The last has a child that would
+// delays make kills land inside commands. The last has a child that would
 // outlive its killed shell, for planwatchd to find and end.
-var lingerings = []string{"", "", "sleep 0.003; ", "sleep 0.01; ", "sleep 60 & sleep 0.005; kill $!; "}
+var delays = []string{"", "", "sleep 0.003; ", "sleep 0.01; ", "sleep 60 & sleep 0.005; kill $!; "}
 
 const maxDepth = 5
 
 func generate(r *rand.Rand) *node {
 	root := &node{id: "1", kind: plan.And}
-	root.grow(r, 1, 4+r.IntN(4))
+	root.addChildren(r, 1, 4+r.IntN(4))
 	return root
 }
 
-// grow gives a group its children. ANDs and ORs alternate.
-func (n *node) grow(r *rand.Rand, depth, children int) {
+// addChildren gives a group its children. ANDs and ORs alternate.
+func (n *node) addChildren(r *rand.Rand, depth, children int) {
 	for i := range children {
 		c := &node{id: fmt.Sprint(n.id, ".", i+1), kind: plan.Action}
-		if n.children = append(n.children, c); n.kind == plan.Or {
+		n.children = append(n.children, c)
+		if n.kind == plan.Or {
 			c.score = 1 + r.IntN(9)
 		}
 		if r.IntN(maxDepth+1) <= depth || depth+1 == maxDepth {
-			c.script(r, depth > 1)
+			c.chooseScripts(r, depth > 1)
 			continue
 		}
-		if c.kind = plan.Or; n.kind == plan.Or {
+		c.kind = plan.Or
+		if n.kind == plan.Or {
 			c.kind = plan.And
 		}
-		c.grow(r, depth+1, 2+r.IntN(3))
+		c.addChildren(r, depth+1, 2+r.IntN(3))
 	}
 }
 
-// script decides an action's fate. Failures that end the whole plan are rare,
-// so that most plans get as far as the archive.
-func (n *node) script(r *rand.Rand, inAlternative bool) {
+// chooseScripts decides what an action's commands will do. Failures that end the
+// whole plan are rare, so that most plans get as far as the archive.
+func (n *node) chooseScripts(r *rand.Rand, inAlternative bool) {
 	draw := func(percentAbsent, percentFailing int) script {
 		switch {
 		case r.IntN(100) < percentAbsent:
@@ -72,12 +74,17 @@ func (n *node) script(r *rand.Rand, inAlternative bool) {
 		}
 		return passes
 	}
-	n.run, n.verify, n.linger = draw(0, 2), draw(60, 2), lingerings[r.IntN(len(lingerings))]
+	n.run = draw(0, 2)
+	n.verify = draw(60, 2)
+	n.delay = delays[r.IntN(len(delays))]
 	if inAlternative {
-		n.run, n.verify, n.rollback = draw(0, 20), draw(60, 20), draw(20, 2)
+		n.run = draw(0, 20)
+		n.verify = draw(60, 20)
+		n.rollback = draw(20, 2)
 	}
 }
 
+// walk yields n and its descendants, parents first.
 func (n *node) walk(yield func(*node) bool) { n.visit(yield) }
 
 func (n *node) visit(yield func(*node) bool) bool {
@@ -101,7 +108,8 @@ func (n *node) markdown(title string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# AND/OR Plan: %s\nStatus: in_progress\n\n", title)
 	for c := range n.walk {
-		indent, score := strings.Repeat("  ", strings.Count(c.id, ".")), ""
+		indent := strings.Repeat("  ", strings.Count(c.id, "."))
+		score := ""
 		if c.score > 0 {
 			score = fmt.Sprintf(" (score: 0.%d)", c.score)
 		}
@@ -128,5 +136,5 @@ func (n *node) command(r role) string {
 	case r == verify:
 		ending = fmt.Sprintf(`grep -Fqx '%s' "$WITNESS"`, entryOf(run, n))
 	}
-	return fmt.Sprintf(`echo %s >> "$WITNESS"; %s%s`, entryOf(r, n), n.linger, ending)
+	return fmt.Sprintf(`echo %s >> "$WITNESS"; %s%s`, entryOf(r, n), n.delay, ending)
 }

@@ -25,11 +25,15 @@ type trial struct {
 	expected expectation
 	root     string
 	witness  string
-	steps    []string // what was done to the plan, for the report of a breach
+	log      []string // what was done to the plan, for the report of a breach
 }
 
 func (s *soak) newTrial(number int) (t *trial, err error) {
-	t = &trial{soak: s, random: rand.New(rand.NewPCG(s.seed, uint64(number))), witness: filepath.Join(s.box.Dir, "witness")}
+	t = &trial{
+		soak:    s,
+		random:  rand.New(rand.NewPCG(s.seed, uint64(number))),
+		witness: filepath.Join(s.box.Dir, "witness"),
+	}
 	t.tree = generate(t.random)
 	t.expected = expect(t.tree)
 	t.root, err = s.box.Project(fmt.Sprint(number), t.tree.markdown(fmt.Sprint("Soak ", number)))
@@ -39,7 +43,7 @@ func (s *soak) newTrial(number int) (t *trial, err error) {
 func (t *trial) run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, planTimeout)
 	defer cancel()
-	if err := t.do(ctx, "enqueue", "--yes"); err != nil {
+	if err := t.planwatchd(ctx, "enqueue", "--yes"); err != nil {
 		return err
 	}
 	for over := false; !over; {
@@ -47,23 +51,24 @@ func (t *trial) run(ctx context.Context) error {
 		switch {
 		case err != nil:
 		case !inFlight(latest):
-			over, err = t.attend(ctx)
+			over, err = t.auditAndResume(ctx)
 		case t.wantsKills():
-			err = t.strike(ctx, latest)
+			err = t.killAtRandom(ctx, latest)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	// Otherwise each restart of the daemon would rescan all the earlier plans.
-	return errors.Join(t.do(ctx, "remove"), os.RemoveAll(t.root))
+	return errors.Join(t.planwatchd(ctx, "remove"), os.RemoveAll(t.root))
 }
 
 func inFlight(r store.RunInfo) bool { return r.State == store.Queued || r.State == store.Running }
 
 func (t *trial) latestRun(ctx context.Context) (store.RunInfo, error) {
 	queue, err := rig.Query[ops.Queue](ctx, t.box, t.root, "queue")
-	if err = errors.Join(err, t.daemon.Check()); err != nil {
+	err = errors.Join(err, t.daemon.Check())
+	if err != nil {
 		return store.RunInfo{}, err
 	}
 	if len(queue.Runs) == 0 {
@@ -72,10 +77,10 @@ func (t *trial) latestRun(ctx context.Context) (store.RunInfo, error) {
 	return queue.Runs[len(queue.Runs)-1], nil
 }
 
-// do runs planwatchd in the project. Only these calls have WITNESS, so a
+// planwatchd runs a command in the project. Only these calls have WITNESS, so a
 // command that got the daemon's environment instead of its submitter's fails.
-func (t *trial) do(ctx context.Context, args ...string) error {
-	t.note("planwatchd %s", strings.Join(args, " "))
+func (t *trial) planwatchd(ctx context.Context, args ...string) error {
+	t.logf("planwatchd %s", strings.Join(args, " "))
 	cmd := t.box.Planwatchd(ctx, t.root, args...)
 	cmd.Env = append(cmd.Env, "WITNESS="+t.witness)
 	_, err := rig.Output(cmd)
@@ -93,17 +98,20 @@ func (t *trial) planPath() (path string, archived bool, err error) {
 	return copies[0], len(history) == 1, nil
 }
 
-// isOver reports whether nothing is left to do for a plan.
-func isOver(status plan.Status, archived bool) bool { return archived || status == plan.StatusFailed }
-
-func (t *trial) note(format string, args ...any) {
-	t.steps = append(t.steps, fmt.Sprintf(format, args...))
+// planIsOver reports whether nothing is left to do for a plan.
+func planIsOver(status plan.Status, archived bool) bool {
+	return archived || status == plan.StatusFailed
 }
 
-// evidence is all that explains a breach, since the files are removed.
-func (t *trial) evidence() string {
+func (t *trial) logf(format string, args ...any) {
+	t.log = append(t.log, fmt.Sprintf(format, args...))
+}
+
+// breachReport gathers all that explains a breach, since the files are removed at exit.
+func (t *trial) breachReport() string {
 	path, _, _ := t.planPath()
 	text, _ := os.ReadFile(path)
 	witnessed, _ := readWitness(t.witness)
-	return fmt.Sprintf("\nSteps:\n%s\n\nWitnessed: %q\nExpected: %q\n\n%s", strings.Join(t.steps, "\n"), witnessed, t.expected.effects, text)
+	return fmt.Sprintf("\nSteps:\n%s\n\nWitnessed: %q\nExpected: %q\n\n%s",
+		strings.Join(t.log, "\n"), witnessed, t.expected.effects, text)
 }

@@ -35,5 +35,7 @@ func (t transcript) has(r role, n *node) bool { return slices.Contains(t, entryO
 
 // effects leaves out Verify commands, which may be repeated after an interruption.
 func (t transcript) effects() transcript {
-	return slices.DeleteFunc(slices.Clone(t), func(e entry) bool { return strings.HasPrefix(string(e), string(verify)) })
+	return slices.DeleteFunc(slices.Clone(t), func(e entry) bool {
+		return strings.HasPrefix(string(e), string(verify))
+	})
 }

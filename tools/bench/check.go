@@ -16,16 +16,18 @@ type checkCost struct {
 	memory size
 }
 
-func (b bench) check(ctx context.Context) ([]row, error) {
+func (b bench) measureCheck(ctx context.Context) ([]row, error) {
 	var trials []trial[checkCost]
 	for _, nodes := range []int{19_000, 1_900} {
 		root, err := b.Project(fmt.Sprint(nodes), treePlan(nodes))
 		if err != nil {
 			return nil, err
 		}
-		if p, err := rig.Query[view.Plan](ctx, b.Sandbox, root, "status"); err != nil {
+		p, err := rig.Query[view.Plan](ctx, b.Sandbox, root, "status")
+		if err != nil {
 			return nil, err
-		} else if len(p.Nodes) != nodes {
+		}
+		if len(p.Nodes) != nodes {
 			return nil, fmt.Errorf("planwatchd reads %d nodes of %d", len(p.Nodes), nodes)
 		}
 		trials = append(trials, func() (checkCost, error) { return b.checkOnce(ctx, root) })
@@ -34,11 +36,11 @@ func (b bench) check(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	time := func(i int) span { return median(each(costs[i], func(c checkCost) span { return c.time })) }
-	memory := func(i int) size { return median(each(costs[i], func(c checkCost) size { return c.memory })) }
+	time := func(i int) span { return median(pluck(costs[i], func(c checkCost) span { return c.time })) }
+	memory := func(i int) size { return median(pluck(costs[i], func(c checkCost) size { return c.memory })) }
 	return []row{
-		versus("`check` of 19,000 nodes: time", time(0), time(1), "1,900 nodes").atMost(12),
-		versus("`check` of 19,000 nodes: peak memory", memory(0), memory(1), "1,900 nodes").atMost(12),
+		comparisonRow("`check` of 19,000 nodes: time", time(0), time(1), "1,900 nodes").atMost(12),
+		comparisonRow("`check` of 19,000 nodes: peak memory", memory(0), memory(1), "1,900 nodes").atMost(12),
 	}, nil
 }
 
@@ -53,5 +55,6 @@ func (b bench) checkOnce(ctx context.Context, root string) (checkCost, error) {
 	if err != nil {
 		return checkCost{}, err
 	}
-	return checkCost{took, size(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * kib}, nil
+	peak := size(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * kib
+	return checkCost{time: took, memory: peak}, nil
 }

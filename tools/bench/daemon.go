@@ -9,7 +9,7 @@ import (
 	"planwatchd/tools/internal/rig"
 )
 
-const patience = time.Minute
+const waitLimit = time.Minute
 
 // A daemon is a running planwatchd that has finished its first scan.
 type daemon struct {
@@ -30,19 +30,23 @@ func (b bench) serve(ctx context.Context, roots []string) (*daemon, error) {
 		return nil, err
 	}
 	d.startUp = since(began)
-	return d, d.awaitRest(ctx)
+	return d, d.awaitIdle(ctx)
 }
 
 // serveProjects starts a daemon on n new projects.
 func (b bench) serveProjects(ctx context.Context, n int) (d *daemon, roots []string, err error) {
-	if roots, err = b.projects("root", n); err == nil {
-		d, err = b.serve(ctx, roots)
+	roots, err = b.makeProjects("root", n)
+	if err != nil {
+		return nil, nil, err
 	}
+	d, err = b.serve(ctx, roots)
 	return d, roots, err
 }
 
 func (d *daemon) awaitLog(ctx context.Context, phrase string, times int) error {
-	return rig.Await(ctx, "the daemon to log "+phrase, patience, func() (bool, error) { return d.Log.Count(phrase) >= times, d.Check() })
+	return rig.Await(ctx, "the daemon to log "+phrase, waitLimit, func() (bool, error) {
+		return d.Log.Count(phrase) >= times, d.Check()
+	})
 }
 
 // nextChange waits for a plan.changed event.

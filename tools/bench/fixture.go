@@ -26,7 +26,9 @@ func treePlan(nodes int) string {
 	for left := nodes - 2; left > 0; left-- {
 		if left >= 4 {
 			fmt.Fprintf(&b, "  - OR: Choose library %d [PENDING]\n", left)
-			fmt.Fprintf(&b, "    - ACTION: Try the first (score: 0.9) [PENDING]\n      - Run: `make first-%d`\n      - Rollback: `make clean`\n", left)
+			b.WriteString("    - ACTION: Try the first (score: 0.9) [PENDING]\n")
+			fmt.Fprintf(&b, "      - Run: `make first-%d`\n", left)
+			b.WriteString("      - Rollback: `make clean`\n")
 			b.WriteString("    - ACTION: Write it by hand (score: 0.4) [PENDING]\n")
 			left -= 3
 		}
@@ -35,8 +37,8 @@ func treePlan(nodes int) string {
 	return b.String()
 }
 
-// projects makes n projects, each with a typical plan and both default plan folders.
-func (b bench) projects(prefix string, n int) (roots []string, err error) {
+// makeProjects makes n projects, each with a typical plan and both default plan folders.
+func (b bench) makeProjects(prefix string, n int) (roots []string, err error) {
 	for i := range n {
 		root, err := b.Project(fmt.Sprint(prefix, i), treePlan(typicalNodes))
 		if err != nil {
@@ -52,28 +54,31 @@ func (b bench) projects(prefix string, n int) (roots []string, err error) {
 	return roots, nil
 }
 
-// fill adds empty source files to a project, in 300 folders.
-func fill(ctx context.Context, root string, files int) error {
+// addSourceFiles adds empty source files to a project, in 300 folders.
+func addSourceFiles(ctx context.Context, root string, files int) error {
 	const folders = 300
 	for i := range files {
-		if err := rig.WriteFile(filepath.Join(root, fmt.Sprint("pkg", i%folders), fmt.Sprint(i, ".go")), ""); err != nil {
+		path := filepath.Join(root, fmt.Sprint("pkg", i%folders), fmt.Sprint(i, ".go"))
+		if err := rig.WriteFile(path, ""); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-// edit saves the typical plan with a note that no earlier version had.
-func edit(root string, serial int) error {
-	return os.WriteFile(filepath.Join(root, rig.PlanFile), fmt.Appendf(nil, "%s\nEdit %06d.\n", treePlan(typicalNodes), serial), 0o600)
+// editPlan saves the typical plan with a note that no earlier version had.
+func editPlan(root string, serial int) error {
+	content := fmt.Appendf(nil, "%s\nEdit %06d.\n", treePlan(typicalNodes), serial)
+	return os.WriteFile(filepath.Join(root, rig.PlanFile), content, 0o600)
 }
 
-// repository makes a git project with five commits, a change and an untracked plan.
-func (b bench) repository(ctx context.Context) (root string, err error) {
-	if root, err = b.Project("repository", treePlan(typicalNodes)); err != nil {
+// makeRepository makes a git project with five commits, a change and an untracked plan.
+func (b bench) makeRepository(ctx context.Context) (root string, err error) {
+	root, err = b.Project("repository", treePlan(typicalNodes))
+	if err != nil {
 		return "", err
 	}
-	if err := fill(ctx, root, 300); err != nil {
+	if err := addSourceFiles(ctx, root, 300); err != nil {
 		return "", err
 	}
 	_, err = rig.Output(b.Command(ctx, root, "sh", "-ec", `

@@ -48,7 +48,7 @@ func (b bench) recordGit(work func(env ...string) (span, error)) (calls []gitCal
 			err = errors.Join(err, readErr)
 			return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 		}
-		calls = append(calls, gitCall{read(".args"), read(".env"), read(".exit")[0]})
+		calls = append(calls, gitCall{args: read(".args"), env: read(".env"), exit: read(".exit")[0]})
 	}
 	return calls, err
 }
@@ -59,7 +59,9 @@ func (b bench) replayGit(ctx context.Context, root string, calls []gitCall) (tot
 		cmd := b.Command(ctx, root, "git", call.args...)
 		cmd.Env = call.env
 		took, err := timed(cmd)
-		if exit, failed := errors.AsType[*exec.ExitError](err); err != nil && (!failed || fmt.Sprint(exit.ExitCode()) != call.exit) {
+		exit, exited := errors.AsType[*exec.ExitError](err)
+		failedAsRecorded := exited && fmt.Sprint(exit.ExitCode()) == call.exit
+		if err != nil && !failedAsRecorded {
 			return 0, err
 		}
 		total += took

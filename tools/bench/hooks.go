@@ -15,10 +15,12 @@ import (
 
 const hookRounds = 100
 
-// hook makes the call that Claude Code would. This process stands for the agent.
-func (b bench) hook(ctx context.Context, root string, event agent.Hook, session string) *exec.Cmd {
+// hookCommand makes the call that Claude Code would. This process stands for the agent.
+func (b bench) hookCommand(ctx context.Context, root string, event agent.Event, session string) *exec.Cmd {
 	input, _ := json.Marshal(map[string]any{ // strings always encode
-		"session_id": session, "cwd": root, "source": "startup",
+		"session_id": session,
+		"cwd":        root,
+		"source":     "startup",
 		"tool_input": map[string]string{"file_path": filepath.Join(root, rig.PlanFile)},
 	})
 	cmd := b.Planwatchd(ctx, root, "hook", "claude", string(event))
@@ -31,59 +33,70 @@ func (b bench) promptTrial(ctx context.Context) (trial[span], error) {
 	const session = "owner"
 	root, err := b.Project("owned", treePlan(typicalNodes))
 	if err == nil {
-		_, err = rig.Output(b.hook(ctx, root, agent.PostTool, session))
+		_, err = rig.Output(b.hookCommand(ctx, root, agent.PostTool, session))
 	}
 	return func() (span, error) {
-		return timed(b.hook(ctx, root, agent.Prompt, session), "this session's plan", "Try the first")
+		return timed(b.hookCommand(ctx, root, agent.Prompt, session), "this session's plan", "Try the first")
 	}, err
 }
 
-func (b bench) prompt(ctx context.Context) ([]row, error) {
+func (b bench) measurePrompt(ctx context.Context) ([]row, error) {
 	ours, err := b.promptTrial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	interpreter, version, err := python(ctx)
+	interpreter, version, err := findPython(ctx)
 	if err != nil {
 		return nil, err
 	}
-	peer, err := b.planningWithFiles(ctx)
+	peer, err := b.installPlanningWithFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
 	project := filepath.Join(b.Dir, "peer")
-	for _, name := range []string{"task_plan.md", "findings.md", "progress.md"} {
-		template, err := os.ReadFile(filepath.Join(peer, "templates", name))
-		if err == nil {
-			err = rig.WriteFile(filepath.Join(project, name), string(template))
-		}
-		if err != nil {
-			return nil, err
-		}
+	if err := copyPeerTemplates(peer, project); err != nil {
+		return nil, err
 	}
 	script := filepath.Join(peer, "scripts", "inject-plan.py")
-	times, err := interleave(hookRounds, ours, func() (span, error) {
-		return timed(b.Command(ctx, project, interpreter, "-I", script, "--context=userprompt"), "ACTIVE PLAN", "# Task Plan")
-	})
+	theirs := func() (span, error) {
+		cmd := b.Command(ctx, project, interpreter, "-I", script, "--context=userprompt")
+		return timed(cmd, "ACTIVE PLAN", "# Task Plan")
+	}
+	times, err := interleave(hookRounds, ours, theirs)
 	if err != nil {
 		return nil, err
 	}
+	const work = "`hook claude prompt`, owner of a 20-node plan"
 	name := "planning-with-files " + planningVersion + ", Python " + version
-	return []row{versus("`hook claude prompt`, owner of a 20-node plan", median(times[0]), median(times[1]), name).atMost(0.1)}, nil
+	return []row{comparisonRow(work, median(times[0]), median(times[1]), name).atMost(0.1)}, nil
 }
 
-func (b bench) sessionStart(ctx context.Context) ([]row, error) {
+// copyPeerTemplates gives project the files that planning-with-files starts a plan with.
+func copyPeerTemplates(peer, project string) error {
+	for _, name := range []string{"task_plan.md", "findings.md", "progress.md"} {
+		template, err := os.ReadFile(filepath.Join(peer, "templates", name))
+		if err != nil {
+			return err
+		}
+		if err := rig.WriteFile(filepath.Join(project, name), string(template)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b bench) measureSessionStart(ctx context.Context) ([]row, error) {
 	prompt, err := b.promptTrial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	root, err := b.repository(ctx)
+	root, err := b.makeRepository(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// Each is a new session, which has to be recorded, and finds the plan stale.
 	start := func(env ...string) (span, error) {
-		cmd := b.hook(ctx, root, agent.SessionStart, rand.Text())
+		cmd := b.hookCommand(ctx, root, agent.SessionStart, rand.Text())
 		cmd.Env = append(cmd.Env, env...)
 		return timed(cmd, "recovery report", "Commit 5", "pkg0/0.go")
 	}
@@ -98,9 +111,12 @@ func (b bench) sessionStart(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	gitTime, promptTime := median(times[1]), median(times[2])
-	return []row{
-		versus("`hook claude session-start`, full report", median(times[0]), gitTime+promptTime, "its git calls and the prompt hook").atMost(1.5).
-			noting("The session-start hook makes %d git calls, which take %v one after another. The prompt hook takes %v.", len(calls), gitTime, promptTime),
-	}, nil
+	gitTime := median(times[1])
+	promptTime := median(times[2])
+	const (
+		work = "`hook claude session-start`, full report"
+		note = "The session-start hook makes %d git calls, which take %v one after another. The prompt hook takes %v."
+	)
+	r := comparisonRow(work, median(times[0]), gitTime+promptTime, "its git calls and the prompt hook")
+	return []row{r.atMost(1.5).withNote(note, len(calls), gitTime, promptTime)}, nil
 }

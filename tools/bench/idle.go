@@ -10,18 +10,19 @@ import (
 )
 
 const (
-	idleRoots, idleFiles = 100, 2000
+	idleRoots = 100
+	idleFiles = 2000 // in each root
 	// idleWindow covers one of the daemon's timed rescans, which come as far apart.
 	idleWindow = 2 * time.Minute
 )
 
-func (b bench) idle(ctx context.Context) ([]row, error) {
-	roots, err := b.projects("root", idleRoots)
+func (b bench) measureIdle(ctx context.Context) ([]row, error) {
+	roots, err := b.makeProjects("root", idleRoots)
 	if err != nil {
 		return nil, err
 	}
 	for _, root := range roots {
-		if err := fill(ctx, root, idleFiles); err != nil {
+		if err := addSourceFiles(ctx, root, idleFiles); err != nil {
 			return nil, err
 		}
 	}
@@ -46,19 +47,34 @@ func (b bench) idle(ctx context.Context) ([]row, error) {
 	}
 
 	const work = "Idle, 100 roots of 2,000 files: "
-	beside := row{work: work + "memory", ours: ours.resident.String(), verdict: notMeasured, note: "watchman is not on PATH. On Debian, install the package `watchman`."}
-	if peer != nil {
-		theirs, err := peer.footprint()
-		if err != nil {
-			return nil, err
-		}
-		beside = versus(beside.work, ours.resident, theirs.resident, "watchman "+peer.version).atMost(1.0/6).
-			noting("watchman indexes whole trees, which is more work than planwatchd does. It holds %v watches, and planwatchd %v.", theirs.watches, ours.watches)
+	besidePeer, err := memoryBesideWatchman(work+"memory", ours, peer)
+	if err != nil {
+		return nil, err
 	}
 	return []row{
-		capped(work+"memory", ours.resident, 30*mib),
-		beside,
-		capped(work+"watches a root", ours.watches/idleRoots, 5),
-		capped(work+"share of a core over 120 s", 100*percent(used)/percent(idleWindow), 0.1),
+		limitRow(work+"memory", ours.resident, 30*mib),
+		besidePeer,
+		limitRow(work+"watches a root", ours.watches/idleRoots, 5),
+		limitRow(work+"share of a core over 120 s", 100*percent(used)/percent(idleWindow), 0.1),
 	}, nil
+}
+
+// memoryBesideWatchman compares resident memory. peer is nil if watchman is not installed.
+func memoryBesideWatchman(work string, ours footprint, peer *watchman) (row, error) {
+	if peer == nil {
+		return row{
+			work:    work,
+			ours:    ours.resident.String(),
+			verdict: notMeasured,
+			note:    "watchman is not on PATH. On Debian, install the package `watchman`.",
+		}, nil
+	}
+	theirs, err := peer.footprint()
+	if err != nil {
+		return row{}, err
+	}
+	const note = "watchman indexes whole trees, which is more work than planwatchd does. " +
+		"It holds %v watches, and planwatchd %v."
+	r := comparisonRow(work, ours.resident, theirs.resident, "watchman "+peer.version)
+	return r.atMost(1.0/6).withNote(note, theirs.watches, ours.watches), nil
 }

@@ -14,7 +14,7 @@ import (
 	"planwatchd/internal/watch"
 )
 
-func (b bench) status(ctx context.Context) ([]row, error) {
+func (b bench) measureStatus(ctx context.Context) ([]row, error) {
 	_, roots, err := b.serveProjects(ctx, 1)
 	if err != nil {
 		return nil, err
@@ -24,9 +24,10 @@ func (b bench) status(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	// api.Client connects anew for each request, which would hide the difference.
-	client := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", b.Paths.Socket)
-	}}}
+	}
+	client := &http.Client{Transport: &http.Transport{DialContext: dial}}
 	defer client.CloseIdleConnections()
 	times, err := interleave(5000,
 		requestTrial(ctx, client, http.MethodPost, "status", place, "Write module 1"),
@@ -34,10 +35,14 @@ func (b bench) status(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{versus("`status` on the socket, 20-node plan", median(times[0]), median(times[1]), "`/v1/version`").atMost(3)}, nil
+	const work = "`status` on the socket, 20-node plan"
+	return []row{comparisonRow(work, median(times[0]), median(times[1]), "`/v1/version`").atMost(3)}, nil
 }
 
-func requestTrial(ctx context.Context, client *http.Client, method, route string, body []byte, proof string) trial[span] {
+// requestTrial times one request, whose answer must contain proof.
+func requestTrial(
+	ctx context.Context, client *http.Client, method, route string, body []byte, proof string,
+) trial[span] {
 	return func() (span, error) {
 		request, err := http.NewRequestWithContext(ctx, method, "http://planwatchd/v1/"+route, bytes.NewReader(body))
 		if err != nil {
@@ -58,8 +63,12 @@ func requestTrial(ctx context.Context, client *http.Client, method, route string
 	}
 }
 
-func (b bench) event(ctx context.Context) ([]row, error) {
-	const saves, slack, longestDebounce = 300, 10 * time.Millisecond, 50 * time.Millisecond
+func (b bench) measureEventLatency(ctx context.Context) ([]row, error) {
+	const (
+		saves           = 300
+		slack           = 10 * time.Millisecond
+		longestDebounce = 50 * time.Millisecond
+	)
 	d, roots, err := b.serveProjects(ctx, 100)
 	if err != nil {
 		return nil, err
@@ -71,22 +80,33 @@ func (b bench) event(ctx context.Context) ([]row, error) {
 	defer events.Close()
 	var times []span
 	for i := range saves {
-		root, began := roots[i%len(roots)], time.Now()
-		if err := edit(root, i); err != nil {
+		root := roots[i%len(roots)]
+		began := time.Now()
+		if err := editPlan(root, i); err != nil {
 			return nil, err
 		}
-		for done := false; !done; {
-			e, err := nextChange(events)
-			if err != nil {
-				return nil, err
-			}
-			done = e.Root == root && *e.Valid
+		if err := awaitValidChange(events, root); err != nil {
+			return nil, err
 		}
 		times = append(times, since(began))
 	}
 	p95 := percentile(times, 95)
-	r := versus("Save to `plan.changed`, 100 roots: p95", p95, span(watch.Debounce), "the debounce")
+	r := comparisonRow("Save to `plan.changed`, 100 roots: p95", p95, span(watch.Debounce), "the debounce")
 	r.target = fmt.Sprintf("within %v of a debounce of at most %v", span(slack), span(longestDebounce))
 	r.verdict = verdictOf(p95 <= span(watch.Debounce+slack) && watch.Debounce <= longestDebounce)
-	return []row{r.noting("Of %d saves, the median reached its event in %v and the slowest in %v.", saves, median(times), percentile(times, 100))}, nil
+	const note = "Of %d saves, the median reached its event in %v and the slowest in %v."
+	return []row{r.withNote(note, saves, median(times), percentile(times, 100))}, nil
+}
+
+// awaitValidChange waits for the event that root's plan has changed and is valid.
+func awaitValidChange(events *api.Stream, root string) error {
+	for {
+		e, err := nextChange(events)
+		if err != nil {
+			return err
+		}
+		if e.Root == root && *e.Valid {
+			return nil
+		}
+	}
 }

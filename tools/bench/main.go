@@ -6,7 +6,7 @@
 //
 // It needs Linux, bash, git, python3, npm and go, and uses watchman if that is
 // on PATH. The other peers are installed into the user's cache folder once.
-// A missed target is a figure like any other: only a failure to measure exits 1.
+// A missed target shows in the table. Only a failure to measure exits 1.
 package main
 
 import (
@@ -35,20 +35,20 @@ type bench struct {
 }
 
 type measurement struct {
-	name string
-	take func(bench, context.Context) ([]row, error)
+	name    string
+	measure func(bench, context.Context) ([]row, error)
 }
 
 var measurements = []measurement{
-	{"prompt", bench.prompt},
-	{"session-start", bench.sessionStart},
-	{"run", bench.run},
-	{"check", bench.check},
-	{"status", bench.status},
-	{"event", bench.event},
-	{"idle", bench.idle},
-	{"roots", bench.roots},
-	{"edits", bench.edits},
+	{"prompt", bench.measurePrompt},
+	{"session-start", bench.measureSessionStart},
+	{"run", bench.measureRun},
+	{"check", bench.measureCheck},
+	{"status", bench.measureStatus},
+	{"event", bench.measureEventLatency},
+	{"idle", bench.measureIdle},
+	{"roots", bench.measureManyRoots},
+	{"edits", bench.measureManyEdits},
 }
 
 func main() {
@@ -77,12 +77,12 @@ func main() {
 		case !filepath.IsAbs(*cache):
 			return errors.New("-cache must name an absolute path")
 		}
-		return takeAll(ctx, bench{rig: r, cache: *cache}, chosen)
+		return measureAll(ctx, bench{rig: r, cache: *cache}, chosen)
 	})
 }
 
-// takeAll goes on after a failure, so that one missing peer costs only its rows.
-func takeAll(ctx context.Context, b bench, chosen []measurement) (failures error) {
+// measureAll goes on after a failure, so that one missing peer costs only its rows.
+func measureAll(ctx context.Context, b bench, chosen []measurement) (failures error) {
 	fmt.Printf("%s\n\n", describeMachine())
 	var rows []row
 	for _, m := range chosen {
@@ -91,8 +91,8 @@ func takeAll(ctx context.Context, b bench, chosen []measurement) (failures error
 			ctx, cancel := context.WithTimeout(ctx, measureTimeout)
 			defer cancel()
 			b.Sandbox = box
-			taken, err := m.take(b, ctx)
-			rows = append(rows, taken...)
+			measured, err := m.measure(b, ctx)
+			rows = append(rows, measured...)
 			return err
 		})
 		if ctx.Err() != nil {

@@ -34,27 +34,31 @@ func (b bench) install(name string, fetch func(dir string) error) (string, error
 	return dir, os.Rename(partial, dir)
 }
 
-// planningWithFiles returns the folder of that npm package. Its hook needs none of its peer dependencies.
-func (b bench) planningWithFiles(ctx context.Context) (string, error) {
+// installPlanningWithFiles returns the folder of that npm package.
+// Its hook needs none of its peer dependencies.
+func (b bench) installPlanningWithFiles(ctx context.Context) (string, error) {
 	dir, err := b.install("planning-with-files-"+planningVersion, func(dir string) error {
-		return b.rig.Tool(ctx, nil, "npm", "install", "--prefix", dir, "--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-fund",
+		return b.rig.Tool(ctx, nil, "npm", "install", "--prefix", dir,
+			"--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-fund",
 			"planning-with-files@"+planningVersion)
 	})
 	return filepath.Join(dir, "node_modules", "planning-with-files"), err
 }
 
-// task returns go-task's binary.
-func (b bench) task(ctx context.Context) (string, error) {
+// installTask returns go-task's binary.
+func (b bench) installTask(ctx context.Context) (string, error) {
 	dir, err := b.install("go-task-"+taskVersion, func(dir string) error {
-		return b.rig.Tool(ctx, []string{"GOBIN=" + dir}, "go", "install", "github.com/go-task/task/v3/cmd/task@v"+taskVersion)
+		const command = "github.com/go-task/task/v3/cmd/task@v" + taskVersion
+		return b.rig.Tool(ctx, []string{"GOBIN=" + dir}, "go", "install", command)
 	})
 	return filepath.Join(dir, "task"), err
 }
 
-// python returns the interpreter itself. What is on PATH may be a version
+// findPython returns the interpreter itself. What is on PATH may be a version
 // manager's shim, which would slow the peer unfairly.
-func python(ctx context.Context) (path, version string, err error) {
-	out, err := rig.Output(exec.CommandContext(ctx, "python3", "-c", "import platform, sys; print(platform.python_version(), sys.executable)"))
+func findPython(ctx context.Context) (path, version string, err error) {
+	const script = "import platform, sys; print(platform.python_version(), sys.executable)"
+	out, err := rig.Output(exec.CommandContext(ctx, "python3", "-c", script))
 	version, path, _ = strings.Cut(strings.TrimSpace(out), " ")
 	return path, version, err
 }

@@ -28,12 +28,15 @@ func (p process) cpu() (span, error) {
 	return span(t.Nano()), err
 }
 
-// awaitRest returns once the process has all but stopped using the CPU.
-func (p process) awaitRest(ctx context.Context) error {
-	const window, little = 250 * time.Millisecond, span(500 * time.Microsecond)
-	return rig.Await(ctx, "the process to come to rest", patience, func() (bool, error) {
+// awaitIdle returns once the process has all but stopped using the CPU.
+func (p process) awaitIdle(ctx context.Context) error {
+	const (
+		window  = 250 * time.Millisecond
+		idleCPU = span(500 * time.Microsecond) // in one window
+	)
+	return rig.Await(ctx, "the process to come to rest", waitLimit, func() (bool, error) {
 		used, err := p.cpuDuring(func() error { return rig.Sleep(ctx, window) })
-		return used < little, err
+		return used < idleCPU, err
 	})
 }
 
@@ -86,5 +89,7 @@ func describeMachine() string {
 	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
 	load, _ := os.ReadFile("/proc/loadavg")
 	return fmt.Sprintf("%s, %d cores, %d MiB; Linux %s on %s; %s; load average %.4s at the start.",
-		procField("/proc/cpuinfo", "model name"), runtime.NumCPU(), memory*kib/mib, strings.TrimSpace(string(kernel)), runtime.GOARCH, runtime.Version(), load)
+		procField("/proc/cpuinfo", "model name"), runtime.NumCPU(), memory*kib/mib,
+		strings.TrimSpace(string(kernel)), runtime.GOARCH,
+		runtime.Version(), load)
 }

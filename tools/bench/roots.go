@@ -10,10 +10,10 @@ type scaleCost struct {
 	memory          size
 }
 
-func (b bench) roots(ctx context.Context) ([]row, error) {
+func (b bench) measureManyRoots(ctx context.Context) ([]row, error) {
 	var trials []trial[scaleCost]
 	for _, n := range []int{1000, 100} {
-		roots, err := b.projects(fmt.Sprint(n, "-"), n)
+		roots, err := b.makeProjects(fmt.Sprint(n, "-"), n)
 		if err != nil {
 			return nil, err
 		}
@@ -23,13 +23,14 @@ func (b bench) roots(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	startUp := func(i int) span { return median(each(costs[i], func(c scaleCost) span { return c.startUp })) }
-	rescan := func(i int) span { return median(each(costs[i], func(c scaleCost) span { return c.rescan })) }
+	startUp := func(i int) span { return median(pluck(costs[i], func(c scaleCost) span { return c.startUp })) }
+	rescan := func(i int) span { return median(pluck(costs[i], func(c scaleCost) span { return c.rescan })) }
+	memory := median(pluck(costs[0], func(c scaleCost) size { return c.memory }))
 	return []row{
-		capped("1,000 roots: memory", median(each(costs[0], func(c scaleCost) size { return c.memory })), 80*mib),
-		versus("1,000 roots: start-up", startUp(0), startUp(1), "100 roots").atMost(12).
-			noting("Start-up is the time until every root is validated, by a daemon that has seen the roots before."),
-		versus("1,000 roots: CPU time of a rescan", rescan(0), rescan(1), "100 roots").atMost(12),
+		limitRow("1,000 roots: memory", memory, 80*mib),
+		comparisonRow("1,000 roots: start-up", startUp(0), startUp(1), "100 roots").atMost(12).
+			withNote("Start-up is the time until every root is validated, by a daemon that has seen the roots before."),
+		comparisonRow("1,000 roots: CPU time of a rescan", rescan(0), rescan(1), "100 roots").atMost(12),
 	}, nil
 }
 
@@ -50,7 +51,7 @@ func (b bench) startAndRescan(ctx context.Context, roots []string) (cost scaleCo
 		if err := d.awaitLog(ctx, "config applied", 1); err != nil {
 			return err
 		}
-		return d.awaitRest(ctx)
+		return d.awaitIdle(ctx)
 	})
 	if err != nil {
 		return cost, err

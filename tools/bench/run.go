@@ -12,21 +12,28 @@ import (
 	"planwatchd/tools/internal/rig"
 )
 
-// trivial is the command that every contender runs with `sh -c`. The byte that it adds proves that it ran.
-const trivial = "echo >> ran"
+// trivialCommand is the command that every contender runs with `sh -c`.
+// The byte that it adds proves that it ran.
+const trivialCommand = "echo >> ran"
 
-func (b bench) run(ctx context.Context) ([]row, error) {
-	const few, many = 200, 2000
-	task, err := b.task(ctx)
+func (b bench) measureRun(ctx context.Context) ([]row, error) {
+	const (
+		few  = 200
+		many = 2000
+	)
+	task, err := b.installTask(ctx)
 	if err != nil {
 		return nil, err
 	}
-	loop := fmt.Sprintf("for ((i = 0; i < %d; i++)); do sh -c '%s'; done", few, trivial)
-	taskfile := "version: '3'\ntasks:\n  default:\n    cmds:\n" + strings.Repeat("      - sh -c '"+trivial+"'\n", few)
+	loop := fmt.Sprintf("for ((i = 0; i < %d; i++)); do sh -c '%s'; done", few, trivialCommand)
+	taskfile := "version: '3'\ntasks:\n  default:\n    cmds:\n" +
+		strings.Repeat("      - sh -c '"+trivialCommand+"'\n", few)
+	runLoop := func(dir string) *exec.Cmd { return b.Command(ctx, dir, "bash", "loop.sh") }
+	runTask := func(dir string) *exec.Cmd { return b.Command(ctx, dir, task) }
 	times, err := interleave(9,
 		b.planTrial(ctx, few),
-		b.commandsTrial(few, "loop.sh", loop, func(dir string) *exec.Cmd { return b.Command(ctx, dir, "bash", "loop.sh") }),
-		b.commandsTrial(few, "Taskfile.yml", taskfile, func(dir string) *exec.Cmd { return b.Command(ctx, dir, task) }))
+		b.commandsTrial(few, "loop.sh", loop, runLoop),
+		b.commandsTrial(few, "Taskfile.yml", taskfile, runTask))
 	if err != nil {
 		return nil, err
 	}
@@ -35,12 +42,13 @@ func (b bench) run(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	const work = "`run` of 200 trivial commands"
+	const note = "In the `run` rows each command is `sh -c '%s'`. " +
+		"Only planwatchd records the outcomes, and it does so durably."
 	ours := median(times[0])
 	return []row{
-		versus(work, ours, median(times[1]), "bash loop of `sh -c`").atMost(3),
-		versus(work, ours, median(times[2]), "go-task "+taskVersion).atMost(1).
-			noting("In the `run` rows each command is `sh -c '%s'`. Only planwatchd records the outcomes, and it does so durably.", trivial),
-		versus("`run` of 2,000, for each action (one run)", long/many, ours/few, "of 200"),
+		comparisonRow(work, ours, median(times[1]), "bash loop of `sh -c`").atMost(3),
+		comparisonRow(work, ours, median(times[2]), "go-task "+taskVersion).atMost(1).withNote(note, trivialCommand),
+		comparisonRow("`run` of 2,000, for each action (one run)", long/many, ours/few, "of 200"),
 	}, nil
 }
 
@@ -48,9 +56,10 @@ func (b bench) planTrial(ctx context.Context, actions int) trial[span] {
 	var plan strings.Builder
 	plan.WriteString(planHeader("Run") + "- AND: Run [PENDING]\n")
 	for i := range actions {
-		fmt.Fprintf(&plan, "  - ACTION: Step %d [PENDING]\n    - Run: `%s`\n", i+1, trivial)
+		fmt.Fprintf(&plan, "  - ACTION: Step %d [PENDING]\n    - Run: `%s`\n", i+1, trivialCommand)
 	}
-	return b.commandsTrial(actions, rig.PlanFile, plan.String(), func(dir string) *exec.Cmd { return b.Planwatchd(ctx, dir, "run", "--yes") })
+	runPlan := func(dir string) *exec.Cmd { return b.Planwatchd(ctx, dir, "run", "--yes") }
+	return b.commandsTrial(actions, rig.PlanFile, plan.String(), runPlan)
 }
 
 // commandsTrial times a program that runs n trivial commands, in a new folder that holds one file.

@@ -40,8 +40,8 @@ func percentile[F cmp.Ordered](samples []F, p int) F {
 
 func median[F cmp.Ordered](samples []F) F { return percentile(samples, 50) }
 
-// each picks one figure from every sample.
-func each[S, F any](samples []S, pick func(S) F) (figures []F) {
+// pluck picks one figure from every sample.
+func pluck[S, F any](samples []S, pick func(S) F) (figures []F) {
 	for _, s := range samples {
 		figures = append(figures, pick(s))
 	}

@@ -37,24 +37,30 @@ type figure interface {
 	fmt.Stringer
 }
 
-// versus sets our figure beside the named reference's.
-func versus[F figure](work string, ours, reference F, name string) row {
-	return row{work: work, ours: ours.String(), reference: fmt.Sprintf("%v (%s)", reference, name), ratio: float64(ours) / float64(reference)}
+// comparisonRow sets our figure beside the named reference's.
+func comparisonRow[F figure](work string, ours, reference F, name string) row {
+	return row{
+		work:      work,
+		ours:      ours.String(),
+		reference: fmt.Sprintf("%v (%s)", reference, name),
+		ratio:     float64(ours) / float64(reference),
+	}
 }
 
 // atMost gives the row a target for its ratio.
 func (r row) atMost(limit float64) row {
-	r.target, r.verdict = fmt.Sprintf("ratio at most %.3g", limit), verdictOf(r.ratio <= limit)
+	r.target = fmt.Sprintf("ratio at most %.3g", limit)
+	r.verdict = verdictOf(r.ratio <= limit)
 	return r
 }
 
-func (r row) noting(format string, args ...any) row {
+func (r row) withNote(format string, args ...any) row {
 	r.note = fmt.Sprintf(format, args...)
 	return r
 }
 
-// capped is a row whose target is a fixed limit.
-func capped[F figure](work string, ours, limit F) row {
+// limitRow is a row whose target is a fixed limit.
+func limitRow[F figure](work string, ours, limit F) row {
 	return row{work: work, ours: ours.String(), target: "at most " + limit.String(), verdict: verdictOf(ours <= limit)}
 }
 

@@ -21,7 +21,8 @@ type watchman struct {
 func (b bench) startWatchman(ctx context.Context, roots []string) (*watchman, error) {
 	file := func(ext string) string { return filepath.Join(b.Dir, "watchman"+ext) }
 	cmd := b.Command(ctx, b.Dir, "watchman", "--foreground", "--no-save-state",
-		"--sockname="+file(".sock"), "--statefile="+file(".state"), "--logfile="+file(".log"), "--pidfile="+file(".pid"))
+		"--sockname="+file(".sock"), "--statefile="+file(".state"),
+		"--logfile="+file(".log"), "--pidfile="+file(".pid"))
 	server, err := rig.Start(ctx, cmd, func() bool {
 		_, err := askWatchman(file(".sock"), "version")
 		return err == nil
@@ -31,7 +32,10 @@ func (b bench) startWatchman(ctx context.Context, roots []string) (*watchman, er
 	}
 	w := &watchman{process: process(server.PID())}
 	// A query waits for the crawl. Asking for few names keeps the answer from adding to its memory.
-	lastFile := map[string]any{"expression": []string{"name", fmt.Sprint(idleFiles-1, ".go")}, "fields": []string{"name"}}
+	lastFile := map[string]any{
+		"expression": []string{"name", fmt.Sprint(idleFiles-1, ".go")},
+		"fields":     []string{"name"},
+	}
 	for _, root := range roots {
 		if _, err := askWatchman(file(".sock"), "watch", root); err != nil {
 			return nil, err
@@ -40,11 +44,12 @@ func (b bench) startWatchman(ctx context.Context, roots []string) (*watchman, er
 		if err != nil {
 			return nil, err
 		}
-		if w.version = answer.Version; len(answer.Files) != 1 {
+		w.version = answer.Version
+		if len(answer.Files) != 1 {
 			return nil, fmt.Errorf("watchman has not indexed %s", root)
 		}
 	}
-	return w, w.awaitRest(ctx)
+	return w, w.awaitIdle(ctx)
 }
 
 type watchmanAnswer struct {
@@ -59,7 +64,8 @@ func askWatchman(socket string, request ...any) (answer watchmanAnswer, err erro
 		return answer, err
 	}
 	defer conn.Close()
-	if err = errors.Join(conn.SetDeadline(time.Now().Add(patience)), json.NewEncoder(conn).Encode(request)); err == nil {
+	err = errors.Join(conn.SetDeadline(time.Now().Add(waitLimit)), json.NewEncoder(conn).Encode(request))
+	if err == nil {
 		err = json.NewDecoder(conn).Decode(&answer)
 	}
 	if answer.Error != "" {

@@ -38,9 +38,12 @@ func run(parent string, n int) error {
 	defer os.RemoveAll(dir)
 
 	began := time.Now()
-	rows := []row{{name: "temp file and rename (control)", method: racetest.Naive}, {name: "Replace", method: replace}, {name: "Move", method: move}}
-	for i := range rows {
-		if err := rows[i].measure(dir, n); err != nil {
+	control := &row{name: "temp file and rename (control)", method: racetest.Naive}
+	replaces := &row{name: "Replace", method: replace}
+	moves := &row{name: "Move", method: move}
+	rows := []*row{control, replaces, moves}
+	for _, r := range rows {
+		if err := r.measure(dir, n); err != nil {
 			return err
 		}
 	}
@@ -50,11 +53,11 @@ func run(parent string, n int) error {
 	}
 
 	switch {
-	case rows[0].total.Lost == 0:
+	case control.total.Lost == 0:
 		return errors.New("the control lost nothing, so the races did not collide; raise -n")
 	case !racetest.HasLeases(dir):
 		fmt.Println("\nThere are no leases here, so some losses cannot be prevented.")
-	case rows[1].total.Lost+rows[2].total.Lost > 0:
+	case replaces.total.Lost+moves.total.Lost > 0:
 		return errors.New("edits were lost")
 	}
 	return nil
@@ -97,7 +100,7 @@ func (r *row) measure(dir string, n int) error {
 	return nil
 }
 
-func printTable(rows []row) error {
+func printTable(rows []*row) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "method")
 	for _, writer := range racetest.Writers() {

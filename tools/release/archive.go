@@ -14,7 +14,12 @@ func tarGz(folder string, files []file, date time.Time) ([]byte, error) {
 	var b bytes.Buffer
 	w := tar.NewWriter(&b)
 	for _, f := range files {
-		header := &tar.Header{Name: path.Join(folder, f.name), Mode: int64(f.mode), Size: int64(len(f.data)), ModTime: date}
+		header := &tar.Header{
+			Name:    path.Join(folder, f.name),
+			Mode:    int64(f.mode),
+			Size:    int64(len(f.data)),
+			ModTime: date,
+		}
 		if err := w.WriteHeader(header); err != nil {
 			return nil, err
 		}

@@ -27,7 +27,7 @@ func (r *release) deb(ctx context.Context, arch string, files []file) ([]byte, e
 		return nil, err
 	}
 	dir := filepath.Join(r.work, "deb_"+arch)
-	if err := stage(dir, append(slices.Clip(files), file{systemd.UnitName, 0o644, []byte(unit)})); err != nil {
+	if err := writeFiles(dir, append(slices.Clip(files), file{systemd.UnitName, 0o644, []byte(unit)})); err != nil {
 		return nil, err
 	}
 
@@ -48,8 +48,8 @@ func nfpm(ctx context.Context, args ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, "go", append([]string{"run", nfpmModule}, args...)...)
 }
 
-// stage writes files under dir, with their exact modes whatever the umask.
-func stage(dir string, files []file) error {
+// writeFiles writes files under dir, with their exact modes whatever the umask.
+func writeFiles(dir string, files []file) error {
 	for _, f := range files {
 		path := filepath.Join(dir, f.name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

@@ -59,7 +59,12 @@ func documentsOf(ctx context.Context, binary, manDir string) ([]file, error) {
 		}
 		files = append(files, file{name, 0o644, data})
 	}
-	for _, c := range []struct{ shell, name string }{{"bash", "planwatchd.bash"}, {"zsh", "_planwatchd"}, {"fish", "planwatchd.fish"}} {
+	completions := []struct{ shell, name string }{
+		{"bash", "planwatchd.bash"},
+		{"zsh", "_planwatchd"},
+		{"fish", "planwatchd.fish"},
+	}
+	for _, c := range completions {
 		script, err := output(exec.CommandContext(ctx, binary, "completion", c.shell))
 		if err != nil {
 			return nil, err

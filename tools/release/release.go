@@ -41,13 +41,16 @@ func prepare(ctx context.Context, work, out string) (*release, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.version, err = versionOf(ctx, native); err != nil {
+	r.version, err = versionOf(ctx, native)
+	if err != nil {
 		return nil, err
 	}
-	if r.date, err = dateOf(native); err != nil {
+	r.date, err = dateOf(native)
+	if err != nil {
 		return nil, err
 	}
-	if r.documents, err = documentsOf(ctx, native, filepath.Join(work, "man")); err != nil {
+	r.documents, err = documentsOf(ctx, native, filepath.Join(work, "man"))
+	if err != nil {
 		return nil, err
 	}
 	return r, os.MkdirAll(out, 0o755)
@@ -56,7 +59,8 @@ func prepare(ctx context.Context, work, out string) (*release, error) {
 // build returns the path of a static binary for t.
 func (r *release) build(ctx context.Context, t target) (string, error) {
 	path := filepath.Join(r.work, t.os+"_"+t.arch, "planwatchd")
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w", "-o", path, "./cmd/planwatchd")
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w",
+		"-o", path, "./cmd/planwatchd")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+t.os, "GOARCH="+t.arch)
 	_, err := output(cmd)
 	return path, err
@@ -79,8 +83,11 @@ func (r *release) publish(ctx context.Context, t target) error {
 	if err != nil {
 		return err
 	}
-	if err := r.write(stem+".tar.gz", archive); err != nil || t.os != "linux" {
+	if err := r.write(stem+".tar.gz", archive); err != nil {
 		return err
+	}
+	if t.os != "linux" {
+		return nil
 	}
 	deb, err := r.deb(ctx, t.arch, files)
 	if err != nil {

@@ -26,8 +26,9 @@ type Rig struct {
 func Main(name string, work func(context.Context, Rig) error) {
 	binary := flag.String("binary", "", "use this planwatchd instead of building one")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	err := with(ctx, name, *binary, work)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	err := withRig(ctx, name, *binary, work)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -38,7 +39,7 @@ func Main(name string, work func(context.Context, Rig) error) {
 	}
 }
 
-func with(ctx context.Context, name, binary string, work func(context.Context, Rig) error) (err error) {
+func withRig(ctx context.Context, name, binary string, work func(context.Context, Rig) error) (err error) {
 	dir, err := os.MkdirTemp("", name)
 	if err != nil {
 		return err
@@ -46,14 +47,16 @@ func with(ctx context.Context, name, binary string, work func(context.Context, R
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
 	var r Rig
-	if r.dir, err = filepath.EvalSymlinks(dir); err != nil { // planwatchd reports roots by their real paths
+	r.dir, err = filepath.EvalSymlinks(dir) // planwatchd reports roots by their real paths
+	if err != nil {
 		return err
 	}
 	if binary != "" {
 		r.Binary, err = filepath.Abs(binary)
 	} else {
 		r.Binary = filepath.Join(r.dir, "planwatchd")
-		err = r.Tool(ctx, []string{"CGO_ENABLED=0"}, "go", "build", "-trimpath", "-o", r.Binary, "planwatchd/cmd/planwatchd")
+		env := []string{"CGO_ENABLED=0"}
+		err = r.Tool(ctx, env, "go", "build", "-trimpath", "-o", r.Binary, "planwatchd/cmd/planwatchd")
 	}
 	if err != nil {
 		return err
@@ -66,14 +69,14 @@ func with(ctx context.Context, name, binary string, work func(context.Context, R
 func (r Rig) Tool(ctx context.Context, env []string, program string, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
 	defer cancel()
-	cmd := command(ctx, program, args...)
+	cmd := groupCommand(ctx, program, args...)
 	cmd.Env = append(append(os.Environ(), "TMPDIR="+r.dir), env...)
 	_, err := Output(cmd)
 	return err
 }
 
-// command makes a command that ends with ctx, along with all that it started.
-func command(ctx context.Context, program string, args ...string) *exec.Cmd {
+// groupCommand makes a command that ends with ctx, along with all that it started.
+func groupCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -91,13 +94,14 @@ func Output(cmd *exec.Cmd) (string, error) {
 }
 
 // Await polls until done reports true or fails. what completes "waiting for".
-func Await(ctx context.Context, what string, patience time.Duration, done func() (bool, error)) error {
-	for deadline := time.Now().Add(patience); ; {
+func Await(ctx context.Context, what string, limit time.Duration, done func() (bool, error)) error {
+	deadline := time.Now().Add(limit)
+	for {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("gave up after waiting %v for %s", patience, what)
+			return fmt.Errorf("gave up after waiting %v for %s", limit, what)
 		}
 		if err := Sleep(ctx, 500*time.Microsecond); err != nil {
 			return err

@@ -36,13 +36,18 @@ func (r Rig) Sandbox(work func(*Sandbox) error) (err error) {
 	}
 	s := &Sandbox{Dir: dir, binary: r.Binary}
 	vars := map[string]string{
-		"HOME": dir, "TMPDIR": dir, "PLANWATCHD_HOME": filepath.Join(dir, "state"), "PATH": os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM": "1",
+		"HOME":                dir,
+		"TMPDIR":              dir,
+		"PLANWATCHD_HOME":     filepath.Join(dir, "state"),
+		"PATH":                os.Getenv("PATH"),
+		"GIT_CONFIG_NOSYSTEM": "1",
 	}
 	for name, value := range vars {
 		s.env = append(s.env, name+"="+value)
 	}
 	defer func() { err = errors.Join(err, s.endProcesses(), os.RemoveAll(dir)) }()
-	if s.Paths, err = config.Locate(func(name string) string { return vars[name] }); err != nil {
+	s.Paths, err = config.Locate(func(name string) string { return vars[name] })
+	if err != nil {
 		return err
 	}
 	if err := s.Configure(""); err != nil {
@@ -51,7 +56,7 @@ func (r Rig) Sandbox(work func(*Sandbox) error) (err error) {
 	return work(s)
 }
 
-// Configure replaces config.yaml, in one step so that a daemon never reads half of it.
+// Configure replaces config.yaml atomically, so that a daemon never reads half of it.
 func (s *Sandbox) Configure(settings string) error {
 	draft := filepath.Join(s.Dir, "config.draft")
 	if err := errors.Join(WriteFile(draft, "notify: false\n"+settings), os.MkdirAll(s.Paths.State, 0o700)); err != nil {
@@ -68,8 +73,9 @@ func (s *Sandbox) Project(name, plan string) (root string, err error) {
 
 // Command makes a command that runs in dir with the sandbox's environment.
 func (s *Sandbox) Command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
-	cmd := command(ctx, program, args...)
-	cmd.Dir, cmd.Env = dir, slices.Clone(s.env)
+	cmd := groupCommand(ctx, program, args...)
+	cmd.Dir = dir
+	cmd.Env = slices.Clone(s.env)
 	return cmd
 }
 
@@ -103,7 +109,8 @@ func (s *Sandbox) endProcesses() error {
 	// One empty look is not proof: a process shows no environment in mid-exec.
 	const looks = 3
 	empty := 0
-	return Await(context.Background(), fmt.Sprint("the processes in ", s.Dir, " to end"), 10*time.Second, func() (bool, error) {
+	what := fmt.Sprint("the processes in ", s.Dir, " to end")
+	return Await(context.Background(), what, 10*time.Second, func() (bool, error) {
 		living, err := s.Processes()
 		empty++
 		for _, p := range living {

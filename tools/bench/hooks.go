@@ -16,7 +16,7 @@ import (
 const hookRounds = 100
 
 // hookCommand makes the call that Claude Code would. This process stands for the agent.
-func (b bench) hookCommand(ctx context.Context, root string, event agent.Event, session string) *exec.Cmd {
+func (b bench) hookCommand(ctx context.Context, root string, event agent.Hook, session string) *exec.Cmd {
 	input, _ := json.Marshal(map[string]any{ // strings always encode
 		"session_id": session,
 		"cwd":        root,

@@ -84,6 +84,16 @@ func (p *Plan) Actions(yield func(*Node) bool) {
 	}
 }
 
+// Outcomes counts the actions that have one.
+func (p *Plan) Outcomes() (count int) {
+	for n := range p.Actions {
+		if n.State.HasOutcome() {
+			count++
+		}
+	}
+	return count
+}
+
 // Unwritten is how much work the plan hints at without listing it.
 func (p *Plan) Unwritten() int { return max(p.StepList.Total-len(p.Root().Children), p.Uncounted) }
 

@@ -1,0 +1,93 @@
+package ledger
+
+import (
+	"time"
+
+	"planwatchd/internal/plan"
+)
+
+const (
+	// longestTurn bounds how long consequences wait for a live owner's stop hook.
+	longestTurn = 5 * time.Minute
+	// fileClockLag is how far a file's times may be behind the clock: a tick or more of the kernel's.
+	fileClockLag = 100 * time.Millisecond
+)
+
+// Delays say how long a plan must be unchanged before each stage of normalizing.
+type Delays struct{ Quiet, Settle time.Duration }
+
+// Recheck is how soon to look again at something whose end causes no event.
+func (d Delays) Recheck() time.Duration { return max(d.Settle, time.Second) }
+
+// Backlog is the unattended work that a plan has waiting.
+type Backlog struct {
+	Spelling bool
+	// Consequences includes the archiving of a completed plan.
+	Consequences   bool
+	UnchangedSince time.Time
+	// OwnerMidTurn says that a live owner is between a prompt and its stop hook.
+	OwnerMidTurn bool
+}
+
+// Due is the part of a backlog to do now. Consequences include the spelling.
+type Due struct {
+	Spelling, Consequences bool
+	// Again is when to come back for the rest, or zero.
+	Again time.Time
+}
+
+// Due says which stage the plan has been left alone long enough for.
+func (b Backlog) Due(delays Delays, now time.Time) Due {
+	var due Due
+	settle := delays.Settle
+	if b.OwnerMidTurn {
+		settle = max(settle, longestTurn)
+	}
+	if b.Consequences {
+		wait := b.UnchangedSince.Add(settle).Sub(now)
+		if wait <= 0 {
+			return Due{Consequences: true}
+		}
+		due.Again = now.Add(min(wait, delays.Recheck())) // the owner may die meanwhile
+	}
+	quietAt := b.UnchangedSince.Add(delays.Quiet)
+	switch {
+	case !b.Spelling:
+	case now.Before(quietAt):
+		due.Again = Sooner(due.Again, quietAt)
+	default:
+		due.Spelling = true
+	}
+	return due
+}
+
+// Sooner returns the earlier of two times, where zero means never.
+func Sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// NotifyFailure reports whether the plan at path is to be notified as failed, and
+// remembers it. That happens once, and not for a failure from before the root was watched.
+func (l *Ledger) NotifyFailure(path string, status plan.Status, modified time.Time) bool {
+	record := l.Plans[path]
+	if status != plan.StatusFailed || record.FailureNotified {
+		return false
+	}
+	record.FailureNotified = true
+	watched := l.WatchedSince.Add(-fileClockLag)
+	return !modified.Before(watched) || !record.ChangedAt.Before(watched)
+}
+
+// NotifyStale reports whether a stale plan is to be notified, and remembers it.
+// That happens once for each version, and again after someone has worked on it.
+func (r *Record) NotifyStale() bool {
+	first := !r.StaleNotified
+	r.StaleNotified = true
+	return first
+}
+
+// NoteActive records that someone is working on the plan.
+func (r *Record) NoteActive() { r.StaleNotified = false }

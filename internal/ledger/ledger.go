@@ -1,0 +1,127 @@
+// Package ledger is what planwatchd remembers about the plans of one root, and
+// every rule that changes it: what seeing a version, a mark or a session does
+// to a plan's record, and what is due. It does no I/O.
+//
+// The fields are exported to be stored and read. Only this package assigns them.
+package ledger
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"time"
+
+	"planwatchd/internal/approval"
+	"planwatchd/internal/plan"
+)
+
+// Ledger is what is known about the plans of one root.
+type Ledger struct {
+	Root string `json:"root"`
+	// Always is a standing approval of the root's explicit commands.
+	Always  bool      `json:"always,omitempty"`
+	AddedAt time.Time `json:"added_at,omitzero"`
+	// WatchedSince is when a daemon first watched the root. Failures from before are not notified.
+	WatchedSince time.Time          `json:"watched_since,omitzero"`
+	Sessions     []Session          `json:"sessions,omitempty"` // oldest first
+	Plans        map[string]*Record `json:"plans"`              // by path in the root
+	// ToArchive holds the plans that were over when a different one was written in
+	// their place. Whoever notices may only be reading, so the next writer archives them.
+	ToArchive []Overwritten `json:"to_archive,omitempty"`
+}
+
+// Record is what is known about the plan at one path. A different plan at that
+// path starts a new record, and so inherits nothing.
+type Record struct {
+	Version   string    `json:"version"` // the last content seen
+	ChangedAt time.Time `json:"changed_at"`
+	GoneAt    time.Time `json:"gone_at,omitzero"`
+	MovedFrom string    `json:"moved_from,omitempty"`
+	Last      Sighting  `json:"last"`                   // the last valid content seen
+	Ahead     *Sighting `json:"further_ahead,omitzero"` // content that was lost to this one, with more done
+
+	Grant *approval.Grant `json:"grant,omitempty"`
+	// FailedVerify is the step in progress whose command a run saw succeed, and whose Verify then failed.
+	FailedVerify string `json:"failed_verify,omitempty"`
+
+	Owner *Session `json:"owner,omitempty"`
+	// Orphaned is set when the owner left, or a session started and found none.
+	Orphaned    bool     `json:"orphaned,omitempty"`
+	RecoveredBy []string `json:"recovered_by,omitempty"` // sessions already in recovery-count
+	GatedAt     string   `json:"gated_at,omitempty"`     // the states at which the stop hook last sent the owner back
+
+	// Committed is the version that git last said was as committed, so that no rescan asks again.
+	Committed string `json:"committed,omitempty"`
+
+	Copied          bool `json:"copied,omitempty"` // to the history, while the plan stays in place
+	FailureNotified bool `json:"failure_notified,omitempty"`
+	StaleNotified   bool `json:"stale_notified,omitempty"`
+}
+
+// Sighting sums up one valid version of a plan.
+type Sighting struct {
+	Version  string          `json:"version"`
+	ID       string          `json:"id"`
+	Title    string          `json:"title"`
+	Format   plan.FormatName `json:"format"`
+	Status   plan.Status     `json:"status"`
+	Outcomes int             `json:"finished"`           // how many actions have one
+	Replaced bool            `json:"replaced,omitempty"` // by a different plan
+	Branch   string          `json:"branch,omitempty"`
+}
+
+// Overwritten is the last version of a plan that a different one has replaced.
+type Overwritten struct {
+	Sighting
+	Path      string    `json:"path"`
+	ChangedAt time.Time `json:"changed_at"`
+}
+
+// New returns the ledger of a root about which nothing is known.
+func New(root string) *Ledger { return &Ledger{Root: root, Plans: map[string]*Record{}} }
+
+// Sum returns a short hash that names some content, such as a version of a plan.
+func Sum(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
+}
+
+// Clone returns a copy that can be changed without touching l. What a record
+// points to is shared, since it is only ever replaced whole.
+func (l *Ledger) Clone() *Ledger {
+	c := *l
+	c.Sessions = slices.Clone(l.Sessions)
+	c.ToArchive = slices.Clone(l.ToArchive)
+	c.Plans = make(map[string]*Record, len(l.Plans))
+	for path, record := range l.Plans {
+		c.Plans[path] = new(*record)
+	}
+	return &c
+}
+
+// Paths returns the paths that have a record, in order.
+func (l *Ledger) Paths() []string { return slices.Sorted(maps.Keys(l.Plans)) }
+
+// Forget ends a plan's identity: nothing of it carries over to the next plan at that path.
+func (l *Ledger) Forget(path string) { delete(l.Plans, path) }
+
+// NoteAdded records that the root was registered. Its watching starts anew.
+func (l *Ledger) NoteAdded(now time.Time) {
+	l.AddedAt = now
+	l.WatchedSince = time.Time{}
+}
+
+// NoteWatching records since when a daemon has known of the root, unless one did before.
+func (l *Ledger) NoteWatching(daemonStarted, since time.Time) {
+	switch {
+	case !l.WatchedSince.IsZero():
+	case l.AddedAt.After(daemonStarted):
+		l.WatchedSince = l.AddedAt // it takes the daemon a moment to learn of that
+	default:
+		l.WatchedSince = since
+	}
+}
+
+// ClearToArchive records that the overwritten plans have been dealt with.
+func (l *Ledger) ClearToArchive() { l.ToArchive = nil }

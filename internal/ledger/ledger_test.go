@@ -1,0 +1,293 @@
+package ledger_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"planwatchd/internal/agent"
+	"planwatchd/internal/approval"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/proc/procid"
+)
+
+var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// root is a ledger with a clock, and the files that it is told of.
+type root struct {
+	*ledger.Ledger
+	now    time.Time
+	branch string
+	files  map[string]*plan.Plan
+}
+
+func newRoot() *root {
+	return &root{Ledger: ledger.New("/p"), now: epoch, branch: "main", files: map[string]*plan.Plan{}}
+}
+
+// save puts a plan at path a minute later. Each state is that of one action.
+func (r *root) save(path, title string, origin ledger.Origin, states ...plan.State) *ledger.Record {
+	src := "# AND/OR Plan: " + title + "\nStatus: in_progress\n- AND: all\n"
+	for i, state := range states {
+		src += fmt.Sprintf("  - ACTION: `make %d` [%s]\n", i, state)
+	}
+	r.now = r.now.Add(time.Minute)
+	r.files[path] = format.Parse(format.AndOr, []byte(src)).Plan
+	r.See(ledger.Observation{
+		Path: path, Version: ledger.Sum([]byte(src)), Plan: r.files[path], Origin: origin, Modified: r.now, Branch: r.branch,
+		Exists: func(path string) bool { return r.files[path] != nil },
+	}, r.now)
+	return r.Plans[path]
+}
+
+func (r *root) edit(states ...plan.State) *ledger.Record {
+	return r.save("a.md", "A", ledger.Found, states...)
+}
+
+const (
+	todo, doing = plan.Pending, plan.InProgress
+	done, bad   = plan.Success, plan.Failed
+)
+
+func TestAPlanThatGoesBackwardsKeepsItsFurthestVersion(t *testing.T) {
+	for name, c := range map[string]struct {
+		versions [][]plan.State
+		ahead    int
+	}{
+		"forwards":               {[][]plan.State{{todo, todo, todo}, {done, todo, todo}}, 0},
+		"back":                   {[][]plan.State{{done, done, todo}, {done, todo, todo}}, 2},
+		"back twice":             {[][]plan.State{{done, done, todo}, {done, todo, todo}, {todo, todo, todo}}, 2},
+		"back, then level again": {[][]plan.State{{done, todo, todo}, {todo, todo, todo}, {done, doing, todo}}, 0},
+		"a failed plan reopened": {[][]plan.State{{done, bad, todo}, {done, todo, todo}}, 0},
+		"through an empty file":  {[][]plan.State{{done, todo}, {}, {todo, todo}}, 1},
+	} {
+		r := newRoot()
+		var record *ledger.Record
+		for _, states := range c.versions {
+			record = r.edit(states...)
+		}
+		if got := record.Ahead; (got == nil) != (c.ahead == 0) || got != nil && (got.Outcomes != c.ahead || record.LostVersion() != got.Version) {
+			t.Errorf("%s: ahead is %+v", name, got)
+		}
+	}
+}
+
+func TestWhoeverAsksForAWriteAcceptsThePlan(t *testing.T) {
+	r := newRoot()
+	r.edit(done, done, todo)
+	r.edit(todo, todo, todo)
+	if record := r.save("a.md", "A", ledger.Requested, doing, todo, todo); record.Ahead != nil {
+		t.Errorf("still reported: %+v", record.Ahead)
+	}
+}
+
+func TestOurOwnTidyingDoesNotResetTheStaleTimer(t *testing.T) {
+	r := newRoot()
+	record := r.edit(todo)
+	edited := record.ChangedAt
+	if !record.NotifyStale() || record.NotifyStale() {
+		t.Error("a stale plan is not notified exactly once")
+	}
+	r.save("a.md", "A", ledger.Tidied, doing)
+	if !record.ChangedAt.Equal(edited) || record.NotifyStale() {
+		t.Errorf("after tidying: %+v", record)
+	}
+	r.edit(todo)
+	if !record.ChangedAt.After(edited) || !record.NotifyStale() {
+		t.Errorf("after an edit: %+v", record)
+	}
+}
+
+func TestADifferentPlanInheritsNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		old             []plan.State
+		branch          string
+		lost, toArchive bool
+	}{
+		"over work in progress":     {[]plan.State{done, todo}, "main", true, false},
+		"over a failed plan":        {[]plan.State{bad}, "main", false, true},
+		"by a checkout of a branch": {[]plan.State{bad}, "other", false, false},
+	} {
+		r := newRoot()
+		old := r.edit(c.old...)
+		old.Approve(approval.Grant{})
+		old.Own(ledger.Session{ID: "s"})
+		r.branch = c.branch
+		record := r.save("a.md", "B", ledger.Found, todo)
+		lost := record.Ahead != nil && record.Ahead.Replaced && record.Ahead.Title == "A"
+		if record.Grant != nil || record.Owner != nil || lost != c.lost || (len(r.ToArchive) == 1) != c.toArchive {
+			t.Errorf("%s: %+v, to archive %+v", name, record, r.ToArchive)
+		}
+	}
+}
+
+func TestARecordMovesWithItsPlanButNotToACopy(t *testing.T) {
+	r := newRoot()
+	r.edit(todo).Own(ledger.Session{ID: "s"})
+	if copied := r.save("copy.md", "A", ledger.Found, todo); copied.Owner != nil {
+		t.Errorf("the copy has %+v", copied)
+	}
+	delete(r.files, "a.md")
+	if moved := r.save("b.md", "A", ledger.Found, todo); moved.Owner == nil || r.MovedTo("a.md") != "b.md" || r.Plans["a.md"] != nil {
+		t.Errorf("got %+v", r.Plans)
+	}
+}
+
+func TestAVanishedPlanIsMissingForAWeekUnlessItWasArchived(t *testing.T) {
+	never, always := func(string, time.Time) bool { return false }, func(string, time.Time) bool { return true }
+	r := newRoot()
+	r.edit(todo)
+	for _, days := range []time.Duration{0, 7} {
+		if r.NoteGone("a.md", r.now.Add(days*24*time.Hour), never) || !slices.Equal(r.Missing(), []string{"a.md"}) {
+			t.Errorf("not missing after %d days", days)
+		}
+	}
+	if !r.NoteGone("a.md", r.now.Add(8*24*time.Hour), never) || len(r.Plans) > 0 {
+		t.Error("still missing after eight days")
+	}
+	r.edit(todo)
+	if !r.NoteGone("a.md", r.now, always) {
+		t.Error("an archived plan is missing")
+	}
+}
+
+func TestAFailedVerifyHoldsOnlyUntilItsStepChangesState(t *testing.T) {
+	r := newRoot()
+	record := r.edit(doing, todo)
+	record.NoteFailedVerify("1.1")
+	if r.edit(doing, done).FailedVerify == "" {
+		t.Error("another action's outcome cleared it")
+	}
+	record.NoteChanges(engine.Retry(r.files["a.md"]).Changes)
+	if record.FailedVerify != "" {
+		t.Error("it outlived a retry")
+	}
+	record.NoteFailedVerify("1.1")
+	if r.edit(todo, done).FailedVerify != "" {
+		t.Error("it outlived an edit of the marker")
+	}
+}
+
+func TestAFailureIsNotifiedOnceAndOnlyIfItIsNew(t *testing.T) {
+	r := newRoot()
+	r.edit(bad)
+	r.NoteWatching(r.now, r.now.Add(time.Second))
+	notified := func() bool { return r.NotifyFailure("a.md", plan.StatusFailed, r.now) }
+	if notified() {
+		t.Error("a failure from before the watching was notified")
+	}
+	r.edit(todo)
+	r.edit(bad)
+	if !notified() || notified() {
+		t.Error("a new failure is not notified exactly once")
+	}
+}
+
+func TestChangingACloneLeavesTheLedgerAlone(t *testing.T) {
+	r := newRoot()
+	session := ledger.Session{ID: "s"}
+	r.RememberSession(session)
+	r.edit(todo).Own(session)
+	clone := r.Clone()
+	clone.Plans["a.md"].CountRecovery(session)
+	clone.EndSession(session)
+	if record := r.Plans["a.md"]; !record.OwnedBy(session) || len(record.RecoveredBy) > 0 || r.Sessions[0] != session {
+		t.Errorf("got %+v", record)
+	}
+}
+
+func TestSessionOf(t *testing.T) {
+	one, two := procid.ID{PID: 1}, procid.ID{PID: 2}
+	l := ledger.New("/p")
+	l.RememberSession(ledger.Session{ID: "old", Agent: agent.Claude, Process: one})
+	l.RememberSession(ledger.Session{ID: "cleared", Agent: agent.Claude, Process: one})
+	l.RememberSession(ledger.Session{ID: "chat", Agent: agent.Cursor, Process: two})
+	for want, caller := range map[string]ledger.Caller{
+		"old":     {Session: ledger.Session{ID: "old", Process: one}},
+		"cleared": {Session: ledger.Session{ID: "old", Process: one}, LongLived: true},
+		"chat":    {Ancestors: []procid.ID{two}},
+		"":        {Ancestors: []procid.ID{one}},
+	} {
+		if got := l.SessionOf(caller).ID; got != want {
+			t.Errorf("%+v is %q, want %q", caller, got, want)
+		}
+	}
+}
+
+func TestOwnership(t *testing.T) {
+	process := procid.ID{PID: 1}
+	first, second := ledger.Session{ID: "1", Process: process}, ledger.Session{ID: "2", Process: process}
+	r := newRoot()
+	record := r.edit(todo)
+	expect := func(after, want string) {
+		t.Helper()
+		got := "nobody"
+		if record.Owner != nil {
+			got = record.Owner.ID
+		} else if record.Orphaned {
+			got = "orphaned"
+		}
+		if got != want {
+			t.Errorf("after %s the owner is %s, want %s", after, got, want)
+		}
+	}
+	record.NoteMark(ledger.Session{}, true)
+	expect("a person's mark", "nobody")
+	record.StartSession(first, false, true)
+	expect("a start", "orphaned")
+	if !record.NoteMark(first, true) || record.NoteMark(first, true) {
+		t.Error("taking over a stale plan is not exactly one recovery")
+	}
+	record.StartSession(second, false, true)
+	expect("another session's start", "1")
+	record.StartSession(second, true, true)
+	expect("a clear", "2")
+	r.EndSession(second)
+	expect("the end", "orphaned")
+	if record.NoteMark(first, true) {
+		t.Error("one session was counted twice")
+	}
+}
+
+func TestTheGateClosesOnceForEachStateWithWorkLeft(t *testing.T) {
+	r := newRoot()
+	var got []bool
+	for _, states := range [][]plan.State{{todo, todo}, {todo, todo}, {done, todo}, {done, done}, {bad, todo}} {
+		got = append(got, r.edit(states...).Gate(r.files["a.md"]))
+	}
+	if !slices.Equal(got, []bool{true, false, true, false, false}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestDue(t *testing.T) {
+	delays := ledger.Delays{Quiet: time.Second, Settle: 10 * time.Second}
+	for _, c := range []struct {
+		backlog string
+		after   time.Duration
+		want    string
+	}{
+		{"", time.Hour, "false false never"},
+		{"spelling", 0, "false false 1s"},
+		{"spelling", time.Second, "true false never"},
+		{"spelling consequences", 2 * time.Second, "true false 10s"},
+		{"spelling consequences", 10 * time.Second, "false true never"},
+		{"consequences mid-turn", time.Minute, "false false 1m10s"},
+		{"consequences mid-turn", 5 * time.Minute, "false true never"},
+	} {
+		has := func(word string) bool { return strings.Contains(c.backlog, word) }
+		backlog := ledger.Backlog{Spelling: has("spelling"), Consequences: has("consequences"), OwnerMidTurn: has("mid-turn"), UnchangedSince: epoch}
+		due, again := backlog.Due(delays, epoch.Add(c.after)), "never"
+		if !due.Again.IsZero() {
+			again = due.Again.Sub(epoch).String()
+		}
+		if got := fmt.Sprint(due.Spelling, due.Consequences, " ", again); got != c.want {
+			t.Errorf("%q after %v: %s, want %s", c.backlog, c.after, got, c.want)
+		}
+	}
+}

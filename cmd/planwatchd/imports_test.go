@@ -11,19 +11,29 @@ import (
 // layers is the architecture. A package imports only from rows above its own,
 // and one marked * does no I/O. docs/architecture.md describes each.
 var layers = []string{
-	"fault* text* version proc/procid* safefile watch safefile/racetest packaging/systemd packaging/launchd",
-	"format/markdown* proc notify service agent*",
+	"fault* text* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
+	"format/markdown* proc git notify service",
 	"plan* agent/setup notify/notifytest",
-	"format/andor* format/crashproof* approval* config",
-	"format* engine* store",
-	"view* workspace",
-	"recover*",
+	"format/andor* format/crashproof* approval* engine* config",
+	"format* ledger*",
+	"run* workspace",
+	"view* store",
+	"recover* snapshot",
+	"project",
 	"ops",
 	"runner api agent/hook",
 	"mcp daemon cli/doctor cli/term",
 	"cli/top cli/demo",
 	"cli",
 	"cmd/planwatchd",
+}
+
+// private names the packages that only some others may import.
+var private = map[string][]string{
+	"store":             {"snapshot", "project", "ops"},
+	"project":           {"ops"},
+	"format/andor":      {"format"},
+	"format/crashproof": {"format"},
 }
 
 func TestImportsFollowTheLayers(t *testing.T) {
@@ -55,6 +65,9 @@ func TestImportsFollowTheLayers(t *testing.T) {
 			other, isOurs := ours(path)
 			if isOurs && row[other] >= row[name] {
 				t.Errorf("%s imports %s, which is not above it", name, other)
+			}
+			if allowed, isPrivate := private[other]; isOurs && isPrivate && !slices.Contains(allowed, name) {
+				t.Errorf("%s imports %s, which is only for %v", name, other, allowed)
 			}
 			doesIO := slices.ContainsFunc(effects, func(e string) bool { return path == e || strings.HasPrefix(path, e+"/") })
 			if pure[name] && (doesIO || isOurs && !pure[other]) {

@@ -15,7 +15,7 @@ import (
 	"planwatchd/internal/agent"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/store"
+	"planwatchd/internal/view"
 )
 
 // probeTimeout is how long a daemon has to show that it is not frozen.
@@ -96,12 +96,12 @@ func (c *Client) Health(ctx context.Context) (Health, error) {
 }
 
 // Enqueue submits a run with the environment for its commands.
-func (c *Client) Enqueue(ctx context.Context, target ops.Target, env []string) (store.RunInfo, error) {
+func (c *Client) Enqueue(ctx context.Context, target ops.Target, env []string) (view.Run, error) {
 	request, err := Encode(EnqueueParams{Place{target.Root, target.Plan}, env})
 	if err != nil {
-		return store.RunInfo{}, err
+		return view.Run{}, err
 	}
-	return fetch[store.RunInfo](ctx, c, 30*time.Second, http.MethodPost, "enqueue", request)
+	return fetch[view.Run](ctx, c, 30*time.Second, http.MethodPost, "enqueue", request)
 }
 
 // Stream is a subscription to the daemon's events.

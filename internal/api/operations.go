@@ -11,8 +11,8 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/store"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
@@ -20,11 +20,11 @@ import (
 // Backend is what the operations work with.
 type Backend struct {
 	Ops    *ops.Ops
-	Caller ops.Caller
+	Caller ledger.Caller
 	// Root turns the root that a request names, which may be "", into one that it may use.
 	Root func(named string) (string, error)
 	// Enqueue hands a run to the daemon's queue. env may be nil.
-	Enqueue func(ctx context.Context, target ops.Target, env []string) (store.RunInfo, error)
+	Enqueue func(ctx context.Context, target ops.Target, env []string) (view.Run, error)
 }
 
 // Operation is one row of the table.
@@ -100,15 +100,15 @@ func Operations() []Operation {
 		define("check", "Validate plans. Each finding has a line and a fix.", reads,
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Checked, error) { return b.Ops.Check(t) }),
 		define("next", "The next action or cleanup. Runs nothing.", reads,
-			func(ctx context.Context, b Backend, t ops.Target, _ Place) (ops.Advice, error) {
+			func(ctx context.Context, b Backend, t ops.Target, _ Place) (view.Advice, error) {
 				return b.Ops.Next(ctx, t)
 			}),
 		define("mark", "Record an action's or step's outcome. Returns what is next; archives a completed plan.", writes,
-			func(ctx context.Context, b Backend, t ops.Target, p markParams) (ops.Advice, error) {
+			func(ctx context.Context, b Backend, t ops.Target, p markParams) (view.Advice, error) {
 				return b.Ops.Mark(ctx, t, b.Caller, engine.Mark{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason})
 			}),
 		define("retry", "Reopen a failed plan, blocked step or interrupted action.", writes,
-			func(ctx context.Context, b Backend, t ops.Target, _ Place) (ops.Advice, error) {
+			func(ctx context.Context, b Backend, t ops.Target, _ Place) (view.Advice, error) {
 				return b.Ops.Retry(ctx, t)
 			}),
 		define("recover", "After losing context: where the plan stands, what failed, and the state of git.", writes,
@@ -120,7 +120,7 @@ func Operations() []Operation {
 				return b.Ops.History(ctx, t, p.Version, p.Diff)
 			}),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", writes,
-			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (store.RunInfo, error) {
+			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (view.Run, error) {
 				return b.Enqueue(ctx, t, p.Env)
 			}),
 		define("queue", "The project's active and recent runs.", reads,
@@ -128,7 +128,7 @@ func Operations() []Operation {
 				return b.Ops.Queue(t.Root), nil
 			}),
 		define("cancel", "Stop a run.", writes,
-			func(ctx context.Context, b Backend, t ops.Target, p runParams) (store.RunInfo, error) {
+			func(ctx context.Context, b Backend, t ops.Target, p runParams) (view.Run, error) {
 				return b.Ops.Cancel(ctx, t.Root, p.Run)
 			}),
 		define("logs", "The end of a run's output.", reads,
@@ -152,7 +152,7 @@ func define[P interface{ place() Place }, R any](name, description string, readO
 			return nil, err
 		}
 		target := ops.Target{Root: root, Plan: params.place().Plan}
-		if _, err := b.Ops.Project(root).Rel(target.Plan); err != nil {
+		if _, err := b.Ops.Workspace(root).Rel(target.Plan); err != nil {
 			return nil, err
 		}
 		result, err := do(ctx, b, target, params)

@@ -85,6 +85,16 @@ func (p Proposal) Count() (inferred, explicit int) {
 	return inferred, len(p.Items) - inferred
 }
 
+// Inferable returns the ids of the actions whose label only looks like a command.
+func (p Proposal) Inferable() (ids []string) {
+	for _, item := range p.Items {
+		if item.Inferred {
+			ids = append(ids, item.Node)
+		}
+	}
+	return ids
+}
+
 // Grant accepts the proposal, with or without its inferred commands.
 func (p Proposal) Grant(infer bool) Grant {
 	g := Grant{Digest: p.digest, Bare: map[string]string{}}

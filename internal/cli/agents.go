@@ -14,10 +14,11 @@ import (
 	"planwatchd/internal/api"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/mcp"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/store"
 	"planwatchd/internal/text"
+	"planwatchd/internal/view"
 )
 
 func setupOptions() (setup.Options, error) {
@@ -105,7 +106,7 @@ func (a *app) mcp() *cobra.Command {
 	}
 }
 
-func (a *app) mcpBackend(o *ops.Ops, caller ops.Caller) api.Backend {
+func (a *app) mcpBackend(o *ops.Ops, caller ledger.Caller) api.Backend {
 	return api.Backend{
 		Ops: o, Caller: caller,
 		Root: func(named string) (string, error) {
@@ -115,13 +116,13 @@ func (a *app) mcpBackend(o *ops.Ops, caller ops.Caller) api.Backend {
 			}
 			return root, err
 		},
-		Enqueue: func(ctx context.Context, target ops.Target, _ []string) (store.RunInfo, error) {
+		Enqueue: func(ctx context.Context, target ops.Target, _ []string) (view.Run, error) {
 			client, err := a.daemonClient(ctx, o)
 			if err == nil {
 				_, err = o.Add(ctx, target.Root)
 			}
 			if err != nil {
-				return store.RunInfo{}, err
+				return view.Run{}, err
 			}
 			return client.Enqueue(ctx, target, os.Environ())
 		},

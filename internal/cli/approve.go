@@ -124,7 +124,7 @@ func (a *app) approve() *cobra.Command {
 			}
 		case *always:
 			result.Approved, result.Always = true, true
-			err, message = c.ops.ApproveAlways(c.ctx, c.target.Root), "Approved every plan in "+root+", until `planwatchd approve --revoke`.\n"+
+			err, message = c.ops.ApproveAlways(c.ctx, c.target), "Approved every plan in "+root+", until `planwatchd approve --revoke`.\n"+
 				"Any agent that can write a plan there can now run its explicit commands as you, outside its sandbox.\nCommands without backticks still need their own approval."
 		default:
 			var p ops.Proposal

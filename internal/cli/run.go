@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +15,8 @@ import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
+	"planwatchd/internal/run"
 	"planwatchd/internal/runner"
-	"planwatchd/internal/store"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
@@ -56,32 +55,32 @@ func (a *app) run() *cobra.Command {
 		}
 		ctx, stop := interruptible(c.ctx)
 		defer stop()
-		run, err := runner.Foreground(ctx, c.ops, p.Target(), os.Environ(), term.NewProgress(screen))
+		r, err := runner.Foreground(ctx, c.ops, p.Target(), os.Environ(), term.NewProgress(screen))
 		if err != nil {
 			return err
 		}
-		return c.conclude(run.RunInfo)
+		return c.conclude(r)
 	})
 }
 
 // conclude prints how a run ended, and exits accordingly.
-func (c *call) conclude(run store.RunInfo) error {
-	code, mark := exitFailed, c.out.Paint(term.Red, "✗ Run "+string(run.State)+": ")
-	switch run.State {
-	case store.Completed:
+func (c *call) conclude(r view.Run) error {
+	code, mark := exitFailed, c.out.Paint(term.Red, "✗ Run "+string(r.State)+": ")
+	switch r.State {
+	case run.Completed:
 		code, mark = exitOK, c.out.Paint(term.Green, "✓ Done: ")
-	case store.Waiting, store.Held, store.Stopped, store.Interrupted:
-		code, mark = exitWaiting, c.out.Paint(term.Yellow, "‖ Run "+string(run.State)+": ")
+	case run.Waiting, run.Held, run.Stopped, run.Interrupted:
+		code, mark = exitWaiting, c.out.Paint(term.Yellow, "‖ Run "+string(r.State)+": ")
 	default:
 	}
-	if strings.HasPrefix(run.Message, "✗") {
+	if r.PlanFailed {
 		mark = "" // the failure summary has its own
 	}
-	err := show(c.app, run, func() {
-		if c.out.Lines(mark + text.EscapeLines(run.Message)); run.Hint != "" {
-			c.out.Lines("  " + text.Escape(run.Hint))
+	err := show(c.app, r, func() {
+		if c.out.Lines(mark + text.EscapeLines(r.Message)); r.Hint != "" {
+			c.out.Lines("  " + text.Escape(r.Hint))
 		}
-		c.out.Lines(c.out.Paint(term.Faint, "Log: "+text.Escape(run.Log)))
+		c.out.Lines(c.out.Paint(term.Faint, "Log: "+text.Escape(r.Log)))
 	})
 	return cmp.Or(err, error(code))
 }
@@ -122,11 +121,11 @@ func (a *app) enqueue() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		run, err := client.Enqueue(c.ctx, p.Target(), os.Environ())
+		r, err := client.Enqueue(c.ctx, p.Target(), os.Environ())
 		if err != nil {
 			return err
 		}
-		return show(c.app, run, func() { c.out.Printf("Run %d is %s. `planwatchd logs -f` follows it.", run.ID, run.State) })
+		return show(c.app, r, func() { c.out.Printf("Run %d is %s. `planwatchd logs -f` follows it.", r.ID, r.State) })
 	})
 }
 
@@ -144,12 +143,12 @@ func (a *app) queue() *cobra.Command {
 				return
 			}
 			rows := [][]string{{"RUN", "STATE", "PLAN", "DETAIL"}}
-			for _, run := range q.Runs {
-				detail := cmp.Or(run.Brief(), run.Title)
-				if run.Active() && run.Hint != "" {
-					detail += "; " + run.Hint
+			for _, r := range q.Runs {
+				detail := cmp.Or(r.Brief, r.Title)
+				if r.Active() && r.Hint != "" {
+					detail += "; " + r.Hint
 				}
-				rows = append(rows, []string{strconv.Itoa(run.ID), string(run.State), c.short(c.ops.Project(run.Root).Abs(run.Plan)), text.Escape(detail)})
+				rows = append(rows, []string{strconv.Itoa(r.ID), string(r.State), c.short(c.ops.Workspace(r.Root).Abs(r.Plan)), text.Escape(detail)})
 			}
 			c.out.Lines(term.Table(rows)...)
 		})
@@ -167,11 +166,10 @@ func (a *app) runCommand(cmd *cobra.Command, do func(c *call, id int) error) *co
 		if err != nil || id < 1 {
 			return fault.New(fault.Usage, "%s is not a run's number", text.Quote(c.args[0], 40)).WithHint("`planwatchd queue` lists the runs")
 		}
-		run, err := c.ops.Store.Run(id)
+		c.target.Root, err = c.ops.RootOfRun(id)
 		if err != nil {
 			return err
 		}
-		c.target.Root = run.Root
 		return do(c, id)
 	})
 }
@@ -186,24 +184,24 @@ func (a *app) wait() *cobra.Command {
 			ctx, cancel = context.WithTimeout(ctx, *timeout)
 			defer cancel()
 		}
-		run, err := c.ops.Wait(ctx, c.target.Root, id, nil)
+		r, err := c.ops.Wait(ctx, c.target.Root, id, nil)
 		if err != nil {
 			return err
 		}
-		return c.conclude(run.RunInfo)
+		return c.conclude(r)
 	})
 }
 
 func (a *app) cancel() *cobra.Command {
 	cmd := &cobra.Command{Use: "cancel [RUN]", Short: "Stop a run, and end its command", Example: "  planwatchd cancel"}
 	return a.runCommand(cmd, func(c *call, id int) error {
-		run, err := c.ops.Cancel(c.ctx, c.target.Root, id)
+		r, err := c.ops.Cancel(c.ctx, c.target.Root, id)
 		if err != nil {
 			return err
 		}
-		return show(c.app, run, func() {
-			if c.out.Printf("Run %d is %s: %s", run.ID, run.State, text.EscapeLines(run.Message)); run.Hint != "" {
-				c.out.Lines("  " + text.Escape(run.Hint))
+		return show(c.app, r, func() {
+			if c.out.Printf("Run %d is %s: %s", r.ID, r.State, text.EscapeLines(r.Message)); r.Hint != "" {
+				c.out.Lines("  " + text.Escape(r.Hint))
 			}
 		})
 	})
@@ -221,17 +219,17 @@ func (a *app) logs() *cobra.Command {
 			return emit(c.app, logs)
 		}
 		var offset int64
-		printNew := func(run *store.Run) { // a log holds nothing that a terminal would act on
-			output, _ := ops.ReadLog(run.Log, offset)
+		printNew := func(r view.Run) { // a log holds nothing that a terminal would act on
+			output, _ := ops.ReadLog(r.Log, offset)
 			offset += int64(len(output))
 			fmt.Fprint(c.out, string(output))
 		}
-		run, err := c.ops.FindRun(c.ctx, c.target.Root, id)
+		r, err := c.ops.FindRun(c.ctx, c.target.Root, id)
 		if err != nil {
 			return err
 		}
-		if printNew(run); *follow {
-			_, err = c.ops.Wait(c.ctx, c.target.Root, run.ID, printNew)
+		if printNew(r); *follow {
+			_, err = c.ops.Wait(c.ctx, c.target.Root, r.ID, printNew)
 		}
 		return err
 	})

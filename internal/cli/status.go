@@ -94,9 +94,9 @@ func (c *call) drawStatus(v view.Plan) {
 	s.Lines(s.Tree(v)...)
 	s.Lines("")
 	s.Lines(v.Next.Lines(view.Plain)...)
-	for _, run := range c.ops.Queue(c.targets()[0].Root).Runs {
-		if run.Active() && c.ops.Project(run.Root).Abs(run.Plan) == v.Path {
-			s.Lines(strings.TrimSuffix(fmt.Sprintf("Run %d is %s; %s", run.ID, run.State, text.Escape(run.Hint)), "; "))
+	for _, r := range c.ops.Queue(c.targets()[0].Root).Runs {
+		if r.Active() && c.ops.Workspace(r.Root).Abs(r.Plan) == v.Path {
+			s.Lines(strings.TrimSuffix(fmt.Sprintf("Run %d is %s; %s", r.ID, r.State, text.Escape(r.Hint)), "; "))
 		}
 	}
 	if n := len(v.Diagnostics); n > 0 {

@@ -14,7 +14,7 @@ import (
 )
 
 // advise prints where a plan stands. A failed plan exits 1.
-func (c *call) advise(advice ops.Advice, err error) error {
+func (c *call) advise(advice view.Advice, err error) error {
 	if c.warn(advice.Warnings...); err != nil {
 		return err
 	}

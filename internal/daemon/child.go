@@ -14,8 +14,8 @@ import (
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
+	"planwatchd/internal/run"
 	"planwatchd/internal/runner"
-	"planwatchd/internal/store"
 )
 
 // RunCommand is the hidden command whose process calls ExecuteRun.
@@ -50,26 +50,26 @@ type child struct {
 }
 
 // start gives a run a process in a session of its own, which outlives the daemon.
-func (q *queue) start(ctx context.Context, o *ops.Ops, run *store.Run, env []string) {
-	r, w, err := os.Pipe()
+func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, env []string) {
+	stdin, w, err := os.Pipe()
 	if err != nil {
-		q.neverStarted(ctx, o, run.ID, err.Error())
+		q.neverStarted(ctx, o, r.ID, err.Error())
 		return
 	}
-	defer r.Close()
+	defer stdin.Close()
 	q.helpers.Go(func() { // an environment may be more than a pipe holds
 		defer w.Close()
 		_ = w.SetWriteDeadline(time.Now().Add(10 * time.Second))
-		_ = json.NewEncoder(w).Encode(handover{run.ID, env, o.Config, o.Paths}) // a child without it fails, and is collected
+		_ = json.NewEncoder(w).Encode(handover{r.ID, env, o.Config, o.Paths}) // a child without it fails, and is collected
 	})
 	cmd := exec.Command(q.Executable, RunCommand)
-	cmd.Stdin, cmd.Dir, cmd.SysProcAttr = r, "/", &syscall.SysProcAttr{Setsid: true}
+	cmd.Stdin, cmd.Dir, cmd.SysProcAttr = stdin, "/", &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
-		q.neverStarted(ctx, o, run.ID, err.Error())
+		q.neverStarted(ctx, o, r.ID, err.Error())
 		return
 	}
 	c := &child{cmd.Process, proc.Identify(cmd.Process.Pid)}
-	q.children[run.ID], q.running = c, append(q.running, c.id)
+	q.children[r.ID], q.running = c, append(q.running, c.id)
 }
 
 // collect waits for the children that have exited. One that failed before it
@@ -87,14 +87,7 @@ func (q *queue) collect(ctx context.Context, o *ops.Ops) {
 }
 
 func (q *queue) neverStarted(ctx context.Context, o *ops.Ops, id int, why string) {
-	_, err := o.UpdateRun(ctx, id, func(run *store.Run) bool {
-		if run.State != store.Queued {
-			return false
-		}
-		run.State, run.Message, run.Hint = store.Failed, "the run's process could not start: "+why, "`planwatchd run` shows why; `planwatchd service restart` picks up a moved binary"
-		return true
-	})
-	if err != nil {
+	if err := o.NeverStarted(ctx, id, why); err != nil {
 		q.Log.Error("cannot start a run", "run", id, "error", why)
 	}
 }

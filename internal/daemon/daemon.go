@@ -60,6 +60,7 @@ type Options struct {
 type daemon struct {
 	Options
 	started time.Time
+	folders ops.StateFolders
 	ops     atomic.Pointer[ops.Ops] // replaced when the config changes
 	watcher *watch.Watcher
 	dirty   *workQueue
@@ -80,11 +81,10 @@ func Run(ctx context.Context, opts Options) error {
 	d.notices = &notifier{post: desktop.Post, enabled: func() bool { return d.ops.Load().Config.Notify }}
 	d.queue = newQueue(d)
 
-	state := d.ops.Load().Store
-	for _, dir := range []string{filepath.Dir(opts.Paths.Lock), state.RegistryDir(), state.RunsDir()} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return ops.Unwritable(err)
-		}
+	var err error
+	d.folders, err = d.ops.Load().MakeStateFolders()
+	if err != nil {
+		return err
 	}
 	_ = os.MkdirAll(filepath.Dir(opts.Paths.Config), 0o700) // a folder that is missing is polled instead of watched
 	lock, err := safefile.LockFile(ctx, opts.Paths.Lock)
@@ -96,7 +96,7 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	defer lock.Unlock()
 	d.reload()
-	d.watcher.Watch(runsKey, []string{state.RunsDir()}, func(path string) bool { return filepath.Ext(path) == ".json" })
+	d.watcher.Watch(runsKey, []string{d.folders.Runs}, func(path string) bool { return filepath.Ext(path) == ".json" })
 	listener, err := api.Listen(opts.Paths.Socket)
 	if err != nil {
 		return err
@@ -182,7 +182,7 @@ func (d *daemon) registeredRoot(named string) (string, error) {
 	if !filepath.IsAbs(named) {
 		return "", fault.New(fault.Usage, "the request must name its root").WithHint(`send {"root": "/absolute/path/to/project"}`)
 	}
-	if root, err := workspace.Folder(named); err == nil && (d.root(root) != nil || d.ops.Load().Store.Registered(root)) {
+	if root, err := workspace.Folder(named); err == nil && (d.root(root) != nil || d.ops.Load().Registered(root)) {
 		return root, nil
 	}
 	return "", fault.New(fault.UnknownRoot, "%s is not a registered root", named).WithHint("`planwatchd add DIR` registers it")

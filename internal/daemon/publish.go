@@ -11,7 +11,7 @@ import (
 
 	"planwatchd/internal/notify"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/store"
+	"planwatchd/internal/run"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
@@ -73,12 +73,12 @@ func (n *notifier) planFailed(e ops.Event) {
 	n.send(e.Root, "plan failed", true, text.Line(e.Title, 100), text.Line(e.Node+" "+e.Message, 300), "Mend the cause, then run `planwatchd retry`.")
 }
 
-func (n *notifier) run(run *store.Run) {
-	what := map[store.RunState]string{store.Waiting: "run is waiting", store.Held: "run is held"}[run.State]
+func (n *notifier) run(r *run.Record) {
+	what := map[run.State]string{run.Waiting: "run is waiting", run.Held: "run is held"}[r.State]
 	if what == "" {
-		what = "run " + string(run.State)
+		what = "run " + string(r.State)
 	}
-	n.send(run.Root, what, run.State == store.Failed, text.Line(run.Title, 100), text.Line(run.Message, 300), text.Line(run.Hint, 200))
+	n.send(r.Root, what, r.State == run.Failed, text.Line(r.Title, 100), text.Line(r.Message, 300), text.Line(r.Hint, 200))
 }
 
 // stale gathers the plans that go stale together, as at start-up, into one summary.

@@ -10,8 +10,9 @@ import (
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
+	"planwatchd/internal/run"
 	"planwatchd/internal/runner"
-	"planwatchd/internal/store"
+	"planwatchd/internal/view"
 )
 
 // queue follows the runs' records and starts the processes for them. The
@@ -25,7 +26,7 @@ type queue struct {
 	resting map[string]bool // roots with a run that waits on its plan
 
 	// The rest belongs to the goroutine in run.
-	states   map[int]store.RunState // as last published
+	states   map[int]run.State // as last published
 	children map[int]*child
 	running  []procid.ID
 	awaited  map[string]time.Time // the plans that runs wait on, and when each was saved
@@ -48,25 +49,25 @@ func (q *queue) planChanged(root string) {
 }
 
 // enqueue accepts an approved plan. Without an environment, its commands get the daemon's.
-func (q *queue) enqueue(ctx context.Context, target ops.Target, env []string) (store.RunInfo, error) {
+func (q *queue) enqueue(ctx context.Context, target ops.Target, env []string) (view.Run, error) {
 	if env == nil {
 		env = os.Environ()
 	}
-	run, err := q.ops.Load().Submit(ctx, ops.Submission{Target: target, SearchPath: runner.SearchPath(env)})
+	r, err := q.ops.Load().Enqueue(ctx, target, runner.SearchPath(env))
 	if err != nil {
-		return store.RunInfo{}, err
+		return view.Run{}, err
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.envs[run.ID] = env
+	q.envs[r.ID] = env
 	q.wake()
-	return run.RunInfo, nil
+	return r, nil
 }
 
 func (q *queue) run(ctx context.Context) error {
 	defer q.helpers.Wait()
 	for {
-		q.step(ctx)
+		q.update(ctx)
 		if !q.idle(ctx) {
 			return nil
 		}
@@ -110,94 +111,91 @@ func modTime(path string) time.Time {
 	return info.ModTime()
 }
 
-func (q *queue) step(ctx context.Context) {
+// update brings every run up to date, reports the changes, and starts what can be started.
+func (q *queue) update(ctx context.Context) {
 	o := q.ops.Load()
 	q.collect(ctx, o)
-	runs, _ := o.Store.Runs() // `doctor` reports unreadable records
-	first := q.states == nil
-	states, resting, busy := make(map[int]store.RunState, len(runs)), map[string]bool{}, map[string]bool{}
-	slots := o.Config.Parallel
-	q.running, q.awaited = q.running[:0], map[string]time.Time{}
-	for i, run := range runs {
-		if path := o.Project(run.Root).Abs(run.Plan); run.State == store.Waiting && run.Active() {
+	runs, _ := o.StoredRuns() // `doctor` reports unreadable records
+	q.running = q.running[:0]
+	q.awaited = map[string]time.Time{}
+	states := make(map[int]run.State, len(runs))
+	for i, r := range runs {
+		if path := o.Workspace(r.Root).Abs(r.Plan); r.State == run.Waiting && r.Active() {
 			q.awaited[path] = modTime(path)
 		}
-		run = q.review(ctx, o, run)
-		runs[i], states[run.ID] = run, run.State
-		if q.states[run.ID] != run.State && (!first || run.Active()) {
-			q.dirty.add(run.Root) // a visit passes over a plan while it runs
-			q.publish(ops.Event{
-				Type: ops.EventType("run." + run.State), Root: run.Root, Time: o.Now(), Path: o.Project(run.Root).Abs(run.Plan),
-				Title: run.Title, Run: run.ID, Node: run.Node, Message: run.Brief(),
-			})
-		}
-		q.notify(ctx, o, run)
-		c := q.children[run.ID]
-		if c != nil {
+		r = q.review(ctx, o, r)
+		runs[i] = r
+		states[r.ID] = r.State
+		q.announce(ctx, o, r)
+		if c := q.children[r.ID]; c != nil {
 			q.running = append(q.running, c.id)
 		}
-		if run.State == store.Running || c != nil && run.State == store.Queued {
-			if busy[run.Root] = true; !run.Foreground {
-				slots--
-			}
-		}
-		resting[run.Root] = resting[run.Root] || run.Active() && run.State != store.Running
 	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.states, q.resting = states, resting
-	for _, run := range runs {
-		env, known := q.envs[run.ID]
-		switch {
-		case !run.Active():
-			delete(q.envs, run.ID)
-		case run.State == store.Queued && known && slots > 0 && !busy[run.Root] && q.children[run.ID] == nil:
-			q.start(ctx, o, run, env)
-			busy[run.Root] = true
-			slots--
-		}
-	}
+	q.states = states
+	q.startQueued(ctx, o, runs)
 }
 
 // review brings one record up to date. What a dead run left behind is ended in the background.
-func (q *queue) review(ctx context.Context, o *ops.Ops, run *store.Run) *store.Run {
+func (q *queue) review(ctx context.Context, o *ops.Ops, r *run.Record) *run.Record {
 	switch {
-	case run.State != store.Running:
-		delete(q.reaping, run.ID)
-		if reviewed := *run; o.Review(&reviewed) {
-			stillResting := func(run *store.Run) bool { return run.State != store.Running && o.Review(run) }
-			if saved, err := o.UpdateRun(ctx, run.ID, stillResting); err == nil {
-				return saved
-			}
-		}
-	case proc.Alive(run.Process):
-		q.running = append(q.running, run.Process)
-	case !q.reaping[run.ID]:
-		q.reaping[run.ID] = true
+	case r.State != run.Running:
+		delete(q.reaping, r.ID)
+		return o.Review(ctx, r)
+	case proc.Alive(r.Process):
+		q.running = append(q.running, r.Process)
+	case !q.reaping[r.ID]:
+		q.reaping[r.ID] = true
 		q.helpers.Go(func() {
-			if _, err := o.Reap(ctx, run.ID); err != nil {
-				q.Log.Error("cannot record an interrupted run", "run", run.ID, "error", err)
+			if _, err := o.Reap(ctx, r.ID); err != nil {
+				q.Log.Error("cannot record an interrupted run", "run", r.ID, "error", err)
 			}
 			q.wake()
 		})
 	}
-	return run
+	return r
 }
 
-// notify tells the desktop once about a run that needs someone. A person who
-// is at the run's terminal hears only of failures.
-func (q *queue) notify(ctx context.Context, o *ops.Ops, run *store.Run) {
-	failed := run.State == store.Failed && !run.PlanFailed
-	stuck := run.State == store.Waiting || run.State == store.Held || run.State == store.Stopped || run.State == store.Interrupted
-	if run.Foreground {
-		r := q.root(run.Root)
-		failed, stuck = failed && r != nil && run.Updated.After(r.since), false
+// announce publishes a change of state, and tells the desktop once about a run that needs someone.
+func (q *queue) announce(ctx context.Context, o *ops.Ops, r *run.Record) {
+	startingUp := q.states == nil
+	if q.states[r.ID] != r.State && (!startingUp || r.Active()) {
+		q.dirty.add(r.Root) // a visit passes over a plan while it runs
+		q.publish(o.RunEvent(r))
 	}
-	news := string(run.State) + " " + run.Node
-	if !failed && !stuck || run.Notified == news {
-		return
+	var watchedSince time.Time
+	if watched := q.root(r.Root); watched != nil {
+		watchedSince = watched.since
 	}
-	if _, err := o.UpdateRun(ctx, run.ID, func(run *store.Run) bool { run.Notified = news; return true }); err == nil {
-		q.notices.run(run)
+	if o.TakeNotice(ctx, r, watchedSince) {
+		q.notices.run(r)
+	}
+}
+
+// startQueued starts the oldest queued runs: one in a root, and as many in all as the config allows.
+func (q *queue) startQueued(ctx context.Context, o *ops.Ops, runs []*run.Record) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.resting = map[string]bool{}
+	busy := map[string]bool{}
+	slots := o.Config.Parallel
+	for _, r := range runs {
+		q.resting[r.Root] = q.resting[r.Root] || r.Resting()
+		if r.State == run.Running || r.State == run.Queued && q.children[r.ID] != nil {
+			busy[r.Root] = true
+			if !r.Foreground {
+				slots--
+			}
+		}
+	}
+	for _, r := range runs {
+		env, known := q.envs[r.ID]
+		switch {
+		case !r.Active():
+			delete(q.envs, r.ID)
+		case r.State == run.Queued && known && slots > 0 && !busy[r.Root]:
+			q.start(ctx, o, r, env)
+			busy[r.Root] = true
+			slots--
+		}
 	}
 }

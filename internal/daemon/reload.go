@@ -35,7 +35,7 @@ func (d *daemon) reload() {
 	if target, err := filepath.EvalSymlinks(d.Paths.Config); err == nil {
 		files = append(files, target)
 	}
-	dirs := append([]string{o.Store.RegistryDir()}, globbed...)
+	dirs := append([]string{d.folders.Roots}, globbed...)
 	watched := slices.Clone(dirs)
 	for _, file := range files {
 		watched = append(watched, filepath.Dir(file))

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"planwatchd/internal/ops"
-	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
 )
 
@@ -36,7 +35,7 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 		}
 	}()
 	o := d.ops.Load()
-	project := o.Project(r.path)
+	project := o.Workspace(r.path)
 	scan, err := project.Scan()
 	if err != nil {
 		d.watch(r, project, []string{r.path})
@@ -50,15 +49,15 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 		d.report(r, nil)
 		return
 	}
-	tended, err := o.Tend(ctx, v)
+	visited, err := o.Visit(ctx, v)
 	if ctx.Err() != nil {
 		return
 	}
 	d.report(r, err)
-	for _, warning := range tended.Warnings {
+	for _, warning := range visited.Warnings {
 		d.Log.Warn(warning, "root", r.path)
 	}
-	for _, e := range tended.Events {
+	for _, e := range visited.Events {
 		if e.Archived != "" {
 			rel, _ := project.Rel(e.Path)
 			if !project.Exists(rel) {
@@ -70,25 +69,25 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 	if r.timer != nil {
 		r.timer.Stop()
 	}
-	if err != nil && tended.Due.IsZero() {
-		tended.Due = time.Now().Add(max(o.Config.Settle, time.Second))
+	if err != nil && visited.Again.IsZero() {
+		visited.Again = time.Now().Add(max(o.Config.Settle, time.Second))
 	}
-	if !tended.Due.IsZero() {
-		r.timer = time.AfterFunc(time.Until(tended.Due), func() { d.dirty.add(r.path) })
+	if !visited.Again.IsZero() {
+		r.timer = time.AfterFunc(time.Until(visited.Again), func() { d.dirty.add(r.path) })
 	}
 }
 
 // validate announces each plan that was saved since the last visit.
-func (d *daemon) validate(o *ops.Ops, r *root, files []*workspace.File) ops.Visit {
-	v := ops.Visit{Root: r.path, Files: files, Unchanged: map[string]time.Time{}, Started: d.started, Watching: r.since}
+func (d *daemon) validate(o *ops.Ops, r *root, files []*workspace.File) ops.Rescan {
+	v := ops.Rescan{Root: r.path, Files: files, Unchanged: map[string]time.Time{}, Started: d.started, Watching: r.since}
 	seen := make(map[string]sighting, len(files))
 	for _, f := range files {
-		now := sighting{store.Sum(f.Data), f.ModTime, time.Now()}
+		now := sighting{f.Version(), f.ModTime, time.Now()}
 		before, known := r.plans[f.Path]
 		if known && before.sum == now.sum && before.modified.Equal(now.modified) {
 			now = before
 		} else {
-			d.publish(o.Changed(r.path, f))
+			d.publish(o.ChangedEvent(r.path, f))
 		}
 		seen[f.Path], v.Unchanged[f.Path] = now, now.since
 	}
@@ -103,7 +102,7 @@ func (d *daemon) validate(o *ops.Ops, r *root, files []*workspace.File) ops.Visi
 
 // watch renews a root's watches. In the root itself only Markdown files and the
 // way to a plan folder matter, so a build's output wakes nobody.
-func (d *daemon) watch(r *root, project workspace.Project, dirs []string) {
+func (d *daemon) watch(r *root, project workspace.Workspace, dirs []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.roots[r.path] != r {

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
@@ -124,4 +125,24 @@ func beginWork(p *plan.Plan) error {
 func alreadyClosed(n *plan.Node, state plan.State) error {
 	return fault.New(fault.Conflict, "%s is already %s", n.ID, state).
 		WithHint("to change that, edit its line in the plan; `planwatchd next` names what is open")
+}
+
+// CountRecovery returns the changes that record a recovery, in a format that has a place for it.
+func CountRecovery(p *plan.Plan, now time.Time) plan.Changes {
+	if !p.Format.CountsRecoveries {
+		return plan.Changes{}
+	}
+	return p.ChangeHeader(func(h *plan.Header) {
+		h.RecoveryCount++
+		h.LastModified = now.UTC().Format(time.RFC3339)
+	})
+}
+
+// Abandon returns the changes that give a plan up.
+func Abandon(p *plan.Plan) (plan.Changes, error) {
+	if p.Status == plan.StatusCompleted {
+		return plan.Changes{}, fault.New(fault.Conflict, "the plan is already completed").
+			WithHint("`planwatchd archive` moves it to the history")
+	}
+	return p.ChangeHeader(func(h *plan.Header) { h.Status = plan.StatusAbandoned }), nil
 }

@@ -131,6 +131,12 @@ func Detect(file string, data []byte, named bool) (name plan.FormatName, isPlan 
 	return table[0].Name, false
 }
 
+// ParseFile reads content that is known to have been a plan's, in the format that it has.
+func ParseFile(file string, data []byte) *Document {
+	name, _ := Detect(file, data, true)
+	return Parse(name, data)
+}
+
 // New returns a plan for its author to fill in. suffix, such as "-2", tells
 // it from other plans of the same title and day.
 func New(name plan.FormatName, title, suffix string, now time.Time) *Document {

@@ -3,9 +3,8 @@ package ops
 import (
 	"time"
 
-	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/run"
 	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
@@ -41,90 +40,25 @@ type Event struct {
 	Run         int              `json:"run,omitempty"`
 }
 
-func (o *Ops) event(kind EventType, root, path string, p *plan.Plan) Event {
-	return Event{Type: kind, Root: root, Time: o.Now(), Path: path, Title: p.Title, Status: p.Status}
+func planEvent(kind EventType, w workspace.Workspace, f *workspace.File, now time.Time) Event {
+	return Event{Type: kind, Root: w.Root, Time: now, Path: w.Abs(f.Path), Title: f.Plan.Title, Status: f.Plan.Status}
 }
 
-// Changed returns the event that follows the validation of a plan.
-func (o *Ops) Changed(root string, f *workspace.File) Event {
-	e := o.event(PlanChanged, root, o.Project(root).Abs(f.Path), f.Plan)
-	e.Valid, e.Diagnostics = new(f.Plan.Valid()), f.Plan.Diagnostics
+// ChangedEvent returns the event that follows the validation of a plan.
+func (o *Ops) ChangedEvent(root string, f *workspace.File) Event {
+	e := planEvent(PlanChanged, o.Workspace(root), f, o.Now())
+	e.Valid = new(f.Plan.Valid())
+	e.Diagnostics = f.Plan.Diagnostics
 	return e
 }
 
-func (t *tx) fileEvent(kind EventType, f *workspace.File) Event {
-	return t.event(kind, t.project.Root, t.project.Abs(f.Path), f.Plan)
-}
+// RunEventType returns the type of the event for a run that has reached a state.
+func RunEventType(state run.State) EventType { return EventType("run." + state) }
 
-// surveyEvents surveys the root, and reports the plans that went backwards or left their files.
-func (t *tx) surveyEvents(files []*workspace.File, vanished []string) (events []Event) {
-	for _, f := range files {
-		was := t.ledger.Plans[f.Path]
-		knew := was != nil && was.Ahead != nil
-		if ahead := earlier(t.observe(f).Ahead); ahead != nil && !knew {
-			e := t.fileEvent(PlanBackwards, f)
-			e.Message = ahead.Text(view.Plain, t.project.Branch())
-			events = append(events, e)
-		}
+// RunEvent returns the event that follows a change of a run's state.
+func (o *Ops) RunEvent(r *run.Record) Event {
+	return Event{
+		Type: RunEventType(r.State), Root: r.Root, Time: o.Now(), Path: o.Workspace(r.Root).Abs(r.Plan),
+		Title: r.Title, Run: r.ID, Node: r.Node, Message: view.RunOf(r).Brief,
 	}
-	t.survey(nil)
-	for _, path := range vanished {
-		e := Event{Type: PlanMissing, Root: t.project.Root, Time: t.now, Path: t.project.Abs(path)}
-		if record := t.ledger.Plans[path]; record != nil {
-			e.Title, e.Status = record.Last.Title, record.Last.Status
-		} else if !t.wasMoved(path) {
-			e.Type = PlanArchived
-		} else {
-			continue
-		}
-		events = append(events, e)
-	}
-	return events
-}
-
-func (t *tx) wasMoved(path string) bool {
-	for _, record := range t.ledger.Plans {
-		if record.MovedFrom == path {
-			return true
-		}
-	}
-	return false
-}
-
-// noteFailure reports a failed plan once, unless it failed before the root was watched.
-func (t *tx) noteFailure(f *workspace.File, result *Tended) {
-	record := t.ledger.Plans[f.Path]
-	if f.Plan.Status != plan.StatusFailed || record.FailureNotified {
-		return
-	}
-	watched := t.ledger.WatchedSince.Add(-100 * time.Millisecond) // a file's times lag by a tick or more of the kernel's clock
-	if record.FailureNotified = true; f.ModTime.Before(watched) && record.ChangedAt.Before(watched) || t.mustKeep() != nil {
-		return
-	}
-	p := engine.Settled(f.Plan)
-	blocked := engine.BlockedOn(p)
-	e := t.fileEvent(PlanFailed, f)
-	e.Node, e.Message = blocked.ID, blocked.Text+": "+view.WhyFailed(blocked)
-	result.Events = append(result.Events, e)
-}
-
-// isNewlyStale reports a stale plan once for each content that it has.
-func (t *tx) isNewlyStale(f *workspace.File, result *Tended) bool {
-	record := t.ledger.Plans[f.Path]
-	if record == nil {
-		return false
-	}
-	switch t.verdict(t.project.Root, f, record) {
-	case recovery.Stale:
-		first := !record.StaleNotified
-		record.StaleNotified = true
-		return first && t.stateErr == nil
-	case recovery.Unowned:
-		result.due(record.ChangedAt.Add(t.Config.StaleAfter))
-	case recovery.Active:
-		record.StaleNotified = false
-		result.due(t.now.Add(ownerCheck))
-	case recovery.Resting:
-	}
-	return false
 }

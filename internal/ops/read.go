@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
@@ -14,11 +14,11 @@ import (
 
 // Status describes one plan, valid or not. It writes nothing.
 func (o *Ops) Status(t Target) (view.Plan, error) {
-	f, err := o.open(t)
+	f, err := o.project(t.Root).Find(t.Plan)
 	if err != nil {
 		return view.Plan{}, err
 	}
-	return view.Show(o.Project(t.Root).Abs(f.Path), f.Plan), nil
+	return view.Show(o.Workspace(t.Root).Abs(f.Path), f.Plan), nil
 }
 
 // Listing is the plans of one or more roots.
@@ -40,13 +40,16 @@ func (o *Ops) List(roots ...string) (Listing, error) {
 	listing := Listing{Plans: []Listed{}}
 	var failures error
 	for _, root := range roots {
-		files, ledger, err := o.files(root)
+		p := o.project(root)
+		known := p.StoredLedger()
+		files, err := p.Plans(known)
 		if err != nil {
-			listing.Errors, failures = append(listing.Errors, err.Error()), errors.Join(failures, err)
+			listing.Errors = append(listing.Errors, err.Error())
+			failures = errors.Join(failures, err)
 		}
 		for _, f := range files {
-			summary := view.Summarize(o.Project(root).Abs(f.Path), f.Plan)
-			listing.Plans = append(listing.Plans, Listed{root, summary, o.verdict(root, f, ledger.Plans[f.Path])})
+			summary := view.Summarize(p.Abs(f.Path), f.Plan)
+			listing.Plans = append(listing.Plans, Listed{root, summary, p.Verdict(f, known.Plans[f.Path])})
 		}
 	}
 	if len(listing.Errors) == len(roots) {
@@ -70,11 +73,11 @@ type CheckedFile struct {
 
 // selected returns the plan that a target names, or all of its root's.
 func (o *Ops) selected(t Target) ([]*workspace.File, error) {
+	p := o.project(t.Root)
 	if t.Plan == "" {
-		files, _, err := o.files(t.Root)
-		return files, err
+		return p.Plans(p.StoredLedger())
 	}
-	f, err := o.open(t)
+	f, err := p.Find(t.Plan)
 	return []*workspace.File{f}, err
 }
 
@@ -90,51 +93,37 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 			problem := fault.From(err)
 			file := CheckedFile{Path: t.Plan}
 			file.Diagnostics.Error(1, plan.Unreadable, problem.Message, problem.Hint)
-			checked.Valid, checked.Files = false, append(checked.Files, file)
+			checked.Valid = false
+			checked.Files = append(checked.Files, file)
 			continue
 		}
 		for _, f := range files {
-			file := CheckedFile{o.Project(t.Root).Abs(f.Path), f.Plan.Valid(), append(plan.Diagnostics{}, f.Plan.Diagnostics...)}
-			checked.Valid, checked.Files = checked.Valid && file.Valid, append(checked.Files, file)
+			file := CheckedFile{Path: o.Workspace(t.Root).Abs(f.Path), Valid: f.Plan.Valid()}
+			file.Diagnostics = append(plan.Diagnostics{}, f.Plan.Diagnostics...)
+			checked.Valid = checked.Valid && file.Valid
+			checked.Files = append(checked.Files, file)
 		}
 	}
 	return checked, nil
 }
 
-// Advice is where a plan stands after an operation, and what it needs next.
-type Advice struct {
-	Path     string        `json:"path"`
-	Title    string        `json:"title"`
-	Status   plan.Status   `json:"status"`
-	Progress plan.Progress `json:"progress"`
-	view.Next
-	Announcements []string `json:"announcements,omitempty"`
-	// Summary says what a failed plan tried.
-	Summary  string   `json:"summary,omitempty"`
-	Archived string   `json:"archived,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
-}
-
-func advise(project workspace.Project, f *workspace.File, archived string) Advice {
-	step := engine.Next(f.Plan)
-	a := Advice{Path: project.Abs(f.Path), Title: f.Plan.Title, Status: step.Plan.Status, Progress: step.Plan.Progress(), Next: view.NextOf(step)}
-	if step.Need == engine.Failed {
-		a.Summary = view.FailureSummary(step.Plan, f.Path)
-	}
-	if archived != "" {
-		a.Archived = project.Abs(archived)
-	}
-	return a
-}
-
 // Next says what a plan needs. It writes nothing to the plan.
-func (o *Ops) Next(ctx context.Context, target Target) (advice Advice, err error) {
-	_, err = o.transact(ctx, target.Root, reading, func(t *tx) error {
-		f, err := t.load(target)
+func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err error) {
+	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
+		f, _, err := v.Load(target.Plan)
 		if err == nil {
-			advice = advise(t.project, f, "")
+			advice = advise(v.Project, f, "")
 		}
 		return err
 	})
 	return advice, err
+}
+
+// advise says where a valid plan stands. archive is its path in the history, or "".
+func advise(p *project.Project, f *workspace.File, archive string) view.Advice {
+	advice := view.Advise(p.Abs(f.Path), f.Path, f.Plan)
+	if archive != "" {
+		advice.Archived = p.Abs(archive)
+	}
+	return advice
 }

@@ -2,12 +2,12 @@ package ops
 
 import (
 	"context"
-	"errors"
-	"os/exec"
-	"slices"
 
+	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/workspace"
 )
@@ -24,117 +24,101 @@ type Recovery struct {
 
 // Recover reports on a plan, which it looks for in the whole project. Unless
 // this is a dry run it counts the recovery, once for each agent session.
-func (o *Ops) Recover(ctx context.Context, target Target, caller Caller, dryRun bool) (result Recovery, err error) {
-	project := o.Project(target.Root)
-	files, _, err := o.files(target.Root)
+func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, dryRun bool) (Recovery, error) {
+	p := o.project(target.Root)
+	known, err := p.Plans(p.StoredLedger())
 	if err != nil {
-		return result, err
+		return Recovery{}, err
 	}
-	elsewhere, git := project.Search(ctx, files), askGit(ctx, project)
-	m := explicit
+	r := recoverer{target: target, elsewhere: p.Search(ctx, known)}
+	git := p.AskGit(ctx)
 	if dryRun {
-		m = reading
+		r.result.Warnings, err = p.Read(ctx, r.gather)
+	} else {
+		r.result.Warnings, err = p.Update(ctx, project.Requested, func(t *project.Tx) error {
+			if err := r.gather(t.View); err != nil {
+				return err
+			}
+			return r.count(t, t.Ledger.SessionOf(caller))
+		})
 	}
-	counts := false // kept across attempts, since the first remembers the session
-	result.Warnings, err = o.transact(ctx, target.Root, m, func(t *tx) error {
-		for _, f := range elsewhere {
-			if isOpen(f) {
-				t.observe(f)
-			}
-		}
-		files, err := scan(project, t.ledger)
-		if err != nil {
-			return err
-		}
-		t.survey(files)
-		result.Missing = t.missing()
-		f, err := t.toRecover(target, files)
-		if fault.Is(err, fault.NoPlan) && len(result.Missing) > 0 {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		record := t.observe(f)
-		evidence := t.evidence(f, files, git)
-		if session := caller.session(t.ledger); !dryRun && f.Plan.Valid() && f.Plan.Status.Open() {
-			if counts = counts || countsOnce(record, session); counts {
-				next := f.Plan.Clone()
-				t.countRecovery(next)
-				if result.Counted, err = t.write(f, next, plan.Stages{}); err != nil {
-					return err
-				}
-				t.observe(f)
-			}
-			if session.ID != "" && evidence.Verdict != recovery.Active {
-				own(record, session)
-			}
-		}
-		evidence.Plan = f.Plan
-		report := recovery.Build(evidence)
-		result.Report = &report
-		return nil
-	})
-	return result, err
+	if err == nil && r.file != nil {
+		r.evidence.Plan = r.file.Plan
+		r.evidence.Git = git
+		r.result.Report = new(recovery.Build(r.evidence))
+	}
+	return r.result, err
 }
 
-// toRecover is open, except that --plan may also be a plan's id, and that a
-// finished plan does not stand in for one that is missing.
-func (t *tx) toRecover(target Target, files []*workspace.File) (*workspace.File, error) {
-	if target.Plan == "" {
-		if len(t.missing()) > 0 {
-			files = slices.DeleteFunc(slices.Clone(files), func(f *workspace.File) bool { return !isOpen(f) })
-		}
-		return choose(target.Root, files)
+// recoverer is one call of Recover.
+type recoverer struct {
+	target    Target
+	elsewhere []*workspace.File // plans outside the watched places
+	file      *workspace.File   // nil if the only plans are missing ones
+	evidence  recovery.Evidence
+	result    Recovery
+}
+
+func (r *recoverer) gather(v *project.View) error {
+	for _, f := range project.OpenOnly(r.elsewhere) {
+		v.See(f)
 	}
-	f, err := t.open(target)
-	path, _ := t.project.Rel(target.Plan)
+	files, err := v.SeeAll()
+	if err != nil {
+		return err
+	}
+	r.result.Missing = v.Missing()
+	r.file, err = r.choose(v, files)
+	switch {
+	case fault.Is(err, fault.NoPlan) && len(r.result.Missing) > 0:
+		return nil
+	case err != nil:
+		return err
+	}
+	v.See(r.file)
+	r.evidence = v.Evidence(r.file, files)
+	return nil
+}
+
+// choose is Project.Find, except that the name may also be a plan's id or its
+// path before a move, and that a closed plan does not stand in for a missing one.
+func (r *recoverer) choose(v *project.View, files []*workspace.File) (*workspace.File, error) {
+	if r.target.Plan == "" {
+		if len(r.result.Missing) > 0 {
+			files = project.OpenOnly(files)
+		}
+		return v.Choose(files)
+	}
+	f, err := v.Find(r.target.Plan)
+	if err == nil {
+		return f, nil
+	}
+	name, _ := v.Rel(r.target.Plan)
 	for _, other := range files {
-		if record := t.ledger.Plans[other.Path]; err != nil && (record.MovedFrom == path || other.Plan.ID == path) {
+		if name != "" && (other.Path == v.Ledger.MovedTo(name) || other.Plan.ID == name) {
 			return other, nil
 		}
 	}
-	return f, err
+	return nil, err
 }
 
-// askGit returns nil outside a repository, and where git is not installed.
-func askGit(ctx context.Context, project workspace.Project) *recovery.Git {
-	if !project.InGit() {
+// count records the recovery of an open plan, and makes the session its owner unless it has a live one.
+func (r *recoverer) count(t *project.Tx, session ledger.Session) error {
+	f := r.file
+	if f == nil || !f.Plan.Valid() || !f.Plan.Status.Open() {
 		return nil
 	}
-	changes, err := project.Changes(ctx)
-	if errors.Is(err, exec.ErrNotFound) {
+	record := t.Ledger.Plans[f.Path]
+	if r.evidence.Verdict != recovery.Active {
+		record.Own(session)
+	}
+	if !record.CountRecovery(session) {
 		return nil
 	}
-	git := &recovery.Git{Branch: project.Branch(), Changes: append([]string{}, changes...), Commits: []string{}}
+	counted, err := f.Rewrite(engine.CountRecovery(f.Plan, t.Now), plan.Stages{})
 	if err != nil {
-		git.Error = err.Error()
-		return git
+		return err
 	}
-	git.Commits = append(git.Commits, project.Commits(ctx)...)
-	return git
-}
-
-// evidence gathers what is known about a plan that has been observed.
-func (t *tx) evidence(f *workspace.File, all []*workspace.File, git *recovery.Git) recovery.Evidence {
-	record := t.ledger.Plans[f.Path]
-	e := recovery.Evidence{
-		Path: t.project.Abs(f.Path), Plan: f.Plan, Saved: record.ChangedAt, Verdict: t.verdict(t.project.Root, f, record), Git: git,
-		Files: map[string]recovery.FileState{}, MovedFrom: record.MovedFrom, Ahead: earlier(record.Ahead),
-	}
-	for _, other := range all {
-		if other.Path != f.Path && other.Plan.ID == f.Plan.ID && f.Plan.ID != "" {
-			e.Twins = append(e.Twins, other.Path)
-		}
-	}
-	for n := range f.Plan.Actions {
-		for _, path := range n.Files {
-			if _, probed := e.Files[path]; probed {
-				continue
-			}
-			if exists, modified, inside := t.project.Probe(path); inside {
-				e.Files[path] = recovery.FileState{Exists: exists, Modified: modified}
-			}
-		}
-	}
-	return e
+	r.result.Counted = counted != f.Document
+	return t.Replace(f, counted)
 }

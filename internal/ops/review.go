@@ -2,104 +2,102 @@ package ops
 
 import (
 	"context"
+	"time"
 
 	"planwatchd/internal/engine"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
-	"planwatchd/internal/store"
+	"planwatchd/internal/run"
 	"planwatchd/internal/workspace"
 )
 
-// Review brings a run up to date with what has happened around it, and reports
-// whether that changed it. It does not save the run, and only Reap may save
-// one that it finds dead.
-func (o *Ops) Review(run *store.Run) bool {
-	was := run.State
-	switch {
-	case !run.Active():
-	case run.State == store.Running:
-		if proc.Alive(run.Process) {
-			break
-		}
-		// It may have ended in good order since its record was read.
-		if fresh, err := o.Store.Run(run.ID); err == nil && !fresh.Updated.Equal(run.Updated) {
-			*run = *fresh
-			o.Review(run)
-		} else {
-			run.State, run.Message = store.Interrupted, "the run's process died, so the outcome of what it was running is unknown"
-			run.Hint = "`planwatchd status` shows the interrupted action; `planwatchd retry` lets it run again, and `planwatchd mark` records its outcome"
-		}
-	default:
-		o.reviewResting(run)
+// asItStands returns a run brought up to date with what has happened around it. It saves nothing.
+func (o *Ops) asItStands(r *run.Record) *run.Record {
+	if r.State != run.Running || proc.Alive(r.Process) {
+		o.reviewResting(r)
+		return r
 	}
-	return run.State != was
+	// It may have ended in good order since its record was read.
+	if fresh, err := o.store.Run(r.ID); err == nil && !fresh.Updated.Equal(r.Updated) {
+		return o.asItStands(fresh)
+	}
+	apply(r, run.Transition{Cause: run.ProcessDied})
+	return r
 }
 
-// reviewResting decides about a run that has no process: queued, waiting or held.
-func (o *Ops) reviewResting(run *store.Run) {
-	end := func(state store.RunState, message string) {
-		run.State, run.Node, run.Message, run.Hint = state, "", message, ""
+// reviewResting brings a run that has no process up to date, and reports whether that changed it.
+func (o *Ops) reviewResting(r *run.Record) bool {
+	if !r.Resting() {
+		return false
 	}
-	project, held := o.Project(run.Root), !proc.Alive(run.Holder)
-	f, err := project.Open(run.Plan, nil)
-	switch {
-	case err != nil || f.Plan.Valid() && f.Plan.ID != run.PlanID:
-		if state, message, over := o.fate(run, f); over {
-			end(state, message)
-			return
-		}
-	case !f.Plan.Valid():
-	case held && engine.Next(f.Plan).Need == engine.Completed:
-		end(store.Completed, "the plan was completed without this run")
-		return
-	case !held && run.State == store.Waiting && engine.Next(f.Plan).Key() != run.WaitsAt:
-		end(store.Queued, "")
+	s := run.Surroundings{HolderAlive: proc.Alive(r.Holder)}
+	if f, isOwn := o.planOf(r); isOwn {
+		s.Plan = f.Plan
+	} else {
+		s.Absence = o.absence(r, f != nil)
 	}
-	if held && run.State != store.Held {
-		run.State, run.Message = store.Held, "the daemon that had this run's environment has stopped, and environments are never saved"
-		run.Hint = "`planwatchd enqueue` in the project releases it"
-	}
+	transition, due := r.Review(s)
+	return due && apply(r, transition)
 }
 
-// fate says what has become of a run whose plan is not in its file. f is what is there instead, or nil.
-func (o *Ops) fate(run *store.Run, f *workspace.File) (state store.RunState, message string, over bool) {
-	project := o.Project(run.Root)
-	if archived := project.Archived(run.PlanID, run.Created); archived != nil {
-		if settled(archived) == plan.StatusCompleted {
-			return store.Completed, "the plan is complete, and archived as " + archived.Path, true
+// Review brings a stored run that has no process up to date, and saves it if that changes it.
+func (o *Ops) Review(ctx context.Context, r *run.Record) *run.Record {
+	if trial := *r; o.reviewResting(&trial) { // most reviews change nothing, and need no lock
+		if saved, err := o.updateRun(ctx, r.ID, o.reviewResting); err == nil {
+			return saved
 		}
-		return store.Cancelled, "the plan was archived unfinished", true
 	}
-	if f != nil {
-		return store.Cancelled, "a different plan has replaced the one that this run was for", true
+	return r
+}
+
+// planOf reads the file of a run's plan, which may be gone. isOwn is false if it holds a different plan.
+func (o *Ops) planOf(r *run.Record) (f *workspace.File, isOwn bool) {
+	f, err := o.Workspace(r.Root).Open(r.Plan, nil)
+	return f, err == nil && (!f.Plan.Valid() || f.Plan.ID == r.PlanID)
+}
+
+// absence finds out what has become of a run's plan that is not in its file.
+func (o *Ops) absence(r *run.Record, replaced bool) run.Absence {
+	p := o.project(r.Root)
+	if archived := p.Archived(r.PlanID, r.Created); archived != nil {
+		return run.Absence{Archive: archived.Path, Status: engine.SettledStatus(archived.Plan)}
 	}
-	ledger, _ := o.Store.Root(run.Root).Ledger()
-	record := ledger.Plans[run.Plan]
-	// An editor may remove a file for a moment while saving it.
-	over = record == nil || !project.Exists(".") || !record.GoneAt.IsZero() && o.Now().Sub(record.GoneAt) > o.Config.Settle
-	return store.Cancelled, "the plan is gone", over
+	record := p.StoredLedger().Plans[r.Plan]
+	lasting := record == nil || !p.Exists(".") || !record.GoneAt.IsZero() && o.Now().Sub(record.GoneAt) > o.Config.Settle
+	return run.Absence{Replaced: replaced, Lasting: lasting}
 }
 
 // Reap ends what a dead run left running, and only then records it as interrupted.
-func (o *Ops) Reap(ctx context.Context, id int) (*store.Run, error) {
-	run, err := o.Store.Run(id)
-	if err != nil || run.State != store.Running || proc.Alive(run.Process) {
-		return run, err
+// It returns any other run as it is stored.
+func (o *Ops) Reap(ctx context.Context, id int) (*run.Record, error) {
+	isDead := func(r *run.Record) bool { return r.State == run.Running && !proc.Alive(r.Process) }
+	r, err := o.store.Run(id)
+	if err != nil || !isDead(r) {
+		return r, err
 	}
-	for _, leader := range o.Store.Groups(id) {
+	for _, leader := range o.store.Groups(id) {
 		proc.EndGroup(leader, Grace)
 	}
-	return o.UpdateRun(ctx, id, o.Review)
+	return o.updateRun(ctx, id, func(r *run.Record) bool {
+		return isDead(r) && apply(r, run.Transition{Cause: run.ProcessDied})
+	})
 }
 
-// ReapRoot reaps every dead run of a root.
-func (o *Ops) ReapRoot(ctx context.Context, root string) error {
-	for _, run := range o.stored(root) {
-		if run.State == store.Running {
-			if _, err := o.Reap(ctx, run.ID); err != nil {
-				return err
-			}
-		}
+// NeverStarted records that a queued run's process failed before it took the run.
+func (o *Ops) NeverStarted(ctx context.Context, id int, why string) error {
+	_, err := o.saveTransition(ctx, id, run.Transition{Cause: run.NeverStarted, Detail: why})
+	return err
+}
+
+// TakeNotice reports whether the desktop is to hear of a run, and stores that it
+// has. watchedSince is when the daemon learned of the run's root, or zero.
+func (o *Ops) TakeNotice(ctx context.Context, r *run.Record, watchedSince time.Time) bool {
+	noted := *r
+	if !noted.Notify(watchedSince) {
+		return false
 	}
-	return nil
+	_, err := o.updateRun(ctx, r.ID, func(stored *run.Record) bool {
+		stored.Notified = noted.Notified
+		return true
+	})
+	return err == nil
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"planwatchd/internal/config"
 	"planwatchd/internal/fault"
@@ -14,7 +15,9 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
+	"planwatchd/internal/run"
 	"planwatchd/internal/store"
+	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
 
@@ -35,33 +38,48 @@ func project(t *testing.T, planText string) (o *ops.Ops, root string) {
 	return ops.New(config.Default(), config.Paths{State: t.TempDir()}), root
 }
 
+// editRun changes a run's record as another process would.
+func editRun(t *testing.T, o *ops.Ops, id int, edit func(*run.Record)) *run.Record {
+	t.Helper()
+	s := store.Open(o.Paths.State)
+	lock, err := s.LockRuns(t.Context())
+	must(t, err)
+	defer lock.Unlock()
+	r, err := s.Run(id)
+	must(t, err)
+	edit(r)
+	must(t, s.SaveRun(r, time.Now()))
+	return r
+}
+
+func storedRun(t *testing.T, o *ops.Ops, id int) *run.Record {
+	t.Helper()
+	r, err := store.Open(o.Paths.State).Run(id)
+	must(t, err)
+	return r
+}
+
 // claimed returns a queued run that a process has just taken, and that has executed the plan's one action before.
-func claimed(t *testing.T, process procid.ID) (*ops.Ops, *store.Run) {
+func claimed(t *testing.T, process procid.ID) (*ops.Ops, *run.Record) {
 	t.Helper()
 	o, root := project(t, started)
-	must(t, o.ApproveAlways(t.Context(), root))
-	run, err := o.Submit(t.Context(), ops.Submission{Target: ops.Target{Root: root}})
+	must(t, o.ApproveAlways(t.Context(), ops.Target{Root: root}))
+	queued, err := o.Enqueue(t.Context(), ops.Target{Root: root}, "")
 	must(t, err)
-	run, err = o.UpdateRun(t.Context(), run.ID, func(run *store.Run) bool {
-		run.State, run.Process, run.Finished = store.Running, process, []string{"1.1"}
-		return true
-	})
-	must(t, err)
-	return o, run
+	return o, editRun(t, o, queued.ID, func(r *run.Record) { r.State, r.Process, r.Executed = run.Running, process, []string{"1.1"} })
 }
 
 // Such a run has read its record already, so it would never learn of the retry.
 func TestRetryIsRefusedWholeByARunThatHasJustWoken(t *testing.T) {
-	o, run := claimed(t, proc.Self())
-	if _, err := o.Retry(t.Context(), ops.Target{Root: run.Root}); !fault.Is(err, fault.Busy) {
+	o, r := claimed(t, proc.Self())
+	if _, err := o.Retry(t.Context(), ops.Target{Root: r.Root}); !fault.Is(err, fault.Busy) {
 		t.Errorf("got %v, want a refusal", err)
 	}
-	after, err := o.Store.Run(run.ID)
+	after := storedRun(t, o, r.ID)
+	text, err := os.ReadFile(filepath.Join(r.Root, plan.AndOrFile))
 	must(t, err)
-	text, err := os.ReadFile(filepath.Join(run.Root, plan.AndOrFile))
-	must(t, err)
-	if string(text) != started || !slices.Equal(after.Finished, run.Finished) {
-		t.Errorf("the run has finished %v, and the plan is\n%s", after.Finished, text)
+	if string(text) != started || !slices.Equal(after.Executed, r.Executed) {
+		t.Errorf("the run has executed %v, and the plan is\n%s", after.Executed, text)
 	}
 }
 
@@ -76,35 +94,29 @@ func TestCancelEndsARunThatWasAboutToWait(t *testing.T) {
 	})
 	said := bufio.NewScanner(stdout)
 	said.Scan()
-	o, run := claimed(t, proc.Identify(standIn.Process.Pid))
+	o, r := claimed(t, proc.Identify(standIn.Process.Pid))
 
-	cancelled := make(chan store.RunInfo)
+	cancelled := make(chan view.Run)
 	go func() {
-		info, err := o.Cancel(t.Context(), run.Root, run.ID)
+		info, err := o.Cancel(t.Context(), r.Root, r.ID)
 		if err != nil {
 			t.Error(err)
 		}
 		cancelled <- info
 	}()
 	said.Scan()
-	_, err = o.UpdateRun(t.Context(), run.ID, func(run *store.Run) bool {
-		run.State, run.Process, run.WaitsAt = store.Waiting, procid.ID{}, "in_progress 1.1 true"
-		return true
-	})
-	if info := <-cancelled; err != nil || info.State != store.Cancelled {
-		t.Errorf("the run is %s, %v", info.State, err)
+	editRun(t, o, r.ID, func(r *run.Record) { r.State, r.Process, r.WaitsAt = run.Waiting, procid.ID{}, "in_progress 1.1 true" })
+	if info := <-cancelled; info.State != run.Cancelled {
+		t.Errorf("the run is %s", info.State)
 	}
 }
 
 func TestEnqueuingARunThatOutlivedItsDaemonHandsItToTheNewOne(t *testing.T) {
-	o, run := claimed(t, proc.Self())
-	_, err := o.UpdateRun(t.Context(), run.ID, func(run *store.Run) bool { run.Holder.Boot = "gone"; return true })
+	o, r := claimed(t, proc.Self())
+	editRun(t, o, r.ID, func(r *run.Record) { r.Holder.Boot = "gone" })
+	again, err := o.Enqueue(t.Context(), ops.Target{Root: r.Root}, "")
 	must(t, err)
-	again, err := o.Submit(t.Context(), ops.Submission{Target: ops.Target{Root: run.Root}})
-	must(t, err)
-	saved, err := o.Store.Run(run.ID)
-	must(t, err)
-	if again.ID != run.ID || saved.State != store.Running || !proc.Alive(saved.Holder) {
+	if saved := storedRun(t, o, r.ID); again.ID != r.ID || saved.State != run.Running || !proc.Alive(saved.Holder) {
 		t.Errorf("got run %d, and the record %+v", again.ID, saved)
 	}
 }

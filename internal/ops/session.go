@@ -2,14 +2,15 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"strings"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/proc"
+	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/store"
-	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
@@ -23,82 +24,75 @@ type Briefing struct {
 
 // StartSession registers the root and briefs the session. It changes no plan.
 // continued says that the session goes on from one in the same process, as after a clear.
-func (o *Ops) StartSession(ctx context.Context, root string, session store.Session, continued bool) (b Briefing, err error) {
+func (o *Ops) StartSession(ctx context.Context, root string, session ledger.Session, continued bool) (Briefing, error) {
+	var b Briefing
 	var evidence []recovery.Evidence
-	_, err = o.transact(ctx, root, reading, func(t *tx) error {
-		files, err := scan(t.project, t.ledger)
-		if err != nil || len(files) == 0 && len(t.ledger.Plans) == 0 && !t.project.InGit() {
+	p := o.project(root)
+	_, err := p.Annotate(ctx, func(v *project.View) error {
+		files, err := v.SeeAll()
+		if err != nil || len(v.Ledger.Plans) == 0 && !v.Git().Exists() {
 			return err
 		}
-		t.register()
-		t.meet(session)
-		if t.survey(files); len(t.missing()) > 0 {
-			for _, moved := range t.project.Search(ctx, files) {
-				if isOpen(moved) {
-					t.observe(moved)
-					files = append(files, moved)
-				}
-			}
-		}
-		b.Missing = t.missing()
+		v.Register()
+		v.RememberSession(session)
+		files = append(files, findMoved(ctx, v, files)...)
+		b.Missing = v.Missing()
 		for _, f := range files {
-			record := t.ledger.Plans[f.Path]
-			if continued && record.Owner != nil && session.Process.Known() && record.Owner.Process == session.Process || owns(session, record) {
-				own(record, session)
-			} else if record.Owner == nil && settled(f) == plan.StatusInProgress && o.liveRun(root, f.Path) == nil {
-				record.Orphaned = true
-			}
-			mine := owns(session, record)
-			switch verdict := o.verdict(root, f, record); {
-			case verdict == recovery.Active && !mine:
+			record := v.Ledger.Plans[f.Path]
+			unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && v.LiveRun(f.Path) == nil
+			record.StartSession(session, continued, unattended)
+			switch recovery.MentionAtStart(f.Plan, v.Verdict(f, record), record.OwnedBy(session)) {
+			case recovery.OneLine:
 				b.Taken = append(b.Taken, view.Summarize(f.Path, f.Plan))
-			case verdict != recovery.Resting, mine && isOpen(f), !f.Plan.Valid() && f.Plan.Status == plan.StatusCompleted:
-				e := t.evidence(f, files, nil)
+			case recovery.WholeReport:
+				e := v.Evidence(f, files)
 				e.Path = f.Path
 				evidence = append(evidence, e)
+			case recovery.Silence:
 			}
 		}
 		return nil
 	})
+	if len(evidence) == 0 {
+		return b, err
+	}
 	slices.SortStableFunc(evidence, func(a, b recovery.Evidence) int { return b.Saved.Compare(a.Saved) })
-	var git *recovery.Git
-	for i, e := range evidence {
-		if i == 0 {
-			git = askGit(ctx, o.Project(root))
-		}
+	git := p.AskGit(ctx)
+	for _, e := range evidence {
 		e.Git = git
 		b.Reports = append(b.Reports, recovery.Build(e))
 	}
 	return b, err
 }
 
-// meet remembers a session, so that its `mark` calls can be told from a person's.
-func (t *tx) meet(session store.Session) {
-	if session.ID == "" {
-		return
+// findMoved searches the whole project for open plans, if one has gone missing.
+func findMoved(ctx context.Context, v *project.View, known []*workspace.File) []*workspace.File {
+	if len(v.Ledger.Missing()) == 0 {
+		return nil
 	}
-	for _, old := range t.ledger.Meet(session) {
-		t.state.SetTurn(old.ID, false)
+	moved := project.OpenOnly(v.Search(ctx, known))
+	for _, f := range moved {
+		v.See(f)
 	}
+	return moved
 }
 
 // BeginTurn notes that a session has been prompted, and returns the open plans that it owns.
 // It is on the path of every prompt, so it takes no lock and reads no other plan.
-func (o *Ops) BeginTurn(root string, session store.Session) (owned []view.Summary) {
-	state := o.Store.Root(root)
-	ledger, _ := state.Ledger() // without it, the session owns nothing
-	for path, record := range ledger.Plans {
-		if !owns(session, record) {
+func (o *Ops) BeginTurn(root string, session ledger.Session) (owned []view.Summary) {
+	p := o.project(root)
+	known := p.StoredLedger()
+	for _, path := range known.Paths() {
+		if !known.Plans[path].OwnedBy(session) {
 			continue
 		}
-		if f, err := o.Project(root).Open(path, nil); err == nil && isOpen(f) {
+		if f, err := p.Find(path); err == nil && f.IsOpen() {
 			owned = append(owned, view.Summarize(path, f.Plan))
 		}
 	}
 	if len(owned) > 0 {
-		state.SetTurn(session.ID, true)
+		o.store.Root(root).SetTurn(session.ID, true)
 	}
-	slices.SortFunc(owned, func(a, b view.Summary) int { return strings.Compare(a.Path, b.Path) })
 	return owned
 }
 
@@ -112,88 +106,71 @@ type Edited struct {
 
 // AfterEdit makes the session the owner of a plan that it has edited, and fixes
 // the plan's spelling. It returns the zero value for a file that is no plan.
-func (o *Ops) AfterEdit(ctx context.Context, target Target, session store.Session) (e Edited, err error) {
-	project := o.Project(target.Root)
-	path, err := project.Rel(target.Plan)
-	if err != nil || workspace.Within(workspace.HistoryDir, path) || !project.HoldsPlan(path) {
-		return e, err
+func (o *Ops) AfterEdit(ctx context.Context, target Target, session ledger.Session) (Edited, error) {
+	p := o.project(target.Root)
+	path, err := p.Rel(target.Plan)
+	if err != nil || workspace.Within(workspace.HistoryDir, path) || !p.HoldsPlan(path) {
+		return Edited{}, err
 	}
-	note := func(f *workspace.File) { e.Path, e.Diagnostics = path, f.Plan.Diagnostics }
-	f, err := project.Open(path, nil)
+	f, err := p.Find(path)
 	if err != nil {
-		return e, err
+		return Edited{}, err
 	}
-	note(f) // the errors are worth returning even if nothing below works
-	_, err = o.transact(ctx, target.Root, unattended, func(t *tx) error {
-		if f, err = project.Open(path, f); err != nil {
+	e := Edited{Path: path, Diagnostics: f.Plan.Diagnostics} // worth returning even if nothing below works
+	var respellErr error
+	_, err = p.Update(ctx, project.Unattended, func(t *project.Tx) (err error) {
+		f, err = t.Workspace.Open(path, f)
+		if err != nil {
 			return err
 		}
-		t.register()
-		record := t.observe(f)
-		if e.Ahead = earlier(record.Ahead); session.ID != "" {
-			t.meet(session)
-			own(record, session)
-			t.state.SetTurn(session.ID, true)
+		t.Register()
+		t.RememberSession(session)
+		record := t.See(f)
+		record.Own(session)
+		if session.ID != "" {
+			o.store.Root(t.Root).SetTurn(session.ID, true)
 		}
-		if note(f); !f.Plan.Valid() || f.CutOff() {
-			return nil
-		}
-		before := f.Data
-		spelled, _, err := t.normalForms(f)
-		if err != nil || spelled == f.Document {
-			return err
-		}
-		if written, err := t.normalize(f, spelled, &Tended{}); !written {
-			return err
-		}
-		note(f)
-		e.Respelled = changedLines(before, f.Data)
+		e.Ahead = recovery.EarlierOf(record.Ahead)
+		e.Respelled, respellErr = respell(t, f) // the session owns the plan even if this fails
+		e.Diagnostics = f.Plan.Diagnostics
 		return nil
 	})
-	return e, err
+	return e, errors.Join(err, respellErr)
 }
 
-// changedLines numbers the lines of next that differ from old. Spelling adds at most one line and removes none.
-func changedLines(old, next []byte) (numbers []int) {
-	lines := func(data []byte) []string {
-		src, _, _ := text.Decode(data)
-		return strings.Split(src, "\n")
+// respell fixes the spelling of a plan if it is valid, and returns the lines that it changed.
+func respell(t *project.Tx, f *workspace.File) ([]int, error) {
+	if !f.Plan.Valid() {
+		return nil, nil
 	}
-	before, after := lines(old), lines(next)
-	added := 0
-	for i, line := range after {
-		if i-added < len(before) && before[i-added] == line {
-			continue
-		}
-		if numbers = append(numbers, i+1); len(before)+added < len(after) && strings.HasPrefix(line, "Status:") {
-			added++
-		}
+	before := f.Data
+	if upkeep, err := t.Respell(f); !upkeep.Normalized {
+		return nil, err
 	}
-	return numbers
+	return view.RespelledLines(before, f.Data, f.Plan.StatusLine), nil
 }
 
 // EndTurn draws the consequences in the session's plans, and in those that no
 // live session owns. With the gate on, it returns an unfinished plan to send
 // the session back to, once for each state of that plan.
-func (o *Ops) EndTurn(ctx context.Context, root string, session store.Session, mayGate bool) (unfinished *view.Summary, err error) {
-	o.Store.Root(root).SetTurn(session.ID, false)
-	_, err = o.transact(ctx, root, unattended, func(t *tx) error {
-		files, err := scan(t.project, t.ledger)
+func (o *Ops) EndTurn(ctx context.Context, root string, session ledger.Session, mayGate bool) (*view.Summary, error) {
+	o.store.Root(root).SetTurn(session.ID, false)
+	var unfinished *view.Summary
+	_, err := o.project(root).Update(ctx, project.Unattended, func(t *project.Tx) error {
+		files, err := t.SeeAll()
 		if err != nil {
 			return err
 		}
-		t.survey(files)
 		for _, f := range files {
-			record := t.ledger.Plans[f.Path]
-			mine := owns(session, record)
-			if !f.Plan.Valid() || !mine && presence(record) == recovery.Alive || o.liveRun(root, f.Path) != nil {
+			record := t.Ledger.Plans[f.Path]
+			own := record.OwnedBy(session)
+			someoneElses := !own && recovery.PresenceOf(record, proc.Alive) == recovery.Alive
+			if !f.Plan.Valid() || someoneElses || t.LiveRun(f.Path) != nil {
 				continue
 			}
-			if _, doc, err := t.normalForms(f); err == nil {
-				_ = t.conclude(f, doc, &Tended{}) // the daemon or the next `mark` tries again, and can say why not
-			}
-			if mine && mayGate && o.Config.Gate && unfinished == nil {
-				unfinished = t.gate(f, record)
+			_, _ = t.DrawConsequences(f) // the daemon or the next `mark` tries again, and can say why not
+			if own && mayGate && o.Config.Gate && unfinished == nil && record.Gate(f.Plan) {
+				unfinished = new(view.Summarize(f.Path, f.Plan))
 			}
 		}
 		return nil
@@ -204,30 +181,11 @@ func (o *Ops) EndTurn(ctx context.Context, root string, session store.Session, m
 	return unfinished, nil
 }
 
-func (t *tx) gate(f *workspace.File, record *store.Record) *view.Summary {
-	step := engine.Next(f.Plan)
-	workable := step.Need == engine.Act || step.Need == engine.Continue || step.Need == engine.RollBack || step.Need == engine.MoreSteps
-	var states []byte
-	for _, n := range f.Plan.Nodes {
-		states = append(append(states, n.State...), n.RollbackState...)
-	}
-	if !workable || f.Plan.Status != plan.StatusInProgress || record.GatedAt == store.Sum(states) {
-		return nil
-	}
-	record.GatedAt = store.Sum(states)
-	return new(view.Summarize(f.Path, f.Plan))
-}
-
 // EndSession releases the session's plans, which are stale from now on.
-func (o *Ops) EndSession(ctx context.Context, root string, session store.Session) error {
-	_, err := o.transact(ctx, root, reading, func(t *tx) error {
-		t.state.SetTurn(session.ID, false)
-		t.ledger.Sessions = slices.DeleteFunc(t.ledger.Sessions, func(s store.Session) bool { return s.ID == session.ID })
-		for _, record := range t.ledger.Plans {
-			if owns(session, record) {
-				record.Owner, record.Orphaned = nil, true
-			}
-		}
+func (o *Ops) EndSession(ctx context.Context, root string, session ledger.Session) error {
+	o.store.Root(root).SetTurn(session.ID, false)
+	_, err := o.project(root).Annotate(ctx, func(v *project.View) error {
+		v.Ledger.EndSession(session)
 		return nil
 	})
 	return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/view"
 )
@@ -44,10 +45,20 @@ type FileState struct {
 type Earlier struct {
 	Version  string `json:"version"`
 	Title    string `json:"title"`
-	Finished int    `json:"finished"`
+	Outcomes int    `json:"finished"`
 	Branch   string `json:"branch,omitempty"`
 	// Replaced says that it is a different plan from the one in the file now.
 	Replaced bool `json:"replaced,omitempty"`
+}
+
+// EarlierOf describes a version that the ledger has seen. It returns nil for nil.
+func EarlierOf(s *ledger.Sighting) *Earlier {
+	if s == nil {
+		return nil
+	}
+	return &Earlier{
+		Version: view.ShortVersion(s.Version), Title: s.Title, Outcomes: s.Outcomes, Branch: s.Branch, Replaced: s.Replaced,
+	}
 }
 
 // Report is what someone needs to take a plan up again.

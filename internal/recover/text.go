@@ -158,7 +158,7 @@ func (e *Earlier) Text(s view.Style, branchNow string) string {
 			s.Words(e.Title), e.cause(s, branchNow, "written over"), e.Version)
 	}
 	return fmt.Sprintf("the plan went backwards (%s): an earlier version had %d finished, and `planwatchd restore %s` brings it back",
-		e.cause(s, branchNow, "a stash, a checkout or an overwrite with a stale copy"), e.Finished, e.Version)
+		e.cause(s, branchNow, "a stash, a checkout or an overwrite with a stale copy"), e.Outcomes, e.Version)
 }
 
 func (e *Earlier) cause(s view.Style, branchNow, otherwise string) string {

@@ -6,7 +6,9 @@ package recovery
 import (
 	"time"
 
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/proc/procid"
 )
 
 // Verdict says whether anyone is working on a plan. The values are public.
@@ -49,4 +51,42 @@ func Judge(c Custody, staleAfter time.Duration) Verdict {
 		return Stale
 	}
 	return Unowned
+}
+
+// PresenceOf says what a plan's record, which may be nil, tells of its owner.
+func PresenceOf(record *ledger.Record, alive func(procid.ID) bool) Presence {
+	switch {
+	case record == nil:
+		return Unknown
+	case record.Owner != nil && alive(record.Owner.Process):
+		return Alive
+	case record.Orphaned || record.Owner != nil && record.Owner.Process.Known():
+		return Gone
+	}
+	return Unknown
+}
+
+// Mention is how much a starting session hears of a plan.
+type Mention uint8
+
+// The kinds of mention.
+const (
+	Silence Mention = iota
+	OneLine         // someone else is working on it
+	WholeReport
+)
+
+// MentionAtStart says how much a starting session hears of a plan, which may be its own.
+func MentionAtStart(p *plan.Plan, verdict Verdict, own bool) Mention {
+	switch {
+	case verdict == Active && !own:
+		return OneLine
+	case verdict != Resting:
+		return WholeReport
+	case p.Valid() && own && p.Status.Open():
+		return WholeReport
+	case !p.Valid() && (own || p.Status == plan.StatusCompleted):
+		return WholeReport
+	}
+	return Silence
 }

@@ -61,7 +61,7 @@ func (l *runLog) begin(job Job) {
 	l.note(fmt.Sprintf("▶ %s %s %s: %s", time.Now().Format(time.TimeOnly), job.Node, job.Role, text.Escape(job.Command)))
 }
 
-func (l *runLog) end(o Outcome) {
+func (l *runLog) end(o Exit) {
 	if o.Failure != "" {
 		l.note("✗ " + o.Failure)
 	}

@@ -1,77 +1,41 @@
-// Package runner executes one run: it asks what the plan needs, runs the
-// approved command for it, and records the outcome. The same code serves `run`
-// in a terminal and the process that the daemon starts for a queued run.
-//
-// An action is durably marked in progress before its command starts. So
-// whenever this process dies, no command can be run a second time unasked.
+// Package runner executes one run. It is a loop: ops and run.Decide record the
+// last result and pick a directive, and an executor carries that out. The same
+// code serves `run` in a terminal and the process that the daemon starts for a
+// queued run.
 package runner
 
 import (
 	"context"
-	"errors"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
-	"planwatchd/internal/approval"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
-	"planwatchd/internal/proc/procid"
-	"planwatchd/internal/safefile"
-	"planwatchd/internal/store"
+	"planwatchd/internal/run"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
 )
 
-// Job is one command of a run.
-type Job struct {
-	Node     string
-	Label    string
-	Role     approval.Role
-	Command  string
-	Progress plan.Progress
-}
-
-// Outcome is how a command ended.
-type Outcome struct {
-	Failure   string // why it failed; "" if it did not
-	Cancelled bool
-	Took      time.Duration
-	Tail      []string // its last lines of output
-}
-
-// Observer follows a run. Output is called from other goroutines.
-type Observer interface {
-	Begin(Job)
-	Output(line string)
-	End(Job, Outcome)
-	Say(message string)
-}
+// patience is how long a run waits for a plan that is invalid or missing in the middle of an edit.
+const patience = 10 * time.Second
 
 // Foreground runs an approved plan in this process. Cancelling ctx ends the
 // command and leaves the plan ready to resume.
-func Foreground(ctx context.Context, o *ops.Ops, target ops.Target, env []string, observer Observer) (*store.Run, error) {
-	return withRunLock(ctx, o, target.Root, env, observer, func() (*store.Run, error) {
-		return o.Submit(ctx, ops.Submission{Target: target, SearchPath: SearchPath(env), Foreground: true})
-	})
+func Foreground(ctx context.Context, o *ops.Ops, target ops.Target, env []string, observer Observer) (view.Run, error) {
+	x, err := o.ClaimForeground(ctx, target, SearchPath(env))
+	if err != nil {
+		return view.Run{}, err
+	}
+	return x.End(ctx, execute(ctx, o, x, env, observer))
 }
 
 // Queued runs a run from the daemon's queue in this process. It does nothing if the run is no longer queued.
 func Queued(ctx context.Context, o *ops.Ops, id int, env []string) error {
-	run, err := o.Store.Run(id)
-	if err != nil {
-		return err
+	x, err := o.ClaimQueued(ctx, id)
+	if x != nil {
+		_, err = x.End(ctx, execute(ctx, o, x, env, nil))
 	}
-	_, err = withRunLock(ctx, o, run.Root, env, nil, func() (*store.Run, error) {
-		return o.UpdateRun(ctx, id, func(run *store.Run) bool {
-			if run.State != store.Queued {
-				return false
-			}
-			run.State, run.Process, run.Node, run.Message, run.Hint = store.Running, proc.Self(), "", "", ""
-			return true
-		})
-	})
 	return err
 }
 
@@ -85,62 +49,84 @@ func SearchPath(env []string) (path string) {
 	return path
 }
 
-func withRunLock(ctx context.Context, o *ops.Ops, root string, env []string, observer Observer, claim func() (*store.Run, error)) (*store.Run, error) {
-	state := o.Store.Root(root)
-	lock, err := state.LockRun(ctx)
-	switch {
-	case errors.Is(err, safefile.ErrLocked):
-		return nil, ops.StillRunning(state.LastRun())
-	case err != nil:
-		return nil, ops.Unwritable(err)
-	}
-	defer lock.Unlock()
-	if err := o.ReapRoot(ctx, root); err != nil {
-		return nil, err
-	}
-	run, err := claim()
-	if err != nil || run.State != store.Running || run.Process != proc.Self() {
-		return run, err
-	}
+// runner is one run in this process.
+type runner struct {
+	*ops.Execution
+	shell    *shell
+	timeout  time.Duration // for a command whose action states none
+	advanced bool          // the plan has been read
+}
+
+func execute(ctx context.Context, o *ops.Ops, x *ops.Execution, env []string, observer Observer) run.Transition {
 	// Each action reads the plan anew, which makes much garbage on a tiny heap.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	end := execute(ctx, o, run, env, observer)
-	return o.UpdateRun(ctx, run.ID, func(run *store.Run) bool {
-		run.State, run.Node, run.Message, run.Hint = end.state, end.node, end.message, end.hint
-		run.Finished = slices.Compact(slices.Sorted(slices.Values(end.finished)))
-		run.WaitsAt, run.PlanFailed, run.Process = end.waitsAt, end.planFailed, procid.ID{}
-		return true
-	})
-}
-
-// ending is how a run, or this stretch of it, is over.
-type ending struct {
-	state               store.RunState
-	node, message, hint string
-	waitsAt             string
-	finished            []string
-	planFailed          bool
-}
-
-func broken(err error) *ending {
-	e := fault.From(err)
-	return &ending{state: store.Failed, message: e.Message, hint: e.Hint}
-}
-
-func execute(ctx context.Context, o *ops.Ops, run *store.Run, env []string, observer Observer) *ending {
-	if err := o.Store.Root(run.Root).SetLastRun(run.ID); err != nil {
-		return broken(err)
+	if err := x.Begin(); err != nil {
+		return x.BrokenBy(err)
 	}
-	sh, err := openShell(o.Store, run, env, observer)
+	sh, err := openShell(x, env, observer)
 	if err != nil {
-		return broken(err)
+		return x.BrokenBy(err)
 	}
 	defer sh.close()
-	d := &driver{ops: o, run: run, shell: sh, executed: map[string]bool{}}
-	for _, id := range run.Finished {
-		d.executed[id] = true
+	r := &runner{Execution: x, shell: sh, timeout: o.Config.Timeout}
+	ending := r.loop(ctx)
+	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
+	return ending
+}
+
+func (r *runner) loop(ctx context.Context) run.Transition {
+	var last run.Result
+	for {
+		directive := r.nextDirective(ctx, last)
+		if directive.Kind == run.End {
+			return directive.Ending
+		}
+		last = r.executor(directive.Kind)(ctx, directive)
+		if !directive.VerifyFollows {
+			r.shell.letGo()
+		}
+		r.Remember(last)
+		if ending, ends := r.Ending(); ends {
+			return ending
+		}
 	}
-	end := d.drive(ctx)
-	sh.log.note(string(end.state) + ": " + end.message)
-	return end
+}
+
+// nextDirective records the last result and returns what to do next. It waits a while for a plan that is in mid-edit.
+func (r *runner) nextDirective(ctx context.Context, last run.Result) run.Directive {
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		decision, warnings, err := r.Advance(ctx)
+		if err == nil {
+			r.advanced = true
+			r.closeRollback(last)
+			r.announce(decision, warnings)
+			return decision.Directive
+		}
+		givingUp := time.Now().After(deadline) || ctx.Err() != nil || !r.advanced && r.Run.Foreground
+		if ending, ends := r.endingFor(err, givingUp); ends {
+			return run.Directive{Kind: run.End, Ending: ending}
+		}
+	}
+}
+
+// endingFor says how a failed Advance ends the run, unless it is worth trying again.
+func (r *runner) endingFor(err error, givingUp bool) (run.Transition, bool) {
+	if fault.Is(err, fault.NoPlan) {
+		ending, sure := r.Lost()
+		return ending, sure || givingUp
+	}
+	mayPass := fault.Is(err, fault.InvalidPlan) || fault.Is(err, fault.Busy)
+	return r.BrokenBy(err), givingUp || !mayPass
+}
+
+func (r *runner) announce(d run.Decision, warnings []string) {
+	for _, unrecorded := range d.Unrecorded {
+		warnings = append(warnings, view.Unrecorded(unrecorded))
+	}
+	for _, warning := range warnings {
+		r.shell.say("warning: " + text.Escape(warning))
+	}
+	for _, line := range view.Announcements(d.Announcements) {
+		r.shell.say(line)
+	}
 }

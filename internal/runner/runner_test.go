@@ -11,6 +11,7 @@ import (
 	"planwatchd/internal/config"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/runner"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
@@ -29,16 +30,16 @@ func project(tb testing.TB) (o *ops.Ops, root string, write func(string)) {
 	root, err := workspace.Folder(tb.TempDir())
 	must(tb, err)
 	o = ops.New(config.Default(), config.Paths{State: tb.TempDir()})
-	must(tb, o.ApproveAlways(tb.Context(), root))
+	must(tb, o.ApproveAlways(tb.Context(), ops.Target{Root: root}))
 	return o, root, func(src string) { must(tb, os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(src), 0o600)) }
 }
 
 // slowTerminal is still busy with the first lines when the command exits.
 type slowTerminal struct{}
 
-func (slowTerminal) Begin(runner.Job)               {}
-func (slowTerminal) End(runner.Job, runner.Outcome) {}
-func (slowTerminal) Say(string)                     {}
+func (slowTerminal) Begin(runner.Job)            {}
+func (slowTerminal) End(runner.Job, runner.Exit) {}
+func (slowTerminal) Say(string)                  {}
 func (slowTerminal) Output(line string) {
 	if line == "first" {
 		time.Sleep(300 * time.Millisecond)
@@ -48,9 +49,9 @@ func (slowTerminal) Output(line string) {
 func TestAFailuresReasonIsItsLastOutputHoweverSlowlyThatIsRead(t *testing.T) {
 	o, root, write := project(t)
 	write("- AND: all\n  - ACTION: `echo first; yes | head -n 6000; echo the $((1+1))nd cause; false`\n")
-	run, err := runner.Foreground(t.Context(), o, ops.Target{Root: root}, os.Environ(), slowTerminal{})
-	if must(t, err); !strings.Contains(run.Message, "exit status 1: the 2nd cause") {
-		t.Errorf("got %s", run.Message)
+	r, err := runner.Foreground(t.Context(), o, ops.Target{Root: root}, os.Environ(), slowTerminal{})
+	if must(t, err); !strings.Contains(r.Message, "exit status 1: the 2nd cause") {
+		t.Errorf("got %s", r.Message)
 	}
 }
 
@@ -58,18 +59,18 @@ func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
 	const whole = "- AND: all\n  - ACTION: `true`\n"
 	o, root, write := project(t)
 	write(whole)
-	run, err := o.Submit(t.Context(), ops.Submission{Target: ops.Target{Root: root}})
+	r, err := o.Enqueue(t.Context(), ops.Target{Root: root}, "")
 	must(t, err)
 	write("- AND: all\n")
 	ended := make(chan error, 1)
-	go func() { ended <- runner.Queued(t.Context(), o, run.ID, nil) }()
-	for len(o.Store.Root(root).Versions(plan.AndOrFile)) < 2 && len(ended) == 0 { // until it has seen the half
+	go func() { ended <- runner.Queued(t.Context(), o, r.ID, nil) }()
+	for len(store.Open(o.Paths.State).Root(root).Versions(plan.AndOrFile)) < 2 && len(ended) == 0 { // until it has seen the half
 		time.Sleep(time.Millisecond)
 	}
 	write(whole)
 	must(t, <-ended)
-	if run, err = o.Store.Run(run.ID); err != nil || run.State != store.Completed {
-		t.Errorf("the run is %s: %s, %v", run.State, run.Message, err)
+	if r, err = o.FindRun(t.Context(), root, r.ID); err != nil || r.State != run.Completed {
+		t.Errorf("the run is %s: %s, %v", r.State, r.Message, err)
 	}
 }
 
@@ -80,8 +81,8 @@ func BenchmarkRun(b *testing.B) {
 			o, root, write := project(b)
 			for b.Loop() {
 				write("Status: in_progress\n- AND: all [PENDING]\n" + strings.Repeat("  - ACTION: Do one more thing [PENDING]\n    - Run: `true`\n", actions))
-				if run, err := runner.Foreground(b.Context(), o, ops.Target{Root: root}, nil, nil); err != nil || run.State != store.Completed {
-					b.Fatal(run, err)
+				if r, err := runner.Foreground(b.Context(), o, ops.Target{Root: root}, nil, nil); err != nil || r.State != run.Completed {
+					b.Fatal(r, err)
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*actions), "µs/action")

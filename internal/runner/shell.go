@@ -15,31 +15,30 @@ import (
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
-	"planwatchd/internal/store"
 )
 
 // shell runs the commands of one run, one at a time.
 type shell struct {
-	dir      string
-	env      []string
-	observer Observer // may be nil
-	log      *runLog
-	note     store.GroupNote
-	null     *os.File
-	groups   []procid.ID // of the turn's commands, since a Run: may leave a server for its Verify:
-	copying  sync.WaitGroup
-	open     []*os.File // pipes that a background process still holds
+	dir        string
+	env        []string
+	observer   Observer // may be nil
+	log        *runLog
+	noteGroups func([]procid.ID)
+	null       *os.File
+	groups     []procid.ID // of one action's commands, since a Run: may leave a server for its Verify:
+	copying    sync.WaitGroup
+	open       []*os.File // pipes that a background process still holds
 }
 
-func openShell(s store.Store, run *store.Run, env []string, observer Observer) (sh *shell, err error) {
-	env = append(slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") }), "PWD="+run.Root)
-	sh = &shell{dir: run.Root, env: env, observer: observer}
-	if sh.log, err = openLog(run.Log, secrets(env)); err != nil {
+func openShell(x *ops.Execution, env []string, observer Observer) (sh *shell, err error) {
+	env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") })
+	env = append(env, "PWD="+x.Run.Root)
+	sh = &shell{dir: x.Run.Root, env: env, observer: observer, noteGroups: x.NoteGroups}
+	sh.log, err = openLog(x.Run.Log, secrets(env))
+	if err != nil {
 		return nil, err
 	}
-	if sh.note, err = s.OpenGroupNote(run.ID); err == nil {
-		sh.null, err = os.Open(os.DevNull)
-	}
+	sh.null, err = os.Open(os.DevNull)
 	if err != nil {
 		sh.close()
 		return nil, err
@@ -53,7 +52,7 @@ func (sh *shell) say(message string) {
 	}
 }
 
-func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Outcome {
+func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 	sh.log.begin(job)
 	out := &output{log: sh.log}
 	if sh.observer != nil {
@@ -64,7 +63,7 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Outcom
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	stopped, err := sh.spawn(limited, job, out)
-	result := Outcome{Took: time.Since(began), Tail: out.finish()}
+	result := Exit{Took: time.Since(began), Tail: out.finish()}
 	switch {
 	case stopped && ctx.Err() != nil:
 		result.Failure, result.Cancelled = "cancelled", true
@@ -80,7 +79,7 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Outcom
 }
 
 // spawn returns once the command has exited and, unless it succeeded, all that
-// the turn started has too. stopped says that ctx ended it.
+// the action started has too. stopped says that ctx ended it.
 func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool, err error) {
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -126,12 +125,12 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 	return stopped, err
 }
 
-// endTurn lets go of whatever the turn's commands have left running.
-func (sh *shell) endTurn() { sh.setGroups(nil) }
+// letGo leaves running whatever the action's commands have left.
+func (sh *shell) letGo() { sh.setGroups(nil) }
 
 func (sh *shell) setGroups(leaders []procid.ID) {
 	sh.groups = leaders
-	_ = sh.note.Set(leaders) // without the note, only a killed run's leftovers go unseen
+	sh.noteGroups(leaders)
 }
 
 // close ends the copying. A server that an action left running would die of
@@ -150,6 +149,5 @@ func (sh *shell) close() {
 		r.Close()
 	}
 	sh.null.Close()
-	sh.note.Close()
 	sh.log.file.Close()
 }

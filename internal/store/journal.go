@@ -72,6 +72,11 @@ func (r Root) InterruptedWrite() (Write, bool) {
 	if err != nil || !bytes.Equal(head, []byte{inFlight}) {
 		return Write{}, false
 	}
+	return r.LastWrite()
+}
+
+// LastWrite returns the write that was last begun, if the journal still holds it.
+func (r Root) LastWrite() (Write, bool) {
 	entry, err := os.ReadFile(r.journal())
 	if err != nil || len(entry) < fieldsAt || entry[1] != formatVersion {
 		return Write{}, false

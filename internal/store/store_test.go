@@ -11,8 +11,10 @@ import (
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc/procid"
+	"planwatchd/internal/run"
 )
 
 func must(t *testing.T, err error) {
@@ -28,9 +30,9 @@ func TestFormat1OpensWhole(t *testing.T) {
 	s := Open("testdata/v1")
 	roots, err := s.Roots()
 	must(t, err)
-	ledger, err := s.Root(root).Ledger()
+	known, err := s.Root(root).Ledger()
 	must(t, err)
-	run, err := s.Run(s.Root(root).LastRun())
+	r, err := s.Run(s.Root(root).LastRun())
 	must(t, err)
 	versions := s.Root(root).Versions(plan.AndOrFile)
 	if !slices.Equal(roots, []string{root}) || !s.Registered(root) || len(versions) != 3 {
@@ -38,12 +40,12 @@ func TestFormat1OpensWhole(t *testing.T) {
 	}
 	_, data, err := versions[0].Read()
 	must(t, err)
-	p, record := format.Parse(format.AndOr, data).Plan, ledger.Plans[plan.AndOrFile]
-	if record.Version != Sum(data) || record.Owner.ID != "session-1" || record.Last.Finished != 3 || !record.Grant.Covers(root, p) {
+	p, record := format.Parse(format.AndOr, data).Plan, known.Plans[plan.AndOrFile]
+	if record.Version != ledger.Sum(data) || record.Owner.ID != "session-1" || record.Last.Outcomes != 3 || !record.Grant.Covers(root, p) {
 		t.Errorf("record %+v", record)
 	}
-	if _, inferred := run.Grant.Command(p.Find("1.2"), "run"); !inferred || run.State != Waiting || run.Node != "1.3" || len(run.Finished) != 2 {
-		t.Errorf("run %+v", run)
+	if _, inferred := r.Grant.Command(p.Find("1.2"), "run"); !inferred || r.State != run.Waiting || r.Node != "1.3" || len(r.Executed) != 2 {
+		t.Errorf("run %+v", r)
 	}
 	if w, found := s.Root(root).InterruptedWrite(); !found || !bytes.Equal(w.New, data) {
 		t.Errorf("journal %q", w.New)
@@ -93,16 +95,16 @@ func TestVersionsAndRunsAreCapped(t *testing.T) {
 	s, now := Open(t.TempDir()), time.Now()
 	state := s.Root("/p")
 	must(t, state.SaveVersion("quiet.md", []byte("only"), now))
-	must(t, s.SaveRun(&Run{RunInfo: RunInfo{State: Held}}, now))
+	must(t, s.SaveRun(&run.Record{Info: run.Info{State: run.Held}}, now))
 	for i := range keptRuns + 10 {
 		must(t, state.SaveVersion("busy.md", fmt.Append(nil, i), now))
-		must(t, s.SaveRun(&Run{RunInfo: RunInfo{State: Completed}}, now))
+		must(t, s.SaveRun(&run.Record{Info: run.Info{State: run.Completed}}, now))
 	}
 	busy := state.Versions("busy.md")
-	if len(busy) != versionsPerPlan || busy[0].Sum != Sum(fmt.Append(nil, keptRuns+9)) || len(state.Versions("quiet.md")) != 1 {
+	if len(busy) != versionsPerPlan || busy[0].Sum != ledger.Sum(fmt.Append(nil, keptRuns+9)) || len(state.Versions("quiet.md")) != 1 {
 		t.Errorf("%d versions, the newest %s", len(busy), busy[0].Sum)
 	}
-	if runs, err := s.Runs(); err != nil || len(runs) != keptRuns+1 || runs[0].State != Held {
+	if runs, err := s.Runs(); err != nil || len(runs) != keptRuns+1 || runs[0].State != run.Held {
 		t.Errorf("%d runs: %v", len(runs), err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"planwatchd/internal/ledger"
 )
 
 // The caps on old versions.
@@ -56,7 +58,7 @@ func (v Version) Read() (path string, data []byte, err error) {
 	}
 	var header versionHeader
 	line, data, _ := bytes.Cut(data, []byte("\n"))
-	if err := json.Unmarshal(line, &header); err != nil || header.Version > formatVersion || Sum(data) != v.Sum {
+	if err := json.Unmarshal(line, &header); err != nil || header.Version > formatVersion || ledger.Sum(data) != v.Sum {
 		return "", nil, fmt.Errorf("%s is damaged, or from a newer planwatchd", v.file)
 	}
 	return header.Path, data, nil
@@ -64,7 +66,7 @@ func (v Version) Read() (path string, data []byte, err error) {
 
 // SaveVersion durably keeps data as the newest version of the plan at path.
 func (r Root) SaveVersion(path string, data []byte, now time.Time) error {
-	versions, sum, plan := r.Versions(""), Sum(data), key(path)
+	versions, sum, plan := r.Versions(""), ledger.Sum(data), key(path)
 	if len(versions) > 0 && !now.After(versions[0].Seen) {
 		now = versions[0].Seen.Add(time.Nanosecond) // the names give the order
 	}

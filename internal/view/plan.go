@@ -153,6 +153,9 @@ func (s Summary) Line() string {
 	}
 }
 
+// ShortVersion returns the name by which people refer to a version of a plan.
+func ShortVersion(sum string) string { return sum[:min(len(sum), 8)] }
+
 // Diagnostic returns a finding as compilers print theirs.
 func Diagnostic(path string, d plan.Diagnostic) string {
 	return fmt.Sprintf("%s:%d: %s: %s", text.Escape(path), d.Line, d.Severity, d.Message)

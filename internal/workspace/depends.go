@@ -8,7 +8,7 @@ import (
 )
 
 // Link checks the depends-on of the files against the other plans and the history.
-func (p Project) Link(files, others []*File) {
+func (w Workspace) Link(files, others []*File) {
 	var known map[string]*plan.Plan
 	readHistory := false
 	add := func(from []*File) {
@@ -25,7 +25,7 @@ func (p Project) Link(files, others []*File) {
 		}
 		if known[id] == nil && !readHistory {
 			readHistory = true
-			add(slices.DeleteFunc(p.History(), func(f *File) bool { return known[f.Plan.ID] != nil }))
+			add(slices.DeleteFunc(w.History(), func(f *File) bool { return known[f.Plan.ID] != nil }))
 		}
 		return known[id]
 	}

@@ -15,6 +15,7 @@ import (
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/safefile"
 )
@@ -44,21 +45,21 @@ type Scan struct {
 }
 
 // Scan reads the plans in the root and in the plan folders with their subfolders.
-func (p Project) Scan() (Scan, error) {
-	entries, err := readDir(p.Root, func(name string) bool {
-		return IsMarkdown(name) || isKept(name) || slices.ContainsFunc(p.PlanDirs, func(dir string) bool { return Within(name, dir) })
+func (w Workspace) Scan() (Scan, error) {
+	entries, err := readDir(w.Root, func(name string) bool {
+		return IsMarkdown(name) || isKept(name) || slices.ContainsFunc(w.PlanDirs, func(dir string) bool { return Within(name, dir) })
 	})
 	if err != nil {
 		return Scan{}, err
 	}
-	s := &scanner{Project: p, Scan: Scan{Dirs: []string{p.Root}}}
-	s.read("", p.Root, entries)
-	for _, dir := range p.PlanDirs {
+	s := &scanner{Workspace: w, Scan: Scan{Dirs: []string{w.Root}}}
+	s.read("", w.Root, entries)
+	for _, dir := range w.PlanDirs {
 		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return Within(e.Name(), dir) }) {
 			s.planDir(dir)
 		}
 	}
-	p.Link(s.Files, s.Files)
+	w.Link(s.Files, s.Files)
 	return s.Scan, nil
 }
 
@@ -78,14 +79,14 @@ func readDir(dir string, wanted func(name string) bool) ([]fs.DirEntry, error) {
 func isKept(name string) bool { return strings.Contains(name, ".planwatchd-kept-") }
 
 type scanner struct {
-	Project
+	Workspace
 	Scan
 }
 
 // planDir scans a plan folder. While it is missing, its nearest parent is watched instead.
 func (s *scanner) planDir(dir string) {
 	for nearest := dir; nearest != "."; nearest = filepath.Dir(nearest) {
-		target, err := s.resolve(nearest)
+		target, err := s.Resolve(nearest)
 		switch {
 		case err != nil:
 			continue
@@ -134,7 +135,7 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 		path, file := filepath.Join(dir, e.Name()), filepath.Join(target, e.Name())
 		var err error
 		if e.Type()&fs.ModeSymlink != 0 {
-			file, err = s.resolve(path)
+			file, err = s.Resolve(path)
 		}
 		var f *File
 		if err == nil {
@@ -189,39 +190,39 @@ func load(path, target string, named bool, known *File) (*File, error) {
 
 // Open reads the plan at a path in the root, and recognises it by its content.
 // If the file still holds the bytes of known, which may be nil, it returns known.
-func (p Project) Open(path string, known *File) (*File, error) {
-	target, err := p.resolve(path)
+func (w Workspace) Open(path string, known *File) (*File, error) {
+	target, err := w.Resolve(path)
 	var f *File
 	if err == nil {
 		f, err = load(path, target, true, known)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fault.New(fault.NoPlan, "there is no file %s", p.Abs(path)).WithHint("`planwatchd list` shows the plans, and `planwatchd history` the archived and deleted ones")
+		return nil, fault.New(fault.NoPlan, "there is no file %s", w.Abs(path)).WithHint("`planwatchd list` shows the plans, and `planwatchd history` the archived and deleted ones")
 	case errors.Is(err, safefile.ErrNotRegular):
-		return nil, fault.New(fault.InvalidPlan, "%s is not a regular file", p.Abs(path)).WithHint("name a Markdown file")
+		return nil, fault.New(fault.InvalidPlan, "%s is not a regular file", w.Abs(path)).WithHint("name a Markdown file")
 	case err != nil:
 		return nil, err
 	case f == nil:
-		return nil, fault.New(fault.NoPlan, "%s is not a plan", p.Abs(path)).
+		return nil, fault.New(fault.NoPlan, "%s is not a plan", w.Abs(path)).
 			WithHint("a plan has an AND/OR tree, or frontmatter with a real plan-id, checkpoint and total-steps; `planwatchd new TITLE` writes one")
 	case f != known && len(f.Plan.StepList.DependsOn) > 0:
-		scan, _ := p.Scan() // without it, the dependencies are unknown
-		p.Link([]*File{f}, scan.Files)
+		scan, _ := w.Scan() // without it, the dependencies are unknown
+		w.Link([]*File{f}, scan.Files)
 	}
 	return f, nil
 }
 
 // Search finds the crash-proof plans anywhere in the project, other than those
 // already found and those that git ignores.
-func (p Project) Search(ctx context.Context, found []*File) []*File {
-	paths, _ := p.listFiles(ctx) // a search is a best effort
+func (w Workspace) Search(ctx context.Context, found []*File) []*File {
+	paths, _ := w.Git().ListFiles(ctx) // a search is a best effort
 	var files []*File
 	for _, path := range paths {
 		if !IsMarkdown(path) || filepath.Base(path) == plan.AndOrFile || Within(HistoryDir, path) {
 			continue
 		}
-		target, err := p.resolve(path)
+		target, err := w.Resolve(path)
 		isKnown := func(f *File) bool { return f.target == target }
 		if err != nil || slices.ContainsFunc(found, isKnown) || slices.ContainsFunc(files, isKnown) {
 			continue
@@ -230,19 +231,25 @@ func (p Project) Search(ctx context.Context, found []*File) []*File {
 			files = append(files, f)
 		}
 	}
-	p.Link(files, slices.Concat(found, files))
+	w.Link(files, slices.Concat(found, files))
 	return files
 }
+
+// Version returns the hash that names the file's content.
+func (f *File) Version() string { return ledger.Sum(f.Data) }
+
+// IsOpen reports whether anyone may still be expected to work on the plan, or to mend it.
+func (f *File) IsOpen() bool { return !f.Plan.Valid() || f.Plan.Status.Open() }
 
 // Target returns the absolute path of the file itself, which differs from its Path behind a symlink.
 func (f *File) Target() string { return f.target }
 
 // HoldsPlan reports whether the file at a path in the root is a plan.
-func (p Project) HoldsPlan(path string) bool {
+func (w Workspace) HoldsPlan(path string) bool {
 	if !IsMarkdown(path) {
 		return false
 	}
-	target, err := p.resolve(path)
+	target, err := w.Resolve(path)
 	if err != nil {
 		return false
 	}

@@ -17,8 +17,8 @@ import (
 )
 
 // History reads the archived plans, oldest first.
-func (p Project) History() []*File {
-	dir, err := p.resolve(HistoryDir)
+func (w Workspace) History() []*File {
+	dir, err := w.Resolve(HistoryDir)
 	if err != nil {
 		return nil
 	}
@@ -37,10 +37,10 @@ func (p Project) History() []*File {
 
 // Archived returns the plan with this id, or with "" any plan, that was last put in the history.
 // It returns nil if that was before since: a title without a date can be an earlier plan's id too.
-func (p Project) Archived(id string, since time.Time) (newest *File) {
+func (w Workspace) Archived(id string, since time.Time) (newest *File) {
 	const fileClock = 10 * time.Millisecond // how far a file's times may lag
 	since = since.Add(-fileClock)
-	for _, f := range p.History() {
+	for _, f := range w.History() {
 		var stat unix.Stat_t
 		if id != "" && f.Plan.ID != id || unix.Lstat(f.target, &stat) != nil {
 			continue
@@ -54,29 +54,29 @@ func (p Project) Archived(id string, since time.Time) (newest *File) {
 
 // Archive moves the plan to the history and returns its new path. If someone
 // has moved the same bytes there first, that is success.
-func (p Project) Archive(ctx context.Context, f *File, now time.Time) (string, error) {
-	path, err := p.intoHistory(f.Plan.Title, now, func(to string) error { return safefile.Move(ctx, f.target, to, f.Data) })
+func (w *Writer) Archive(ctx context.Context, f *File, now time.Time) (string, error) {
+	path, err := w.intoHistory(f.Plan.Title, now, func(to string) error { return safefile.Move(ctx, f.target, to, f.Data) })
 	if err != nil && !exists(f.target) {
-		if moved := p.Archived(f.Plan.ID, f.ModTime); moved != nil && bytes.Equal(moved.Data, f.Data) {
+		if moved := w.Archived(f.Plan.ID, f.ModTime); moved != nil && bytes.Equal(moved.Data, f.Data) {
 			return moved.Path, nil
 		}
 	}
-	if _, statErr := os.Stat(p.Abs(f.Path)); err == nil && errors.Is(statErr, fs.ErrNotExist) {
-		if _, linkErr := os.Readlink(p.Abs(f.Path)); linkErr == nil {
-			err = os.Remove(p.Abs(f.Path)) // a link to where the plan was
+	if _, statErr := os.Stat(w.Abs(f.Path)); err == nil && errors.Is(statErr, fs.ErrNotExist) {
+		if _, linkErr := os.Readlink(w.Abs(f.Path)); linkErr == nil {
+			err = os.Remove(w.Abs(f.Path)) // a link to where the plan was
 		}
 	}
 	return path, err
 }
 
 // ArchiveCopy writes a version of a plan to the history and returns its path.
-func (p Project) ArchiveCopy(title string, data []byte, now time.Time) (string, error) {
-	return p.intoHistory(title, now, func(to string) error { return safefile.Create(to, data, 0o666) })
+func (w *Writer) ArchiveCopy(title string, data []byte, now time.Time) (string, error) {
+	return w.intoHistory(title, now, func(to string) error { return safefile.Create(to, data, 0o666) })
 }
 
 // intoHistory calls put with one name after another until it finds a free one.
-func (p Project) intoHistory(title string, now time.Time, put func(to string) error) (string, error) {
-	dir, err := p.makeDir(HistoryDir)
+func (w *Writer) intoHistory(title string, now time.Time, put func(to string) error) (string, error) {
+	dir, err := w.makeDir(HistoryDir)
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,6 @@
-// Package workspace is everything that planwatchd does inside a project: it
-// finds, rewrites and archives plans, asks git, and puts files back. It follows
-// no symlink out of the root and opens only regular files.
+// Package workspace is all that planwatchd does with plan files: it
+// finds, rewrites and archives them. It follows no symlink out of the root and
+// opens only regular files. Writing takes a Writer, which holds the root's lock.
 package workspace
 
 import (
@@ -13,14 +13,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/fault"
+	"planwatchd/internal/git"
 	"planwatchd/internal/plan"
 )
 
 // HistoryDir is where a project's finished plans go.
 const HistoryDir = ".claude/and-or-history"
 
-// Project is a root and the folders in it that hold crash-proof plans.
-type Project struct {
+// Workspace is a root and the folders in it that hold crash-proof plans.
+type Workspace struct {
 	Root     string // absolute, with symlinks resolved
 	PlanDirs []string
 }
@@ -67,11 +68,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// Git returns the repository that the root may be in.
+func (w Workspace) Git() git.Repo { return git.Repo{Dir: w.Root} }
+
 // Abs returns the absolute form of a path in the root.
-func (p Project) Abs(path string) string { return filepath.Join(p.Root, path) }
+func (w Workspace) Abs(path string) string { return filepath.Join(w.Root, path) }
 
 // Exists reports whether anything is at a path in the root.
-func (p Project) Exists(path string) bool { return exists(p.Abs(path)) }
+func (w Workspace) Exists(path string) bool { return exists(w.Abs(path)) }
 
 // Within reports whether path is dir or lies under it.
 func Within(dir, path string) bool {
@@ -79,19 +83,19 @@ func Within(dir, path string) bool {
 	return ok && (rest == "" || rest[0] == '/')
 }
 
-// resolve follows the symlinks in a path of the root, as long as they stay inside.
-func (p Project) resolve(path string) (string, error) {
+// Resolve follows the symlinks in a path of the root, as long as they stay inside.
+func (w Workspace) Resolve(path string) (string, error) {
 	// The root has no links, so only the part below it needs looking at.
 	var stat unix.Stat_t
 	below := path
-	for filepath.IsLocal(below) && below != "." && unix.Lstat(p.Abs(below), &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+	for filepath.IsLocal(below) && below != "." && unix.Lstat(w.Abs(below), &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK {
 		below = filepath.Dir(below)
 	}
 	if below == "." {
-		return p.Abs(path), nil
+		return w.Abs(path), nil
 	}
-	target, err := filepath.EvalSymlinks(p.Abs(path))
-	if err == nil && !Within(p.Root, target) {
+	target, err := filepath.EvalSymlinks(w.Abs(path))
+	if err == nil && !Within(w.Root, target) {
 		return "", outside(path)
 	}
 	return target, err
@@ -102,13 +106,13 @@ func outside(path string) error {
 }
 
 // Rel turns a path that a caller gave, absolute or relative to the root, into a path in the root.
-func (p Project) Rel(path string) (string, error) {
+func (w Workspace) Rel(path string) (string, error) {
 	rel := filepath.Clean(path)
 	if filepath.IsAbs(rel) {
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(rel)); err == nil && !Within(p.Root, rel) {
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(rel)); err == nil && !Within(w.Root, rel) {
 			rel = filepath.Join(dir, filepath.Base(rel))
 		}
-		rel, _ = filepath.Rel(p.Root, rel) // both are absolute
+		rel, _ = filepath.Rel(w.Root, rel) // both are absolute
 	}
 	if !filepath.IsLocal(rel) {
 		return "", outside(path)
@@ -117,15 +121,15 @@ func (p Project) Rel(path string) (string, error) {
 }
 
 // makeDir makes a folder in the root, never the root itself, and returns where it really is.
-func (p Project) makeDir(path string) (string, error) {
+func (w Workspace) makeDir(path string) (string, error) {
 	for above := path; above != "."; above = filepath.Dir(above) {
-		if _, err := p.resolve(above); fault.Is(err, fault.OutsideRoot) {
+		if _, err := w.Resolve(above); fault.Is(err, fault.OutsideRoot) {
 			return "", err
 		} else if err == nil && above == path {
-			return p.resolve(path)
+			return w.Resolve(path)
 		}
 	}
-	root, err := os.OpenRoot(p.Root)
+	root, err := os.OpenRoot(w.Root)
 	if err != nil {
 		return "", err
 	}
@@ -133,5 +137,5 @@ func (p Project) makeDir(path string) (string, error) {
 	if err := root.MkdirAll(path, 0o777); err != nil {
 		return "", err
 	}
-	return p.resolve(path)
+	return w.Resolve(path)
 }

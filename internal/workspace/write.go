@@ -10,17 +10,30 @@ import (
 	"planwatchd/internal/safefile"
 )
 
-// Lock excludes our other writers from the project. Writing or moving a plan
-// needs it. Agents and editors take no lock: safefile guards against them.
-func (p Project) Lock(ctx context.Context) (*safefile.Lock, error) {
-	return safefile.LockDir(ctx, p.Root)
+// Writer is the right to write and move a root's plans.
+type Writer struct {
+	Workspace
+	lock *safefile.Lock
 }
+
+// Lock excludes our other writers from the root. Agents and editors take no
+// lock: safefile guards against them.
+func (w Workspace) Lock(ctx context.Context) (*Writer, error) {
+	lock, err := safefile.LockDir(ctx, w.Root)
+	if err != nil {
+		return nil, err
+	}
+	return &Writer{w, lock}, nil
+}
+
+// Unlock ends the right to write.
+func (w *Writer) Unlock() { w.lock.Unlock() }
 
 // Write replaces the plan with its next version, which f then holds. It returns
 // safefile.ErrChanged if the file is no longer what was read. keep is given any
 // edit that the write had to move out of the way. With contended, lines that
 // were appended since are no such change, so a busy appender cannot starve us.
-func (p Project) Write(ctx context.Context, f *File, next *format.Document, contended bool, keep func([]byte) error) error {
+func (w *Writer) Write(ctx context.Context, f *File, next *format.Document, contended bool, keep func([]byte) error) error {
 	replace := safefile.Replace
 	if contended {
 		replace = safefile.ReplaceStart
@@ -35,8 +48,8 @@ func (p Project) Write(ctx context.Context, f *File, next *format.Document, cont
 
 // Repair finishes an interrupted write, if the file holds exactly what that
 // write could have left. It reports whether it did.
-func (p Project) Repair(ctx context.Context, path string, old, next []byte) (bool, error) {
-	target, err := p.resolve(path)
+func (w *Writer) Repair(ctx context.Context, path string, old, next []byte) (bool, error) {
+	target, err := w.Resolve(path)
 	if err != nil {
 		return false, nil
 	}
@@ -48,8 +61,8 @@ func (p Project) Repair(ctx context.Context, path string, old, next []byte) (boo
 }
 
 // Create makes a new file. It returns fs.ErrExist if the path is taken.
-func (p Project) Create(path string, data []byte) error {
-	dir, err := p.makeDir(filepath.Dir(path))
+func (w *Writer) Create(path string, data []byte) error {
+	dir, err := w.makeDir(filepath.Dir(path))
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
-	"planwatchd/internal/store"
+	"planwatchd/internal/run"
 	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
 )
@@ -94,7 +94,7 @@ func (t *trial) auditReadable(ctx context.Context) error {
 
 // agreesWithWitness reports whether what the plan says of an action is true.
 func agreesWithWitness(recorded view.Node, n *node, witnessed transcript) bool {
-	ran := witnessed.has(run, n)
+	ran := witnessed.has(command, n)
 	rolledBack := witnessed.has(rollback, n)
 	switch {
 	case recorded.RollbackState == plan.RollbackDone && n.rollback != absent && (!rolledBack || n.rollback == fails),
@@ -115,14 +115,14 @@ func agreesWithWitness(recorded view.Node, n *node, witnessed transcript) bool {
 }
 
 // auditEnd checks a plan that is over, and has passed audit.
-func (t *trial) auditEnd(r store.RunInfo, seen observation) error {
+func (t *trial) auditEnd(r view.Run, seen observation) error {
 	want := t.expected
 	switch ran := len(seen.witnessed.effects()); {
 	case seen.plan.Status != want.status:
 		return fmt.Errorf("the plan is %s, and should be %s", seen.plan.Status, want.status)
 	case ran < len(want.effects):
 		return fmt.Errorf("%q never ran", want.effects[ran])
-	case r.State == store.Completed && !seen.archived, r.State == store.Failed && seen.archived:
+	case r.State == run.Completed && !seen.archived, r.State == run.Failed && seen.archived:
 		return fmt.Errorf("run %d is %s, but its plan is %s", r.ID, r.State, seen.plan.Status)
 	}
 	for _, recorded := range seen.plan.Nodes {

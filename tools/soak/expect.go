@@ -48,7 +48,7 @@ func (e *expectation) attempt(n *node) bool {
 		}
 		return false
 	default:
-		e.effects = append(e.effects, entryOf(run, n))
+		e.effects = append(e.effects, entryOf(command, n))
 		e.applied = append(e.applied, n)
 		return n.succeeds()
 	}

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"planwatchd/internal/proc"
-	"planwatchd/internal/store"
+	"planwatchd/internal/run"
+	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
 )
 
@@ -20,11 +21,11 @@ const (
 
 // killAtRandom kills at a random moment of a run, and restarts the daemon if need be.
 // A kill counts only if the run turns out to have been in flight.
-func (t *trial) killAtRandom(ctx context.Context, r store.RunInfo) error {
+func (t *trial) killAtRandom(ctx context.Context, r view.Run) error {
 	target := []victim{theDaemon, theRun, both}[t.random.IntN(3)]
 	killsRun := target != theDaemon
 	killsDaemon := target != theRun
-	if r.State == store.Running {
+	if r.State == run.Running {
 		if err := t.awaitKillMoment(ctx, r); err != nil || !proc.Alive(r.Process) {
 			return err
 		}
@@ -52,7 +53,7 @@ func (t *trial) killAtRandom(ctx context.Context, r store.RunInfo) error {
 		}
 	}
 	after, err := t.latestRun(ctx)
-	if outlivedDaemon || inFlight(after) || after.State == store.Interrupted || after.State == store.Held {
+	if outlivedDaemon || inFlight(after) || after.State == run.Interrupted || after.State == run.Held {
 		t.tally.kills[target]++
 	}
 	return err
@@ -62,7 +63,7 @@ func (t *trial) killAtRandom(ctx context.Context, r store.RunInfo) error {
 // longer. Counting commands spreads the kills over a plan on a machine of any speed.
 // The count is capped at the plan's last command, so many kills land in the last
 // write and the archiving.
-func (t *trial) awaitKillMoment(ctx context.Context, r store.RunInfo) error {
+func (t *trial) awaitKillMoment(ctx context.Context, r view.Run) error {
 	const (
 		commandsAhead = 6
 		longestDelay  = 12 * time.Millisecond

@@ -11,7 +11,7 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/store"
+	"planwatchd/internal/run"
 	"planwatchd/tools/internal/rig"
 )
 
@@ -31,20 +31,20 @@ func (t *trial) auditAndResume(ctx context.Context) (over bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if r.State == store.Interrupted {
+	if r.State == run.Interrupted {
 		t.tally.moments[t.momentOf(seen)]++
 	}
 	switch {
 	case planIsOver(seen.plan.Status, seen.archived):
 		return true, t.auditEnd(r, seen)
-	case r.State == store.Completed && strings.Contains(r.Message, "without this run"):
+	case r.State == run.Completed && strings.Contains(r.Message, "without this run"):
 		t.tally.recoveries["complete, so left for the daemon to archive"]++
 		return false, t.awaitArchived(ctx)
-	case r.State == store.Held:
+	case r.State == run.Held:
 		t.tally.recoveries["held run released"]++
-	case r.State == store.Interrupted:
+	case r.State == run.Interrupted:
 		t.tally.recoveries["interrupted run enqueued again"]++
-	case r.State == store.Waiting && strings.Contains(r.Message, "was interrupted"):
+	case r.State == run.Waiting && strings.Contains(r.Message, "was interrupted"):
 		err = t.resolveInterrupted(ctx, seen, t.tree.find(r.Node))
 	default:
 		return false, fmt.Errorf("run %d has no cause to be %s: %s", r.ID, r.State, r.Message)
@@ -83,9 +83,9 @@ func interruptedCommand(seen observation, n *node) (role, engine.Outcome) {
 	case rollingBack:
 		return rollback, engine.RollbackFailed
 	case n.succeeds():
-		return run, engine.Done
+		return command, engine.Done
 	}
-	return run, engine.Fail
+	return command, engine.Fail
 }
 
 // ignoreIfPlanEnded drops the error of a command that came after the plan's end. A
@@ -116,7 +116,7 @@ func (t *trial) momentOf(seen observation) moment {
 		return "before the run's first write"
 	case seen.witnessed.has(verify, t.tree.find(next.Node.ID)):
 		return "during Verify, or before its outcome was written"
-	case seen.witnessed.has(run, t.tree.find(next.Node.ID)):
+	case seen.witnessed.has(command, t.tree.find(next.Node.ID)):
 		return "during a command, or before its outcome was written"
 	}
 	return "between two commands"

@@ -114,7 +114,7 @@ func (n *node) markdown(title string) string {
 			score = fmt.Sprintf(" (score: 0.%d)", c.score)
 		}
 		fmt.Fprintf(&b, "%s- %s: Part %s%s [PENDING]\n", indent, c.kind, c.id, score)
-		for _, r := range []role{run, verify, rollback} {
+		for _, r := range []role{command, verify, rollback} {
 			if command := c.command(r); command != "" {
 				fmt.Fprintf(&b, "%s  - %s: `%s`\n", indent, r, command)
 			}
@@ -126,7 +126,7 @@ func (n *node) markdown(title string) string {
 // command returns the shell code for a role, or "". Its entry in the witness
 // comes first and is its whole effect, so one without an entry has done nothing.
 func (n *node) command(r role) string {
-	s := map[role]script{run: n.run, verify: n.verify, rollback: n.rollback}[r]
+	s := map[role]script{command: n.run, verify: n.verify, rollback: n.rollback}[r]
 	ending := "true"
 	switch {
 	case s == absent:
@@ -134,7 +134,7 @@ func (n *node) command(r role) string {
 	case s == fails, r == verify && n.run == fails:
 		ending = "false"
 	case r == verify:
-		ending = fmt.Sprintf(`grep -Fqx '%s' "$WITNESS"`, entryOf(run, n))
+		ending = fmt.Sprintf(`grep -Fqx '%s' "$WITNESS"`, entryOf(command, n))
 	}
 	return fmt.Sprintf(`echo %s >> "$WITNESS"; %s%s`, entryOf(r, n), n.delay, ending)
 }

@@ -12,7 +12,8 @@ import (
 
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/store"
+	"planwatchd/internal/run"
+	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 	"planwatchd/tools/internal/rig"
 )
@@ -63,16 +64,16 @@ func (t *trial) run(ctx context.Context) error {
 	return errors.Join(t.planwatchd(ctx, "remove"), os.RemoveAll(t.root))
 }
 
-func inFlight(r store.RunInfo) bool { return r.State == store.Queued || r.State == store.Running }
+func inFlight(r view.Run) bool { return r.State == run.Queued || r.State == run.Running }
 
-func (t *trial) latestRun(ctx context.Context) (store.RunInfo, error) {
+func (t *trial) latestRun(ctx context.Context) (view.Run, error) {
 	queue, err := rig.Query[ops.Queue](ctx, t.box, t.root, "queue")
 	err = errors.Join(err, t.daemon.Check())
 	if err != nil {
-		return store.RunInfo{}, err
+		return view.Run{}, err
 	}
 	if len(queue.Runs) == 0 {
-		return store.RunInfo{}, errors.New("the queue has lost the run")
+		return view.Run{}, errors.New("the queue has lost the run")
 	}
 	return queue.Runs[len(queue.Runs)-1], nil
 }

@@ -10,7 +10,7 @@ import (
 type role string
 
 const (
-	run      role = "Run"
+	command  role = "Run"
 	verify   role = "Verify"
 	rollback role = "Rollback"
 )

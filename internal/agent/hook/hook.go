@@ -13,9 +13,9 @@ import (
 	"planwatchd/internal/agent"
 	"planwatchd/internal/agent/setup"
 	"planwatchd/internal/config"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
-	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
 )
 
@@ -91,7 +91,7 @@ func (c *call) handle(ctx context.Context) message {
 		briefing, _ := c.ops.StartSession(ctx, root, c.session(), continued)
 		return briefingMessage(briefing)
 	case agent.Prompt:
-		return promptMessage(c.ops.BeginTurn(root, store.Session{ID: c.sessionID}))
+		return promptMessage(c.ops.BeginTurn(root, ledger.Session{ID: c.sessionID}))
 	case agent.PostTool:
 		edited, _ := c.ops.AfterEdit(ctx, ops.Target{Root: root, Plan: c.editedFile()}, c.session())
 		return editMessage(edited)
@@ -150,8 +150,8 @@ func (c *call) editedFile() string {
 
 // session names the agent's session and its process. Unless the environment
 // names the process, it is the nearest ancestor that is not a shell.
-func (c *call) session() store.Session {
-	session := store.Session{ID: c.sessionID, Agent: string(c.profile.Name)}
+func (c *call) session() ledger.Session {
+	session := ledger.Session{ID: c.sessionID, Agent: c.profile.Name}
 	if pid, named := c.profile.PID(c.getenv); named {
 		session.Process = proc.Identify(pid)
 		return session

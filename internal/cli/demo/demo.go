@@ -20,6 +20,7 @@ import (
 	"planwatchd/internal/config"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/workspace"
 )
 
@@ -135,7 +136,7 @@ func (d *demo) await(kind ops.EventType) error {
 			return fmt.Errorf("waiting for %s: %w", kind, err)
 		case e.Type == kind:
 			return nil
-		case e.Type == "run.failed" || e.Type == "run.waiting":
+		case e.Type == ops.RunEventType(run.Failed) || e.Type == ops.RunEventType(run.Waiting):
 			return errors.New(e.Message)
 		}
 	}
@@ -160,10 +161,10 @@ func (d *demo) run(ctx context.Context) error {
 	if err := d.planwatchd(ctx, "enqueue", "--yes"); err != nil {
 		return err
 	}
-	if err := errors.Join(d.await("run.completed"), d.planwatchd(ctx, "logs")); err != nil {
+	if err := errors.Join(d.await(ops.RunEventType(run.Completed)), d.planwatchd(ctx, "logs")); err != nil {
 		return err
 	}
-	archived := workspace.Project{Root: d.project}.History()
+	archived := workspace.Workspace{Root: d.project}.History()
 	if len(archived) != 1 {
 		return errors.New("the completed plan was not archived")
 	}

@@ -98,7 +98,7 @@ func (e *exam) config() {
 	} else {
 		e.add("config", OK, "", "%s", path)
 	}
-	if _, err := e.Ops.Store.Runs(); err != nil {
+	if _, err := e.Ops.StoredRuns(); err != nil {
 		e.fail("state", Problem, err, "check the permissions of "+e.Ops.Paths.State)
 	}
 }
@@ -158,13 +158,13 @@ func (e *exam) roots(health api.Health) {
 	roots = slices.Compact(slices.Sorted(slices.Values(append(roots, health.Named...))))
 	var readable []string
 	for _, root := range roots {
-		scan, err := e.Ops.Project(root).Scan()
+		scan, err := e.Ops.Workspace(root).Scan()
 		if err != nil {
 			e.add("roots", Problem, "make it readable, or `planwatchd remove "+root+"`", "cannot read the root %s: %v", root, err)
 			continue
 		}
 		readable = append(readable, root)
-		if _, err := e.Ops.Store.Root(root).Ledger(); err != nil {
+		if err := e.Ops.CheckLedger(root); err != nil {
 			e.fail("state", Problem, err, "check the permissions of "+e.Ops.Paths.State)
 		}
 		for _, f := range scan.Files {

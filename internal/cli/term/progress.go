@@ -80,7 +80,7 @@ func (p *Progress) Output(line string) {
 }
 
 // End shows how the command ended, with its last lines if it failed.
-func (p *Progress) End(job runner.Job, o runner.Outcome) {
+func (p *Progress) End(job runner.Job, o runner.Exit) {
 	s := p.screen
 	if p.stop != nil {
 		close(p.stop)

@@ -13,7 +13,7 @@ import (
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/store"
+	"planwatchd/internal/run"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
@@ -51,7 +51,7 @@ func (m model) draw() []string {
 	if m.plan.Valid {
 		tree, next = s.Tree(m.plan), []string{s.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)}
 	}
-	if run := m.rows[m.selected].run; m.plan.Valid && run != nil && run.State == store.Running && m.plan.Next.Need == engine.Continue {
+	if r := m.rows[m.selected].run; m.plan.Valid && r != nil && r.State == run.Running && m.plan.Next.Need == engine.Continue {
 		next[0] = s.Paint(term.Bold, "Running: ") + m.plan.Next.Node.Name(view.Plain)
 	}
 	from, to = window(len(tree), m.focus()+m.scroll, max(1, m.height-1-len(lines)-len(log)-len(next)))
@@ -89,7 +89,7 @@ func (m model) listRow(r row, selected bool) string {
 	switch {
 	case !r.Valid:
 		state, ink = "invalid", term.Red
-	case r.run != nil && (r.run.Active() || r.run.State == store.Interrupted):
+	case r.run != nil && (r.run.Active() || r.run.State == run.Interrupted):
 		state, ink = string(r.run.State), term.Cyan
 	case r.Verdict == recovery.Stale:
 		state, ink = string(r.Verdict), term.Faint

@@ -11,7 +11,6 @@ import (
 
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/store"
 	"planwatchd/internal/view"
 )
 
@@ -20,7 +19,7 @@ const refreshEvery = 500 * time.Millisecond
 // row is an open plan with its latest run, if it has one.
 type row struct {
 	ops.Listed
-	run *store.RunInfo
+	run *view.Run
 }
 
 // snapshot is all that one frame shows.
@@ -47,7 +46,7 @@ func look(o *ops.Ops, here, path string) (s snapshot) {
 		}
 		r := row{Listed: p}
 		for i, run := range runs {
-			if o.Project(run.Root).Abs(run.Plan) == p.Path && run.Title == p.Title {
+			if o.Workspace(run.Root).Abs(run.Plan) == p.Path && run.Title == p.Title {
 				r.run = &runs[i]
 			}
 		}

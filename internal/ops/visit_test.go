@@ -11,21 +11,21 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// tend visits a root that has been watched since a moment, and whose plan has been left alone for long enough.
-func tend(t *testing.T, o *ops.Ops, root string, watching time.Time) (ops.Tended, []ops.EventType) {
+// visit visits a root that has been watched since a moment, and whose plan has been left alone for long enough.
+func visit(t *testing.T, o *ops.Ops, root string, watching time.Time) (ops.Visited, []ops.EventType) {
 	t.Helper()
-	scan, err := o.Project(root).Scan()
+	scan, err := o.Workspace(root).Scan()
 	must(t, err)
-	tended, err := o.Tend(t.Context(), ops.Visit{
+	visited, err := o.Visit(t.Context(), ops.Rescan{
 		Root: root, Files: scan.Files, Started: watching, Watching: watching,
 		Unchanged: map[string]time.Time{plan.AndOrFile: watching.Add(-time.Hour)},
 	})
 	must(t, err)
 	var events []ops.EventType
-	for _, e := range tended.Events {
+	for _, e := range visited.Events {
 		events = append(events, e.Type)
 	}
-	return tended, events
+	return visited, events
 }
 
 func TestAFailureIsNotTakenForAnOldOneBecauseFileTimesLag(t *testing.T) {
@@ -33,7 +33,7 @@ func TestAFailureIsNotTakenForAnOldOneBecauseFileTimesLag(t *testing.T) {
 		o, root := project(t, "Status: failed\n- AND: all [FAILED]\n  - ACTION: a [FAILED]\n")
 		watching := time.Now()
 		must(t, os.Chtimes(filepath.Join(root, plan.AndOrFile), watching, watching.Add(-lag)))
-		if _, events := tend(t, o, root, watching); slices.Contains(events, ops.PlanFailed) != want {
+		if _, events := visit(t, o, root, watching); slices.Contains(events, ops.PlanFailed) != want {
 			t.Errorf("a plan dated %v before the watching gave %v", lag, events)
 		}
 	}
@@ -47,12 +47,12 @@ func TestAPlanIsLeftAloneWhileGitHoldsALock(t *testing.T) {
 		must(t, os.Mkdir(filepath.Dir(lock), 0o700))
 		must(t, os.WriteFile(filepath.Join(root, ".git/HEAD"), []byte("ref: refs/heads/main\n"), 0o600))
 		must(t, os.WriteFile(lock, nil, 0o600))
-		if tended, events := tend(t, o, root, time.Now()); len(events) > 0 || tended.Due.IsZero() {
-			t.Errorf("with %s: %v, and the next look is due %v", name, events, tended.Due)
+		if visited, events := visit(t, o, root, time.Now()); len(events) > 0 || visited.Again.IsZero() {
+			t.Errorf("with %s: %v, and the next look is due %v", name, events, visited.Again)
 		}
 		abandoned := time.Now().Add(-time.Hour)
 		must(t, os.Chtimes(lock, abandoned, abandoned))
-		if _, events := tend(t, o, root, time.Now()); !slices.Contains(events, ops.PlanArchived) {
+		if _, events := visit(t, o, root, time.Now()); !slices.Contains(events, ops.PlanArchived) {
 			t.Errorf("with an abandoned %s: %v", name, events)
 		}
 	}

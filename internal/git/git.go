@@ -1,4 +1,6 @@
-package workspace
+// Package git asks a repository about its files, its branch and its commits. It
+// changes nothing there, and runs no program that the repository configures.
+package git
 
 import (
 	"bytes"
@@ -17,13 +19,23 @@ import (
 	"planwatchd/internal/text"
 )
 
-// gitTimeout bounds one call of git, unless the caller's context ends sooner.
-const gitTimeout = 10 * time.Second
+// timeout bounds one call of git, unless the caller's context ends sooner.
+const timeout = 10 * time.Second
 
-// gitDir returns the folder with the HEAD of the work tree that holds the
-// root, and the top of that work tree. Both are "" outside one.
-func (p Project) gitDir() (dir, top string) {
-	for top = p.Root; ; top = filepath.Dir(top) {
+// Repo is the repository, if there is one, whose work tree holds a folder.
+type Repo struct {
+	Dir string // absolute, with symlinks resolved
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// locate returns the folder with the HEAD of the work tree that holds the
+// folder, and the top of that work tree. Both are "" outside one.
+func (r Repo) locate() (dir, top string) {
+	for top = r.Dir; ; top = filepath.Dir(top) {
 		dir = filepath.Join(top, ".git")
 		if pointer, _, err := safefile.ReadHead(dir, 4096); err == nil {
 			if dir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(dir) {
@@ -39,15 +51,15 @@ func (p Project) gitDir() (dir, top string) {
 	}
 }
 
-// InGit reports whether the project is in a git work tree.
-func (p Project) InGit() bool {
-	dir, _ := p.gitDir()
+// Exists reports whether the folder is in a git work tree.
+func (r Repo) Exists() bool {
+	dir, _ := r.locate()
 	return dir != ""
 }
 
 // Branch returns the checked-out branch, or "" if there is none.
-func (p Project) Branch() string {
-	dir, _ := p.gitDir()
+func (r Repo) Branch() string {
+	dir, _ := r.locate()
 	if dir == "" {
 		return ""
 	}
@@ -59,33 +71,33 @@ func (p Project) Branch() string {
 }
 
 // Merging reports whether a merge, a rebase or the like is under way.
-func (p Project) Merging() bool {
-	dir, _ := p.gitDir()
+func (r Repo) Merging() bool {
+	dir, _ := r.locate()
 	return dir != "" && slices.ContainsFunc([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"},
 		func(name string) bool { return exists(filepath.Join(dir, name)) })
 }
 
-// GitAtWork reports whether git is merging, or holds the index or HEAD. In the
+// AtWork reports whether git is merging, or holds the index or HEAD. In the
 // middle of a checkout, it would call the files that it has written uncommitted.
-func (p Project) GitAtWork() bool {
+func (r Repo) AtWork() bool {
 	const abandoned = 10 * time.Minute // a git that crashed leaves its lock
-	dir, _ := p.gitDir()
-	return p.Merging() || dir != "" && slices.ContainsFunc([]string{"index.lock", "HEAD.lock"}, func(name string) bool {
+	dir, _ := r.locate()
+	return r.Merging() || dir != "" && slices.ContainsFunc([]string{"index.lock", "HEAD.lock"}, func(name string) bool {
 		info, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil && time.Since(info.ModTime()) < abandoned
 	})
 }
 
-// git runs git in the root with a deadline, without optional locks, and without
+// run runs git in the folder with a deadline, without optional locks, and without
 // the programs that a repository can configure. off names more settings to empty.
-func (p Project) git(ctx context.Context, off []string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+func (r Repo) run(ctx context.Context, off []string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", append([]string{
 		"--no-pager", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null",
 		"-c", "log.showSignature=false", "-c", "protocol.allow=never",
 	}, args...)...)
-	cmd.Dir, cmd.WaitDelay = p.Root, 100*time.Millisecond
+	cmd.Dir, cmd.WaitDelay = r.Dir, 100*time.Millisecond
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_CONFIG_GLOBAL=") && !strings.HasPrefix(v, "GIT_CONFIG_NOSYSTEM=")
 	})
@@ -105,12 +117,12 @@ func (p Project) git(ctx context.Context, off []string, args ...string) (string,
 
 // status runs git status. Comparing a file runs its clean filter, and no option
 // turns filters off, so each one that is configured is emptied by name.
-func (p Project) status(ctx context.Context, args ...string) ([]string, error) {
-	filters, err := p.git(ctx, nil, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
+func (r Repo) status(ctx context.Context, args ...string) ([]string, error) {
+	filters, err := r.run(ctx, nil, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1 means none
 		return nil, err
 	}
-	out, err := p.git(ctx, records(filters), append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"}, args...)...)
+	out, err := r.run(ctx, records(filters), append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"}, args...)...)
 	return records(out), err
 }
 
@@ -128,15 +140,15 @@ const (
 	Committed          // tracked, and as it was committed
 )
 
-// Tracking asks git about a plan.
-func (p Project) Tracking(ctx context.Context, f *File) (Tracking, error) {
-	if dir, _ := p.gitDir(); dir == "" || !exists(filepath.Join(dir, "index")) {
+// Tracking asks git about the file at an absolute path.
+func (r Repo) Tracking(ctx context.Context, file string) (Tracking, error) {
+	if dir, _ := r.locate(); dir == "" || !exists(filepath.Join(dir, "index")) {
 		return Untracked, nil
 	}
-	lines, err := p.status(ctx, "--ignored", "--untracked-files=all", "--", f.target)
+	lines, err := r.status(ctx, "--ignored", "--untracked-files=all", "--", file)
 	switch {
 	case err != nil:
-		return Untracked, fmt.Errorf("asking git about %s: %w", f.Path, err)
+		return Untracked, err
 	case len(lines) == 0:
 		return Committed, nil
 	case slices.ContainsFunc(lines, func(line string) bool { return line[0] == '?' || line[0] == '!' }):
@@ -145,11 +157,11 @@ func (p Project) Tracking(ctx context.Context, f *File) (Tracking, error) {
 	return Modified, nil
 }
 
-// Changes returns the lines of `git status --short`, with paths relative to the root.
-func (p Project) Changes(ctx context.Context) ([]string, error) {
-	_, top := p.gitDir()
-	lines, err := p.status(ctx, "--untracked-files=all", "--", ".")
-	prefix := strings.TrimPrefix(p.Root+"/", strings.TrimSuffix(top, "/")+"/")
+// Changes returns the lines of `git status --short`, with paths relative to the folder.
+func (r Repo) Changes(ctx context.Context) ([]string, error) {
+	_, top := r.locate()
+	lines, err := r.status(ctx, "--untracked-files=all", "--", ".")
+	prefix := strings.TrimPrefix(r.Dir+"/", strings.TrimSuffix(top, "/")+"/")
 	const codes = len("XY ")
 	for i, line := range lines {
 		if len(line) > codes {
@@ -160,13 +172,13 @@ func (p Project) Changes(ctx context.Context) ([]string, error) {
 }
 
 // Commits returns the last five commits, one line each. A repository may have none yet.
-func (p Project) Commits(ctx context.Context) []string {
-	out, _ := p.git(ctx, nil, "log", "-5", "-z", "--no-color", "--format=%h %s")
+func (r Repo) Commits(ctx context.Context) []string {
+	out, _ := r.run(ctx, nil, "log", "-5", "-z", "--no-color", "--format=%h %s")
 	return records(out)
 }
 
-// Ignores reports whether git ignores a path in the root.
-func (p Project) Ignores(ctx context.Context, path string) bool {
-	_, err := p.git(ctx, nil, "--no-literal-pathspecs", "check-ignore", "-q", "--no-index", path)
+// Ignores reports whether git ignores a path in the folder.
+func (r Repo) Ignores(ctx context.Context, path string) bool {
+	_, err := r.run(ctx, nil, "--no-literal-pathspecs", "check-ignore", "-q", "--no-index", path)
 	return err == nil
 }

@@ -1,4 +1,4 @@
-package workspace
+package snapshot
 
 import (
 	"errors"
@@ -12,25 +12,26 @@ import (
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/safefile"
+	"planwatchd/internal/workspace"
 )
 
-// Snapshot copies the paths, which may be files, folders, links or absent, to
+// copyPaths copies the paths, which may be files, folders, links or absent, to
 // the folder dir outside the project. The folder appears whole or not at all.
-func (p Project) Snapshot(paths []string, dir string) error {
+func (s Notes) copyPaths(paths []string, dir string) error {
 	partial := dir + ".partial"
 	if err := errors.Join(RemoveAll(dir), RemoveAll(partial), os.MkdirAll(partial, 0o700)); err != nil {
 		return err
 	}
 	for _, path := range paths {
-		from, err := p.restorable(path)
+		from, err := s.restorable(path)
 		if err != nil {
 			return err
 		}
-		if !exists(from) && (strings.Contains(path, " ") || strings.HasSuffix(path, ".")) {
+		if !present(from) && (strings.Contains(path, " ") || strings.HasSuffix(path, ".")) {
 			return fault.New(fault.InvalidPlan, "Restore: names %q, which is no file and reads like prose", path).
 				WithHint("list only paths, with commas between; a Rollback: command can remove a new file that has such a name")
 		}
-		if to := filepath.Join(partial, path); exists(from) {
+		if to := filepath.Join(partial, path); present(from) {
 			if err := errors.Join(RemoveAll(to), copyAll(from, to)); err != nil {
 				return fmt.Errorf("saving %s: %w", path, err)
 			}
@@ -39,11 +40,11 @@ func (p Project) Snapshot(paths []string, dir string) error {
 	return os.Rename(partial, dir)
 }
 
-// Restore puts the paths back as Snapshot found them. What is in the way is
+// putBack puts the paths back as copyPaths found them. What is in the way is
 // moved under aside, and it reports whether there was anything.
-func (p Project) Restore(paths []string, snapshot, aside string) (displaced bool, err error) {
+func (s Notes) putBack(paths []string, snapshot, aside string) (displaced bool, err error) {
 	for _, path := range paths {
-		target, err := p.restorable(path)
+		target, err := s.restorable(path)
 		if err != nil {
 			return displaced, err
 		}
@@ -51,16 +52,16 @@ func (p Project) Restore(paths []string, snapshot, aside string) (displaced bool
 		if same(saved, target) {
 			continue
 		}
-		if exists(target) {
+		if present(target) {
 			if err := moveAll(target, filepath.Join(aside, path)); err != nil {
 				return displaced, fmt.Errorf("moving %s aside: %w", path, err)
 			}
 			displaced = true
 		}
-		if !exists(saved) {
+		if !present(saved) {
 			continue
 		}
-		if _, err = p.makeDir(filepath.Dir(path)); err == nil {
+		if err = os.MkdirAll(filepath.Dir(target), 0o777); err == nil {
 			err = copyAll(saved, target)
 		}
 		if err != nil {
@@ -72,12 +73,12 @@ func (p Project) Restore(paths []string, snapshot, aside string) (displaced bool
 
 // restorable returns where a path really is. The folders above it must not
 // lead out of the root or into .git; the path itself may be any link.
-func (p Project) restorable(path string) (string, error) {
+func (s Notes) restorable(path string) (string, error) {
 	for above, rest := filepath.Dir(path), filepath.Base(path); ; above, rest = filepath.Dir(above), filepath.Join(filepath.Base(above), rest) {
-		dir, err := p.resolve(above)
+		dir, err := s.workspace.Resolve(above)
 		switch {
-		case err == nil && Within(p.Abs(".git"), dir):
-			return "", outside(path)
+		case err == nil && workspace.Within(s.workspace.Abs(".git"), dir):
+			return "", fault.New(fault.OutsideRoot, "%s leads out of the project", path)
 		case err == nil:
 			return filepath.Join(dir, rest), nil
 		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) || above == ".":
@@ -116,7 +117,7 @@ func moveAll(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
-	for exists(to) {
+	for present(to) {
 		to += "~"
 	}
 	err := os.Rename(from, to)

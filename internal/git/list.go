@@ -1,0 +1,60 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// ListFiles returns the folder's files that git does not ignore. Outside a
+// repository, git still reads .gitignore for us through an empty one.
+func (r Repo) ListFiles(ctx context.Context) ([]string, error) {
+	list := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"}
+	if _, err := exec.LookPath("git"); err != nil {
+		return r.walkFiles(ctx)
+	}
+	if _, top := r.locate(); top != r.Dir && (top == "" || r.Ignores(ctx, ".")) {
+		if !exists(filepath.Join(r.Dir, ".gitignore")) {
+			return r.walkFiles(ctx)
+		}
+		empty, err := emptyRepository()
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(empty)
+		list = append([]string{"--git-dir", empty, "--work-tree", r.Dir}, list...)
+	}
+	out, err := r.run(ctx, nil, list...)
+	return records(out), err
+}
+
+func emptyRepository() (string, error) {
+	dir, err := os.MkdirTemp("", "planwatchd-git-")
+	if err != nil {
+		return "", err
+	}
+	return dir, errors.Join(os.Mkdir(filepath.Join(dir, "objects"), 0o700), os.Mkdir(filepath.Join(dir, "refs"), 0o700),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/main\n"), 0o600))
+}
+
+func (r Repo) walkFiles(ctx context.Context) (paths []string, err error) {
+	err = filepath.WalkDir(r.Dir, func(path string, e fs.DirEntry, err error) error {
+		rel := strings.TrimPrefix(path, strings.TrimSuffix(r.Dir, "/")+"/")
+		switch {
+		case err != nil || path == r.Dir: // an unreadable folder hides its files from commands too
+		case !e.IsDir():
+			paths = append(paths, rel)
+		case e.Name() == ".git":
+			return fs.SkipDir
+		case exists(filepath.Join(path, ".git")):
+			paths = append(paths, rel+"/") // as git lists a repository inside another
+			return fs.SkipDir
+		}
+		return ctx.Err()
+	})
+	return paths, err
+}

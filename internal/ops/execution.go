@@ -1,0 +1,197 @@
+package ops
+
+import (
+	"context"
+	"errors"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
+	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
+	"planwatchd/internal/project"
+	"planwatchd/internal/run"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/snapshot"
+	"planwatchd/internal/store"
+	"planwatchd/internal/view"
+	"planwatchd/internal/workspace"
+)
+
+// Execution is a run that this process has claimed, with the root's run lock. Call End once.
+type Execution struct {
+	*run.Memory
+	Run *run.Record
+
+	ops     *Ops
+	project *project.Project
+	lock    *safefile.Lock
+	groups  store.GroupNote
+	file    *workspace.File // as it was last read or written; nil before the first Advance
+	covered bool            // the run's grant covers file
+	unsaved bool            // file is a version of the run's own, which is not in the history
+}
+
+// ClaimForeground records a run of an approved plan in this process.
+func (o *Ops) ClaimForeground(ctx context.Context, target Target, searchPath string) (*Execution, error) {
+	return o.claim(ctx, target.Root, func() (*run.Record, error) { return o.submit(ctx, target, searchPath, true) })
+}
+
+// ClaimQueued takes a run from the daemon's queue. It returns nil if the run is no longer queued.
+func (o *Ops) ClaimQueued(ctx context.Context, id int) (*Execution, error) {
+	root, err := o.RootOfRun(id)
+	if err != nil {
+		return nil, err
+	}
+	return o.claim(ctx, root, func() (*run.Record, error) {
+		return o.saveTransition(ctx, id, run.Transition{Cause: run.Claimed, Process: proc.Self()})
+	})
+}
+
+func (o *Ops) claim(ctx context.Context, root string, take func() (*run.Record, error)) (*Execution, error) {
+	state := o.store.Root(root)
+	lock, err := state.LockRun(ctx)
+	switch {
+	case errors.Is(err, safefile.ErrLocked):
+		return nil, stillRunning(state.LastRun())
+	case err != nil:
+		return nil, store.Unwritable(err)
+	}
+	var r *run.Record
+	err = o.reapRoot(ctx, root)
+	if err == nil {
+		r, err = take()
+	}
+	if err != nil || r.State != run.Running || r.Process != proc.Self() {
+		lock.Unlock()
+		return nil, err
+	}
+	return &Execution{Memory: run.NewMemory(r), Run: r, ops: o, project: o.project(root), lock: lock}, nil
+}
+
+func (o *Ops) reapRoot(ctx context.Context, root string) error {
+	for _, r := range o.runsOf(root) {
+		if r.State != run.Running {
+			continue
+		}
+		if _, err := o.Reap(ctx, r.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Begin tells others which run has the root. It comes before anything is executed.
+func (x *Execution) Begin() (err error) {
+	if err := x.ops.store.Root(x.Run.Root).SetLastRun(x.Run.ID); err != nil {
+		return err
+	}
+	x.groups, err = x.ops.store.OpenGroupNote(x.Run.ID)
+	return err
+}
+
+// NoteGroups stores the process groups to end if this process dies.
+func (x *Execution) NoteGroups(leaders []procid.ID) {
+	_ = x.groups.Set(leaders) // without the note, only a killed run's leftovers go unseen
+}
+
+// Snapshots returns what the plan's runs have noted for its rollbacks. It needs an Advance before it.
+func (x *Execution) Snapshots() snapshot.Notes { return x.project.Snapshots(x.file) }
+
+// Advance reads the plan afresh, so that edits are honoured, and has run.Decide
+// record the last result and pick the next directive. Both go in one write.
+//
+// It fails with fault.NoPlan if the run's plan is no longer in its file.
+func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []string, err error) {
+	warnings, err = x.project.Update(context.WithoutCancel(ctx), project.Requested, func(t *project.Tx) error {
+		f, covered, err := x.reread(t)
+		if err != nil {
+			return err
+		}
+		s := run.Situation{
+			Plan:      f.Plan,
+			Unedited:  f == x.file,
+			Approved:  covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
+			Cancelled: ctx.Err() != nil,
+			Snapshots: t.Snapshots(f),
+		}
+		if record := t.Ledger.Plans[f.Path]; record != nil {
+			s.FailedVerify = record.FailedVerify
+		}
+		d = run.Decide(x.Memory, s)
+		if err := x.write(t, f, &d); err != nil {
+			return err
+		}
+		x.file = f
+		x.covered = covered
+		return nil
+	})
+	return d, warnings, err
+}
+
+// reread returns the run's plan as it is now, and whether the run's grant covers it.
+func (x *Execution) reread(t *project.Tx) (f *workspace.File, covered bool, err error) {
+	f, err = t.Workspace.Open(x.Run.Plan, x.file)
+	if err != nil || f == x.file {
+		return f, x.covered, err
+	}
+	if x.unsaved && f.Plan.Outcomes() < x.file.Plan.Outcomes() {
+		t.KeepVersion(x.file) // so that `restore` can bring the lost progress back
+	}
+	x.unsaved = false
+	t.See(f)
+	switch {
+	case !f.Plan.Valid():
+		return nil, false, format.Invalid(t.Abs(f.Path), f.Plan)
+	case f.Plan.ID != x.Run.PlanID:
+		return nil, false, fault.New(fault.NoPlan, "%s holds a different plan", f.Path)
+	}
+	return f, x.Run.Grant.Covers(t.Root, f.Plan), nil
+}
+
+func (x *Execution) write(t *project.Tx, f *workspace.File, d *run.Decision) (err error) {
+	if ending := &d.Directive.Ending; ending.Cause == run.PlanCompleted {
+		x.unsaved = false
+		ending.Detail, err = t.Change(f, d.Changes)
+		return err
+	}
+	before := f.Document
+	if err := t.ChangeInPassing(f, d.Changes); err != nil {
+		return err
+	}
+	x.unsaved = x.unsaved || f.Document != before
+	if record := t.Ledger.Plans[f.Path]; record != nil && d.FailedVerify != "" {
+		record.NoteFailedVerify(d.FailedVerify)
+	}
+	return nil
+}
+
+// Lost says how the run ends now that its plan is not in its file. sure is false
+// while the file may only be in the middle of a save.
+func (x *Execution) Lost() (ending run.Transition, sure bool) {
+	f, isOwn := x.ops.planOf(x.Run)
+	if isOwn {
+		return run.Transition{Cause: run.PlanUnreadable}, false
+	}
+	return x.ops.absence(x.Run, f != nil).Ending()
+}
+
+// End keeps the version at which the run leaves its plan, records the ending, and frees the root.
+func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, error) {
+	defer x.lock.Unlock()
+	defer x.groups.Close()
+	if x.unsaved {
+		// If this fails, the next to read the plan saves the version.
+		_, _ = x.project.Update(context.WithoutCancel(ctx), project.Unattended, func(t *project.Tx) error {
+			f, _, err := x.reread(t)
+			if f == x.file {
+				t.KeepVersion(f)
+			}
+			return err
+		})
+	}
+	r, err := x.ops.saveTransition(ctx, x.Run.ID, ending)
+	if err != nil {
+		return view.Run{}, err
+	}
+	return view.RunOf(r), nil
+}

@@ -1,0 +1,93 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+)
+
+// Restored is the result of Restore.
+type Restored struct {
+	Path    string `json:"path"`
+	Version string `json:"version"`
+	// Replaced is the version that the file held, which can be restored in turn.
+	Replaced string   `json:"replaced,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Restore brings a version of a plan back. Without one it takes the version that
+// was lost when a plan vanished or went backwards. What the file holds now is
+// saved first, and a different plan that is not over is never overwritten.
+func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Restored, err error) {
+	r.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
+		if _, err := t.SeeAll(); err != nil {
+			return err
+		}
+		named, err := namedPath(t.Project, target)
+		if err != nil {
+			return err
+		}
+		r.Version = cmp.Or(version, onlyLostVersion(t.Ledger, named))
+		if r.Version == "" {
+			return fault.New(fault.Usage, "say which version to restore").WithHint("`planwatchd history` lists them")
+		}
+		path, data, err := t.ReadVersion(r.Version)
+		if err != nil {
+			return err
+		}
+		path = cmp.Or(named, path)
+		doc := format.ParseFile(path, data)
+		if doc.Plan.Status == plan.StatusCompleted && o.Config.Archive {
+			t.Warn("this plan is completed, so a running daemon archives it again after %s; "+
+				"reopen an action and its status to keep it", o.Config.Settle)
+		}
+		r.Path = t.Abs(path)
+		if t.Exists(path) {
+			r.Replaced, err = restoreOver(t, path, doc)
+		} else {
+			_, err = t.Create(path, data)
+		}
+		return err
+	})
+	return r, err
+}
+
+// onlyLostVersion returns the version that the plan at path, or with "" any plan,
+// has lost. It is "" unless there is exactly one.
+func onlyLostVersion(l *ledger.Ledger, path string) string {
+	var lost []string
+	for at, record := range l.Plans {
+		if version := record.LostVersion(); version != "" && (path == "" || at == path) {
+			lost = append(lost, version)
+		}
+	}
+	if len(lost) != 1 {
+		return ""
+	}
+	return view.ShortVersion(lost[0])
+}
+
+// restoreOver puts doc in a file that exists, and returns the version that it held.
+func restoreOver(t *project.Tx, path string, doc *format.Document) (replaced string, err error) {
+	f, err := t.Find(path)
+	if err != nil {
+		return "", err
+	}
+	if live := t.LiveRun(path); live != nil {
+		return "", stillRunning(live.ID)
+	}
+	isOtherWork := f.Plan.Valid() && doc.Plan.Valid() && f.Plan.ID != doc.Plan.ID && !f.Plan.Status.Over()
+	if f.Data == nil || isOtherWork {
+		return "", fault.New(fault.Conflict, "%s holds a different, unfinished plan: %s", path, text.Quote(f.Plan.Title, 80)).
+			WithHint("abandon that one first, or restore to another file with --plan FILE")
+	}
+	replaced = view.ShortVersion(f.Version())
+	return replaced, t.Overwrite(f, doc)
+}

@@ -1,0 +1,92 @@
+package ops
+
+import (
+	"context"
+
+	"planwatchd/internal/approval"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/proc"
+	"planwatchd/internal/project"
+	"planwatchd/internal/run"
+	"planwatchd/internal/store"
+	"planwatchd/internal/view"
+)
+
+// Enqueue records a run of an approved plan for the daemon, which is the caller
+// and keeps the environment. searchPath is the submitter's PATH. For a plan that
+// is in the queue already it returns that run, and releases it if it was resting.
+func (o *Ops) Enqueue(ctx context.Context, target Target, searchPath string) (view.Run, error) {
+	r, err := o.submit(ctx, target, searchPath, false)
+	if err != nil {
+		return view.Run{}, err
+	}
+	return view.RunOf(r), nil
+}
+
+func (o *Ops) submit(ctx context.Context, target Target, searchPath string, foreground bool) (*run.Record, error) {
+	r := &run.Record{Info: run.Info{Root: target.Root, Foreground: foreground}, Holder: proc.Self()}
+	_, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
+		t.NeedsState()
+		return pinToPlan(r, t.View, target.Plan, searchPath)
+	})
+	if err != nil {
+		return nil, err
+	}
+	apply(r, run.Transition{Cause: run.Submitted})
+	if foreground {
+		apply(r, run.Transition{Cause: run.Claimed, Process: r.Holder})
+	}
+	return o.admit(ctx, r)
+}
+
+// pinToPlan ties a new run to a plan and to the approval that it has now.
+func pinToPlan(r *run.Record, v *project.View, named, searchPath string) error {
+	f, record, err := v.Load(named)
+	if err != nil {
+		return err
+	}
+	proposal := approval.Propose(v.Root, f.Plan, v.Programs(searchPath))
+	permission, approved := v.Ledger.Permission(f.Path, f.Plan, proposal)
+	if !approved {
+		return notApproved(f.Path, record.Grant != nil)
+	}
+	position := engine.Next(f.Plan)
+	if need := position.Need; !r.Foreground && (need == engine.Failed || need == engine.Abandoned) {
+		return fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
+	}
+	r.Plan = f.Path
+	r.PlanID = f.Plan.ID
+	r.Title = f.Plan.Title
+	r.Permission = permission
+	r.Inferable = proposal.Inferable()
+	r.Executed = run.ExecutedIn(position.Plan)
+	return nil
+}
+
+func notApproved(path string, hadGrant bool) error {
+	message := "the plan in %s is not approved"
+	if hadGrant {
+		message = "the approval of %s is void: its commands or shape have changed"
+	}
+	return fault.New(fault.NotApproved, message, path).
+		WithHint("a person must review it with `planwatchd approve` in a terminal")
+}
+
+// admit stores a new run among the others of its plan, and returns the run that stands for it.
+func (o *Ops) admit(ctx context.Context, r *run.Record) (*run.Record, error) {
+	lock, err := o.store.LockRuns(ctx)
+	if err != nil {
+		return nil, store.Unwritable(err)
+	}
+	defer lock.Unlock()
+	r.Submitted = o.Now()
+	admitted, superseded := run.Admit(r, o.runsOf(r.Root), proc.Alive)
+	for _, old := range superseded {
+		apply(old, run.Transition{Cause: run.Superseded})
+		if err := o.store.SaveRun(old, o.Now()); err != nil {
+			return nil, err
+		}
+	}
+	return admitted, o.store.SaveRun(admitted, o.Now())
+}

@@ -1,0 +1,189 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/project"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/view"
+	"planwatchd/internal/workspace"
+)
+
+// ownerCheck is how often a live owner is looked for, since its death causes no event.
+const ownerCheck = 15 * time.Second
+
+// Rescan is what the daemon has just found in a root.
+type Rescan struct {
+	Root  string
+	Files []*workspace.File
+	// Unchanged says since when each file has held its content.
+	Unchanged map[string]time.Time
+	// Vanished lists the plans that were there at the last rescan.
+	Vanished []string
+	// Started is when the daemon started, and Watching when it learned of the root.
+	Started, Watching time.Time
+}
+
+// Visited is the outcome of a visit.
+type Visited struct {
+	Events []Event
+	// Again is when to come back even if nothing changes, or zero.
+	Again    time.Time
+	Warnings []string
+}
+
+// Visit does a root's unattended work: it saves versions, normalizes and
+// archives plans that have been left alone for long enough, and finds those
+// that have failed or gone stale. Calling it again is harmless.
+func (o *Ops) Visit(ctx context.Context, scan Rescan) (Visited, error) {
+	p := o.project(scan.Root)
+	v := visitor{Rescan: scan, staleAfter: o.Config.StaleAfter}
+	warnings, err := p.Update(ctx, project.Unattended, v.visit)
+	v.Warnings = warnings
+	if err != nil { // what is not remembered as notified would be notified again at every visit
+		v.Events = slices.DeleteFunc(v.Events, func(e Event) bool { return e.Type == PlanFailed })
+		return v.Visited, errors.Join(v.failures, err)
+	}
+	for _, e := range v.stale {
+		e.Git = p.AskGit(ctx)
+		event := Event{Type: PlanStale, Root: p.Root, Time: o.Now(), Path: e.Path, Title: e.Plan.Title, Status: e.Plan.Status}
+		event.Report, err = o.store.Root(p.Root).SaveReport(e.Path, recovery.Build(e).Text(recovery.Full)+"\n")
+		v.Events = append(v.Events, event)
+		v.failures = errors.Join(v.failures, err)
+	}
+	return v.Visited, v.failures
+}
+
+// visitor is one call of Visit.
+type visitor struct {
+	Rescan
+	Visited
+	tx         *project.Tx
+	staleAfter time.Duration
+	stale      []recovery.Evidence
+	failures   error // of single plans, which stop no other
+}
+
+func (v *visitor) comeBackAt(at time.Time) { v.Again = ledger.Sooner(v.Again, at) }
+
+func (v *visitor) event(kind EventType, f *workspace.File) Event {
+	return planEvent(kind, v.tx.Workspace, f, v.tx.Now)
+}
+
+func (v *visitor) visit(t *project.Tx) error {
+	v.tx = t
+	if len(v.Files) > 0 {
+		t.Ledger.NoteWatching(v.Started, v.Watching)
+	}
+	files := slices.DeleteFunc(slices.Clone(v.Files), v.mustSkip)
+	for _, f := range files {
+		v.see(f)
+	}
+	t.SeeGone()
+	for _, path := range v.Vanished {
+		v.reportVanished(path)
+	}
+	for _, f := range files {
+		if since, watched := v.Unchanged[f.Path]; watched && f.Plan.Valid() {
+			v.reportFailure(f)
+			v.normalize(f, since)
+			v.reportStale(f, files)
+		}
+	}
+	return nil
+}
+
+// mustSkip reports whether a run is executing the plan, or it has changed again
+// since it was read. Seeing that older version now would look like going backwards.
+func (v *visitor) mustSkip(f *workspace.File) bool {
+	if v.tx.LiveRun(f.Path) != nil {
+		return true
+	}
+	if f.Data == nil || v.tx.Ledger.Holds(f.Path, f.Version()) {
+		return false
+	}
+	now, _ := v.tx.Workspace.Open(f.Path, f)
+	return now != f
+}
+
+// see notes a plan's version, and reports it if it has just gone backwards.
+func (v *visitor) see(f *workspace.File) {
+	before := v.tx.Ledger.Plans[f.Path]
+	known := before != nil && before.Ahead != nil
+	if ahead := v.tx.See(f).Ahead; ahead != nil && !known {
+		e := v.event(PlanBackwards, f)
+		e.Message = recovery.EarlierOf(ahead).Text(view.Plain, v.tx.Git().Branch())
+		v.Events = append(v.Events, e)
+	}
+}
+
+func (v *visitor) reportVanished(path string) {
+	e := Event{Type: PlanMissing, Root: v.Root, Time: v.tx.Now, Path: v.tx.Abs(path)}
+	switch record := v.tx.Ledger.Plans[path]; {
+	case record != nil:
+		e.Title = record.Last.Title
+		e.Status = record.Last.Status
+	case v.tx.Ledger.MovedTo(path) != "":
+		return
+	default:
+		e.Type = PlanArchived
+	}
+	v.Events = append(v.Events, e)
+}
+
+func (v *visitor) reportFailure(f *workspace.File) {
+	if !v.tx.Ledger.NotifyFailure(f.Path, f.Plan.Status, f.ModTime) {
+		return
+	}
+	blocked := engine.BlockedOn(engine.Settled(f.Plan))
+	e := v.event(PlanFailed, f)
+	e.Node = blocked.ID
+	e.Message = blocked.Text + ": " + view.WhyFailed(blocked)
+	v.Events = append(v.Events, e)
+}
+
+func (v *visitor) normalize(f *workspace.File, unchangedSince time.Time) {
+	upkeep, err := v.tx.NormalizeWhenDue(f, unchangedSince)
+	v.comeBackAt(upkeep.Again)
+	if upkeep.Normalized {
+		v.Events = append(v.Events, v.event(PlanNormalized, f))
+	}
+	if upkeep.Archive != "" {
+		e := v.event(PlanArchived, f)
+		e.Archived = v.tx.Abs(upkeep.Archive)
+		v.Events = append(v.Events, e)
+	}
+	switch {
+	case errors.Is(err, safefile.ErrChanged): // its author is at work, and an event will follow
+	case errors.Is(err, safefile.ErrBusy):
+		v.comeBackAt(v.tx.Now.Add(time.Second))
+	case err != nil:
+		v.failures = errors.Join(v.failures, fmt.Errorf("%s: %w", f.Path, err))
+	}
+}
+
+func (v *visitor) reportStale(f *workspace.File, all []*workspace.File) {
+	record := v.tx.Ledger.Plans[f.Path]
+	if record == nil {
+		return // it has just been archived
+	}
+	switch v.tx.Verdict(f, record) {
+	case recovery.Stale:
+		if record.NotifyStale() {
+			v.stale = append(v.stale, v.tx.Evidence(f, all))
+		}
+	case recovery.Unowned:
+		v.comeBackAt(record.ChangedAt.Add(v.staleAfter))
+	case recovery.Active:
+		record.NoteActive()
+		v.comeBackAt(v.tx.Now.Add(ownerCheck))
+	case recovery.Resting:
+	}
+}

@@ -1,0 +1,177 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"reflect"
+	"time"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/workspace"
+)
+
+// Mode says on whose behalf an Update works, and so how it treats obstacles.
+type Mode uint8
+
+const (
+	// Requested is a command that someone gave. It waits for its turn, and goes
+	// on with a warning if our own state cannot be saved.
+	Requested Mode = iota
+	// Unattended is the daemon or a hook. It writes to a plan only after saving
+	// the old version, and fails if our state cannot be saved.
+	Unattended
+	// viewing writes no plan. It goes on without the lock and our state if it must.
+	viewing
+)
+
+// patience is how long to keep trying a plan that others are writing.
+func (m Mode) patience() time.Duration {
+	switch m {
+	case Requested:
+		return 10 * time.Second
+	case Unattended:
+		return time.Second
+	default:
+		return 250 * time.Millisecond
+	}
+}
+
+// lockPatience is longer for a command, which on a slow disk may be the last of many in line.
+func (m Mode) lockPatience() time.Duration {
+	if m == Requested {
+		return 30 * time.Second
+	}
+	return m.patience()
+}
+
+// Read runs work on a view of the root. What work does to the view's ledger is dropped.
+func (p *Project) Read(ctx context.Context, work func(*View) error) (warnings []string, err error) {
+	return p.view(ctx, work, false)
+}
+
+// Annotate is Read for work that changes the ledger, and may go without if that cannot be saved.
+func (p *Project) Annotate(ctx context.Context, work func(*View) error) (warnings []string, err error) {
+	return p.view(ctx, work, true)
+}
+
+func (p *Project) view(ctx context.Context, work func(*View) error, keepLedger bool) ([]string, error) {
+	writer, lockErr := p.lock(ctx, viewing)
+	v := p.newView(ctx, writer)
+	if lockErr != nil {
+		v.stateErr = lockErr
+	} else {
+		defer writer.Unlock()
+	}
+	err := work(v)
+	v.commit(err == nil && keepLedger)
+	return v.warnings, p.explain(err)
+}
+
+// Update runs work in a transaction. If someone else changes a plan between its
+// reading and its writing, work is run again from the start, on a fresh ledger.
+func (p *Project) Update(ctx context.Context, mode Mode, work func(*Tx) error) (warnings []string, err error) {
+	writer, err := p.lock(ctx, mode)
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	defer writer.Unlock()
+	t := &Tx{View: p.newView(ctx, writer), mode: mode, writer: writer}
+	deadline := t.Now.Add(mode.patience())
+	err = work(t)
+	for errors.Is(err, safefile.ErrChanged) && !p.clock().After(deadline) {
+		t.lostRaces++
+		t.startOver()
+		err = work(t)
+	}
+	if err == nil {
+		t.archiveOverwritten()
+	}
+	t.commit(err == nil)
+	switch {
+	case t.stateErr == nil:
+	case err == nil && t.needsState:
+		err = t.StateError()
+	case err == nil && mode == Unattended:
+		err = t.stateErr
+	case mode == Requested:
+		t.Warn("planwatchd's own state is not being saved, old versions of the plan included: %v", t.stateErr)
+	}
+	return t.warnings, p.explain(err)
+}
+
+func (p *Project) lock(ctx context.Context, mode Mode) (*workspace.Writer, error) {
+	ctx, cancel := context.WithTimeout(ctx, mode.lockPatience())
+	defer cancel()
+	return p.Lock(ctx)
+}
+
+// newView reads the ledger. With the lock, which writer holds if it is not nil,
+// it first finishes the last holder's write if a crash cut that off.
+func (p *Project) newView(ctx context.Context, writer *workspace.Writer) *View {
+	v := &View{Project: p, Now: p.clock(), ctx: ctx}
+	v.stored, v.stateErr = p.state.Ledger()
+	v.facts = v.stored.Clone()
+	v.startOver()
+	if writer == nil {
+		return v
+	}
+	if w, interrupted := p.state.InterruptedWrite(); interrupted {
+		repaired, err := writer.Repair(ctx, w.Path, w.Old, w.New)
+		if err == nil {
+			_ = p.state.ForgetWrite() // otherwise the plan is checked again next time
+		}
+		if repaired && err == nil {
+			v.Warn("finished an interrupted write to %s", w.Path)
+		}
+	}
+	return v
+}
+
+// startOver drops all that the work has asked for, and keeps what it has seen.
+func (v *View) startOver() {
+	v.Ledger = v.facts.Clone()
+	v.afterCommit = nil
+}
+
+// commit saves the ledger as the work left it or, without keepWork, only the facts.
+func (v *View) commit(keepWork bool) {
+	next := v.facts
+	if keepWork {
+		next = v.Ledger
+	}
+	if v.stateErr == nil && !reflect.DeepEqual(next, v.stored) {
+		v.stateErr = v.state.SaveLedger(next)
+	}
+	if keepWork {
+		for _, do := range v.afterCommit {
+			do()
+		}
+	}
+}
+
+// noteFact makes a change to the ledger that is committed whatever becomes of the work.
+func (v *View) noteFact(change func(*ledger.Ledger)) {
+	change(v.facts)
+	change(v.Ledger)
+}
+
+// explain gives the failures of a write their cause and fix.
+func (p *Project) explain(err error) error {
+	switch {
+	case errors.Is(err, safefile.ErrLocked):
+		return fault.New(fault.Busy, "another planwatchd process keeps %s locked", p.Root).
+			WithHint("try again; if it goes on, a planwatchd process is stopped or stuck")
+	case errors.Is(err, safefile.ErrBusy):
+		return fault.New(fault.Busy, "another program has the plan open for writing (%v)", err).
+			WithHint("nothing was changed; close it there and try again")
+	case errors.Is(err, safefile.ErrChanged):
+		return fault.New(fault.Busy, "the plan keeps changing under us (%v)", err).WithHint("nothing was lost; try again")
+	case errors.Is(err, fs.ErrPermission):
+		return fault.New(fault.Failed, "%v", err).
+			WithHint("nothing was lost; check the permissions, or allow the write in the agent's sandbox")
+	}
+	return err
+}

@@ -1,0 +1,78 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"planwatchd/internal/git"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/workspace"
+)
+
+// Archive moves a plan to the history, which ends its identity, and returns its
+// path there. A plan that stays if git tracks it is copied instead, and only
+// once: the second time, the path is "".
+func (t *Tx) Archive(f *workspace.File) (string, error) {
+	t.archiveOverwritten() // the older plan gets the earlier name
+	if f.Plan.Format.StaysIfTracked {
+		tracking, err := t.tracking(f)
+		if err != nil {
+			return "", err
+		}
+		if tracking != git.Untracked {
+			return t.archiveCopy(f)
+		}
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, t.mode.patience()/2)
+	defer cancel()
+	path, err := t.writer.Archive(ctx, f, t.Now)
+	if err != nil {
+		return "", err
+	}
+	t.noteFact(func(l *ledger.Ledger) { l.Forget(f.Path) })
+	t.dropSnapshots(f.Path)
+	return path, nil
+}
+
+func (t *Tx) tracking(f *workspace.File) (git.Tracking, error) {
+	tracking, err := t.Git().Tracking(t.ctx, f.Target())
+	if err != nil {
+		return tracking, fmt.Errorf("asking git about %s: %w", f.Path, err)
+	}
+	return tracking, nil
+}
+
+func (t *Tx) archiveCopy(f *workspace.File) (path string, err error) {
+	if t.Ledger.Plans[f.Path].Copied {
+		return "", nil
+	}
+	if earlier := t.Archived(f.Plan.ID, time.Time{}); earlier == nil || earlier.Plan.Status != f.Plan.Status {
+		path, err = t.writer.ArchiveCopy(f.Plan.Title, f.Data, t.Now)
+		if err != nil {
+			return "", err
+		}
+	}
+	t.noteFact(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCopied() })
+	return path, nil
+}
+
+// archiveOverwritten puts in the history the plans that were over when a different one took their place.
+func (t *Tx) archiveOverwritten() {
+	if t.stateErr != nil {
+		return // they could not be struck off, and would be archived again
+	}
+	for _, old := range t.Ledger.ToArchive {
+		if !t.config.Archive || t.Archived(old.ID, old.ChangedAt) != nil { // its author may have done it
+			continue
+		}
+		_, data, err := t.ReadVersion(old.Version)
+		if err == nil {
+			_, err = t.writer.ArchiveCopy(old.Title, data, t.Now)
+		}
+		if err != nil {
+			t.Warn("could not archive the plan that %s held before: %v", old.Path, err)
+		}
+	}
+	t.noteFact((*ledger.Ledger).ClearToArchive)
+}

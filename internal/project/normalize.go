@@ -1,0 +1,146 @@
+package project
+
+import (
+	"time"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/format"
+	"planwatchd/internal/git"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/proc"
+	"planwatchd/internal/workspace"
+)
+
+// Upkeep is what unattended work has done to one plan.
+type Upkeep struct {
+	Normalized bool
+	// Archive is the plan's path in the history, if it went there.
+	Archive string
+	// Again is when to come back even if nothing changes, or zero.
+	Again time.Time
+}
+
+// NormalForm returns a valid plan after both stages of normalizing.
+func NormalForm(doc *format.Document) (*format.Document, error) {
+	return doc.Rewrite(engine.Settle(doc.Plan), plan.Stages{Spelling: true, Consequences: true})
+}
+
+func (t *Tx) delays() ledger.Delays {
+	return ledger.Delays{Quiet: t.config.Quiet, Settle: t.config.Settle}
+}
+
+// NormalizeWhenDue takes a valid plan through whichever stages it has been unchanged long enough for.
+func (t *Tx) NormalizeWhenDue(f *workspace.File, unchangedSince time.Time) (Upkeep, error) {
+	respelled, err := t.respelled(f)
+	if err != nil {
+		return Upkeep{}, err
+	}
+	settled, err := t.settled(f)
+	if err != nil {
+		return Upkeep{}, err
+	}
+	owner := t.Ledger.Plans[f.Path].Owner
+	backlog := ledger.Backlog{
+		Spelling:       respelled != f.Document,
+		Consequences:   settled != f.Document || t.isToArchive(f),
+		UnchangedSince: unchangedSince,
+		OwnerMidTurn:   owner != nil && t.state.MidTurn(owner.ID) && proc.Alive(owner.Process),
+	}
+	due := backlog.Due(t.delays(), t.Now)
+	upkeep := Upkeep{Again: due.Again}
+	switch {
+	case due.Consequences:
+		err = t.writeAndArchive(f, settled, &upkeep)
+	case due.Spelling:
+		err = t.writeUnasked(f, respelled, &upkeep)
+	}
+	return upkeep, err
+}
+
+// Respell does the first stage of normalizing to a valid plan at once.
+func (t *Tx) Respell(f *workspace.File) (upkeep Upkeep, err error) {
+	doc, err := t.respelled(f)
+	if err == nil {
+		err = t.writeUnasked(f, doc, &upkeep)
+	}
+	return upkeep, err
+}
+
+// DrawConsequences does both stages to a valid plan at once, and archives it if it is complete.
+func (t *Tx) DrawConsequences(f *workspace.File) (upkeep Upkeep, err error) {
+	doc, err := t.settled(f)
+	if err == nil {
+		err = t.writeAndArchive(f, doc, &upkeep)
+	}
+	return upkeep, err
+}
+
+func (t *Tx) respelled(f *workspace.File) (*format.Document, error) {
+	if !t.mayRespell(f) || f.CutOff() {
+		return f.Document, nil
+	}
+	return f.Rewrite(plan.Changes{}, plan.Stages{Spelling: true})
+}
+
+func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
+	if !t.mayRespell(f) {
+		return f.Document, nil
+	}
+	return NormalForm(f.Document)
+}
+
+func (t *Tx) isToArchive(f *workspace.File) bool {
+	return t.config.Archive && f.Plan.Status == plan.StatusCompleted && !t.Ledger.Plans[f.Path].Copied
+}
+
+// mustWaitForGit reports whether git is in the middle of something, and if so says when to come back.
+func (t *Tx) mustWaitForGit(upkeep *Upkeep) bool {
+	atWork := t.Git().AtWork()
+	if atWork {
+		upkeep.Again = ledger.Sooner(upkeep.Again, t.Now.Add(t.delays().Recheck()))
+	}
+	return atWork
+}
+
+// isCommitted reports whether the plan is as git has it. Nobody wants that changed unasked.
+func (t *Tx) isCommitted(f *workspace.File) (bool, error) {
+	if t.Ledger.Plans[f.Path].KnownCommitted() {
+		return true, nil
+	}
+	tracking, err := t.tracking(f)
+	t.noteFact(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCommitted(tracking == git.Committed) })
+	return tracking == git.Committed, err
+}
+
+// writeUnasked writes a normal form of the plan, unless git is at work or has it as committed.
+func (t *Tx) writeUnasked(f *workspace.File, doc *format.Document, upkeep *Upkeep) error {
+	if doc == f.Document || t.mustWaitForGit(upkeep) {
+		return nil
+	}
+	if committed, err := t.isCommitted(f); committed || err != nil {
+		return err
+	}
+	if err := t.write(f, doc); err != nil {
+		return err
+	}
+	t.see(f, ledger.Tidied)
+	upkeep.Normalized = true
+	return nil
+}
+
+func (t *Tx) writeAndArchive(f *workspace.File, settled *format.Document, upkeep *Upkeep) error {
+	if err := t.writeUnasked(f, settled, upkeep); err != nil {
+		return err
+	}
+	if !t.isToArchive(f) || t.stateErr != nil || t.mustWaitForGit(upkeep) {
+		return nil
+	}
+	// Archiving a committed plan is fine where that only copies it.
+	committed, err := t.isCommitted(f)
+	if err != nil || committed && !f.Plan.Format.StaysIfTracked {
+		return err
+	}
+	upkeep.Archive, err = t.Archive(f)
+	return err
+}

@@ -1,0 +1,160 @@
+// Package project joins a root's plan files to our state for that root, and gives
+// three kinds of access to them:
+//
+//   - Read gives a View, which has no way to write a plan or to change the ledger;
+//   - Annotate gives a View too, and commits what is done to its ledger;
+//   - Update gives a Tx, which also writes and archives plans.
+//
+// Changes to the ledger are committed only if the work succeeds. What has merely
+// been seen or has already happened, such as a new version of a plan, is a commit
+// of its own: it is saved by a Read as well, and by work that fails.
+package project
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"planwatchd/internal/config"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/proc"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/run"
+	"planwatchd/internal/snapshot"
+	"planwatchd/internal/store"
+	"planwatchd/internal/text"
+	"planwatchd/internal/workspace"
+)
+
+// Project is one root. Its own methods take no lock, and change nothing.
+type Project struct {
+	workspace.Workspace
+	config config.Config
+	store  store.Store
+	state  store.Root
+	clock  func() time.Time
+}
+
+// Open returns the project at root.
+func Open(root string, cfg config.Config, s store.Store, clock func() time.Time) *Project {
+	return &Project{workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs}, cfg, s, s.Root(root), clock}
+}
+
+// StoredLedger returns the ledger as it was last committed. It is empty if it cannot be read.
+func (p *Project) StoredLedger() *ledger.Ledger {
+	l, _ := p.state.Ledger() // reading works without our state
+	return l
+}
+
+// Plans returns the plans in the watched places, and those that l knows to lie elsewhere in the root.
+func (p *Project) Plans(l *ledger.Ledger) ([]*workspace.File, error) {
+	scan, err := p.Scan()
+	if err != nil {
+		return nil, err
+	}
+	return p.withKnown(scan.Files, l), nil
+}
+
+func (p *Project) withKnown(files []*workspace.File, l *ledger.Ledger) []*workspace.File {
+	for _, path := range l.Paths() {
+		if ByPath(files, path) != nil {
+			continue
+		}
+		if f, err := p.Workspace.Open(path, nil); err == nil {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// ByPath returns the file with this path, or nil.
+func ByPath(files []*workspace.File, path string) *workspace.File {
+	if i := slices.IndexFunc(files, func(f *workspace.File) bool { return f.Path == path }); i >= 0 {
+		return files[i]
+	}
+	return nil
+}
+
+// Find reads the plan that a caller has named, by a path that is absolute or
+// relative to the root. With "" it is the root's one open plan.
+func (p *Project) Find(named string) (*workspace.File, error) {
+	if named != "" {
+		path, err := p.Rel(named)
+		if err != nil {
+			return nil, err
+		}
+		return p.Workspace.Open(path, nil)
+	}
+	scan, err := p.Scan()
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(scan.Files, (*workspace.File).IsOpen) {
+		return p.Choose(p.withKnown(scan.Files, p.StoredLedger()))
+	}
+	return p.Choose(scan.Files)
+}
+
+// OpenOnly returns those of the plans that are open.
+func OpenOnly(files []*workspace.File) []*workspace.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f *workspace.File) bool { return !f.IsOpen() })
+}
+
+// Choose returns the one open plan, or else the one plan. It never picks among several.
+func (p *Project) Choose(files []*workspace.File) (*workspace.File, error) {
+	candidates := OpenOnly(files)
+	kind := "open"
+	if len(candidates) == 0 {
+		candidates = files
+		kind = "closed"
+	}
+	switch len(candidates) {
+	case 0:
+		return nil, fault.New(fault.NoPlan, "there is no plan in %s", p.Root).WithHint(
+			"`planwatchd new TITLE` starts one from the template; `planwatchd history` lists finished and deleted ones")
+	case 1:
+		return candidates[0], nil
+	}
+	var list strings.Builder
+	for _, f := range candidates {
+		state := string(f.Plan.Status)
+		if !f.Plan.Valid() {
+			state = "invalid"
+		}
+		list.WriteString("\n  " + text.Escape(f.Path) + " (" + state + "): " + text.Line(f.Plan.ID, 80))
+	}
+	return nil, fault.New(fault.Ambiguous, "there are %d %s plans:%s", len(candidates), kind, list.String()).
+		WithHint("say which with --plan FILE")
+}
+
+// LiveRun returns the run whose process is executing the plan at path, or nil.
+func (p *Project) LiveRun(path string) *run.Record {
+	r, err := p.store.Run(p.state.LastRun())
+	if err != nil || r.Root != p.Root || r.Plan != path || r.State != run.Running || !proc.Alive(r.Process) {
+		return nil
+	}
+	return r
+}
+
+// Verdict says whether anyone is working on a plan. record is nil for one that we have never seen.
+func (p *Project) Verdict(f *workspace.File, record *ledger.Record) recovery.Verdict {
+	changedAt := f.ModTime
+	if record != nil && record.Version == f.Version() {
+		changedAt = record.ChangedAt
+	}
+	c := recovery.Custody{
+		Status: engine.SettledStatus(f.Plan),
+		Owner:  recovery.PresenceOf(record, proc.Alive),
+		Idle:   p.clock().Sub(changedAt),
+	}
+	c.Running = c.Status == plan.StatusInProgress && p.LiveRun(f.Path) != nil
+	return recovery.Judge(c, p.config.StaleAfter)
+}
+
+// Snapshots returns what the runs of the plan in f have noted for its rollbacks.
+func (p *Project) Snapshots(f *workspace.File) snapshot.Notes {
+	return snapshot.Open(p.Workspace, p.store, f)
+}

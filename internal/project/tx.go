@@ -1,0 +1,139 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/store"
+	"planwatchd/internal/workspace"
+)
+
+// Tx is a View that may also write the root's plans. A write is not taken back
+// if the work fails afterwards, so work writes last, once nothing else can fail.
+type Tx struct {
+	*View
+	mode       Mode
+	writer     *workspace.Writer
+	lostRaces  int // attempts that found the plan changed
+	needsState bool
+}
+
+// NeedsState makes the transaction fail if our state cannot be saved. It is for work that exists to change that.
+func (t *Tx) NeedsState() { t.needsState = true }
+
+// contended reports whether someone else writes the plan faster than we can.
+func (t *Tx) contended() bool { return t.lostRaces >= 2 }
+
+// mayRespell reports whether a plan's spelling is to be fixed without being asked for.
+func (t *Tx) mayRespell(f *workspace.File) bool { return t.config.Normalize && f.Plan.Format.MayTidy }
+
+// Change writes changes that someone has asked for, and keeps the result as a
+// version. If they complete the plan it is archived, and archive says where.
+func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, err error) {
+	if err := t.ChangeInPassing(f, changes); err != nil {
+		return "", err
+	}
+	t.KeepVersion(f)
+	if f.Plan.Status != plan.StatusCompleted || !t.config.Archive {
+		return "", nil
+	}
+	archive, err = t.Archive(f)
+	if err != nil && (t.contended() || !errors.Is(err, safefile.ErrChanged)) {
+		t.Warn("the plan is complete, but stays in place: %v", err)
+		return "", nil
+	}
+	return archive, err
+}
+
+// ChangeInPassing is Change for a run between two commands. It keeps no version, and archives nothing.
+func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
+	doc, err := f.Rewrite(changes, plan.Stages{Spelling: t.mayRespell(f), Consequences: true})
+	if err == nil {
+		err = t.write(f, doc)
+	}
+	if err != nil {
+		return err
+	}
+	t.noteFact(func(l *ledger.Ledger) {
+		if record := l.Plans[f.Path]; record != nil {
+			record.NoteChanges(changes)
+		}
+	})
+	return nil
+}
+
+// KeepVersion saves a version that we have written on request.
+func (t *Tx) KeepVersion(f *workspace.File) { t.see(f, ledger.Requested) }
+
+// Replace puts another version of the same plan in the file, and keeps it as if its author had.
+func (t *Tx) Replace(f *workspace.File, doc *format.Document) error {
+	if err := t.write(f, doc); err != nil {
+		return err
+	}
+	t.see(f, ledger.Found)
+	return nil
+}
+
+// Overwrite puts any content in the file, once what it holds now has been saved as the newest version.
+func (t *Tx) Overwrite(f *workspace.File, doc *format.Document) error {
+	t.See(f)
+	t.saveVersion(f)
+	if err := t.StateError(); err != nil {
+		return err
+	}
+	if err := t.write(f, doc); err != nil {
+		return err
+	}
+	t.KeepVersion(f)
+	return nil
+}
+
+// write puts doc in the file, which f then holds. The journal has the old content durably first.
+func (t *Tx) write(f *workspace.File, doc *format.Document) error {
+	if doc == f.Document {
+		return nil
+	}
+	end, err := t.state.BeginWrite(store.Write{Path: f.Path, Old: f.Data, New: doc.Data})
+	if err == nil {
+		defer end()
+	} else if t.stateErr == nil {
+		t.stateErr = err
+	}
+	if t.stateErr != nil && t.mode != Requested {
+		return fmt.Errorf("not rewriting %s, since its old version cannot be saved: %w", f.Path, t.stateErr)
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, t.mode.patience()/2)
+	defer cancel()
+	keepEdit := func(edit []byte) error { return t.state.SaveVersion(f.Path, edit, t.clock()) }
+	return t.writer.Write(ctx, f, doc, t.contended(), keepEdit)
+}
+
+// Create makes a plan file where there is none, and returns its record.
+func (t *Tx) Create(path string, data []byte) (*ledger.Record, error) {
+	err := t.writer.Create(path, data)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fault.New(fault.Conflict, "%s is already taken", t.Abs(path)).WithHint("move that file away first")
+	}
+	if err != nil {
+		return nil, err
+	}
+	f, err := t.Workspace.Open(path, nil)
+	if err != nil {
+		return nil, err
+	}
+	t.KeepVersion(f)
+	return t.Ledger.Plans[path], nil
+}
+
+// Forget ends the identity of the plan that was at path, if the work succeeds.
+func (t *Tx) Forget(path string) {
+	t.Ledger.Forget(path)
+	t.AfterCommit(func() { t.dropSnapshots(path) })
+}

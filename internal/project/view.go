@@ -1,0 +1,185 @@
+package project
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/snapshot"
+	"planwatchd/internal/store"
+	"planwatchd/internal/workspace"
+)
+
+// View is a root at one moment, under its lock where that could be had.
+type View struct {
+	*Project
+	Now time.Time
+	// Ledger is the work's own copy.
+	Ledger *ledger.Ledger
+
+	ctx         context.Context
+	stored      *ledger.Ledger // as it was read
+	facts       *ledger.Ledger // stored, with only what has been seen or has happened since
+	stateErr    error          // why our state cannot be saved
+	afterCommit []func()
+	warnings    []string
+}
+
+// Warn adds a warning to the result of the work.
+func (v *View) Warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(v.warnings, warning) {
+		v.warnings = append(v.warnings, warning)
+	}
+}
+
+// AfterCommit has do called, still under the lock, if the work succeeds.
+func (v *View) AfterCommit(do func()) { v.afterCommit = append(v.afterCommit, do) }
+
+// StateError says why our state cannot be saved, if that is known by now.
+func (v *View) StateError() error {
+	if v.stateErr == nil || fault.Is(v.stateErr, fault.BadState) {
+		return v.stateErr
+	}
+	return store.Unwritable(v.stateErr)
+}
+
+// Load finds the plan that a caller means, sees it, and insists that it is valid.
+func (v *View) Load(named string) (*workspace.File, *ledger.Record, error) {
+	f, err := v.Find(named)
+	if err != nil {
+		return nil, nil, err
+	}
+	record := v.See(f)
+	if !f.Plan.Valid() {
+		return nil, nil, format.Invalid(v.Abs(f.Path), f.Plan)
+	}
+	return f, record, nil
+}
+
+// RecordedPaths returns the paths in the ledger that a caller's name stands for, or with ""
+// all of them. A plan that is invalid or deleted has one, and one behind a link may
+// have several. A name that stands for no plan is an error.
+func (v *View) RecordedPaths(named string) ([]string, error) {
+	if named == "" {
+		return v.Ledger.Paths(), nil
+	}
+	f, err := v.Find(named)
+	if err != nil {
+		if path, _ := v.Rel(named); v.Ledger.Plans[path] != nil {
+			return []string{path}, nil
+		}
+		return nil, err
+	}
+	v.See(f) // its record may be at the path that it was moved from
+	return slices.DeleteFunc(v.Ledger.Paths(), func(path string) bool {
+		target, _ := v.Resolve(path)
+		return target != f.Target()
+	}), nil
+}
+
+// See notes the version that a plan's file holds, saves it if it is new, and returns the plan's record.
+func (v *View) See(f *workspace.File) *ledger.Record {
+	if !v.Ledger.Holds(f.Path, f.Version()) && !v.isRunPassingThrough(f) {
+		v.see(f, ledger.Found)
+	}
+	return v.Ledger.Plans[f.Path]
+}
+
+// isRunPassingThrough reports whether a live run has written this version between two
+// commands. Saving those would push people's own versions out of the history.
+func (v *View) isRunPassingThrough(f *workspace.File) bool {
+	if v.Ledger.Plans[f.Path] == nil || v.LiveRun(f.Path) == nil {
+		return false
+	}
+	last, found := v.state.LastWrite()
+	return found && last.Path == f.Path && bytes.Equal(last.New, f.Data)
+}
+
+func (v *View) see(f *workspace.File, origin ledger.Origin) {
+	o := ledger.Observation{
+		Path: f.Path, Version: f.Version(), Plan: f.Plan, Origin: origin, Modified: f.ModTime,
+		Branch: v.Git().Branch(), Merging: v.Git().Merging(), Exists: v.Exists,
+	}
+	if record := v.Ledger.Plans[f.Path]; record == nil || record.Version != o.Version {
+		v.saveVersion(f)
+	}
+	replaced := false
+	v.noteFact(func(l *ledger.Ledger) { replaced = l.See(o, v.Now) })
+	if replaced {
+		v.dropSnapshots(f.Path)
+	}
+}
+
+func (v *View) saveVersion(f *workspace.File) {
+	if len(f.Data) > 0 && v.stateErr == nil {
+		v.stateErr = v.state.SaveVersion(f.Path, f.Data, v.Now)
+	}
+}
+
+func (v *View) dropSnapshots(path string) {
+	_ = snapshot.RemoveAll(v.state.Scratch(path)) // what stays is keyed by the old plan's id
+}
+
+// SeeAll sees every plan of the root, notes which of the known ones are gone, and returns those that are there.
+func (v *View) SeeAll() ([]*workspace.File, error) {
+	files, err := v.Plans(v.Ledger)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		v.See(f)
+	}
+	v.SeeGone()
+	return files, nil
+}
+
+// SeeGone notes which of the known plans are no longer in their files.
+func (v *View) SeeGone() {
+	for _, path := range v.Ledger.Paths() {
+		if v.Exists(path) {
+			continue
+		}
+		inHistory := func(id string, since time.Time) bool { return v.Archived(id, since) != nil }
+		ended := false
+		v.noteFact(func(l *ledger.Ledger) { ended = l.NoteGone(path, v.Now, inHistory) })
+		if ended {
+			v.dropSnapshots(path)
+		}
+	}
+}
+
+// Missing describes the plans in progress whose files are gone.
+func (v *View) Missing() []recovery.Missing {
+	missing := []recovery.Missing{}
+	for _, path := range v.Ledger.Missing() {
+		last := recovery.EarlierOf(&v.Ledger.Plans[path].Last)
+		missing = append(missing, recovery.Missing{Path: path, Earlier: *last, BranchNow: v.Git().Branch()})
+	}
+	return missing
+}
+
+// Register has the daemon watch the root, unless it does already.
+func (v *View) Register() {
+	if v.store.Registered(v.Root) {
+		return
+	}
+	v.Ledger.NoteAdded(v.Now)
+	v.AfterCommit(func() { // the daemon reads the ledger as soon as it sees the root
+		if v.stateErr == nil {
+			v.stateErr = v.store.Register(v.Root)
+		}
+	})
+}
+
+// RememberSession keeps a session among the root's newest.
+func (v *View) RememberSession(s ledger.Session) {
+	for _, forgotten := range v.Ledger.RememberSession(s) {
+		v.AfterCommit(func() { v.state.SetTurn(forgotten.ID, false) })
+	}
+}

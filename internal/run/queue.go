@@ -1,0 +1,81 @@
+package run
+
+import (
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/proc/procid"
+)
+
+// Admit compares a newly submitted run with the stored runs of its root. It returns
+// the record to store for it, and the others of its plan that it supersedes.
+//
+// A queued run joins one that is executing the same work already, and takes over the
+// id and the log of a resting one.
+func Admit(submitted *Record, stored []*Record, alive func(procid.ID) bool) (admitted *Record, superseded []*Record) {
+	for _, old := range stored {
+		mergeable := old.PlanID == submitted.PlanID && !submitted.Foreground
+		switch {
+		case !old.Active() || old.Plan != submitted.Plan:
+		case old.State == Running:
+			if mergeable && alive(old.Process) && old.Grant.Includes(submitted.Grant) {
+				old.Holder = submitted.Holder // it may have outlived the daemon that started it
+				return old, superseded
+			}
+		case mergeable:
+			submitted.ID = old.ID
+			submitted.Created = old.Created
+			submitted.Log = old.Log
+		default:
+			superseded = append(superseded, old)
+		}
+	}
+	return submitted, superseded
+}
+
+// Absence is what is known about a run's plan that is not in its file.
+type Absence struct {
+	// Archive is where the plan has been put since the run began, and Status its status there.
+	Archive string
+	Status  plan.Status
+	// Replaced says that the file holds a different plan.
+	Replaced bool
+	// Lasting says that the file has been gone for longer than an editor removes one while saving.
+	Lasting bool
+}
+
+// Ending says how the run ends. sure is false while the file may only be in the middle of a save.
+func (a Absence) Ending() (ending Transition, sure bool) {
+	switch {
+	case a.Archive != "" && a.Status == plan.StatusCompleted:
+		return Transition{Cause: ArchivedComplete, Detail: a.Archive}, true
+	case a.Archive != "":
+		return Transition{Cause: ArchivedIncomplete}, true
+	case a.Replaced:
+		return Transition{Cause: PlanReplaced}, true
+	}
+	return Transition{Cause: PlanGone}, a.Lasting
+}
+
+// Surroundings is what has happened around a resting run.
+type Surroundings struct {
+	HolderAlive bool
+	// Plan is the run's plan, which may be invalid. If it is nil, Absence says what has become of it.
+	Plan    *plan.Plan
+	Absence Absence
+}
+
+// Review returns the transition that a resting run's surroundings call for, if any.
+func (r *Record) Review(s Surroundings) (Transition, bool) {
+	switch {
+	case s.Plan == nil:
+		if ending, sure := s.Absence.Ending(); sure {
+			return ending, true
+		}
+	case !s.Plan.Valid():
+	case !s.HolderAlive && engine.Next(s.Plan).Need == engine.Completed:
+		return Transition{Cause: DoneElsewhere}, true
+	case s.HolderAlive && r.State == Waiting && engine.Next(s.Plan).Key() != r.WaitsAt:
+		return Transition{Cause: Woken}, true
+	}
+	return Transition{Cause: HolderGone}, !s.HolderAlive && r.State != Held
+}

@@ -1,0 +1,119 @@
+// Package run is the rules of one execution of a plan. Record.Apply is the one
+// function that changes a run's state, and Decide says what a running one does
+// next. It does no I/O: package runner carries out the directives, and package
+// view words the transitions.
+package run
+
+import (
+	"slices"
+	"time"
+
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/proc/procid"
+)
+
+// State is where a run stands. The values are public.
+type State string
+
+// The states.
+const (
+	Queued      State = "queued"
+	Running     State = "running"
+	Waiting     State = "waiting" // for an agent or a rollback
+	Held        State = "held"    // its environment went with the daemon that had it
+	Stopped     State = "stopped" // it needs a new approval, or a valid plan
+	Completed   State = "completed"
+	Failed      State = "failed"
+	Cancelled   State = "cancelled"
+	Interrupted State = "interrupted" // its process died
+)
+
+// InFlight reports whether a run in this state goes on without anyone's help.
+func (s State) InFlight() bool { return s == Queued || s == Running }
+
+// NeedsSomeone reports whether the plan goes no further until someone steps in.
+func (s State) NeedsSomeone() bool {
+	return s == Waiting || s == Held || s == Stopped || s == Interrupted
+}
+
+// Info is the public part of a run's record.
+type Info struct {
+	ID      int       `json:"id"`
+	Root    string    `json:"root"`
+	Plan    string    `json:"plan"` // path in the root
+	Title   string    `json:"title"`
+	State   State     `json:"state"`
+	Node    string    `json:"node,omitempty"` // where it waits or failed
+	Message string    `json:"message,omitempty"`
+	Hint    string    `json:"hint,omitempty"`
+	Log     string    `json:"log"`
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+	// Foreground marks a run in someone's terminal, which the queue leaves alone.
+	Foreground bool      `json:"foreground"`
+	Process    procid.ID `json:"process,omitzero"`
+}
+
+// Record is all that is stored of a run. Its environment is never part of it.
+type Record struct {
+	Info
+	PlanID string `json:"plan_id"`
+	// Permission pins the run to the commands that it was started with.
+	ledger.Permission
+	Inferable []string `json:"inferable,omitempty"` // actions whose label only looks like a command
+	// Executed names the actions that it has executed, or seen succeed or fail.
+	// It does not run them again, whatever the file says later.
+	Executed  []string  `json:"finished,omitempty"`
+	Submitted time.Time `json:"submitted,omitzero"` // last, since enqueuing again keeps the id
+	Holder    procid.ID `json:"holder,omitzero"`    // the daemon that has the environment in memory
+	WaitsAt   string    `json:"waits_at,omitempty"` // the key of the plan's position
+	// Brief is the message in one line, where that is not its first.
+	Brief string `json:"brief,omitempty"`
+	// PlanFailed says that the plan itself failed, which is notified for the plan and not for the run.
+	PlanFailed bool   `json:"plan_failed,omitempty"`
+	Notified   string `json:"notified,omitempty"`
+}
+
+// Active reports whether the run may still execute something.
+func (i *Info) Active() bool {
+	return i.State.InFlight() || i.State == Held || i.State == Waiting && !i.Foreground
+}
+
+// Resting reports whether the run is active, but has no process.
+func (i *Info) Resting() bool { return i.Active() && i.State != Running }
+
+// ExecutedIn returns the ids of the plan's actions that have succeeded or failed.
+func ExecutedIn(p *plan.Plan) (ids []string) {
+	for n := range p.Actions {
+		if n.State == plan.Success || n.State == plan.Failed {
+			ids = append(ids, n.ID)
+		}
+	}
+	return ids
+}
+
+// Release has a resting run look at its plan again, and lets it repeat an action, which may be nil.
+func (r *Record) Release(action *plan.Node) {
+	r.WaitsAt = ""
+	if action != nil {
+		r.Executed = slices.DeleteFunc(r.Executed, func(id string) bool { return id == action.ID })
+	}
+}
+
+// Notify reports whether the desktop is to hear that the run needs someone, and
+// remembers it. A person at the run's terminal hears only of failures, and only
+// in a root that is watched. watchedSince is zero for any other.
+func (r *Record) Notify(watchedSince time.Time) bool {
+	failed := r.State == Failed && !r.PlanFailed
+	isNews := failed || r.State.NeedsSomeone()
+	if r.Foreground {
+		isNews = failed && !watchedSince.IsZero() && r.Updated.After(watchedSince)
+	}
+	news := string(r.State) + " " + r.Node
+	if !isNews || r.Notified == news {
+		return false
+	}
+	r.Notified = news
+	return true
+}

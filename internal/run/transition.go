@@ -1,0 +1,155 @@
+package run
+
+import (
+	"slices"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/proc/procid"
+)
+
+// Cause is why a run changes its state. Each cause leads to one state.
+type Cause uint8
+
+// The causes. Where one needs more than the Node of its Transition, the comment says what.
+const (
+	// In the queue.
+	Submitted     Cause = iota + 1
+	Claimed             // by Process
+	Woken               // its plan needs something else now
+	HolderGone          // the daemon that had its environment has stopped
+	Superseded          // by a newer run of the plan
+	Withdrawn           // cancelled while it had no process
+	NeverStarted        // its process failed at once, with Detail
+	ProcessDied         // without recording an ending
+	DoneElsewhere       // its plan was completed while it was held
+
+	// The plan is no longer in its file.
+	ArchivedComplete // at Detail
+	ArchivedIncomplete
+	PlanReplaced
+	PlanGone
+	PlanUnreadable
+
+	// The run's own process ends it.
+	PlanCompleted // and archived at Detail, if that is set
+	PlanFailed    // as Position has it; Detail is its path
+	PlanAbandoned
+	StepFailed        // with Detail
+	StepFailedVerify  // with Detail
+	SnapshotFailed    // with Err, so that Node was not started
+	Broken            // by Err; Unwritten is the outcome of Node that could not be recorded, if any
+	Cancel            // during Node, or between two commands if that is nil
+	ApprovalVoid      // between two actions
+	VerifyNotApproved // the approval became void after Node's command
+
+	// The run's own process leaves it waiting.
+	PlanNeeds           // what Position says, which no run can do
+	ProseAction         // Inferable says that --infer would run its label
+	ProseInProgress     // someone has started Node
+	ProseVerify         // Node's command has run
+	ProseRollback       // Node's Rollback is for someone to do
+	AlreadyExecuted     // the plan has gone back to before Node
+	ActionInterrupted   // Node was cut off
+	RollbackInterrupted // Node's rollback was cut off
+	RollbackUnconfirmed // nothing says that Node was rolled back
+	NoSnapshot          // to restore Node's paths from
+	NoBaseline          // to compare the work tree with, after the alternative Node
+	CannotCompare       // because of Err
+	LeftChanges         // the alternative Node has left Paths changed
+)
+
+// Transition is a change of state with what there is to say about it. An
+// ending is a transition with which a run's process stops.
+type Transition struct {
+	Cause     Cause
+	Node      *plan.Node
+	Position  engine.Position
+	Detail    string
+	Paths     []string
+	Err       error
+	Unwritten engine.Outcome
+	Inferable bool
+	Process   procid.ID
+	// WaitsAt and Executed are what a waiting run must remember.
+	WaitsAt  string
+	Executed []string
+}
+
+// Words are what view says about a transition. A record keeps them.
+type Words struct{ Message, Hint, Brief string }
+
+// State returns the state that the cause leads to.
+func (c Cause) State() State {
+	switch c {
+	case Submitted, Woken:
+		return Queued
+	case Claimed:
+		return Running
+	case HolderGone:
+		return Held
+	case ProcessDied:
+		return Interrupted
+	case DoneElsewhere, ArchivedComplete, PlanCompleted:
+		return Completed
+	case NeverStarted, PlanFailed, StepFailed, StepFailedVerify, SnapshotFailed, Broken:
+		return Failed
+	case Superseded, Withdrawn, ArchivedIncomplete, PlanReplaced, PlanGone, PlanAbandoned, Cancel:
+		return Cancelled
+	case PlanUnreadable, ApprovalVoid, VerifyNotApproved:
+		return Stopped
+	default:
+		return Waiting
+	}
+}
+
+// allows reports whether the cause can befall the run as it is.
+func (r *Record) allows(c Cause) bool {
+	// A process that was taken for dead knows better.
+	hasProcess := r.State == Running || r.State == Interrupted
+	switch c {
+	case Submitted:
+		return r.State == ""
+	case Claimed, NeverStarted:
+		return r.State == Queued
+	case Woken:
+		return r.State == Waiting && r.Active()
+	case HolderGone:
+		return r.Resting() && r.State != Held
+	case Superseded, Withdrawn, DoneElsewhere:
+		return r.Resting()
+	case ProcessDied:
+		return r.State == Running
+	case ArchivedComplete, ArchivedIncomplete, PlanReplaced, PlanGone:
+		return r.Resting() || hasProcess
+	default:
+		return hasProcess
+	}
+}
+
+// Apply makes a transition, and reports whether the run's state allowed it.
+// No other function assigns a run's state.
+func (r *Record) Apply(t Transition, words Words) bool {
+	if !r.allows(t.Cause) {
+		return false
+	}
+	r.State = t.Cause.State()
+	r.Message = words.Message
+	r.Hint = words.Hint
+	r.Brief = words.Brief
+	r.PlanFailed = t.Cause == PlanFailed
+	switch {
+	case t.Node != nil:
+		r.Node = t.Node.ID
+	case !slices.Contains([]Cause{HolderGone, Superseded, Withdrawn}, t.Cause): // these leave it where it waited
+		r.Node = ""
+	}
+	if t.Cause != ProcessDied {
+		r.Process = t.Process
+	}
+	if r.State == Waiting {
+		r.WaitsAt = t.WaitsAt
+		r.Executed = t.Executed
+	}
+	return true
+}

@@ -1,0 +1,33 @@
+package runner
+
+import (
+	"time"
+
+	"planwatchd/internal/approval"
+	"planwatchd/internal/plan"
+)
+
+// Job is one command of a run.
+type Job struct {
+	Node     string
+	Label    string
+	Role     approval.Role
+	Command  string
+	Progress plan.Progress
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Failure   string // why it failed; "" if it did not
+	Cancelled bool
+	Took      time.Duration
+	Tail      []string // its last lines of output
+}
+
+// Observer follows a run. Output is called from other goroutines.
+type Observer interface {
+	Begin(Job)
+	Output(line string)
+	End(Job, Exit)
+	Say(message string)
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"planwatchd/internal/safefile"
+)
+
+// Root is the state of one project.
+type Root struct{ dir, root string }
+
+// Root returns the state of the project at root.
+func (s Store) Root(root string) Root { return Root{filepath.Join(s.dir, "roots", key(root)), root} }
+
+// LockRun takes the lock that allows one run in a root. It returns safefile.ErrLocked if a run has it.
+func (r Root) LockRun(ctx context.Context) (*safefile.Lock, error) {
+	if err := os.MkdirAll(r.dir, 0o700); err != nil {
+		return nil, err
+	}
+	return safefile.LockFile(ctx, filepath.Join(r.dir, "run.lock"))
+}
+
+// SetLastRun notes which run holds the run lock, so that nobody need read every record to find it.
+func (r Root) SetLastRun(id int) error {
+	return os.WriteFile(filepath.Join(r.dir, "run.lock"), []byte(strconv.Itoa(id)), 0o600)
+}
+
+// LastRun returns what SetLastRun noted, or 0.
+func (r Root) LastRun() int {
+	data, _ := os.ReadFile(filepath.Join(r.dir, "run.lock"))
+	id, _ := strconv.Atoi(string(data))
+	return id
+}
+
+// Scratch returns the folder for what runs of the plan at path note in order to roll back.
+func (r Root) Scratch(path string) string { return filepath.Join(r.dir, "scratch", key(path)) }
+
+// Displaced returns the folder for files that Restore: moves aside. Nothing in it is ever deleted.
+func (r Root) Displaced() string { return filepath.Join(r.dir, "displaced") }
+
+// SaveReport keeps the daemon's latest recovery report on the plan at path, and returns where.
+func (r Root) SaveReport(path, report string) (string, error) {
+	file := filepath.Join(r.dir, "reports", key(path)+".txt")
+	return file, write(file, []byte(report))
+}
+
+// SetTurn notes whether the session is between a prompt and its stop hook.
+// It is a bare file, since the prompt hook has no time for a durable write.
+func (r Root) SetTurn(session string, midTurn bool) {
+	if !midTurn {
+		_ = os.Remove(r.turn(session)) // at worst, consequences wait five minutes
+	} else if !r.MidTurn(session) {
+		_ = os.WriteFile(r.turn(session), nil, 0o600) // at worst, they do not wait
+	}
+}
+
+// MidTurn reports what SetTurn noted.
+func (r Root) MidTurn(session string) bool { return syscall.Access(r.turn(session), 0) == nil }
+
+func (r Root) turn(session string) string { return filepath.Join(r.dir, "turn-"+key(session)) }

@@ -1,0 +1,30 @@
+package view
+
+import (
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+)
+
+// Advice is where a plan stands after an operation, and what it needs next.
+type Advice struct {
+	Path     string        `json:"path"`
+	Title    string        `json:"title"`
+	Status   plan.Status   `json:"status"`
+	Progress plan.Progress `json:"progress"`
+	Next
+	Announcements []string `json:"announcements,omitempty"`
+	// Summary says what a failed plan tried.
+	Summary  string   `json:"summary,omitempty"`
+	Archived string   `json:"archived,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Advise describes a valid plan, given its absolute path and its path in the root.
+func Advise(absolute, inRoot string, p *plan.Plan) Advice {
+	pos := engine.Next(p)
+	a := Advice{Path: absolute, Title: p.Title, Status: pos.Plan.Status, Progress: pos.Plan.Progress(), Next: NextOf(pos)}
+	if pos.Need == engine.Failed {
+		a.Summary = FailureSummary(pos.Plan, inRoot)
+	}
+	return a
+}

@@ -1,0 +1,67 @@
+package view
+
+import (
+	"planwatchd/internal/run"
+	"planwatchd/internal/text"
+)
+
+// waitingWords says what a run waits for, and how to let it go on.
+func waitingWords(t run.Transition) run.Words {
+	if t.Cause == run.PlanNeeds {
+		next := NextOf(t.Position)
+		return say(next.Headline(Plain), next.Instruction())
+	}
+	n := t.Node
+	name := nodeName(n)
+	switch t.Cause {
+	case run.ProseAction:
+		return proseWords(t)
+	case run.ProseInProgress:
+		return say(name+" is for the agent to finish", MarkHint(n.ID))
+	case run.ProseVerify:
+		return say(name+" has run, but its Verify: is not a command: "+text.Line(n.Verify.Text, 200), MarkHint(n.ID))
+	case run.AlreadyExecuted:
+		return say(name+" has run already, but the plan has gone back to before it",
+			"`planwatchd restore` brings the lost progress back; `planwatchd run` or `planwatchd enqueue` runs it again")
+	case run.ActionInterrupted:
+		return say(name+" was interrupted, and its outcome is unknown",
+			"`planwatchd retry` lets it run again; "+MarkHint(n.ID))
+	case run.RollbackInterrupted:
+		return say("the rollback of "+name+" was interrupted, and its outcome is unknown",
+			"`planwatchd retry` lets it run again, and `planwatchd mark "+n.ID+" rolled-back` says that it is done")
+	default:
+		return say(rollbackObstacle(t), "once it is undone, `planwatchd mark "+n.ID+" rolled-back` lets the plan go on")
+	}
+}
+
+func proseWords(t run.Transition) run.Words {
+	words := say(nodeName(t.Node)+" is for the agent to do", MarkHint(t.Node.ID))
+	if t.Node.Verify.Declared() {
+		words.Message += ", and to verify: " + text.Line(t.Node.Verify.Text, 200)
+	}
+	if t.Inferable {
+		words.Hint += "; its label looks like a command, and --infer would run it"
+	}
+	return words
+}
+
+// rollbackObstacle says why a rollback is left to someone else.
+func rollbackObstacle(t run.Transition) string {
+	n := t.Node
+	name := nodeName(n)
+	undeclared := name + " failed with no rollback declared, and "
+	switch t.Cause {
+	case run.ProseRollback:
+		return "the Rollback: of " + name + " is for the agent to do: " + text.Line(n.Rollback.Text, 200)
+	case run.NoSnapshot:
+		return "there is no snapshot from before " + name + " to restore " + PathList(n.Restore) + " from"
+	case run.NoBaseline:
+		return undeclared + "no run saw the work tree before it"
+	case run.CannotCompare:
+		return undeclared + "the work tree cannot be compared: " + text.Escape(t.Err.Error())
+	case run.LeftChanges:
+		return undeclared + "left changes behind: " + PathList(t.Paths)
+	default:
+		return "nothing confirms that " + name + " was undone (" + TaskOf(n).HowToRollBack(Plain) + ")"
+	}
+}

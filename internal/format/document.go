@@ -23,6 +23,8 @@ type Document struct {
 	source   source      // nil if the bytes could not be parsed at all
 }
 
+const shortenHint = "move logs and long notes to another file"
+
 // Parse reads a file of the given format.
 func Parse(name plan.FormatName, data []byte) *Document {
 	if len(data) > plan.MaxBytes {
@@ -34,20 +36,21 @@ func Parse(name plan.FormatName, data []byte) *Document {
 	case err != nil:
 		d = Refuse(name, plan.BadEncoding, "the file holds NUL bytes or is "+err.Error(), "save it as UTF-8")
 	case len(src) > 2*plan.MaxLines && markdown.CountLines(src) > plan.MaxLines:
-		d = Refuse(name, plan.OverLimit, "the file has more than the limit of 250,000 lines", "move logs and long notes to another file")
+		d = Refuse(name, plan.OverLimit, "the file has more than the limit of 250,000 lines", shortenHint)
 	default:
 		row := find(name)
 		d = &Document{source: row.parse(src)}
 		d.Plan = d.source.Plan()
 		d.Plan.Format = row.Format
 	}
-	d.Data, d.encoding = data, encoding
+	d.Data = data
+	d.encoding = encoding
 	return d
 }
 
 // TooLarge stands for a file over the size limit, which is never read.
 func TooLarge(name plan.FormatName) *Document {
-	return Refuse(name, plan.OverLimit, "the file is larger than the limit of 4 MiB", "move logs and long notes to another file")
+	return Refuse(name, plan.OverLimit, "the file is larger than the limit of 4 MiB", shortenHint)
 }
 
 // Refuse stands for a plan file that could not be parsed at all.
@@ -73,35 +76,34 @@ func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document,
 	for range passes {
 		data := d.encoding.Encode(after.source.Rewrite(changes, stages))
 		changes = plan.Changes{}
-		atRest := bytes.Equal(data, after.Data)
-		if !atRest {
+		unchanged := bytes.Equal(data, after.Data)
+		if !unchanged {
 			after = Parse(next.Format.Name, data)
 		}
 		if problem, invalid := after.Plan.Diagnostics.FirstError(); invalid {
-			return nil, unsafe(problem.Line, problem.Message)
+			return nil, unsafeRewrite(problem.Line, problem.Message)
 		}
 		if line, differs := Differ(next, after.Plan); differs {
-			return nil, unsafe(line, "it would read differently")
+			return nil, unsafeRewrite(line, "it would read differently")
 		}
-		if atRest || d.tidied == stages {
+		if unchanged || d.tidied == stages {
 			if after != d {
 				after.tidied = stages
 			}
 			return after, nil
 		}
 	}
-	return nil, unsafe(1, "its spelling does not come to rest")
+	return nil, unsafeRewrite(1, "its spelling does not come to rest")
 }
 
-func unsafe(line int, why string) error {
+func unsafeRewrite(line int, why string) error {
 	return fault.New(fault.InvalidPlan, "cannot rewrite the plan safely near line %d: %s", line, why).
 		WithHint("write that line in the plain form, with any command in backticks; nothing was changed")
 }
 
 // Differ reports the first line at which two valid plans differ in meaning.
 func Differ(a, b *plan.Plan) (line int, differs bool) {
-	if a.ID != b.ID || a.Status != b.Status || len(a.Nodes) != len(b.Nodes) || a.StepList.RecoveryCount != b.StepList.RecoveryCount ||
-		a.Unwritten() != b.Unwritten() || !slices.Equal(a.StepList.DependsOn, b.StepList.DependsOn) {
+	if len(a.Nodes) != len(b.Nodes) || !sameOutsideNodes(a, b) {
 		return a.StatusLine, true
 	}
 	for i, n := range a.Nodes {
@@ -110,6 +112,12 @@ func Differ(a, b *plan.Plan) (line int, differs bool) {
 		}
 	}
 	return 0, false
+}
+
+func sameOutsideNodes(a, b *plan.Plan) bool {
+	return a.ID == b.ID && a.Status == b.Status && a.Unwritten() == b.Unwritten() &&
+		a.StepList.RecoveryCount == b.StepList.RecoveryCount &&
+		slices.Equal(a.StepList.DependsOn, b.StepList.DependsOn)
 }
 
 func sameNode(a, b *plan.Node) bool {
@@ -122,5 +130,6 @@ func sameNode(a, b *plan.Node) bool {
 // Invalid returns the error for an operation that a plan's diagnostics block.
 func Invalid(name string, p *plan.Plan) error {
 	d, _ := p.Diagnostics.FirstError()
-	return &fault.Error{Code: fault.InvalidPlan, Message: fmt.Sprintf("%s:%d: error: %s", name, d.Line, d.Message), Hint: d.Hint}
+	message := fmt.Sprintf("%s:%d: error: %s", name, d.Line, d.Message)
+	return &fault.Error{Code: fault.InvalidPlan, Message: message, Hint: d.Hint}
 }

@@ -47,9 +47,11 @@ var table = []row{
 			FixedPath: plan.AndOrFile,
 			MayTidy:   true,
 		},
-		recognise: func(src string) bool { return markdown.CountLines(src) <= plan.MaxLines && andor.Recognise(src) },
-		parse:     func(src string) source { return andor.Parse(src) },
-		template:  func(title, _ string, now time.Time) string { return andor.New(title, now) },
+		recognise: func(src string) bool {
+			return markdown.CountLines(src) <= plan.MaxLines && andor.Recognise(src)
+		},
+		parse:    func(src string) source { return andor.Parse(src) },
+		template: func(title, _ string, now time.Time) string { return andor.New(title, now) },
 	},
 	{
 		Format: plan.Format{

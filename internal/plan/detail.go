@@ -26,13 +26,18 @@ const (
 	DetailNotes    Detail = "notes"
 )
 
+var allDetails = [...]Detail{
+	DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout,
+	DetailFiles, DetailReason, DetailCleanup, DetailNotes,
+}
+
 // ReadDetail reads a detail line. A quotation may give a reason, never a command.
 func ReadDetail(l *markdown.Line) (key Detail, value string, ok bool) {
 	if l.Block != nil || l.Heading > 0 {
 		return "", "", false
 	}
 	written, value, _ := markdown.CutField(l.Body)
-	for _, key := range [...]Detail{DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout, DetailFiles, DetailReason, DetailCleanup, DetailNotes} {
+	for _, key := range &allDetails {
 		if len(written) == len(key) && strings.EqualFold(written, string(key)) {
 			return key, markdown.TrimRight(value), !l.Quoted || key == DetailReason || key == DetailNotes
 		}
@@ -61,7 +66,8 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 		}
 		line := under[i].Number
 		if key.Executes() && isNested(under[:i+1]) {
-			ds.Warn(line, ReadAsNote, "this "+key.Title()+" line is inside a note, and is read as part of it", "move it directly under the action if it is meant")
+			ds.Warn(line, ReadAsNote, "this "+key.Title()+" line is inside a note, and is read as part of it",
+				"move it directly under the action if it is meant")
 			continue
 		}
 		var items []string
@@ -69,9 +75,10 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 			items = itemsUnder(under[i:])
 			value = strings.Join(items, ", ")
 		}
-		if key != DetailFiles && key != DetailRestore && key != DetailNotes && key != DetailReason {
+		if !key.mayRepeat() {
 			if slices.Contains(seen, key) {
-				ds.Error(line, BadDetail, "a second "+key.Title()+" line under one action", "keep one; join commands with &&")
+				ds.Error(line, BadDetail, "a second "+key.Title()+" line under one action",
+					"keep one; join commands with &&")
 				continue
 			}
 			seen = append(seen, key)
@@ -88,8 +95,10 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 		case DetailRestore:
 			n.Restore = append(n.Restore, ds.readRestore(line, value)...)
 		case DetailTimeout:
-			if n.Timeout, ok = ReadDuration(value); !ok || n.Timeout <= 0 {
-				ds.Error(line, BadDetail, "cannot read the timeout "+Excerpt(value), "give a number and a unit, such as 30s or 2m")
+			n.Timeout, ok = ReadDuration(value)
+			if !ok || n.Timeout <= 0 {
+				ds.Error(line, BadDetail, "cannot read the timeout "+Excerpt(value),
+					"give a number and a unit, such as 30s or 2m")
 			}
 		case DetailReason, DetailCleanup, DetailNotes: // each format reads its own
 		}
@@ -132,6 +141,11 @@ func (d Detail) Executes() bool {
 	return d == DetailRun || d == DetailVerify || d == DetailRollback || d == DetailRestore || d == DetailTimeout
 }
 
+// mayRepeat reports whether one action may have several lines with this key.
+func (d Detail) mayRepeat() bool {
+	return d == DetailFiles || d == DetailRestore || d == DetailNotes || d == DetailReason
+}
+
 // Title returns the key as a plan spells it, with its colon.
 func (d Detail) Title() string { return strings.ToUpper(string(d[:1])) + string(d[1:]) + ":" }
 
@@ -139,7 +153,8 @@ func (d Detail) Title() string { return strings.ToUpper(string(d[:1])) + string(
 func (ds *Diagnostics) readCommand(value string, lines []markdown.Line) Command {
 	if value == "" {
 		if len(lines) < 2 || !lines[1].IsFence() {
-			ds.Error(lines[0].Number, BadDetail, "the line names no command", "put the command after the colon, in backticks, or delete the line")
+			ds.Error(lines[0].Number, BadDetail, "the line names no command",
+				"put the command after the colon, in backticks, or delete the line")
 			return Command{}
 		}
 		var script []string
@@ -156,7 +171,8 @@ func (ds *Diagnostics) readCommand(value string, lines []markdown.Line) Command 
 	case isCode && code != "" && isRemark(rest):
 		return Command{code, Explicit}
 	case strings.HasSuffix(value, `\`) || !isCode && strings.HasPrefix(value, "`"):
-		ds.Error(lines[0].Number, BadDetail, "the command goes on past the end of the line", "keep it on one line, or put it in a code fence under the key")
+		ds.Error(lines[0].Number, BadDetail, "the command goes on past the end of the line",
+			"keep it on one line, or put it in a code fence under the key")
 	}
 	return Command{value, Bare}
 }
@@ -168,6 +184,7 @@ func isRemark(s string) bool {
 	return s == "" || s == "." || opens && !strings.Contains(s, "`")
 }
 
+// isNothing reports whether a value says "none" in one of its spellings.
 func isNothing(value string) bool {
 	value = strings.ToLower(strings.Trim(value, "*_"))
 	rest, found := markdown.CutAny(value, "none needed", "none", "nothing", "not needed", "n/a")
@@ -184,7 +201,8 @@ func readPaths(value string) []string {
 		var p string
 		value = markdown.TrimLeft(value)
 		if code, rest, ok := markdown.CodeSpan(value); ok {
-			p, value = code, rest
+			p = code
+			value = rest
 			if next := strings.IndexAny(rest, "`,，、;"); next >= 0 {
 				value = rest[next:]
 			} else {
@@ -199,7 +217,8 @@ func readPaths(value string) []string {
 			value = value[end:]
 		}
 		for part := range strings.SplitSeq(strings.ReplaceAll(" "+p, " and ", ", "), ", ") {
-			if part = markdown.Trim(part); part != "" {
+			part = markdown.Trim(part)
+			if part != "" {
 				paths = append(paths, part)
 			}
 		}
@@ -208,6 +227,7 @@ func readPaths(value string) []string {
 	return paths
 }
 
+// readRestore reads the paths of a Restore line, and refuses those that cannot be put back.
 func (ds *Diagnostics) readRestore(line int, value string) []string {
 	paths := readPaths(value)
 	if value == "" {
@@ -216,13 +236,17 @@ func (ds *Diagnostics) readRestore(line int, value string) []string {
 	for i, p := range paths {
 		paths[i] = path.Clean(p)
 		first, _, _ := strings.Cut(paths[i], "/")
+		notInsideRoot := first == "" || first == "." || first == ".." || first == "~"
 		switch {
-		case first == "" || first == "." || first == ".." || first == "~" || strings.EqualFold(first, ".git"):
-			ds.Error(line, BadDetail, "cannot restore "+Excerpt(p), "name files or folders inside the project, relative to its root and outside .git")
+		case notInsideRoot || strings.EqualFold(first, ".git"):
+			ds.Error(line, BadDetail, "cannot restore "+Excerpt(p),
+				"name files or folders inside the project, relative to its root and outside .git")
 		case paths[i] == AndOrFile:
-			ds.Error(line, BadDetail, "cannot restore the plan itself", "leave it out; its progress is kept whatever is rolled back")
+			ds.Error(line, BadDetail, "cannot restore the plan itself",
+				"leave it out; its progress is kept whatever is rolled back")
 		case strings.ContainsAny(p, "*{"):
-			ds.Error(line, BadDetail, "cannot restore the pattern "+Excerpt(p), "name each file, or the folder that holds them")
+			ds.Error(line, BadDetail, "cannot restore the pattern "+Excerpt(p),
+				"name each file, or the folder that holds them")
 		}
 	}
 	return paths

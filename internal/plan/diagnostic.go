@@ -78,11 +78,17 @@ func (ds *Diagnostics) Error(line int, code Code, message, hint string) {
 	ds.add(Diagnostic{line, Error, code, message, hint})
 }
 
-// Warn records a finding that does not.
+// Warn records a finding that does not block the plan.
 func (ds *Diagnostics) Warn(line int, code Code, message, hint string) {
 	ds.add(Diagnostic{line, Warning, code, message, hint})
 }
 
+// TooManyNodes records that the node on this line is one more than MaxNodes.
+func (ds *Diagnostics) TooManyNodes(line int) {
+	ds.Error(line, OverLimit, "the plan has more than the limit of 20,000 nodes", "split it into smaller plans")
+}
+
+// add inserts d in line order. In a full list, an error takes the place of the last warning.
 func (ds *Diagnostics) add(d Diagnostic) {
 	if len(*ds) == MaxDiagnostics {
 		drop := MaxDiagnostics - 1
@@ -94,7 +100,8 @@ func (ds *Diagnostics) add(d Diagnostic) {
 		}
 		*ds = slices.Delete(*ds, drop, drop+1)
 	}
-	at, _ := slices.BinarySearchFunc(*ds, d.Line+1, func(have Diagnostic, line int) int { return cmp.Compare(have.Line, line) })
+	byLine := func(have Diagnostic, line int) int { return cmp.Compare(have.Line, line) }
+	at, _ := slices.BinarySearchFunc(*ds, d.Line+1, byLine) // after any others on its line
 	*ds = slices.Insert(*ds, at, d)
 }
 
@@ -123,7 +130,8 @@ func (ds Diagnostics) Has(code Code) bool {
 func (ds *Diagnostics) CheckConflicts(lines []markdown.Line) {
 	open := false
 	for i := range lines {
-		begins, ends := markdown.IsConflict(lines[i].Text), markdown.IsConflictEnd(lines[i].Text)
+		begins := markdown.IsConflict(lines[i].Text)
+		ends := markdown.IsConflictEnd(lines[i].Text)
 		if begins || ends && !open {
 			ds.Error(lines[i].Number, ConflictMarker, "unresolved merge conflict",
 				"keep the right side of the conflict and delete the marker lines")
@@ -141,7 +149,8 @@ func (ds *Diagnostics) CheckHidden(block *markdown.Line, isWork func(*markdown.L
 	inside := block.Inside()
 	for i := range inside {
 		if l := &inside[i]; (!block.Block.Closed || l.Indent < block.Indent) && isWork(l) {
-			ds.Error(block.Number, HiddenWork, fmt.Sprintf("the fence or comment that opens here hides the work on line %d", l.Number),
+			message := fmt.Sprintf("the fence or comment that opens here hides the work on line %d", l.Number)
+			ds.Error(block.Number, HiddenWork, message,
 				"close it before that line, or indent its content if that is only quoted text")
 			return
 		}

@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // Progress counts actions or steps.
 type Progress struct {
 	Done    int `json:"done"`
@@ -14,7 +16,8 @@ func (p *Plan) Progress() Progress {
 	if len(p.Nodes) > 0 {
 		pr.count(p.Root())
 	}
-	if pr.Total = max(pr.Total, p.StepList.Total); pr.Total > 0 {
+	pr.Total = max(pr.Total, p.StepList.Total)
+	if pr.Total > 0 {
 		pr.Percent = 100 * pr.Done / pr.Total
 	}
 	return pr
@@ -60,12 +63,10 @@ func (n *Node) Achieved() bool {
 	if n.Kind == Action || n.State == Failed {
 		return n.State.Finished()
 	}
-	for _, c := range n.Children {
-		if c.Achieved() == (n.Kind == Or) {
-			return n.Kind == Or
-		}
+	if n.Kind == Or {
+		return slices.ContainsFunc(n.Children, (*Node).Achieved)
 	}
-	return n.Kind == And
+	return !slices.ContainsFunc(n.Children, func(c *Node) bool { return !c.Achieved() })
 }
 
 // Current returns the step to work on: the first in progress, else the first

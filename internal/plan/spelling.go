@@ -17,11 +17,14 @@ func StateWord(word string) (State, bool) {
 		return "", false
 	}
 	switch markdown.Fold(word) {
-	case "pending", "todo", "to-do", "not-started", "notstarted", "unstarted", "open", "queued", "waiting", "planned", "待办", "未开始":
+	case "pending", "todo", "to-do", "not-started", "notstarted", "unstarted", "open",
+		"queued", "waiting", "planned", "待办", "未开始":
 		return Pending, true
-	case "in-progress", "inprogress", "wip", "doing", "running", "started", "active", "ongoing", "working", "进行中":
+	case "in-progress", "inprogress", "wip", "doing", "running", "started", "active",
+		"ongoing", "working", "进行中":
 		return InProgress, true
-	case "success", "succeeded", "successful", "done", "complete", "completed", "finished", "ok", "pass", "passed", "成功", "完成", "已完成":
+	case "success", "succeeded", "successful", "done", "complete", "completed", "finished",
+		"ok", "pass", "passed", "成功", "完成", "已完成":
 		return Success, true
 	case "failed", "fail", "failure", "error", "errored", "失败":
 		return Failed, true
@@ -33,6 +36,11 @@ func StateWord(word string) (State, bool) {
 		return Blocked, true
 	}
 	return "", false
+}
+
+// InCapitals reports whether a word has capital letters and no small ones.
+func InCapitals(word string) bool {
+	return word == strings.ToUpper(word) && word != strings.ToLower(word)
 }
 
 // CutEmoji cuts an emoji that stands for a state from the start of s.
@@ -100,7 +108,8 @@ func CutBrackets(s string) (opener, inner, rest string, ok bool) {
 		case '[', '［', '【', '(', '（':
 			depth++
 		case ']', '］', '】', ')', '）':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return opener, strings.TrimSuffix(s[size:i], `\`), s[i+utf8.RuneLen(r):], true
 			}
 		}
@@ -108,6 +117,7 @@ func CutBrackets(s string) (opener, inner, rest string, ok bool) {
 	return "", "", s, false
 }
 
+// statusWord reads a word for a plan's status.
 func statusWord(word string) (Status, bool) {
 	switch markdown.Fold(word) {
 	case "draft", "proposed", "planning", "ready", "approved":
@@ -121,6 +131,7 @@ func statusWord(word string) (Status, bool) {
 	return statusOf(state)
 }
 
+// statusOf returns the plan status that a state's word or emoji stands for on a status line.
 func statusOf(state State) (Status, bool) {
 	switch state {
 	case Pending:
@@ -141,7 +152,8 @@ func statusOf(state State) (Status, bool) {
 func CutStatus(value string) (status Status, note string, ok bool) {
 	decoration := func(r rune) bool { return markdown.IsDecoration(r) || r == '[' || r == ']' }
 	rest := strings.TrimLeftFunc(value, decoration)
-	end := strings.IndexFunc(rest, func(r rune) bool { return !markdown.IsWord(r) && !markdown.IsSpace(r) && r != '_' && r != '-' })
+	endsPhrase := func(r rune) bool { return !markdown.IsWord(r) && !markdown.IsSpace(r) && r != '_' && r != '-' }
+	end := strings.IndexFunc(rest, endsPhrase)
 	if end < 0 {
 		end = len(rest)
 	}
@@ -163,5 +175,6 @@ func CutStatus(value string) (status Status, note string, ok bool) {
 // SaysMore reports whether a status line's value tells more than the status
 // that it is read as, so that respelling it would lose something.
 func SaysMore(value string) bool {
-	return markdown.Mentions(value, []string{"blocked", "stuck", "hold", "paused", "review", "ready", "approved", "superseded"})
+	words := []string{"blocked", "stuck", "hold", "paused", "review", "ready", "approved", "superseded"}
+	return markdown.Mentions(value, words)
 }

@@ -45,7 +45,9 @@ func withPlainSpaces(src string) []byte {
 		if key, value, ok := strings.Cut(body, ":"); ok && !strings.Contains(key, " ") {
 			body = strings.TrimLeft(value, " "+noBreak)
 		}
-		mended = append(append(mended, strings.ReplaceAll(line[:len(line)-len(body)], noBreak, " ")...), body...)
+		lead := line[:len(line)-len(body)]
+		mended = append(mended, strings.ReplaceAll(lead, noBreak, " ")...)
+		mended = append(mended, body...)
 	}
 	return mended
 }

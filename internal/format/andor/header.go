@@ -23,8 +23,11 @@ func cutTitle(l *markdown.Line) (string, bool) {
 		return "", false
 	}
 	body = strings.Join(strings.FieldsFunc(body, markdown.IsSpace), " ")
-	if !l.IsProse() || len(body) < len(name) || !strings.EqualFold(strings.Replace(body[:len(name)], "-", "/", 1), name) ||
-		markdown.StartsWord(body[len(name):]) {
+	if !l.IsProse() || len(body) < len(name) {
+		return "", false
+	}
+	isName := strings.EqualFold(strings.Replace(body[:len(name)], "-", "/", 1), name)
+	if !isName || markdown.StartsWord(body[len(name):]) {
 		return "", false
 	}
 	return strings.Trim(strings.TrimLeft(body[len(name):], " *_:：—–-"), " *#"), true
@@ -46,12 +49,14 @@ func (d *Doc) readHeader(front *markdown.Frontmatter, loc location) {
 	for i := range loc.before {
 		l := &loc.before[i]
 		if title, ok := cutTitle(l); ok && p.Title == "" {
-			p.Title, d.headerEnd = markdown.Plain(title), l.End()
+			p.Title = markdown.Plain(title)
+			d.headerEnd = l.End()
 		} else if l.Heading == 1 && heading == "" {
-			heading, d.headerEnd = markdown.Plain(markdown.Trim(l.Body)), l.End()
+			heading = markdown.Plain(markdown.Trim(l.Body))
+			d.headerEnd = l.End()
 		}
 		if l.Heading > 0 {
-			aside.Step(l, opensAside(l))
+			aside.PassHeading(l, opensAside(l))
 		}
 		if !aside.Open() {
 			d.readFields(loc.before[i:i+1], false)
@@ -81,20 +86,24 @@ func (d *Doc) readFields(lines []markdown.Line, inFrontmatter bool) {
 			field, _ := markdown.ReadField(cell)
 			switch {
 			case field.Key == "generated" && d.generated == "":
-				d.generated, d.headerEnd = strings.TrimFunc(field.Value, markdown.IsDecoration), max(d.headerEnd, l.End())
+				d.generated = strings.TrimFunc(field.Value, markdown.IsDecoration)
+				d.headerEnd = max(d.headerEnd, l.End())
 			case field.Key == "status" || field.Key == "plan-status":
 				at := statusLine{value: text.Span{Start: start + len(cell) - len(field.Value), End: start + len(cell)}}
 				at.whole = at.value
 				if !inFrontmatter && len(rest) == len(l.Body) && l.Heading == 0 {
-					at.whole.Start, at.key = l.Start, "Status: "
+					at.whole.Start = l.Start
+					at.key = "Status: "
 				}
 				d.readStatus(l.Number, field.Value, at)
 			}
-			start, rest = start+len(rest)-len(after), after
+			start += len(rest) - len(after)
+			rest = after
 		}
 	}
 }
 
+// readStatus takes the plan's status from one status line. Several must agree.
 func (d *Doc) readStatus(line int, value string, at statusLine) {
 	p := d.plan
 	status, note, ok := plan.CutStatus(value)
@@ -103,13 +112,15 @@ func (d *Doc) readStatus(line int, value string, at statusLine) {
 		p.Diagnostics.Error(line, plan.UnknownStatus, "unknown plan status "+plan.Excerpt(value),
 			"use in_progress, completed, failed, draft or abandoned")
 	case p.Status != "" && p.Status != status:
-		p.Diagnostics.Error(line, plan.UnclearLine, "the plan's status is given twice, as "+string(p.Status)+" and as "+string(status),
-			"keep one Status line")
+		message := "the plan's status is given twice, as " + string(p.Status) + " and as " + string(status)
+		p.Diagnostics.Error(line, plan.UnclearLine, message, "keep one Status line")
 	default:
 		at.value.End -= len(note)
 		at.whole.End = at.value.End
-		if d.statuses = append(d.statuses, at); p.Status == "" {
-			p.Status, p.StatusLine = status, line
+		d.statuses = append(d.statuses, at)
+		if p.Status == "" {
+			p.Status = status
+			p.StatusLine = line
 		}
 	}
 }

@@ -11,13 +11,13 @@ import (
 
 // nodeLine is what one line of the tree says.
 type nodeLine struct {
-	kind    plan.Kind
-	shouted bool       // the kind is in capitals
-	label   string     // as written
-	score   string     // in canonical spelling; "" without one
-	state   plan.State // "" without one
-	note    string     // what follows the status, with the space before it
-	problem *problem
+	kind       plan.Kind
+	inCapitals bool       // of the kind
+	label      string     // as written
+	score      string     // in canonical spelling; "" without one
+	state      plan.State // "" without one
+	note       string     // what follows the status, with the space before it
+	problem    *problem
 }
 
 // problem is a reason not to trust a line.
@@ -34,30 +34,34 @@ func (n nodeLine) String() string {
 	if n.score != "" {
 		score = " (score: " + n.score + ")"
 	}
-	return strings.TrimSuffix(string(n.kind)+": "+n.label, " ") + score + " [" + string(cmp.Or(n.state, plan.Pending)) + "]" + n.note
+	state := string(cmp.Or(n.state, plan.Pending))
+	return strings.TrimSuffix(string(n.kind)+": "+n.label, " ") + score + " [" + state + "]" + n.note
 }
 
 // head is a node line up to its label.
 type head struct {
 	nodeLine
-	unticked bool // an empty checkbox, which any status tag outranks
-	rest     string
+	unticked bool   // an empty checkbox, which any status tag outranks
+	rest     string // the label and all after it, less the marks that close the head's emphasis
 }
 
 // readHead reads the type of a node and whatever status or score stands around it.
 func readHead(body string) (h head, ok bool) {
+	// The fast path: nearly every node begins in the canonical way.
 	for _, kind := range [...]plan.Kind{plan.Action, plan.And, plan.Or} {
-		if rest, found := strings.CutPrefix(body, string(kind)); found && strings.HasPrefix(rest, ": ") { // nearly every node
-			return head{nodeLine: nodeLine{kind: kind, shouted: true}, rest: markdown.TrimLeft(rest[1:])}, true
+		if rest, found := strings.CutPrefix(body, string(kind)); found && strings.HasPrefix(rest, ": ") {
+			return head{nodeLine: nodeLine{kind: kind, inCapitals: true}, rest: markdown.TrimLeft(rest[1:])}, true
 		}
 	}
 	var emphasis markdown.Emphasis
 	rest := body
-	for range 16 {
+	const mostParts = 16
+	for range mostParts {
 		before := rest
 		rest = markdown.TrimLeft(rest)
 		spaced := len(rest) < len(before)
-		if after, found := emphasis.Cut(rest); found && (h.kind == "" || !spaced || !strings.HasPrefix(rest, "`")) {
+		labelIsCode := h.kind != "" && spaced && strings.HasPrefix(rest, "`")
+		if after, found := emphasis.Cut(rest); found && !labelIsCode {
 			rest = after
 			continue
 		}
@@ -78,25 +82,24 @@ func readHead(body string) (h head, ok bool) {
 			continue
 		}
 		if s, found := cutScore(rest, true); found && s.problem == nil && s.remark == "" {
-			h.score, rest = s.text, s.rest
+			h.score = s.text
+			rest = s.rest
 			continue
 		}
 		if number := strings.TrimLeft(rest, "0123456789."); strings.HasPrefix(number, ":") { // "ACTION 2:"
 			rest = number
 		}
 		after, separated := markdown.CutAny(rest, ":", "：", "— ", "– ", "- ", "→ ")
-		if !separated && (!h.shouted || !spaced) {
+		if !separated && (!h.inCapitals || !spaced) {
 			return h, false
 		}
-		for closed := true; closed; {
-			after, closed = emphasis.CutCloser(after)
-		}
-		h.rest = emphasis.Close(markdown.TrimLeft(after))
+		h.rest = emphasis.Close(markdown.TrimLeft(emphasis.CutClosers(after)))
 		return h, true
 	}
 	return h, false
 }
 
+// cutKind cuts AND, OR or ACTION from the start of s, unless the head has its kind already.
 func (h *head) cutKind(s string) (string, bool) {
 	if h.kind != "" {
 		return s, false
@@ -108,13 +111,15 @@ func (h *head) cutKind(s string) (string, bool) {
 	}
 	for _, kind := range []plan.Kind{plan.And, plan.Or, plan.Action} {
 		if strings.EqualFold(word, string(kind)) {
-			h.kind, h.shouted = kind, bracketed || word == string(kind)
+			h.kind = kind
+			h.inCapitals = bracketed || word == string(kind)
 			return rest, true
 		}
 	}
 	return s, false
 }
 
+// cutStatus cuts a checkbox, a status in brackets or a status emoji from the start of s.
 func (h *head) cutStatus(s string) (string, bool) {
 	state, rest, ok := plan.CutEmoji(s)
 	if opener, inner, after, bracketed := plan.CutBrackets(s); bracketed {
@@ -130,18 +135,19 @@ func (h *head) cutStatus(s string) (string, bool) {
 		}
 	}
 	if ok {
-		h.agree(state)
+		h.addStatus(state)
 	}
 	return rest, ok
 }
 
-// agree records one of the places where a line states its status.
-func (n *nodeLine) agree(state plan.State) {
+// addStatus records a status that the line states. A second one that differs is a problem.
+func (n *nodeLine) addStatus(state plan.State) {
 	switch state {
 	case plan.Skipped:
 		state = plan.Pruned
 	case plan.Blocked:
-		n.problem = &problem{plan.UnknownStatus, "a node cannot be blocked; only a crash-proof step can", statusHint}
+		const message = "a node cannot be blocked; only a crash-proof step can"
+		n.problem = &problem{plan.UnknownStatus, message, statusHint}
 		return
 	default:
 	}
@@ -154,27 +160,47 @@ func (n *nodeLine) agree(state plan.State) {
 
 func unknownStatus(word string) *problem {
 	if _, known := plan.StateWord(word); known {
-		return &problem{plan.UnclearLine, "cannot tell whether " + word + " is the status or part of the label", statusHint}
+		message := "cannot tell whether " + word + " is the status or part of the label"
+		return &problem{plan.UnclearLine, message, statusHint}
 	}
 	return &problem{plan.UnknownStatus, "unknown node status " + plan.Excerpt(word), statusHint}
+}
+
+// afterHead returns the text in which a tag or score is looked for.
+// It begins with a space, since either may come first.
+func (h *head) afterHead() string { return " " + h.rest }
+
+// statusTag finds the tag that counts in s, the text after the head.
+// After an empty checkbox, "(done)" is part of the label.
+func (h *head) statusTag(s string) (tag, bool) {
+	t, found := findTag(s, h.state != "")
+	return t, found && (t.rank != loose || !h.unticked || t.state != plan.Success)
+}
+
+// trailingComment finds where the comment that ends s begins.
+func trailingComment(s string) (at int, found bool) {
+	at = strings.Index(markdown.Mask(s), "<!--")
+	return at, at > 1 && strings.HasSuffix(markdown.TrimRight(s), "-->")
 }
 
 // read finishes the line. Only an alternative is expected to have a score.
 func (h head) read(alternative bool) nodeLine {
 	n := h.nodeLine
-	n.label = " " + h.rest // a tag or score may come first
-	if t, found := findTag(n.label, n.state != ""); found && (t.rank != loose || !h.unticked || t.state != plan.Success) {
+	n.label = h.afterHead()
+	if t, found := h.statusTag(n.label); found {
 		n.takeTag(t, n.label)
-	} else if at := strings.Index(markdown.Mask(n.label), "<!--"); at > 1 && strings.HasSuffix(markdown.TrimRight(n.label), "-->") {
-		n.label, n.note = n.label[:at], " "+n.label[at:]
+	} else if at, found := trailingComment(n.label); found {
+		n.note = " " + n.label[at:]
+		n.label = n.label[:at]
 	}
 	if n.state == "" && h.unticked {
 		n.state = plan.Pending
 	}
-	if n.findLabel(); n.score == "" {
+	n.labelFromNote()
+	if n.score == "" {
 		n.takeScore(alternative)
 	}
-	n.findLabel()
+	n.labelFromNote()
 	n.label = markdown.TrimLeft(n.label)
 	if n.label == "" && n.kind == plan.Action && n.problem == nil {
 		n.problem = &problem{plan.UnclearLine, "the action has no label", "say what it does after `ACTION:`"}
@@ -182,10 +208,12 @@ func (h head) read(alternative bool) nodeLine {
 	return n
 }
 
-// findLabel takes the words after a tag or score for the label, if there were none before it.
-func (n *nodeLine) findLabel() {
-	if n.label = markdown.TrimRight(n.label); n.label == "" {
-		n.label, n.note = markdown.TrimRight(strings.TrimPrefix(n.note, " —")), ""
+// labelFromNote takes the words after a tag or score for the label, if there were none before it.
+func (n *nodeLine) labelFromNote() {
+	n.label = markdown.TrimRight(n.label)
+	if n.label == "" {
+		n.label = markdown.TrimRight(strings.TrimPrefix(n.note, " —"))
+		n.note = ""
 	}
 }
 
@@ -195,17 +223,18 @@ func (n *nodeLine) takeTag(t tag, s string) {
 		n.problem = unknownStatus(t.remark)
 		return
 	}
-	n.agree(t.state)
+	n.addStatus(t.state)
 	if t.rival != "" {
-		n.agree(t.rival)
+		n.addStatus(t.rival)
 	}
-	n.label, n.note = trimLabel(s[:t.start], t.state), s[t.end:]
+	n.label = trimLabel(s[:t.start], t.state)
+	n.note = s[t.end:]
 	for {
-		state, rest, pictured := plan.CutEmoji(markdown.TrimLeft(n.note))
-		if !pictured {
+		state, rest, found := plan.CutEmoji(markdown.TrimLeft(n.note))
+		if !found {
 			break
 		}
-		n.agree(state)
+		n.addStatus(state)
 		n.note = rest
 	}
 	if t.remark != "" {
@@ -219,8 +248,8 @@ func trimLabel(label string, state plan.State) string {
 		label = markdown.TrimRight(label)
 		bare := strings.TrimSuffix(label, "\ufe0f")
 		r, size := utf8.DecodeLastRuneInString(bare)
-		pictured, _, _ := plan.CutEmoji(bare[len(bare)-size:])
-		if size+1 >= len(bare) || pictured != state && r != '—' && r != '→' {
+		emojiState, _, _ := plan.CutEmoji(bare[len(bare)-size:])
+		if size+1 >= len(bare) || emojiState != state && r != '—' && r != '→' {
 			return label
 		}
 		label = bare[:len(bare)-size]

@@ -16,9 +16,9 @@ type location struct {
 	after  []markdown.Line
 }
 
-// unwrap looks inside a file that is one fence from top to bottom, as an
+// unwrapFence looks inside a file that is one fence from top to bottom, as an
 // answer pasted from a chat is.
-func unwrap(lines []markdown.Line) []markdown.Line {
+func unwrapFence(lines []markdown.Line) []markdown.Line {
 	if len(lines) == 0 || !lines[0].IsFence() || len(lines) > 1 {
 		return lines
 	}
@@ -31,13 +31,16 @@ func unwrap(lines []markdown.Line) []markdown.Line {
 func locate(lines []markdown.Line) (loc location, found bool) {
 	const unfenced, underTreeHeading = 1, 2
 	var section, aside markdown.Section
-	best, bestAt, bestSection := -1, 0, section
+	// The best candidate so far: its rank, its index, its section, and its lines if it is in a fence.
+	best := -1
+	bestAt := 0
+	bestSection := section
 	var fenced []markdown.Line
 	for i := range lines {
 		l := &lines[i]
 		if l.Heading > 0 && !isNode(l) {
-			section.Step(l, !isTitle(l) && markdown.Mentions(l.Body, treeWords))
-			aside.Step(l, opensAside(l))
+			section.PassHeading(l, !isTitle(l) && markdown.Mentions(l.Body, treeWords))
+			aside.PassHeading(l, opensAside(l))
 			continue
 		}
 		rank := 0
@@ -55,7 +58,10 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 			inside = fromRoot(l.Inside())
 		}
 		if (inside != nil || isRoot(lines[i:])) && !isCaptionedAside(lines, i) {
-			best, bestAt, bestSection, fenced = rank, i, section, inside
+			best = rank
+			bestAt = i
+			bestSection = section
+			fenced = inside
 		}
 	}
 	switch {
@@ -67,7 +73,8 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 	end := bestAt + 1
 	for ; end < len(lines); end++ {
 		if l := &lines[end]; l.Heading > 0 && l.IsProse() && !isNode(l) {
-			if bestSection.Step(l, false); !bestSection.Open() || markdown.IsAside(l.Body) {
+			bestSection.PassHeading(l, false)
+			if !bestSection.Open() || markdown.IsAside(l.Body) {
 				break
 			}
 		}
@@ -96,6 +103,7 @@ func isCaptionedAside(lines []markdown.Line, i int) bool {
 	return false
 }
 
+// fromRoot returns the lines from the first that can begin a tree, or nil.
 func fromRoot(lines []markdown.Line) []markdown.Line {
 	for i := range lines {
 		if isRoot(lines[i:]) {
@@ -142,18 +150,18 @@ func isOpenWork(l *markdown.Line) bool {
 		return false
 	}
 	state := h.read(false).state
-	return state.Open() || state == "" && h.shouted && l.Bullet && l.Indent > 0
+	return state.Open() || state == "" && h.inCapitals && l.Bullet && l.Indent > 0
 }
 
-// checkStrays reports open work outside the tree, which would otherwise be
+// checkOutsideTree reports open work outside the tree, which would otherwise be
 // archived undone.
-func checkStrays(ds *plan.Diagnostics, lines []markdown.Line) {
+func checkOutsideTree(ds *plan.Diagnostics, lines []markdown.Line) {
 	var aside markdown.Section
 	for i := range lines {
 		l := &lines[i]
 		switch {
 		case l.Heading > 0 && !isNode(l):
-			aside.Step(l, opensAside(l))
+			aside.PassHeading(l, opensAside(l))
 		case aside.Open():
 		case l.Block != nil:
 			ds.CheckHidden(l, isOpenWork)

@@ -42,7 +42,7 @@ func (d *Doc) Plan() *plan.Plan { return d.plan }
 // Recognise reports whether src is an AND/OR plan, rather than a document that quotes one.
 func Recognise(src string) bool {
 	_, lines := markdown.Split(src)
-	lines = unwrap(lines)
+	lines = unwrapFence(lines)
 	for i := range lines {
 		if isTitle(&lines[i]) || isRoot(lines[i:]) {
 			return true
@@ -57,9 +57,11 @@ func Parse(src string) *Doc {
 	d := &Doc{src: src, plan: p}
 	front, lines := markdown.Split(src)
 	if front != nil && !front.Closed {
-		front, lines = nil, markdown.Scan(src, 0, 1)
+		front = nil
+		lines = markdown.Scan(src, 0, 1)
 	}
-	if lines = unwrap(lines); len(lines) > 0 {
+	lines = unwrapFence(lines)
+	if len(lines) > 0 {
 		d.bodyStart = lines[0].Start
 	}
 	loc, found := locate(lines)
@@ -72,17 +74,19 @@ func Parse(src string) *Doc {
 	}
 	switch {
 	case !found:
-		p.Diagnostics.Error(1, plan.NoNodes, "the plan has no nodes", "add a tree that starts with a line such as `- AND: goal [PENDING]`")
+		p.Diagnostics.Error(1, plan.NoNodes, "the plan has no nodes",
+			"add a tree that starts with a line such as `- AND: goal [PENDING]`")
 	case d.readTree(loc.tree):
-		checkStrays(&p.Diagnostics, loc.before)
-		checkStrays(&p.Diagnostics, loc.after)
+		checkOutsideTree(&p.Diagnostics, loc.before)
+		checkOutsideTree(&p.Diagnostics, loc.after)
 		p.Nodes = make([]*plan.Node, 0, len(d.entries))
 		d.build(d.entries[0], nil, "", make([]plan.Node, len(d.entries)))
 		p.Title = cmp.Or(p.Title, p.Root().Text)
 		d.check()
 	}
 	p.Status = cmp.Or(p.Status, plan.StatusInProgress)
-	if p.ID = p.Title; d.generated != "" {
+	p.ID = p.Title
+	if d.generated != "" {
 		p.ID += " @ " + d.generated
 	}
 	return d
@@ -92,8 +96,9 @@ func Parse(src string) *Doc {
 func (d *Doc) readTree(lines []markdown.Line) bool {
 	ds := &d.plan.Diagnostics
 	slab := make([]entry, 0, min(len(lines), plan.MaxNodes))
-	var last *entry // the node that the lines since belong under
-	lastAt, attached := 0, false
+	var last *entry   // the latest node
+	lastAt := 0       // its index in lines
+	attached := false // every line since then belongs under it
 	for i := range lines {
 		l := &lines[i]
 		parent := enclosing(last, l)
@@ -104,23 +109,15 @@ func (d *Doc) readTree(lines []markdown.Line) bool {
 			ok = last == nil || isMeantAsNode(n, l, parent)
 		}
 		if !ok {
-			if attached = attached && continues(last, l, &lines[i-1]); attached {
+			attached = attached && belongsUnder(last, l, &lines[i-1])
+			if attached {
 				last.under = lines[lastAt+1 : i+1]
 			}
-			if l.Block != nil {
-				ds.CheckHidden(l, isNode)
-				continue
-			}
-			if attached {
-				d.checkLineUnder(l, last)
-			}
-			if !attached || last.kind != plan.Action {
-				d.checkLooseLine(l, parent)
-			}
+			d.checkOtherLine(l, parent, last, attached)
 			continue
 		}
 		if len(slab) == plan.MaxNodes {
-			ds.Error(l.Number, plan.OverLimit, "the plan has more than the limit of 20,000 nodes", "split it into smaller plans")
+			ds.TooManyNodes(l.Number)
 			return false
 		}
 		slab = append(slab, entry{nodeLine: n, line: l, parent: parent})
@@ -128,16 +125,21 @@ func (d *Doc) readTree(lines []markdown.Line) bool {
 		switch {
 		case last == nil:
 		case parent == nil:
-			ds.Error(l.Number, plan.SecondRoot, "a second root: this node is not under the first one", "indent it under the root AND")
+			ds.Error(l.Number, plan.SecondRoot, "a second root: this node is not under the first one",
+				"indent it under the root AND")
 		default:
-			if e.depth = parent.depth + 1; e.depth > plan.MaxDepth {
-				ds.Error(l.Number, plan.OverLimit, fmt.Sprintf("the tree is deeper than the limit of depth %d", plan.MaxDepth), "flatten it")
+			e.depth = parent.depth + 1
+			if e.depth > plan.MaxDepth {
+				message := fmt.Sprintf("the tree is deeper than the limit of depth %d", plan.MaxDepth)
+				ds.Error(l.Number, plan.OverLimit, message, "flatten it")
 				return false
 			}
 			parent.children = append(parent.children, e)
 		}
 		d.entries = append(d.entries, e)
-		last, lastAt, attached = e, i, true
+		last = e
+		lastAt = i
+		attached = true
 	}
 	return true
 }
@@ -146,12 +148,17 @@ func (d *Doc) readTree(lines []markdown.Line) bool {
 // not nest, unless it is all that sets a group's children off.
 func enclosing(last *entry, l *markdown.Line) *entry {
 	for e := last; e != nil; e = e.parent {
-		step := l.Indent - e.line.Indent
-		if step > 1 || step == 1 && e.kind != plan.Action && (len(e.children) == 0 || e.children[0].line.Indent <= l.Indent+1) {
+		deeper := l.Indent - e.line.Indent
+		if deeper > 1 || deeper == 1 && e.mayHaveChildAt(l.Indent) {
 			return e
 		}
 	}
 	return nil
+}
+
+// mayHaveChildAt reports whether e is a group whose children, if it has any yet, stand at about this indent.
+func (e *entry) mayHaveChildAt(indent int) bool {
+	return e.kind != plan.Action && (len(e.children) == 0 || e.children[0].line.Indent <= indent+1)
 }
 
 // isMeantAsNode tells a node from a remark that begins with "Action:" or "Or".
@@ -160,15 +167,16 @@ func isMeantAsNode(n nodeLine, l *markdown.Line, parent *entry) bool {
 	case n.state != "":
 		return true
 	case parent == nil:
-		return n.shouted && (l.Bullet || strings.Contains(l.Body, string(n.kind)+":")) || l.Indent > 0 && (n.shouted || l.Bullet)
+		looksCanonical := n.inCapitals && (l.Bullet || strings.Contains(l.Body, string(n.kind)+":"))
+		return looksCanonical || l.Indent > 0 && (n.inCapitals || l.Bullet)
 	case parent.kind == plan.Action:
-		return n.shouted
+		return n.inCapitals
 	}
-	return n.shouted || l.Bullet
+	return n.inCapitals || l.Bullet
 }
 
-// continues reports whether l still belongs to the node e.
-func continues(e *entry, l, previous *markdown.Line) bool {
+// belongsUnder reports whether l, which follows previous, still belongs to the node e.
+func belongsUnder(e *entry, l, previous *markdown.Line) bool {
 	if l.Indent > e.line.Indent {
 		return true
 	}
@@ -181,7 +189,7 @@ func continues(e *entry, l, previous *markdown.Line) bool {
 }
 
 // build adds the node for e under parent. A single-child OR reads as its
-// child, which takes over its score.
+// child, which takes over its score. slab holds the nodes, so that they take one allocation.
 func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []plan.Node) {
 	p := d.plan
 	if e.problem != nil {
@@ -190,24 +198,33 @@ func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []plan.Node)
 	if !e.isOnlyChild() {
 		score = e.score
 		if parent != nil && parent.Kind == plan.Or && score == "" && e.problem == nil {
-			p.Diagnostics.Error(e.line.Number, plan.MissingScore, "this OR child has no score", "add one before the status, as in (score: 0.7)")
+			p.Diagnostics.Error(e.line.Number, plan.MissingScore, "this OR child has no score",
+				"add one before the status, as in (score: 0.7)")
 		}
 	}
 	if e.isSingleOr() {
-		p.Diagnostics.Warn(e.line.Number, plan.SingleChildOr, "this OR has one child, and is read as that child", "add an alternative, or let `planwatchd fmt` collapse it")
+		p.Diagnostics.Warn(e.line.Number, plan.SingleChildOr, "this OR has one child, and is read as that child",
+			"add an alternative, or let `planwatchd fmt` collapse it")
 		d.build(e.children[0], parent, score, slab)
 		return
 	}
 	n := &slab[len(p.Nodes)]
 	*n = plan.Node{
-		ID: "1", Index: len(p.Nodes), Kind: e.kind, State: cmp.Or(e.state, plan.Pending), Text: markdown.Plain(e.label),
-		Line: e.line.Number, Scored: score != "", Note: noteText(e.note),
+		ID:     "1", // the root's; Adopt gives any other node its own
+		Index:  len(p.Nodes),
+		Kind:   e.kind,
+		State:  cmp.Or(e.state, plan.Pending),
+		Text:   markdown.Plain(e.label),
+		Line:   e.line.Number,
+		Scored: score != "",
+		Note:   noteText(e.note),
 	}
 	n.Score, _ = strconv.ParseFloat(cmp.Or(score, "0"), 64) // cutScore wrote it
 	if parent != nil {
 		parent.Adopt(n)
 	}
-	e.node, p.Nodes = n, append(p.Nodes, n)
+	e.node = n
+	p.Nodes = append(p.Nodes, n)
 	d.readDetails(e)
 	for _, child := range e.children {
 		d.build(child, n, "", slab)
@@ -225,13 +242,15 @@ func (e *entry) readsAs() *plan.Node {
 	return e.node
 }
 
+// noteText returns a note without the dash, arrow or comment marks that set it off.
 func noteText(note string) string {
 	note = strings.TrimLeft(markdown.Trim(note), "—–←→:：,-<!/# ")
 	return markdown.Trim(strings.TrimSuffix(note, "-->"))
 }
 
 func (d *Doc) readDetails(e *entry) {
-	n, ds := e.node, &d.plan.Diagnostics
+	n := e.node
+	ds := &d.plan.Diagnostics
 	if n.Kind == plan.Action {
 		n.Run = plan.LabelCommand(e.label)
 		ds.ReadWork(n, e.under)
@@ -242,17 +261,20 @@ func (d *Doc) readDetails(e *entry) {
 			e.reason = &e.under[i]
 			n.Reason = plan.ParseReason(value)
 			if n.State != plan.Failed && n.Reason.Rollback == "" {
-				n.Reason = plan.Reason{} // here it is its author's rationale, and not ours to replace
+				n.Reason = plan.Reason{} // the author's rationale, which a rewrite must keep
 			}
 		case ok && key == plan.DetailCleanup && n.Kind == plan.Action:
-			if n.RollbackState, ok = readCleanup(value); !ok {
-				ds.Error(e.under[i].Number, plan.BadDetail, "unknown cleanup state "+plan.Excerpt(value), "use pending, done or failed; a command that undoes the action goes on a Rollback: line")
+			n.RollbackState, ok = readRollbackState(value)
+			if !ok {
+				ds.Error(e.under[i].Number, plan.BadDetail, "unknown cleanup state "+plan.Excerpt(value),
+					"use pending, done or failed; a command that undoes the action goes on a Rollback: line")
 			}
 		}
 	}
 }
 
-func readCleanup(value string) (plan.RollbackState, bool) {
+// readRollbackState reads the value of a Cleanup line.
+func readRollbackState(value string) (plan.RollbackState, bool) {
 	switch status, _, _ := plan.CutStatus(value); status {
 	case plan.StatusDraft, plan.StatusInProgress:
 		return plan.RollbackPending, true

@@ -33,7 +33,8 @@ type writer struct {
 }
 
 func (d *Doc) writeStatus(w writer) {
-	status, changed := string(w.next.Status), w.next.Status != d.plan.Status
+	status := string(w.next.Status)
+	changed := w.next.Status != d.plan.Status
 	for _, at := range d.statuses {
 		if w.stages.Spelling && (changed || !plan.SaysMore(d.src[at.value.Start:at.value.End])) {
 			w.Replace(at.whole, at.key+status)
@@ -93,7 +94,8 @@ func (w writer) under(e *entry, prefix string) {
 	if indent < 0 && len(edits) == 0 {
 		return
 	}
-	end, detailPrefix := e.line.End(), ""
+	end := e.line.End()
+	detailPrefix := ""
 	for i := range e.under {
 		l := &e.under[i]
 		key, value, isDetail := plan.ReadDetail(l)
@@ -143,7 +145,8 @@ func (w writer) detailEdits(e *entry) map[plan.Detail]string {
 	if e.node == nil {
 		return nil
 	}
-	was, now := e.node, w.next.Nodes[e.node.Index]
+	was := e.node
+	now := w.next.Nodes[e.node.Index]
 	reason := now.Reason.String()
 	if reason == "" && e.reason != nil && now.State == plan.Failed && was.State != plan.Failed {
 		reason = "not recorded" // or the author's rationale would read as the cause

@@ -13,8 +13,8 @@ import (
 type score struct {
 	text    string // in canonical spelling
 	remark  string // "fast" in "(score: 0.9, fast)"
-	rest    string
-	named   bool // it says "score"; "(0.25)" does not
+	rest    string // what follows it
+	named   bool   // it says "score"; "(0.25)" does not
 	problem *problem
 }
 
@@ -25,11 +25,13 @@ func (n *nodeLine) takeScore(alternative bool) {
 		return
 	}
 	s, at, found := lastScore(n.label, alternative)
-	if after, ok := cutScore(strings.TrimLeft(n.note, " \t—–-,"), alternative); ok && !s.named && (alternative || after.problem == nil) {
-		if n.note = after.rest; markdown.StartsWord(markdown.TrimLeft(n.note)) {
+	inNote, noteHasOne := cutScore(strings.TrimLeft(n.note, " \t—–-,"), alternative)
+	if noteHasOne && !s.named && (alternative || inNote.problem == nil) {
+		n.note = inNote.rest
+		if markdown.StartsWord(markdown.TrimLeft(n.note)) {
 			n.note = " — " + markdown.TrimLeft(n.note)
 		}
-		n.keepScore(after)
+		n.keepScore(inNote)
 		return
 	}
 	if !found || !alternative && (s.problem != nil || s.rest != "") {
@@ -67,7 +69,9 @@ func lastScore(label string, alternative bool) (best score, at int, found bool) 
 		}
 		s, ok := cutScore(label[i:], alternative)
 		if ok && (s.named && !markdown.StartsWord(s.rest) || s.rest == "" && !best.named) {
-			best, at, found = s, i, true
+			best = s
+			at = i
+			found = true
 			if strings.HasSuffix(label[:i], " - ") && markdown.StartsWord(label[i:]) {
 				at -= len("- ")
 			}
@@ -90,10 +94,18 @@ func cutScore(s string, unnamed bool) (score, bool) {
 	value, named, joined := cutKeyword(strings.TrimLeft(inner, " *_"))
 	number, tail := cutNumber(value)
 	if !bracketed {
-		rest, tail = s[len(inner)-len(tail):], ""
+		rest = s[len(inner)-len(tail):]
+		tail = ""
 	}
-	result := score{named: named, rest: strings.TrimPrefix(rest, wrap), remark: strings.TrimSpace(strings.TrimLeft(tail, " ,;，—–-:*_"))}
-	if !named && (!unnamed || !bracketed || number == "" || result.remark != "") || !bracketed && (number == "" || !joined && rest != "") {
+	result := score{
+		named:  named,
+		rest:   strings.TrimPrefix(rest, wrap),
+		remark: strings.TrimSpace(strings.TrimLeft(tail, " ,;，—–-:*_")),
+	}
+	onlyNumber := bracketed && number != "" && result.remark == "" // "(0.25)"
+	setOff := bracketed || number != "" && (joined || rest == "")  // not "score 5 points"
+	isScore := named && setOff || unnamed && onlyNumber
+	if !isScore {
 		return score{}, false
 	}
 	parsed, ok := parseScore(number)
@@ -119,11 +131,13 @@ func cutKeyword(s string) (rest string, named, joined bool) {
 	for _, word := range []string{"score", "confidence", "likelihood", "probability", "评分", "分数"} {
 		if len(s) >= len(word) && strings.EqualFold(s[:len(word)], word) {
 			rest, joined = markdown.CutAny(strings.TrimLeft(s[len(word):], " *_"), ":", "：", "=", "≈")
-			return strings.TrimLeftFunc(rest, func(r rune) bool { return markdown.IsSpace(r) || strings.ContainsRune("*_~", r) }), true, joined
+			return strings.TrimLeftFunc(rest, isSpaceOrEmphasis), true, joined
 		}
 	}
 	return s, false, false
 }
+
+func isSpaceOrEmphasis(r rune) bool { return markdown.IsSpace(r) || strings.ContainsRune("*_~", r) }
 
 // cutNumber cuts a number in any of its spellings and returns it in ASCII.
 func cutNumber(s string) (number, rest string) {
@@ -131,7 +145,7 @@ func cutNumber(s string) (number, rest string) {
 	rest = s
 	for rest != "" && len(b) < 20 {
 		r, size := utf8.DecodeRuneInString(rest)
-		if r >= '！' && r <= '～' {
+		if r >= '！' && r <= '～' { // the full-width forms of ASCII
 			r -= '！' - '!'
 		}
 		next, _ := utf8.DecodeRuneInString(rest[size:])
@@ -152,6 +166,7 @@ func cutNumber(s string) (number, rest string) {
 	return string(b), rest
 }
 
+// parseScore reads a decimal, a percentage or a ratio.
 func parseScore(number string) (float64, bool) {
 	number = strings.ReplaceAll(number, ",", ".")
 	if percent, ok := strings.CutSuffix(number, "%"); ok {

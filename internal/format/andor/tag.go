@@ -1,7 +1,6 @@
 package andor
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,29 +30,36 @@ const (
 	canonical                   // [SUCCESS]
 )
 
-// findTag finds the status after the label in s. When the head of the line has
-// given one already, only a canonical tag counts as a second opinion.
+const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+
+// findTag finds the status after the label in s. If the head of the line has
+// stated one already, only a canonical tag that ends the label counts.
 func findTag(s string, stated bool) (best tag, found bool) {
 	masked := markdown.Mask(s)
-	settled := false // best is followed by nothing, or by what reads as a note
+	bestEndsLabel := false
 	for i, previous := 0, ' '; i < len(s); {
-		i = skipMiddle(i, len(s))
-		r, size := utf8.DecodeRuneInString(masked[i:])
-		possible := i > 0 && mayOpenTag(previous, r)
-		if previous, i = r, i+size; !possible {
+		start := skipMiddle(i, len(s))
+		r, size := utf8.DecodeRuneInString(masked[start:])
+		possible := start > 0 && mayOpenTag(previous, r)
+		previous = r
+		i = start + size
+		if !possible {
 			continue
 		}
-		t, ok := readTag(s, i-size)
+		t, ok := readTag(s, start)
 		if !ok {
 			continue
 		}
-		i, previous = t.end, ']'
+		i = t.end
+		previous = ']'
 		rest := markdown.TrimLeft(s[t.end:])
-		ends := rest == "" || opensNote(rest)
+		endsLabel := rest == "" || opensNote(rest)
 		switch {
-		case !ends && (t.rank < synonym || t.end-t.start < len("[done]") || isMidSentence(s[:t.start])), stated && (t.rank < canonical || !ends):
-		case t.rank > best.rank, t.rank == best.rank && !settled:
-			best, settled = t, ends
+		case !endsLabel && !t.countsBeforeWords(s):
+		case stated && (t.rank < canonical || !endsLabel):
+		case t.rank > best.rank, t.rank == best.rank && !bestEndsLabel:
+			best = t
+			bestEndsLabel = endsLabel
 		case t.rank == best.rank && rest == "" && t.state != best.state:
 			best.rival = t.state
 		}
@@ -64,6 +70,11 @@ func findTag(s string, stated bool) (best tag, found bool) {
 	return best, best.rank > 0
 }
 
+// countsBeforeWords reports whether t, a tag in s, is plainly a status even though more words follow it.
+func (t tag) countsBeforeWords(s string) bool {
+	return t.rank >= synonym && t.end-t.start >= len("[done]") && !isMidSentence(s[:t.start])
+}
+
 // lastWord reads a status in capitals that ends the line without brackets. One
 // that claims an outcome must be set off somehow, or it is refused as unclear.
 func lastWord(s, masked string) tag {
@@ -71,7 +82,7 @@ func lastWord(s, masked string) tag {
 	at := strings.LastIndexByte(masked, ' ') + 1
 	word := strings.Trim(masked[at:], "*_{}")
 	state, known := plan.StateWord(word)
-	if !known || at < 2 || len(word) < len("DONE") || word != strings.ToUpper(word) || word == strings.ToLower(word) || isMidSentence(s[:at]) {
+	if !known || at < 2 || len(word) < len("DONE") || !plan.InCapitals(word) || isMidSentence(s[:at]) {
 		return tag{}
 	}
 	before := strings.TrimRight(s[:at], " |:")
@@ -96,48 +107,67 @@ func mayOpenTag(previous, r rune) bool {
 	case '[':
 		return true
 	case '(', '*', '_', '`', '\\', '-', '=', 's', 'S':
-		return previous == ' ' || previous == '\t' || previous >= utf8.RuneSelf || strings.ContainsRune(")]`*", previous)
+		return mayPrecedeTag(previous)
 	default:
 		return r >= utf8.RuneSelf
 	}
 }
 
-func readTag(s string, at int) (tag, bool) {
+func mayPrecedeTag(r rune) bool {
+	return r == ' ' || r >= utf8.RuneSelf || strings.ContainsRune("\t)]`*", r)
+}
+
+// readCanonicalTag is the fast path of readTag: nearly every tag is spelled like " [PENDING]".
+func readCanonicalTag(s string, at int) (tag, bool) {
+	if s[at-1] != ' ' || s[at] != '[' {
+		return tag{}, false
+	}
 	for _, state := range [...]plan.State{plan.Pending, plan.Success, plan.InProgress, plan.Failed, plan.Pruned} {
-		if end := at + len(state) + 2; end <= len(s) && s[at-1] == ' ' && s[at] == '[' && s[end-1] == ']' && s[at+1:end-1] == string(state) {
-			return tag{start: at, end: end, state: state, rank: canonical}, true // nearly every tag
+		if end := at + len(state) + 2; end <= len(s) && s[end-1] == ']' && s[at+1:end-1] == string(state) {
+			return tag{start: at, end: end, state: state, rank: canonical}, true
 		}
 	}
-	rest := strings.TrimLeft(s[at:min(len(s), at+4)], "*_`\\")
-	wrap := strings.TrimSuffix(s[at:min(len(s), at+4)-len(rest)], `\`)
-	rest = s[min(len(s), at+4)-len(rest):]
+	return tag{}, false
+}
+
+// readTag reads the tag that begins at s[at], which is not the first byte.
+func readTag(s string, at int) (tag, bool) {
+	if t, ok := readCanonicalTag(s, at); ok {
+		return t, true
+	}
+	marks := s[at:min(len(s), at+4)]
+	marks = marks[:len(marks)-len(strings.TrimLeft(marks, "*_`\\"))]
+	wrap := strings.TrimSuffix(marks, `\`) // the emphasis or backticks around the tag
+	rest := s[at+len(marks):]
 	opener, inner, after, ok := plan.CutBrackets(rest)
-	if word, opened := strings.CutPrefix(rest, "["); !ok && opened && len(word) <= len(plan.InProgress) && s[at-1] == ' ' {
-		cutOff := word != "" && strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
+	word, opened := strings.CutPrefix(rest, "[")
+	if !ok && opened && len(word) <= len(plan.InProgress) && s[at-1] == ' ' {
+		cutOff := word != "" && strings.Trim(word, capitals) == "" // "[PEND"
 		return tag{start: at, end: len(s), remark: rest, rank: unknownWord}, cutOff
 	}
 	if !ok {
 		return readLooseTag(s, at)
 	}
-	if closed := strings.TrimLeft(after, wrap); len(after)-len(closed) >= len(wrap) {
-		after = after[len(wrap):]
-	} else {
+	if closers := len(after) - len(strings.TrimLeft(after, wrap)); closers < len(wrap) {
 		return tag{}, false
 	}
+	after = after[len(wrap):]
 	t := tag{start: at, end: len(s) - len(after), rank: synonym}
-	word := strings.Trim(inner, "*`")
+	word = strings.Trim(inner, "*`")
 	if field, isField := markdown.ReadField(word); isField && field.Key == "status" {
 		word = field.Value
 	}
 	word, t.remark = cutRemark(word)
-	if t.state, ok = plan.Marker(word); !ok {
-		word, t.remark = cutShouted(strings.Trim(inner, "*`"))
+	t.state, ok = plan.Marker(word)
+	if !ok {
+		word, t.remark = cutCapitals(strings.Trim(inner, "*`"))
 		t.state, ok = plan.StateWord(word)
 	}
-	glued := s[at-1] < utf8.RuneSelf && !strings.ContainsRune(" \t)]`*", rune(s[at-1]))
+	glued := !mayPrecedeTag(rune(s[at-1])) // as in "items[x]"
 	switch {
 	case !ok:
-		t.rank, t.remark = unknownWord, inner
+		t.rank = unknownWord
+		t.remark = inner
 		return t, opener == "[" && isTagLike(inner) && !glued && !strings.HasPrefix(after, "(")
 	case opener == "(":
 		t.rank = loose
@@ -154,49 +184,65 @@ func readTag(s string, at int) (tag, bool) {
 func readLooseTag(s string, at int) (tag, bool) {
 	state, rest, ok := plan.CutEmoji(s[at:])
 	if !ok {
-		if rest, ok = markdown.CutAny(s[at:], "— ", "– ", "→ ", "-> ", "=> ", "- ", "status:", "Status:"); !ok {
+		rest, ok = markdown.CutAny(s[at:], "— ", "– ", "→ ", "-> ", "=> ", "- ", "status:", "Status:")
+		if !ok {
 			return tag{}, false
 		}
 	}
 	words := strings.TrimLeft(rest, " *")
-	after := strings.TrimLeftFunc(words[:min(len(words), 32)], func(r rune) bool { return unicode.IsLetter(r) || r == '_' || r == ' ' })
-	word := strings.TrimRight(words[:min(len(words), 32)-len(after)], " ")
+	start := words[:min(len(words), 32)]
+	after := strings.TrimLeftFunc(start, func(r rune) bool { return unicode.IsLetter(r) || r == '_' || r == ' ' })
+	word := strings.TrimRight(start[:len(start)-len(after)], " ")
 	if said, known := plan.StateWord(word); known && (state == "" && isPlainStatus(word) || said == state) {
-		state, rest = said, strings.TrimLeft(words[len(word):], "*")
+		state = said
+		rest = strings.TrimLeft(words[len(word):], "*")
 	}
 	return tag{start: at, end: len(s) - len(rest), state: state, rank: loose}, state != ""
 }
 
 // cutRemark splits "FAILED: needs a compiler" into the word and the remark.
 func cutRemark(inner string) (word, remark string) {
-	cut, width := len(inner), 0
+	cut := len(inner)
+	width := 0
 	for _, sep := range []string{":", "：", "—", "–", " - ", ",", ";", " ("} {
 		if i := strings.Index(inner, sep); i > 0 && i < cut {
-			cut, width = i, len(strings.TrimSuffix(sep, "("))
+			cut = i
+			width = len(strings.TrimSuffix(sep, "("))
 		}
 	}
 	return markdown.Trim(inner[:cut]), markdown.Trim(inner[cut+width:])
 }
 
-// cutShouted splits "SUCCESS on the second try" after its word in capitals.
-func cutShouted(inner string) (word, remark string) {
-	remark = strings.TrimLeft(inner, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")
-	if markdown.StartsWord(remark) || remark == strings.ToUpper(remark) && strings.ContainsFunc(remark, unicode.IsUpper) {
+// cutCapitals splits "SUCCESS on the second try" after its word in capitals.
+func cutCapitals(inner string) (word, remark string) {
+	remark = strings.TrimLeft(inner, capitals)
+	moreCapitals := remark == strings.ToUpper(remark) && strings.ContainsFunc(remark, unicode.IsUpper)
+	if markdown.StartsWord(remark) || moreCapitals {
 		return "", "" // "SUCCESS PARTIAL" is a word of its own
 	}
-	return inner[:len(inner)-len(remark)], strings.TrimFunc(remark, func(r rune) bool { return markdown.IsDecoration(r) || r == '→' })
+	word = inner[:len(inner)-len(remark)]
+	return word, strings.TrimFunc(remark, func(r rune) bool { return markdown.IsDecoration(r) || r == '→' })
 }
 
 // isPlainStatus tells "(done)" from the end of a label such as "Handle 404 (error)".
 func isPlainStatus(word string) bool {
-	return len(word) > 1 && word == strings.ToUpper(word) && word != "OK" ||
-		slices.Contains([]string{"done", "completed", "succeeded", "failed", "pending", "todo", "not-started", "in-progress", "pruned", "skipped"}, markdown.Fold(word))
+	switch markdown.Fold(word) {
+	case "done", "completed", "succeeded", "failed", "pruned", "skipped":
+		return true
+	case "pending", "todo", "not-started", "in-progress":
+		return true
+	}
+	return len(word) > 1 && word == strings.ToUpper(word) && word != "OK"
 }
 
 // isMidSentence tells "a badge for [SUCCESS] runs" from "build [SUCCESS] took a minute".
 func isMidSentence(before string) bool {
 	before = strings.TrimRight(before[max(0, len(before)-16):], " ")
-	return slices.Contains([]string{"a", "an", "the", "for", "to", "as", "of", "with", "when", "if", "is", "and", "or", "echo", "grep"}, before[strings.LastIndexByte(before, ' ')+1:])
+	switch before[strings.LastIndexByte(before, ' ')+1:] {
+	case "a", "an", "the", "for", "to", "as", "of", "with", "when", "if", "is", "and", "or", "echo", "grep":
+		return true
+	}
+	return false
 }
 
 // isTagLike tells "[MAYBE]" and "[?]" from "[ -f .env ]" and "[score: 0.7]".
@@ -204,8 +250,9 @@ func isTagLike(inner string) bool {
 	if inner == "?" || inner != "" && strings.TrimFunc(inner, markdown.IsEmoji) == "" {
 		return true
 	}
-	return inner == strings.TrimSpace(inner) && strings.ContainsFunc(inner, unicode.IsLetter) &&
-		!strings.ContainsFunc(inner, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" _-", r) })
+	isSymbol := func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune(" _-", r) }
+	onlyWords := strings.ContainsFunc(inner, unicode.IsLetter) && !strings.ContainsFunc(inner, isSymbol)
+	return onlyWords && inner == strings.TrimSpace(inner)
 }
 
 // opensNote reports whether s, which follows a tag, reads as a remark on the

@@ -23,7 +23,7 @@ const (
 )
 
 // claim is a list of step numbers in the frontmatter or the checkpoint block.
-// The markers outrank it.
+// Where it disagrees with the markers, the markers count.
 type claim struct {
 	role    role
 	line    int
@@ -38,6 +38,7 @@ type nextAction struct {
 	yaml bool
 }
 
+// readCheckpointBlock records the claims and the next action. inYAML is true inside a fence.
 func (d *Doc) readCheckpointBlock(lines []markdown.Line, inYAML bool) {
 	for i := range lines {
 		l := &lines[i]
@@ -85,7 +86,8 @@ func (d *Doc) addClaim(r role, line, start int, value string) {
 	start += len(value) - len(bare)
 	if numbers, rest, ok := cutNumbers(bare); ok {
 		written := bare[:len(bare)-len(rest)]
-		d.claims = append(d.claims, claim{r, line, text.Span{Start: start, End: start + len(written)}, written, numbers})
+		span := text.Span{Start: start, End: start + len(written)}
+		d.claims = append(d.claims, claim{role: r, line: line, span: span, written: written, numbers: numbers})
 	}
 }
 
@@ -111,12 +113,14 @@ func endsList(rest string) bool {
 	return strings.Trim(rest, " .`*\"'") == "" || noted && !strings.Contains(rest, "), ")
 }
 
+// cutList cuts step numbers and ranges of them, with commas or "and" between, from the start of s.
 func cutList(s string) (numbers []int, rest string, ok bool) {
 	for rest = s; len(numbers) <= plan.MaxNodes; {
 		item := rest
 		if ok {
 			var separated bool
-			if item, separated = markdown.CutAny(markdown.TrimLeft(rest), ", and ", ",", "，", "、", "and ", "& "); !separated {
+			item, separated = markdown.CutAny(markdown.TrimLeft(rest), ", and ", ",", "，", "、", "and ", "& ")
+			if !separated {
 				break
 			}
 		}
@@ -127,13 +131,15 @@ func cutList(s string) (numbers []int, rest string, ok bool) {
 		last := first
 		if dashed, isRange := markdown.CutAny(after, "-", "–", ".."); isRange {
 			if n, tail, found := cutStepNumber(dashed); found && n > first && n-first < plan.MaxNodes {
-				last, after = n, tail
+				last = n
+				after = tail
 			}
 		}
 		for n := first; n <= last; n++ {
 			numbers = append(numbers, n)
 		}
-		rest, ok = after, true
+		rest = after
+		ok = true
 	}
 	return numbers, rest, ok
 }
@@ -175,7 +181,8 @@ func (c claim) truth(p *plan.Plan) (numbers []int, holds bool) {
 	case current:
 		steps := p.Root().Children
 		if now == nil {
-			now, holds = steps[len(steps)-1], len(c.numbers) == 0
+			now = steps[len(steps)-1]
+			holds = len(c.numbers) == 0
 		}
 		numbers = []int{now.Number}
 		holds = holds || len(c.numbers) == 0 && len(having(plan.Pending)) == len(steps)
@@ -194,7 +201,8 @@ func (c claim) truth(p *plan.Plan) (numbers []int, holds bool) {
 // spell writes numbers in the style in which the claim was written.
 func (c claim) spell(numbers []int) string {
 	prefix := "step-"
-	if named := strings.Contains(strings.ToLower(c.written), "step"); !named && (len(c.numbers) > 0 || c.role == completed) {
+	saysStep := strings.Contains(strings.ToLower(c.written), "step")
+	if !saysStep && (len(c.numbers) > 0 || c.role == completed) {
 		prefix = ""
 	}
 	var b []byte

@@ -109,18 +109,22 @@ func readFrontmatter(front *markdown.Frontmatter, ds *plan.Diagnostics) (frontma
 	f := frontmatter{values: map[key]value{}}
 	switch {
 	case len(front.Inner) > plan.MaxFrontmatter && front.Closed:
-		ds.Error(front.Number, plan.OverLimit, "the frontmatter is larger than the limit of 64 KiB", "move long text into the body")
+		ds.Error(front.Number, plan.OverLimit, "the frontmatter is larger than the limit of 64 KiB",
+			"move long text into the body")
 		return f, false
 	case !front.Closed:
-		ds.Error(front.Number, plan.BadFrontmatter, "the frontmatter is never closed", "end it with a line of three dashes")
+		ds.Error(front.Number, plan.BadFrontmatter, "the frontmatter is never closed",
+			"end it with a line of three dashes")
 		return f, false
 	}
-	if ds.CheckConflicts(front.Lines()); ds.HasErrors() {
+	ds.CheckConflicts(front.Lines())
+	if ds.HasErrors() {
 		return f, false
 	}
 	var lines []rawLine
 	for line, start := range front.RawLines {
-		if lines = append(lines, rawLine{line, start}); markdown.Trim(line) != "" {
+		lines = append(lines, rawLine{line, start})
+		if markdown.Trim(line) != "" {
 			f.end = start + len(line)
 		}
 	}
@@ -131,9 +135,11 @@ func readFrontmatter(front *markdown.Frontmatter, ds *plan.Diagnostics) (frontma
 		return f, false
 	}
 	if mapping.Style == yaml.FlowStyle {
-		ds.Error(front.Number+1, plan.BadFrontmatter, "the frontmatter is in braces", "write one `key: value` on each line")
+		ds.Error(front.Number+1, plan.BadFrontmatter, "the frontmatter is in braces",
+			"write one `key: value` on each line")
 	}
-	if checkShape(mapping, front.Number, ds); ds.HasErrors() {
+	checkShape(mapping, front.Number, ds)
+	if ds.HasErrors() {
 		return f, false
 	}
 	for pair := range slices.Chunk(mapping.Content, 2) {
@@ -147,7 +153,8 @@ func readFrontmatter(front *markdown.Frontmatter, ds *plan.Diagnostics) (frontma
 // checkShape refuses the parts of YAML that make a key's value uncertain.
 func checkShape(n *yaml.Node, offset int, ds *plan.Diagnostics) {
 	if n.Kind == yaml.AliasNode {
-		ds.Error(offset+n.Line, plan.BadFrontmatter, "the frontmatter uses the alias "+plan.Excerpt("*"+n.Value), "write the value out")
+		ds.Error(offset+n.Line, plan.BadFrontmatter, "the frontmatter uses the alias "+plan.Excerpt("*"+n.Value),
+			"write the value out")
 		return
 	}
 	seen := map[string]bool{}
@@ -166,7 +173,8 @@ func checkShape(n *yaml.Node, offset int, ds *plan.Diagnostics) {
 		case child.Tag == "!!merge":
 			ds.Error(line, plan.BadFrontmatter, "the frontmatter uses a merge key (<<)", "write the keys out")
 		case seen[name]:
-			ds.Error(line, plan.BadFrontmatter, "duplicate frontmatter key "+plan.Excerpt(child.Value), "keep one of them")
+			ds.Error(line, plan.BadFrontmatter, "duplicate frontmatter key "+plan.Excerpt(child.Value),
+				"keep one of them")
 			return
 		}
 		seen[name] = true
@@ -190,7 +198,8 @@ func (f *frontmatter) read(k key, name, node *yaml.Node, lines []rawLine, offset
 		v.span, located = locate(node, lines)
 	}
 	if !located {
-		ds.Error(v.line, plan.BadFrontmatter, string(k)+" must be one plain value", "write it on one line, after the colon")
+		ds.Error(v.line, plan.BadFrontmatter, string(k)+" must be one plain value",
+			"write it on one line, after the colon")
 	}
 	f.values[k] = v
 }
@@ -224,7 +233,8 @@ func readIDs(n *yaml.Node) []string {
 		return nil
 	}
 	for id := range strings.SplitSeq(n.Value, ",") {
-		if id = markdown.Trim(id); id != "" && !strings.EqualFold(id, "none") {
+		id = markdown.Trim(id)
+		if id != "" && !strings.EqualFold(id, "none") {
 			ids = append(ids, id)
 		}
 	}
@@ -239,7 +249,8 @@ func (f *frontmatter) count(k key, ds *plan.Diagnostics) int {
 	}
 	n, err := strconv.ParseInt(strings.TrimSuffix(v.text, ".0"), 10, 32)
 	if err != nil || n < 0 {
-		ds.Error(v.line, plan.BadFrontmatter, string(k)+" is "+plan.Excerpt(v.text)+", not a whole number", "write it in digits, such as 3")
+		ds.Error(v.line, plan.BadFrontmatter, string(k)+" is "+plan.Excerpt(v.text)+", not a whole number",
+			"write it in digits, such as 3")
 	}
 	return int(n)
 }

@@ -29,8 +29,8 @@ type stepLine struct {
 	title   string     // as written
 }
 
-// marker returns how a step's state is written.
-func marker(state plan.State) string {
+// checkbox returns the canonical marker of a state.
+func checkbox(state plan.State) string {
 	switch state {
 	case plan.InProgress:
 		return "[~]"
@@ -51,9 +51,9 @@ func (s stepLine) String() string {
 	if strings.EqualFold(word, "Step") {
 		word = "Step"
 	}
-	line := marker(s.state) + " " + word + " " + strconv.Itoa(s.number) + ":"
+	line := checkbox(s.state) + " " + word + " " + strconv.Itoa(s.number) + ":"
 	if s.suffix != "" {
-		line = marker(s.state) + " " + word + strconv.Itoa(s.number) + s.suffix + ":"
+		line = checkbox(s.state) + " " + word + strconv.Itoa(s.number) + s.suffix + ":"
 	}
 	if s.title == "" {
 		return line
@@ -67,21 +67,21 @@ func readStep(l *markdown.Line) (s stepLine, ok bool) {
 		return s, false
 	}
 	var emphasis markdown.Emphasis
-	var pictured plan.State
+	var emojiState plan.State
 	rest := l.Body
 	title := rest // where the title begins if no step name follows
-	for range 12 {
+	const mostParts = 12
+	for range mostParts {
 		rest = markdown.TrimLeft(rest)
 		if after, found := s.cutMarker(rest); found {
-			rest = after
-			for closed := true; closed; {
-				rest, closed = emphasis.CutCloser(rest)
-			}
+			rest = emphasis.CutClosers(after)
 			title = rest
 			continue
 		}
 		if state, after, found := plan.CutEmoji(rest); found {
-			pictured, rest, title = cmp.Or(pictured, state), after, after
+			emojiState = cmp.Or(emojiState, state)
+			rest = after
+			title = after
 			continue
 		}
 		after, found := emphasis.Cut(rest)
@@ -95,17 +95,21 @@ func readStep(l *markdown.Line) (s stepLine, ok bool) {
 		s.title = emphasis.Close(markdown.TrimLeft(after))
 		s.findLateMarker()
 	} else {
-		s.title, s.number = markdown.TrimLeft(title), ordinal(l.Ordinal)
-		if number, after, found := strings.Cut(s.title, ". "); found && s.number == 0 && ordinal(number) > 0 { // "[x] 2. title"
-			s.title, s.number = markdown.TrimLeft(after), ordinal(number)
+		s.title = markdown.TrimLeft(title)
+		s.number = ordinal(l.Ordinal)
+		number, after, found := strings.Cut(s.title, ". ") // "[x] 2. title"
+		if found && s.number == 0 && ordinal(number) > 0 {
+			s.title = markdown.TrimLeft(after)
+			s.number = ordinal(number)
 		}
 	}
-	if s.marker == "" && pictured != "" && (s.word != "" || l.Bullet) {
-		s.take(pictured, marker(pictured))
+	if s.marker == "" && emojiState != "" && (s.word != "" || l.Bullet) {
+		s.setMarker(emojiState, checkbox(emojiState))
 	}
 	return s, s.marker != "" || s.word != ""
 }
 
+// ordinal reads a step's number, and returns 0 for anything else.
 func ordinal(s string) int {
 	n, err := strconv.Atoi(s)
 	if err != nil || n > 1_000_000 {
@@ -114,7 +118,8 @@ func ordinal(s string) int {
 	return n
 }
 
-func (s *stepLine) take(state plan.State, written string) {
+// setMarker records the line's marker. A step has no failed or pruned state, so those read as the nearest.
+func (s *stepLine) setMarker(state plan.State, written string) {
 	switch state {
 	case plan.Failed:
 		state = plan.Blocked
@@ -122,7 +127,8 @@ func (s *stepLine) take(state plan.State, written string) {
 		state = plan.Skipped
 	default:
 	}
-	s.state, s.marker = state, written
+	s.state = state
+	s.marker = written
 }
 
 // cutMarker cuts a checkbox, known or not. A link is no checkbox.
@@ -132,11 +138,16 @@ func (s *stepLine) cutMarker(text string) (string, bool) {
 		return text, false
 	}
 	state, known := plan.Marker(inner)
-	if !known && (len(inner) > 16 || ordinal(strings.TrimPrefix(inner, "^")) > 0 || rest != "" && strings.IndexByte("(:[", rest[0]) >= 0) {
+	if !known && (len(inner) > 16 || isLinkOrFootnote(inner, rest)) {
 		return text, false
 	}
-	s.take(state, "["+inner+"]")
+	s.setMarker(state, "["+inner+"]")
 	return rest, true
+}
+
+// isLinkOrFootnote looks at the inside of a pair of brackets, and at what follows them.
+func isLinkOrFootnote(inner, rest string) bool {
+	return ordinal(strings.TrimPrefix(inner, "^")) > 0 || rest != "" && strings.IndexByte("(:[", rest[0]) >= 0
 }
 
 // cutName cuts "Step 3:" in any of its spellings.
@@ -151,12 +162,15 @@ func (s *stepLine) cutName(text string, emphasis *markdown.Emphasis, accept func
 	if len(rest) == len(digits) || len(digits)-len(rest) > 6 {
 		return text, false
 	}
-	s.word, s.number = word, ordinal(digits[:len(digits)-len(rest)])
-	if after := strings.TrimPrefix(rest, "."); after != "" && after[0] < utf8.RuneSelf && markdown.StartsWord(after) && (after == rest || after[0] <= '9') {
-		s.number, rest = -1, strings.TrimLeftFunc(after, markdown.IsWord)
+	s.word = word
+	s.number = ordinal(digits[:len(digits)-len(rest)])
+	if after, found := cutSubNumber(rest); found {
+		s.number = -1
+		rest = after
 	}
 	if after, found := strings.CutPrefix(rest, "步"); found {
-		s.suffix, rest = "步", after
+		s.suffix = "步"
+		rest = after
 	}
 	if total, found := markdown.CutAny(rest, "/", " of "); found && strings.TrimLeft(total, "0123456789") != total {
 		rest = strings.TrimLeft(total, "0123456789")
@@ -168,6 +182,15 @@ func (s *stepLine) cutName(text string, emphasis *markdown.Emphasis, accept func
 	rest, s.labeled = markdown.CutAny(markdown.TrimLeft(rest), ":", "：", "—", "–", "- ", ". ", ")", "、")
 	rest, _ = emphasis.CutCloser(rest)
 	return rest, true
+}
+
+// cutSubNumber cuts the "a" of "2a" or the ".1" of "2.1" from the start of s.
+func cutSubNumber(s string) (rest string, found bool) {
+	rest, dotted := strings.CutPrefix(s, ".")
+	if !markdown.StartsWord(rest) || rest[0] >= utf8.RuneSelf || dotted && rest[0] > '9' {
+		return s, false
+	}
+	return strings.TrimLeftFunc(rest, markdown.IsWord), true
 }
 
 // takeOwnName reads a title such as "Adım 2: …" or "Phase 2: …" as a step's name
@@ -198,20 +221,20 @@ func (s *stepLine) findLateMarker() {
 	title := markdown.TrimRight(s.title)
 	var late stepLine
 	if rest, found := late.cutMarker(title); found && late.state != "" {
-		s.take(late.state, late.marker)
+		s.setMarker(late.state, late.marker)
 		s.title = markdown.TrimLeft(rest)
 		return
 	}
 	at := strings.LastIndex(markdown.Mask(title), " [")
 	late = stepLine{}
 	if rest, found := late.cutMarker(title[at+1:]); at >= 0 && found && rest == "" && late.state != "" {
-		s.take(late.state, late.marker)
+		s.setMarker(late.state, late.marker)
 		s.title = markdown.TrimRight(title[:at])
 		return
 	}
 	at = strings.LastIndexByte(title, ' ')
 	if state, rest, found := plan.CutEmoji(title[at+1:]); at >= 0 && found && rest == "" {
-		s.take(state, marker(state))
+		s.setMarker(state, checkbox(state))
 		s.title = markdown.TrimRight(title[:at])
 	}
 }
@@ -245,7 +268,8 @@ func (s stepLine) label() string {
 func endsLabel(before, after string) bool {
 	word, _, _ := strings.Cut(markdown.TrimLeft(after), " ")
 	_, isStatus := plan.StateWord(word)
-	return !markdown.StartsWord(word) || isStatus || strings.HasSuffix(before, "— ") || strings.HasSuffix(before, " - ")
+	afterDash := strings.HasSuffix(before, "— ") || strings.HasSuffix(before, " - ")
+	return !markdown.StartsWord(word) || isStatus || afterDash
 }
 
 // isLegend reports whether the line explains a marker, as "[x] — complete" does.

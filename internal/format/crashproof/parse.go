@@ -31,16 +31,18 @@ func Parse(src string) *Doc {
 	d := &Doc{src: src, plan: p}
 	front, lines := markdown.Split(src)
 	if front == nil {
-		p.Diagnostics.Error(1, plan.BadFrontmatter, "the plan has no frontmatter", "begin the file with plan-id, created, status, checkpoint and total-steps between two lines of dashes")
+		p.Diagnostics.Error(1, plan.BadFrontmatter, "the plan has no frontmatter",
+			"begin the file with plan-id, created, status, checkpoint and total-steps between two lines of dashes")
 		return d
 	}
 	var readable bool
-	if d.front, readable = readFrontmatter(front, &p.Diagnostics); !readable {
+	d.front, readable = readFrontmatter(front, &p.Diagnostics)
+	if !readable {
 		return d
 	}
 	d.readKeys(front.Number)
 	lines = unfence(lines)
-	p.Title = cmp.Or(d.front.values[keyTitle].text, title(lines), p.ID)
+	p.Title = cmp.Or(d.front.values[keyTitle].text, findTitle(lines), p.ID)
 	p.Diagnostics.CheckConflicts(lines)
 	where := places(lines)
 	if !d.readSteps(lines, where) {
@@ -48,7 +50,8 @@ func Parse(src string) *Doc {
 	}
 	if len(d.entries) == 0 {
 		if !p.Diagnostics.Has(plan.MissingMarker) {
-			p.Diagnostics.Error(front.Number, plan.NoNodes, "the plan has no steps", "add lines such as `[ ] Step 1: what to do` under a `## Steps` heading")
+			p.Diagnostics.Error(front.Number, plan.NoNodes, "the plan has no steps",
+				"add lines such as `[ ] Step 1: what to do` under a `## Steps` heading")
 		}
 		return d
 	}
@@ -62,7 +65,8 @@ func Parse(src string) *Doc {
 	return d
 }
 
-func title(lines []markdown.Line) string {
+// findTitle returns the first top-level heading that is no step.
+func findTitle(lines []markdown.Line) string {
 	for i := range lines {
 		if l := &lines[i]; l.Heading == 1 && l.IsProse() {
 			if field, _ := markdown.ReadField(l.Body); field.Key == "plan" {
@@ -76,11 +80,16 @@ func title(lines []markdown.Line) string {
 	return ""
 }
 
+// readKeys copies the frontmatter, which opens on the given line, into the plan.
 func (d *Doc) readKeys(line int) {
-	p, ds, values := d.plan, &d.plan.Diagnostics, d.front.values
+	p := d.plan
+	ds := &d.plan.Diagnostics
+	values := d.front.values
 	for _, k := range mandatoryKeys {
 		if v, present := values[k]; !present || v.text == "" && k != keyCheckpoint && !ds.HasErrors() {
-			ds.Error(cmp.Or(v.line, line), plan.MissingKey, "the mandatory frontmatter key "+string(k)+" is missing", "add a line `"+string(k)+": …` to the frontmatter")
+			ds.Error(cmp.Or(v.line, line), plan.MissingKey,
+				"the mandatory frontmatter key "+string(k)+" is missing",
+				"add a line `"+string(k)+": …` to the frontmatter")
 		}
 	}
 	p.ID = values[keyID].text
@@ -96,9 +105,11 @@ func (d *Doc) readKeys(line int) {
 	if v := values[keyStatus]; v.text != "" {
 		status, _, ok := plan.CutStatus(v.text)
 		if !ok {
-			ds.Error(v.line, plan.UnknownStatus, "unknown plan status "+plan.Excerpt(v.text), "use draft, in-progress, completed, failed or abandoned")
+			ds.Error(v.line, plan.UnknownStatus, "unknown plan status "+plan.Excerpt(v.text),
+				"use draft, in-progress, completed, failed or abandoned")
 		}
-		p.Status, p.StatusLine = cmp.Or(status, p.Status), v.line
+		p.Status = cmp.Or(status, p.Status)
+		p.StatusLine = v.line
 	}
 	if v, present := values[keyCheckpoint]; present && v.span.Start == v.span.End {
 		d.claims = append(d.claims, claim{role: lastDone, line: v.line, span: v.span})
@@ -107,49 +118,62 @@ func (d *Doc) readKeys(line int) {
 	}
 }
 
+// build makes a node of each step, under a root that is not in the file.
 func (d *Doc) build() {
 	p := d.plan
 	nodes := make([]plan.Node, len(d.entries)+1)
 	nodes[0] = plan.Node{Kind: plan.And, State: plan.InProgress, Text: p.Title, Depth: -1}
 	p.Nodes = append(make([]*plan.Node, 0, len(nodes)), &nodes[0])
 	for i, e := range d.entries {
-		n, label := &nodes[i+1], e.label()
+		n := &nodes[i+1]
+		label := e.label()
 		*n = plan.Node{
-			Index: i + 1, Kind: plan.Action, State: cmp.Or(e.state, plan.Pending), Text: markdown.Plain(label),
-			Line: e.line.Number, Number: e.number, Work: plan.Work{Run: plan.LabelCommand(label)},
+			Index:  i + 1,
+			Kind:   plan.Action,
+			State:  cmp.Or(e.state, plan.Pending),
+			Text:   markdown.Plain(label),
+			Line:   e.line.Number,
+			Number: e.number,
+			Work:   plan.Work{Run: plan.LabelCommand(label)},
 		}
 		p.Root().Adopt(n)
 		n.ID = strconv.Itoa(n.Number)
 		p.Diagnostics.ReadWork(n, e.under)
 		for j := range e.under {
-			if key, value, ok := plan.ReadDetail(&e.under[j]); ok && (key == plan.DetailNotes || key == plan.DetailReason) {
+			key, value, ok := plan.ReadDetail(&e.under[j])
+			if ok && (key == plan.DetailNotes || key == plan.DetailReason) {
 				n.Reason = plan.ParseReason(value)
 			}
 		}
-		e.node, p.Nodes = n, append(p.Nodes, n)
+		e.node = n
+		p.Nodes = append(p.Nodes, n)
 	}
 }
 
+// check reports where the frontmatter, the numbering or the checkpoint disagrees with the steps.
 func (d *Doc) check() {
-	p, ds := d.plan, &d.plan.Diagnostics
+	p := d.plan
+	ds := &d.plan.Diagnostics
 	if listed := len(d.entries); listed != p.StepList.Total && !ds.HasErrors() {
 		hint := "`planwatchd fmt` raises it"
 		if listed < p.StepList.Total {
 			hint = "write the remaining steps, or lower it; until then the plan cannot complete"
 		}
-		ds.Warn(d.front.values[keyTotal].line, plan.TotalDrift, fmt.Sprintf("total-steps is %d, but the plan lists %d", p.StepList.Total, listed), hint)
+		message := fmt.Sprintf("total-steps is %d, but the plan lists %d", p.StepList.Total, listed)
+		ds.Warn(d.front.values[keyTotal].line, plan.TotalDrift, message, hint)
 	}
 	for i, e := range d.entries[1:] {
 		if before := d.entries[i].number; e.number != before+1 {
-			ds.Warn(e.line.Number, plan.TotalDrift, fmt.Sprintf("step %d follows step %d", e.number, before), "steps run in file order; add any that is missing")
+			ds.Warn(e.line.Number, plan.TotalDrift, fmt.Sprintf("step %d follows step %d", e.number, before),
+				"steps run in file order; add any that is missing")
 			break
 		}
 	}
 	for _, c := range d.claims {
 		if numbers, holds := c.truth(p); !holds {
-			ds.Warn(c.line, plan.CheckpointDrift,
-				fmt.Sprintf("the checkpoint says %s, but the markers say %s", plan.Excerpt(cmp.Or(c.written, "none")), plan.Excerpt(c.spell(numbers))),
-				"the markers count; `planwatchd fmt` updates the checkpoint")
+			message := fmt.Sprintf("the checkpoint says %s, but the markers say %s",
+				plan.Excerpt(cmp.Or(c.written, "none")), plan.Excerpt(c.spell(numbers)))
+			ds.Warn(c.line, plan.CheckpointDrift, message, "the markers count; `planwatchd fmt` updates the checkpoint")
 		}
 	}
 	if p.Status == plan.StatusCompleted && (!p.Root().Achieved() || p.Unwritten() > 0) {

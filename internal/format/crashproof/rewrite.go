@@ -46,7 +46,8 @@ func (d *Doc) CutOff() bool {
 }
 
 func (d *Doc) writeKeys(w *text.Splicer, next *plan.Plan, stages plan.Stages) {
-	was, now := d.plan.StepList, next.StepList
+	was := d.plan.StepList
+	now := next.StepList
 	if stated := d.front.values[keyStatus].text; stages.Spelling && !plan.SaysMore(stated) || next.Status != d.plan.Status {
 		_, note, _ := plan.CutStatus(stated)
 		d.front.set(w, d.src, keyStatus, StatusWord(next.Status)+note)
@@ -78,7 +79,8 @@ func (d *Doc) writeClaims(w *text.Splicer, next *plan.Plan) {
 // addNote adds a Notes line in the style of the step's other details. Notes
 // that are there already stay: they may be a person's.
 func (e *entry) addNote(w *text.Splicer, note string) {
-	prefix, end := strings.Repeat(" ", max(0, e.line.Indent+4)), e.line.End()
+	prefix := strings.Repeat(" ", max(0, e.line.Indent+4))
+	end := e.line.End()
 	if e.line.Bullet && e.line.Heading == 0 {
 		prefix = strings.Repeat(" ", e.line.Indent+2) + "- "
 	}

@@ -10,7 +10,9 @@ import (
 )
 
 var (
-	stepsHeadings      = []string{"steps", "tasks", "các bước", "schritte", "étapes", "pasos", "passos", "шаги", "步骤", "ステップ"}
+	stepsHeadings = []string{
+		"steps", "tasks", "các bước", "schritte", "étapes", "pasos", "passos", "шаги", "步骤", "ステップ",
+	}
 	checkpointHeadings = []string{"checkpoint", "检查点"}
 )
 
@@ -44,10 +46,11 @@ func places(lines []markdown.Line) []place {
 			// A title, or a phase among the steps, may mention anything: there
 			// only a heading of one word names a section.
 			brief := len(strings.Fields(strings.TrimFunc(l.Body, markdown.IsDecoration))) == 1
-			steps.Step(l, !isStep && (brief || l.Heading > 1) && markdown.Mentions(l.Body, stepsHeadings))
-			names := !isStep && (brief || l.Heading > 1 && (!steps.Open() || markdown.Mentions(l.Body, stepsHeadings)))
-			checkpoint.Step(l, names && markdown.Mentions(l.Body, checkpointHeadings))
-			aside.Step(l, names && markdown.IsAside(l.Body))
+			mentionsSteps := !isStep && markdown.Mentions(l.Body, stepsHeadings)
+			steps.PassHeading(l, mentionsSteps && (brief || l.Heading > 1))
+			namesSection := !isStep && (brief || l.Heading > 1 && (!steps.Open() || mentionsSteps))
+			checkpoint.PassHeading(l, namesSection && markdown.Mentions(l.Body, checkpointHeadings))
+			aside.PassHeading(l, namesSection && markdown.IsAside(l.Body))
 		}
 		switch {
 		case checkpoint.Open():
@@ -65,13 +68,11 @@ func places(lines []markdown.Line) []place {
 // and nowhere else.
 func unfence(lines []markdown.Line) []markdown.Line {
 	where := places(lines)
-	isStep := func(l markdown.Line) bool {
-		s, ok := readStep(&l)
-		return ok && s.marker != "" && s.word != ""
-	}
+	isStep := func(l markdown.Line) bool { return isMarkedAndNamed(&l) }
 	fence := -1
 	for i, l := range lines {
-		if s, ok := readStep(&l); ok && where[i] != inAside && (isStep(l) || where[i] == inSteps && !s.isLegend()) {
+		s, ok := readStep(&l)
+		if ok && where[i] != inAside && (isStep(l) || where[i] == inSteps && !s.isLegend()) {
 			return lines
 		}
 		better := fence < 0 && where[i] == elsewhere || where[i] == inSteps && (fence < 0 || where[fence] != inSteps)
@@ -83,6 +84,12 @@ func unfence(lines []markdown.Line) []markdown.Line {
 		return lines
 	}
 	return slices.Concat(lines[:fence], lines[fence].Inside(), lines[fence+1:])
+}
+
+// isMarkedAndNamed reports whether l has both a marker and a name such as "Step 2".
+func isMarkedAndNamed(l *markdown.Line) bool {
+	s, _ := readStep(l)
+	return s.marker != "" && s.word != ""
 }
 
 // stepReader decides which of the candidate lines are steps.
@@ -100,10 +107,7 @@ func (d *Doc) readSteps(lines []markdown.Line, where []place) bool {
 	for i := range lines {
 		l := &lines[i]
 		if l.Block != nil {
-			d.plan.Diagnostics.CheckHidden(l, func(l *markdown.Line) bool {
-				s, _ := readStep(l)
-				return s.marker != "" && s.word != ""
-			})
+			d.plan.Diagnostics.CheckHidden(l, isMarkedAndNamed)
 		}
 		if s, ok := readStep(l); (ok || l.Ordinal != "") && l.IsProse() && where[i] != inAside {
 			candidates = append(candidates, entry{stepLine: s, line: l, at: i, place: where[i]})
@@ -121,7 +125,7 @@ func (d *Doc) readSteps(lines []markdown.Line, where []place) bool {
 			unmarked = append(unmarked, e)
 		case !r.isStep(e):
 		case len(d.entries) == plan.MaxNodes:
-			d.plan.Diagnostics.Error(e.line.Number, plan.OverLimit, "the plan has more than the limit of 20,000 nodes", "split it into smaller plans")
+			d.plan.Diagnostics.TooManyNodes(e.line.Number)
 			return false
 		default:
 			r.add(e)
@@ -140,6 +144,7 @@ func (d *Doc) readSteps(lines []markdown.Line, where []place) bool {
 	return true
 }
 
+// inList reports whether e is in the part of the file that holds the steps.
 func (r *stepReader) inList(e *entry) bool {
 	return e.place == inSteps || !r.listed && e.place == elsewhere
 }
@@ -152,7 +157,7 @@ func (r *stepReader) nested(e *entry) bool {
 // isStep decides about a line that has a marker.
 func (r *stepReader) isStep(e *entry) bool {
 	ds := &r.plan.Diagnostics
-	twin := r.byNumber[e.number]
+	sameNumber := r.byNumber[e.number]
 	switch {
 	case e.word == "" && (!r.inList(e) || r.nested(e) || e.isLegend() && (e.legend || len(r.entries) == 0)):
 		return false
@@ -160,19 +165,20 @@ func (r *stepReader) isStep(e *entry) bool {
 		r.checkBox(e)
 		return false
 	case e.word == "":
-		if e.number == 0 || twin != nil && e.line.Ordinal == r.entries[0].line.Ordinal {
+		if e.number == 0 || sameNumber != nil && e.line.Ordinal == r.entries[0].line.Ordinal {
 			e.number = len(r.entries) + 1 // Markdown lets every item be "1."
 		}
 		e.takeOwnName()
 		return true
-	case r.nested(e) && (r.subSteps || twin != nil || e.number < 0):
+	case r.nested(e) && (r.subSteps || sameNumber != nil || e.number < 0):
 		r.subSteps = true
 		return false
 	case e.number < 0:
-		ds.Error(e.line.Number, plan.UnclearLine, "a step's number must be a whole number", "renumber the steps, or indent this one under its step")
+		ds.Error(e.line.Number, plan.UnclearLine, "a step's number must be a whole number",
+			"renumber the steps, or indent this one under its step")
 		return false
-	case !r.inList(e) && twin != nil:
-		return e.label() == twin.label() && e.state != twin.state // otherwise a remark about that step
+	case !r.inList(e) && sameNumber != nil:
+		return e.label() == sameNumber.label() && e.state != sameNumber.state // otherwise a remark about that step
 	}
 	return r.inList(e) || e.labeled
 }
@@ -182,29 +188,33 @@ func (r *stepReader) checkBox(e *entry) {
 	ds := &r.plan.Diagnostics
 	const hint = "name it, as in `[ ] Step 4: …`, or indent it under the step that it belongs to"
 	switch {
-	case len(r.entries) == 0 && !r.listed, e.state == "" && !e.line.Bullet && len(e.marker) > len("[xx]"):
+	case len(r.entries) == 0 && !r.listed: // it comes before the list
+	case e.state == "" && !e.line.Bullet && len(e.marker) > len("[xx]"): // prose that opens with a word in brackets
 	case r.listed && len(r.entries) > 0 && e.line.Bullet == r.entries[0].line.Bullet:
 		ds.Error(e.line.Number, plan.UnclearLine, "this checkbox stands among the steps, but has no step number", hint)
 	case !e.state.Finished():
 		r.plan.Uncounted++
-		ds.Warn(e.line.Number, plan.ReadAsNote, "this checkbox is not a step, and the plan cannot complete until it is ticked", hint)
+		ds.Warn(e.line.Number, plan.ReadAsNote,
+			"this checkbox is not a step, and the plan cannot complete until it is ticked", hint)
 	}
 }
 
+// add appends e to the steps, unless its number is taken.
 func (r *stepReader) add(e *entry) {
 	ds := &r.plan.Diagnostics
 	if e.state == "" {
 		ds.Error(e.line.Number, plan.UnknownStatus, "unknown step marker "+plan.Excerpt(e.marker), markerHint)
 	}
-	if twin := r.byNumber[e.number]; twin != nil {
-		message := fmt.Sprintf("duplicate step %d: it is also on line %d", e.number, twin.line.Number)
-		if twin.state != e.state {
-			message += ", and the markers " + marker(twin.state) + " and " + marker(e.state) + " compete"
+	if sameNumber := r.byNumber[e.number]; sameNumber != nil {
+		message := fmt.Sprintf("duplicate step %d: it is also on line %d", e.number, sameNumber.line.Number)
+		if sameNumber.state != e.state {
+			message += ", and the markers " + checkbox(sameNumber.state) + " and " + checkbox(e.state) + " compete"
 		}
 		ds.Error(e.line.Number, plan.DuplicateStep, message, "keep the line that is true, or renumber one")
 		return
 	}
-	r.byNumber[e.number], r.subSteps = e, false
+	r.byNumber[e.number] = e
+	r.subSteps = false
 	r.entries = append(r.entries, e)
 }
 
@@ -213,14 +223,29 @@ const markerHint = "begin the step with [ ], [~], [x], [!] or [-]"
 // checkUnmarked reports a step that has no marker. A line that only talks
 // about a marked step is prose.
 func (r *stepReader) checkUnmarked(e *entry) {
-	named := e.word != "" && (e.labeled || e.line.Bullet || e.line.Heading > 0) && e.number >= 0 || e.word == "" && e.line.Heading > 0 && !r.named
-	numbered := e.word == "" && (len(r.entries) == 0 && r.listed ||
-		len(r.entries) > 0 && r.entries[0].line.Ordinal != "" && e.line.Indent == r.entries[0].line.Indent)
-	// Under a step's heading, bare boxes are its checklist and not the steps.
-	twin := r.byNumber[e.number] != nil && (r.named || e.line.Heading == 0)
-	if (named || numbered) && r.inList(e) && !twin && (!r.nested(e) || e.line.Bullet && e.labeled) {
-		r.plan.Diagnostics.Error(e.line.Number, plan.MissingMarker, fmt.Sprintf("step %d has no marker", e.number), markerHint)
+	if !r.looksLikeStep(e) || !r.inList(e) {
+		return
 	}
+	// Under a step's heading, bare boxes are its checklist and not the steps.
+	isRemark := r.byNumber[e.number] != nil && (r.named || e.line.Heading == 0)
+	if !isRemark && (!r.nested(e) || e.line.Bullet && e.labeled) {
+		message := fmt.Sprintf("step %d has no marker", e.number)
+		r.plan.Diagnostics.Error(e.line.Number, plan.MissingMarker, message, markerHint)
+	}
+}
+
+// looksLikeStep reports whether a line without a marker is named or numbered as the steps are.
+func (r *stepReader) looksLikeStep(e *entry) bool {
+	switch {
+	case e.word != "":
+		return e.number >= 0 && (e.labeled || e.line.Bullet || e.line.Heading > 0)
+	case e.line.Heading > 0 && !r.named:
+		return true
+	case len(r.entries) == 0:
+		return r.listed
+	}
+	first := r.entries[0].line
+	return first.Ordinal != "" && e.line.Indent == first.Indent
 }
 
 // linesUnder returns the leading part of rest that belongs to the step.

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,7 +20,8 @@ func ReadField(body string) (Field, bool) {
 
 // CutField is ReadField with the key as it was written.
 func CutField(body string) (key, value string, ok bool) {
-	if rest := strings.TrimLeftFunc(body, isASCIILetter); rest != body && strings.HasPrefix(rest, ":") { // nearly every field
+	// The fast path: nearly every field is one plain word and a colon.
+	if rest := strings.TrimLeftFunc(body, isASCIILetter); rest != body && strings.HasPrefix(rest, ":") {
 		return body[:len(body)-len(rest)], TrimLeft(rest[1:]), true
 	}
 	const longestKey = 48
@@ -30,16 +30,19 @@ func CutField(body string) (key, value string, ok bool) {
 		return "", "", false
 	}
 	key = strings.TrimFunc(body[:colon], IsDecoration)
-	if key == "" || strings.ContainsFunc(key, func(r rune) bool { return !IsWord(r) && !IsSpace(r) && !strings.ContainsRune("-_/", r) }) {
+	if key == "" || strings.ContainsFunc(key, cannotBeInKey) {
 		return "", "", false
 	}
 	value, _ = CutColon(body[colon:])
+	// In "**Key:** value" the emphasis closes after the colon.
 	before, after, _ := strings.Cut(body[:colon], key)
 	if mark := before[len(strings.TrimRight(before, "*_`")):]; mark != "" && !strings.Contains(after, mark) {
 		value = strings.TrimPrefix(value, mark)
 	}
 	return key, TrimLeft(value), true
 }
+
+func cannotBeInKey(r rune) bool { return !IsWord(r) && !IsSpace(r) && !strings.ContainsRune("-_/", r) }
 
 func isASCIILetter(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
 
@@ -83,7 +86,11 @@ func IsWord(r rune) bool {
 
 // IsEmoji is true of pictographs and of the characters that join and vary them.
 func IsEmoji(r rune) bool {
-	return r >= 0x2000 && r != utf8.RuneError && (unicode.In(r, unicode.So, unicode.Sk, unicode.Variation_Selector) || r == '\u200d')
+	const joiner = '\u200d'
+	if r < 0x2000 || r == utf8.RuneError {
+		return false
+	}
+	return r == joiner || unicode.In(r, unicode.So, unicode.Sk, unicode.Variation_Selector)
 }
 
 // IsDecoration is true of what people put around a word without changing it.
@@ -156,107 +163,4 @@ func Mask(s string) string {
 		i = end - 1
 	}
 	return string(masked)
-}
-
-// Emphasis tracks the marks that the head of a line opens, such as the "**"
-// of "**Step 1: title**".
-type Emphasis struct{ open []string }
-
-// Cut consumes the emphasis mark that s begins with.
-func (e *Emphasis) Cut(s string) (string, bool) {
-	if s == "" || strings.IndexByte("*_~`", s[0]) < 0 || len(e.open) > 3 {
-		return s, false
-	}
-	if rest, ok := e.CutCloser(s); ok {
-		return rest, true
-	}
-	rest := strings.TrimLeft(s, s[:1])
-	e.open = append(e.open, s[:len(s)-len(rest)])
-	return rest, true
-}
-
-// CutCloser consumes the mark that s begins with only if it closes an open one.
-func (e *Emphasis) CutCloser(s string) (string, bool) {
-	last := len(e.open) - 1
-	if last < 0 || !strings.HasPrefix(s, e.open[last]) {
-		return s, false
-	}
-	s, e.open = s[len(e.open[last]):], e.open[:last]
-	return s, true
-}
-
-// Close removes from s the closing marks of whatever is still open. A
-// strike-through says something, so it is kept, and reopened at the start of s.
-func (e *Emphasis) Close(s string) string {
-	for _, mark := range slices.Backward(e.open) {
-		switch at := closerIndex(s, mark); {
-		case at < 0:
-		case mark == "~~":
-			s = mark + s
-		default:
-			s = s[:at] + s[at+len(mark):]
-		}
-	}
-	return s
-}
-
-// closerIndex finds the mark that ends emphasis, passing over globs and identifiers.
-func closerIndex(s, mark string) int {
-	for i := 1; i+len(mark) <= len(s); i++ {
-		if !strings.HasPrefix(s[i:], mark) || s[i-1] == ' ' || s[i-1] == '/' || s[i-1] == mark[0] {
-			continue
-		}
-		rest := strings.TrimLeft(s[i+len(mark):], ".,;:!?)")
-		if r, _ := utf8.DecodeRuneInString(rest); rest == "" || !IsWord(r) && r != '/' && r != rune(mark[0]) {
-			return i
-		}
-	}
-	return -1
-}
-
-// Unwrap removes bold or a strike-through that covers all of s.
-func Unwrap(s string) string {
-	for _, mark := range []string{"~~", "***", "**", "__"} {
-		if inner, ok := strings.CutPrefix(s, mark); ok && len(inner) > len(mark) && closerIndex(inner, mark) == len(inner)-len(mark) {
-			s = inner[:len(inner)-len(mark)]
-		}
-	}
-	return s
-}
-
-// Plain removes emphasis from a label. Code spans stay, and so do single stars
-// and underscores where the label starts like a command.
-func Plain(s string) string {
-	if !strings.ContainsAny(s, "*_~") {
-		return s
-	}
-	s = Unwrap(s)
-	marks := []string{"***", "**", "~~"}
-	if first, _ := utf8.DecodeRuneInString(s); unicode.IsUpper(first) || first == '*' || first == '_' {
-		marks = append(marks, "*", "_")
-	}
-	var b strings.Builder
-	masked, done, misses := Mask(s), 0, 0
-	for i := 0; i < len(s) && misses < 16; i++ {
-		if i > 0 && s[i-1] != ' ' && s[i-1] != '(' {
-			continue
-		}
-		for _, mark := range marks {
-			inner, ok := strings.CutPrefix(masked[i:], mark)
-			if !ok || !StartsWord(inner) && !strings.HasPrefix(inner, "`") {
-				continue
-			}
-			n := closerIndex(inner, mark)
-			if n < 0 {
-				misses++
-				break
-			}
-			b.WriteString(s[done:i])
-			b.WriteString(s[i+len(mark):][:n])
-			done = i + n + 2*len(mark)
-			i = done - 1
-			break
-		}
-	}
-	return b.String() + s[done:]
 }

@@ -20,7 +20,11 @@ const (
 	trunks   = "│┃║|"
 	branches = "├└┣┗╠╚╰┝┕"
 	twigs    = "─━═┬-"
-	tabWidth = 4
+)
+
+const (
+	tabWidth       = 4
+	deepestHeading = 6
 )
 
 // isMargin is true of what may indent a line: spaces and the trunks of a drawn tree.
@@ -51,30 +55,45 @@ func Margin(line string, limit int) (columns int, rest string) {
 // isASCIITrunk tells the "|   " of a drawn tree from a table row.
 func isASCIITrunk(s string) bool { return strings.HasPrefix(s, "|  ") }
 
+// readItem separates a line's indentation and its list or heading marks from its body.
 func readItem(line string) Item {
 	var it Item
 	it.Indent, it.Body = Margin(line, len(line)*tabWidth)
 	if rest, ok := strings.CutPrefix(it.Body, ">"); ok && !strings.HasPrefix(rest, ">>>>>>") {
-		it.Quoted, it.Body = true, TrimLeft(strings.TrimLeft(rest, "> "))
+		it.Quoted = true
+		it.Body = TrimLeft(strings.TrimLeft(rest, "> "))
 	}
 	if rest, ok := cutBranch(it.Body); ok {
-		it.Bullet, it.Body = true, rest
+		it.Bullet = true
+		it.Body = rest
 		it.Indent += 2
 	}
-	if rest := strings.TrimLeft(it.Body, "#"); len(it.Body)-len(rest) <= 6 && rest != it.Body && startsWithSpace(rest) {
-		it.Heading = len(it.Body) - len(rest)
-		it.Indent, it.Body = 2*(it.Heading-7), TrimLeft(rest)
+	if level, rest, ok := cutHeading(it.Body); ok {
+		it.Heading = level
+		it.Indent = 2 * (level - deepestHeading - 1)
+		it.Body = TrimLeft(rest)
 	}
-	if r, size := utf8.DecodeRuneInString(it.Body); strings.ContainsRune(bullets, r) && marksItem(r, it.Body[size:]) {
-		it.Bullet, it.Body = true, TrimLeft(it.Body[size:])
+	first, size := utf8.DecodeRuneInString(it.Body)
+	if strings.ContainsRune(bullets, first) && marksItem(first, it.Body[size:]) {
+		it.Bullet = true
+		it.Body = TrimLeft(it.Body[size:])
 	}
 	if ordinal, rest, ok := cutOrdinal(it.Body); ok {
-		it.Bullet, it.Ordinal, it.Body = true, ordinal, rest
+		it.Bullet = true
+		it.Ordinal = ordinal
+		it.Body = rest
 		if it.Heading == 0 && it.Indent == 0 {
 			it.Indent = 2 * strings.Count(ordinal, ".")
 		}
 	}
 	return it
+}
+
+// cutHeading cuts the "##" of a heading from the start of s.
+func cutHeading(s string) (level int, rest string, ok bool) {
+	rest = strings.TrimLeft(s, "#")
+	level = len(s) - len(rest)
+	return level, rest, level > 0 && level <= deepestHeading && startsWithSpace(rest)
 }
 
 // marksItem tells a bullet from the start of emphasis, a rule or an option.
@@ -85,10 +104,12 @@ func marksItem(bullet rune, rest string) bool {
 	return bullet != '*' && rest != "" && (rest[0] == '[' || rest[0] >= 'A' && rest[0] <= 'Z')
 }
 
+// cutBranch cuts the "├──" or "|--" of a drawn tree from the start of s.
 func cutBranch(s string) (string, bool) {
 	r, size := utf8.DecodeRuneInString(s)
 	drawn := r >= utf8.RuneSelf && strings.ContainsRune(branches, r)
-	typed := strings.ContainsRune("|`+\\", r) && (strings.HasPrefix(s[size:], "--") || strings.HasPrefix(s[size:], "- "))
+	dashFollows := strings.HasPrefix(s[size:], "--") || strings.HasPrefix(s[size:], "- ")
+	typed := dashFollows && strings.ContainsRune("|`+\\", r)
 	if !drawn && !typed {
 		return s, false
 	}
@@ -100,7 +121,8 @@ func cutOrdinal(s string) (ordinal, rest string, ok bool) {
 	t := strings.TrimPrefix(s, "(")
 	rest = strings.TrimLeft(t, "0123456789.")
 	if rest == t {
-		if rest = strings.TrimLeft(t, "ivx"); rest == t && t != "" && t[0]|0x20 >= 'a' && t[0]|0x20 <= 'z' {
+		rest = strings.TrimLeft(t, "ivx")
+		if rest == t && t != "" && isASCIILetter(rune(t[0])) {
 			rest = t[1:]
 		}
 		rest = strings.TrimPrefix(rest, ".")
@@ -141,5 +163,5 @@ func TrimLeft(s string) string {
 // TrimRight drops trailing spaces of every kind.
 func TrimRight(s string) string { return strings.TrimRightFunc(s, IsSpace) }
 
-// Trim drops both.
+// Trim drops leading and trailing spaces of every kind.
 func Trim(s string) string { return strings.TrimFunc(s, IsSpace) }

@@ -72,12 +72,14 @@ func (b *Block) RawLines(yield func(line string, start int) bool) {
 
 // cursor walks lines that end in LF, CRLF or CR.
 type cursor struct {
-	src         string
-	line        string
-	start, rest int
-	number      int
+	src    string
+	line   string // the current one, without its ending
+	start  int    // of line
+	rest   int    // where the next line begins
+	number int    // of line
 }
 
+// next moves to the next line, and reports whether there is one.
 func (c *cursor) next() bool {
 	if c.rest >= len(c.src) {
 		return false
@@ -88,11 +90,13 @@ func (c *cursor) next() bool {
 	end := c.start
 	for stop := -1; stop < 0 && end < len(c.src); {
 		ahead := c.src[end:min(len(c.src), end+256)]
-		if stop = strings.IndexByte(ahead, '\n'); stop >= 0 {
+		stop = strings.IndexByte(ahead, '\n')
+		if stop >= 0 {
 			ahead = ahead[:stop]
 		}
 		if cr := strings.IndexByte(ahead, '\r'); cr >= 0 {
-			stop, ahead = cr, ahead[:cr]
+			stop = cr
+			ahead = ahead[:cr]
 		}
 		end += len(ahead)
 	}
@@ -125,7 +129,13 @@ func Scan(src string, offset, first int) []Line {
 			afterBlank = true
 			continue
 		}
-		line := Line{Item: readItem(c.line), Text: c.line, Number: c.number, Start: offset + c.start, AfterBlank: afterBlank}
+		line := Line{
+			Item:       readItem(c.line),
+			Text:       c.line,
+			Number:     c.number,
+			Start:      offset + c.start,
+			AfterBlank: afterBlank,
+		}
 		afterBlank = false
 		if !line.Quoted && line.Heading == 0 {
 			line.Block = scanBlock(&c, line.Body, offset)
@@ -158,16 +168,22 @@ func scanBlock(c *cursor, body string, offset int) *Block {
 	default:
 		return nil
 	}
-	start, end := c.rest, len(c.src)
+	start := c.rest
+	end := len(c.src)
 	for !b.Closed && c.next() {
 		if closes(c.line) {
-			b.Closed, b.closer, end = true, c.line, c.start
+			b.Closed = true
+			b.closer = c.line
+			end = c.start
 		}
 	}
-	b.Inner, b.start, b.end = c.src[start:end], offset+start, offset+c.start+len(c.line)
+	b.Inner = c.src[start:end]
+	b.start = offset + start
+	b.end = offset + c.start + len(c.line)
 	return b
 }
 
+// fenceMark returns the backticks or tildes with which body opens a fence, or "".
 func fenceMark(body string) string {
 	if !strings.HasPrefix(body, "```") && !strings.HasPrefix(body, "~~~") {
 		return ""
@@ -185,94 +201,3 @@ func isBlank(s string) bool { return TrimLeft(s) == "" }
 func IsSpace(r rune) bool {
 	return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff'
 }
-
-// Frontmatter is a block of metadata between two lines of dashes.
-type Frontmatter struct {
-	Block
-	Number int // of the opening line
-}
-
-// Lines scans the metadata.
-func (f *Frontmatter) Lines() []Line { return Scan(f.Inner, f.start, f.Number+1) }
-
-// Offset is the position of Inner in the source.
-func (f *Frontmatter) Offset() int { return f.start }
-
-// Split scans a whole file. Its frontmatter, if any, opens the file or sits
-// directly under the title, between dashes or in a yaml fence.
-func Split(src string) (*Frontmatter, []Line) {
-	front, before, c := findFrontmatter(src)
-	if front == nil {
-		return nil, Scan(src, 0, 1)
-	}
-	return front, append(Scan(before, 0, 1), Scan(src[c.rest:], c.rest, c.number+1)...)
-}
-
-// FindFrontmatter is Split without the cost of scanning the body.
-func FindFrontmatter(src string) *Frontmatter {
-	front, _, _ := findFrontmatter(src)
-	return front
-}
-
-func findFrontmatter(src string) (front *Frontmatter, before string, c cursor) {
-	titled := false
-	for c = (cursor{src: src}); c.next(); {
-		line := strings.TrimFunc(c.line, IsSpace)
-		before, front = src[:c.start], &Frontmatter{Number: c.number}
-		switch {
-		case line == "" || strings.HasPrefix(line, "<!--") && strings.HasSuffix(line, "-->"):
-		case strings.HasPrefix(line, "# ") && !titled:
-			titled = true
-		case isDashes(line):
-			front.readDashed(&c)
-			if titled && !front.opensWithField() {
-				return nil, "", c // a horizontal rule
-			}
-			return front, before, c
-		case fenceMark(line) != "":
-			b := scanBlock(&c, line, 0)
-			if b.Info != "yaml" && b.Info != "yml" {
-				return nil, "", c
-			}
-			front.Block = *b
-			front.dropDashes()
-			return front, before, c
-		default:
-			return nil, "", c
-		}
-	}
-	return nil, "", c
-}
-
-func (f *Frontmatter) readDashed(c *cursor) {
-	start, end := c.rest, len(c.src)
-	for !f.Closed && c.next() {
-		if line := strings.TrimRightFunc(c.line, IsSpace); isDashes(line) || line == "..." {
-			f.Closed, end = true, c.start
-		}
-	}
-	f.Inner, f.start = c.src[start:end], start
-}
-
-// dropDashes narrows a fence to the dashed block inside it.
-func (f *Frontmatter) dropDashes() {
-	c := cursor{src: f.Inner}
-	if !c.next() || !isDashes(strings.TrimSpace(c.line)) {
-		return
-	}
-	inner := Frontmatter{}
-	inner.readDashed(&c)
-	f.Inner, f.start = inner.Inner, f.start+inner.start
-	f.Number++
-}
-
-func (f *Frontmatter) opensWithField() bool {
-	c := cursor{src: f.Inner}
-	if !c.next() {
-		return false
-	}
-	field, ok := ReadField(c.line)
-	return ok && strings.HasPrefix(strings.ReplaceAll(c.line, "_", "-"), field.Key+":") || strings.HasPrefix(c.line, "# ")
-}
-
-func isDashes(line string) bool { return len(line) >= 3 && strings.Trim(line, "-") == "" }

@@ -11,9 +11,10 @@ var (
 	asideOpeners = []string{"example", "examples", "legend", "template", "discarded", "superseded", "rejected"}
 	asideTitles  = []string{"log", "history", "changelog"}
 	asidePhrases = []string{
-		"for example", "example:", "e.g", "legend:", "status legend", "marker legend", "not the plan", "first draft",
-		"old draft", "old plan", "old tree", "old steps", "previous attempt", "previous plan", "previous tree", "previous version",
-		"original plan", "original tree", "progress log", "session log", "execution log", "recovery log", "work log", "run log",
+		"for example", "example:", "e.g", "legend:", "status legend", "marker legend", "not the plan",
+		"first draft", "old draft", "old plan", "old tree", "old steps", "original plan", "original tree",
+		"previous attempt", "previous plan", "previous tree", "previous version",
+		"progress log", "session log", "execution log", "recovery log", "work log", "run log",
 	}
 )
 
@@ -32,16 +33,18 @@ func Mentions(caption string, words []string) bool {
 // IsAside reports whether a heading or caption introduces an example, a legend or a log.
 func IsAside(caption string) bool {
 	words := strings.FieldsFunc(strings.ToLower(caption), func(r rune) bool { return !IsWord(r) })
-	return len(words) > 0 && slices.Contains(asideOpeners, words[0]) || len(words) == 1 && slices.Contains(asideTitles, words[0]) ||
-		Mentions(caption, asidePhrases)
+	opensAsAside := len(words) > 0 && slices.Contains(asideOpeners, words[0])
+	isAsideTitle := len(words) == 1 && slices.Contains(asideTitles, words[0])
+	return opensAsAside || isAsideTitle || Mentions(caption, asidePhrases)
 }
 
 // Section follows the headings of a file to tell whether the current line is
 // under one of interest.
 type Section struct{ level int }
 
-// Step moves past a heading. The section ends at one of the same or a higher rank.
-func (s *Section) Step(heading *Line, opens bool) {
+// PassHeading moves past a heading, which begins the section if opens is true.
+// The section ends at a heading of the same or a higher rank.
+func (s *Section) PassHeading(heading *Line, opens bool) {
 	if heading.Heading <= s.level {
 		s.level = 0
 	}

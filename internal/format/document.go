@@ -19,7 +19,7 @@ type Document struct {
 	Plan *plan.Plan
 
 	encoding text.Encoding
-	tidied   plan.Stages // known to change nothing, so that a run need not check after each command
+	tidied   plan.Stages // known to change nothing, so that a run need not tidy after each command
 	source   source      // nil if the bytes could not be parsed at all
 }
 
@@ -74,7 +74,7 @@ func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document,
 	next := d.Plan.With(changes)
 	after := d
 	for range passes {
-		data := d.encoding.Encode(after.source.Rewrite(changes, stages))
+		data := d.encoding.Encode(after.rewrittenText(changes, stages))
 		changes = plan.Changes{}
 		unchanged := bytes.Equal(data, after.Data)
 		if !unchanged {
@@ -94,6 +94,14 @@ func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document,
 		}
 	}
 	return nil, unsafeRewrite(1, "its spelling does not come to rest")
+}
+
+// rewrittenText skips the tidying when that is known to change nothing.
+func (d *Document) rewrittenText(changes plan.Changes, stages plan.Stages) string {
+	if d.tidied == stages {
+		return d.source.Splice(changes, stages)
+	}
+	return d.source.Rewrite(changes, stages)
 }
 
 func unsafeRewrite(line int, why string) error {

@@ -32,7 +32,10 @@ type row struct {
 // source is what a format's parser returns.
 type source interface {
 	Plan() *plan.Plan
+	// Rewrite returns the text with the changes, and with the rest tidied as the stages ask.
 	Rewrite(plan.Changes, plan.Stages) string
+	// Splice returns the same as Rewrite if the stages have nothing to tidy, and does not look for any.
+	Splice(plan.Changes, plan.Stages) string
 	CutOff() bool
 }
 

@@ -5,6 +5,7 @@ package andor
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,6 +39,13 @@ type entry struct {
 
 // Plan returns what the file means.
 func (d *Doc) Plan() *plan.Plan { return d.plan }
+
+// CutOff reports whether the text stops in the middle of a node, as a file
+// that is still being written does.
+func (d *Doc) CutOff() bool {
+	last := d.entries[len(d.entries)-1]
+	return last.state == "" && last.line.End() == len(d.src)
+}
 
 // Recognise reports whether src is an AND/OR plan, rather than a document that quotes one.
 func Recognise(src string) bool {
@@ -233,6 +241,13 @@ func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []plan.Node)
 
 func (e *entry) isSingleOr() bool  { return e.kind == plan.Or && len(e.children) == 1 }
 func (e *entry) isOnlyChild() bool { return e.parent != nil && e.parent.isSingleOr() }
+
+// entryOf returns the entry of the node with this index.
+func (d *Doc) entryOf(index int) *entry {
+	byLine := func(e *entry, line int) int { return cmp.Compare(e.line.Number, line) }
+	at, _ := slices.BinarySearchFunc(d.entries, d.plan.Nodes[index].Line, byLine)
+	return d.entries[at]
+}
 
 // readsAs returns e's node, which for a single-child OR is its child's.
 func (e *entry) readsAs() *plan.Node {

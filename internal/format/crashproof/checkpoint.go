@@ -153,49 +153,87 @@ func cutStepNumber(s string) (int, string, bool) {
 	return n, rest, err == nil
 }
 
+// stepState is all that a claim needs to know of a step.
+type stepState struct {
+	number int
+	state  plan.State
+}
+
+// stepStates are a plan's steps in file order.
+type stepStates []stepState
+
+// stepStates returns the steps as the changes leave them.
+func (d *Doc) stepStates(changes []plan.NodeChange) stepStates {
+	steps := make(stepStates, len(d.entries))
+	for i, n := range d.plan.Root().Children {
+		steps[i] = stepState{n.Number, n.State}
+	}
+	for _, change := range changes {
+		if change.Index > 0 {
+			steps[change.Index-1].state = change.To.State
+		}
+	}
+	return steps
+}
+
+// having returns the numbers of the steps in this state.
+func (steps stepStates) having(state plan.State) (numbers []int) {
+	for _, s := range steps {
+		if s.state == state {
+			numbers = append(numbers, s.number)
+		}
+	}
+	return numbers
+}
+
+// firstUnfinished returns an index, which is len(steps) if all are finished.
+func (steps stepStates) firstUnfinished() int {
+	if i := slices.IndexFunc(steps, func(s stepState) bool { return !s.state.Finished() }); i >= 0 {
+		return i
+	}
+	return len(steps)
+}
+
+// current returns the index of the step that Plan.Current names, or len(steps) if all are finished.
+func (steps stepStates) current() int {
+	if i := slices.IndexFunc(steps, func(s stepState) bool { return s.state == plan.InProgress }); i >= 0 {
+		return i
+	}
+	return steps.firstUnfinished()
+}
+
 // truth returns what the markers say for the claim, and whether the claim
 // as written is acceptable.
-func (c claim) truth(p *plan.Plan) (numbers []int, holds bool) {
-	having := func(state plan.State) (numbers []int) {
-		for n := range p.Actions {
-			if n.State == state {
-				numbers = append(numbers, n.Number)
-			}
-		}
-		return numbers
+func (c claim) truth(steps stepStates) (numbers []int, holds bool) {
+	claimed := c.numbers
+	isZero := func(s stepState) bool { return s.number == 0 }
+	if slices.Equal(claimed, []int{0}) && !slices.ContainsFunc(steps, isZero) {
+		claimed = nil // "step-0" is a way to say none
 	}
-	if slices.Equal(c.numbers, []int{0}) && p.Find("0") == nil {
-		c.numbers = nil // "step-0" is a way to say none
-	}
-	now := p.Current()
-	namesCurrent := now != nil && slices.Equal(c.numbers, []int{now.Number})
+	names := func(i int) bool { return i < len(steps) && slices.Equal(claimed, []int{steps[i].number}) }
 	switch c.role {
 	case lastDone:
-		for n := range p.Actions {
-			if !n.State.Finished() {
-				holds = namesCurrent || slices.Equal(c.numbers, []int{n.Number})
-				break
-			}
-			numbers = []int{n.Number}
+		unfinished := steps.firstUnfinished()
+		if unfinished > 0 {
+			numbers = []int{steps[unfinished-1].number}
 		}
+		holds = names(unfinished) || names(steps.current())
 	case current:
-		steps := p.Root().Children
-		if now == nil {
-			now = steps[len(steps)-1]
-			holds = len(c.numbers) == 0
-		}
-		numbers = []int{now.Number}
-		holds = holds || len(c.numbers) == 0 && len(having(plan.Pending)) == len(steps)
+		at := steps.current()
+		numbers = []int{steps[min(at, len(steps)-1)].number}
+		// "none" is right both before the work and after it.
+		holds = len(claimed) == 0 && (at == len(steps) || len(steps.having(plan.Pending)) == len(steps))
 	case completed:
-		numbers = having(plan.Success)
+		numbers = steps.having(plan.Success)
 	case inProgress:
-		numbers = having(plan.InProgress)
+		numbers = steps.having(plan.InProgress)
 	case blocked:
-		numbers = having(plan.Blocked)
+		numbers = steps.having(plan.Blocked)
 	case skipped:
-		numbers = having(plan.Skipped)
+		numbers = steps.having(plan.Skipped)
 	}
-	return numbers, holds || slices.Equal(slices.Sorted(slices.Values(c.numbers)), slices.Sorted(slices.Values(numbers)))
+	same := slices.Equal(slices.Sorted(slices.Values(claimed)), slices.Sorted(slices.Values(numbers)))
+	return numbers, holds || same
 }
 
 // spell writes numbers in the style in which the claim was written.

@@ -254,18 +254,3 @@ func (f *frontmatter) count(k key, ds *plan.Diagnostics) int {
 	}
 	return int(n)
 }
-
-// set writes a key's value, adding the key if the plan lacks it.
-func (f *frontmatter) set(w *text.Splicer, src string, k key, to string) {
-	v, present := f.values[k]
-	switch {
-	case !present && f.snake:
-		w.InsertLine(f.end, f.margin+strings.ReplaceAll(string(k), "-", "_")+": "+to)
-	case !present:
-		w.InsertLine(f.end, f.margin+string(k)+": "+to)
-	case src[v.span.Start-1] == ':':
-		w.Replace(v.span, " "+to)
-	default:
-		w.Replace(v.span, to)
-	}
-}

@@ -25,6 +25,13 @@ type Doc struct {
 // Plan returns what the file means.
 func (d *Doc) Plan() *plan.Plan { return d.plan }
 
+// CutOff reports whether the text stops in the middle of a step, as a file
+// that is still being written does.
+func (d *Doc) CutOff() bool {
+	last := d.entries[len(d.entries)-1]
+	return last.title == "" && last.line.End() == len(d.src)
+}
+
 // Parse reads src. What is wrong with it is in the plan's diagnostics.
 func Parse(src string) *Doc {
 	p := &plan.Plan{Status: plan.StatusInProgress, StatusLine: 1}
@@ -145,7 +152,6 @@ func (d *Doc) build() {
 				n.Reason = plan.ParseReason(value)
 			}
 		}
-		e.node = n
 		p.Nodes = append(p.Nodes, n)
 	}
 }
@@ -169,8 +175,9 @@ func (d *Doc) check() {
 			break
 		}
 	}
+	steps := d.stepStates(nil)
 	for _, c := range d.claims {
-		if numbers, holds := c.truth(p); !holds {
+		if numbers, holds := c.truth(steps); !holds {
 			message := fmt.Sprintf("the checkpoint says %s, but the markers say %s",
 				plan.Excerpt(cmp.Or(c.written, "none")), plan.Excerpt(c.spell(numbers)))
 			ds.Warn(c.line, plan.CheckpointDrift, message, "the markers count; `planwatchd fmt` updates the checkpoint")

@@ -33,7 +33,6 @@ type entry struct {
 	at    int // index of line
 	place place
 	under []markdown.Line
-	node  *plan.Node
 }
 
 // places says for each line which section it is in.

@@ -47,6 +47,11 @@ func (l *Line) Prefix() string { return l.Text[:len(l.Text)-len(l.Body)] }
 // BodyStart is the position of Body in the source.
 func (l *Line) BodyStart() int { return l.Start + len(l.Text) - len(l.Body) }
 
+// BodySpan covers Body.
+func (l *Line) BodySpan() text.Span {
+	return text.Span{Start: l.BodyStart(), End: l.Start + len(l.Text)}
+}
+
 // IsFence reports whether the line stands for a code fence.
 func (l *Line) IsFence() bool { return l.Block != nil && !l.Block.Comment }
 

@@ -1,0 +1,22 @@
+package andor
+
+import "time"
+
+// New returns the text of a plan for its author to fill in.
+func New(title string, now time.Time) string {
+	return "# AND/OR Plan: " + title + "\n" +
+		"Generated: " + now.UTC().Format(time.RFC3339) + "\n" +
+		`Status: in_progress
+
+## Tree
+
+- AND: ` + title + ` [PENDING]
+  - OR: Choose an approach [PENDING]
+    - ACTION: Describe the likeliest approach (score: 0.8) [PENDING]
+    - ACTION: Describe a fallback (score: 0.5) [PENDING]
+  - ACTION: Describe what must happen next [PENDING]
+
+<!-- Under an action you may add Run:, Verify: and Rollback: lines, each with a
+command in backticks, and Restore:, Files: and Timeout: lines. -->
+`
+}

@@ -18,10 +18,18 @@ func FuzzAndOr(f *testing.F) {
 	for _, c := range alternativeSpellings {
 		f.Add([]byte(alternative(c[0])))
 	}
+	for _, pattern := range nodeMarks {
+		f.Add([]byte(alternative(variant(pattern, 0))))
+	}
 	fuzz(f, format.AndOr, "andor-", treeLayouts)
 }
 
-func FuzzCrashProof(f *testing.F) { fuzz(f, format.CrashProof, "crash-", stepLayouts) }
+func FuzzCrashProof(f *testing.F) {
+	for _, pattern := range stepMarks {
+		f.Add([]byte(steps(variant(pattern, 0) + "\n")))
+	}
+	fuzz(f, format.CrashProof, "crash-", stepLayouts)
+}
 
 func fuzz(f *testing.F, kind plan.FormatName, prefix string, layouts map[string]string) {
 	for _, path := range corpus(f) {
@@ -47,7 +55,59 @@ func fuzz(f *testing.F, kind plan.FormatName, prefix string, layouts map[string]
 			if next, _, err := engine.Apply(doc.Plan, engine.Mark{ID: step.Node.ID, Outcome: engine.Fail, Reason: "why"}); err == nil {
 				checkRewrite(t, doc, next, both, engine.Settle)
 			}
+			for _, outcome := range outcomes {
+				if next, _, err := engine.Apply(doc.Plan, engine.Mark{ID: step.Node.ID, Outcome: outcome, Reason: "why"}); err == nil {
+					checkMarkWithoutSpelling(t, doc, next)
+				}
+			}
 		}
+	})
+}
+
+// checkMarkWithoutSpelling holds a mark that respells nothing to the rules of checkRewrite. It must also work
+// wherever it would with respelling, and change only the markers of the nodes whose state changes.
+func checkMarkWithoutSpelling(t *testing.T, doc *format.Document, changes plan.Changes) {
+	t.Helper()
+	checkRewrite(t, doc, changes, keepSpelling, engine.Settle)
+	after, err := doc.Rewrite(changes, keepSpelling)
+	canonical, canonicalErr := doc.Rewrite(changes, spelling)
+	if err != nil && canonicalErr == nil {
+		t.Fatalf("the mark works only with respelling: %v\n%+v", err, changes)
+	}
+	if err != nil || canonicalErr != nil || !utf8.Valid(doc.Data) { // damaged bytes may decode either way
+		return
+	}
+	old, marked, respelled := nodeLines(doc), nodeLines(after), nodeLines(canonical)
+	for i, was := range old {
+		now := marked[i]
+		sameState := doc.Plan.Nodes[i].State == after.Plan.Nodes[i].State
+		onlyMarkers := slices.Equal(wordsBesideMarkers(was.Body), wordsBesideMarkers(now.Body))
+		fellBack := now.Body == respelled[i].Body
+		if was.Prefix() != now.Prefix() || sameState && was.Text != now.Text || !onlyMarkers && !fellBack {
+			t.Fatalf("%q became %q", was.Text, now.Text)
+		}
+	}
+}
+
+// nodeLines returns each node's line, or an empty one for the root of a list.
+func nodeLines(doc *format.Document) []markdown.Line {
+	all := linesOf(doc)
+	lines := make([]markdown.Line, len(doc.Plan.Nodes))
+	for i, n := range doc.Plan.Nodes {
+		if n.Line > 0 {
+			lines[i] = markdown.Scan(all[n.Line-1], 0, 1)[0]
+		}
+	}
+	return lines
+}
+
+// wordsBesideMarkers returns the words of a line, less any that may be part of a status.
+func wordsBesideMarkers(line string) []string {
+	parts := []string{"in", "progress", "not", "needed", "to", "do", "on", "hold", "n", "a", "status"}
+	words := strings.FieldsFunc(line, func(r rune) bool { return !markdown.IsWord(r) })
+	return slices.DeleteFunc(words, func(word string) bool {
+		_, isStatus := plan.Marker(word)
+		return isStatus || slices.Contains(parts, strings.ToLower(word))
 	})
 }
 

@@ -42,6 +42,7 @@ func (n nodeLine) String() string {
 type head struct {
 	nodeLine
 	unticked bool   // an empty checkbox, which any status tag outranks
+	length   int    // in the line's body
 	rest     string // the label and all after it, less the marks that close the head's emphasis
 }
 
@@ -50,7 +51,11 @@ func readHead(body string) (h head, ok bool) {
 	// The fast path: nearly every node begins in the canonical way.
 	for _, kind := range [...]plan.Kind{plan.Action, plan.And, plan.Or} {
 		if rest, found := strings.CutPrefix(body, string(kind)); found && strings.HasPrefix(rest, ": ") {
-			return head{nodeLine: nodeLine{kind: kind, inCapitals: true}, rest: markdown.TrimLeft(rest[1:])}, true
+			h.kind = kind
+			h.inCapitals = true
+			h.length = len(kind) + len(": ")
+			h.rest = markdown.TrimLeft(rest[1:])
+			return h, true
 		}
 	}
 	var emphasis markdown.Emphasis
@@ -93,6 +98,7 @@ func readHead(body string) (h head, ok bool) {
 		if !separated && (!h.inCapitals || !spaced) {
 			return h, false
 		}
+		h.length = len(body) - len(after)
 		h.rest = emphasis.Close(markdown.TrimLeft(emphasis.CutClosers(after)))
 		return h, true
 	}
@@ -140,16 +146,21 @@ func (h *head) cutStatus(s string) (string, bool) {
 	return rest, ok
 }
 
+// treeState reads "skipped" as the nearest state that a tree has.
+func treeState(state plan.State) plan.State {
+	if state == plan.Skipped {
+		return plan.Pruned
+	}
+	return state
+}
+
 // addStatus records a status that the line states. A second one that differs is a problem.
 func (n *nodeLine) addStatus(state plan.State) {
-	switch state {
-	case plan.Skipped:
-		state = plan.Pruned
-	case plan.Blocked:
+	state = treeState(state)
+	if state == plan.Blocked {
 		const message = "a node cannot be blocked; only a crash-proof step can"
 		n.problem = &problem{plan.UnknownStatus, message, statusHint}
 		return
-	default:
 	}
 	if n.state != "" && n.state != state {
 		n.problem = &problem{plan.UnclearLine, "the line says both " + string(n.state) + " and " + string(state),

@@ -64,7 +64,7 @@ func (w *writer) spliceStatus(status plan.Status) {
 		if w.stages.Spelling {
 			w.out.Replace(at.whole, at.key+string(status))
 		} else {
-			w.out.Replace(at.value, string(status))
+			w.out.Replace(at.value, plan.RestateStatus(w.src[at.value.Start:at.value.End], status, string(status)))
 		}
 	}
 }
@@ -81,14 +81,27 @@ func (w *writer) addStatusLine(status plan.Status) {
 // spliceState writes a node's state on its line, and on those of the single-child ORs that read as it.
 func (w *writer) spliceState(e *entry, state plan.State) {
 	if !w.collapses(e) {
-		line := w.canonicalLine(e)
-		line.state = state
-		w.out.Replace(e.line.BodySpan(), line.String())
+		w.out.Replace(e.line.BodySpan(), w.bodyInState(e, state))
 	}
 	w.written[e] = true
 	if e.isOnlyChild() {
 		w.spliceState(e.parent, state)
 	}
+}
+
+// bodyInState returns what follows the bullet on e's line once it has this state.
+func (w *writer) bodyInState(e *entry, state plan.State) string {
+	if !w.stages.Spelling {
+		if e.isSingleOr() && e.state == "" {
+			return e.line.Body // it has no status to keep true
+		}
+		if body, ok := e.restate(state); ok {
+			return body
+		}
+	}
+	line := w.canonicalLine(e)
+	line.state = state
+	return line.String()
 }
 
 // detailEdits returns the new value of each detail that changes; "" deletes it.

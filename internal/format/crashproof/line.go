@@ -27,22 +27,7 @@ type stepLine struct {
 	suffix  string     // the 步 of 第1步
 	labeled bool       // a colon or dash follows the number
 	title   string     // as written
-}
-
-// checkbox returns the canonical marker of a state.
-func checkbox(state plan.State) string {
-	switch state {
-	case plan.InProgress:
-		return "[~]"
-	case plan.Success:
-		return "[x]"
-	case plan.Blocked:
-		return "[!]"
-	case plan.Skipped:
-		return "[-]"
-	default:
-		return "[ ]"
-	}
+	titleAt int        // where the title begins in the line's body
 }
 
 // String returns the canonical spelling, without the bullet or heading mark.
@@ -51,9 +36,9 @@ func (s stepLine) String() string {
 	if strings.EqualFold(word, "Step") {
 		word = "Step"
 	}
-	line := checkbox(s.state) + " " + word + " " + strconv.Itoa(s.number) + ":"
+	line := plan.Checkbox(s.state) + " " + word + " " + strconv.Itoa(s.number) + ":"
 	if s.suffix != "" {
-		line = checkbox(s.state) + " " + word + strconv.Itoa(s.number) + s.suffix + ":"
+		line = plan.Checkbox(s.state) + " " + word + strconv.Itoa(s.number) + s.suffix + ":"
 	}
 	if s.title == "" {
 		return line
@@ -92,10 +77,12 @@ func readStep(l *markdown.Line) (s stepLine, ok bool) {
 		rest = after
 	}
 	if after, named := s.cutName(rest, &emphasis, isStepWord); named {
+		s.titleAt = len(l.Body) - len(markdown.TrimLeft(after))
 		s.title = emphasis.Close(markdown.TrimLeft(after))
 		s.findLateMarker()
 	} else {
 		s.title = markdown.TrimLeft(title)
+		s.titleAt = len(l.Body) - len(s.title)
 		s.number = ordinal(l.Ordinal)
 		number, after, found := strings.Cut(s.title, ". ") // "[x] 2. title"
 		if found && s.number == 0 && ordinal(number) > 0 {
@@ -104,7 +91,7 @@ func readStep(l *markdown.Line) (s stepLine, ok bool) {
 		}
 	}
 	if s.marker == "" && emojiState != "" && (s.word != "" || l.Bullet) {
-		s.setMarker(emojiState, checkbox(emojiState))
+		s.setMarker(emojiState, plan.Checkbox(listState(emojiState)))
 	}
 	return s, s.marker != "" || s.word != ""
 }
@@ -118,17 +105,21 @@ func ordinal(s string) int {
 	return n
 }
 
-// setMarker records the line's marker. A step has no failed or pruned state, so those read as the nearest.
 func (s *stepLine) setMarker(state plan.State, written string) {
+	s.state = listState(state)
+	s.marker = written
+}
+
+// listState reads "failed" and "pruned" as the nearest states that a step has.
+func listState(state plan.State) plan.State {
 	switch state {
 	case plan.Failed:
-		state = plan.Blocked
+		return plan.Blocked
 	case plan.Pruned:
-		state = plan.Skipped
+		return plan.Skipped
 	default:
+		return state
 	}
-	s.state = state
-	s.marker = written
 }
 
 // cutMarker cuts a checkbox, known or not. A link is no checkbox.
@@ -234,7 +225,7 @@ func (s *stepLine) findLateMarker() {
 	}
 	at = strings.LastIndexByte(title, ' ')
 	if state, rest, found := plan.CutEmoji(title[at+1:]); at >= 0 && found && rest == "" {
-		s.setMarker(state, checkbox(state))
+		s.setMarker(state, plan.Checkbox(listState(state)))
 		s.title = markdown.TrimRight(title[:at])
 	}
 }

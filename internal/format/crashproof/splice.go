@@ -76,7 +76,12 @@ func (w *writer) spliceHeader(from, to plan.Header) {
 // spliceStatus writes the plan's status, and keeps the note after it.
 func (w *writer) spliceStatus(status plan.Status) {
 	w.statusWritten = true
-	_, note, _ := plan.CutStatus(w.front.values[keyStatus].text)
+	stated := w.front.values[keyStatus].text
+	if !w.stages.Spelling {
+		w.setKey(keyStatus, plan.RestateStatus(stated, status, StatusWord(status)))
+		return
+	}
+	_, note, _ := plan.CutStatus(stated)
 	w.setKey(keyStatus, StatusWord(status)+note)
 }
 
@@ -98,6 +103,12 @@ func (w *writer) setKey(k key, to string) {
 
 func (w *writer) spliceState(e *entry, state plan.State) {
 	w.written[e] = true
+	if !w.stages.Spelling {
+		if body, ok := e.restate(state); ok {
+			w.out.Replace(e.line.BodySpan(), body)
+			return
+		}
+	}
 	line := e.stepLine
 	line.state = state
 	w.out.Replace(e.line.BodySpan(), line.String())

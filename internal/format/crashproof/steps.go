@@ -207,7 +207,7 @@ func (r *stepReader) add(e *entry) {
 	if sameNumber := r.byNumber[e.number]; sameNumber != nil {
 		message := fmt.Sprintf("duplicate step %d: it is also on line %d", e.number, sameNumber.line.Number)
 		if sameNumber.state != e.state {
-			message += ", and the markers " + checkbox(sameNumber.state) + " and " + checkbox(e.state) + " compete"
+			message += ", and the markers " + plan.Checkbox(sameNumber.state) + " and " + plan.Checkbox(e.state) + " compete"
 		}
 		ds.Error(e.line.Number, plan.DuplicateStep, message, "keep the line that is true, or renumber one")
 		return

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"planwatchd/internal/text"
 )
 
 // Emphasis tracks the marks that the head of a line opens, such as the "**"
@@ -56,6 +58,21 @@ func (e *Emphasis) Close(s string) string {
 		}
 	}
 	return s
+}
+
+// BeforeClose returns where a span of closed, not an empty one, stood in line.
+// closed is what Close made of the end of line.
+func BeforeClose(line, closed string, span text.Span) text.Span {
+	// Close only drops marks, so the two can be matched byte by byte from their ends.
+	at := len(line)
+	end := at
+	for i := len(closed) - 1; i >= span.Start; i-- {
+		at = max(0, strings.LastIndexByte(line[:at], closed[i]))
+		if i == span.End-1 {
+			end = at + 1
+		}
+	}
+	return text.Span{Start: at, End: end}
 }
 
 // closerIndex finds the mark that ends emphasis, passing over globs and identifiers.

@@ -52,6 +52,15 @@ func (l *Line) BodySpan() text.Span {
 	return text.Span{Start: l.BodyStart(), End: l.Start + len(l.Text)}
 }
 
+// WithBody scans the line as it would be with another body. ok is false
+// if some of that would read as part of the prefix, as "(x) " does.
+func (l *Line) WithBody(body string) (line *Line, ok bool) {
+	changed := *l
+	changed.Text = l.Prefix() + body
+	changed.Item = readItem(changed.Text)
+	return &changed, changed.Body == body
+}
+
 // IsFence reports whether the line stands for a code fence.
 func (l *Line) IsFence() bool { return l.Block != nil && !l.Block.Comment }
 

@@ -154,7 +154,7 @@ func isOpenWork(l *markdown.Line) bool {
 }
 
 // checkOutsideTree reports open work outside the tree, which would otherwise be
-// archived undone.
+// archived unfinished.
 func checkOutsideTree(ds *plan.Diagnostics, lines []markdown.Line) {
 	var aside markdown.Section
 	for i := range lines {

@@ -114,7 +114,8 @@ func TestMCPToolsAreFewTypedAndApproveNothing(t *testing.T) {
 	u.must(err)
 	var names, readOnly []string
 	for _, tool := range list.Tools {
-		if names = append(names, tool.Name); tool.Annotations.ReadOnlyHint {
+		names = append(names, tool.Name)
+		if tool.Annotations.ReadOnlyHint {
 			readOnly = append(readOnly, tool.Name)
 		}
 	}

@@ -85,7 +85,8 @@ func TestConsequencesWaitForALiveOwnersStopHook(t *testing.T) {
 	if e := next(ops.PlanArchived); e.Path != u.path("other.md") || !strings.Contains(u.read(planFile), "goal [PENDING]") {
 		t.Fatalf("the plan was settled in mid-turn: %+v", e)
 	}
-	if u.hook("stop"); u.read(planFile) != "" {
+	u.hook("stop")
+	if u.read(planFile) != "" {
 		t.Errorf("the stop hook left:\n%s", u.read(planFile))
 	}
 }
@@ -185,7 +186,8 @@ func TestOnlySoManyRootsRunAtOnce(t *testing.T) {
 	u.await("the first run", func() bool { return u.read("trace") != "" })
 	u.contains(u.exits(0, "queue", "--all"), "running", "queued")
 	u.write("go", "")
-	if u.exits(0, "-C", "b", "wait"); u.read("trace") != "begin\nend\nbegin\nend\n" {
+	u.exits(0, "-C", "b", "wait")
+	if u.read("trace") != "begin\nend\nbegin\nend\n" {
 		t.Errorf("the runs overlapped:\n%s", u.read("trace"))
 	}
 }

@@ -33,7 +33,8 @@ func isolated(dir string) []string {
 
 // shortTempDir leaves room for a socket's name.
 func shortTempDir() (dir string, remove func(), err error) {
-	if dir, err = os.MkdirTemp("/tmp", "pw"); err != nil {
+	dir, err = os.MkdirTemp("/tmp", "pw")
+	if err != nil {
 		return "", nil, err
 	}
 	dir, err = filepath.EvalSymlinks(dir)

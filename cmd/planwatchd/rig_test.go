@@ -146,7 +146,8 @@ func (u *user) events() func(ops.EventType) ops.Event {
 		u.Helper()
 		for {
 			e, err := stream.Next()
-			if u.must(err); e.Type == kind {
+			u.must(err)
+			if e.Type == kind {
 				return e
 			}
 		}

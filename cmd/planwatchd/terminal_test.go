@@ -35,7 +35,8 @@ func (u *user) terminal(args ...string) *terminal {
 			n, err := term.tty.Read(buffer)
 			term.mu.Lock()
 			term.seen = append(term.seen, buffer[:n]...)
-			if term.mu.Unlock(); err != nil {
+			term.mu.Unlock()
+			if err != nil {
 				return
 			}
 		}
@@ -68,7 +69,8 @@ func TestThePromptShowsCommandsEscapedAndAsksAboutInferredOnes(t *testing.T) {
 	u.write(planFile, flat("T", "`echo ran > explicit #\x1b[2K\u202e`", "touch up the README"))
 	term := u.terminal("run")
 	u.contains(term.answer("[y/N]", "\n"), `explicit #\x1b[2K\u202e`, "touch up the README")
-	if term.ends(3); u.read("explicit") != "" {
+	term.ends(3)
+	if u.read("explicit") != "" {
 		t.Error("it ran without a yes")
 	}
 
@@ -88,7 +90,8 @@ func TestAnEditAtThePromptIsNotApproved(t *testing.T) {
 	term.answer("[y/N]", "")
 	u.write(planFile, flat("T", "`echo hidden > ran`"))
 	term.answer("[y/N]", "y\n")
-	if term.ends(3); u.read("ran") != "" {
+	term.ends(3)
+	if u.read("ran") != "" {
 		t.Errorf("ran %s", u.read("ran"))
 	}
 }

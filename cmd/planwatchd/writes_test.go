@@ -84,7 +84,8 @@ func TestAnInterruptedWriteIsFinishedOnlyIfTheBytesAreOurs(t *testing.T) {
 		_, err := store.Open(u.home + "/pw").Root(u.root).BeginWrite(store.Write{Path: planFile, Old: []byte(old), New: []byte(next)})
 		u.must(err)
 		u.write(planFile, content)
-		if u.exits(0, "next"); u.read(planFile) != want {
+		u.exits(0, "next")
+		if u.read(planFile) != want {
 			t.Errorf("left:\n%s", u.read(planFile))
 		}
 	}
@@ -95,7 +96,8 @@ func TestUnattendedWritesStopWhenTheOldVersionCannotBeSaved(t *testing.T) {
 	const loose = "* and: r\n  * action: a\n  * action: b\n"
 	u.write(planFile, loose)
 	u.write("../pw/roots", "a file where the folder should be")
-	if u.hook("post-tool", `"tool_input": {"file_path": "`+planFile+`"}`); u.read(planFile) != loose {
+	u.hook("post-tool", `"tool_input": {"file_path": "`+planFile+`"}`)
+	if u.read(planFile) != loose {
 		t.Errorf("the hook wrote:\n%s", u.read(planFile))
 	}
 	_, stderr := u.feed(nil, 0, "fmt")

@@ -64,7 +64,8 @@ func Propose(root string, p *plan.Plan, onPath OnPath) Proposal {
 				continue
 			}
 			item := Item{Node: n.ID, Role: role, Text: c.Text, Inferred: c.Form == plan.Label}
-			if proposal.Items = append(proposal.Items, item); c.Form != plan.Explicit {
+			proposal.Items = append(proposal.Items, item)
+			if c.Form != plan.Explicit {
 				proposal.bare = append(proposal.bare, item)
 			}
 		}
@@ -173,7 +174,8 @@ func digest(root string, p *plan.Plan) string {
 			field(plan.FormatScore(n.Score))
 		}
 		for _, c := range []plan.Command{n.Run, n.Verify, n.Rollback} {
-			if b = append(b, 'a'+byte(c.Form)); c.Form != plan.Label {
+			b = append(b, 'a'+byte(c.Form))
+			if c.Form != plan.Label {
 				field(c.Text)
 			}
 		}

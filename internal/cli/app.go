@@ -61,7 +61,8 @@ func (a *app) command(cmd *cobra.Command, common flags, do func(*call) error) *c
 
 func (a *app) addFlags(cmd *cobra.Command, common flags) {
 	if cmd.Args == nil {
-		cmd.Args, cmd.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
+		cmd.Args = cobra.NoArgs
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	if common&withJSON != 0 {
 		cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
@@ -90,7 +91,8 @@ func (a *app) begin(ctx context.Context) (*call, error) {
 		return nil, err
 	}
 	c := &call{app: a, ctx: ctx, ops: o}
-	if c.target.Root, _, err = o.FindRoot(a.dir); err == nil && a.plan != "" {
+	c.target.Root, _, err = o.FindRoot(a.dir)
+	if err == nil && a.plan != "" {
 		c.target = c.targetOf(a.plan)
 	}
 	return c, err

@@ -40,7 +40,8 @@ func drawProposal(s term.Screen, p ops.Proposal, infer bool) {
 		width = max(width, len(item.Node))
 	}
 	for _, item := range p.Items {
-		role, note := string(item.Role), ""
+		role := string(item.Role)
+		note := ""
 		if item.Inferred {
 			role = "inferred"
 		}
@@ -115,23 +116,30 @@ func (a *app) approve() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("revoke", "infer")
 	return a.command(cmd, withJSON|withPlan, func(c *call) (err error) {
 		root := text.Escape(c.target.Root)
-		result, message := granted{Root: c.target.Root}, ""
+		result := granted{Root: c.target.Root}
+		message := ""
 		switch {
 		case *revoke:
-			err, message = c.ops.Revoke(c.ctx, c.target), "Revoked. Nothing more runs in "+root+" until it is approved again."
+			err = c.ops.Revoke(c.ctx, c.target)
+			message = "Revoked. Nothing more runs in " + root + " until it is approved again."
 			if c.target.Plan != "" {
 				message = "Revoked the approval of " + c.short(c.target.Plan) + ", and any standing one. Other plans keep their own."
 			}
 		case *always:
-			result.Approved, result.Always = true, true
-			err, message = c.ops.ApproveAlways(c.ctx, c.target), "Approved every plan in "+root+", until `planwatchd approve --revoke`.\n"+
+			result.Approved = true
+			result.Always = true
+			err = c.ops.ApproveAlways(c.ctx, c.target)
+			message = "Approved every plan in " + root + ", until `planwatchd approve --revoke`.\n" +
 				"Any agent that can write a plan there can now run its explicit commands as you, outside its sandbox.\nCommands without backticks still need their own approval."
 		default:
 			var p ops.Proposal
-			if p, err = c.propose(); err == nil {
+			p, err = c.propose()
+			if err == nil {
 				err = c.obtainApproval(p, given, true)
 			}
-			result.Plan, result.Approved, message = p.Path, true, "Approved. `planwatchd run` or `planwatchd enqueue` runs it."
+			result.Plan = p.Path
+			result.Approved = true
+			message = "Approved. `planwatchd run` or `planwatchd enqueue` runs it."
 		}
 		if err != nil {
 			return err

@@ -29,7 +29,8 @@ func (a *app) check() *cobra.Command {
 		}
 		err = show(c.app, checked, func() {
 			for _, f := range checked.Files {
-				if c.out.Lines(c.out.Diagnostics(c.short(f.Path), f.Diagnostics)...); len(f.Diagnostics) == 0 {
+				c.out.Lines(c.out.Diagnostics(c.short(f.Path), f.Diagnostics)...)
+				if len(f.Diagnostics) == 0 {
 					c.out.Lines(c.short(f.Path) + ": ok")
 				}
 			}
@@ -88,7 +89,8 @@ func (a *app) newPlan() *cobra.Command {
 	kind := choiceFlag(cmd, "format", "the kind of plan", words(format.Names())...)
 	return a.command(cmd, withJSON, func(c *call) error {
 		filed, err := c.ops.NewPlan(c.ctx, c.target.Root, ops.CallerFrom(os.Getenv), strings.Join(c.args, " "), plan.FormatName(kind.value))
-		if c.warn(filed.Warnings...); err != nil {
+		c.warn(filed.Warnings...)
+		if err != nil {
 			return err
 		}
 		return show(c.app, filed, func() {
@@ -113,7 +115,8 @@ func (a *app) archive() *cobra.Command {
 
 func (c *call) archiveTarget(target ops.Target) error {
 	filed, err := c.ops.Archive(c.ctx, target)
-	if c.warn(filed.Warnings...); err != nil {
+	c.warn(filed.Warnings...)
+	if err != nil {
 		return err
 	}
 	return show(c.app, filed, func() {
@@ -127,7 +130,8 @@ func (a *app) abandon() *cobra.Command {
 	cmd := &cobra.Command{Use: "abandon", Short: "Give a plan up, and cancel its run", Example: "  planwatchd abandon && planwatchd archive"}
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		advice, err := c.ops.Abandon(c.ctx, c.target)
-		if c.warn(advice.Warnings...); err != nil {
+		c.warn(advice.Warnings...)
+		if err != nil {
 			return err
 		}
 		return show(c.app, advice, func() {
@@ -151,7 +155,8 @@ func (a *app) history() *cobra.Command {
 		}
 		return show(c.app, h, func() {
 			c.drawPasts("ARCHIVED", h.Archived)
-			if c.drawPasts("VERSION", h.Versions); len(h.Archived)+len(h.Versions) == 0 {
+			c.drawPasts("VERSION", h.Versions)
+			if len(h.Archived)+len(h.Versions) == 0 {
 				c.err.Lines("No archived plans or earlier versions.")
 			}
 		})
@@ -164,7 +169,8 @@ func (c *call) drawPasts(heading string, pasts []ops.Past) {
 	}
 	rows := [][]string{{heading, "WHEN", "STATUS", "DONE", "PLAN"}}
 	for _, p := range pasts {
-		status, what := string(p.Status), text.Line(p.Title, 60)
+		status := string(p.Status)
+		what := text.Line(p.Title, 60)
 		if !p.Valid {
 			status = "invalid"
 		}
@@ -177,7 +183,8 @@ func (c *call) drawPasts(heading string, pasts []ops.Past) {
 		rows = append(rows, []string{text.Escape(p.Version), p.Time.Local().Format(time.DateTime), status, fmt.Sprintf("%d/%d", p.Progress.Done, p.Progress.Total), what})
 	}
 	for i, line := range term.Table(rows) {
-		if c.out.Lines(line); i > 0 {
+		c.out.Lines(line)
+		if i > 0 {
 			c.printDiff(pasts[i-1].Diff)
 		}
 	}
@@ -192,11 +199,13 @@ func (a *app) restore() *cobra.Command {
 	}
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		r, err := c.ops.Restore(c.ctx, c.target, strings.Join(c.args, ""))
-		if c.warn(r.Warnings...); err != nil {
+		c.warn(r.Warnings...)
+		if err != nil {
 			return err
 		}
 		return show(c.app, r, func() {
-			if c.out.Printf("Restored %s to %s", text.Escape(r.Version), c.short(r.Path)); r.Replaced != "" {
+			c.out.Printf("Restored %s to %s", text.Escape(r.Version), c.short(r.Path))
+			if r.Replaced != "" {
 				c.out.Printf("What it held is kept: `planwatchd restore %s` undoes this.", r.Replaced)
 			}
 		})

@@ -65,19 +65,23 @@ func (a *app) run() *cobra.Command {
 
 // conclude prints how a run ended, and exits accordingly.
 func (c *call) conclude(r view.Run) error {
-	code, mark := exitFailed, c.out.Paint(term.Red, "✗ Run "+string(r.State)+": ")
+	code := exitFailed
+	mark := c.out.Paint(term.Red, "✗ Run "+string(r.State)+": ")
 	switch r.State {
 	case run.Completed:
-		code, mark = exitOK, c.out.Paint(term.Green, "✓ Done: ")
+		code = exitOK
+		mark = c.out.Paint(term.Green, "✓ Done: ")
 	case run.Waiting, run.Held, run.Stopped, run.Interrupted:
-		code, mark = exitWaiting, c.out.Paint(term.Yellow, "‖ Run "+string(r.State)+": ")
+		code = exitWaiting
+		mark = c.out.Paint(term.Yellow, "‖ Run "+string(r.State)+": ")
 	default:
 	}
 	if r.PlanFailed {
 		mark = "" // the failure summary has its own
 	}
 	err := show(c.app, r, func() {
-		if c.out.Lines(mark + text.EscapeLines(r.Message)); r.Hint != "" {
+		c.out.Lines(mark + text.EscapeLines(r.Message))
+		if r.Hint != "" {
 			c.out.Lines("  " + text.Escape(r.Hint))
 		}
 		c.out.Lines(c.out.Paint(term.Faint, "Log: "+text.Escape(r.Log)))
@@ -157,7 +161,8 @@ func (a *app) queue() *cobra.Command {
 
 // runCommand is command for one that takes a run's id, which defaults to the project's latest.
 func (a *app) runCommand(cmd *cobra.Command, do func(c *call, id int) error) *cobra.Command {
-	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(1), cobra.NoFileCompletions
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	return a.command(cmd, withJSON, func(c *call) error {
 		if len(c.args) == 0 {
 			return do(c, 0)
@@ -200,7 +205,8 @@ func (a *app) cancel() *cobra.Command {
 			return err
 		}
 		return show(c.app, r, func() {
-			if c.out.Printf("Run %d is %s: %s", r.ID, r.State, text.EscapeLines(r.Message)); r.Hint != "" {
+			c.out.Printf("Run %d is %s: %s", r.ID, r.State, text.EscapeLines(r.Message))
+			if r.Hint != "" {
 				c.out.Lines("  " + text.Escape(r.Hint))
 			}
 		})
@@ -228,7 +234,8 @@ func (a *app) logs() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if printNew(r); *follow {
+		printNew(r)
+		if *follow {
 			_, err = c.ops.Wait(c.ctx, c.target.Root, r.ID, printNew)
 		}
 		return err

@@ -42,7 +42,8 @@ func (a *app) serve() *cobra.Command {
 			}
 			opts.Roots = append(opts.Roots, root)
 		}
-		if opts.Executable, err = executable(); err != nil {
+		opts.Executable, err = executable()
+		if err != nil {
 			return err
 		}
 		var w io.Writer = a.err
@@ -116,7 +117,8 @@ func (a *app) add() *cobra.Command {
 	return a.command(cmd, withJSON, func(c *call) (err error) {
 		root := c.target.Root
 		if len(c.args) == 1 {
-			if root, err = workspace.Folder(c.abs(c.args[0])); err != nil {
+			root, err = workspace.Folder(c.abs(c.args[0]))
+			if err != nil {
 				return err
 			}
 		}

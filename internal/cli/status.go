@@ -84,7 +84,8 @@ func (c *call) statusLine(v view.Plan, err error) error {
 }
 
 func (c *call) drawStatus(v view.Plan) {
-	s, path := c.out, c.short(v.Path)
+	s := c.out
+	path := c.short(v.Path)
 	if !v.Valid {
 		s.Lines(s.Diagnostics(path, v.Diagnostics)...)
 		return
@@ -110,7 +111,8 @@ func (a *app) list() *cobra.Command {
 	return a.command(cmd, withJSON, func(c *call) (err error) {
 		roots := []string{c.target.Root}
 		if *all {
-			if roots, err = c.ops.Roots(); err != nil {
+			roots, err = c.ops.Roots()
+			if err != nil {
 				c.warn(err.Error())
 			}
 		}

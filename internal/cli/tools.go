@@ -30,23 +30,28 @@ func (a *app) doctor() *cobra.Command {
 	sendTest := cmd.Flags().Bool("notify", false, "send a test notification")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		p := doctor.Patient{SendTest: *sendTest}
-		if p.Ops, p.ConfigErr = loadOps(); p.Ops == nil {
+		p.Ops, p.ConfigErr = loadOps()
+		if p.Ops == nil {
 			return p.ConfigErr
 		}
-		if p.Root, _, err = p.Ops.FindRoot(a.dir); err != nil {
+		p.Root, _, err = p.Ops.FindRoot(a.dir)
+		if err != nil {
 			return err
 		}
-		if p.Setup, err = setupOptions(); err != nil {
+		p.Setup, err = setupOptions()
+		if err != nil {
 			return err
 		}
-		if p.Service, err = serviceManager(p.Ops.Paths); err != nil {
+		p.Service, err = serviceManager(p.Ops.Paths)
+		if err != nil {
 			a.warn(err.Error())
 		}
 		report := doctor.Examine(cmd.Context(), p)
 		err = show(a, report, func() {
 			marks := map[doctor.Level]string{doctor.OK: a.out.Paint(term.Green, "✓"), doctor.Advice: a.out.Paint(term.Yellow, "!"), doctor.Problem: a.out.Paint(term.Red, "✗")}
 			for _, f := range report.Findings {
-				if a.out.Printf("%s %-13s %s", marks[f.Level], f.Check, f.Detail); f.Fix != "" {
+				a.out.Printf("%s %-13s %s", marks[f.Level], f.Check, f.Detail)
+				if f.Fix != "" {
 					a.out.Printf("  %-13s fix: %s", "", f.Fix)
 				}
 			}
@@ -85,13 +90,15 @@ func (a *app) version() *cobra.Command {
 		v := versions{Version: version.String(), Go: runtime.Version()}
 		if paths, err := config.Locate(os.Getenv); err == nil {
 			if daemon, err := api.NewClient(paths.Socket).Version(cmd.Context()); err == nil {
-				if v.Daemon = daemon.Version; doctor.Mismatch(daemon) != nil {
+				v.Daemon = daemon.Version
+				if doctor.Mismatch(daemon) != nil {
 					defer a.complain(fault.From(doctor.Mismatch(daemon)))
 				}
 			}
 		}
 		return show(a, v, func() {
-			if a.out.Printf("planwatchd %s (%s, %s/%s)", v.Version, v.Go, runtime.GOOS, runtime.GOARCH); v.Daemon != "" {
+			a.out.Printf("planwatchd %s (%s, %s/%s)", v.Version, v.Go, runtime.GOOS, runtime.GOARCH)
+			if v.Daemon != "" {
 				a.out.Printf("daemon %s", text.Line(v.Daemon, 80))
 			}
 		})

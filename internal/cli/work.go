@@ -15,7 +15,8 @@ import (
 
 // advise prints where a plan stands. A failed plan exits 1.
 func (c *call) advise(advice view.Advice, err error) error {
-	if c.warn(advice.Warnings...); err != nil {
+	c.warn(advice.Warnings...)
+	if err != nil {
 		return err
 	}
 	err = show(c.app, advice, func() {
@@ -72,7 +73,8 @@ func (a *app) recover() *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "write nothing to the plan")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		r, err := c.ops.Recover(c.ctx, c.target, ops.CallerFrom(os.Getenv), *dryRun)
-		if c.warn(r.Warnings...); err != nil {
+		c.warn(r.Warnings...)
+		if err != nil {
 			return err
 		}
 		err = show(c.app, r, func() {

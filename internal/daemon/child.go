@@ -63,13 +63,16 @@ func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, env []stri
 		_ = json.NewEncoder(w).Encode(handover{r.ID, env, o.Config, o.Paths}) // a child without it fails, and is collected
 	})
 	cmd := exec.Command(q.Executable, RunCommand)
-	cmd.Stdin, cmd.Dir, cmd.SysProcAttr = stdin, "/", &syscall.SysProcAttr{Setsid: true}
+	cmd.Stdin = stdin
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		q.neverStarted(ctx, o, r.ID, err.Error())
 		return
 	}
 	c := &child{cmd.Process, proc.Identify(cmd.Process.Pid)}
-	q.children[r.ID], q.running = c, append(q.running, c.id)
+	q.children[r.ID] = c
+	q.running = append(q.running, c.id)
 }
 
 // collect waits for the children that have exited. One that failed before it

@@ -122,7 +122,8 @@ func runAll(ctx context.Context, parts []func(context.Context) error) error {
 	errs := make([]error, len(parts))
 	for i, part := range parts {
 		wg.Go(func() {
-			if errs[i] = part(ctx); errs[i] != nil {
+			errs[i] = part(ctx)
+			if errs[i] != nil {
 				cancel()
 			}
 		})

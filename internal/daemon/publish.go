@@ -86,7 +86,8 @@ func (n *notifier) stale(e ops.Event) {
 	const gather, listed = time.Second, 5
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.stalePlans = append(n.stalePlans, text.Line(filepath.Base(e.Root), 40)+": "+text.Line(e.Title, 60)); n.staleTimer != nil {
+	n.stalePlans = append(n.stalePlans, text.Line(filepath.Base(e.Root), 40)+": "+text.Line(e.Title, 60))
+	if n.staleTimer != nil {
 		n.staleTimer.Stop()
 	}
 	n.staleTimer = time.AfterFunc(gather, func() {

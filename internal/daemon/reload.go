@@ -67,7 +67,8 @@ func (d *daemon) setRoots(paths []string, rescanAll bool) {
 			r = &root{path: path, since: time.Now()}
 			d.Log.Debug("watching", "root", path)
 		}
-		if d.roots[path] = r; !known || rescanAll {
+		d.roots[path] = r
+		if !known || rescanAll {
 			d.dirty.add(path)
 		}
 	}

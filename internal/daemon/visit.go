@@ -89,7 +89,8 @@ func (d *daemon) validate(o *ops.Ops, r *root, files []*workspace.File) ops.Resc
 		} else {
 			d.publish(o.ChangedEvent(r.path, f))
 		}
-		seen[f.Path], v.Unchanged[f.Path] = now, now.since
+		seen[f.Path] = now
+		v.Unchanged[f.Path] = now.since
 	}
 	for path := range r.plans {
 		if _, still := seen[path]; !still {

@@ -56,7 +56,9 @@ func (q *workQueue) pop() (key string, ok bool) {
 	if len(q.order) == 0 {
 		return "", false
 	}
-	if key, q.order = q.order[0], q.order[1:]; len(q.order) > 0 {
+	key = q.order[0]
+	q.order = q.order[1:]
+	if len(q.order) > 0 {
 		signal(q.ready)
 	}
 	delete(q.waiting, key)
@@ -67,7 +69,8 @@ func (q *workQueue) pop() (key string, ok bool) {
 func (q *workQueue) done(key string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if delete(q.taken, key); q.waiting[key] {
+	delete(q.taken, key)
+	if q.waiting[key] {
 		q.order = append(q.order, key)
 		signal(q.ready)
 	}

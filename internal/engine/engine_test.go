@@ -242,7 +242,8 @@ func TestAnExhaustedOrIsTriedAgainAfterItsFailedRollback(t *testing.T) {
 func TestAStatusEditReopensOnlyTheFailingPath(t *testing.T) {
 	s := tree(t, sequence).mark("1.1 done", "1.2 failed why").edit("Status: failed", "Status: in_progress").next("action 1.2")
 	s.settle().states("in_progress FAILED SUCCESS FAILED PENDING")
-	if s.mark("1.2 done").states("in_progress IN_PROGRESS SUCCESS SUCCESS PENDING"); strings.Contains(string(s.doc.Data), "Reason:") {
+	s.mark("1.2 done").states("in_progress IN_PROGRESS SUCCESS SUCCESS PENDING")
+	if strings.Contains(string(s.doc.Data), "Reason:") {
 		t.Errorf("the old reason stayed:\n%s", s.doc.Data)
 	}
 }
@@ -284,7 +285,8 @@ func TestADeclaredRollbackIsNotDoneOnTopOfLaterWork(t *testing.T) {
 func TestMarkTakesAnyOrderAndRepeatsHarmlessly(t *testing.T) {
 	s := tree(t, choice).mark("1.2 done", "1.1.2 failed why", "1.1.2 rolled-back")
 	before := string(s.doc.Data)
-	if s.mark("1.2 done", "1.1.2 failed why", "1.1.2 rolled-back"); string(s.doc.Data) != before || len(s.said) != 1 {
+	s.mark("1.2 done", "1.1.2 failed why", "1.1.2 rolled-back")
+	if string(s.doc.Data) != before || len(s.said) != 1 {
 		t.Errorf("announced %q and left\n%s", s.said, s.doc.Data)
 	}
 }
@@ -346,7 +348,8 @@ func TestDependencies(t *testing.T) {
 	if !slices.Equal(unmet, []string{"open", "gone"}) || ds.HasErrors() || !ds.Has(plan.UnknownDependency) {
 		t.Errorf("unmet %v, diagnostics %+v", unmet, ds)
 	}
-	if _, ds = engine.Dependencies(stepList(t, "P", "loop").doc.Plan, lookup); !ds.Has(plan.DependencyCycle) {
+	_, ds = engine.Dependencies(stepList(t, "P", "loop").doc.Plan, lookup)
+	if !ds.Has(plan.DependencyCycle) {
 		t.Errorf("no cycle in %+v", ds)
 	}
 }

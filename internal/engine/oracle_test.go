@@ -84,7 +84,8 @@ func (o *oracle) run(s *spec) bool {
 		}
 		for !o.halted && len(o.dirty) > mark {
 			last := o.dirty[len(o.dirty)-1]
-			if o.dirty = o.dirty[:len(o.dirty)-1]; !last.needsNoUndo {
+			o.dirty = o.dirty[:len(o.dirty)-1]
+			if !last.needsNoUndo {
 				o.trace, o.halted = append(o.trace, "undo "+last.name), last.rollbackFails
 			}
 		}

@@ -281,7 +281,8 @@ func TestTheAuthorsWordsOutliveAFailure(t *testing.T) {
 			t.Fatalf("%v\n%s", err, doc.Data)
 		}
 		reopened := engine.Retry(doc.Plan).Changes
-		if doc, err = doc.Rewrite(reopened, both); err != nil || string(doc.Data) != src {
+		doc, err = doc.Rewrite(reopened, both)
+		if err != nil || string(doc.Data) != src {
 			t.Errorf("%v\n%s", err, doc.Data)
 		}
 	}

@@ -38,7 +38,8 @@ func (r Repo) locate() (dir, top string) {
 	for top = r.Dir; ; top = filepath.Dir(top) {
 		dir = filepath.Join(top, ".git")
 		if pointer, _, err := safefile.ReadHead(dir, 4096); err == nil {
-			if dir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")); !filepath.IsAbs(dir) {
+			dir = strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))
+			if !filepath.IsAbs(dir) {
 				dir = filepath.Join(top, dir)
 			}
 		}
@@ -97,7 +98,8 @@ func (r Repo) run(ctx context.Context, off []string, args ...string) (string, er
 		"--no-pager", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null",
 		"-c", "log.showSignature=false", "-c", "protocol.allow=never",
 	}, args...)...)
-	cmd.Dir, cmd.WaitDelay = r.Dir, 100*time.Millisecond
+	cmd.Dir = r.Dir
+	cmd.WaitDelay = 100 * time.Millisecond
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_CONFIG_GLOBAL=") && !strings.HasPrefix(v, "GIT_CONFIG_NOSYSTEM=")
 	})

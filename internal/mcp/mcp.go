@@ -55,6 +55,7 @@ func inputSchema(op api.Operation) (*jsonschema.Schema, error) {
 		return nil, err
 	}
 	delete(schema.Properties, "env") // a model does not choose what approved commands see
-	schema.PropertyOrder, schema.AdditionalProperties = nil, nil
+	schema.PropertyOrder = nil
+	schema.AdditionalProperties = nil
 	return schema, nil
 }

@@ -127,7 +127,8 @@ func (w *Work) NeedsNoRollback() bool { return w.Rollback.Form == Nothing && len
 // Adopt makes child the last child of n.
 func (n *Node) Adopt(child *Node) {
 	n.Children = append(n.Children, child)
-	child.Parent, child.Depth = n, n.Depth+1
+	child.Parent = n
+	child.Depth = n.Depth + 1
 	child.ID = n.ID + "." + strconv.Itoa(len(n.Children))
 }
 

@@ -111,7 +111,8 @@ func (p *Plan) Clone() *Plan {
 		links = links[len(n.Children):]
 		if n.Parent != nil {
 			parent := &nodes[n.Parent.Index]
-			nodes[i].Parent, parent.Children = parent, append(parent.Children, &nodes[i])
+			nodes[i].Parent = parent
+			parent.Children = append(parent.Children, &nodes[i])
 		}
 	}
 	return &c

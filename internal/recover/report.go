@@ -163,9 +163,11 @@ func (e Evidence) compareFiles() (findings []Finding) {
 			switch {
 			case !known:
 			case n.State == plan.Success && n.RollbackState == "" && !state.Exists:
-				f.Kind, f.Paths = FilesMissing, append(f.Paths, path)
+				f.Kind = FilesMissing
+				f.Paths = append(f.Paths, path)
 			case n.State == plan.Pending && !explained[path] && e.hasChanged(path, state):
-				f.Kind, f.Paths = FilesChanged, append(f.Paths, path)
+				f.Kind = FilesChanged
+				f.Paths = append(f.Paths, path)
 			}
 		}
 		if f.Kind != "" {

@@ -86,7 +86,8 @@ func (r Report) summary(p *page) {
 		}
 	}
 	next := *r.Next
-	next.Rollbacks, next.Unconfirmed = next.Rollbacks[:min(1, len(next.Rollbacks))], nil // they have a list of their own
+	next.Rollbacks = next.Rollbacks[:min(1, len(next.Rollbacks))]
+	next.Unconfirmed = nil // they have a list of their own
 	lines := next.Lines(p.Style)
 	if r.Format.Shape == plan.Tree {
 		p.lines = append(p.lines, lines...)

@@ -77,7 +77,8 @@ func secrets(env []string) (values []string) {
 			continue
 		}
 		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= shortest {
+			line = strings.TrimSpace(line)
+			if len(line) >= shortest {
 				values = append(values, line)
 			}
 		}
@@ -141,7 +142,8 @@ func (o *output) line(raw []byte, batch *strings.Builder) {
 	if len(o.tail) == 2*tailLines {
 		o.tail = append(o.tail[:0], o.tail[tailLines:]...)
 	}
-	if o.tail = append(o.tail, line); o.each != nil && !o.done {
+	o.tail = append(o.tail, line)
+	if o.each != nil && !o.done {
 		o.each(line)
 	}
 }
@@ -152,7 +154,8 @@ func (o *output) finish() []string {
 	defer o.log.mu.Unlock()
 	var batch strings.Builder
 	o.line(o.partial, &batch)
-	o.partial, o.done = nil, true
+	o.partial = nil
+	o.done = true
 	tail := slices.Clone(o.tail[max(0, len(o.tail)-tailLines):])
 	if o.dropped > len(tail) {
 		fmt.Fprintf(&batch, "… %d lines left out\n", o.dropped-len(tail))

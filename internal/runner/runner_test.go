@@ -50,7 +50,8 @@ func TestAFailuresReasonIsItsLastOutputHoweverSlowlyThatIsRead(t *testing.T) {
 	o, root, write := project(t)
 	write("- AND: all\n  - ACTION: `echo first; yes | head -n 6000; echo the $((1+1))nd cause; false`\n")
 	r, err := runner.Foreground(t.Context(), o, ops.Target{Root: root}, os.Environ(), slowTerminal{})
-	if must(t, err); !strings.Contains(r.Message, "exit status 1: the 2nd cause") {
+	must(t, err)
+	if !strings.Contains(r.Message, "exit status 1: the 2nd cause") {
 		t.Errorf("got %s", r.Message)
 	}
 }
@@ -69,7 +70,8 @@ func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
 	}
 	write(whole)
 	must(t, <-ended)
-	if r, err = o.FindRun(t.Context(), root, r.ID); err != nil || r.State != run.Completed {
+	r, err = o.FindRun(t.Context(), root, r.ID)
+	if err != nil || r.State != run.Completed {
 		t.Errorf("the run is %s: %s, %v", r.State, r.Message, err)
 	}
 }

@@ -47,7 +47,8 @@ func openShell(x *ops.Execution, env []string, observer Observer) (sh *shell, er
 }
 
 func (sh *shell) say(message string) {
-	if sh.log.note(message); sh.observer != nil {
+	sh.log.note(message)
+	if sh.observer != nil {
 		sh.observer.Say(message)
 	}
 }
@@ -66,13 +67,15 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 	result := Exit{Took: time.Since(began), Tail: out.finish()}
 	switch {
 	case stopped && ctx.Err() != nil:
-		result.Failure, result.Cancelled = "cancelled", true
+		result.Failure = "cancelled"
+		result.Cancelled = true
 	case stopped:
 		result.Failure = "timed out after " + timeout.String()
 	case err != nil:
 		result.Failure = err.Error() + gist(result.Tail)
 	}
-	if sh.log.end(result); sh.observer != nil {
+	sh.log.end(result)
+	if sh.observer != nil {
 		sh.observer.End(job, result)
 	}
 	return result
@@ -86,13 +89,15 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 		return false, err
 	}
 	child, err := proc.StartShell(job.Command, sh.dir, sh.env, [3]*os.File{sh.null, w, w})
-	if w.Close(); err != nil {
+	w.Close()
+	if err != nil {
 		r.Close()
 		return false, err
 	}
 	sh.setGroups(append(sh.groups, child.ID))
 	child.Begin()
-	copied, ended := make(chan struct{}), make(chan struct{})
+	copied := make(chan struct{})
+	ended := make(chan struct{})
 	sh.copying.Go(func() {
 		defer close(copied)
 		var buffer [4 << 10]byte
@@ -103,7 +108,8 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 		proc.EndGroup(child.ID, ops.Grace)
 	})
 	state, err := child.Wait()
-	if stopped = !disarm(); stopped {
+	stopped = !disarm()
+	if stopped {
 		<-ended
 	}
 	if err == nil && !state.Success() {
@@ -142,7 +148,10 @@ func (sh *shell) close() {
 	sh.copying.Wait()
 	for _, r := range sh.open {
 		drain := exec.Command("/bin/cat")
-		drain.Stdin, drain.Dir, drain.Env, drain.SysProcAttr = r, "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+		drain.Stdin = r
+		drain.Dir = "/"
+		drain.Env = []string{}
+		drain.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		if drain.Start() == nil {
 			_ = drain.Process.Release()
 		}

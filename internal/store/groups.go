@@ -36,7 +36,8 @@ func (s Store) Groups(id int) (leaders []procid.ID) {
 	data, _ := os.ReadFile(s.logFile(id, ".group")) // without a note, no command has begun
 	for line := range bytes.Lines(data) {
 		var leader procid.ID
-		if _, _ = fmt.Sscan(string(line), &leader.PID, &leader.Start, &leader.Boot); !leader.Known() {
+		_, _ = fmt.Sscan(string(line), &leader.PID, &leader.Start, &leader.Boot)
+		if !leader.Known() {
 			break
 		}
 		leaders = append(leaders, leader)

@@ -34,7 +34,8 @@ func (r Root) journal() string { return filepath.Join(r.dir, "journal") }
 func (r Root) BeginWrite(w Write) (end func(), err error) {
 	f, err := os.OpenFile(r.journal(), os.O_WRONLY, 0)
 	if isMissing(err) {
-		if err = write(r.journal(), []byte{settled}); err == nil {
+		err = write(r.journal(), []byte{settled})
+		if err == nil {
 			f, err = os.OpenFile(r.journal(), os.O_WRONLY, 0)
 		}
 	}
@@ -53,7 +54,8 @@ func (r Root) BeginWrite(w Write) (end func(), err error) {
 	if end, _ := f.Seek(0, io.SeekEnd); end < int64(size) {
 		entry = entry[:size+step]
 	}
-	if _, err = f.WriteAt(entry, 0); err == nil {
+	_, err = f.WriteAt(entry, 0)
+	if err == nil {
 		err = safefile.Sync(f)
 	}
 	if err != nil {
@@ -88,7 +90,8 @@ func (r Root) LastWrite() (Write, bool) {
 		if n > len(entry)-end {
 			return Write{}, false
 		}
-		fields[i], end = entry[end:end+n], end+n
+		fields[i] = entry[end : end+n]
+		end = end + n
 	}
 	// A journal that is itself cut off means that the plan was not yet touched.
 	intact := crc32.ChecksumIEEE(entry[lengthsAt:end]) == binary.BigEndian.Uint32(entry[checksumAt:])

@@ -83,9 +83,11 @@ func (s Store) LockRuns(ctx context.Context) (*safefile.Lock, error) {
 
 // SaveRun writes a run. A new one gets the next id, and pushes out the oldest that is over.
 func (s Store) SaveRun(r *run.Record, now time.Time) error {
-	if r.Updated = now; r.ID == 0 {
+	r.Updated = now
+	if r.ID == 0 {
 		ids := s.runIDs()
-		r.ID, r.Created = slices.Max(append(ids, 0))+1, now
+		r.ID = slices.Max(append(ids, 0)) + 1
+		r.Created = now
 		r.Log = s.logFile(r.ID, ".log")
 		for _, id := range ids[:max(0, len(ids)-keptRuns+1)] {
 			if old, err := s.Run(id); err == nil && !old.Active() {

@@ -62,7 +62,8 @@ func TestAGroupNoteForgetsWhatALongerOneSaid(t *testing.T) {
 	defer note.Close()
 	long, short := procid.ID{PID: 123456, Start: 987654321, Boot: "a-boot"}, procid.ID{PID: 7, Start: 1, Boot: "b"}
 	for _, want := range [][]procid.ID{{long, long}, {short}, nil, {short, long}} {
-		if must(t, note.Set(want)); !slices.Equal(s.Groups(1), want) {
+		must(t, note.Set(want))
+		if !slices.Equal(s.Groups(1), want) {
 			t.Errorf("got %v, want %v", s.Groups(1), want)
 		}
 	}

@@ -53,7 +53,8 @@ func (r Root) Versions(path string) []Version {
 
 // Read returns the version's content and the path that it had.
 func (v Version) Read() (path string, data []byte, err error) {
-	if data, err = os.ReadFile(v.file); err != nil {
+	data, err = os.ReadFile(v.file)
+	if err != nil {
 		return "", nil, err
 	}
 	var header versionHeader
@@ -66,7 +67,9 @@ func (v Version) Read() (path string, data []byte, err error) {
 
 // SaveVersion durably keeps data as the newest version of the plan at path.
 func (r Root) SaveVersion(path string, data []byte, now time.Time) error {
-	versions, sum, plan := r.Versions(""), ledger.Sum(data), key(path)
+	versions := r.Versions("")
+	sum := ledger.Sum(data)
+	plan := key(path)
 	if len(versions) > 0 && !now.After(versions[0].Seen) {
 		now = versions[0].Seen.Add(time.Nanosecond) // the names give the order
 	}
@@ -81,13 +84,16 @@ func (r Root) SaveVersion(path string, data []byte, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	count, size, perPlan := 1, int64(len(data)), map[string]int{plan: 1}
+	count := 1
+	size := int64(len(data))
+	perPlan := map[string]int{plan: 1}
 	for _, v := range versions {
 		if info, err := os.Stat(v.file); err == nil {
 			size += info.Size()
 		}
 		count++
-		if perPlan[v.plan]++; perPlan[v.plan] > versionsPerPlan || count > versionsPerRoot || size > versionBytes {
+		perPlan[v.plan]++
+		if perPlan[v.plan] > versionsPerPlan || count > versionsPerRoot || size > versionBytes {
 			_ = os.Remove(v.file) // the next save tries again
 		}
 	}

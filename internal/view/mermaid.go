@@ -15,9 +15,11 @@ func (v Plan) Mermaid() string {
 	name := func(id string) string { return "n" + strings.ReplaceAll(id, ".", "_") }
 	previous := ""
 	for _, n := range v.Rows() {
-		label, shape := n.Text, `["%s"]`
+		label := n.Text
+		shape := `["%s"]`
 		if n.Type != plan.Action {
-			label, shape = string(n.Type)+": "+label, `(["%s"])`
+			label = string(n.Type) + ": " + label
+			shape = `(["%s"])`
 		}
 		if n.Type == plan.Or {
 			shape = `{{"%s"}}`

@@ -66,7 +66,8 @@ func Summarize(path string, p *plan.Plan) Summary {
 	if s.Valid {
 		step := engine.Next(p)
 		next := NextOf(step)
-		s.Next, p = &next, step.Plan
+		s.Next = &next
+		p = step.Plan
 	}
 	s.Progress = p.Progress()
 	return s

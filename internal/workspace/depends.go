@@ -31,7 +31,8 @@ func (w Workspace) Link(files, others []*File) {
 	}
 	linked := make([]plan.Plan, len(files))
 	for i, f := range files {
-		if linked[i] = *f.Plan; len(f.Plan.StepList.DependsOn) > 0 {
+		linked[i] = *f.Plan
+		if len(f.Plan.StepList.DependsOn) > 0 {
 			linked[i].StepList.Unmet, linked[i].Diagnostics = engine.Dependencies(f.Plan, lookup)
 		}
 	}

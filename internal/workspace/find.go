@@ -132,7 +132,8 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 		if !IsMarkdown(e.Name()) {
 			continue
 		}
-		path, file := filepath.Join(dir, e.Name()), filepath.Join(target, e.Name())
+		path := filepath.Join(dir, e.Name())
+		file := filepath.Join(target, e.Name())
 		var err error
 		if e.Type()&fs.ModeSymlink != 0 {
 			file, err = s.Resolve(path)

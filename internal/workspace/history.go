@@ -46,7 +46,8 @@ func (w Workspace) Archived(id string, since time.Time) (newest *File) {
 			continue
 		}
 		if arrived := time.Unix(stat.Ctim.Unix()); !arrived.Before(since) {
-			newest, since = f, arrived
+			newest = f
+			since = arrived
 		}
 	}
 	return newest

@@ -49,7 +49,8 @@ func (w Workspace) Programs(searchPath string) func(program string) bool {
 			return executable(absIn(w.Root, program))
 		}
 		return slices.ContainsFunc(filepath.SplitList(searchPath), func(dir string) bool {
-			if dir = absIn(w.Root, dir); !executable(filepath.Join(dir, program)) {
+			dir = absIn(w.Root, dir)
+			if !executable(filepath.Join(dir, program)) {
 				return false
 			}
 			entries, err := os.ReadDir(dir)

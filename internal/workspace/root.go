@@ -50,7 +50,8 @@ func Folder(dir string) (string, error) {
 // FindRoot returns the nearest folder, from dir upwards, that holds an AND/OR
 // plan or .git or is registered. With none, found is false and the root is dir.
 func FindRoot(dir string, registered func(string) bool) (root string, found bool, err error) {
-	if dir, err = Folder(dir); err != nil {
+	dir, err = Folder(dir)
+	if err != nil {
 		return "", false, err
 	}
 	for root = dir; ; root = filepath.Dir(root) {

@@ -42,7 +42,8 @@ func (w *Writer) Write(ctx context.Context, f *File, next *format.Document, cont
 		return err
 	}
 	next.Plan.StepList.Unmet = f.Plan.StepList.Unmet
-	f.Document, f.ModTime = next, time.Now()
+	f.Document = next
+	f.ModTime = time.Now()
 	return nil
 }
 

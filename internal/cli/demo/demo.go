@@ -50,7 +50,8 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 		return err
 	}
 	defer func(dir string) { err = errors.Join(err, os.RemoveAll(dir)) }(dir)
-	if dir, err = workspace.Folder(dir); err != nil {
+	dir, err = workspace.Folder(dir)
+	if err != nil {
 		return err
 	}
 	home := filepath.Join(dir, "home")
@@ -79,7 +80,9 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 
 func (d *demo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, d.executable, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = d.project, d.env, 5*time.Second
+	cmd.Dir = d.project
+	cmd.Env = d.env
+	cmd.WaitDelay = 5 * time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
 }
@@ -98,7 +101,8 @@ func (d *demo) startDaemon(ctx context.Context, socket string) (stop func(), err
 		_ = daemon.Wait() // it reports only our own cancellation
 	}
 	for deadline := time.Now().Add(10 * time.Second); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if d.events, err = api.NewClient(socket).Events(ctx); err == nil {
+		d.events, err = api.NewClient(socket).Events(ctx)
+		if err == nil {
 			return stop, nil
 		}
 	}

@@ -125,7 +125,8 @@ func (e *exam) daemon(ctx context.Context) (health api.Health, running bool) {
 	} else {
 		e.add("version", OK, "", "%s", v.Version)
 	}
-	if health, err = client.Health(ctx); err == nil && health.State != e.Ops.Paths.State {
+	health, err = client.Health(ctx)
+	if err == nil && health.State != e.Ops.Paths.State {
 		e.add("state", Problem, "give both the same XDG_STATE_HOME; `planwatchd service install` records this shell's",
 			"the daemon keeps its state in %s, but this shell uses %s", health.State, e.Ops.Paths.State)
 	}
@@ -188,9 +189,11 @@ func (e *exam) roots(health api.Health) {
 }
 
 func (e *exam) watches(health api.Health) {
-	limit, fix := "", "raise the limit of open files (ulimit -n, kern.maxfilesperproc)"
+	limit := ""
+	fix := "raise the limit of open files (ulimit -n, kern.maxfilesperproc)"
 	if data, err := os.ReadFile("/proc/sys/fs/inotify/max_user_watches"); err == nil {
-		limit, fix = "; the inotify limit is "+strings.TrimSpace(string(data)), "raise fs.inotify.max_user_watches and max_user_instances with sysctl"
+		limit = "; the inotify limit is " + strings.TrimSpace(string(data))
+		fix = "raise fs.inotify.max_user_watches and max_user_instances with sysctl"
 	}
 	if len(health.Polled) > 0 {
 		e.add("watches", Problem, fix, "%s polled for want of watches, among them %s%s", text.Count(len(health.Polled), "root"), health.Polled[0], limit)
@@ -205,7 +208,8 @@ func (e *exam) hooks() {
 		fix := "`planwatchd setup " + string(name) + "`"
 		hooks, err := setup.Inspect(name, e.Setup)
 		_, gone := os.Stat(hooks.Executable)
-		switch found = found || hooks.Present; {
+		found = found || hooks.Present
+		switch {
 		case err != nil:
 			e.fail("hooks", Problem, err, fix)
 		case !hooks.Present:

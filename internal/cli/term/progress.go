@@ -49,7 +49,9 @@ func (p *Progress) Begin(job runner.Job) {
 }
 
 func (p *Progress) animate(job runner.Job) {
-	s, frames, began := p.screen, []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.Now()
+	s := p.screen
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	began := time.Now()
 	s.Width-- // the last column may wrap
 	ticker := time.NewTicker(80 * time.Millisecond)
 	defer ticker.Stop()
@@ -57,7 +59,8 @@ func (p *Progress) animate(job runner.Job) {
 		line := fmt.Sprintf("%s %s %d/%d %s %s", s.Paint(Yellow, string(frames[frame%len(frames)])), s.Bar(job.Progress, 10),
 			job.Progress.Done, job.Progress.Total, s.Paint(Faint, time.Since(began).Round(time.Second).String()), job.Node)
 		p.mu.Lock()
-		command, latest := describe(job), p.latest
+		command := describe(job)
+		latest := p.latest
 		p.mu.Unlock()
 		if latest != "" {
 			command = ansi.Truncate(command, s.Width/3, "…") + s.Paint(Faint, " │ "+strings.TrimSpace(latest))

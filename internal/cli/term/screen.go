@@ -27,7 +27,8 @@ func Open(f *os.File) Screen {
 		return s
 	}
 	s.Color = os.Getenv("NO_COLOR") == ""
-	if s.Width, _, _ = xterm.GetSize(int(f.Fd())); s.Width <= 0 {
+	s.Width, _, _ = xterm.GetSize(int(f.Fd()))
+	if s.Width <= 0 {
 		s.Width = 80
 	}
 	return s

@@ -49,7 +49,8 @@ func (m model) draw() []string {
 	tree := s.Diagnostics(filepath.Base(m.plan.Path), m.plan.Diagnostics)
 	var next []string
 	if m.plan.Valid {
-		tree, next = s.Tree(m.plan), []string{s.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)}
+		tree = s.Tree(m.plan)
+		next = []string{s.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)}
 	}
 	if r := m.rows[m.selected].run; m.plan.Valid && r != nil && r.State == run.Running && m.plan.Next.Need == engine.Continue {
 		next[0] = s.Paint(term.Bold, "Running: ") + m.plan.Next.Node.Name(view.Plain)
@@ -85,21 +86,26 @@ func (m model) rule(title string) string {
 
 func (m model) listRow(r row, selected bool) string {
 	s := m.screen
-	state, ink := strings.ReplaceAll(string(r.Status), "_", " "), term.StatusInk(r.Status)
+	state := strings.ReplaceAll(string(r.Status), "_", " ")
+	ink := term.StatusInk(r.Status)
 	switch {
 	case !r.Valid:
-		state, ink = "invalid", term.Red
+		state = "invalid"
+		ink = term.Red
 	case r.run != nil && (r.run.Active() || r.run.State == run.Interrupted):
-		state, ink = string(r.run.State), term.Cyan
+		state = string(r.run.State)
+		ink = term.Cyan
 	case r.Verdict == recovery.Stale:
-		state, ink = string(r.Verdict), term.Faint
+		state = string(r.Verdict)
+		ink = term.Faint
 	}
 	const project, bar, count, status = 14, 10, 7, 11
 	name := term.Cell(text.Escape(filepath.Base(r.Root)), project) + " " +
 		term.Cell(text.Line(cmp.Or(r.Title, filepath.Base(r.Path)), 200), max(8, s.Width-project-bar-count-status-6))
 	cursor := "  "
 	if selected {
-		cursor, name = "▸ ", s.Paint(term.Bold, name)
+		cursor = "▸ "
+		name = s.Paint(term.Bold, name)
 	}
 	return fmt.Sprintf("%s%s %s %*s %s", cursor, name, s.Bar(r.Progress, bar), count, fmt.Sprintf("%d/%d", r.Progress.Done, r.Progress.Total), s.Paint(ink, state))
 }

@@ -99,7 +99,8 @@ func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tick:
 		return m.move(0), later()
 	case tea.WindowSizeMsg:
-		m.screen.Width, m.height = msg.Width, msg.Height
+		m.screen.Width = msg.Width
+		m.height = msg.Height
 	case tea.KeyPressMsg:
 		switch msg.String() {
 		case "q", "esc", "ctrl+c":
@@ -123,7 +124,8 @@ func (m model) move(by int) model {
 	if len(m.rows) > 0 {
 		path = m.rows[min(max(m.selected+by, 0), len(m.rows)-1)].Path
 	}
-	if m.snapshot = look(m.ops, m.here, path); by != 0 {
+	m.snapshot = look(m.ops, m.here, path)
+	if by != 0 {
 		m.scroll = 0
 	}
 	return m

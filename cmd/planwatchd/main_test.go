@@ -28,6 +28,7 @@ func isolated(dir string) []string {
 		"HOME=" + dir, "PLANWATCHD_HOME=" + filepath.Join(dir, "pw"), "DBUS_SESSION_BUS_ADDRESS=unix:path=" + filepath.Join(dir, "no-bus"),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=t", "GIT_AUTHOR_EMAIL=t@example.com", "GIT_COMMITTER_NAME=t", "GIT_COMMITTER_EMAIL=t@example.com",
 		"GORACE=atexit_sleep_ms=0 halt_on_error=1",
+		"GOCOVERDIR=" + os.Getenv("GOCOVERDIR"), // so that `go test -cover` counts what the binary does
 	}
 }
 

@@ -127,3 +127,23 @@ func TestAReadOnlyProjectIsReadAndNotWritten(t *testing.T) {
 		t.Errorf("%s\n%s", stderr, u.read(planFile))
 	}
 }
+
+func TestACommandThatCannotWriteThePlanLeavesOurStateAsItWas(t *testing.T) {
+	if _, err := os.Stat("/proc/locks"); err != nil {
+		t.Skip("there are no leases here")
+	}
+	const steps = "---\nplan-id: P\ncreated: x\nstatus: in-progress\ncheckpoint: none\ntotal-steps: 1\n---\n[ ] Step 1: `true`\n"
+	u := newUser(t)
+	u.env = append(u.env, "CLAUDE_CODE_SESSION_ID=s")
+	u.write("plan.md", steps)
+	u.exits(0, "approve", "--yes")
+	writer, err := os.OpenFile(u.path("plan.md"), os.O_WRONLY, 0)
+	u.must(err)
+	u.exits(1, "abandon")
+	u.exits(1, "recover")
+	writer.Close()
+
+	u.contains(u.exits(0, "run", "--dry-run"), "Approved: yes")
+	u.exits(0, "recover")
+	u.contains(u.read("plan.md"), "recovery-count: 1", "status: in-progress")
+}

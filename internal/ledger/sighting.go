@@ -19,8 +19,10 @@ type Origin uint8
 const (
 	// Found is someone else's edit.
 	Found Origin = iota
-	// Requested is our write for a mark, a run or a restore. Whoever asked has accepted what the plan says.
+	// Requested is our write for a mark or a restore. Whoever asked has accepted what the plan says.
 	Requested
+	// Executed is a run's write. It loses no progress, and does not excuse an edit that did.
+	Executed
 	// Tidied is our own normalizing. It does not reset the stale timer.
 	Tidied
 )
@@ -64,7 +66,7 @@ func (l *Ledger) See(o Observation, now time.Time) (replaced bool) {
 		record.seeVersion(o, changedAt)
 	}
 	if o.Origin == Requested {
-		record.acceptPlan()
+		record.AcceptPlan()
 	}
 	return replaced
 }
@@ -88,15 +90,16 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	if step := o.Plan.Find(r.FailedVerify); step == nil || step.State != plan.InProgress {
 		r.FailedVerify = ""
 	}
-	r.Ahead = r.furthestAhead(seen)
+	r.Ahead = r.furthestAhead(seen, o.Origin)
 	r.Last = seen
 }
 
 // furthestAhead returns the version with more done than seen, if one was lost.
 // A failed plan that goes backwards is being reopened.
-func (r *Record) furthestAhead(seen Sighting) *Sighting {
+func (r *Record) furthestAhead(seen Sighting, origin Origin) *Sighting {
 	ahead := r.Ahead
-	if r.Last.Status != plan.StatusFailed && (ahead == nil || r.Last.Outcomes > ahead.Outcomes) {
+	mayLose := origin != Executed && r.Last.Status != plan.StatusFailed
+	if mayLose && (ahead == nil || r.Last.Outcomes > ahead.Outcomes) {
 		ahead = new(r.Last)
 	}
 	if ahead == nil || ahead.Outcomes <= seen.Outcomes {
@@ -105,8 +108,8 @@ func (r *Record) furthestAhead(seen Sighting) *Sighting {
 	return ahead
 }
 
-// acceptPlan ends the reports that the plan has moved or gone backwards.
-func (r *Record) acceptPlan() {
+// AcceptPlan ends the reports that the plan has moved or gone backwards.
+func (r *Record) AcceptPlan() {
 	r.Ahead = nil
 	r.MovedFrom = ""
 }
@@ -206,7 +209,6 @@ func (r *Record) NoteChanges(changes plan.Changes) {
 	if changes.IsEmpty() {
 		return
 	}
-	r.acceptPlan()
 	if changes.Header.To.Status != plan.StatusFailed {
 		r.FailureNotified = false
 	}

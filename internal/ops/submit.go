@@ -55,6 +55,7 @@ func pinToPlan(r *run.Record, v *project.View, named, searchPath string) error {
 	if need := position.Need; !r.Foreground && (need == engine.Failed || need == engine.Abandoned) {
 		return fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
 	}
+	record.AcceptPlan()
 	r.Plan = f.Path
 	r.PlanID = f.Plan.ID
 	r.Title = f.Plan.Title

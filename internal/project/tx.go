@@ -40,7 +40,7 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 	if err := t.ChangeInPassing(f, changes); err != nil {
 		return "", err
 	}
-	t.KeepVersion(f)
+	t.see(f, ledger.Requested)
 	if f.Plan.Status != plan.StatusCompleted || !t.config.Archive {
 		return "", nil
 	}
@@ -69,8 +69,8 @@ func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
 	return nil
 }
 
-// KeepVersion saves a version that we have written on request.
-func (t *Tx) KeepVersion(f *workspace.File) { t.see(f, ledger.Requested) }
+// KeepVersion saves one of the versions that a run has written in passing.
+func (t *Tx) KeepVersion(f *workspace.File) { t.see(f, ledger.Executed) }
 
 // Replace puts another version of the same plan in the file, and keeps it as if its author had.
 func (t *Tx) Replace(f *workspace.File, doc *format.Document) error {
@@ -91,7 +91,7 @@ func (t *Tx) Overwrite(f *workspace.File, doc *format.Document) error {
 	if err := t.write(f, doc); err != nil {
 		return err
 	}
-	t.KeepVersion(f)
+	t.see(f, ledger.Requested)
 	return nil
 }
 
@@ -128,7 +128,7 @@ func (t *Tx) Create(path string, data []byte) (*ledger.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.KeepVersion(f)
+	t.see(f, ledger.Requested)
 	return t.Ledger.Plans[path], nil
 }
 

@@ -130,7 +130,7 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 
 // reread returns the run's plan as it is now, and whether the run's grant covers it.
 func (x *Execution) reread(t *project.Tx) (f *workspace.File, covered bool, err error) {
-	f, err = t.Workspace.Open(x.Run.Plan, x.file)
+	f, err = t.Open(x.Run.Plan, x.file)
 	if err != nil || f == x.file {
 		return f, x.covered, err
 	}

@@ -89,7 +89,8 @@ func (o *Ops) Remove(dir string) (root string, err error) {
 	err = o.store.Unregister(root)
 	switch {
 	case slices.Contains(o.configuredRoots(), root):
-		return root, fault.New(fault.Conflict, "%s is among the roots of %s", root, o.Paths.Config).WithHint("remove it there")
+		return root, fault.New(fault.Conflict, "%s is among the roots of %s", root, o.Paths.Config).
+			WithHint("remove it there")
 	case errors.Is(err, fs.ErrNotExist):
 		return root, fault.New(fault.UnknownRoot, "%s is not a registered root", root).
 			WithHint("`planwatchd doctor` lists the roots")

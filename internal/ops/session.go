@@ -119,7 +119,7 @@ func (o *Ops) AfterEdit(ctx context.Context, target Target, session ledger.Sessi
 	e := Edited{Path: path, Diagnostics: f.Plan.Diagnostics} // worth returning even if nothing below works
 	var respellErr error
 	_, err = p.Update(ctx, project.Unattended, func(t *project.Tx) (err error) {
-		f, err = t.Workspace.Open(path, f)
+		f, err = t.Open(path, f)
 		if err != nil {
 			return err
 		}

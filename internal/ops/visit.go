@@ -109,7 +109,7 @@ func (v *visitor) mustSkip(f *workspace.File) bool {
 	if f.Data == nil || v.tx.Ledger.Holds(f.Path, f.Version()) {
 		return false
 	}
-	now, _ := v.tx.Workspace.Open(f.Path, f)
+	now, _ := v.tx.Open(f.Path, f)
 	return now != f
 }
 

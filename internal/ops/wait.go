@@ -26,7 +26,9 @@ func (o *Ops) Wait(ctx context.Context, root string, id int, each func(view.Run)
 }
 
 // pollRun hands the run to look again and again, until what that returns is neither queued nor running.
-func (o *Ops) pollRun(ctx context.Context, root string, id int, look func(view.Run) (view.Run, error)) (view.Run, error) {
+func (o *Ops) pollRun(
+	ctx context.Context, root string, id int, look func(view.Run) (view.Run, error),
+) (view.Run, error) {
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
 		r, err := o.FindRun(ctx, root, id)
 		if err == nil {

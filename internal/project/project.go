@@ -63,7 +63,7 @@ func (p *Project) withKnown(files []*workspace.File, l *ledger.Ledger) []*worksp
 		if ByPath(files, path) != nil {
 			continue
 		}
-		if f, err := p.Workspace.Open(path, nil); err == nil {
+		if f, err := p.Open(path, nil); err == nil {
 			files = append(files, f)
 		}
 	}
@@ -86,7 +86,7 @@ func (p *Project) Find(named string) (*workspace.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		return p.Workspace.Open(path, nil)
+		return p.Open(path, nil)
 	}
 	scan, err := p.Scan()
 	if err != nil {

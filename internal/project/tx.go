@@ -124,7 +124,7 @@ func (t *Tx) Create(path string, data []byte) (*ledger.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := t.Workspace.Open(path, nil)
+	f, err := t.Open(path, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -169,7 +169,8 @@ func (c chooser) rollBackNext(due []*plan.Node) Directive {
 		return c.rollBack(due[i])
 	}
 	alternative := engine.Alternative(due[0])
-	compared := slices.DeleteFunc(slices.Clone(due), func(n *plan.Node) bool { return engine.Alternative(n) != alternative })
+	inOtherBranch := func(n *plan.Node) bool { return engine.Alternative(n) != alternative }
+	compared := slices.DeleteFunc(slices.Clone(due), inOtherBranch)
 	return Directive{Kind: Compare, Node: alternative, compared: compared}
 }
 

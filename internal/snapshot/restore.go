@@ -61,7 +61,8 @@ func (s Notes) putBack(paths []string, snapshot, aside string) (displaced bool, 
 		if !present(saved) {
 			continue
 		}
-		if err = os.MkdirAll(filepath.Dir(target), 0o777); err == nil {
+		err = os.MkdirAll(filepath.Dir(target), 0o777)
+		if err == nil {
 			err = copyAll(saved, target)
 		}
 		if err != nil {
@@ -74,7 +75,8 @@ func (s Notes) putBack(paths []string, snapshot, aside string) (displaced bool, 
 // restorable returns where a path really is. The folders above it must not
 // lead out of the root or into .git; the path itself may be any link.
 func (s Notes) restorable(path string) (string, error) {
-	for above, rest := filepath.Dir(path), filepath.Base(path); ; above, rest = filepath.Dir(above), filepath.Join(filepath.Base(above), rest) {
+	rest := filepath.Base(path)
+	for above := filepath.Dir(path); ; above, rest = filepath.Dir(above), filepath.Join(filepath.Base(above), rest) {
 		dir, err := s.workspace.Resolve(above)
 		switch {
 		case err == nil && workspace.Within(s.workspace.Abs(".git"), dir):
@@ -122,7 +124,8 @@ func moveAll(from, to string) error {
 	}
 	err := os.Rename(from, to)
 	if errors.Is(err, syscall.EXDEV) {
-		if err = copyAll(from, to); err == nil {
+		err = copyAll(from, to)
+		if err == nil {
 			err = RemoveAll(from)
 		}
 	}

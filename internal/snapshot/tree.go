@@ -29,7 +29,8 @@ func (s Notes) readTree(ctx context.Context, skip ...string) (Tree, error) {
 	tree := make(Tree, len(paths))
 	for _, path := range paths {
 		abs := s.workspace.Abs(path)
-		if info, err := os.Lstat(abs); err == nil && !slices.ContainsFunc(skip, func(dir string) bool { return workspace.Within(dir, abs) }) {
+		holdsPath := func(dir string) bool { return workspace.Within(dir, abs) }
+		if info, err := os.Lstat(abs); err == nil && !slices.ContainsFunc(skip, holdsPath) {
 			tree[strings.ToValidUTF8(path, "?")] = fingerprint(abs, info)
 		}
 		if ctx.Err() != nil {

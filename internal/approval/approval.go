@@ -101,7 +101,7 @@ func (p Proposal) Grant(infer bool) Grant {
 	g := Grant{Digest: p.digest, Bare: map[string]string{}}
 	for _, item := range p.bare {
 		if infer || !item.Inferred {
-			g.Bare[slot(item.Node, item.Role)] = hash([]byte(item.Text))
+			g.Bare[bareKey(item.Node, item.Role)] = hash([]byte(item.Text))
 		}
 	}
 	return g
@@ -120,7 +120,7 @@ func (g Grant) Covers(root string, p *plan.Plan) bool {
 		return true
 	}
 	for n := range p.Actions {
-		if sum, granted := g.Bare[slot(n.ID, Run)]; granted && sum != hash([]byte(n.Run.Text)) {
+		if sum, granted := g.Bare[bareKey(n.ID, Run)]; granted && sum != hash([]byte(n.Run.Text)) {
 			return false
 		}
 	}
@@ -141,7 +141,7 @@ func (g Grant) Includes(other Grant) bool {
 // covers. It reports false for prose.
 func (g Grant) Command(n *plan.Node, role Role) (string, bool) {
 	c := commandOf(n, role)
-	return c.Text, c.Form == plan.Explicit || c.Declared() && g.Bare[slot(n.ID, role)] == hash([]byte(c.Text))
+	return c.Text, c.Form == plan.Explicit || c.Declared() && g.Bare[bareKey(n.ID, role)] == hash([]byte(c.Text))
 }
 
 func commandOf(n *plan.Node, role Role) plan.Command {
@@ -157,7 +157,8 @@ func commandOf(n *plan.Node, role Role) plan.Command {
 	}
 }
 
-func slot(node string, role Role) string { return node + " " + string(role) }
+// bareKey returns the key of a command in Grant.Bare.
+func bareKey(node string, role Role) string { return node + " " + string(role) }
 
 // digest covers the root, the plan's identity and shape, and every command and
 // restore path. It leaves out statuses and prose labels.

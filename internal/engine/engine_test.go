@@ -48,14 +48,14 @@ func (s *session) write(changes plan.Changes) *session {
 	return s
 }
 
-// mark applies events written as "ID OUTCOME [reason]".
-func (s *session) mark(events ...string) *session {
+// mark applies marks written as "ID OUTCOME [reason]".
+func (s *session) mark(marks ...string) *session {
 	s.t.Helper()
-	for _, event := range events {
-		words := append(strings.SplitN(event, " ", 3), "")
+	for _, written := range marks {
+		words := append(strings.SplitN(written, " ", 3), "")
 		changes, said, err := engine.Apply(s.doc.Plan, engine.Mark{ID: words[0], Outcome: engine.Outcome(words[1]), Reason: words[2]})
 		if err != nil {
-			s.t.Fatalf("%s: %v\n%s", event, err, s.doc.Data)
+			s.t.Fatalf("%s: %v\n%s", written, err, s.doc.Data)
 		}
 		s.write(changes)
 		s.said = append(s.said, view.Announcements(said)...)
@@ -83,7 +83,7 @@ func (s *session) retry() *session {
 
 func (s *session) settle() *session { return s.write(engine.Settle(s.doc.Plan)) }
 
-// next expects the need, then the ids to undo, "?" before each doubtful one, and the node.
+// next expects the need, then the ids to roll back, "?" before each unconfirmed one, and the node.
 func (s *session) next(want string) *session {
 	s.t.Helper()
 	pos := engine.Next(s.doc.Plan)

@@ -35,8 +35,8 @@ func markAction(p *plan.Plan, n *plan.Node, mark Mark) ([]Announcement, error) {
 	return propagate(n), nil
 }
 
-// enter puts the path to an action in progress. Whoever begins an alternative
-// accepts the work tree as it is, so the comparisons that are pending for the others are dropped.
+// enter puts the path to an action in progress. Starting an alternative changes
+// the work tree, so the comparisons that are pending for the others are dropped.
 func enter(action *plan.Node) {
 	for n := action; n != nil; n = n.Parent {
 		if n.State == plan.InProgress && n != action {

@@ -33,7 +33,7 @@ const (
 // Position is where a plan stands and what it needs. Its nodes belong to Plan.
 type Position struct {
 	// Plan is the plan as the engine reads it: reopened if its status says so,
-	// and with every consequence drawn.
+	// and with the changes of Settle made.
 	Plan *plan.Plan
 	Need Need
 	// Node is the action to work on. With RollBack it is the one that comes
@@ -48,13 +48,13 @@ type Position struct {
 
 // Key is equal for two positions that need the same. Whoever waits goes on when it changes.
 // Waiting runs store it, so its spelling is part of the state format.
-func (pos Position) Key() string {
-	key := []string{string(pos.Need)}
-	for _, n := range slices.Concat(pos.Rollbacks, pos.Unconfirmed) {
+func (position Position) Key() string {
+	key := []string{string(position.Need)}
+	for _, n := range slices.Concat(position.Rollbacks, position.Unconfirmed) {
 		key = append(key, "undo:"+n.ID)
 	}
-	if pos.Node != nil {
-		key = append(key, pos.Node.ID, pos.Node.Run.Text)
+	if position.Node != nil {
+		key = append(key, position.Node.ID, position.Node.Run.Text)
 	}
 	return strings.Join(key, " ")
 }
@@ -62,27 +62,27 @@ func (pos Position) Key() string {
 // Next says what the plan needs now.
 func Next(p *plan.Plan) Position {
 	p = resumed(p)
-	pos := Position{Plan: p}
-	pos.Rollbacks, pos.Unconfirmed = rollbacksOwed(p)
+	position := Position{Plan: p}
+	position.Rollbacks, position.Unconfirmed = rollbacksOwed(p)
 	switch {
 	case p.Status == plan.StatusCompleted:
-		pos.Need = Completed
+		position.Need = Completed
 	case p.Status == plan.StatusAbandoned:
-		pos.Need = Abandoned
+		position.Need = Abandoned
 	case p.Status == plan.StatusFailed:
-		pos.Need = Failed
-		pos.Unconfirmed = slices.Concat(pos.Rollbacks, pos.Unconfirmed)
-		pos.Rollbacks = nil
-	case len(pos.Rollbacks) > 0:
-		pos.Need = RollBack
-		pos.Node = upcoming(p)
+		position.Need = Failed
+		position.Unconfirmed = slices.Concat(position.Rollbacks, position.Unconfirmed)
+		position.Rollbacks = nil
+	case len(position.Rollbacks) > 0:
+		position.Need = RollBack
+		position.Node = upcoming(p)
 	case len(p.StepList.Unmet) > 0:
-		pos.Need = Dependency
+		position.Need = Dependency
 	default:
-		pos.Node = current(p)
-		pos.Need = needOf(pos.Node, p)
+		position.Node = current(p)
+		position.Need = needOf(position.Node, p)
 	}
-	return pos
+	return position
 }
 
 func needOf(n *plan.Node, p *plan.Plan) Need {

@@ -19,14 +19,14 @@ type spec struct {
 	score                float64
 	children             []*spec
 	fails, rollbackFails bool
-	needsNoUndo          bool
+	needsNoRollback      bool
 }
 
 func randomSpec(r *rand.Rand, kind string, depth int, actions map[string]*spec) *spec {
 	s := &spec{kind: kind, score: float64(r.IntN(4)) / 4}
 	if kind == "ACTION" {
 		s.name = fmt.Sprint("a", len(actions))
-		s.fails, s.rollbackFails, s.needsNoUndo = r.IntN(100) < 30, r.IntN(100) < 12, r.IntN(100) < 15
+		s.fails, s.rollbackFails, s.needsNoRollback = r.IntN(100) < 30, r.IntN(100) < 12, r.IntN(100) < 15
 		actions[s.name] = s
 		return s
 	}
@@ -49,7 +49,7 @@ func (s *spec) markdown(indent string, scored bool) string {
 		line += fmt.Sprintf(" (score: %v)", s.score)
 	}
 	line += " [PENDING]\n"
-	if s.needsNoUndo {
+	if s.needsNoRollback {
 		line += indent + "  - Rollback: none\n"
 	} else if s.kind == "ACTION" {
 		line += indent + "  - Rollback: `undo`\n"
@@ -63,7 +63,7 @@ func (s *spec) markdown(indent string, scored bool) string {
 // oracle is the rules as one would write them with a call stack and no file.
 type oracle struct {
 	trace  []string
-	dirty  []*spec // executed and not undone
+	dirty  []*spec // executed and not rolled back
 	halted bool
 }
 
@@ -85,7 +85,7 @@ func (o *oracle) run(s *spec) bool {
 		for !o.halted && len(o.dirty) > mark {
 			last := o.dirty[len(o.dirty)-1]
 			o.dirty = o.dirty[:len(o.dirty)-1]
-			if !last.needsNoUndo {
+			if !last.needsNoRollback {
 				o.trace, o.halted = append(o.trace, "undo "+last.name), last.rollbackFails
 			}
 		}
@@ -98,7 +98,7 @@ func (o *oracle) run(s *spec) bool {
 
 type saver func(*plan.Plan, plan.Changes) *plan.Plan
 
-// drive asks the engine what to do until the plan ends. save stands between every two events.
+// drive asks the engine what to do until the plan ends. save stands between every two marks.
 func drive(t *testing.T, p *plan.Plan, actions map[string]*spec, save saver) (trace []string, end *plan.Plan) {
 	apply := func(n *plan.Node, failed bool, good, bad engine.Outcome) {
 		ev := engine.Mark{ID: n.ID, Outcome: good}
@@ -160,19 +160,19 @@ func TestEngineAgreesWithANaiveOracle(t *testing.T) {
 }
 
 // checkRetryCompletes mends every command and reopens the plan. It must then
-// complete without running a success twice unless it was undone in between.
+// complete without running a success twice unless it was rolled back in between.
 func checkRetryCompletes(t *testing.T, s *session, actions map[string]*spec, before []string) {
 	inEffect := map[string]bool{}
-	for _, event := range before {
-		verb, name, _ := strings.Cut(event, " ")
+	for _, entry := range before {
+		verb, name, _ := strings.Cut(entry, " ")
 		inEffect[name] = verb == "run" && !actions[name].fails
 	}
 	for _, a := range actions {
 		a.fails, a.rollbackFails = false, false
 	}
 	trace, end := drive(t, s.retry().doc.Plan, actions, func(_ *plan.Plan, c plan.Changes) *plan.Plan { return s.write(c).doc.Plan })
-	for _, event := range trace {
-		verb, name, _ := strings.Cut(event, " ")
+	for _, entry := range trace {
+		verb, name, _ := strings.Cut(entry, " ")
 		if verb == "run" && inEffect[name] {
 			t.Fatalf("%s ran twice: %v, then %v\n%s", name, before, trace, s.doc.Data)
 		}

@@ -40,7 +40,7 @@ func isOvertaken(alt *plan.Node) bool {
 }
 
 // countsAsRolledBack is the rule for a failure that has no Cleanup line: once a
-// later alternative has started, whoever started it has dealt with it.
+// later alternative has started, the failed one is taken to be rolled back.
 func countsAsRolledBack(alt *plan.Node) bool {
 	for _, sibling := range slices.Backward(alt.Parent.Ranked()) {
 		if sibling == alt {

@@ -28,12 +28,13 @@ func SettledStatus(p *plan.Plan) plan.Status {
 	return Settled(p).Status
 }
 
-// isReopened relies on the root and the status failing together.
+// isReopened reports whether a failed plan was set back to in progress. The root and
+// the status fail together, so a failed root under that status can mean nothing else.
 func isReopened(p *plan.Plan) bool {
 	return p.Status == plan.StatusInProgress && p.Root().State == plan.Failed
 }
 
-// resumed is Settled for someone who has come to work on the plan.
+// resumed is like Settled, but first opens the failing path of a plan that reads as reopened.
 func resumed(p *plan.Plan) *plan.Plan {
 	p = p.Clone()
 	if isReopened(p) {
@@ -143,5 +144,7 @@ func hasChild(n *plan.Node, state plan.State) bool {
 }
 
 func hasBegun(n *plan.Node) bool {
-	return slices.ContainsFunc(n.Children, func(c *plan.Node) bool { return c.State != plan.Pending && c.State != plan.Pruned })
+	return slices.ContainsFunc(n.Children, func(c *plan.Node) bool {
+		return c.State != plan.Pending && c.State != plan.Pruned
+	})
 }

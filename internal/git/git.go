@@ -74,8 +74,8 @@ func (r Repo) Branch() string {
 // Merging reports whether a merge, a rebase or the like is under way.
 func (r Repo) Merging() bool {
 	dir, _ := r.locate()
-	return dir != "" && slices.ContainsFunc([]string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"},
-		func(name string) bool { return exists(filepath.Join(dir, name)) })
+	markers := []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}
+	return dir != "" && slices.ContainsFunc(markers, func(name string) bool { return exists(filepath.Join(dir, name)) })
 }
 
 // AtWork reports whether git is merging, or holds the index or HEAD. In the
@@ -90,21 +90,26 @@ func (r Repo) AtWork() bool {
 }
 
 // run runs git in the folder with a deadline, without optional locks, and without
-// the programs that a repository can configure. off names more settings to empty.
-func (r Repo) run(ctx context.Context, off []string, args ...string) (string, error) {
+// the programs that a repository can configure. It also empties the settings named in disabled.
+func (r Repo) run(ctx context.Context, disabled []string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", append([]string{
-		"--no-pager", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null",
-		"-c", "log.showSignature=false", "-c", "protocol.allow=never",
+		"--no-pager", "--no-optional-locks", "--literal-pathspecs",
+		"-c", "core.fsmonitor=false",
+		"-c", "core.hooksPath=/dev/null",
+		"-c", "log.showSignature=false",
+		"-c", "protocol.allow=never",
 	}, args...)...)
 	cmd.Dir = r.Dir
 	cmd.WaitDelay = 100 * time.Millisecond
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_CONFIG_GLOBAL=") && !strings.HasPrefix(v, "GIT_CONFIG_NOSYSTEM=")
+		kept := strings.HasPrefix(v, "GIT_CONFIG_GLOBAL=") || strings.HasPrefix(v, "GIT_CONFIG_NOSYSTEM=")
+		return strings.HasPrefix(v, "GIT_") && !kept
 	})
-	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0", fmt.Sprint("GIT_CONFIG_COUNT=", len(off)))
-	for i, name := range off {
+	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_TERMINAL_PROMPT=0")
+	cmd.Env = append(cmd.Env, fmt.Sprint("GIT_CONFIG_COUNT=", len(disabled)))
+	for i, name := range disabled {
 		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, name), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", i))
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -124,11 +129,12 @@ func (r Repo) status(ctx context.Context, args ...string) ([]string, error) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1 means none
 		return nil, err
 	}
-	out, err := r.run(ctx, records(filters), append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"}, args...)...)
-	return records(out), err
+	command := []string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"}
+	out, err := r.run(ctx, splitAtNUL(filters), append(command, args...)...)
+	return splitAtNUL(out), err
 }
 
-func records(out string) []string {
+func splitAtNUL(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
@@ -176,7 +182,7 @@ func (r Repo) Changes(ctx context.Context) ([]string, error) {
 // Commits returns the last five commits, one line each. A repository may have none yet.
 func (r Repo) Commits(ctx context.Context) []string {
 	out, _ := r.run(ctx, nil, "log", "-5", "-z", "--no-color", "--format=%h %s")
-	return records(out)
+	return splitAtNUL(out)
 }
 
 // Ignores reports whether git ignores a path in the folder.

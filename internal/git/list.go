@@ -29,7 +29,7 @@ func (r Repo) ListFiles(ctx context.Context) ([]string, error) {
 		list = append([]string{"--git-dir", empty, "--work-tree", r.Dir}, list...)
 	}
 	out, err := r.run(ctx, nil, list...)
-	return records(out), err
+	return splitAtNUL(out), err
 }
 
 func emptyRepository() (string, error) {

@@ -202,7 +202,6 @@ func readPaths(value string) []string {
 		value = markdown.TrimLeft(value)
 		if code, rest, ok := markdown.CodeSpan(value); ok {
 			p = code
-			value = rest
 			if next := strings.IndexAny(rest, "`,，、;"); next >= 0 {
 				value = rest[next:]
 			} else {

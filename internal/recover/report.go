@@ -111,9 +111,17 @@ type Missing struct {
 func Build(e Evidence) Report {
 	p := e.Plan
 	r := Report{
-		Summary: view.Summarize(e.Path, p), Verdict: e.Verdict, Git: e.Git,
-		Checkpoint: p.StepList.Checkpoint, RecoveryCount: p.StepList.RecoveryCount, Author: p.StepList.Author, NextAction: p.StepList.NextAction,
-		InProgress: []view.Task{}, Blocked: []view.Task{}, Failed: []view.Task{}, Findings: []Finding{},
+		Summary:       view.Summarize(e.Path, p),
+		Verdict:       e.Verdict,
+		Git:           e.Git,
+		Checkpoint:    p.StepList.Checkpoint,
+		RecoveryCount: p.StepList.RecoveryCount,
+		Author:        p.StepList.Author,
+		NextAction:    p.StepList.NextAction,
+		InProgress:    []view.Task{},
+		Blocked:       []view.Task{},
+		Failed:        []view.Task{},
+		Findings:      []Finding{},
 	}
 	if e.Ahead != nil {
 		r.Findings = append(r.Findings, Finding{Kind: WentBackwards, Earlier: e.Ahead})
@@ -142,8 +150,11 @@ func Build(e Evidence) Report {
 		}
 	}
 	r.Findings = append(r.Findings, e.compareFiles()...)
-	if i := slices.IndexFunc(p.Diagnostics, func(d plan.Diagnostic) bool { return d.Code == plan.CheckpointDrift }); i >= 0 {
-		r.Findings = append(r.Findings, Finding{Kind: CheckpointDrift, Line: p.Diagnostics[i].Line, Detail: p.Diagnostics[i].Message})
+	for _, d := range p.Diagnostics {
+		if d.Code == plan.CheckpointDrift {
+			r.Findings = append(r.Findings, Finding{Kind: CheckpointDrift, Line: d.Line, Detail: d.Message})
+			break
+		}
 	}
 	return r
 }
@@ -177,7 +188,7 @@ func (e Evidence) compareFiles() (findings []Finding) {
 	return findings
 }
 
-// hasChanged believes git about uncommitted work, and the clock about the rest.
+// hasChanged reports whether a path has uncommitted changes, or was modified after the plan was saved.
 // The slack covers a checkout, which writes the plan and the files together.
 func (e Evidence) hasChanged(path string, state FileState) bool {
 	const slack = 2 * time.Second

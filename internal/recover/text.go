@@ -19,6 +19,7 @@ type Layout struct {
 // Full is the layout for a terminal.
 var Full = Layout{view.Plain, 20}
 
+// page collects the lines of a report.
 type page struct {
 	Layout
 	lines []string
@@ -46,25 +47,31 @@ func (p *page) list(heading string, count int, item func(int) string) {
 func (r Report) Text(layout Layout) string {
 	p := &page{Layout: layout}
 	if r.Valid {
-		r.summary(p)
+		r.addSummary(p)
 	} else {
-		r.errors(p)
+		r.addErrors(p)
 	}
-	p.list("Failed approaches:", len(r.Failed), func(i int) string { return r.Failed[i].Name(p.Style) + " — " + p.Words(r.Failed[i].Reason) })
+	p.list("Failed approaches:", len(r.Failed), func(i int) string {
+		return r.Failed[i].Name(p.Style) + " — " + p.Words(r.Failed[i].Reason)
+	})
 	p.list("Blocked steps:", len(r.Blocked), func(i int) string {
 		return r.Blocked[i].Name(p.Style) + " — " + p.Words(cmp.Or(r.Blocked[i].Reason, "no blocker recorded"))
 	})
 	if r.Valid {
 		owed := append(append([]view.Task{}, r.Next.Rollbacks...), r.Next.Unconfirmed...)
-		p.list("Cleanup owed:", len(owed), func(i int) string { return owed[i].Name(p.Style) + " — " + owed[i].HowToRollBack(p.Style) })
+		p.list("Cleanup owed:", len(owed), func(i int) string {
+			return owed[i].Name(p.Style) + " — " + owed[i].HowToRollBack(p.Style)
+		})
 		p.list("Unmet depends-on:", len(r.Next.WaitsFor), func(i int) string { return p.Words(r.Next.WaitsFor[i]) })
 	}
-	p.list("Plan and workspace disagree:", len(r.Findings), func(i int) string { return r.Findings[i].text(p.Style, r.Git) })
-	r.Git.text(p)
+	p.list("Plan and workspace disagree:", len(r.Findings), func(i int) string {
+		return r.Findings[i].text(p.Style, r.Git)
+	})
+	r.Git.addTo(p)
 	return strings.Join(p.lines, "\n")
 }
 
-func (r Report) errors(p *page) {
+func (r Report) addErrors(p *page) {
 	var errors []plan.Diagnostic
 	for _, d := range r.Diagnostics {
 		if d.Severity == plan.Error {
@@ -76,7 +83,7 @@ func (r Report) errors(p *page) {
 	})
 }
 
-func (r Report) summary(p *page) {
+func (r Report) addSummary(p *page) {
 	if from := r.Next.Node; r.Status == plan.StatusInProgress {
 		if len(r.Next.Rollbacks) > 0 {
 			from = &r.Next.Rollbacks[0]
@@ -103,8 +110,10 @@ func (r Report) summary(p *page) {
 	if r.Author != "" {
 		p.add("Author: %s", p.Words(r.Author))
 	}
-	p.add("%s", p.token(r.ID))
-	p.add("Status: %s | Checkpoint: %s | Recovery: %d", strings.ReplaceAll(string(r.Status), "_", "-"), p.token(cmp.Or(r.Checkpoint, "none")), r.RecoveryCount)
+	p.add("%s", p.identifier(r.ID))
+	status := strings.ReplaceAll(string(r.Status), "_", "-")
+	checkpoint := p.identifier(cmp.Or(r.Checkpoint, "none"))
+	p.add("Status: %s | Checkpoint: %s | Recovery: %d", status, checkpoint, r.RecoveryCount)
 	p.add("Completed: %s", r.Count())
 	p.add("In-progress: %s", p.stepNames(r.InProgress))
 	p.add("Blocked: %s", p.stepNames(r.Blocked))
@@ -115,8 +124,8 @@ func (r Report) summary(p *page) {
 	}
 }
 
-// token sets an identifier, which needs no quotes if it is one short word.
-func (p *page) token(s string) string {
+// identifier formats an identifier, which needs no quotes if it is one short word.
+func (p *page) identifier(s string) string {
 	if plain := text.Line(s, p.Limit); len(s) <= 48 && !strings.ContainsAny(plain, " \"\\<>") {
 		return plain
 	}
@@ -155,10 +164,12 @@ func (f Finding) text(s view.Style, git *Git) string {
 // Text says what was lost and how to get it back. branchNow may be "".
 func (e *Earlier) Text(s view.Style, branchNow string) string {
 	if e.Replaced {
-		return fmt.Sprintf("the unfinished plan %s was replaced by this one (%s); `planwatchd restore %s --plan FILE` brings it back",
+		return fmt.Sprintf("the unfinished plan %s was replaced by this one (%s); "+
+			"`planwatchd restore %s --plan FILE` brings it back",
 			s.Words(e.Title), e.cause(s, branchNow, "written over"), e.Version)
 	}
-	return fmt.Sprintf("the plan went backwards (%s): an earlier version had %d finished, and `planwatchd restore %s` brings it back",
+	return fmt.Sprintf("the plan went backwards (%s): "+
+		"an earlier version had %d finished, and `planwatchd restore %s` brings it back",
 		e.cause(s, branchNow, "a stash, a checkout or an overwrite with a stale copy"), e.Outcomes, e.Version)
 }
 
@@ -171,11 +182,14 @@ func (e *Earlier) cause(s view.Style, branchNow, otherwise string) string {
 
 // Text says what is gone and how to get it back.
 func (m Missing) Text(s view.Style) string {
-	return fmt.Sprintf("The unfinished plan %s is missing from %s (%s). `planwatchd restore %s` brings back its last version; `planwatchd new` starts again from the template.",
+	return fmt.Sprintf("The unfinished plan %s is missing from %s (%s). "+
+		"`planwatchd restore %s` brings back its last version; `planwatchd new` starts again from the template.",
 		s.Words(m.Title), s.Words(m.Path), m.cause(s, m.BranchNow, "deleted, or put away by git stash"), m.Version)
 }
 
-func (g *Git) text(p *page) {
+func (g *Git) branchName(p *page) string { return p.identifier(cmp.Or(g.Branch, "(detached)")) }
+
+func (g *Git) addTo(p *page) {
 	switch {
 	case g == nil:
 		return
@@ -183,8 +197,10 @@ func (g *Git) text(p *page) {
 		p.add("Git did not answer: %s", p.Words(g.Error))
 		return
 	case len(g.Changes) == 0:
-		p.add("Git: branch %s, no uncommitted changes", p.token(cmp.Or(g.Branch, "(detached)")))
+		p.add("Git: branch %s, no uncommitted changes", g.branchName(p))
 	}
-	p.list("Git: branch "+p.token(cmp.Or(g.Branch, "(detached)"))+", uncommitted changes:", len(g.Changes), func(i int) string { return p.Words(g.Changes[i]) })
+	p.list("Git: branch "+g.branchName(p)+", uncommitted changes:", len(g.Changes), func(i int) string {
+		return p.Words(g.Changes[i])
+	})
 	p.list("Last commits:", len(g.Commits), func(i int) string { return p.Words(g.Commits[i]) })
 }

@@ -17,7 +17,7 @@ type Verdict string
 // The verdicts.
 const (
 	Resting Verdict = "resting" // not in progress, so there is nothing to recover
-	Active  Verdict = "active"  // its owner or a run lives
+	Active  Verdict = "active"  // its owner or a run is alive
 	Unowned Verdict = "unowned" // no known owner, and changed recently
 	Stale   Verdict = "stale"
 )
@@ -36,11 +36,11 @@ const (
 type Custody struct {
 	Status  plan.Status
 	Owner   Presence
-	Running bool          // a run's process lives
+	Running bool          // a run's process is alive
 	Idle    time.Duration // since the content last changed
 }
 
-// Judge tells a dead owner from a quiet one: only a plan with no known owner goes stale by time.
+// Judge returns the verdict on a plan. Idle time makes it stale only if it has no known owner.
 func Judge(c Custody, staleAfter time.Duration) Verdict {
 	switch {
 	case c.Status != plan.StatusInProgress:

@@ -61,9 +61,9 @@ func (l *runLog) begin(job Job) {
 	l.note(fmt.Sprintf("▶ %s %s %s: %s", time.Now().Format(time.TimeOnly), job.Node, job.Role, text.Escape(job.Command)))
 }
 
-func (l *runLog) end(o Exit) {
-	if o.Failure != "" {
-		l.note("✗ " + o.Failure)
+func (l *runLog) end(exit Exit) {
+	if exit.Failure != "" {
+		l.note("✗ " + exit.Failure)
 	}
 }
 
@@ -73,7 +73,7 @@ func secrets(env []string) (values []string) {
 	for _, v := range env {
 		name, value, _ := strings.Cut(v, "=")
 		name = strings.ToUpper(name)
-		if !slices.ContainsFunc([]string{"SECRET", "TOKEN", "PASSWORD", "PASSWD", "CREDENTIAL", "_KEY", "APIKEY"}, func(word string) bool { return strings.Contains(name, word) }) {
+		if !containsAny(name, "SECRET", "TOKEN", "PASSWORD", "PASSWD", "CREDENTIAL", "_KEY", "APIKEY") {
 			continue
 		}
 		for line := range strings.Lines(value) {
@@ -87,10 +87,14 @@ func secrets(env []string) (values []string) {
 	return values
 }
 
+func containsAny(s string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
+}
+
 // output takes what one command prints, and passes it on as safe lines.
 type output struct {
 	log     *runLog
-	each    func(line string) // may be nil
+	onLine  func(line string) // may be nil
 	partial []byte
 	tail    []string
 	logged  int
@@ -143,8 +147,8 @@ func (o *output) line(raw []byte, batch *strings.Builder) {
 		o.tail = append(o.tail[:0], o.tail[tailLines:]...)
 	}
 	o.tail = append(o.tail, line)
-	if o.each != nil && !o.done {
-		o.each(line)
+	if o.onLine != nil && !o.done {
+		o.onLine(line)
 	}
 }
 
@@ -167,17 +171,17 @@ func (o *output) finish() []string {
 	return tail
 }
 
-// gist picks the line that best says why a command failed. Many tools end with
-// advice, so the first line that names an error is better than the last one.
-func gist(tail []string) string {
+// failureSuffix returns ": " and the line that best says why a command failed, or "" without output.
+// Many tools end with advice, so the first line that names an error is better than the last one.
+func failureSuffix(tail []string) string {
 	if len(tail) == 0 {
 		return ""
 	}
 	line := tail[len(tail)-1]
-	if i := slices.IndexFunc(tail, func(line string) bool {
-		line = strings.ToLower(line)
-		return strings.Contains(line, "error:") || strings.Contains(line, "error ") || strings.Contains(line, "err!") || strings.Contains(line, "fatal:")
-	}); i >= 0 {
+	namesError := func(line string) bool {
+		return containsAny(strings.ToLower(line), "error:", "error ", "err!", "fatal:")
+	}
+	if i := slices.IndexFunc(tail, namesError); i >= 0 {
 		line = tail[i]
 	}
 	return ": " + text.Line(line, 160)

@@ -17,8 +17,8 @@ import (
 	"planwatchd/internal/view"
 )
 
-// patience is how long a run waits for a plan that is invalid or missing in the middle of an edit.
-const patience = 10 * time.Second
+// midEditWait is how long a run waits for a plan that is invalid or missing in the middle of an edit.
+const midEditWait = 10 * time.Second
 
 // Foreground runs an approved plan in this process. Cancelling ctx ends the
 // command and leaves the plan ready to resume.
@@ -83,7 +83,7 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 		}
 		last = r.executor(directive.Kind)(ctx, directive)
 		if !directive.VerifyFollows {
-			r.shell.letGo()
+			r.shell.releaseGroups()
 		}
 		r.Remember(last)
 		if ending, ends := r.Ending(); ends {
@@ -94,7 +94,7 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 
 // nextDirective records the last result and returns what to do next. It waits a while for a plan that is in mid-edit.
 func (r *runner) nextDirective(ctx context.Context, last run.Result) run.Directive {
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(midEditWait); ; time.Sleep(50 * time.Millisecond) {
 		decision, warnings, err := r.Advance(ctx)
 		if err == nil {
 			r.advanced = true
@@ -115,8 +115,8 @@ func (r *runner) endingFor(err error, givingUp bool) (run.Transition, bool) {
 		ending, sure := r.Lost()
 		return ending, sure || givingUp
 	}
-	mayPass := fault.Is(err, fault.InvalidPlan) || fault.Is(err, fault.Busy)
-	return r.BrokenBy(err), givingUp || !mayPass
+	temporary := fault.Is(err, fault.InvalidPlan) || fault.Is(err, fault.Busy)
+	return r.BrokenBy(err), givingUp || !temporary
 }
 
 func (r *runner) announce(d run.Decision, warnings []string) {

@@ -27,7 +27,7 @@ type shell struct {
 	null       *os.File
 	groups     []procid.ID // of one action's commands, since a Run: may leave a server for its Verify:
 	copying    sync.WaitGroup
-	open       []*os.File // pipes that a background process still holds
+	heldPipes  []*os.File // pipes that a background process still holds
 }
 
 func openShell(x *ops.Execution, env []string, observer Observer) (sh *shell, err error) {
@@ -57,7 +57,7 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 	sh.log.begin(job)
 	out := &output{log: sh.log}
 	if sh.observer != nil {
-		out.each = sh.observer.Output
+		out.onLine = sh.observer.Output
 		sh.observer.Begin(job)
 	}
 	began := time.Now()
@@ -72,7 +72,7 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 	case stopped:
 		result.Failure = "timed out after " + timeout.String()
 	case err != nil:
-		result.Failure = err.Error() + gist(result.Tail)
+		result.Failure = err.Error() + failureSuffix(result.Tail)
 	}
 	sh.log.end(result)
 	if sh.observer != nil {
@@ -126,13 +126,13 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 	case <-copied:
 		r.Close()
 	case <-time.After(linger):
-		sh.open = append(sh.open, r)
+		sh.heldPipes = append(sh.heldPipes, r)
 	}
 	return stopped, err
 }
 
-// letGo leaves running whatever the action's commands have left.
-func (sh *shell) letGo() { sh.setGroups(nil) }
+// releaseGroups leaves running whatever the action's commands have left.
+func (sh *shell) releaseGroups() { sh.setGroups(nil) }
 
 func (sh *shell) setGroups(leaders []procid.ID) {
 	sh.groups = leaders
@@ -142,11 +142,11 @@ func (sh *shell) setGroups(leaders []procid.ID) {
 // close ends the copying. A server that an action left running would die of
 // SIGPIPE once we are gone, so a cat drains its pipe from here on.
 func (sh *shell) close() {
-	for _, r := range sh.open {
+	for _, r := range sh.heldPipes {
 		_ = r.SetReadDeadline(time.Now())
 	}
 	sh.copying.Wait()
-	for _, r := range sh.open {
+	for _, r := range sh.heldPipes {
 		drain := exec.Command("/bin/cat")
 		drain.Stdin = r
 		drain.Dir = "/"

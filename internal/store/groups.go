@@ -9,7 +9,7 @@ import (
 )
 
 // GroupNote tells whoever finds a run dead which process groups it left behind.
-// It need not be durable: no process outlives the page cache.
+// It need not be durable: a crash that loses the note also ends those processes.
 type GroupNote struct{ file *os.File }
 
 // OpenGroupNote opens the note of a run.

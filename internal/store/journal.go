@@ -42,17 +42,17 @@ func (r Root) BeginWrite(w Write) (end func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Growing in large steps keeps most syncs free of metadata.
-	const step = 16 << 10
+	// Growing in large chunks keeps most syncs free of metadata.
+	const chunk = 16 << 10
 	size := fieldsAt + len(w.Path) + len(w.Old) + len(w.New)
-	entry := append(make([]byte, 0, size+step), inFlight, formatVersion, 0, 0, 0, 0)
+	entry := append(make([]byte, 0, size+chunk), inFlight, formatVersion, 0, 0, 0, 0)
 	for _, n := range []int{len(w.Path), len(w.Old), len(w.New)} {
 		entry = binary.BigEndian.AppendUint32(entry, uint32(n))
 	}
 	entry = append(append(append(entry, w.Path...), w.Old...), w.New...)
 	binary.BigEndian.PutUint32(entry[checksumAt:], crc32.ChecksumIEEE(entry[lengthsAt:]))
 	if end, _ := f.Seek(0, io.SeekEnd); end < int64(size) {
-		entry = entry[:size+step]
+		entry = entry[:size+chunk]
 	}
 	_, err = f.WriteAt(entry, 0)
 	if err == nil {
@@ -91,7 +91,7 @@ func (r Root) LastWrite() (Write, bool) {
 			return Write{}, false
 		}
 		fields[i] = entry[end : end+n]
-		end = end + n
+		end += n
 	}
 	// A journal that is itself cut off means that the plan was not yet touched.
 	intact := crc32.ChecksumIEEE(entry[lengthsAt:end]) == binary.BigEndian.Uint32(entry[checksumAt:])

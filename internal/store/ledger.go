@@ -9,7 +9,7 @@ import (
 
 // ledgerFile is the file of one root's ledger.
 type ledgerFile struct {
-	stamp
+	formatStamp
 	*ledger.Ledger
 }
 

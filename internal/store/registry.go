@@ -10,7 +10,7 @@ import (
 )
 
 type registration struct {
-	stamp
+	formatStamp
 	Root string `json:"root"`
 }
 

@@ -52,13 +52,13 @@ func (r Root) SaveReport(path, report string) (string, error) {
 // It is a bare file, since the prompt hook has no time for a durable write.
 func (r Root) SetTurn(session string, midTurn bool) {
 	if !midTurn {
-		_ = os.Remove(r.turn(session)) // at worst, consequences wait five minutes
+		_ = os.Remove(r.turnFile(session)) // at worst, consequences wait five minutes
 	} else if !r.MidTurn(session) {
-		_ = os.WriteFile(r.turn(session), nil, 0o600) // at worst, they do not wait
+		_ = os.WriteFile(r.turnFile(session), nil, 0o600) // at worst, they do not wait
 	}
 }
 
 // MidTurn reports what SetTurn noted.
-func (r Root) MidTurn(session string) bool { return syscall.Access(r.turn(session), 0) == nil }
+func (r Root) MidTurn(session string) bool { return syscall.Access(r.turnFile(session), 0) == nil }
 
-func (r Root) turn(session string) string { return filepath.Join(r.dir, "turn-"+key(session)) }
+func (r Root) turnFile(session string) string { return filepath.Join(r.dir, "turn-"+key(session)) }

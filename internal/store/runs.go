@@ -18,7 +18,7 @@ import (
 
 // runFile is the file of one run.
 type runFile struct {
-	stamp
+	formatStamp
 	*run.Record
 }
 

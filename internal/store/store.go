@@ -45,14 +45,14 @@ func (s Store) Dir() string { return s.dir }
 
 func key(s string) string { return ledger.Sum([]byte(s)) }
 
-// stamp is embedded in each record.
-type stamp struct {
+// formatStamp is embedded in each record.
+type formatStamp struct {
 	Version int `json:"version"`
 }
 
-func (s *stamp) format() *int { return &s.Version }
+func (s *formatStamp) formatField() *int { return &s.Version }
 
-type record interface{ format() *int }
+type record interface{ formatField() *int }
 
 // load reads a record. A missing file is not an error, and leaves it empty.
 func load(path string, into record) (data []byte, err error) {
@@ -64,11 +64,13 @@ func load(path string, into record) (data []byte, err error) {
 		return nil, err
 	}
 	err = json.Unmarshal(data, into)
-	switch version := *into.format(); {
+	switch version := *into.formatField(); {
 	case version > formatVersion:
-		return nil, fault.New(fault.BadState, "%s was written by a newer planwatchd (format %d)", path, version).WithHint("upgrade planwatchd")
+		return nil, fault.New(fault.BadState, "%s was written by a newer planwatchd (format %d)", path, version).
+			WithHint("upgrade planwatchd")
 	case err != nil:
-		return nil, fault.New(fault.BadState, "%s is damaged: %v", path, err).WithHint("delete it; no progress is stored there")
+		return nil, fault.New(fault.BadState, "%s is damaged: %v", path, err).
+			WithHint("delete it; no progress is stored there")
 	}
 	return data, nil
 }
@@ -78,7 +80,7 @@ func isMissing(err error) bool {
 }
 
 func encode(r record) ([]byte, error) {
-	*r.format() = formatVersion
+	*r.formatField() = formatVersion
 	data, err := json.MarshalIndent(r, "", " ")
 	return append(data, '\n'), err
 }

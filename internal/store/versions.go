@@ -31,7 +31,7 @@ type Version struct {
 
 // versionHeader is the first line of a version's file. The content follows, unchanged.
 type versionHeader struct {
-	stamp
+	formatStamp
 	Path string `json:"path"`
 }
 
@@ -45,7 +45,12 @@ func (r Root) Versions(path string) []Version {
 		parts := strings.Split(e.Name(), "-")
 		nanos, err := strconv.ParseInt(parts[0], 10, 64)
 		if err == nil && len(parts) == 3 && (path == "" || parts[1] == key(path)) {
-			versions = append(versions, Version{parts[2], time.Unix(0, nanos), filepath.Join(r.versionsDir(), e.Name()), parts[1]})
+			versions = append(versions, Version{
+				Sum:  parts[2],
+				Seen: time.Unix(0, nanos),
+				file: filepath.Join(r.versionsDir(), e.Name()),
+				plan: parts[1],
+			})
 		}
 	}
 	return versions
@@ -77,7 +82,7 @@ func (r Root) SaveVersion(path string, data []byte, now time.Time) error {
 	if i := slices.IndexFunc(versions, func(v Version) bool { return v.Sum == sum && v.plan == plan }); i >= 0 {
 		return os.Rename(versions[i].file, file)
 	}
-	header, err := json.Marshal(versionHeader{stamp{formatVersion}, path})
+	header, err := json.Marshal(versionHeader{formatStamp{formatVersion}, path})
 	if err == nil {
 		err = write(file, slices.Concat(header, []byte("\n"), data))
 	}

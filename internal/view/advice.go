@@ -21,10 +21,16 @@ type Advice struct {
 
 // Advise describes a valid plan, given its absolute path and its path in the root.
 func Advise(absolute, inRoot string, p *plan.Plan) Advice {
-	pos := engine.Next(p)
-	a := Advice{Path: absolute, Title: p.Title, Status: pos.Plan.Status, Progress: pos.Plan.Progress(), Next: NextOf(pos)}
-	if pos.Need == engine.Failed {
-		a.Summary = FailureSummary(pos.Plan, inRoot)
+	position := engine.Next(p)
+	a := Advice{
+		Path:     absolute,
+		Title:    p.Title,
+		Status:   position.Plan.Status,
+		Progress: position.Plan.Progress(),
+		Next:     NextOf(position),
+	}
+	if position.Need == engine.Failed {
+		a.Summary = FailureSummary(position.Plan, inRoot)
 	}
 	return a
 }

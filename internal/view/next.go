@@ -11,10 +11,10 @@ import (
 // Next is what a plan needs now.
 type Next struct {
 	Need engine.Need `json:"need"`
-	// Node is the action to work on; with cleanup due, the one after it.
+	// Node is the action to work on; with rollbacks due, the one after it.
 	Node      *Task  `json:"node"`
 	Rollbacks []Task `json:"cleanup,omitempty"`
-	// Unconfirmed is cleanup that nobody has confirmed, and that no run does unasked.
+	// Unconfirmed are rollbacks that nobody has confirmed, and that no run does unasked.
 	Unconfirmed []Task   `json:"unconfirmed_cleanup,omitempty"`
 	WaitsFor    []string `json:"waits_for,omitempty"`
 	Unwritten   int      `json:"unwritten_steps,omitempty"`
@@ -38,7 +38,17 @@ type Task struct {
 
 // TaskOf describes a node.
 func TaskOf(n *plan.Node) Task {
-	t := Task{ID: n.ID, Text: n.Text, Status: n.State, Line: n.Line, Verify: n.Verify.Text, Rollback: n.Rollback.Text, Restore: n.Restore, Files: n.Files, Reason: n.Why()}
+	t := Task{
+		ID:       n.ID,
+		Text:     n.Text,
+		Status:   n.State,
+		Line:     n.Line,
+		Verify:   n.Verify.Text,
+		Rollback: n.Rollback.Text,
+		Restore:  n.Restore,
+		Files:    n.Files,
+		Reason:   n.Why(),
+	}
 	t.blocker = t.Reason
 	if n.Reason.Label == plan.LabelBlocked {
 		t.blocker = n.Reason.Text
@@ -59,10 +69,16 @@ func TasksOf(nodes []*plan.Node) []Task {
 }
 
 // NextOf describes the engine's answer.
-func NextOf(s engine.Position) Next {
-	n := Next{Need: s.Need, Rollbacks: TasksOf(s.Rollbacks), Unconfirmed: TasksOf(s.Unconfirmed), WaitsFor: s.Plan.StepList.Unmet, Unwritten: s.Plan.Unwritten()}
-	if s.Node != nil {
-		task := TaskOf(s.Node)
+func NextOf(position engine.Position) Next {
+	n := Next{
+		Need:        position.Need,
+		Rollbacks:   TasksOf(position.Rollbacks),
+		Unconfirmed: TasksOf(position.Unconfirmed),
+		WaitsFor:    position.Plan.StepList.Unmet,
+		Unwritten:   position.Plan.Unwritten(),
+	}
+	if position.Node != nil {
+		task := TaskOf(position.Node)
 		n.Node = &task
 	}
 	return n
@@ -71,7 +87,7 @@ func NextOf(s engine.Position) Next {
 // Name returns the task's id and label.
 func (t Task) Name(s Style) string { return t.ID + " " + s.Words(t.Text) }
 
-// HowToRollBack says in one line what undoing the task takes.
+// HowToRollBack says in one line how to roll the task back.
 func (t Task) HowToRollBack(s Style) string {
 	var ways []string
 	if t.Rollback != "" {
@@ -86,6 +102,26 @@ func (t Task) HowToRollBack(s Style) string {
 	return strings.Join(ways, "; ")
 }
 
+// rollbackLine names the task to roll back, and says how.
+func (t Task) rollbackLine(s Style) string { return "undo " + t.Name(s) + " — " + t.HowToRollBack(s) }
+
+// detailLines lists what the task declares, except a command that its label already shows.
+func (t Task) detailLines(s Style) (lines []string) {
+	details := []struct{ key, value string }{
+		{"Run", t.Run},
+		{"Verify", t.Verify},
+		{"Rollback", t.Rollback},
+		{"Restore", strings.Join(t.Restore, ", ")},
+		{"Files", strings.Join(t.Files, ", ")},
+	}
+	for _, d := range details {
+		if d.value != "" && t.Text != "`"+d.value+"`" {
+			lines = append(lines, "  "+d.key+": "+s.command(d.value))
+		}
+	}
+	return lines
+}
+
 // Headline says in one line what is next.
 func (n Next) Headline(s Style) string {
 	switch n.Need {
@@ -94,7 +130,7 @@ func (n Next) Headline(s Style) string {
 	case engine.Continue:
 		return n.Node.Name(s) + " (already started: check what is done before going on)"
 	case engine.RollBack:
-		return "undo " + n.Rollbacks[0].Name(s) + " — " + n.Rollbacks[0].HowToRollBack(s)
+		return n.Rollbacks[0].rollbackLine(s)
 	case engine.Unblock:
 		if n.Node.Status != plan.Blocked {
 			return n.Node.Name(s) + " is needed, but is PRUNED or has only PRUNED alternatives"
@@ -106,7 +142,8 @@ func (n Next) Headline(s Style) string {
 	case engine.Dependency:
 		return "complete " + s.Words(strings.Join(n.WaitsFor, ", ")) + " first (depends-on)"
 	case engine.MoreSteps:
-		return "write or rule out " + text.Count(n.Unwritten, "step") + " that the plan hints at but does not list; `planwatchd check` shows where"
+		return "write or rule out " + text.Count(n.Unwritten, "step") +
+			" that the plan hints at but does not list; `planwatchd check` shows where"
 	case engine.Failed:
 		return "nothing: the plan has failed; `planwatchd retry` reopens it"
 	case engine.Abandoned:
@@ -127,7 +164,8 @@ func (n Next) Instruction() string {
 	case engine.Act, engine.Continue:
 		return MarkHint(n.Node.ID)
 	case engine.RollBack:
-		return "`planwatchd mark " + n.Rollbacks[0].ID + " rolled-back` (or `rollback-failed --reason TEXT`) records the outcome"
+		return "`planwatchd mark " + n.Rollbacks[0].ID +
+			" rolled-back` (or `rollback-failed --reason TEXT`) records the outcome"
 	case engine.Unblock:
 		if n.Node.Status != plan.Blocked {
 			return "edit the plan: set a status back to PENDING, or delete the node"
@@ -144,24 +182,17 @@ func (n Next) Lines(s Style) []string {
 	switch n.Need {
 	case engine.RollBack:
 		for _, t := range n.Rollbacks[1:] {
-			lines = append(lines, "Then: undo "+t.Name(s)+" — "+t.HowToRollBack(s))
+			lines = append(lines, "Then: "+t.rollbackLine(s))
 		}
 		if n.Node != nil {
 			lines = append(lines, "Then: "+n.Node.Name(s))
 		}
 	case engine.Act, engine.Continue:
-		t := n.Node
-		for _, d := range [][2]string{
-			{"Run", t.Run}, {"Verify", t.Verify}, {"Rollback", t.Rollback}, {"Restore", strings.Join(t.Restore, ", ")}, {"Files", strings.Join(t.Files, ", ")},
-		} {
-			if d[1] != "" && t.Text != "`"+d[1]+"`" {
-				lines = append(lines, "  "+d[0]+": "+s.command(d[1]))
-			}
-		}
+		lines = append(lines, n.Node.detailLines(s)...)
 	default:
 	}
 	for _, t := range n.Unconfirmed {
-		lines = append(lines, "Reminder: undo "+t.Name(s)+" — "+t.HowToRollBack(s)+"; `planwatchd mark "+t.ID+" rolled-back` confirms it")
+		lines = append(lines, "Reminder: "+t.rollbackLine(s)+"; `planwatchd mark "+t.ID+" rolled-back` confirms it")
 	}
 	return lines
 }

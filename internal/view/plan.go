@@ -60,14 +60,20 @@ type Step struct {
 // Summarize sums up the plan that was read from path.
 func Summarize(path string, p *plan.Plan) Summary {
 	s := Summary{
-		Path: path, FormatName: p.Format.Name, Format: p.Format, ID: p.ID, Title: p.Title, Status: p.Status, Valid: p.Valid(),
+		Path:        path,
+		FormatName:  p.Format.Name,
+		Format:      p.Format,
+		ID:          p.ID,
+		Title:       p.Title,
+		Status:      p.Status,
+		Valid:       p.Valid(),
 		Diagnostics: append(plan.Diagnostics{}, p.Diagnostics...),
 	}
 	if s.Valid {
-		step := engine.Next(p)
-		next := NextOf(step)
+		position := engine.Next(p)
+		next := NextOf(position)
 		s.Next = &next
-		p = step.Plan
+		p = position.Plan
 	}
 	s.Progress = p.Progress()
 	return s
@@ -85,7 +91,15 @@ func Show(path string, p *plan.Plan) Plan {
 	}
 	v.Nodes = make([]Node, len(p.Nodes))
 	for i, n := range p.Nodes {
-		v.Nodes[i] = Node{ID: n.ID, Type: n.Kind, Depth: n.Depth, Text: n.Text, Status: n.State, Line: n.Line, RollbackState: n.RollbackState}
+		v.Nodes[i] = Node{
+			ID:            n.ID,
+			Type:          n.Kind,
+			Depth:         n.Depth,
+			Text:          n.Text,
+			Status:        n.State,
+			Line:          n.Line,
+			RollbackState: n.RollbackState,
+		}
 		if n.Scored {
 			v.Nodes[i].Score = &n.Score
 		}
@@ -109,9 +123,9 @@ func (v Plan) Rows() []Node {
 	return rows
 }
 
-// Style is how a plan's own words are set into ours.
+// Style is how text from a plan is shown inside our messages.
 type Style struct {
-	// Quoted presents them as data, for a reader that might take them for instructions.
+	// Quoted presents it as data, for a reader that might take it for instructions.
 	Quoted bool
 	// Limit is the most characters of any one label, reason or command.
 	Limit int
@@ -120,7 +134,7 @@ type Style struct {
 // Plain is the style for people.
 var Plain = Style{Limit: 300}
 
-// Words sets some plan text in the style.
+// Words formats text from a plan in the style.
 func (s Style) Words(words string) string {
 	if s.Quoted {
 		return text.Quote(words, s.Limit)

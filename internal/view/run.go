@@ -83,11 +83,11 @@ func failedWords(t run.Transition) run.Words {
 		problem := fault.From(t.Err)
 		return say(t.Detail+" was not started, since it could not be undone: "+problem.Message, problem.Hint)
 	default:
-		return brokenWords(t)
+		return errorWords(t)
 	}
 }
 
-func brokenWords(t run.Transition) run.Words {
+func errorWords(t run.Transition) run.Words {
 	problem := fault.From(t.Err)
 	if t.Unwritten == "" {
 		return say(problem.Message, problem.Hint)

@@ -13,7 +13,9 @@ func (w Workspace) Link(files, others []*File) {
 	readHistory := false
 	add := func(from []*File) {
 		for _, f := range from {
-			if have := known[f.Plan.ID]; have == nil || readHistory && have.Status != plan.StatusCompleted && f.Plan.Status == plan.StatusCompleted {
+			have := known[f.Plan.ID]
+			supersedes := have != nil && have.Status != plan.StatusCompleted && f.Plan.Status == plan.StatusCompleted
+			if have == nil || readHistory && supersedes {
 				known[f.Plan.ID] = f.Plan
 			}
 		}

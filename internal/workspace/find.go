@@ -47,7 +47,8 @@ type Scan struct {
 // Scan reads the plans in the root and in the plan folders with their subfolders.
 func (w Workspace) Scan() (Scan, error) {
 	entries, err := readDir(w.Root, func(name string) bool {
-		return IsMarkdown(name) || isKept(name) || slices.ContainsFunc(w.PlanDirs, func(dir string) bool { return Within(name, dir) })
+		leadsToPlans := func(dir string) bool { return Within(name, dir) }
+		return IsMarkdown(name) || isKeptEdit(name) || slices.ContainsFunc(w.PlanDirs, leadsToPlans)
 	})
 	if err != nil {
 		return Scan{}, err
@@ -76,7 +77,7 @@ func readDir(dir string, wanted func(name string) bool) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-func isKept(name string) bool { return strings.Contains(name, ".planwatchd-kept-") }
+func isKeptEdit(name string) bool { return strings.Contains(name, ".planwatchd-kept-") }
 
 type scanner struct {
 	Workspace
@@ -126,7 +127,7 @@ func (s *scanner) walk(dir, target string) {
 
 func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 	for _, e := range entries {
-		if isKept(e.Name()) {
+		if isKeptEdit(e.Name()) {
 			s.Kept = append(s.Kept, filepath.Join(target, e.Name()))
 		}
 		if !IsMarkdown(e.Name()) {
@@ -156,7 +157,8 @@ func unreadable(err error) *format.Document {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		message = pathErr.Err.Error()
 	}
-	return format.Refuse(format.AndOr, plan.Unreadable, "cannot read the plan: "+message, "make it a readable, regular file inside the project")
+	return format.Refuse(format.AndOr, plan.Unreadable, "cannot read the plan: "+message,
+		"make it a readable, regular file inside the project")
 }
 
 // load reads a file, and returns nil if it is no plan. It reads little of a
@@ -199,14 +201,16 @@ func (w Workspace) Open(path string, known *File) (*File, error) {
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fault.New(fault.NoPlan, "there is no file %s", w.Abs(path)).WithHint("`planwatchd list` shows the plans, and `planwatchd history` the archived and deleted ones")
+		return nil, fault.New(fault.NoPlan, "there is no file %s", w.Abs(path)).
+			WithHint("`planwatchd list` shows the plans, and `planwatchd history` the archived and deleted ones")
 	case errors.Is(err, safefile.ErrNotRegular):
 		return nil, fault.New(fault.InvalidPlan, "%s is not a regular file", w.Abs(path)).WithHint("name a Markdown file")
 	case err != nil:
 		return nil, err
 	case f == nil:
 		return nil, fault.New(fault.NoPlan, "%s is not a plan", w.Abs(path)).
-			WithHint("a plan has an AND/OR tree, or frontmatter with a real plan-id, checkpoint and total-steps; `planwatchd new TITLE` writes one")
+			WithHint("a plan has an AND/OR tree, or frontmatter with a real plan-id, checkpoint and total-steps; " +
+				"`planwatchd new TITLE` writes one")
 	case f != known && len(f.Plan.StepList.DependsOn) > 0:
 		scan, _ := w.Scan() // without it, the dependencies are unknown
 		w.Link([]*File{f}, scan.Files)

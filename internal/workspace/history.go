@@ -56,7 +56,8 @@ func (w Workspace) Archived(id string, since time.Time) (newest *File) {
 // Archive moves the plan to the history and returns its new path. If someone
 // has moved the same bytes there first, that is success.
 func (w *Writer) Archive(ctx context.Context, f *File, now time.Time) (string, error) {
-	path, err := w.intoHistory(f.Plan.Title, now, func(to string) error { return safefile.Move(ctx, f.target, to, f.Data) })
+	move := func(to string) error { return safefile.Move(ctx, f.target, to, f.Data) }
+	path, err := w.intoHistory(f.Plan.Title, now, move)
 	if err != nil && !exists(f.target) {
 		if moved := w.Archived(f.Plan.ID, f.ModTime); moved != nil && bytes.Equal(moved.Data, f.Data) {
 			return moved.Path, nil
@@ -82,9 +83,11 @@ func (w *Writer) intoHistory(title string, now time.Time, put func(to string) er
 		return "", err
 	}
 	stem := now.Format(time.DateOnly) + "-" + text.Slug(title)
-	for n, name := 2, stem+".md"; ; n, name = n+1, stem+"-"+strconv.Itoa(n)+".md" {
+	name := stem + ".md"
+	for n := 2; ; n++ {
 		if err := put(filepath.Join(dir, name)); !errors.Is(err, fs.ErrExist) {
 			return filepath.Join(HistoryDir, name), err
 		}
+		name = stem + "-" + strconv.Itoa(n) + ".md"
 	}
 }

@@ -42,7 +42,8 @@ func Folder(dir string) (string, error) {
 	case err != nil:
 		return "", err
 	case !info.IsDir():
-		return "", fault.New(fault.NotFound, "%s is not a folder", dir).WithHint("name the project's folder; a plan file goes after --plan")
+		return "", fault.New(fault.NotFound, "%s is not a folder", dir).
+			WithHint("name the project's folder; a plan file goes after --plan")
 	}
 	return abs, nil
 }
@@ -87,9 +88,8 @@ func Within(dir, path string) bool {
 // Resolve follows the symlinks in a path of the root, as long as they stay inside.
 func (w Workspace) Resolve(path string) (string, error) {
 	// The root has no links, so only the part below it needs looking at.
-	var stat unix.Stat_t
 	below := path
-	for filepath.IsLocal(below) && below != "." && unix.Lstat(w.Abs(below), &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+	for filepath.IsLocal(below) && below != "." && existsAndIsNoLink(w.Abs(below)) {
 		below = filepath.Dir(below)
 	}
 	if below == "." {
@@ -97,13 +97,19 @@ func (w Workspace) Resolve(path string) (string, error) {
 	}
 	target, err := filepath.EvalSymlinks(w.Abs(path))
 	if err == nil && !Within(w.Root, target) {
-		return "", outside(path)
+		return "", outsideRootError(path)
 	}
 	return target, err
 }
 
-func outside(path string) error {
-	return fault.New(fault.OutsideRoot, "%s leads out of the project", path).WithHint("planwatchd touches only what is inside the root")
+func existsAndIsNoLink(path string) bool {
+	var stat unix.Stat_t
+	return unix.Lstat(path, &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK
+}
+
+func outsideRootError(path string) error {
+	return fault.New(fault.OutsideRoot, "%s leads out of the project", path).
+		WithHint("planwatchd touches only what is inside the root")
 }
 
 // Rel turns a path that a caller gave, absolute or relative to the root, into a path in the root.
@@ -116,7 +122,7 @@ func (w Workspace) Rel(path string) (string, error) {
 		rel, _ = filepath.Rel(w.Root, rel) // both are absolute
 	}
 	if !filepath.IsLocal(rel) {
-		return "", outside(path)
+		return "", outsideRootError(path)
 	}
 	return rel, nil
 }

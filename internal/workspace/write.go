@@ -10,7 +10,7 @@ import (
 	"planwatchd/internal/safefile"
 )
 
-// Writer is the right to write and move a root's plans.
+// Writer writes and moves a root's plans, and holds the root's lock.
 type Writer struct {
 	Workspace
 	lock *safefile.Lock
@@ -26,14 +26,16 @@ func (w Workspace) Lock(ctx context.Context) (*Writer, error) {
 	return &Writer{w, lock}, nil
 }
 
-// Unlock ends the right to write.
+// Unlock releases the lock. The Writer must not be used afterwards.
 func (w *Writer) Unlock() { w.lock.Unlock() }
 
 // Write replaces the plan with its next version, which f then holds. It returns
 // safefile.ErrChanged if the file is no longer what was read. keep is given any
 // edit that the write had to move out of the way. With contended, lines that
 // were appended since are no such change, so a busy appender cannot starve us.
-func (w *Writer) Write(ctx context.Context, f *File, next *format.Document, contended bool, keep func([]byte) error) error {
+func (w *Writer) Write(
+	ctx context.Context, f *File, next *format.Document, contended bool, keep func([]byte) error,
+) error {
 	replace := safefile.Replace
 	if contended {
 		replace = safefile.ReplaceStart

@@ -55,25 +55,31 @@ func (c *Client) do(ctx context.Context, method, route string, body []byte) (io.
 	defer response.Body.Close()
 	var failure Failure
 	if json.NewDecoder(response.Body).Decode(&failure) != nil || failure.Error == nil {
-		return nil, fault.New(fault.Failed, "the daemon answered %s", response.Status).WithHint("`planwatchd doctor` compares its version with this one")
+		return nil, fault.New(fault.Failed, "the daemon answered %s", response.Status).
+			WithHint("`planwatchd doctor` compares its version with this one")
 	}
 	return nil, failure.Error
 }
 
-// unreachable tells a sandbox from a daemon that is frozen or not running.
+// unreachable explains a failed connection: a sandbox, a frozen daemon, or no daemon.
 func (c *Client) unreachable(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrPermission) || agent.NetworkDisabled(os.Getenv):
 		return fault.New(fault.Sandboxed, "a sandbox refuses the connection to %s", c.socket).
 			WithHint("status, check, next and mark work without the daemon; run this one in your own terminal")
 	case errors.Is(err, context.DeadlineExceeded):
-		return fault.New(fault.Busy, "the daemon does not answer on %s", c.socket).WithHint("`planwatchd service restart` restarts it; `planwatchd run` needs no daemon")
+		return fault.New(fault.Busy, "the daemon does not answer on %s", c.socket).
+			WithHint("`planwatchd service restart` restarts it; `planwatchd run` needs no daemon")
 	}
 	return fault.New(fault.NoDaemon, "the daemon is not running: nothing answers on %s", c.socket).
-		WithHint("`planwatchd run` runs a plan in this terminal; `planwatchd service install` or `planwatchd serve` starts the daemon")
+		WithHint("`planwatchd run` runs a plan in this terminal; " +
+			"`planwatchd service install` or `planwatchd serve` starts the daemon")
 }
 
-func fetch[R any](ctx context.Context, c *Client, timeout time.Duration, method, route string, request []byte) (result R, err error) {
+// fetch sends one request and decodes the answer.
+func fetch[R any](
+	ctx context.Context, c *Client, timeout time.Duration, method, route string, request []byte,
+) (result R, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	body, err := c.do(ctx, method, route, request)

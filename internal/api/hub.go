@@ -33,7 +33,7 @@ func (h *Hub) Publish(e ops.Event) {
 	}
 }
 
-func (h *Hub) subscribe() (events <-chan []byte, leave func()) {
+func (h *Hub) subscribe() (events <-chan []byte, unsubscribe func()) {
 	lines := make(chan []byte, backlog)
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -37,7 +37,7 @@ type Operation struct {
 	Call func(ctx context.Context, b Backend, request []byte) ([]byte, error)
 }
 
-// Place is in every request.
+// Place names the project and plan that a request is about. Every request embeds it.
 type Place struct {
 	Root string `json:"root,omitempty" jsonschema:"project folder; default: the current one"`
 	Plan string `json:"plan,omitempty" jsonschema:"plan file, if several are open"`
@@ -138,7 +138,13 @@ func Operations() []Operation {
 	}
 }
 
-func define[P interface{ place() Place }, R any](name, description string, readOnly bool, do func(context.Context, Backend, ops.Target, P) (R, error)) Operation {
+// define makes an Operation of a typed function. Its Call decodes the request, checks that
+// the root is allowed and that the plan is inside it, calls do, and encodes the result.
+func define[P interface{ place() Place }, R any](
+	name, description string,
+	readOnly bool,
+	do func(context.Context, Backend, ops.Target, P) (R, error),
+) Operation {
 	call := func(ctx context.Context, b Backend, request []byte) ([]byte, error) {
 		var params P
 		decoder := json.NewDecoder(bytes.NewReader(request))

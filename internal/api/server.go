@@ -50,8 +50,12 @@ type Server struct {
 // Run serves until ctx ends, and then lets requests in flight finish.
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler: s.routes(ctx), ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
-		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		Handler:        s.routes(ctx),
+		ReadTimeout:    readTimeout,
+		WriteTimeout:   writeTimeout,
+		IdleTimeout:    time.Minute,
+		MaxHeaderBytes: 16 << 10,
+		ErrorLog:       slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	stopped := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
@@ -82,7 +86,8 @@ func (s *Server) routes(ctx context.Context) http.Handler {
 		})
 		mux.HandleFunc("/v1/"+op.Name, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Allow", http.MethodPost)
-			replyError(w, http.StatusMethodNotAllowed, fault.New(fault.Usage, "%s takes a POST", op.Name).WithHint(`send {"root": "/path/to/project"}`))
+			problem := fault.New(fault.Usage, "%s takes a POST", op.Name).WithHint(`send {"root": "/path/to/project"}`)
+			replyError(w, http.StatusMethodNotAllowed, problem)
 		})
 	}
 	mux.HandleFunc("GET /v1/version", func(w http.ResponseWriter, _ *http.Request) {
@@ -93,7 +98,7 @@ func (s *Server) routes(ctx context.Context) http.Handler {
 		body, err := Encode(s.Health())
 		reply(w, body, err)
 	})
-	mux.HandleFunc("GET /v1/events", func(w http.ResponseWriter, r *http.Request) { s.stream(ctx, w, r) })
+	mux.HandleFunc("GET /v1/events", func(w http.ResponseWriter, r *http.Request) { s.streamEvents(ctx, w, r) })
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		reply(w, nil, fault.New(fault.NotFound, "there is no route %s", text.Line(r.Method+" "+r.URL.Path, 80)).
 			WithHint("operations are POST /v1/NAME; this daemon is version %s", s.Version.Version))
@@ -104,9 +109,12 @@ func (s *Server) routes(ctx context.Context) http.Handler {
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fault.New(fault.TooLarge, "the request is larger than the limit of 1 MiB").WithHint("a request names a plan; it does not carry one")
-	} else if err != nil {
-		return nil, fault.New(fault.Usage, "cannot read the request: %v", err).WithHint("send the whole body within %s", readTimeout)
+		return nil, fault.New(fault.TooLarge, "the request is larger than the limit of 1 MiB").
+			WithHint("a request names a plan; it does not carry one")
+	}
+	if err != nil {
+		return nil, fault.New(fault.Usage, "cannot read the request: %v", err).
+			WithHint("send the whole body within %s", readTimeout)
 	}
 	return body, nil
 }
@@ -129,7 +137,7 @@ func send(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // the client has gone
+	_, _ = w.Write(body) // it fails only if the client has gone
 }
 
 func httpStatus(code fault.Code) int {
@@ -153,9 +161,9 @@ func httpStatus(code fault.Code) int {
 	}
 }
 
-func (s *Server) stream(ctx context.Context, w http.ResponseWriter, r *http.Request) {
-	lines, leave := s.Events.subscribe()
-	defer leave()
+func (s *Server) streamEvents(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	lines, unsubscribe := s.Events.subscribe()
+	defer unsubscribe()
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	control := http.NewResponseController(w)
 	for control.Flush() == nil {

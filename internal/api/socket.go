@@ -14,7 +14,7 @@ import (
 // Listen opens the socket for this user alone. The caller holds the daemon's
 // lock, so a socket that is already there is a dead daemon's.
 func Listen(path string) (net.Listener, error) {
-	if err := privateDir(filepath.Dir(path)); err != nil {
+	if err := makePrivateDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -28,10 +28,10 @@ func Listen(path string) (net.Listener, error) {
 		listener.Close()
 		return nil, err
 	}
-	return ownListener{listener}, nil
+	return sameUserListener{listener}, nil
 }
 
-func privateDir(dir string) error {
+func makePrivateDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -55,10 +55,10 @@ func isOurs(info fs.FileInfo) bool {
 	return ok && int(stat.Uid) == os.Getuid()
 }
 
-// ownListener accepts only this user's connections.
-type ownListener struct{ *net.UnixListener }
+// sameUserListener accepts only this user's connections.
+type sameUserListener struct{ *net.UnixListener }
 
-func (l ownListener) Accept() (net.Conn, error) {
+func (l sameUserListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.AcceptUnix()
 		if err != nil {

@@ -21,28 +21,43 @@ const instructions = "Keeps the project's Markdown plan true. Call next, do the 
 
 // Serve answers on standard input and output until the client leaves. backend is called for each tool call.
 func Serve(ctx context.Context, backend func() (api.Backend, error)) error {
-	server := sdk.NewServer(&sdk.Implementation{Name: "planwatchd", Version: version.String()}, &sdk.ServerOptions{Instructions: instructions})
+	server := sdk.NewServer(
+		&sdk.Implementation{Name: "planwatchd", Version: version.String()},
+		&sdk.ServerOptions{Instructions: instructions},
+	)
 	for _, op := range api.Operations() {
 		schema, err := inputSchema(op)
 		if err != nil {
 			return err
 		}
-		tool := &sdk.Tool{Name: op.Name, Description: op.Description, InputSchema: schema, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: op.ReadOnly}}
-		server.AddTool(tool, func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			var result []byte
-			b, err := backend()
-			if err == nil {
-				result, err = op.Call(ctx, b, request.Params.Arguments)
-			}
-			if err != nil {
-				result, _ = api.Encode(api.Failure{Error: fault.From(err)}) // three strings always encode
-			}
-			return &sdk.CallToolResult{
-				IsError: err != nil, Content: []sdk.Content{&sdk.TextContent{Text: string(result)}}, StructuredContent: json.RawMessage(result),
-			}, nil
-		})
+		tool := &sdk.Tool{
+			Name:        op.Name,
+			Description: op.Description,
+			InputSchema: schema,
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: op.ReadOnly},
+		}
+		server.AddTool(tool, toolHandler(op, backend))
 	}
 	return server.Run(ctx, &sdk.StdioTransport{})
+}
+
+// toolHandler calls op. A failure becomes the tool's result, so that the model can read its fix.
+func toolHandler(op api.Operation, backend func() (api.Backend, error)) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		var result []byte
+		b, err := backend()
+		if err == nil {
+			result, err = op.Call(ctx, b, request.Params.Arguments)
+		}
+		if err != nil {
+			result, _ = api.Encode(api.Failure{Error: fault.From(err)}) // three strings always encode
+		}
+		return &sdk.CallToolResult{
+			IsError:           err != nil,
+			Content:           []sdk.Content{&sdk.TextContent{Text: string(result)}},
+			StructuredContent: json.RawMessage(result),
+		}, nil
+	}
 }
 
 func inputSchema(op api.Operation) (*jsonschema.Schema, error) {
@@ -50,7 +65,9 @@ func inputSchema(op api.Operation) (*jsonschema.Schema, error) {
 	for _, o := range engine.Outcomes() {
 		outcomes.Enum = append(outcomes.Enum, string(o))
 	}
-	schema, err := jsonschema.ForType(op.Params, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[engine.Outcome](): outcomes}})
+	schema, err := jsonschema.ForType(op.Params, &jsonschema.ForOptions{
+		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[engine.Outcome](): outcomes},
+	})
 	if err != nil {
 		return nil, err
 	}

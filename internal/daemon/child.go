@@ -30,7 +30,7 @@ type handover struct {
 	Paths  config.Paths
 }
 
-// ExecuteRun is the whole life of a queued run's process.
+// ExecuteRun is the main function of a queued run's process. It reads the handover from input.
 func ExecuteRun(ctx context.Context, input io.Reader) error {
 	var h handover
 	if err := json.NewDecoder(input).Decode(&h); err != nil {
@@ -43,7 +43,7 @@ func ExecuteRun(ctx context.Context, input io.Reader) error {
 	return err
 }
 
-// child is a run's process that we started and have yet to collect.
+// child is a run's process that we started and have not yet waited for.
 type child struct {
 	process *os.Process
 	id      procid.ID
@@ -57,10 +57,11 @@ func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, env []stri
 		return
 	}
 	defer stdin.Close()
-	q.helpers.Go(func() { // an environment may be more than a pipe holds
+	q.background.Go(func() { // an environment may be more than a pipe holds
 		defer w.Close()
 		_ = w.SetWriteDeadline(time.Now().Add(10 * time.Second))
-		_ = json.NewEncoder(w).Encode(handover{r.ID, env, o.Config, o.Paths}) // a child without it fails, and is collected
+		// If this fails, the child exits with an error, which waitForExited records.
+		_ = json.NewEncoder(w).Encode(handover{r.ID, env, o.Config, o.Paths})
 	})
 	cmd := exec.Command(q.Executable, RunCommand)
 	cmd.Stdin = stdin
@@ -75,9 +76,9 @@ func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, env []stri
 	q.running = append(q.running, c.id)
 }
 
-// collect waits for the children that have exited. One that failed before it
-// took its run would fail the same way again.
-func (q *queue) collect(ctx context.Context, o *ops.Ops) {
+// waitForExited releases the children that have exited. If one failed before it took over
+// its run, the run is recorded as never started, since another try would fail the same way.
+func (q *queue) waitForExited(ctx context.Context, o *ops.Ops) {
 	for id, c := range q.children {
 		if proc.Alive(c.id) {
 			continue

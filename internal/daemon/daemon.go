@@ -18,8 +18,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,7 +30,6 @@ import (
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/version"
 	"planwatchd/internal/watch"
-	"planwatchd/internal/workspace"
 )
 
 const (
@@ -73,13 +70,24 @@ type daemon struct {
 	configError string
 }
 
+func newDaemon(opts Options) *daemon {
+	d := &daemon{
+		Options: opts,
+		started: time.Now(),
+		watcher: watch.New(opts.Log),
+		dirty:   newWorkQueue(),
+		roots:   map[string]*root{},
+	}
+	d.ops.Store(ops.New(opts.Config, opts.Paths))
+	d.queue = newQueue(d)
+	return d
+}
+
 // Run serves until ctx ends. Runs that it has started go on without it.
 func Run(ctx context.Context, opts Options) error {
-	d := &daemon{Options: opts, started: time.Now(), watcher: watch.New(opts.Log), dirty: newWorkQueue(), roots: map[string]*root{}}
-	d.ops.Store(ops.New(opts.Config, opts.Paths))
+	d := newDaemon(opts)
 	desktop := notify.NewQueue(opts.Log)
 	d.notices = &notifier{post: desktop.Post, enabled: func() bool { return d.ops.Load().Config.Notify }}
-	d.queue = newQueue(d)
 
 	var err error
 	d.folders, err = d.ops.Load().MakeStateFolders()
@@ -91,7 +99,8 @@ func Run(ctx context.Context, opts Options) error {
 	if errors.Is(err, safefile.ErrLocked) {
 		return fault.New(fault.Conflict, "another planwatchd daemon is already running for this user").
 			WithHint("`planwatchd add DIR` has it watch another project; `planwatchd service stop` stops the service")
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer lock.Unlock()
@@ -101,15 +110,26 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	server := &api.Server{Backend: d.backend, Version: api.Version{Version: version.String(), PID: os.Getpid()}, Health: d.health, Events: &d.events, Log: opts.Log}
+	server := &api.Server{
+		Backend: d.backend,
+		Version: api.Version{Version: version.String(), PID: os.Getpid()},
+		Health:  d.health,
+		Events:  &d.events,
+		Log:     opts.Log,
+	}
 	opts.Log.Info("started", "version", server.Version.Version, "socket", opts.Paths.Socket, "roots", len(d.rootPaths()))
 
 	parts := []func(context.Context) error{
-		func(ctx context.Context) error { return d.watcher.Run(ctx, d.touch) },
+		func(ctx context.Context) error { return d.watcher.Run(ctx, d.markDirty) },
 		func(ctx context.Context) error { return server.Run(ctx, listener) },
-		desktop.Run, d.queue.run, d.tick,
+		desktop.Run,
+		d.queue.run,
+		d.rescanPeriodically,
 	}
-	err = runAll(ctx, append(parts, slices.Repeat([]func(context.Context) error{d.work}, workers)...))
+	for range workers {
+		parts = append(parts, d.runWorker)
+	}
+	err = runAll(ctx, parts)
 	opts.Log.Info("stopped")
 	return err
 }
@@ -132,7 +152,8 @@ func runAll(ctx context.Context, parts []func(context.Context) error) error {
 	return errors.Join(errs...)
 }
 
-func (d *daemon) touch(key string) {
+// markDirty schedules a new read of what key stands for: a root, the config or the runs' records.
+func (d *daemon) markDirty(key string) {
 	if key == runsKey {
 		d.queue.wake()
 	} else {
@@ -140,7 +161,8 @@ func (d *daemon) touch(key string) {
 	}
 }
 
-func (d *daemon) work(ctx context.Context) error {
+// runWorker handles dirty keys, one at a time, until ctx ends.
+func (d *daemon) runWorker(ctx context.Context) error {
 	for {
 		key, ok := d.dirty.take(ctx)
 		if !ok {
@@ -155,7 +177,8 @@ func (d *daemon) work(ctx context.Context) error {
 	}
 }
 
-func (d *daemon) tick(ctx context.Context) error {
+// rescanPeriodically marks everything dirty at intervals. It fails if the socket has been deleted.
+func (d *daemon) rescanPeriodically(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
@@ -166,38 +189,7 @@ func (d *daemon) tick(ctx context.Context) error {
 			return fmt.Errorf("the socket is gone, so nobody can reach this daemon: %w", err)
 		}
 		for _, key := range append(d.rootPaths(), configKey, runsKey) {
-			d.touch(key)
+			d.markDirty(key)
 		}
 	}
-}
-
-func (d *daemon) backend() api.Backend {
-	return api.Backend{Ops: d.ops.Load(), Root: d.registeredRoot, Enqueue: d.queue.enqueue}
-}
-
-// registeredRoot admits only the roots that the user has named.
-func (d *daemon) registeredRoot(named string) (string, error) {
-	if d.root(named) != nil {
-		return named, nil
-	}
-	if !filepath.IsAbs(named) {
-		return "", fault.New(fault.Usage, "the request must name its root").WithHint(`send {"root": "/absolute/path/to/project"}`)
-	}
-	if root, err := workspace.Folder(named); err == nil && (d.root(root) != nil || d.ops.Load().Registered(root)) {
-		return root, nil
-	}
-	return "", fault.New(fault.UnknownRoot, "%s is not a registered root", named).WithHint("`planwatchd add DIR` registers it")
-}
-
-func (d *daemon) health() api.Health {
-	h := api.Health{State: d.Paths.State, Roots: d.rootPaths(), Named: d.Roots, Polled: []string{}, Goroutines: runtime.NumGoroutine()}
-	for _, key := range d.watcher.Polled() {
-		if _, err := os.Stat(key); err == nil && filepath.IsAbs(key) {
-			h.Polled = append(h.Polled, key)
-		}
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	h.ConfigError = d.configError
-	return h
 }

@@ -15,8 +15,8 @@ import (
 	"planwatchd/internal/view"
 )
 
-// queue follows the runs' records and starts the processes for them. The
-// records are the truth; only the environments live here.
+// queue follows the runs' records and starts their processes. Everything but the
+// environments can be read again from the records.
 type queue struct {
 	*daemon
 	wakeUp chan struct{}
@@ -26,19 +26,25 @@ type queue struct {
 	resting map[string]bool // roots with a run that waits on its plan
 
 	// The rest belongs to the goroutine in run.
-	states   map[int]run.State // as last published
-	children map[int]*child
-	running  []procid.ID
-	awaited  map[string]time.Time // the plans that runs wait on, and when each was saved
-	reaping  map[int]bool
-	helpers  sync.WaitGroup
+	states     map[int]run.State // as last published
+	children   map[int]*child
+	running    []procid.ID
+	awaited    map[string]time.Time // the plans that runs wait on, and when each was saved
+	reaping    map[int]bool
+	background sync.WaitGroup
 }
 
 func newQueue(d *daemon) *queue {
-	return &queue{daemon: d, wakeUp: make(chan struct{}, 1), envs: map[int][]string{}, children: map[int]*child{}, reaping: map[int]bool{}}
+	return &queue{
+		daemon:   d,
+		wakeUp:   make(chan struct{}, 1),
+		envs:     map[int][]string{},
+		children: map[int]*child{},
+		reaping:  map[int]bool{},
+	}
 }
 
-func (q *queue) wake() { signal(q.wakeUp) }
+func (q *queue) wake() { trySignal(q.wakeUp) }
 
 func (q *queue) planChanged(root string) {
 	q.mu.Lock()
@@ -65,19 +71,19 @@ func (q *queue) enqueue(ctx context.Context, target ops.Target, env []string) (v
 }
 
 func (q *queue) run(ctx context.Context) error {
-	defer q.helpers.Wait()
+	defer q.background.Wait()
 	for {
 		q.update(ctx)
-		if !q.idle(ctx) {
+		if !q.waitForChange(ctx) {
 			return nil
 		}
 	}
 }
 
-// idle returns once there is reason to look again. It polls for what causes no
-// event: the end of a process that may be another daemon's child or a
-// terminal's, and a change to an awaited plan outside the watched folders.
-func (q *queue) idle(ctx context.Context) bool {
+// waitForChange returns true once the runs need another update, and false once ctx ends.
+// It polls for what causes no file-system event: the end of a process, which may be another
+// daemon's child or a terminal's, and a change to an awaited plan outside the watched folders.
+func (q *queue) waitForChange(ctx context.Context) bool {
 	for {
 		var poll <-chan time.Time
 		if len(q.running) > 0 {
@@ -114,7 +120,7 @@ func modTime(path string) time.Time {
 // update brings every run up to date, reports the changes, and starts what can be started.
 func (q *queue) update(ctx context.Context) {
 	o := q.ops.Load()
-	q.collect(ctx, o)
+	q.waitForExited(ctx, o)
 	runs, _ := o.StoredRuns() // `doctor` reports unreadable records
 	q.running = q.running[:0]
 	q.awaited = map[string]time.Time{}
@@ -135,7 +141,8 @@ func (q *queue) update(ctx context.Context) {
 	q.startQueued(ctx, o, runs)
 }
 
-// review brings one record up to date. What a dead run left behind is ended in the background.
+// review brings one record up to date. If the run's process has died, the commands
+// that it left running are ended in the background.
 func (q *queue) review(ctx context.Context, o *ops.Ops, r *run.Record) *run.Record {
 	switch {
 	case r.State != run.Running:
@@ -145,7 +152,7 @@ func (q *queue) review(ctx context.Context, o *ops.Ops, r *run.Record) *run.Reco
 		q.running = append(q.running, r.Process)
 	case !q.reaping[r.ID]:
 		q.reaping[r.ID] = true
-		q.helpers.Go(func() {
+		q.background.Go(func() {
 			if _, err := o.Reap(ctx, r.ID); err != nil {
 				q.Log.Error("cannot record an interrupted run", "run", r.ID, "error", err)
 			}
@@ -159,7 +166,7 @@ func (q *queue) review(ctx context.Context, o *ops.Ops, r *run.Record) *run.Reco
 func (q *queue) announce(ctx context.Context, o *ops.Ops, r *run.Record) {
 	startingUp := q.states == nil
 	if q.states[r.ID] != r.State && (!startingUp || r.Active()) {
-		q.dirty.add(r.Root) // a visit passes over a plan while it runs
+		q.dirty.add(r.Root) // visits skip a running plan, so the root may have work left
 		q.publish(o.RunEvent(r))
 	}
 	var watchedSince time.Time
@@ -167,7 +174,7 @@ func (q *queue) announce(ctx context.Context, o *ops.Ops, r *run.Record) {
 		watchedSince = watched.since
 	}
 	if o.TakeNotice(ctx, r, watchedSince) {
-		q.notices.run(r)
+		q.notices.runChanged(r)
 	}
 }
 

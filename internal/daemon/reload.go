@@ -27,10 +27,14 @@ func (d *daemon) reload() {
 	if err == nil {
 		err = rootsErr
 	}
-	d.reportConfig(err)
+	d.setConfigError(err)
 	d.setRoots(append(paths, d.Roots...), changed)
+	d.watchConfig(o.Config)
+}
 
-	_, globbed := o.Config.ExpandRoots(d.Paths.Home)
+// watchConfig watches the config file, and the folders in which new roots can appear.
+func (d *daemon) watchConfig(cfg config.Config) {
+	_, globbed := cfg.ExpandRoots(d.Paths.Home)
 	files := []string{d.Paths.Config}
 	if target, err := filepath.EvalSymlinks(d.Paths.Config); err == nil {
 		files = append(files, target)
@@ -45,7 +49,8 @@ func (d *daemon) reload() {
 	})
 }
 
-func (d *daemon) reportConfig(err error) {
+// setConfigError records err for the health route, and logs it if it is new. nil clears it.
+func (d *daemon) setConfigError(err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err == nil {

@@ -16,94 +16,113 @@ import (
 type root struct {
 	path    string
 	since   time.Time
-	plans   map[string]sighting
+	plans   map[string]seenFile
 	timer   *time.Timer
 	problem string // the last one logged
 }
 
-type sighting struct {
+// seenFile is the state of a plan file at the last visit, kept to tell whether it was saved since.
+type seenFile struct {
 	sum      string
 	modified time.Time
 	since    time.Time // when this content was first seen
 }
 
-// visit is the one rescan: validate at once, renew the watches, then do what has become due.
+// visit rescans a root: it publishes the saved plans, renews the watches, then does the work that is due.
 func (d *daemon) visit(ctx context.Context, r *root) {
 	defer func() {
 		if p := recover(); p != nil { // one bad plan must not stop the other roots
-			d.report(r, fmt.Errorf("internal error: %v", p))
+			d.logProblem(r, fmt.Errorf("internal error: %v", p))
 		}
 	}()
 	o := d.ops.Load()
 	project := o.Workspace(r.path)
 	scan, err := project.Scan()
 	if err != nil {
-		d.watch(r, project, []string{r.path})
-		d.report(r, err)
+		d.renewWatches(r, project, []string{r.path})
+		d.logProblem(r, err)
 		return
 	}
-	v := d.validate(o, r, scan.Files)
-	d.watch(r, project, scan.Dirs)
+	rescan := d.publishChanges(o, r, scan.Files)
+	d.renewWatches(r, project, scan.Dirs)
 	defer d.queue.planChanged(r.path)
-	if len(v.Files) == 0 && len(v.Vanished) == 0 {
-		d.report(r, nil)
+	if len(rescan.Files) == 0 && len(rescan.Vanished) == 0 {
+		d.logProblem(r, nil)
 		return
 	}
-	visited, err := o.Visit(ctx, v)
+	visited, err := o.Visit(ctx, rescan)
 	if ctx.Err() != nil {
 		return
 	}
-	d.report(r, err)
+	d.logProblem(r, err)
 	for _, warning := range visited.Warnings {
 		d.Log.Warn(warning, "root", r.path)
 	}
 	for _, e := range visited.Events {
-		if e.Archived != "" {
-			rel, _ := project.Rel(e.Path)
-			if !project.Exists(rel) {
-				delete(r.plans, rel) // so that its going is not reported again
-			}
-		}
+		r.forgetIfArchived(project, e)
 		d.publish(e)
-	}
-	if r.timer != nil {
-		r.timer.Stop()
 	}
 	if err != nil && visited.Again.IsZero() {
 		visited.Again = time.Now().Add(max(o.Config.Settle, time.Second))
 	}
-	if !visited.Again.IsZero() {
-		r.timer = time.AfterFunc(time.Until(visited.Again), func() { d.dirty.add(r.path) })
+	d.scheduleVisit(r, visited.Again)
+}
+
+// forgetIfArchived drops a plan that was moved to the archive, so that the next visit does not report it as vanished.
+func (r *root) forgetIfArchived(project workspace.Workspace, e ops.Event) {
+	if e.Archived == "" {
+		return
+	}
+	rel, _ := project.Rel(e.Path)
+	if !project.Exists(rel) {
+		delete(r.plans, rel)
 	}
 }
 
-// validate announces each plan that was saved since the last visit.
-func (d *daemon) validate(o *ops.Ops, r *root, files []*workspace.File) ops.Rescan {
-	v := ops.Rescan{Root: r.path, Files: files, Unchanged: map[string]time.Time{}, Started: d.started, Watching: r.since}
-	seen := make(map[string]sighting, len(files))
+// scheduleVisit replaces the root's timer. The zero time only cancels it.
+func (d *daemon) scheduleVisit(r *root, at time.Time) {
+	if r.timer != nil {
+		r.timer.Stop()
+	}
+	if !at.IsZero() {
+		r.timer = time.AfterFunc(time.Until(at), func() { d.dirty.add(r.path) })
+	}
+}
+
+// publishChanges publishes an event for each plan that was saved since the last visit.
+// It returns what ops needs to know for this one.
+func (d *daemon) publishChanges(o *ops.Ops, r *root, files []*workspace.File) ops.Rescan {
+	rescan := ops.Rescan{
+		Root:      r.path,
+		Files:     files,
+		Unchanged: map[string]time.Time{},
+		Started:   d.started,
+		Watching:  r.since,
+	}
+	seen := make(map[string]seenFile, len(files))
 	for _, f := range files {
-		now := sighting{f.Version(), f.ModTime, time.Now()}
+		current := seenFile{sum: f.Version(), modified: f.ModTime, since: time.Now()}
 		before, known := r.plans[f.Path]
-		if known && before.sum == now.sum && before.modified.Equal(now.modified) {
-			now = before
+		if known && before.sum == current.sum && before.modified.Equal(current.modified) {
+			current = before
 		} else {
 			d.publish(o.ChangedEvent(r.path, f))
 		}
-		seen[f.Path] = now
-		v.Unchanged[f.Path] = now.since
+		seen[f.Path] = current
+		rescan.Unchanged[f.Path] = current.since
 	}
 	for path := range r.plans {
 		if _, still := seen[path]; !still {
-			v.Vanished = append(v.Vanished, path)
+			rescan.Vanished = append(rescan.Vanished, path)
 		}
 	}
 	r.plans = seen
-	return v
+	return rescan
 }
 
-// watch renews a root's watches. In the root itself only Markdown files and the
-// way to a plan folder matter, so a build's output wakes nobody.
-func (d *daemon) watch(r *root, project workspace.Workspace, dirs []string) {
+// renewWatches renews a root's watches. In the root itself only Markdown files and the
+// way to a plan folder matter, so a build's output causes no visit.
+func (d *daemon) renewWatches(r *root, project workspace.Workspace, dirs []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.roots[r.path] != r {
@@ -117,8 +136,8 @@ func (d *daemon) watch(r *root, project workspace.Workspace, dirs []string) {
 	})
 }
 
-// report logs a root's problem once, however often it recurs.
-func (d *daemon) report(r *root, err error) {
+// logProblem logs a root's error, unless it is the same as last time. nil clears it.
+func (d *daemon) logProblem(r *root, err error) {
 	problem := ""
 	if err != nil {
 		problem = err.Error()

@@ -19,7 +19,7 @@ func newWorkQueue() *workQueue {
 	return &workQueue{waiting: map[string]bool{}, taken: map[string]bool{}, ready: make(chan struct{}, 1)}
 }
 
-func signal(ch chan struct{}) {
+func trySignal(ch chan struct{}) {
 	select {
 	case ch <- struct{}{}:
 	default:
@@ -31,7 +31,7 @@ func (q *workQueue) add(key string) {
 	defer q.mu.Unlock()
 	if !q.waiting[key] && !q.taken[key] {
 		q.order = append(q.order, key)
-		signal(q.ready)
+		trySignal(q.ready)
 	}
 	q.waiting[key] = true
 }
@@ -59,7 +59,7 @@ func (q *workQueue) pop() (key string, ok bool) {
 	key = q.order[0]
 	q.order = q.order[1:]
 	if len(q.order) > 0 {
-		signal(q.ready)
+		trySignal(q.ready)
 	}
 	delete(q.waiting, key)
 	q.taken[key] = true
@@ -72,6 +72,6 @@ func (q *workQueue) done(key string) {
 	delete(q.taken, key)
 	if q.waiting[key] {
 		q.order = append(q.order, key)
-		signal(q.ready)
+		trySignal(q.ready)
 	}
 }

@@ -1,0 +1,50 @@
+package daemon
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"planwatchd/internal/api"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/workspace"
+)
+
+func (d *daemon) backend() api.Backend {
+	return api.Backend{Ops: d.ops.Load(), Root: d.registeredRoot, Enqueue: d.queue.enqueue}
+}
+
+// registeredRoot admits only the roots that the user has named.
+func (d *daemon) registeredRoot(named string) (string, error) {
+	if d.root(named) != nil {
+		return named, nil
+	}
+	if !filepath.IsAbs(named) {
+		return "", fault.New(fault.Usage, "the request must name its root").
+			WithHint(`send {"root": "/absolute/path/to/project"}`)
+	}
+	if root, err := workspace.Folder(named); err == nil && (d.root(root) != nil || d.ops.Load().Registered(root)) {
+		return root, nil
+	}
+	return "", fault.New(fault.UnknownRoot, "%s is not a registered root", named).
+		WithHint("`planwatchd add DIR` registers it")
+}
+
+func (d *daemon) health() api.Health {
+	h := api.Health{
+		State:      d.Paths.State,
+		Roots:      d.rootPaths(),
+		Named:      d.Roots,
+		Polled:     []string{},
+		Goroutines: runtime.NumGoroutine(),
+	}
+	for _, key := range d.watcher.Polled() {
+		if _, err := os.Stat(key); err == nil && filepath.IsAbs(key) {
+			h.Polled = append(h.Polled, key)
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	h.ConfigError = d.configError
+	return h
+}

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,14 +9,9 @@ import (
 	"planwatchd/internal/agent"
 	"planwatchd/internal/agent/hook"
 	"planwatchd/internal/agent/setup"
-	"planwatchd/internal/api"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/mcp"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/text"
-	"planwatchd/internal/view"
 )
 
 func setupOptions() (setup.Options, error) {
@@ -32,7 +25,9 @@ func setupOptions() (setup.Options, error) {
 
 func (a *app) setup() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "setup AGENT", Short: "Install an agent's hooks, skill and MCP server", ValidArgs: words(agent.Names()),
+		Use:       "setup AGENT",
+		Short:     "Install an agent's hooks, skill and MCP server",
+		ValidArgs: toStrings(agent.Names()),
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error {
 			if !slices.Contains(agent.Names(), agent.Name(args[0])) {
 				return fault.New(fault.Usage, "unknown agent %s: use %s", text.Quote(args[0], 40), agent.Choices())
@@ -75,7 +70,9 @@ func (a *app) setup() *cobra.Command {
 
 func (a *app) hook() *cobra.Command {
 	return &cobra.Command{
-		Use: "hook AGENT EVENT", Short: "Answer an agent's hook; `setup` installs these", ValidArgs: append(words(agent.Names()), words(agent.Hooks())...),
+		Use:       "hook AGENT EVENT",
+		Short:     "Answer an agent's hook; `setup` installs these",
+		ValidArgs: append(toStrings(agent.Names()), toStrings(agent.Hooks())...),
 		Long: "Read a hook's JSON from standard input and answer it. EVENT is session-start, prompt, post-tool,\n" +
 			"stop or session-end. It always exits 0. PLANWATCHD_OFF=1 silences it.",
 		Example:            `  echo '{"session_id": "s", "cwd": "."}' | planwatchd hook claude session-start`,
@@ -84,47 +81,6 @@ func (a *app) hook() *cobra.Command {
 			if os.Chdir(a.dir) == nil {
 				hook.Run(args, os.Stdin, os.Stdout, os.Getenv)
 			}
-		},
-	}
-}
-
-func (a *app) mcp() *cobra.Command {
-	return &cobra.Command{
-		Use: "mcp", Short: "Serve the operations as MCP tools on standard input and output", Args: cobra.NoArgs,
-		Example: "  claude mcp add --scope user planwatchd -- planwatchd mcp",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			caller := ops.CallerFrom(os.Getenv)
-			caller.LongLived = true
-			return mcp.Serve(cmd.Context(), func() (api.Backend, error) {
-				o, err := loadOps()
-				if err != nil && !fault.Is(err, fault.Sandboxed) {
-					return api.Backend{}, err
-				}
-				return a.mcpBackend(o, caller), nil
-			})
-		},
-	}
-}
-
-func (a *app) mcpBackend(o *ops.Ops, caller ledger.Caller) api.Backend {
-	return api.Backend{
-		Ops: o, Caller: caller,
-		Root: func(named string) (string, error) {
-			root, found, err := o.FindRoot(a.abs(named))
-			if project := agent.ServerProjectDir(os.Getenv); !found && named == "" && a.dir == "." && filepath.IsAbs(project) {
-				root, _, err = o.FindRoot(project)
-			}
-			return root, err
-		},
-		Enqueue: func(ctx context.Context, target ops.Target, _ []string) (view.Run, error) {
-			client, err := a.daemonClient(ctx, o)
-			if err == nil {
-				_, err = o.Add(ctx, target.Root)
-			}
-			if err != nil {
-				return view.Run{}, err
-			}
-			return client.Enqueue(ctx, target, os.Environ())
 		},
 	}
 }

@@ -3,19 +3,14 @@ package cli
 import (
 	"context"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/api"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/config"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
 	"planwatchd/internal/workspace"
 )
 
@@ -25,10 +20,10 @@ type app struct {
 	dir      string // -C
 	plan     string // --plan
 	json     bool
-	began    bool // the command line was understood
+	parsed   bool // the command line was understood, so a later error is not one of usage
 }
 
-// call is one command at work in a project.
+// call is one invocation of a command, with the project and plan that it applies to.
 type call struct {
 	*app
 	ctx    context.Context
@@ -45,11 +40,11 @@ const (
 	withPlan
 )
 
-// command completes the definition of a command that works in a project.
+// command adds the common flags to cmd, and has it find the project before it calls do.
 func (a *app) command(cmd *cobra.Command, common flags, do func(*call) error) *cobra.Command {
 	a.addFlags(cmd, common)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := a.begin(cmd.Context())
+		c, err := a.newCall(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -73,7 +68,8 @@ func (a *app) addFlags(cmd *cobra.Command, common flags) {
 	}
 }
 
-// loadOps reads the config. With an error about it, the use cases have the defaults.
+// loadOps reads the config. If that fails, it returns the error along with an Ops that has the defaults.
+// The Ops is nil only if the config and state folders cannot be located.
 func loadOps() (*ops.Ops, error) {
 	paths, err := config.Locate(os.Getenv)
 	if err != nil {
@@ -83,7 +79,8 @@ func loadOps() (*ops.Ops, error) {
 	return ops.New(cfg, paths), err
 }
 
-func (a *app) begin(ctx context.Context) (*call, error) {
+// newCall loads the config and finds the project and plan that the flags select.
+func (a *app) newCall(ctx context.Context) (*call, error) {
 	o, err := loadOps()
 	if fault.Is(err, fault.Sandboxed) {
 		a.warn(err.Error())
@@ -133,66 +130,4 @@ func (c *call) targets() []ops.Target {
 		targets = append(targets, c.targetOf(file))
 	}
 	return targets
-}
-
-// short returns a path as a person would type it from here.
-func (a *app) short(path string) string {
-	if dir, err := workspace.Folder(a.dir); err == nil {
-		path = strings.TrimPrefix(path, dir+"/")
-	}
-	return text.Escape(path)
-}
-
-func (a *app) warn(warnings ...string) {
-	for _, warning := range warnings {
-		a.err.Lines(a.err.Paint(term.Yellow, "warning: ") + text.Escape(warning))
-	}
-}
-
-func emit[R any](a *app, result R) error {
-	data, err := api.Encode(result)
-	if err == nil {
-		_, err = a.out.Write(data)
-	}
-	return err
-}
-
-// show prints a result as JSON or, by calling words, as text.
-func show[R any](a *app, result R, words func()) error {
-	if a.json {
-		return emit(a, result)
-	}
-	words()
-	return nil
-}
-
-// interruptible returns a context that ends on Ctrl-C, TERM or the loss of the terminal.
-func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	// With SIGPIPE caught, a closed pipe fails a write instead of killing us in mid-command.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return signal.NotifyContext(ctx, signals...)
-}
-
-// executable returns the path by which this binary should be started again.
-// One on PATH is preferred, since a package manager's link survives upgrades.
-func executable() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	own, err := os.Stat(self)
-	if err != nil {
-		return "", err
-	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		path := filepath.Join(dir, filepath.Base(self))
-		if info, err := os.Stat(path); err == nil && filepath.IsAbs(path) && os.SameFile(info, own) {
-			return path, nil
-		}
-	}
-	return self, nil
 }

@@ -14,7 +14,7 @@ import (
 	"planwatchd/internal/text"
 )
 
-// consent is how a person says yes without being asked.
+// consent holds the flags that answer the approval prompts in advance.
 type consent struct{ yes, infer bool }
 
 func consentFlags(cmd *cobra.Command) *consent {
@@ -28,7 +28,7 @@ func (c *call) propose() (ops.Proposal, error) {
 	return c.ops.Propose(c.ctx, c.target, os.Getenv("PATH"))
 }
 
-// drawProposal shows every command whole, with nothing in it hidden.
+// drawProposal lists every command in full, with control characters escaped.
 func drawProposal(s term.Screen, p ops.Proposal, infer bool) {
 	if len(p.Items) == 0 {
 		s.Printf("The plan %s has no commands.", text.Quote(p.Title, 100))
@@ -48,17 +48,18 @@ func drawProposal(s term.Screen, p ops.Proposal, infer bool) {
 		if item.Inferred && !infer {
 			note = s.Paint(term.Faint, "  (a bare label: prose unless confirmed, or with --infer)")
 		}
-		s.Printf("  %-*s  %s  %s%s", width, item.Node, s.Paint(term.Cyan, term.Cell(role, len("rollback"))), text.Escape(item.Text), note)
+		roleCell := s.Paint(term.Cyan, term.Cell(role, len("rollback")))
+		s.Printf("  %-*s  %s  %s%s", width, item.Node, roleCell, text.Escape(item.Text), note)
 	}
 }
 
-// obtainApproval returns once the plan is approved, asking the person if need be.
-func (c *call) obtainApproval(p ops.Proposal, given *consent, ask bool) error {
-	inferred, explicit := p.Count()
-	if !ask && p.Approved && (p.Inferred || !given.infer) {
+// obtainApproval returns nil once the plan is approved, asking the person if need be.
+// With askAgain, an existing approval does not count.
+func (c *call) obtainApproval(p ops.Proposal, given *consent, askAgain bool) error {
+	if !askAgain && p.Approved && (p.Inferred || !given.infer) {
 		return nil
 	}
-	infer := given.infer || p.Inferred && !ask
+	infer := given.infer || p.Inferred && !askAgain
 	switch {
 	case given.yes || len(p.Items) == 0:
 		if !c.json && len(p.Items) > 0 {
@@ -69,32 +70,47 @@ func (c *call) obtainApproval(p ops.Proposal, given *consent, ask bool) error {
 		return fault.New(fault.NotApproved, "the plan's commands are not approved, and there is no terminal to ask at").
 			WithHint("a person can review them with `planwatchd approve` in a terminal, or pass --yes")
 	default:
-		drawProposal(c.err, p, true)
-		input := bufio.NewReader(os.Stdin)
-		confirmed := (explicit > 0 || infer) && c.confirm(input, "Approve these commands, to run with your permissions?", !infer && inferred > 0)
-		if !infer && inferred > 0 && (confirmed || explicit == 0) {
-			infer = c.confirm(input, "The inferred ones are bare labels that look like commands. Run them as commands?", false)
-			confirmed = confirmed || infer
-		}
-		if !confirmed {
-			return fault.New(fault.NotApproved, "not approved, so nothing ran").WithHint("edit the plan, or work through it by hand with `planwatchd next`")
+		var approved bool
+		approved, infer = c.promptForApproval(p, infer)
+		if !approved {
+			return fault.New(fault.NotApproved, "not approved, so nothing ran").
+				WithHint("edit the plan, or work through it by hand with `planwatchd next`")
 		}
 	}
 	return c.ops.Approve(c.ctx, p, infer)
 }
 
-func (c *call) confirm(input *bufio.Reader, question string, butInferred bool) bool {
-	if butInferred {
-		question += " (The inferred ones come next.)"
+// promptForApproval asks at the terminal. Unless infer is set already, inferred commands get a question of their own.
+func (c *call) promptForApproval(p ops.Proposal, infer bool) (approved, withInferred bool) {
+	drawProposal(c.err, p, true)
+	input := bufio.NewReader(os.Stdin)
+	inferred, explicit := p.Count()
+	askAboutInferred := !infer && inferred > 0
+	if explicit > 0 || infer {
+		question := "Approve these commands, to run with your permissions?"
+		if askAboutInferred {
+			question += " (The inferred ones come next.)"
+		}
+		if !c.confirm(input, question) {
+			return false, infer
+		}
+		approved = true
 	}
+	if askAboutInferred {
+		infer = c.confirm(input, "The inferred ones are bare labels that look like commands. Run them as commands?")
+	}
+	return approved || infer, infer
+}
+
+func (c *call) confirm(input *bufio.Reader, question string) bool {
 	fmt.Fprint(c.err, c.err.Paint(term.Bold, question)+" [y/N] ")
 	answer, _ := input.ReadString('\n') // the end of input is a no
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes"
 }
 
-// granted is the JSON of `approve`.
-type granted struct {
+// approvalResult is the JSON of `approve`.
+type approvalResult struct {
 	Root     string `json:"root"`
 	Plan     string `json:"plan,omitempty"`
 	Approved bool   `json:"approved"`
@@ -103,47 +119,63 @@ type granted struct {
 
 func (a *app) approve() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "approve", Short: "Review a plan's commands and allow them to run",
-		Long: "Allow the commands of a plan to run. Editing a command, or the plan's shape, voids the approval.",
+		Use:   "approve",
+		Short: "Review a plan's commands and allow them to run",
+		Long:  "Allow the commands of a plan to run. Editing a command, or the plan's shape, voids the approval.",
 		Example: `  planwatchd approve
   planwatchd approve --always    every plan in this project, from now on
   planwatchd approve --revoke`,
 	}
 	given := consentFlags(cmd)
-	always := cmd.Flags().Bool("always", false, "approve the explicit commands of every plan in this project, until revoked")
+	always := cmd.Flags().Bool("always", false,
+		"approve the explicit commands of every plan in this project, until revoked")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's approvals, the standing one too")
 	cmd.MarkFlagsMutuallyExclusive("always", "infer")
 	cmd.MarkFlagsMutuallyExclusive("revoke", "infer")
-	return a.command(cmd, withJSON|withPlan, func(c *call) (err error) {
-		root := text.Escape(c.target.Root)
-		result := granted{Root: c.target.Root}
-		message := ""
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		switch {
 		case *revoke:
-			err = c.ops.Revoke(c.ctx, c.target)
-			message = "Revoked. Nothing more runs in " + root + " until it is approved again."
-			if c.target.Plan != "" {
-				message = "Revoked the approval of " + c.short(c.target.Plan) + ", and any standing one. Other plans keep their own."
-			}
+			return c.revokeApproval()
 		case *always:
-			result.Approved = true
-			result.Always = true
-			err = c.ops.ApproveAlways(c.ctx, c.target)
-			message = "Approved every plan in " + root + ", until `planwatchd approve --revoke`.\n" +
-				"Any agent that can write a plan there can now run its explicit commands as you, outside its sandbox.\nCommands without backticks still need their own approval."
+			return c.approveAlways()
 		default:
-			var p ops.Proposal
-			p, err = c.propose()
-			if err == nil {
-				err = c.obtainApproval(p, given, true)
-			}
-			result.Plan = p.Path
-			result.Approved = true
-			message = "Approved. `planwatchd run` or `planwatchd enqueue` runs it."
+			return c.approvePlan(given)
 		}
-		if err != nil {
-			return err
-		}
-		return show(c.app, result, func() { c.out.Lines(message) })
 	})
+}
+
+func (c *call) approvePlan(given *consent) error {
+	p, err := c.propose()
+	if err != nil {
+		return err
+	}
+	if err := c.obtainApproval(p, given, true); err != nil {
+		return err
+	}
+	return show(c.app, approvalResult{Root: c.target.Root, Plan: p.Path, Approved: true}, func() {
+		c.out.Lines("Approved. `planwatchd run` or `planwatchd enqueue` runs it.")
+	})
+}
+
+func (c *call) approveAlways() error {
+	if err := c.ops.ApproveAlways(c.ctx, c.target); err != nil {
+		return err
+	}
+	message := "Approved every plan in " + text.Escape(c.target.Root) + ", until `planwatchd approve --revoke`.\n" +
+		"Any agent that can write a plan there can now run its explicit commands as you, outside its sandbox.\n" +
+		"Commands without backticks still need their own approval."
+	result := approvalResult{Root: c.target.Root, Approved: true, Always: true}
+	return show(c.app, result, func() { c.out.Lines(message) })
+}
+
+func (c *call) revokeApproval() error {
+	if err := c.ops.Revoke(c.ctx, c.target); err != nil {
+		return err
+	}
+	message := "Revoked. Nothing more runs in " + text.Escape(c.target.Root) + " until it is approved again."
+	if c.target.Plan != "" {
+		message = "Revoked the approval of " + c.shortPath(c.target.Plan) +
+			", and any standing one. Other plans keep their own."
+	}
+	return show(c.app, approvalResult{Root: c.target.Root}, func() { c.out.Lines(message) })
 }

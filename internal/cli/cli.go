@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -14,11 +13,10 @@ import (
 	"planwatchd/internal/api"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/text"
 	"planwatchd/internal/version"
 )
 
-// exit is an exit code. As an error it says that all has been printed already.
+// exit is an exit code. A command returns one as its error when it has nothing more to print.
 type exit int
 
 // The exit codes are public.
@@ -26,7 +24,7 @@ const (
 	exitOK      exit = 0
 	exitFailed  exit = 1 // an invalid plan, a failed plan or a failed operation
 	exitUsage   exit = 2
-	exitWaiting exit = 3 // for an agent, a cleanup or an approval
+	exitWaiting exit = 3 // for an agent, a rollback or an approval
 )
 
 func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
@@ -41,7 +39,7 @@ func failIf(failed bool) error {
 // Main runs the command line and returns its exit code.
 func Main(args []string) int {
 	// A hook runs on every prompt and must never fail, so it skips the parser.
-	if len(args) > 0 && args[0] == "hook" && !slices.Equal(args[1:], []string{"--help"}) && !slices.Equal(args[1:], []string{"-h"}) {
+	if isHookCall(args) {
 		hook.Run(args[1:], os.Stdin, os.Stdout, os.Getenv)
 		return int(exitOK)
 	}
@@ -49,10 +47,19 @@ func Main(args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
-	if err != nil && !a.began {
+	if err != nil && !a.parsed {
 		err = fault.New(fault.Usage, "%v", err).WithHint("`%s --help` shows the usage", cmd.CommandPath())
 	}
 	return int(a.finish(err))
+}
+
+// isHookCall reports whether args run a hook, as opposed to asking for its help.
+func isHookCall(args []string) bool {
+	if len(args) == 0 || args[0] != "hook" {
+		return false
+	}
+	wantsHelp := len(args) == 2 && (args[1] == "--help" || args[1] == "-h")
+	return !wantsHelp
 }
 
 // finish prints an error with its fix, and picks the exit code.
@@ -62,9 +69,9 @@ func (a *app) finish(err error) exit {
 	}
 	problem := fault.From(err)
 	if a.json {
-		_ = emit(a, api.Failure{Error: problem}) // standard error has it too
+		_ = printJSON(a, api.Failure{Error: problem}) // standard error has it too
 	}
-	a.complain(problem)
+	a.printError(problem)
 	switch problem.Code {
 	case fault.Usage:
 		return exitUsage
@@ -72,13 +79,6 @@ func (a *app) finish(err error) exit {
 		return exitWaiting
 	default:
 		return exitFailed
-	}
-}
-
-func (a *app) complain(problem *fault.Error) {
-	a.err.Lines(a.err.Paint(term.Red, "planwatchd: ") + text.EscapeLines(problem.Message))
-	if problem.Hint != "" {
-		a.err.Lines("  fix: " + text.EscapeLines(problem.Hint))
 	}
 }
 
@@ -95,25 +95,19 @@ Exit codes: 0 fine; 1 invalid plan, failed plan or failed operation;
 		Example: `  planwatchd demo               see the main job in a temporary project
   planwatchd service install    start the daemon now and at every login
   planwatchd setup claude       give Claude Code the hooks and the skill`,
-		Version: version.String(), SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
+		Version:           version.String(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		DisableAutoGenTag: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := cmd.ValidateFlagGroups()
-			a.began = err == nil
+			a.parsed = err == nil
 			return err
 		},
 	}
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "work as if started in `DIR`")
 	_ = root.MarkPersistentFlagDirname("directory") // it was defined just above
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Plans", []*cobra.Command{a.status(), a.list(), a.check(), a.format(), a.newPlan(), a.archive(), a.abandon(), a.history(), a.restore()}},
-		{"Working", []*cobra.Command{a.next(), a.mark(), a.retry(), a.recover()}},
-		{"Running", []*cobra.Command{a.run(), a.approve(), a.enqueue(), a.queue(), a.wait(), a.cancel(), a.logs()}},
-		{"Daemon", []*cobra.Command{a.serve(), a.add(), a.remove(), a.service(), a.top(), a.doctor(), a.demo(), a.version()}},
-		{"Agents", []*cobra.Command{a.setup(), a.hook(), a.mcp()}},
-	} {
+	for _, group := range a.commandGroups() {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {
 			cmd.GroupID = group.title
@@ -123,4 +117,25 @@ Exit codes: 0 fine; 1 invalid plan, failed plan or failed operation;
 	root.AddCommand(a.man(), a.execRun())
 	cobra.EnableCommandSorting = false
 	return root
+}
+
+// commandGroup is a heading of the help text, with the commands under it.
+type commandGroup struct {
+	title    string
+	commands []*cobra.Command
+}
+
+func (a *app) commandGroups() []commandGroup {
+	return []commandGroup{
+		{"Plans", []*cobra.Command{
+			a.status(), a.list(), a.check(), a.format(), a.newPlan(),
+			a.archive(), a.abandon(), a.history(), a.restore(),
+		}},
+		{"Working", []*cobra.Command{a.next(), a.mark(), a.retry(), a.recover()}},
+		{"Running", []*cobra.Command{a.run(), a.approve(), a.enqueue(), a.queue(), a.wait(), a.cancel(), a.logs()}},
+		{"Daemon", []*cobra.Command{
+			a.serve(), a.add(), a.remove(), a.service(), a.top(), a.doctor(), a.demo(), a.version(),
+		}},
+		{"Agents", []*cobra.Command{a.setup(), a.hook(), a.mcp()}},
+	}
 }

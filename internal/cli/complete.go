@@ -10,7 +10,7 @@ import (
 	"planwatchd/internal/text"
 )
 
-func words[W ~string](list []W) []string {
+func toStrings[W ~string](list []W) []string {
 	result := make([]string, len(list))
 	for i, word := range list {
 		result[i] = string(word)
@@ -22,34 +22,38 @@ func completeFolders(*cobra.Command, []string, string) ([]cobra.Completion, cobr
 	return nil, cobra.ShellCompDirectiveFilterDirs
 }
 
-const inOrder = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+const orderedNoFiles = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 
 // completeMark offers the ids of the actions that can be marked, then the outcomes.
-func (a *app) completeMark(cmd *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+func (a *app) completeMark(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) == 1 {
-		return words(engine.Outcomes()), inOrder
+		return toStrings(engine.Outcomes()), orderedNoFiles
 	}
-	c, err := a.begin(cmd.Context())
+	c, err := a.newCall(cmd.Context())
 	if err != nil || len(args) > 1 {
-		return nil, inOrder
+		return nil, orderedNoFiles
 	}
 	v, _ := c.ops.Status(c.target) // without a plan there is nothing to offer
+	var ids []cobra.Completion
 	for _, n := range v.Rows() {
-		if n.Type == plan.Action && (n.Status.Open() || n.Status == plan.Blocked || n.RollbackState == plan.RollbackPending) {
+		markable := n.Status.Open() || n.Status == plan.Blocked || n.RollbackState == plan.RollbackPending
+		if n.Type == plan.Action && markable {
 			ids = append(ids, cobra.CompletionWithDesc(n.ID, text.Line(n.Text, 60)))
 		}
 	}
-	return ids, inOrder
+	return ids, orderedNoFiles
 }
 
-func (a *app) completeVersions(cmd *cobra.Command, args []string, _ string) (versions []cobra.Completion, _ cobra.ShellCompDirective) {
-	c, err := a.begin(cmd.Context())
+// completeVersions offers the earlier versions and the archived plans.
+func (a *app) completeVersions(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	c, err := a.newCall(cmd.Context())
 	if err != nil || len(args) > 0 {
-		return nil, inOrder
+		return nil, orderedNoFiles
 	}
 	h, _ := c.ops.History(c.ctx, c.target, "", false) // without a history there is nothing to offer
+	var versions []string
 	for _, p := range slices.Concat(h.Versions, h.Archived) {
 		versions = append(versions, cobra.CompletionWithDesc(text.Escape(p.Version), text.Line(p.Title, 60)))
 	}
-	return versions, inOrder
+	return versions, orderedNoFiles
 }

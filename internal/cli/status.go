@@ -11,39 +11,15 @@ import (
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
 
-// choice is a flag that takes one of some words.
-type choice struct {
-	value   string
-	options []string
-}
-
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return strings.Join(c.options, "|") }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.options, value) {
-		return fmt.Errorf("use one of %s", strings.Join(c.options, ", "))
-	}
-	c.value = value
-	return nil
-}
-
-// choiceFlag defines a flag whose default is its first option.
-func choiceFlag(cmd *cobra.Command, name, usage string, options ...string) *choice {
-	c := &choice{options[0], options}
-	cmd.Flags().Var(c, name, usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(options, cobra.ShellCompDirectiveNoFileComp)) // it is new
-	return c
-}
-
 func (a *app) status() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "status [FILE]", Short: "Draw the plan with its progress and next action", Args: cobra.MaximumNArgs(1),
+		Use:   "status [FILE]",
+		Short: "Draw the plan with its progress and next action",
+		Args:  cobra.MaximumNArgs(1),
 		Example: `  planwatchd status
   planwatchd status --format line       one line for a shell prompt; nothing without a plan
   planwatchd status --format mermaid    a flowchart`,
@@ -69,12 +45,13 @@ func (a *app) status() *cobra.Command {
 	})
 }
 
-// statusLine has no failures of its own, since it runs in every prompt.
+// statusLine prints the one-line status. It ignores errors, since it runs in every shell prompt.
 func (c *call) statusLine(v view.Plan, err error) error {
 	switch {
 	case fault.Is(err, fault.Ambiguous):
 		listing, _ := c.ops.List(c.target.Root)
-		if open := slices.DeleteFunc(listing.Plans, func(p ops.Listed) bool { return p.Valid && !p.Status.Open() }); len(open) > 0 {
+		open := slices.DeleteFunc(listing.Plans, func(p ops.Listed) bool { return p.Valid && !p.Status.Open() })
+		if len(open) > 0 {
 			c.out.Lines(text.Count(len(open), "open plan"))
 		}
 	case err == nil:
@@ -85,7 +62,7 @@ func (c *call) statusLine(v view.Plan, err error) error {
 
 func (c *call) drawStatus(v view.Plan) {
 	s := c.out
-	path := c.short(v.Path)
+	path := c.shortPath(v.Path)
 	if !v.Valid {
 		s.Lines(s.Diagnostics(path, v.Diagnostics)...)
 		return
@@ -103,44 +80,4 @@ func (c *call) drawStatus(v view.Plan) {
 	if n := len(v.Diagnostics); n > 0 {
 		s.Lines(s.Paint(term.Faint, text.Count(n, "warning")+"; `planwatchd check` lists them"))
 	}
-}
-
-func (a *app) list() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the project's plans", Example: "  planwatchd list --all"}
-	all := cmd.Flags().BoolP("all", "a", false, "list the plans of every watched project")
-	return a.command(cmd, withJSON, func(c *call) (err error) {
-		roots := []string{c.target.Root}
-		if *all {
-			roots, err = c.ops.Roots()
-			if err != nil {
-				c.warn(err.Error())
-			}
-		}
-		listing, err := c.ops.List(roots...)
-		if err != nil {
-			return err
-		}
-		c.warn(listing.Errors...)
-		return show(c.app, listing, func() { c.drawList(listing) })
-	})
-}
-
-func (c *call) drawList(listing ops.Listing) {
-	if len(listing.Plans) == 0 {
-		c.err.Lines("No plans. `planwatchd new TITLE` starts one; `planwatchd list --all` looks in every watched project.")
-		return
-	}
-	rows := [][]string{{"PLAN", "STATUS", "DONE", "TITLE"}}
-	for _, p := range listing.Plans {
-		status := string(p.Status)
-		if p.Verdict == recovery.Stale {
-			status += " (stale)"
-		}
-		row := []string{c.short(p.Path), c.out.Paint(term.StatusInk(p.Status), status), fmt.Sprintf("%d/%d", p.Progress.Done, p.Progress.Total), text.Line(p.Title, 100)}
-		if problem, invalid := p.Diagnostics.FirstError(); invalid {
-			row = []string{fmt.Sprintf("%s:%d", row[0], problem.Line), c.out.Paint(term.Red, "invalid"), "-", problem.Message}
-		}
-		rows = append(rows, row)
-	}
-	c.out.Lines(term.Table(rows)...)
 }

@@ -13,8 +13,8 @@ import (
 	"planwatchd/internal/view"
 )
 
-// advise prints where a plan stands. A failed plan exits 1.
-func (c *call) advise(advice view.Advice, err error) error {
+// printAdvice prints where a plan stands. A failed plan exits 1.
+func (c *call) printAdvice(advice view.Advice, err error) error {
 	c.warn(advice.Warnings...)
 	if err != nil {
 		return err
@@ -26,7 +26,7 @@ func (c *call) advise(advice view.Advice, err error) error {
 		case advice.Need == engine.Failed:
 			lines[0] = advice.Summary
 		case advice.Archived != "":
-			lines[0] = c.out.Paint(term.Green, "✓") + " The plan is complete, and archived as " + c.short(advice.Archived)
+			lines[0] = c.out.Paint(term.Green, "✓") + " The plan is complete, and archived as " + c.shortPath(advice.Archived)
 		case advice.Instruction() != "":
 			lines = append(lines, c.out.Paint(term.Faint, advice.Instruction()))
 		}
@@ -36,13 +36,20 @@ func (c *call) advise(advice view.Advice, err error) error {
 }
 
 func (a *app) next() *cobra.Command {
-	cmd := &cobra.Command{Use: "next", Short: "Say what the plan needs next", Example: "  planwatchd next --json"}
-	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.advise(c.ops.Next(c.ctx, c.target)) })
+	cmd := &cobra.Command{
+		Use:     "next",
+		Short:   "Say what the plan needs next",
+		Example: "  planwatchd next --json",
+	}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.printAdvice(c.ops.Next(c.ctx, c.target)) })
 }
 
 func (a *app) mark() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "mark ID OUTCOME", Short: "Record an outcome, and say what is next", Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeMark,
+		Use:               "mark ID OUTCOME",
+		Short:             "Record an outcome, and say what is next",
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: a.completeMark,
 		Long: `Record the outcome of an action or step, with all that it implies, and say what is next.
 
 OUTCOME is started, done or failed; blocked or skipped for a crash-proof step;
@@ -53,19 +60,24 @@ rolled-back or rollback-failed for work in a failed alternative.`,
 	}
 	reason := cmd.Flags().String("reason", "", "why it failed, is blocked or is skipped")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		event := engine.Mark{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason}
-		return c.advise(c.ops.Mark(c.ctx, c.target, ops.CallerFrom(os.Getenv), event))
+		mark := engine.Mark{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason}
+		return c.printAdvice(c.ops.Mark(c.ctx, c.target, ops.CallerFrom(os.Getenv), mark))
 	})
 }
 
 func (a *app) retry() *cobra.Command {
-	cmd := &cobra.Command{Use: "retry", Short: "Reopen a failed plan, a blocked step or an interrupted action", Example: "  planwatchd retry && planwatchd run"}
-	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.advise(c.ops.Retry(c.ctx, c.target)) })
+	cmd := &cobra.Command{
+		Use:     "retry",
+		Short:   "Reopen a failed plan, a blocked step or an interrupted action",
+		Example: "  planwatchd retry && planwatchd run",
+	}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.printAdvice(c.ops.Retry(c.ctx, c.target)) })
 }
 
 func (a *app) recover() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "recover", Short: "Report where an interrupted plan stands",
+		Use:   "recover",
+		Short: "Report where an interrupted plan stands",
 		Long: "Report the next action, what failed and why, the state of git, and where the plan and the\n" +
 			"workspace disagree. A crash-proof plan's recovery-count and last-modified are updated.",
 		Example: "  planwatchd recover\n  planwatchd recover --dry-run --plan plans/auth.md",
@@ -80,7 +92,7 @@ func (a *app) recover() *cobra.Command {
 		err = show(c.app, r, func() {
 			if r.Report != nil {
 				report := *r.Report
-				report.Path = c.short(report.Path)
+				report.Path = c.shortPath(report.Path)
 				c.out.Lines(report.Text(recovery.Full))
 			}
 			for _, m := range r.Missing {

@@ -61,7 +61,12 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.Mkdir(home, 0o700), os.Mkdir(d.project, 0o700), os.WriteFile(paths.Config, []byte(settings), 0o600)); err != nil {
+	err = errors.Join(
+		os.Mkdir(home, 0o700),
+		os.Mkdir(d.project, 0o700),
+		os.WriteFile(paths.Config, []byte(settings), 0o600),
+	)
+	if err != nil {
 		return err
 	}
 	stop, err := d.startDaemon(ctx, paths.Socket)
@@ -74,7 +79,8 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 			return err
 		}
 	}
-	d.Printf("That was a temporary project, and it is gone now. To start for real:\n\n  planwatchd service install\n  planwatchd setup claude")
+	d.Printf("That was a temporary project, and it is gone now. To start for real:\n\n" +
+		"  planwatchd service install\n  planwatchd setup claude")
 	return nil
 }
 
@@ -100,11 +106,13 @@ func (d *demo) startDaemon(ctx context.Context, socket string) (stop func(), err
 		cancel()
 		_ = daemon.Wait() // it reports only our own cancellation
 	}
-	for deadline := time.Now().Add(10 * time.Second); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(10 * time.Second)
+	for ctx.Err() == nil && time.Now().Before(deadline) {
 		d.events, err = api.NewClient(socket).Events(ctx)
 		if err == nil {
 			return stop, nil
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 	stop()
 	return nil, fmt.Errorf("the demo's daemon did not start: %s", log.String())
@@ -119,7 +127,7 @@ func (d *demo) quote(output string) {
 	d.Lines("")
 }
 
-func (d *demo) show(path string) error {
+func (d *demo) quoteFile(path string) error {
 	data, err := os.ReadFile(path)
 	d.quote(string(data))
 	return err
@@ -133,7 +141,7 @@ func (d *demo) planwatchd(ctx context.Context, args ...string) error {
 	return err
 }
 
-func (d *demo) await(kind ops.EventType) error {
+func (d *demo) awaitEvent(kind ops.EventType) error {
 	for {
 		switch e, err := d.events.Next(); {
 		case err != nil:
@@ -153,11 +161,11 @@ func (d *demo) normalize(context.Context) error {
 	if err := os.WriteFile(path, []byte(sloppy), 0o600); err != nil {
 		return err
 	}
-	if err := d.await(ops.PlanNormalized); err != nil {
+	if err := d.awaitEvent(ops.PlanNormalized); err != nil {
 		return err
 	}
 	d.heading("2. The daemon has validated and normalized it. Nothing has run")
-	return d.show(path)
+	return d.quoteFile(path)
 }
 
 func (d *demo) run(ctx context.Context) error {
@@ -165,7 +173,7 @@ func (d *demo) run(ctx context.Context) error {
 	if err := d.planwatchd(ctx, "enqueue", "--yes"); err != nil {
 		return err
 	}
-	if err := errors.Join(d.await(ops.RunEventType(run.Completed)), d.planwatchd(ctx, "logs")); err != nil {
+	if err := errors.Join(d.awaitEvent(ops.RunEventType(run.Completed)), d.planwatchd(ctx, "logs")); err != nil {
 		return err
 	}
 	archived := workspace.Workspace{Root: d.project}.History()

@@ -21,10 +21,10 @@ const failureLines = 10
 type Progress struct {
 	screen Screen
 
-	mu     sync.Mutex
-	latest string
-	stop   chan struct{}
-	ticker sync.WaitGroup
+	mu        sync.Mutex
+	latest    string
+	stop      chan struct{}
+	animation sync.WaitGroup
 }
 
 // NewProgress returns an observer that prints to s.
@@ -45,7 +45,7 @@ func (p *Progress) Begin(job runner.Job) {
 	}
 	p.Output("")
 	p.stop = make(chan struct{})
-	p.ticker.Go(func() { p.animate(job) })
+	p.animation.Go(func() { p.animate(job) })
 }
 
 func (p *Progress) animate(job runner.Job) {
@@ -56,12 +56,14 @@ func (p *Progress) animate(job runner.Job) {
 	ticker := time.NewTicker(80 * time.Millisecond)
 	defer ticker.Stop()
 	for frame := 0; ; frame++ {
-		line := fmt.Sprintf("%s %s %d/%d %s %s", s.Paint(Yellow, string(frames[frame%len(frames)])), s.Bar(job.Progress, 10),
-			job.Progress.Done, job.Progress.Total, s.Paint(Faint, time.Since(began).Round(time.Second).String()), job.Node)
+		spinner := s.Paint(Yellow, string(frames[frame%len(frames)]))
+		elapsed := s.Paint(Faint, time.Since(began).Round(time.Second).String())
+		bar := s.Bar(job.Progress, 10)
+		line := fmt.Sprintf("%s %s %s %s %s", spinner, bar, Fraction(job.Progress), elapsed, job.Node)
 		p.mu.Lock()
-		command := describe(job)
 		latest := p.latest
 		p.mu.Unlock()
+		command := describe(job)
 		if latest != "" {
 			command = ansi.Truncate(command, s.Width/3, "…") + s.Paint(Faint, " │ "+strings.TrimSpace(latest))
 		}
@@ -83,27 +85,27 @@ func (p *Progress) Output(line string) {
 }
 
 // End shows how the command ended, with its last lines if it failed.
-func (p *Progress) End(job runner.Job, o runner.Exit) {
+func (p *Progress) End(job runner.Job, exit runner.Exit) {
 	s := p.screen
 	if p.stop != nil {
 		close(p.stop)
-		p.ticker.Wait()
+		p.animation.Wait()
 	}
 	mark := s.Paint(Green, "✓")
 	switch {
-	case o.Failure != "":
+	case exit.Failure != "":
 		mark = s.Paint(Red, "✗")
 	case job.Role == approval.Rollback:
 		mark = s.Paint(Yellow, "↩")
 	}
-	took := " (" + o.Took.Round(10*time.Millisecond).String() + ")"
+	took := " (" + exit.Took.Round(10*time.Millisecond).String() + ")"
 	short := s
 	if s.Width > 0 {
 		short.Width = max(1, s.Width-len(took))
 	}
 	s.Lines(short.Fit(mark+" "+job.Node+" "+describe(job)) + s.Paint(Faint, took))
-	if o.Failure != "" {
-		for _, line := range o.Tail[max(0, len(o.Tail)-failureLines):] {
+	if exit.Failure != "" {
+		for _, line := range exit.Tail[max(0, len(exit.Tail)-failureLines):] {
 			s.Lines(s.Fit(s.Paint(Faint, "  │ ") + text.Clip(line, 400)))
 		}
 	}

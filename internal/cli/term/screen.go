@@ -34,7 +34,7 @@ func Open(f *os.File) Screen {
 	return s
 }
 
-// IsTerminal reports whether a person is at f.
+// IsTerminal reports whether f is a terminal.
 func IsTerminal(f *os.File) bool { return xterm.IsTerminal(int(f.Fd())) }
 
 // Printf prints one line.
@@ -110,3 +110,6 @@ func (s Screen) Bar(p plan.Progress, columns int) string {
 	filled := columns * p.Percent / 100
 	return s.Paint(Green, strings.Repeat("█", filled)) + s.Paint(Faint, strings.Repeat("░", columns-filled))
 }
+
+// Fraction writes progress as "done/total".
+func Fraction(p plan.Progress) string { return fmt.Sprintf("%d/%d", p.Done, p.Total) }

@@ -40,21 +40,14 @@ func (m model) draw() []string {
 	for i := from; i < to; i++ {
 		lines = append(lines, m.listRow(m.rows[i], i == m.selected))
 	}
-	var log []string
-	if m.log != "" {
-		log = strings.Split(text.EscapeLines(strings.TrimSpace(m.log)), "\n")
-		log = append([]string{m.rule(fmt.Sprintf("run %d", m.rows[m.selected].run.ID))}, log[max(0, len(log)-m.height/5):]...)
-	}
-	lines = append(lines, m.rule(text.Escape(m.rows[m.selected].Path)))
+	lines = append(lines, m.divider(text.Escape(m.rows[m.selected].Path)))
 	tree := s.Diagnostics(filepath.Base(m.plan.Path), m.plan.Diagnostics)
 	var next []string
 	if m.plan.Valid {
 		tree = s.Tree(m.plan)
-		next = []string{s.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)}
+		next = []string{m.nextLine()}
 	}
-	if r := m.rows[m.selected].run; m.plan.Valid && r != nil && r.State == run.Running && m.plan.Next.Need == engine.Continue {
-		next[0] = s.Paint(term.Bold, "Running: ") + m.plan.Next.Node.Name(view.Plain)
-	}
+	log := m.logLines()
 	from, to = window(len(tree), m.focus()+m.scroll, max(1, m.height-1-len(lines)-len(log)-len(next)))
 	lines = slices.Concat(lines, tree[from:to], next, log)
 	for i, line := range lines {
@@ -63,7 +56,27 @@ func (m model) draw() []string {
 	return lines
 }
 
-// focus is the row of the tree where the work is.
+// nextLine says what the selected plan is running, or else what it needs next. The plan must be valid.
+func (m model) nextLine() string {
+	r := m.rows[m.selected].run
+	if r != nil && r.State == run.Running && m.plan.Next.Need == engine.Continue {
+		return m.screen.Paint(term.Bold, "Running: ") + m.plan.Next.Node.Name(view.Plain)
+	}
+	return m.screen.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)
+}
+
+// logLines returns the end of the selected run's log under a divider, or nothing if there is no log.
+func (m model) logLines() []string {
+	if m.log == "" {
+		return nil
+	}
+	lines := strings.Split(text.EscapeLines(strings.TrimSpace(m.log)), "\n")
+	tail := lines[max(0, len(lines)-m.height/5):]
+	heading := m.divider(fmt.Sprintf("run %d", m.rows[m.selected].run.ID))
+	return append([]string{heading}, tail...)
+}
+
+// focus returns the tree row of the next action, or 0 if there is none.
 func (m model) focus() int {
 	if m.plan.Next == nil || m.plan.Next.Node == nil {
 		return 0
@@ -77,11 +90,12 @@ func window(count, focus, size int) (from, to int) {
 	return from, min(count, from+size)
 }
 
-func (m model) rule(title string) string {
+func (m model) divider(title string) string {
 	if extra := ansi.StringWidth(title) - m.screen.Width + 6; extra > 0 {
 		title = ansi.TruncateLeft(title, extra+1, "…")
 	}
-	return m.screen.Paint(term.Faint, "── "+title+" "+strings.Repeat("─", max(0, m.screen.Width-ansi.StringWidth(title)-4)))
+	fill := strings.Repeat("─", max(0, m.screen.Width-ansi.StringWidth(title)-4))
+	return m.screen.Paint(term.Faint, "── "+title+" "+fill)
 }
 
 func (m model) listRow(r row, selected bool) string {
@@ -99,13 +113,20 @@ func (m model) listRow(r row, selected bool) string {
 		state = string(r.Verdict)
 		ink = term.Faint
 	}
-	const project, bar, count, status = 14, 10, 7, 11
-	name := term.Cell(text.Escape(filepath.Base(r.Root)), project) + " " +
-		term.Cell(text.Line(cmp.Or(r.Title, filepath.Base(r.Path)), 200), max(8, s.Width-project-bar-count-status-6))
+	const (
+		projectWidth = 14
+		barWidth     = 10
+		countWidth   = 7
+		stateWidth   = 11
+	)
+	titleWidth := max(8, s.Width-projectWidth-barWidth-countWidth-stateWidth-6)
+	title := text.Line(cmp.Or(r.Title, filepath.Base(r.Path)), 200)
+	name := term.Cell(text.Escape(filepath.Base(r.Root)), projectWidth) + " " + term.Cell(title, titleWidth)
 	cursor := "  "
 	if selected {
 		cursor = "▸ "
 		name = s.Paint(term.Bold, name)
 	}
-	return fmt.Sprintf("%s%s %s %*s %s", cursor, name, s.Bar(r.Progress, bar), count, fmt.Sprintf("%d/%d", r.Progress.Done, r.Progress.Total), s.Paint(ink, state))
+	bar := s.Bar(r.Progress, barWidth)
+	return fmt.Sprintf("%s%s %s %*s %s", cursor, name, bar, countWidth, term.Fraction(r.Progress), s.Paint(ink, state))
 }

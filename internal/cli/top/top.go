@@ -22,16 +22,17 @@ type row struct {
 	run *view.Run
 }
 
-// snapshot is all that one frame shows.
-type snapshot struct {
+// frame is the data behind one drawing of the screen.
+type frame struct {
 	rows     []row
 	selected int
 	plan     view.Plan
 	log      string
 }
 
-// look reads the open plans of every root and of here, and the details of the one at path.
-func look(o *ops.Ops, here, path string) (s snapshot) {
+// readFrame reads the open plans of every known root and of currentRoot.
+// It selects the plan at path, or else the first, and reads its tree and log too.
+func readFrame(o *ops.Ops, currentRoot, path string) (f frame) {
 	roots, _ := o.Roots() // `doctor` reports what cannot be read
 	runs := o.Queue("").Runs
 	for _, run := range runs {
@@ -39,7 +40,7 @@ func look(o *ops.Ops, here, path string) (s snapshot) {
 			roots = append(roots, run.Root)
 		}
 	}
-	listing, _ := o.List(slices.Compact(slices.Sorted(slices.Values(append(roots, here))))...)
+	listing, _ := o.List(slices.Compact(slices.Sorted(slices.Values(append(roots, currentRoot))))...)
 	for _, p := range listing.Plans {
 		if p.Valid && !p.Status.Open() {
 			continue
@@ -51,25 +52,25 @@ func look(o *ops.Ops, here, path string) (s snapshot) {
 			}
 		}
 		if p.Path == path {
-			s.selected = len(s.rows)
+			f.selected = len(f.rows)
 		}
-		s.rows = append(s.rows, r)
+		f.rows = append(f.rows, r)
 	}
-	if len(s.rows) == 0 {
-		return s
+	if len(f.rows) == 0 {
+		return f
 	}
-	chosen := s.rows[s.selected]
-	s.plan, _ = o.Status(ops.Target{Root: chosen.Root, Plan: chosen.Path}) // if it has just gone, the next frame drops it
+	chosen := f.rows[f.selected]
+	f.plan, _ = o.Status(ops.Target{Root: chosen.Root, Plan: chosen.Path}) // if it has just gone, the next frame drops it
 	if chosen.run != nil {
 		tail, _ := ops.ReadLog(chosen.run.Log, -4<<10)
-		s.log = string(tail)
+		f.log = string(tail)
 	}
-	return s
+	return f
 }
 
 // Run shows the view until the person quits. Off a terminal it prints one frame.
-func Run(ctx context.Context, o *ops.Ops, here string, screen term.Screen) error {
-	m := model{ops: o, here: here, screen: screen, height: 40, snapshot: look(o, here, "")}
+func Run(ctx context.Context, o *ops.Ops, currentRoot string, screen term.Screen) error {
+	m := model{ops: o, currentRoot: currentRoot, screen: screen, height: 40, frame: readFrame(o, currentRoot, "")}
 	if screen.Width == 0 {
 		m.screen.Width = 100
 		screen.Lines(m.draw()...)
@@ -80,24 +81,26 @@ func Run(ctx context.Context, o *ops.Ops, here string, screen term.Screen) error
 }
 
 type model struct {
-	snapshot
-	ops    *ops.Ops
-	here   string
-	screen term.Screen
-	height int
-	scroll int // of the tree, from where it would be
+	frame
+	ops         *ops.Ops
+	currentRoot string
+	screen      term.Screen
+	height      int
+	scroll      int // how many rows the tree is scrolled from its focus
 }
 
 type tick struct{}
 
-func later() tea.Cmd { return tea.Tick(refreshEvery, func(time.Time) tea.Msg { return tick{} }) }
+func scheduleRefresh() tea.Cmd {
+	return tea.Tick(refreshEvery, func(time.Time) tea.Msg { return tick{} })
+}
 
-func (m model) Init() tea.Cmd { return later() }
+func (m model) Init() tea.Cmd { return scheduleRefresh() }
 
 func (m model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tick:
-		return m.move(0), later()
+		return m.move(0), scheduleRefresh()
 	case tea.WindowSizeMsg:
 		m.screen.Width = msg.Width
 		m.height = msg.Height
@@ -124,7 +127,7 @@ func (m model) move(by int) model {
 	if len(m.rows) > 0 {
 		path = m.rows[min(max(m.selected+by, 0), len(m.rows)-1)].Path
 	}
-	m.snapshot = look(m.ops, m.here, path)
+	m.frame = readFrame(m.ops, m.currentRoot, path)
 	if by != 0 {
 		m.scroll = 0
 	}

@@ -1,0 +1,180 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planwatchd/internal/agent"
+	"planwatchd/internal/agent/setup"
+	"planwatchd/internal/api"
+	"planwatchd/internal/notify"
+	"planwatchd/internal/service"
+	"planwatchd/internal/text"
+)
+
+func (c *checker) checkConfig() {
+	path := c.Ops.Paths.Config
+	if c.ConfigErr != nil {
+		c.addError("config", Problem, c.ConfigErr, "")
+	} else if _, err := os.Stat(path); err != nil {
+		c.add("config", OK, "", "the defaults apply; %s would change them", path)
+	} else {
+		c.add("config", OK, "", "%s", path)
+	}
+	if _, err := c.Ops.StoredRuns(); err != nil {
+		c.addError("state", Problem, err, "check the permissions of "+c.Ops.Paths.State)
+	}
+}
+
+func (c *checker) checkDaemon(ctx context.Context) (health api.Health, running bool) {
+	client := api.NewClient(c.Ops.Paths.Socket)
+	v, err := client.Version(ctx)
+	if err != nil {
+		c.addError("socket", Problem, err, "`planwatchd service restart` restarts the daemon")
+		return health, false
+	}
+	c.add("socket", OK, "", "the daemon (pid %d) answers on %s", v.PID, c.Ops.Paths.Socket)
+	if err := Mismatch(v); err != nil {
+		c.addError("version", Problem, err, "")
+	} else {
+		c.add("version", OK, "", "%s", v.Version)
+	}
+	health, err = client.Health(ctx)
+	if err == nil && health.State != c.Ops.Paths.State {
+		c.add("state", Problem,
+			"give both the same XDG_STATE_HOME; `planwatchd service install` records this shell's",
+			"the daemon keeps its state in %s, but this shell uses %s", health.State, c.Ops.Paths.State)
+	}
+	return health, true
+}
+
+func (c *checker) checkService(ctx context.Context, daemonRuns bool) {
+	if c.Service == nil {
+		return
+	}
+	switch state, err := c.Service.Status(ctx); {
+	case err != nil:
+		c.addError("service", Advice, err, "`planwatchd serve` runs the daemon without one")
+	case state == service.Running:
+		c.add("service", OK, "", "running; log: %s", c.Service.Logs())
+	case state == service.NotInstalled:
+		c.add("service", Advice, "`planwatchd service install`", "not installed, so the daemon does not start at login")
+	case state == service.Stopped && daemonRuns:
+		c.add("service", Advice, "stop `planwatchd serve`, then `planwatchd service start`",
+			"stopped, while another daemon runs")
+	default:
+		c.add("service", Problem, "`planwatchd service start`; log: "+c.Service.Logs(), "%s", state)
+	}
+}
+
+func (c *checker) checkRoots(health api.Health) {
+	roots, err := c.Ops.Roots()
+	if err != nil {
+		c.addError("roots", Problem, err, "check the permissions of "+c.Ops.Paths.State)
+	}
+	roots = slices.Compact(slices.Sorted(slices.Values(append(roots, health.Named...))))
+	var readable []string
+	for _, root := range roots {
+		scan, err := c.Ops.Workspace(root).Scan()
+		if err != nil {
+			c.add("roots", Problem, "make it readable, or `planwatchd remove "+root+"`",
+				"cannot read the root %s: %v", root, err)
+			continue
+		}
+		readable = append(readable, root)
+		if err := c.Ops.CheckLedger(root); err != nil {
+			c.addError("state", Problem, err, "check the permissions of "+c.Ops.Paths.State)
+		}
+		for _, f := range scan.Files {
+			if problem, invalid := f.Plan.Diagnostics.FirstError(); invalid {
+				c.add("plans", Advice, problem.Hint, "%s:%d: %s", filepath.Join(root, f.Path), problem.Line, problem.Message)
+			}
+		}
+		for _, kept := range scan.Kept {
+			c.add("plans", Problem, "compare it with the plan beside it, then delete it",
+				"%s may hold an edit that was made during one of our writes", kept)
+		}
+	}
+	const listed = 5
+	switch {
+	case len(roots) == 0:
+		c.add("roots", Advice, "`planwatchd add DIR`, or `planwatchd setup AGENT` to have hooks add them",
+			"no project is watched")
+	case len(readable) > listed:
+		c.add("roots", OK, "", "%s and %d more", strings.Join(readable[:listed], ", "), len(readable)-listed)
+	case len(readable) > 0:
+		c.add("roots", OK, "", "%s", strings.Join(readable, ", "))
+	}
+}
+
+func (c *checker) checkWatches(health api.Health) {
+	limit := ""
+	fix := "raise the limit of open files (ulimit -n, kern.maxfilesperproc)"
+	if data, err := os.ReadFile("/proc/sys/fs/inotify/max_user_watches"); err == nil {
+		limit = "; the inotify limit is " + strings.TrimSpace(string(data))
+		fix = "raise fs.inotify.max_user_watches and max_user_instances with sysctl"
+	}
+	if len(health.Polled) > 0 {
+		c.add("watches", Problem, fix, "%s polled for want of watches, among them %s%s",
+			text.Count(len(health.Polled), "root"), health.Polled[0], limit)
+	} else if health.State != "" {
+		c.add("watches", OK, "", "no root is polled%s", limit)
+	}
+}
+
+func (c *checker) checkHooks() {
+	found := false
+	for _, name := range agent.Names() {
+		fix := "`planwatchd setup " + string(name) + "`"
+		hooks, err := setup.Inspect(name, c.Setup)
+		_, statErr := os.Stat(hooks.Executable)
+		found = found || hooks.Present
+		switch {
+		case err != nil:
+			c.addError("hooks", Problem, err, fix)
+		case !hooks.Present:
+		case hooks.Executable != "" && statErr != nil && filepath.IsAbs(hooks.Executable):
+			c.add("hooks", Problem, fix, "%s's hooks call %s, which is gone", name, hooks.Executable)
+		case !hooks.Installed:
+			c.add("hooks", Advice, fix, "%s has no hook for %s", name, strings.Join(hooks.Missing, ", "))
+		default:
+			c.add("hooks", OK, "", "%s calls %s", name, hooks.Executable)
+		}
+	}
+	if !found {
+		names := agent.Names()
+		fix := fmt.Sprintf("`planwatchd setup %s` (or %s)", names[0], agent.Join(names[1:]))
+		c.add("hooks", Advice, fix, "no agent's settings were found")
+	}
+}
+
+func (c *checker) checkNotifications(ctx context.Context) {
+	const fix = "start a desktop notification server, or set `notify: false`"
+	switch {
+	case c.SendTest:
+		if err := notify.Send(ctx, notify.Notice{Title: "planwatchd: test", Body: "Notifications work."}); err != nil {
+			c.addError("notifications", Problem, err, fix)
+		} else {
+			c.add("notifications", OK, "", "sent a test notification")
+		}
+	case !c.Ops.Config.Notify:
+		c.add("notifications", OK, "", "turned off in the config")
+	default:
+		if err := notify.Probe(ctx); err != nil {
+			c.addError("notifications", Advice, err, fix)
+		} else {
+			c.add("notifications", OK, "", "a server is there; `planwatchd doctor --notify` sends a test")
+		}
+	}
+}
+
+func (c *checker) checkGitignore(ctx context.Context) {
+	if lines := c.Ops.UnignoredFiles(ctx, c.Root); len(lines) > 0 {
+		fix := "add " + strings.Join(lines, " and ") + " to " + filepath.Join(c.Root, ".gitignore")
+		c.add("gitignore", Advice, fix, "git would pick up this project's working plans")
+	}
+}

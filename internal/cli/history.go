@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/cli/term"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/text"
+)
+
+func (a *app) history() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "history [VERSION]",
+		Short:             "List archived plans and earlier versions",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeVersions,
+		Example: `  planwatchd history
+  planwatchd history --diff      with what each version changed
+  planwatchd history 3fa9c2d1    what restoring that version would change`,
+	}
+	diff := cmd.Flags().Bool("diff", false, "show what each version changed")
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		h, err := c.ops.History(c.ctx, c.target, strings.Join(c.args, ""), *diff)
+		if err != nil {
+			return err
+		}
+		return show(c.app, h, func() {
+			c.drawVersions("ARCHIVED", h.Archived)
+			c.drawVersions("VERSION", h.Versions)
+			if len(h.Archived)+len(h.Versions) == 0 {
+				c.err.Lines("No archived plans or earlier versions.")
+			}
+		})
+	})
+}
+
+func (c *call) drawVersions(heading string, pasts []ops.Past) {
+	if len(pasts) == 0 {
+		return
+	}
+	rows := [][]string{{heading, "WHEN", "STATUS", "DONE", "PLAN"}}
+	for _, p := range pasts {
+		status := string(p.Status)
+		what := text.Line(p.Title, 60)
+		if !p.Valid {
+			status = "invalid"
+		}
+		if !strings.HasSuffix(p.Path, p.Version) {
+			what = c.shortPath(p.Path) + ": " + what
+		}
+		if p.Current {
+			what += " (current)"
+		}
+		when := p.Time.Local().Format(time.DateTime)
+		rows = append(rows, []string{text.Escape(p.Version), when, status, term.Fraction(p.Progress), what})
+	}
+	for i, line := range term.Table(rows) {
+		c.out.Lines(line)
+		if i > 0 {
+			c.printDiff(pasts[i-1].Diff)
+		}
+	}
+}
+
+func (a *app) restore() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "restore [VERSION]",
+		Short:             "Bring back an earlier version or an archived plan",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeVersions,
+		Long: "Bring back a version that `history` lists. What the file holds now is saved as a version first.\n" +
+			"Without VERSION, bring back the one that was lost when a plan vanished or went backwards.",
+		Example: "  planwatchd restore\n  planwatchd restore 3fa9c2d1",
+	}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		r, err := c.ops.Restore(c.ctx, c.target, strings.Join(c.args, ""))
+		c.warn(r.Warnings...)
+		if err != nil {
+			return err
+		}
+		return show(c.app, r, func() {
+			c.out.Printf("Restored %s to %s", text.Escape(r.Version), c.shortPath(r.Path))
+			if r.Replaced != "" {
+				c.out.Printf("What it held is kept: `planwatchd restore %s` undoes this.", r.Replaced)
+			}
+		})
+	})
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/format"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/plan"
+)
+
+func (a *app) newPlan() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "new TITLE",
+		Short:             "Start a plan from the template",
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Example: "  planwatchd new \"Add request logging\"\n" +
+			"  planwatchd new \"Migrate billing\" --format crash-proof",
+	}
+	kind := choiceFlag(cmd, "format", "the kind of plan", toStrings(format.Names())...)
+	return a.command(cmd, withJSON, func(c *call) error {
+		title := strings.Join(c.args, " ")
+		filed, err := c.ops.NewPlan(c.ctx, c.target.Root, ops.CallerFrom(os.Getenv), title, plan.FormatName(kind.value))
+		c.warn(filed.Warnings...)
+		if err != nil {
+			return err
+		}
+		return show(c.app, filed, func() {
+			if filed.Archived != "" {
+				c.out.Printf("Archived the previous plan as %s", c.shortPath(filed.Archived))
+			}
+			c.out.Printf("Created %s. Fill it in, then run `planwatchd check`.", c.shortPath(filed.Path))
+			if len(filed.Ignore) > 0 {
+				c.out.Printf("You may want these lines in .gitignore:\n  %s", strings.Join(filed.Ignore, "\n  "))
+			}
+		})
+	})
+}
+
+func (a *app) archive() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "archive [FILE]",
+		Short:   "Move a completed, failed or abandoned plan to the history",
+		Args:    cobra.MaximumNArgs(1),
+		Example: "  planwatchd archive plans/auth.md",
+	}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.archiveTarget(c.targets()[0]) })
+}
+
+func (c *call) archiveTarget(target ops.Target) error {
+	filed, err := c.ops.Archive(c.ctx, target)
+	c.warn(filed.Warnings...)
+	if err != nil {
+		return err
+	}
+	return show(c.app, filed, func() {
+		if filed.Archived != "" {
+			c.out.Printf("Archived %s as %s", c.shortPath(filed.Path), c.shortPath(filed.Archived))
+		}
+	})
+}
+
+func (a *app) abandon() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "abandon",
+		Short:   "Give a plan up, and cancel its run",
+		Example: "  planwatchd abandon && planwatchd archive",
+	}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		advice, err := c.ops.Abandon(c.ctx, c.target)
+		c.warn(advice.Warnings...)
+		if err != nil {
+			return err
+		}
+		return show(c.app, advice, func() {
+			c.out.Printf("Abandoned %s. `planwatchd archive` puts it away, and `planwatchd retry` reopens it.",
+				c.shortPath(advice.Path))
+		})
+	})
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/cli/term"
+	"planwatchd/internal/ops"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/text"
+)
+
+func (a *app) list() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the project's plans",
+		Example: "  planwatchd list --all",
+	}
+	all := cmd.Flags().BoolP("all", "a", false, "list the plans of every watched project")
+	return a.command(cmd, withJSON, func(c *call) (err error) {
+		roots := []string{c.target.Root}
+		if *all {
+			roots, err = c.ops.Roots()
+			if err != nil {
+				c.warn(err.Error())
+			}
+		}
+		listing, err := c.ops.List(roots...)
+		if err != nil {
+			return err
+		}
+		c.warn(listing.Errors...)
+		return show(c.app, listing, func() { c.drawList(listing) })
+	})
+}
+
+func (c *call) drawList(listing ops.Listing) {
+	if len(listing.Plans) == 0 {
+		c.err.Lines("No plans. `planwatchd new TITLE` starts one; `planwatchd list --all` looks in every watched project.")
+		return
+	}
+	rows := [][]string{{"PLAN", "STATUS", "DONE", "TITLE"}}
+	for _, p := range listing.Plans {
+		status := string(p.Status)
+		if p.Verdict == recovery.Stale {
+			status += " (stale)"
+		}
+		row := []string{
+			c.shortPath(p.Path),
+			c.out.Paint(term.StatusInk(p.Status), status),
+			term.Fraction(p.Progress),
+			text.Line(p.Title, 100),
+		}
+		if problem, invalid := p.Diagnostics.FirstError(); invalid {
+			location := fmt.Sprintf("%s:%d", row[0], problem.Line)
+			row = []string{location, c.out.Paint(term.Red, "invalid"), "-", problem.Message}
+		}
+		rows = append(rows, row)
+	}
+	c.out.Lines(term.Table(rows)...)
+}

@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/api"
+	"planwatchd/internal/cli/doctor"
+	"planwatchd/internal/cli/term"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+)
+
+func (a *app) enqueue() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "enqueue",
+		Short: "Have the daemon run the plan",
+		Long: "Queue the plan with this shell's environment. The run waits at prose, and goes on by itself once\n" +
+			"that action is marked. Enqueuing again releases a run that is held.",
+		Example: "  planwatchd enqueue && planwatchd logs -f",
+	}
+	given := consentFlags(cmd)
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		client, err := c.daemonClient(c.ctx, c.ops)
+		if err != nil {
+			return err
+		}
+		p, err := c.propose()
+		if err != nil {
+			return err
+		}
+		if err := c.obtainApproval(p, given, false); err != nil {
+			return err
+		}
+		if _, err := c.ops.Add(c.ctx, c.target.Root); err != nil {
+			return err
+		}
+		r, err := client.Enqueue(c.ctx, p.Target(), os.Environ())
+		if err != nil {
+			return err
+		}
+		return show(c.app, r, func() { c.out.Printf("Run %d is %s. `planwatchd logs -f` follows it.", r.ID, r.State) })
+	})
+}
+
+// daemonClient returns a client of a daemon that is known to answer.
+func (a *app) daemonClient(ctx context.Context, o *ops.Ops) (*api.Client, error) {
+	client := api.NewClient(o.Paths.Socket)
+	v, err := client.Version(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := doctor.Mismatch(v); err != nil {
+		a.warn(err.Error() + "; " + fault.From(err).Hint)
+	}
+	return client, nil
+}
+
+func (a *app) queue() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "queue",
+		Short:   "List the active and recent runs",
+		Example: "  planwatchd queue --all",
+	}
+	all := cmd.Flags().BoolP("all", "a", false, "list the runs of every project")
+	return a.command(cmd, withJSON, func(c *call) error {
+		if *all {
+			c.target.Root = ""
+		}
+		q := c.ops.Queue(c.target.Root)
+		return show(c.app, q, func() { c.drawQueue(q) })
+	})
+}
+
+func (c *call) drawQueue(q ops.Queue) {
+	if len(q.Runs) == 0 {
+		c.err.Lines("No runs.")
+		return
+	}
+	rows := [][]string{{"RUN", "STATE", "PLAN", "DETAIL"}}
+	for _, r := range q.Runs {
+		detail := cmp.Or(r.Brief, r.Title)
+		if r.Active() && r.Hint != "" {
+			detail += "; " + r.Hint
+		}
+		path := c.shortPath(c.ops.Workspace(r.Root).Abs(r.Plan))
+		rows = append(rows, []string{strconv.Itoa(r.ID), string(r.State), path, text.Escape(detail)})
+	}
+	c.out.Lines(term.Table(rows)...)
+}
+
+// commandWithRunID is like command, with an optional run id as the argument.
+// Without one, do gets 0, which means the project's latest run.
+func (a *app) commandWithRunID(cmd *cobra.Command, do func(c *call, id int) error) *cobra.Command {
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	return a.command(cmd, withJSON, func(c *call) error {
+		if len(c.args) == 0 {
+			return do(c, 0)
+		}
+		id, err := strconv.Atoi(c.args[0])
+		if err != nil || id < 1 {
+			return fault.New(fault.Usage, "%s is not a run's number", text.Quote(c.args[0], 40)).
+				WithHint("`planwatchd queue` lists the runs")
+		}
+		c.target.Root, err = c.ops.RootOfRun(id)
+		if err != nil {
+			return err
+		}
+		return do(c, id)
+	})
+}
+
+func (a *app) wait() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "wait [RUN]",
+		Short:   "Wait until a run ends or needs someone, and exit as it did",
+		Example: "  planwatchd enqueue && planwatchd wait --timeout 10m",
+	}
+	timeout := cmd.Flags().Duration("timeout", 0, "give up after this long (default: never)")
+	return a.commandWithRunID(cmd, func(c *call, id int) error {
+		ctx := c.ctx
+		if *timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, *timeout)
+			defer cancel()
+		}
+		r, err := c.ops.Wait(ctx, c.target.Root, id, nil)
+		if err != nil {
+			return err
+		}
+		return c.printRunOutcome(r)
+	})
+}
+
+func (a *app) cancel() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "cancel [RUN]",
+		Short:   "Stop a run, and end its command",
+		Example: "  planwatchd cancel",
+	}
+	return a.commandWithRunID(cmd, func(c *call, id int) error {
+		r, err := c.ops.Cancel(c.ctx, c.target.Root, id)
+		if err != nil {
+			return err
+		}
+		return show(c.app, r, func() {
+			c.out.Printf("Run %d is %s: %s", r.ID, r.State, text.EscapeLines(r.Message))
+			if r.Hint != "" {
+				c.out.Lines("  " + text.Escape(r.Hint))
+			}
+		})
+	})
+}
+
+func (a *app) logs() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "logs [RUN]",
+		Short:   "Print a run's output",
+		Example: "  planwatchd logs -f",
+	}
+	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing until the run ends or needs someone")
+	cmd = a.commandWithRunID(cmd, func(c *call, id int) error {
+		if c.json {
+			logs, err := c.ops.Logs(c.ctx, c.target.Root, id, api.LogLimit)
+			if err != nil {
+				return err
+			}
+			return printJSON(c.app, logs)
+		}
+		var offset int64
+		printNew := func(r view.Run) { // logs hold no control sequences, so they need no escaping
+			output, _ := ops.ReadLog(r.Log, offset)
+			offset += int64(len(output))
+			fmt.Fprint(c.out, string(output))
+		}
+		r, err := c.ops.FindRun(c.ctx, c.target.Root, id)
+		if err != nil {
+			return err
+		}
+		printNew(r)
+		if *follow {
+			_, err = c.ops.Wait(c.ctx, c.target.Root, r.ID, printNew)
+		}
+		return err
+	})
+	cmd.MarkFlagsMutuallyExclusive("follow", "json")
+	return cmd
+}

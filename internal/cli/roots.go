@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/text"
+	"planwatchd/internal/workspace"
+)
+
+// registration is the JSON of `add` and `remove`.
+type registration struct {
+	Root       string `json:"root"`
+	Registered bool   `json:"registered"`
+}
+
+func (a *app) add() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "add [DIR]",
+		Short:             "Have the daemon watch a project",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolders,
+		Example:           "  planwatchd add ~/code/shop",
+	}
+	return a.command(cmd, withJSON, func(c *call) (err error) {
+		root := c.target.Root
+		if len(c.args) == 1 {
+			root, err = workspace.Folder(c.abs(c.args[0]))
+			if err != nil {
+				return err
+			}
+		}
+		if above, found, _ := c.ops.FindRoot(root); found && above != root {
+			c.warn(root + " is inside the project " + above +
+				", and is a project of its own from now on; `planwatchd remove` undoes that")
+		}
+		added, err := c.ops.Add(c.ctx, root)
+		if err != nil {
+			return err
+		}
+		verb := "Already added:"
+		if added {
+			verb = "Added"
+		}
+		result := registration{Root: root, Registered: true}
+		return show(c.app, result, func() { c.out.Printf("%s %s", verb, text.Escape(root)) })
+	})
+}
+
+func (a *app) remove() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "remove [DIR]",
+		Short:             "Stop watching a project; its files stay",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolders,
+		Example:           "  planwatchd remove ~/code/shop",
+	}
+	return a.command(cmd, withJSON, func(c *call) error {
+		dir := c.target.Root
+		if len(c.args) == 1 {
+			dir = c.abs(c.args[0])
+		}
+		root, err := c.ops.Remove(dir)
+		if err != nil {
+			return err
+		}
+		return show(c.app, registration{Root: root}, func() { c.out.Printf("Removed %s", text.Escape(root)) })
+	})
+}

@@ -36,14 +36,16 @@ type Ledger struct {
 type Record struct {
 	Version   string    `json:"version"` // the last content seen
 	ChangedAt time.Time `json:"changed_at"`
+	// Behind says that a run has written the plan since Version, in passing.
+	Behind    bool      `json:"behind,omitempty"`
 	GoneAt    time.Time `json:"gone_at,omitzero"`
 	MovedFrom string    `json:"moved_from,omitempty"`
 	Last      Sighting  `json:"last"`                   // the last valid content seen
 	Ahead     *Sighting `json:"further_ahead,omitzero"` // content that was lost to this one, with more done
 
 	Grant *approval.Grant `json:"grant,omitempty"`
-	// FailedVerify is the step in progress whose command a run saw succeed, and whose Verify then failed.
-	FailedVerify string `json:"failed_verify,omitempty"`
+	// FailedVerify outlines the step in progress whose command a run saw succeed, and whose Verify then failed.
+	FailedVerify plan.Outline `json:"failed_verify,omitempty"`
 
 	Owner *Session `json:"owner,omitempty"`
 	// Orphaned is set when the owner left, or a session started and found none.

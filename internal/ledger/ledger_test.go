@@ -159,16 +159,16 @@ func TestAVanishedPlanIsMissingForAWeekUnlessItWasArchived(t *testing.T) {
 func TestAFailedVerifyHoldsOnlyUntilItsStepChangesState(t *testing.T) {
 	r := newRoot()
 	record := r.edit(doing, todo)
-	record.NoteFailedVerify("1.1")
-	if r.edit(doing, done).FailedVerify == "" {
+	record.NoteFailedVerify(r.files["a.md"], r.files["a.md"].Nodes[1])
+	if r.edit(doing, done).FailedVerifyID() == "" {
 		t.Error("another action's outcome cleared it")
 	}
 	record.NoteChanges(engine.Retry(r.files["a.md"]).Changes)
-	if record.FailedVerify != "" {
+	if record.FailedVerifyID() != "" {
 		t.Error("it outlived a retry")
 	}
-	record.NoteFailedVerify("1.1")
-	if r.edit(todo, done).FailedVerify != "" {
+	record.NoteFailedVerify(r.files["a.md"], r.files["a.md"].Nodes[1])
+	if r.edit(todo, done).FailedVerifyID() != "" {
 		t.Error("it outlived an edit of the marker")
 	}
 }

@@ -54,6 +54,7 @@ func (l *Ledger) See(o Observation, now time.Time) (replaced bool) {
 		record = l.startRecord(o)
 	}
 	record.GoneAt = time.Time{}
+	record.Behind = false
 	if record.Version != o.Version {
 		changedAt := now
 		if o.Modified.Before(now) && o.Modified.After(record.ChangedAt) {
@@ -87,9 +88,7 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	if seen.Status != plan.StatusFailed {
 		r.FailureNotified = false
 	}
-	if step := o.Plan.Find(r.FailedVerify); step == nil || step.State != plan.InProgress {
-		r.FailedVerify = ""
-	}
+	r.followFailedVerify(o.Plan)
 	r.Ahead = r.furthestAhead(seen, o.Origin)
 	r.Last = seen
 }
@@ -141,6 +140,7 @@ func (l *Ledger) startRecord(o Observation) *Record {
 func (l *Ledger) replaceRecord(o Observation) *Record {
 	old := l.Plans[o.Path]
 	record := &Record{}
+	l.ToArchive = slices.DeleteFunc(l.ToArchive, func(w Overwritten) bool { return w.ID == o.Plan.ID }) // it is back
 	switch {
 	case old.Last.Status == plan.StatusInProgress:
 		record.Ahead = new(old.Last)
@@ -209,19 +209,41 @@ func (r *Record) NoteChanges(changes plan.Changes) {
 	if changes.IsEmpty() {
 		return
 	}
+	r.Behind = true
 	if changes.Header.To.Status != plan.StatusFailed {
 		r.FailureNotified = false
 	}
 	for _, change := range changes.Nodes {
-		if change.ID == r.FailedVerify && change.From.State != change.To.State {
-			r.FailedVerify = ""
+		if change.ID == r.FailedVerifyID() && change.From.State != change.To.State {
+			r.FailedVerify = nil
 		}
 	}
 }
 
 // NoteFailedVerify records that a step's command has succeeded, and its Verify has failed.
-// That holds until the step's state changes.
-func (r *Record) NoteFailedVerify(id string) { r.FailedVerify = id }
+// That holds until the step's state or command changes.
+func (r *Record) NoteFailedVerify(p *plan.Plan, step *plan.Node) { r.FailedVerify = p.OutlineOf(step) }
+
+// FailedVerifyID returns the id that this step had in the last version seen, or "". r may be nil.
+func (r *Record) FailedVerifyID() string {
+	if r == nil || len(r.FailedVerify) < 2 {
+		return ""
+	}
+	return r.FailedVerify[1].ID
+}
+
+func (r *Record) followFailedVerify(p *plan.Plan) {
+	if r.FailedVerifyID() == "" {
+		return
+	}
+	was := r.FailedVerify
+	r.FailedVerify = nil
+	if step := p.Follow(was)[1]; step != nil && step.State == plan.InProgress {
+		if now := p.OutlineOf(step); now[1].Command == was[1].Command {
+			r.FailedVerify = now
+		}
+	}
+}
 
 // NoteCopied records that the plan has been copied to the history, and stays in place with nobody at work on it.
 func (r *Record) NoteCopied() {

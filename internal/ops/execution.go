@@ -28,7 +28,6 @@ type Execution struct {
 	groups  store.GroupNote
 	file    *workspace.File // as it was last read or written; nil before the first Advance
 	covered bool            // the run's grant covers file
-	unsaved bool            // file is a version of the run's own, which is not in the history
 }
 
 // ClaimForeground records a run of an approved plan in this process.
@@ -108,14 +107,12 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 			return err
 		}
 		s := run.Situation{
-			Plan:      f.Plan,
-			Unedited:  f == x.file,
-			Approved:  covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
-			Cancelled: ctx.Err() != nil,
-			Snapshots: t.Snapshots(f),
-		}
-		if record := t.Ledger.Plans[f.Path]; record != nil {
-			s.FailedVerify = record.FailedVerify
+			Plan:         f.Plan,
+			Unedited:     f == x.file,
+			Approved:     covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
+			Cancelled:    ctx.Err() != nil,
+			Snapshots:    t.Snapshots(f),
+			FailedVerify: t.Ledger.Plans[f.Path].FailedVerifyID(),
 		}
 		d = run.Decide(x.Memory, s)
 		if err := x.write(t, f, &d); err != nil {
@@ -134,10 +131,6 @@ func (x *Execution) reread(t *project.Tx) (f *workspace.File, covered bool, err 
 	if err != nil || f == x.file {
 		return f, x.covered, err
 	}
-	if x.unsaved && f.Plan.Outcomes() < x.file.Plan.Outcomes() {
-		t.KeepVersion(x.file) // so that `restore` can bring the lost progress back
-	}
-	x.unsaved = false
 	t.See(f)
 	switch {
 	case !f.Plan.Valid():
@@ -150,17 +143,14 @@ func (x *Execution) reread(t *project.Tx) (f *workspace.File, covered bool, err 
 
 func (x *Execution) write(t *project.Tx, f *workspace.File, d *run.Decision) (err error) {
 	if ending := &d.Directive.Ending; ending.Cause == run.PlanCompleted {
-		x.unsaved = false
 		ending.Detail, err = t.Change(f, d.Changes)
 		return err
 	}
-	before := f.Document
 	if err := t.ChangeInPassing(f, d.Changes); err != nil {
 		return err
 	}
-	x.unsaved = x.unsaved || f.Document != before
 	if record := t.Ledger.Plans[f.Path]; record != nil && d.FailedVerify != "" {
-		record.NoteFailedVerify(d.FailedVerify)
+		record.NoteFailedVerify(f.Plan, f.Plan.Find(d.FailedVerify))
 	}
 	return nil
 }
@@ -179,19 +169,28 @@ func (x *Execution) Lost() (ending run.Transition, sure bool) {
 func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, error) {
 	defer x.lock.Unlock()
 	defer x.groups.Close()
-	if x.unsaved {
-		// If this fails, the next to read the plan saves the version.
-		_, _ = x.project.Update(context.WithoutCancel(ctx), project.Unattended, func(t *project.Tx) error {
-			f, _, err := x.reread(t)
-			if f == x.file {
-				t.KeepVersion(f)
-			}
-			return err
-		})
-	}
+	x.keepLastVersion(context.WithoutCancel(ctx))
 	r, err := x.ops.saveTransition(ctx, x.Run.ID, ending)
 	if err != nil {
 		return view.Run{}, err
 	}
 	return view.RunOf(r), nil
+}
+
+// keepLastVersion saves what the run last wrote. If that fails, the next to read the plan does.
+func (x *Execution) keepLastVersion(ctx context.Context) {
+	_, _ = x.project.Update(ctx, project.Unattended, func(t *project.Tx) error {
+		if record := t.Ledger.Plans[x.Run.Plan]; record == nil || !record.Behind {
+			return nil
+		}
+		switch f, err := t.Workspace.Open(x.Run.Plan, x.file); {
+		case err != nil:
+			t.SeeGone()
+		case f == x.file:
+			t.KeepVersion(f)
+		default:
+			t.See(f)
+		}
+		return nil
+	})
 }

@@ -31,6 +31,12 @@ func (p *Plan) Outline() Outline {
 	return outline
 }
 
+// OutlineOf describes one child of the root, as entry 1, for when no other node need be followed.
+func (p *Plan) OutlineOf(child *Node) Outline {
+	outline := p.Outline()
+	return Outline{outline[0], outline[child.Index]}
+}
+
 // Follow finds the nodes of an earlier version in the valid plan p, through
 // added, removed, moved and reworded nodes. It returns one for each entry of
 // was: nil for a node that is gone, or that cannot be told from its twins.
@@ -103,14 +109,18 @@ func (f *follower) pairBy(describe func(Outline, Entry) likeness) {
 	}
 }
 
-// pairTwins pairs nodes that look alike, of which some may have been added or removed.
+// pairTwins pairs nodes that look alike, of which some may have been added, removed
+// or moved. Work that had begun is looked for among work that has begun.
 func (f *follower) pairTwins(was, now []int) {
-	if f.pairInOrder(was, now) {
-		return
-	}
 	wasBegun := slices.DeleteFunc(slices.Clone(was), func(i int) bool { return !f.was[i].Begun })
 	nowBegun := slices.DeleteFunc(slices.Clone(now), func(i int) bool { return !f.now[i].Begun })
 	if len(wasBegun) > 0 && f.pairInOrder(wasBegun, nowBegun) {
+		f.pairInOrder(
+			slices.DeleteFunc(was, func(i int) bool { return f.was[i].Begun }),
+			slices.DeleteFunc(now, func(i int) bool { return f.now[i].Begun }))
+		return
+	}
+	if f.pairInOrder(was, now) {
 		return
 	}
 	sameID := func(i, j int) bool { return f.was[i].ID == f.now[j].ID }

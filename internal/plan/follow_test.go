@@ -45,6 +45,7 @@ func TestFollow(t *testing.T) {
 		"twins in different groups":   {"AND: g; >x; AND: h; >x", "AND: h; >x", "- - 1.1 1.1.1"},
 		"twins keep their order":      {"x; x", "new; x; x", "1.2 1.3"},
 		"a twin added before":         {"x [SUCCESS]; x [IN_PROGRESS]", "x; x [SUCCESS]; x [IN_PROGRESS]", "1.2 1.3"},
+		"the running twin moved":      {"x [IN_PROGRESS]; b; x", "b; x; x [IN_PROGRESS]", "1.3 1.1 1.2"},
 		"a twin added after":          {"x; x", "x; x; x", "1.1 1.2"},
 		"the running twin removed":    {"x [IN_PROGRESS]; x", "x", "- -"},
 	} {

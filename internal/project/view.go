@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/snapshot"
 	"planwatchd/internal/store"
@@ -84,21 +85,45 @@ func (v *View) RecordedPaths(named string) ([]string, error) {
 }
 
 // See notes the version that a plan's file holds, saves it if it is new, and returns the plan's record.
+//
+// The versions that a run passes through are not saved: they would push people's own
+// out of the history. The journal has the last of them, should an edit lose it.
 func (v *View) See(f *workspace.File) *ledger.Record {
-	if !v.Ledger.Holds(f.Path, f.Version()) && !v.isRunPassingThrough(f) {
-		v.see(f, ledger.Found)
+	passing := v.lastWrittenInPassing(f.Path)
+	switch {
+	case passing == nil:
+		if v.Ledger.Holds(f.Path, f.Version()) {
+			return v.Ledger.Plans[f.Path]
+		}
+	case bytes.Equal(passing, f.Data):
+		if v.LiveRun(f.Path) == nil {
+			v.see(f, ledger.Executed)
+		}
+		return v.Ledger.Plans[f.Path]
+	default:
+		v.rescue(f.Path, passing, f.Plan)
 	}
+	v.see(f, ledger.Found)
 	return v.Ledger.Plans[f.Path]
 }
 
-// isRunPassingThrough reports whether a live run has written this version between two
-// commands. Saving those would push people's own versions out of the history.
-func (v *View) isRunPassingThrough(f *workspace.File) bool {
-	if v.Ledger.Plans[f.Path] == nil || v.LiveRun(f.Path) == nil {
-		return false
+// lastWrittenInPassing returns what a run last wrote to path, if the ledger has not seen it.
+func (v *View) lastWrittenInPassing(path string) []byte {
+	if record := v.Ledger.Plans[path]; record == nil || !record.Behind {
+		return nil
 	}
-	last, found := v.state.LastWrite()
-	return found && last.Path == f.Path && bytes.Equal(last.New, f.Data)
+	if last, found := v.state.LastWrite(); found && last.Path == path {
+		return last.New
+	}
+	return nil
+}
+
+// rescue saves a run's last version, unless the file still has all its progress. now is nil if the file is gone.
+func (v *View) rescue(path string, data []byte, now *plan.Plan) {
+	last := &workspace.File{Path: path, Document: format.ParseFile(path, data)}
+	if now == nil || now.ID != last.Plan.ID || now.Outcomes() < last.Plan.Outcomes() {
+		v.see(last, ledger.Executed)
+	}
 }
 
 func (v *View) see(f *workspace.File, origin ledger.Origin) {
@@ -144,6 +169,9 @@ func (v *View) SeeGone() {
 	for _, path := range v.Ledger.Paths() {
 		if v.Exists(path) {
 			continue
+		}
+		if passing := v.lastWrittenInPassing(path); passing != nil {
+			v.rescue(path, passing, nil)
 		}
 		inHistory := func(id string, since time.Time) bool { return v.Archived(id, since) != nil }
 		ended := false

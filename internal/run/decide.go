@@ -105,7 +105,7 @@ func (c chooser) choose() Directive {
 }
 
 // followUp returns what the last result calls for, whatever the plan needs: an
-// ending, or the second half of an action or a rollback.
+// ending, or the second half of an action.
 func (c chooser) followUp() (Directive, bool) {
 	last := c.last
 	if last == nil {
@@ -122,8 +122,6 @@ func (c chooser) followUp() (Directive, bool) {
 		n := c.position.Plan.Nodes[last.Node.Index] // the approval holds the plan's shape
 		command, _ := c.command(n, approval.Verify)
 		return Directive{Kind: Verify, Node: n, Command: command}, true
-	case last.Kind == RollBack && len(last.Node.Restore) > 0:
-		return Directive{Kind: Restore, Plan: last.Plan, Node: last.Node}, true
 	}
 	return Directive{}, false
 }

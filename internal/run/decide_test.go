@@ -81,8 +81,8 @@ func (w *world) has(text string) *world {
 
 func (w *world) decide() {
 	w.t.Helper()
-	if ending, ends := w.memory.Ending(); ends {
-		w.directive = run.Directive{Ending: ending}
+	if directive, found := w.memory.Immediate(); found {
+		w.directive = directive
 		return
 	}
 	w.situation.Plan = w.doc.Plan

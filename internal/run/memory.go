@@ -32,17 +32,18 @@ func (m *Memory) Remember(result Result) {
 	}
 }
 
-// Ending returns how the last result ends the run, if it does so with nothing
-// to record. There is then no need to read the plan again.
-func (m *Memory) Ending() (Transition, bool) {
-	if m.last == nil || m.last.Outcome() != "" || m.last.takesBackStart() {
-		return Transition{}, false
+// Immediate returns the directive that follows from the last result alone, if there
+// is one: an ending with nothing to record, or the second half of a rollback.
+// The plan need not be read for those, and may be gone.
+func (m *Memory) Immediate() (Directive, bool) {
+	last := m.last
+	if last == nil || last.Outcome() != "" || last.takesBackStart() {
+		return Directive{}, false
 	}
-	ending, ends := m.last.ending()
-	if !ends {
-		return Transition{}, false
+	if ending, ends := last.ending(); ends {
+		return Directive{Kind: End, Ending: m.restAt(ending, last.Plan.With(last.start))}, true
 	}
-	return m.restAt(ending, m.last.Plan.With(m.last.start)), true
+	return Directive{Kind: Restore, Plan: last.Plan, Node: last.Node}, last.Kind == RollBack
 }
 
 // BrokenBy returns the ending for an error that keeps the run from reading or writing its plan.

@@ -86,14 +86,14 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 			r.shell.releaseGroups()
 		}
 		r.Remember(last)
-		if ending, ends := r.Ending(); ends {
-			return ending
-		}
 	}
 }
 
 // nextDirective records the last result and returns what to do next. It waits a while for a plan that is in mid-edit.
 func (r *runner) nextDirective(ctx context.Context, last run.Result) run.Directive {
+	if directive, found := r.Immediate(); found {
+		return directive
+	}
 	for deadline := time.Now().Add(midEditWait); ; time.Sleep(50 * time.Millisecond) {
 		decision, warnings, err := r.Advance(ctx)
 		if err == nil {

@@ -14,11 +14,12 @@ var layers = []string{
 	"fault* text* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
 	"format/markdown* proc git notify service",
 	"plan* agent/setup notify/notifytest",
+	"script*",
 	"format/andor* format/crashproof* approval* engine* config",
 	"format* ledger*",
-	"run* workspace",
+	"run* workspace snapshot",
 	"view* store",
-	"recover* snapshot",
+	"recover* worklog",
 	"project",
 	"ops",
 	"runner api agent/hook",
@@ -30,7 +31,7 @@ var layers = []string{
 
 // private names the packages that only some others may import.
 var private = map[string][]string{
-	"store":             {"snapshot", "project", "ops"},
+	"store":             {"worklog", "project", "ops"},
 	"project":           {"ops"},
 	"format/andor":      {"format"},
 	"format/crashproof": {"format"},

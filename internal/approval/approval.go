@@ -6,13 +6,10 @@ package approval
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 	"strconv"
-	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"planwatchd/internal/plan"
+	"planwatchd/internal/script"
 )
 
 // Role says what a command is for.
@@ -59,8 +56,8 @@ func Propose(root string, p *plan.Plan, onPath OnPath) Proposal {
 	proposal := Proposal{Items: []Item{}, digest: digest(root, p)}
 	for n := range p.Actions {
 		for _, role := range []Role{Run, Verify, Rollback} {
-			c := commandOf(n, role)
-			if !c.Declared() || c.Form == plan.Prose || c.Form != plan.Explicit && !looksLikeCommand(c.Text, onPath) {
+			c := CommandOf(n, role)
+			if !c.Declared() || c.Form == plan.Prose || c.Form != plan.Explicit && !script.LooksLikeCommand(c.Text, onPath) {
 				continue
 			}
 			item := Item{Node: n.ID, Role: role, Text: c.Text, Inferred: c.Form == plan.Label}
@@ -140,11 +137,12 @@ func (g Grant) Includes(other Grant) bool {
 // Command returns the text that may be run for a node of a plan that g
 // covers. It reports false for prose.
 func (g Grant) Command(n *plan.Node, role Role) (string, bool) {
-	c := commandOf(n, role)
+	c := CommandOf(n, role)
 	return c.Text, c.Form == plan.Explicit || c.Declared() && g.Bare[bareKey(n.ID, role)] == hash([]byte(c.Text))
 }
 
-func commandOf(n *plan.Node, role Role) plan.Command {
+// CommandOf returns the text that a node has for a role.
+func CommandOf(n *plan.Node, role Role) plan.Command {
 	switch role {
 	case Run:
 		return n.Run
@@ -180,7 +178,7 @@ func digest(root string, p *plan.Plan) string {
 				field(c.Text)
 			}
 		}
-		for _, path := range n.Restore {
+		for _, path := range n.RestoreAsList {
 			field(path)
 		}
 	}
@@ -190,39 +188,4 @@ func digest(root string, p *plan.Plan) string {
 func hash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
-}
-
-// looksLikeCommand reports whether s parses as shell and starts with a program on PATH.
-func looksLikeCommand(s string, onPath OnPath) bool {
-	const longest = 4096 // bounds the parser's recursion
-	if len(s) > longest {
-		return false
-	}
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(s), "")
-	if err != nil || len(file.Stmts) == 0 {
-		return false
-	}
-	first := file.Stmts[0].Cmd
-	for {
-		switch c := first.(type) {
-		case *syntax.BinaryCmd:
-			first = c.X.Cmd
-		case *syntax.CallExpr:
-			if len(c.Args) == 0 {
-				return false
-			}
-			program := c.Args[0].Lit()
-			return program != "" && (onPath(program) || isChdir(program, file))
-		default:
-			return false
-		}
-	}
-}
-
-// isChdir accepts "cd web && npm test", whose first word is a program on macOS but not on Linux.
-func isChdir(program string, file *syntax.File) bool {
-	return program == "cd" && slices.ContainsFunc(file.Stmts, func(s *syntax.Stmt) bool {
-		_, chained := s.Cmd.(*syntax.BinaryCmd)
-		return chained
-	})
 }

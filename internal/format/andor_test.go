@@ -207,10 +207,11 @@ func TestDetailLines(t *testing.T) {
 		"    * verify： `test -f x` (should exist)\n    - Rollback: None\n    - Restore: `a b.txt`, dir/\n    - Timeout: 2 minutes\n"+
 		"    - Verification: `never run`\n    > Run: `quoted`\n")).Plan.Nodes[1]
 	want := plan.Work{
-		Run: plan.Command{Text: "one\n  two", Form: plan.Explicit}, Verify: plan.Command{Text: "test -f x", Form: plan.Explicit},
+		Run: plan.Command{Text: "one\n  two", Form: plan.Explicit, Fence: "sh"}, Verify: plan.Command{Text: "test -f x", Form: plan.Explicit},
 		Rollback: plan.Command{Form: plan.Nothing}, Restore: []string{"a b.txt", "dir"}, Timeout: 120e9,
+		RestoreQuoted: []string{"a b.txt"}, RestoreAsList: []string{"a b.txt", "dir"},
 	}
-	if fmt.Sprint(n.Work) != fmt.Sprint(want) {
+	if fmt.Sprint(*n.Work) != fmt.Sprint(want) {
 		t.Errorf("got %+v\nwant %+v", n.Work, want)
 	}
 }

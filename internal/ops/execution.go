@@ -11,9 +11,9 @@ import (
 	"planwatchd/internal/project"
 	"planwatchd/internal/run"
 	"planwatchd/internal/safefile"
-	"planwatchd/internal/snapshot"
 	"planwatchd/internal/store"
 	"planwatchd/internal/view"
+	"planwatchd/internal/worklog"
 	"planwatchd/internal/workspace"
 )
 
@@ -94,7 +94,7 @@ func (x *Execution) NoteGroups(leaders []procid.ID) {
 }
 
 // Snapshots returns what the plan's runs have noted for its rollbacks. It needs an Advance before it.
-func (x *Execution) Snapshots() snapshot.Notes { return x.project.Snapshots(x.file) }
+func (x *Execution) Snapshots() worklog.Notes { return x.project.Snapshots(x.file) }
 
 // Advance reads the plan afresh, so that edits are honoured, and has run.Decide
 // record the last result and pick the next directive. Both go in one write.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +19,7 @@ const (
 	DetailRollback Detail = "rollback"
 	DetailRestore  Detail = "restore"
 	DetailTimeout  Detail = "timeout"
+	DetailRetries  Detail = "retries"
 	DetailFiles    Detail = "files"
 	DetailReason   Detail = "reason"
 	DetailCleanup  Detail = "cleanup"
@@ -27,7 +27,7 @@ const (
 )
 
 var allDetails = [...]Detail{
-	DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout,
+	DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout, DetailRetries,
 	DetailFiles, DetailReason, DetailCleanup, DetailNotes,
 }
 
@@ -39,6 +39,9 @@ func ReadDetail(l *markdown.Line) (key Detail, value string, ok bool) {
 	written, value, _ := markdown.CutField(l.Body)
 	for _, key := range &allDetails {
 		if len(written) == len(key) && strings.EqualFold(written, string(key)) {
+			if key == DetailRetries && !isRetryCount(value) {
+				break // it is a note
+			}
 			return key, markdown.TrimRight(value), !l.Quoted || key == DetailReason || key == DetailNotes
 		}
 	}
@@ -51,9 +54,9 @@ func LabelCommand(label string) Command {
 		label = markdown.Unwrap(label)
 	}
 	if code, rest, ok := markdown.CodeSpan(label); ok && rest == "" && code != "" {
-		return Command{code, Explicit}
+		return Command{Text: code, Form: Explicit}
 	}
-	return Command{label, Label}
+	return Command{Text: label, Form: Label}
 }
 
 // ReadWork fills in n from the detail lines among the lines under it.
@@ -65,7 +68,7 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 			continue
 		}
 		line := under[i].Number
-		if key.Executes() && isNested(under[:i+1]) {
+		if (key.Executes() || key == DetailRetries) && isNested(under[:i+1]) {
 			ds.Warn(line, ReadAsNote, "this "+key.Title()+" line is inside a note, and is read as part of it",
 				"move it directly under the action if it is meant")
 			continue
@@ -86,14 +89,16 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 		switch key {
 		case DetailRun, DetailVerify, DetailRollback:
 			if command := n.commandFor(key); len(items) > 1 {
-				*command = Command{value, Prose}
+				*command = Command{Text: value, Form: Prose}
 			} else {
 				*command = ds.readCommand(value, under[i:])
 			}
 		case DetailFiles:
 			n.Files = append(n.Files, readPaths(value)...)
 		case DetailRestore:
-			n.Restore = append(n.Restore, ds.readRestore(line, value)...)
+			ds.readRestore(n.Work, line, value)
+		case DetailRetries:
+			n.Retries, _ = readRetries(value)
 		case DetailTimeout:
 			n.Timeout, ok = ReadDuration(value)
 			if !ok || n.Timeout <= 0 {
@@ -136,14 +141,14 @@ func itemsUnder(lines []markdown.Line) (items []string) {
 	return items
 }
 
-// Executes reports whether the detail has an effect on a run.
+// Executes reports whether the detail has an effect on a run, so that a misplaced one needs a diagnostic.
 func (d Detail) Executes() bool {
 	return d == DetailRun || d == DetailVerify || d == DetailRollback || d == DetailRestore || d == DetailTimeout
 }
 
 // mayRepeat reports whether one action may have several lines with this key.
 func (d Detail) mayRepeat() bool {
-	return d == DetailFiles || d == DetailRestore || d == DetailNotes || d == DetailReason
+	return d == DetailFiles || d == DetailRestore || d == DetailRetries || d == DetailNotes || d == DetailReason
 }
 
 // Title returns the key as a plan spells it, with its colon.
@@ -162,19 +167,19 @@ func (ds *Diagnostics) readCommand(value string, lines []markdown.Line) Command 
 			_, line = markdown.Margin(line, lines[1].Indent)
 			script = append(script, line)
 		}
-		return Command{strings.Join(script, "\n"), Explicit}
+		return Command{Text: strings.Join(script, "\n"), Form: Explicit, Fence: lines[1].Block.Info}
 	}
 	code, rest, isCode := markdown.CodeSpan(value)
 	switch {
 	case !isCode && isNothing(value) || isCode && isNothing(code):
 		return Command{Form: Nothing}
 	case isCode && code != "" && isRemark(rest):
-		return Command{code, Explicit}
+		return Command{Text: code, Form: Explicit}
 	case strings.HasSuffix(value, `\`) || !isCode && strings.HasPrefix(value, "`"):
 		ds.Error(lines[0].Number, BadDetail, "the command goes on past the end of the line",
 			"keep it on one line, or put it in a code fence under the key")
 	}
-	return Command{value, Bare}
+	return Command{Text: value, Form: Bare}
 }
 
 // isRemark reports whether s, which follows a value, is only a comment on it.
@@ -191,64 +196,18 @@ func isNothing(value string) bool {
 	return found && isRemark(rest) || value == "-" || value == "—"
 }
 
-// readPaths splits a list of paths at commas, or takes its code spans.
-func readPaths(value string) []string {
-	var paths []string
-	if isNothing(value) {
-		return nil
-	}
-	for value != "" {
-		var p string
-		value = markdown.TrimLeft(value)
-		if code, rest, ok := markdown.CodeSpan(value); ok {
-			p = code
-			if next := strings.IndexAny(rest, "`,，、;"); next >= 0 {
-				value = rest[next:]
-			} else {
-				value = ""
-			}
-		} else {
-			end := strings.IndexAny(value, ",，、;")
-			if end < 0 {
-				end = len(value)
-			}
-			p, _, _ = strings.Cut(value[:end], " (")
-			value = value[end:]
-		}
-		for part := range strings.SplitSeq(strings.ReplaceAll(" "+p, " and ", ", "), ", ") {
-			part = markdown.Trim(part)
-			if part != "" {
-				paths = append(paths, part)
-			}
-		}
-		value = strings.TrimLeft(value, ",，、;")
-	}
-	return paths
+// readRetries reads a whole number, which may have a remark after it.
+func readRetries(value string) (int, bool) {
+	const most = 100
+	value = strings.TrimLeftFunc(value, markdown.IsDecoration)
+	remark := strings.TrimLeft(value, "0123456789")
+	count, err := strconv.Atoi(value[:len(value)-len(remark)])
+	return count, err == nil && count <= most && isRemark(strings.TrimLeft(remark, "*_`"))
 }
 
-// readRestore reads the paths of a Restore line, and refuses those that cannot be put back.
-func (ds *Diagnostics) readRestore(line int, value string) []string {
-	paths := readPaths(value)
-	if value == "" {
-		ds.Error(line, BadDetail, "the line names no path", "list the paths after the colon, with commas between")
-	}
-	for i, p := range paths {
-		paths[i] = path.Clean(p)
-		first, _, _ := strings.Cut(paths[i], "/")
-		notInsideRoot := first == "" || first == "." || first == ".." || first == "~"
-		switch {
-		case notInsideRoot || strings.EqualFold(first, ".git"):
-			ds.Error(line, BadDetail, "cannot restore "+Excerpt(p),
-				"name files or folders inside the project, relative to its root and outside .git")
-		case paths[i] == AndOrFile:
-			ds.Error(line, BadDetail, "cannot restore the plan itself",
-				"leave it out; its progress is kept whatever is rolled back")
-		case strings.ContainsAny(p, "*{"):
-			ds.Error(line, BadDetail, "cannot restore the pattern "+Excerpt(p),
-				"name each file, or the folder that holds them")
-		}
-	}
-	return paths
+func isRetryCount(value string) bool {
+	_, ok := readRetries(markdown.TrimRight(value))
+	return ok
 }
 
 // ReadDuration reads "90s", "1m30s", "2 min" or "1,5 hours". A number needs its unit.

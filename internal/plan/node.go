@@ -62,13 +62,18 @@ type RollbackState string
 // The rollback states. The zero value means that the plan does not say.
 const (
 	RollbackPending RollbackState = "pending"
+	// RollbackRunning is written before a run starts a rollback, so that one which is cut off shows.
+	RollbackRunning RollbackState = "running"
 	RollbackDone    RollbackState = "done"
 	RollbackFailed  RollbackState = "failed"
 )
 
+// Owed reports whether the rollback is due, or has begun and has no outcome.
+func (r RollbackState) Owed() bool { return r == RollbackPending || r == RollbackRunning }
+
 // Node is a group, an action or a step.
 type Node struct {
-	Work
+	*Work         // never nil, and shared between clones
 	ID            string
 	Index         int // in Plan.Nodes
 	Kind          Kind
@@ -91,15 +96,24 @@ type Work struct {
 	Run      Command
 	Verify   Command
 	Rollback Command
-	Restore  []string
-	Files    []string
-	Timeout  time.Duration
+	// Restore holds paths in the root, or WholeTree.
+	Restore []string
+	// RestoreQuoted holds those of them that were written in backticks or quotes.
+	RestoreQuoted []string
+	// RestoreAsList is how state format 1 read the same lines, which its approvals and snapshots depend on.
+	RestoreAsList []string
+	Files         []string
+	Timeout       time.Duration
+	// Retries is how many more times the commands are run after a failure.
+	Retries int
 }
 
 // Command is text that may be meant for a shell.
 type Command struct {
 	Text string
 	Form Form
+	// Fence is the language of the code fence that it is in, in lower case, if it has one.
+	Fence string
 }
 
 // Form says how a command was written, which decides whether it may run.

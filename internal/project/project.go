@@ -23,7 +23,6 @@ import (
 	"planwatchd/internal/proc"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/run"
-	"planwatchd/internal/snapshot"
 	"planwatchd/internal/store"
 	"planwatchd/internal/text"
 	"planwatchd/internal/workspace"
@@ -152,9 +151,4 @@ func (p *Project) Verdict(f *workspace.File, record *ledger.Record) recovery.Ver
 	}
 	c.Running = c.Status == plan.StatusInProgress && p.LiveRun(f.Path) != nil
 	return recovery.Judge(c, p.config.StaleAfter)
-}
-
-// Snapshots returns what the runs of the plan in f have noted for its rollbacks.
-func (p *Project) Snapshots(f *workspace.File) snapshot.Notes {
-	return snapshot.Open(p.Workspace, p.store, f)
 }

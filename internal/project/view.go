@@ -12,7 +12,6 @@ import (
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/snapshot"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
 )
@@ -145,10 +144,6 @@ func (v *View) saveVersion(f *workspace.File) {
 	if len(f.Data) > 0 && v.stateErr == nil {
 		v.stateErr = v.state.SaveVersion(f.Path, f.Data, v.Now)
 	}
-}
-
-func (v *View) dropSnapshots(path string) {
-	_ = snapshot.RemoveAll(v.state.Scratch(path)) // what stays is keyed by the old plan's id
 }
 
 // SeeAll sees every plan of the root, notes which of the known ones are gone, and returns those that are there.

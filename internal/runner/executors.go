@@ -8,9 +8,9 @@ import (
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/run"
-	"planwatchd/internal/snapshot"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
+	"planwatchd/internal/worklog"
 )
 
 // executor carries out one kind of directive, and reports what happened. What that means is for run.Decide to say.
@@ -31,6 +31,7 @@ func (r *runner) executor(kind run.Kind) executor {
 // command runs the directive's approved command.
 func (r *runner) command(ctx context.Context, d run.Directive, role approval.Role) run.Result {
 	job := Job{Node: d.Node.ID, Label: d.Node.Text, Role: role, Command: d.Command, Progress: d.Plan.Progress()}
+	job.Fence = approval.CommandOf(d.Node, role).Fence
 	exit := r.shell.run(ctx, job, cmp.Or(d.Node.Timeout, r.timeout))
 	switch {
 	case exit.Cancelled:
@@ -90,7 +91,7 @@ func (r *runner) restore(_ context.Context, d run.Directive) run.Result {
 func (r *runner) compare(ctx context.Context, d run.Directive) run.Result {
 	changed, err := r.Snapshots().Changes(ctx, d.Node)
 	switch {
-	case errors.Is(err, snapshot.ErrNoSnapshot):
+	case errors.Is(err, worklog.ErrNoSnapshot):
 		return run.Result{Directive: d, Status: run.LacksSnapshot}
 	case err != nil:
 		return run.Result{Directive: d, Status: run.NotBegun, Err: err}

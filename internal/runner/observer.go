@@ -13,6 +13,7 @@ type Job struct {
 	Label    string
 	Role     approval.Role
 	Command  string
+	Fence    string // the language of the command's code fence, if any
 	Progress plan.Progress
 }
 

@@ -31,7 +31,7 @@ type runLog struct {
 	secrets []string
 }
 
-func openLog(path string, secrets []string) (*runLog, error) {
+func openLog(path string, env []string) (*runLog, error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
@@ -41,8 +41,13 @@ func openLog(path string, secrets []string) (*runLog, error) {
 		f.Close()
 		return nil, err
 	}
-	return &runLog{file: f, size: info.Size(), secrets: secrets}, nil
+	return &runLog{file: f, size: info.Size(), secrets: secrets(env)}, nil
 }
+
+func (l *runLog) close() { l.file.Close() }
+
+// newOutput returns the writer for one command. onLine may be nil.
+func (l *runLog) newOutput(onLine func(string)) *output { return &output{log: l, onLine: onLine} }
 
 func (l *runLog) write(s string) {
 	if l.size < 2*logBytes && s != "" {
@@ -152,8 +157,8 @@ func (o *output) line(raw []byte, batch *strings.Builder) {
 	}
 }
 
-// finish logs what the cap held back, and returns the command's last lines.
-func (o *output) finish() []string {
+// finish logs what the cap held back, and returns the command's last lines and, if it failed, why.
+func (o *output) finish(failed bool) (lines []string, why string) {
 	o.log.mu.Lock()
 	defer o.log.mu.Unlock()
 	var batch strings.Builder
@@ -168,12 +173,15 @@ func (o *output) finish() []string {
 		batch.WriteString(line + "\n")
 	}
 	o.log.write(batch.String())
-	return tail
+	if failed {
+		why = failureLine(tail)
+	}
+	return tail, why
 }
 
-// failureSuffix returns ": " and the line that best says why a command failed, or "" without output.
+// failureLine returns the line that best says why a command failed, or "" without output.
 // Many tools end with advice, so the first line that names an error is better than the last one.
-func failureSuffix(tail []string) string {
+func failureLine(tail []string) string {
 	if len(tail) == 0 {
 		return ""
 	}
@@ -184,5 +192,5 @@ func failureSuffix(tail []string) string {
 	if i := slices.IndexFunc(tail, namesError); i >= 0 {
 		line = tail[i]
 	}
-	return ": " + text.Line(line, 160)
+	return text.Line(line, 160)
 }

@@ -34,7 +34,7 @@ func openShell(x *ops.Execution, env []string, observer Observer) (sh *shell, er
 	env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") })
 	env = append(env, "PWD="+x.Run.Root)
 	sh = &shell{dir: x.Run.Root, env: env, observer: observer, noteGroups: x.NoteGroups}
-	sh.log, err = openLog(x.Run.Log, secrets(env))
+	sh.log, err = openLog(x.Run.Log, env)
 	if err != nil {
 		return nil, err
 	}
@@ -55,16 +55,19 @@ func (sh *shell) say(message string) {
 
 func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 	sh.log.begin(job)
-	out := &output{log: sh.log}
+	var onLine func(string)
 	if sh.observer != nil {
-		out.onLine = sh.observer.Output
+		onLine = sh.observer.Output
 		sh.observer.Begin(job)
 	}
+	out := sh.log.newOutput(onLine)
 	began := time.Now()
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	stopped, err := sh.spawn(limited, job, out)
-	result := Exit{Took: time.Since(began), Tail: out.finish()}
+	result := Exit{Took: time.Since(began)}
+	var why string
+	result.Tail, why = out.finish(stopped || err != nil)
 	switch {
 	case stopped && ctx.Err() != nil:
 		result.Failure = "cancelled"
@@ -72,7 +75,7 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 	case stopped:
 		result.Failure = "timed out after " + timeout.String()
 	case err != nil:
-		result.Failure = err.Error() + failureSuffix(result.Tail)
+		result.Failure = strings.TrimSuffix(err.Error()+": "+why, ": ")
 	}
 	sh.log.end(result)
 	if sh.observer != nil {
@@ -158,5 +161,5 @@ func (sh *shell) close() {
 		r.Close()
 	}
 	sh.null.Close()
-	sh.log.file.Close()
+	sh.log.close()
 }

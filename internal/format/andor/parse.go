@@ -37,6 +37,11 @@ type entry struct {
 	reason   *markdown.Line // the last Reason line
 }
 
+type nodeWithWork struct {
+	node plan.Node
+	work plan.Work
+}
+
 // Plan returns what the file means.
 func (d *Doc) Plan() *plan.Plan { return d.plan }
 
@@ -88,7 +93,7 @@ func Parse(src string) *Doc {
 		checkOutsideTree(&p.Diagnostics, loc.before)
 		checkOutsideTree(&p.Diagnostics, loc.after)
 		p.Nodes = make([]*plan.Node, 0, len(d.entries))
-		d.build(d.entries[0], nil, "", make([]plan.Node, len(d.entries)))
+		d.build(d.entries[0], nil, "", make([]nodeWithWork, len(d.entries)))
 		p.Title = cmp.Or(p.Title, p.Root().Text)
 		d.check()
 	}
@@ -198,7 +203,7 @@ func belongsUnder(e *entry, l, previous *markdown.Line) bool {
 
 // build adds the node for e under parent. A single-child OR reads as its
 // child, which takes over its score. slab holds the nodes, so that they take one allocation.
-func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []plan.Node) {
+func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []nodeWithWork) {
 	p := d.plan
 	if e.problem != nil {
 		p.Diagnostics.Error(e.line.Number, e.problem.code, e.problem.message, e.problem.hint)
@@ -216,8 +221,9 @@ func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []plan.Node)
 		d.build(e.children[0], parent, score, slab)
 		return
 	}
-	n := &slab[len(p.Nodes)]
+	n := &slab[len(p.Nodes)].node
 	*n = plan.Node{
+		Work:   &slab[len(p.Nodes)].work,
 		ID:     "1", // the root's; Adopt gives any other node its own
 		Index:  len(p.Nodes),
 		Kind:   e.kind,
@@ -282,7 +288,7 @@ func (d *Doc) readDetails(e *entry) {
 			n.RollbackState, ok = readRollbackState(value)
 			if !ok {
 				ds.Error(e.under[i].Number, plan.BadDetail, "unknown cleanup state "+plan.Excerpt(value),
-					"use pending, done or failed; a command that undoes the action goes on a Rollback: line")
+					"use pending, running, done or failed; a command that undoes the action goes on a Rollback: line")
 			}
 		}
 	}
@@ -290,6 +296,9 @@ func (d *Doc) readDetails(e *entry) {
 
 // readRollbackState reads the value of a Cleanup line.
 func readRollbackState(value string) (plan.RollbackState, bool) {
+	if strings.EqualFold(strings.TrimFunc(value, markdown.IsDecoration), string(plan.RollbackRunning)) {
+		return plan.RollbackRunning, true
+	}
 	switch status, _, _ := plan.CutStatus(value); status {
 	case plan.StatusDraft, plan.StatusInProgress:
 		return plan.RollbackPending, true

@@ -129,11 +129,13 @@ func (d *Doc) readKeys(line int) {
 func (d *Doc) build() {
 	p := d.plan
 	nodes := make([]plan.Node, len(d.entries)+1)
-	nodes[0] = plan.Node{Kind: plan.And, State: plan.InProgress, Text: p.Title, Depth: -1}
+	works := make([]plan.Work, len(nodes))
+	nodes[0] = plan.Node{Work: &works[0], Kind: plan.And, State: plan.InProgress, Text: p.Title, Depth: -1}
 	p.Nodes = append(make([]*plan.Node, 0, len(nodes)), &nodes[0])
 	for i, e := range d.entries {
 		n := &nodes[i+1]
 		label := e.label()
+		works[i+1].Run = plan.LabelCommand(label)
 		*n = plan.Node{
 			Index:  i + 1,
 			Kind:   plan.Action,
@@ -141,7 +143,7 @@ func (d *Doc) build() {
 			Text:   markdown.Plain(label),
 			Line:   e.line.Number,
 			Number: e.number,
-			Work:   plan.Work{Run: plan.LabelCommand(label)},
+			Work:   &works[i+1],
 		}
 		p.Root().Adopt(n)
 		n.ID = strconv.Itoa(n.Number)

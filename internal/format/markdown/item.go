@@ -118,6 +118,9 @@ func cutBranch(s string) (string, bool) {
 
 // cutOrdinal cuts "2.", "2)", "(2)", "1.3", "b." or "iv)" from the start of s.
 func cutOrdinal(s string) (ordinal, rest string, ok bool) {
+	if len(s) > 1 && isASCIILetter(rune(s[0])) && s[1] >= 'A' && s[1] <= 'Z' {
+		return "", s, false // nearly every node
+	}
 	t := strings.TrimPrefix(s, "(")
 	rest = strings.TrimLeft(t, "0123456789.")
 	if rest == t {

@@ -1,4 +1,4 @@
-package approval
+package script
 
 import "testing"
 
@@ -10,7 +10,7 @@ func TestLooksLikeCommand(t *testing.T) {
 		"Touch up the README": false, "npm isn't needed": false, "npm test (twice)": false, "`npm test` passes": false,
 		"$(npm) x": false, "cd into the folder": false, "A=1": false, "# npm": false, "": false,
 	} {
-		if got := looksLikeCommand(label, onPath); got != want {
+		if got := LooksLikeCommand(label, onPath); got != want {
 			t.Errorf("%q: %v", label, got)
 		}
 	}

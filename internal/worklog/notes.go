@@ -1,5 +1,5 @@
-// Package snapshot notes the state of a work tree before an action, and compares or restores it afterwards.
-package snapshot
+// Package worklog notes the state of a work tree before an action, and compares or restores it afterwards.
+package worklog
 
 import (
 	"context"

@@ -14,7 +14,7 @@ var layers = []string{
 	"fault* text* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
 	"format/markdown* proc git notify service",
 	"plan* agent/setup notify/notifytest",
-	"script*",
+	"script* transcript*",
 	"format/andor* format/crashproof* approval* engine* config",
 	"format* ledger*",
 	"run* workspace snapshot",

@@ -13,9 +13,6 @@ import (
 	"planwatchd/internal/text"
 )
 
-// failureLines is how much of a failed command's output is shown.
-const failureLines = 10
-
 // Progress shows a run as it goes. On a terminal one line is kept up to date
 // with the running command and its latest output.
 type Progress struct {
@@ -84,7 +81,7 @@ func (p *Progress) Output(line string) {
 	p.latest = line
 }
 
-// End shows how the command ended, with its last lines if it failed.
+// End shows how the command ended, with the lines that tell why if it failed.
 func (p *Progress) End(job runner.Job, exit runner.Exit) {
 	s := p.screen
 	if p.stop != nil {
@@ -105,7 +102,7 @@ func (p *Progress) End(job runner.Job, exit runner.Exit) {
 	}
 	s.Lines(short.Fit(mark+" "+job.Node+" "+describe(job)) + s.Paint(Faint, took))
 	if exit.Failure != "" {
-		for _, line := range exit.Tail[max(0, len(exit.Tail)-failureLines):] {
+		for _, line := range exit.Tail {
 			s.Lines(s.Fit(s.Paint(Faint, "  │ ") + text.Clip(line, 400)))
 		}
 	}

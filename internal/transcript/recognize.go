@@ -47,7 +47,7 @@ func isClosingFormula(s string) bool {
 
 func cutNpmPrefix(s string) (rest string, found bool) {
 	for _, prefix := range []string{"npm error", "npm ERR!"} {
-		if rest, found = strings.CutPrefix(s, prefix); found {
+		if rest, found := strings.CutPrefix(s, prefix); found {
 			return strings.TrimSpace(rest), true
 		}
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +31,10 @@ func (a *app) history() *cobra.Command {
 		}
 		return show(c.app, h, func() {
 			c.drawVersions("ARCHIVED", h.Archived)
+			if i := slices.IndexFunc(h.Archived, func(p ops.Past) bool { return p.InState }); i >= 0 {
+				c.out.Printf("* Kept in %s, since a link led the history folder out of the project.",
+					c.shortPath(filepath.Dir(h.Archived[i].Path)))
+			}
 			c.drawVersions("VERSION", h.Versions)
 			if len(h.Archived)+len(h.Versions) == 0 {
 				c.err.Lines("No archived plans or earlier versions.")
@@ -50,6 +56,9 @@ func (c *call) drawVersions(heading string, pasts []ops.Past) {
 		}
 		if !strings.HasSuffix(p.Path, p.Version) {
 			what = c.shortPath(p.Path) + ": " + what
+		}
+		if p.InState {
+			what += " *"
 		}
 		if p.Current {
 			what += " (current)"

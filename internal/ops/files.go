@@ -42,7 +42,7 @@ func (o *Ops) NewPlan(
 			filed.Archived = t.Abs(archive)
 		}
 		t.Forget(path)
-		record, err := t.Create(path, doc.Data)
+		record, err := t.Create(path, doc.Data, 0)
 		if err != nil {
 			return err
 		}
@@ -59,8 +59,13 @@ func (o *Ops) NewPlan(
 
 // UnignoredFiles returns the lines that a project's .gitignore would do well to have.
 func (o *Ops) UnignoredFiles(ctx context.Context, root string) (lines []string) {
-	repo := o.Workspace(root).Git()
-	for _, path := range []string{plan.AndOrFile, workspace.HistoryDir + "/"} {
+	w := o.Workspace(root)
+	repo := w.Git()
+	paths := []string{plan.AndOrFile}
+	if w.HistoryObstacle() == "" {
+		paths = append(paths, workspace.HistoryDir+"/")
+	}
+	for _, path := range paths {
 		if repo.Exists() && !repo.Ignores(ctx, path) {
 			lines = append(lines, path)
 		}

@@ -31,6 +31,8 @@ type Past struct {
 	Valid    bool          `json:"valid"`
 	Progress plan.Progress `json:"progress"`
 	Current  bool          `json:"current"` // the file holds it now
+	// InState is set for a plan that is archived in our state, since a link kept it out of the history folder.
+	InState bool `json:"in_state,omitempty"`
 	// Diff is from the version before it or, when one version was asked for, from the file as it is.
 	Diff string `json:"diff,omitempty"`
 }
@@ -59,13 +61,30 @@ func (o *Ops) History(ctx context.Context, target Target, version string, diffs 
 		if err != nil {
 			return err
 		}
-		for _, f := range slices.Backward(v.History()) {
-			h.Archived = append(h.Archived, past(filepath.Base(f.Path), v.Abs(f.Path), f.ModTime, f.Plan))
-		}
+		h.Archived = listArchived(v.Project)
 		h.Versions = listVersions(v, files, only, diffs)
 		return nil
 	})
 	return h, err
+}
+
+// listArchived names each plan by its file, or by its whole path if both history folders have that name.
+func listArchived(p *project.Project) []Past {
+	files := p.History()
+	uses := map[string]int{}
+	for _, f := range files {
+		uses[filepath.Base(f.Path)]++
+	}
+	list := []Past{}
+	for _, f := range slices.Backward(files) {
+		entry := past(filepath.Base(f.Path), p.Abs(f.Path), f.ModTime, f.Plan)
+		entry.InState = p.InStateHistory(f.Path)
+		if uses[entry.Version] > 1 {
+			entry.Version = entry.Path
+		}
+		list = append(list, entry)
+	}
+	return list
 }
 
 // namedPath returns the path in the root that a target names, where there need be no file. It is "" if it names none.
@@ -85,7 +104,9 @@ func contentAt(files []*workspace.File, path string) []byte {
 
 // compareVersion describes a version, with what restoring it would change.
 func compareVersion(v *project.View, files []*workspace.File, version string) (Past, error) {
-	path, data, err := v.ReadVersion(version)
+	saved, err := v.ReadVersion(version, "")
+	path := saved.Path
+	data := saved.Data
 	one := past(version, v.Abs(path), v.Now, format.ParseFile(path, data).Plan)
 	one.Current = bytes.Equal(contentAt(files, path), data)
 	one.Diff = view.Diff(path, version, contentAt(files, path), data)

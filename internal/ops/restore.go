@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"io/fs"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
@@ -38,21 +39,21 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 		if r.Version == "" {
 			return fault.New(fault.Usage, "say which version to restore").WithHint("`planwatchd history` lists them")
 		}
-		path, data, err := t.ReadVersion(r.Version)
+		saved, err := t.ReadVersion(r.Version, named)
 		if err != nil {
 			return err
 		}
-		path = cmp.Or(named, path)
-		doc := format.ParseFile(path, data)
+		path := cmp.Or(named, saved.Path)
+		doc := format.ParseFile(path, saved.Data)
 		if doc.Plan.Status == plan.StatusCompleted && o.Config.Archive {
 			t.Warn("this plan is completed, so a running daemon archives it again after %s; "+
 				"reopen an action and its status to keep it", o.Config.Settle)
 		}
 		r.Path = t.Abs(path)
 		if t.Exists(path) {
-			r.Replaced, err = restoreOver(t, path, doc)
+			r.Replaced, err = restoreOver(t, path, doc, saved.Mode)
 		} else {
-			_, err = t.Create(path, data)
+			_, err = t.Create(path, saved.Data, saved.Mode)
 		}
 		return err
 	})
@@ -75,7 +76,7 @@ func onlyLostVersion(l *ledger.Ledger, path string) string {
 }
 
 // restoreOver puts doc in a file that exists, and returns the version that it held.
-func restoreOver(t *project.Tx, path string, doc *format.Document) (replaced string, err error) {
+func restoreOver(t *project.Tx, path string, doc *format.Document, mode fs.FileMode) (replaced string, err error) {
 	f, err := t.Find(path)
 	if err != nil {
 		return "", err
@@ -89,5 +90,5 @@ func restoreOver(t *project.Tx, path string, doc *format.Document) (replaced str
 			WithHint("abandon that one first, or restore to another file with --plan FILE")
 	}
 	replaced = view.ShortVersion(f.Version())
-	return replaced, t.Overwrite(f, doc)
+	return replaced, t.Overwrite(f, doc, mode)
 }

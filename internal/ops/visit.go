@@ -158,6 +158,9 @@ func (v *visitor) normalize(f *workspace.File, unchangedSince time.Time) {
 	if upkeep.Archive != "" {
 		e := v.event(PlanArchived, f)
 		e.Archived = v.tx.Abs(upkeep.Archive)
+		if v.tx.InStateHistory(upkeep.Archive) {
+			e.Message = "in planwatchd's state, since " + v.tx.HistoryObstacle()
+		}
 		v.Events = append(v.Events, e)
 	}
 	switch {
@@ -165,7 +168,7 @@ func (v *visitor) normalize(f *workspace.File, unchangedSince time.Time) {
 	case errors.Is(err, safefile.ErrBusy):
 		v.comeBackAt(v.tx.Now.Add(time.Second))
 	case err != nil:
-		v.failures = errors.Join(v.failures, fmt.Errorf("%s: %w", f.Path, err))
+		v.failures = errors.Join(v.failures, fmt.Errorf("%s: %s", f.Path, project.WithFix(err)))
 	}
 }
 

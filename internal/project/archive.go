@@ -1,18 +1,21 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
+	"planwatchd/internal/fault"
 	"planwatchd/internal/git"
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/text"
 	"planwatchd/internal/workspace"
 )
 
 // Archive moves a plan to the history, which ends its identity, and returns its
-// path there. A plan that stays if git tracks it is copied instead, and only
-// once: the second time, the path is "".
+// path there, which is absolute if it is in our state. A plan that stays if git
+// tracks it is copied instead, and only once: the second time, the path is "".
 func (t *Tx) Archive(f *workspace.File) (string, error) {
 	t.archiveOverwritten() // the older plan gets the earlier name
 	if f.Plan.Format.StaysIfTracked {
@@ -32,7 +35,23 @@ func (t *Tx) Archive(f *workspace.File) (string, error) {
 	}
 	t.noteFact(func(l *ledger.Ledger) { l.Forget(f.Path) })
 	t.dropSnapshots(f.Path)
+	t.explainPlace(f.Plan.Title, path)
 	return path, nil
+}
+
+// explainPlace tells why a plan has been archived in our state, if it has.
+func (t *Tx) explainPlace(title, archive string) {
+	if t.InStateHistory(archive) {
+		t.Warn("%s, so %s is archived in planwatchd's state, as %s", t.HistoryObstacle(), text.Quote(title, 80), archive)
+	}
+}
+
+// WithFix words an error for a warning or a log, which has no place of its own for the hint.
+func WithFix(err error) string {
+	if hint := fault.From(err).Hint; hint != "" {
+		return err.Error() + "; " + hint
+	}
+	return err.Error()
 }
 
 func (t *Tx) tracking(f *workspace.File) (git.Tracking, error) {
@@ -48,10 +67,11 @@ func (t *Tx) archiveCopy(f *workspace.File) (path string, err error) {
 		return "", nil
 	}
 	if earlier := t.Archived(f.Plan.ID, time.Time{}); earlier == nil || earlier.Plan.Status != f.Plan.Status {
-		path, err = t.writer.ArchiveCopy(f.Plan.Title, f.Data, t.Now)
+		path, err = t.writer.ArchiveCopy(f.Plan.Title, f.Data, f.Mode, t.Now)
 		if err != nil {
 			return "", err
 		}
+		t.explainPlace(f.Plan.Title, path)
 	}
 	t.noteFact(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCopied() })
 	return path, nil
@@ -66,13 +86,24 @@ func (t *Tx) archiveOverwritten() {
 		if !t.config.Archive || t.Archived(old.ID, old.ChangedAt) != nil { // its author may have done it
 			continue
 		}
-		_, data, err := t.ReadVersion(old.Version)
-		if err == nil {
-			_, err = t.writer.ArchiveCopy(old.Title, data, t.Now)
-		}
-		if err != nil {
-			t.Warn("could not archive the plan that %s held before: %v", old.Path, err)
+		if err := t.archiveVersion(old); err != nil {
+			t.Warn("could not archive the plan that %s held before: %s", old.Path, WithFix(err))
 		}
 	}
 	t.noteFact((*ledger.Ledger).ClearToArchive)
+}
+
+func (t *Tx) archiveVersion(old ledger.Overwritten) error {
+	saved, err := t.ReadVersion(old.Version, old.Path)
+	if err != nil {
+		return err
+	}
+	if successor, err := t.Open(old.Path, nil); err == nil {
+		saved.Mode = cmp.Or(saved.Mode, successor.Mode) // a file that is written over keeps its mode
+	}
+	path, err := t.writer.ArchiveCopy(old.Title, saved.Data, saved.Mode, t.Now)
+	if err == nil {
+		t.explainPlace(old.Title, path)
+	}
+	return err
 }

@@ -39,7 +39,9 @@ type Project struct {
 
 // Open returns the project at root.
 func Open(root string, cfg config.Config, s store.Store, clock func() time.Time) *Project {
-	return &Project{workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs}, cfg, s, s.Root(root), clock}
+	state := s.Root(root)
+	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History()}
+	return &Project{files, cfg, s, state, clock}
 }
 
 // StoredLedger returns the ledger as it was last committed. It is empty if it cannot be read.

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 	}
 	archive, err = t.Archive(f)
 	if err != nil && (t.contended() || !errors.Is(err, safefile.ErrChanged)) {
-		t.Warn("the plan is complete, but stays in place: %v", err)
+		t.Warn("the plan is complete, but stays in place: %s", WithFix(err))
 		return "", nil
 	}
 	return archive, err
@@ -61,6 +62,7 @@ func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
 	if err != nil {
 		return err
 	}
+	t.noteMode(f)
 	t.noteFact(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteChanges(changes)
@@ -82,14 +84,29 @@ func (t *Tx) Replace(f *workspace.File, doc *format.Document) error {
 }
 
 // Overwrite puts any content in the file, once what it holds now has been saved as the newest version.
-func (t *Tx) Overwrite(f *workspace.File, doc *format.Document) error {
+// The file gets mode, unless that is 0. It is opened up only for a plan other than the one that it holds.
+func (t *Tx) Overwrite(f *workspace.File, doc *format.Document, mode fs.FileMode) error {
 	t.See(f)
 	t.saveVersion(f)
 	if err := t.StateError(); err != nil {
 		return err
 	}
+	before := f.Mode
+	mode = cmp.Or(mode, before)
+	if !f.Plan.Valid() || !doc.Plan.Valid() || f.Plan.ID == doc.Plan.ID {
+		mode = noMoreOpen(mode, before)
+	}
+	// Neither content may be readable, even for a moment, by those who could not read it before.
+	if err := t.writer.Chmod(f, noMoreOpen(before, mode)); err != nil {
+		return fault.New(fault.Failed, "cannot make %s as private as that version (mode %o): %v", f.Path, mode, err).
+			WithHint("nothing was changed; restore to another file with --plan FILE")
+	}
 	if err := t.write(f, doc); err != nil {
+		_ = t.writer.Chmod(f, before) // at worst it stays more private
 		return err
+	}
+	if err := t.writer.Chmod(f, mode); err != nil {
+		t.Warn("could not give %s its mode, %o: %v", f.Path, mode, err)
 	}
 	t.see(f, ledger.Requested)
 	return nil
@@ -115,9 +132,9 @@ func (t *Tx) write(f *workspace.File, doc *format.Document) error {
 	return t.writer.Write(ctx, f, doc, t.contended(), keepEdit)
 }
 
-// Create makes a plan file where there is none, and returns its record.
-func (t *Tx) Create(path string, data []byte) (*ledger.Record, error) {
-	err := t.writer.Create(path, data)
+// Create makes a plan file where there is none, and returns its record. With mode 0 the umask decides.
+func (t *Tx) Create(path string, data []byte, mode fs.FileMode) (*ledger.Record, error) {
+	err := t.writer.Create(path, data, mode)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fault.New(fault.Conflict, "%s is already taken", t.Abs(path)).WithHint("move that file away first")
 	}

@@ -1,7 +1,10 @@
 package project
 
 import (
+	"cmp"
+	"io/fs"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,22 +20,69 @@ import (
 // Versions lists the saved versions of the plan at path, or with "" of every plan, newest first.
 func (p *Project) Versions(path string) []store.Version { return p.state.Versions(path) }
 
-// ReadVersion finds a saved version by the start of its name, or an archived plan
-// by its file name. path is where it belongs.
-func (p *Project) ReadVersion(name string) (path string, data []byte, err error) {
+// Copy is a saved version of a plan, or an archived plan.
+type Copy struct {
+	Path string // where it belongs
+	Data []byte
+	Mode fs.FileMode // the permissions to give it; 0 if they are not known
+}
+
+// ReadVersion finds a saved version by the start of its name, or an archived plan by its path or
+// file name. If several files have held that version, the one at preferred, which may be "", wins.
+func (p *Project) ReadVersion(name, preferred string) (Copy, error) {
 	const shortest = 4
-	for _, v := range p.Versions("") {
+	for _, v := range slices.Concat(p.Versions(preferred), p.Versions("")) {
 		if len(name) >= shortest && strings.HasPrefix(v.Sum, name) {
-			return v.Read()
+			return p.copyOf(v)
 		}
 	}
-	for _, f := range p.History() {
-		if base := filepath.Base(f.Path); base == filepath.Base(name) || base == name+".md" {
-			return p.pathFor(f.Plan.Format, f.Plan.Title, ""), f.Data, nil
+	history := p.History()
+	i := slices.IndexFunc(history, func(f *workspace.File) bool { return p.Abs(f.Path) == name })
+	if i < 0 {
+		i = slices.IndexFunc(history, func(f *workspace.File) bool {
+			base := filepath.Base(f.Path)
+			return base == filepath.Base(name) || base == name+".md"
+		})
+	}
+	if i < 0 {
+		return Copy{}, fault.New(fault.NotFound, "there is no version %s", text.Quote(name, 80)).
+			WithHint("`planwatchd history` lists them")
+	}
+	f := history[i]
+	return Copy{Path: p.pathFor(f.Plan.Format, f.Plan.Title, ""), Data: f.Data, Mode: f.Mode}, nil
+}
+
+// copyOf reads a version. If its plan has been made more private since, so is the copy.
+func (p *Project) copyOf(v store.Version) (Copy, error) {
+	path, data, err := v.Read()
+	if err != nil {
+		return Copy{}, err
+	}
+	last := p.lastMode(path, format.ParseFile(path, data).Plan.ID)
+	return Copy{Path: path, Data: data, Mode: noMoreOpen(v.Mode(), last)}, nil
+}
+
+// lastMode returns the permissions that the plan with this id was last seen to have at path, or 0.
+func (p *Project) lastMode(path, id string) fs.FileMode {
+	for _, v := range p.Versions(path) {
+		mode := v.Mode()
+		if mode == 0 {
+			continue
+		}
+		if _, data, err := v.Read(); err == nil && format.ParseFile(path, data).Plan.ID == id {
+			return mode
 		}
 	}
-	return "", nil, fault.New(fault.NotFound, "there is no version %s", text.Quote(name, 80)).
-		WithHint("`planwatchd history` lists them")
+	return 0
+}
+
+// noMoreOpen takes from mode the rights that limit denies to the group and to others.
+// If one of the two is not known, it returns the other.
+func noMoreOpen(mode, limit fs.FileMode) fs.FileMode {
+	if mode == 0 || limit == 0 {
+		return cmp.Or(mode, limit)
+	}
+	return mode & (limit | 0o700)
 }
 
 // WasAt reports whether an archived plan is the last that path held.

@@ -24,9 +24,10 @@ type View struct {
 	Ledger *ledger.Ledger
 
 	ctx         context.Context
-	stored      *ledger.Ledger // as it was read
-	facts       *ledger.Ledger // stored, with only what has been seen or has happened since
-	stateErr    error          // why our state cannot be saved
+	stored      *ledger.Ledger  // as it was read
+	facts       *ledger.Ledger  // stored, with only what has been seen or has happened since
+	stateErr    error           // why our state cannot be saved
+	versions    []store.Version // of every plan; nil until noteMode needs them
 	afterCommit []func()
 	warnings    []string
 }
@@ -92,9 +93,11 @@ func (v *View) See(f *workspace.File) *ledger.Record {
 	switch {
 	case passing == nil:
 		if v.Ledger.Holds(f.Path, f.Version()) {
+			v.noteMode(f)
 			return v.Ledger.Plans[f.Path]
 		}
 	case bytes.Equal(passing, f.Data):
+		v.noteMode(f)
 		if v.LiveRun(f.Path) == nil {
 			v.see(f, ledger.Executed)
 		}
@@ -132,6 +135,8 @@ func (v *View) see(f *workspace.File, origin ledger.Origin) {
 	}
 	if record := v.Ledger.Plans[f.Path]; record == nil || record.Version != o.Version {
 		v.saveVersion(f)
+	} else {
+		v.noteMode(f)
 	}
 	replaced := false
 	v.noteFact(func(l *ledger.Ledger) { replaced = l.See(o, v.Now) })
@@ -142,7 +147,25 @@ func (v *View) see(f *workspace.File, origin ledger.Origin) {
 
 func (v *View) saveVersion(f *workspace.File) {
 	if len(f.Data) > 0 && v.stateErr == nil {
-		v.stateErr = v.state.SaveVersion(f.Path, f.Data, v.Now)
+		v.stateErr = v.state.SaveVersionWithMode(f.Path, f.Data, f.Mode, v.Now)
+		v.versions = nil
+	}
+}
+
+// noteMode gives the version that the ledger has for a plan the file's permissions, since a chmod makes no new one.
+func (v *View) noteMode(f *workspace.File) {
+	record := v.Ledger.Plans[f.Path]
+	if record == nil || v.stateErr != nil {
+		return
+	}
+	if v.versions == nil {
+		v.versions = v.Versions("")
+	}
+	for _, version := range v.versions {
+		if version.Sum == record.Version && version.IsOf(f.Path) {
+			v.stateErr = version.SetMode(f.Mode)
+			return
+		}
 	}
 }
 

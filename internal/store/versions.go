@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/safefile"
 )
 
 // The caps on old versions.
@@ -32,7 +34,8 @@ type Version struct {
 // versionHeader is the first line of a version's file. The content follows, unchanged.
 type versionHeader struct {
 	formatStamp
-	Path string `json:"path"`
+	Path string      `json:"path"`
+	Mode fs.FileMode `json:"mode,omitempty"` // the plan's permissions, if they are known
 }
 
 func (r Root) versionsDir() string { return filepath.Join(r.dir, "versions") }
@@ -70,8 +73,48 @@ func (v Version) Read() (path string, data []byte, err error) {
 	return header.Path, data, nil
 }
 
-// SaveVersion durably keeps data as the newest version of the plan at path.
+// IsOf reports whether this is a version of the plan at path.
+func (v Version) IsOf(path string) bool { return v.plan == key(path) }
+
+// Mode returns the permissions that the plan last had with this content, or 0 if they are not known.
+func (v Version) Mode() fs.FileMode {
+	const longestHeader = 32 << 10
+	head, _, _ := safefile.ReadHead(v.file, longestHeader) // Read reports what is wrong with the file
+	line, _, _ := bytes.Cut(head, []byte("\n"))
+	var header versionHeader
+	if json.Unmarshal(line, &header) != nil {
+		return 0
+	}
+	return header.Mode.Perm()
+}
+
+// SetMode notes the plan's permissions, unless mode is 0. The version keeps its place in the order.
+func (v Version) SetMode(mode fs.FileMode) error {
+	if mode == 0 || mode == v.Mode() {
+		return nil
+	}
+	path, data, err := v.Read()
+	if err != nil {
+		return nil // it cannot be restored, and may be a newer planwatchd's
+	}
+	return writeVersion(v.file, path, data, mode)
+}
+
+func writeVersion(file, path string, data []byte, mode fs.FileMode) error {
+	header, err := json.Marshal(versionHeader{formatStamp{formatVersion}, path, mode})
+	if err != nil {
+		return err
+	}
+	return write(file, slices.Concat(header, []byte("\n"), data))
+}
+
+// SaveVersion is SaveVersionWithMode for content whose permissions are not known.
 func (r Root) SaveVersion(path string, data []byte, now time.Time) error {
+	return r.SaveVersionWithMode(path, data, 0, now)
+}
+
+// SaveVersionWithMode durably keeps data as the newest version of the plan at path.
+func (r Root) SaveVersionWithMode(path string, data []byte, mode fs.FileMode, now time.Time) error {
 	versions := r.Versions("")
 	sum := ledger.Sum(data)
 	plan := key(path)
@@ -80,13 +123,12 @@ func (r Root) SaveVersion(path string, data []byte, now time.Time) error {
 	}
 	file := filepath.Join(r.versionsDir(), fmt.Sprintf("%019d-%s-%s", now.UnixNano(), plan, sum))
 	if i := slices.IndexFunc(versions, func(v Version) bool { return v.Sum == sum && v.plan == plan }); i >= 0 {
+		if err := versions[i].SetMode(mode); err != nil {
+			return err
+		}
 		return os.Rename(versions[i].file, file)
 	}
-	header, err := json.Marshal(versionHeader{formatStamp{formatVersion}, path})
-	if err == nil {
-		err = write(file, slices.Concat(header, []byte("\n"), data))
-	}
-	if err != nil {
+	if err := writeVersion(file, path, data, mode); err != nil {
 		return err
 	}
 	count := 1

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -23,7 +24,8 @@ import (
 // File is a plan as it was read from the disk.
 type File struct {
 	*format.Document
-	Path    string // in the root
+	Path    string      // in the root, or absolute if it is archived in our state
+	Mode    fs.FileMode // its permissions; 0 if they are not known
 	ModTime time.Time
 	target  string // absolute, with symlinks resolved
 }
@@ -106,7 +108,7 @@ func isDir(path string) bool {
 }
 
 func (s *scanner) walk(dir, target string) {
-	if len(s.Dirs) >= maxPlanDirs || Within(HistoryDir, dir) || target == s.Root {
+	if len(s.Dirs) >= maxPlanDirs || s.inHistory(dir) || target == s.Root {
 		return
 	}
 	entries, err := os.ReadDir(target)
@@ -177,14 +179,16 @@ func load(path, target string, named bool, known *File) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	mode := cmp.Or(info.Mode().Perm(), 0o400) // root can read a file of mode 0, which must not pass for unknown
 	if known != nil && known.target == target && bytes.Equal(known.Data, data) {
+		known.Mode = mode
 		return known, nil
 	}
 	kind, isPlan := format.Detect(path, data, named)
 	if !isPlan {
 		return nil, nil
 	}
-	f := &File{Path: path, ModTime: info.ModTime(), target: target, Document: format.TooLarge(kind)}
+	f := &File{Path: path, Mode: mode, ModTime: info.ModTime(), target: target, Document: format.TooLarge(kind)}
 	if !tooLarge {
 		f.Document = format.Parse(kind, data)
 	}
@@ -192,7 +196,7 @@ func load(path, target string, named bool, known *File) (*File, error) {
 }
 
 // Open reads the plan at a path in the root, and recognises it by its content.
-// If the file still holds the bytes of known, which may be nil, it returns known.
+// If the file still holds the bytes of known, which may be nil, it returns known, with its mode up to date.
 func (w Workspace) Open(path string, known *File) (*File, error) {
 	target, err := w.Resolve(path)
 	var f *File
@@ -224,7 +228,7 @@ func (w Workspace) Search(ctx context.Context, found []*File) []*File {
 	paths, _ := w.Git().ListFiles(ctx) // a search is a best effort
 	var files []*File
 	for _, path := range paths {
-		if !IsMarkdown(path) || filepath.Base(path) == plan.AndOrFile || Within(HistoryDir, path) {
+		if !IsMarkdown(path) || filepath.Base(path) == plan.AndOrFile || w.inHistory(path) {
 			continue
 		}
 		target, err := w.Resolve(path)

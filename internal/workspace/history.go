@@ -7,32 +7,68 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"planwatchd/internal/fault"
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/text"
 )
 
-// History reads the archived plans, oldest first.
+// History reads the archived plans, those in our state too, oldest first.
 func (w Workspace) History() []*File {
-	dir, err := w.Resolve(HistoryDir)
-	if err != nil {
-		return nil
+	var files []*File
+	if dir, err := w.Resolve(HistoryDir); err == nil {
+		files = readHistory(HistoryDir, dir)
 	}
-	entries, _ := os.ReadDir(dir) // an unreadable history holds nothing that we can use
+	if w.StateHistory != "" {
+		files = append(files, readHistory(w.StateHistory, w.StateHistory)...)
+	}
+	slices.SortStableFunc(files, func(a, b *File) int {
+		return strings.Compare(filepath.Base(a.Path), filepath.Base(b.Path))
+	})
+	return files
+}
+
+func readHistory(dir, target string) []*File {
+	entries, _ := os.ReadDir(target) // an unreadable history holds nothing that we can use
 	var files []*File
 	for _, e := range entries {
 		if !IsMarkdown(e.Name()) {
 			continue
 		}
-		if f, _ := load(filepath.Join(HistoryDir, e.Name()), filepath.Join(dir, e.Name()), true, nil); f != nil {
+		if f, _ := load(filepath.Join(dir, e.Name()), filepath.Join(target, e.Name()), true, nil); f != nil {
 			files = append(files, f)
 		}
 	}
 	return files
+}
+
+// inHistory reports whether a path in the root is in a history folder. Our state may lie in the root.
+func (w Workspace) inHistory(path string) bool {
+	return Within(HistoryDir, path) || w.InStateHistory(w.Abs(path))
+}
+
+// HistoryObstacle names the link that keeps plans out of HistoryDir, and where it leads. It is "" if there is none.
+func (w Workspace) HistoryObstacle() string {
+	for path := HistoryDir; path != "."; path = filepath.Dir(path) {
+		_, err := w.Resolve(path)
+		if err == nil {
+			return ""
+		}
+		if _, linkErr := os.Readlink(w.Abs(path)); linkErr != nil {
+			continue
+		}
+		if fault.Is(err, fault.OutsideRoot) {
+			return path + " is a link that leads out of the project"
+		}
+		return path + " is a link that cannot be followed"
+	}
+	return ""
 }
 
 // Archived returns the plan with this id, or with "" any plan, that was last put in the history.
@@ -71,22 +107,45 @@ func (w *Writer) Archive(ctx context.Context, f *File, now time.Time) (string, e
 	return path, err
 }
 
-// ArchiveCopy writes a version of a plan to the history and returns its path.
-func (w *Writer) ArchiveCopy(title string, data []byte, now time.Time) (string, error) {
-	return w.intoHistory(title, now, func(to string) error { return safefile.Create(to, data, 0o666) })
+// ArchiveCopy writes a version of a plan to the history, with its mode unless that is 0, and returns its path.
+func (w *Writer) ArchiveCopy(title string, data []byte, mode fs.FileMode, now time.Time) (string, error) {
+	return w.intoHistory(title, now, func(to string) error { return create(to, data, mode) })
 }
 
-// intoHistory calls put with one name after another until it finds a free one.
+// intoHistory has put make a file in HistoryDir or, if a link is in the way, in our state. It returns its path.
 func (w *Writer) intoHistory(title string, now time.Time, put func(to string) error) (string, error) {
+	stem := now.Format(time.DateOnly) + "-" + text.Slug(title)
 	dir, err := w.makeDir(HistoryDir)
-	if err != nil {
+	if err == nil {
+		name, err := w.putUnderFreeName(dir, stem, put)
+		return filepath.Join(HistoryDir, name), err
+	}
+	obstacle := w.HistoryObstacle()
+	if obstacle == "" || w.StateHistory == "" {
 		return "", err
 	}
-	stem := now.Format(time.DateOnly) + "-" + text.Slug(title)
+	var name string
+	err = os.MkdirAll(w.StateHistory, 0o700)
+	if err == nil {
+		name, err = w.putUnderFreeName(w.StateHistory, stem, put)
+	}
+	if err == nil || errors.Is(err, safefile.ErrChanged) || errors.Is(err, safefile.ErrBusy) {
+		return filepath.Join(w.StateHistory, name), err
+	}
+	return "", fault.New(fault.Sandboxed, "%s, and archiving in planwatchd's state failed: %v", obstacle, err).
+		WithHint("nothing was lost; make %s writable (an agent's sandbox may be in the way), "+
+			"or replace the link with a folder", w.StateHistory)
+}
+
+// putUnderFreeName calls put with one name after another until it finds a free
+// one. `restore` goes by the name alone, so it must be free in our state too.
+func (w *Writer) putUnderFreeName(dir, stem string, put func(to string) error) (string, error) {
 	name := stem + ".md"
 	for n := 2; ; n++ {
-		if err := put(filepath.Join(dir, name)); !errors.Is(err, fs.ErrExist) {
-			return filepath.Join(HistoryDir, name), err
+		if w.StateHistory == "" || !exists(filepath.Join(w.StateHistory, name)) {
+			if err := put(filepath.Join(dir, name)); !errors.Is(err, fs.ErrExist) {
+				return name, err
+			}
 		}
 		name = stem + "-" + strconv.Itoa(n) + ".md"
 	}

@@ -24,6 +24,9 @@ const HistoryDir = ".claude/and-or-history"
 type Workspace struct {
 	Root     string // absolute, with symlinks resolved
 	PlanDirs []string
+	// StateHistory is the absolute path of the folder in our state that takes the finished
+	// plans while HistoryDir leads out of the root. The paths of those plans are absolute.
+	StateHistory string
 }
 
 // Folder returns dir as an absolute path without symlinks.
@@ -73,8 +76,18 @@ func exists(path string) bool {
 // Git returns the repository that the root may be in.
 func (w Workspace) Git() git.Repo { return git.Repo{Dir: w.Root} }
 
-// Abs returns the absolute form of a path in the root.
-func (w Workspace) Abs(path string) string { return filepath.Join(w.Root, path) }
+// Abs returns the absolute form of a path in the root, or of a plan that is archived in our state.
+func (w Workspace) Abs(path string) string {
+	if w.InStateHistory(path) {
+		return path
+	}
+	return filepath.Join(w.Root, path)
+}
+
+// InStateHistory reports whether path is that of a plan archived in our state.
+func (w Workspace) InStateHistory(path string) bool {
+	return w.StateHistory != "" && Within(w.StateHistory, filepath.Clean(path))
+}
 
 // Exists reports whether anything is at a path in the root.
 func (w Workspace) Exists(path string) bool { return exists(w.Abs(path)) }
@@ -129,19 +142,28 @@ func (w Workspace) Rel(path string) (string, error) {
 
 // makeDir makes a folder in the root, never the root itself, and returns where it really is.
 func (w Workspace) makeDir(path string) (string, error) {
+	missing := path
 	for above := path; above != "."; above = filepath.Dir(above) {
-		if _, err := w.Resolve(above); fault.Is(err, fault.OutsideRoot) {
+		target, err := w.Resolve(above)
+		if fault.Is(err, fault.OutsideRoot) {
 			return "", err
-		} else if err == nil && above == path {
-			return w.Resolve(path)
 		}
+		if err != nil {
+			continue
+		}
+		if above == path {
+			return target, nil
+		}
+		// os.Root follows no absolute link, even one that stays inside.
+		missing, _ = filepath.Rel(w.Root, target+strings.TrimPrefix(path, above)) // both are absolute
+		break
 	}
 	root, err := os.OpenRoot(w.Root)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(path, 0o777); err != nil {
+	if err := root.MkdirAll(missing, 0o777); err != nil {
 		return "", err
 	}
 	return w.Resolve(path)

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -63,11 +64,30 @@ func (w *Writer) Repair(ctx context.Context, path string, old, next []byte) (boo
 	return true, safefile.Replace(ctx, target, current, next, nil)
 }
 
-// Create makes a new file. It returns fs.ErrExist if the path is taken.
-func (w *Writer) Create(path string, data []byte) error {
+// Create makes a new file with this mode, or with 0 the umask's. It returns fs.ErrExist if the path is taken.
+func (w *Writer) Create(path string, data []byte, mode fs.FileMode) error {
 	dir, err := w.makeDir(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	return safefile.Create(filepath.Join(dir, filepath.Base(path)), data, 0o666)
+	return create(filepath.Join(dir, filepath.Base(path)), data, mode)
+}
+
+func create(target string, data []byte, mode fs.FileMode) error {
+	if mode == 0 {
+		return safefile.Create(target, data, 0o666)
+	}
+	return safefile.CreateWithMode(target, data, mode)
+}
+
+// Chmod gives the plan these permissions, which f then has.
+func (w *Writer) Chmod(f *File, mode fs.FileMode) error {
+	if mode == f.Mode {
+		return nil
+	}
+	if err := safefile.Chmod(f.target, mode); err != nil {
+		return err
+	}
+	f.Mode = mode
+	return nil
 }

@@ -68,7 +68,7 @@ func TestThePromptShowsCommandsEscapedAndAsksAboutInferredOnes(t *testing.T) {
 	u := newUser(t)
 	u.write(planFile, flat("T", "`echo ran > explicit #\x1b[2K\u202e`", "touch up the README"))
 	term := u.terminal("run")
-	u.contains(term.answer("[y/N]", "\n"), `explicit #\x1b[2K\u202e`, "touch up the README")
+	u.contains(term.answer("[y/N]", "\n"), `explicit #<U+001B>[2K<U+202E>`, "touch up the README")
 	term.ends(3)
 	if u.read("explicit") != "" {
 		t.Error("it ran without a yes")

@@ -4,9 +4,7 @@
 package approval
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"strconv"
+	"slices"
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/script"
@@ -23,6 +21,8 @@ const (
 	Restore  Role = "restore"
 )
 
+var commandRoles = [...]Role{Run, Verify, Rollback}
+
 // Item is one thing that an approved run may do.
 type Item struct {
 	Node string `json:"node"`
@@ -30,15 +30,10 @@ type Item struct {
 	Text string `json:"text"`
 	// Inferred marks a bare label that is only proposed as a command.
 	Inferred bool `json:"inferred,omitempty"`
-}
-
-// Grant is an approval of one plan in one root.
-type Grant struct {
-	Digest string `json:"digest"`
-	// Bare holds, by node and role, the hash of each text without backticks that
-	// was accepted as a command. Whether text looks like one depends on PATH, so
-	// it is decided once, when the person can see the answer.
-	Bare map[string]string `json:"bare,omitempty"`
+	// Shell, Timeout and Retries say how a command is run. A restore path has none of them.
+	Shell   script.Shell `json:"shell,omitempty"`
+	Timeout string       `json:"timeout,omitempty"`
+	Retries int          `json:"retries,omitempty"`
 }
 
 // OnPath reports whether a program of exactly this name can be started.
@@ -46,40 +41,63 @@ type OnPath func(program string) bool
 
 // Proposal is what a plan would run.
 type Proposal struct {
-	Items  []Item
-	digest string
-	bare   []Item
+	Items []Item
+
+	root   string
+	plan   *plan.Plan
+	byNode [][]Item // like plan.Nodes
+	bare   []bareCommand
+}
+
+// bareCommand is text without backticks that looks like a command.
+type bareCommand struct {
+	plan.Command
+	node *plan.Node
+	role Role
 }
 
 // Propose lists the commands and restore paths of a valid plan in file order.
 func Propose(root string, p *plan.Plan, onPath OnPath) Proposal {
-	proposal := Proposal{Items: []Item{}, digest: digest(root, p)}
+	proposal := Proposal{Items: []Item{}, root: root, plan: p, byNode: make([][]Item, len(p.Nodes))}
 	for n := range p.Actions {
-		for _, role := range []Role{Run, Verify, Rollback} {
+		var items []Item
+		for _, role := range commandRoles {
 			c := CommandOf(n, role)
-			if !c.Declared() || c.Form == plan.Prose || c.Form != plan.Explicit && !script.LooksLikeCommand(c.Text, onPath) {
+			switch {
+			case c.Form == plan.Explicit:
+			case isBare(c) && script.LooksLikeCommand(c.Text, onPath):
+				proposal.bare = append(proposal.bare, bareCommand{c, n, role})
+			default:
 				continue
 			}
-			item := Item{Node: n.ID, Role: role, Text: c.Text, Inferred: c.Form == plan.Label}
-			proposal.Items = append(proposal.Items, item)
-			if c.Form != plan.Explicit {
-				proposal.bare = append(proposal.bare, item)
-			}
+			items = append(items, commandItem(n, role))
 		}
 		for _, path := range n.Restore {
-			proposal.Items = append(proposal.Items, Item{Node: n.ID, Role: Restore, Text: path})
+			items = append(items, Item{Node: n.ID, Role: Restore, Text: path})
 		}
+		proposal.byNode[n.Index] = items
+		proposal.Items = append(proposal.Items, items...)
 	}
 	return proposal
 }
 
+func commandItem(n *plan.Node, role Role) Item {
+	c := CommandOf(n, role)
+	item := Item{Node: n.ID, Role: role, Text: c.Text, Inferred: c.Form == plan.Label, Shell: script.ShellFor(c)}
+	if n.Timeout > 0 {
+		item.Timeout = n.Timeout.String()
+	}
+	if role != Rollback {
+		item.Retries = n.Retries
+	}
+	return item
+}
+
+func isBare(c plan.Command) bool { return c.Form == plan.Bare || c.Form == plan.Label }
+
 // Count returns how many items are inferred, and how many are not.
 func (p Proposal) Count() (inferred, explicit int) {
-	for _, item := range p.Items {
-		if item.Inferred {
-			inferred++
-		}
-	}
+	inferred = len(p.Inferable())
 	return inferred, len(p.Items) - inferred
 }
 
@@ -95,50 +113,46 @@ func (p Proposal) Inferable() (ids []string) {
 
 // Grant accepts the proposal, with or without its inferred commands.
 func (p Proposal) Grant(infer bool) Grant {
-	g := Grant{Digest: p.digest, Bare: map[string]string{}}
-	for _, item := range p.bare {
-		if infer || !item.Inferred {
-			g.Bare[bareKey(item.Node, item.Role)] = hash([]byte(item.Text))
-		}
+	choices := [][]bareCommand{nil} // each accepts more than the one before
+	if details := slices.DeleteFunc(slices.Clone(p.bare), isLabel); len(details) > 0 {
+		choices = append(choices, details)
 	}
+	if infer && slices.ContainsFunc(p.bare, isLabel) {
+		choices = append(choices, p.bare)
+	}
+	var g Grant
+	var names []string
+	for _, accepted := range choices {
+		g = p.accept(accepted)
+		names = append(names, p.acceptInFormat1(accepted).name(), g.name())
+	}
+	g.Narrower = names[:len(names)-1]
 	return g
 }
 
+func isLabel(c bareCommand) bool { return c.Form == plan.Label }
+
 // Standing accepts only what is in backticks. Nobody has seen the proposal, so
 // nothing in it that merely looks like a command is taken for one.
-func (p Proposal) Standing() Grant { return Grant{Digest: p.digest} }
+func (p Proposal) Standing() Grant { return p.accept(nil) }
 
-// Covers reports whether the plan is still what was approved.
-func (g Grant) Covers(root string, p *plan.Plan) bool {
-	if g.Digest != digest(root, p) {
-		return false
+func (p Proposal) accept(bare []bareCommand) Grant {
+	g := Grant{Scheme: bySkeleton}
+	for _, c := range bare {
+		g.Accepted = append(g.Accepted, bareHash(c.role, c.Command))
 	}
-	if len(g.Bare) == 0 {
-		return true
-	}
-	for n := range p.Actions {
-		if sum, granted := g.Bare[bareKey(n.ID, Run)]; granted && sum != hash([]byte(n.Run.Text)) {
-			return false
-		}
-	}
-	return true
+	slices.Sort(g.Accepted)
+	g.Accepted = slices.Compact(g.Accepted)
+	g.Digest = g.digest(p.root, p.plan)
+	return g
 }
 
-// Includes reports whether g allows everything that other does.
-func (g Grant) Includes(other Grant) bool {
-	for key, sum := range other.Bare {
-		if g.Bare[key] != sum {
-			return false
-		}
-	}
-	return g.Digest == other.Digest
-}
-
-// Command returns the text that may be run for a node of a plan that g
-// covers. It reports false for prose.
-func (g Grant) Command(n *plan.Node, role Role) (string, bool) {
-	c := CommandOf(n, role)
-	return c.Text, c.Form == plan.Explicit || c.Declared() && g.Bare[bareKey(n.ID, role)] == hash([]byte(c.Text))
+// WhollyGranted reports whether g, which covers the plan, allows every item, the inferred ones too.
+func (p Proposal) WhollyGranted(g Grant) bool {
+	return !slices.ContainsFunc(p.bare, func(c bareCommand) bool {
+		_, granted := g.Command(c.node, c.role)
+		return !granted
+	})
 }
 
 // CommandOf returns the text that a node has for a role.
@@ -153,39 +167,4 @@ func CommandOf(n *plan.Node, role Role) plan.Command {
 	default:
 		return plan.Command{}
 	}
-}
-
-// bareKey returns the key of a command in Grant.Bare.
-func bareKey(node string, role Role) string { return node + " " + string(role) }
-
-// digest covers the root, the plan's identity and shape, and every command and
-// restore path. It leaves out statuses and prose labels.
-func digest(root string, p *plan.Plan) string {
-	b := make([]byte, 0, 64*len(p.Nodes))
-	field := func(s string) { b = append(append(strconv.AppendInt(b, int64(len(s)), 10), ':'), s...) }
-	field(root)
-	field(p.ID)
-	for _, n := range p.Nodes {
-		b = append(b, '\n')
-		field(n.ID)
-		field(string(n.Kind))
-		if n.IsAlternative() {
-			field(plan.FormatScore(n.Score))
-		}
-		for _, c := range []plan.Command{n.Run, n.Verify, n.Rollback} {
-			b = append(b, 'a'+byte(c.Form))
-			if c.Form != plan.Label {
-				field(c.Text)
-			}
-		}
-		for _, path := range n.RestoreAsList {
-			field(path)
-		}
-	}
-	return hash(b)
-}
-
-func hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }

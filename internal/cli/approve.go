@@ -28,31 +28,6 @@ func (c *call) propose() (ops.Proposal, error) {
 	return c.ops.Propose(c.ctx, c.target, os.Getenv("PATH"))
 }
 
-// drawProposal lists every command in full, with control characters escaped.
-func drawProposal(s term.Screen, p ops.Proposal, infer bool) {
-	if len(p.Items) == 0 {
-		s.Printf("The plan %s has no commands.", text.Quote(p.Title, 100))
-		return
-	}
-	s.Printf("The plan %s can run these in %s:", text.Quote(p.Title, 100), text.Escape(p.Target().Root))
-	width := 0
-	for _, item := range p.Items {
-		width = max(width, len(item.Node))
-	}
-	for _, item := range p.Items {
-		role := string(item.Role)
-		note := ""
-		if item.Inferred {
-			role = "inferred"
-		}
-		if item.Inferred && !infer {
-			note = s.Paint(term.Faint, "  (a bare label: prose unless confirmed, or with --infer)")
-		}
-		roleCell := s.Paint(term.Cyan, term.Cell(role, len("rollback")))
-		s.Printf("  %-*s  %s  %s%s", width, item.Node, roleCell, text.Escape(item.Text), note)
-	}
-}
-
 // obtainApproval returns nil once the plan is approved, asking the person if need be.
 // With askAgain, an existing approval does not count.
 func (c *call) obtainApproval(p ops.Proposal, given *consent, askAgain bool) error {
@@ -63,10 +38,10 @@ func (c *call) obtainApproval(p ops.Proposal, given *consent, askAgain bool) err
 	switch {
 	case given.yes || len(p.Items) == 0:
 		if !c.json && len(p.Items) > 0 {
-			drawProposal(c.out, p, infer)
+			drawProposal(c.out, p, unsettled(p), infer)
 		}
 	case !term.IsTerminal(os.Stdin):
-		drawProposal(c.err, p, infer)
+		drawProposal(c.err, p, unsettled(p), infer)
 		return fault.New(fault.NotApproved, "the plan's commands are not approved, and there is no terminal to ask at").
 			WithHint("a person can review them with `planwatchd approve` in a terminal, or pass --yes")
 	default:
@@ -82,9 +57,13 @@ func (c *call) obtainApproval(p ops.Proposal, given *consent, askAgain bool) err
 
 // promptForApproval asks at the terminal. Unless infer is set already, inferred commands get a question of their own.
 func (c *call) promptForApproval(p ops.Proposal, infer bool) (approved, withInferred bool) {
-	drawProposal(c.err, p, true)
+	shown := unsettled(p)
+	drawProposal(c.err, p, shown, true)
 	input := bufio.NewReader(os.Stdin)
 	inferred, explicit := p.Count()
+	if inferred > 0 && !hasInferred(shown) {
+		infer = true // each of them is approved already
+	}
 	askAboutInferred := !infer && inferred > 0
 	if explicit > 0 || infer {
 		question := "Approve these commands, to run with your permissions?"
@@ -121,7 +100,8 @@ func (a *app) approve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve",
 		Short: "Review a plan's commands and allow them to run",
-		Long:  "Allow the commands of a plan to run. Editing a command, or the plan's shape, voids the approval.",
+		Long: "Allow the commands of a plan to run in this folder. Editing a command, its limits or its place in\n" +
+			"the plan voids the approval. Adding or rewording prose keeps it.",
 		Example: `  planwatchd approve
   planwatchd approve --always    every plan in this project, from now on
   planwatchd approve --revoke`,

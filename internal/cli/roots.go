@@ -49,7 +49,7 @@ func (a *app) add() *cobra.Command {
 func (a *app) remove() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "remove [DIR]",
-		Short:             "Stop watching a project; its files stay",
+		Short:             "Stop watching a project and end its approvals; its files stay",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 		Example:           "  planwatchd remove ~/code/shop",
@@ -59,7 +59,7 @@ func (a *app) remove() *cobra.Command {
 		if len(c.args) == 1 {
 			dir = c.abs(c.args[0])
 		}
-		root, err := c.ops.Remove(dir)
+		root, err := c.ops.Remove(c.ctx, dir)
 		if err != nil {
 			return err
 		}

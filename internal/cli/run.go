@@ -45,11 +45,14 @@ func (a *app) run() *cobra.Command {
 }
 
 func (c *call) drawDryRun(p ops.Proposal, infer bool) {
-	drawProposal(c.out, p, infer)
+	drawProposal(c.out, p, p.Review, infer)
 	c.out.Lines(p.Next.Lines(view.Plain)...)
 	approved := "no"
 	if p.Approved {
 		approved = "yes"
+	}
+	if p.RetriesWithheld {
+		approved += ", but without retries until `planwatchd approve`"
 	}
 	c.out.Printf("Approved: %s. This was a dry run, so nothing ran.", approved)
 }

@@ -19,8 +19,15 @@ import (
 // Ledger is what is known about the plans of one root.
 type Ledger struct {
 	Root string `json:"root"`
+	// Folder is the one to which the approvals belong.
+	Folder Folder `json:"folder,omitzero"`
+	// Format1Folder says that the permissions from state format 1 belong to it too.
+	Format1Folder bool `json:"format1_folder,omitempty"`
 	// Always is a standing approval of the root's explicit commands.
-	Always  bool      `json:"always,omitempty"`
+	Always bool `json:"always,omitempty"`
+	// AlwaysRetries says that it covers Retries lines, which one from state format 1 does not.
+	AlwaysRetries bool `json:"always_retries,omitempty"`
+
 	AddedAt time.Time `json:"added_at,omitzero"`
 	// WatchedSince is when a daemon first watched the root. Failures from before are not notified.
 	WatchedSince time.Time          `json:"watched_since,omitzero"`

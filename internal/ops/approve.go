@@ -2,10 +2,12 @@ package ops
 
 import (
 	"context"
+	"slices"
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/project"
 	"planwatchd/internal/view"
 )
@@ -19,8 +21,13 @@ type Proposal struct {
 	Approved bool      `json:"approved"`
 	Inferred bool      `json:"inferred_approved"`
 	Next     view.Next `json:"next"`
+	// Review has the items by action, and how they differ from the last approval.
+	Review []approval.Entry `json:"-"`
+	// RetriesWithheld says that the plan has Retries lines, and an approval that does not cover them.
+	RetriesWithheld bool `json:"retries_withheld,omitempty"`
 
 	target   Target
+	folder   ledger.Folder
 	proposal approval.Proposal
 }
 
@@ -33,7 +40,7 @@ func (p Proposal) Target() Target { return p.target }
 // Propose lists what a plan would run with this PATH. It runs and grants nothing.
 func (o *Ops) Propose(ctx context.Context, target Target, searchPath string) (p Proposal, err error) {
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
-		f, _, err := v.Load(target.Plan)
+		f, record, err := v.Load(target.Plan)
 		if err != nil {
 			return err
 		}
@@ -44,56 +51,54 @@ func (o *Ops) Propose(ctx context.Context, target Target, searchPath string) (p 
 			Title:    f.Plan.Title,
 			Items:    proposal.Items,
 			Approved: approved,
-			Inferred: approved && permission.Grant.Includes(proposal.Grant(true)),
+			Inferred: approved && proposal.WhollyGranted(permission.Grant),
 			Next:     view.NextOf(engine.Next(f.Plan)),
+			Review:   proposal.Review(v.Receipt(record)),
+			folder:   v.Ledger.Folder,
 			target:   Target{v.Root, f.Path},
 			proposal: proposal,
 		}
+		hasRetries := slices.ContainsFunc(p.Items, func(item approval.Item) bool { return item.Retries > 0 })
+		p.RetriesWithheld = approved && hasRetries && !permission.Grant.AllowsRetries()
 		return nil
 	})
 	return p, err
 }
 
-// changeApprovals runs work that exists to change who may run what.
-func (o *Ops) changeApprovals(ctx context.Context, root string, work func(*project.View) error) error {
-	_, err := o.project(root).Update(ctx, project.Requested, func(t *project.Tx) error {
-		t.NeedsState()
-		return work(t.View)
-	})
-	return err
-}
-
 // Approve grants exactly the proposal that the person was shown. Only the CLI calls it.
 func (o *Ops) Approve(ctx context.Context, p Proposal, infer bool) error {
-	return o.changeApprovals(ctx, p.target.Root, func(v *project.View) error {
-		f, record, err := v.Load(p.target.Plan)
+	return o.project(p.target.Root).ChangeApprovals(ctx, func(t *project.Tx) error {
+		f, record, err := t.Load(p.target.Plan)
 		if err != nil {
 			return err
 		}
 		grant := p.proposal.Grant(infer)
-		if !grant.Covers(v.Root, f.Plan) {
+		if t.Ledger.Folder != p.folder || !grant.Covers(t.Root, f.Plan) {
 			return fault.New(fault.NotApproved, "the plan's commands changed while you were reading them").
 				WithHint("nothing was approved; look at them again")
 		}
-		record.Approve(grant)
+		t.Approve(record, grant, p.proposal.Receipt(infer))
 		return nil
 	})
 }
 
 // ApproveAlways grants a root's explicit commands until it is revoked. Only the CLI calls it.
 func (o *Ops) ApproveAlways(ctx context.Context, target Target) error {
-	return o.changeApprovals(ctx, target.Root, func(v *project.View) error {
-		_, err := v.RecordedPaths(target.Plan) // a mistyped name may have meant another root
-		v.Ledger.ApproveAlways()
+	return o.project(target.Root).ChangeApprovals(ctx, func(t *project.Tx) error {
+		_, err := t.RecordedPaths(target.Plan) // a mistyped name may have meant another root
+		t.Ledger.ApproveAlways()
 		return err
 	})
 }
 
+// TieOldApprovals ties a root's approvals from state format 1 to its folder, as any reading of its ledger does.
+func (o *Ops) TieOldApprovals(root string) { o.project(root).StoredLedger() }
+
 // Revoke withdraws the root's standing approval, and that of the target's plan or, with none named, of all its plans.
 func (o *Ops) Revoke(ctx context.Context, target Target) error {
-	return o.changeApprovals(ctx, target.Root, func(v *project.View) error {
-		paths, err := v.RecordedPaths(target.Plan)
-		v.Ledger.Revoke(paths)
+	return o.project(target.Root).ChangeApprovals(ctx, func(t *project.Tx) error {
+		paths, err := t.RecordedPaths(target.Plan)
+		t.Ledger.Revoke(paths)
 		return err
 	})
 }

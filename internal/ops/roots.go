@@ -77,8 +77,8 @@ func (o *Ops) Add(ctx context.Context, root string) (added bool, err error) {
 	return err == nil, err
 }
 
-// Remove stops the watching of a root, which need not exist any more, and returns its path.
-func (o *Ops) Remove(dir string) (root string, err error) {
+// Remove stops the watching of a root, which need not exist any more, ends its approvals, and returns its path.
+func (o *Ops) Remove(ctx context.Context, dir string) (root string, err error) {
 	root, err = workspace.Folder(dir)
 	if err != nil {
 		root, err = filepath.Abs(dir)
@@ -86,11 +86,17 @@ func (o *Ops) Remove(dir string) (root string, err error) {
 	if err != nil {
 		return "", err
 	}
+	wasApproved, err := o.project(root).EndApprovals(ctx)
+	if err != nil {
+		return root, err
+	}
 	err = o.store.Unregister(root)
 	switch {
 	case slices.Contains(o.configuredRoots(), root):
 		return root, fault.New(fault.Conflict, "%s is among the roots of %s", root, o.Paths.Config).
-			WithHint("remove it there")
+			WithHint("remove it there; any approvals that it had have ended")
+	case errors.Is(err, fs.ErrNotExist) && wasApproved:
+		return root, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return root, fault.New(fault.UnknownRoot, "%s is not a registered root", root).
 			WithHint("`planwatchd doctor` lists the roots")

@@ -114,6 +114,7 @@ func (p *Project) newView(ctx context.Context, writer *workspace.Writer) *View {
 	v := &View{Project: p, Now: p.clock(), ctx: ctx}
 	v.stored, v.stateErr = p.state.Ledger()
 	v.facts = v.stored.Clone()
+	v.seeFolder()
 	v.startOver()
 	if writer == nil {
 		return v

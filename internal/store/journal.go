@@ -80,7 +80,7 @@ func (r Root) InterruptedWrite() (Write, bool) {
 // LastWrite returns the write that was last begun, if the journal still holds it.
 func (r Root) LastWrite() (Write, bool) {
 	entry, err := os.ReadFile(r.journal())
-	if err != nil || len(entry) < fieldsAt || entry[1] != formatVersion {
+	if err != nil || len(entry) < fieldsAt || entry[1] == 0 || entry[1] > formatVersion {
 		return Write{}, false
 	}
 	var fields [3][]byte

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/workspace"
 )
 
 // ledgerFile is the file of one root's ledger.
@@ -22,7 +23,34 @@ func (r Root) Ledger() (*ledger.Ledger, error) {
 		return ledger.New(r.root), err
 	}
 	maps.DeleteFunc(file.Plans, func(_ string, record *ledger.Record) bool { return record == nil })
+	if file.Version < 2 && file.HasApprovals() {
+		file.TieFormat1(r.firstFolder())
+	}
 	return file.Ledger, nil
+}
+
+// folderFile names the folder that was at the root's path when a ledger in format 1 was first read.
+// It is apart from the ledger so that a reader, which holds no lock, can write it.
+type folderFile struct {
+	formatStamp
+	ledger.Folder
+}
+
+// firstFolder returns the zero Folder, which is no real one, if it cannot tell.
+func (r Root) firstFolder() ledger.Folder {
+	path := filepath.Join(r.dir, "folder.json")
+	var file folderFile
+	data, err := load(path, &file)
+	if err != nil {
+		return ledger.Folder{}
+	}
+	if data == nil {
+		file.Folder, err = workspace.Identify(r.root)
+		if err == nil || isMissing(err) { // a folder that comes later is not the one that was approved
+			_ = save(path, &file) // in a sandbox, that is left to the next reader
+		}
+	}
+	return file.Folder
 }
 
 // SaveLedger durably writes the root's ledger.

@@ -29,7 +29,7 @@ func (s Store) Register(root string) error {
 	return save(s.registration(root), &registration{Root: root})
 }
 
-// Unregister removes a root. Its approvals and versions stay.
+// Unregister removes a root. Its ledger and versions stay.
 func (s Store) Unregister(root string) error { return os.Remove(s.registration(root)) }
 
 // Roots returns the registered roots, and an error for those it could not read.

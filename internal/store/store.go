@@ -4,6 +4,8 @@
 //
 //	registry/KEY.json         a registered root
 //	roots/KEY/ledger.json     what is known about the root's plans
+//	roots/KEY/folder.json     where a ledger in format 1 was first read
+//	roots/KEY/approved/       what each grant approved, to show what has changed since
 //	roots/KEY/journal         the last plan write, which may be in flight
 //	roots/KEY/versions/       earlier versions of its plans
 //	roots/KEY/reports/        the daemon's last report on each stale plan
@@ -32,7 +34,10 @@ import (
 )
 
 // formatVersion is in every record. A record from a later one is refused, not rewritten.
-const formatVersion = 1
+// One from an earlier format is read as it is, and upgraded when it is next written.
+//
+// Format 2 ties approvals to a folder, and has a new kind of grant.
+const formatVersion = 2
 
 // Store is the state folder.
 type Store struct{ dir string }

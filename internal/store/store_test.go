@@ -27,7 +27,8 @@ func must(t *testing.T, err error) {
 // The fixture is what a release wrote. It never changes: a later format adds a folder beside it.
 func TestFormat1OpensWhole(t *testing.T) {
 	const root = "/tmp/fixture/project"
-	s := Open("testdata/v1")
+	s := Open(t.TempDir())
+	must(t, os.CopyFS(s.dir, os.DirFS("testdata/v1"))) // reading ties its approvals to a folder
 	roots, err := s.Roots()
 	must(t, err)
 	known, err := s.Root(root).Ledger()
@@ -71,7 +72,7 @@ func TestAGroupNoteForgetsWhatALongerOneSaid(t *testing.T) {
 
 func TestANewerRecordIsRefused(t *testing.T) {
 	state := Open(t.TempDir()).Root("/p")
-	must(t, write(filepath.Join(state.dir, "ledger.json"), []byte(`{"version": 2, "always": true, "plans": []}`)))
+	must(t, write(filepath.Join(state.dir, "ledger.json"), []byte(`{"version": 3, "always": true, "plans": []}`)))
 	if ledger, err := state.Ledger(); !fault.Is(err, fault.BadState) || fault.From(err).Hint != "upgrade planwatchd" || ledger.Always {
 		t.Errorf("got %+v, %v", ledger, err)
 	}

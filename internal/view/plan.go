@@ -151,9 +151,9 @@ func (s Summary) Count() string {
 	return fmt.Sprintf("%d/%d %s (%d%%)", s.Progress.Done, s.Progress.Total, noun, s.Progress.Percent)
 }
 
-// Line is the plan in one short line, for a shell prompt or a status line.
+// Line is the plan in one short line, for a shell prompt or a status line. It holds nothing that those expand.
 func (s Summary) Line() string {
-	title := text.Line(cmp.Or(s.Title, "plan"), 30)
+	title := cmp.Or(text.ForPrompt(s.Title, 30), "plan")
 	if problem, invalid := s.Diagnostics.FirstError(); invalid {
 		return fmt.Sprintf("%s: invalid at line %d", title, problem.Line)
 	}
@@ -162,7 +162,7 @@ func (s Summary) Line() string {
 	case n.Need == engine.RollBack:
 		return line + " → undo " + n.Rollbacks[0].ID
 	case n.Node != nil && n.Need != engine.Unblock:
-		return line + " → " + n.Node.ID + " " + text.Line(n.Node.Text, 40)
+		return line + " → " + n.Node.ID + " " + text.ForPrompt(n.Node.Text, 40)
 	default:
 		return line + " " + strings.ReplaceAll(string(n.Need), "_", " ")
 	}

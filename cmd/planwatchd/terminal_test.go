@@ -128,3 +128,25 @@ func TestTopFollowsThePlans(t *testing.T) {
 	term.answer("二番目", "q")
 	term.ends(0)
 }
+
+func TestThePromptMarksWhereItBreaksALongLine(t *testing.T) {
+	u := newUser(t)
+	u.write(planFile, flat("T", "`echo"+strings.Repeat(" ", 70)+"1.2  run  true`"))
+	term := u.terminal("run")
+	u.contains(term.answer("[y/N]", "\n"), "  ┊\r\n"+strings.Repeat(" ", 17)+"┊"+strings.Repeat(" ", 13)+"1.2  run  true")
+	term.ends(3)
+}
+
+func TestFinishedInferredCommandsAreNotAskedAboutUnseen(t *testing.T) {
+	u := newUser(t)
+	u.write(planFile, flat("T", "touch first", "Think", "`echo old > ran`"))
+	u.exits(3, "run", "--yes", "--infer")
+	u.exits(0, "mark", "1.2", "done")
+	u.write(planFile, strings.Replace(u.read(planFile), "old", "new", 1))
+	term := u.terminal("run")
+	if shown := term.answer("[y/N]", "y\n"); strings.Contains(shown, "inferred") {
+		t.Error(shown)
+	}
+	term.ends(0)
+	u.contains(u.read("ran"), "new")
+}

@@ -1,0 +1,116 @@
+package script
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// judge reads one "status harmless" line for each of $1 stages. It returns the first status that is not 0,
+// the stage's harmless one, or death by SIGPIPE. A stage that never reports has failed.
+const judge = `__pw_judge() { __pw_left=$1; __pw_result=0; ` +
+	`while IFS=' ' read -r __pw_got __pw_harmless; do __pw_left=$((__pw_left - 1)); ` +
+	`case $__pw_result:$__pw_got in 0:141 | "0:$__pw_harmless") ;; 0:*) __pw_result=$__pw_got ;; esac; done; ` +
+	`case $__pw_result:$__pw_left in 0:0) ;; 0:*) return 1 ;; esac; return "$__pw_result"; }`
+
+// watch copies a stage's errors, up to the report that follows them. Python, Node, `go run` and xargs
+// exit with an ordinary status at a broken pipe, so it reports SIGPIPE for a stage that complained of one.
+// Python's 120 means that it could not flush its output. A cat takes over for what the stage left running.
+const watch = `__pw_watch() { trap '' PIPE; __pw_broken=; while IFS= read -r __pw_line; do case $__pw_line in ` +
+	`*__pw_report:*) printf %s "${__pw_line%__pw_report:*}" >&2 || :; __pw_line=${__pw_line##*__pw_report:}; ` +
+	`case $__pw_broken$__pw_line in y* | '120 '*) echo 141 ;; *) echo "$__pw_line" ;; esac; ` +
+	`exec >&2; { cat <&3 2>/dev/null & } 3<&0; return 0 ;; ` +
+	`*[Bb]'roken pipe'* | *'write EPIPE'* | *'by signal 13'*) __pw_broken=y ;; esac; ` +
+	`printf '%s\n' "$__pw_line" >&2 || :; done; }`
+
+// channels are two descriptors that a script does not use. Its commands see neither.
+type channels struct {
+	reports int // leads to the judge
+	output  int // keeps standard output while that leads elsewhere
+}
+
+// freeChannels returns nil for a script that has chosen for or against pipefail, or leaves no two descriptors free.
+func freeChannels(file *syntax.File) *channels {
+	free := []int{9, 8, 7, 6, 5, 4, 3}
+	for node := range syntax.Preorder(file) {
+		if name, args := programOf(node); name == "set" && slices.Contains(args, "pipefail") {
+			return nil
+		}
+		if r, ok := node.(*syntax.Redirect); ok {
+			free = slices.DeleteFunc(free, func(fd int) bool {
+				return r.N != nil && r.N.Value == fmt.Sprint(fd) || r.Word.Lit() == fmt.Sprint(fd)
+			})
+		}
+	}
+	if len(free) < 2 {
+		return nil
+	}
+	return &channels{reports: free[0], output: free[1]}
+}
+
+// pipeline has each stage of a pipeline that ends in a filter report its status. In outline, `a | tail` becomes
+//
+//	{ { ( trap REPORT EXIT; ( a ) ) | ( trap REPORT EXIT; ( tail ) ) >&8; } 9>&1 | __pw_judge 2; } 8>&1
+//
+// A trap reports, since `a || report` would turn off the author's `set -e` inside a.
+func (e *editor) pipeline(s *syntax.Stmt, at scope) {
+	stages := operands(s, syntax.Pipe, syntax.PipeAll)
+	last := stages[len(stages)-1]
+	if e.channels == nil || !isFilter(last) {
+		for _, stage := range stages[:len(stages)-1] {
+			e.statement(stage, scope{})
+		}
+		e.statement(last, at.subshell())
+		return
+	}
+	reports := e.channels.reports
+	output := e.channels.output
+	e.define(judge)
+	e.insert(startOf(stages[0]), "{ { ")
+	for i, stage := range stages {
+		harmless := 0
+		if e.purpose == Work && isSearch(stage) {
+			harmless = 1
+		}
+		before := fmt.Sprintf(`( trap 'echo "$? %d" >&%d' EXIT; ( `, harmless, reports)
+		after := fmt.Sprintf(` ) %d>&- %d>&- )`, reports, output)
+		pipesErrors := strings.HasPrefix(strings.TrimLeft(e.text[endOf(stage):], " \t"), "|&")
+		if !pipesErrors && slices.ContainsFunc(stages[i+1:], quitsEarly) {
+			e.define(watch)
+			before = fmt.Sprintf(`{ ( trap 'echo "__pw_report:$? %d" >&%d' EXIT; ( `, harmless, reports)
+			after = fmt.Sprintf(` ) 2>&%[1]d %[1]d>&- %[2]d>&- ) %[1]d>&1 >&%[2]d | `+
+				`( exec >&%[1]d %[1]d>&- %[2]d>&-; __pw_watch ); } %[2]d>&1`, reports, output)
+		}
+		e.insert(startOf(stage), before)
+		e.statement(stage, at.subshell())
+		e.insert(endOf(stage), after)
+	}
+	e.insert(endOf(last), fmt.Sprintf(" >&%[2]d; } %[1]d>&1 | __pw_judge %[3]d; } %[2]d>&1", reports, output, len(stages)))
+}
+
+// isFilter reports whether a command only passes on or reshapes text, so that its status says nothing of that text.
+func isFilter(s *syntax.Stmt) bool {
+	name, _ := programOf(s.Cmd)
+	return isOneOf(name, "tail", "head", "tee", "cat", "less", "more", "sort", "uniq", "cut", "tr", "sed", "nl",
+		"tac", "column", "fold")
+}
+
+// isSearch reports whether a command's status 1 only says "not found" or "different".
+func isSearch(s *syntax.Stmt) bool {
+	name, args := programOf(s.Cmd)
+	if name == "git" && len(args) > 0 {
+		name = args[0]
+	}
+	return isOneOf(name, "grep", "egrep", "fgrep", "zgrep", "rg", "diff", "cmp")
+}
+
+// quitsEarly reports whether a command may stop reading before its input ends.
+func quitsEarly(s *syntax.Stmt) bool {
+	name, args := programOf(s.Cmd)
+	return name == "head" || slices.ContainsFunc(args, func(arg string) bool {
+		limitsMatches := strings.HasPrefix(arg, "-m") || strings.HasPrefix(arg, "--max-count")
+		return isSearch(s) && limitsMatches || name == "sed" && strings.HasSuffix(arg, "q")
+	})
+}

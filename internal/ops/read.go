@@ -8,6 +8,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/script"
 	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
@@ -100,6 +101,7 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 		for _, f := range files {
 			file := CheckedFile{Path: o.Workspace(t.Root).Abs(f.Path), Valid: f.Plan.Valid()}
 			file.Diagnostics = append(plan.Diagnostics{}, f.Plan.Diagnostics...)
+			script.WarnOfVacuousChecks(f.Plan, &file.Diagnostics)
 			checked.Valid = checked.Valid && file.Valid
 			checked.Files = append(checked.Files, file)
 		}

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"slices"
 	"sync"
 	"syscall"
 
@@ -29,9 +28,13 @@ func lookup(pid int) (status, bool) {
 	return s, true
 }
 
-func hasMembers(group int) bool {
-	members, _ := unix.SysctlKinfoProcSlice("kern.proc.pgrp", group)
-	return slices.ContainsFunc(members, func(p unix.KinfoProc) bool { return p.Proc.P_stat != zombie })
+// allPIDs lists the processes.
+func allPIDs() (pids []int) {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range all {
+		pids = append(pids, int(all[i].Proc.P_pid))
+	}
+	return pids
 }
 
 // ownSession returns the attributes of a command in a session of its own: a

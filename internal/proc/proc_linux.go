@@ -43,20 +43,20 @@ func lookup(pid int) (status, bool) {
 	return s, true
 }
 
-// hasMembers passes over zombies, which a container's init may never collect.
-func hasMembers(group int) bool {
-	if syscall.Kill(-group, 0) != nil {
-		return false
+// allPIDs lists the processes.
+func allPIDs() (pids []int) {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil
 	}
-	entries, _ := os.ReadDir("/proc")
-	for _, e := range entries {
-		if pid, err := strconv.Atoi(e.Name()); err == nil {
-			if s, ok := lookup(pid); ok && s.group == group && !s.zombie {
-				return true
-			}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
 		}
 	}
-	return false
+	return pids
 }
 
 // ownSession returns the attributes of a command in a session of its own: a

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"os"
+	"path/filepath"
 
 	"planwatchd/internal/proc/procid"
 )
@@ -10,23 +11,23 @@ import (
 // It shares the command's first line, so that the shell's messages give the right line numbers.
 const awaitGate = "read -r _ <&3 || exit; exec 3<&-; "
 
-// Shell is a `sh -c` that leads a process group of its own, without a terminal.
+// Shell is a `sh -c` or `bash -c` that leads a session of its own, without a terminal.
 // Its command waits for Begin, and never runs if this process dies first. So
-// there is time to note the ID of a group before it has anything to leave behind.
+// there is time to note the ID of a session before it has anything to leave behind.
 type Shell struct {
 	ID      procid.ID
 	process *os.Process
 	gate    *os.File
 }
 
-// StartShell starts the shell for a command. files are its input, output and errors.
-func StartShell(command, dir string, env []string, files [3]*os.File) (*Shell, error) {
+// StartShell starts the shell at path for a command. files are its input, output and errors.
+func StartShell(path, command, dir string, env []string, files [3]*os.File) (*Shell, error) {
 	r, gate, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	process, err := os.StartProcess("/bin/sh", []string{"sh", "-c", awaitGate + command},
+	process, err := os.StartProcess(path, []string{filepath.Base(path), "-c", awaitGate + command},
 		&os.ProcAttr{Dir: dir, Env: env, Files: append(files[:], r), Sys: ownSession()})
 	if err != nil {
 		gate.Close()
@@ -41,5 +42,5 @@ func (s *Shell) Begin() {
 	s.gate.Close()
 }
 
-// Wait waits for the shell itself, and not for the rest of its group.
+// Wait waits for the shell itself, and not for the rest of its session.
 func (s *Shell) Wait() (*os.ProcessState, error) { return s.process.Wait() }

@@ -5,6 +5,7 @@ import (
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/script"
 )
 
 // Job is one command of a run.
@@ -15,6 +16,15 @@ type Job struct {
 	Command  string
 	Fence    string // the language of the command's code fence, if any
 	Progress plan.Progress
+}
+
+// program returns what a shell is given for the job.
+func (j Job) program() script.Program {
+	purpose := script.Work
+	if j.Role == approval.Verify {
+		purpose = script.Check
+	}
+	return script.Prepare(plan.Command{Text: j.Command, Fence: j.Fence}, purpose)
 }
 
 // Exit is how a command ended.

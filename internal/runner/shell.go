@@ -3,9 +3,11 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +17,8 @@ import (
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
+	"planwatchd/internal/script"
+	"planwatchd/internal/text"
 )
 
 // shell runs the commands of one run, one at a time.
@@ -87,11 +91,16 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 // spawn returns once the command has exited and, unless it succeeded, all that
 // the action started has too. stopped says that ctx ended it.
 func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool, err error) {
+	program := job.program()
+	path, err := sh.locate(program.Shell)
+	if err != nil {
+		return false, err
+	}
 	r, w, err := os.Pipe()
 	if err != nil {
 		return false, err
 	}
-	child, err := proc.StartShell(job.Command, sh.dir, sh.env, [3]*os.File{sh.null, w, w})
+	child, err := proc.StartShell(path, program.Text, sh.dir, sh.env, [3]*os.File{sh.null, w, w})
 	w.Close()
 	if err != nil {
 		r.Close()
@@ -121,7 +130,7 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 	linger := 100 * time.Millisecond // a server may hold the pipe for good
 	if err != nil || stopped {
 		for _, leader := range sh.groups {
-			proc.EndGroup(leader, ops.Grace)
+			sh.endSession(leader)
 		}
 		linger = ops.Grace // the end of the output is on its way, and gives the reason
 	}
@@ -132,6 +141,29 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 		sh.heldPipes = append(sh.heldPipes, r)
 	}
 	return stopped, err
+}
+
+// locate returns the path of a shell. Bash is looked for on the run's own PATH, but not in the project.
+func (sh *shell) locate(name script.Shell) (string, error) {
+	if name == script.Sh {
+		return "/bin/sh", nil
+	}
+	for _, dir := range filepath.SplitList(SearchPath(sh.env)) {
+		if path, err := exec.LookPath(filepath.Join(dir, string(name))); err == nil && filepath.IsAbs(dir) {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("the command needs %s, and there is none on PATH", name)
+}
+
+// endSession ends all that a command started, and names what it could not end.
+func (sh *shell) endSession(leader procid.ID) {
+	if !proc.EndGroup(leader, ops.Grace) {
+		return
+	}
+	for _, p := range proc.Members(leader) {
+		sh.say(fmt.Sprintf("warning: could not end %s (pid %d), which the command started", text.Escape(p.Name), p.PID))
+	}
 }
 
 // releaseGroups leaves running whatever the action's commands have left.

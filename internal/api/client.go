@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"planwatchd/internal/agent"
@@ -101,9 +102,19 @@ func (c *Client) Health(ctx context.Context) (Health, error) {
 	return fetch[Health](ctx, c, probeTimeout, http.MethodGet, "health", nil)
 }
 
-// Enqueue submits a run with the environment for its commands.
-func (c *Client) Enqueue(ctx context.Context, target ops.Target, env []string) (view.Run, error) {
-	request, err := Encode(EnqueueParams{Place{target.Root, target.Plan}, env})
+// Enqueue submits a run. A daemon that is too old to know of umasks gets the run without one.
+func (c *Client) Enqueue(ctx context.Context, target ops.Target, from Submitter) (view.Run, error) {
+	params := EnqueueParams{Place{target.Root, target.Plan}, from}
+	r, err := c.enqueue(ctx, params)
+	if fault.Is(err, fault.Usage) && strings.Contains(err.Error(), `unknown field "umask"`) {
+		params.Umask = nil
+		return c.enqueue(ctx, params)
+	}
+	return r, err
+}
+
+func (c *Client) enqueue(ctx context.Context, params EnqueueParams) (view.Run, error) {
+	request, err := Encode(params)
 	if err != nil {
 		return view.Run{}, err
 	}

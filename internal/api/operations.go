@@ -23,8 +23,8 @@ type Backend struct {
 	Caller ledger.Caller
 	// Root turns the root that a request names, which may be "", into one that it may use.
 	Root func(named string) (string, error)
-	// Enqueue hands a run to the daemon's queue. env may be nil.
-	Enqueue func(ctx context.Context, target ops.Target, env []string) (view.Run, error)
+	// Enqueue hands a run to the daemon's queue.
+	Enqueue func(ctx context.Context, target ops.Target, from Submitter) (view.Run, error)
 }
 
 // Operation is one row of the table.
@@ -75,8 +75,7 @@ type historyParams struct {
 // EnqueueParams is the request of enqueue.
 type EnqueueParams struct {
 	Place
-	// Env is the commands' environment, as NAME=value. It is kept in memory only.
-	Env []string `json:"env,omitempty"`
+	Submitter
 }
 
 type runParams struct {
@@ -121,7 +120,7 @@ func Operations() []Operation {
 			}),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", writes,
 			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (view.Run, error) {
-				return b.Enqueue(ctx, t, p.Env)
+				return b.Enqueue(ctx, t, p.Submitter)
 			}),
 		define("queue", "The project's active and recent runs.", reads,
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Queue, error) {

@@ -49,7 +49,7 @@ func (a *app) mcpBackend(o *ops.Ops, caller ledger.Caller) api.Backend {
 			}
 			return root, err
 		},
-		Enqueue: func(ctx context.Context, target ops.Target, _ []string) (view.Run, error) {
+		Enqueue: func(ctx context.Context, target ops.Target, _ api.Submitter) (view.Run, error) {
 			client, err := a.daemonClient(ctx, o)
 			if err == nil {
 				_, err = o.Add(ctx, target.Root)
@@ -57,7 +57,7 @@ func (a *app) mcpBackend(o *ops.Ops, caller ledger.Caller) api.Backend {
 			if err != nil {
 				return view.Run{}, err
 			}
-			return client.Enqueue(ctx, target, os.Environ())
+			return client.Enqueue(ctx, target, api.ThisProcess())
 		},
 	}
 }

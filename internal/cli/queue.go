@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -22,8 +21,8 @@ func (a *app) enqueue() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "enqueue",
 		Short: "Have the daemon run the plan",
-		Long: "Queue the plan with this shell's environment. The run waits at prose, and goes on by itself once\n" +
-			"that action is marked. Enqueuing again releases a run that is held.",
+		Long: "Queue the plan with this shell's environment and umask. The run waits at prose, and goes on by\n" +
+			"itself once that action is marked. Enqueuing again releases a run that is held.",
 		Example: "  planwatchd enqueue && planwatchd logs -f",
 	}
 	given := consentFlags(cmd)
@@ -42,7 +41,7 @@ func (a *app) enqueue() *cobra.Command {
 		if _, err := c.ops.Add(c.ctx, c.target.Root); err != nil {
 			return err
 		}
-		r, err := client.Enqueue(c.ctx, p.Target(), os.Environ())
+		r, err := client.Enqueue(c.ctx, p.Target(), api.ThisProcess())
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"planwatchd/internal/api"
 	"planwatchd/internal/config"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
@@ -26,6 +27,7 @@ const RunCommand = "exec-run"
 type handover struct {
 	Run    int
 	Env    []string
+	Umask  *api.Umask
 	Config config.Config
 	Paths  config.Paths
 }
@@ -35,6 +37,9 @@ func ExecuteRun(ctx context.Context, input io.Reader) error {
 	var h handover
 	if err := json.NewDecoder(input).Decode(&h); err != nil {
 		return err
+	}
+	if h.Umask != nil {
+		syscall.Umask(int(*h.Umask))
 	}
 	err := runner.Queued(ctx, ops.New(h.Config, h.Paths), h.Run, h.Env)
 	if fault.Is(err, fault.Busy) {
@@ -50,7 +55,7 @@ type child struct {
 }
 
 // start gives a run a process in a session of its own, which outlives the daemon.
-func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, env []string) {
+func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, from *api.Submitter) {
 	stdin, w, err := os.Pipe()
 	if err != nil {
 		q.neverStarted(ctx, o, r.ID, err.Error())
@@ -61,7 +66,7 @@ func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, env []stri
 		defer w.Close()
 		_ = w.SetWriteDeadline(time.Now().Add(10 * time.Second))
 		// If this fails, the child exits with an error, which waitForExited records.
-		_ = json.NewEncoder(w).Encode(handover{r.ID, env, o.Config, o.Paths})
+		_ = json.NewEncoder(w).Encode(handover{r.ID, from.Env, from.Umask, o.Config, o.Paths})
 	})
 	cmd := exec.Command(q.Executable, RunCommand)
 	cmd.Stdin = stdin

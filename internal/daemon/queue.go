@@ -2,11 +2,13 @@ package daemon
 
 import (
 	"context"
+	"maps"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
+	"planwatchd/internal/api"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
@@ -22,7 +24,7 @@ type queue struct {
 	wakeUp chan struct{}
 
 	mu      sync.Mutex
-	envs    map[int][]string
+	envs    environments
 	resting map[string]bool // roots with a run that waits on its plan
 
 	// The rest belongs to the goroutine in run.
@@ -38,7 +40,7 @@ func newQueue(d *daemon) *queue {
 	return &queue{
 		daemon:   d,
 		wakeUp:   make(chan struct{}, 1),
-		envs:     map[int][]string{},
+		envs:     environments{},
 		children: map[int]*child{},
 		reaping:  map[int]bool{},
 	}
@@ -54,18 +56,18 @@ func (q *queue) planChanged(root string) {
 	}
 }
 
-// enqueue accepts an approved plan. Without an environment, its commands get the daemon's.
-func (q *queue) enqueue(ctx context.Context, target ops.Target, env []string) (view.Run, error) {
-	if env == nil {
-		env = os.Environ()
+// enqueue accepts an approved plan. Without an environment or a umask, its commands get the daemon's.
+func (q *queue) enqueue(ctx context.Context, target ops.Target, from api.Submitter) (view.Run, error) {
+	if from.Env == nil {
+		from.Env = os.Environ()
 	}
-	r, err := q.ops.Load().Enqueue(ctx, target, runner.SearchPath(env))
+	r, err := q.ops.Load().Enqueue(ctx, target, runner.SearchPath(from.Env))
 	if err != nil {
 		return view.Run{}, err
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.envs[r.ID] = env
+	q.envs[r.ID] = &from
 	q.wake()
 	return r, nil
 }
@@ -121,7 +123,8 @@ func modTime(path string) time.Time {
 func (q *queue) update(ctx context.Context) {
 	o := q.ops.Load()
 	q.waitForExited(ctx, o)
-	runs, _ := o.StoredRuns() // `doctor` reports unreadable records
+	earlier := q.copyEnvironments()
+	runs, unreadable := o.StoredRuns() // `doctor` reports unreadable records
 	q.running = q.running[:0]
 	q.awaited = map[string]time.Time{}
 	states := make(map[int]run.State, len(runs))
@@ -138,7 +141,16 @@ func (q *queue) update(ctx context.Context) {
 		}
 	}
 	q.states = states
+	q.mu.Lock()
+	q.envs.dropUnneeded(earlier, runs, unreadable == nil)
+	q.mu.Unlock()
 	q.startQueued(ctx, o, runs)
+}
+
+func (q *queue) copyEnvironments() environments {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return maps.Clone(q.envs)
 }
 
 // review brings one record up to date. If the run's process has died, the commands
@@ -196,10 +208,7 @@ func (q *queue) startQueued(ctx context.Context, o *ops.Ops, runs []*run.Record)
 	}
 	for _, r := range runs {
 		env, known := q.envs[r.ID]
-		switch {
-		case !r.Active():
-			delete(q.envs, r.ID)
-		case r.State == run.Queued && known && slots > 0 && !busy[r.Root]:
+		if r.State == run.Queued && known && slots > 0 && !busy[r.Root] {
 			q.start(ctx, o, r, env)
 			busy[r.Root] = true
 			slots--

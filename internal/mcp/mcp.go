@@ -72,6 +72,7 @@ func inputSchema(op api.Operation) (*jsonschema.Schema, error) {
 		return nil, err
 	}
 	delete(schema.Properties, "env") // a model does not choose what approved commands see
+	delete(schema.Properties, "umask")
 	schema.PropertyOrder = nil
 	schema.AdditionalProperties = nil
 	return schema, nil

@@ -18,7 +18,8 @@ type Submitter struct {
 // ThisProcess returns the calling process as a submitter.
 func ThisProcess() Submitter { return Submitter{Env: os.Environ(), Umask: new(ownUmask())} }
 
-// ownUmask has to set the umask to read it. It does that once, and to a strict value, as other goroutines may be writing.
+// ownUmask has to set the umask to read it. Other goroutines may be creating
+// files, so it does that once, and with a strict value.
 var ownUmask = sync.OnceValue(func() Umask {
 	mask := syscall.Umask(0o077)
 	syscall.Umask(mask)

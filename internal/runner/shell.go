@@ -143,13 +143,16 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 	return stopped, err
 }
 
-// locate returns the path of a shell. Bash is looked for on the run's own PATH, but not in the project.
+// locate returns the path of a shell. Bash is looked for on the run's own PATH.
 func (sh *shell) locate(name script.Shell) (string, error) {
 	if name == script.Sh {
 		return "/bin/sh", nil
 	}
 	for _, dir := range filepath.SplitList(SearchPath(sh.env)) {
-		if path, err := exec.LookPath(filepath.Join(dir, string(name))); err == nil && filepath.IsAbs(dir) {
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(sh.dir, dir)
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, string(name))); err == nil {
 			return path, nil
 		}
 	}

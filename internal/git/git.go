@@ -89,11 +89,9 @@ func (r Repo) AtWork() bool {
 	})
 }
 
-// run runs git in the folder with a deadline, without optional locks, and without
+// command prepares git to run in the folder without optional locks, and without
 // the programs that a repository can configure. It also empties the settings named in disabled.
-func (r Repo) run(ctx context.Context, disabled []string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+func (r Repo) command(ctx context.Context, disabled []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", append([]string{
 		"--no-pager", "--no-optional-locks", "--literal-pathspecs",
 		"-c", "core.fsmonitor=false",
@@ -114,7 +112,14 @@ func (r Repo) run(ctx context.Context, disabled []string, args ...string) (strin
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	out, err := cmd.Output()
+	return cmd
+}
+
+// run runs a command with a deadline, and returns its output.
+func (r Repo) run(ctx context.Context, disabled []string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	out, err := r.command(ctx, disabled, args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		first, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))
 		err = fmt.Errorf("%s (%w)", text.Line(string(first), 200), err)

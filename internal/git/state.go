@@ -1,0 +1,160 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planwatchd/internal/safefile"
+)
+
+// IsTop reports whether the folder is the top of a work tree.
+func (r Repo) IsTop() bool {
+	_, top := r.locate()
+	return top == r.Dir
+}
+
+// IsLinkedWorktree reports whether the folder is the top of a work tree that `git worktree add` made.
+func (r Repo) IsLinkedWorktree() bool {
+	dir, top := r.locate()
+	return top == r.Dir && exists(filepath.Join(dir, "commondir"))
+}
+
+// Governs reports whether the folder is in a work tree that does not ignore it.
+func (r Repo) Governs(ctx context.Context) bool {
+	_, top := r.locate()
+	return top == r.Dir || top != "" && !r.Ignores(ctx, ".")
+}
+
+// lookUp runs a command whose exit status 1 means that there is no answer.
+func (r Repo) lookUp(ctx context.Context, args ...string) (string, error) {
+	out, err := r.run(ctx, nil, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return "", nil
+	}
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// Head is what is checked out.
+type Head struct {
+	Commit string // "" before the first
+	Branch string // "" when detached
+}
+
+// Head returns what is checked out.
+func (r Repo) Head(ctx context.Context) (Head, error) {
+	commit, err := r.lookUp(ctx, "rev-parse", "-q", "--verify", "HEAD")
+	branch := r.Branch()
+	if err == nil && branch == "" { // with reftable, only git knows
+		branch, err = r.lookUp(ctx, "symbolic-ref", "-q", "HEAD")
+	}
+	return Head{commit, strings.TrimPrefix(branch, "refs/heads/")}, err
+}
+
+// CommitsBetween returns the latest commits that to has and from lacks, as "hash subject". From may be "".
+func (r Repo) CommitsBetween(ctx context.Context, from, to string) []string {
+	args := []string{"log", "-20", "-z", "--no-color", "--format=%h %s", to}
+	if from != "" {
+		args = append(args, "^"+from)
+	}
+	out, _ := r.run(ctx, nil, append(args, "--")...)
+	return splitAtNUL(out)
+}
+
+// Index lists what is staged in the folder. Refreshing git's index does not change it.
+type Index string
+
+// Index reads what is staged.
+func (r Repo) Index(ctx context.Context) (Index, error) {
+	out, err := r.run(ctx, nil, "ls-files", "-z", "--stage")
+	return Index(out), err
+}
+
+// All yields each path in order, with its mode, object and stage. An unmerged path comes once for each stage.
+func (x Index) All(yield func(path, staged string) bool) {
+	for line := range strings.SplitSeq(string(x), "\x00") {
+		if staged, path, ok := strings.Cut(line, "\t"); ok && !yield(path, staged) {
+			return
+		}
+	}
+}
+
+// Excludes is the ignore rules that reach a folder from outside it.
+type Excludes struct {
+	Files    []ExcludeFile // the weakest first
+	FoldCase bool
+}
+
+// ExcludeFile is the text of a file of ignore patterns.
+type ExcludeFile struct {
+	Prefix string // leads from where the patterns apply to the folder: "", or a path that ends in a slash
+	Text   string
+}
+
+// MaxExcludeFile is the size beyond which git does not read a file of patterns.
+const MaxExcludeFile = 100 << 20
+
+// Excludes reads the user's patterns and, if the folder is governed, those of the repository and the folders above.
+func (r Repo) Excludes(ctx context.Context, governed bool) (Excludes, error) {
+	args := []string{"config", "-z", "--type=path", "--get-regexp", `^core\.(excludesfile|ignorecase)$`}
+	dir, top := r.locate()
+	if !governed {
+		args = append([]string{"--git-dir", os.DevNull}, args...)
+		top = r.Dir
+	}
+	settings, err := r.lookUp(ctx, args...)
+	if err != nil {
+		return Excludes{}, err
+	}
+	var x Excludes
+	personal := defaultExcludesFile()
+	for _, setting := range splitAtNUL(settings) {
+		if name, value, _ := strings.Cut(setting, "\n"); name == "core.excludesfile" {
+			personal = value
+		} else {
+			x.FoldCase = slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value))
+		}
+	}
+	add := func(file, appliesAt string) {
+		if data, _, err := safefile.Read(file, MaxExcludeFile); err == nil {
+			prefix := strings.TrimPrefix(r.Dir+"/", strings.TrimSuffix(appliesAt, "/")+"/")
+			x.Files = append(x.Files, ExcludeFile{prefix, string(data)})
+		}
+	}
+	add(resolve(top, personal), top)
+	if !governed {
+		return x, nil
+	}
+	if common, _, err := safefile.ReadHead(filepath.Join(dir, "commondir"), 4096); err == nil {
+		dir = resolve(dir, strings.TrimSpace(string(common)))
+	}
+	add(resolve(dir, "info/exclude"), top)
+	above := top
+	for name := range strings.SplitSeq(strings.TrimPrefix(r.Dir, top), "/") {
+		if name != "" {
+			add(filepath.Join(above, ".gitignore"), above)
+			above = filepath.Join(above, name)
+		}
+	}
+	return x, nil
+}
+
+func defaultExcludesFile() string {
+	if config := os.Getenv("XDG_CONFIG_HOME"); config != "" {
+		return filepath.Join(config, "git", "ignore")
+	}
+	return filepath.Join(os.Getenv("HOME"), ".config", "git", "ignore")
+}
+
+// resolve returns where a path leads from dir, or "" if nothing is there.
+func resolve(dir, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	resolved, _ := filepath.EvalSymlinks(path)
+	return resolved
+}

@@ -1,0 +1,202 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// A shelf is a folder outside the project that keeps files under their own paths. It replaces nothing.
+type shelf struct {
+	dir      string
+	tree     *tree             // nil until it is needed
+	folders  map[string]string // where each of the project's folders is
+	unsynced map[string]bool
+	used     bool
+}
+
+func newShelf(dir string) *shelf {
+	return &shelf{dir: dir, folders: map[string]string{".": "."}, unsynced: map[string]bool{}}
+}
+
+func (s *shelf) close() {
+	if s.tree != nil {
+		s.tree.close()
+	}
+}
+
+// variant returns the nth name to try for a file.
+func variant(name string, n int) string {
+	const room = 240 // of the 255 bytes that a name may have
+	if n == 0 {
+		return name
+	}
+	if len(name) > room {
+		name = strings.ToValidUTF8(name[:room], "")
+	}
+	return name + "~" + strconv.Itoa(n)
+}
+
+// folder makes and opens the place for what is in one of the project's folders.
+func (s *shelf) folder(dir string) (directory, error) {
+	if s.tree == nil {
+		err := makeFolder(s.dir)
+		if err == nil {
+			s.tree, err = openTree(s.dir)
+		}
+		if err != nil {
+			return directory{}, err
+		}
+	}
+	if known, ok := s.folders[dir]; ok {
+		return s.tree.folder(known)
+	}
+	up, name := split(dir)
+	parent, err := s.folder(up)
+	for n := 0; err == nil; n++ {
+		err = unix.Mkdirat(parent.fd, variant(name, n), ownerAccess)
+		if e, _ := parent.stat(variant(name, n)); e.Kind == folder {
+			s.folders[dir] = e.Path
+			s.unsynced[parent.path] = true
+			return s.tree.folder(e.Path)
+		}
+		if errors.Is(err, fs.ErrExist) {
+			err = nil
+		}
+	}
+	return directory{}, err
+}
+
+// take renames something to the first free name for path. It fails with EXDEV across file systems.
+func (s *shelf) take(from directory, name, path string) error {
+	dir, base := split(path)
+	to, err := s.folder(dir)
+	if err != nil {
+		return err
+	}
+	for n := 0; ; n++ {
+		err := from.rename(name, to, variant(base, n))
+		if err == nil {
+			s.used = true
+			s.unsynced[to.path] = true
+			s.unsynced[join(to.path, variant(base, n))] = true
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+}
+
+// add makes a file or link like e, which appears whole or not at all. Fill writes a file's content.
+func (s *shelf) add(e entry, fill func(*os.File) error) error {
+	dir, temp := split(workingPath(e.Path, "new"))
+	d, err := s.folder(dir)
+	if err != nil {
+		return err
+	}
+	_ = d.remove(temp) // from an attempt that was killed
+	e.Mode = e.Mode&0o777 | 0o400
+	err = create(d, temp, e, fill)
+	if err == nil {
+		err = s.take(d, temp, e.Path)
+	}
+	if err != nil {
+		_ = d.remove(temp)
+	}
+	return err
+}
+
+func (s *shelf) sync() error {
+	if s.tree == nil {
+		return nil
+	}
+	defer clear(s.unsynced)
+	return s.tree.sync(s.unsynced)
+}
+
+// create makes a link like e, or a file with its mode and, where we may, its owner.
+func create(d directory, name string, e entry, fill func(*os.File) error) error {
+	if e.Kind == link {
+		err := unix.Symlinkat(e.Link, d.fd, name)
+		setOwner(d, name, e.Owner)
+		return err
+	}
+	f, err := d.create(name)
+	if err != nil {
+		return err
+	}
+	err = fill(f)
+	if err == nil {
+		setOwner(d, name, e.Owner)
+		_ = f.Chmod(fileMode(e.Mode)) // some file systems have no modes; the last comparison tells if it mattered
+	}
+	return errors.Join(err, f.Close())
+}
+
+// setOwner does what we may. The last comparison tells if that was too little.
+func setOwner(d directory, name string, o owner) {
+	if o.Known && unix.Fchownat(d.fd, name, int(o.UID), int(o.GID), unix.AT_SYMLINK_NOFOLLOW) != nil {
+		_ = unix.Fchownat(d.fd, name, -1, int(o.GID), unix.AT_SYMLINK_NOFOLLOW)
+	}
+}
+
+// displace takes what is at a path out of the project, unless it is a folder with something in it. It only ever
+// renames, so whatever was saved there last is kept. For another file system, it leaves the rest to shipLeaving.
+func (r *restorer) displace(ctx context.Context, path string) error {
+	d, name, err := r.tree.parent(path)
+	var e entry
+	if err == nil {
+		e, err = d.stat(name)
+	}
+	if gone(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.unsynced[d.path] = true
+	if e.Kind == folder {
+		return unix.Unlinkat(d.fd, name, unix.AT_REMOVEDIR)
+	}
+	err = r.aside.take(d, name, path)
+	if !errors.Is(err, unix.EXDEV) {
+		return err
+	}
+	_, old := split(workingPath(path, "old"))
+	err = d.rename(name, d, old)
+	if errors.Is(err, fs.ErrExist) { // the path is displaced for the second time
+		r.shipLeaving(ctx)
+		d, name, err = r.tree.parent(path)
+		if err == nil {
+			err = d.rename(name, d, old)
+		}
+	}
+	if err == nil {
+		r.leaving = append(r.leaving, path)
+	}
+	return err
+}
+
+// keepInProject gives a name back to a file that we could not move out, and records why.
+func (r *restorer) keepInProject(path string, cause error) {
+	r.failed[path] = fmt.Errorf("moving it aside: %w", cause)
+	d, old, err := r.tree.parent(workingPath(path, "old"))
+	_, name := split(path)
+	for n := 0; err == nil; n++ {
+		err = d.rename(old, d, variant(name, n))
+		if err == nil {
+			if n > 0 {
+				r.failed[path] = fmt.Errorf("what was there is kept as %s: %w", variant(name, n), cause)
+			}
+			return
+		}
+		if errors.Is(err, fs.ErrExist) {
+			err = nil
+		}
+	}
+}

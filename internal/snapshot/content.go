@@ -1,0 +1,163 @@
+package snapshot
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"planwatchd/internal/git"
+)
+
+// readContent gives each file of a walk its sum, and sees to it that those which toSave picks can be had again.
+func (v *Vault) readContent(
+	ctx context.Context, w *walker, cache []*manifest, p *packs, toSave func(path string) bool,
+) error {
+	m := w.manifest
+	m.Commit = m.Repositories["."].Head.Commit
+	var pending []*entry
+	var unsaved []string
+	for i := range m.entries {
+		e := &m.entries[i]
+		if e.Kind != file {
+			continue
+		}
+		blobIsCurrent := v.recall(e, m, cache)
+		switch {
+		case e.Plan || blobIsCurrent:
+		case e.Sum != "" && p.has(e.Sum):
+			e.Packed, e.Blob = true, ""
+		case toSave(e.Path):
+			pending = append(pending, e)
+			unsaved = append(unsaved, e.Path)
+		case e.Sum == "":
+			pending = append(pending, e)
+		default:
+			e.Blob = ""
+		}
+	}
+	committed := v.committedBlobs(ctx, w, unsaved)
+	for _, e := range pending {
+		err := readFile(ctx, w, p, e, committed[e.Path], toSave(e.Path))
+		if err != nil {
+			return fmt.Errorf("saving %s: %w", e.Path, err)
+		}
+	}
+	m.entries = slices.DeleteFunc(m.entries, func(e entry) bool { return e.Kind == absent })
+	return ctx.Err()
+}
+
+// recall takes over what is known of a file that has not changed, or else asks whether it is a plan.
+// It reports whether the file has a blob that is known to be in the manifest's commit.
+func (v *Vault) recall(e *entry, m *manifest, cache []*manifest) bool {
+	e.Settled = e.Stamp.settledBy(m.Taken)
+	for _, earlier := range cache {
+		if old := earlier.at(e.Path); old.Kind == file && old.Settled && !old.Unread && old.Stamp == e.Stamp {
+			e.Sum, e.Plan, e.Blob = old.Sum, old.Plan, old.Blob
+			return e.Blob != "" && earlier.Commit == m.Commit
+		}
+	}
+	e.Plan = v.isPlan != nil && strings.HasSuffix(e.Path, ".md") && v.isPlan(e.Path)
+	return false
+}
+
+// committedBlobs asks only the root's repository. A nested one lies among the files, and can be deleted with them.
+func (v *Vault) committedBlobs(ctx context.Context, w *walker, paths []string) map[string]string {
+	if len(paths) == 0 {
+		return nil
+	}
+	m, repo := w.manifest, git.Repo{Dir: w.tree.abs(".")}
+	if _, inspected := m.Repositories["."]; !inspected && repo.Dir == v.root && repo.Exists() {
+		head, _ := repo.Head(ctx)
+		m.Commit = head.Commit
+	}
+	if m.Commit == "" {
+		return nil
+	}
+	blobs, _ := repo.CommittedBlobs(ctx, m.Commit, paths) // without them, the files are copied
+	return blobs
+}
+
+// readFile hashes a file. If it is to be saved, and is not the committed blob or in a pack, it copies it.
+func readFile(ctx context.Context, w *walker, p *packs, e *entry, committed string, save bool) error {
+	if e.Blob != "" && e.Blob == committed {
+		return nil
+	}
+	f, opened, err := w.tree.openFile(e.Path)
+	switch {
+	case gone(err):
+		e.Kind = absent
+		return nil
+	case errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EWOULDBLOCK):
+		e.Unread, e.Sum, e.Blob = true, "", ""
+		return nil
+	case err != nil:
+		return err
+	}
+	defer f.Close()
+	*e = opened
+	e.Settled = e.Stamp.settledBy(w.manifest.Taken)
+	if err := hashFile(ctx, f, e, committed, p.buffer); err != nil {
+		return err
+	}
+	if save && e.Blob == "" && !p.has(e.Sum) {
+		at, err := p.add(ctx, io.NewSectionReader(f, 0, e.Stamp.Size))
+		if err != nil {
+			return err
+		}
+		e.Sum = at.sum // differs if the file is being written
+	}
+	e.Packed = e.Blob == "" && p.has(e.Sum)
+	return nil
+}
+
+// hashFile sets the entry's Sum, and its Blob if the content is the committed one.
+func hashFile(ctx context.Context, f *os.File, e *entry, committed string, buffer []byte) error {
+	sum, blob := sha256.New(), git.NewBlobHash(committed, e.Stamp.Size)
+	out := io.Writer(sum)
+	if committed != "" {
+		out = io.MultiWriter(sum, blob)
+	}
+	_, err := copyUntilDone(ctx, out, io.LimitReader(f, e.Stamp.Size), buffer)
+	e.Sum = string(sum.Sum(nil))
+	if hex.EncodeToString(blob.Sum(nil)) == committed {
+		e.Blob = committed
+	}
+	return err
+}
+
+// A source gives saved content back.
+type source struct {
+	packs *packs
+	blobs git.Blobs
+}
+
+// copy writes a file's saved content to w, and fails unless that has the entry's sum.
+func (s *source) copy(ctx context.Context, w io.Writer, e entry) error {
+	sum := sha256.New()
+	w = io.MultiWriter(w, sum)
+	var err error
+	switch {
+	case e.Unread:
+		return errUnread
+	case e.Blob != "" && !s.packs.has(e.Sum):
+		err = s.blobs.Copy(ctx, w, e.Blob)
+	default:
+		err = s.packs.read(s.packs.places[e.Sum], func(content io.Reader) error {
+			_, err := copyUntilDone(ctx, w, content, s.packs.buffer)
+			return err
+		})
+	}
+	if err == nil && string(sum.Sum(nil)) != e.Sum {
+		return errDamaged
+	}
+	return err
+}

@@ -65,7 +65,7 @@ func Propose(root string, p *plan.Plan, onPath OnPath) Proposal {
 			c := CommandOf(n, role)
 			switch {
 			case c.Form == plan.Explicit:
-			case isBare(c) && script.LooksLikeCommand(c.Text, onPath):
+			case isBare(c) && script.IsCommand(c, onPath):
 				proposal.bare = append(proposal.bare, bareCommand{c, n, role})
 			default:
 				continue

@@ -30,7 +30,7 @@ func (g Grant) standingOf(n *plan.Node, role Role) standing {
 		return explicit
 	case granted:
 		return accepted
-	case c.Form == plan.Bare && script.LooksLikeCommand(c.Text, func(string) bool { return true }):
+	case c.Form == plan.Bare && script.IsCommand(c, func(string) bool { return true }):
 		return withheld
 	default:
 		return prose

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 
@@ -91,6 +92,20 @@ func (g Grant) Command(n *plan.Node, role Role) (string, bool) {
 	}
 	_, accepted := slices.BinarySearch(g.Accepted, bareHash(role, c))
 	return c.Text, accepted
+}
+
+// CommandsAhead yields the commands that g allows in a plan that it covers, less those that will not run again.
+func (g Grant) CommandsAhead(p *plan.Plan) iter.Seq[plan.Command] {
+	return func(yield func(plan.Command) bool) {
+		for n := range p.Actions {
+			for _, role := range commandRoles {
+				_, granted := g.Command(n, role)
+				if granted && (role == Rollback || !n.State.Finished()) && !yield(CommandOf(n, role)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // bareHash includes the role and the form, so that accepting a Run line accepts no label with the same words.

@@ -132,9 +132,19 @@ func (c *call) approvePlan(given *consent) error {
 	if err := c.obtainApproval(p, given, true); err != nil {
 		return err
 	}
-	return show(c.app, approvalResult{Root: c.target.Root, Plan: p.Path, Approved: true}, func() {
-		c.out.Lines("Approved. `planwatchd run` or `planwatchd enqueue` runs it.")
-	})
+	message := "Approved. `planwatchd run` or `planwatchd enqueue` runs it."
+	if resumed := c.resumeStopped(p.Target()); resumed != "" {
+		message = "Approved." + resumed
+	}
+	return show(c.app, approvalResult{Root: c.target.Root, Plan: p.Path, Approved: true}, func() { c.out.Lines(message) })
+}
+
+// resumeStopped lets the queued runs go on that were stopped for want of an approval, and returns a line for each.
+func (c *call) resumeStopped(target ops.Target) (lines string) {
+	for _, r := range c.ops.ResumeStopped(c.ctx, target, os.Getenv("PATH")) {
+		lines += fmt.Sprintf("\nRun %d goes on. `planwatchd logs -f` follows it.", r.ID)
+	}
+	return lines
 }
 
 func (c *call) approveAlways() error {
@@ -143,7 +153,7 @@ func (c *call) approveAlways() error {
 	}
 	message := "Approved every plan in " + text.Escape(c.target.Root) + ", until `planwatchd approve --revoke`.\n" +
 		"Any agent that can write a plan there can now run its explicit commands as you, outside its sandbox.\n" +
-		"Commands without backticks still need their own approval."
+		"Commands without backticks still need their own approval." + c.resumeStopped(ops.Target{Root: c.target.Root})
 	result := approvalResult{Root: c.target.Root, Approved: true, Always: true}
 	return show(c.app, result, func() { c.out.Lines(message) })
 }

@@ -72,14 +72,15 @@ func Apply(before *plan.Plan, mark Mark) (plan.Changes, []Announcement, error) {
 	return before.ChangesTo(p), announcements, nil
 }
 
-// TakeBackStart returns the changes for an action that was marked as started, and whose command never ran.
+// TakeBackStart returns the changes for an action, or its rollback, that was marked as under way and never began.
 func TakeBackStart(action *plan.Node) plan.Changes {
-	if action.State != plan.InProgress {
-		return plan.Changes{}
-	}
-	change := plan.NodeChange{Index: action.Index, ID: action.ID, From: action.Condition(), To: action.Condition()}
-	change.To.State = plan.Pending
-	return plan.Changes{Nodes: []plan.NodeChange{change}}
+	return action.Change(func(c *plan.Condition) {
+		if c.RollbackState == plan.RollbackRunning {
+			c.RollbackState = plan.RollbackPending
+		} else if c.State == plan.InProgress {
+			c.State = plan.Pending
+		}
+	})
 }
 
 // oneLine keeps a reason, which may be a command's output, from adding lines

@@ -79,7 +79,7 @@ func markRolledBack(branch *plan.Node) (announcements []Announcement, err error)
 	}
 	var rolledBack []*plan.Node
 	for n := range branch.Walk {
-		if n.RollbackState == plan.RollbackPending || n.RollbackState == plan.RollbackFailed || isUnconfirmed(n) {
+		if n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed || isUnconfirmed(n) {
 			rolledBack = append(rolledBack, n)
 		}
 	}
@@ -102,7 +102,7 @@ func markRollbackFailed(n *plan.Node, reason string) ([]Announcement, error) {
 	if n.RollbackState == plan.RollbackFailed {
 		return nil, nil
 	}
-	if n.RollbackState != plan.RollbackPending && !isUnconfirmed(n) {
+	if !n.RollbackState.Owed() && !isUnconfirmed(n) {
 		return nil, nothingToRollBack(n)
 	}
 	if n.Reason.IsZero() {

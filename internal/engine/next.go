@@ -52,6 +52,9 @@ func (position Position) Key() string {
 	key := []string{string(position.Need)}
 	for _, n := range slices.Concat(position.Rollbacks, position.Unconfirmed) {
 		key = append(key, "undo:"+n.ID)
+		if n.RollbackState == plan.RollbackRunning {
+			key = append(key, string(n.RollbackState))
+		}
 	}
 	if position.Node != nil {
 		key = append(key, position.Node.ID, position.Node.Run.Text)
@@ -145,7 +148,7 @@ func lastRunning(n *plan.Node) *plan.Node {
 func upcoming(p *plan.Plan) *plan.Node {
 	after := p.Clone()
 	for n := range after.Actions {
-		if n.RollbackState == plan.RollbackPending {
+		if n.RollbackState.Owed() {
 			n.RollbackState = plan.RollbackDone
 		}
 	}

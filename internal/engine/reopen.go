@@ -16,7 +16,8 @@ type Reopening struct {
 }
 
 // Retry opens again whatever stopped the plan: the failing path of a failed or
-// abandoned plan, and the first action that is blocked or was cut off.
+// abandoned plan, the first action that is blocked or was cut off, and any
+// rollback that was cut off.
 func Retry(before *plan.Plan) Reopening {
 	r := Reopening{Found: isReopened(before)}
 	p := resumed(before)
@@ -29,6 +30,12 @@ func Retry(before *plan.Plan) Reopening {
 		r.Found = true
 		r.Action = before.Nodes[n.Index]
 		n.State = plan.Pending
+	}
+	for n := range p.Actions {
+		if n.RollbackState == plan.RollbackRunning {
+			r.Found = true
+			n.RollbackState = plan.RollbackPending
+		}
 	}
 	r.Changes = before.ChangesTo(p)
 	return r
@@ -134,7 +141,7 @@ func reset(branch *plan.Node) {
 		n.Reason = plan.Reason{}
 		if n.RollbackState == plan.RollbackDone {
 			n.RollbackState = ""
-		} else if n.RollbackState != "" {
+		} else if n.RollbackState == plan.RollbackFailed {
 			n.RollbackState = plan.RollbackPending
 		}
 	}

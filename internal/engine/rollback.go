@@ -63,7 +63,7 @@ func isUnconfirmed(n *plan.Node) bool {
 }
 
 func isDue(n *plan.Node) bool {
-	return n.RollbackState == plan.RollbackPending && !isOvertaken(failedAlternative(n))
+	return n.RollbackState.Owed() && !isOvertaken(failedAlternative(n))
 }
 
 func hasRollbackDue(branch *plan.Node) bool {
@@ -109,7 +109,7 @@ func rollbacksOwed(p *plan.Plan) (due, unconfirmed []*plan.Node) {
 		switch {
 		case isDue(n):
 			due = append(due, n)
-		case n.RollbackState == plan.RollbackPending || n.RollbackState == plan.RollbackFailed:
+		case n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed:
 			unconfirmed = append(unconfirmed, n)
 		case isUnconfirmed(n) && (n.DeclaresRollback() || hasFallback(failedAlternative(n))):
 			unconfirmed = append(unconfirmed, n)
@@ -130,28 +130,55 @@ func rollbackOrder(executed []*plan.Node) []*plan.Node {
 	return append(failed, finished...)
 }
 
-// Entered returns the alternatives that begin with this action and hold work
-// that declares no rollback. The work tree must be noted before it starts, so that
-// it can be compared should one of them fail.
-func Entered(action *plan.Node) []*plan.Node {
-	var entered []*plan.Node
-	for alt := action; alt != nil; alt = alt.Parent {
-		if !alt.IsAlternative() {
-			continue
-		}
-		undeclared := false
-		for n := range alt.Walk {
-			if n != action && wasAttempted(n) {
-				return entered
-			}
-			undeclared = undeclared || n.Kind == plan.Action && !n.DeclaresRollback() && !n.NeedsNoRollback()
-		}
-		if undeclared {
-			entered = append(entered, alt)
-		}
-	}
-	return entered
-}
-
 // MayBeRolledBack reports whether a failure could ever have the action rolled back.
 func MayBeRolledBack(action *plan.Node) bool { return Alternative(action).IsAlternative() }
+
+// OutermostAlternative returns the largest branch whose failure would have n rolled back, or else n.
+func OutermostAlternative(n *plan.Node) *plan.Node {
+	outermost := n
+	for ; n != nil; n = n.Parent {
+		if n.IsAlternative() {
+			outermost = n
+		}
+	}
+	return outermost
+}
+
+// MayBeCompared reports whether the action is in an alternative with work that declares
+// no rollback. If that fails, the work tree is compared with its state before the alternative.
+func MayBeCompared(action *plan.Node) bool {
+	for n := range OutermostAlternative(action).Walk {
+		if n.Kind == plan.Action && !n.DeclaresRollback() && !n.NeedsNoRollback() {
+			return true
+		}
+	}
+	return false
+}
+
+// Attempted returns, in order, the actions that are rolled back because this alternative has failed.
+func Attempted(alternative *plan.Node) (actions []*plan.Node) {
+	for n := range alternative.Walk {
+		if (wasAttempted(n) || n.RollbackState.Owed()) && Alternative(n) == alternative {
+			actions = append(actions, n)
+		}
+	}
+	return actions
+}
+
+// IsRolledBack reports whether an action has been rolled back, with all the rest of its alternative.
+func IsRolledBack(action *plan.Node) bool {
+	if action.RollbackState != plan.RollbackDone {
+		return false
+	}
+	for n := range Alternative(action).Walk {
+		if n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed {
+			return false
+		}
+	}
+	return true
+}
+
+// BeginRollback returns the change that says, before a run starts it, that an action's rollback is under way.
+func BeginRollback(action *plan.Node) plan.Changes {
+	return action.Change(func(c *plan.Condition) { c.RollbackState = plan.RollbackRunning })
+}

@@ -6,6 +6,7 @@ import (
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/project"
@@ -26,6 +27,7 @@ type Execution struct {
 	project *project.Project
 	lock    *safefile.Lock
 	groups  store.GroupNote
+	workLog *worklog.Log
 	file    *workspace.File // as it was last read or written; nil before the first Advance
 	covered bool            // the run's grant covers file
 }
@@ -72,7 +74,7 @@ func (o *Ops) reapRoot(ctx context.Context, root string) error {
 		if r.State != run.Running {
 			continue
 		}
-		if _, err := o.Reap(ctx, r.ID); err != nil {
+		if _, err := o.reap(ctx, r.ID, true); err != nil {
 			return err
 		}
 	}
@@ -93,8 +95,11 @@ func (x *Execution) NoteGroups(leaders []procid.ID) {
 	_ = x.groups.Set(leaders) // without the note, only a killed run's leftovers go unseen
 }
 
-// Snapshots returns what the plan's runs have noted for its rollbacks. It needs an Advance before it.
-func (x *Execution) Snapshots() worklog.Notes { return x.project.Snapshots(x.file) }
+// WorkLog returns what the plan's runs have saved for its rollbacks. It is nil until the plan has been read.
+func (x *Execution) WorkLog() *worklog.Log { return x.workLog }
+
+// Plan returns the plan as the run last read or wrote it. It needs an Advance before it.
+func (x *Execution) Plan() *plan.Plan { return x.file.Plan }
 
 // Advance reads the plan afresh, so that edits are honoured, and has run.Decide
 // record the last result and pick the next directive. Both go in one write.
@@ -106,13 +111,16 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 		if err != nil {
 			return err
 		}
+		if x.workLog == nil {
+			x.workLog = t.WorkLog(f)
+		}
 		s := run.Situation{
-			Plan:         f.Plan,
-			Unedited:     f == x.file,
-			Approved:     covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
-			Cancelled:    ctx.Err() != nil,
-			Snapshots:    t.Snapshots(f),
-			FailedVerify: t.Ledger.Plans[f.Path].FailedVerifyID(),
+			Plan:          f.Plan,
+			Unedited:      f == x.file,
+			Approved:      covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
+			Cancelled:     ctx.Err() != nil,
+			FailedVerify:  t.Ledger.Plans[f.Path].FailedVerifyID(),
+			RollbackBegun: x.workLog.RollbackBegun,
 		}
 		d = run.Decide(x.Memory, s)
 		if err := x.write(t, f, &d); err != nil {
@@ -183,7 +191,7 @@ func (x *Execution) keepLastVersion(ctx context.Context) {
 		if record := t.Ledger.Plans[x.Run.Plan]; record == nil || !record.Behind {
 			return nil
 		}
-		switch f, err := t.Workspace.Open(x.Run.Plan, x.file); {
+		switch f, err := t.Open(x.Run.Plan, x.file); {
 		case err != nil:
 			t.SeeGone()
 		case f == x.file:

@@ -22,16 +22,15 @@ func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
 			return "", stillRunning(live.ID)
 		}
 		reopening := engine.Retry(f.Plan)
-		snapshots := t.Snapshots(f)
+		before := f.Plan
 		t.AfterCommit(func() {
-			if reopening.Action != nil {
-				snapshots.KeepBaseline(reopening.Action)
-			}
-			if cutOff := snapshots.ForgetRollback(); !cutOff && !reopening.Found {
+			log := t.WorkLog(f)
+			_ = log.NoteRolledBack(before) // otherwise the next attempt goes back to before the first
+			if cutOff := log.Retry(before, reopening.Action); !cutOff && !reopening.Found {
 				t.Warn("nothing had failed or was cut off, so there was nothing to reopen")
 			}
 		})
-		err = o.releaseRun(ctx, Target{t.Root, f.Path}, reopening.Action, func() (err error) {
+		err = o.releaseRun(ctx, t.Root, f, reopening.Action, func() (err error) {
 			archive, err = t.Change(f, reopening.Changes)
 			return err
 		})
@@ -42,8 +41,8 @@ func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
 // releaseRun calls write, and then has the plan's resting run, if it has one, look
 // again and repeat an action, which may be nil. That run cannot wake in between.
 // One that has just woken has read its record already, so nothing is done then.
-func (o *Ops) releaseRun(ctx context.Context, target Target, action *plan.Node, write func() error) error {
-	active := o.activeRun(target.Root, target.Plan)
+func (o *Ops) releaseRun(ctx context.Context, root string, f *workspace.File, action *plan.Node, write func() error) error {
+	active := o.activeRun(root, f.Path)
 	if active == nil {
 		return write()
 	}
@@ -53,8 +52,8 @@ func (o *Ops) releaseRun(ctx context.Context, target Target, action *plan.Node, 
 			refusal = stillRunning(r.ID)
 			return false
 		}
+		r.Release(f.Plan, action)
 		refusal = write()
-		r.Release(action)
 		return refusal == nil
 	})
 	if fault.Is(err, fault.Sandboxed) {

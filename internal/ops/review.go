@@ -68,18 +68,42 @@ func (o *Ops) absence(r *run.Record, replaced bool) run.Absence {
 
 // Reap ends what a dead run left running, and only then records it as interrupted.
 // It returns any other run as it is stored.
-func (o *Ops) Reap(ctx context.Context, id int) (*run.Record, error) {
+func (o *Ops) Reap(ctx context.Context, id int) (*run.Record, error) { return o.reap(ctx, id, false) }
+
+func (o *Ops) reap(ctx context.Context, id int, hasRunLock bool) (*run.Record, error) {
 	isDead := func(r *run.Record) bool { return r.State == run.Running && !proc.Alive(r.Process) }
 	r, err := o.store.Run(id)
 	if err != nil || !isDead(r) {
 		return r, err
 	}
+	outlived := false
 	for _, leader := range o.store.Groups(id) {
-		proc.EndGroup(leader, Grace)
+		outlived = proc.EndGroup(leader, Grace) || outlived
+	}
+	if !hasRunLock {
+		lock, err := o.store.Root(r.Root).LockRun(ctx)
+		defer lock.Unlock()
+		hasRunLock = err == nil // otherwise a new run has the root, and has done this
+	}
+	if hasRunLock {
+		o.closeWorkLog(ctx, r, outlived)
 	}
 	return o.updateRun(ctx, id, func(r *run.Record) bool {
 		return isDead(r) && apply(r, run.Transition{Cause: run.ProcessDied})
 	})
+}
+
+// closeWorkLog notes the work tree as a dead run has left it. outlived says that its commands were still running.
+func (o *Ops) closeWorkLog(ctx context.Context, r *run.Record, outlived bool) {
+	f, isOwn := o.planOf(r)
+	if !isOwn || !f.Plan.Valid() {
+		return
+	}
+	log := o.project(r.Root).WorkLog(f)
+	if outlived {
+		log.Beat()
+	}
+	_ = log.PauseDead(ctx, f.Plan) // otherwise the next run does, and is sure of less
 }
 
 // NeverStarted records that a queued run's process failed before it took the run.

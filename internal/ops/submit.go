@@ -2,6 +2,8 @@ package ops
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
@@ -9,6 +11,7 @@ import (
 	"planwatchd/internal/proc"
 	"planwatchd/internal/project"
 	"planwatchd/internal/run"
+	"planwatchd/internal/script"
 	"planwatchd/internal/store"
 	"planwatchd/internal/view"
 )
@@ -55,13 +58,12 @@ func pinToPlan(r *run.Record, v *project.View, named, searchPath string) error {
 	if need := position.Need; !r.Foreground && (need == engine.Failed || need == engine.Abandoned) {
 		return fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
 	}
+	if err := script.CheckShells(permission.Grant.CommandsAhead(position.Plan), v.Programs(searchPath)); err != nil {
+		return err
+	}
 	record.AcceptPlan()
 	r.Plan = f.Path
-	r.PlanID = f.Plan.ID
-	r.Title = f.Plan.Title
-	r.Permission = permission
-	r.Inferable = proposal.Inferable()
-	r.Executed = run.ExecutedIn(position.Plan)
+	r.Pin(f.Plan, permission, proposal.Inferable())
 	return nil
 }
 
@@ -90,4 +92,43 @@ func (o *Ops) admit(ctx context.Context, r *run.Record) (*run.Record, error) {
 		}
 	}
 	return admitted, o.store.SaveRun(admitted, o.Now())
+}
+
+// ResumeStopped puts back in the queue each run of the target that was stopped for want of an
+// approval which it has now. searchPath is the approver's PATH. It returns the runs that go on.
+func (o *Ops) ResumeStopped(ctx context.Context, target Target, searchPath string) (resumed []view.Run) {
+	latest := map[string]*run.Record{} // by plan
+	for _, r := range o.runsOf(target.Root) {
+		latest[r.Plan] = r
+	}
+	for _, path := range slices.Sorted(maps.Keys(latest)) {
+		// Without its daemon it has no environment, and only `enqueue` can give it one.
+		stopped := latest[path]
+		if stopped.State != run.Stopped || stopped.Foreground || !proc.Alive(stopped.Holder) {
+			continue
+		}
+		if target.Plan != "" && target.Plan != path {
+			continue
+		}
+		if r, ok := o.resume(ctx, stopped, searchPath); ok {
+			resumed = append(resumed, view.RunOf(r))
+		}
+	}
+	return resumed
+}
+
+func (o *Ops) resume(ctx context.Context, stopped *run.Record, searchPath string) (r *run.Record, ok bool) {
+	pinned := *stopped
+	_, err := o.project(stopped.Root).Read(ctx, func(v *project.View) error {
+		return pinToPlan(&pinned, v, stopped.Plan, searchPath)
+	})
+	if err != nil || pinned.PlanID != stopped.PlanID {
+		return nil, false
+	}
+	r, err = o.updateRun(ctx, stopped.ID, func(r *run.Record) bool {
+		ok = r.Updated.Equal(stopped.Updated) && apply(&pinned, run.Transition{Cause: run.Reapproved})
+		*r = pinned
+		return ok
+	})
+	return r, ok && err == nil
 }

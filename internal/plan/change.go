@@ -52,6 +52,16 @@ func (p *Plan) ChangeHeader(edit func(*Header)) Changes {
 	return Changes{Header: change}
 }
 
+// Change returns the changes that edit makes to the node's condition.
+func (n *Node) Change(edit func(*Condition)) Changes {
+	change := NodeChange{Index: n.Index, ID: n.ID, From: n.Condition(), To: n.Condition()}
+	edit(&change.To)
+	if change.From == change.To {
+		return Changes{}
+	}
+	return Changes{Nodes: []NodeChange{change}}
+}
+
 // ChangesTo returns the changes that turn p into after, which is an edited clone of p.
 func (p *Plan) ChangesTo(after *Plan) Changes {
 	changes := Changes{Header: HeaderChange{From: p.Header(), To: after.Header()}}

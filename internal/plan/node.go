@@ -149,6 +149,14 @@ func (n *Node) Adopt(child *Node) {
 // IsAlternative reports whether n is a child of an OR.
 func (n *Node) IsAlternative() bool { return n.Parent != nil && n.Parent.Kind == Or }
 
+// IsWithin reports whether n is the node above, or lies under it.
+func (n *Node) IsWithin(above *Node) bool {
+	for n != nil && n != above {
+		n = n.Parent
+	}
+	return n != nil
+}
+
 // Ranked returns the children in the order in which they are tried: by falling
 // score under an OR, with ties in file order.
 func (n *Node) Ranked() []*Node {

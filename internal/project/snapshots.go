@@ -5,11 +5,11 @@ import (
 	"planwatchd/internal/workspace"
 )
 
-// Snapshots returns what the runs of the plan in f have noted for its rollbacks.
-func (p *Project) Snapshots(f *workspace.File) worklog.Notes {
+// WorkLog returns what the runs of the plan in f have saved for its rollbacks.
+func (p *Project) WorkLog(f *workspace.File) *worklog.Log {
 	return worklog.Open(p.Workspace, p.store, f)
 }
 
 func (v *View) dropSnapshots(path string) {
-	_ = worklog.RemoveAll(v.state.Scratch(path)) // what stays is keyed by the old plan's id
+	_ = worklog.Drop(v.state.Scratch(path)) // a log that stays names the old plan, and is ignored
 }

@@ -8,14 +8,6 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Snapshots answers what the runs of a plan have noted for its rollbacks.
-type Snapshots interface {
-	// CanRestore reports whether the action's Restore paths, if it has any, were saved.
-	CanRestore(action *plan.Node) bool
-	// RollbackBegun reports whether the action's rollback was started and has no recorded outcome.
-	RollbackBegun(action *plan.Node) bool
-}
-
 // Situation is what a run finds when it reads its plan between two directives.
 type Situation struct {
 	Plan *plan.Plan // valid
@@ -26,13 +18,14 @@ type Situation struct {
 	Cancelled bool
 	// FailedVerify is the step whose command an earlier run saw succeed, and whose Verify then failed.
 	FailedVerify string
-	Snapshots    Snapshots
+	// RollbackBegun reports whether a release that wrote no `Cleanup: running` left an action's rollback cut off.
+	RollbackBegun func(*plan.Plan, *plan.Node) bool
 }
 
 // Decision is the answer of Decide. The caller must durably write Changes
 // before it carries out Directive: that is why no command runs twice unasked.
 type Decision struct {
-	// Changes record the last result and, for an Act, mark its action in progress.
+	// Changes record the last result and mark the directive's work as under way.
 	Changes       plan.Changes
 	Announcements []engine.Announcement
 	Unrecorded    []Unrecorded
@@ -44,17 +37,21 @@ type Decision struct {
 // Decide records the last result that m remembers, and says what the run does next.
 func Decide(m *Memory, s Situation) Decision {
 	var d Decision
+	c := chooser{Memory: m, Situation: s, followed: follow(m.last, s)}
+	if again, found := c.retry(); found {
+		return Decision{Directive: again}
+	}
 	p := s.Plan
 	if m.last != nil {
-		p = d.recordResult(p, *m.last, s.Unedited)
+		p = d.recordResult(p, *m.last, c.followed)
 	}
-	c := chooser{Memory: m, Situation: s, position: engine.Next(p)}
+	c.position = engine.Next(p)
 	d.Directive = c.choose()
 	if d.Directive.Plan == nil {
 		d.Directive.Plan = c.position.Plan
 	}
 	if d.Directive.Kind == End {
-		d.Directive.Ending = m.restAt(d.Directive.Ending, c.position.Plan)
+		d.Directive.Ending = m.restAt(d.Directive.Ending, d.Directive.Plan)
 	}
 	d.Changes = s.Plan.ChangesTo(c.position.Plan).Then(d.Directive.start)
 	return d
@@ -64,6 +61,7 @@ func Decide(m *Memory, s Situation) Decision {
 type chooser struct {
 	*Memory
 	Situation
+	followed followed
 	position engine.Position
 }
 
@@ -104,6 +102,22 @@ func (c chooser) choose() Directive {
 	return Directive{Kind: End, Ending: Transition{Cause: PlanNeeds, Node: pos.Node, Position: pos}}
 }
 
+// retry returns the next attempt at an action that has just failed, if it has one left and nobody has stepped in.
+func (c chooser) retry() (Directive, bool) {
+	last := c.last
+	if last == nil || last.Outcome() != engine.Fail || last.Attempt >= last.Attempts || c.Cancelled || !c.Approved {
+		return Directive{}, false
+	}
+	n := c.followed.in(c.Plan, last.Node)
+	if next := engine.Next(c.Plan); n == nil || next.Need != engine.Continue || next.Node.Index != n.Index {
+		return Directive{}, false
+	}
+	again := c.act(c.Plan, n)
+	again.Attempt = last.Attempt + 1
+	again.Previous = last.Failure
+	return again, true
+}
+
 // followUp returns what the last result calls for, whatever the plan needs: an
 // ending, or the second half of an action.
 func (c chooser) followUp() (Directive, bool) {
@@ -112,40 +126,62 @@ func (c chooser) followUp() (Directive, bool) {
 		return Directive{}, false
 	}
 	if ending, ends := last.ending(); ends {
-		return Directive{Kind: End, Ending: ending}, true
+		// A run that waits does so at the plan as it knew it, so that any later mark wakes it.
+		return Directive{Kind: End, Plan: last.Plan, Ending: ending}, true
 	}
-	switch {
-	case last.Status != Succeeded:
-	case last.VerifyFollows && !c.Approved: // a Verify that was edited or revoked meanwhile does not run
+	if last.Status != Succeeded || !last.VerifyFollows {
+		return Directive{}, false
+	}
+	n := c.followed.in(c.position.Plan, last.Node)
+	if n == nil || !c.Approved { // a Verify that was edited or revoked meanwhile does not run
 		return end(VerifyNotApproved, last.Node), true
-	case last.VerifyFollows:
-		n := c.position.Plan.Nodes[last.Node.Index] // the approval holds the plan's shape
-		command, _ := c.command(n, approval.Verify)
-		return Directive{Kind: Verify, Node: n, Command: command}, true
 	}
-	return Directive{}, false
+	command, _ := c.command(n, approval.Verify)
+	return Directive{Kind: Verify, Node: n, Command: command, Attempt: last.Attempt, Attempts: last.Attempts}, true
 }
 
 // begin deals with an action that nobody has started.
 func (c chooser) begin(n *plan.Node) Directive {
-	command, isCommand := c.command(n, approval.Run)
-	handedOver := c.last != nil && c.last.Kind == HandOver && c.last.Node.ID == n.ID
-	switch {
-	case isCommand && c.executed[n.ID]:
-		return end(AlreadyExecuted, n)
-	case !isCommand && engine.MayBeRolledBack(n) && !handedOver:
-		return Directive{Kind: HandOver, Node: n}
-	case !isCommand:
-		wait := end(ProseAction, n)
-		wait.Ending.Inferable = slices.Contains(c.record.Inferable, n.ID)
-		return wait
+	if _, isCommand := c.command(n, approval.Run); !isCommand {
+		return c.handOver(n)
 	}
-	start, _, err := engine.Apply(c.position.Plan, engine.Mark{ID: n.ID, Outcome: engine.Started})
+	act := c.act(c.position.Plan, n)
+	switch {
+	case c.executed[act.key]:
+		return end(AlreadyExecuted, n)
+	case c.needsSnapshot(n, Snapshot):
+		return Directive{Kind: Snapshot, Node: n}
+	}
+	var err error
+	act.start, _, err = engine.Apply(c.position.Plan, engine.Mark{ID: n.ID, Outcome: engine.Started})
 	if err != nil {
 		return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
 	}
-	_, verifiable := c.command(n, approval.Verify)
-	return Directive{Kind: Act, Node: n, Command: command, VerifyFollows: verifiable, start: start}
+	return act
+}
+
+// act returns the first attempt at an action that has a command.
+func (c chooser) act(p *plan.Plan, n *plan.Node) Directive {
+	grant := c.record.Grant
+	d := Directive{Kind: Act, Plan: p, Node: n, Attempt: 1, Attempts: 1 + grant.Retries(n), key: grant.Key(p, n)}
+	d.Command, _ = c.command(n, approval.Run)
+	_, d.VerifyFollows = c.command(n, approval.Verify)
+	return d
+}
+
+func (c chooser) handOver(n *plan.Node) Directive {
+	if c.needsSnapshot(n, HandOver) {
+		return Directive{Kind: HandOver, Node: n}
+	}
+	wait := end(ProseAction, n)
+	wait.Ending.Inferable = slices.Contains(c.record.Inferable, n.ID)
+	return wait
+}
+
+// needsSnapshot reports whether an action may be rolled back, and the last directive was not this one for it.
+func (c chooser) needsSnapshot(n *plan.Node, kind Kind) bool {
+	justTaken := c.last != nil && c.last.Kind == kind && c.followed.in(c.position.Plan, c.last.Node) == n
+	return engine.MayBeRolledBack(n) && !justTaken
 }
 
 // resume deals with an action that was in progress when the run reached it. Only its check can tell how it ended.
@@ -173,16 +209,17 @@ func (c chooser) rollBackNext(due []*plan.Node) Directive {
 }
 
 func (c chooser) rollBack(n *plan.Node) Directive {
+	p := c.position.Plan
 	command, isCommand := c.command(n, approval.Rollback)
+	d := Directive{Kind: Restore, Node: n, key: c.record.Grant.Key(p, n), start: engine.BeginRollback(n)}
 	switch {
 	case n.Rollback.Declared() && !isCommand:
 		return end(ProseRollback, n)
-	case c.Snapshots.RollbackBegun(n) && !c.Snapshots.CanRestore(n):
-		return end(NoSnapshot, n)
-	case c.Snapshots.RollbackBegun(n):
+	case n.RollbackState == plan.RollbackRunning || c.executed[rollbackOf+d.key] || c.RollbackBegun(p, n):
 		return end(RollbackInterrupted, n)
 	case isCommand:
-		return Directive{Kind: RollBack, Node: n, Command: command}
+		d.Kind = RollBack
+		d.Command = command
 	}
-	return Directive{Kind: Restore, Node: n}
+	return d
 }

@@ -2,13 +2,14 @@ package run_test
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 	"strings"
 	"testing"
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
 	"planwatchd/internal/view"
@@ -52,9 +53,10 @@ func (w *world) parse(src string) {
 
 // runAgain begins a new run, with the plan approved as it is.
 func (w *world) runAgain() *world {
-	w.record = &run.Record{Executed: run.ExecutedIn(w.doc.Plan)}
-	w.record.Grant = approval.Propose("/p", w.doc.Plan, func(string) bool { return false }).Grant(false)
-	w.situation = run.Situation{Snapshots: snapshots{}}
+	grant := approval.Propose("/p", w.doc.Plan, func(string) bool { return false }).Grant(false)
+	w.record = &run.Record{}
+	w.record.Pin(w.doc.Plan, ledger.Permission{Grant: grant}, nil)
+	w.situation = run.Situation{RollbackBegun: func(*plan.Plan, *plan.Node) bool { return false }}
 	return w.wake()
 }
 
@@ -109,7 +111,7 @@ func (w *world) doesWith(kind run.Kind, id string, result run.Result) *world {
 	w.t.Helper()
 	w.decide()
 	if d := w.directive; d.Kind != kind || d.Node.ID != id {
-		w.t.Fatalf("got kind %d for %+v (%q), want %d for %s in\n%s", d.Kind, d.Node, view.Transition(d.Ending).Message, kind, id, w.doc.Data)
+		w.t.Fatalf("got kind %d for %+v (%q), want %d for %s in\n%s", d.Kind, d.Node, fmt.Sprint(d.Ending.Cause), kind, id, w.doc.Data)
 	}
 	result.Directive = w.directive
 	w.memory.Remember(result)
@@ -121,16 +123,17 @@ func (w *world) ends(cause run.Cause) *world {
 	w.decide()
 	ending := w.directive.Ending
 	if w.directive.Kind != run.End || ending.Cause != cause || view.Transition(ending).Message == "" {
-		w.t.Fatalf("got kind %d, cause %d (%q), want cause %d in\n%s", w.directive.Kind, ending.Cause, view.Transition(ending).Message, cause, w.doc.Data)
+		w.t.Fatalf("got kind %d, cause %d (%q), want cause %d in\n%s", w.directive.Kind, ending.Cause, ending.Detail, cause, w.doc.Data)
 	}
 	w.record.Executed = ending.Executed
 	return w
 }
 
-type snapshots struct{ lost, begun bool }
-
-func (s snapshots) CanRestore(*plan.Node) bool    { return !s.lost }
-func (s snapshots) RollbackBegun(*plan.Node) bool { return s.begun }
+// acts is does for an action in an alternative, which has a snapshot first.
+func (w *world) acts(id string, status run.Status) *world {
+	w.t.Helper()
+	return w.does(run.Snapshot, id, ok).does(run.Act, id, status)
+}
 
 const (
 	ok, bad = run.Succeeded, run.Unsuccessful
@@ -175,7 +178,7 @@ func TestTheOutcomeOfAnEditedActionIsNotRecorded(t *testing.T) {
 
 func TestARunWaitsAtProseAndKnowsWhatItWaitsFor(t *testing.T) {
 	w := tree(t, "  - ACTION: `a`\n  - ACTION: Think\n").does(run.Act, "1.1", ok).ends(run.ProseAction)
-	if e := w.directive.Ending; e.WaitsAt != engine.Next(w.doc.Plan).Key() || !slices.Equal(e.Executed, []string{"1.1"}) {
+	if e := w.directive.Ending; e.WaitsAt != engine.Next(w.doc.Plan).Key() || len(e.Executed) != 1 {
 		t.Errorf("got %+v", e)
 	}
 	w.edit("Think [PENDING]", "Think [IN_PROGRESS]").wake().ends(run.ProseInProgress)
@@ -203,8 +206,8 @@ func TestAnInterruptedActionIsJudgedByItsVerifyAndNeverRepeated(t *testing.T) {
 
 func TestAnActionThatNeverBeganIsPendingAgain(t *testing.T) {
 	tree(t, two).does(run.Act, "1.1", run.NotBegun).ends(run.Cancel).has("`a` [PENDING]")
-	tree(t, two).doesWith(run.Act, "1.1", run.Result{Status: run.NotBegun, Err: errors.New("full")}).
-		ends(run.SnapshotFailed).has("`a` [PENDING]")
+	tree(t, choice("")).doesWith(run.Snapshot, "1.1.1", run.Result{Status: run.NotBegun, Err: errors.New("full")}).
+		ends(run.SnapshotFailed).has("(score: 0.9) [PENDING]")
 }
 
 func TestACancelledRunRecordsItsLastOutcomeAndStartsNothing(t *testing.T) {
@@ -225,17 +228,17 @@ func TestAFailedVerifyIsAFailureAgainOnlyWhileItIsRemembered(t *testing.T) {
 }
 
 func TestRollbackComesBeforeRestoreAndBothBeforeTheFallback(t *testing.T) {
-	tree(t, choice("      - Rollback: `undo`\n      - Restore: f\n")).does(run.Act, "1.1.1", bad).
-		does(run.RollBack, "1.1.1", ok).does(run.Restore, "1.1.1", ok).does(run.Act, "1.1.2", ok).has("Cleanup: done")
+	tree(t, choice("      - Rollback: `undo`\n      - Restore: f\n")).acts("1.1.1", bad).
+		does(run.RollBack, "1.1.1", ok).does(run.Restore, "1.1.1", ok).acts("1.1.2", ok).has("Cleanup: done")
 }
 
 func TestAFailedRollbackHaltsThePlan(t *testing.T) {
-	tree(t, choice("      - Rollback: `undo`\n")).does(run.Act, "1.1.1", bad).does(run.RollBack, "1.1.1", bad).ends(run.PlanFailed)
-	tree(t, choice("      - Restore: f\n")).does(run.Act, "1.1.1", bad).does(run.Restore, "1.1.1", bad).ends(run.PlanFailed)
+	tree(t, choice("      - Rollback: `undo`\n")).acts("1.1.1", bad).does(run.RollBack, "1.1.1", bad).ends(run.PlanFailed)
+	tree(t, choice("      - Restore: f\n")).acts("1.1.1", bad).does(run.Restore, "1.1.1", bad).ends(run.PlanFailed)
 }
 
 func TestARollbackThatIsNotOursToDoIsLeftToSomeone(t *testing.T) {
-	failed := func(details string) *world { return tree(t, choice(details)).does(run.Act, "1.1.1", bad) }
+	failed := func(details string) *world { return tree(t, choice(details)).acts("1.1.1", bad) }
 	failed("      - Rollback: Ask the DBA\n").ends(run.ProseRollback)
 	failed("      - Restore: f\n").does(run.Restore, "1.1.1", run.LacksSnapshot).ends(run.NoSnapshot)
 	failed("").does(run.Compare, "1.1.1", run.LacksSnapshot).ends(run.NoBaseline)
@@ -243,15 +246,58 @@ func TestARollbackThatIsNotOursToDoIsLeftToSomeone(t *testing.T) {
 	tree(t, choice("")).edit("0.9)", "0.9) [FAILED]").ends(run.RollbackUnconfirmed)
 
 	w := failed("      - Rollback: `undo`\n").does(run.RollBack, "1.1.1", run.CutOff).ends(run.Cancel).runAgain()
-	w.situation.Snapshots = snapshots{begun: true}
 	w.ends(run.RollbackInterrupted)
 }
 
 func TestOneCleanComparisonCoversAWholeAlternative(t *testing.T) {
 	tree(t, "  - OR: pick\n    - AND: first (score: 0.9)\n      - ACTION: `a`\n      - ACTION: `b`\n    - ACTION: `c` (score: 0.5)\n").
-		does(run.Act, "1.1.1.1", ok).does(run.Act, "1.1.1.2", bad).does(run.Compare, "1.1.1", ok).does(run.Act, "1.1.2", ok)
+		acts("1.1.1.1", ok).acts("1.1.1.2", bad).does(run.Compare, "1.1.1", ok).acts("1.1.2", ok)
 }
 
 func TestProseThatMayBeRolledBackIsSnapshottedBeforeTheWait(t *testing.T) {
 	tree(t, strings.Replace(choice(""), "`a`", "Think", 1)).does(run.HandOver, "1.1.1", ok).ends(run.ProseAction)
+}
+
+func TestThePlanSaysThatARollbackIsRunningBeforeItStarts(t *testing.T) {
+	tree(t, choice("      - Rollback: `undo`\n")).acts("1.1.1", bad).does(run.RollBack, "1.1.1", ok).has("Cleanup: running")
+	tree(t, choice("      - Restore: .\n")).acts("1.1.1", bad).does(run.Restore, "1.1.1", ok).has("Cleanup: running").
+		runAgain().ends(run.RollbackInterrupted)
+}
+
+func TestNoRollbackRunsTwiceWhenThePlanGoesBack(t *testing.T) {
+	tree(t, strings.Replace(choice("      - Rollback: `undo`\n"), "`b`", "Think", 1)).acts("1.1.1", bad).
+		does(run.RollBack, "1.1.1", ok).does(run.HandOver, "1.1.2", ok).ends(run.ProseAction).
+		edit("Cleanup: done", "Cleanup: pending").wake().ends(run.RollbackInterrupted)
+}
+
+func TestARestoreThatMustWaitIsDueAgainUnlessItsRollbackCommandHasRun(t *testing.T) {
+	for status, cause := range map[run.Status]run.Cause{run.HeadMoved: run.LeftCommits, run.IndexChanged: run.LeftStaged, run.Contested: run.BothChanged} {
+		w := tree(t, choice("      - Restore: .\n")).acts("1.1.1", bad).does(run.Restore, "1.1.1", status).ends(cause).has("Cleanup: pending")
+		if w.directive.Ending.WaitsAt != engine.Next(w.doc.Plan).Key() {
+			t.Error("the run would wake at once")
+		}
+		tree(t, choice("      - Rollback: `undo`\n      - Restore: .\n")).acts("1.1.1", bad).
+			does(run.RollBack, "1.1.1", ok).does(run.Restore, "1.1.1", status).ends(cause).has("Cleanup: running")
+	}
+}
+
+func TestRetriesRepeatBothCommandsBeforeAFailureIsRecorded(t *testing.T) {
+	const flaky = checked + "    - Retries: 2\n"
+	tree(t, flaky).does(run.Act, "1.1", bad).does(run.Act, "1.1", ok).does(run.Verify, "1.1", bad).
+		does(run.Act, "1.1", ok).has("[IN_PROGRESS]").does(run.Verify, "1.1", ok).ends(run.PlanCompleted)
+	tree(t, flaky).does(run.Act, "1.1", bad).does(run.Act, "1.1", bad).does(run.Act, "1.1", bad).ends(run.PlanFailed)
+}
+
+func TestThereIsNoRetryOnceSomeoneHasSteppedIn(t *testing.T) {
+	failed := func() *world { return tree(t, "  - ACTION: `a`\n    - Retries: 2\n").does(run.Act, "1.1", bad) }
+	failed().edit("Retries: 2", "Retries: 9").ends(run.PlanFailed)
+	failed().edit("`a` [IN_PROGRESS]", "`a` [SUCCESS]").ends(run.PlanCompleted)
+	w := failed()
+	w.situation.Cancelled = true
+	w.ends(run.PlanFailed)
+}
+
+func TestProseThatIsAddedInMidRunNeitherStopsNorRepeatsAnything(t *testing.T) {
+	tree(t, checked+"  - ACTION: `b`\n").does(run.Act, "1.1", ok).edit("  - ACTION: `a`", "  - ACTION: Think [SUCCESS]\n  - ACTION: `a`").
+		does(run.Verify, "1.2", ok).does(run.Act, "1.3", ok).edit("`a` [SUCCESS]", "`a` [PENDING]").ends(run.AlreadyExecuted)
 }

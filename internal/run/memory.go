@@ -11,15 +11,15 @@ import (
 // Memory is what a run's process carries from one directive to the next.
 type Memory struct {
 	record   *Record
-	executed map[string]bool // by id, which is stable while the approval holds
+	executed map[string]bool // as Record.Executed
 	last     *Result         // nil before the first directive
 }
 
 // NewMemory returns the memory of a process that has just claimed the run.
 func NewMemory(r *Record) *Memory {
 	m := &Memory{record: r, executed: map[string]bool{}}
-	for _, id := range r.Executed {
-		m.executed[id] = true
+	for _, key := range r.Executed {
+		m.executed[key] = true
 	}
 	return m
 }
@@ -27,8 +27,12 @@ func NewMemory(r *Record) *Memory {
 // Remember takes in the result of the last directive.
 func (m *Memory) Remember(result Result) {
 	m.last = &result
-	if result.Kind == Act && result.Status != NotBegun {
-		m.executed[result.Node.ID] = true
+	switch {
+	case result.Status == NotBegun:
+	case result.Kind == Act:
+		m.executed[result.key] = true
+	case result.Kind == RollBack:
+		m.executed[rollbackOf+result.key] = true
 	}
 }
 
@@ -41,9 +45,10 @@ func (m *Memory) Immediate() (Directive, bool) {
 		return Directive{}, false
 	}
 	if ending, ends := last.ending(); ends {
-		return Directive{Kind: End, Ending: m.restAt(ending, last.Plan.With(last.start))}, true
+		return Directive{Kind: End, Ending: m.restAt(ending, last.written())}, true
 	}
-	return Directive{Kind: Restore, Plan: last.Plan, Node: last.Node}, last.Kind == RollBack
+	restore := Directive{Kind: Restore, Plan: last.Plan, Node: last.Node, start: last.start, continues: true}
+	return restore, last.Kind == RollBack
 }
 
 // BrokenBy returns the ending for an error that keeps the run from reading or writing its plan.
@@ -60,7 +65,7 @@ func (m *Memory) BrokenBy(err error) Transition {
 func (m *Memory) restAt(ending Transition, p *plan.Plan) Transition {
 	if ending.Cause.State() == Waiting {
 		position := engine.Next(p)
-		executed := slices.AppendSeq(ExecutedIn(position.Plan), maps.Keys(m.executed))
+		executed := slices.AppendSeq(m.record.executedIn(position.Plan), maps.Keys(m.executed))
 		slices.Sort(executed)
 		ending.WaitsAt = position.Key()
 		ending.Executed = slices.Compact(executed)

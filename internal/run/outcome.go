@@ -13,28 +13,55 @@ type Unrecorded struct {
 	Refusal error
 }
 
+// followed holds, for each node of the last directive's plan, its index in the plan as it is now, or -1.
+// nil stands for a plan that is unedited.
+type followed []int
+
+func follow(last *Result, s Situation) followed {
+	if last == nil || s.Unedited {
+		return nil
+	}
+	nodes := s.Plan.Follow(last.written().Outline())
+	indexes := make(followed, len(nodes))
+	for i, n := range nodes {
+		indexes[i] = -1
+		if n != nil {
+			indexes[i] = n.Index
+		}
+	}
+	return indexes
+}
+
+// in returns the node of p that an action has become, or nil if it is gone or its commands were edited.
+func (f followed) in(p *plan.Plan, was *plan.Node) *plan.Node {
+	if f == nil {
+		return p.Nodes[was.Index]
+	}
+	if f[was.Index] < 0 {
+		return nil
+	}
+	n := p.Nodes[f[was.Index]]
+	if n.Run != was.Run || n.Verify != was.Verify || n.Rollback != was.Rollback {
+		return nil
+	}
+	return n
+}
+
 // recordResult applies a result to the plan as it is now, and returns the plan
 // with it. Whatever someone else has recorded for the action in the meantime stands.
-func (d *Decision) recordResult(p *plan.Plan, r Result, unedited bool) *plan.Plan {
+func (d *Decision) recordResult(p *plan.Plan, r Result, f followed) *plan.Plan {
 	outcome := r.Outcome()
-	if outcome == "" && !r.takesBackStart() {
-		return p
-	}
 	actions := []*plan.Node{r.Node}
 	if r.Kind == Compare {
 		actions = r.compared
 	}
-	now := p.Nodes
-	if !unedited {
-		now = p.Follow(r.Plan.With(r.start).Outline())
-	}
 	for _, was := range actions {
-		n := now[was.Index]
-		switch {
-		case n == nil || n.Run != was.Run || n.Verify != was.Verify || n.Rollback != was.Rollback:
-			d.Unrecorded = append(d.Unrecorded, Unrecorded{ID: was.ID, Outcome: outcome})
-		case r.takesBackStart():
+		switch n := f.in(p, was); {
+		case n != nil && r.takesBackStart():
 			p = p.With(engine.TakeBackStart(n))
+		case outcome == "":
+		case n == nil:
+			d.Unrecorded = append(d.Unrecorded, Unrecorded{ID: was.ID, Outcome: outcome})
 		default:
 			p = d.mark(p, engine.Mark{ID: n.ID, Outcome: outcome, Reason: r.Failure, AtVerify: r.Kind == Verify})
 		}

@@ -6,8 +6,10 @@ package run
 
 import (
 	"slices"
+	"strings"
 	"time"
 
+	"planwatchd/internal/engine"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc/procid"
@@ -62,8 +64,8 @@ type Record struct {
 	// Permission pins the run to the commands that it was started with.
 	ledger.Permission
 	Inferable []string `json:"inferable,omitempty"` // actions whose label only looks like a command
-	// Executed names the actions that it has executed, or seen succeed or fail.
-	// It does not run them again, whatever the file says later.
+	// Executed names, by the grant's keys, the actions that it has executed or seen succeed or fail,
+	// and the rollbacks that it has run. It does not run them again, whatever the file says later.
 	Executed  []string  `json:"finished,omitempty"`
 	Submitted time.Time `json:"submitted,omitzero"` // last, since enqueuing again keeps the id
 	Holder    procid.ID `json:"holder,omitzero"`    // the daemon that has the environment in memory
@@ -83,21 +85,36 @@ func (i *Info) Active() bool {
 // Resting reports whether the run is active, but has no process.
 func (i *Info) Resting() bool { return i.Active() && i.State != Running }
 
-// ExecutedIn returns the ids of the plan's actions that have succeeded or failed.
-func ExecutedIn(p *plan.Plan) (ids []string) {
-	for n := range p.Actions {
-		if n.State == plan.Success || n.State == plan.Failed {
-			ids = append(ids, n.ID)
-		}
-	}
-	return ids
+// rollbackOf begins the entry in Executed for an action's Rollback command.
+const rollbackOf = "rollback of "
+
+// Pin ties the run to a permission for the plan as it is now.
+func (r *Record) Pin(p *plan.Plan, permission ledger.Permission, inferable []string) {
+	r.PlanID = p.ID
+	r.Title = p.Title
+	r.Permission = permission
+	r.Inferable = inferable
+	r.Executed = r.executedIn(engine.Next(p).Plan)
 }
 
-// Release has a resting run look at its plan again, and lets it repeat an action, which may be nil.
-func (r *Record) Release(action *plan.Node) {
+// executedIn returns the keys of the plan's actions that have succeeded or failed.
+func (r *Record) executedIn(p *plan.Plan) (executed []string) {
+	keys := r.Grant.Keys(p)
+	for n := range p.Actions {
+		if (n.State == plan.Success || n.State == plan.Failed) && keys[n.Index] != "" {
+			executed = append(executed, keys[n.Index])
+		}
+	}
+	return executed
+}
+
+// Release has a resting run look at its plan again. It may then repeat a rollback, and an action, which may be nil.
+func (r *Record) Release(p *plan.Plan, action *plan.Node) {
 	r.WaitsAt = ""
+	r.Executed = slices.DeleteFunc(r.Executed, func(key string) bool { return strings.HasPrefix(key, rollbackOf) })
 	if action != nil {
-		r.Executed = slices.DeleteFunc(r.Executed, func(id string) bool { return id == action.ID })
+		repeated := r.Grant.Key(p, action)
+		r.Executed = slices.DeleteFunc(r.Executed, func(key string) bool { return key == repeated })
 	}
 }
 

@@ -17,6 +17,7 @@ const (
 	Submitted     Cause = iota + 1
 	Claimed             // by Process
 	Woken               // its plan needs something else now
+	Reapproved          // its plan has been approved again since it was stopped
 	HolderGone          // the daemon that had its environment has stopped
 	Superseded          // by a newer run of the plan
 	Withdrawn           // cancelled while it had no process
@@ -54,6 +55,10 @@ const (
 	RollbackInterrupted // Node's rollback was cut off
 	RollbackUnconfirmed // nothing says that Node was rolled back
 	NoSnapshot          // to restore Node's paths from
+	CannotRestore       // because of Err
+	LeftCommits         // the alternative of Node has moved HEAD by the commits in Paths
+	LeftStaged          // it has changed what is staged for Paths
+	BothChanged         // it and someone else have both changed Paths, whose originals are in Detail
 	NoBaseline          // to compare the work tree with, after the alternative Node
 	CannotCompare       // because of Err
 	LeftChanges         // the alternative Node has left Paths changed
@@ -82,7 +87,7 @@ type Words struct{ Message, Hint, Brief string }
 // State returns the state that the cause leads to.
 func (c Cause) State() State {
 	switch c {
-	case Submitted, Woken:
+	case Submitted, Woken, Reapproved:
 		return Queued
 	case Claimed:
 		return Running
@@ -103,6 +108,11 @@ func (c Cause) State() State {
 	}
 }
 
+// PlanIsClosed reports whether the cause leaves a plan that will never be rolled back: it is complete, or put away.
+func (c Cause) PlanIsClosed() bool {
+	return c.State() == Completed || c == ArchivedIncomplete || c == PlanReplaced
+}
+
 // allows reports whether the cause can befall the run as it is.
 func (r *Record) allows(c Cause) bool {
 	// A process that was taken for dead knows better.
@@ -114,6 +124,8 @@ func (r *Record) allows(c Cause) bool {
 		return r.State == Queued
 	case Woken:
 		return r.State == Waiting && r.Active()
+	case Reapproved:
+		return r.State == Stopped && !r.Foreground
 	case HolderGone:
 		return r.Resting() && r.State != Held
 	case Superseded, Withdrawn, DoneElsewhere:

@@ -23,7 +23,8 @@ func TestTheStatesThatEachStateCanLeadTo(t *testing.T) {
 		run.Interrupted: ownEndings,
 		run.Waiting:     {run.Cancelled, run.Completed, run.Held, run.Queued},
 		run.Held:        {run.Cancelled, run.Completed},
-		run.Stopped:     nil, run.Completed: nil, run.Failed: nil, run.Cancelled: nil,
+		run.Stopped:     {run.Queued},
+		run.Completed:   nil, run.Failed: nil, run.Cancelled: nil,
 	} {
 		var got []run.State
 		for cause := run.Submitted; cause <= run.LeftChanges; cause++ {

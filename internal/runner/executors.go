@@ -3,14 +3,11 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/run"
-	"planwatchd/internal/text"
 	"planwatchd/internal/view"
-	"planwatchd/internal/worklog"
 )
 
 // executor carries out one kind of directive, and reports what happened. What that means is for run.Decide to say.
@@ -18,9 +15,10 @@ type executor func(context.Context, run.Directive) run.Result
 
 func (r *runner) executor(kind run.Kind) executor {
 	return map[run.Kind]executor{
+		run.Snapshot:          r.snapshot,
 		run.Act:               r.act,
 		run.Verify:            r.verify,
-		run.VerifyInterrupted: r.verify,
+		run.VerifyInterrupted: r.verifyInterrupted,
 		run.HandOver:          r.handOver,
 		run.RollBack:          r.rollBack,
 		run.Restore:           r.restore,
@@ -43,14 +41,14 @@ func (r *runner) command(ctx context.Context, d run.Directive, role approval.Rol
 }
 
 func (r *runner) act(ctx context.Context, d run.Directive) run.Result {
-	if engine.MayBeRolledBack(d.Node) {
-		r.Snapshots().ForgetRollback()
-		if err := r.Snapshots().Prepare(ctx, d.Node, false); err != nil && ctx.Err() == nil {
-			return run.Result{Directive: d, Status: run.NotBegun, Err: err}
-		}
+	if !engine.MayBeRolledBack(d.Node) {
+		r.warnOfSnapshot(r.WorkLog().Pause(ctx, d.Plan))
 	}
 	if ctx.Err() != nil {
 		return run.Result{Directive: d, Status: run.NotBegun}
+	}
+	if d.Attempt > 1 {
+		r.shell.say(view.Retrying(d))
 	}
 	return r.command(ctx, d, approval.Run)
 }
@@ -59,55 +57,18 @@ func (r *runner) verify(ctx context.Context, d run.Directive) run.Result {
 	return r.command(ctx, d, approval.Verify)
 }
 
-func (r *runner) handOver(ctx context.Context, d run.Directive) run.Result {
-	if err := r.Snapshots().Prepare(ctx, d.Node, true); err != nil {
-		r.shell.say("warning: could not note the workspace before " + d.Node.ID + ": " + text.Escape(err.Error()))
+func (r *runner) verifyInterrupted(ctx context.Context, d run.Directive) run.Result {
+	if engine.MayBeRolledBack(d.Node) {
+		r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
 	}
-	return run.Result{Directive: d, Status: run.Succeeded}
+	return r.verify(ctx, d)
 }
 
 func (r *runner) rollBack(ctx context.Context, d run.Directive) run.Result {
-	if err := r.Snapshots().BeginRollback(d.Node); err != nil {
-		return run.Result{Directive: d, Status: run.NotBegun, Err: err}
+	// The command may be what frees a full disk, so it runs without the snapshot if it must.
+	r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
+	if ctx.Err() != nil {
+		return run.Result{Directive: d, Status: run.NotBegun}
 	}
 	return r.command(ctx, d, approval.Rollback)
-}
-
-func (r *runner) restore(_ context.Context, d run.Directive) run.Result {
-	if !r.Snapshots().CanRestore(d.Node) {
-		return run.Result{Directive: d, Status: run.LacksSnapshot}
-	}
-	aside, err := r.Snapshots().Restore(d.Node, r.Run.ID)
-	if err != nil {
-		return run.Result{Directive: d, Status: run.Unsuccessful, Failure: err.Error()}
-	}
-	r.shell.say("↩ Restored " + view.PathList(d.Node.Restore))
-	if aside != "" {
-		r.shell.say("  What was there is kept in " + text.Escape(aside))
-	}
-	return run.Result{Directive: d, Status: run.Succeeded}
-}
-
-func (r *runner) compare(ctx context.Context, d run.Directive) run.Result {
-	changed, err := r.Snapshots().Changes(ctx, d.Node)
-	switch {
-	case errors.Is(err, worklog.ErrNoSnapshot):
-		return run.Result{Directive: d, Status: run.LacksSnapshot}
-	case err != nil:
-		return run.Result{Directive: d, Status: run.NotBegun, Err: err}
-	case len(changed) > 0:
-		return run.Result{Directive: d, Status: run.Unsuccessful, Paths: changed}
-	}
-	return run.Result{Directive: d, Status: run.Succeeded}
-}
-
-// closeRollback drops the notes on a rollback whose outcome is now in the plan.
-func (r *runner) closeRollback(recorded run.Result) {
-	outcome := recorded.Outcome()
-	if outcome == engine.RolledBack || outcome == engine.RollbackFailed {
-		r.Snapshots().ForgetRollback()
-	}
-	if outcome == engine.RolledBack && recorded.Kind != run.Compare {
-		r.Snapshots().Drop(recorded.Node)
-	}
 }

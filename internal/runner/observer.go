@@ -32,7 +32,7 @@ type Exit struct {
 	Failure   string // why it failed; "" if it did not
 	Cancelled bool
 	Took      time.Duration
-	Tail      []string // its last lines of output
+	Tail      []string // the lines of its output that best show a failure
 }
 
 // Observer follows a run. Output is called from other goroutines.

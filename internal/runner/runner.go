@@ -77,8 +77,9 @@ func execute(ctx context.Context, o *ops.Ops, x *ops.Execution, env []string, ob
 func (r *runner) loop(ctx context.Context) run.Transition {
 	var last run.Result
 	for {
-		directive := r.nextDirective(ctx, last)
+		directive := r.nextDirective(ctx)
 		if directive.Kind == run.End {
+			r.pause(ctx, directive.Ending, last)
 			return directive.Ending
 		}
 		last = r.executor(directive.Kind)(ctx, directive)
@@ -90,7 +91,7 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 }
 
 // nextDirective records the last result and returns what to do next. It waits a while for a plan that is in mid-edit.
-func (r *runner) nextDirective(ctx context.Context, last run.Result) run.Directive {
+func (r *runner) nextDirective(ctx context.Context) run.Directive {
 	if directive, found := r.Immediate(); found {
 		return directive
 	}
@@ -98,7 +99,6 @@ func (r *runner) nextDirective(ctx context.Context, last run.Result) run.Directi
 		decision, warnings, err := r.Advance(ctx)
 		if err == nil {
 			r.advanced = true
-			r.closeRollback(last)
 			r.announce(decision, warnings)
 			return decision.Directive
 		}

@@ -11,7 +11,8 @@
 //	roots/KEY/reports/        the daemon's last report on each stale plan
 //	roots/KEY/turn-KEY        a session that is between a prompt and its stop hook
 //	roots/KEY/run.lock        held by the root's one run, whose id it holds
-//	roots/KEY/scratch/        what a run noted in order to roll back
+//	roots/KEY/scratch/        each plan's work log and snapshots
+//	roots/KEY/history/        archives, where the root's own history folder leads out of it
 //	roots/KEY/displaced/      what Restore: moved aside
 //	runs/N.json               a run
 //	logs/N.log, logs/N.group  its output, and the process groups that it has under way

@@ -33,7 +33,8 @@ type Task struct {
 	Files    []string   `json:"files,omitempty"`
 	Reason   string     `json:"reason,omitempty"`
 
-	blocker string // the reason, less a label that only says "Blocked"
+	rollbackBegun bool
+	blocker       string // the reason, less a label that only says "Blocked"
 }
 
 // TaskOf describes a node.
@@ -49,6 +50,7 @@ func TaskOf(n *plan.Node) Task {
 		Files:    n.Files,
 		Reason:   n.Why(),
 	}
+	t.rollbackBegun = n.RollbackState == plan.RollbackRunning
 	t.blocker = t.Reason
 	if n.Reason.Label == plan.LabelBlocked {
 		t.blocker = n.Reason.Text
@@ -98,6 +100,9 @@ func (t Task) HowToRollBack(s Style) string {
 	}
 	if len(ways) == 0 {
 		return "no rollback is declared, so remove whatever it left behind"
+	}
+	if t.rollbackBegun {
+		return strings.Join(ways, "; ") + " (already started: check what is undone before going on)"
 	}
 	return strings.Join(ways, "; ")
 }

@@ -29,6 +29,12 @@ func waitingWords(t run.Transition) run.Words {
 	case run.RollbackInterrupted:
 		return say("the rollback of "+name+" was interrupted, and its outcome is unknown",
 			"`planwatchd retry` lets it run again, and `planwatchd mark "+n.ID+" rolled-back` says that it is done")
+	case run.LeftCommits, run.LeftStaged, run.CannotRestore:
+		return say(restoreObstacle(t), "deal with that; then `planwatchd retry` and `planwatchd run` restore the files, "+
+			"or `planwatchd mark "+n.ID+" rolled-back` goes on without")
+	case run.BothChanged:
+		return say("both "+name+" and someone else may have changed these, so they are left as they are: "+PathList(t.Paths),
+			"their originals are in "+t.Detail+"; once they are right, `planwatchd mark "+n.ID+" rolled-back` lets the plan go on")
 	default:
 		return say(rollbackObstacle(t), "once it is undone, `planwatchd mark "+n.ID+" rolled-back` lets the plan go on")
 	}
@@ -54,7 +60,7 @@ func rollbackObstacle(t run.Transition) string {
 	case run.ProseRollback:
 		return "the Rollback: of " + name + " is for the agent to do: " + text.Line(n.Rollback.Text, 200)
 	case run.NoSnapshot:
-		return "there is no snapshot from before " + name + " to restore " + PathList(n.Restore) + " from"
+		return "there is no snapshot from before " + name + " to restore " + restoreScope(n) + " from"
 	case run.NoBaseline:
 		return undeclared + "no run saw the work tree before it"
 	case run.CannotCompare:

@@ -29,9 +29,9 @@ func NewProgress(s Screen) *Progress { return &Progress{screen: s} }
 
 func describe(job runner.Job) string {
 	if job.Role == approval.Run {
-		return text.Line(job.Command, 300)
+		return firstLine(job.Command)
 	}
-	return string(job.Role) + ": " + text.Line(job.Command, 300)
+	return string(job.Role) + ": " + firstLine(job.Command)
 }
 
 // Begin shows that a command has started.
@@ -110,3 +110,12 @@ func (p *Progress) End(job runner.Job, exit runner.Exit) {
 
 // Say shows an announcement.
 func (p *Progress) Say(message string) { p.screen.Lines(message) }
+
+// firstLine stands for a command in one line. Joining a script's lines would show a different command.
+func firstLine(command string) string {
+	first, rest, isScript := strings.Cut(strings.TrimSpace(command), "\n")
+	if !isScript {
+		return text.Line(first, 300)
+	}
+	return text.Line(first, 300) + " … (" + text.Count(strings.Count(rest, "\n")+1, "more line") + ")"
+}

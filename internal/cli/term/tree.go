@@ -76,7 +76,7 @@ func (s Screen) node(n view.Node) string {
 	switch n.RollbackState {
 	case plan.RollbackDone:
 		line += s.Paint(Faint, " (undone)")
-	case plan.RollbackPending, plan.RollbackFailed:
+	case plan.RollbackPending, plan.RollbackRunning, plan.RollbackFailed:
 		line += s.Paint(Red, " (cleanup "+string(n.RollbackState)+")")
 	}
 	if n.Reason != "" {

@@ -17,6 +17,6 @@ func New(title string, now time.Time) string {
   - ACTION: Describe what must happen next [PENDING]
 
 <!-- Under an action you may add Run:, Verify: and Rollback: lines, each with a
-command in backticks, and Restore:, Files: and Timeout: lines. -->
+command in backticks, and Restore:, Files:, Timeout: and Retries: lines. -->
 `
 }

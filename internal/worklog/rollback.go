@@ -1,0 +1,98 @@
+package worklog
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/snapshot"
+)
+
+// ErrNoSnapshot means that no run saw the work tree before the work that is to be rolled back.
+var ErrNoSnapshot = snapshot.ErrMissing
+
+// Resume notes that what changes from now on is the doing of an action that began earlier, or of its rollback.
+func (l *Log) Resume(ctx context.Context, p *plan.Plan, action *plan.Node) error {
+	h, err := l.load(p)
+	if err != nil {
+		return err
+	}
+	if last := h.last(); l.heartbeat != nil && last != nil && last.isWithin(p, engine.Alternative(action)) {
+		return nil // the alternative's own work has not paused
+	}
+	return l.addPresent(ctx, p, h, action)
+}
+
+// addPresent takes a snapshot of the present, if there is an earlier one to compare it with.
+func (l *Log) addPresent(ctx context.Context, p *plan.Plan, h *history, n *plan.Node) error {
+	since := h.baselinesAround(p, n)
+	if len(since) == 0 {
+		return nil
+	}
+	// It is spent from the start, since nothing is to go back to it.
+	return l.add(ctx, h, entry{Worker: byRun, Action: n.Index, Spent: true}, snapshot.Request{Since: since})
+}
+
+// Restoration is a restore that is ready to be made.
+type Restoration struct {
+	// Aside is the folder for what it displaces.
+	Aside string
+	vault *snapshot.Vault
+	undo  snapshot.Undo
+}
+
+// PrepareRestore finds the snapshot from before an action, and takes one of the present. It changes nothing in the root.
+func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Node, runID int) (Restoration, error) {
+	r := Restoration{Aside: filepath.Join(l.displaced, "run-"+strconv.Itoa(runID)+"-"+action.ID), vault: l.vault}
+	h, err := l.load(p)
+	if err == nil {
+		err = l.addPresent(ctx, p, h, action)
+	}
+	if err != nil {
+		return r, err
+	}
+	r.undo, err = l.restoreFromFormat1(ctx, p, action)
+	if !errors.Is(err, ErrNoSnapshot) {
+		return r, err
+	}
+	var found bool
+	r.undo, found = h.toRestore(p, action)
+	if !found {
+		return r, ErrNoSnapshot
+	}
+	r.undo.Now = h.last().Snapshot
+	return r, nil
+}
+
+// Restore puts the files back, and compares again.
+func (r Restoration) Restore(ctx context.Context) (snapshot.Restored, error) {
+	return r.vault.Restore(ctx, r.undo, r.Aside)
+}
+
+// Leftovers names the files that a failed alternative has left changed.
+func (l *Log) Leftovers(ctx context.Context, p *plan.Plan, alternative *plan.Node) ([]string, error) {
+	h, err := l.load(p)
+	if err == nil {
+		err = l.addPresent(ctx, p, h, alternative)
+	}
+	if err != nil {
+		return nil, err
+	}
+	undo, found := h.toCompare(p, alternative)
+	if found {
+		undo.Now = h.last().Snapshot
+	} else {
+		undo, err = l.compareWithFormat1(ctx, p, alternative)
+	}
+	if err != nil {
+		return nil, err
+	}
+	difference, err := l.vault.Compare(ctx, undo)
+	paths := slices.Concat(difference.Changed, difference.Conflicts)
+	slices.Sort(paths)
+	return paths, err
+}

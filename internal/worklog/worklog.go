@@ -1,0 +1,255 @@
+// Package worklog keeps, for one plan, a row of snapshots of the work tree and
+// who was at work after each. That tells what an alternative has changed from
+// what someone else changed while the run waited or lay stopped.
+//
+// A run takes a snapshot before each action that may be rolled back, and one when
+// it stops. Only the holder of the root's run lock, or of its lock while no run is
+// live, uses a log.
+package worklog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/snapshot"
+	"planwatchd/internal/store"
+	"planwatchd/internal/workspace"
+)
+
+// formatVersion is that of the state format that first had work logs.
+const formatVersion = 2
+
+// Log is the work log of one plan.
+type Log struct {
+	workspace workspace.Workspace
+	dir       string
+	displaced string
+	vault     *snapshot.Vault
+	// lastEdit is when the plan was last saved by someone else. Work that was handed over ended then.
+	lastEdit  time.Time
+	heartbeat *heartbeat // beats while this process has work under way; otherwise nil
+}
+
+// Open returns the log of the plan in f. It reads nothing yet.
+func Open(w workspace.Workspace, s store.Store, f *workspace.File) *Log {
+	skip := []string{workspace.HistoryDir}
+	history, _ := w.Resolve(workspace.HistoryDir)
+	stateDir, _ := workspace.Folder(s.Dir())
+	for _, own := range []string{w.Abs(f.Path), f.Target(), history, stateDir} {
+		if path, err := filepath.Rel(w.Root, own); err == nil && filepath.IsLocal(path) && path != "." {
+			skip = append(skip, path)
+		}
+	}
+	state := s.Root(w.Root)
+	dir := state.Scratch(f.Path)
+	options := snapshot.Options{Root: w.Root, Dir: filepath.Join(dir, "snapshots"), Skip: skip, IsPlan: w.HoldsPlan}
+	return &Log{workspace: w, dir: dir, displaced: state.Displaced(), vault: snapshot.Open(options), lastEdit: f.ModTime}
+}
+
+func (l *Log) file() string { return filepath.Join(l.dir, "log.json") }
+
+// load reads the history, with its entries referring to the nodes of p.
+func (l *Log) load(p *plan.Plan) (*history, error) {
+	h := &history{}
+	data, err := os.ReadFile(l.file())
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, err
+	case json.Unmarshal(data, h) != nil:
+		return nil, fault.New(fault.BadState, "%s is damaged", l.file()).WithHint("delete it; that loses the plan's snapshots")
+	case h.Version > formatVersion:
+		return nil, fault.New(fault.BadState, "%s was written by a newer planwatchd", l.file()).WithHint("upgrade planwatchd")
+	case h.PlanID != p.ID:
+		h = &history{}
+	}
+	h.follow(p)
+	return h, nil
+}
+
+func (l *Log) save(h *history) error {
+	dropped := h.dropSpent()
+	h.Version = formatVersion
+	data, err := json.Marshal(h)
+	if err == nil {
+		err = safefile.Write(l.file(), data, 0o600)
+	}
+	if err == nil && dropped {
+		_ = l.vault.Prune(h.snapshots()) // the next to drop an entry tries again
+	}
+	return err
+}
+
+// add takes a snapshot for e, which ends the last entry, and stores both.
+func (l *Log) add(ctx context.Context, h *history, e entry, request snapshot.Request) (err error) {
+	if last := h.last(); last != nil && l.heartbeat == nil {
+		switch last.Worker {
+		case byRun: // its process died
+			last.Until = l.lastHeartbeat()
+		case bySomeone:
+			last.Until = l.lastEdit
+		case byNobody:
+		}
+	}
+	e.Snapshot, err = l.vault.Take(ctx, request)
+	if err != nil {
+		return err
+	}
+	h.Entries = append(h.Entries, e)
+	if err := l.save(h); err != nil {
+		h.Entries = h.Entries[:len(h.Entries)-1]
+		_ = l.vault.Prune(h.snapshots()) // a full disk is not to stay full
+		return err
+	}
+	l.setWorking(e.Worker == byRun)
+	return nil
+}
+
+// Begin saves what rolling back an action will need, before the run starts it.
+func (l *Log) Begin(ctx context.Context, p *plan.Plan, action *plan.Node) error {
+	l.dropStaleFormat1(p, action)
+	return l.begin(ctx, p, action, byRun)
+}
+
+// HandOver is Begin for an action that someone else is to do. They may have begun
+// since an earlier call, so that one's snapshot is kept.
+func (l *Log) HandOver(ctx context.Context, p *plan.Plan, action *plan.Node) error {
+	return l.begin(ctx, p, action, bySomeone)
+}
+
+func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by worker) error {
+	h, err := l.load(p)
+	if err != nil {
+		return err
+	}
+	if last := h.last(); last != nil && by == bySomeone && last.Worker == by && last.Action == action.Index && !last.Spent {
+		return nil
+	}
+	e := entry{Worker: by, Action: action.Index, Saved: map[string][]string{}}
+	request := snapshot.Request{Since: h.baselinesAround(p, action)}
+	for _, declared := range action.Restore {
+		e.Saved[declared], err = l.pathsFor(action, declared)
+		if err != nil {
+			return err
+		}
+		request.Paths = append(request.Paths, e.Saved[declared]...)
+	}
+	restoresAll := slices.Contains(action.Restore, plan.WholeTree)
+	e.Comparable = restoresAll || engine.MayBeCompared(action)
+	request.Whole = e.Comparable
+	request.CompareOnly = !restoresAll
+	if !request.Whole && len(request.Paths)+len(request.Since) == 0 {
+		return l.pause(ctx, p, h)
+	}
+	return l.add(ctx, h, e, request)
+}
+
+// pathsFor returns the files and folders that one Restore path stands for now.
+func (l *Log) pathsFor(action *plan.Node, declared string) ([]string, error) {
+	parts := plan.SplitPaths(declared)
+	switch quoted := slices.Contains(action.RestoreQuoted, declared); {
+	case declared == plan.WholeTree:
+		return nil, nil
+	case l.workspace.Exists(declared):
+	case quoted && len(parts) > 1: // a list, unless the action is about to make a file of that name
+		for i := range parts {
+			parts[i] = filepath.Clean(parts[i])
+		}
+		return append(parts, declared), nil
+	case !quoted && (strings.Contains(declared, " ") || strings.HasSuffix(declared, ".")):
+		return nil, fault.New(fault.InvalidPlan, "Restore: names %q, which is no file and reads like prose", declared).
+			WithHint("list only paths, with commas between; put one in backticks if it really has such a name")
+	}
+	return []string{declared}, nil
+}
+
+// Pause ends the work that this process has under way, if any. What changes from now on is someone else's.
+func (l *Log) Pause(ctx context.Context, p *plan.Plan) error {
+	if l.heartbeat == nil {
+		return nil
+	}
+	h, err := l.load(p)
+	if err != nil {
+		return err
+	}
+	return l.pause(ctx, p, h)
+}
+
+// PauseDead is Pause for whoever has found the run dead, and has ended its commands.
+func (l *Log) PauseDead(ctx context.Context, p *plan.Plan) error {
+	h, err := l.load(p)
+	if err != nil || h.last() == nil || h.last().Worker != byRun {
+		return err
+	}
+	return l.pause(ctx, p, h)
+}
+
+func (l *Log) pause(ctx context.Context, p *plan.Plan, h *history) error {
+	last := h.last()
+	if last == nil || last.Worker == byNobody {
+		return nil
+	}
+	e := entry{Worker: byNobody, Action: noAction}
+	if position := engine.Next(p); position.Need == engine.Continue {
+		e.Action = position.Node.Index
+	}
+	var request snapshot.Request
+	if last.Action != noAction {
+		request.Since = h.baselinesAround(p, p.Nodes[last.Action])
+	}
+	if len(request.Since) == 0 { // nothing can go back to before now
+		l.setWorking(false)
+		last.Worker = byNobody
+		return l.save(h)
+	}
+	return l.add(ctx, h, e, request)
+}
+
+// TakeBack undoes Begin for an action whose command was not started after all.
+func (l *Log) TakeBack(p *plan.Plan, action *plan.Node) error {
+	h, err := l.load(p)
+	if err != nil || l.heartbeat == nil || h.last() == nil || h.last().Action != action.Index {
+		return err
+	}
+	l.setWorking(false)
+	*h.last() = entry{Snapshot: h.last().Snapshot, Worker: byNobody, Action: noAction}
+	return l.save(h)
+}
+
+// NoteRolledBack records which actions of p are rolled back, before reopening them hides that.
+func (l *Log) NoteRolledBack(p *plan.Plan) error {
+	h, err := l.load(p)
+	if err != nil || len(h.Entries) == 0 {
+		return err
+	}
+	return l.save(h)
+}
+
+// Close stops the heartbeat. Work that was not paused is then taken to have ended now.
+func (l *Log) Close() { l.setWorking(false) }
+
+// Drop deletes a plan's log and snapshots, given the folder that the store has for them.
+func Drop(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	// A snapshot of format 1 is a copy, and may hold read-only folders.
+	_ = filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
+		if err == nil && e.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what stays in its way
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

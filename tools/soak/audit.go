@@ -78,7 +78,7 @@ func (t *trial) audit(ctx context.Context) (observation, error) {
 				n.id, recorded.Status, recorded.RollbackState)
 		}
 	}
-	return seen, nil
+	return seen, t.auditFiles(seen)
 }
 
 func (t *trial) auditReadable(ctx context.Context) error {
@@ -99,7 +99,8 @@ func agreesWithWitness(recorded view.Node, n *node, witnessed transcript) bool {
 	switch {
 	case recorded.RollbackState == plan.RollbackDone && n.rollback != absent && (!rolledBack || n.rollback == fails),
 		recorded.RollbackState == plan.RollbackFailed && (!rolledBack || n.rollback != fails),
-		recorded.RollbackState == "" && rolledBack:
+		recorded.RollbackState == "" && rolledBack,
+		recorded.RollbackState == plan.RollbackPending && rolledBack:
 		return false
 	}
 	switch recorded.Status {
@@ -126,8 +127,7 @@ func (t *trial) auditEnd(r view.Run, seen observation) error {
 		return fmt.Errorf("run %d is %s, but its plan is %s", r.ID, r.State, seen.plan.Status)
 	}
 	for _, recorded := range seen.plan.Nodes {
-		rollbackUnrecorded := recorded.RollbackState == plan.RollbackPending &&
-			seen.witnessed.has(rollback, t.tree.find(recorded.ID))
+		rollbackUnrecorded := recorded.RollbackState == plan.RollbackRunning
 		if rollbackUnrecorded || recorded.Type == plan.Action && recorded.Status == plan.InProgress {
 			return fmt.Errorf("the plan is over with no outcome for %s", recorded.ID)
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 	"syscall"
 	"time"
 
@@ -68,6 +69,9 @@ func (t *trial) awaitKillMoment(ctx context.Context, r view.Run) error {
 		commandsAhead = 6
 		longestDelay  = 12 * time.Millisecond
 	)
+	if t.random.IntN(3) == 0 {
+		return t.awaitRollback(ctx, r)
+	}
 	witnessed, err := readWitness(t.witness)
 	if err != nil {
 		return err
@@ -76,6 +80,18 @@ func (t *trial) awaitKillMoment(ctx context.Context, r view.Run) error {
 	err = rig.Await(ctx, "the run to get on", waitLimit, func() (bool, error) {
 		witnessed, err := readWitness(t.witness)
 		return len(witnessed.effects()) >= wantEffects || !proc.Alive(r.Process), err
+	})
+	if err != nil {
+		return err
+	}
+	return rig.Sleep(ctx, time.Duration(t.random.Int64N(int64(longestDelay))))
+}
+
+// awaitRollback waits for a rollback to begin, and then for about as long as a restore can take.
+func (t *trial) awaitRollback(ctx context.Context, r view.Run) error {
+	const longestDelay = 25 * time.Millisecond
+	err := rig.Await(ctx, "a rollback", planTimeout, func() (bool, error) {
+		return strings.Contains(t.read(rig.PlanFile), "Cleanup: running") || !proc.Alive(r.Process), nil
 	})
 	if err != nil {
 		return err

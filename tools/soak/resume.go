@@ -44,8 +44,13 @@ func (t *trial) auditAndResume(ctx context.Context) (over bool, err error) {
 		t.tally.recoveries["held run released"]++
 	case r.State == run.Interrupted:
 		t.tally.recoveries["interrupted run enqueued again"]++
+		err = t.editAsAPerson(ctx)
 	case r.State == run.Waiting && strings.Contains(r.Message, "was interrupted"):
 		err = t.resolveInterrupted(ctx, seen, t.tree.find(r.Node))
+	case r.State == run.Waiting && strings.HasSuffix(r.Message, "left changes behind: "+notesFile):
+		// It was saved while an action lay interrupted, so it might have been that action's.
+		t.tally.recoveries["a person's file named as a leftover"]++
+		err = t.planwatchd(ctx, "mark", r.Node, string(engine.RolledBack))
 	default:
 		return false, fmt.Errorf("run %d has no cause to be %s: %s", r.ID, r.State, r.Message)
 	}
@@ -65,6 +70,10 @@ func (t *trial) awaitArchived(ctx context.Context) error {
 // resolveInterrupted settles an interrupted action or rollback by what the witness says.
 func (t *trial) resolveInterrupted(ctx context.Context, seen observation, n *node) error {
 	r, outcome := interruptedCommand(seen, n)
+	if r == rollback && n.restore != "" {
+		t.tally.recoveries["Restore: cut off, so retried"]++
+		return t.planwatchd(ctx, "retry")
+	}
 	if !seen.witnessed.has(r, n) {
 		t.tally.recoveries[fmt.Sprintf("%s: never started, so retried", r)]++
 		return t.planwatchd(ctx, "retry")
@@ -110,8 +119,12 @@ func (t *trial) momentOf(seen observation) moment {
 		return "after the plan's end, before the run's record"
 	case next.Need == engine.Completed:
 		return "between the last write and the archive"
+	case next.Need == engine.RollBack && len(next.Rollbacks[0].Restore) > 0:
+		return "during a restore"
 	case next.Need == engine.RollBack:
-		return "during rollback"
+		return "during a rollback or a comparison"
+	case next.Need != engine.Continue && strings.Count(next.Node.ID, ".") > 1:
+		return "during the snapshot before an action"
 	case next.Need != engine.Continue:
 		return "before the run's first write"
 	case seen.witnessed.has(verify, t.tree.find(next.Node.ID)):

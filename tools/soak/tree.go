@@ -25,6 +25,7 @@ type node struct {
 	children []*node
 
 	run, verify, rollback script
+	restore               string // its Restore line, or ""
 	delay                 string // shell code that keeps each command busy for a moment
 }
 
@@ -82,6 +83,11 @@ func (n *node) chooseScripts(r *rand.Rand, inAlternative bool) {
 		n.verify = draw(60, 20)
 		n.rollback = draw(20, 2)
 	}
+	// It then has no Rollback command, so that a restore which was cut off can be asked for again.
+	if inAlternative && r.IntN(2) == 0 {
+		n.restore = []string{plan.WholeTree, "work"}[r.IntN(2)]
+		n.rollback = absent
+	}
 }
 
 // walk yields n and its descendants, parents first.
@@ -119,12 +125,15 @@ func (n *node) markdown(title string) string {
 				fmt.Fprintf(&b, "%s  - %s: `%s`\n", indent, r, command)
 			}
 		}
+		if c.restore != "" {
+			fmt.Fprintf(&b, "%s  - Restore: %s\n", indent, c.restore)
+		}
 	}
 	return b.String()
 }
 
 // command returns the shell code for a role, or "". Its entry in the witness
-// comes first and is its whole effect, so one without an entry has done nothing.
+// comes first, so one without an entry has done nothing.
 func (n *node) command(r role) string {
 	s := map[role]script{command: n.run, verify: n.verify, rollback: n.rollback}[r]
 	ending := "true"
@@ -135,6 +144,9 @@ func (n *node) command(r role) string {
 		ending = "false"
 	case r == verify:
 		ending = fmt.Sprintf(`grep -Fqx '%s' "$WITNESS"`, entryOf(command, n))
+	}
+	if r == command && n.restore != "" {
+		ending = n.damage() + ending
 	}
 	return fmt.Sprintf(`echo %s >> "$WITNESS"; %s%s`, entryOf(r, n), n.delay, ending)
 }

@@ -26,6 +26,7 @@ type trial struct {
 	expected expectation
 	root     string
 	witness  string
+	notes    string   // what a person has written in the project
 	log      []string // what was done to the plan, for the report of a breach
 }
 
@@ -38,7 +39,7 @@ func (s *soak) newTrial(number int) (t *trial, err error) {
 	t.tree = generate(t.random)
 	t.expected = expect(t.tree)
 	t.root, err = s.box.Project(fmt.Sprint(number), t.tree.markdown(fmt.Sprint("Soak ", number)))
-	return t, errors.Join(err, rig.WriteFile(t.witness, ""))
+	return t, errors.Join(err, rig.WriteFile(t.witness, ""), t.writeFiles())
 }
 
 func (t *trial) run(ctx context.Context) error {

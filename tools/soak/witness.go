@@ -13,6 +13,8 @@ const (
 	command  role = "Run"
 	verify   role = "Verify"
 	rollback role = "Rollback"
+	// damaged is no detail line. A command adds it once it has changed all its files.
+	damaged role = "Damaged"
 )
 
 // An entry is the line that a command appends to the witness, such as "Run 1.2".
@@ -33,9 +35,9 @@ func readWitness(path string) (t transcript, err error) {
 
 func (t transcript) has(r role, n *node) bool { return slices.Contains(t, entryOf(r, n)) }
 
-// effects leaves out Verify commands, which may be repeated after an interruption.
+// effects keeps the commands that must run once. A Verify may be repeated after an interruption.
 func (t transcript) effects() transcript {
 	return slices.DeleteFunc(slices.Clone(t), func(e entry) bool {
-		return strings.HasPrefix(string(e), string(verify))
+		return strings.HasPrefix(string(e), string(verify)) || strings.HasPrefix(string(e), string(damaged))
 	})
 }

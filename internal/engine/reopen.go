@@ -139,10 +139,12 @@ func reset(branch *plan.Node) {
 	for _, n := range untried {
 		n.State = plan.Pending
 		n.Reason = plan.Reason{}
-		if n.RollbackState == plan.RollbackDone {
+		switch n.RollbackState {
+		case plan.RollbackDone:
 			n.RollbackState = ""
-		} else if n.RollbackState == plan.RollbackFailed {
+		case plan.RollbackFailed:
 			n.RollbackState = plan.RollbackPending
+		default:
 		}
 	}
 }

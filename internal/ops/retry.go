@@ -41,7 +41,9 @@ func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
 // releaseRun calls write, and then has the plan's resting run, if it has one, look
 // again and repeat an action, which may be nil. That run cannot wake in between.
 // One that has just woken has read its record already, so nothing is done then.
-func (o *Ops) releaseRun(ctx context.Context, root string, f *workspace.File, action *plan.Node, write func() error) error {
+func (o *Ops) releaseRun(
+	ctx context.Context, root string, f *workspace.File, action *plan.Node, write func() error,
+) error {
 	active := o.activeRun(root, f.Path)
 	if active == nil {
 		return write()

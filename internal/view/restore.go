@@ -47,7 +47,8 @@ func Unrestored(paths []string, cause error) string {
 
 // Retrying announces another attempt at an action.
 func Retrying(d run.Directive) string {
-	return fmt.Sprintf("↻ Trying %s again (attempt %d of %d) — %s", d.Node.ID, d.Attempt, d.Attempts, text.Line(d.Previous, 300))
+	return fmt.Sprintf("↻ Trying %s again (attempt %d of %d) — %s",
+		d.Node.ID, d.Attempt, d.Attempts, text.Line(d.Previous, 300))
 }
 
 // restoreObstacle says why nothing has been restored.

@@ -130,7 +130,8 @@ func stoppedWords(t run.Transition) run.Words {
 		return say(nodeName(t.Node)+" has run, but the approval became void before its Verify:",
 			"`planwatchd run` shows the commands, asks again and verifies it")
 	default:
-		return say("the approval is void: it was revoked, the plan's commands or shape were edited, or its folder was replaced",
+		return say("the approval is void: "+
+			"it was revoked, the plan's commands or shape were edited, or its folder was replaced",
 			"`planwatchd approve` shows what changed, and a queued run then goes on; `planwatchd run` asks too")
 	}
 }

@@ -34,7 +34,8 @@ func waitingWords(t run.Transition) run.Words {
 			"or `planwatchd mark "+n.ID+" rolled-back` goes on without")
 	case run.BothChanged:
 		return say("both "+name+" and someone else may have changed these, so they are left as they are: "+PathList(t.Paths),
-			"their originals are in "+t.Detail+"; once they are right, `planwatchd mark "+n.ID+" rolled-back` lets the plan go on")
+			"their originals are in "+t.Detail+
+				"; once they are right, `planwatchd mark "+n.ID+" rolled-back` lets the plan go on")
 	default:
 		return say(rollbackObstacle(t), "once it is undone, `planwatchd mark "+n.ID+" rolled-back` lets the plan go on")
 	}

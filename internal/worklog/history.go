@@ -77,7 +77,7 @@ func (h *history) baseline(action *plan.Node) int {
 }
 
 // baselinesAround returns the snapshots that a rollback which involves this action may go back to.
-func (h *history) baselinesAround(p *plan.Plan, action *plan.Node) (ids []snapshot.ID) {
+func (h *history) baselinesAround(action *plan.Node) (ids []snapshot.ID) {
 	for n := range engine.OutermostAlternative(action).Walk {
 		if at := h.baseline(n); at >= 0 {
 			ids = append(ids, h.Entries[at].Snapshot)

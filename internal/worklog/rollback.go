@@ -24,12 +24,12 @@ func (l *Log) Resume(ctx context.Context, p *plan.Plan, action *plan.Node) error
 	if last := h.last(); l.heartbeat != nil && last != nil && last.isWithin(p, engine.Alternative(action)) {
 		return nil // the alternative's own work has not paused
 	}
-	return l.addPresent(ctx, p, h, action)
+	return l.addPresent(ctx, h, action)
 }
 
 // addPresent takes a snapshot of the present, if there is an earlier one to compare it with.
-func (l *Log) addPresent(ctx context.Context, p *plan.Plan, h *history, n *plan.Node) error {
-	since := h.baselinesAround(p, n)
+func (l *Log) addPresent(ctx context.Context, h *history, n *plan.Node) error {
+	since := h.baselinesAround(n)
 	if len(since) == 0 {
 		return nil
 	}
@@ -45,12 +45,13 @@ type Restoration struct {
 	undo  snapshot.Undo
 }
 
-// PrepareRestore finds the snapshot from before an action, and takes one of the present. It changes nothing in the root.
+// PrepareRestore finds the snapshot from before an action, and takes one of the present.
+// It changes nothing in the root.
 func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Node, runID int) (Restoration, error) {
 	r := Restoration{Aside: filepath.Join(l.displaced, "run-"+strconv.Itoa(runID)+"-"+action.ID), vault: l.vault}
 	h, err := l.load(p)
 	if err == nil {
-		err = l.addPresent(ctx, p, h, action)
+		err = l.addPresent(ctx, h, action)
 	}
 	if err != nil {
 		return r, err
@@ -77,7 +78,7 @@ func (r Restoration) Restore(ctx context.Context) (snapshot.Restored, error) {
 func (l *Log) Leftovers(ctx context.Context, p *plan.Plan, alternative *plan.Node) ([]string, error) {
 	h, err := l.load(p)
 	if err == nil {
-		err = l.addPresent(ctx, p, h, alternative)
+		err = l.addPresent(ctx, h, alternative)
 	}
 	if err != nil {
 		return nil, err

@@ -68,7 +68,8 @@ func (l *Log) load(p *plan.Plan) (*history, error) {
 	case err != nil:
 		return nil, err
 	case json.Unmarshal(data, h) != nil:
-		return nil, fault.New(fault.BadState, "%s is damaged", l.file()).WithHint("delete it; that loses the plan's snapshots")
+		return nil, fault.New(fault.BadState, "%s is damaged", l.file()).
+			WithHint("delete it; that loses the plan's snapshots")
 	case h.Version > formatVersion:
 		return nil, fault.New(fault.BadState, "%s was written by a newer planwatchd", l.file()).WithHint("upgrade planwatchd")
 	case h.PlanID != p.ID:
@@ -133,11 +134,12 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by wor
 	if err != nil {
 		return err
 	}
-	if last := h.last(); last != nil && by == bySomeone && last.Worker == by && last.Action == action.Index && !last.Spent {
+	last := h.last()
+	if by == bySomeone && last != nil && last.startsWork() && last.Worker == by && last.Action == action.Index {
 		return nil
 	}
 	e := entry{Worker: by, Action: action.Index, Saved: map[string][]string{}}
-	request := snapshot.Request{Since: h.baselinesAround(p, action)}
+	request := snapshot.Request{Since: h.baselinesAround(action)}
 	for _, declared := range action.Restore {
 		e.Saved[declared], err = l.pathsFor(action, declared)
 		if err != nil {
@@ -206,7 +208,7 @@ func (l *Log) pause(ctx context.Context, p *plan.Plan, h *history) error {
 	}
 	var request snapshot.Request
 	if last.Action != noAction {
-		request.Since = h.baselinesAround(p, p.Nodes[last.Action])
+		request.Since = h.baselinesAround(p.Nodes[last.Action])
 	}
 	if len(request.Since) == 0 { // nothing can go back to before now
 		l.setWorking(false)

@@ -28,8 +28,8 @@ func (n *node) ownFile(kind string) string { return "work/" + kind + "-" + n.id 
 // damage returns the shell code for that. The witness says when all of it is done.
 func (n *node) damage() string {
 	return fmt.Sprintf(
-		`mkdir %[1]s; for i in $(seq %[2]d); do echo %[3]s > %[1]s/$i; done; echo %[3]s >> %[4]s; rm %[5]s; chmod 600 %[6]s; `+
-			`echo %[7]s >> "$WITNESS"; `,
+		`mkdir %[1]s; for i in $(seq %[2]d); do echo %[3]s > %[1]s/$i; done; `+
+			`echo %[3]s >> %[4]s; rm %[5]s; chmod 600 %[6]s; echo %[7]s >> "$WITNESS"; `,
 		n.ownFile("added"), filesPerMess, n.id, sharedFile, n.ownFile("deleted"), n.ownFile("mode"), entryOf(damaged, n))
 }
 

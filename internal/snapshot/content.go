@@ -30,21 +30,21 @@ func (v *Vault) readContent(
 		if e.Kind != file {
 			continue
 		}
-		blobIsCurrent := v.recall(e, m, cache)
+		v.recall(e, m, cache)
 		switch {
-		case e.Plan || blobIsCurrent:
-		case e.Sum != "" && p.has(e.Sum):
-			e.Packed, e.Blob = true, ""
-		case toSave(e.Path):
+		case e.Plan || e.Committed:
+		case !toSave(e.Path):
+			if e.Sum == "" {
+				pending = append(pending, e)
+			}
+		case p.has(e.Sum):
+			e.Packed = true
+		default:
 			pending = append(pending, e)
 			unsaved = append(unsaved, e.Path)
-		case e.Sum == "":
-			pending = append(pending, e)
-		default:
-			e.Blob = ""
 		}
 	}
-	committed := v.committedBlobs(ctx, w, unsaved)
+	committed := committedBlobs(ctx, w, unsaved)
 	for _, e := range pending {
 		err := readFile(ctx, w, p, e, committed[e.Path], toSave(e.Path))
 		if err != nil {
@@ -56,26 +56,25 @@ func (v *Vault) readContent(
 }
 
 // recall takes over what is known of a file that has not changed, or else asks whether it is a plan.
-// It reports whether the file has a blob that is known to be in the manifest's commit.
-func (v *Vault) recall(e *entry, m *manifest, cache []*manifest) bool {
+func (v *Vault) recall(e *entry, m *manifest, cache []*manifest) {
 	e.Settled = e.Stamp.settledBy(m.Taken)
 	for _, earlier := range cache {
 		if old := earlier.at(e.Path); old.Kind == file && old.Settled && !old.Unread && old.Stamp == e.Stamp {
 			e.Sum, e.Plan, e.Blob = old.Sum, old.Plan, old.Blob
-			return e.Blob != "" && earlier.Commit == m.Commit
+			e.Committed = old.Committed && earlier.Commit == m.Commit
+			return
 		}
 	}
 	e.Plan = v.isPlan != nil && strings.HasSuffix(e.Path, ".md") && v.isPlan(e.Path)
-	return false
 }
 
 // committedBlobs asks only the root's repository. A nested one lies among the files, and can be deleted with them.
-func (v *Vault) committedBlobs(ctx context.Context, w *walker, paths []string) map[string]string {
+func committedBlobs(ctx context.Context, w *walker, paths []string) map[string]string {
 	if len(paths) == 0 {
 		return nil
 	}
 	m, repo := w.manifest, git.Repo{Dir: w.tree.abs(".")}
-	if _, inspected := m.Repositories["."]; !inspected && repo.Dir == v.root && repo.Exists() {
+	if _, inspected := m.Repositories["."]; !inspected && repo.Exists() {
 		head, _ := repo.Head(ctx)
 		m.Commit = head.Commit
 	}
@@ -89,6 +88,7 @@ func (v *Vault) committedBlobs(ctx context.Context, w *walker, paths []string) m
 // readFile hashes a file. If it is to be saved, and is not the committed blob or in a pack, it copies it.
 func readFile(ctx context.Context, w *walker, p *packs, e *entry, committed string, save bool) error {
 	if e.Blob != "" && e.Blob == committed {
+		e.Committed = true
 		return nil
 	}
 	f, opened, err := w.tree.openFile(e.Path)
@@ -108,14 +108,14 @@ func readFile(ctx context.Context, w *walker, p *packs, e *entry, committed stri
 	if err := hashFile(ctx, f, e, committed, p.buffer); err != nil {
 		return err
 	}
-	if save && e.Blob == "" && !p.has(e.Sum) {
+	if save && !e.Committed && !p.has(e.Sum) {
 		at, err := p.add(ctx, io.NewSectionReader(f, 0, e.Stamp.Size))
 		if err != nil {
 			return err
 		}
 		e.Sum = at.sum // differs if the file is being written
 	}
-	e.Packed = e.Blob == "" && p.has(e.Sum)
+	e.Packed = save && !e.Committed
 	return nil
 }
 
@@ -129,7 +129,7 @@ func hashFile(ctx context.Context, f *os.File, e *entry, committed string, buffe
 	_, err := copyUntilDone(ctx, out, io.LimitReader(f, e.Stamp.Size), buffer)
 	e.Sum = string(sum.Sum(nil))
 	if hex.EncodeToString(blob.Sum(nil)) == committed {
-		e.Blob = committed
+		e.Blob, e.Committed = committed, true
 	}
 	return err
 }

@@ -32,8 +32,10 @@ type entry struct {
 	Link  string
 	Sum   string // a file's SHA-256, as raw bytes
 
-	Packed bool   // the vault has the content
-	Blob   string // or else the root's repository has, under this id
+	Blob string // git's id for the content, if a commit has had it
+
+	Packed    bool // the vault must keep the content
+	Committed bool // the manifest's commit has Blob
 
 	Settled     bool   // any later edit changes Stamp
 	Unread      bool   // we may not read the file, or look into the folder

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strconv"
@@ -112,6 +111,23 @@ func (s *shelf) add(e entry, fill func(*os.File) error) error {
 	return err
 }
 
+// holds reports whether an earlier attempt has put the same content on the shelf.
+func (s *shelf) holds(ctx context.Context, want entry) bool {
+	if _, err := s.folder("."); err != nil {
+		return false
+	}
+	e, _ := s.tree.stat(want.Path)
+	if e.Kind == file {
+		f, _, err := s.tree.openFile(want.Path)
+		if err != nil {
+			return false
+		}
+		defer f.Close()
+		_ = hashFile(ctx, f, &e, "", nil) // a part has another sum
+	}
+	return want.sameContent(e)
+}
+
 func (s *shelf) sync() error {
 	if s.tree == nil {
 		return nil
@@ -143,60 +159,5 @@ func create(d directory, name string, e entry, fill func(*os.File) error) error 
 func setOwner(d directory, name string, o owner) {
 	if o.Known && unix.Fchownat(d.fd, name, int(o.UID), int(o.GID), unix.AT_SYMLINK_NOFOLLOW) != nil {
 		_ = unix.Fchownat(d.fd, name, -1, int(o.GID), unix.AT_SYMLINK_NOFOLLOW)
-	}
-}
-
-// displace takes what is at a path out of the project, unless it is a folder with something in it. It only ever
-// renames, so whatever was saved there last is kept. For another file system, it leaves the rest to shipLeaving.
-func (r *restorer) displace(ctx context.Context, path string) error {
-	d, name, err := r.tree.parent(path)
-	var e entry
-	if err == nil {
-		e, err = d.stat(name)
-	}
-	if gone(err) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	r.unsynced[d.path] = true
-	if e.Kind == folder {
-		return unix.Unlinkat(d.fd, name, unix.AT_REMOVEDIR)
-	}
-	err = r.aside.take(d, name, path)
-	if !errors.Is(err, unix.EXDEV) {
-		return err
-	}
-	_, old := split(workingPath(path, "old"))
-	err = d.rename(name, d, old)
-	if errors.Is(err, fs.ErrExist) { // the path is displaced for the second time
-		r.shipLeaving(ctx)
-		d, name, err = r.tree.parent(path)
-		if err == nil {
-			err = d.rename(name, d, old)
-		}
-	}
-	if err == nil {
-		r.leaving = append(r.leaving, path)
-	}
-	return err
-}
-
-// keepInProject gives a name back to a file that we could not move out, and records why.
-func (r *restorer) keepInProject(path string, cause error) {
-	r.failed[path] = fmt.Errorf("moving it aside: %w", cause)
-	d, old, err := r.tree.parent(workingPath(path, "old"))
-	_, name := split(path)
-	for n := 0; err == nil; n++ {
-		err = d.rename(old, d, variant(name, n))
-		if err == nil {
-			if n > 0 {
-				r.failed[path] = fmt.Errorf("what was there is kept as %s: %w", variant(name, n), cause)
-			}
-			return
-		}
-		if errors.Is(err, fs.ErrExist) {
-			err = nil
-		}
 	}
 }

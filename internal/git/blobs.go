@@ -65,7 +65,9 @@ func (b *Blobs) start(ctx context.Context) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	b.cmd, b.in, b.out = cmd, in, bufio.NewReader(out)
+	b.cmd = cmd
+	b.in = in
+	b.out = bufio.NewReader(out)
 	return nil
 }
 

@@ -160,7 +160,8 @@ func (c *comparison) files() Difference {
 
 // differing returns the paths in scope that are not as they were at the start.
 func (c *comparison) differing() []string {
-	start, now := c.start(), c.now()
+	start := c.start()
+	now := c.now()
 	var paths []string
 	for _, was := range start.entries {
 		if is := now.at(was.Path); !was.matches(is) && c.counts(was, is) {
@@ -186,7 +187,8 @@ func (c *comparison) differing() []string {
 
 // counts reports whether a difference between the start and now is in scope.
 func (c *comparison) counts(was, is entry) bool {
-	path, start := was.Path, c.start()
+	path := was.Path
+	start := c.start()
 	isFolder := was.Kind == folder || was.Kind == absent && is.Kind == folder
 	switch {
 	case c.leftAlone(path) || start.hides(path) || !c.covers[start].reaches(path, isFolder):
@@ -271,7 +273,8 @@ func (c *comparison) blameStep(from int, m *manifest, is entry) blame {
 // spreadConflicts adds the folders that we cannot remove for what others did in them,
 // and then the paths that we cannot put back for what others did to their folder.
 func (c *comparison) spreadConflicts(blames map[string]blame) {
-	start, now := c.start(), c.now()
+	start := c.start()
+	now := c.now()
 	for path, b := range blames {
 		if b&byOthers == 0 || now.at(path).Kind == absent {
 			continue

@@ -60,7 +60,9 @@ func (v *Vault) recall(e *entry, m *manifest, cache []*manifest) {
 	e.Settled = e.Stamp.settledBy(m.Taken)
 	for _, earlier := range cache {
 		if old := earlier.at(e.Path); old.Kind == file && old.Settled && !old.Unread && old.Stamp == e.Stamp {
-			e.Sum, e.Plan, e.Blob = old.Sum, old.Plan, old.Blob
+			e.Sum = old.Sum
+			e.Plan = old.Plan
+			e.Blob = old.Blob
 			e.Committed = old.Committed && earlier.Commit == m.Commit
 			return
 		}
@@ -73,7 +75,8 @@ func committedBlobs(ctx context.Context, w *walker, paths []string) map[string]s
 	if len(paths) == 0 {
 		return nil
 	}
-	m, repo := w.manifest, git.Repo{Dir: w.tree.abs(".")}
+	m := w.manifest
+	repo := git.Repo{Dir: w.tree.abs(".")}
 	if _, inspected := m.Repositories["."]; !inspected && repo.Exists() {
 		head, _ := repo.Head(ctx)
 		m.Commit = head.Commit
@@ -97,7 +100,9 @@ func readFile(ctx context.Context, w *walker, p *packs, e *entry, committed stri
 		e.Kind = absent
 		return nil
 	case errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EWOULDBLOCK):
-		e.Unread, e.Sum, e.Blob = true, "", ""
+		e.Unread = true
+		e.Sum = ""
+		e.Blob = ""
 		return nil
 	case err != nil:
 		return err
@@ -121,7 +126,8 @@ func readFile(ctx context.Context, w *walker, p *packs, e *entry, committed stri
 
 // hashFile sets the entry's Sum, and its Blob if the content is the committed one.
 func hashFile(ctx context.Context, f *os.File, e *entry, committed string, buffer []byte) error {
-	sum, blob := sha256.New(), git.NewBlobHash(committed, e.Stamp.Size)
+	sum := sha256.New()
+	blob := git.NewBlobHash(committed, e.Stamp.Size)
 	out := io.Writer(sum)
 	if committed != "" {
 		out = io.MultiWriter(sum, blob)
@@ -129,7 +135,8 @@ func hashFile(ctx context.Context, f *os.File, e *entry, committed string, buffe
 	_, err := copyUntilDone(ctx, out, io.LimitReader(f, e.Stamp.Size), buffer)
 	e.Sum = string(sum.Sum(nil))
 	if hex.EncodeToString(blob.Sum(nil)) == committed {
-		e.Blob, e.Committed = committed, true
+		e.Blob = committed
+		e.Committed = true
 	}
 	return err
 }

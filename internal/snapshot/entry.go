@@ -68,7 +68,8 @@ func newEntry(path string, st *unix.Stat_t) entry {
 	case unix.S_IFDIR:
 		e.Kind = folder
 	case unix.S_IFLNK:
-		e.Kind, e.Mode = link, 0
+		e.Kind = link
+		e.Mode = 0
 	case unix.S_IFIFO:
 		e.Kind = fifo
 	}

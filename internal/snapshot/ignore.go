@@ -76,8 +76,9 @@ func (m *matcher) excludes(path string, isFolder bool) bool {
 			rel = lowerASCII(rel)
 		}
 		_, name := split(rel)
+		last := rel[len(rel)-1]
 		for i := len(list.patterns) - 1; i >= 0; i-- {
-			if p := &list.patterns[i]; p.matches(rel, name, isFolder) {
+			if p := &list.patterns[i]; (p.last == last || p.last == 0) && p.matches(rel, name, isFolder) {
 				return !p.negated
 			}
 		}

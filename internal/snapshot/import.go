@@ -42,7 +42,8 @@ func (v *Vault) ImportCopy(ctx context.Context, copyDir string, paths []string) 
 			}
 		}
 	}
-	own, entries := view{Named: map[string][]string{}}, map[string]entry{}
+	own := view{Named: map[string][]string{}}
+	entries := map[string]entry{}
 	for _, name := range paths {
 		name = v.relative(name)
 		target, err := v.followFolders(name)
@@ -58,7 +59,9 @@ func (v *Vault) ImportCopy(ctx context.Context, copyDir string, paths []string) 
 		for _, e := range copied {
 			if within(name, e.Path) {
 				e.Path = target + e.Path[len(name):]
-				e.Owner, e.Stamp, e.Settled = owner{}, stamp{}, false
+				e.Owner = owner{}
+				e.Stamp = stamp{}
+				e.Settled = false
 				entries[e.Path] = e
 			}
 		}
@@ -79,7 +82,8 @@ func (v *Vault) followFolders(name string) (string, error) {
 }
 
 func (m *manifest) setEntries(entries map[string]entry) {
-	m.entries, m.byPath = nil, nil
+	m.entries = nil
+	m.byPath = nil
 	for _, path := range slices.SortedFunc(maps.Keys(entries), parentsFirst) {
 		m.entries = append(m.entries, entries[path])
 	}
@@ -107,7 +111,8 @@ func (v *Vault) ImportFingerprints(ctx context.Context, name string) (ID, error)
 	if err != nil {
 		return "", err
 	}
-	m, entries := w.manifest, map[string]entry{}
+	m := w.manifest
+	entries := map[string]entry{}
 	for _, e := range m.entries {
 		// Format 1 wrote "?" for what is not UTF-8.
 		if spelled := strings.ToValidUTF8(e.Path, "?"); spelled != e.Path && prints[spelled] != "" {

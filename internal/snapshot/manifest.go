@@ -39,7 +39,7 @@ type header struct {
 
 type manifest struct {
 	header
-	entries []entry // each folder before what it holds
+	entries entryList // each folder before what it holds
 	byPath  map[string]int
 }
 
@@ -121,7 +121,7 @@ func (v *Vault) list(suffix string) ([]string, error) {
 }
 
 func writeValues(name string, values ...any) error {
-	data := bytes.NewBufferString(fmt.Sprintf(formatLine, format))
+	data := bytes.NewBuffer(fmt.Appendf(nil, formatLine, format))
 	encoder := gob.NewEncoder(data)
 	for _, value := range values {
 		if err := encoder.Encode(value); err != nil {

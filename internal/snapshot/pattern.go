@@ -12,6 +12,7 @@ type pattern struct {
 	negated, foldersOnly bool
 	anchored             bool           // it matches the path, and not just the name
 	prefix, suffix       string         // literal text at either end
+	last                 byte           // what a match must end in, or 0 for anything
 	wild                 *regexp.Regexp // nil if prefix is all of it
 }
 
@@ -26,6 +27,9 @@ func parsePatterns(text string, foldCase bool) []pattern {
 			line = lowerASCII(line)
 		}
 		if p, ok := parsePattern(line); ok {
+			if end := p.suffix; end != "" {
+				p.last = end[len(end)-1]
+			}
 			patterns = append(patterns, p)
 		}
 	}
@@ -59,6 +63,7 @@ func parsePattern(line string) (p pattern, ok bool) {
 	first := strings.IndexAny(line, `*?[\`)
 	if first < 0 {
 		p.prefix = line
+		p.suffix = line
 		return p, true
 	}
 	p.prefix = line[:first]

@@ -170,7 +170,7 @@ func TestRestoreUndoesRandomDamage(t *testing.T) {
 
 // moveAsideToAnotherFileSystem reports whether there is one.
 func (r *rig) moveAsideToAnotherFileSystem() bool {
-	dir, err := os.MkdirTemp("/dev/shm", "snapshot-test-") //nolint:usetesting // it must be on that file system
+	dir, err := os.MkdirTemp("/dev/shm", "snapshot-test-")
 	if err != nil {
 		return false
 	}

@@ -15,7 +15,8 @@ import (
 func (r *restorer) clearAway(ctx context.Context, paths []string) {
 	var folders []string
 	for _, path := range paths {
-		want, is := r.start().at(path), r.now().at(path)
+		want := r.start().at(path)
+		is := r.now().at(path)
 		switch {
 		case is.Kind == absent || ctx.Err() != nil:
 		case is.Kind == folder && want.Kind != folder:

@@ -56,7 +56,8 @@ func (v *Vault) compareRepositories(ctx context.Context, c *comparison, d *Diffe
 		if states == nil {
 			continue
 		}
-		first, last := states[0], states[len(states)-1]
+		first := states[0]
+		last := states[len(states)-1]
 		moved := func(i, j int) bool { return !samePosition(states[i], states[j]) }
 		if !samePosition(first, last) && c.inAnySpan(moved) {
 			for _, line := range describeMove(ctx, git.Repo{Dir: filepath.Join(v.root, dir)}, first, last) {

@@ -122,7 +122,7 @@ func (r *rig) restoreFully(u snapshot.Undo) snapshot.Restored {
 func picture(t testing.TB, dir string) map[string]string {
 	t.Helper()
 	all := map[string]string{}
-	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, _ error) error {
 		if info == nil {
 			return nil
 		}

@@ -38,7 +38,7 @@ type Vault struct {
 func Open(o Options) *Vault {
 	v := &Vault{root: o.Root, dir: o.Dir, isPlan: o.IsPlan}
 	for _, name := range append([]string{o.Dir}, o.Skip...) {
-		if name = v.relative(name); name != "." && filepath.IsLocal(name) {
+		if name := v.relative(name); name != "." && filepath.IsLocal(name) {
 			v.skip = append(v.skip, name)
 		}
 	}

@@ -60,7 +60,8 @@ func (v *Vault) look(path string) entry {
 	}
 	e := entry{Path: path}
 	if target, err := os.Readlink(abs); err == nil {
-		e.Kind, e.Link = link, target
+		e.Kind = link
+		e.Link = target
 	}
 	if !filepath.IsLocal(path) {
 		return e

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -146,12 +147,13 @@ func (d directory) stat(name string) (entry, error) {
 
 // names lists the folder. It fails unless we may also look at what is in it.
 func (d directory) names() ([]string, error) {
-	f, err := d.open(".", unix.O_RDONLY|unix.O_DIRECTORY)
-	if err != nil {
+	if _, err := d.stat("."); err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	return f.Readdirnames(-1)
+	if _, err := d.file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	return d.file.Readdirnames(-1)
 }
 
 func (d directory) remove(name string) error { return unix.Unlinkat(d.fd, name, 0) }

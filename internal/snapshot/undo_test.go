@@ -59,6 +59,7 @@ func TestUndo(t *testing.T) {
 		{name: "plans and skipped files", setup: "mkdir -p meta/history; echo PLAN >p.md; echo PLAN >q.md; echo 1 >r.md; echo 1 >s.md",
 			steps: []string{"echo x >>p.md; echo 2 >q.md; echo PLAN >r.md; echo 2 >s.md; mkdir n; echo PLAN >n/t.md; touch meta/history/h"},
 			want:  "changed s.md", check: "grep x p.md; grep 2 q.md; grep PLAN r.md n/t.md; test -e meta/history/h; test -z \"$(grep -r PLAN ../state)\""},
+		{name: "a plan is being written", steps: []string{"touch p.md.planwatchd-tmp-0123456789ab"}},
 		{name: "named folder holds .git", paths: []string{"d", "meta"}, setup: "git init -q d", steps: []string{"touch d/.git/x d/y; mkdir -p meta/history"},
 			want: "changed d/y", check: "test -e d/.git/x; test -d meta/history"},
 		{name: "other worktrees", setup: repo + "git worktree add -q w", steps: []string{"echo 2 >w/a; git worktree add -q n/w2"}, check: "grep 2 w/a; test -e n/w2/a"},

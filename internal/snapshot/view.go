@@ -104,12 +104,14 @@ func (c cover) namesPartOf(dir, path string) bool {
 func (v *Vault) follow(name string, look func(path string) entry) ([]string, error) {
 	const mostLinks = 40
 	var links []string
-	at, rest := v.root, strings.Split(name, "/")
+	at := v.root
+	rest := strings.Split(name, "/")
 	if filepath.IsAbs(name) {
 		at = "/"
 	}
 	for hops := 0; len(rest) > 0; {
-		at, rest = filepath.Join(at, rest[0]), rest[1:]
+		at = filepath.Join(at, rest[0])
+		rest = rest[1:]
 		rel := v.relative(at)
 		e := look(rel)
 		if filepath.IsLocal(rel) {
@@ -125,7 +127,8 @@ func (v *Vault) follow(name string, look func(path string) entry) ([]string, err
 		if hops > mostLinks { // a loop has no target
 			return slices.Compact(slices.Sorted(slices.Values(links))), nil
 		}
-		at, rest = filepath.Dir(at), append(strings.Split(e.Link, "/"), rest...)
+		at = filepath.Dir(at)
+		rest = append(strings.Split(e.Link, "/"), rest...)
 		if filepath.IsAbs(e.Link) {
 			at = "/"
 		}

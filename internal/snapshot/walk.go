@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"planwatchd/internal/git"
 )
+
+// besidePlan matches the working files that safefile puts beside a plan while it writes it.
+var besidePlan = regexp.MustCompile(`.\.planwatchd-(swap|(tmp|kept)-[0-9a-f]{12})$`)
 
 // A walker lists the paths of some views, without reading their content.
 type walker struct {
@@ -105,7 +109,7 @@ func (w *walker) visitFolder(ctx context.Context, e entry, in *region, isToday b
 }
 
 func (w *walker) visit(ctx context.Context, d directory, name string, in *region, isToday bool) error {
-	if name == ".git" {
+	if name == ".git" || strings.Contains(name, ".planwatchd-") && besidePlan.MatchString(name) {
 		return nil
 	}
 	if !isToday && len(w.cover.wholes) == 0 && !w.cover.reaches(join(d.path, name), false) {
@@ -184,6 +188,9 @@ func (w *walker) enterRepository(ctx context.Context, dir string, in *region, is
 	in = &region{top: dir, hasRules: found.err == nil}
 	if isToday {
 		w.today.rules.Tops[dir] = found.excludes
+		count := strings.Count(string(found.index), "\x00")
+		in.tracked = make([]string, 0, count)
+		w.manifest.entries = slices.Grow(w.manifest.entries, count+count/4)
 		for path := range found.index.All {
 			in.tracked = append(in.tracked, path)
 		}

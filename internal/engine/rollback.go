@@ -165,17 +165,16 @@ func Attempted(alternative *plan.Node) (actions []*plan.Node) {
 	return actions
 }
 
-// IsRolledBack reports whether an action has been rolled back, with all the rest of its alternative.
-func IsRolledBack(action *plan.Node) bool {
-	if action.RollbackState != plan.RollbackDone {
-		return false
-	}
-	for n := range Alternative(action).Walk {
+// IsRolledBack reports whether a node has been rolled back, with all the rest of its alternative.
+func IsRolledBack(node *plan.Node) bool {
+	done := false
+	for n := range Alternative(node).Walk {
 		if n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed {
 			return false
 		}
+		done = done || n.RollbackState == plan.RollbackDone && n.IsWithin(node)
 	}
-	return true
+	return done && (node.Kind == plan.Action || failedAlternative(node) != nil)
 }
 
 // BeginRollback returns the change that says, before a run starts it, that an action's rollback is under way.

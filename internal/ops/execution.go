@@ -115,12 +115,12 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 			x.workLog = t.WorkLog(f)
 		}
 		s := run.Situation{
-			Plan:          f.Plan,
-			Unedited:      f == x.file,
-			Approved:      covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
-			Cancelled:     ctx.Err() != nil,
-			FailedVerify:  t.Ledger.Plans[f.Path].FailedVerifyID(),
-			RollbackBegun: x.workLog.RollbackBegun,
+			Plan:         f.Plan,
+			Unedited:     f == x.file,
+			Approved:     covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
+			Cancelled:    ctx.Err() != nil,
+			FailedVerify: t.Ledger.Plans[f.Path].FailedVerifyID(),
+			WorkLog:      x.workLog,
 		}
 		d = run.Decide(x.Memory, s)
 		if err := x.write(t, f, &d); err != nil {

@@ -76,9 +76,8 @@ func (o *Ops) reap(ctx context.Context, id int, hasRunLock bool) (*run.Record, e
 	if err != nil || !isDead(r) {
 		return r, err
 	}
-	outlived := false
 	for _, leader := range o.store.Groups(id) {
-		outlived = proc.EndGroup(leader, Grace) || outlived
+		proc.EndGroup(leader, Grace)
 	}
 	if !hasRunLock {
 		lock, err := o.store.Root(r.Root).LockRun(ctx)
@@ -86,24 +85,20 @@ func (o *Ops) reap(ctx context.Context, id int, hasRunLock bool) (*run.Record, e
 		hasRunLock = err == nil // otherwise a new run has the root, and has done this
 	}
 	if hasRunLock {
-		o.closeWorkLog(ctx, r, outlived)
+		o.closeWorkLog(ctx, r)
 	}
 	return o.updateRun(ctx, id, func(r *run.Record) bool {
 		return isDead(r) && apply(r, run.Transition{Cause: run.ProcessDied})
 	})
 }
 
-// closeWorkLog notes the work tree as a dead run has left it. outlived says that its commands were still running.
-func (o *Ops) closeWorkLog(ctx context.Context, r *run.Record, outlived bool) {
+// closeWorkLog notes the work tree as a dead run has left it.
+func (o *Ops) closeWorkLog(ctx context.Context, r *run.Record) {
 	f, isOwn := o.planOf(r)
 	if !isOwn || !f.Plan.Valid() {
 		return
 	}
-	log := o.project(r.Root).WorkLog(f)
-	if outlived {
-		log.Beat()
-	}
-	_ = log.PauseDead(ctx, f.Plan) // otherwise the next run does, and is sure of less
+	_ = o.project(r.Root).WorkLog(f).PauseDead(ctx, f.Plan) // otherwise the next run does, and is sure of less
 }
 
 // NeverStarted records that a queued run's process failed before it took the run.

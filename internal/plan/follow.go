@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Outline is what it takes to recognise the nodes of one version of a plan in
 // a later one. It has an entry for each of Plan.Nodes, and can be stored.
@@ -12,6 +15,7 @@ type Entry struct {
 	Kind    Kind   `json:"kind"`
 	Label   string `json:"label"`
 	Command string `json:"command,omitempty"` // "" if the action has only its label
+	Details string `json:"details,omitempty"` // its other commands and its Restore paths
 	Parent  int    `json:"parent"`            // its index; the root is its own parent
 	Begun   bool   `json:"begun,omitempty"`
 }
@@ -23,6 +27,9 @@ func (p *Plan) Outline() Outline {
 		outline[i] = Entry{ID: n.ID, Kind: n.Kind, Label: n.Text, Begun: n.State != Pending && n.State != Pruned}
 		if n.Run.Form != Label {
 			outline[i].Command = n.Run.Text
+		}
+		if n.Verify.Declared() || n.DeclaresRollback() {
+			outline[i].Details = strings.Join(append([]string{n.Verify.Text, n.Rollback.Text}, n.Restore...), "\n")
 		}
 		if n.Parent != nil {
 			outline[i].Parent = n.Parent.Index
@@ -52,18 +59,23 @@ func (p *Plan) Follow(was Outline) []*Node {
 	}
 	f.pair(0, 0)
 	// The strongest likeness is tried first.
-	f.pairBy(func(o Outline, e Entry) likeness { return likeness{e.Kind, e.Label, e.Command, o[e.Parent].Label} })
+	f.pairBy(func(o Outline, e Entry) likeness {
+		return likeness{kind: e.Kind, label: e.Label, command: e.Command, parentLabel: o[e.Parent].Label}
+	})
 	f.pairBy(func(_ Outline, e Entry) likeness { return likeness{kind: e.Kind, label: e.Label, command: e.Command} })
 	f.pairBy(func(_ Outline, e Entry) likeness { return likeness{kind: e.Kind, command: e.Command} })
 	f.pairBy(func(_ Outline, e Entry) likeness { return likeness{kind: e.Kind, label: e.Label} })
+	f.pairBy(func(o Outline, e Entry) likeness {
+		return likeness{kind: e.Kind, command: e.Command, details: e.Details, parentLabel: o[e.Parent].Label}
+	})
 	f.pairByPlace()
 	return f.found
 }
 
 // likeness is what two nodes must share in order to be taken for one.
 type likeness struct {
-	kind                        Kind
-	label, command, parentLabel string
+	kind                                 Kind
+	label, command, details, parentLabel string
 }
 
 type follower struct {
@@ -103,7 +115,7 @@ func (f *follower) pairBy(describe func(Outline, Entry) likeness) {
 		}
 	}
 	for key, twins := range was {
-		if key.label != "" || key.command != "" {
+		if key.label != "" || key.command != "" || key.details != "" {
 			f.pairTwins(twins, now[key])
 		}
 	}

@@ -62,7 +62,6 @@ func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
 	if err != nil {
 		return err
 	}
-	t.noteMode(f)
 	t.noteFact(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteChanges(changes)

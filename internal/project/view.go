@@ -135,6 +135,7 @@ func (v *View) see(f *workspace.File, origin ledger.Origin) {
 	}
 	if record := v.Ledger.Plans[f.Path]; record == nil || record.Version != o.Version {
 		v.saveVersion(f)
+		v.tellWorkLog(f)
 	} else {
 		v.noteMode(f)
 	}

@@ -18,8 +18,15 @@ type Situation struct {
 	Cancelled bool
 	// FailedVerify is the step whose command an earlier run saw succeed, and whose Verify then failed.
 	FailedVerify string
-	// RollbackBegun reports whether a release that wrote no `Cleanup: running` left an action's rollback cut off.
-	RollbackBegun func(*plan.Plan, *plan.Node) bool
+	WorkLog      WorkLog
+}
+
+// WorkLog answers what earlier runs have noted of a rollback, where the plan does not say.
+type WorkLog interface {
+	// RollbackBegun reports whether a release that wrote no `Cleanup: running` left it cut off.
+	RollbackBegun(*plan.Plan, *plan.Node) bool
+	// OnlyRestoreLeft reports whether its command has succeeded, and its restore had to wait.
+	OnlyRestoreLeft(*plan.Plan, *plan.Node) bool
 }
 
 // Decision is the answer of Decide. The caller must durably write Changes
@@ -215,7 +222,9 @@ func (c chooser) rollBack(n *plan.Node) Directive {
 	switch {
 	case n.Rollback.Declared() && !isCommand:
 		return end(ProseRollback, n)
-	case n.RollbackState == plan.RollbackRunning || c.executed[rollbackOf+d.key] || c.RollbackBegun(p, n):
+	case isCommand && len(n.Restore) > 0 && c.WorkLog.OnlyRestoreLeft(p, n):
+		d.continues = true
+	case n.RollbackState == plan.RollbackRunning || c.executed[rollbackOf+d.key] || c.WorkLog.RollbackBegun(p, n):
 		return end(RollbackInterrupted, n)
 	case isCommand:
 		d.Kind = RollBack

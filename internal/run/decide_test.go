@@ -56,7 +56,7 @@ func (w *world) runAgain() *world {
 	grant := approval.Propose("/p", w.doc.Plan, func(string) bool { return false }).Grant(false)
 	w.record = &run.Record{}
 	w.record.Pin(w.doc.Plan, ledger.Permission{Grant: grant}, nil)
-	w.situation = run.Situation{RollbackBegun: func(*plan.Plan, *plan.Node) bool { return false }}
+	w.situation = run.Situation{WorkLog: workLog{}}
 	return w.wake()
 }
 
@@ -128,6 +128,11 @@ func (w *world) ends(cause run.Cause) *world {
 	w.record.Executed = ending.Executed
 	return w
 }
+
+type workLog struct{ onlyRestoreLeft bool }
+
+func (workLog) RollbackBegun(*plan.Plan, *plan.Node) bool     { return false }
+func (l workLog) OnlyRestoreLeft(*plan.Plan, *plan.Node) bool { return l.onlyRestoreLeft }
 
 // acts is does for an action in an alternative, which has a snapshot first.
 func (w *world) acts(id string, status run.Status) *world {
@@ -276,8 +281,10 @@ func TestARestoreThatMustWaitIsDueAgainUnlessItsRollbackCommandHasRun(t *testing
 		if w.directive.Ending.WaitsAt != engine.Next(w.doc.Plan).Key() {
 			t.Error("the run would wake at once")
 		}
-		tree(t, choice("      - Rollback: `undo`\n      - Restore: .\n")).acts("1.1.1", bad).
+		w = tree(t, choice("      - Rollback: `undo`\n      - Restore: .\n")).acts("1.1.1", bad).
 			does(run.RollBack, "1.1.1", ok).does(run.Restore, "1.1.1", status).ends(cause).has("Cleanup: running")
+		w.situation.WorkLog = workLog{onlyRestoreLeft: true}
+		w.wake().does(run.Restore, "1.1.1", ok).acts("1.1.2", ok)
 	}
 }
 

@@ -58,7 +58,14 @@ func (r *runner) pause(ctx context.Context, ending run.Transition, last run.Resu
 
 // restore goes on after Ctrl-C, since a restore that is half made helps nobody.
 func (r *runner) restore(ctx context.Context, d run.Directive) run.Result {
-	ctx = context.WithoutCancel(ctx)
+	result := r.restoreFiles(context.WithoutCancel(ctx), d)
+	if result.Outcome() == "" && d.Node.Rollback.Declared() {
+		r.warnOfSnapshot(r.WorkLog().NoteOnlyRestoreLeft(d.Plan, d.Node))
+	}
+	return result
+}
+
+func (r *runner) restoreFiles(ctx context.Context, d run.Directive) run.Result {
 	restoration, err := r.WorkLog().PrepareRestore(ctx, d.Plan, d.Node, r.Run.ID)
 	if err != nil {
 		return unable(d, err)

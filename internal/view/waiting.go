@@ -30,8 +30,8 @@ func waitingWords(t run.Transition) run.Words {
 		return say("the rollback of "+name+" was interrupted, and its outcome is unknown",
 			"`planwatchd retry` lets it run again, and `planwatchd mark "+n.ID+" rolled-back` says that it is done")
 	case run.LeftCommits, run.LeftStaged, run.CannotRestore:
-		return say(restoreObstacle(t), "deal with that; then `planwatchd retry` and `planwatchd run` restore the files, "+
-			"or `planwatchd mark "+n.ID+" rolled-back` goes on without")
+		return say(restoreObstacle(t), "deal with that, and `planwatchd run` or `planwatchd enqueue` restores the files; "+
+			"`planwatchd mark "+n.ID+" rolled-back` goes on without")
 	case run.BothChanged:
 		return say("both "+name+" and someone else may have changed these, so they are left as they are: "+PathList(t.Paths),
 			"their originals are in "+t.Detail+
@@ -59,7 +59,11 @@ func rollbackObstacle(t run.Transition) string {
 	undeclared := name + " failed with no rollback declared, and "
 	switch t.Cause {
 	case run.ProseRollback:
-		return "the Rollback: of " + name + " is for the agent to do: " + text.Line(n.Rollback.Text, 200)
+		obstacle := "the Rollback: of " + name + " is for the agent to do: " + text.Line(n.Rollback.Text, 200)
+		if len(n.Restore) > 0 {
+			obstacle += "; so is putting back " + restoreScope(n) + " afterwards, which the run will not do"
+		}
+		return obstacle
 	case run.NoSnapshot:
 		return "there is no snapshot from before " + name + " to restore " + restoreScope(n) + " from"
 	case run.NoBaseline:

@@ -22,15 +22,14 @@ type heartbeat struct {
 
 func heartbeatFile(dir string) string { return filepath.Join(dir, "heartbeat") }
 
-// Beat notes that work was going on until now, as when a dead run's commands were found still running.
-func (l *Log) Beat() {
+func (l *Log) firstBeat() {
 	_ = os.WriteFile(heartbeatFile(l.dir), []byte{'\n'}, 0o600) // without it, a restore waits instead of guessing
 }
 
 func (l *Log) lastHeartbeat() time.Time {
 	info, err := os.Stat(heartbeatFile(l.dir))
 	if err != nil {
-		return time.Unix(1, 0) // every change may be someone else's
+		return longAgo
 	}
 	return info.ModTime().Add(beatSlack)
 }
@@ -39,7 +38,7 @@ func (l *Log) lastHeartbeat() time.Time {
 func (l *Log) setWorking(working bool) {
 	switch {
 	case working && l.heartbeat == nil:
-		l.Beat()
+		l.firstBeat()
 		h := &heartbeat{stop: make(chan struct{})}
 		h.stopped.Go(func() { h.run(heartbeatFile(l.dir)) })
 		l.heartbeat = h
@@ -58,7 +57,7 @@ func (h *heartbeat) run(file string) {
 		case <-h.stop:
 			return
 		case <-ticker.C:
-			_ = os.Chtimes(file, time.Time{}, time.Now()) // as in Beat
+			_ = os.Chtimes(file, time.Time{}, time.Now()) // as in firstBeat
 		}
 	}
 }

@@ -18,8 +18,11 @@ const (
 	byNobody  worker = "nobody"  // the run has paused, perhaps with the action unfinished
 )
 
-// noAction is the Action of an entry that has none, or whose action is no longer in the plan.
+// noAction is the Action of an entry that has none.
 const noAction = -1
+
+// longAgo is the Until of a time in which any change may be someone else's.
+var longAgo = time.Unix(1, 0)
 
 // entry is a snapshot, and what went on from it until the next one.
 type entry struct {
@@ -32,6 +35,8 @@ type entry struct {
 	Comparable bool `json:"comparable,omitempty"`
 	// Until is when the work is known to have stopped, if no run was there to see it.
 	Until time.Time `json:"until,omitzero"`
+	// OnlyRestoreLeft says that the action's Rollback command has succeeded, and its restore had to wait.
+	OnlyRestoreLeft bool `json:"only_restore_left,omitempty"`
 	// Spent says that no rollback goes back to this snapshot. Once an alternative has been
 	// rolled back, its next attempt starts afresh.
 	Spent bool `json:"spent,omitempty"`
@@ -50,9 +55,12 @@ func (h *history) follow(p *plan.Plan) {
 	now := p.Follow(h.Outline)
 	for i := range h.Entries {
 		e := &h.Entries[i]
-		if e.Action < 0 || e.Action >= len(now) || now[e.Action] == nil {
+		if e.Action < 0 || e.Action >= len(now) {
 			e.Action = noAction
 			continue
+		}
+		for now[e.Action] == nil { // the work of a lost action is still that of its group
+			e.Action = h.Outline[e.Action].Parent
 		}
 		e.Spent = e.Spent || engine.IsRolledBack(now[e.Action])
 		e.Action = now[e.Action].Index
@@ -76,6 +84,14 @@ func (h *history) baseline(action *plan.Node) int {
 	return slices.IndexFunc(h.Entries, func(e entry) bool { return e.startsWork() && e.Action == action.Index })
 }
 
+func (h *history) setOnlyRestoreLeft(action *plan.Node, left bool) (found bool) {
+	at := h.baseline(action)
+	if at >= 0 {
+		h.Entries[at].OnlyRestoreLeft = left
+	}
+	return at >= 0
+}
+
 // baselinesAround returns the snapshots that a rollback which involves this action may go back to.
 func (h *history) baselinesAround(action *plan.Node) (ids []snapshot.ID) {
 	for n := range engine.OutermostAlternative(action).Walk {
@@ -87,13 +103,26 @@ func (h *history) baselinesAround(action *plan.Node) (ids []snapshot.ID) {
 }
 
 // spans returns the times, from the entry at start on, that count as work to undo. The last entry ends them.
-func (h *history) spans(start int, counts func(entry) bool) (spans []snapshot.Span) {
+// With doubtPauses, a change during a pause may be such work too, and so is a conflict.
+func (h *history) spans(start int, counts func(entry) bool, doubtPauses bool) (spans []snapshot.Span) {
 	for i := start; i < len(h.Entries)-1; i++ {
-		if e := h.Entries[i]; counts(e) {
-			spans = append(spans, snapshot.Span{Before: e.Snapshot, After: h.Entries[i+1].Snapshot, Until: e.Until})
+		e := h.Entries[i]
+		span := snapshot.Span{Before: e.Snapshot, After: h.Entries[i+1].Snapshot, Until: e.Until}
+		switch {
+		case counts(e):
+		case doubtPauses:
+			span.Until = longAgo
+		default:
+			continue
 		}
+		spans = append(spans, span)
 	}
 	return spans
+}
+
+// anyDoneUnseen reports whether one of these actions was done with no run to take a snapshot before it.
+func (h *history) anyDoneUnseen(actions []*plan.Node) bool {
+	return slices.ContainsFunc(actions, func(n *plan.Node) bool { return h.baseline(n) < 0 })
 }
 
 func (e entry) isWithin(p *plan.Plan, alternative *plan.Node) bool {
@@ -116,7 +145,10 @@ func (h *history) toRestore(p *plan.Plan, action *plan.Node) (u snapshot.Undo, f
 		u.Paths = append(u.Paths, paths...)
 	}
 	alternative := engine.Alternative(action)
-	u.Spans = h.spans(start, func(e entry) bool { return e.Worker != byNobody && e.isWithin(p, alternative) })
+	attempted := engine.Attempted(alternative)
+	later := attempted[slices.Index(attempted, action)+1:]
+	isItsWork := func(e entry) bool { return e.Worker != byNobody && e.isWithin(p, alternative) }
+	u.Spans = h.spans(start, isItsWork, h.anyDoneUnseen(later))
 	return u, true
 }
 
@@ -125,23 +157,14 @@ func (h *history) toRestore(p *plan.Plan, action *plan.Node) (u snapshot.Undo, f
 //
 // A pause counts as that work if someone may have done some of it by hand then.
 func (h *history) toCompare(p *plan.Plan, alternative *plan.Node) (u snapshot.Undo, found bool) {
-	start := -1
-	doneByHand := false
-	for i, n := range engine.Attempted(alternative) {
-		switch at := h.baseline(n); {
-		case at >= 0 && (start < 0 || at < start):
-			start = at
-		case at < 0 && i == 0:
-			return u, false
-		case at < 0:
-			doneByHand = true
-		}
-	}
-	if start < 0 || !h.Entries[start].Comparable {
+	attempted := engine.Attempted(alternative)
+	isItsWork := func(e entry) bool { return e.isWithin(p, alternative) }
+	start := slices.IndexFunc(h.Entries, func(e entry) bool { return e.startsWork() && isItsWork(e) })
+	if start < 0 || !h.Entries[start].Comparable || h.anyDoneUnseen(attempted[:min(1, len(attempted))]) {
 		return u, false
 	}
 	u.Whole = true
-	u.Spans = h.spans(start, func(e entry) bool { return doneByHand || e.isWithin(p, alternative) })
+	u.Spans = h.spans(start, isItsWork, h.anyDoneUnseen(attempted))
 	return u, true
 }
 

@@ -52,7 +52,7 @@ func spell(u snapshot.Undo, found bool) string {
 	}
 	var spans []string
 	for _, span := range u.Spans {
-		spans = append(spans, string(span.Before+"-"+span.After))
+		spans = append(spans, string(span.Before+"-"+span.After)+map[bool]string{true: "?"}[span.Until.Equal(longAgo)])
 	}
 	return strings.Join(spans, " ")
 }
@@ -64,7 +64,7 @@ func TestWhichTimesCountAsTheAlternativesWork(t *testing.T) {
 		"run:a nobody: someone:b run:b":     {"0-1 2-3", "0-1 2-3"},
 		"run:a nobody:a run:a run:b run:b":  {"0-1 2-3 3-4", "0-1 1-2 2-3 3-4"},
 		"run:c run:a run:b nobody: nobody:": {"1-2 2-3", "1-2 2-3"},
-		"run:a nobody: nobody:":             {"0-1", "0-1 1-2"},
+		"run:a nobody: nobody:":             {"0-1 1-2?", "0-1 1-2?"},
 		"run:b run:b":                       {"none", "none"},
 	} {
 		h := logged(p, words)
@@ -86,6 +86,15 @@ func TestASnapshotFollowsItsActionAndHoldsOnlyWhatWasDeclared(t *testing.T) {
 		if got := spell(h.toRestore(p, p.Root().Children[len(p.Root().Children)-1].Children[0].Children[0])); got != want {
 			t.Errorf("%q: got %s, want %s", edit, got, want)
 		}
+	}
+}
+
+func TestTheWorkOfADeletedActionIsStillItsAlternatives(t *testing.T) {
+	h := logged(parse(t, failedBranch), "run:a run:b nobody:")
+	p := parse(t, strings.Replace(failedBranch, "      - ACTION: b [FAILED]\n        - Cleanup: pending\n", "", 1))
+	h.follow(p)
+	if got := spell(h.toRestore(p, p.Find("1.1.1.1"))); got != "0-1 1-2" {
+		t.Errorf("got %s", got)
 	}
 }
 

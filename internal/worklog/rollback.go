@@ -51,6 +51,7 @@ func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Nod
 	r := Restoration{Aside: filepath.Join(l.displaced, "run-"+strconv.Itoa(runID)+"-"+action.ID), vault: l.vault}
 	h, err := l.load(p)
 	if err == nil {
+		h.setOnlyRestoreLeft(action, false) // if this one is cut off, it waits like any other
 		err = l.addPresent(ctx, h, action)
 	}
 	if err != nil {
@@ -69,12 +70,31 @@ func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Nod
 	return r, nil
 }
 
+// NoteOnlyRestoreLeft records that an action's Rollback command has succeeded, and that its restore must wait.
+func (l *Log) NoteOnlyRestoreLeft(p *plan.Plan, action *plan.Node) error {
+	h, err := l.load(p)
+	if err != nil || !h.setOnlyRestoreLeft(action, true) {
+		return err
+	}
+	return l.save(h)
+}
+
+// OnlyRestoreLeft reports what NoteOnlyRestoreLeft recorded.
+func (l *Log) OnlyRestoreLeft(p *plan.Plan, action *plan.Node) bool {
+	h, err := l.load(p)
+	if err != nil {
+		return false
+	}
+	at := h.baseline(action)
+	return at >= 0 && h.Entries[at].OnlyRestoreLeft
+}
+
 // Restore puts the files back, and compares again.
 func (r Restoration) Restore(ctx context.Context) (snapshot.Restored, error) {
 	return r.vault.Restore(ctx, r.undo, r.Aside)
 }
 
-// Leftovers names the files that a failed alternative has left changed.
+// Leftovers names the files that a failed alternative has left changed or staged, and its commits.
 func (l *Log) Leftovers(ctx context.Context, p *plan.Plan, alternative *plan.Node) ([]string, error) {
 	h, err := l.load(p)
 	if err == nil {
@@ -95,5 +115,11 @@ func (l *Log) Leftovers(ctx context.Context, p *plan.Plan, alternative *plan.Nod
 	difference, err := l.vault.Compare(ctx, undo)
 	paths := slices.Concat(difference.Changed, difference.Conflicts)
 	slices.Sort(paths)
+	for _, path := range difference.Staged {
+		paths = append(paths, path+" (staged)")
+	}
+	for _, commit := range difference.Commits {
+		paths = append(paths, "HEAD moved ("+commit+")")
+	}
 	return paths, err
 }

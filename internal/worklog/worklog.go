@@ -16,7 +16,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
@@ -36,8 +35,6 @@ type Log struct {
 	dir       string
 	displaced string
 	vault     *snapshot.Vault
-	// lastEdit is when the plan was last saved by someone else. Work that was handed over ended then.
-	lastEdit  time.Time
 	heartbeat *heartbeat // beats while this process has work under way; otherwise nil
 }
 
@@ -54,10 +51,15 @@ func Open(w workspace.Workspace, s store.Store, f *workspace.File) *Log {
 	state := s.Root(w.Root)
 	dir := state.Scratch(f.Path)
 	options := snapshot.Options{Root: w.Root, Dir: filepath.Join(dir, "snapshots"), Skip: skip, IsPlan: w.HoldsPlan}
-	return &Log{workspace: w, dir: dir, displaced: state.Displaced(), vault: snapshot.Open(options), lastEdit: f.ModTime}
+	return &Log{workspace: w, dir: dir, displaced: state.Displaced(), vault: snapshot.Open(options)}
 }
 
-func (l *Log) file() string { return filepath.Join(l.dir, "log.json") }
+const fileName = "log.json"
+
+// Exists reports whether there is a log in the folder that the store has for it.
+func Exists(dir string) bool { return exists(filepath.Join(dir, fileName)) }
+
+func (l *Log) file() string { return filepath.Join(l.dir, fileName) }
 
 // load reads the history, with its entries referring to the nodes of p.
 func (l *Log) load(p *plan.Plan) (*history, error) {
@@ -99,7 +101,7 @@ func (l *Log) add(ctx context.Context, h *history, e entry, request snapshot.Req
 		case byRun: // its process died
 			last.Until = l.lastHeartbeat()
 		case bySomeone:
-			last.Until = l.lastEdit
+			last.Until = l.endOfHandedOver(*last)
 		case byNobody:
 		}
 	}

@@ -122,7 +122,7 @@ var (
 	classItem   = regexp.MustCompile(`(?s)(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?`)
 )
 
-// translateClass translates the bracket expression that glob starts with. Its length is 0 if it is malformed.
+// translateClass translates the bracket expression that glob starts with. Its length is 0 if it matches nothing.
 func translateClass(glob string) (expression string, length int) {
 	parts := classSyntax.FindStringSubmatch(bytesAsRunes(glob))
 	if parts == nil || parts[2] == "" {
@@ -144,6 +144,9 @@ func translateClass(glob string) (expression string, length int) {
 		if c != '/' && isListed == (parts[1] == "") {
 			fmt.Fprintf(&members, `\x%02x`, c)
 		}
+	}
+	if members.Len() == 0 {
+		return "", 0
 	}
 	return "[" + members.String() + "]", len([]rune(parts[0]))
 }

@@ -200,7 +200,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 	names := []string{"a", "b", "ab", "B", "a.o", "é", "a b", "a ", "#a", "!a", "]", "*", "-", "1"}
 	atoms := append([]string{"*", "*", "**", "?", "??", "*.o", "a*", "*b", "a**b", "[ab]", "[!a]", "[^a-b]*", "[]]", "[a-]", "[", "[[:digit:]]",
 		"[[:x:]]", "[é]*", `\*`, `\#a`, `\!a`, `a\ `, `\`, "***", "[b-a]", "a[/]b"}, names...)
-	seeds := 12
+	seeds := 30
 	_, _ = fmt.Sscan(os.Getenv("SNAPSHOT_SEEDS"), &seeds)
 	for seed := range seeds {
 		v := vandal{newRig(t), rand.New(rand.NewPCG(uint64(seed), 2))}

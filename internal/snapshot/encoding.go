@@ -3,9 +3,10 @@ package snapshot
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 )
 
-// entryList encodes itself, since gob's reflection would take a third of the time of a snapshot.
+// entryList has an encoding of its own, since gob would take a third of the time of a snapshot.
 // The data is the number of entries, a fixed record for each, and then all their strings.
 type entryList []entry
 
@@ -23,11 +24,10 @@ func (e *entry) strings() [stringsPerEntry]*string {
 	return [...]*string{&e.Path, &e.Link, &e.Sum, &e.Blob, &e.Fingerprint}
 }
 
-// GobEncode implements gob.GobEncoder.
-func (list entryList) GobEncode() ([]byte, error) {
+func (list entryList) appendTo(data []byte) ([]byte, error) {
 	const typicalText = 128
 	order := binary.LittleEndian
-	data := make([]byte, 0, numberSize+len(list)*(entrySize+typicalText))
+	data = slices.Grow(data, numberSize+len(list)*(entrySize+typicalText))
 	data = order.AppendUint64(data, uint64(len(list)))
 	for i := range list {
 		e := &list[i]
@@ -59,8 +59,7 @@ func (list entryList) GobEncode() ([]byte, error) {
 	return data, nil
 }
 
-// GobDecode implements gob.GobDecoder.
-func (list *entryList) GobDecode(data []byte) error {
+func (list *entryList) decode(data []byte) error {
 	order := binary.LittleEndian
 	short := errors.New("its entries are cut short")
 	if len(data) < numberSize || order.Uint64(data) > uint64(len(data)-numberSize)/entrySize {

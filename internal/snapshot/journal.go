@@ -36,7 +36,7 @@ func (v *Vault) journalFile() string { return filepath.Join(v.dir, "restoring") 
 
 func (v *Vault) loadJournal() (journal, error) {
 	var j journal
-	if err := readValues(v.journalFile(), &j); !errors.Is(err, ErrMissing) {
+	if err := readState(v.journalFile(), &j, nil); !errors.Is(err, ErrMissing) {
 		return j, err
 	}
 	return j, nil
@@ -54,7 +54,7 @@ func (v *Vault) pruneJournal(keep []ID) error {
 		return gone(oldErr) && gone(newErr)
 	})
 	if len(j.Paths) > 0 {
-		return writeValues(v.journalFile(), j)
+		return writeState(v.journalFile(), j, nil)
 	}
 	return os.Remove(v.journalFile())
 }

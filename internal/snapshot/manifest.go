@@ -17,7 +17,8 @@ import (
 	"planwatchd/internal/safefile"
 )
 
-// Manifests and the journal are a line that gives the format, and then gob values, which keep any bytes in a name.
+// A manifest is a line that gives the format, its header as gob, and its entries. Both keep any bytes in a name.
+// The journal is the same, with no entries.
 const (
 	format     = 2
 	formatLine = "planwatchd snapshot %d\n"
@@ -87,7 +88,7 @@ func (v *Vault) save(m *manifest) (ID, error) {
 	if _, ok := m.wholeView(); ok {
 		id += wholeSuffix
 	}
-	if err := writeValues(v.manifestFile(id), m.header, m.entries); err != nil {
+	if err := writeState(v.manifestFile(id), m.header, m.entries); err != nil {
 		_ = os.Remove(v.manifestFile(id)) // it is there if only the last sync failed
 		return "", err
 	}
@@ -96,12 +97,12 @@ func (v *Vault) save(m *manifest) (ID, error) {
 
 func (v *Vault) load(id ID) (*manifest, error) {
 	m := &manifest{}
-	return m, readValues(v.manifestFile(id), &m.header, &m.entries)
+	return m, readState(v.manifestFile(id), &m.header, &m.entries)
 }
 
 func (v *Vault) loadHeader(id ID) (header, error) {
 	var h header
-	err := readValues(v.manifestFile(id), &h)
+	err := readState(v.manifestFile(id), &h, nil)
 	return h, err
 }
 
@@ -120,21 +121,23 @@ func (v *Vault) list(suffix string) ([]string, error) {
 	return names, err
 }
 
-func writeValues(name string, values ...any) error {
-	data := bytes.NewBuffer(fmt.Appendf(nil, formatLine, format))
-	encoder := gob.NewEncoder(data)
-	for _, value := range values {
-		if err := encoder.Encode(value); err != nil {
-			return err
-		}
+func writeState(name string, head any, entries entryList) error {
+	start := bytes.NewBuffer(fmt.Appendf(nil, formatLine, format))
+	if err := gob.NewEncoder(start).Encode(head); err != nil {
+		return err
+	}
+	data, err := entries.appendTo(start.Bytes())
+	if err != nil {
+		return err
 	}
 	if err := makeFolder(filepath.Dir(name)); err != nil {
 		return err
 	}
-	return safefile.Write(name, data.Bytes(), 0o600)
+	return safefile.Write(name, data, 0o600)
 }
 
-func readValues(name string, values ...any) error {
+// readState reads what writeState wrote. Entries may be nil.
+func readState(name string, head any, entries *entryList) error {
 	f, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrMissing
@@ -149,9 +152,18 @@ func readValues(name string, values ...any) error {
 		return fault.New(fault.BadState, "%s is from a newer planwatchd (format %d)", name, found).
 			WithHint("upgrade planwatchd")
 	}
-	decoder := gob.NewDecoder(in)
-	for i := 0; err == nil && i < len(values); i++ {
-		err = decoder.Decode(values[i])
+	if err == nil {
+		err = gob.NewDecoder(in).Decode(head)
+	}
+	if err == nil && entries != nil {
+		var rest bytes.Buffer
+		if info, err := f.Stat(); err == nil {
+			rest.Grow(int(info.Size()) + bytes.MinRead)
+		}
+		if _, err := rest.ReadFrom(in); err != nil {
+			return err
+		}
+		err = entries.decode(rest.Bytes())
 	}
 	if err != nil {
 		return fault.New(fault.BadState, "%s is damaged: %v", name, err)

@@ -148,7 +148,7 @@ func (r *restorer) prepare(ctx context.Context, d *Difference) ([]string, error)
 		closed := r.closedFolders(d.Changed)
 		maps.Copy(r.journal.Opened, closed)
 		r.journal.Paths = slices.Compact(slices.Sorted(slices.Values(append(r.journal.Paths, d.Changed...))))
-		if err := writeValues(r.vault.journalFile(), r.journal); err != nil {
+		if err := writeState(r.vault.journalFile(), r.journal, nil); err != nil {
 			for _, path := range d.Changed {
 				r.note(path, err)
 			}

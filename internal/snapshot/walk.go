@@ -103,7 +103,7 @@ func (w *walker) visitFolder(ctx context.Context, e entry, in *region, isToday b
 		}
 	}
 	if isToday && in.top == e.Path {
-		w.trackMissing(in, w.manifest.entries[self:])
+		w.trackMissing(in, w.manifest.entries[self+1:])
 	}
 	return ctx.Err()
 }
@@ -154,12 +154,13 @@ func (w *walker) readIgnoreFile(dir string) {
 
 // trackMissing has the tracked files that are not on disk count too, should they come back.
 func (w *walker) trackMissing(in *region, found []entry) {
-	seen := make(map[string]bool, len(found))
-	for i := range found {
-		seen[found[i].Path] = true
-	}
 	for _, rel := range in.tracked {
-		if path := join(in.top, rel); !seen[path] && w.today.excludes(path, false) {
+		path := join(in.top, rel)
+		for len(found) > 0 && found[0].Path < path {
+			found = found[1:]
+		}
+		// The two orders differ a little, which only has us test a few files that are there.
+		if seen := len(found) > 0 && found[0].Path == path; !seen && w.today.excludes(path, false) {
 			w.today.track(path)
 		}
 	}

@@ -88,6 +88,8 @@ func usesBashOption(name string, args []string) bool {
 		return args[0] == "-p" || !strings.HasPrefix(args[0], "-")
 	case "export", "readonly", "local":
 		return hasOption(args, "-", "aAfinr")
+	case "ulimit":
+		return hasOption(args, "-", "u")
 	case "type", "wait", "exec":
 		return hasOption(args, "-", "acflnpPt")
 	}
@@ -178,5 +180,5 @@ func readsBashVariable(node syntax.Node, text string) bool {
 func isBashVariable(name string) bool {
 	return strings.HasPrefix(name, "BASH_") || isOneOf(name, "BASH", "BASHPID", "RANDOM", "SRANDOM", "SECONDS",
 		"EPOCHSECONDS", "EPOCHREALTIME", "PIPESTATUS", "FUNCNAME", "LINENO", "UID", "EUID", "HOSTNAME", "HOSTTYPE",
-		"OSTYPE", "MACHTYPE")
+		"OSTYPE", "MACHTYPE", "_")
 }

@@ -6,9 +6,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// passStatus returns the status of the command before it.
-const passStatus = `__pw_status() { return $?; }`
-
 // scope says what the failure of a line means where a statement stands. In the zero scope it
 // means nothing: the statement is a condition, or its status is not looked at.
 type scope struct {
@@ -60,9 +57,15 @@ func (e *editor) line(s *syntax.Stmt, at scope) {
 	}
 }
 
+// stopOnFailure runs no command after a line that succeeds, since any command would change $_.
 func (e *editor) stopOnFailure(s *syntax.Stmt, at scope) {
-	e.define(passStatus)
-	e.insert(endOf(s), "; __pw_status || "+at.leave+" $?")
+	onFailure := func(command string) string { return "case $((__pw=$?)) in (0) ;; (*) " + command + ";; esac" }
+	leave := at.leave + " $__pw"
+	if e.traced {
+		e.insert(endOf(s), "; "+e.untraced(onFailure("false"))+" || "+leave)
+		return
+	}
+	e.insert(endOf(s), "; "+onFailure(leave))
 }
 
 // countConditions returns how many commands at the start of an && chain stand for an `if`,

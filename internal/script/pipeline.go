@@ -70,24 +70,42 @@ func (e *editor) pipeline(s *syntax.Stmt, at scope) {
 	e.define(judge)
 	e.insert(startOf(stages[0]), "{ { ")
 	for i, stage := range stages {
-		harmless := 0
-		if e.purpose == Work && isSearch(stage) {
-			harmless = 1
-		}
-		before := fmt.Sprintf(`( trap 'echo "$? %d" >&%d' EXIT; ( `, harmless, reports)
+		mayBeCutOff := slices.ContainsFunc(stages[i+1:], quitsEarly)
+		harmless := e.harmlessStatus(stage, mayBeCutOff)
+		before := "( " + e.reportOnExit("", harmless) + "; ( "
 		after := fmt.Sprintf(` ) %d>&- %d>&- )`, reports, output)
 		pipesErrors := strings.HasPrefix(strings.TrimLeft(e.text[endOf(stage):], " \t"), "|&")
-		if !pipesErrors && slices.ContainsFunc(stages[i+1:], quitsEarly) {
+		if !pipesErrors && mayBeCutOff {
 			e.define(watch)
-			before = fmt.Sprintf(`{ ( trap 'echo "__pw_report:$? %d" >&%d' EXIT; ( `, harmless, reports)
+			before = "{ ( " + e.reportOnExit("__pw_report:", harmless) + "; ( "
 			after = fmt.Sprintf(` ) 2>&%[1]d %[1]d>&- %[2]d>&- ) %[1]d>&1 >&%[2]d | `+
-				`( exec >&%[1]d %[1]d>&- %[2]d>&-; __pw_watch ); } %[2]d>&1`, reports, output)
+				`( %[3]s; exec >&%[1]d %[1]d>&- %[2]d>&-; __pw_watch ); } %[2]d>&1`, reports, output, e.untraced("set +x"))
 		}
 		e.insert(startOf(stage), before)
 		e.statement(stage, at.subshell())
 		e.insert(endOf(stage), after)
 	}
-	e.insert(endOf(last), fmt.Sprintf(" >&%[2]d; } %[1]d>&1 | __pw_judge %[3]d; } %[2]d>&1", reports, output, len(stages)))
+	verdict := e.untraced(fmt.Sprintf("__pw_judge %d", len(stages)))
+	e.insert(endOf(last), fmt.Sprintf(" >&%[2]d; } %[1]d>&1 | %[3]s; } %[2]d>&1", reports, output, verdict))
+}
+
+// reportOnExit returns the command that has a subshell report its status when it ends.
+func (e *editor) reportOnExit(prefix string, harmless int) string {
+	report := e.untraced(fmt.Sprintf(`echo "%s$? %d" >&%d`, prefix, harmless, e.channels.reports))
+	return e.untraced("trap '" + report + "' EXIT")
+}
+
+// harmlessStatus returns the status that is no failure for a stage, or 0.
+func (e *editor) harmlessStatus(stage *syntax.Stmt, mayBeCutOff bool) int {
+	const curlCouldNotWrite = 23 // curl ignores SIGPIPE, and never calls it a broken pipe
+	name, _ := programOf(stage.Cmd)
+	switch {
+	case name == "curl" && mayBeCutOff:
+		return curlCouldNotWrite
+	case e.purpose == Work && isSearch(stage):
+		return 1
+	}
+	return 0
 }
 
 // isFilter reports whether a command only passes on or reshapes text, so that its status says nothing of that text.
@@ -100,10 +118,20 @@ func isFilter(s *syntax.Stmt) bool {
 // isSearch reports whether a command's status 1 only says "not found" or "different".
 func isSearch(s *syntax.Stmt) bool {
 	name, args := programOf(s.Cmd)
-	if name == "git" && len(args) > 0 {
-		name = args[0]
+	if name == "git" {
+		name = gitSubcommand(args)
 	}
 	return isOneOf(name, "grep", "egrep", "fgrep", "zgrep", "rg", "diff", "cmp")
+}
+
+func gitSubcommand(args []string) string {
+	for i, arg := range args {
+		isValue := i > 0 && isOneOf(args[i-1], "-C", "-c", "--git-dir", "--work-tree")
+		if !isValue && !strings.HasPrefix(arg, "-") {
+			return arg
+		}
+	}
+	return ""
 }
 
 // quitsEarly reports whether a command may stop reading before its input ends.

@@ -73,6 +73,9 @@ func isSentence(s string) bool {
 	if len(words) < 2 || slices.ContainsFunc(words, isFlagOrFile) {
 		return false
 	}
+	if describesState(words) {
+		return true
+	}
 	for i, word := range words[1:] {
 		if strings.ContainsAny(word, `"'`) {
 			break // what is quoted is an argument
@@ -84,6 +87,17 @@ func isSentence(s string) bool {
 		}
 	}
 	return false
+}
+
+// describesState finds "test passed" and "file uploaded". Run as commands, both succeed whatever has happened.
+func describesState(words []string) bool {
+	if words[0] == "test" { // with no flag or operator, it tests nothing
+		return true
+	}
+	last := words[len(words)-1]
+	isState := isOneOf(last, "ok", "green", "empty", "clean", "present", "gone", "written", "valid", "running") ||
+		len(words) == 2 && strings.HasSuffix(last, "ed")
+	return isState && isOneOf(words[0], "file", "diff", "patch", "script", "service", "size", "link", "host")
 }
 
 func isFlagOrFile(word string) bool {

@@ -18,7 +18,7 @@ func TestShellFor(t *testing.T) {
 			"set -o pipefail", "set -euo pipefail\nmake", "source x", "A=1 source x", "cd a && source x", "pushd a", "shopt -s globstar", "declare -i a",
 			"a=(1 2)", "a+=b", "echo ${a:1}", "echo ${a/b/c}", "echo ${a^^}", "echo ${!a}", "function f { :; }", "my-f() { :; }",
 			"read -n1 a", "printf -v a b", "trap x ERR", "time make", "time make | cat", "export -f f", "echo $(source x)", "#!/usr/bin/env bash\nmake",
-			"case a in a) b ;& esac", "echo $UID", "cat <<E\n$RANDOM\nE",
+			"case a in a) b ;& esac", "echo $UID", "mkdir d && cd $_", "ulimit -u 99", "cat <<E\n$RANDOM\nE",
 		},
 		Sh: {
 			"", "make", ". ./x", "make > log 2>&1", "a & b", "echo '[[ &> {a,b} $RANDOM'", `echo "{a,b}"`, "find . -exec rm {} +", "git log @{u}..",
@@ -53,6 +53,8 @@ func TestAValueThatIsASentenceIsProse(t *testing.T) {
 	for text, want := range map[string]bool{
 		"test suite passes": false, "make sure it builds": false, "make sure go.mod is tidy": false, "touch up the README": false,
 		"file exists": false, "diff is empty": false, "npm test succeeds": false, "test output.": false, "make a new release": false,
+		"test passed": false, "test suite green": false, "file uploaded": false, "diff empty": false,
+		"file README": true, "diff expected received": true, "touch created": true,
 		"source code compiles": false, "[[ note ]]": false,
 		"make clean all": true, "test -e verified": true, "touch undone": true, "cp a b": true, "git add .": true, "go vet ./...": true,
 		"npm run build": true, "touch the.txt is": true, "git commit -m 'fix the bug'": true, "make it && make that": true,

@@ -43,6 +43,8 @@ func Prepare(c plan.Command, purpose Purpose) Program {
 		return written
 	}
 	e := editor{text: c.Text, purpose: purpose, channels: freeChannels(file)}
+	e.traced = contains(file, startsTrace)
+	e.exports = written.Shell == Bash && contains(file, exportsFunction)
 	e.list(file.Stmts, scope{leave: "exit", checked: true, last: true})
 	text := e.result()
 	if parse(text, written.Shell) == nil {
@@ -65,12 +67,30 @@ func setsErrexit(node syntax.Node, sign string) bool {
 	return name == "set" && (hasOption(args, sign, "e") || strings.Contains(strings.Join(args, " "), sign+"o errexit"))
 }
 
+// startsTrace finds `set -x`, in any spelling.
+func startsTrace(node syntax.Node) bool {
+	name, args := programOf(node)
+	return name == "set" && slices.ContainsFunc(args, func(arg string) bool {
+		return arg == "xtrace" || hasOption([]string{arg}, "-", "x")
+	})
+}
+
+// exportsFunction finds `export -f` and `declare -fx`.
+func exportsFunction(node syntax.Node) bool {
+	declaration, ok := node.(*syntax.DeclClause)
+	return ok && slices.ContainsFunc(declaration.Args, func(a *syntax.Assign) bool {
+		return a.Name == nil && a.Value != nil && hasOption([]string{a.Value.Lit()}, "-", "f")
+	})
+}
+
 // editor collects what is to be inserted into a script.
 type editor struct {
 	text       string
 	purpose    Purpose
 	channels   *channels // nil if pipelines are to stay as written
 	functions  []string  // the definitions that the insertions call
+	traced     bool      // the shell prints the commands that it runs
+	exports    bool      // the script's functions may run in another bash, which then needs ours too
 	insertions []insertion
 }
 
@@ -84,6 +104,14 @@ func (e *editor) insert(offset int, text string) {
 	e.insertions = append(e.insertions, insertion{offset, text})
 }
 
+// untraced keeps an inserted command out of what `set -x` prints.
+func (e *editor) untraced(command string) string {
+	if !e.traced {
+		return command
+	}
+	return "{ " + command + "; } 2>/dev/null"
+}
+
 func (e *editor) define(function string) {
 	if !slices.Contains(e.functions, function) {
 		e.functions = append(e.functions, function)
@@ -94,6 +122,9 @@ func (e *editor) result() string {
 	var b strings.Builder
 	for _, function := range e.functions {
 		b.WriteString(function + "; ")
+		if name, _, _ := strings.Cut(function, "("); e.exports {
+			b.WriteString("export -f " + name + "; ")
+		}
 	}
 	slices.SortStableFunc(e.insertions, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
 	copied := 0

@@ -113,6 +113,9 @@ func TestAScriptStopsAtTheFirstLineThatFails(t *testing.T) {
 		{"n=0\n((n++))\necho $n", 0, "1"},
 		{"[[ a == b ]]\necho b", 1, ""},
 		{"time false\necho b", 1, ""},
+		{"mkdir d\ncd $_\nbasename $PWD", 0, "d"},
+		{"f() {\n echo a | head -1\n echo b\n false | cat\n echo c\n}\nexport -f f\nbash -c f", 1, "a b"},
+		{"set -x\necho a\n(exit 7)\necho b", 7, "a"},
 		{"trap 'echo $?' EXIT\n(exit 4)\necho b", 4, "4"},
 		{"set -eu\nf() { false; echo a; }\nf\necho b", 1, ""},
 		{"false\necho $?", 0, "1"},
@@ -160,6 +163,11 @@ func TestAPipelineThatEndsInAFilterFailsIfAnEarlierStageDid(t *testing.T) {
 		{"echo a | grep b | head", 0, ""},
 		{"echo a >f; cmp f /dev/null | cat; diff f /dev/null | tail -0", 0, ""},
 		{"grep a missing | head", 2, ""},
+		{"git() { return 1; }; git --no-pager -C . grep a | head", 0, ""},
+		{"git() { return 1; }; git -C diff push | head", 1, ""},
+		{"curl() { echo a; return 23; }; curl -s | head -1", 0, "a"},
+		{"curl() { return 23; }; curl -s | tail -1", 23, ""},
+		{"curl() { return 7; }; curl -s | head -1", 7, ""},
 		{"false | grep -c a | cat", 1, "0"},
 		{"{ echo a; false; } | grep a", 0, "a"},
 		{"false | cat &\nwait $!", 0, ""},
@@ -199,6 +207,17 @@ func TestMessagesAndTheParentStayAsWritten(t *testing.T) {
 		status, output, errors := execute(t, shell, Prepare(plan.Command{Text: text, Fence: fence}, Work).Text)
 		if status != wantStatus || output != wantOutput || errors != wantErrors {
 			t.Errorf("%s gave %d %q %q, want %d %q %q", shell, status, output, errors, wantStatus, wantOutput, wantErrors)
+		}
+	}
+}
+
+func TestATraceShowsOnlyTheAuthorsCommands(t *testing.T) {
+	const text = "set -eux\necho a | tail -1\nyes | head -1\nfalse | cat\necho b"
+	for shell, fence := range map[string]string{"dash": "", "bash": "bash"} {
+		needs(t, shell)
+		status, output, trace := execute(t, shell, Prepare(plan.Command{Text: text, Fence: fence}, Work).Text)
+		if status != 1 || output != "a y" || strings.Count(trace, "\n") != 6 {
+			t.Errorf("%s gave %d %q, and traced\n%s", shell, status, output, trace)
 		}
 	}
 }

@@ -13,13 +13,14 @@ import (
 
 // Exact shows one line so that it cannot be taken for another. What is invisible, or could
 // pass for something else, is written as <U+200B>, and a byte that is no UTF-8 as <0xFF>.
-// So are blanks at the end, and a "<" that would seem to begin such an escape.
+// So are blanks at the end, and a "<" that would seem to begin such an escape. A tab that indents is an arrow.
 //
 // No character that draws boxes is left, so those can safely frame the result.
 func Exact(line string) string {
 	runes := []rune(line)
 	readable := readableRunes(runes)
 	end := len(strings.TrimRight(line, " "))
+	indent := len(line) - len(strings.TrimLeft(line, " \t"))
 	var b strings.Builder
 	i := 0
 	for at, r := range line {
@@ -27,6 +28,8 @@ func Exact(line string) string {
 		switch {
 		case r == utf8.RuneError && !strings.HasPrefix(rest, string(utf8.RuneError)):
 			fmt.Fprintf(&b, "<0x%02X>", rest[0])
+		case r == '\t' && at < indent:
+			b.WriteString(indentingTab)
 		case !readable[i] || at >= end || strings.HasPrefix(rest, "<U+") || strings.HasPrefix(rest, "<0x"):
 			fmt.Fprintf(&b, "<U+%04X>", r)
 		default:
@@ -36,6 +39,9 @@ func Exact(line string) string {
 	}
 	return b.String()
 }
+
+// indentingTab begins with a character that is never shown as itself.
+const indentingTab = "⇥   "
 
 const (
 	emojiJoiner = '\u200d'
@@ -81,6 +87,7 @@ func readableRunes(runes []rune) []bool {
 		}
 	}
 	hideLatinLookalikes(runes, readable)
+	showShortCyrillicWords(runes, readable)
 	return readable
 }
 
@@ -105,6 +112,29 @@ func hideLatinLookalikes(runes []rune, readable []bool) {
 			}
 		}
 		start = end
+	}
+}
+
+// showShortCyrillicWords makes words such as "с" and "по" readable between two Cyrillic words.
+// There it is their Latin doubles that are spelled out.
+func showShortCyrillicWords(runes []rune, readable []bool) {
+	isCyrillic := func(i int) bool {
+		return i >= 0 && i < len(runes) && readable[i] && unicode.Is(unicode.Cyrillic, runes[i])
+	}
+	for start := 2; start < len(runes); start++ {
+		if runes[start-1] != ' ' || !isCyrillic(start-2) {
+			continue
+		}
+		end := start + slices.Index(runes[start:], ' ')
+		if end <= start || !isCyrillic(end+1) {
+			continue
+		}
+		word := string(runes[start:end])
+		isWord := slices.Contains([]string{"а", "о", "с", "у", "і", "по", "со"}, word)
+		isDouble := slices.Contains([]string{"a", "o", "c", "y", "i", "no", "co"}, word)
+		for i := start; i < end && (isWord || isDouble); i++ {
+			readable[i] = isWord
+		}
 	}
 }
 

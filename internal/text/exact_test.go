@@ -9,7 +9,7 @@ import (
 func TestExactLeavesOrdinaryTextAlone(t *testing.T) {
 	for _, line := range []string{
 		`printf 'a\n' <in >out  # \u200d`, "echo 你好，世界。（完）", "echo データ 한글", "echo 🚀 ✔️ 👨‍🔧 👍🏽 ❤️‍🔥 🇯🇵",
-		"echo Đăng nhập café", "echo привет λόγος हिन्दी", "  indented",
+		"echo Đăng nhập café", "echo привет λόγος हिन्दी", "  indented", "echo Сборка с тестами по плану",
 	} {
 		if got := Exact(line); got != line {
 			t.Errorf("%q became %q", line, got)
@@ -24,7 +24,8 @@ func TestExactSpellsOutWhatCouldMislead(t *testing.T) {
 		"a ＃ b；": "a <U+FF03> b<U+FF1B>", "’a’": "<U+2019>a<U+2019>", "a │ b": "a <U+2502> b", "–f": "<U+2013>f",
 		"\u0441url": "<U+0441>url", "\u0441\u0440 a": "<U+0441><U+0440> a", "e\u0301": "e<U+0301>", "\u3164#": "<U+3164>#",
 		"\u2800#": "<U+2800>#", "🚀\ufe0f": "🚀<U+FE0F>", "😀\u200d😀": "😀<U+200D>😀", "\u1112\u1161": "<U+1112><U+1161>",
-		"\u05d0 #": "<U+05D0> #", "𝐚": "<U+1D41A>",
+		"\u05d0 #": "<U+05D0> #", "𝐚": "<U+1D41A>", "\t\ta": "⇥   ⇥   a", "⇥   a": "<U+21E5>   a",
+		"файл c тестами": "файл <U+0063> тестами", "cp файл \u0441": "cp файл <U+0441>",
 	} {
 		if got := Exact(line); got != want {
 			t.Errorf("%q became %q, want %q", line, got, want)

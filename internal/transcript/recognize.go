@@ -42,6 +42,9 @@ func isClosingFormula(s string) bool {
 	if strings.HasPrefix(s, "make") {
 		return containsAny(s, "] Error ", ": Leaving directory", "Waiting for unfinished jobs", "not remade because")
 	}
+	if traced, isTrace := strings.CutPrefix(s, "+"); isTrace { // of `set -x`
+		return startsWithAny(strings.TrimLeft(traced, "+"), " exit ", " return ")
+	}
 	return s == "FAIL" || startsWithAny(s, "exit status ", "npm notice", "Node.js v", "# Subtest: ")
 }
 

@@ -34,8 +34,9 @@ func NewSecrets(env []string) *Secrets {
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		s.addURLPasswords(value)
+		s.addPasswordParameters(value)
 		upper := strings.ToUpper(name)
-		isPassword := containsAny(upper, "PASSWORD", "PASSWD") || endsWithAny(upper, "_PASS", "_PWD")
+		isPassword := containsAny(upper, "PASSWORD", "PASSWD", "PASSPHRASE") || endsWithAny(upper, "_PASS", "_PWD")
 		if !isPassword && !containsAny(upper, "SECRET", "TOKEN", "CREDENTIAL", "_KEY", "APIKEY") {
 			continue
 		}
@@ -61,6 +62,18 @@ func (s *Secrets) addURLPasswords(value string) {
 		}
 		s.addValue(password, true)
 		s.addValue(percentDecode(password), true)
+	}
+}
+
+// addPasswordParameters finds the password=… of a URL's query or a connection string.
+func (s *Secrets) addPasswordParameters(value string) {
+	for parameter := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("?&; ", r) }) {
+		name, password, _ := strings.Cut(parameter, "=")
+		password = strings.Trim(password, `'"`)
+		if strings.HasSuffix(strings.ToLower(name), "password") && !isStockWord(password) {
+			s.addValue(password, true)
+			s.addValue(percentDecode(password), true)
+		}
 	}
 }
 

@@ -95,6 +95,7 @@ func TestReasons(t *testing.T) {
 	for _, c := range []struct{ output, want string }{
 		{"", ""},
 		{"one\ntwo", "two"},
+		{"+ ./compare\n3 files differ\n+ exit 3\n", "3 files differ"},
 		{"error: no disk\n" + numbered("cleaning %d\n", 5000), "error: no disk"},
 		{"error: retrying\n" + numbered("step %d\n", 50) + "fatal: gave up\nerror: so did we\n", "fatal: gave up"},
 		{"found 0 errors\nwarning: error: unused\nnot formatted\n", "not formatted"},
@@ -176,6 +177,8 @@ func TestRedaction(t *testing.T) {
 		{"DB_PASS=p@ss/word", "p%40ss%2Fword p%40ss%2fword", "* *"},
 		{"DB=pg://u:p%40ss%21x@h/d", "p@ss!x p%40ss%21x", "* *"},
 		{"OPTS=-Da=x://u:first1@h,y://u:second2@h", "first1 second2", "* *"},
+		{"DB=jdbc:pg://h/d?user=u&password=hunter%32&ssl=1", "password=hunter%32&ssl=1 hunter2", "password=*&ssl=1 *"},
+		{"DB=Server=h;Password=hunter2; GPG_PASSPHRASE=swordfish", "hunter2 swordfish", "* *"},
 		{"DB_PASS=x7k2", "x7k2, not ax7k2b", "*, not ax7k2b"},
 		{"DB_PASS=1", "1 test, DB_PASS=1", "1 test, DB_PASS=*"},
 		{"DB_PASS=test MAX_TOKENS=4096 SORT_KEY=name USE_TOKEN=true", "go test 4096 name true", ""},

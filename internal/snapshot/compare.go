@@ -264,10 +264,22 @@ func (c *comparison) blameStep(from int, m *manifest, is entry) blame {
 	if is.Kind == absent {
 		is = m.nearestAbove(is.Path)
 	}
-	if until := c.until[from/2]; !until.IsZero() && is.Stamp.CTime > until.UnixNano() {
+	if until := c.until[from/2]; !until.IsZero() && arrival(c.snapshots[from], m, is) > until.UnixNano() {
 		return byBoth
 	}
 	return bySpans
+}
+
+// arrival returns the latest time at which an entry of m can have come to be as it is.
+// Renaming a folder leaves the times of what it holds as they were, so those of its new folders count too.
+func arrival(before, m *manifest, is entry) int64 {
+	latest := is.Stamp.CTime
+	for dir := range above(is.Path) {
+		if e := m.at(dir); e.Stamp.Inode != before.at(dir).Stamp.Inode {
+			latest = max(latest, e.Stamp.CTime)
+		}
+	}
+	return latest
 }
 
 // spreadConflicts adds the folders that we cannot remove for what others did in them,

@@ -48,9 +48,9 @@ func TestAsAnotherUser(t *testing.T) {
 func foreignFiles(t *testing.T, dir string) string {
 	r := rigAt(t, dir)
 	must(t, os.Mkdir(r.root, 0o755))
-	r.sh(fmt.Sprintf(`mkdir -m 755 theirs; mkdir -m 700 private; mkdir -m 1777 sticky
-		for f in shared secret mine theirs/f sticky/f; do echo 1 >$f; done
-		chmod 666 shared theirs/f sticky/f; chmod 600 secret; chown %d . mine`, nobody))
+	r.sh(fmt.Sprintf(`mkdir -m 755 theirs; mkdir -m 700 private; mkdir -m 711 blind; mkdir -m 1777 sticky
+		for f in shared secret mine theirs/f sticky/f blind/f; do echo 1 >$f; done
+		chmod 666 shared blind/f theirs/f sticky/f; chmod 600 secret; chown %d . mine`, nobody))
 	return r.root
 }
 
@@ -106,8 +106,8 @@ func TestFilesOwnedByAnother(t *testing.T) {
 	if r.root == "" {
 		t.Skip("TestAsAnotherUser runs it")
 	}
-	result := r.restore(r.work(whole, "echo 2 | tee mine shared theirs/f sticky/f; rm -f secret"))
-	if got, want := failedPaths(result), "secret,sticky/f,theirs/f"; got != want {
+	result := r.restore(r.work(whole, "echo 2 | tee mine shared blind/f theirs/f sticky/f; rm -f secret"))
+	if got, want := failedPaths(result), "blind,secret,sticky/f,theirs/f"; got != want {
 		t.Errorf("unrestored: %v, want %s", result.Unrestored, want)
 	}
 	r.sh("grep 1 mine; grep 1 shared; grep 2 theirs/f; test $(ls -A sticky) = f")

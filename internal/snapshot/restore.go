@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"planwatchd/internal/git"
 )
 
@@ -189,6 +191,15 @@ func (r *restorer) saveOriginals(ctx context.Context, conflicts []string) {
 	}
 }
 
+// mayHideChanges reports whether a folder in scope could not be listed at the start, and the work may yet have
+// written in it: it has been touched since, or lets us in by name.
+func (r *restorer) mayHideChanges(was, is entry) bool {
+	if was.Kind != folder || !was.Unread || r.leftAlone(was.Path) || !r.scope.includes(was.Path, true) {
+		return false
+	}
+	return was.Stamp != is.Stamp || unix.Access(filepath.Join(r.vault.root, was.Path), unix.X_OK) == nil
+}
+
 // verify reads the scope again, and returns what is neither as it was nor someone else's.
 func (r *restorer) verify(ctx context.Context, d Difference) ([]Failure, error) {
 	final, err := r.vault.rescan(ctx, r.tree, r.start(), r.now())
@@ -208,6 +219,11 @@ func (r *restorer) verify(ctx context.Context, d Difference) ([]Failure, error) 
 	for _, path := range r.scope.named {
 		if start := r.start(); start.hides(path) || start.at(path).Kind == folder && start.at(path).Unread {
 			r.note(path, errUnread)
+		}
+	}
+	for _, was := range r.start().entries {
+		if r.mayHideChanges(was, final.at(was.Path)) {
+			r.note(was.Path, errUnread)
 		}
 	}
 	var failures []Failure

@@ -131,17 +131,17 @@ func TestUndo(t *testing.T) {
 
 func TestChangesAfterTheWorkStoppedAreConflicts(t *testing.T) {
 	r := newRig(t)
-	r.sh("mkdir d e; touch a b d/x e/x")
+	r.sh("mkdir d e old; touch a b d/x e/x old/x")
 	before := r.take(whole)
 	r.sh("echo 2 >a; rm d/x")
 	until := time.Now()
 	for r.ctime("../probe").Compare(until) <= 0 {
 		r.sh("touch ../probe")
 	}
-	r.sh("echo 2 >b; rm e/x")
+	r.sh("echo 2 >b; rm e/x; mv old new")
 	u := r.undoFrom(before, whole)
 	u.Spans[0].Until = until
-	if got, want := summary(r.restore(u).Difference), "changed a,d/x; conflicts b,e/x"; got != want {
+	if got, want := summary(r.restore(u).Difference), "changed a,d/x; conflicts b,e/x,new,new/x,old,old/x"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

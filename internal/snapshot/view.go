@@ -135,7 +135,8 @@ func (v *Vault) follow(name string, look func(path string) entry) ([]string, err
 	}
 	end := v.relative(at)
 	if !filepath.IsLocal(end) || slices.Contains(strings.Split(end, "/"), ".git") {
-		return links, fault.New(fault.OutsideRoot, "%s leads out of the project", name)
+		return links, fault.New(fault.OutsideRoot, "%s leads out of the project", name).
+			WithHint("take it out of Restore:, and undo it with a Rollback: command")
 	}
 	return append(links, end), nil
 }

@@ -17,6 +17,7 @@ var layers = []string{
 	"script* transcript*",
 	"format/andor* format/crashproof* approval* engine* config",
 	"format* ledger*",
+	"evidence*",
 	"run* workspace snapshot",
 	"view* store",
 	"recover* worklog",

@@ -30,6 +30,9 @@ const (
 	Abandoned  Need = "abandoned"   // nobody wants it any more
 )
 
+// Running is shown in place of another need while a run has the next turn. Next never gives it.
+const Running Need = "running"
+
 // Position is where a plan stands and what it needs. Its nodes belong to Plan.
 type Position struct {
 	// Plan is the plan as the engine reads it: reopened if its status says so,

@@ -19,7 +19,7 @@ func (o *Ops) Status(t Target) (view.Plan, error) {
 	if err != nil {
 		return view.Plan{}, err
 	}
-	return view.Show(o.Workspace(t.Root).Abs(f.Path), f.Plan), nil
+	return view.Show(o.Workspace(t.Root).Abs(f.Path), o.project(t.Root).Shown(f)), nil
 }
 
 // Listing is the plans of one or more roots.
@@ -123,7 +123,7 @@ func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err 
 
 // advise says where a valid plan stands. archive is its path in the history, or "".
 func advise(p *project.Project, f *workspace.File, archive string) view.Advice {
-	advice := view.Advise(p.Abs(f.Path), f.Path, f.Plan)
+	advice := view.Advise(p.Abs(f.Path), f.Path, p.Shown(f))
 	if archive != "" {
 		advice.Archived = p.Abs(archive)
 	}

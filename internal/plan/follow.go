@@ -38,10 +38,17 @@ func (p *Plan) Outline() Outline {
 	return outline
 }
 
-// OutlineOf describes one child of the root, as entry 1, for when no other node need be followed.
-func (p *Plan) OutlineOf(child *Node) Outline {
-	outline := p.Outline()
-	return Outline{outline[0], outline[child.Index]}
+// OutlineOf describes one node, as the last entry, and the groups above it. It is for when no other need be followed.
+func (p *Plan) OutlineOf(n *Node) (path Outline) {
+	whole := p.Outline()
+	for ; n != nil; n = n.Parent {
+		path = append(path, whole[n.Index])
+	}
+	slices.Reverse(path)
+	for i := range path {
+		path[i].Parent = max(0, i-1)
+	}
+	return path
 }
 
 // Follow finds the nodes of an earlier version in the valid plan p, through

@@ -71,6 +71,15 @@ const (
 // Owed reports whether the rollback is due, or has begun and has no outcome.
 func (r RollbackState) Owed() bool { return r == RollbackPending || r == RollbackRunning }
 
+// Evidence says what stands behind a success. The values are public.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	Verified Evidence = "verified" // we saw its command or its check pass
+	Claimed  Evidence = "claimed"  // someone says so
+)
+
 // Node is a group, an action or a step.
 type Node struct {
 	*Work         // never nil, and shared between clones
@@ -88,6 +97,9 @@ type Node struct {
 	Reason        Reason
 	RollbackState RollbackState
 	Parent        *Node
+	// Evidence and CheckApproved are not in the file. project.Shown sets them.
+	Evidence      Evidence
+	CheckApproved bool
 	Children      []*Node
 }
 
@@ -104,6 +116,8 @@ type Work struct {
 	RestoreAsList []string
 	Files         []string
 	Timeout       time.Duration
+	// Body is the lines under the action that are no details, as they are written.
+	Body string
 	// Retries is how many more times the commands are run after a failure.
 	Retries int
 }

@@ -44,6 +44,12 @@ type Plan struct {
 	Uncounted   int
 	StepList    StepList
 	Diagnostics Diagnostics
+
+	// The file does not say the rest. project.Shown sets it.
+
+	Address Address
+	// TakenBy is the run that is doing what the plan needs next, or is about to. It is 0 if none is.
+	TakenBy int
 }
 
 // StepList holds what only a plan of the shape List has.

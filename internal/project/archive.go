@@ -35,6 +35,7 @@ func (t *Tx) Archive(f *workspace.File) (string, error) {
 	}
 	t.noteFact(func(l *ledger.Ledger) { l.Forget(f.Path) })
 	t.dropSnapshots(f.Path)
+	t.moveEvidence(f, path)
 	t.explainPlace(f.Plan.Title, path)
 	return path, nil
 }

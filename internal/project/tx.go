@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
 	"planwatchd/internal/ledger"
@@ -24,6 +25,8 @@ type Tx struct {
 	writer     *workspace.Writer
 	lostRaces  int // attempts that found the plan changed
 	needsState bool
+	// By is for the work to set before it changes a plan.
+	By Attribution
 }
 
 // NeedsState makes the transaction fail if our state cannot be saved. It is for work that exists to change that.
@@ -62,6 +65,7 @@ func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
 	if err != nil {
 		return err
 	}
+	t.NoteEvidence(f, evidence.After(changes, t.By.Evidence))
 	t.noteFact(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteChanges(changes)

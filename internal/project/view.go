@@ -2,6 +2,7 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -139,10 +140,18 @@ func (v *View) see(f *workspace.File, origin ledger.Origin) {
 	} else {
 		v.noteMode(f)
 	}
+	isNew := v.Ledger.Plans[f.Path] == nil
 	replaced := false
 	v.noteFact(func(l *ledger.Ledger) { replaced = l.See(o, v.Now) })
+	var movedFrom string
+	if isNew {
+		movedFrom = v.Ledger.Plans[f.Path].MovedFrom
+	}
 	if replaced {
 		v.dropSnapshots(f.Path)
+	}
+	if origin != ledger.Executed { // that may be a version which has left the file
+		v.followEvidence(cmp.Or(movedFrom, f.Path), f)
 	}
 }
 

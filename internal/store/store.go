@@ -8,6 +8,8 @@
 //	roots/KEY/approved/       what each grant approved, to show what has changed since
 //	roots/KEY/journal         the last plan write, which may be in flight
 //	roots/KEY/versions/       earlier versions of its plans
+//	roots/KEY/evidence/       which finished actions of each plan we saw pass
+//	roots/KEY/queued-KEY      the id of a plan's latest queued run
 //	roots/KEY/reports/        the daemon's last report on each stale plan
 //	roots/KEY/turn-KEY        a session that is between a prompt and its stop hook
 //	roots/KEY/run.lock        held by the root's one run, whose id it holds

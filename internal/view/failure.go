@@ -70,6 +70,6 @@ func FailureSummary(p *plan.Plan, file string) string {
 	}
 	b.WriteString("Blocked on: " + blockedOn(p) + "\n")
 	b.WriteString("To resume after editing: change `Status: failed` to `Status: in_progress` in ")
-	b.WriteString(text.Escape(file) + ", or run `planwatchd retry`")
+	b.WriteString(text.Escape(file) + p.Address.In(", or run `planwatchd retry`"))
 	return b.String()
 }

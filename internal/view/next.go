@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"strings"
 
 	"planwatchd/internal/engine"
@@ -18,6 +19,10 @@ type Next struct {
 	Unconfirmed []Task   `json:"unconfirmed_cleanup,omitempty"`
 	WaitsFor    []string `json:"waits_for,omitempty"`
 	Unwritten   int      `json:"unwritten_steps,omitempty"`
+	// Run is the run that has the next turn, with the need "running".
+	Run int `json:"run,omitempty"`
+	// Address is for the hints about this plan.
+	Address plan.Address `json:"-"`
 }
 
 // Task is an action or step with what it declares. Nothing in it has been run or approved.
@@ -32,6 +37,8 @@ type Task struct {
 	Restore  []string   `json:"restore,omitempty"`
 	Files    []string   `json:"files,omitempty"`
 	Reason   string     `json:"reason,omitempty"`
+	// CheckApproved says that `mark done` and MCP's finish run Verify.
+	CheckApproved bool `json:"verify_approved,omitempty"`
 
 	rollbackBegun bool
 	blocker       string // the reason, less a label that only says "Blocked"
@@ -51,6 +58,7 @@ func TaskOf(n *plan.Node) Task {
 		Reason:   n.Why(),
 	}
 	t.rollbackBegun = n.RollbackState == plan.RollbackRunning
+	t.CheckApproved = n.CheckApproved
 	t.blocker = t.Reason
 	if n.Reason.Label == plan.LabelBlocked {
 		t.blocker = n.Reason.Text
@@ -72,7 +80,11 @@ func TasksOf(nodes []*plan.Node) []Task {
 
 // NextOf describes the engine's answer.
 func NextOf(position engine.Position) Next {
+	if position.Plan.TakenBy != 0 {
+		return runningNext(position)
+	}
 	n := Next{
+		Address:     position.Plan.Address,
 		Need:        position.Need,
 		Rollbacks:   TasksOf(position.Rollbacks),
 		Unconfirmed: TasksOf(position.Unconfirmed),
@@ -130,6 +142,8 @@ func (t Task) detailLines(s Style) (lines []string) {
 // Headline says in one line what is next.
 func (n Next) Headline(s Style) string {
 	switch n.Need {
+	case engine.Running:
+		return n.runningHeadline(s)
 	case engine.Act:
 		return n.Node.Name(s)
 	case engine.Continue:
@@ -148,11 +162,11 @@ func (n Next) Headline(s Style) string {
 		return "complete " + s.Words(strings.Join(n.WaitsFor, ", ")) + " first (depends-on)"
 	case engine.MoreSteps:
 		return "write or rule out " + text.Count(n.Unwritten, "step") +
-			" that the plan hints at but does not list; `planwatchd check` shows where"
+			n.Address.In(" that the plan hints at but does not list; `planwatchd check` shows where")
 	case engine.Failed:
-		return "nothing: the plan has failed; `planwatchd retry` reopens it"
+		return n.Address.In("nothing: the plan has failed; `planwatchd retry` reopens it")
 	case engine.Abandoned:
-		return "nothing: the plan is abandoned; `planwatchd retry` reopens it"
+		return n.Address.In("nothing: the plan is abandoned; `planwatchd retry` reopens it")
 	default:
 		return "nothing: the plan is complete"
 	}
@@ -164,9 +178,16 @@ func MarkHint(id string) string {
 }
 
 // Instruction says how to record the outcome of what is next, or "" if there is none to record.
-func (n Next) Instruction() string {
+func (n Next) Instruction() string { return n.Address.In(n.instruction()) }
+
+func (n Next) instruction() string {
 	switch n.Need {
+	case engine.Running:
+		return fmt.Sprintf("`planwatchd wait %d` returns when the run ends or needs someone", n.Run)
 	case engine.Act, engine.Continue:
+		if n.Node.CheckApproved {
+			return MarkHint(n.Node.ID) + "; `done` runs the Verify: first, as does the MCP tool finish"
+		}
 		return MarkHint(n.Node.ID)
 	case engine.RollBack:
 		return "`planwatchd mark " + n.Rollbacks[0].ID +
@@ -197,7 +218,8 @@ func (n Next) Lines(s Style) []string {
 	default:
 	}
 	for _, t := range n.Unconfirmed {
-		lines = append(lines, "Reminder: "+t.rollbackLine(s)+"; `planwatchd mark "+t.ID+" rolled-back` confirms it")
+		confirm := n.Address.In("`planwatchd mark " + t.ID + " rolled-back` confirms it")
+		lines = append(lines, "Reminder: "+t.rollbackLine(s)+"; "+confirm)
 	}
 	return lines
 }

@@ -44,15 +44,18 @@ type Node struct {
 	Line          int                `json:"line"`
 	Reason        string             `json:"reason,omitempty"`
 	RollbackState plan.RollbackState `json:"cleanup,omitempty"`
+	Evidence      plan.Evidence      `json:"evidence,omitempty"`
 }
 
 // Step is one step of a crash-proof plan.
 type Step struct {
-	Number int             `json:"number"`
-	Text   string          `json:"text"`
-	Status plan.StepStatus `json:"status"`
-	Line   int             `json:"line"`
-	Notes  string          `json:"notes,omitempty"`
+	ID       string          `json:"id"`
+	Number   int             `json:"number"`
+	Text     string          `json:"text"`
+	Status   plan.StepStatus `json:"status"`
+	Line     int             `json:"line"`
+	Notes    string          `json:"notes,omitempty"`
+	Evidence plan.Evidence   `json:"evidence,omitempty"`
 
 	state plan.State
 }
@@ -85,7 +88,10 @@ func Show(path string, p *plan.Plan) Plan {
 	if p.Format.Shape == plan.List {
 		v.Steps = make([]Step, 0, len(p.Nodes))
 		for n := range p.Actions {
-			v.Steps = append(v.Steps, Step{n.Number, n.Text, n.State.AsStep(), n.Line, n.Reason.String(), n.State})
+			v.Steps = append(v.Steps, Step{
+				ID: n.ID, Number: n.Number, Text: n.Text, Status: n.State.AsStep(), Line: n.Line,
+				Notes: n.Reason.String(), Evidence: n.Evidence, state: n.State,
+			})
 		}
 		return v
 	}
@@ -99,6 +105,7 @@ func Show(path string, p *plan.Plan) Plan {
 			Status:        n.State,
 			Line:          n.Line,
 			RollbackState: n.RollbackState,
+			Evidence:      n.Evidence,
 		}
 		if n.Scored {
 			v.Nodes[i].Score = &n.Score
@@ -114,7 +121,7 @@ func Show(path string, p *plan.Plan) Plan {
 func (v Plan) Rows() []Node {
 	rows := v.Nodes
 	for _, s := range v.Steps {
-		row := Node{ID: fmt.Sprint(s.Number), Type: plan.Action, Text: s.Text, Status: s.state, Line: s.Line}
+		row := Node{ID: s.ID, Type: plan.Action, Text: s.Text, Status: s.state, Line: s.Line, Evidence: s.Evidence}
 		if s.state == plan.Blocked || s.state == plan.Skipped {
 			row.Reason = s.Notes
 		}
@@ -159,6 +166,8 @@ func (s Summary) Line() string {
 	}
 	line := fmt.Sprintf("%s %d/%d", title, s.Progress.Done, s.Progress.Total)
 	switch n := s.Next; {
+	case n.Need == engine.Running:
+		return line + " running"
 	case n.Need == engine.RollBack:
 		return line + " → undo " + n.Rollbacks[0].ID
 	case n.Node != nil && n.Need != engine.Unblock:

@@ -1,0 +1,123 @@
+// Package evidence is the rules for what planwatchd itself has seen of a plan's
+// finished actions. It is kept in our state, where no edit of the plan can add
+// to it. The package does no I/O.
+//
+// The stored form is lines of JSON: the plan's outline, then one line for each
+// fact, so that a run need only append.
+package evidence
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+)
+
+// Kind is what we know of an action's success. The values are stored.
+type Kind string
+
+// The kinds.
+const (
+	// None is only someone's word.
+	None Kind = ""
+	// Seen says that its check passed before our eyes, or its command if it has no check.
+	Seen Kind = "seen"
+	// Waived says that whoever marked it chose to skip its check.
+	Waived Kind = "waived"
+)
+
+// Facts holds what is known of the actions of one version of a plan, by their index.
+type Facts map[int]Kind
+
+const formatVersion = 2
+
+type header struct {
+	Version int          `json:"version"`
+	PlanID  string       `json:"plan_id"`
+	Outline plan.Outline `json:"outline"`
+}
+
+type line struct {
+	Action int    `json:"action"`
+	Kind   Kind   `json:"kind,omitempty"`
+	Of     string `json:"of,omitempty"` // the hash of the commands that it is about
+}
+
+// commandsOf names what a fact is about. A label is part of that only where it may itself be the command.
+func commandsOf(n *plan.Node) string {
+	run := n.Run.Text
+	if n.Run.Form == plan.Label && n.Verify.Declared() {
+		run = ""
+	}
+	return ledger.Sum([]byte(run + "\x00" + n.Verify.Text))
+}
+
+// Read returns the stored facts that hold for a valid plan as it is now. One ends
+// when its action is reopened or its commands are edited. What cannot be read counts for nothing.
+func Read(stored []byte, p *plan.Plan) Facts {
+	facts := Facts{}
+	first, rest, _ := bytes.Cut(stored, []byte("\n"))
+	var h header
+	if json.Unmarshal(first, &h) != nil || h.Version > formatVersion || h.PlanID != p.ID {
+		return facts
+	}
+	latest := map[int]line{}
+	for text := range bytes.Lines(rest) {
+		var l line
+		if json.Unmarshal(text, &l) == nil && l.Action >= 0 && l.Action < len(h.Outline) {
+			latest[l.Action] = l
+			h.Outline[l.Action].Begun = true
+		}
+	}
+	now := p.Follow(h.Outline)
+	for index, l := range latest {
+		if n := now[index]; n != nil && l.Kind != None && n.State == plan.Success && commandsOf(n) == l.Of {
+			facts[n.Index] = l.Kind
+		}
+	}
+	return facts
+}
+
+// Header returns the line that the stored facts of a plan begin with.
+func Header(p *plan.Plan) []byte {
+	data, _ := json.Marshal(header{formatVersion, p.ID, p.Outline()}) // strings and numbers always encode
+	return append(data, '\n')
+}
+
+// Lines returns the facts as lines to append after the Header of the same nodes. None takes a fact back.
+func (f Facts) Lines(p *plan.Plan) (lines []byte) {
+	for _, index := range slices.Sorted(maps.Keys(f)) {
+		data, _ := json.Marshal(line{index, f[index], commandsOf(p.Nodes[index])}) // as in Header
+		lines = append(append(lines, data...), '\n')
+	}
+	return lines
+}
+
+// After returns what to store along with changes: the news, and None for each action that they reopen.
+func After(changes plan.Changes, news Facts) Facts {
+	facts := Facts{}
+	for _, change := range changes.Nodes {
+		if change.From.State == plan.Success && change.To.State != plan.Success {
+			facts[change.Index] = None
+		}
+	}
+	maps.Copy(facts, news)
+	return facts
+}
+
+// Show sets the Evidence of each node that has succeeded. A group is verified if all that it needed is.
+func (f Facts) Show(p *plan.Plan) {
+	for _, n := range slices.Backward(p.Nodes) {
+		isClaim := func(child *plan.Node) bool { return child.Evidence == plan.Claimed }
+		switch {
+		case n.State != plan.Success:
+		case n.Kind == plan.Action && f[n.Index] == Seen, n.Kind != plan.Action && n.Achieved() && !slices.ContainsFunc(n.Children, isClaim):
+			n.Evidence = plan.Verified
+		default:
+			n.Evidence = plan.Claimed
+		}
+	}
+}

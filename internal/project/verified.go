@@ -1,0 +1,68 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"planwatchd/internal/evidence"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/workspace"
+)
+
+// Attribution says on whose account a transaction writes its next changes, and what it saw.
+type Attribution struct {
+	// Session is the agent session that asked. With no ID and no Run, it was a person at a shell.
+	Session ledger.Session
+	// Run is the run that writes, or 0.
+	Run int
+	// Evidence is what we have seen of actions, by their index.
+	Evidence evidence.Facts
+	// Took is how long the commands behind the outcome took, if we ran any.
+	Took time.Duration
+}
+
+// Facts returns what we have seen of the finished actions of a valid plan.
+func (p *Project) Facts(f *workspace.File) evidence.Facts {
+	return evidence.Read(p.state.Evidence(f.Path), f.Plan)
+}
+
+// NoteEvidence stores facts about the actions of a plan that has been seen. It reports whether it could.
+func (t *Tx) NoteEvidence(f *workspace.File, facts evidence.Facts) bool {
+	if len(facts) > 0 && t.stateErr == nil {
+		lines := facts.Lines(f.Plan)
+		t.stateErr = t.state.AppendEvidence(f.Path, lines)
+		if errors.Is(t.stateErr, fs.ErrNotExist) {
+			t.stateErr = t.state.ReplaceEvidence(f.Path, slices.Concat(evidence.Header(f.Plan), lines))
+		}
+	}
+	return t.stateErr == nil
+}
+
+// followEvidence rewrites a plan's evidence for a new version, less what that has ended.
+// from is the path that it is stored under.
+func (v *View) followEvidence(from string, f *workspace.File) {
+	stored := v.state.Evidence(from)
+	if stored == nil || !f.Plan.Valid() || v.stateErr != nil {
+		return
+	}
+	var current []byte
+	if facts := evidence.Read(stored, f.Plan); len(facts) > 0 {
+		current = slices.Concat(evidence.Header(f.Plan), facts.Lines(f.Plan))
+	}
+	if from != f.Path || !bytes.Equal(current, stored) {
+		v.stateErr = v.state.ReplaceEvidence(f.Path, current)
+	}
+	if from != f.Path && v.stateErr == nil {
+		v.stateErr = v.state.ReplaceEvidence(from, nil)
+	}
+}
+
+// moveEvidence lets a plan's evidence go to the history with it.
+func (t *Tx) moveEvidence(f *workspace.File, archive string) {
+	archived := *f
+	archived.Path = archive
+	t.followEvidence(f.Path, &archived)
+}

@@ -1,0 +1,31 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"planwatchd/internal/engine"
+)
+
+// runningNext describes a plan whose next turn is a run's. It holds no command, lest someone run it too.
+func runningNext(position engine.Position) Next {
+	next := Next{Need: engine.Running, Run: position.Plan.TakenBy, Address: position.Plan.Address}
+	if n := position.Node; n != nil && (position.Need == engine.Act || position.Need == engine.Continue) {
+		next.Node = &Task{ID: n.ID, Status: n.State, Line: n.Line}
+		if n.Run.Text == "" || !strings.Contains(n.Text, n.Run.Text) {
+			next.Node.Text = n.Text
+		}
+	}
+	return next
+}
+
+func (n Next) runningHeadline(s Style) string {
+	at := "this plan"
+	if n.Node != nil {
+		at = n.Node.ID
+		if n.Node.Text != "" {
+			at = n.Node.Name(s)
+		}
+	}
+	return fmt.Sprintf("nothing for you: run %d is at work on %s", n.Run, at)
+}

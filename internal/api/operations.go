@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"strings"
 
-	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/ops"
@@ -25,6 +24,10 @@ type Backend struct {
 	Root func(named string) (string, error)
 	// Enqueue hands a run to the daemon's queue.
 	Enqueue func(ctx context.Context, target ops.Target, from Submitter) (view.Run, error)
+	// Checker returns what runs an approved check in an environment, or with nil in this process's.
+	Checker func(env []string) ops.Checker
+	// IsMCP says that the caller is a model, whose user may have allowed mark because it runs nothing.
+	IsMCP bool
 }
 
 // Operation is one row of the table.
@@ -32,7 +35,9 @@ type Operation struct {
 	Name        string
 	Description string
 	ReadOnly    bool
-	Params      reflect.Type
+	// OnlyMCP keeps it off the socket.
+	OnlyMCP bool
+	Params  reflect.Type
 	// Call takes the request's JSON and returns what `--json` prints.
 	Call func(ctx context.Context, b Backend, request []byte) ([]byte, error)
 }
@@ -44,13 +49,6 @@ type Place struct {
 }
 
 func (p Place) place() Place { return p }
-
-type markParams struct {
-	Place
-	ID      NodeID         `json:"id" jsonschema:"such as 1.2, or a step's number"`
-	Outcome engine.Outcome `json:"outcome"`
-	Reason  string         `json:"reason,omitempty" jsonschema:"why it failed, is blocked or is skipped"`
-}
 
 // NodeID is a node's id. In JSON a step's may also be a number.
 type NodeID string
@@ -100,12 +98,10 @@ func Operations() []Operation {
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Checked, error) { return b.Ops.Check(t) }),
 		define("next", "The next action or cleanup. Runs nothing.", reads,
 			func(ctx context.Context, b Backend, t ops.Target, _ Place) (view.Advice, error) {
-				return b.Ops.Next(ctx, t)
+				return b.Ops.Next(ctx, t, b.Caller)
 			}),
-		define("mark", "Record an action's or step's outcome. Returns what is next; archives a completed plan.", writes,
-			func(ctx context.Context, b Backend, t ops.Target, p markParams) (view.Advice, error) {
-				return b.Ops.Mark(ctx, t, b.Caller, engine.Mark{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason})
-			}),
+		define("mark", "Record an outcome; runs nothing. Returns what is next; archives a completed plan.", writes, mark),
+		finishOperation(),
 		define("retry", "Reopen a failed plan, blocked step or interrupted action.", writes,
 			func(ctx context.Context, b Backend, t ops.Target, _ Place) (view.Advice, error) {
 				return b.Ops.Retry(ctx, t)
@@ -166,7 +162,7 @@ func define[P interface{ place() Place }, R any](
 		}
 		return Encode(result)
 	}
-	return Operation{name, description, readOnly, reflect.TypeFor[P](), call}
+	return Operation{Name: name, Description: description, ReadOnly: readOnly, Params: reflect.TypeFor[P](), Call: call}
 }
 
 func fieldNames(t reflect.Type) (names []string) {

@@ -18,7 +18,7 @@ import (
 const (
 	maxBody      = 1 << 20
 	readTimeout  = 5 * time.Second
-	writeTimeout = time.Minute // `cancel` waits for a command to end
+	writeTimeout = time.Minute
 	eventTimeout = 5 * time.Second
 )
 
@@ -77,10 +77,17 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 func (s *Server) routes(ctx context.Context) http.Handler {
 	mux := http.NewServeMux()
 	for _, op := range Operations() {
+		if op.OnlyMCP {
+			continue
+		}
 		mux.HandleFunc("POST /v1/"+op.Name, func(w http.ResponseWriter, r *http.Request) {
 			body, err := readBody(w, r)
 			if err == nil {
+				// A check takes as long as its own timeout allows, so only the answer has a limit.
+				control := http.NewResponseController(w)
+				_ = control.SetWriteDeadline(time.Time{}) // it fails only if the client has gone
 				body, err = op.Call(r.Context(), s.Backend(), body)
+				_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 			}
 			reply(w, body, err)
 		})
@@ -148,7 +155,7 @@ func httpStatus(code fault.Code) int {
 		return http.StatusForbidden
 	case fault.NoPlan, fault.NotFound:
 		return http.StatusNotFound
-	case fault.Conflict, fault.Ambiguous:
+	case fault.Conflict, fault.Ambiguous, fault.CheckFailed:
 		return http.StatusConflict
 	case fault.TooLarge:
 		return http.StatusRequestEntityTooLarge

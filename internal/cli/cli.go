@@ -114,7 +114,7 @@ Exit codes: 0 fine; 1 invalid plan, failed plan or failed operation;
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(a.man(), a.execRun())
+	root.AddCommand(a.man(), a.execRun(), a.watchCheck())
 	cobra.EnableCommandSorting = false
 	return root
 }
@@ -131,7 +131,7 @@ func (a *app) commandGroups() []commandGroup {
 			a.status(), a.list(), a.check(), a.format(), a.newPlan(),
 			a.archive(), a.abandon(), a.history(), a.restore(),
 		}},
-		{"Working", []*cobra.Command{a.next(), a.mark(), a.retry(), a.recover()}},
+		{"Working", []*cobra.Command{a.next(), a.mark(), a.verify(), a.retry(), a.recover()}},
 		{"Running", []*cobra.Command{a.run(), a.approve(), a.enqueue(), a.queue(), a.wait(), a.cancel(), a.logs()}},
 		{"Daemon", []*cobra.Command{
 			a.serve(), a.add(), a.remove(), a.service(), a.top(), a.doctor(), a.demo(), a.version(),

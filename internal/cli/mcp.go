@@ -13,6 +13,7 @@ import (
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/mcp"
 	"planwatchd/internal/ops"
+	"planwatchd/internal/runner"
 	"planwatchd/internal/view"
 )
 
@@ -38,8 +39,10 @@ func (a *app) mcp() *cobra.Command {
 
 func (a *app) mcpBackend(o *ops.Ops, caller ledger.Caller) api.Backend {
 	return api.Backend{
-		Ops:    o,
-		Caller: caller,
+		Ops:     o,
+		Caller:  caller,
+		IsMCP:   true,
+		Checker: runner.QuietChecker,
 		Root: func(named string) (string, error) {
 			root, found, err := o.FindRoot(a.abs(named))
 			project := agent.ServerProjectDir(os.Getenv)

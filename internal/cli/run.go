@@ -35,7 +35,7 @@ func (a *app) run() *cobra.Command {
 		case p.Next.Need == engine.Completed && !p.Approved && c.ops.Config.Archive:
 			return c.archiveTarget(p.Target()) // nothing is left to run, so nothing needs approval
 		case p.Next.Need == engine.Failed || p.Next.Need == engine.Abandoned:
-			return cmp.Or(c.printAdvice(c.ops.Next(c.ctx, p.Target())), error(exitFailed))
+			return cmp.Or(c.printAdvice(c.ops.Next(c.ctx, p.Target(), ops.CallerFrom(os.Getenv))), error(exitFailed))
 		}
 		if err := c.obtainApproval(p, given, false); err != nil {
 			return err
@@ -57,14 +57,18 @@ func (c *call) drawDryRun(p ops.Proposal, infer bool) {
 	c.out.Printf("Approved: %s. This was a dry run, so nothing ran.", approved)
 }
 
-func (c *call) runInForeground(target ops.Target) error {
-	screen := c.out
+// progressScreen is where to show commands as they run.
+func (c *call) progressScreen() term.Screen {
 	if c.json {
-		screen = c.err // standard output is for the JSON alone
+		return c.err // standard output is for the JSON alone
 	}
+	return c.out
+}
+
+func (c *call) runInForeground(target ops.Target) error {
 	ctx, stop := interruptible(c.ctx)
 	defer stop()
-	r, err := runner.Foreground(ctx, c.ops, target, os.Environ(), term.NewProgress(screen))
+	r, err := runner.Foreground(ctx, c.ops, target, os.Environ(), term.NewProgress(c.progressScreen()))
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,9 @@ func (c *call) printAdvice(advice view.Advice, err error) error {
 		return err
 	}
 	err = show(c.app, advice, func() {
+		if advice.Marked != nil {
+			c.out.Lines(advice.Marked.Lines()...)
+		}
 		c.out.Lines(advice.Announcements...)
 		lines := advice.Lines(view.Plain)
 		switch {
@@ -41,27 +44,8 @@ func (a *app) next() *cobra.Command {
 		Short:   "Say what the plan needs next",
 		Example: "  planwatchd next --json",
 	}
-	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.printAdvice(c.ops.Next(c.ctx, c.target)) })
-}
-
-func (a *app) mark() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:               "mark ID OUTCOME",
-		Short:             "Record an outcome, and say what is next",
-		Args:              cobra.ExactArgs(2),
-		ValidArgsFunction: a.completeMark,
-		Long: `Record the outcome of an action or step, with all that it implies, and say what is next.
-
-OUTCOME is started, done or failed; blocked or skipped for a crash-proof step;
-rolled-back or rollback-failed for work in a failed alternative.`,
-		Example: `  planwatchd mark 1.2 done
-  planwatchd mark 1.1.1 failed --reason "needs Node 22"
-  planwatchd mark 1.1.1 rolled-back`,
-	}
-	reason := cmd.Flags().String("reason", "", "why it failed, is blocked or is skipped")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		mark := engine.Mark{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason}
-		return c.printAdvice(c.ops.Mark(c.ctx, c.target, ops.CallerFrom(os.Getenv), mark))
+		return c.printAdvice(c.ops.Next(c.ctx, c.target, ops.CallerFrom(os.Getenv)))
 	})
 }
 

@@ -7,11 +7,12 @@ import (
 
 	"planwatchd/internal/api"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/runner"
 	"planwatchd/internal/workspace"
 )
 
 func (d *daemon) backend() api.Backend {
-	return api.Backend{Ops: d.ops.Load(), Root: d.registeredRoot, Enqueue: d.queue.enqueue}
+	return api.Backend{Ops: d.ops.Load(), Root: d.registeredRoot, Enqueue: d.queue.enqueue, Checker: runner.QuietChecker}
 }
 
 // registeredRoot admits only the roots that the user has named.

@@ -27,7 +27,18 @@ const (
 	Seen Kind = "seen"
 	// Waived says that whoever marked it chose to skip its check.
 	Waived Kind = "waived"
+	// Earlier says that it was finished before a run was submitted, which therefore takes it on trust.
+	Earlier Kind = "earlier"
+	// Offered says that someone holds an open action to be done. A run that gets to it makes only its check.
+	Offered Kind = "offered"
 )
+
+func (k Kind) holdsIn(state plan.State) bool {
+	if k == Offered {
+		return state.Open()
+	}
+	return k != None && state == plan.Success
+}
 
 // Facts holds what is known of the actions of one version of a plan, by their index.
 type Facts map[int]Kind
@@ -74,7 +85,7 @@ func Read(stored []byte, p *plan.Plan) Facts {
 	}
 	now := p.Follow(h.Outline)
 	for index, l := range latest {
-		if n := now[index]; n != nil && l.Kind != None && n.State == plan.Success && commandsOf(n) == l.Of {
+		if n := now[index]; n != nil && l.Kind.holdsIn(n.State) && commandsOf(n) == l.Of {
 			facts[n.Index] = l.Kind
 		}
 	}
@@ -100,12 +111,31 @@ func (f Facts) Lines(p *plan.Plan) (lines []byte) {
 func After(changes plan.Changes, news Facts) Facts {
 	facts := Facts{}
 	for _, change := range changes.Nodes {
-		if change.From.State == plan.Success && change.To.State != plan.Success {
+		from := change.From.State
+		if to := change.To.State; from != to && (from == plan.Success || to == plan.Pending) {
 			facts[change.Index] = None
 		}
 	}
-	maps.Copy(facts, news)
-	return facts
+	return facts.With(news)
+}
+
+// With returns a copy of f, in which the news replace what it had.
+func (f Facts) With(news Facts) Facts {
+	both := make(Facts, len(f)+len(news))
+	maps.Copy(both, f)
+	maps.Copy(both, news)
+	return both
+}
+
+// Trust returns the news that a run starts with: what is finished and has a check is not for it to check.
+func (f Facts) Trust(p *plan.Plan) Facts {
+	news := Facts{}
+	for n := range p.Actions {
+		if n.State == plan.Success && n.Verify.Declared() && f[n.Index] == None {
+			news[n.Index] = Earlier
+		}
+	}
+	return news
 }
 
 // Show sets the Evidence of each node that has succeeded. A group is verified if all that it needed is.
@@ -114,7 +144,9 @@ func (f Facts) Show(p *plan.Plan) {
 		isClaim := func(child *plan.Node) bool { return child.Evidence == plan.Claimed }
 		switch {
 		case n.State != plan.Success:
-		case n.Kind == plan.Action && f[n.Index] == Seen, n.Kind != plan.Action && n.Achieved() && !slices.ContainsFunc(n.Children, isClaim):
+		case n.Kind == plan.Action && f[n.Index] == Seen:
+			n.Evidence = plan.Verified
+		case n.Kind != plan.Action && n.Achieved() && !slices.ContainsFunc(n.Children, isClaim):
 			n.Evidence = plan.Verified
 		default:
 			n.Evidence = plan.Claimed

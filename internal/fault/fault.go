@@ -19,6 +19,7 @@ const (
 	Conflict    Code = "conflict"
 	Busy        Code = "busy"
 	NotApproved Code = "not_approved"
+	CheckFailed Code = "check_failed"
 	OutsideRoot Code = "outside_root"
 	UnknownRoot Code = "unknown_root"
 	TooLarge    Code = "too_large"

@@ -79,8 +79,8 @@ type Permission struct {
 
 // Permission returns the approval under which the plan at path may run now, if there is one.
 func (l *Ledger) Permission(path string, p *plan.Plan, proposal approval.Proposal) (Permission, bool) {
-	if own := l.Plans[path].Grant; own != nil && own.Covers(l.Root, p) {
-		return Permission{Grant: *own, Folder: l.Folder}, true
+	if record := l.Plans[path]; record != nil && record.Grant != nil && record.Grant.Covers(l.Root, p) {
+		return Permission{Grant: *record.Grant, Folder: l.Folder}, true
 	}
 	grant := proposal.Standing()
 	if !l.AlwaysRetries {

@@ -58,7 +58,8 @@ type Record struct {
 	// Orphaned is set when the owner left, or a session started and found none.
 	Orphaned    bool     `json:"orphaned,omitempty"`
 	RecoveredBy []string `json:"recovered_by,omitempty"` // sessions already in recovery-count
-	GatedAt     string   `json:"gated_at,omitempty"`     // the states at which the stop hook last sent the owner back
+	Told        []Told   `json:"told,omitempty"`
+	GatedAt     string   `json:"gated_at,omitempty"` // the states at which the stop hook last sent the owner back
 
 	// Committed is the version that git last said was as committed, so that no rescan asks again.
 	Committed string `json:"committed,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
@@ -30,6 +31,7 @@ type Execution struct {
 	workLog *worklog.Log
 	file    *workspace.File // as it was last read or written; nil before the first Advance
 	covered bool            // the run's grant covers file
+	facts   evidence.Facts  // of file
 }
 
 // ClaimForeground records a run of an approved plan in this process.
@@ -114,20 +116,27 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 		if x.workLog == nil {
 			x.workLog = t.WorkLog(f)
 		}
+		facts := x.facts
+		if f != x.file {
+			facts = t.Facts(f)
+		}
 		s := run.Situation{
 			Plan:         f.Plan,
 			Unedited:     f == x.file,
 			Approved:     covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
 			Cancelled:    ctx.Err() != nil,
 			FailedVerify: t.Ledger.Plans[f.Path].FailedVerifyID(),
+			Evidence:     facts,
 			WorkLog:      x.workLog,
 		}
 		d = run.Decide(x.Memory, s)
+		t.By = project.Attribution{Run: x.Run.ID, Evidence: d.Evidence}
 		if err := x.write(t, f, &d); err != nil {
 			return err
 		}
 		x.file = f
 		x.covered = covered
+		x.facts = facts.With(d.Evidence)
 		return nil
 	})
 	return d, warnings, err

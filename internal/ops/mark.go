@@ -2,9 +2,11 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
@@ -14,51 +16,152 @@ import (
 	"planwatchd/internal/workspace"
 )
 
-// planEdit is the part of an operation that changes one valid plan. It returns what Tx.Change does.
-type planEdit func(*project.Tx, *workspace.File, *ledger.Record) (archive string, err error)
+// MarkRequest is a mark, who makes it, and what is to become of the action's check if it says done.
+type MarkRequest struct {
+	engine.Mark
+	Caller ledger.Caller
+	// Checker runs the check if it is approved. Without one the mark is a claim, which a waiting run checks.
+	Checker Checker
+	// SkipCheck keeps a waiting run from checking it too.
+	SkipCheck bool
+}
 
-// editPlan is the shape of every operation that changes a plan on someone's word.
-func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advice view.Advice, err error) {
-	warnings, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
-		f, record, err := t.Load(target.Plan)
-		if err != nil {
-			return err
-		}
-		if record.Ahead != nil {
-			t.Warn("%s", recovery.EarlierOf(record.Ahead).Text(view.Plain, t.Git().Branch()))
-		}
-		archive, err := edit(t, f, record)
-		if err == nil {
-			advice = advise(t.Project, f, archive)
-		}
-		return err
-	})
-	advice.Warnings = warnings
-	return advice, err
+// errCheckFirst ends a transaction that has found a check to run, so that no lock is held meanwhile.
+var errCheckFirst = errors.New("the check comes first")
+
+// marking is one call of Mark.
+type marking struct {
+	MarkRequest
+	ops *Ops
+
+	check   *dueCheck     // nil unless it must pass first
+	offered bool          // our state says that the action only lacks that check
+	outcome *CheckOutcome // of the check, once it has run
+
+	marked    view.Marked
+	announced []engine.Announcement
 }
 
 // Mark records an outcome with all that it implies. The caller's session becomes the plan's owner.
-func (o *Ops) Mark(ctx context.Context, target Target, caller ledger.Caller, mark engine.Mark) (view.Advice, error) {
-	var announced []engine.Announcement
-	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, record *ledger.Record) (string, error) {
-		changes, announcements, err := engine.Apply(f.Plan, mark)
-		if err != nil {
-			return "", err
+func (o *Ops) Mark(ctx context.Context, target Target, request MarkRequest) (view.Advice, error) {
+	m := &marking{MarkRequest: request, ops: o}
+	advice, err := o.editPlan(ctx, target, request.Caller, m.attempt)
+	if errors.Is(err, errCheckFirst) {
+		m.outcome = new(m.Checker(ctx, m.check.Check))
+		if m.outcome.Cancelled {
+			return view.Advice{}, view.CheckError(m.check.Action, m.outcome.Failure, nil, m.offered)
 		}
-		announced = announcements
-		stale := t.Verdict(f, record) == recovery.Stale
-		if record.NoteMark(t.Ledger.SessionOf(caller), stale) {
-			changes = changes.Then(engine.CountRecovery(f.Plan.With(changes), t.Now))
-		}
-		return t.Change(f, changes)
-	})
-	if fault.Is(err, fault.NoPlan) {
-		if repeated, ok := o.repeatLastMark(target, mark); ok {
+		target.Plan = m.check.path
+		advice, err = o.editPlan(ctx, target, request.Caller, m.conclude)
+	}
+	if fault.Is(err, fault.NoPlan) && (m.outcome == nil || m.outcome.Failure == "") {
+		if repeated, ok := o.repeatLastMark(target, request.Mark); ok {
 			return repeated, nil
 		}
 	}
-	advice.Announcements = view.Announcements(announced)
+	if err == nil {
+		advice.Marked = &m.marked
+		advice.Announcements = view.Announcements(m.announced)
+	}
 	return advice, err
+}
+
+// attempt makes the mark, unless it must be refused or a check must come first.
+func (m *marking) attempt(t *project.Tx, f *workspace.File, record *ledger.Record) (archive string, err error) {
+	n := f.Plan.Find(m.ID)
+	if meant := record.Moved(t.By.Session, f.Plan, m.ID); meant != nil {
+		t.Tell(f, t.By.Session, meant)
+		return "", view.MovedError(n, meant, m.Outcome)
+	}
+	if _, _, err := engine.Apply(f.Plan, m.Mark); err != nil {
+		return "", err
+	}
+	if m.Outcome == engine.Started && isNext(f.Plan, n) {
+		if id := t.TakenBy(f); id != 0 {
+			return "", view.TakenError(n.ID, id)
+		}
+	}
+	known := t.Facts(f)[n.Index]
+	if m.Outcome == engine.Done && m.Checker != nil && !m.SkipCheck && known != evidence.Seen {
+		m.check = m.ops.checkOf(t.View, f, n)
+	}
+	if m.check == nil {
+		return m.write(t, f, record, n, known)
+	}
+	// This is stored first, since a caller who finds the check too slow may kill us.
+	m.offered = n.State.Open() && t.NoteEvidence(f, evidence.Facts{n.Index: evidence.Offered})
+	return "", errCheckFirst
+}
+
+func isNext(p *plan.Plan, n *plan.Node) bool {
+	next := engine.Next(p).Node
+	return next != nil && next.Index == n.Index
+}
+
+// conclude makes the mark if the check has passed.
+func (m *marking) conclude(t *project.Tx, f *workspace.File, record *ledger.Record) (archive string, err error) {
+	n, err := m.check.actionIn(f.Plan)
+	if err != nil {
+		return "", err
+	}
+	if m.outcome.Failure != "" {
+		t.NoteCheck(f, n, m.outcome.Failure)
+		return "", view.CheckError(n, m.outcome.Failure, m.outcome.Output, m.offered)
+	}
+	m.ID = n.ID
+	return m.write(t, f, record, n, evidence.Seen)
+}
+
+// write records the mark. known is what we know of the action by now.
+func (m *marking) write(
+	t *project.Tx, f *workspace.File, record *ledger.Record, n *plan.Node, known evidence.Kind,
+) (archive string, err error) {
+	changes, announced, err := engine.Apply(f.Plan, m.Mark)
+	if err != nil {
+		return "", err
+	}
+	stale := t.Verdict(f, record) == recovery.Stale
+	if record.NoteMark(t.By.Session, stale) {
+		changes = changes.Then(engine.CountRecovery(f.Plan.With(changes), t.Now))
+	}
+	m.announced = announced
+	m.marked = view.Marked{ID: n.ID, Text: n.Text, Outcome: m.Outcome}
+	switch {
+	case m.Outcome == engine.Done && known == evidence.Seen:
+		t.By.Evidence = evidence.Facts{n.Index: evidence.Seen}
+	case m.Outcome == engine.Done && m.SkipCheck:
+		t.By.Evidence = evidence.Facts{n.Index: evidence.Waived}
+	case known == evidence.Offered:
+		t.By.Evidence = evidence.Facts{n.Index: evidence.None}
+	}
+	if m.Outcome == engine.Done {
+		m.describeDone(t, f, n, known == evidence.Seen)
+	}
+	archive, err = t.Change(f, changes)
+	if err == nil && m.outcome != nil && t.StateError() != nil {
+		m.marked.Evidence = plan.Claimed
+		t.Warn("the check of %s passed, but that could not be saved, so the action shows as claimed", n.ID)
+	}
+	return archive, err
+}
+
+func (m *marking) describeDone(t *project.Tx, f *workspace.File, n *plan.Node, verified bool) {
+	m.marked.Verify = n.Verify.Text
+	m.marked.MissingFiles = t.MissingFiles(n)
+	m.marked.Evidence = plan.Claimed
+	switch {
+	case verified:
+		m.marked.Evidence = plan.Verified
+	case !n.Verify.Declared():
+	case m.SkipCheck:
+		m.marked.Unchecked = view.CheckSkipped
+	case m.ops.checkOf(t.View, f, n) != nil:
+		m.marked.Unchecked = view.CheckNotAsked
+	case n.Verify.Form == plan.Explicit:
+		m.marked.Unchecked = view.CheckNotApproved
+	default:
+		m.marked.Unchecked = view.CheckIsProse
+	}
 }
 
 // repeatLastMark answers a mark that is already true of the plan that it means, which was archived a moment ago.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
@@ -49,7 +50,7 @@ func (o *Ops) List(roots ...string) (Listing, error) {
 			failures = errors.Join(failures, err)
 		}
 		for _, f := range files {
-			summary := view.Summarize(p.Abs(f.Path), f.Plan)
+			summary := view.Summarize(p.Abs(f.Path), p.Shown(f))
 			listing.Plans = append(listing.Plans, Listed{root, summary, p.Verdict(f, known.Plans[f.Path])})
 		}
 	}
@@ -110,11 +111,12 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 }
 
 // Next says what a plan needs. It writes nothing to the plan.
-func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err error) {
+func (o *Ops) Next(ctx context.Context, target Target, caller ledger.Caller) (advice view.Advice, err error) {
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
 		f, _, err := v.Load(target.Plan)
 		if err == nil {
 			advice = advise(v.Project, f, "")
+			v.Tell(f, v.Ledger.SessionOf(caller), f.Plan.Find(advice.Subject()))
 		}
 		return err
 	})

@@ -14,6 +14,7 @@ import (
 	"planwatchd/internal/script"
 	"planwatchd/internal/store"
 	"planwatchd/internal/view"
+	"planwatchd/internal/workspace"
 )
 
 // Enqueue records a run of an approved plan for the daemon, which is the caller
@@ -31,7 +32,11 @@ func (o *Ops) submit(ctx context.Context, target Target, searchPath string, fore
 	r := &run.Record{Info: run.Info{Root: target.Root, Foreground: foreground}, Holder: proc.Self()}
 	_, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
 		t.NeedsState()
-		return pinToPlan(r, t.View, target.Plan, searchPath)
+		f, err := pinToPlan(r, t.View, target.Plan, searchPath)
+		if err == nil {
+			t.TrustFinished(f)
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -43,28 +48,28 @@ func (o *Ops) submit(ctx context.Context, target Target, searchPath string, fore
 	return o.admit(ctx, r)
 }
 
-// pinToPlan ties a new run to a plan and to the approval that it has now.
-func pinToPlan(r *run.Record, v *project.View, named, searchPath string) error {
+// pinToPlan ties a new run to a plan, which it returns, and to the approval that it has now.
+func pinToPlan(r *run.Record, v *project.View, named, searchPath string) (*workspace.File, error) {
 	f, record, err := v.Load(named)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	proposal := approval.Propose(v.Root, f.Plan, v.Programs(searchPath))
 	permission, approved := v.Ledger.Permission(f.Path, f.Plan, proposal)
 	if !approved {
-		return notApproved(f.Path, record.Grant != nil)
+		return nil, notApproved(f.Path, record.Grant != nil)
 	}
 	position := engine.Next(f.Plan)
 	if need := position.Need; !r.Foreground && (need == engine.Failed || need == engine.Abandoned) {
-		return fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
+		return nil, fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
 	}
 	if err := script.CheckShells(permission.Grant.CommandsAhead(position.Plan), v.Programs(searchPath)); err != nil {
-		return err
+		return nil, err
 	}
 	record.AcceptPlan()
 	r.Plan = f.Path
 	r.Pin(f.Plan, permission, proposal.Inferable())
-	return nil
+	return f, nil
 }
 
 func notApproved(path string, hadGrant bool) error {
@@ -91,7 +96,10 @@ func (o *Ops) admit(ctx context.Context, r *run.Record) (*run.Record, error) {
 			return nil, err
 		}
 	}
-	return admitted, o.store.SaveRun(admitted, o.Now())
+	if err := o.store.SaveRun(admitted, o.Now()); err != nil || admitted.Foreground {
+		return admitted, err
+	}
+	return admitted, o.store.Root(r.Root).SetQueuedRun(r.Plan, admitted.ID)
 }
 
 // ResumeStopped puts back in the queue each run of the target that was stopped for want of an
@@ -120,7 +128,8 @@ func (o *Ops) ResumeStopped(ctx context.Context, target Target, searchPath strin
 func (o *Ops) resume(ctx context.Context, stopped *run.Record, searchPath string) (r *run.Record, ok bool) {
 	pinned := *stopped
 	_, err := o.project(stopped.Root).Read(ctx, func(v *project.View) error {
-		return pinToPlan(&pinned, v, stopped.Plan, searchPath)
+		_, err := pinToPlan(&pinned, v, stopped.Plan, searchPath)
+		return err
 	})
 	if err != nil || pinned.PlanID != stopped.PlanID {
 		return nil, false

@@ -6,6 +6,7 @@ import (
 	"planwatchd/internal/approval"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/workspace"
 )
 
@@ -74,4 +75,29 @@ func (p *Project) EndApprovals(ctx context.Context) (ended bool, err error) {
 		t.Ledger.EndApprovals()
 		return nil
 	})
+}
+
+// approvals returns the stored ledger, less the approvals of any folder that was at the root's path before.
+func (p *Project) approvals() *ledger.Ledger {
+	l := p.StoredLedger()
+	folder, _ := workspace.Identify(p.Root) // a folder that cannot be told has no approvals
+	l.NoteFolder(folder)
+	return l
+}
+
+// ApprovedCheck returns the Verify command of an action of a plan that has been seen, if a person has approved it.
+func (v *View) ApprovedCheck(f *workspace.File, action *plan.Node) (command string, approved bool) {
+	return approvedCheck(v.Ledger, f, action)
+}
+
+func approvedCheck(l *ledger.Ledger, f *workspace.File, action *plan.Node) (command string, approved bool) {
+	if !l.HasApprovals() {
+		return "", false
+	}
+	noProgram := func(string) bool { return false } // a standing approval covers no bare command anyway
+	permission, approved := l.Permission(f.Path, f.Plan, approval.Propose(l.Root, f.Plan, noProgram))
+	if !approved {
+		return "", false
+	}
+	return permission.Grant.Command(action, approval.Verify)
 }

@@ -84,14 +84,15 @@ func (t *Tx) respelled(f *workspace.File) (*format.Document, error) {
 }
 
 func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
-	if !t.mayRespell(f) {
+	if !t.mayRespell(f) || t.awaitsCheck(f, f.Plan, nil) {
 		return f.Document, nil
 	}
 	return NormalForm(f.Document)
 }
 
 func (t *Tx) isToArchive(f *workspace.File) bool {
-	return t.config.Archive && f.Plan.Status == plan.StatusCompleted && !t.Ledger.Plans[f.Path].Copied
+	isDue := t.config.Archive && f.Plan.Status == plan.StatusCompleted && !t.Ledger.Plans[f.Path].Copied
+	return isDue && !t.awaitsCheck(f, f.Plan, nil)
 }
 
 // mustWaitForGit reports whether git is in the middle of something, and if so says when to come back.

@@ -1,18 +1,25 @@
 package project
 
 import (
+	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/workspace"
 )
 
-// Shown returns a copy of a plan with what its file does not say: its address, the
-// evidence for its successes, which checks are approved, and whether a run has the next turn.
+// Shown returns a copy of a plan with what its file does not say: its address, the evidence for its
+// successes, whether the next action's check is approved, and whether a run has the next turn.
 // Whatever describes a plan to someone starts from this.
 func (p *Project) Shown(f *workspace.File) *plan.Plan {
 	shown := f.Plan.Clone()
 	shown.Address = p.AddressOf(f)
-	if shown.Valid() {
-		p.Facts(f).Show(shown)
+	if !shown.Valid() {
+		return shown
+	}
+	facts := p.Facts(f)
+	facts.Show(shown)
+	shown.TakenBy = p.takenBy(f, facts)
+	if next := engine.Next(shown).Node; next != nil && next.Verify.Declared() {
+		_, shown.Nodes[next.Index].CheckApproved = approvedCheck(p.approvals(), f, next)
 	}
 	return shown
 }

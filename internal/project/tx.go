@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"planwatchd/internal/engine"
 	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
@@ -41,11 +42,15 @@ func (t *Tx) mayRespell(f *workspace.File) bool { return t.config.Normalize && f
 // Change writes changes that someone has asked for, and keeps the result as a
 // version. If they complete the plan it is archived, and archive says where.
 func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, err error) {
+	unchecked := t.By.Run == 0 && t.awaitsCheck(f, f.Plan.With(changes), t.By.Evidence)
+	if unchecked {
+		changes = engine.WithoutCompletion(changes)
+	}
 	if err := t.ChangeInPassing(f, changes); err != nil {
 		return "", err
 	}
 	t.see(f, ledger.Requested)
-	if f.Plan.Status != plan.StatusCompleted || !t.config.Archive {
+	if f.Plan.Status != plan.StatusCompleted || !t.config.Archive || unchecked {
 		return "", nil
 	}
 	archive, err = t.Archive(f)

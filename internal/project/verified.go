@@ -9,6 +9,8 @@ import (
 
 	"planwatchd/internal/evidence"
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/workspace"
 )
 
@@ -41,6 +43,25 @@ func (t *Tx) NoteEvidence(f *workspace.File, facts evidence.Facts) bool {
 	return t.stateErr == nil
 }
 
+// NoteCheck stores how a check went that changes no status. It has passed if failure is "".
+func (t *Tx) NoteCheck(f *workspace.File, action *plan.Node, failure string) {
+	switch {
+	case action.State != plan.Success:
+	case failure == "":
+		t.NoteEvidence(f, evidence.Facts{action.Index: evidence.Seen})
+	default:
+		t.NoteEvidence(f, evidence.Facts{action.Index: evidence.None})
+	}
+}
+
+// TrustFinished notes, for a run that is being submitted, which successes it need not check.
+// One that takes over from a queued run takes over the checks that it still owed.
+func (t *Tx) TrustFinished(f *workspace.File) {
+	if r := t.queuedRun(f); r == nil || !r.Active() && r.State != run.Stopped {
+		t.NoteEvidence(f, t.Facts(f).Trust(f.Plan))
+	}
+}
+
 // followEvidence rewrites a plan's evidence for a new version, less what that has ended.
 // from is the path that it is stored under.
 func (v *View) followEvidence(from string, f *workspace.File) {
@@ -65,4 +86,14 @@ func (t *Tx) moveEvidence(f *workspace.File, archive string) {
 	archived := *f
 	archived.Path = archive
 	t.followEvidence(f.Path, &archived)
+}
+
+// MissingFiles returns those of an action's Files that are not in the root.
+func (p *Project) MissingFiles(action *plan.Node) (missing []string) {
+	for _, path := range action.Files {
+		if exists, _, inside := p.Probe(path); inside && !exists {
+			missing = append(missing, path)
+		}
+	}
+	return missing
 }

@@ -5,6 +5,7 @@ import (
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
+	"planwatchd/internal/evidence"
 	"planwatchd/internal/plan"
 )
 
@@ -18,7 +19,9 @@ type Situation struct {
 	Cancelled bool
 	// FailedVerify is the step whose command an earlier run saw succeed, and whose Verify then failed.
 	FailedVerify string
-	WorkLog      WorkLog
+	// Evidence is what is known of the plan's actions.
+	Evidence evidence.Facts
+	WorkLog  WorkLog
 }
 
 // WorkLog answers what earlier runs have noted of a rollback, where the plan does not say.
@@ -36,6 +39,8 @@ type Decision struct {
 	Changes       plan.Changes
 	Announcements []engine.Announcement
 	Unrecorded    []Unrecorded
+	// Evidence is what the run has come to know, to be stored with the changes.
+	Evidence evidence.Facts
 	// FailedVerify is the step whose Verify has just failed, or "".
 	FailedVerify string
 	Directive    Directive
@@ -43,7 +48,7 @@ type Decision struct {
 
 // Decide records the last result that m remembers, and says what the run does next.
 func Decide(m *Memory, s Situation) Decision {
-	var d Decision
+	d := Decision{Evidence: evidence.Facts{}}
 	c := chooser{Memory: m, Situation: s, followed: follow(m.last, s)}
 	if again, found := c.retry(); found {
 		return Decision{Directive: again}
@@ -52,7 +57,9 @@ func Decide(m *Memory, s Situation) Decision {
 	if m.last != nil {
 		p = d.recordResult(p, *m.last, c.followed)
 	}
+	c.facts = s.Evidence.With(d.Evidence)
 	c.position = engine.Next(p)
+	c.takeUpClaim(p, &d)
 	d.Directive = c.choose()
 	if d.Directive.Plan == nil {
 		d.Directive.Plan = c.position.Plan
@@ -70,27 +77,29 @@ type chooser struct {
 	Situation
 	followed followed
 	position engine.Position
+	facts    evidence.Facts // with the last result
+	// claimedAnew says that a claim has been taken up in this decision.
+	claimedAnew bool
 }
 
 func end(cause Cause, n *plan.Node) Directive {
 	return Directive{Kind: End, Ending: Transition{Cause: cause, Node: n}}
 }
 
-func (c chooser) command(n *plan.Node, role approval.Role) (string, bool) {
+func (c *chooser) command(n *plan.Node, role approval.Role) (string, bool) {
 	return c.record.Grant.Command(n, role)
 }
 
-func (c chooser) choose() Directive {
+func (c *chooser) choose() Directive {
 	if directive, found := c.followUp(); found {
 		return directive
 	}
 	pos := c.position
-	switch {
+	switch offered := c.offered(); {
 	case pos.Need == engine.Completed:
 		return end(PlanCompleted, nil)
 	case pos.Need == engine.Failed:
-		ending := Transition{Cause: PlanFailed, Node: engine.BlockedOn(pos.Plan), Position: pos, Detail: c.record.Plan}
-		return Directive{Kind: End, Ending: ending}
+		return Directive{Kind: End, Ending: c.record.planFailed(pos)}
 	case pos.Need == engine.Abandoned:
 		return end(PlanAbandoned, nil)
 	case c.Cancelled:
@@ -99,6 +108,8 @@ func (c chooser) choose() Directive {
 		return end(ApprovalVoid, nil)
 	case pos.Need == engine.RollBack:
 		return c.rollBackNext(pos.Rollbacks)
+	case offered != nil:
+		return c.checkClaim(offered)
 	case len(pos.Unconfirmed) > 0:
 		return end(RollbackUnconfirmed, pos.Unconfirmed[0])
 	case pos.Need == engine.Continue:
@@ -110,7 +121,7 @@ func (c chooser) choose() Directive {
 }
 
 // retry returns the next attempt at an action that has just failed, if it has one left and nobody has stepped in.
-func (c chooser) retry() (Directive, bool) {
+func (c *chooser) retry() (Directive, bool) {
 	last := c.last
 	if last == nil || last.Outcome() != engine.Fail || last.Attempt >= last.Attempts || c.Cancelled || !c.Approved {
 		return Directive{}, false
@@ -127,9 +138,9 @@ func (c chooser) retry() (Directive, bool) {
 
 // followUp returns what the last result calls for, whatever the plan needs: an
 // ending, or the second half of an action.
-func (c chooser) followUp() (Directive, bool) {
+func (c *chooser) followUp() (Directive, bool) {
 	last := c.last
-	if last == nil {
+	if last == nil || last.refutesClaim() && c.claimedAnew {
 		return Directive{}, false
 	}
 	if ending, ends := last.ending(); ends {
@@ -148,7 +159,7 @@ func (c chooser) followUp() (Directive, bool) {
 }
 
 // begin deals with an action that nobody has started.
-func (c chooser) begin(n *plan.Node) Directive {
+func (c *chooser) begin(n *plan.Node) Directive {
 	if _, isCommand := c.command(n, approval.Run); !isCommand {
 		return c.handOver(n)
 	}
@@ -168,7 +179,7 @@ func (c chooser) begin(n *plan.Node) Directive {
 }
 
 // act returns the first attempt at an action that has a command.
-func (c chooser) act(p *plan.Plan, n *plan.Node) Directive {
+func (c *chooser) act(p *plan.Plan, n *plan.Node) Directive {
 	grant := c.record.Grant
 	d := Directive{Kind: Act, Plan: p, Node: n, Attempt: 1, Attempts: 1 + grant.Retries(n), key: grant.Key(p, n)}
 	d.Command, _ = c.command(n, approval.Run)
@@ -176,7 +187,7 @@ func (c chooser) act(p *plan.Plan, n *plan.Node) Directive {
 	return d
 }
 
-func (c chooser) handOver(n *plan.Node) Directive {
+func (c *chooser) handOver(n *plan.Node) Directive {
 	if c.needsSnapshot(n, HandOver) {
 		return Directive{Kind: HandOver, Node: n}
 	}
@@ -186,13 +197,13 @@ func (c chooser) handOver(n *plan.Node) Directive {
 }
 
 // needsSnapshot reports whether an action may be rolled back, and the last directive was not this one for it.
-func (c chooser) needsSnapshot(n *plan.Node, kind Kind) bool {
+func (c *chooser) needsSnapshot(n *plan.Node, kind Kind) bool {
 	justTaken := c.last != nil && c.last.Kind == kind && c.followed.in(c.position.Plan, c.last.Node) == n
 	return engine.MayBeRolledBack(n) && !justTaken
 }
 
 // resume deals with an action that was in progress when the run reached it. Only its check can tell how it ended.
-func (c chooser) resume(n *plan.Node) Directive {
+func (c *chooser) resume(n *plan.Node) Directive {
 	if _, isCommand := c.command(n, approval.Run); !isCommand {
 		return end(ProseInProgress, n)
 	}
@@ -205,7 +216,7 @@ func (c chooser) resume(n *plan.Node) Directive {
 
 // rollBackNext picks the first declared rollback that is due. The work tree is
 // compared last, once those have had their effect.
-func (c chooser) rollBackNext(due []*plan.Node) Directive {
+func (c *chooser) rollBackNext(due []*plan.Node) Directive {
 	if i := slices.IndexFunc(due, func(n *plan.Node) bool { return n.DeclaresRollback() }); i >= 0 {
 		return c.rollBack(due[i])
 	}
@@ -215,7 +226,7 @@ func (c chooser) rollBackNext(due []*plan.Node) Directive {
 	return Directive{Kind: Compare, Node: alternative, compared: compared}
 }
 
-func (c chooser) rollBack(n *plan.Node) Directive {
+func (c *chooser) rollBack(n *plan.Node) Directive {
 	p := c.position.Plan
 	command, isCommand := c.command(n, approval.Rollback)
 	d := Directive{Kind: Restore, Node: n, key: c.record.Grant.Key(p, n), start: engine.BeginRollback(n)}

@@ -19,6 +19,8 @@ const (
 	Verify
 	// VerifyInterrupted runs the check of an action that the run found in progress.
 	VerifyInterrupted
+	// VerifyClaim runs the check of an action that someone else says is done. It is marked in progress first.
+	VerifyClaim
 	// HandOver is Snapshot for an action that someone else is about to do.
 	HandOver
 	// RollBack runs an action's Rollback command. The rollback is marked as running first.
@@ -40,6 +42,8 @@ type Directive struct {
 	Command string
 	// VerifyFollows says that what the command leaves running is for its check, and must end if that fails.
 	VerifyFollows bool
+	// IsProse says that the action of a VerifyClaim is someone else's to go on with, if the check fails.
+	IsProse bool
 	// Attempt counts the tries at an action, from 1, out of Attempts.
 	Attempt, Attempts int
 	// Previous is why the attempt before this one failed.

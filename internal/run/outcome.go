@@ -2,6 +2,7 @@ package run
 
 import (
 	"planwatchd/internal/engine"
+	"planwatchd/internal/evidence"
 	"planwatchd/internal/plan"
 )
 
@@ -62,8 +63,10 @@ func (d *Decision) recordResult(p *plan.Plan, r Result, f followed) *plan.Plan {
 		case outcome == "":
 		case n == nil:
 			d.Unrecorded = append(d.Unrecorded, Unrecorded{ID: was.ID, Outcome: outcome})
+		case r.refutesClaim() && !n.State.Open(): // someone has recorded more since
 		default:
-			p = d.mark(p, engine.Mark{ID: n.ID, Outcome: outcome, Reason: r.Failure, AtVerify: r.Kind == Verify})
+			atVerify := r.Kind == Verify || r.Kind == VerifyClaim
+			p = d.mark(p, engine.Mark{ID: n.ID, Outcome: outcome, Reason: r.Failure, AtVerify: atVerify})
 		}
 	}
 	return p
@@ -76,6 +79,13 @@ func (d *Decision) mark(p *plan.Plan, mark engine.Mark) *plan.Plan {
 		return p
 	}
 	d.Announcements = append(d.Announcements, announcements...)
+	switch index := p.Find(mark.ID).Index; mark.Outcome {
+	case engine.Done:
+		d.Evidence[index] = evidence.Seen
+	case engine.Started:
+		d.Evidence[index] = evidence.None
+	default:
+	}
 	if mark.Outcome == engine.Fail && mark.AtVerify && p.Format.Shape == plan.List {
 		d.FailedVerify = mark.ID
 	}

@@ -71,11 +71,28 @@ func (r *Record) Review(s Surroundings) (Transition, bool) {
 		if ending, sure := s.Absence.Ending(); sure {
 			return ending, true
 		}
-	case !s.Plan.Valid():
-	case !s.HolderAlive && engine.Next(s.Plan).Need == engine.Completed:
-		return Transition{Cause: DoneElsewhere}, true
-	case s.HolderAlive && r.State == Waiting && engine.Next(s.Plan).Key() != r.WaitsAt:
-		return Transition{Cause: Woken}, true
+	case s.Plan.Valid():
+		if transition, due := r.followPlan(engine.Next(s.Plan), s.HolderAlive); due {
+			return transition, true
+		}
 	}
 	return Transition{Cause: HolderGone}, !s.HolderAlive && r.State != Held
+}
+
+// followPlan returns the transition that a resting run's plan calls for, if any.
+// A completed plan wakes a run that can still be woken, which checks what is claimed and archives it.
+func (r *Record) followPlan(position engine.Position, holderAlive bool) (Transition, bool) {
+	switch {
+	case position.Need == engine.Failed:
+		return r.planFailed(position), true
+	case position.Need == engine.Abandoned:
+		return Transition{Cause: PlanAbandoned}, true
+	case !holderAlive || r.State == Held:
+		return Transition{Cause: DoneElsewhere}, position.Need == engine.Completed
+	}
+	return Transition{Cause: Woken}, r.State == Waiting && position.Key() != r.WaitsAt
+}
+
+func (r *Record) planFailed(position engine.Position) Transition {
+	return Transition{Cause: PlanFailed, Node: engine.BlockedOn(position.Plan), Position: position, Detail: r.Plan}
 }

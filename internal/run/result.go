@@ -41,19 +41,23 @@ type Result struct {
 // Outcome returns what the result records in the plan, or "" if it records no outcome.
 func (r Result) Outcome() engine.Outcome {
 	switch {
+	case r.refutesClaim():
+		return engine.Started
 	case r.Status == Unsuccessful && (r.Kind == Act || r.Kind == Verify):
 		return engine.Fail
 	case r.Status == Unsuccessful && (r.Kind == RollBack || r.Kind == Restore):
 		return engine.RollbackFailed
 	case r.Status != Succeeded:
 		return ""
-	case r.Kind == Act && !r.Node.Verify.Declared(), r.Kind == Verify, r.Kind == VerifyInterrupted:
+	case r.Kind == Act && !r.Node.Verify.Declared(), r.Kind == Verify, r.Kind == VerifyInterrupted, r.Kind == VerifyClaim:
 		return engine.Done
 	case r.Kind == RollBack && len(r.Node.Restore) == 0, r.Kind == Restore, r.Kind == Compare:
 		return engine.RolledBack
 	}
 	return ""
 }
+
+func (r Result) refutesClaim() bool { return r.Kind == VerifyClaim && r.Status == Unsuccessful }
 
 // takesBackStart reports whether work was marked as under way, and may simply be asked for again.
 func (r Result) takesBackStart() bool {
@@ -84,6 +88,10 @@ func (r Result) ending() (Transition, bool) {
 	case r.Status == Succeeded:
 		t.Cause = ProseVerify
 		return t, r.Kind == Act && r.Node.Verify.Declared() && !r.VerifyFollows
+	case r.refutesClaim() && r.IsProse:
+		t.Cause = ClaimRefuted
+	case r.refutesClaim():
+		t.Cause = CommandClaimRefuted
 	case r.Kind == Compare:
 		t.Cause = LeftChanges
 	case r.Kind == VerifyInterrupted && !r.verifyFailed:

@@ -32,7 +32,7 @@ const (
 	PlanGone
 	PlanUnreadable
 
-	// The run's own process ends it.
+	// The run's own process ends it. A plan that fails or is abandoned ends a resting run too.
 	PlanCompleted // and archived at Detail, if that is set
 	PlanFailed    // as Position has it; Detail is its path
 	PlanAbandoned
@@ -50,6 +50,8 @@ const (
 	ProseInProgress     // someone has started Node
 	ProseVerify         // Node's command has run
 	ProseRollback       // Node's Rollback is for someone to do
+	ClaimRefuted        // Node was said to be done, and its check has failed with Detail
+	CommandClaimRefuted // the same, where Node has a command that the run could repeat
 	AlreadyExecuted     // the plan has gone back to before Node
 	ActionInterrupted   // Node was cut off
 	RollbackInterrupted // Node's rollback was cut off
@@ -132,7 +134,7 @@ func (r *Record) allows(c Cause) bool {
 		return r.Resting()
 	case ProcessDied:
 		return r.State == Running
-	case ArchivedComplete, ArchivedIncomplete, PlanReplaced, PlanGone:
+	case ArchivedComplete, ArchivedIncomplete, PlanReplaced, PlanGone, PlanFailed, PlanAbandoned:
 		return r.Resting() || hasProcess
 	default:
 		return hasProcess

@@ -19,6 +19,7 @@ func (r *runner) executor(kind run.Kind) executor {
 		run.Act:               r.act,
 		run.Verify:            r.verify,
 		run.VerifyInterrupted: r.verifyInterrupted,
+		run.VerifyClaim:       r.verifyClaim,
 		run.HandOver:          r.handOver,
 		run.RollBack:          r.rollBack,
 		run.Restore:           r.restore,
@@ -62,6 +63,14 @@ func (r *runner) verifyInterrupted(ctx context.Context, d run.Directive) run.Res
 		r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
 	}
 	return r.verify(ctx, d)
+}
+
+func (r *runner) verifyClaim(ctx context.Context, d run.Directive) run.Result {
+	result := r.verifyInterrupted(ctx, d)
+	if result.Status == run.Unsuccessful && d.IsProse && engine.MayBeRolledBack(d.Node) {
+		r.warnOfSnapshot(r.WorkLog().HandBack(ctx, d.Plan, d.Node))
+	}
+	return result
 }
 
 func (r *runner) rollBack(ctx context.Context, d run.Directive) run.Result {

@@ -63,7 +63,7 @@ func execute(ctx context.Context, o *ops.Ops, x *ops.Execution, env []string, ob
 	if err := x.Begin(); err != nil {
 		return x.BrokenBy(err)
 	}
-	sh, err := openShell(x, env, observer)
+	sh, err := openShell(x.Run.Root, x.Run.Log, env, observer, x.NoteGroups)
 	if err != nil {
 		return x.BrokenBy(err)
 	}

@@ -21,7 +21,7 @@ import (
 	"planwatchd/internal/text"
 )
 
-// shell runs the commands of one run, one at a time.
+// shell runs the commands of one run, or one check, one at a time.
 type shell struct {
 	dir        string
 	env        []string
@@ -34,11 +34,11 @@ type shell struct {
 	heldPipes  []*os.File // pipes that a background process still holds
 }
 
-func openShell(x *ops.Execution, env []string, observer Observer) (sh *shell, err error) {
+func openShell(dir, log string, env []string, observer Observer, noteGroups func([]procid.ID)) (sh *shell, err error) {
 	env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") })
-	env = append(env, "PWD="+x.Run.Root)
-	sh = &shell{dir: x.Run.Root, env: env, observer: observer, noteGroups: x.NoteGroups}
-	sh.log, err = openLog(x.Run.Log, env)
+	env = append(env, "PWD="+dir)
+	sh = &shell{dir: dir, env: env, observer: observer, noteGroups: noteGroups}
+	sh.log, err = openLog(log, env)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ type Advice struct {
 	Status   plan.Status   `json:"status"`
 	Progress plan.Progress `json:"progress"`
 	Next
+	// Marked is what a mark has recorded.
+	Marked        *Marked  `json:"marked,omitempty"`
 	Announcements []string `json:"announcements,omitempty"`
 	// Summary says what a failed plan tried.
 	Summary  string   `json:"summary,omitempty"`
@@ -28,6 +30,9 @@ func Advise(absolute, inRoot string, p *plan.Plan) Advice {
 		Status:   position.Plan.Status,
 		Progress: position.Plan.Progress(),
 		Next:     NextOf(position),
+	}
+	if a.Need == engine.Running && a.Status == plan.StatusCompleted {
+		a.Status = plan.StatusInProgress // the run has a check to make first
 	}
 	if position.Need == engine.Failed {
 		a.Summary = FailureSummary(position.Plan, inRoot)

@@ -20,6 +20,11 @@ func waitingWords(t run.Transition) run.Words {
 		return say(name+" is for the agent to finish", MarkHint(n.ID))
 	case run.ProseVerify:
 		return say(name+" has run, but its Verify: is not a command: "+text.Line(n.Verify.Text, 200), MarkHint(n.ID))
+	case run.ClaimRefuted:
+		return say(name+" was said to be done, but its check fails: "+t.Detail, "mend that; "+MarkHint(n.ID))
+	case run.CommandClaimRefuted:
+		return say(name+" was said to be done, but its check fails: "+t.Detail,
+			"`planwatchd retry` lets its command run; "+MarkHint(n.ID))
 	case run.AlreadyExecuted:
 		return say(name+" has run already, but the plan has gone back to before it",
 			"`planwatchd restore` brings the lost progress back; `planwatchd run` or `planwatchd enqueue` runs it again")

@@ -24,17 +24,26 @@ func (l *Log) Resume(ctx context.Context, p *plan.Plan, action *plan.Node) error
 	if last := h.last(); l.heartbeat != nil && last != nil && last.isWithin(p, engine.Alternative(action)) {
 		return nil // the alternative's own work has not paused
 	}
-	return l.addPresent(ctx, h, action)
+	return l.addPresent(ctx, h, action, byRun)
+}
+
+// HandBack is Resume for an action that someone else is to go on with.
+func (l *Log) HandBack(ctx context.Context, p *plan.Plan, action *plan.Node) error {
+	h, err := l.load(p)
+	if err != nil {
+		return err
+	}
+	return l.addPresent(ctx, h, action, bySomeone)
 }
 
 // addPresent takes a snapshot of the present, if there is an earlier one to compare it with.
-func (l *Log) addPresent(ctx context.Context, h *history, n *plan.Node) error {
+func (l *Log) addPresent(ctx context.Context, h *history, n *plan.Node, by worker) error {
 	since := h.baselinesAround(n)
 	if len(since) == 0 {
 		return nil
 	}
 	// It is spent from the start, since nothing is to go back to it.
-	return l.add(ctx, h, entry{Worker: byRun, Action: n.Index, Spent: true}, snapshot.Request{Since: since})
+	return l.add(ctx, h, entry{Worker: by, Action: n.Index, Spent: true}, snapshot.Request{Since: since})
 }
 
 // Restoration is a restore that is ready to be made.
@@ -52,7 +61,7 @@ func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Nod
 	h, err := l.load(p)
 	if err == nil {
 		h.setOnlyRestoreLeft(action, false) // if this one is cut off, it waits like any other
-		err = l.addPresent(ctx, h, action)
+		err = l.addPresent(ctx, h, action, byRun)
 	}
 	if err != nil {
 		return r, err
@@ -98,7 +107,7 @@ func (r Restoration) Restore(ctx context.Context) (snapshot.Restored, error) {
 func (l *Log) Leftovers(ctx context.Context, p *plan.Plan, alternative *plan.Node) ([]string, error) {
 	h, err := l.load(p)
 	if err == nil {
-		err = l.addPresent(ctx, h, alternative)
+		err = l.addPresent(ctx, h, alternative, byRun)
 	}
 	if err != nil {
 		return nil, err

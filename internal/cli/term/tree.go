@@ -26,6 +26,13 @@ func symbol(state plan.State) (string, Ink) {
 	}
 }
 
+func evidenceInk(e plan.Evidence) Ink {
+	if e == plan.Verified {
+		return Green
+	}
+	return Yellow
+}
+
 // StatusInk is the colour of a plan's status.
 func StatusInk(status plan.Status) Ink {
 	return map[plan.Status]Ink{plan.StatusCompleted: Green, plan.StatusFailed: Red, plan.StatusInProgress: Yellow}[status]
@@ -72,6 +79,9 @@ func (s Screen) node(n view.Node) string {
 	}
 	if s.Width == 0 {
 		line += " [" + string(n.Status) + "]"
+	}
+	if n.Type == plan.Action && n.Evidence != "" && n.RollbackState == "" {
+		line += s.Paint(evidenceInk(n.Evidence), " ("+string(n.Evidence)+")")
 	}
 	switch n.RollbackState {
 	case plan.RollbackDone:

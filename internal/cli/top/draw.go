@@ -58,9 +58,9 @@ func (m model) draw() []string {
 
 // nextLine says what the selected plan is running, or else what it needs next. The plan must be valid.
 func (m model) nextLine() string {
-	r := m.rows[m.selected].run
-	if r != nil && r.State == run.Running && m.plan.Next.Need == engine.Continue {
-		return m.screen.Paint(term.Bold, "Running: ") + m.plan.Next.Node.Name(view.Plain)
+	if m.plan.Next.Need == engine.Running && m.plan.Next.Node != nil {
+		row := m.plan.Rows()[m.focus()]
+		return m.screen.Paint(term.Bold, "Running: ") + row.ID + " " + view.Plain.Words(row.Text)
 	}
 	return m.screen.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)
 }

@@ -1,0 +1,45 @@
+package engine
+
+import "planwatchd/internal/plan"
+
+// TakeBackDone returns the changes that put a finished action back in progress while it is checked.
+// What its success has closed is opened with it. Nothing is rolled back, since the work stays.
+func TakeBackDone(before *plan.Plan, action *plan.Node) plan.Changes {
+	p := before.Clone()
+	if p.Status == plan.StatusCompleted || p.Status == plan.StatusDraft {
+		p.Status = plan.StatusInProgress
+	}
+	for n := p.Nodes[action.Index]; n != nil; n = n.Parent {
+		if n.Kind == plan.Or && n.State == plan.Success {
+			unprune(n)
+		}
+		n.State = plan.InProgress
+	}
+	return before.ChangesTo(p)
+}
+
+func unprune(or *plan.Node) {
+	for _, alternative := range or.Children {
+		if alternative.State == plan.Pruned {
+			reset(alternative)
+		}
+	}
+}
+
+// IsGivenUp reports whether a settled plan no longer rests on an action, since an alternative above it has lost.
+func IsGivenUp(action *plan.Node) bool {
+	for n := action; n != nil; n = n.Parent {
+		if n.IsAlternative() && (n.State == plan.Failed || n.State == plan.Pruned) {
+			return true
+		}
+	}
+	return action.RollbackState != ""
+}
+
+// WithoutCompletion returns changes that leave the plan in progress, if they would have completed it.
+func WithoutCompletion(changes plan.Changes) plan.Changes {
+	if changes.Header.To.Status == plan.StatusCompleted && changes.Header.From.Status != plan.StatusCompleted {
+		changes.Header.To.Status = plan.StatusInProgress
+	}
+	return changes
+}

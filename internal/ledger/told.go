@@ -1,0 +1,41 @@
+package ledger
+
+import (
+	"slices"
+
+	"planwatchd/internal/plan"
+)
+
+// Told is the action that a session was last told to work on. Ids are positions, so an edit can give its id to another.
+type Told struct {
+	Session string       `json:"session"`
+	ID      string       `json:"id"`
+	Path    plan.Outline `json:"path"` // the action, and the groups above it
+}
+
+// NoteTold remembers that a session has been told of an action of p. With nil it has been told of none.
+func (r *Record) NoteTold(s Session, p *plan.Plan, action *plan.Node) {
+	const remembered = 8
+	if s.ID == "" {
+		return
+	}
+	others := slices.DeleteFunc(slices.Clone(r.Told), func(told Told) bool { return told.Session == s.ID })
+	r.Told = append([]Told(nil), others[max(0, len(others)-remembered+1):]...)
+	if action != nil {
+		r.Told = append(r.Told, Told{s.ID, action.ID, p.OutlineOf(action)})
+	}
+}
+
+// Moved returns the action of p that a session was told of under this id, if it has another id now.
+func (r *Record) Moved(s Session, p *plan.Plan, id string) *plan.Node {
+	named := p.Find(id)
+	for _, told := range r.Told {
+		if told.Session != s.ID || named == nil || named.ID != told.ID || len(told.Path) == 0 {
+			continue
+		}
+		if now := p.Follow(told.Path)[len(told.Path)-1]; now != nil && now != named {
+			return now
+		}
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
+	"planwatchd/internal/workspace"
+)
+
+// Check is an approved Verify command, to be run outside a run.
+type Check struct {
+	Root     string
+	Action   *plan.Node
+	Command  string
+	Timeout  time.Duration
+	Progress plan.Progress
+}
+
+// CheckOutcome is how a check ended. It has passed if Failure is "".
+type CheckOutcome struct {
+	Failure   string
+	Cancelled bool
+	Output    []string // the lines that best show the failure
+}
+
+// Checker runs a check. Nothing is locked meanwhile.
+type Checker func(context.Context, Check) CheckOutcome
+
+// dueCheck is a check, and the version of the plan that it comes from.
+type dueCheck struct {
+	Check
+	path string
+	plan *plan.Plan
+}
+
+// checkOf returns the check of an action, or nil if it has none that is approved.
+func (o *Ops) checkOf(v *project.View, f *workspace.File, action *plan.Node) *dueCheck {
+	if !action.Verify.Declared() {
+		return nil
+	}
+	command, approved := v.ApprovedCheck(f, action)
+	if !approved {
+		return nil
+	}
+	check := Check{v.Root, action, command, cmp.Or(action.Timeout, o.Config.Timeout), f.Plan.Progress()}
+	return &dueCheck{check, f.Path, f.Plan}
+}
+
+// actionIn finds the check's action in the plan as it is now, unless it has been edited into something else.
+func (c *dueCheck) actionIn(p *plan.Plan) (*plan.Node, error) {
+	n := p.Follow(c.plan.Outline())[c.Action.Index]
+	if p.ID != c.plan.ID || n == nil || n.Verify != c.Action.Verify {
+		return nil, fault.New(fault.Conflict, "%s was edited or removed during its check, so nothing was recorded",
+			c.Action.ID).WithHint("`planwatchd status` shows the plan as it is now")
+	}
+	return n, nil
+}

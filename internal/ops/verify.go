@@ -1,0 +1,124 @@
+package ops
+
+import (
+	"context"
+	"slices"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+	"planwatchd/internal/workspace"
+)
+
+// Verify runs again the approved checks of the finished actions at or under the ids, or with
+// none of all. It stores what it sees, and changes no status.
+func (o *Ops) Verify(
+	ctx context.Context, target Target, caller ledger.Caller, ids []string, checker Checker,
+) (view.Verification, error) {
+	result := view.Verification{Passed: true, Checks: []view.CheckResult{}}
+	var checks []*dueCheck
+	_, err := o.project(target.Root).Read(ctx, func(v *project.View) error {
+		f, _, err := v.Load(target.Plan)
+		if err != nil {
+			return err
+		}
+		result.Path = v.Abs(f.Path)
+		checks, err = o.checksToRepeat(v, f, ids)
+		return err
+	})
+	if err != nil {
+		return result, err
+	}
+	for _, check := range checks {
+		outcome, err := o.repeatCheck(ctx, check, caller, checker)
+		if err != nil {
+			return result, err
+		}
+		passed := outcome.Failure == ""
+		result.Passed = result.Passed && passed
+		result.Checks = append(result.Checks, view.CheckResult{
+			ID: check.Action.ID, Text: check.Action.Text, Verify: check.Command,
+			Passed: passed, Failure: outcome.Failure, Output: outcome.Output,
+		})
+	}
+	return result, nil
+}
+
+func (o *Ops) checksToRepeat(v *project.View, f *workspace.File, ids []string) (checks []*dueCheck, err error) {
+	if live := v.LiveRun(f.Path); live != nil {
+		return nil, stillRunning(live.ID)
+	}
+	for n := range engine.Settled(f.Plan).Actions {
+		if n.State == plan.Success && !engine.IsGivenUp(n) {
+			checks = append(checks, o.checkOf(v, f, f.Plan.Nodes[n.Index]))
+		}
+	}
+	checks = slices.DeleteFunc(checks, func(check *dueCheck) bool { return check == nil })
+	if len(ids) == 0 {
+		return checks, nil
+	}
+	return checksUnder(checks, f.Plan, ids)
+}
+
+// checksUnder returns the checks that the ids stand for. Each id must stand for one at least.
+func checksUnder(all []*dueCheck, p *plan.Plan, ids []string) ([]*dueCheck, error) {
+	wanted := map[*dueCheck]bool{}
+	for _, id := range ids {
+		named := p.Find(id)
+		found := false
+		for _, check := range all {
+			if named != nil && check.Action.IsWithin(named) {
+				found = true
+				wanted[check] = true
+			}
+		}
+		if !found {
+			return nil, fault.New(fault.NotFound, "%s is no finished action with a Verify: command", text.Quote(id, 40)).
+				WithHint("`planwatchd status` shows the ids; `planwatchd mark` checks an open action as it marks it done")
+		}
+	}
+	return slices.DeleteFunc(all, func(check *dueCheck) bool { return !wanted[check] }), nil
+}
+
+// repeatCheck runs one check, if it is still approved, and stores how it went.
+func (o *Ops) repeatCheck(
+	ctx context.Context, check *dueCheck, caller ledger.Caller, checker Checker,
+) (outcome CheckOutcome, err error) {
+	withAction := func(work func(*project.Tx, *workspace.File, *plan.Node) error) error {
+		_, err := o.project(check.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
+			t.NeedsState()
+			t.By.Session = t.Ledger.SessionOf(caller)
+			f, _, err := t.Load(check.path)
+			if err != nil {
+				return err
+			}
+			n, err := check.actionIn(f.Plan)
+			if err != nil {
+				return err
+			}
+			return work(t, f, n)
+		})
+		return err
+	}
+	err = withAction(func(t *project.Tx, f *workspace.File, n *plan.Node) error {
+		if o.checkOf(t.View, f, n) == nil {
+			return notApproved(f.Path, true)
+		}
+		return nil
+	})
+	if err != nil {
+		return outcome, err
+	}
+	outcome = checker(ctx, check.Check)
+	if outcome.Cancelled {
+		return outcome, fault.New(fault.Failed, "the check of %s was cancelled", check.Action.ID)
+	}
+	return outcome, withAction(func(t *project.Tx, f *workspace.File, n *plan.Node) error {
+		t.NoteCheck(f, n, outcome.Failure)
+		return nil
+	})
+}

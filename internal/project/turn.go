@@ -1,0 +1,69 @@
+package project
+
+import (
+	"planwatchd/internal/engine"
+	"planwatchd/internal/evidence"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/proc"
+	"planwatchd/internal/run"
+	"planwatchd/internal/workspace"
+)
+
+// TakenBy returns the run that is doing what a valid plan needs next, or is about to. It is 0 if none is.
+func (p *Project) TakenBy(f *workspace.File) int { return p.takenBy(f, p.Facts(f)) }
+
+func (p *Project) takenBy(f *workspace.File, facts evidence.Facts) int {
+	r := p.attendingRun(f)
+	if r == nil {
+		return 0
+	}
+	approved := r.Grant.Covers(p.Root, f.Plan) && p.approvals().StillPermits(f.Path, r.Permission)
+	if !r.HasTurn(run.Situation{Plan: f.Plan, Approved: approved, Evidence: facts}) {
+		return 0
+	}
+	return r.ID
+}
+
+// awaitsCheck reports whether a run has yet to check something that a valid plan says is done.
+// Until it has, nobody else draws the consequences.
+func (p *Project) awaitsCheck(f *workspace.File, as *plan.Plan, news evidence.Facts) bool {
+	r := p.attendingRun(f)
+	return r != nil && r.UncheckedClaim(engine.Next(as), p.Facts(f).With(news)) != nil
+}
+
+// attendingRun returns the run that is executing the plan, or that will go on with it unasked, or nil.
+func (p *Project) attendingRun(f *workspace.File) *run.Record {
+	if r := p.LiveRun(f.Path); r != nil && r.PlanID == f.Plan.ID {
+		return r
+	}
+	if r := p.queuedRun(f); r != nil && r.Active() && r.State != run.Held {
+		// It may have been claimed a moment ago, and not yet have said so.
+		if r.State == run.Running && proc.Alive(r.Process) || r.Resting() && proc.Alive(r.Holder) {
+			return r
+		}
+	}
+	return nil
+}
+
+// queuedRun returns the latest run to be queued for the plan, or nil.
+func (p *Project) queuedRun(f *workspace.File) *run.Record {
+	id := p.state.QueuedRun(f.Path)
+	if id == 0 {
+		return nil
+	}
+	r, err := p.store.Run(id)
+	if err != nil || r.Root != p.Root || r.Plan != f.Path || r.PlanID != f.Plan.ID {
+		return nil
+	}
+	return r
+}
+
+// Tell remembers which action of a plan that has been seen a session is being told of. It may be nil.
+func (v *View) Tell(f *workspace.File, s ledger.Session, action *plan.Node) {
+	v.noteFact(func(l *ledger.Ledger) {
+		if record := l.Plans[f.Path]; record != nil {
+			record.NoteTold(s, f.Plan, action)
+		}
+	})
+}

@@ -1,0 +1,89 @@
+package view
+
+import (
+	"strings"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// Unchecked says why a mark has not run the action's Verify. The values are public.
+type Unchecked string
+
+// The reasons.
+const (
+	CheckNotApproved Unchecked = "not_approved"
+	CheckIsProse     Unchecked = "not_a_command"
+	CheckSkipped     Unchecked = "skipped"   // by --no-verify
+	CheckNotAsked    Unchecked = "not_asked" // by a request that runs nothing
+)
+
+// Marked is what a mark has recorded.
+type Marked struct {
+	ID        string         `json:"id"`
+	Text      string         `json:"text"`
+	Outcome   engine.Outcome `json:"outcome"`
+	Evidence  plan.Evidence  `json:"evidence,omitempty"`
+	Verify    string         `json:"verify,omitempty"`
+	Unchecked Unchecked      `json:"unchecked,omitempty"`
+	// MissingFiles are those of a finished action's Files that do not exist.
+	MissingFiles []string `json:"missing_files,omitempty"`
+}
+
+// Lines names what was marked, what was not checked, and what is missing.
+func (m Marked) Lines() []string {
+	marked := "Marked " + m.ID + " " + Plain.Words(m.Text) + ": " + string(m.Outcome)
+	if m.Evidence != "" {
+		marked += " (" + string(m.Evidence) + ")"
+	}
+	lines := []string{marked}
+	if m.Unchecked != "" {
+		why := map[Unchecked]string{
+			CheckNotApproved: "since it is not approved",
+			CheckIsProse:     "since it is not a command in backticks",
+			CheckSkipped:     "because of --no-verify",
+			CheckNotAsked:    "since this request runs nothing",
+		}[m.Unchecked]
+		lines = append(lines, "Not checked, "+why+": "+Plain.Words(m.Verify))
+	}
+	if len(m.MissingFiles) > 0 {
+		lines = append(lines, "Missing, though its Files: name them: "+PathList(m.MissingFiles))
+	}
+	return lines
+}
+
+// MovedError refuses a mark whose id stood for another action when the session last heard of it.
+func MovedError(named, meant *plan.Node, outcome engine.Outcome) error {
+	return fault.New(fault.Conflict, "nothing was marked: %s is now %s, and %s, which had that id, is now %s",
+		named.ID, text.Quote(named.Text, 120), text.Quote(meant.Text, 120), meant.ID).
+		WithHint("`planwatchd mark %s %s` marks the one that you were told of; repeat the command to mark the other",
+			meant.ID, outcome)
+}
+
+// TakenError refuses to start an action that a run has taken.
+func TakenError(id string, run int) error {
+	return fault.New(fault.Conflict, "%s is for run %d to do, so do not do it as well", id, run).
+		WithHint("`planwatchd wait %d` returns when the run ends or needs someone; `planwatchd cancel %d` stops it", run, run)
+}
+
+// CheckError says that an action was not marked done, since its check failed or was cut off.
+// offered says that a run that gets to the action will make the check.
+func CheckError(n *plan.Node, failure string, output []string, offered bool) error {
+	message := "the check of " + nodeName(n) + " did not pass, so it stays open: " + text.Escape(failure)
+	hint := "mend the cause, and `planwatchd mark " + n.ID + " done` checks again"
+	switch {
+	case n.State == plan.Success:
+		message = nodeName(n) + " is ticked in the plan, but its check did not pass: " + text.Escape(failure)
+		hint += "; `planwatchd retry " + n.ID + "` reopens it"
+	case offered:
+		hint += "; if the check is too slow here, or a sandbox is in its way, `planwatchd enqueue` has a run make it"
+	default:
+		hint += "; if a sandbox is in its way, use the MCP tool finish, or have someone outside it mark the action"
+	}
+	if len(output) > 0 {
+		message += "\n  │ " + strings.Join(output, "\n  │ ")
+	}
+	return fault.New(fault.CheckFailed, "%s", message).WithHint("%s", hint)
+}

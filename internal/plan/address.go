@@ -3,16 +3,27 @@ package plan
 import (
 	"slices"
 	"strings"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/text"
 )
 
 // Address is what --plan must be given for a command to mean a plan, as one word
 // for a shell. It is "" where a command means that plan anyway.
 type Address string
 
-// takePlan lists the commands that have --plan.
+// AddressOfFile returns the address that names a path.
+func AddressOfFile(path string) Address {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return Address(text.ShellWord(path))
+}
+
+// takePlan lists the commands whose --plan says which plan they act on.
 var takePlan = []string{
 	"status", "check", "fmt", "archive", "abandon", "history", "next", "mark", "retry", "recover",
-	"verify", "timeline", "run", "approve", "enqueue",
+	"verify", "timeline", "run", "approve", "enqueue", "restore",
 }
 
 // In returns a hint of ours with --plan added to each `planwatchd …` command that takes it.
@@ -36,4 +47,23 @@ func (a Address) In(hint string) string {
 		b.WriteString(before + opener + command + "`")
 		hint = after
 	}
+}
+
+// NeedsAddress reports whether In has anything to add to a hint.
+func NeedsAddress(hint string) bool { return Address("FILE").In(hint) != hint }
+
+// InError returns an error with In applied to its fix.
+func (a Address) InError(err error) *fault.Error {
+	problem := fault.From(err)
+	problem.Hint = a.In(problem.Hint)
+	return problem
+}
+
+// InDiagnostics returns a copy of the findings, never nil, with In applied to their fixes.
+func (a Address) InDiagnostics(findings Diagnostics) Diagnostics {
+	addressed := append(Diagnostics{}, findings...)
+	for i := range addressed {
+		addressed[i].Hint = a.In(addressed[i].Hint)
+	}
+	return addressed
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"path"
+	"strings"
 	"time"
 
 	"planwatchd/internal/format/andor"
@@ -21,7 +22,7 @@ const (
 type row struct {
 	plan.Format
 	// mayBe reports whether a file that nobody has named is worth reading whole,
-	// given its start. It is nil for a format that is found only at its FixedPath.
+	// given its start. It is nil for a format that is found only by its name.
 	mayBe     func(start string) bool
 	recognise func(src string) bool
 	parse     func(src string) source
@@ -48,6 +49,7 @@ var table = []row{
 			Shape:     plan.Tree,
 			States:    []plan.State{plan.Pending, plan.InProgress, plan.Success, plan.Failed, plan.Pruned},
 			FixedPath: plan.AndOrFile,
+			Suffix:    plan.AndOrSuffix,
 			MayTidy:   true,
 		},
 		recognise: func(src string) bool {
@@ -94,10 +96,10 @@ func Names() []plan.FormatName {
 	return names
 }
 
-// AtFixedPath returns the format that a file has by its name alone, if there is one.
-func AtFixedPath(file string) (plan.FormatName, bool) {
+// ByName returns the format that a file has by its name alone, if there is one.
+func ByName(file string) (plan.FormatName, bool) {
 	for i := range table {
-		if table[i].FixedPath == path.Base(file) {
+		if table[i].FixedPath == path.Base(file) || table[i].Suffix != "" && strings.HasSuffix(file, table[i].Suffix) {
 			return table[i].Name, true
 		}
 	}
@@ -119,7 +121,7 @@ func MayBePlan(start []byte) bool {
 // its start. A format with a fixed path is recognised elsewhere only in a file
 // that the user has named, and that is of no other format.
 func Detect(file string, data []byte, named bool) (name plan.FormatName, isPlan bool) {
-	if name, fixed := AtFixedPath(file); fixed {
+	if name, fixed := ByName(file); fixed {
 		return name, true
 	}
 	src, _, _ := text.Decode(data)
@@ -134,6 +136,12 @@ func Detect(file string, data []byte, named bool) (name plan.FormatName, isPlan 
 		}
 	}
 	return table[0].Name, false
+}
+
+// Recognised reports whether a plan would be found in a file of this name, and in its own format.
+func Recognised(file string, doc *Document) bool {
+	name, isPlan := Detect(file, doc.Data, false)
+	return isPlan && name == doc.Plan.Format.Name
 }
 
 // ParseFile reads content that is known to have been a plan's, in the format that it has.

@@ -5,6 +5,9 @@ import "slices"
 // AndOrFile is where a project keeps its AND/OR plan. It also marks a folder as a root.
 const AndOrFile = ".and-or-plan.md"
 
+// AndOrSuffix ends the names of a project's further AND/OR plans.
+const AndOrSuffix = ".and-or.md"
+
 // FormatName names a kind of plan file. The values are public.
 type FormatName string
 
@@ -28,8 +31,10 @@ type Format struct {
 	Shape Shape
 	// States are those that an action can have.
 	States []State
-	// FixedPath is the one place in a root for such a plan. It is "" for plans that go in the plan folders.
+	// FixedPath is the usual place in a root for such a plan. It is "" for plans that go in the plan folders.
 	FixedPath string
+	// Suffix ends the name of any other file of this format. It is "" where only the content tells.
+	Suffix string
 	// MayTidy says that the spelling is ours to normalize.
 	MayTidy bool
 	// StaysIfTracked says that archiving only copies a plan that git tracks.

@@ -116,7 +116,7 @@ func (ds *Diagnostics) checkRestorable(line int, written string) {
 	case first == "" || first == ".." || first == "~" || strings.EqualFold(first, ".git"):
 		ds.Error(line, BadDetail, "cannot restore "+Excerpt(written),
 			"name files or folders inside the project, relative to its root and outside .git")
-	case clean == AndOrFile:
+	case clean == AndOrFile || strings.HasSuffix(clean, AndOrSuffix):
 		ds.Error(line, BadDetail, "cannot restore the plan itself",
 			"leave it out; its progress is kept whatever is rolled back")
 	case strings.ContainsAny(written, "*{"):

@@ -48,6 +48,19 @@ type Scan struct {
 
 // Scan reads the plans in the root and in the plan folders with their subfolders.
 func (w Workspace) Scan() (Scan, error) {
+	found, err := w.scan(nil)
+	w.Link(found.Files, found.Files)
+	return found, err
+}
+
+// Beside returns the plans that Scan would, for a caller that has read one of them and does
+// not want it parsed again. It does not check their depends-on.
+func (w Workspace) Beside(known *File) ([]*File, error) {
+	found, err := w.scan(known)
+	return found.Files, err
+}
+
+func (w Workspace) scan(known *File) (Scan, error) {
 	entries, err := readDir(w.Root, func(name string) bool {
 		leadsToPlans := func(dir string) bool { return Within(name, dir) }
 		return IsMarkdown(name) || isKeptEdit(name) || slices.ContainsFunc(w.PlanDirs, leadsToPlans)
@@ -55,14 +68,13 @@ func (w Workspace) Scan() (Scan, error) {
 	if err != nil {
 		return Scan{}, err
 	}
-	s := &scanner{Workspace: w, Scan: Scan{Dirs: []string{w.Root}}}
+	s := &scanner{Workspace: w, Scan: Scan{Dirs: []string{w.Root}}, known: known}
 	s.read("", w.Root, entries)
 	for _, dir := range w.PlanDirs {
 		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return Within(e.Name(), dir) }) {
 			s.planDir(dir)
 		}
 	}
-	w.Link(s.Files, s.Files)
 	return s.Scan, nil
 }
 
@@ -84,6 +96,7 @@ func isKeptEdit(name string) bool { return strings.Contains(name, ".planwatchd-k
 type scanner struct {
 	Workspace
 	Scan
+	known *File // may be nil
 }
 
 // planDir scans a plan folder. While it is missing, its nearest parent is watched instead.
@@ -143,12 +156,13 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 		}
 		var f *File
 		if err == nil {
-			f, err = load(path, file, false, nil)
+			f, err = load(path, file, false, s.known)
 		}
-		if err != nil && path == plan.AndOrFile && !errors.Is(err, fs.ErrNotExist) {
+		if _, named := format.ByName(path); named && err != nil && !errors.Is(err, fs.ErrNotExist) {
 			f = &File{Path: path, Document: unreadable(err)}
 		}
-		if f != nil && !slices.ContainsFunc(s.Files, func(seen *File) bool { return seen.target == f.target }) {
+		isSame := func(seen *File) bool { return seen.Path == f.Path || seen.target != "" && seen.target == f.target }
+		if f != nil && !slices.ContainsFunc(s.Files, isSame) {
 			s.Files = append(s.Files, f)
 		}
 	}
@@ -166,7 +180,7 @@ func unreadable(err error) *format.Document {
 // load reads a file, and returns nil if it is no plan. It reads little of a
 // file that cannot be one, and does not parse again what known already holds.
 func load(path, target string, named bool, known *File) (*File, error) {
-	if _, fixed := format.AtFixedPath(path); !named && !fixed {
+	if _, fixed := format.ByName(path); !named && !fixed {
 		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !format.MayBePlan(head) {
 			return nil, err
 		}
@@ -222,7 +236,7 @@ func (w Workspace) Open(path string, known *File) (*File, error) {
 	return f, nil
 }
 
-// Search finds the crash-proof plans anywhere in the project, other than those
+// Search finds the plans anywhere in the project, other than those
 // already found and those that git ignores.
 func (w Workspace) Search(ctx context.Context, found []*File) []*File {
 	paths, _ := w.Git().ListFiles(ctx) // a search is a best effort

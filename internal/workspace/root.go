@@ -20,7 +20,7 @@ import (
 // HistoryDir is where a project's finished plans go.
 const HistoryDir = ".claude/and-or-history"
 
-// Workspace is a root and the folders in it that hold crash-proof plans.
+// Workspace is a root and the folders in it that hold plans.
 type Workspace struct {
 	Root     string // absolute, with symlinks resolved
 	PlanDirs []string

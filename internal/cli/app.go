@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/config"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/workspace"
 )
@@ -49,10 +50,23 @@ func (a *app) command(cmd *cobra.Command, common flags, do func(*call) error) *c
 			return err
 		}
 		c.args = args
-		return do(c)
+		if common&withPlan == 0 {
+			return do(c)
+		}
+		c.ops = forThisShell(c.ops)
+		return c.ops.Addressed(c.target, do(c))
 	}
 	return cmd
 }
+
+// forThisShell returns the use cases for a command that is about a plan.
+// It ignores -C, which the commands in our hints do not have.
+func forThisShell(o *ops.Ops) *ops.Ops {
+	return o.For(func() ledger.Caller { return ops.CallerFrom(os.Getenv) }, ".")
+}
+
+// hint returns words of ours whose commands act on the plan that this call has worked on.
+func (c *call) hint(words string) string { return c.ops.Address(c.target).In(words) }
 
 func (a *app) addFlags(cmd *cobra.Command, common flags) {
 	if cmd.Args == nil {
@@ -63,7 +77,7 @@ func (a *app) addFlags(cmd *cobra.Command, common flags) {
 		cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
 	}
 	if common&withPlan != 0 {
-		cmd.Flags().StringVar(&a.plan, "plan", "", "the plan `FILE`, if the project has several")
+		cmd.Flags().StringVar(&a.plan, "plan", "", "the plan `FILE`, if it is not your own or the only one")
 		_ = cmd.MarkFlagFilename("plan", "md") // it was defined just above
 	}
 }

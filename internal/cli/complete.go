@@ -33,7 +33,7 @@ func (a *app) completeMark(cmd *cobra.Command, args []string, _ string) ([]cobra
 	if err != nil || len(args) > 1 {
 		return nil, orderedNoFiles
 	}
-	v, _ := c.ops.Status(c.target) // without a plan there is nothing to offer
+	v, _ := forThisShell(c.ops).Status(c.target) // without a plan there is nothing to offer
 	var ids []cobra.Completion
 	for _, n := range v.Rows() {
 		markable := n.Status.Open() || n.Status == plan.Blocked || n.RollbackState.Owed()

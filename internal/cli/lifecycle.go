@@ -18,12 +18,13 @@ func (a *app) newPlan() *cobra.Command {
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Example: "  planwatchd new \"Add request logging\"\n" +
-			"  planwatchd new \"Migrate billing\" --format crash-proof",
+			"  planwatchd new \"Migrate billing\" --format crash-proof\n" +
+			"  planwatchd new \"Fix the login\" --plan plans/login.and-or.md",
 	}
 	kind := choiceFlag(cmd, "format", "the kind of plan", toStrings(format.Names())...)
-	return a.command(cmd, withJSON, func(c *call) error {
+	a.command(cmd, withJSON|withPlan, func(c *call) error {
 		title := strings.Join(c.args, " ")
-		filed, err := c.ops.NewPlan(c.ctx, c.target.Root, ops.CallerFrom(os.Getenv), title, plan.FormatName(kind.value))
+		filed, err := c.ops.NewPlan(c.ctx, c.target, ops.CallerFrom(os.Getenv), title, plan.FormatName(kind.value))
 		c.warn(filed.Warnings...)
 		if err != nil {
 			return err
@@ -32,12 +33,15 @@ func (a *app) newPlan() *cobra.Command {
 			if filed.Archived != "" {
 				c.out.Printf("Archived the previous plan as %s", c.shortPath(filed.Archived))
 			}
-			c.out.Printf("Created %s. Fill it in, then run `planwatchd check`.", c.shortPath(filed.Path))
+			address := forThisShell(c.ops).Address(ops.Target{Root: c.target.Root, Plan: filed.Path})
+			c.out.Printf("Created %s. %s", c.shortPath(filed.Path), address.In("Fill it in, then run `planwatchd check`."))
 			if len(filed.Ignore) > 0 {
 				c.out.Printf("You may want these lines in .gitignore:\n  %s", strings.Join(filed.Ignore, "\n  "))
 			}
 		})
 	})
+	cmd.Flag("plan").Usage = "write it to `FILE`, from the project's top folder, such as plans/NAME.and-or.md"
+	return cmd
 }
 
 func (a *app) archive() *cobra.Command {
@@ -76,8 +80,8 @@ func (a *app) abandon() *cobra.Command {
 			return err
 		}
 		return show(c.app, advice, func() {
-			c.out.Printf("Abandoned %s. `planwatchd archive` puts it away, and `planwatchd retry` reopens it.",
-				c.shortPath(advice.Path))
+			c.out.Printf("Abandoned %s. %s", c.shortPath(advice.Path),
+				advice.Address.In("`planwatchd archive` puts it away, and `planwatchd retry` reopens it."))
 		})
 	})
 }

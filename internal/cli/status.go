@@ -79,6 +79,6 @@ func (c *call) drawStatus(v view.Plan) {
 		}
 	}
 	if n := len(v.Diagnostics); n > 0 {
-		s.Lines(s.Paint(term.Faint, text.Count(n, "warning")+"; `planwatchd check` lists them"))
+		s.Lines(s.Paint(term.Faint, text.Count(n, "warning")+v.Next.Address.In("; `planwatchd check` lists them")))
 	}
 }

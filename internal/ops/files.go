@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"strings"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
@@ -22,22 +23,29 @@ type Filed struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// NewPlan writes a plan from the template. A plan in its way that is over is archived first.
+// NewPlan writes a plan from the template, in the file that target names or else
+// in its format's usual place. A plan in its way that is over is archived first.
 func (o *Ops) NewPlan(
-	ctx context.Context, root string, caller ledger.Caller, title string, name plan.FormatName,
+	ctx context.Context, target Target, caller ledger.Caller, title string, name plan.FormatName,
 ) (filed Filed, err error) {
 	title = text.Line(title, 200)
 	var traits plan.Format
-	filed.Warnings, err = o.project(root).Update(ctx, project.Requested, func(t *project.Tx) error {
+	filed.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) (err error) {
 		path, doc := t.NewPlan(name, title, t.Now)
 		if title == "" || !doc.Plan.Valid() {
 			return fault.New(fault.Usage, "cannot use %s as a title", text.Quote(title, 60)).
 				WithHint("give a few plain words, without a status in brackets")
 		}
+		if target.Plan != "" {
+			path, err = t.PathForNew(target.Plan, doc)
+		}
+		if err != nil {
+			return err
+		}
 		if t.Exists(path) {
 			_, archive, err := archiveIfOver(t, path)
 			if err != nil {
-				return err
+				return offerSparePath(t, err, path, doc.Plan.Format, title)
 			}
 			filed.Archived = t.Abs(archive)
 		}
@@ -49,12 +57,44 @@ func (o *Ops) NewPlan(
 		record.Own(t.Ledger.SessionOf(caller))
 		filed.Path = t.Abs(path)
 		traits = doc.Plan.Format
+		if target.Plan != "" {
+			warnIfUnwatched(t, path)
+		}
 		return nil
 	})
-	if err == nil && !traits.StaysIfTracked { // then it is no file to commit
-		filed.Ignore = o.UnignoredFiles(ctx, root)
+	if err != nil || traits.StaysIfTracked { // then it is a file to commit
+		return filed, err
 	}
-	return filed, err
+	filed.Ignore = o.UnignoredFiles(ctx, target.Root)
+	repo := o.Workspace(target.Root).Git()
+	if strings.HasSuffix(filed.Path, traits.Suffix) && repo.Exists() && !repo.Ignores(ctx, filed.Path) {
+		filed.Ignore = append(filed.Ignore, "*"+traits.Suffix)
+	}
+	return filed, nil
+}
+
+// offerSparePath adds to a refusal to replace the plan at path the command that starts another beside it.
+func offerSparePath(t *project.Tx, refusal error, path string, kind plan.Format, title string) error {
+	if !fault.Is(refusal, fault.Conflict) && !fault.Is(refusal, fault.InvalidPlan) {
+		return refusal
+	}
+	command := "planwatchd new --plan " + string(t.FullAddress(t.SparePath(kind, title)))
+	if kind.FixedPath == "" {
+		command += " --format " + string(kind.Name)
+	}
+	if strings.HasPrefix(title, "-") {
+		command += " --"
+	}
+	// Once the offer is taken up, a command that names no plan means the new one.
+	problem := t.FullAddress(path).InError(refusal)
+	return problem.WithHint("`%s %s` starts yours beside it. As for that plan, %s",
+		command, text.ShellWord(title), problem.Hint)
+}
+
+func warnIfUnwatched(t *project.Tx, path string) {
+	if scan, err := t.Scan(); err == nil && project.ByPath(scan.Files, path) == nil {
+		t.Warn("%s is neither in the project's top folder nor in plan_dirs, so the daemon does not watch it", path)
+	}
 }
 
 // UnignoredFiles returns the lines that a project's .gitignore would do well to have.

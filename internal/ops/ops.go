@@ -21,6 +21,7 @@ type Ops struct {
 	Paths  config.Paths
 	Now    func() time.Time
 	store  store.Store
+	asker  *project.Asker // nil unless For has made these
 }
 
 // New returns the use cases with these settings.
@@ -31,14 +32,16 @@ func New(cfg config.Config, paths config.Paths) *Ops {
 // Target says which plan an operation is about.
 type Target struct {
 	Root string // as FindRoot returns it
-	Plan string // absolute or relative to the root; "" for the root's one open plan
+	Plan string // absolute or relative to the root; "" for the caller's own plan, or else the one open plan
 }
 
 // Workspace returns the plan files of a root, to read.
 func (o *Ops) Workspace(root string) workspace.Workspace { return o.project(root).Workspace }
 
 func (o *Ops) project(root string) *project.Project {
-	return project.Open(root, o.Config, o.store, o.Now)
+	p := project.Open(root, o.Config, o.store, o.Now)
+	p.Asker = o.asker
+	return p
 }
 
 // CallerFrom describes this process.

@@ -1,15 +1,53 @@
 package project
 
 import (
+	"path/filepath"
+	"slices"
+
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 	"planwatchd/internal/workspace"
 )
 
-// AddressOf returns what hints about a plan must give to --plan.
+// AddressOf returns what hints about a plan must give to --plan. It is "" only where
+// a command means that plan whoever gives it, since a hint may be followed by someone else.
 func (p *Project) AddressOf(f *workspace.File) plan.Address {
-	if meant, err := p.Find(""); err == nil && meant.Path == f.Path {
-		return ""
+	files, err := p.Beside(f)
+	if err != nil {
+		return p.FullAddress(f.Path)
 	}
-	return plan.Address(text.Escape(f.Path))
+	return p.AddressAmong(p.withKnown(files, p.StoredLedger()), f)
+}
+
+// AddressAmong is AddressOf for a caller that has read all the root's plans.
+func (p *Project) AddressAmong(all []*workspace.File, f *workspace.File) plan.Address {
+	found := ByPath(all, f.Path) != nil
+	preferred := found && f.IsOpen() // a command never takes a closed plan for it
+	isRival := func(other *workspace.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
+	unfindable := !found && p.Exists(f.Path)
+	if unfindable || p.askedFromOutside() || slices.ContainsFunc(all, isRival) {
+		return p.FullAddress(f.Path)
+	}
+	return ""
+}
+
+// FullAddress returns the address of a path in the root, whether or not a command needs one.
+func (p *Project) FullAddress(path string) plan.Address {
+	if p.askedFromOutside() || p.isShadowed(path) {
+		path = p.Abs(path)
+	}
+	return plan.AddressOfFile(path)
+}
+
+// askedFromOutside reports whether a command in the asker's shell would mean another root.
+func (p *Project) askedFromOutside() bool {
+	return p.Asker != nil && p.Asker.Dir != "" && p.Asker.DirRoot != p.Root
+}
+
+// isShadowed reports whether a path in the root names another file in the asker's folder, which --plan would prefer.
+func (p *Project) isShadowed(path string) bool {
+	if p.Asker == nil || p.Asker.Dir == "" || p.Asker.Dir == p.Root {
+		return false
+	}
+	fromThere, err := p.Rel(filepath.Join(p.Asker.Dir, path))
+	return err != nil || p.Exists(fromThere)
 }

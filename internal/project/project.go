@@ -28,9 +28,11 @@ import (
 	"planwatchd/internal/workspace"
 )
 
-// Project is one root. Its own methods take no lock, and change nothing.
+// Project is one root. Its own methods take no lock, and write no plan.
 type Project struct {
 	workspace.Workspace
+	// Asker is nil where nobody has asked, as in the daemon's own work.
+	Asker  *Asker
 	config config.Config
 	store  store.Store
 	state  store.Root
@@ -41,7 +43,7 @@ type Project struct {
 func Open(root string, cfg config.Config, s store.Store, clock func() time.Time) *Project {
 	state := s.Root(root)
 	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History()}
-	return &Project{files, cfg, s, state, clock}
+	return &Project{Workspace: files, config: cfg, store: s, state: state, clock: clock}
 }
 
 // StoredLedger returns the ledger as it was last committed. It is empty if it cannot be read.
@@ -80,14 +82,23 @@ func ByPath(files []*workspace.File, path string) *workspace.File {
 }
 
 // Find reads the plan that a caller has named, by a path that is absolute or
-// relative to the root. With "" it is the root's one open plan.
+// relative to the root. With "" it is the asker's own plan, or else the root's one open plan.
 func (p *Project) Find(named string) (*workspace.File, error) {
+	f, err := p.find(named)
+	p.noteMeant(f)
+	return f, err
+}
+
+func (p *Project) find(named string) (*workspace.File, error) {
 	if named != "" {
 		path, err := p.Rel(named)
 		if err != nil {
 			return nil, err
 		}
 		return p.Open(path, nil)
+	}
+	if own := p.OwnPlan(); own != nil {
+		return own, nil
 	}
 	scan, err := p.Scan()
 	if err != nil {

@@ -49,7 +49,8 @@ func (p *Project) ReadVersion(name, preferred string) (Copy, error) {
 			WithHint("`planwatchd history` lists them")
 	}
 	f := history[i]
-	return Copy{Path: p.pathFor(f.Plan.Format, f.Plan.Title, ""), Data: f.Data, Mode: f.Mode}, nil
+	path := cmp.Or(p.formerPath(f), p.pathFor(f.Plan.Format, f.Plan.Title, ""))
+	return Copy{Path: path, Data: f.Data, Mode: f.Mode}, nil
 }
 
 // copyOf reads a version. If its plan has been made more private since, so is the copy.
@@ -88,7 +89,7 @@ func noMoreOpen(mode, limit fs.FileMode) fs.FileMode {
 // WasAt reports whether an archived plan is the last that path held.
 func (p *Project) WasAt(archived *workspace.File, path string) bool {
 	if path == archived.Plan.Format.FixedPath {
-		return true
+		return cmp.Or(p.formerPath(archived), path) == path
 	}
 	versions := p.Versions(path)
 	if len(versions) == 0 {

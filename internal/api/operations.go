@@ -46,6 +46,8 @@ type Operation struct {
 type Place struct {
 	Root string `json:"root,omitempty" jsonschema:"project folder; default: the current one"`
 	Plan string `json:"plan,omitempty" jsonschema:"plan file, if several are open"`
+	// Session is for a client of the socket, whose environment the daemon cannot see.
+	Session string `json:"session,omitempty"`
 }
 
 func (p Place) place() Place { return p }
@@ -116,7 +118,7 @@ func Operations() []Operation {
 			}),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", writes,
 			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (view.Run, error) {
-				return b.Enqueue(ctx, t, p.Submitter)
+				return b.Enqueue(ctx, b.Ops.Resolved(t), p.Submitter)
 			}),
 		define("queue", "The project's active and recent runs.", reads,
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Queue, error) {
@@ -156,9 +158,13 @@ func define[P interface{ place() Place }, R any](
 		if _, err := b.Ops.Workspace(root).Rel(target.Plan); err != nil {
 			return nil, err
 		}
+		if session := params.place().Session; session != "" {
+			b.Caller = ledger.Caller{Session: ledger.Session{ID: session}}
+		}
+		b.Ops = b.Ops.For(func() ledger.Caller { return b.Caller }, "")
 		result, err := do(ctx, b, target, params)
 		if err != nil {
-			return nil, err
+			return nil, b.Ops.Addressed(target, err)
 		}
 		return Encode(result)
 	}

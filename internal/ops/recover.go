@@ -30,7 +30,7 @@ func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, 
 	if err != nil {
 		return Recovery{}, err
 	}
-	r := recoverer{target: target, elsewhere: p.Search(ctx, known)}
+	r := recoverer{target: o.Resolved(target), elsewhere: p.Search(ctx, known)}
 	git := p.AskGit(ctx)
 	if dryRun {
 		r.result.Warnings, err = p.Read(ctx, r.gather)

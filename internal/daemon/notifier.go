@@ -10,6 +10,7 @@ import (
 
 	"planwatchd/internal/notify"
 	"planwatchd/internal/ops"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
 	"planwatchd/internal/text"
 )
@@ -21,6 +22,7 @@ type notifier struct {
 
 	mu         sync.Mutex
 	stalePlans []string
+	lastStale  plan.Address
 	staleTimer *time.Timer
 }
 
@@ -36,7 +38,7 @@ func (n *notifier) planFailed(e ops.Event) {
 	n.send(e.Root, "plan failed", true,
 		text.Line(e.Title, 100),
 		text.Line(e.Node+" "+e.Message, 300),
-		"Mend the cause, then run `planwatchd retry`.")
+		e.Address().In("Mend the cause, then run `planwatchd retry`."))
 }
 
 func (n *notifier) runChanged(r *run.Record) {
@@ -47,7 +49,7 @@ func (n *notifier) runChanged(r *run.Record) {
 	n.send(r.Root, what, r.State == run.Failed,
 		text.Line(r.Title, 100),
 		text.Line(r.Message, 300),
-		text.Line(r.Hint, 200))
+		text.Escape(plan.AddressOfFile(filepath.Join(r.Root, r.Plan)).In(r.Hint))) // clipping could cut off --plan
 }
 
 // planStale gathers the plans that go stale together, as at start-up, into one summary.
@@ -56,6 +58,7 @@ func (n *notifier) planStale(e ops.Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.stalePlans = append(n.stalePlans, text.Line(filepath.Base(e.Root), 40)+": "+text.Line(e.Title, 60))
+	n.lastStale = e.Address()
 	if n.staleTimer != nil {
 		n.staleTimer.Stop()
 	}
@@ -73,7 +76,11 @@ func (n *notifier) sendStaleSummary() {
 	if extra := len(n.stalePlans) - listed; extra > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", extra))
 	}
-	lines = append(lines, "`planwatchd recover` in a project says where to go on.")
+	hint := "`planwatchd list --all` shows their files, and `planwatchd recover --plan FILE` says where to go on."
+	if len(n.stalePlans) == 1 {
+		hint = n.lastStale.In("`planwatchd recover` says where to go on.")
+	}
+	lines = append(lines, hint)
 	n.send("planwatchd", text.Count(len(n.stalePlans), "stale plan"), false, lines...)
 	n.stalePlans = nil
 }

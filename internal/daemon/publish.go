@@ -31,10 +31,10 @@ func (d *daemon) publish(e ops.Event) {
 		log.Warn("plan failed", "node", e.Node, "reason", text.Line(e.Message, 300))
 		d.notices.planFailed(e)
 	case ops.PlanStale:
-		log.Info("plan is stale; `planwatchd recover` reports on it", "report", e.Report)
+		log.Info(e.Address().In("plan is stale; `planwatchd recover` reports on it"), "report", e.Report)
 		d.notices.planStale(e)
 	case ops.PlanMissing:
-		log.Warn("plan is gone; `planwatchd restore` brings it back")
+		log.Warn(e.Address().In("plan is gone; `planwatchd restore` brings it back"))
 	case ops.PlanBackwards:
 		log.Warn(e.Message)
 	default:

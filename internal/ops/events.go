@@ -40,6 +40,9 @@ type Event struct {
 	Run         int              `json:"run,omitempty"`
 }
 
+// Address names the event's plan in a hint. It is absolute, since events are read later and from anywhere.
+func (e Event) Address() plan.Address { return plan.AddressOfFile(e.Path) }
+
 func planEvent(kind EventType, w workspace.Workspace, f *workspace.File, now time.Time) Event {
 	return Event{Type: kind, Root: w.Root, Time: now, Path: w.Abs(f.Path), Title: f.Plan.Title, Status: f.Plan.Status}
 }
@@ -48,7 +51,7 @@ func planEvent(kind EventType, w workspace.Workspace, f *workspace.File, now tim
 func (o *Ops) ChangedEvent(root string, f *workspace.File) Event {
 	e := planEvent(PlanChanged, o.Workspace(root), f, o.Now())
 	e.Valid = new(f.Plan.Valid())
-	e.Diagnostics = f.Plan.Diagnostics
+	e.Diagnostics = e.Address().InDiagnostics(f.Plan.Diagnostics)
 	return e
 }
 

@@ -45,7 +45,9 @@ func (a *app) enqueue() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(c.app, r, func() { c.out.Printf("Run %d is %s. `planwatchd logs -f` follows it.", r.ID, r.State) })
+		return show(c.app, r, func() {
+			c.out.Printf("Run %d is %s. `planwatchd logs -f %d` follows it.", r.ID, r.State, r.ID)
+		})
 	})
 }
 

@@ -52,7 +52,7 @@ func (o *Ops) saveTransition(ctx context.Context, id int, t run.Transition) (*ru
 
 func stillRunning(id int) error {
 	return fault.New(fault.Busy, "run %d is still running in this project", id).
-		WithHint("`planwatchd wait` waits for it, and `planwatchd cancel` stops it")
+		WithHint("`planwatchd wait %d` waits for it, and `planwatchd cancel %d` stops it", id, id)
 }
 
 // Queue is some runs, oldest first.

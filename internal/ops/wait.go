@@ -40,7 +40,8 @@ func (o *Ops) pollRun(
 		id = r.ID
 		select {
 		case <-ctx.Done():
-			return view.Run{}, fault.New(fault.Busy, "run %d is still %s", id, r.State).WithHint("`planwatchd cancel` stops it")
+			return view.Run{}, fault.New(fault.Busy, "run %d is still %s", id, r.State).
+				WithHint("`planwatchd cancel %d` stops it", id)
 		case <-time.After(pause):
 		}
 	}

@@ -132,7 +132,7 @@ func (c *call) approvePlan(given *consent) error {
 	if err := c.obtainApproval(p, given, true); err != nil {
 		return err
 	}
-	message := "Approved. `planwatchd run` or `planwatchd enqueue` runs it."
+	message := p.Next.Address.In("Approved. `planwatchd run` or `planwatchd enqueue` runs it.")
 	if resumed := c.resumeStopped(p.Target()); resumed != "" {
 		message = "Approved." + resumed
 	}
@@ -142,7 +142,7 @@ func (c *call) approvePlan(given *consent) error {
 // resumeStopped lets the queued runs go on that were stopped for want of an approval, and returns a line for each.
 func (c *call) resumeStopped(target ops.Target) (lines string) {
 	for _, r := range c.ops.ResumeStopped(c.ctx, target, os.Getenv("PATH")) {
-		lines += fmt.Sprintf("\nRun %d goes on. `planwatchd logs -f` follows it.", r.ID)
+		lines += fmt.Sprintf("\nRun %d goes on. `planwatchd logs -f %d` follows it.", r.ID, r.ID)
 	}
 	return lines
 }

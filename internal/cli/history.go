@@ -93,7 +93,7 @@ func (a *app) restore() *cobra.Command {
 		return show(c.app, r, func() {
 			c.out.Printf("Restored %s to %s", text.Escape(r.Version), c.shortPath(r.Path))
 			if r.Replaced != "" {
-				c.out.Printf("What it held is kept: `planwatchd restore %s` undoes this.", r.Replaced)
+				c.out.Lines(c.hint("What it held is kept: `planwatchd restore " + r.Replaced + "` undoes this."))
 			}
 		})
 	})

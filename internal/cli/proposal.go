@@ -37,7 +37,7 @@ func drawProposal(s term.Screen, p ops.Proposal, shown []approval.Entry, infer b
 	}
 	if left := len(p.Review) - len(shown); left > 0 {
 		s.Lines(s.Paint(term.Faint, "Left out: "+text.Count(left, "finished action")+
-			", unchanged since you approved. `planwatchd run --dry-run` lists all."))
+			p.Next.Address.In(", unchanged since you approved. `planwatchd run --dry-run` lists all.")))
 	}
 }
 

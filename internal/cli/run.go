@@ -52,7 +52,7 @@ func (c *call) drawDryRun(p ops.Proposal, infer bool) {
 		approved = "yes"
 	}
 	if p.RetriesWithheld {
-		approved += ", but without retries until `planwatchd approve`"
+		approved += p.Next.Address.In(", but without retries until `planwatchd approve`")
 	}
 	c.out.Printf("Approved: %s. This was a dry run, so nothing ran.", approved)
 }

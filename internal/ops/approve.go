@@ -52,7 +52,7 @@ func (o *Ops) Propose(ctx context.Context, target Target, searchPath string) (p 
 			Items:    proposal.Items,
 			Approved: approved,
 			Inferred: approved && proposal.WhollyGranted(permission.Grant),
-			Next:     view.NextOf(engine.Next(f.Plan)),
+			Next:     view.NextOf(engine.Next(v.Shown(f))),
 			Review:   proposal.Review(v.Receipt(record)),
 			folder:   v.Ledger.Folder,
 			target:   Target{v.Root, f.Path},

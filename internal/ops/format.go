@@ -38,7 +38,7 @@ func (o *Ops) Format(ctx context.Context, write bool, targets ...Target) (Format
 			diff, warnings, err := formatFile(ctx, p, f, write)
 			file := FormattedFile{Path: p.Abs(f.Path), Changed: diff != "", Diff: diff}
 			if err != nil {
-				file = FormattedFile{Path: file.Path, Error: fault.From(err)}
+				file = FormattedFile{Path: file.Path, Error: p.AddressOf(f).InError(err)}
 			}
 			result.Files = append(result.Files, file)
 			result.Warnings = append(result.Warnings, warnings...)

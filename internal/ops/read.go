@@ -50,7 +50,7 @@ func (o *Ops) List(roots ...string) (Listing, error) {
 			failures = errors.Join(failures, err)
 		}
 		for _, f := range files {
-			summary := view.Summarize(p.Abs(f.Path), p.Shown(f))
+			summary := view.Summarize(p.Abs(f.Path), p.ShownAt(p.AddressAmong(files, f), f))
 			listing.Plans = append(listing.Plans, Listed{root, summary, p.Verdict(f, known.Plans[f.Path])})
 		}
 	}
@@ -101,7 +101,7 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 		}
 		for _, f := range files {
 			file := CheckedFile{Path: o.Workspace(t.Root).Abs(f.Path), Valid: f.Plan.Valid()}
-			file.Diagnostics = append(plan.Diagnostics{}, f.Plan.Diagnostics...)
+			file.Diagnostics = o.addressAmong(t, files, f).InDiagnostics(f.Plan.Diagnostics)
 			script.WarnOfVacuousChecks(f.Plan, &file.Diagnostics)
 			checked.Valid = checked.Valid && file.Valid
 			checked.Files = append(checked.Files, file)

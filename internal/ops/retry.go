@@ -95,6 +95,7 @@ func (o *Ops) abandonMissing(ctx context.Context, target Target, notFound error)
 			if named == "" || m.Path == named {
 				advice = view.Advice{Path: t.Abs(m.Path), Title: m.Title, Status: plan.StatusAbandoned}
 				advice.Need = engine.Abandoned
+				advice.Address = t.FullAddress(m.Path)
 				t.Forget(m.Path)
 			}
 		}

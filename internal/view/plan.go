@@ -70,7 +70,7 @@ func Summarize(path string, p *plan.Plan) Summary {
 		Title:       p.Title,
 		Status:      p.Status,
 		Valid:       p.Valid(),
-		Diagnostics: append(plan.Diagnostics{}, p.Diagnostics...),
+		Diagnostics: p.Address.InDiagnostics(p.Diagnostics),
 	}
 	if s.Valid {
 		position := engine.Next(p)

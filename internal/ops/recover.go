@@ -43,7 +43,7 @@ func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, 
 		})
 	}
 	if err == nil && r.file != nil {
-		r.evidence.Plan = r.file.Plan
+		r.evidence.Plan = p.Shown(r.file)
 		r.evidence.Git = git
 		r.result.Report = new(recovery.Build(r.evidence))
 	}

@@ -191,7 +191,7 @@ func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, e
 	if err != nil {
 		return view.Run{}, err
 	}
-	return view.RunOf(r), nil
+	return x.ops.showRun(r), nil
 }
 
 // keepLastVersion saves what the run last wrote. If that fails, the next to read the plan does.

@@ -68,7 +68,7 @@ func (o *Ops) Queue(root string) Queue {
 	for i, r := range runs {
 		r = o.asItStands(r)
 		if r.Active() || i >= len(runs)-recent {
-			q.Runs = append(q.Runs, view.RunOf(r))
+			q.Runs = append(q.Runs, o.showRun(r))
 		}
 	}
 	return q
@@ -91,7 +91,7 @@ func (o *Ops) FindRun(ctx context.Context, root string, id int) (view.Run, error
 		return view.Run{}, err
 	}
 	o.reviewResting(r)
-	return view.RunOf(r), nil
+	return o.showRun(r), nil
 }
 
 // runID checks that a run belongs to the root. For 0 it returns the root's latest.

@@ -25,7 +25,7 @@ func (o *Ops) Enqueue(ctx context.Context, target Target, searchPath string) (vi
 	if err != nil {
 		return view.Run{}, err
 	}
-	return view.RunOf(r), nil
+	return o.showRun(r), nil
 }
 
 func (o *Ops) submit(ctx context.Context, target Target, searchPath string, foreground bool) (*run.Record, error) {
@@ -119,7 +119,7 @@ func (o *Ops) ResumeStopped(ctx context.Context, target Target, searchPath strin
 			continue
 		}
 		if r, ok := o.resume(ctx, stopped, searchPath); ok {
-			resumed = append(resumed, view.RunOf(r))
+			resumed = append(resumed, o.showRun(r))
 		}
 	}
 	return resumed

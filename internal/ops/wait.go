@@ -66,6 +66,6 @@ func (o *Ops) Cancel(ctx context.Context, root string, id int) (view.Run, error)
 		if err != nil {
 			return view.Run{}, err
 		}
-		return view.RunOf(r), nil
+		return o.showRun(r), nil
 	})
 }

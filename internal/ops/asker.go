@@ -25,11 +25,8 @@ func (o *Ops) For(caller func() ledger.Caller, dir string) *Ops {
 
 // Resolved returns a target that names the caller's own plan if it meant that, to pass to another process.
 func (o *Ops) Resolved(target Target) Target {
-	if target.Plan != "" {
-		return target
-	}
-	if own := o.project(target.Root).OwnPlan(); own != nil {
-		target.Plan = own.Path
+	if target.Plan == "" {
+		target.Plan = o.project(target.Root).OwnPath()
 	}
 	return target
 }

@@ -24,7 +24,7 @@ func (p *Project) AddressAmong(all []*workspace.File, f *workspace.File) plan.Ad
 	preferred := found && f.IsOpen() // a command never takes a closed plan for it
 	isRival := func(other *workspace.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
 	unfindable := !found && p.Exists(f.Path)
-	if unfindable || p.askedFromOutside() || slices.ContainsFunc(all, isRival) {
+	if unfindable || p.askedFromOutside() || slices.ContainsFunc(all, isRival) || p.hasSeveralOwners() {
 		return p.FullAddress(f.Path)
 	}
 	return ""
@@ -36,6 +36,17 @@ func (p *Project) FullAddress(path string) plan.Address {
 		path = p.Abs(path)
 	}
 	return plan.AddressOfFile(path)
+}
+
+// hasSeveralOwners reports whether sessions differ in the plan that they mean. One's may be closed or gone.
+func (p *Project) hasSeveralOwners() bool {
+	owners := map[string]bool{}
+	for _, record := range p.StoredLedger().Plans {
+		if record.Owner != nil {
+			owners[record.Owner.ID] = true
+		}
+	}
+	return len(owners) > 1
 }
 
 // askedFromOutside reports whether a command in the asker's shell would mean another root.

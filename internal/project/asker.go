@@ -1,7 +1,11 @@
 package project
 
 import (
+	"sync"
+
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/proc"
+	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/workspace"
 )
 
@@ -28,31 +32,40 @@ func (p *Project) noteMeant(f *workspace.File) {
 	}
 }
 
-// OwnPlan returns the one open plan that the asker's session owns. It is nil if there are none, or several.
-func (p *Project) OwnPlan() *workspace.File {
+// OwnPath returns the path of the plan that the asker means by naming none, if that is one of its own, or else "".
+// That is its one open plan. One that is closed or gone counts only where another session's would take its place.
+func (p *Project) OwnPath() string {
+	path, _ := p.ownPlan()
+	return path
+}
+
+// ownPlan is OwnPath, with the plan too if it is open.
+func (p *Project) ownPlan() (path string, f *workspace.File) {
 	if p.Asker == nil {
-		return nil
+		return "", nil
 	}
 	l := p.StoredLedger()
-	var session *ledger.Session
-	var own []*workspace.File
-	for _, path := range l.Paths() {
-		record := l.Plans[path]
-		if record.Owner == nil {
-			continue
-		}
-		if session == nil {
-			session = new(l.SessionOf(p.Asker.Caller()))
-		}
-		if !record.OwnedBy(*session) {
-			continue
-		}
-		if f, err := p.Open(path, nil); err == nil && f.IsOpen() {
-			own = append(own, f)
+	session := sync.OnceValue(func() ledger.Session { return l.SessionOf(p.Asker.Caller()) })
+	var owned []string
+	var open []*workspace.File
+	othersAtWork := false
+	for path, record := range l.Plans {
+		switch {
+		case record.Owner == nil:
+		case record.OwnedBy(session()):
+			owned = append(owned, path)
+			if f, err := p.Open(path, nil); err == nil && f.IsOpen() {
+				open = append(open, f)
+			}
+		case record.Last.Status.Open() && recovery.PresenceOf(record, proc.Alive) != recovery.Gone:
+			othersAtWork = true
 		}
 	}
-	if len(own) != 1 {
-		return nil
+	switch {
+	case len(open) == 1:
+		return open[0].Path, open[0]
+	case len(owned) == 1 && othersAtWork:
+		return owned[0], nil
 	}
-	return own[0]
+	return "", nil
 }

@@ -97,8 +97,11 @@ func (p *Project) find(named string) (*workspace.File, error) {
 		}
 		return p.Open(path, nil)
 	}
-	if own := p.OwnPlan(); own != nil {
+	switch path, own := p.ownPlan(); {
+	case own != nil:
 		return own, nil
+	case path != "":
+		return p.Open(path, nil)
 	}
 	scan, err := p.Scan()
 	if err != nil {

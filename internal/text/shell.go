@@ -20,7 +20,8 @@ func ShellWord(s string) string {
 	}
 	var format strings.Builder
 	for i, c := range []byte(s) {
-		if c > unicode.MaxASCII || needsQuotes(rune(c)) || i == 0 && c == '-' {
+		singleSpace := c == ' ' && i > 0 && s[i-1] != ' '
+		if c > unicode.MaxASCII || needsQuotes(rune(c)) && !singleSpace || i == 0 && c == '-' {
 			fmt.Fprintf(&format, `\%03o`, c)
 		} else {
 			format.WriteByte(c)

@@ -9,9 +9,12 @@ import (
 // Shown returns a copy of a plan with what its file does not say: its address, the evidence for its
 // successes, whether the next action's check is approved, and whether a run has the next turn.
 // Whatever describes a plan to someone starts from this.
-func (p *Project) Shown(f *workspace.File) *plan.Plan {
+func (p *Project) Shown(f *workspace.File) *plan.Plan { return p.ShownAt(p.AddressOf(f), f) }
+
+// ShownAt is Shown for a caller that knows the plan's address.
+func (p *Project) ShownAt(address plan.Address, f *workspace.File) *plan.Plan {
 	shown := f.Plan.Clone()
-	shown.Address = p.AddressOf(f)
+	shown.Address = address
 	if !shown.Valid() {
 		return shown
 	}

@@ -56,6 +56,8 @@ const (
 	StatusDrift       Code = "status_drift"
 	Reopened          Code = "reopened"
 	ReadAsNote        Code = "read_as_note"
+	NearMiss          Code = "near_miss"
+	OpenBox           Code = "open_box"
 	TotalDrift        Code = "total_steps_drift"
 	CheckpointDrift   Code = "checkpoint_drift"
 	UnknownDependency Code = "unknown_dependency"

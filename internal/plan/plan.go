@@ -44,6 +44,7 @@ type Plan struct {
 	Uncounted   int
 	StepList    StepList
 	Diagnostics Diagnostics
+	boxes       Boxes // see OpenBoxes
 
 	// The file does not say the rest. project.Shown sets it.
 

@@ -1,6 +1,7 @@
 package andor
 
 import (
+	"slices"
 	"strings"
 
 	"planwatchd/internal/format/markdown"
@@ -14,6 +15,7 @@ type location struct {
 	before []markdown.Line
 	tree   []markdown.Line // from the root to the end of its section
 	after  []markdown.Line
+	all    []markdown.Line // the three together
 }
 
 // unwrapFence looks inside a file that is one fence from top to bottom, as an
@@ -66,9 +68,10 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 	}
 	switch {
 	case best < 0:
-		return location{before: lines}, false
+		return location{before: lines, all: lines}, false
 	case fenced != nil:
-		return location{lines[:bestAt], fenced, lines[bestAt+1:]}, true
+		all := slices.Concat(lines[:bestAt], fenced, lines[bestAt+1:])
+		return location{lines[:bestAt], fenced, lines[bestAt+1:], all}, true
 	}
 	end := bestAt + 1
 	for ; end < len(lines); end++ {
@@ -79,7 +82,7 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 			}
 		}
 	}
-	return location{lines[:bestAt], lines[bestAt:end], lines[end:]}, true
+	return location{lines[:bestAt], lines[bestAt:end], lines[end:], lines}, true
 }
 
 // opensAside reports whether a heading begins an example, a legend or a log. A title may mention anything.

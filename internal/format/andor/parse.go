@@ -96,6 +96,7 @@ func Parse(src string) *Doc {
 		d.build(d.entries[0], nil, "", make([]nodeWithWork, len(d.entries)))
 		p.Title = cmp.Or(p.Title, p.Root().Text)
 		d.check()
+		p.ReadNotes(loc.all, d.extents())
 	}
 	p.Status = cmp.Or(p.Status, plan.StatusInProgress)
 	p.ID = p.Title
@@ -103,6 +104,17 @@ func Parse(src string) *Doc {
 		p.ID += " @ " + d.generated
 	}
 	return d
+}
+
+// extents leaves out the nodes under a second root, which are not built.
+func (d *Doc) extents() []plan.Extent {
+	extents := make([]plan.Extent, 0, len(d.entries))
+	for _, e := range d.entries {
+		if n := e.readsAs(); n != nil {
+			extents = append(extents, plan.ExtentOf(n, e.line, e.under))
+		}
+	}
+	return extents
 }
 
 // readTree nests the node lines by their indentation. It reports false when a limit stops it.

@@ -69,7 +69,16 @@ func Parse(src string) *Doc {
 	}
 	d.build()
 	d.check()
+	p.ReadNotes(lines, d.extents())
 	return d
+}
+
+func (d *Doc) extents() []plan.Extent {
+	extents := make([]plan.Extent, len(d.entries))
+	for i, e := range d.entries {
+		extents[i] = plan.ExtentOf(d.plan.Nodes[i+1], e.line, e.under)
+	}
+	return extents
 }
 
 // findTitle returns the first top-level heading that is no step.

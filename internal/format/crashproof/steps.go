@@ -9,12 +9,7 @@ import (
 	"planwatchd/internal/plan"
 )
 
-var (
-	stepsHeadings = []string{
-		"steps", "tasks", "các bước", "schritte", "étapes", "pasos", "passos", "шаги", "步骤", "ステップ",
-	}
-	checkpointHeadings = []string{"checkpoint", "检查点"}
-)
+var checkpointHeadings = []string{"checkpoint", "检查点"}
 
 // place is the kind of section that a line is in.
 type place uint8
@@ -32,7 +27,9 @@ type entry struct {
 	line  *markdown.Line
 	at    int // index of line
 	place place
-	under []markdown.Line
+	// headings is how many come before it or on its line, so that it is equal for lines under the same one.
+	headings int
+	under    []markdown.Line
 }
 
 // places says for each line which section it is in.
@@ -45,7 +42,7 @@ func places(lines []markdown.Line) []place {
 			// A title, or a phase among the steps, may mention anything: there
 			// only a heading of one word names a section.
 			brief := len(strings.Fields(strings.TrimFunc(l.Body, markdown.IsDecoration))) == 1
-			mentionsSteps := !isStep && markdown.Mentions(l.Body, stepsHeadings)
+			mentionsSteps := !isStep && markdown.MentionsSteps(l.Body)
 			steps.PassHeading(l, mentionsSteps && (brief || l.Heading > 1))
 			namesSection := !isStep && (brief || l.Heading > 1 && (!steps.Open() || mentionsSteps))
 			checkpoint.PassHeading(l, namesSection && markdown.Mentions(l.Body, checkpointHeadings))
@@ -97,23 +94,34 @@ type stepReader struct {
 	named    bool // the steps say "Step N"; otherwise they are bare checkboxes
 	listed   bool // a Steps section holds them
 	byNumber map[int]*entry
-	subSteps bool // the last step has numbered steps of its own
+	hasSteps []bool // by entry.headings: a named step stands under that heading
+	subSteps bool   // the last step has numbered steps of its own
 }
 
 // readSteps finds the steps and the lines under each. It reports false when a limit stops it.
 func (d *Doc) readSteps(lines []markdown.Line, where []place) bool {
 	var candidates []entry
+	headings := 0
 	for i := range lines {
 		l := &lines[i]
+		if l.Heading > 0 && l.IsProse() {
+			headings++
+		}
 		if l.Block != nil {
 			d.plan.Diagnostics.CheckHidden(l, isMarkedAndNamed)
 		}
 		if s, ok := readStep(l); (ok || l.Ordinal != "") && l.IsProse() && where[i] != inAside {
-			candidates = append(candidates, entry{stepLine: s, line: l, at: i, place: where[i]})
+			candidates = append(candidates, entry{stepLine: s, line: l, at: i, place: where[i], headings: headings})
 		}
 	}
 	r := stepReader{Doc: d, byNumber: map[int]*entry{}}
-	r.named = slices.ContainsFunc(candidates, func(e entry) bool { return e.word != "" && e.marker != "" })
+	r.hasSteps = make([]bool, headings+1)
+	for i := range candidates {
+		if e := &candidates[i]; e.word != "" && e.marker != "" {
+			r.hasSteps[e.headings] = true
+			r.named = true
+		}
+	}
 	r.listed = slices.ContainsFunc(candidates, func(e entry) bool {
 		return e.place == inSteps && (e.word != "" && e.marker != "" || !r.named && !e.isLegend())
 	})
@@ -188,6 +196,7 @@ func (r *stepReader) checkBox(e *entry) {
 	const hint = "name it, as in `[ ] Step 4: …`, or indent it under the step that it belongs to"
 	switch {
 	case len(r.entries) == 0 && !r.listed: // it comes before the list
+	case r.standsApart(e): // plan.ReadNotes deals with it
 	case e.state == "" && !e.line.Bullet && len(e.marker) > len("[xx]"): // prose that opens with a word in brackets
 	case r.listed && len(r.entries) > 0 && e.line.Bullet == r.entries[0].line.Bullet:
 		ds.Error(e.line.Number, plan.UnclearLine, "this checkbox stands among the steps, but has no step number", hint)
@@ -196,6 +205,11 @@ func (r *stepReader) checkBox(e *entry) {
 		ds.Warn(e.line.Number, plan.ReadAsNote,
 			"this checkbox is not a step, and the plan cannot complete until it is ticked", hint)
 	}
+}
+
+// standsApart reports whether e is a plain checkbox under a heading that has no steps.
+func (r *stepReader) standsApart(e *entry) bool {
+	return !r.hasSteps[e.headings] && e.line.Heading == 0 && (e.state.Finished() || plan.HasOpenBox(e.line))
 }
 
 // add appends e to the steps, unless its number is taken.

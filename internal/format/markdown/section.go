@@ -18,6 +18,13 @@ var (
 	}
 )
 
+var stepsHeadings = []string{
+	"steps", "tasks", "các bước", "schritte", "étapes", "pasos", "passos", "шаги", "步骤", "ステップ",
+}
+
+// MentionsSteps reports whether a heading or caption speaks of steps or tasks.
+func MentionsSteps(caption string) bool { return Mentions(caption, stepsHeadings) }
+
 // Mentions reports whether a heading or caption holds one of the words or phrases.
 func Mentions(caption string, words []string) bool {
 	caption = strings.ToLower(caption)

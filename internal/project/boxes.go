@@ -1,0 +1,13 @@
+package project
+
+import (
+	"planwatchd/internal/plan"
+	"planwatchd/internal/workspace"
+)
+
+// WarnOfOpenBoxes names the boxes that are left in a plan which someone has just completed or archived.
+func (t *Tx) WarnOfOpenBoxes(f *workspace.File) {
+	if boxes := f.Plan.OpenBoxes(); len(boxes) > 0 && f.Plan.Status == plan.StatusCompleted {
+		t.Warn("every step is done, but the plan still has %s", boxes)
+	}
+}

@@ -32,6 +32,8 @@ func (a *app) run() *cobra.Command {
 			return err
 		case *dryRun:
 			return show(c.app, p, func() { c.drawDryRun(p, given.infer || p.Inferred) })
+		case p.Next.Need == engine.Completed && len(p.Next.OpenBoxes.MoreWork()) > 0:
+			return c.printAdvice(c.ops.Next(c.ctx, p.Target())) // only `archive` puts such a plan away
 		case p.Next.Need == engine.Completed && !p.Approved && c.ops.Config.Archive:
 			return c.archiveTarget(p.Target()) // nothing is left to run, so nothing needs approval
 		case p.Next.Need == engine.Failed || p.Next.Need == engine.Abandoned:

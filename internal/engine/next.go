@@ -93,7 +93,7 @@ func Next(p *plan.Plan) Position {
 
 func needOf(n *plan.Node, p *plan.Plan) Need {
 	switch {
-	case n == nil && p.Unwritten() > 0:
+	case n == nil && (p.Unwritten() > 0 || p.HeldOpen()):
 		return MoreSteps
 	case n == nil:
 		return Completed // a draft whose work is all done

@@ -117,6 +117,7 @@ func (o *Ops) Next(ctx context.Context, target Target, caller ledger.Caller) (ad
 		if err == nil {
 			advice = advise(v.Project, f, "")
 			v.Tell(f, v.Ledger.SessionOf(caller), f.Plan.Find(advice.Subject()))
+			advice.WarnOfOpenBoxes()
 		}
 		return err
 	})

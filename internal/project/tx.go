@@ -50,7 +50,8 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 		return "", err
 	}
 	t.see(f, ledger.Requested)
-	if f.Plan.Status != plan.StatusCompleted || !t.config.Archive || unchecked {
+	t.WarnOfOpenBoxes(f)
+	if f.Plan.Status != plan.StatusCompleted || !t.config.Archive || f.Plan.HeldOpen() || unchecked {
 		return "", nil
 	}
 	archive, err = t.Archive(f)

@@ -19,6 +19,8 @@ type Next struct {
 	Unconfirmed []Task   `json:"unconfirmed_cleanup,omitempty"`
 	WaitsFor    []string `json:"waits_for,omitempty"`
 	Unwritten   int      `json:"unwritten_steps,omitempty"`
+	// OpenBoxes are the checkboxes that are left once every step is done.
+	OpenBoxes plan.Boxes `json:"open_boxes,omitempty"`
 	// Run is the run that has the next turn, with the need "running".
 	Run int `json:"run,omitempty"`
 	// Address is for the hints about this plan.
@@ -90,6 +92,7 @@ func NextOf(position engine.Position) Next {
 		Unconfirmed: TasksOf(position.Unconfirmed),
 		WaitsFor:    position.Plan.StepList.Unmet,
 		Unwritten:   position.Plan.Unwritten(),
+		OpenBoxes:   position.Plan.OpenBoxes(),
 	}
 	if position.Node != nil {
 		task := TaskOf(position.Node)
@@ -172,6 +175,9 @@ func (n Next) Headline(s Style) string {
 	case engine.Dependency:
 		return "complete " + s.Words(strings.Join(n.WaitsFor, ", ")) + " first (depends-on)"
 	case engine.MoreSteps:
+		if n.heldOpen() {
+			return n.boxesHeadline(s)
+		}
 		return "write or rule out " + text.Count(n.Unwritten, "step") +
 			n.Address.In(" that the plan hints at but does not list; `planwatchd check` shows where")
 	case engine.Failed:
@@ -208,6 +214,11 @@ func (n Next) instruction() string {
 			return "edit the plan: set a status back to PENDING, or delete the node"
 		}
 		return "`planwatchd retry` reopens a blocked step, and `planwatchd mark " + n.Node.ID + " done` closes it"
+	case engine.MoreSteps:
+		if n.heldOpen() {
+			return boxesInstruction
+		}
+		return ""
 	default:
 		return ""
 	}

@@ -1,0 +1,21 @@
+package view
+
+import "planwatchd/internal/engine"
+
+// heldOpen reports whether the plan needs nothing but its boxes under a heading for more work dealt with.
+func (n Next) heldOpen() bool { return len(n.OpenBoxes.MoreWork()) > 0 }
+
+func (n Next) boxesHeadline(s Style) string {
+	boxes := n.OpenBoxes.MoreWork()
+	return "every step is done, but more work stands under " + s.Words(boxes[0].Heading) + ": " + boxes.String()
+}
+
+const boxesInstruction = "tick each box that is done and make the others steps, " +
+	"or `planwatchd archive` puts the plan away as it is"
+
+// WarnOfOpenBoxes adds a warning if the plan reads as complete with boxes left, which keep it in place.
+func (a *Advice) WarnOfOpenBoxes() {
+	if a.Need == engine.Completed && len(a.OpenBoxes) > 0 {
+		a.Warnings = append(a.Warnings, "the plan still has "+a.OpenBoxes.String()+"; "+a.Address.In(boxesInstruction))
+	}
+}

@@ -43,7 +43,7 @@ func (o *Ops) NewPlan(
 			return err
 		}
 		if t.Exists(path) {
-			_, archive, err := archiveIfOver(t, path)
+			_, archive, err := archiveIfOver(t, path, engine.Settle)
 			if err != nil {
 				return offerSparePath(t, err, path, doc.Plan.Format, title)
 			}
@@ -116,7 +116,7 @@ func (o *Ops) UnignoredFiles(ctx context.Context, root string) (lines []string) 
 // Archive moves a completed, failed or abandoned plan to the history.
 func (o *Ops) Archive(ctx context.Context, target Target) (filed Filed, err error) {
 	filed.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
-		path, archive, err := archiveIfOver(t, target.Plan)
+		path, archive, err := archiveIfOver(t, target.Plan, engine.SettleDespiteBoxes)
 		switch {
 		case err != nil:
 			return err
@@ -131,12 +131,15 @@ func (o *Ops) Archive(ctx context.Context, target Target) (filed Filed, err erro
 	return filed, err
 }
 
-func archiveIfOver(t *project.Tx, named string) (path, archive string, err error) {
+// archiveIfOver archives a plan that is over once settle has drawn its consequences.
+func archiveIfOver(
+	t *project.Tx, named string, settle func(*plan.Plan) plan.Changes,
+) (path, archive string, err error) {
 	f, _, err := t.Load(named)
 	if err != nil {
 		return "", "", err
 	}
-	changes := engine.Settle(f.Plan)
+	changes := settle(f.Plan)
 	status := changes.Header.To.Status
 	if !status.Over() {
 		return "", "", fault.New(fault.Conflict, "the plan %s in %s is not finished", text.Quote(f.Plan.Title, 80), f.Path).
@@ -147,6 +150,7 @@ func archiveIfOver(t *project.Tx, named string) (path, archive string, err error
 			return "", "", err
 		}
 	}
+	t.WarnOfOpenBoxes(f)
 	archive, err = t.Archive(f)
 	return f.Path, archive, err
 }

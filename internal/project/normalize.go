@@ -23,7 +23,7 @@ type Upkeep struct {
 
 // NormalForm returns a valid plan after both stages of normalizing.
 func NormalForm(doc *format.Document) (*format.Document, error) {
-	return doc.Rewrite(engine.Settle(doc.Plan), plan.Stages{Spelling: true, Consequences: true})
+	return doc.Rewrite(engine.SettleUnasked(doc.Plan), plan.Stages{Spelling: true, Consequences: true})
 }
 
 func (t *Tx) delays() ledger.Delays {
@@ -90,9 +90,10 @@ func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
 	return NormalForm(f.Document)
 }
 
+// isToArchive reports whether a plan goes to the history without anyone asking.
 func (t *Tx) isToArchive(f *workspace.File) bool {
-	isDue := t.config.Archive && f.Plan.Status == plan.StatusCompleted && !t.Ledger.Plans[f.Path].Copied
-	return isDue && !t.awaitsCheck(f, f.Plan, nil)
+	nothingLeft := f.Plan.Status == plan.StatusCompleted && len(f.Plan.OpenBoxes()) == 0
+	return t.config.Archive && nothingLeft && !t.Ledger.Plans[f.Path].Copied && !t.awaitsCheck(f, f.Plan, nil)
 }
 
 // mustWaitForGit reports whether git is in the middle of something, and if so says when to come back.

@@ -166,3 +166,10 @@ func TestANearMissMustAdjoinItsAction(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedStepIsNotAlsoAnOpenBox(t *testing.T) {
+	p := parse(t, []byte(finished["list"]+"[ ] Step 1: b\n")).Plan
+	if p.Valid() || p.Diagnostics.Has(plan.OpenBox) {
+		t.Errorf("got %v", p.Diagnostics)
+	}
+}

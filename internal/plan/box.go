@@ -66,7 +66,7 @@ func (boxes Boxes) String() string {
 }
 
 func (p *Plan) warnOfOpenBoxes() {
-	if p.Status == StatusAbandoned || p.Status == StatusFailed {
+	if !p.Valid() || p.Status == StatusAbandoned || p.Status == StatusFailed {
 		return
 	}
 	for _, box := range p.OpenBoxes() {

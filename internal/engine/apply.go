@@ -52,12 +52,12 @@ func Apply(before *plan.Plan, mark Mark) (plan.Changes, []Announcement, error) {
 	if mark.AtVerify && mark.Reason != "" {
 		mark.Reason = "Verify failed: " + mark.Reason
 	}
-	mark.Reason = oneLine(mark.Reason)
+	mark.Reason = clippedLine(mark.Reason, mark.Outcome.reasonLimit())
 	var announcements []Announcement
 	var err error
 	switch {
 	case mark.Outcome == RolledBack:
-		announcements, err = markRolledBack(n)
+		announcements, err = markRolledBack(n, mark.Reason)
 	case mark.Outcome == RollbackFailed:
 		announcements, err = markRollbackFailed(n, mark.Reason)
 	case p.Format.Shape == plan.List:
@@ -83,10 +83,28 @@ func TakeBackStart(action *plan.Node) plan.Changes {
 	})
 }
 
-// oneLine keeps a reason, which may be a command's output, from adding lines
-// to the plan or hiding any.
-func oneLine(reason string) string {
-	return strings.ReplaceAll(text.Line(reason, 240), "<!--", "<!-")
+// How many characters are kept of a failure, which may be a command's output, and of someone's note.
+const (
+	maxFailure = 240
+	maxNote    = 1000
+)
+
+func (o Outcome) reasonLimit() int {
+	if o == Fail || o == RollbackFailed {
+		return maxFailure
+	}
+	return maxNote
+}
+
+func oneLine(reason string) string { return clippedLine(reason, maxFailure) }
+
+// clippedLine keeps a reason from adding lines to the plan or hiding any.
+func clippedLine(reason string, limit int) string {
+	line := text.Line(reason, limit)
+	for strings.Contains(line, "<!--") {
+		line = strings.ReplaceAll(line, "<!--", "<!-")
+	}
+	return line
 }
 
 func validate(p *plan.Plan, n *plan.Node, mark Mark) error {
@@ -96,8 +114,7 @@ func validate(p *plan.Plan, n *plan.Node, mark Mark) error {
 		return fault.New(fault.Usage, "unknown outcome %s", text.Quote(string(outcome), 40)).
 			WithHint("use started, done, failed, blocked, skipped, rolled-back or rollback-failed")
 	case n == nil:
-		return fault.New(fault.NotFound, "the plan has no node %s", text.Quote(mark.ID, 40)).
-			WithHint("`planwatchd status` shows the ids")
+		return unknownNode(mark.ID)
 	case outcome == Block && !p.Format.Holds(plan.Blocked), outcome == Skip && !p.Format.Holds(plan.Skipped):
 		return fault.New(fault.Conflict, "only a crash-proof step can be %s", outcome).
 			WithHint("mark the action failed, with a --reason")
@@ -124,8 +141,12 @@ func beginWork(p *plan.Plan) error {
 }
 
 func alreadyClosed(n *plan.Node, state plan.State) error {
+	fix := "to change that, edit its line in the plan"
+	if n.State != plan.Pruned && (n.Kind == plan.Action || n.IsAlternative() && n.State == plan.Failed) {
+		fix = "`planwatchd retry " + n.ID + "` reopens it"
+	}
 	return fault.New(fault.Conflict, "%s is already %s", n.ID, state).
-		WithHint("to change that, edit its line in the plan; `planwatchd next` names what is open")
+		WithHint("%s; `planwatchd next` names what is open", fix)
 }
 
 // CountRecovery returns the changes that record a recovery, in a format that has a place for it.

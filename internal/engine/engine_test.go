@@ -243,9 +243,7 @@ func TestAStatusEditReopensOnlyTheFailingPath(t *testing.T) {
 	s := tree(t, sequence).mark("1.1 done", "1.2 failed why").edit("Status: failed", "Status: in_progress").next("action 1.2")
 	s.settle().states("in_progress FAILED SUCCESS FAILED PENDING")
 	s.mark("1.2 done").states("in_progress IN_PROGRESS SUCCESS SUCCESS PENDING")
-	if strings.Contains(string(s.doc.Data), "Reason:") {
-		t.Errorf("the old reason stayed:\n%s", s.doc.Data)
-	}
+	s.reason("1.2", "earlier: why")
 }
 
 func TestReopeningRedoesRolledBackWorkAndKeepsSuccesses(t *testing.T) {

@@ -38,7 +38,10 @@ type Failure struct {
 // FailureOf says why a node failed.
 func FailureOf(failed *plan.Node) Failure {
 	cause := causeOf(failed)
-	failure := Failure{Reason: cmp.Or(cause.Why(), failed.Why())}
+	failure := Failure{Reason: cmp.Or(cause.Reason.Cause(), cause.Note, failed.Reason.Cause(), failed.Note)}
+	if IsSetAside(cause) {
+		failure.Reason = cause.Reason.String() // it has not failed, so its past is what there is to tell
+	}
 	if cause != failed {
 		failure.Within = cause
 	}

@@ -11,6 +11,7 @@ import (
 func markStep(p *plan.Plan, n *plan.Node, mark Mark) error {
 	state, label := stepOutcome(mark)
 	if n.State.Finished() && n.State == state {
+		record(n, label, mark.Reason)
 		return nil
 	}
 	if err := beginWork(p); err != nil {
@@ -20,24 +21,40 @@ func markStep(p *plan.Plan, n *plan.Node, mark Mark) error {
 		return alreadyClosed(n, "complete")
 	}
 	wasCurrent := n == p.Current()
-	n.State = state
-	if mark.Reason != "" {
-		n.Reason = plan.Reason{Label: label, Text: mark.Reason}
+	if mark.Reason != "" || state != n.State {
+		record(n, label, mark.Reason)
 	}
+	n.State = state
 	if state.Finished() && outdatesNextAction(p, n, wasCurrent) {
-		p.StepList.NextAction = "none"
-		if next := p.Current(); next != nil {
-			p.StepList.NextAction = oneLine("Step " + next.ID + ": " + next.Text)
-		}
+		updateNextAction(p)
 	}
 	return nil
+}
+
+// updateNextAction has "Next action:" name the current step, if the plan has that line.
+func updateNextAction(p *plan.Plan) {
+	if p.StepList.NextAction == "" {
+		return
+	}
+	p.StepList.NextAction = "none"
+	if next := p.Current(); next != nil {
+		p.StepList.NextAction = oneLine("Step " + next.ID + ": " + next.Text)
+	}
+}
+
+// reopenStep makes a step or action not started, and keeps what was said of it.
+func reopenStep(n *plan.Node) {
+	if n.Reason.Label != "" {
+		n.Reason = superseded(n.Reason)
+	}
+	n.State = plan.Pending
 }
 
 // stepOutcome returns the state that a mark gives a step, and the label for its note.
 func stepOutcome(mark Mark) (plan.State, plan.ReasonLabel) {
 	switch mark.Outcome {
 	case Done:
-		return plan.Success, ""
+		return plan.Success, plan.LabelDone
 	case Fail:
 		if mark.AtVerify {
 			return plan.InProgress, plan.LabelFailed
@@ -48,7 +65,7 @@ func stepOutcome(mark Mark) (plan.State, plan.ReasonLabel) {
 	case Skip:
 		return plan.Skipped, plan.LabelSkipped
 	default:
-		return plan.InProgress, ""
+		return plan.InProgress, plan.LabelStarted
 	}
 }
 

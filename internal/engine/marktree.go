@@ -11,9 +11,7 @@ import (
 func markAction(p *plan.Plan, n *plan.Node, mark Mark) ([]Announcement, error) {
 	state := map[Outcome]plan.State{Started: plan.InProgress, Done: plan.Success, Fail: plan.Failed}[mark.Outcome]
 	if n.State == state && state != plan.InProgress {
-		if state == plan.Failed && n.Reason.IsZero() {
-			n.Reason.Text = mark.Reason
-		}
+		recordAgain(n, mark)
 		return nil, nil
 	}
 	if err := beginWork(p); err != nil {
@@ -29,10 +27,28 @@ func markAction(p *plan.Plan, n *plan.Node, mark Mark) ([]Announcement, error) {
 	}
 	enter(n)
 	n.State = state
-	if state == plan.Failed {
-		n.Reason = plan.Reason{Text: mark.Reason}
+	switch state {
+	case plan.Failed:
+		n.Reason = superseded(n.Reason).WithRollback("").WithText("", mark.Reason)
+	case plan.Success:
+		record(n, plan.LabelDone, mark.Reason)
+	default:
+		record(n, plan.LabelStarted, mark.Reason)
 	}
 	return propagate(n), nil
+}
+
+// recordAgain keeps the words of a mark whose outcome the action has already. The first cause of a failure stands.
+func recordAgain(n *plan.Node, mark Mark) {
+	switch {
+	case mark.Reason == "":
+	case n.State == plan.Success:
+		record(n, plan.LabelDone, mark.Reason)
+	case n.Reason.Text == "":
+		n.Reason = n.Reason.WithText("", mark.Reason)
+	case n.Reason.WithText("", mark.Reason).Text != n.Reason.Text:
+		n.Reason = n.Reason.WithNote(mark.Reason)
+	}
 }
 
 // enter puts the path to an action in progress. Starting an alternative changes
@@ -66,17 +82,19 @@ func propagate(from *plan.Node) (announcements []Announcement) {
 		}
 		if n.IsAlternative() && n.State == plan.Failed && was != plan.Failed {
 			scheduleRollbacks(n)
+			bringBack(n.Parent)
 			announcements = append(announcements, Announcement{ApproachFailed, n, FailureOf(n), n.Parent.Chosen()})
 		}
 	}
 	return announcements
 }
 
-func markRolledBack(branch *plan.Node) (announcements []Announcement, err error) {
+func markRolledBack(branch *plan.Node, note string) (announcements []Announcement, err error) {
 	neverOwed := branch.RollbackState == "" && failedAlternative(branch) == nil && branch.State != plan.Pending
 	if branch.Kind == plan.Action && neverOwed {
 		return nil, nothingToRollBack(branch)
 	}
+	branch.Reason = branch.Reason.WithNote(note)
 	var rolledBack []*plan.Node
 	for n := range branch.Walk {
 		if n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed || isUnconfirmed(n) {
@@ -85,8 +103,9 @@ func markRolledBack(branch *plan.Node) (announcements []Announcement, err error)
 	}
 	for _, n := range rolledBack {
 		n.RollbackState = plan.RollbackDone
-		if n.State == plan.Pending {
+		if n.State == plan.Pending && failedAlternative(n) == nil {
 			n.RollbackState = "" // reopened since, and to be done again
+			noteUndone(n)
 		}
 	}
 	for _, n := range rolledBack {
@@ -108,7 +127,7 @@ func markRollbackFailed(n *plan.Node, reason string) ([]Announcement, error) {
 	if n.Reason.IsZero() {
 		n.Reason.Text = n.Note // or the new Reason line would hide it
 	}
-	n.Reason.Rollback = cmp.Or(reason, NoReason)
+	n.Reason = n.Reason.WithRollback(cmp.Or(reason, NoReason))
 	n.RollbackState = plan.RollbackFailed
 	halted := Announcement{Kind: RollbackHalted, Alternative: Alternative(n), Failure: Failure{Reason: reason}}
 	return []Announcement{halted}, nil

@@ -1,7 +1,7 @@
 // Package engine holds the depth-first AND/OR rules.
 //
-// Next says what a plan needs. Apply, Retry and Settle return the changes that
-// a mark, a retry or the plan's own statuses imply. None keeps state, does I/O
+// Next says what a plan needs. Apply, Retry, RetryAt and Settle return the changes
+// that a mark, a retry or the plan's own statuses imply. None keeps state, does I/O
 // or knows who is working: everything follows from the plan, so resuming after
 // a crash is calling Next. The caller passes valid plans, does the work, and
 // writes the changes. No function changes the plan that it is given.

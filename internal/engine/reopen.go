@@ -29,7 +29,7 @@ func Retry(before *plan.Plan) Reopening {
 	if n := stoppedAt(p); n != nil {
 		r.Found = true
 		r.Action = before.Nodes[n.Index]
-		n.State = plan.Pending
+		reopenStep(n)
 	}
 	for n := range p.Actions {
 		if n.RollbackState == plan.RollbackRunning {
@@ -61,6 +61,9 @@ func reopen(n *plan.Node) {
 	if n.Kind == plan.Action {
 		reset(n)
 		return
+	}
+	if n.Reason.Text != "" {
+		retireReason(n)
 	}
 	n.State = plan.InProgress
 	if n.Kind == plan.Or {
@@ -100,7 +103,7 @@ func reopenOr(or *plan.Node) {
 // wasOnlyHalted reports whether an alternative is failed because a rollback
 // failed somewhere inside it, rather than by its own actions.
 func wasOnlyHalted(alt *plan.Node) bool {
-	if alt.State != plan.Failed {
+	if alt.State != plan.Failed || IsSetAside(alt) {
 		return false
 	}
 	failure := false
@@ -136,9 +139,14 @@ func reset(branch *plan.Node) {
 			untried = append(untried, n)
 		}
 	}
-	for _, n := range untried {
+	makeUntried(untried)
+}
+
+// makeUntried reopens nodes, of which a group comes before its children.
+func makeUntried(nodes []*plan.Node) {
+	for _, n := range nodes {
+		retireReason(n)
 		n.State = plan.Pending
-		n.Reason = plan.Reason{}
 		switch n.RollbackState {
 		case plan.RollbackDone:
 			n.RollbackState = ""

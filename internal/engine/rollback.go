@@ -31,7 +31,12 @@ func Alternative(action *plan.Node) *plan.Node {
 // wasAttempted reports whether n is an action that may have left something behind.
 func wasAttempted(n *plan.Node) bool {
 	attempted := n.State == plan.Success || n.State == plan.Failed || n.State == plan.InProgress
+	attempted = attempted || n.State == plan.Pending && hasWorkInPlace(n)
 	return n.Kind == plan.Action && attempted && !n.NeedsNoRollback()
+}
+
+func attemptedUnder(branch *plan.Node) []*plan.Node {
+	return slices.DeleteFunc(slices.Collect(branch.Walk), func(n *plan.Node) bool { return !wasAttempted(n) })
 }
 
 // isOvertaken reports whether another alternative has begun on top of a failed one.
@@ -78,8 +83,8 @@ func hasRollbackDue(branch *plan.Node) bool {
 // hasFallback reports whether anything is left to try once alt has failed.
 func hasFallback(alt *plan.Node) bool {
 	for n := alt; n != nil; n = n.Parent {
-		if n.IsAlternative() && n.Parent.State.Open() &&
-			slices.ContainsFunc(n.Parent.Children, func(c *plan.Node) bool { return c != n && c.State.Open() }) {
+		isLeft := func(c *plan.Node) bool { return c != n && (c.State.Open() || IsSetAside(c)) }
+		if n.IsAlternative() && n.Parent.State.Open() && slices.ContainsFunc(n.Parent.Children, isLeft) {
 			return true
 		}
 	}
@@ -87,13 +92,14 @@ func hasFallback(alt *plan.Node) bool {
 }
 
 // scheduleRollbacks marks the work of an alternative that has just failed. An action that
-// declares no rollback needs the work tree compared only if something else will be tried.
+// declares no rollback needs the work tree compared only if something else will be tried,
+// or if it would otherwise count as rolled back, having been tried out of turn.
 func scheduleRollbacks(alt *plan.Node) {
-	fallback := hasFallback(alt)
+	compare := hasFallback(alt) || countsAsRolledBack(alt)
 	for n := range alt.Walk {
 		inner := failedAlternative(n)
 		inEffect := n.RollbackState == "" && wasAttempted(n) && (inner == alt || !countsAsRolledBack(inner))
-		if inEffect && (fallback || n.DeclaresRollback()) {
+		if inEffect && (compare || n.DeclaresRollback()) {
 			n.RollbackState = plan.RollbackPending
 		}
 	}

@@ -90,6 +90,7 @@ func settleGroup(n *plan.Node) {
 	case n.Kind == plan.And:
 		n.State = andState(n)
 	default:
+		bringBack(n)
 		n.State = orState(n)
 	}
 }
@@ -115,14 +116,18 @@ func orState(n *plan.Node) plan.State {
 	switch {
 	case chosen != nil && chosen.State == plan.Success:
 		for _, c := range n.Children {
-			if c.State.Open() {
+			switch {
+			case !c.State.Open():
+			case hasRun(c):
+				setAside(c, chosen.ID+" succeeded")
+			default:
 				prune(c)
 			}
 		}
 		return plan.Success
 	case chosen == nil && hasChild(n, plan.Failed) && !hasRollbackDue(n):
 		return plan.Failed
-	case chosen != nil && hasBegun(chosen):
+	case chosen != nil && hasBegun(chosen) && (!hasRollbackDue(n) || len(attemptedUnder(chosen)) > 0):
 		chosen.State = plan.InProgress
 	}
 	if n.State != plan.Pending || hasBegun(n) {

@@ -46,7 +46,7 @@ func (d *Doc) splice(changes plan.Changes, stages plan.Stages) *writer {
 			w.spliceState(e, change.To.State)
 		}
 		if reason := change.To.Reason; reason != change.From.Reason && !reason.IsZero() {
-			w.addNote(e, reason.String())
+			w.spliceNote(e, change.From.Reason, reason)
 		}
 	}
 	if stages.Consequences && len(w.written) > 0 {
@@ -114,8 +114,23 @@ func (w *writer) spliceState(e *entry, state plan.State) {
 	w.out.Replace(e.line.BodySpan(), line.String())
 }
 
-// addNote adds a Notes line in the style of the step's other details. Notes
-// that are there already stay: they may be a person's.
+// spliceNote writes a step's reason. A line that records outcomes is brought up to date, since the
+// new reason carries on what it said. Any other stays: it may be a person's.
+func (w *writer) spliceNote(e *entry, from, to plan.Reason) {
+	recordsOutcomes := from.Label != "" || from.Text == "" && !from.IsZero()
+	for i := len(e.under) - 1; i >= 0 && recordsOutcomes; i-- {
+		l := &e.under[i]
+		key, old, isDetail := plan.ReadDetail(l)
+		if isDetail && (key == plan.DetailNotes || key == plan.DetailReason) {
+			end := l.Start + len(markdown.TrimRight(l.Text))
+			w.out.Replace(text.Span{Start: end - len(old), End: end}, to.String())
+			return
+		}
+	}
+	w.addNote(e, to.String())
+}
+
+// addNote adds a Notes line in the style of the step's other details.
 func (w *writer) addNote(e *entry, note string) {
 	end := e.line.End()
 	if len(e.under) > 0 {

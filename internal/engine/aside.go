@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"slices"
+
+	"planwatchd/internal/plan"
+)
+
+// IsSetAside reports whether an alternative gave way to another. It reads as failed, so
+// its work is rolled back by the same rules, but it comes back if the other one fails.
+func IsSetAside(n *plan.Node) bool {
+	return n.State == plan.Failed && n.Reason.Label == plan.LabelSetAside
+}
+
+// MayComeBack reports whether an action is in an alternative that was set aside, and so may be due again unasked.
+func MayComeBack(action *plan.Node) bool {
+	for n := action; n != nil; n = n.Parent {
+		if IsSetAside(n) {
+			return true
+		}
+	}
+	return false
+}
+
+func setAside(alt *plan.Node, why string) {
+	if alt.Kind == plan.Action && !wasAttempted(alt) && !alt.NeedsNoRollback() && alt.RollbackState == "" {
+		alt.RollbackState = plan.RollbackDone // or it would read as a failure that left something behind
+	}
+	alt.Reason = superseded(alt.Reason).WithText(plan.LabelSetAside, why)
+	alt.State = plan.Failed
+}
+
+// hasRun reports whether work on an open alternative has begun, in this attempt or an earlier one.
+func hasRun(alt *plan.Node) bool {
+	for n := range alt.Walk {
+		if n.Kind == plan.Action && n.State != plan.Pending && n.State != plan.Pruned {
+			return true
+		}
+	}
+	return wasReopened(alt)
+}
+
+// bringBack reopens the alternatives of an OR that were set aside, once the one that they gave way to has failed.
+func bringBack(or *plan.Node) {
+	if !slices.ContainsFunc(or.Children, IsSetAside) {
+		return
+	}
+	if chosen := or.Chosen(); chosen != nil && (chosen.State != plan.Pending || wasReopened(chosen)) {
+		return
+	}
+	for _, c := range or.Children {
+		if IsSetAside(c) {
+			restart(c)
+		}
+	}
+}
+
+// restart has a failed alternative begin again. Unlike reset it also reopens a success
+// that needs no rollback, such as a test, since that was about work which is now undone.
+func restart(alt *plan.Node) {
+	var untried []*plan.Node
+	for n := range alt.Walk {
+		if n.State != plan.Success || !isUnconfirmed(n) {
+			untried = append(untried, n)
+		}
+	}
+	makeUntried(untried)
+}

@@ -274,7 +274,7 @@ func TestAnItemThatMayBeWorkKeepsATreeOpen(t *testing.T) {
 
 func TestTheAuthorsWordsOutliveAFailure(t *testing.T) {
 	src := header + "- AND: r [IN_PROGRESS]\n  - ACTION: a [PENDING]\n    - Reason: most popular\n"
-	for _, reason := range []string{"boom", ""} {
+	for reason, earlier := range map[string]string{"boom": "boom", "": "not recorded"} {
 		doc := valid(t, []byte(src))
 		failed, _, _ := engine.Apply(doc.Plan, engine.Mark{ID: "1.1", Outcome: engine.Fail, Reason: reason})
 		doc, err := doc.Rewrite(failed, both)
@@ -283,7 +283,7 @@ func TestTheAuthorsWordsOutliveAFailure(t *testing.T) {
 		}
 		reopened := engine.Retry(doc.Plan).Changes
 		doc, err = doc.Rewrite(reopened, both)
-		if err != nil || string(doc.Data) != src {
+		if err != nil || string(doc.Data) != src+"    - Reason: earlier: "+earlier+"\n" {
 			t.Errorf("%v\n%s", err, doc.Data)
 		}
 	}

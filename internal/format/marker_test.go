@@ -94,7 +94,11 @@ func variant(pattern string, n int) string {
 
 func marked(t *testing.T, doc *format.Document, id string, outcome engine.Outcome) *format.Document {
 	t.Helper()
-	changes, _, err := engine.Apply(doc.Plan, engine.Mark{ID: id, Outcome: outcome, Reason: "why"})
+	mark := engine.Mark{ID: id, Outcome: outcome, Reason: "why"}
+	if outcome == engine.Done {
+		mark.Reason = "" // a note would add a line
+	}
+	changes, _, err := engine.Apply(doc.Plan, mark)
 	if err != nil {
 		t.Fatal(err)
 	}

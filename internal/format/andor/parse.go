@@ -293,7 +293,7 @@ func (d *Doc) readDetails(e *entry) {
 		case ok && key == plan.DetailReason:
 			e.reason = &e.under[i]
 			n.Reason = plan.ParseReason(value)
-			if n.State != plan.Failed && n.Reason.Rollback == "" {
+			if n.State != plan.Failed && !n.Reason.HoldsWithoutFailure() {
 				n.Reason = plan.Reason{} // the author's rationale, which a rewrite must keep
 			}
 		case ok && key == plan.DetailCleanup && n.Kind == plan.Action:

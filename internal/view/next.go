@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -61,7 +62,7 @@ func TaskOf(n *plan.Node) Task {
 	}
 	t.rollbackBegun = n.RollbackState == plan.RollbackRunning
 	t.CheckApproved = n.CheckApproved
-	t.blocker = t.Reason
+	t.blocker = cmp.Or(n.Reason.Cause(), n.Note)
 	if n.Reason.Label == plan.LabelBlocked {
 		t.blocker = n.Reason.Text
 	}

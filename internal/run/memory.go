@@ -31,6 +31,7 @@ func (m *Memory) Remember(result Result) {
 	case result.Status == NotBegun:
 	case result.Kind == Act:
 		m.executed[result.key] = true
+		delete(m.executed, rollbackOf+result.key) // that undid an attempt which was set aside
 	case result.Kind == RollBack:
 		m.executed[rollbackOf+result.key] = true
 	}

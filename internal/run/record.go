@@ -97,11 +97,11 @@ func (r *Record) Pin(p *plan.Plan, permission ledger.Permission, inferable []str
 	r.Executed = r.executedIn(engine.Next(p).Plan)
 }
 
-// executedIn returns the keys of the plan's actions that have succeeded or failed.
+// executedIn returns the keys of the plan's actions that have succeeded or failed, and were not set aside.
 func (r *Record) executedIn(p *plan.Plan) (executed []string) {
 	keys := r.Grant.Keys(p)
 	for n := range p.Actions {
-		if (n.State == plan.Success || n.State == plan.Failed) && keys[n.Index] != "" {
+		if (n.State == plan.Success || n.State == plan.Failed) && keys[n.Index] != "" && !engine.MayComeBack(n) {
 			executed = append(executed, keys[n.Index])
 		}
 	}

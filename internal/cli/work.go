@@ -49,15 +49,6 @@ func (a *app) next() *cobra.Command {
 	})
 }
 
-func (a *app) retry() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "retry",
-		Short:   "Reopen a failed plan, a blocked step or an interrupted action",
-		Example: "  planwatchd retry && planwatchd run",
-	}
-	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.printAdvice(c.ops.Retry(c.ctx, c.target)) })
-}
-
 func (a *app) recover() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "recover",

@@ -1,8 +1,10 @@
 package ops
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"time"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
@@ -11,6 +13,7 @@ import (
 	"planwatchd/internal/proc"
 	"planwatchd/internal/project"
 	"planwatchd/internal/run"
+	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
@@ -30,7 +33,7 @@ func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
 				t.Warn("nothing had failed or was cut off, so there was nothing to reopen")
 			}
 		})
-		err = o.releaseRun(ctx, t.Root, f, reopening.Action, func() (err error) {
+		err = o.releaseRun(ctx, t.Root, f, []*plan.Node{reopening.Action}, func() (err error) {
 			archive, err = t.Change(f, reopening.Changes)
 			return err
 		})
@@ -38,11 +41,72 @@ func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
 	})
 }
 
+// RetryAt reopens the action, step or failed alternative with this id. With "" it is Retry.
+func (o *Ops) RetryAt(ctx context.Context, target Target, id string) (view.Advice, error) {
+	if id == "" {
+		return o.Retry(ctx, target)
+	}
+	var announcements []string
+	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (string, error) {
+		if live := t.LiveRun(f.Path); live != nil {
+			return "", stillRunning(live.ID)
+		}
+		address := t.AddressOf(f)
+		change, err := engine.RetryAt(f.Plan, id)
+		if err != nil {
+			refusal := fault.From(err)
+			return "", refusal.WithHint("%s", address.In(refusal.Hint))
+		}
+		announcements = view.CourseChange(id, change, address)
+		return o.changeCourse(ctx, t, f, change)
+	})
+	if fault.Is(err, fault.NoPlan) {
+		return advice, cmp.Or(o.justArchived(target, id), err)
+	}
+	advice.Announcements = announcements
+	return advice, err
+}
+
+func (o *Ops) changeCourse(
+	ctx context.Context, t *project.Tx, f *workspace.File, change engine.CourseChange,
+) (archive string, err error) {
+	if change.Changes.IsEmpty() {
+		return "", nil
+	}
+	before := f.Plan
+	t.AfterCommit(func() {
+		_ = t.WorkLog(f).NoteRolledBack(before) // otherwise the next attempt goes back to before the first
+	})
+	err = o.releaseRun(ctx, t.Root, f, change.Repeatable, func() (err error) {
+		archive, err = t.Change(f, change.Changes)
+		return err
+	})
+	return archive, err
+}
+
+// justArchived returns the way back to a node of the plan that the target meant until it was archived, or nil.
+func (o *Ops) justArchived(target Target, id string) error {
+	p := o.project(target.Root)
+	f := p.Archived("", time.Time{})
+	if f == nil || !f.Plan.Valid() || f.Plan.Find(id) == nil {
+		return nil
+	}
+	named, _ := namedPath(p, target) // a path out of the root gave another error
+	for _, version := range p.Versions(named) {
+		if path, data, err := version.Read(); err == nil && bytes.Equal(data, f.Data) {
+			retry := plan.Address(text.ShellWord(path)).In("`planwatchd retry " + id + "`")
+			return fault.New(fault.NoPlan, "the plan %s has been archived", text.Quote(f.Plan.Title, 80)).
+				WithHint("`planwatchd restore %s` brings it back, and then %s reopens it", view.ShortVersion(version.Sum), retry)
+		}
+	}
+	return nil
+}
+
 // releaseRun calls write, and then has the plan's resting run, if it has one, look
-// again and repeat an action, which may be nil. That run cannot wake in between.
+// again and repeat some actions, which may be nil. That run cannot wake in between.
 // One that has just woken has read its record already, so nothing is done then.
 func (o *Ops) releaseRun(
-	ctx context.Context, root string, f *workspace.File, action *plan.Node, write func() error,
+	ctx context.Context, root string, f *workspace.File, actions []*plan.Node, write func() error,
 ) error {
 	active := o.activeRun(root, f.Path)
 	if active == nil {
@@ -54,7 +118,10 @@ func (o *Ops) releaseRun(
 			refusal = stillRunning(r.ID)
 			return false
 		}
-		r.Release(f.Plan, action)
+		r.Release(f.Plan, nil)
+		for _, action := range actions {
+			r.Release(f.Plan, action)
+		}
 		refusal = write()
 		return refusal == nil
 	})

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+func (a *app) retry() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "retry [ID]",
+		Short:             "Reopen what stopped the plan, or one action, step or alternative",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeRetry,
+		Long: `Without ID, reopen a failed plan, a blocked step or an interrupted action.
+
+With ID, reopen that action or step: one marked done by mistake, a blocked one, or an alternative
+that failed. An alternative that replaced it is rolled back first. Later finished work stays finished.`,
+		Example: "  planwatchd retry && planwatchd run\n  planwatchd retry 1.2",
+	}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		if slices.Contains(c.args, "") {
+			return fault.New(fault.Usage, "the id is empty").WithHint("give one that `planwatchd status` shows, or none")
+		}
+		return c.printAdvice(c.ops.RetryAt(c.ctx, c.target, strings.Join(c.args, "")))
+	})
+}
+
+// completeRetry offers the ids of the actions that have begun.
+func (a *app) completeRetry(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	c, err := a.newCall(cmd.Context())
+	if err != nil || len(args) > 0 {
+		return nil, orderedNoFiles
+	}
+	v, _ := c.ops.Status(c.target) // without a plan there is nothing to offer
+	var ids []string
+	for _, n := range v.Rows() {
+		if n.Type == plan.Action && n.Status != plan.Pending && n.Status != plan.Pruned {
+			ids = append(ids, cobra.CompletionWithDesc(n.ID, text.Line(n.Text, 60)))
+		}
+	}
+	return ids, orderedNoFiles
+}

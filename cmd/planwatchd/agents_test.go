@@ -165,11 +165,15 @@ func TestOneScenarioGivesEqualResultsThroughCLISocketAndMCP(t *testing.T) {
 		u.write(planFile, "- AND: r\n  - OR: o\n    - ACTION: a (score: 0.9)\n      - Rollback: `undo`\n    - ACTION: b (score: 0.1)\n  - ACTION: c\n")
 		for _, line := range []string{
 			"check", "list", "next", "mark 1.1.1 failed", "next", "mark 1.1.1 rolled-back", "mark 7 done", "mark 1.1.2 done",
-			"mark 1.2 failed", "status", "recover", "retry", "queue", "logs", "mark 1.2 done", "status",
+			"mark 1.2 failed", "status", "recover", "retry", "queue", "logs", "retry 7", "retry 1.1.1",
+			"mark 1.1.2 rolled-back", "mark 1.1.1 done", "mark 1.2 done", "status",
 		} {
 			words, fields := strings.Fields(line), ""
 			if len(words) > 1 {
-				fields = fmt.Sprintf(`, "id": %q, "outcome": %q`, words[1], words[2])
+				fields = fmt.Sprintf(`, "id": %q`, words[1])
+			}
+			if len(words) > 2 {
+				fields += fmt.Sprintf(`, "outcome": %q`, words[2])
 			}
 			results[name] = append(results[name], archiveDate.ReplaceAllString(call(words[0], words[1:], fields), "history/DATE"))
 		}

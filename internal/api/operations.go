@@ -57,8 +57,15 @@ type NodeID string
 
 // UnmarshalJSON keeps a number's digits as they were written, so that 1.10 is not 1.1.
 func (id *NodeID) UnmarshalJSON(data []byte) error {
-	*id = NodeID(strings.Trim(string(data), `"`))
+	if string(data) != "null" {
+		*id = NodeID(strings.Trim(string(data), `"`))
+	}
 	return nil
+}
+
+type retryParams struct {
+	Place
+	ID NodeID `json:"id,omitempty" jsonschema:"an action, step or failed alternative"`
 }
 
 type recoverParams struct {
@@ -104,9 +111,9 @@ func Operations() []Operation {
 			}),
 		define("mark", "Record an outcome; runs nothing. Returns what is next; archives a completed plan.", writes, mark),
 		finishOperation(),
-		define("retry", "Reopen a failed plan, blocked step or interrupted action.", writes,
-			func(ctx context.Context, b Backend, t ops.Target, _ Place) (view.Advice, error) {
-				return b.Ops.Retry(ctx, t)
+		define("retry", "Reopen a failed plan, blocked step or interrupted action; with id, that node.", writes,
+			func(ctx context.Context, b Backend, t ops.Target, p retryParams) (view.Advice, error) {
+				return b.Ops.RetryAt(ctx, t, string(p.ID))
 			}),
 		define("recover", "After losing context: where the plan stands, what failed, and the state of git.", writes,
 			func(ctx context.Context, b Backend, t ops.Target, p recoverParams) (ops.Recovery, error) {

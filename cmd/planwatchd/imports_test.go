@@ -18,7 +18,7 @@ var layers = []string{
 	"format/andor* format/crashproof* approval* engine* config",
 	"format* ledger*",
 	"evidence*",
-	"run* workspace snapshot",
+	"run* timeline* workspace snapshot",
 	"view* store",
 	"recover* worklog",
 	"project",

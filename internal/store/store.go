@@ -9,6 +9,7 @@
 //	roots/KEY/journal         the last plan write, which may be in flight
 //	roots/KEY/versions/       earlier versions of its plans
 //	roots/KEY/evidence/       which finished actions of each plan we saw pass
+//	roots/KEY/timelines/      what has happened to each plan, and under ended/ to earlier ones
 //	roots/KEY/queued-KEY      the id of a plan's latest queued run
 //	roots/KEY/reports/        the daemon's last report on each stale plan
 //	roots/KEY/turn-KEY        a session that is between a prompt and its stop hook

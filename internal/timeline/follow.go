@@ -1,0 +1,55 @@
+package timeline
+
+import (
+	"reflect"
+	"time"
+
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// ByEdit returns the cause of a version that someone saved at a time. The file's
+// time is not believed if it lies in the future.
+func ByEdit(saved, now time.Time) Cause {
+	if saved.IsZero() || saved.After(now) {
+		saved = now
+	}
+	return Cause{Time: saved, Who: Who{Kind: Edit}}
+}
+
+// Follow adds entries for whatever is new in a valid version of the plan, so following it
+// twice adds nothing. It reports whether the log has changed, as it does for a reworded node too.
+func (l *Log) Follow(p *plan.Plan, c Cause) bool {
+	if last := len(l.Entries) - 1; last >= 0 && c.Time.Before(l.Entries[last].Time) {
+		c.Time = l.Entries[last].Time // a file's clock lags, and a copy may keep an old time
+	}
+	old := l.base
+	l.base = baselineOf(p)
+	l.base.Dropped = old.Dropped
+	earlier := make([]*tracked, len(p.Nodes))
+	for i, n := range p.Follow(old.Outline) {
+		switch was := old.Outline[i]; {
+		case n != nil:
+			earlier[n.Index] = &old.Nodes[i]
+		case was.Kind == plan.Action:
+			e := c.entry(nil, Removed, "")
+			e.Node = was.ID
+			e.Label = text.Clip(was.Label, maxLabel)
+			l.add(e)
+		}
+	}
+	moves := make([]move, len(p.Nodes))
+	for i, n := range p.Nodes {
+		moves[i] = move{condition{State: plan.Pending}, n}
+		if was := earlier[i]; was != nil {
+			moves[i].from = was.condition
+			l.base.Nodes[i].Since = was.Since
+		} else if n.Kind == plan.Action {
+			l.add(c.entry(n, Added, ""))
+		}
+	}
+	for _, next := range describe(moves, old.Status, p.Status, c) {
+		l.apply(next)
+	}
+	return !reflect.DeepEqual(old, l.base)
+}

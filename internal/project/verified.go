@@ -24,6 +24,8 @@ type Attribution struct {
 	Evidence evidence.Facts
 	// Took is how long the commands behind the outcome took, if we ran any.
 	Took time.Duration
+	// Reason is what the caller said of the node whose id is Node. The timeline keeps it, even if the plan does not.
+	Node, Reason string
 }
 
 // Facts returns what we have seen of the finished actions of a valid plan.

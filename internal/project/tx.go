@@ -64,6 +64,7 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 
 // ChangeInPassing is Change for a run between two commands. It keeps no version, and archives nothing.
 func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
+	before := f.Plan
 	doc, err := f.Rewrite(changes, plan.Stages{Spelling: t.mayRespell(f), Consequences: true})
 	if err == nil {
 		err = t.write(f, doc)
@@ -71,6 +72,7 @@ func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
 	if err != nil {
 		return err
 	}
+	t.logChanges(f, before)
 	t.NoteEvidence(f, evidence.After(changes, t.By.Evidence))
 	t.noteFact(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
@@ -88,6 +90,7 @@ func (t *Tx) Replace(f *workspace.File, doc *format.Document) error {
 	if err := t.write(f, doc); err != nil {
 		return err
 	}
+	t.logVersion(f, t.cause())
 	t.see(f, ledger.Found)
 	return nil
 }
@@ -118,6 +121,7 @@ func (t *Tx) Overwrite(f *workspace.File, doc *format.Document, mode fs.FileMode
 		t.Warn("could not give %s its mode, %o: %v", f.Path, mode, err)
 	}
 	t.see(f, ledger.Requested)
+	t.logWhole(f)
 	return nil
 }
 
@@ -155,11 +159,17 @@ func (t *Tx) Create(path string, data []byte, mode fs.FileMode) (*ledger.Record,
 		return nil, err
 	}
 	t.see(f, ledger.Requested)
+	t.logWhole(f)
 	return t.Ledger.Plans[path], nil
 }
 
 // Forget ends the identity of the plan that was at path, if the work succeeds.
 func (t *Tx) Forget(path string) {
 	t.Ledger.Forget(path)
-	t.AfterCommit(func() { t.dropSnapshots(path) })
+	t.AfterCommit(func() {
+		t.dropSnapshots(path)
+		if t.Ledger.Plans[path] == nil { // otherwise it is a new plan's by now
+			t.endTimeline(path, "")
+		}
+	})
 }

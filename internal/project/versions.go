@@ -36,6 +36,17 @@ func (p *Project) ReadVersion(name, preferred string) (Copy, error) {
 			return p.copyOf(v)
 		}
 	}
+	f := p.FindArchived(name)
+	if f == nil {
+		return Copy{}, fault.New(fault.NotFound, "there is no version %s", text.Quote(name, 80)).
+			WithHint("`planwatchd history` lists them")
+	}
+	path := cmp.Or(p.formerPath(f), p.pathFor(f.Plan.Format, f.Plan.Title, ""))
+	return Copy{Path: path, Data: f.Data, Mode: f.Mode}, nil
+}
+
+// FindArchived returns the archived plan with this path or file name, or nil.
+func (p *Project) FindArchived(name string) *workspace.File {
 	history := p.History()
 	i := slices.IndexFunc(history, func(f *workspace.File) bool { return p.Abs(f.Path) == name })
 	if i < 0 {
@@ -45,12 +56,9 @@ func (p *Project) ReadVersion(name, preferred string) (Copy, error) {
 		})
 	}
 	if i < 0 {
-		return Copy{}, fault.New(fault.NotFound, "there is no version %s", text.Quote(name, 80)).
-			WithHint("`planwatchd history` lists them")
+		return nil
 	}
-	f := history[i]
-	path := cmp.Or(p.formerPath(f), p.pathFor(f.Plan.Format, f.Plan.Title, ""))
-	return Copy{Path: path, Data: f.Data, Mode: f.Mode}, nil
+	return history[i]
 }
 
 // copyOf reads a version. If its plan has been made more private since, so is the copy.

@@ -150,6 +150,10 @@ func (v *View) see(f *workspace.File, origin ledger.Origin) {
 	if replaced {
 		v.dropSnapshots(f.Path)
 	}
+	if isNew || replaced {
+		v.switchTimeline(f, movedFrom, replaced)
+	}
+	v.logSighting(f, origin)
 	if origin != ledger.Executed { // that may be a version which has left the file
 		v.followEvidence(cmp.Or(movedFrom, f.Path), f)
 	}
@@ -201,11 +205,18 @@ func (v *View) SeeGone() {
 		if passing := v.lastWrittenInPassing(path); passing != nil {
 			v.rescue(path, passing, nil)
 		}
-		inHistory := func(id string, since time.Time) bool { return v.Archived(id, since) != nil }
+		var archive string
+		inHistory := func(id string, since time.Time) bool {
+			if f := v.Archived(id, since); f != nil {
+				archive = f.Path
+			}
+			return archive != ""
+		}
 		ended := false
 		v.noteFact(func(l *ledger.Ledger) { ended = l.NoteGone(path, v.Now, inHistory) })
 		if ended {
 			v.dropSnapshots(path)
+			v.endTimeline(path, archive)
 		}
 	}
 }

@@ -36,6 +36,7 @@ func (t *Tx) Archive(f *workspace.File) (string, error) {
 	t.noteFact(func(l *ledger.Ledger) { l.Forget(f.Path) })
 	t.dropSnapshots(f.Path)
 	t.moveEvidence(f, path)
+	t.archiveTimeline(f, path)
 	t.explainPlace(f.Plan.Title, path)
 	return path, nil
 }
@@ -72,6 +73,7 @@ func (t *Tx) archiveCopy(f *workspace.File) (path string, err error) {
 		if err != nil {
 			return "", err
 		}
+		t.archiveTimeline(f, path)
 		t.explainPlace(f.Plan.Title, path)
 	}
 	t.noteFact(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCopied() })

@@ -109,6 +109,7 @@ func (x *Execution) Plan() *plan.Plan { return x.file.Plan }
 // It fails with fault.NoPlan if the run's plan is no longer in its file.
 func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []string, err error) {
 	warnings, err = x.project.Update(context.WithoutCancel(ctx), project.Requested, func(t *project.Tx) error {
+		t.By.Run = x.Run.ID
 		f, covered, err := x.reread(t)
 		if err != nil {
 			return err

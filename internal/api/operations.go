@@ -79,6 +79,12 @@ type historyParams struct {
 	Diff    bool   `json:"diff,omitempty"`
 }
 
+type timelineParams struct {
+	Place
+	Version string `json:"version,omitempty" jsonschema:"an archive or version from history"`
+	Last    int    `json:"last,omitempty" jsonschema:"only the newest so many entries"`
+}
+
 // EnqueueParams is the request of enqueue.
 type EnqueueParams struct {
 	Place
@@ -122,6 +128,10 @@ func Operations() []Operation {
 		define("history", "Archived plans and earlier versions.", reads,
 			func(ctx context.Context, b Backend, t ops.Target, p historyParams) (ops.History, error) {
 				return b.Ops.History(ctx, t, p.Version, p.Diff)
+			}),
+		define("timeline", "What happened to the plan, when, by whom and why.", reads,
+			func(ctx context.Context, b Backend, t ops.Target, p timelineParams) (ops.Timeline, error) {
+				return b.Ops.Timeline(ctx, t, p.Version, p.Last)
 			}),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", writes,
 			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (view.Run, error) {

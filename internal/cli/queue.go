@@ -1,10 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -85,16 +85,38 @@ func (c *call) drawQueue(q ops.Queue) {
 		c.err.Lines("No runs.")
 		return
 	}
-	rows := [][]string{{"RUN", "STATE", "PLAN", "DETAIL"}}
+	now := c.ops.Now()
+	rows := [][]string{{"RUN", "STATE", "PLAN", "STARTED", "TIME", "TITLE"}}
 	for _, r := range q.Runs {
-		detail := cmp.Or(r.Brief, r.Title)
-		if r.Active() && r.Hint != "" {
-			detail += "; " + r.Hint
+		end := r.Updated
+		if r.Active() {
+			end = now
 		}
-		path := c.shortPath(c.ops.Workspace(r.Root).Abs(r.Plan))
-		rows = append(rows, []string{strconv.Itoa(r.ID), string(r.State), path, text.Escape(detail)})
+		rows = append(rows, []string{
+			strconv.Itoa(r.ID), string(r.State), c.shortPath(c.ops.Workspace(r.Root).Abs(r.Plan)),
+			briefTime(r.Created, now), briefDuration(end.Sub(r.Created)), text.Line(r.Title, 60),
+		})
 	}
-	c.out.Lines(term.Table(rows)...)
+	lines := term.Table(rows)
+	c.out.Lines(lines[0])
+	for i, r := range q.Runs {
+		c.out.Lines(c.out.Fit(lines[i+1]))
+		const indent = "     "
+		switch {
+		case r.Active() && r.Hint != "": // in full, so that the hint can be copied
+			c.out.Lines(indent + text.Escape(r.Brief+"; "+r.Hint))
+		case r.Brief != "":
+			c.printIndented(len(indent), text.Escape(r.Brief))
+		}
+	}
+}
+
+// briefTime writes a time of today without its date.
+func briefTime(t, now time.Time) string {
+	if t.Local().Format(time.DateOnly) == now.Local().Format(time.DateOnly) {
+		return t.Local().Format(time.TimeOnly)
+	}
+	return t.Local().Format("Jan 02 15:04")
 }
 
 // commandWithRunID is like command, with an optional run id as the argument.

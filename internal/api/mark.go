@@ -20,7 +20,7 @@ type markParams struct {
 }
 
 func mark(ctx context.Context, b Backend, t ops.Target, p markParams) (view.Advice, error) {
-	request := ops.MarkRequest{Mark: engine.Mark{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason}, Caller: b.Caller}
+	request := ops.MarkRequest{Mark: engine.Mark{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason}}
 	switch {
 	case p.Verify && b.IsMCP:
 		return view.Advice{}, fault.New(fault.Usage, "the tool mark runs nothing").
@@ -42,7 +42,7 @@ func finishOperation() Operation {
 	op := define("finish", "Run an action's Verify command, if the user approved it; mark it done if it passes.", false,
 		func(ctx context.Context, b Backend, t ops.Target, p finishParams) (view.Advice, error) {
 			done := engine.Mark{ID: string(p.ID), Outcome: engine.Done, Reason: p.Reason}
-			return b.Ops.Mark(ctx, t, ops.MarkRequest{Mark: done, Caller: b.Caller, Checker: b.Checker(nil)})
+			return b.Ops.Mark(ctx, t, ops.MarkRequest{Mark: done, Checker: b.Checker(nil)})
 		})
 	op.OnlyMCP = true
 	return op

@@ -113,7 +113,7 @@ func Operations() []Operation {
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Checked, error) { return b.Ops.Check(t) }),
 		define("next", "The next action or cleanup. Runs nothing.", reads,
 			func(ctx context.Context, b Backend, t ops.Target, _ Place) (view.Advice, error) {
-				return b.Ops.Next(ctx, t, b.Caller)
+				return b.Ops.Next(ctx, t)
 			}),
 		define("mark", "Record an outcome; runs nothing. Returns what is next; archives a completed plan.", writes, mark),
 		finishOperation(),

@@ -36,7 +36,6 @@ the action stays open. A check that is not approved is never run.`,
 		defer stop()
 		return c.printAdvice(c.ops.Mark(ctx, c.target, ops.MarkRequest{
 			Mark:      engine.Mark{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason},
-			Caller:    ops.CallerFrom(os.Getenv),
 			Checker:   runner.Checker(os.Environ(), withoutOutput{term.NewProgress(c.err)}),
 			SkipCheck: *skipCheck,
 		}))
@@ -74,7 +73,7 @@ func (a *app) verify() *cobra.Command {
 		ctx, stop := interruptible(c.ctx)
 		defer stop()
 		checker := runner.Checker(os.Environ(), term.NewProgress(c.progressScreen()))
-		result, err := c.ops.Verify(ctx, p.Target(), ops.CallerFrom(os.Getenv), c.args, checker)
+		result, err := c.ops.Verify(ctx, p.Target(), c.args, checker)
 		if err != nil {
 			return err
 		}

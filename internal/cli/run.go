@@ -37,7 +37,7 @@ func (a *app) run() *cobra.Command {
 		case p.Next.Need == engine.Completed && !p.Approved && c.ops.Config.Archive:
 			return c.archiveTarget(p.Target()) // nothing is left to run, so nothing needs approval
 		case p.Next.Need == engine.Failed || p.Next.Need == engine.Abandoned:
-			return cmp.Or(c.printAdvice(c.ops.Next(c.ctx, p.Target(), ops.CallerFrom(os.Getenv))), error(exitFailed))
+			return cmp.Or(c.printAdvice(c.ops.Next(c.ctx, p.Target())), error(exitFailed))
 		}
 		if err := c.obtainApproval(p, given, false); err != nil {
 			return err

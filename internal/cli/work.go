@@ -44,9 +44,7 @@ func (a *app) next() *cobra.Command {
 		Short:   "Say what the plan needs next",
 		Example: "  planwatchd next --json",
 	}
-	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		return c.printAdvice(c.ops.Next(c.ctx, c.target, ops.CallerFrom(os.Getenv)))
-	})
+	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.printAdvice(c.ops.Next(c.ctx, c.target)) })
 }
 
 func (a *app) recover() *cobra.Command {

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"sync"
+
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
@@ -12,7 +14,7 @@ import (
 // names no plan means the caller's own first. dir is where the caller's shell is, or "" if it has none.
 func (o *Ops) For(caller func() ledger.Caller, dir string) *Ops {
 	asked := *o
-	asked.asker = &project.Asker{Caller: caller}
+	asked.asker = &project.Asker{Caller: sync.OnceValue(caller)}
 	if dir == "" {
 		return &asked
 	}

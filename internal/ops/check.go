@@ -24,6 +24,7 @@ type Check struct {
 type CheckOutcome struct {
 	Failure   string
 	Cancelled bool
+	Took      time.Duration
 	Output    []string // the lines that best show the failure
 }
 

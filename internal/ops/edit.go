@@ -14,9 +14,7 @@ import (
 type planEdit func(*project.Tx, *workspace.File, *ledger.Record) (archive string, err error)
 
 // editPlan is the shape of every operation that changes a plan on someone's word.
-func (o *Ops) editPlan(
-	ctx context.Context, target Target, caller ledger.Caller, edit planEdit,
-) (advice view.Advice, err error) {
+func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advice view.Advice, err error) {
 	warnings, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
 		f, record, err := t.Load(target.Plan)
 		if err != nil {
@@ -25,11 +23,10 @@ func (o *Ops) editPlan(
 		if record.Ahead != nil {
 			t.Warn("%s", recovery.EarlierOf(record.Ahead).Text(view.Plain, t.Git().Branch()))
 		}
-		t.By = project.Attribution{Session: t.Ledger.SessionOf(caller)}
 		archive, err := edit(t, f, record)
 		if err == nil {
 			advice = advise(t.Project, f, archive)
-			t.Tell(f, t.By.Session, f.Plan.Find(advice.Subject()))
+			t.Tell(f, t.Session(), f.Plan.Find(advice.Subject()))
 		}
 		return err
 	})

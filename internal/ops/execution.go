@@ -131,7 +131,7 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 			WorkLog:      x.workLog,
 		}
 		d = run.Decide(x.Memory, s)
-		t.By = project.Attribution{Run: x.Run.ID, Evidence: d.Evidence}
+		t.By.Evidence = d.Evidence
 		if err := x.write(t, f, &d); err != nil {
 			return err
 		}

@@ -16,10 +16,9 @@ import (
 	"planwatchd/internal/workspace"
 )
 
-// MarkRequest is a mark, who makes it, and what is to become of the action's check if it says done.
+// MarkRequest is a mark, and what is to become of the action's check if it says done.
 type MarkRequest struct {
 	engine.Mark
-	Caller ledger.Caller
 	// Checker runs the check if it is approved. Without one the mark is a claim, which a waiting run checks.
 	Checker Checker
 	// SkipCheck keeps a waiting run from checking it too.
@@ -45,14 +44,14 @@ type marking struct {
 // Mark records an outcome with all that it implies. The caller's session becomes the plan's owner.
 func (o *Ops) Mark(ctx context.Context, target Target, request MarkRequest) (view.Advice, error) {
 	m := &marking{MarkRequest: request, ops: o}
-	advice, err := o.editPlan(ctx, target, request.Caller, m.attempt)
+	advice, err := o.editPlan(ctx, target, m.attempt)
 	if errors.Is(err, errCheckFirst) {
 		m.outcome = new(m.Checker(ctx, m.check.Check))
 		if m.outcome.Cancelled {
 			return view.Advice{}, view.CheckError(m.check.Action, m.outcome.Failure, nil, m.offered)
 		}
 		target.Plan = m.check.path
-		advice, err = o.editPlan(ctx, target, request.Caller, m.conclude)
+		advice, err = o.editPlan(ctx, target, m.conclude)
 	}
 	if fault.Is(err, fault.NoPlan) && (m.outcome == nil || m.outcome.Failure == "") {
 		if repeated, ok := o.repeatLastMark(target, request.Mark); ok {
@@ -69,8 +68,8 @@ func (o *Ops) Mark(ctx context.Context, target Target, request MarkRequest) (vie
 // attempt makes the mark, unless it must be refused or a check must come first.
 func (m *marking) attempt(t *project.Tx, f *workspace.File, record *ledger.Record) (archive string, err error) {
 	n := f.Plan.Find(m.ID)
-	if meant := record.Moved(t.By.Session, f.Plan, m.ID); meant != nil {
-		t.Tell(f, t.By.Session, meant)
+	if meant := record.Moved(t.Session(), f.Plan, m.ID); meant != nil {
+		t.Tell(f, t.Session(), meant)
 		return "", view.MovedError(n, meant, m.Outcome)
 	}
 	if _, _, err := engine.Apply(f.Plan, m.Mark); err != nil {
@@ -105,7 +104,7 @@ func (m *marking) conclude(t *project.Tx, f *workspace.File, record *ledger.Reco
 		return "", err
 	}
 	if m.outcome.Failure != "" {
-		t.NoteCheck(f, n, m.outcome.Failure)
+		t.NoteCheck(f, n, m.outcome.Failure, m.outcome.Took)
 		return "", view.CheckError(n, m.outcome.Failure, m.outcome.Output, m.offered)
 	}
 	m.ID = n.ID
@@ -121,9 +120,10 @@ func (m *marking) write(
 		return "", err
 	}
 	stale := t.Verdict(f, record) == recovery.Stale
-	if record.NoteMark(t.By.Session, stale) {
+	if record.NoteMark(t.Session(), stale) {
 		changes = changes.Then(engine.CountRecovery(f.Plan.With(changes), t.Now))
 	}
+	t.By = project.Attribution{Node: n.ID, Reason: m.Reason}
 	m.announced = announced
 	m.marked = view.Marked{ID: n.ID, Text: n.Text, Outcome: m.Outcome}
 	switch {
@@ -136,6 +136,9 @@ func (m *marking) write(
 	}
 	if m.Outcome == engine.Done {
 		m.describeDone(t, f, n, known == evidence.Seen)
+	}
+	if m.outcome != nil && n.State == plan.Success { // it was ticked already, so no change will tell of the check
+		t.NoteCheck(f, n, "", m.outcome.Took)
 	}
 	archive, err = t.Change(f, changes)
 	if err == nil && m.outcome != nil && t.StateError() != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
@@ -111,12 +110,12 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 }
 
 // Next says what a plan needs. It writes nothing to the plan.
-func (o *Ops) Next(ctx context.Context, target Target, caller ledger.Caller) (advice view.Advice, err error) {
+func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err error) {
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
 		f, _, err := v.Load(target.Plan)
 		if err == nil {
 			advice = advise(v.Project, f, "")
-			v.Tell(f, v.Ledger.SessionOf(caller), f.Plan.Find(advice.Subject()))
+			v.Tell(f, v.Session(), f.Plan.Find(advice.Subject()))
 			advice.WarnOfOpenBoxes()
 		}
 		return err

@@ -20,7 +20,7 @@ import (
 
 // Retry reopens a failed or abandoned plan, a blocked step, or an interrupted action or rollback.
 func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
-	return o.editPlan(ctx, target, ledger.Caller{}, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (archive string, err error) {
+	return o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (archive string, err error) {
 		if live := t.LiveRun(f.Path); live != nil {
 			return "", stillRunning(live.ID)
 		}
@@ -134,7 +134,7 @@ func (o *Ops) releaseRun(
 // Abandon gives a plan up, and then cancels its run. The file stays in place.
 func (o *Ops) Abandon(ctx context.Context, target Target) (view.Advice, error) {
 	var active *run.Record
-	advice, err := o.editPlan(ctx, target, ledger.Caller{}, func(t *project.Tx, f *workspace.File, record *ledger.Record) (string, error) {
+	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, record *ledger.Record) (string, error) {
 		changes, err := engine.Abandon(f.Plan)
 		if err != nil {
 			return "", err

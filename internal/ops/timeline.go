@@ -7,7 +7,6 @@ import (
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/project"
 	"planwatchd/internal/timeline"
 	"planwatchd/internal/workspace"
@@ -21,13 +20,6 @@ type Timeline struct {
 	Entries  []timeline.Entry `json:"entries"` // oldest first
 	// Dropped is how many earlier entries are left out, by the cap or on request.
 	Dropped int `json:"dropped"`
-}
-
-// For returns the use cases for one caller, whose session the timeline names as the author of its changes.
-func (o *Ops) For(caller func() ledger.Caller) *Ops {
-	own := *o
-	own.caller = caller
-	return &own
 }
 
 // Timeline tells what has happened to the plan that the target names or, if version is not "",

@@ -6,7 +6,6 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/text"
@@ -16,9 +15,7 @@ import (
 
 // Verify runs again the approved checks of the finished actions at or under the ids, or with
 // none of all. It stores what it sees, and changes no status.
-func (o *Ops) Verify(
-	ctx context.Context, target Target, caller ledger.Caller, ids []string, checker Checker,
-) (view.Verification, error) {
+func (o *Ops) Verify(ctx context.Context, target Target, ids []string, checker Checker) (view.Verification, error) {
 	result := view.Verification{Passed: true, Checks: []view.CheckResult{}}
 	var checks []*dueCheck
 	_, err := o.project(target.Root).Read(ctx, func(v *project.View) error {
@@ -34,7 +31,7 @@ func (o *Ops) Verify(
 		return result, err
 	}
 	for _, check := range checks {
-		outcome, err := o.repeatCheck(ctx, check, caller, checker)
+		outcome, err := o.repeatCheck(ctx, check, checker)
 		if err != nil {
 			return result, err
 		}
@@ -85,13 +82,10 @@ func checksUnder(all []*dueCheck, p *plan.Plan, ids []string) ([]*dueCheck, erro
 }
 
 // repeatCheck runs one check, if it is still approved, and stores how it went.
-func (o *Ops) repeatCheck(
-	ctx context.Context, check *dueCheck, caller ledger.Caller, checker Checker,
-) (outcome CheckOutcome, err error) {
+func (o *Ops) repeatCheck(ctx context.Context, check *dueCheck, checker Checker) (outcome CheckOutcome, err error) {
 	withAction := func(work func(*project.Tx, *workspace.File, *plan.Node) error) error {
 		_, err := o.project(check.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
 			t.NeedsState()
-			t.By.Session = t.Ledger.SessionOf(caller)
 			f, _, err := t.Load(check.path)
 			if err != nil {
 				return err
@@ -118,7 +112,7 @@ func (o *Ops) repeatCheck(
 		return outcome, fault.New(fault.Failed, "the check of %s was cancelled", check.Action.ID)
 	}
 	return outcome, withAction(func(t *project.Tx, f *workspace.File, n *plan.Node) error {
-		t.NoteCheck(f, n, outcome.Failure)
+		t.NoteCheck(f, n, outcome.Failure, outcome.Took)
 		return nil
 	})
 }

@@ -12,7 +12,7 @@ import (
 // Asker is whoever gave one command or sent one request. It decides which plan that
 // means, and how hints must name it. It is for one goroutine.
 type Asker struct {
-	// Caller is called only where some plan has an owner.
+	// Caller is called only when it is needed, since it reads the process table.
 	Caller func() ledger.Caller
 	// Dir is the folder of the shell that will follow our hints, and DirRoot its root.
 	// Both are "" if there is no such shell.
@@ -30,6 +30,14 @@ func (p *Project) noteMeant(f *workspace.File) {
 		p.Asker.meant = f
 		p.Asker.meantRoot = p.Root
 	}
+}
+
+// Session returns the asker's session. It is the zero one for a person at a shell, and where nobody has asked.
+func (v *View) Session() ledger.Session {
+	if v.Asker == nil {
+		return ledger.Session{}
+	}
+	return v.Ledger.SessionOf(v.Asker.Caller())
 }
 
 // OwnPath returns the path of the plan that the asker means by naming none, if that is one of its own, or else "".

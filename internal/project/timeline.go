@@ -83,10 +83,8 @@ func (t *Tx) cause() timeline.Cause {
 		c.Who = timeline.Who{Kind: timeline.Run, Run: by.Run}
 	case t.mode == Unattended:
 		c.Who = timeline.Who{Kind: timeline.Unattended}
-	case by.Session.ID == "" && t.Caller != nil:
-		c.Who = timeline.Caller(t.Ledger.SessionOf(t.Caller()))
 	default:
-		c.Who = timeline.Caller(by.Session)
+		c.Who = timeline.Caller(t.Session())
 	}
 	return c
 }

@@ -8,17 +8,15 @@ import (
 	"time"
 
 	"planwatchd/internal/evidence"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
+	"planwatchd/internal/timeline"
 	"planwatchd/internal/workspace"
 )
 
 // Attribution says on whose account a transaction writes its next changes, and what it saw.
 type Attribution struct {
-	// Session is the agent session that asked. With no ID and no Run, it was a person at a shell.
-	Session ledger.Session
-	// Run is the run that writes, or 0.
+	// Run is the run that writes, or 0 for the asker.
 	Run int
 	// Evidence is what we have seen of actions, by their index.
 	Evidence evidence.Facts
@@ -46,14 +44,18 @@ func (t *Tx) NoteEvidence(f *workspace.File, facts evidence.Facts) bool {
 }
 
 // NoteCheck stores how a check went that changes no status. It has passed if failure is "".
-func (t *Tx) NoteCheck(f *workspace.File, action *plan.Node, failure string) {
-	switch {
-	case action.State != plan.Success:
-	case failure == "":
-		t.NoteEvidence(f, evidence.Facts{action.Index: evidence.Seen})
-	default:
-		t.NoteEvidence(f, evidence.Facts{action.Index: evidence.None})
+func (t *Tx) NoteCheck(f *workspace.File, action *plan.Node, failure string, took time.Duration) {
+	known := evidence.Seen
+	what := timeline.CheckPassed
+	if failure != "" {
+		known = evidence.None
+		what = timeline.CheckFailed
 	}
+	if action.State == plan.Success {
+		t.NoteEvidence(f, evidence.Facts{action.Index: known})
+	}
+	t.By.Took = took
+	t.NoteEvent(f, action, what, failure)
 }
 
 // TrustFinished notes, for a run that is being submitted, which successes it need not check.

@@ -29,9 +29,9 @@ func Checker(env []string, observer Observer) ops.Checker {
 		}
 		exit := sh.run(ctx, job, check.Timeout)
 		if exit.Failure == "" {
-			return ops.CheckOutcome{}
+			return ops.CheckOutcome{Took: exit.Took}
 		}
-		return ops.CheckOutcome{Failure: exit.Failure, Cancelled: exit.Cancelled, Output: exit.Tail}
+		return ops.CheckOutcome{Failure: exit.Failure, Cancelled: exit.Cancelled, Took: exit.Took, Output: exit.Tail}
 	}
 }
 

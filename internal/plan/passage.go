@@ -1,0 +1,18 @@
+package plan
+
+// Passage is text of a plan that belongs to no node: a section, a header line or a key of the frontmatter.
+type Passage struct {
+	Heading string `json:"heading,omitempty"`
+	Text    string `json:"text"`
+	Line    int    `json:"line"`
+	Weight  Weight `json:"weight"`
+}
+
+// Weight says how much a passage matters to whoever takes the plan up. The values are public.
+type Weight string
+
+// The weights.
+const (
+	Essential  Weight = "essential"  // a goal, a constraint or a decision
+	Background Weight = "background" // anything else that the author wrote
+)

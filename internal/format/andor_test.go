@@ -210,6 +210,7 @@ func TestDetailLines(t *testing.T) {
 		Run: plan.Command{Text: "one\n  two", Form: plan.Explicit, Fence: "sh"}, Verify: plan.Command{Text: "test -f x", Form: plan.Explicit},
 		Rollback: plan.Command{Form: plan.Nothing}, Restore: []string{"a b.txt", "dir"}, Timeout: 120e9,
 		RestoreQuoted: []string{"a b.txt"}, RestoreAsList: []string{"a b.txt", "dir"},
+		Body: "- Verification: `never run`\n> Run: `quoted`",
 	}
 	if fmt.Sprint(*n.Work) != fmt.Sprint(want) {
 		t.Errorf("got %+v\nwant %+v", n.Work, want)

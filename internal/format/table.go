@@ -38,6 +38,7 @@ type source interface {
 	// Splice returns the same as Rewrite if the stages have nothing to tidy, and does not look for any.
 	Splice(plan.Changes, plan.Stages) string
 	CutOff() bool
+	NodeSpans() []text.Span
 }
 
 // table lists the formats, the default first. It is never changed.

@@ -252,6 +252,7 @@ func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []nodeWithWo
 	e.node = n
 	p.Nodes = append(p.Nodes, n)
 	d.readDetails(e)
+	n.ReadBody(d.src, e.under)
 	for _, child := range e.children {
 		d.build(child, n, "", slab)
 	}

@@ -163,6 +163,7 @@ func (d *Doc) build() {
 				n.Reason = plan.ParseReason(value)
 			}
 		}
+		n.ReadBody(d.src, e.under)
 		p.Nodes = append(p.Nodes, n)
 	}
 }

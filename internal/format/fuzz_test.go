@@ -46,6 +46,7 @@ func fuzz(f *testing.F, kind plan.FormatName, prefix string, layouts map[string]
 		if !doc.Plan.Valid() {
 			return
 		}
+		doc.Prose()
 		if same, err := doc.Rewrite(plan.Changes{}, plan.Stages{}); err != nil || same != doc {
 			t.Fatalf("a rewrite with nothing to change changed something: %v", err)
 		}

@@ -40,6 +40,7 @@ type Task struct {
 	Restore  []string   `json:"restore,omitempty"`
 	Files    []string   `json:"files,omitempty"`
 	Reason   string     `json:"reason,omitempty"`
+	Body     string     `json:"body,omitempty"`
 	// CheckApproved says that `mark done` and MCP's finish run Verify.
 	CheckApproved bool `json:"verify_approved,omitempty"`
 
@@ -59,6 +60,7 @@ func TaskOf(n *plan.Node) Task {
 		Restore:  n.Restore,
 		Files:    n.Files,
 		Reason:   n.Why(),
+		Body:     n.Body,
 	}
 	t.rollbackBegun = n.RollbackState == plan.RollbackRunning
 	t.CheckApproved = n.CheckApproved
@@ -238,6 +240,9 @@ func (n Next) Lines(s Style) []string {
 		}
 	case engine.Act, engine.Continue:
 		lines = append(lines, n.Node.detailLines(s)...)
+		lines = append(lines, n.Node.BodyLines(s, LongestPassage)...)
+	case engine.Unblock:
+		lines = append(lines, n.Node.BodyLines(s, LongestPassage)...)
 	default:
 	}
 	for _, t := range n.Unconfirmed {

@@ -101,7 +101,7 @@ func (a *app) newCall(ctx context.Context) (*call, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	c := &call{app: a, ctx: ctx, ops: o.For(func() ledger.Caller { return ops.CallerFrom(os.Getenv) })}
+	c := &call{app: a, ctx: ctx, ops: o}
 	c.target.Root, _, err = o.FindRoot(a.dir)
 	if err == nil && a.plan != "" {
 		c.target = c.targetOf(a.plan)

@@ -43,6 +43,8 @@ type Ledger struct {
 type Record struct {
 	Version   string    `json:"version"` // the last content seen
 	ChangedAt time.Time `json:"changed_at"`
+	// EditedAt is ChangedAt, less our own writes. Read it through LastEdit.
+	EditedAt time.Time `json:"edited_at,omitzero"`
 	// Behind says that a run has written the plan since Version, in passing.
 	Behind    bool      `json:"behind,omitempty"`
 	GoneAt    time.Time `json:"gone_at,omitzero"`
@@ -60,6 +62,10 @@ type Record struct {
 	RecoveredBy []string `json:"recovered_by,omitempty"` // sessions already in recovery-count
 	Told        []Told   `json:"told,omitempty"`
 	GatedAt     string   `json:"gated_at,omitempty"` // the states at which the stop hook last sent the owner back
+
+	// FailureReported and StopReported hold what a starting session has been told: see TakeNews.
+	FailureReported bool   `json:"failure_reported,omitempty"`
+	StopReported    string `json:"stop_reported,omitempty"`
 
 	// Committed is the version that git last said was as committed, so that no rescan asks again.
 	Committed string `json:"committed,omitempty"`

@@ -101,6 +101,19 @@ func (r *Record) StartSession(s Session, continued, unattended bool) {
 	}
 }
 
+// News is what has befallen a plan that no starting session has been told of.
+type News struct{ Failed, RunStopped bool }
+
+// TakeNews returns the news for a starting session, and remembers it as told.
+// stop names how the plan's latest run has stopped, or is "".
+func (r *Record) TakeNews(stop string) News {
+	failed := r.Last.Status == plan.StatusFailed
+	news := News{Failed: failed && !r.FailureReported, RunStopped: stop != "" && stop != r.StopReported}
+	r.FailureReported = failed
+	r.StopReported = stop
+	return news
+}
+
 // CountRecovery reports whether a recovery is to be counted, and remembers it.
 // One counts for each session, and every one outside a session.
 func (r *Record) CountRecovery(s Session) bool {
@@ -124,10 +137,10 @@ func (r *Record) NoteMark(s Session, stale bool) (recovery bool) {
 }
 
 // Gate reports whether the stop hook is to send the owner back to a valid plan,
-// and remembers it. That happens once for each state in which there is work to do.
+// and remembers it. That happens once for each state in which there is work that no run has taken.
 func (r *Record) Gate(p *plan.Plan) bool {
 	workable := []engine.Need{engine.Act, engine.Continue, engine.RollBack, engine.MoreSteps}
-	if p.Status != plan.StatusInProgress || !slices.Contains(workable, engine.Next(p).Need) {
+	if p.Status != plan.StatusInProgress || p.TakenBy != 0 || !slices.Contains(workable, engine.Next(p).Need) {
 		return false
 	}
 	var states []byte

@@ -25,6 +25,8 @@ const (
 	Executed
 	// Tidied is our own normalizing. It does not reset the stale timer.
 	Tidied
+	// Rewritten is our write for fmt or recover. It resets the stale timer, and accepts nothing.
+	Rewritten
 )
 
 // Observation is one version of a plan file, and the circumstances in which it is seen.
@@ -73,6 +75,10 @@ func (l *Ledger) See(o Observation, now time.Time) (replaced bool) {
 }
 
 func (r *Record) seeVersion(o Observation, changedAt time.Time) {
+	r.EditedAt = r.LastEdit()
+	if r.EditedAt.IsZero() || o.Origin == Found && o.Version != r.Last.Version {
+		r.EditedAt = changedAt
+	}
 	r.Version = o.Version
 	if o.Origin != Tidied {
 		r.ChangedAt = changedAt
@@ -87,10 +93,19 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	}
 	if seen.Status != plan.StatusFailed {
 		r.FailureNotified = false
+		r.FailureReported = false
 	}
 	r.followFailedVerify(o.Plan)
 	r.Ahead = r.furthestAhead(seen, o.Origin)
 	r.Last = seen
+}
+
+// LastEdit returns when someone last edited the plan. Findings are measured from it, so no write of ours moves it.
+func (r *Record) LastEdit() time.Time {
+	if r.EditedAt.IsZero() { // a record of state format 1
+		return r.ChangedAt
+	}
+	return r.EditedAt
 }
 
 // furthestAhead returns the version with more done than seen, if one was lost.
@@ -212,6 +227,7 @@ func (r *Record) NoteChanges(changes plan.Changes) {
 	r.Behind = true
 	if changes.Header.To.Status != plan.StatusFailed {
 		r.FailureNotified = false
+		r.FailureReported = false
 	}
 	for _, change := range changes.Nodes {
 		if change.ID == r.FailedVerifyID() && change.From.State != change.To.State {

@@ -85,13 +85,13 @@ func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
 // KeepVersion saves one of the versions that a run has written in passing.
 func (t *Tx) KeepVersion(f *workspace.File) { t.see(f, ledger.Executed) }
 
-// Replace puts another version of the same plan in the file, and keeps it as if its author had.
+// Replace puts another version of the same plan in the file, and keeps it as a version.
 func (t *Tx) Replace(f *workspace.File, doc *format.Document) error {
 	if err := t.write(f, doc); err != nil {
 		return err
 	}
 	t.logVersion(f, t.cause())
-	t.see(f, ledger.Found)
+	t.see(f, ledger.Rewritten)
 	return nil
 }
 

@@ -23,7 +23,11 @@ func (u *user) hook(event string, fields ...string) string {
 	u.Helper()
 	input := fmt.Sprintf(`{"session_id": "s", "cwd": %q%s}`, u.root, strings.Join(append([]string{""}, fields...), ", "))
 	stdout, stderr := u.feed(strings.NewReader(input), 0, "hook", "claude", event)
-	if stderr != "" || stdout != "" && (!json.Valid([]byte(stdout)) || !utf8.ValidString(stdout) || len(stdout) >= 2000) {
+	limit := 2000
+	if event == "session-start" {
+		limit = 4000
+	}
+	if stderr != "" || stdout != "" && (!json.Valid([]byte(stdout)) || !utf8.ValidString(stdout) || len(stdout) >= limit) {
 		u.Errorf("%s printed %d bytes:\n%s%s", event, len(stdout), stdout, stderr)
 	}
 	return stdout

@@ -30,7 +30,7 @@ func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, 
 	if err != nil {
 		return Recovery{}, err
 	}
-	r := recoverer{target: o.Resolved(target), elsewhere: p.Search(ctx, known)}
+	r := recoverer{target: o.Resolved(target), caller: caller, elsewhere: p.Search(ctx, known)}
 	git := p.AskGit(ctx)
 	if dryRun {
 		r.result.Warnings, err = p.Read(ctx, r.gather)
@@ -44,6 +44,7 @@ func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, 
 	}
 	if err == nil && r.file != nil {
 		r.evidence.Plan = p.Shown(r.file)
+		r.evidence.Runs = o.runHistory(o.runsOf(p.Root), r.file.Path, r.file.Plan.ID)
 		r.evidence.Git = git
 		r.result.Report = new(recovery.Build(r.evidence))
 	}
@@ -53,6 +54,7 @@ func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, 
 // recoverer is one call of Recover.
 type recoverer struct {
 	target    Target
+	caller    ledger.Caller
 	elsewhere []*workspace.File // plans outside the watched places
 	file      *workspace.File   // nil if the only plans are missing ones
 	evidence  recovery.Evidence
@@ -77,6 +79,7 @@ func (r *recoverer) gather(v *project.View) error {
 	}
 	v.See(r.file)
 	r.evidence = v.Evidence(r.file, files)
+	r.evidence.Holder = v.HolderFor(v.Ledger.SessionOf(r.caller), r.file)
 	return nil
 }
 
@@ -102,10 +105,11 @@ func (r *recoverer) choose(v *project.View, files []*workspace.File) (*workspace
 	return nil, err
 }
 
-// count records the recovery of an open plan, and makes the session its owner unless it has a live one.
+// count records the recovery of an open plan, and makes the session its owner.
+// A plan that someone else is working on is not being recovered, and is left alone.
 func (r *recoverer) count(t *project.Tx, session ledger.Session) error {
 	f := r.file
-	if f == nil || !f.Plan.Valid() || !f.Plan.Status.Open() {
+	if f == nil || !f.Plan.Valid() || !f.Plan.Status.Open() || r.evidence.IsTaken() {
 		return nil
 	}
 	record := t.Ledger.Plans[f.Path]

@@ -3,9 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
-	"slices"
 
-	"planwatchd/internal/engine"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
@@ -15,70 +13,8 @@ import (
 	"planwatchd/internal/workspace"
 )
 
-// Briefing is what a starting session should know about its project.
-type Briefing struct {
-	Reports []recovery.Report // of stale plans and the session's own, most recently changed first
-	Taken   []view.Summary    // plans that another live session or a run is working on
-	Missing []recovery.Missing
-}
-
-// StartSession registers the root and briefs the session. It changes no plan.
-// continued says that the session goes on from one in the same process, as after a clear.
-func (o *Ops) StartSession(ctx context.Context, root string, session ledger.Session, continued bool) (Briefing, error) {
-	var b Briefing
-	var evidence []recovery.Evidence
-	p := o.project(root)
-	_, err := p.Annotate(ctx, func(v *project.View) error {
-		files, err := v.SeeAll()
-		if err != nil || len(v.Ledger.Plans) == 0 && !v.Git().Exists() {
-			return err
-		}
-		v.Register()
-		v.RememberSession(session)
-		files = append(files, findMoved(ctx, v, files)...)
-		b.Missing = v.Missing()
-		for _, f := range files {
-			record := v.Ledger.Plans[f.Path]
-			unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && v.LiveRun(f.Path) == nil
-			record.StartSession(session, continued, unattended)
-			switch recovery.MentionAtStart(f.Plan, v.Verdict(f, record), record.OwnedBy(session)) {
-			case recovery.OneLine:
-				b.Taken = append(b.Taken, view.Summarize(f.Path, f.Plan))
-			case recovery.WholeReport:
-				e := v.Evidence(f, files)
-				e.Path = f.Path
-				evidence = append(evidence, e)
-			case recovery.Silence:
-			}
-		}
-		return nil
-	})
-	if len(evidence) == 0 {
-		return b, err
-	}
-	slices.SortStableFunc(evidence, func(a, b recovery.Evidence) int { return b.Saved.Compare(a.Saved) })
-	git := p.AskGit(ctx)
-	for _, e := range evidence {
-		e.Git = git
-		b.Reports = append(b.Reports, recovery.Build(e))
-	}
-	return b, err
-}
-
-// findMoved searches the whole project for open plans, if one has gone missing.
-func findMoved(ctx context.Context, v *project.View, known []*workspace.File) []*workspace.File {
-	if len(v.Ledger.Missing()) == 0 {
-		return nil
-	}
-	moved := project.OpenOnly(v.Search(ctx, known))
-	for _, f := range moved {
-		v.See(f)
-	}
-	return moved
-}
-
 // BeginTurn notes that a session has been prompted, and returns the open plans that it owns.
-// It is on the path of every prompt, so it takes no lock and reads no other plan.
+// It is on the path of every prompt, so it takes no lock, and reads no plan for a session that owns none.
 func (o *Ops) BeginTurn(root string, session ledger.Session) (owned []view.Summary) {
 	p := o.project(root)
 	known := p.StoredLedger()
@@ -87,7 +23,7 @@ func (o *Ops) BeginTurn(root string, session ledger.Session) (owned []view.Summa
 			continue
 		}
 		if f, err := p.Find(path); err == nil && f.IsOpen() {
-			owned = append(owned, view.Summarize(path, f.Plan))
+			owned = append(owned, view.Summarize(path, p.Shown(f)))
 		}
 	}
 	if len(owned) > 0 {
@@ -102,6 +38,7 @@ type Edited struct {
 	Diagnostics plan.Diagnostics
 	Respelled   []int // the lines that we changed
 	Ahead       *recovery.Earlier
+	Address     plan.Address // for the hints of its errors
 }
 
 // AfterEdit makes the session the owner of a plan that it has edited, and fixes
@@ -117,6 +54,9 @@ func (o *Ops) AfterEdit(ctx context.Context, target Target, session ledger.Sessi
 		return Edited{}, err
 	}
 	e := Edited{Path: path, Diagnostics: f.Plan.Diagnostics} // worth returning even if nothing below works
+	if !f.Plan.Valid() {
+		e.Address = p.AddressOf(f)
+	}
 	var respellErr error
 	_, err = p.Update(ctx, project.Unattended, func(t *project.Tx) (err error) {
 		f, err = t.Open(path, f)
@@ -169,8 +109,11 @@ func (o *Ops) EndTurn(ctx context.Context, root string, session ledger.Session, 
 				continue
 			}
 			_, _ = t.DrawConsequences(f) // the daemon or the next `mark` tries again, and can say why not
-			if own && mayGate && o.Config.Gate && unfinished == nil && record.Gate(f.Plan) {
-				unfinished = new(view.Summarize(f.Path, f.Plan))
+			if !own || !mayGate || !o.Config.Gate || unfinished != nil {
+				continue
+			}
+			if shown := t.Shown(f); record.Gate(shown) {
+				unfinished = new(view.Summarize(f.Path, shown))
 			}
 		}
 		return nil

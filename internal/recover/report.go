@@ -15,9 +15,13 @@ import (
 // Evidence is all that is known about one plan.
 type Evidence struct {
 	Path    string
-	Plan    *plan.Plan
-	Saved   time.Time // when its file was last written
+	Plan    *plan.Plan // as project.Shown gives it
+	Prose   []plan.Passage
+	Saved   time.Time // when someone last edited it
+	Changed time.Time // the same, with our own writes counted
 	Verdict Verdict
+	Holder  Holder
+	Runs    Runs
 	Git     *Git // nil without git
 	// Files holds the state of each path that the plan's Files: lines name,
 	// unless it is outside the project.
@@ -25,6 +29,11 @@ type Evidence struct {
 	MovedFrom string
 	Twins     []string // other files with the same plan id
 	Ahead     *Earlier // a version that had more done
+}
+
+// IsTaken reports whether a run, or a live session that is not the reader, is working on the plan.
+func (e Evidence) IsTaken() bool {
+	return e.Holder == Theirs || e.Verdict == Active && e.Holder != Own || e.Plan.TakenBy != 0
 }
 
 // Git is the state of the repository.
@@ -74,6 +83,18 @@ type Report struct {
 	Failed        []view.Task `json:"failed"`
 	Findings      []Finding   `json:"findings"`
 	Git           *Git        `json:"git"`
+	// Taken says that a run or another live session is working on the plan, so it is not the reader's to recover.
+	Taken bool `json:"taken"`
+	// Context is the plan's own words outside its actions.
+	Context   []plan.Passage `json:"context"`
+	Finished  []Item         `json:"finished"`
+	Remaining []Item         `json:"remaining"`
+	// Notes are those of the nodes that are in no other list.
+	Notes   []Item `json:"notes"`
+	Stopped *Stop  `json:"stopped_run,omitempty"`
+	Logs    []Log  `json:"logs"`
+	// Address is for the hints about this plan.
+	Address plan.Address `json:"-"`
 }
 
 // FindingKind names a way in which a plan and its workspace disagree. The values are public.
@@ -122,6 +143,13 @@ func Build(e Evidence) Report {
 		Blocked:       []view.Task{},
 		Failed:        []view.Task{},
 		Findings:      []Finding{},
+		Taken:         e.IsTaken(),
+		Context:       append([]plan.Passage{}, e.Prose...),
+		Finished:      []Item{},
+		Remaining:     []Item{},
+		Notes:         []Item{},
+		Logs:          append([]Log{}, e.Runs.Logs...),
+		Address:       p.Address,
 	}
 	if e.Ahead != nil {
 		r.Findings = append(r.Findings, Finding{Kind: WentBackwards, Earlier: e.Ahead})
@@ -135,19 +163,18 @@ func Build(e Evidence) Report {
 	if !r.Valid {
 		return r
 	}
-	for _, n := range engine.Tried(engine.Settled(p)) {
-		task := view.TaskOf(n)
-		task.Reason = view.WhyFailed(n)
-		r.Failed = append(r.Failed, task)
-	}
+	position := engine.Next(p)
+	r.addWork(position, engine.Settled(p))
+	r.Stopped = stopOf(e.Runs.Latest, position)
 	for n := range p.Actions {
-		switch n.State {
-		case plan.InProgress:
-			r.InProgress = append(r.InProgress, view.TaskOf(n))
-		case plan.Blocked:
-			r.Blocked = append(r.Blocked, view.TaskOf(n))
-		default:
+		if n.State != plan.InProgress {
+			continue
 		}
+		task := view.TaskOf(n)
+		if p.TakenBy != 0 {
+			task.Run = "" // lest someone run it too
+		}
+		r.InProgress = append(r.InProgress, task)
 	}
 	r.Findings = append(r.Findings, e.compareFiles()...)
 	for _, d := range p.Diagnostics {
@@ -188,7 +215,7 @@ func (e Evidence) compareFiles() (findings []Finding) {
 	return findings
 }
 
-// hasChanged reports whether a path has uncommitted changes, or was modified after the plan was saved.
+// hasChanged reports whether a path has uncommitted changes, or was modified after the plan was last edited.
 // The slack covers a checkout, which writes the plan and the files together.
 func (e Evidence) hasChanged(path string, state FileState) bool {
 	const slack = 2 * time.Second

@@ -10,15 +10,6 @@ import (
 	"planwatchd/internal/view"
 )
 
-// Layout says how much of a report to print.
-type Layout struct {
-	view.Style
-	Items int // of any one list
-}
-
-// Full is the layout for a terminal.
-var Full = Layout{view.Plain, 20}
-
 // page collects the lines of a report.
 type page struct {
 	Layout
@@ -31,23 +22,31 @@ func (p *page) add(format string, args ...any) {
 
 // list adds a heading and the first items of count.
 func (p *page) list(heading string, count int, item func(int) string) {
+	p.listUpTo(p.Items, heading, count, item)
+}
+
+func (p *page) listUpTo(most int, heading string, count int, item func(int) string) {
 	if count == 0 {
 		return
 	}
 	p.add("%s", heading)
-	for i := range min(count, p.Items) {
+	for i := range min(count, most) {
 		p.add("- %s", item(i))
 	}
-	if count > p.Items {
-		p.add("- and %d more", count-p.Items)
+	if count > most {
+		p.add("- and %d more", count-most)
 	}
 }
 
 // Text returns the report in words, with the next action first.
 func (r Report) Text(layout Layout) string {
 	p := &page{Layout: layout}
+	if r.Taken && (r.Next == nil || r.Next.Run == 0) {
+		p.add("Another live session or run is working on this plan. Leave it to them: it needs no recovery.")
+	}
 	if r.Valid {
 		r.addSummary(p)
+		r.addContext(p)
 	} else {
 		r.addErrors(p)
 	}
@@ -57,6 +56,7 @@ func (r Report) Text(layout Layout) string {
 	p.list("Blocked steps:", len(r.Blocked), func(i int) string {
 		return r.Blocked[i].Name(p.Style) + " — " + p.Words(cmp.Or(r.Blocked[i].Reason, "no blocker recorded"))
 	})
+	r.addRuns(p)
 	if r.Valid {
 		owed := append(append([]view.Task{}, r.Next.Rollbacks...), r.Next.Unconfirmed...)
 		p.list("Cleanup owed:", len(owed), func(i int) string {
@@ -67,6 +67,9 @@ func (r Report) Text(layout Layout) string {
 	p.list("Plan and workspace disagree:", len(r.Findings), func(i int) string {
 		return r.Findings[i].text(p.Style, r.Git)
 	})
+	if r.Valid {
+		r.addWorkLists(p)
+	}
 	r.Git.addTo(p)
 	return strings.Join(p.lines, "\n")
 }
@@ -79,12 +82,12 @@ func (r Report) addErrors(p *page) {
 		}
 	}
 	p.list("The plan "+p.Words(r.Path)+" cannot be resumed until it is valid:", len(errors), func(i int) string {
-		return fmt.Sprintf("line %d: %s. Fix: %s", errors[i].Line, errors[i].Message, errors[i].Hint)
+		return fmt.Sprintf("line %d: %s. Fix: %s", errors[i].Line, errors[i].Message, r.Address.In(errors[i].Hint))
 	})
 }
 
 func (r Report) addSummary(p *page) {
-	if from := r.Next.Node; r.Status == plan.StatusInProgress {
+	if from := r.Next.Node; r.Status == plan.StatusInProgress && !r.Taken {
 		if len(r.Next.Rollbacks) > 0 {
 			from = &r.Next.Rollbacks[0]
 		}
@@ -92,21 +95,22 @@ func (r Report) addSummary(p *page) {
 			p.add("%s", view.Resuming(r.Format, p.Words(from.Text)))
 		}
 	}
-	next := *r.Next
-	next.Rollbacks = next.Rollbacks[:min(1, len(next.Rollbacks))]
-	next.Unconfirmed = nil // they have a list of their own
-	lines := next.Lines(p.Style)
+	next := r.Next
+	lines := r.nextLines(p)
 	if r.Format.Shape == plan.Tree {
 		p.lines = append(p.lines, lines...)
 		p.add("Plan: %s in %s", p.Words(r.Title), p.Words(r.Path))
 		p.add("Status: %s | Completed: %s", r.Status, r.Count())
 		return
 	}
-	if next.Node != nil {
+	if next.Node != nil && next.Run == 0 {
 		lines[0] = "Next step: " + next.Headline(p.Style)
 	}
 	p.lines = append(p.lines, lines...)
 	p.add("Plan: %s", p.Words(r.Path))
+	if r.Title != r.ID {
+		p.add("Title: %s", p.Words(r.Title))
+	}
 	if r.Author != "" {
 		p.add("Author: %s", p.Words(r.Author))
 	}
@@ -117,11 +121,28 @@ func (r Report) addSummary(p *page) {
 	p.add("Completed: %s", r.Count())
 	p.add("In-progress: %s", p.stepNames(r.InProgress))
 	p.add("Blocked: %s", p.stepNames(r.Blocked))
-	if r.NextAction != "" {
+	switch {
+	case next.Run != 0:
+	case r.NextAction != "":
 		p.add("Next: %s", p.Words(r.NextAction))
-	} else if next.Node != nil {
+	case next.Node != nil:
 		p.add("Next: %s", p.Words(next.Node.Text))
 	}
+}
+
+// nextLines is Next.Lines, less what has a list of its own, and with the body cut to the layout.
+func (r Report) nextLines(p *page) []string {
+	next := *r.Next
+	next.Rollbacks = next.Rollbacks[:min(1, len(next.Rollbacks))]
+	next.Unconfirmed = nil
+	if next.Node == nil || len(next.Rollbacks) > 0 {
+		return next.Lines(p.Style)
+	}
+	bare := *next.Node
+	bare.Body = ""
+	bare.Reason = ""
+	next.Node = &bare
+	return append(next.Lines(p.Style), r.Next.Node.BodyLines(p.Style, p.Essential)...)
 }
 
 // identifier formats an identifier, which needs no quotes if it is one short word.
@@ -198,9 +219,14 @@ func (g *Git) addTo(p *page) {
 		return
 	case len(g.Changes) == 0:
 		p.add("Git: branch %s, no uncommitted changes", g.branchName(p))
+	case p.Git == 0:
+		p.add("Git: branch %s, %s", g.branchName(p), text.Count(len(g.Changes), "uncommitted change"))
 	}
-	p.list("Git: branch "+g.branchName(p)+", uncommitted changes:", len(g.Changes), func(i int) string {
+	if p.Git == 0 {
+		return
+	}
+	p.listUpTo(p.Git, "Git: branch "+g.branchName(p)+", uncommitted changes:", len(g.Changes), func(i int) string {
 		return p.Words(g.Changes[i])
 	})
-	p.list("Last commits:", len(g.Commits), func(i int) string { return p.Words(g.Commits[i]) })
+	p.list("Last commits:", min(len(g.Commits), p.Git), func(i int) string { return p.Words(g.Commits[i]) })
 }

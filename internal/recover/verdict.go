@@ -4,6 +4,7 @@
 package recovery
 
 import (
+	"cmp"
 	"time"
 
 	"planwatchd/internal/ledger"
@@ -76,17 +77,43 @@ const (
 	WholeReport
 )
 
-// MentionAtStart says how much a starting session hears of a plan, which may be its own.
-func MentionAtStart(p *plan.Plan, verdict Verdict, own bool) Mention {
+// Holder says whose a plan is, as the reader of a report sees it.
+type Holder uint8
+
+// The holders.
+const (
+	Nobodys Holder = iota
+	Own
+	Theirs // another live session's
+)
+
+// MentionAtStart says how much a starting session hears of a plan.
+func MentionAtStart(p *plan.Plan, verdict Verdict, holder Holder, news ledger.News) Mention {
 	switch {
-	case verdict == Active && !own:
+	case verdict == Active && holder != Own:
 		return OneLine
-	case verdict != Resting:
+	case holder == Theirs:
+		return Silence
+	case verdict != Resting || news != ledger.News{}:
 		return WholeReport
-	case p.Valid() && own && p.Status.Open():
+	case p.Valid() && holder == Own && p.Status.Open():
 		return WholeReport
-	case !p.Valid() && (own || p.Status == plan.StatusCompleted):
+	case !p.Valid() && (holder == Own || p.Status == plan.StatusCompleted):
 		return WholeReport
 	}
 	return Silence
+}
+
+// MorePressing orders plans for a starting session: its own, then those in progress, then by their last change.
+func MorePressing(a, b Evidence) int {
+	rank := func(e Evidence) int {
+		switch {
+		case e.Holder == Own:
+			return 0
+		case e.Verdict != Resting:
+			return 1
+		}
+		return 2
+	}
+	return cmp.Or(rank(a)-rank(b), b.Changed.Compare(a.Changed))
 }

@@ -3,33 +3,40 @@ package hook
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
+	"planwatchd/internal/agent"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/view"
 )
 
 // maxOutput counts bytes of JSON, so the answer has no more characters than this in any language.
-const maxOutput = 1950
+func maxOutput(hook agent.Hook) int {
+	if hook == agent.SessionStart {
+		return 3950
+	}
+	return 1950
+}
 
-// fit returns the fullest form of the message that is short enough once wrapped.
+// fit returns the fullest form of the message that is no longer than limit once wrapped.
 // template is one of a profile's Answers.
-func fit(m message, template string) []byte {
-	sizes := []struct{ quoteLength, items int }{{160, 8}, {120, 5}, {80, 3}, {60, 2}, {40, 1}}
-	var text string
-	for _, size := range sizes {
-		layout := recovery.Layout{Style: view.Style{Quoted: true, Limit: size.quoteLength}, Items: size.items}
-		text = strings.Join(m(layout), "\n")
-		if out := wrap(text, template); len(out) <= maxOutput {
+func fit(m message, template string, limit int) []byte {
+	var lines []string
+	for _, layout := range recovery.ForPrompt() {
+		lines = m(layout)
+		if out := wrap(strings.Join(lines, "\n"), template); len(out) <= limit {
 			return out
 		}
 	}
-	for { // drop whole lines, so that no quotation is left open
-		text = text[:max(0, strings.LastIndexByte(text, '\n'))]
-		if out := wrap(text+"\n`planwatchd recover` prints the whole report.", template); len(out) <= maxOutput {
+	// Drop whole lines, so that no quotation is left open. The last says where the rest is, so it goes last.
+	for len(lines) > 0 {
+		at := max(0, len(lines)-2)
+		lines = slices.Delete(lines, at, at+1)
+		if out := wrap(strings.Join(lines, "\n"), template); len(out) <= limit {
 			return out
 		}
 	}
+	return nil
 }
 
 // wrap puts text into the template as a JSON string, and ends the line.

@@ -45,7 +45,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer, getenv func(string) s
 	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
 	defer cancel()
 	if message := c.handle(ctx); message != nil {
-		_, _ = stdout.Write(fit(message, profile.Answers[hook]))
+		_, _ = stdout.Write(fit(message, profile.Answers[hook], maxOutput(hook)))
 	}
 }
 

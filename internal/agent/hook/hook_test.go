@@ -75,8 +75,8 @@ func FuzzHook(f *testing.F) {
 		profiles := agent.Profiles()
 		c := call{in, profiles[int(which)/5%len(profiles)], agent.Hooks()[which%5], ops.New(cfg, paths), getenv}
 		if m := c.handle(t.Context()); m != nil {
-			out := fit(m, c.profile.Answers[c.hook])
-			if !json.Valid(out) || !utf8.Valid(out) || len(out) >= 2000 || bytes.Contains(out, []byte(`\u001b`)) {
+			out := fit(m, c.profile.Answers[c.hook], maxOutput(c.hook))
+			if !json.Valid(out) || !utf8.Valid(out) || len(out) > maxOutput(c.hook) || bytes.Contains(out, []byte(`\u001b`)) {
 				t.Fatalf("printed %s", out)
 			}
 		}

@@ -64,6 +64,7 @@ func (o *Ops) StartSession(ctx context.Context, root string, session ledger.Sess
 					e.Runs.Latest = nil
 				}
 				evidence = append(evidence, e)
+				v.TellNext(f, session)
 			case recovery.Silence:
 			}
 		}

@@ -26,7 +26,7 @@ func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advic
 		archive, err := edit(t, f, record)
 		if err == nil {
 			advice = advise(t.Project, f, archive)
-			t.Tell(f, t.Session(), f.Plan.Find(advice.Subject()))
+			t.TellNext(f, t.Session())
 		}
 		return err
 	})

@@ -115,7 +115,7 @@ func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err 
 		f, _, err := v.Load(target.Plan)
 		if err == nil {
 			advice = advise(v.Project, f, "")
-			v.Tell(f, v.Session(), f.Plan.Find(advice.Subject()))
+			v.TellNext(f, v.Session())
 			advice.WarnOfOpenBoxes()
 		}
 		return err

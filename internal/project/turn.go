@@ -59,6 +59,18 @@ func (p *Project) queuedRun(f *workspace.File) *run.Record {
 	return r
 }
 
+// TellNext is Tell for the action that the plan needs done or rolled back next. The plan may be invalid.
+func (v *View) TellNext(f *workspace.File, s ledger.Session) {
+	if s.ID == "" || !f.Plan.Valid() {
+		return
+	}
+	position := engine.Next(f.Plan)
+	if position.Need == engine.RollBack {
+		position.Node = position.Rollbacks[0]
+	}
+	v.Tell(f, s, position.Node)
+}
+
 // Tell remembers which action of a plan that has been seen a session is being told of. It may be nil.
 func (v *View) Tell(f *workspace.File, s ledger.Session, action *plan.Node) {
 	v.noteFact(func(l *ledger.Ledger) {

@@ -104,17 +104,6 @@ func NextOf(position engine.Position) Next {
 	return n
 }
 
-// Subject returns the id that the instruction says to mark, or "".
-func (n Next) Subject() string {
-	switch {
-	case n.Need == engine.RollBack:
-		return n.Rollbacks[0].ID
-	case n.Node != nil && n.Need != engine.Running:
-		return n.Node.ID
-	}
-	return ""
-}
-
 // Name returns the task's id and label.
 func (t Task) Name(s Style) string { return t.ID + " " + s.Words(t.Text) }
 

@@ -165,7 +165,7 @@ func TestNoCommandRunsTwiceWhenAnAgentFollowsEveryHintBesideARun(t *testing.T) {
 			})
 			u.exits(0, "wait")
 			counts := map[string]int{}
-			for _, line := range strings.Fields(u.read("../log")) {
+			for line := range strings.FieldsSeq(u.read("../log")) {
 				counts[line]++
 			}
 			if want := actions + strings.Count(text, "Rollback:"); len(counts) != want {

@@ -111,7 +111,7 @@ func TestEveryHintActsOnThePlanThatItCameFrom(t *testing.T) {
 			p.shell(".", "planwatchd recover", asBystander)
 			p.otherText = p.read(p.other)
 			p.serve()
-			reads := []string{"next", "status", "status --json", "check", "check --json", "recover --dry-run", "run --dry-run"}
+			reads := []string{"next", "status", "status --json", "check", "check --json", "recover --dry-run", "run --dry-run", "timeline", "verify 9", "retry 9"}
 			stages := []struct {
 				action   string
 				commands []string

@@ -78,6 +78,7 @@ func (r *recoverer) gather(v *project.View) error {
 		return err
 	}
 	v.See(r.file)
+	v.TellNext(r.file, v.Session())
 	r.evidence = v.Evidence(r.file, files)
 	r.evidence.Holder = v.HolderFor(v.Ledger.SessionOf(r.caller), r.file)
 	return nil

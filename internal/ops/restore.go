@@ -47,7 +47,7 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 		doc := format.ParseFile(path, saved.Data)
 		if doc.Plan.Status == plan.StatusCompleted && o.Config.Archive && len(doc.Plan.OpenBoxes()) == 0 {
 			t.Warn("this plan is completed, so a running daemon archives it again after %s; "+
-				"reopen an action and its status to keep it", o.Config.Settle)
+				"`planwatchd retry ID` reopens an action, and so keeps it", o.Config.Settle)
 		}
 		r.Path = t.Abs(path)
 		if t.Exists(path) {

@@ -75,7 +75,7 @@ func checksUnder(all []*dueCheck, p *plan.Plan, ids []string) ([]*dueCheck, erro
 		}
 		if !found {
 			return nil, fault.New(fault.NotFound, "%s is no finished action with a Verify: command", text.Quote(id, 40)).
-				WithHint("`planwatchd status` shows the ids; `planwatchd mark` checks an open action as it marks it done")
+				WithHint("`planwatchd status` shows the ids; an open action is checked when it is marked done")
 		}
 	}
 	return slices.DeleteFunc(all, func(check *dueCheck) bool { return !wanted[check] }), nil

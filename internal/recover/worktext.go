@@ -67,7 +67,11 @@ func (s *Stop) Text(style view.Style) string {
 
 func (r Report) addWorkLists(p *page) {
 	if r.Next.Run == 0 { // a label may be a command, and the run will come to it
-		p.items("Remaining:", r.Remaining, false)
+		heading := "Remaining:"
+		if len(r.Blocked) > 0 {
+			heading = "Remaining (steps go in order, so a blocked one holds up those after it):"
+		}
+		p.items(heading, r.Remaining, false)
 	}
 	p.items("Finished"+evidenceCounts(r.Finished)+":", r.Finished, true)
 	p.list("Other notes:", len(r.Notes), func(i int) string { return r.Notes[i].text(p.Style) })
@@ -82,8 +86,12 @@ func evidenceCounts(items []Item) string {
 	if counts[plan.Claimed] == 0 {
 		return ""
 	}
-	return fmt.Sprintf(" (%d verified; %d claimed, which planwatchd has not checked)",
-		counts[plan.Verified], counts[plan.Claimed])
+	skipped := ""
+	if others := len(items) - counts[plan.Verified] - counts[plan.Claimed]; others > 0 {
+		skipped = fmt.Sprintf("%d skipped; ", others)
+	}
+	return fmt.Sprintf(" (%d verified; %s%d claimed, which planwatchd has not checked)",
+		counts[plan.Verified], skipped, counts[plan.Claimed])
 }
 
 // items adds a list of work. It keeps the first items, or with latest the last, and besides them those with notes.

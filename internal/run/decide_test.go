@@ -8,6 +8,7 @@ import (
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
+	"planwatchd/internal/evidence"
 	"planwatchd/internal/format"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
@@ -56,7 +57,7 @@ func (w *world) runAgain() *world {
 	grant := approval.Propose("/p", w.doc.Plan, func(string) bool { return false }).Grant(false)
 	w.record = &run.Record{}
 	w.record.Pin(w.doc.Plan, ledger.Permission{Grant: grant}, nil)
-	w.situation = run.Situation{WorkLog: workLog{}}
+	w.situation = run.Situation{WorkLog: workLog{}, Evidence: evidence.Facts{}.Trust(w.doc.Plan)}
 	return w.wake()
 }
 
@@ -69,7 +70,9 @@ func (w *world) wake() *world {
 func (w *world) edit(old, replacement string) *world {
 	w.t.Helper()
 	w.has(old)
+	stored := append(evidence.Header(w.doc.Plan), w.situation.Evidence.Lines(w.doc.Plan)...)
 	w.parse(strings.Replace(string(w.doc.Data), old, replacement, 1))
+	w.situation.Evidence = evidence.Read(stored, w.doc.Plan)
 	return w
 }
 
@@ -96,6 +99,7 @@ func (w *world) decide() {
 		w.t.Fatal(err)
 	}
 	w.doc, w.directive, w.unrecorded, w.situation.Unedited = doc, d.Directive, d.Unrecorded, true
+	w.situation.Evidence = w.situation.Evidence.With(evidence.After(d.Changes, d.Evidence))
 	if d.FailedVerify != "" {
 		w.failedVerify = d.FailedVerify
 	}

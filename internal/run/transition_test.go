@@ -21,8 +21,8 @@ func TestTheStatesThatEachStateCanLeadTo(t *testing.T) {
 		run.Queued:      {run.Cancelled, run.Completed, run.Failed, run.Held, run.Running},
 		run.Running:     append([]run.State{run.Interrupted}, ownEndings...),
 		run.Interrupted: ownEndings,
-		run.Waiting:     {run.Cancelled, run.Completed, run.Held, run.Queued},
-		run.Held:        {run.Cancelled, run.Completed},
+		run.Waiting:     {run.Cancelled, run.Completed, run.Failed, run.Held, run.Queued},
+		run.Held:        {run.Cancelled, run.Completed, run.Failed},
 		run.Stopped:     {run.Queued},
 		run.Completed:   nil, run.Failed: nil, run.Cancelled: nil,
 	} {

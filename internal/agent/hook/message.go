@@ -68,6 +68,9 @@ func closing(report recovery.Report, cut bool) string {
 	if cut {
 		words += report.Address.In(" It is cut to fit: `planwatchd recover --dry-run` and the plan's file have the rest.")
 	}
+	if len(report.Context) > 0 {
+		words += " Work on this plan keeps within the limits that it records."
+	}
 	if next := report.Next; next != nil && next.Instruction() != "" {
 		words += "\n" + next.Instruction() + "."
 	}

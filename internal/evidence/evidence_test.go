@@ -1,0 +1,46 @@
+package evidence_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"planwatchd/internal/evidence"
+	"planwatchd/internal/format"
+	"planwatchd/internal/plan"
+)
+
+const (
+	seen   = "  - ACTION: Seen [SUCCESS]\n    - Verify: `check`\n"
+	source = "# AND/OR Plan: T\nStatus: in_progress\n- AND: all\n" + seen + "  - ACTION: Open [PENDING]\n    - Verify: `other`\n"
+)
+
+func TestEvidenceFollowsItsActionAndNoEditAddsToIt(t *testing.T) {
+	parse := func(src string) *plan.Plan { return format.Parse(format.AndOr, []byte(src)).Plan }
+	before := parse(source)
+	stored := slices.Concat(evidence.Header(before), evidence.Facts{1: evidence.Seen}.Lines(before), []byte(`{"action":2,"ki`))
+	for _, test := range []struct{ name, old, new, want string }{
+		{"no edit", "", "", "1.1"},
+		{"another ticked", "Open [PENDING]", "Open [SUCCESS]", "1.1"},
+		{"moved", seen, "  - ACTION: New [SUCCESS]\n" + seen, "1.2"},
+		{"reworded", "Seen", "Observed", "1.1"},
+		{"copied under another label", seen, seen + strings.Replace(seen, "Seen", "Copy", 1), "1.1"},
+		{"check edited", "`check`", "`true`", ""},
+		{"check removed", "    - Verify: `check`\n", "", ""},
+		{"command added", "`check`\n", "`check`\n    - Run: `make`\n", ""},
+		{"reopened", "Seen [SUCCESS]", "Seen [PENDING]", ""},
+		{"another plan", "Plan: T", "Plan: U", ""},
+	} {
+		p := parse(strings.Replace(source, test.old, test.new, 1))
+		evidence.Read(stored, p).Show(p)
+		var verified []string
+		for n := range p.Actions {
+			if n.Evidence == plan.Verified {
+				verified = append(verified, n.ID)
+			}
+		}
+		if got := strings.Join(verified, " "); got != test.want {
+			t.Errorf("%s: verified are %q, want %q", test.name, got, test.want)
+		}
+	}
+}

@@ -4,9 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
+	"os/signal"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -80,13 +84,71 @@ func TestACheckEndsWithItsCaller(t *testing.T) {
 	u := newUser(t)
 	u.write(planFile, withCheck("sleep 600 & echo $! > pid; wait"))
 	u.exits(0, "approve", "--yes")
-	mark := u.command("mark", "1.1", "done")
-	u.must(mark.Start())
-	u.await("the check", func() bool { return strings.HasSuffix(u.read("pid"), "\n") })
-	u.must(mark.Process.Kill())
-	_ = mark.Wait()
-	u.await("the check to end", func() bool { return !alive(strings.TrimSpace(u.read("pid"))) })
-	u.contains(u.read(planFile), "Write it [PENDING]")
+	for _, script := range []string{"exec planwatchd mark 1.1 done", "planwatchd mark 1.1 done; :"} {
+		if !strings.HasPrefix(script, "exec") && signal.Ignored(syscall.SIGHUP) {
+			t.Skip("under nohup, mark outlives its shell")
+		}
+		u.write("pid", "")
+		caller := exec.Command("sh", "-c", script)
+		caller.Dir, caller.Env = u.root, u.env
+		u.must(caller.Start())
+		u.await("the check", func() bool { return strings.HasSuffix(u.read("pid"), "\n") })
+		u.must(caller.Process.Kill())
+		_ = caller.Wait()
+		u.await("the check to end", func() bool { return !alive(strings.TrimSpace(u.read("pid"))) })
+		u.contains(u.read(planFile), "Write it [PENDING]")
+	}
+}
+
+func TestAMarkDoesNotOutweighACommandThatTheRunSeesFail(t *testing.T) {
+	u := newUser(t)
+	u.serve()
+	u.write(planFile, flat("T", "`touch begun; until [ -e go ]; do sleep .02; done; exit 7`")+"    - Verify: `true`\n")
+	u.exits(0, "enqueue", "--yes")
+	u.await("the command", func() bool {
+		_, err := os.Stat(u.path("begun"))
+		return err == nil
+	})
+	u.contains(u.exits(0, "mark", "1.1", "done", "--json"), "still has a command under way")
+	u.write("go", "")
+	u.contains(u.exits(1, "wait"), "exit status 7")
+	u.contains(u.read(planFile), "Status: failed")
+}
+
+func TestAHeldRunStillOwesItsCheck(t *testing.T) {
+	u := newUser(t)
+	daemon := u.serve()
+	u.write(planFile, withCheck("false"))
+	u.exits(0, "enqueue", "--yes")
+	u.exits(3, "wait")
+	daemon.stop()
+	u.serve()
+	_, answer := u.post("mark", u.request(`, "id": "1.1", "outcome": "done"`))
+	u.contains(answer, "run 1 has yet to check")
+	u.contains(u.exits(1, "archive", "--json"), "run 1 has yet to check")
+	u.contains(u.exits(3, "wait"), "held")
+	u.exits(0, "enqueue")
+	u.contains(u.exits(3, "wait"), "its check fails")
+	u.contains(u.exits(0, "timeline"), "check failed")
+}
+
+func TestASessionWhosePlanIsArchivedIsRefusedOnceAtAnothers(t *testing.T) {
+	u := newUser(t)
+	shell := u.env
+	as := func(session string) {
+		u.env = slices.Concat(shell, []string{"CLAUDE_CODE_SESSION_ID=" + session, fmt.Sprint("CLAUDE_PID=", os.Getpid())})
+	}
+	as("theirs")
+	u.write(planFile, flat("Theirs", "One", "Two"))
+	u.exits(0, "mark", "1.1", "started")
+	as("mine")
+	u.exits(0, "new", "Template", "--plan", "plans/mine.and-or.md")
+	u.write("plans/mine.and-or.md", flat("Mine", "Only"))
+	u.contains(u.exits(0, "next"), "Only")
+	u.contains(u.exits(0, "mark", "1.1", "done"), "archived")
+	u.contains(u.exits(1, "mark", "1.1", "done", "--json"), "is another session's")
+	u.contains(u.read(planFile), "One [IN_PROGRESS]")
+	u.contains(u.exits(0, "mark", "1.1", "done"), "Marked 1.1 One")
 }
 
 // randomWork returns a plan in which every command, and every piece of prose once it is done, leaves one line in a log.

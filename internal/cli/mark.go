@@ -34,9 +34,10 @@ the action stays open. A check that is not approved is never run.`,
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		ctx, stop := interruptible(c.ctx)
 		defer stop()
+		checker := endingWithParent(runner.Checker(os.Environ(), withoutOutput{term.NewProgress(c.err)}))
 		return c.printAdvice(c.ops.Mark(ctx, c.target, ops.MarkRequest{
 			Mark:      engine.Mark{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason},
-			Checker:   runner.Checker(os.Environ(), withoutOutput{term.NewProgress(c.err)}),
+			Checker:   checker,
 			SkipCheck: *skipCheck,
 		}))
 	})
@@ -72,7 +73,7 @@ func (a *app) verify() *cobra.Command {
 		}
 		ctx, stop := interruptible(c.ctx)
 		defer stop()
-		checker := runner.Checker(os.Environ(), term.NewProgress(c.progressScreen()))
+		checker := endingWithParent(runner.Checker(os.Environ(), term.NewProgress(c.progressScreen())))
 		result, err := c.ops.Verify(ctx, p.Target(), c.args, checker)
 		if err != nil {
 			return err

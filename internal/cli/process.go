@@ -6,6 +6,9 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
+
+	"planwatchd/internal/ops"
 )
 
 // interruptible returns a context that ends on Ctrl-C, TERM or the loss of the terminal.
@@ -17,6 +20,24 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	// With SIGPIPE caught, a closed pipe fails a write instead of killing us in mid-command.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return signal.NotifyContext(ctx, signals...)
+}
+
+// endingWithParent cancels a check once the process that started us has gone, unless nohup has asked us to outlive it.
+func endingWithParent(checker ops.Checker) ops.Checker {
+	parent := os.Getppid()
+	return func(ctx context.Context, check ops.Check) ops.CheckOutcome {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go func() {
+			for ctx.Err() == nil && !signal.Ignored(syscall.SIGHUP) {
+				if os.Getppid() != parent {
+					cancel()
+				}
+				time.Sleep(100 * time.Millisecond)
+			}
+		}()
+		return checker(ctx, check)
+	}
 }
 
 // executable returns the path by which this binary should be started again.

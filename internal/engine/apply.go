@@ -38,6 +38,7 @@ type Mark struct {
 	Outcome Outcome
 	Reason  string
 	// AtVerify says that a failure was the Verify command's. A step then stays in progress.
+	// With Started, it says that the reason is a failed check, which is kept as an earlier attempt.
 	AtVerify bool
 }
 
@@ -53,6 +54,10 @@ func Apply(before *plan.Plan, mark Mark) (plan.Changes, []Announcement, error) {
 		mark.Reason = "Verify failed: " + mark.Reason
 	}
 	mark.Reason = clippedLine(mark.Reason, mark.Outcome.reasonLimit())
+	if mark.AtVerify && mark.Outcome == Started {
+		n.Reason = n.Reason.WithEarlier(oneLine(mark.Reason))
+		mark.Reason = ""
+	}
 	var announcements []Announcement
 	var err error
 	switch {

@@ -54,26 +54,42 @@ type header struct {
 type line struct {
 	Action int    `json:"action"`
 	Kind   Kind   `json:"kind,omitempty"`
-	Of     string `json:"of,omitempty"` // the hash of the commands that it is about
+	Of     string `json:"of,omitempty"` // a hash of what it is about
 }
 
-// commandsOf names what a fact is about. A label is part of that only where it may itself be the command.
-func commandsOf(n *plan.Node) string {
-	run := n.Run.Text
-	if n.Run.Form == plan.Label && n.Verify.Declared() {
-		run = ""
+// subjectOf names what a fact is about: the commands, and for a success that we saw, the
+// words of an action that has no command, since they are all that says what its work is.
+func subjectOf(n *plan.Node, kind Kind) string {
+	work := n.Run.Text
+	switch hasCommand := n.Run.Declared() && n.Run.Form != plan.Label; {
+	case hasCommand:
+	case kind == Seen:
+		work = n.Text
+	default:
+		work = ""
 	}
-	return ledger.Sum([]byte(run + "\x00" + n.Verify.Text))
+	return ledger.Sum([]byte(work + "\x00" + n.Verify.Text))
 }
 
 // Read returns the stored facts that hold for a valid plan as it is now. One ends
 // when its action is reopened or its commands are edited. What cannot be read counts for nothing.
 func Read(stored []byte, p *plan.Plan) Facts {
-	facts := Facts{}
+	facts, _ := read(stored, p)
+	return facts
+}
+
+// HasLapsed reports whether a stored success no longer holds for a valid plan.
+func HasLapsed(stored []byte, p *plan.Plan) bool {
+	_, lapsed := read(stored, p)
+	return lapsed
+}
+
+func read(stored []byte, p *plan.Plan) (facts Facts, lapsed bool) {
+	facts = Facts{}
 	first, rest, _ := bytes.Cut(stored, []byte("\n"))
 	var h header
 	if json.Unmarshal(first, &h) != nil || h.Version > formatVersion || h.PlanID != p.ID {
-		return facts
+		return facts, false
 	}
 	latest := map[int]line{}
 	for text := range bytes.Lines(rest) {
@@ -85,11 +101,13 @@ func Read(stored []byte, p *plan.Plan) Facts {
 	}
 	now := p.Follow(h.Outline)
 	for index, l := range latest {
-		if n := now[index]; n != nil && l.Kind.holdsIn(n.State) && commandsOf(n) == l.Of {
+		if n := now[index]; n != nil && l.Kind.holdsIn(n.State) && subjectOf(n, l.Kind) == l.Of {
 			facts[n.Index] = l.Kind
+		} else if l.Kind == Seen {
+			lapsed = true
 		}
 	}
-	return facts
+	return facts, lapsed
 }
 
 // Header returns the line that the stored facts of a plan begin with.
@@ -101,7 +119,7 @@ func Header(p *plan.Plan) []byte {
 // Lines returns the facts as lines to append after the Header of the same nodes. None takes a fact back.
 func (f Facts) Lines(p *plan.Plan) (lines []byte) {
 	for _, index := range slices.Sorted(maps.Keys(f)) {
-		data, _ := json.Marshal(line{index, f[index], commandsOf(p.Nodes[index])}) // as in Header
+		data, _ := json.Marshal(line{index, f[index], subjectOf(p.Nodes[index], f[index])}) // as in Header
 		lines = append(append(lines, data...), '\n')
 	}
 	return lines

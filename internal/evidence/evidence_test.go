@@ -23,7 +23,7 @@ func TestEvidenceFollowsItsActionAndNoEditAddsToIt(t *testing.T) {
 		{"no edit", "", "", "1.1"},
 		{"another ticked", "Open [PENDING]", "Open [SUCCESS]", "1.1"},
 		{"moved", seen, "  - ACTION: New [SUCCESS]\n" + seen, "1.2"},
-		{"reworded", "Seen", "Observed", "1.1"},
+		{"other work under the same check", "Seen", "Migrate the database", ""},
 		{"copied under another label", seen, seen + strings.Replace(seen, "Seen", "Copy", 1), "1.1"},
 		{"check edited", "`check`", "`true`", ""},
 		{"check removed", "    - Verify: `check`\n", "", ""},

@@ -36,6 +36,8 @@ type Ledger struct {
 	// ToArchive holds the plans that were over when a different one was written in
 	// their place. Whoever notices may only be reading, so the next writer archives them.
 	ToArchive []Overwritten `json:"to_archive,omitempty"`
+	// Planless holds the sessions whose plan has been archived, and that have not been told so at another's plan.
+	Planless []string `json:"planless,omitempty"`
 }
 
 // Record is what is known about the plan at one path. A different plan at that

@@ -155,6 +155,9 @@ func (l *Ledger) startRecord(o Observation) *Record {
 func (l *Ledger) replaceRecord(o Observation) *Record {
 	old := l.Plans[o.Path]
 	record := &Record{}
+	if old.Last.Outcomes == 0 && old.Last.Status.Open() { // a template is being filled in
+		record.Owner = old.Owner
+	}
 	l.ToArchive = slices.DeleteFunc(l.ToArchive, func(w Overwritten) bool { return w.ID == o.Plan.ID }) // it is back
 	switch {
 	case old.Last.Status == plan.StatusInProgress:

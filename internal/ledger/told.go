@@ -39,3 +39,21 @@ func (r *Record) Moved(s Session, p *plan.Plan, id string) *plan.Node {
 	}
 	return nil
 }
+
+// NoteArchived forgets a plan that has gone to the history, and remembers that its owner, if any, is without it.
+func (l *Ledger) NoteArchived(path string, owner *Session) {
+	const remembered = 16
+	l.Forget(path)
+	if owner != nil && !slices.Contains(l.Planless, owner.ID) {
+		l.Planless = slices.Concat(l.Planless[max(0, len(l.Planless)-remembered+1):], []string{owner.ID})
+	}
+}
+
+// TakePlanless reports whether a session's plan has been archived, and forgets that.
+func (l *Ledger) TakePlanless(s Session) bool {
+	i := slices.Index(l.Planless, s.ID)
+	if i >= 0 {
+		l.Planless = slices.Concat(l.Planless[:i], l.Planless[i+1:])
+	}
+	return i >= 0
+}

@@ -20,6 +20,9 @@ func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advic
 		if err != nil {
 			return err
 		}
+		if target.Plan == "" && t.FallsToAnothersPlan(record) {
+			return view.SwitchedError(f.Path, f.Plan.Title)
+		}
 		if record.Ahead != nil {
 			t.Warn("%s", recovery.EarlierOf(record.Ahead).Text(view.Plain, t.Git().Branch()))
 		}
@@ -30,6 +33,6 @@ func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advic
 		}
 		return err
 	})
-	advice.Warnings = warnings
+	advice.Warnings = append(warnings, advice.Warnings...)
 	return advice, err
 }

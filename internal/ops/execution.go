@@ -167,6 +167,9 @@ func (x *Execution) write(t *project.Tx, f *workspace.File, d *run.Decision) (er
 	if err := t.ChangeInPassing(f, d.Changes); err != nil {
 		return err
 	}
+	if d.Refuted.ID != "" {
+		t.NoteCheck(f, f.Plan.Find(d.Refuted.ID), d.Refuted.Reason, 0)
+	}
 	if record := t.Ledger.Plans[f.Path]; record != nil && d.FailedVerify != "" {
 		record.NoteFailedVerify(f.Plan, f.Plan.Find(d.FailedVerify))
 	}

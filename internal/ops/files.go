@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/text"
+	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
 )
 
@@ -138,6 +139,9 @@ func archiveIfOver(
 	f, _, err := t.Load(named)
 	if err != nil {
 		return "", "", err
+	}
+	if r := t.OwesCheck(f); r != nil {
+		return "", "", view.UncheckedError(r.ID)
 	}
 	changes := settle(f.Plan)
 	status := changes.Header.To.Status

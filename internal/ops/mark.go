@@ -81,7 +81,7 @@ func (m *marking) attempt(t *project.Tx, f *workspace.File, record *ledger.Recor
 		}
 	}
 	known := t.Facts(f)[n.Index]
-	if m.Outcome == engine.Done && m.Checker != nil && !m.SkipCheck && known != evidence.Seen {
+	if m.Outcome == engine.Done && m.Checker != nil && !m.SkipCheck {
 		m.check = m.ops.checkOf(t.View, f, n)
 	}
 	if m.check == nil {

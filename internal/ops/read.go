@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
@@ -13,12 +14,13 @@ import (
 	"planwatchd/internal/workspace"
 )
 
-// Status describes one plan, valid or not. It writes nothing.
+// Status describes one plan, valid or not. It writes nothing to the plan.
 func (o *Ops) Status(t Target) (view.Plan, error) {
 	f, err := o.project(t.Root).Find(t.Plan)
 	if err != nil {
 		return view.Plan{}, err
 	}
+	o.project(t.Root).DropLapsedEvidence(context.Background(), f)
 	return view.Show(o.Workspace(t.Root).Abs(f.Path), o.project(t.Root).Shown(f)), nil
 }
 
@@ -126,6 +128,10 @@ func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err 
 // advise says where a valid plan stands. archive is its path in the history, or "".
 func advise(p *project.Project, f *workspace.File, archive string) view.Advice {
 	advice := view.Advise(p.Abs(f.Path), f.Path, p.Shown(f))
+	if r := p.OwesCheck(f); r != nil && advice.Need != engine.Running {
+		owed := fault.From(view.UncheckedError(r.ID))
+		advice.Warnings = append(advice.Warnings, owed.Message+"; "+advice.Address.In(owed.Hint))
+	}
 	if archive != "" {
 		advice.Archived = p.Abs(archive)
 	}

@@ -96,7 +96,8 @@ func (o *Ops) justArchived(target Target, id string) error {
 		if path, data, err := version.Read(); err == nil && bytes.Equal(data, f.Data) {
 			retry := plan.Address(text.ShellWord(path)).In("`planwatchd retry " + id + "`")
 			return fault.New(fault.NoPlan, "the plan %s has been archived", text.Quote(f.Plan.Title, 80)).
-				WithHint("`planwatchd restore %s` brings it back, and then %s reopens it", view.ShortVersion(version.Sum), retry)
+				WithHint("`planwatchd restore %s` brings it back, and then %s reopens it; it needs a new approval",
+					view.ShortVersion(version.Sum), retry)
 		}
 	}
 	return nil

@@ -32,6 +32,7 @@ func (o *Ops) reviewResting(r *run.Record) bool {
 	s := run.Surroundings{HolderAlive: proc.Alive(r.Holder)}
 	if f, isOwn := o.planOf(r); isOwn {
 		s.Plan = f.Plan
+		s.OwesCheck = f.Plan.Valid() && o.project(r.Root).OwesCheck(f) != nil
 	} else {
 		s.Absence = o.absence(r, f != nil)
 	}

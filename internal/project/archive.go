@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/git"
 	"planwatchd/internal/ledger"
@@ -33,12 +34,28 @@ func (t *Tx) Archive(f *workspace.File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	t.noteFact(func(l *ledger.Ledger) { l.Forget(f.Path) })
+	owner := t.Ledger.Plans[f.Path].Owner
+	t.noteFact(func(l *ledger.Ledger) { l.NoteArchived(f.Path, owner) })
 	t.dropSnapshots(f.Path)
 	t.moveEvidence(f, path)
 	t.archiveTimeline(f, path)
 	t.explainPlace(f.Plan.Title, path)
 	return path, nil
+}
+
+// inheritFromArchive gives a plan that is back from the history the evidence and the timeline that went there with it.
+func (t *Tx) inheritFromArchive(f *workspace.File) {
+	if !f.Plan.Valid() || f.Plan.Outcomes() == 0 || t.stateErr != nil {
+		return
+	}
+	archived := t.Archived(f.Plan.ID, time.Time{})
+	if archived == nil {
+		return
+	}
+	t.NoteEvidence(f, evidence.Read(t.state.Evidence(archived.Path), f.Plan))
+	if log := t.endedTimeline(f.Plan.ID, archived.Path); log != nil {
+		_ = t.state.Timeline(f.Path).Write(log.Encode()) // a timeline never fails a change
+	}
 }
 
 // explainPlace tells why a plan has been archived in our state, if it has.

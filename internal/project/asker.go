@@ -40,6 +40,17 @@ func (v *View) Session() ledger.Session {
 	return v.Ledger.SessionOf(v.Asker.Caller())
 }
 
+// FallsToAnothersPlan reports, once, that the asker's own plan has been archived, and that
+// a command without a name has come to one that another live session owns.
+func (v *View) FallsToAnothersPlan(record *ledger.Record) (falls bool) {
+	session := v.Session()
+	if record.OwnedBy(session) || recovery.PresenceOf(record, proc.Alive) != recovery.Alive {
+		return false
+	}
+	v.noteFact(func(l *ledger.Ledger) { falls = l.TakePlanless(session) })
+	return falls
+}
+
 // OwnPath returns the path of the plan that the asker means by naming none, if that is one of its own, or else "".
 // That is its one open plan. One that is closed or gone counts only where another session's would take its place.
 func (p *Project) OwnPath() string {

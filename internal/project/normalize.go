@@ -84,7 +84,7 @@ func (t *Tx) respelled(f *workspace.File) (*format.Document, error) {
 }
 
 func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
-	if !t.mayRespell(f) || t.awaitsCheck(f, f.Plan, nil) {
+	if !t.mayRespell(f) || t.OwesCheck(f) != nil {
 		return f.Document, nil
 	}
 	return NormalForm(f.Document)
@@ -93,7 +93,7 @@ func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
 // isToArchive reports whether a plan goes to the history without anyone asking.
 func (t *Tx) isToArchive(f *workspace.File) bool {
 	nothingLeft := f.Plan.Status == plan.StatusCompleted && len(f.Plan.OpenBoxes()) == 0
-	return t.config.Archive && nothingLeft && !t.Ledger.Plans[f.Path].Copied && !t.awaitsCheck(f, f.Plan, nil)
+	return t.config.Archive && nothingLeft && !t.Ledger.Plans[f.Path].Copied && t.OwesCheck(f) == nil
 }
 
 // mustWaitForGit reports whether git is in the middle of something, and if so says when to come back.

@@ -25,11 +25,36 @@ func (p *Project) takenBy(f *workspace.File, facts evidence.Facts) int {
 	return r.ID
 }
 
-// awaitsCheck reports whether a run has yet to check something that a valid plan says is done.
-// Until it has, nobody else draws the consequences.
-func (p *Project) awaitsCheck(f *workspace.File, as *plan.Plan, news evidence.Facts) bool {
+// OwesCheck returns the run that has yet to check something that a valid plan says is done, or nil.
+// Until it has, nobody else completes or archives the plan. It may be held, and then needs `enqueue`.
+func (p *Project) OwesCheck(f *workspace.File) *run.Record { return p.owesCheck(f, f.Plan, nil) }
+
+func (p *Project) owesCheck(f *workspace.File, as *plan.Plan, news evidence.Facts) *run.Record {
 	r := p.attendingRun(f)
-	return r != nil && r.UncheckedClaim(engine.Next(as), p.Facts(f).With(news)) != nil
+	if r == nil {
+		r = p.queuedRun(f)
+		if r == nil || !r.Resting() {
+			return nil
+		}
+	}
+	if r.UncheckedClaim(engine.Next(as), p.Facts(f).With(news)) == nil {
+		return nil
+	}
+	return r
+}
+
+// isForRunToComplete reports whether a run has the last word on changes that someone else makes:
+// it has a check to make, or a command under way that may yet fail.
+func (t *Tx) isForRunToComplete(f *workspace.File, changes plan.Changes) bool {
+	after := f.Plan.With(changes)
+	if t.By.Run != 0 || after.Status != plan.StatusCompleted {
+		return false
+	}
+	if live := t.LiveRun(f.Path); live != nil && live.IsUnderWay(engine.Next(f.Plan)) {
+		t.Warn("run %d still has a command under way, and completes the plan if that succeeds", live.ID)
+		return true
+	}
+	return t.owesCheck(f, after, t.By.Evidence) != nil
 }
 
 // attendingRun returns the run that is executing the plan, or that will go on with it unasked, or nil.

@@ -42,7 +42,7 @@ func (t *Tx) mayRespell(f *workspace.File) bool { return t.config.Normalize && f
 // Change writes changes that someone has asked for, and keeps the result as a
 // version. If they complete the plan it is archived, and archive says where.
 func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, err error) {
-	unchecked := t.By.Run == 0 && t.awaitsCheck(f, f.Plan.With(changes), t.By.Evidence)
+	unchecked := t.isForRunToComplete(f, changes)
 	if unchecked {
 		changes = engine.WithoutCompletion(changes)
 	}
@@ -159,6 +159,7 @@ func (t *Tx) Create(path string, data []byte, mode fs.FileMode) (*ledger.Record,
 		return nil, err
 	}
 	t.see(f, ledger.Requested)
+	t.inheritFromArchive(f)
 	t.logWhole(f)
 	return t.Ledger.Plans[path], nil
 }

@@ -2,6 +2,7 @@ package project
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"slices"
@@ -29,6 +30,17 @@ type Attribution struct {
 // Facts returns what we have seen of the finished actions of a valid plan.
 func (p *Project) Facts(f *workspace.File) evidence.Facts {
 	return evidence.Read(p.state.Evidence(f.Path), f.Plan)
+}
+
+// DropLapsedEvidence is for a reader that takes no lock. If an edit has ended some of a
+// plan's evidence it stores that, so that taking the edit back does not bring it back.
+func (p *Project) DropLapsedEvidence(ctx context.Context, f *workspace.File) {
+	if f.Plan.Valid() && evidence.HasLapsed(p.state.Evidence(f.Path), f.Plan) {
+		_, _ = p.Read(ctx, func(v *View) error { // the next to see the plan does it otherwise
+			_, _, err := v.Load(f.Path)
+			return err
+		})
+	}
 }
 
 // NoteEvidence stores facts about the actions of a plan that has been seen. It reports whether it could.

@@ -90,7 +90,7 @@ func evidenceCounts(items []Item) string {
 	if others := len(items) - counts[plan.Verified] - counts[plan.Claimed]; others > 0 {
 		skipped = fmt.Sprintf("%d skipped; ", others)
 	}
-	return fmt.Sprintf(" (%d verified; %s%d claimed, which planwatchd has not checked)",
+	return fmt.Sprintf(" (%d verified; %s%d claimed, which planwatchd has not seen pass)",
 		counts[plan.Verified], skipped, counts[plan.Claimed])
 }
 

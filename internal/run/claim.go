@@ -14,6 +14,9 @@ func (r *Record) UncheckedClaim(position engine.Position, facts evidence.Facts) 
 		return nil
 	}
 	for n := range position.Plan.Actions {
+		if position.Node != nil && n.Index > position.Node.Index {
+			break // its turn comes once the plan is past it
+		}
 		if n.State == plan.Success && facts[n.Index] == evidence.None && r.hasCheck(n) && !engine.IsGivenUp(n) {
 			return n
 		}
@@ -47,6 +50,9 @@ func (c *chooser) offered() *plan.Node {
 // takeUpClaim has the plan say that a claimed action is in progress until its check has passed. So a run that is
 // killed or stopped meanwhile leaves no success behind. p is the plan that the position was found in.
 func (c *chooser) takeUpClaim(p *plan.Plan, d *Decision) {
+	if d.Refuted.ID != "" {
+		return
+	}
 	n := c.offered()
 	if n == nil {
 		n = c.record.UncheckedClaim(c.position, c.facts)

@@ -26,6 +26,13 @@ func TestEachTickIsCheckedBeforeThePlanCompletes(t *testing.T) {
 	w.wake().ends(run.ProseInProgress)
 }
 
+func TestARefutedClaimIsWhatComesNext(t *testing.T) {
+	w := tree(t, twoByHand).ends(run.ProseAction).tick("One").tick("Two").wake()
+	w.does(run.VerifyClaim, "1.1", bad).ends(run.ClaimRefuted).has("Two [SUCCESS]")
+	w.wake().ends(run.ProseInProgress).edit("One [IN_PROGRESS]", "One [SUCCESS]")
+	w.wake().does(run.VerifyClaim, "1.1", ok).does(run.VerifyClaim, "1.2", ok).has("earlier: Verify failed: boom")
+}
+
 func TestATickDuringAFailingCheckIsCheckedAgain(t *testing.T) {
 	w := tree(t, twoByHand).ends(run.ProseAction).tick("One").wake()
 	w.does(run.VerifyClaim, "1.1", bad).edit("One [IN_PROGRESS]", "One [SUCCESS]")

@@ -41,6 +41,8 @@ type Decision struct {
 	Unrecorded    []Unrecorded
 	// Evidence is what the run has come to know, to be stored with the changes.
 	Evidence evidence.Facts
+	// Refuted is the mark for a claim whose check has just failed, or the zero one.
+	Refuted engine.Mark
 	// FailedVerify is the step whose Verify has just failed, or "".
 	FailedVerify string
 	Directive    Directive

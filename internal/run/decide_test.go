@@ -302,7 +302,7 @@ func TestRetriesRepeatBothCommandsBeforeAFailureIsRecorded(t *testing.T) {
 func TestThereIsNoRetryOnceSomeoneHasSteppedIn(t *testing.T) {
 	failed := func() *world { return tree(t, "  - ACTION: `a`\n    - Retries: 2\n").does(run.Act, "1.1", bad) }
 	failed().edit("Retries: 2", "Retries: 9").ends(run.PlanFailed)
-	failed().edit("`a` [IN_PROGRESS]", "`a` [SUCCESS]").ends(run.PlanCompleted)
+	failed().edit("`a` [IN_PROGRESS]", "`a` [SUCCESS]").ends(run.PlanFailed)
 	w := failed()
 	w.situation.Cancelled = true
 	w.ends(run.PlanFailed)

@@ -49,7 +49,8 @@ func (f followed) in(p *plan.Plan, was *plan.Node) *plan.Node {
 }
 
 // recordResult applies a result to the plan as it is now, and returns the plan
-// with it. Whatever someone else has recorded for the action in the meantime stands.
+// with it. Whatever someone else has recorded for the action in the meantime stands,
+// except a success whose command or check the run has seen fail.
 func (d *Decision) recordResult(p *plan.Plan, r Result, f followed) *plan.Plan {
 	outcome := r.Outcome()
 	actions := []*plan.Node{r.Node}
@@ -65,6 +66,9 @@ func (d *Decision) recordResult(p *plan.Plan, r Result, f followed) *plan.Plan {
 			d.Unrecorded = append(d.Unrecorded, Unrecorded{ID: was.ID, Outcome: outcome})
 		case r.refutesClaim() && !n.State.Open(): // someone has recorded more since
 		default:
+			if outcome == engine.Fail && n.State == plan.Success {
+				p = p.With(engine.TakeBackDone(p, n))
+			}
 			atVerify := r.Kind == Verify || r.Kind == VerifyClaim
 			p = d.mark(p, engine.Mark{ID: n.ID, Outcome: outcome, Reason: r.Failure, AtVerify: atVerify})
 		}
@@ -84,6 +88,7 @@ func (d *Decision) mark(p *plan.Plan, mark engine.Mark) *plan.Plan {
 		d.Evidence[index] = evidence.Seen
 	case engine.Started:
 		d.Evidence[index] = evidence.None
+		d.Refuted = mark
 	default:
 	}
 	if mark.Outcome == engine.Fail && mark.AtVerify && p.Format.Shape == plan.List {

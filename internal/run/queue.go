@@ -62,6 +62,8 @@ type Surroundings struct {
 	// Plan is the run's plan, which may be invalid. If it is nil, Absence says what has become of it.
 	Plan    *plan.Plan
 	Absence Absence
+	// OwesCheck says that the run has yet to check something that the plan says is done.
+	OwesCheck bool
 }
 
 // Review returns the transition that a resting run's surroundings call for, if any.
@@ -72,7 +74,7 @@ func (r *Record) Review(s Surroundings) (Transition, bool) {
 			return ending, true
 		}
 	case s.Plan.Valid():
-		if transition, due := r.followPlan(engine.Next(s.Plan), s.HolderAlive); due {
+		if transition, due := r.followPlan(s); due {
 			return transition, true
 		}
 	}
@@ -81,14 +83,15 @@ func (r *Record) Review(s Surroundings) (Transition, bool) {
 
 // followPlan returns the transition that a resting run's plan calls for, if any.
 // A completed plan wakes a run that can still be woken, which checks what is claimed and archives it.
-func (r *Record) followPlan(position engine.Position, holderAlive bool) (Transition, bool) {
+func (r *Record) followPlan(s Surroundings) (Transition, bool) {
+	position := engine.Next(s.Plan)
 	switch {
 	case position.Need == engine.Failed:
 		return r.planFailed(position), true
 	case position.Need == engine.Abandoned:
 		return Transition{Cause: PlanAbandoned}, true
-	case !holderAlive || r.State == Held:
-		return Transition{Cause: DoneElsewhere}, position.Need == engine.Completed
+	case !s.HolderAlive || r.State == Held:
+		return Transition{Cause: DoneElsewhere}, position.Need == engine.Completed && !s.OwesCheck
 	}
 	return Transition{Cause: Woken}, r.State == Waiting && position.Key() != r.WaitsAt
 }

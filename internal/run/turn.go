@@ -13,7 +13,7 @@ func (r *Record) HasTurn(s Situation) bool {
 	switch {
 	case r.State == Waiting && position.Key() == r.WaitsAt:
 		return false
-	case r.State == Running && r.isUnderWay(position):
+	case r.State == Running && r.IsUnderWay(position):
 		return true
 	}
 	s.WorkLog = noWorkLog{}
@@ -21,8 +21,8 @@ func (r *Record) HasTurn(s Situation) bool {
 	return kind != End && kind != HandOver
 }
 
-// isUnderWay reports whether the plan says that one of the run's commands has begun.
-func (r *Record) isUnderWay(position engine.Position) bool {
+// IsUnderWay reports whether the plan says that one of the run's commands has begun.
+func (r *Record) IsUnderWay(position engine.Position) bool {
 	for _, n := range position.Rollbacks {
 		if n.RollbackState == plan.RollbackRunning {
 			return true

@@ -68,6 +68,19 @@ func TakenError(id string, run int) error {
 		WithHint("`planwatchd wait %d` returns when the run ends or needs someone; `planwatchd cancel %d` stops it", run, run)
 }
 
+// UncheckedError refuses to put a plan away while a run has a check to make.
+func UncheckedError(run int) error {
+	return fault.New(fault.Busy, "run %d has yet to check what the plan says is done", run).
+		WithHint("`planwatchd enqueue` and `planwatchd wait %d` see that through; `planwatchd cancel %d` leaves it a claim",
+			run, run)
+}
+
+// SwitchedError refuses a command that would fall to another session's plan, now that the caller's own is archived.
+func SwitchedError(path, title string) error {
+	return fault.New(fault.Conflict, "nothing was changed: your plan has been archived, and %s (%s) is another session's",
+		text.Escape(path), text.Quote(title, 80)).WithHint("if you do mean that plan, repeat the command")
+}
+
 // CheckError says that an action was not marked done, since its check failed or was cut off.
 // offered says that a run that gets to the action will make the check.
 func CheckError(n *plan.Node, failure string, output []string, offered bool) error {

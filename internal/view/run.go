@@ -50,7 +50,7 @@ func Transition(t run.Transition) run.Words {
 	}
 }
 
-const retryOrMark = "`planwatchd retry` lets it run again, and `planwatchd mark` records its outcome"
+const retryOrMark = "`planwatchd retry` lets it run again, and `planwatchd next` says how to record its outcome"
 
 func say(message, hint string) run.Words { return run.Words{Message: message, Hint: hint} }
 

@@ -124,7 +124,7 @@ func TestAHeldRunStillOwesItsCheck(t *testing.T) {
 	daemon.stop()
 	u.serve()
 	_, answer := u.post("mark", u.request(`, "id": "1.1", "outcome": "done"`))
-	u.contains(answer, "run 1 has yet to check")
+	u.contains(answer, "run 1 has yet to check", `"need":"running"`, `"status":"in_progress"`)
 	u.contains(u.exits(1, "archive", "--json"), "run 1 has yet to check")
 	u.contains(u.exits(3, "wait"), "held")
 	u.exits(0, "enqueue")

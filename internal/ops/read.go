@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/proc"
 	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/script"
@@ -128,7 +129,7 @@ func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err 
 // advise says where a valid plan stands. archive is its path in the history, or "".
 func advise(p *project.Project, f *workspace.File, archive string) view.Advice {
 	advice := view.Advise(p.Abs(f.Path), f.Path, p.Shown(f))
-	if r := p.OwesCheck(f); r != nil && advice.Need != engine.Running {
+	if r := p.OwesCheck(f); r != nil && (advice.Need != engine.Running || !proc.Alive(r.Holder)) {
 		owed := fault.From(view.UncheckedError(r.ID))
 		advice.Warnings = append(advice.Warnings, owed.Message+"; "+advice.Address.In(owed.Hint))
 	}

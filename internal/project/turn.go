@@ -16,6 +16,9 @@ func (p *Project) TakenBy(f *workspace.File) int { return p.takenBy(f, p.Facts(f
 func (p *Project) takenBy(f *workspace.File, facts evidence.Facts) int {
 	r := p.attendingRun(f)
 	if r == nil {
+		if held := p.OwesCheck(f); held != nil {
+			return held.ID // whoever releases it must not have been given its commands too
+		}
 		return 0
 	}
 	approved := r.Grant.Covers(p.Root, f.Plan) && p.approvals().StillPermits(f.Path, r.Permission)

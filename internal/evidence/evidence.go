@@ -86,6 +86,9 @@ func HasLapsed(stored []byte, p *plan.Plan) bool {
 
 func read(stored []byte, p *plan.Plan) (facts Facts, lapsed bool) {
 	facts = Facts{}
+	if len(stored) == 0 {
+		return facts, false
+	}
 	first, rest, _ := bytes.Cut(stored, []byte("\n"))
 	var h header
 	if json.Unmarshal(first, &h) != nil || h.Version > formatVersion || h.PlanID != p.ID {

@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
@@ -137,7 +138,8 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 		}
 		x.file = f
 		x.covered = covered
-		x.facts = facts.With(d.Evidence)
+		x.facts = facts
+		maps.Copy(x.facts, d.Evidence)
 		return nil
 	})
 	return d, warnings, err

@@ -17,12 +17,13 @@ import (
 
 // Status describes one plan, valid or not. It writes nothing to the plan.
 func (o *Ops) Status(t Target) (view.Plan, error) {
-	f, err := o.project(t.Root).Find(t.Plan)
+	p := o.project(t.Root).AtOneMoment()
+	f, err := p.Find(t.Plan)
 	if err != nil {
 		return view.Plan{}, err
 	}
 	o.project(t.Root).DropLapsedEvidence(context.Background(), f)
-	return view.Show(o.Workspace(t.Root).Abs(f.Path), o.project(t.Root).Shown(f)), nil
+	return view.Show(p.Abs(f.Path), p.Shown(f)), nil
 }
 
 // Listing is the plans of one or more roots.

@@ -11,7 +11,7 @@ import (
 // AddressOf returns what hints about a plan must give to --plan. It is "" only where
 // a command means that plan whoever gives it, since a hint may be followed by someone else.
 func (p *Project) AddressOf(f *workspace.File) plan.Address {
-	files, err := p.Beside(f)
+	files, err := p.scan(f)
 	if err != nil {
 		return p.FullAddress(f.Path)
 	}

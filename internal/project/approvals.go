@@ -79,7 +79,7 @@ func (p *Project) EndApprovals(ctx context.Context) (ended bool, err error) {
 
 // approvals returns the stored ledger, less the approvals of any folder that was at the root's path before.
 func (p *Project) approvals() *ledger.Ledger {
-	l := p.StoredLedger()
+	l := p.StoredLedger().Clone()
 	folder, _ := workspace.Identify(p.Root) // a folder that cannot be told has no approvals
 	l.NoteFolder(folder)
 	return l

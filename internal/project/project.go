@@ -13,6 +13,7 @@ package project
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"planwatchd/internal/config"
@@ -37,6 +38,9 @@ type Project struct {
 	store  store.Store
 	state  store.Root
 	clock  func() time.Time
+	// These are nil, unless AtOneMoment has set them.
+	ledgerOnce func() *ledger.Ledger
+	scanOnce   func() (workspace.Scan, error)
 }
 
 // Open returns the project at root.
@@ -48,8 +52,28 @@ func Open(root string, cfg config.Config, s store.Store, clock func() time.Time)
 
 // StoredLedger returns the ledger as it was last committed. It is empty if it cannot be read.
 func (p *Project) StoredLedger() *ledger.Ledger {
+	if p.ledgerOnce != nil {
+		return p.ledgerOnce()
+	}
 	l, _ := p.state.Ledger() // reading works without our state
 	return l
+}
+
+// AtOneMoment returns the project for one answer that changes nothing. It reads the ledger and the plans once at most.
+func (p *Project) AtOneMoment() *Project {
+	still := *p
+	still.ledgerOnce = sync.OnceValue(p.StoredLedger)
+	still.scanOnce = sync.OnceValues(p.Workspace.Scan)
+	return &still
+}
+
+// scan reads the plans in the watched places. known is one that has been read already, or nil.
+func (p *Project) scan(known *workspace.File) ([]*workspace.File, error) {
+	if p.scanOnce == nil {
+		return p.Beside(known)
+	}
+	found, err := p.scanOnce()
+	return slices.Clip(found.Files), err
 }
 
 // Plans returns the plans in the watched places, and those that l knows to lie elsewhere in the root.
@@ -103,14 +127,14 @@ func (p *Project) find(named string) (*workspace.File, error) {
 	case path != "":
 		return p.Open(path, nil)
 	}
-	scan, err := p.Scan()
+	files, err := p.scan(nil)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(scan.Files, (*workspace.File).IsOpen) {
-		return p.Choose(p.withKnown(scan.Files, p.StoredLedger()))
+	if !slices.ContainsFunc(files, (*workspace.File).IsOpen) {
+		return p.Choose(p.withKnown(files, p.StoredLedger()))
 	}
-	return p.Choose(scan.Files)
+	return p.Choose(files)
 }
 
 // OpenOnly returns those of the plans that are open.

@@ -1,6 +1,8 @@
 package project
 
 import (
+	"slices"
+
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/workspace"
@@ -21,6 +23,9 @@ func (p *Project) ShownAt(address plan.Address, f *workspace.File) *plan.Plan {
 	facts := p.Facts(f)
 	facts.Show(shown)
 	shown.TakenBy = p.takenBy(f, facts)
+	if !slices.ContainsFunc(shown.Nodes, func(n *plan.Node) bool { return n.Verify.Declared() }) {
+		return shown
+	}
 	if next := engine.Next(shown).Node; next != nil && next.Verify.Declared() {
 		_, shown.Nodes[next.Index].CheckApproved = approvedCheck(p.approvals(), f, next)
 	}

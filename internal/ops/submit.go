@@ -127,16 +127,20 @@ func (o *Ops) ResumeStopped(ctx context.Context, target Target, searchPath strin
 
 func (o *Ops) resume(ctx context.Context, stopped *run.Record, searchPath string) (r *run.Record, ok bool) {
 	pinned := *stopped
-	_, err := o.project(stopped.Root).Read(ctx, func(v *project.View) error {
-		_, err := pinToPlan(&pinned, v, stopped.Plan, searchPath)
+	var f *workspace.File
+	_, err := o.project(stopped.Root).Read(ctx, func(v *project.View) (err error) {
+		f, err = pinToPlan(&pinned, v, stopped.Plan, searchPath)
 		return err
 	})
 	if err != nil || pinned.PlanID != stopped.PlanID {
 		return nil, false
 	}
 	r, err = o.updateRun(ctx, stopped.ID, func(r *run.Record) bool {
-		ok = r.Updated.Equal(stopped.Updated) && apply(&pinned, run.Transition{Cause: run.Reapproved})
-		*r = pinned
+		// The record may have been saved since it was read, as when the daemon notes that it has told the desktop.
+		ok = apply(r, run.Transition{Cause: run.Reapproved})
+		if ok {
+			r.Pin(f.Plan, pinned.Permission, pinned.Inferable)
+		}
 		return ok
 	})
 	return r, ok && err == nil

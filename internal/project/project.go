@@ -63,7 +63,7 @@ func (p *Project) StoredLedger() *ledger.Ledger {
 func (p *Project) AtOneMoment() *Project {
 	still := *p
 	still.ledgerOnce = sync.OnceValue(p.StoredLedger)
-	still.scanOnce = sync.OnceValues(p.Workspace.Scan)
+	still.scanOnce = sync.OnceValues(p.Scan)
 	return &still
 }
 

@@ -123,7 +123,7 @@ func Operations() []Operation {
 			}),
 		define("recover", "After losing context: where the plan stands, what failed, and the state of git.", writes,
 			func(ctx context.Context, b Backend, t ops.Target, p recoverParams) (ops.Recovery, error) {
-				return b.Ops.Recover(ctx, t, b.Caller, p.DryRun)
+				return b.Ops.Recover(ctx, t, p.DryRun)
 			}),
 		define("history", "Archived plans and earlier versions.", reads,
 			func(ctx context.Context, b Backend, t ops.Target, p historyParams) (ops.History, error) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,7 +23,7 @@ func (a *app) newPlan() *cobra.Command {
 	kind := choiceFlag(cmd, "format", "the kind of plan", toStrings(format.Names())...)
 	a.command(cmd, withJSON|withPlan, func(c *call) error {
 		title := strings.Join(c.args, " ")
-		filed, err := c.ops.NewPlan(c.ctx, c.target, ops.CallerFrom(os.Getenv), title, plan.FormatName(kind.value))
+		filed, err := c.ops.NewPlan(c.ctx, c.target, title, plan.FormatName(kind.value))
 		c.warn(filed.Warnings...)
 		if err != nil {
 			return err

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/ops"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/view"
 )
@@ -57,7 +55,7 @@ func (a *app) recover() *cobra.Command {
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "write nothing to the plan")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		r, err := c.ops.Recover(c.ctx, c.target, ops.CallerFrom(os.Getenv), *dryRun)
+		r, err := c.ops.Recover(c.ctx, c.target, *dryRun)
 		c.warn(r.Warnings...)
 		if err != nil {
 			return err

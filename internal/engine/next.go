@@ -49,6 +49,11 @@ type Position struct {
 	Unconfirmed []*plan.Node
 }
 
+// IsAt reports whether the action to work on is n, which belongs to the plan that Next was given.
+func (position Position) IsAt(n *plan.Node) bool {
+	return position.Node != nil && position.Node.Index == n.Index
+}
+
 // Key is equal for two positions that need the same. Whoever waits goes on when it changes.
 // Waiting runs store it, so its spelling is part of the state format.
 func (position Position) Key() string {

@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 
+	"planwatchd/internal/engine"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 )
@@ -138,6 +139,20 @@ func After(changes plan.Changes, news Facts) Facts {
 		}
 	}
 	return facts.With(news)
+}
+
+// OfMark returns the news that someone's mark of an action brings. known is what we know
+// of the action by then, and skipped says that they chose to go without its check.
+func OfMark(action *plan.Node, outcome engine.Outcome, known Kind, skipped bool) Facts {
+	switch {
+	case outcome == engine.Done && known == Seen:
+		return Facts{action.Index: Seen}
+	case outcome == engine.Done && skipped:
+		return Facts{action.Index: Waived}
+	case known == Offered:
+		return Facts{action.Index: None}
+	}
+	return nil
 }
 
 // With returns a copy of f, in which the news replace what it had.

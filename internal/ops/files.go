@@ -6,7 +6,6 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/text"
@@ -27,7 +26,7 @@ type Filed struct {
 // NewPlan writes a plan from the template, in the file that target names or else
 // in its format's usual place. A plan in its way that is over is archived first.
 func (o *Ops) NewPlan(
-	ctx context.Context, target Target, caller ledger.Caller, title string, name plan.FormatName,
+	ctx context.Context, target Target, title string, name plan.FormatName,
 ) (filed Filed, err error) {
 	title = text.Line(title, 200)
 	var traits plan.Format
@@ -55,7 +54,7 @@ func (o *Ops) NewPlan(
 		if err != nil {
 			return err
 		}
-		record.Own(t.Ledger.SessionOf(caller))
+		record.Own(t.Session())
 		filed.Path = t.Abs(path)
 		traits = doc.Plan.Format
 		if target.Plan != "" {

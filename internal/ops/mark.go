@@ -75,7 +75,7 @@ func (m *marking) attempt(t *project.Tx, f *workspace.File, record *ledger.Recor
 	if _, _, err := engine.Apply(f.Plan, m.Mark); err != nil {
 		return "", err
 	}
-	if m.Outcome == engine.Started && isNext(f.Plan, n) {
+	if m.Outcome == engine.Started && engine.Next(f.Plan).IsAt(n) {
 		if id := t.TakenBy(f); id != 0 {
 			return "", view.TakenError(n.ID, id)
 		}
@@ -90,11 +90,6 @@ func (m *marking) attempt(t *project.Tx, f *workspace.File, record *ledger.Recor
 	// This is stored first, since a caller who finds the check too slow may kill us.
 	m.offered = n.State.Open() && t.NoteEvidence(f, evidence.Facts{n.Index: evidence.Offered})
 	return "", errCheckFirst
-}
-
-func isNext(p *plan.Plan, n *plan.Node) bool {
-	next := engine.Next(p).Node
-	return next != nil && next.Index == n.Index
 }
 
 // conclude makes the mark if the check has passed.
@@ -125,17 +120,11 @@ func (m *marking) write(
 	}
 	t.By = project.Attribution{Node: n.ID, Reason: m.Reason}
 	m.announced = announced
-	m.marked = view.Marked{ID: n.ID, Text: n.Text, Outcome: m.Outcome}
-	switch {
-	case m.Outcome == engine.Done && known == evidence.Seen:
-		t.By.Evidence = evidence.Facts{n.Index: evidence.Seen}
-	case m.Outcome == engine.Done && m.SkipCheck:
-		t.By.Evidence = evidence.Facts{n.Index: evidence.Waived}
-	case known == evidence.Offered:
-		t.By.Evidence = evidence.Facts{n.Index: evidence.None}
-	}
+	t.By.Evidence = evidence.OfMark(n, m.Outcome, known, m.SkipCheck)
+	m.marked = view.MarkedOf(n, m.Outcome)
 	if m.Outcome == engine.Done {
-		m.describeDone(t, f, n, known == evidence.Seen)
+		approved := m.ops.checkOf(t.View, f, n) != nil
+		m.marked = view.MarkedDone(n, t.By.Evidence[n.Index], approved, t.MissingFiles(n))
 	}
 	if m.outcome != nil && n.State == plan.Success { // it was ticked already, so no change will tell of the check
 		t.NoteCheck(f, n, "", m.outcome.Took)
@@ -146,25 +135,6 @@ func (m *marking) write(
 		t.Warn("the check of %s passed, but that could not be saved, so the action shows as claimed", n.ID)
 	}
 	return archive, err
-}
-
-func (m *marking) describeDone(t *project.Tx, f *workspace.File, n *plan.Node, verified bool) {
-	m.marked.Verify = n.Verify.Text
-	m.marked.MissingFiles = t.MissingFiles(n)
-	m.marked.Evidence = plan.Claimed
-	switch {
-	case verified:
-		m.marked.Evidence = plan.Verified
-	case !n.Verify.Declared():
-	case m.SkipCheck:
-		m.marked.Unchecked = view.CheckSkipped
-	case m.ops.checkOf(t.View, f, n) != nil:
-		m.marked.Unchecked = view.CheckNotAsked
-	case n.Verify.Form == plan.Explicit:
-		m.marked.Unchecked = view.CheckNotApproved
-	default:
-		m.marked.Unchecked = view.CheckIsProse
-	}
 }
 
 // repeatLastMark answers a mark that is already true of the plan that it means, which was archived a moment ago.

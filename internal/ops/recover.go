@@ -24,13 +24,13 @@ type Recovery struct {
 
 // Recover reports on a plan, which it looks for in the whole project. Unless
 // this is a dry run it counts the recovery, once for each agent session.
-func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, dryRun bool) (Recovery, error) {
+func (o *Ops) Recover(ctx context.Context, target Target, dryRun bool) (Recovery, error) {
 	p := o.project(target.Root)
 	known, err := p.Plans(p.StoredLedger())
 	if err != nil {
 		return Recovery{}, err
 	}
-	r := recoverer{target: o.Resolved(target), caller: caller, elsewhere: p.Search(ctx, known)}
+	r := recoverer{target: o.Resolved(target), elsewhere: p.Search(ctx, known)}
 	git := p.AskGit(ctx)
 	if dryRun {
 		r.result.Warnings, err = p.Read(ctx, r.gather)
@@ -39,7 +39,7 @@ func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, 
 			if err := r.gather(t.View); err != nil {
 				return err
 			}
-			return r.count(t, t.Ledger.SessionOf(caller))
+			return r.count(t, t.Session())
 		})
 	}
 	if err == nil && r.file != nil {
@@ -54,7 +54,6 @@ func (o *Ops) Recover(ctx context.Context, target Target, caller ledger.Caller, 
 // recoverer is one call of Recover.
 type recoverer struct {
 	target    Target
-	caller    ledger.Caller
 	elsewhere []*workspace.File // plans outside the watched places
 	file      *workspace.File   // nil if the only plans are missing ones
 	evidence  recovery.Evidence
@@ -80,7 +79,7 @@ func (r *recoverer) gather(v *project.View) error {
 	v.See(r.file)
 	v.TellNext(r.file, v.Session())
 	r.evidence = v.Evidence(r.file, files)
-	r.evidence.Holder = v.HolderFor(v.Ledger.SessionOf(r.caller), r.file)
+	r.evidence.Holder = v.HolderFor(v.Session(), r.file)
 	return nil
 }
 

@@ -51,13 +51,11 @@ func (o *Ops) RetryAt(ctx context.Context, target Target, id string) (view.Advic
 		if live := t.LiveRun(f.Path); live != nil {
 			return "", stillRunning(live.ID)
 		}
-		address := t.AddressOf(f)
 		change, err := engine.RetryAt(f.Plan, id)
 		if err != nil {
-			refusal := fault.From(err)
-			return "", refusal.WithHint("%s", address.In(refusal.Hint))
+			return "", err
 		}
-		announcements = view.CourseChange(id, change, address)
+		announcements = view.CourseChange(id, change, t.AddressOf(f))
 		return o.changeCourse(ctx, t, f, change)
 	})
 	if fault.Is(err, fault.NoPlan) {

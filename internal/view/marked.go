@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
@@ -30,6 +31,33 @@ type Marked struct {
 	Unchecked Unchecked      `json:"unchecked,omitempty"`
 	// MissingFiles are those of a finished action's Files that do not exist.
 	MissingFiles []string `json:"missing_files,omitempty"`
+}
+
+// MarkedOf describes a mark of a node.
+func MarkedOf(n *plan.Node, outcome engine.Outcome) Marked {
+	return Marked{ID: n.ID, Text: n.Text, Outcome: outcome}
+}
+
+// MarkedDone describes an action that has been marked done with this evidence. approved is about its check.
+func MarkedDone(n *plan.Node, known evidence.Kind, approved bool, missingFiles []string) Marked {
+	m := MarkedOf(n, engine.Done)
+	m.Verify = n.Verify.Text
+	m.MissingFiles = missingFiles
+	m.Evidence = plan.Claimed
+	switch {
+	case known == evidence.Seen:
+		m.Evidence = plan.Verified
+	case !n.Verify.Declared():
+	case known == evidence.Waived:
+		m.Unchecked = CheckSkipped
+	case approved:
+		m.Unchecked = CheckNotAsked
+	case n.Verify.Form == plan.Explicit:
+		m.Unchecked = CheckNotApproved
+	default:
+		m.Unchecked = CheckIsProse
+	}
+	return m
 }
 
 // Lines names what was marked, what was not checked, and what is missing.

@@ -17,6 +17,8 @@ func Profiles() []Profile {
 		claude(),
 		codex(),
 		gemini(),
+		copilot(),
+		opencode(),
 		cursor(),
 	}
 }

@@ -19,13 +19,15 @@ func claude() Profile {
 			{Hook: Stop, Key: "Stop"},
 			{Hook: SessionEnd, Key: "SessionEnd"},
 			{Hook: Prompt, Key: "UserPromptSubmit"},
-			{Hook: PostTool, Key: "PostToolUse", Matcher: "Edit|Write|MultiEdit"},
+			{Hook: PostTool, Key: "PostToolUse", Matcher: "Edit|Write|MultiEdit|Bash"},
+			{Hook: SubagentStart, Key: "SubagentStart"},
 		},
 		Answers: map[Hook]string{
-			SessionStart: contextAnswer("SessionStart"),
-			Prompt:       contextAnswer("UserPromptSubmit"),
-			PostTool:     contextAnswer("PostToolUse"),
-			Stop:         `{"decision":"block","reason":%s}`,
+			SessionStart:  contextAnswer("SessionStart"),
+			Prompt:        contextAnswer("UserPromptSubmit"),
+			PostTool:      contextAnswer("PostToolUse"),
+			SubagentStart: contextAnswer("SubagentStart"),
+			Stop:          contextAnswer("Stop"), // this continues the turn too, and unlike a block is not shown as an error
 		},
 		Settings: Settings{
 			Dir:         ".claude",

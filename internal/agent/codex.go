@@ -16,12 +16,16 @@ func codex() Profile {
 			{Hook: SessionStart, Key: "SessionStart"},
 			{Hook: Stop, Key: "Stop"},
 			{Hook: SessionEnd, Key: "SessionEnd"}, // Codex allows it 3 seconds at most
+			{Hook: Prompt, Key: "UserPromptSubmit"},
+			{Hook: PostTool, Key: "PostToolUse", Matcher: "apply_patch|Bash"},
+			{Hook: SubagentStart, Key: "SubagentStart"},
 		},
 		Answers: map[Hook]string{
-			SessionStart: contextAnswer("SessionStart"),
-			Prompt:       contextAnswer("UserPromptSubmit"),
-			PostTool:     contextAnswer("PostToolUse"),
-			Stop:         `{"decision":"block","reason":%s}`,
+			SessionStart:  contextAnswer("SessionStart"),
+			Prompt:        contextAnswer("UserPromptSubmit"),
+			PostTool:      contextAnswer("PostToolUse"),
+			SubagentStart: contextAnswer("SubagentStart"),
+			Stop:          `{"decision":"block","reason":%s}`,
 		},
 		Settings: Settings{
 			Dir:         ".codex",

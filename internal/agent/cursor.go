@@ -14,6 +14,7 @@ func cursor() Profile {
 			{Hook: SessionStart, Key: "sessionStart"},
 			{Hook: Stop, Key: "stop"},
 			{Hook: SessionEnd, Key: "sessionEnd"},
+			{Hook: PostTool, Key: "postToolUse"},
 		},
 		Payload: Payload{
 			SessionField:   "conversation_id",

@@ -13,6 +13,8 @@ func gemini() Profile {
 			{Hook: SessionStart, Key: "SessionStart"},
 			{Hook: Stop, Key: "AfterAgent"},
 			{Hook: SessionEnd, Key: "SessionEnd"},
+			{Hook: Prompt, Key: "BeforeAgent"},
+			{Hook: PostTool, Key: "AfterTool", Matcher: "write_file|replace|run_shell_command"},
 		},
 		Answers: map[Hook]string{ // Gemini accepts Claude Code's names for the hooks here
 			SessionStart: contextAnswer("SessionStart"),

@@ -7,15 +7,16 @@ type Hook string
 
 // The hooks.
 const (
-	SessionStart Hook = "session-start"
-	Prompt       Hook = "prompt"
-	PostTool     Hook = "post-tool"
-	Stop         Hook = "stop"
-	SessionEnd   Hook = "session-end"
+	SessionStart  Hook = "session-start"
+	SubagentStart Hook = "subagent-start"
+	Prompt        Hook = "prompt"
+	PostTool      Hook = "post-tool"
+	Stop          Hook = "stop"
+	SessionEnd    Hook = "session-end"
 )
 
 // Hooks lists them all.
-func Hooks() []Hook { return []Hook{SessionStart, Prompt, PostTool, Stop, SessionEnd} }
+func Hooks() []Hook { return []Hook{SessionStart, SubagentStart, Prompt, PostTool, Stop, SessionEnd} }
 
 // Timeout is how long we ask an agent to wait for the hook.
 func (h Hook) Timeout() time.Duration {

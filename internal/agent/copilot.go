@@ -1,0 +1,34 @@
+package agent
+
+import "time"
+
+// Copilot is GitHub's Copilot CLI.
+const Copilot Name = "copilot"
+
+func copilot() Profile {
+	const context = `{"additionalContext":%s}` // it ignores the nested form
+	return Profile{
+		Name:      Copilot,
+		Variables: Variables{SessionID: "COPILOT_AGENT_SESSION_ID"},
+		Hooks: []HookEntry{ // under these names its payloads are shaped like Claude Code's
+			{Hook: SessionStart, Key: "SessionStart"},
+			{Hook: Stop, Key: "Stop"},
+			{Hook: SessionEnd, Key: "SessionEnd"},
+			{Hook: Prompt, Key: "UserPromptSubmit"},
+			{Hook: PostTool, Key: "PostToolUse"},
+		},
+		Answers: map[Hook]string{
+			SessionStart:  context,
+			SubagentStart: context,
+			Prompt:        context,
+			PostTool:      context,
+			Stop:          `{"decision":"block","reason":%s}`,
+		},
+		Settings: Settings{
+			Dir:         ".copilot",
+			SkillDir:    ".agents/skills",
+			HookFile:    "hooks/planwatchd.json",
+			TimeoutUnit: time.Second,
+		},
+	}
+}

@@ -1,0 +1,24 @@
+package agent
+
+// OpenCode is opencode. It has no hooks, so a plugin of ours calls them.
+const OpenCode Name = "opencode"
+
+func opencode() Profile {
+	const message = `{"message":%s}`
+	return Profile{
+		Name:      OpenCode,
+		Variables: Variables{PID: "OPENCODE_PID"},
+		Answers: map[Hook]string{
+			SessionStart:  message,
+			SubagentStart: message,
+			Prompt:        message,
+			PostTool:      message,
+			Stop:          message,
+		},
+		Settings: Settings{
+			Dir:      ".config/opencode",
+			SkillDir: ".agents/skills",
+			HookFile: "plugins/planwatchd.js",
+		},
+	}
+}

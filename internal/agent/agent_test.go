@@ -45,11 +45,13 @@ func TestEveryProfileIsComplete(t *testing.T) {
 	for i, p := range Profiles() {
 		t.Run(string(p.Name), func(t *testing.T) {
 			_, knowsOther := Find(p.AlsoRunsHooksOf)
+			hasPlugin := p.Settings.PluginFile != ""
 			for rule, holds := range map[string]bool{
 				"a name of its own":                        p.Name != "" && slices.Index(Names(), p.Name) == i,
-				"a settings folder and a hook file":        p.Settings.Dir != "" && p.Settings.HookFile != "",
-				"a unit for timeouts":                      p.Settings.TimeoutUnit > 0,
-				"an MCP file or MCP flags, not both":       p.Settings.MCPFile == "" || p.Settings.MCPFlags == nil,
+				"a settings folder":                        p.Settings.Dir != "",
+				"a hook file or a plugin, not both":        (p.Settings.HookFile != "") != hasPlugin,
+				"a unit for timeouts":                      hasPlugin || p.Settings.TimeoutUnit > 0,
+				"an MCP file or MCP flags, not both":       p.Settings.MCPFiles == nil || p.Settings.MCPFlags == nil,
 				"a variable, to always name its session":   !p.AlwaysNamesSession || p.Variables.SessionID != "",
 				"a status field with its finished value":   (p.Payload.StatusField == "") == (p.Payload.FinishedStatus == ""),
 				"a signature, to run a known agent's hook": p.AlsoRunsHooksOf == "" || knowsOther && p.Payload.SignatureField != "",
@@ -66,7 +68,7 @@ func TestEveryProfileIsComplete(t *testing.T) {
 				}
 				installed[entry.Hook] = true
 			}
-			if !installed[SessionStart] || !installed[Stop] || !installed[SessionEnd] {
+			if !hasPlugin && (!installed[SessionStart] || !installed[Stop] || !installed[SessionEnd]) {
 				t.Errorf("it installs only %v", installed)
 			}
 

@@ -19,7 +19,7 @@ func claude() Profile {
 			{Hook: Stop, Key: "Stop"},
 			{Hook: SessionEnd, Key: "SessionEnd"},
 			{Hook: Prompt, Key: "UserPromptSubmit"},
-			{Hook: PostTool, Key: "PostToolUse", Matcher: "Edit|Write|MultiEdit|Bash"},
+			{Hook: PostTool, Key: "PostToolUse", Matcher: "Edit|Write|MultiEdit|Bash", FormerMatcher: "Edit|Write|MultiEdit"},
 			{Hook: SubagentStart, Key: "SubagentStart"},
 		},
 		Answers: map[Hook]string{

@@ -33,8 +33,13 @@ func codex() Profile {
 			SkillDir:    ".agents/skills",
 			HookFile:    "hooks.json",
 			TimeoutUnit: time.Second,
-			InstallNote: "Codex skips a new or changed hook until you trust it: " +
-				"open /hooks in Codex and trust the planwatchd entries.",
+			TrustFile:   "config.toml",
+			TrustAdvice: "open /hooks in Codex and trust the planwatchd entries",
+			InstallNote: "Codex asks before an MCP tool that runs commands, such as `run`, and `codex exec` refuses it. " +
+				"To allow those without asking, put `default_tools_approval_mode = \"approve\"` " +
+				"under [mcp_servers.planwatchd] in Codex's config.toml. " +
+				"The risk: the model can then start any command that you have approved in planwatchd, " +
+				"outside Codex's sandbox, and with it any script or test that the model has edited since.",
 		},
 	}
 }

@@ -15,7 +15,8 @@ func copilot() Profile {
 			{Hook: Stop, Key: "Stop"},
 			{Hook: SessionEnd, Key: "SessionEnd"},
 			{Hook: Prompt, Key: "UserPromptSubmit"},
-			{Hook: PostTool, Key: "PostToolUse"},
+			{Hook: PostTool, Key: "PostToolUse", Matcher: "Edit|Write|Bash|apply_patch"},
+			{Hook: SubagentStart, Key: "SubagentStart"},
 		},
 		Answers: map[Hook]string{
 			SessionStart:  context,
@@ -25,10 +26,17 @@ func copilot() Profile {
 			Stop:          `{"decision":"block","reason":%s}`,
 		},
 		Settings: Settings{
-			Dir:         ".copilot",
-			SkillDir:    ".agents/skills",
-			HookFile:    "hooks/planwatchd.json",
-			TimeoutUnit: time.Second,
+			Dir:               ".copilot",
+			DirVariable:       "COPILOT_HOME",
+			SkillDir:          ".agents/skills",
+			HookFile:          "hooks/planwatchd.json",
+			CommandKey:        "bash",
+			TimeoutKey:        "timeoutSec",
+			TimeoutUnit:       time.Second,
+			FlatHandlers:      true,
+			VersionedHookFile: true,
+			MCPFiles:          []string{"mcp-config.json"},
+			Server:            ServerShape{Type: "local", ListsTools: true},
 		},
 	}
 }

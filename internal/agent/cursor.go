@@ -35,8 +35,9 @@ func cursor() Profile {
 			TimeoutUnit:       time.Second,
 			FlatHandlers:      true,
 			VersionedHookFile: true,
-			MCPFile:           "mcp.json",
-			TypedServers:      true,
+			UntypedHandlers:   true,
+			MCPFiles:          []string{"mcp.json"},
+			Server:            ServerShape{Type: "stdio"},
 		},
 	}
 }

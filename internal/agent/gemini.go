@@ -27,9 +27,7 @@ func gemini() Profile {
 			HookFile:      "settings.json",
 			TimeoutUnit:   time.Millisecond,
 			NamedHandlers: true,
-			MCPFile:       "settings.json",
-			InstallNote: "Gemini CLI takes a hook that it cannot run for a refusal: " +
-				"run `planwatchd setup gemini --remove` before you delete planwatchd.",
+			MCPFiles:      []string{"settings.json"},
 		},
 	}
 }

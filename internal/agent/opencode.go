@@ -16,9 +16,18 @@ func opencode() Profile {
 			Stop:          message,
 		},
 		Settings: Settings{
-			Dir:      ".config/opencode",
-			SkillDir: ".agents/skills",
-			HookFile: "plugins/planwatchd.js",
+			Dir:            ".config/opencode",
+			ParentVariable: "XDG_CONFIG_HOME",
+			SkillDir:       ".agents/skills",
+			PluginFile:     "plugins/planwatchd.js",
+			MCPFiles:       []string{"opencode.json", "opencode.jsonc"},
+			Server: ServerShape{
+				ListKey:       "mcp",
+				EnvKey:        "environment",
+				Type:          "local",
+				CommandIsList: true,
+				Schema:        "https://opencode.ai/config.json",
+			},
 		},
 	}
 }

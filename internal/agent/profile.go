@@ -1,7 +1,5 @@
 package agent
 
-import "time"
-
 // Profile is everything that differs between agents. An empty field means
 // that the agent has no such thing.
 type Profile struct {
@@ -45,6 +43,8 @@ type HookEntry struct {
 	Key string
 	// Matcher limits the hook to some of the agent's tools.
 	Matcher string
+	// FormerMatcher is what an earlier version installed. Setup replaces it, and keeps any other as the user's choice.
+	FormerMatcher string
 }
 
 // Payload names the fields of a hook's input that are peculiar to an agent.
@@ -59,44 +59,6 @@ type Payload struct {
 	FinishedStatus string
 	// SignatureField is a string that only this agent sends.
 	SignatureField string
-}
-
-// Settings says where an agent keeps the user's settings, and in what shape.
-type Settings struct {
-	// Dir holds the settings files. It is relative to the home folder.
-	Dir string
-	// DirVariable names an environment variable that replaces Dir.
-	DirVariable string
-	// SkillDir is relative to the home folder. Without it, skills go in "skills" beside the settings.
-	SkillDir string
-
-	HookFile string
-	// TimeoutUnit is what the number in a handler's timeout counts.
-	TimeoutUnit time.Duration
-	// FlatHandlers is true if a hook lists handlers, and not groups of them.
-	FlatHandlers bool
-	// NamedHandlers is true if each handler has a name.
-	NamedHandlers bool
-	// VersionedHookFile is true if HookFile states the version of its format.
-	VersionedHookFile bool
-
-	// MCPFile lists the MCP servers. It is empty if the agent keeps them in a file
-	// that we must not edit; we then print its own `mcp add` command, with MCPFlags.
-	MCPFile  string
-	MCPFlags []string
-	// TypedServers is true if each server states its transport.
-	TypedServers bool
-
-	// InstallNote is shown to the user after an install.
-	InstallNote string
-}
-
-// Files names the files in Dir that we edit.
-func (s Settings) Files() []string {
-	if s.MCPFile == "" || s.MCPFile == s.HookFile {
-		return []string{s.HookFile}
-	}
-	return []string{s.HookFile, s.MCPFile}
 }
 
 // contextAnswer is the answer with which most agents let a hook add to the model's context.

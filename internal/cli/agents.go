@@ -73,8 +73,8 @@ func (a *app) hook() *cobra.Command {
 		Use:       "hook AGENT EVENT",
 		Short:     "Answer an agent's hook; `setup` installs these",
 		ValidArgs: append(toStrings(agent.Names()), toStrings(agent.Hooks())...),
-		Long: "Read a hook's JSON from standard input and answer it. EVENT is session-start, prompt, post-tool,\n" +
-			"stop or session-end. It always exits 0. PLANWATCHD_OFF=1 silences it.",
+		Long: "Read a hook's JSON from standard input and answer it. EVENT is session-start, subagent-start,\n" +
+			"prompt, post-tool, stop or session-end. It always exits 0. PLANWATCHD_OFF=1 silences it.",
 		Example:            `  echo '{"session_id": "s", "cwd": "."}' | planwatchd hook claude session-start`,
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		Run: func(_ *cobra.Command, args []string) {

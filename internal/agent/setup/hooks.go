@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 
@@ -23,11 +24,11 @@ func (j *job) addHooks(root node) error {
 		return err
 	}
 	for _, entry := range j.hooks {
-		command := shellQuote(j.options.Executable) + j.hookArguments(entry)
 		found := false
-		for handler := range j.ownHandlers(root, entry) {
-			handler.setString("command", command)
-			found = true
+		for h := range j.ownHandlers(root, entry) {
+			if j.updateHandler(h, entry) {
+				found = true
+			}
 		}
 		if found {
 			continue
@@ -36,33 +37,53 @@ func (j *job) addHooks(root node) error {
 		if err != nil {
 			return err
 		}
-		j.addHandler(list, entry, command)
+		j.addHandler(list, entry)
 	}
 	return nil
 }
 
-func (j *job) addHandler(list node, entry agent.HookEntry, command string) {
-	handler := list.push(&hujson.Object{})
-	if !j.settings.FlatHandlers {
-		group := handler
-		if entry.Matcher != "" {
-			group.setString("matcher", entry.Matcher)
+// updateHandler reports whether the handler is still in its place.
+func (j *job) updateHandler(h handler, entry agent.HookEntry) bool {
+	if h.hasFormerMatcher(entry) {
+		siblings := h.group.member("hooks")
+		if len(siblings.children()) > 1 { // the matcher is another tool's too
+			siblings.removeFunc(func(n node) bool { return n.offset == h.offset })
+			return false
 		}
-		handler = group.add("hooks", &hujson.Array{}).push(&hujson.Object{})
-		handler.setString("type", "command")
+		h.group.setString("matcher", entry.Matcher)
+	}
+	// A new command would lose the user's trust, so one that has survived an upgrade stays.
+	survived := j.settings.TrustFile != "" && h.launched && j.fallback(h.program) != ""
+	if !survived {
+		h.setString(j.commandKey(), j.hookCommand(entry))
+	}
+	return true
+}
+
+func (j *job) addHandler(list node, entry agent.HookEntry) {
+	added := list.push(&hujson.Object{})
+	if entry.Matcher != "" {
+		added.setString("matcher", entry.Matcher)
+	}
+	if !j.settings.FlatHandlers {
+		added = added.add("hooks", &hujson.Array{}).push(&hujson.Object{})
+	}
+	if !j.settings.UntypedHandlers {
+		added.setString("type", "command")
 	}
 	if j.settings.NamedHandlers {
-		handler.setString("name", "planwatchd-"+string(entry.Hook))
+		added.setString("name", "planwatchd-"+string(entry.Hook))
 	}
-	handler.setString("command", command)
-	handler.add("timeout", hujson.Int(int64(entry.Hook.Timeout()/j.settings.TimeoutUnit)))
+	added.setString(j.commandKey(), j.hookCommand(entry))
+	timeout := entry.Hook.Timeout() / j.settings.TimeoutUnit
+	added.add(cmp.Or(j.settings.TimeoutKey, "timeout"), hujson.Int(int64(timeout)))
 }
 
 // removeHooks reports whether there were any.
 func (j *job) removeHooks(root node) (found bool) {
 	for _, entry := range j.hooks {
-		ours := func(handler node) bool {
-			_, ok := j.programOf(handler, entry)
+		ours := func(n node) bool {
+			_, ok := j.readHandler(n, entry)
 			found = found || ok
 			return ok
 		}
@@ -81,16 +102,34 @@ func (j *job) removeHooks(root node) (found bool) {
 	return found
 }
 
+// handler is an entry in the settings that calls planwatchd for a hook.
+type handler struct {
+	node
+	program  string
+	launched bool // through hookLauncher, which earlier versions did not write
+
+	group             node // holds the matcher; where handlers are flat, the handler itself
+	groupIndex, index int
+}
+
+func (h handler) hasFormerMatcher(entry agent.HookEntry) bool {
+	return entry.FormerMatcher != "" && h.group.member("matcher").text() == entry.FormerMatcher
+}
+
 // ownHandlers yields the handlers of a hook that call planwatchd.
-func (j *job) ownHandlers(root node, entry agent.HookEntry) iter.Seq[node] {
-	return func(yield func(node) bool) {
-		for _, listed := range root.member("hooks").member(entry.Key).children() {
-			handlers := []node{listed}
+func (j *job) ownHandlers(root node, entry agent.HookEntry) iter.Seq[handler] {
+	return func(yield func(handler) bool) {
+		for groupIndex, group := range root.member("hooks").member(entry.Key).children() {
+			members := []node{group}
 			if !j.settings.FlatHandlers {
-				handlers = listed.member("hooks").children()
+				members = group.member("hooks").children()
 			}
-			for _, handler := range handlers {
-				if _, ok := j.programOf(handler, entry); ok && !yield(handler) {
+			for index, member := range members {
+				h, ok := j.readHandler(member, entry)
+				h.group = group
+				h.groupIndex = groupIndex
+				h.index = index
+				if ok && !yield(h) {
 					return
 				}
 			}
@@ -98,15 +137,22 @@ func (j *job) ownHandlers(root node, entry agent.HookEntry) iter.Seq[node] {
 	}
 }
 
-// programOf returns the planwatchd that a handler calls for a hook. A command
-// that does anything more is somebody's own work, and does not count.
-func (j *job) programOf(handler node, entry agent.HookEntry) (program string, ok bool) {
-	word, ok := strings.CutSuffix(handler.member("command").text(), j.hookArguments(entry))
+// readHandler reports whether n calls planwatchd for a hook. A command that
+// does anything more is somebody's own work, and does not count.
+func (j *job) readHandler(n node, entry agent.HookEntry) (handler, bool) {
+	word, ok := strings.CutSuffix(n.member(j.commandKey()).text(), j.hookArguments(entry))
 	if !ok {
-		return "", false
+		return handler{}, false
 	}
-	program, ok = shellUnquote(word)
-	return program, ok && j.isOurs(program)
+	word, launched := strings.CutPrefix(word, hookLauncher)
+	program, ok := shellUnquote(word)
+	return handler{node: n, program: program, launched: launched}, ok && (launched || j.isOurs(program))
+}
+
+func (j *job) commandKey() string { return cmp.Or(j.settings.CommandKey, "command") }
+
+func (j *job) hookCommand(entry agent.HookEntry) string {
+	return hookLauncher + shellQuote(j.options.Executable) + j.hookArguments(entry)
 }
 
 func (j *job) hookArguments(entry agent.HookEntry) string {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"planwatchd/internal/agent"
 	"planwatchd/internal/fault"
@@ -57,16 +56,26 @@ func newJob(name agent.Name, o Options) (*job, error) {
 }
 
 func (j *job) planInstall() error {
+	serverFile, err := j.serverFile()
+	if err != nil {
+		return err
+	}
 	for _, name := range j.settings.Files() {
-		if err := j.installSettings(name); err != nil {
+		if err := j.installSettings(name, name == j.settings.HookFile, name == serverFile); err != nil {
 			return err
 		}
+	}
+	if err := j.installPlugin(); err != nil {
+		return err
 	}
 	if err := j.installSkill(); err != nil {
 		return err
 	}
-	if j.settings.MCPFile == "" {
+	if j.settings.MCPFiles == nil {
 		j.notef("To give the agent planwatchd's MCP tools too, run: %s", j.mcpAddCommand())
+	}
+	if j.settings.TrustFile != "" {
+		j.notef("The agent skips a new or changed hook until you trust it: %s.", j.settings.TrustAdvice)
 	}
 	if j.settings.InstallNote != "" {
 		j.notef("%s", j.settings.InstallNote)
@@ -76,8 +85,12 @@ func (j *job) planInstall() error {
 	for _, w := range j.writes {
 		j.receipt.noteCreated(w.path)
 	}
-	next, err := j.receipt.encode()
-	j.planWrite(j.receipt.file, next, "")
+	return j.planReceipt(j.receipt)
+}
+
+func (j *job) planReceipt(r receipt) error {
+	next, err := r.encode()
+	j.planWrite(r.file, next, "")
 	return err
 }
 
@@ -87,29 +100,35 @@ func (j *job) planRemove() error {
 			return err
 		}
 	}
+	if err := j.removePlugin(); err != nil {
+		return err
+	}
 	if err := j.removeSkill(); err != nil {
 		return err
 	}
-	if j.settings.MCPFile == "" {
+	if j.settings.MCPFiles == nil {
 		j.notef("If you registered the MCP server, run: %s", j.mcpRemoveCommand())
 	}
 	j.planDelete(j.receipt.file, "")
 	return nil
 }
 
-func (j *job) installSettings(name string) error {
+func (j *job) installSettings(name string, hooks, server bool) error {
+	if !hooks && !server {
+		return nil
+	}
 	f, doc, err := readSettings(j.path(name))
 	if err != nil {
 		return err
 	}
 	original := j.withoutOurs(name, doc)
-	if name == j.settings.HookFile {
+	if hooks {
 		if err := j.addHooks(doc.root()); err != nil {
 			return doc.refuse(err)
 		}
 	}
-	if name == j.settings.MCPFile {
-		if err := j.addServer(doc.root()); err != nil {
+	if server {
+		if err := j.addServer(doc); err != nil {
 			return doc.refuse(err)
 		}
 	}
@@ -146,14 +165,8 @@ func (j *job) withoutOurs(name string, doc *document) string {
 func (j *job) strip(name string, doc *document) (stripped string, found bool) {
 	doc = doc.clone()
 	hooks := name == j.settings.HookFile && j.removeHooks(doc.root())
-	server := name == j.settings.MCPFile && j.removeServer(doc.root())
+	server := slices.Contains(j.settings.MCPFiles, name) && j.removeServer(doc.root())
 	return doc.String(), hooks || server
-}
-
-// isOurs reports whether a program named in the settings is some planwatchd.
-func (j *job) isOurs(program string) bool {
-	return strings.HasPrefix(filepath.Base(program), "planwatchd") ||
-		program != "" && (program == j.options.Executable || program == j.receipt.Executable)
 }
 
 // planWrite does nothing if the file already holds next.

@@ -76,6 +76,29 @@ func (n node) setString(name, s string) {
 	}
 }
 
+// texts returns the text of each element of an array.
+func (n node) texts() []string {
+	var texts []string
+	for _, element := range n.children() {
+		texts = append(texts, element.text())
+	}
+	return texts
+}
+
+// setStrings sets a member of an object to a list on one line. An equal list keeps its spelling.
+func (n node) setStrings(name string, texts []string) {
+	list := node{value: &hujson.Array{}, layout: layout{inline: true}}
+	for _, s := range texts {
+		list.push(hujson.String(s))
+	}
+	switch i := n.index(name); {
+	case i < 0:
+		n.add(name, list.value)
+	case !slices.Equal(n.member(name).texts(), texts):
+		n.value.(*hujson.Object).Members[i].Value.Value = list.value
+	}
+}
+
 // add appends a member to an object and returns it.
 func (n node) add(name string, v hujson.ValueTrimmed) node {
 	return n.append(item{

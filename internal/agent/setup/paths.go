@@ -13,6 +13,11 @@ func settingsDir(settings agent.Settings, o Options) (string, error) {
 			return filepath.Abs(moved)
 		}
 	}
+	if settings.ParentVariable != "" {
+		if parent := o.Getenv(settings.ParentVariable); parent != "" {
+			return filepath.Abs(filepath.Join(parent, filepath.Base(settings.Dir)))
+		}
+	}
 	return filepath.Abs(filepath.Join(o.Home, settings.Dir))
 }
 

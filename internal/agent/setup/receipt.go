@@ -28,6 +28,7 @@ type receipt struct {
 	Executable  string               `json:"executable"`
 	Created     []string             `json:"created,omitempty"` // files and folders, sorted
 	SkillSum    string               `json:"skill_sum,omitempty"`
+	PluginSum   string               `json:"plugin_sum,omitempty"`
 	UndoPatches map[string]undoPatch `json:"mends,omitempty"` // by file name
 }
 
@@ -57,9 +58,13 @@ func (r *receipt) encode() ([]byte, error) {
 // noteCreated records path and the folders above it, as far as they are missing.
 func (r *receipt) noteCreated(path string) {
 	for ; !exists(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
-		if i, found := slices.BinarySearch(r.Created, path); !found {
-			r.Created = slices.Insert(r.Created, i, path)
-		}
+		r.addCreated(path)
+	}
+}
+
+func (r *receipt) addCreated(path string) {
+	if i, found := slices.BinarySearch(r.Created, path); !found {
+		r.Created = slices.Insert(r.Created, i, path)
 	}
 }
 

@@ -8,7 +8,6 @@ package setup
 
 import (
 	"context"
-	"slices"
 
 	"planwatchd/internal/agent"
 	"planwatchd/internal/service"
@@ -26,7 +25,7 @@ type Options struct {
 // Change is one file that was written or deleted.
 type Change struct {
 	Path string `json:"path"`
-	// Diff is a unified diff of a settings file, or one line about the skill.
+	// Diff is a unified diff of a settings file, or one line about the skill or the plugin.
 	Diff string `json:"diff"`
 }
 
@@ -68,43 +67,4 @@ func Remove(ctx context.Context, name agent.Name, o Options) (Result, error) {
 	}
 	j.receipt.removeEmptyFolders()
 	return j.result, nil
-}
-
-// Hooks is the state of one agent's hooks.
-type Hooks struct {
-	// Present reports whether the agent's settings folder exists.
-	Present bool `json:"present"`
-	// Missing lists the hooks that are not installed, as `planwatchd hook` names them.
-	Missing []string `json:"missing"`
-	// Installed reports whether none is missing.
-	Installed bool `json:"installed"`
-	// Executable is what the hooks call. If they disagree, it is one that is
-	// not Options.Executable.
-	Executable string `json:"executable"`
-}
-
-// Inspect reads an agent's settings and changes nothing.
-func Inspect(name agent.Name, o Options) (Hooks, error) {
-	j, err := newJob(name, o)
-	if err != nil {
-		return Hooks{}, err
-	}
-	hooks := Hooks{Present: exists(j.dir), Missing: []string{}}
-	_, doc, err := readSettings(j.path(j.settings.HookFile))
-	if err != nil {
-		return hooks, err
-	}
-	for _, entry := range j.hooks {
-		installed := slices.Collect(j.ownHandlers(doc.root(), entry))
-		if len(installed) == 0 {
-			hooks.Missing = append(hooks.Missing, string(entry.Hook))
-		}
-		for _, handler := range installed {
-			if hooks.Executable == "" || hooks.Executable == o.Executable {
-				hooks.Executable, _ = j.programOf(handler, entry)
-			}
-		}
-	}
-	hooks.Installed = len(hooks.Missing) == 0
-	return hooks, nil
 }

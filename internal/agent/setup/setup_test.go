@@ -2,6 +2,7 @@ package setup
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -15,6 +16,8 @@ import (
 	"planwatchd/internal/agent"
 	"planwatchd/internal/fault"
 )
+
+var update = flag.Bool("update", false, "rewrite the golden files")
 
 // home is a user's home folder, with paths relative to it.
 type home struct {
@@ -133,7 +136,11 @@ func TestFirstInstall(t *testing.T) {
 				fmt.Fprintf(&got, "== %s\n%s\n", c.Path, strings.TrimSpace(c.Diff))
 			}
 			fmt.Fprintf(&got, "== notes\n%s", strings.Join(append(r.Notes, ""), "\n"))
-			want, err := os.ReadFile(filepath.Join("testdata", string(a)+".txt"))
+			golden := filepath.Join("testdata", string(a)+".txt")
+			if *update {
+				h.must(os.WriteFile(golden, []byte(strings.ReplaceAll(got.String(), h.Home, "~")), 0o644))
+			}
+			want, err := os.ReadFile(golden)
 			h.must(err)
 			h.wantText(strings.ReplaceAll(got.String(), h.Home, "~"), string(want))
 		})
@@ -191,8 +198,8 @@ func TestInstallFollowsTheFilesStyle(t *testing.T) {
 		"other": {"command": "x"}, // mine
 		"planwatchd": {
 			"type": "stdio",
-			"command": "/opt/planwatchd",
-			"args": ["mcp"]
+			"command": "/bin/sh",
+			"args": ["-c", "[ -x \"$0\" ] && exec \"$0\" \"$@\"; exec planwatchd \"$@\"", "/opt/planwatchd", "mcp"]
 		}
 	},
 	"z": 1
@@ -317,13 +324,13 @@ func TestSkillIsUpgradedUnlessEdited(t *testing.T) {
 
 func TestInspect(t *testing.T) {
 	h := newHome(t)
-	if got, err := Inspect(agent.Codex, h.Options); err != nil || got.Present || got.Installed || len(got.Missing) != 3 {
+	if got, err := Inspect(agent.Codex, h.Options); err != nil || got.Present || got.Installed || len(got.Missing) != len(agent.Hooks()) {
 		t.Errorf("no agent: got %+v, %v", got, err)
 	}
 	h.write(".codex/hooks.json", `{"hooks": {"Stop": [{"hooks": [{"command": "/old/planwatchd hook codex stop"}]}]}}`)
 	got, err := Inspect(agent.Codex, h.Options)
 	if err != nil || !got.Present || got.Installed || got.Executable != "/old/planwatchd" ||
-		!slices.Equal(got.Missing, []string{"session-start", "session-end"}) {
+		!slices.Equal(got.Missing, []string{"session-start", "session-end", "prompt", "post-tool", "subagent-start"}) {
 		t.Errorf("one hook: got %+v, %v", got, err)
 	}
 }

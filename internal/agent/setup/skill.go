@@ -1,6 +1,12 @@
 package setup
 
-import _ "embed"
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"planwatchd/internal/agent"
+)
 
 //go:embed SKILL.md
 var skill string
@@ -10,7 +16,22 @@ var skill string
 func (j *job) readSkill() (f file, edited bool, err error) {
 	f, err = readFile(j.skillPath())
 	installed := string(f.data)
-	return f, f.exists && installed != skill && sum(installed) != j.receipt.SkillSum, err
+	wroteIt := func(user *job) bool { return user.receipt.SkillSum == sum(installed) }
+	ours := installed == skill || slices.ContainsFunc(append(j.skillSharers(), j), wroteIt)
+	return f, f.exists && !ours, err
+}
+
+// skillSharers returns the other agents that have been set up and read the same copy of the skill.
+// One whose receipt cannot be read is left out, and gets the skill back when its setup is repaired.
+func (j *job) skillSharers() []*job {
+	var sharers []*job
+	for _, name := range agent.Names() {
+		other, err := newJob(name, j.options)
+		if err == nil && name != j.agent && other.receipt.file.exists && other.skillPath() == j.skillPath() {
+			sharers = append(sharers, other)
+		}
+	}
+	return sharers
 }
 
 func (j *job) installSkill() error {
@@ -32,13 +53,29 @@ func (j *job) installSkill() error {
 
 func (j *job) removeSkill() error {
 	f, edited, err := j.readSkill()
-	switch {
+	switch sharers := j.skillSharers(); {
 	case err != nil:
 		return err
+	case f.exists && len(sharers) > 0:
+		return j.handOverSkill(f, edited, sharers[0])
 	case edited:
 		j.notef("Kept %s, which has been edited. Delete it if you no longer want it.", f.path)
 	default:
 		j.planDelete(f, "removed the skill")
 	}
 	return nil
+}
+
+// handOverSkill leaves the skill to another agent, whose removal will delete it and the folders made for it.
+func (j *job) handOverSkill(f file, edited bool, heir *job) error {
+	j.notef("Kept %s, which %s uses too.", f.path, heir.agent)
+	if !edited {
+		heir.receipt.SkillSum = sum(string(f.data))
+	}
+	for _, path := range j.receipt.Created {
+		if strings.HasPrefix(f.path, path+"/") {
+			heir.receipt.addCreated(path)
+		}
+	}
+	return j.planReceipt(heir.receipt)
 }

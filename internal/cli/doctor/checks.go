@@ -2,14 +2,11 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"planwatchd/internal/agent"
-	"planwatchd/internal/agent/setup"
 	"planwatchd/internal/api"
 	"planwatchd/internal/notify"
 	"planwatchd/internal/service"
@@ -123,32 +120,6 @@ func (c *checker) checkWatches(health api.Health) {
 			text.Count(len(health.Polled), "root"), health.Polled[0], limit)
 	} else if health.State != "" {
 		c.add("watches", OK, "", "no root is polled%s", limit)
-	}
-}
-
-func (c *checker) checkHooks() {
-	found := false
-	for _, name := range agent.Names() {
-		fix := "`planwatchd setup " + string(name) + "`"
-		hooks, err := setup.Inspect(name, c.Setup)
-		_, statErr := os.Stat(hooks.Executable)
-		found = found || hooks.Present
-		switch {
-		case err != nil:
-			c.addError("hooks", Problem, err, fix)
-		case !hooks.Present:
-		case hooks.Executable != "" && statErr != nil && filepath.IsAbs(hooks.Executable):
-			c.add("hooks", Problem, fix, "%s's hooks call %s, which is gone", name, hooks.Executable)
-		case !hooks.Installed:
-			c.add("hooks", Advice, fix, "%s has no hook for %s", name, strings.Join(hooks.Missing, ", "))
-		default:
-			c.add("hooks", OK, "", "%s calls %s", name, hooks.Executable)
-		}
-	}
-	if !found {
-		names := agent.Names()
-		fix := fmt.Sprintf("`planwatchd setup %s` (or %s)", names[0], agent.Join(names[1:]))
-		c.add("hooks", Advice, fix, "no agent's settings were found")
 	}
 }
 

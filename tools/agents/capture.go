@@ -1,0 +1,3 @@
+package main
+
+func writeFixtures(string, []result) error { return nil }

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"planwatchd/internal/agent"
+	"planwatchd/tools/internal/mockmodel"
+	"planwatchd/tools/internal/realagent"
+)
+
+// scenario is one promise of planwatchd's, tried on a new machine.
+type scenario struct {
+	name  string
+	shows string
+	play  func(*trial)
+	// ownSetup is true if the scenario starts before `planwatchd setup`.
+	ownSetup bool
+	// noWay says why an agent's program cannot keep the promise.
+	noWay map[agent.Name]string
+}
+
+func scenarios() []scenario {
+	return []scenario{
+		{name: "start", shows: "the report in a new session", play: reportAtStart},
+		{name: "kill", shows: "the report after a kill in mid-turn", play: reportAfterKill},
+		{name: "kill-window", shows: "the report after an idle window is killed", play: reportAfterKilledWindow},
+		{name: "clear", shows: "the report after a clear", play: reportAfterClear},
+		{name: "compact", shows: "the report after a compaction", play: reportAfterCompaction},
+		{name: "subagent", shows: "the report in a subagent", play: reportForSubagent},
+		{name: "prompt", shows: "the owner's progress with a prompt", play: promptLine},
+		{name: "broken-edit", shows: "feedback after a broken edit", play: brokenEdit},
+		{name: "second-edit", shows: "a second edit applies while the daemon runs", play: secondEdit},
+		{name: "mark-shell", shows: "a mark by shell is the session's", play: markIsCredited(markByShell)},
+		{name: "mark-mcp", shows: "a mark by MCP is the session's", play: markIsCredited(markByMCP)},
+		{name: "clear-shell", shows: "after a clear, the new session's", play: markAfterClear(markByShell)},
+		{name: "clear-mcp", shows: "the same by MCP", play: markAfterClear(markByMCP)},
+		{name: "gate", shows: "the gate sends the owner back, once", play: gate},
+		{name: "silence", shows: "nothing is said when no plan is open", play: silence},
+		{name: "deleted", shows: "a session works on without our binary", play: binaryDeleted},
+		{name: "remove", shows: "setup --remove leaves the files as they were", play: removeSetup, ownSetup: true},
+	}
+}
+
+const (
+	goalLine   = "- AND: Add slugs [IN_PROGRESS]"
+	codeLine   = "  - ACTION: Write the code [PENDING]"
+	constraint = "Keep the old addresses working."
+
+	slugPlan = `# AND/OR Plan: Add slugs
+Generated: 2026-03-11T15:00:00Z
+Status: in_progress
+
+` + goalLine + `
+  - ACTION: Pick a library [SUCCESS]
+` + codeLine + `
+  - ACTION: Write tests [PENDING]
+
+## Constraints
+
+` + constraint + "\n"
+)
+
+// marker makes the turn in which the model marks action 1.2 as started.
+type marker func(realagent.Tools) mockmodel.Turn
+
+func markByShell(tools realagent.Tools) mockmodel.Turn {
+	return mockmodel.Use(tools.Shell("planwatchd mark 1.2 started"))
+}
+
+func markByMCP(tools realagent.Tools) mockmodel.Turn {
+	return mockmodel.Use(tools.MCP("mark", realagent.Arguments{"id": "1.2", "outcome": "started"}))
+}

@@ -13,6 +13,8 @@ type scenario struct {
 	play  func(*trial)
 	// ownSetup is true if the scenario starts before `planwatchd setup`.
 	ownSetup bool
+	// replayed is true if -capture keeps its hook payloads for the quick tests.
+	replayed bool
 	// noWay says why an agent's program cannot keep the promise.
 	noWay map[agent.Name]string
 }
@@ -22,17 +24,17 @@ func scenarios() []scenario {
 		{name: "start", shows: "the report in a new session", play: reportAtStart},
 		{name: "kill", shows: "the report after a kill in mid-turn", play: reportAfterKill},
 		{name: "kill-window", shows: "the report after an idle window is killed", play: reportAfterKilledWindow},
-		{name: "clear", shows: "the report after a clear", play: reportAfterClear},
-		{name: "compact", shows: "the report after a compaction", play: reportAfterCompaction},
-		{name: "subagent", shows: "the report in a subagent", play: reportForSubagent},
+		{name: "clear", shows: "the report after a clear", play: reportAfterClear, replayed: true},
+		{name: "compact", shows: "the report after a compaction", play: reportAfterCompaction, replayed: true},
+		{name: "subagent", shows: "the report in a subagent", play: reportForSubagent, replayed: true},
 		{name: "prompt", shows: "the owner's progress with a prompt", play: promptLine},
-		{name: "broken-edit", shows: "feedback after a broken edit", play: brokenEdit},
+		{name: "broken-edit", shows: "feedback after a broken edit", play: brokenEdit, replayed: true},
 		{name: "second-edit", shows: "a second edit applies while the daemon runs", play: secondEdit},
 		{name: "mark-shell", shows: "a mark by shell is the session's", play: markIsCredited(markByShell)},
 		{name: "mark-mcp", shows: "a mark by MCP is the session's", play: markIsCredited(markByMCP)},
 		{name: "clear-shell", shows: "after a clear, the new session's", play: markAfterClear(markByShell)},
 		{name: "clear-mcp", shows: "the same by MCP", play: markAfterClear(markByMCP)},
-		{name: "gate", shows: "the gate sends the owner back, once", play: gate},
+		{name: "gate", shows: "the gate sends the owner back, once", play: gate, replayed: true},
 		{name: "silence", shows: "nothing is said when no plan is open", play: silence},
 		{name: "deleted", shows: "a session works on without our binary", play: binaryDeleted},
 		{name: "remove", shows: "setup --remove leaves the files as they were", play: removeSetup, ownSetup: true},

@@ -17,7 +17,7 @@ const (
 
 	// Without a binary, or with only a version manager's dead shim, a hook takes its input and
 	// succeeds in silence: an agent may take a failure for a refusal.
-	hookScript   = `[ -x "$0" ] && exec "$0" "$@"; planwatchd "$@" 2>/dev/null || cat >/dev/null; exit 0`
+	hookScript   = `[ -x "$0" ] && exec "$0" "$@"; exec 2>/dev/null; planwatchd "$@" || cat >/dev/null; exit 0`
 	hookLauncher = shell + " -c '" + hookScript + "' "
 
 	serverScript = `[ -x "$0" ] && exec "$0" "$@"; exec planwatchd "$@"`

@@ -113,7 +113,8 @@ export const Planwatchd = async ({ client, directory }) => {
       const session = sessions.get(sessionID)
       if (!session) return
       if (session.turn === "cut short") session.turn = "working" // it has got over the error
-      if (session.report) system.push(session.report)
+      // Each entry becomes a system message, and some models take only one.
+      if (session.report) system.push([system.pop(), session.report].join("\n\n"))
     },
 
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {

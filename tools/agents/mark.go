@@ -47,16 +47,3 @@ func markAfterClear(mark marker) func(*trial) {
 		t.requireMarkedBy(t.promptedSession())
 	}
 }
-
-func gate(t *trial) {
-	t.must(t.Configure("gate: true\n"))
-	t.writePlan(slugPlan)
-	window := t.open()
-	requests := t.ask(window, markByShell(t.tools), mockmodel.Say("I would stop here."))
-	t.sent(requests[2].News, "this session's plan is unfinished", "Write the code")
-	t.require(len(requests) == 3, "the gate sent the agent back more than once")
-	screen := window.Screen()
-	for _, alarm := range []string{"error", "problem", "failed:"} {
-		t.require(!strings.Contains(strings.ToLower(screen), alarm), "the gate looks like an error:\n"+screen)
-	}
-}

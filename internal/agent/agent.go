@@ -10,8 +10,7 @@ import "strings"
 // Name names a coding agent, as the command line does.
 type Name string
 
-// Profiles returns every agent's profile. Help text lists them in this order,
-// and where the variables of several agents are set, the earliest counts.
+// Profiles returns every agent's profile. Help text lists them in this order.
 func Profiles() []Profile {
 	return []Profile{
 		claude(),

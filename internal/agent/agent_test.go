@@ -15,20 +15,20 @@ func TestFromEnvironment(t *testing.T) {
 	tests := []struct {
 		name string
 		env  environment
-		want Host
+		want []Host
 	}{
-		{"no agent", nil, Host{}},
-		{"a process but no session", environment{"CLAUDE_PID": "7"}, Host{}},
-		{"a session and its process", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "7"}, Host{Claude, "a", 7}},
-		{"a process id that is no number", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "x"}, Host{Claude, "a", 0}},
-		{"a process id out of range", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "99999999999999999999"}, Host{Claude, "a", 0}},
-		{"another agent's process", environment{"CODEX_THREAD_ID": "b", "CLAUDE_PID": "7"}, Host{Codex, "b", 0}},
-		{"claude comes first", environment{"CLAUDE_CODE_SESSION_ID": "a", "CODEX_THREAD_ID": "b", "GEMINI_SESSION_ID": "c"}, Host{Claude, "a", 0}},
-		{"codex comes before gemini", environment{"CODEX_THREAD_ID": "b", "GEMINI_SESSION_ID": "c"}, Host{Codex, "b", 0}},
-		{"gemini alone", environment{"GEMINI_SESSION_ID": "c"}, Host{Gemini, "c", 0}},
+		{"no agent", nil, nil},
+		{"a process but no session", environment{"CLAUDE_PID": "7"}, nil},
+		{"a session and its process", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "7"}, []Host{{Claude, "a", 7}}},
+		{"a process id that is no number", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "x"}, []Host{{Claude, "a", 0}}},
+		{"a process id out of range", environment{"CLAUDE_CODE_SESSION_ID": "a", "CLAUDE_PID": "99999999999999999999"}, []Host{{Claude, "a", 0}}},
+		{"another agent's process", environment{"CODEX_THREAD_ID": "b", "CLAUDE_PID": "7"}, []Host{{Codex, "b", 0}}},
+		{"a subagent", environment{"CODEX_SESSION_ID": "parent", "CODEX_THREAD_ID": "child"}, []Host{{Codex, "parent", 0}}},
+		{"one agent inside another", environment{"CLAUDE_CODE_SESSION_ID": "a", "CODEX_THREAD_ID": "b"}, []Host{{Claude, "a", 0}, {Codex, "b", 0}}},
+		{"gemini alone", environment{"GEMINI_SESSION_ID": "c"}, []Host{{Gemini, "c", 0}}},
 	}
 	for _, tt := range tests {
-		if got := FromEnvironment(tt.env.get); got != tt.want {
+		if got := FromEnvironment(tt.env.get); !slices.Equal(got, tt.want) {
 			t.Errorf("%s: got %+v, want %+v", tt.name, got, tt.want)
 		}
 	}
@@ -74,7 +74,7 @@ func TestEveryProfileIsComplete(t *testing.T) {
 
 			for _, hook := range Hooks() {
 				answer := fmt.Sprintf(p.Answers[hook], `"message"`)
-				if hook != SessionEnd && !json.Valid([]byte(answer)) {
+				if hook.Speaks() && !json.Valid([]byte(answer)) {
 					t.Errorf("the answer to %s is %s", hook, answer)
 				}
 			}

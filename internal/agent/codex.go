@@ -7,9 +7,11 @@ const Codex Name = "codex"
 
 func codex() Profile {
 	return Profile{
-		Name: Codex,
+		Name:           Codex,
+		HostsManyChats: true,
 		Variables: Variables{
-			SessionID:       "CODEX_THREAD_ID",
+			SessionID:       "CODEX_SESSION_ID",
+			ThreadID:        "CODEX_THREAD_ID",
 			NetworkDisabled: "CODEX_SANDBOX_NETWORK_DISABLED",
 		},
 		Hooks: []HookEntry{

@@ -18,6 +18,11 @@ func copilot() Profile {
 			{Hook: PostTool, Key: "PostToolUse", Matcher: "Edit|Write|Bash|apply_patch"},
 			{Hook: SubagentStart, Key: "SubagentStart"},
 		},
+		Payload: Payload{
+			SessionField: "sessionId",
+			ParentField:  "parent_agent_id",
+			EditTools:    []string{"edit", "create", "Edit", "Write"},
+		},
 		Answers: map[Hook]string{
 			SessionStart:  context,
 			SubagentStart: context,

@@ -8,6 +8,7 @@ const Cursor Name = "cursor"
 func cursor() Profile {
 	return Profile{
 		Name:            Cursor,
+		HostsManyChats:  true,
 		AlsoRunsHooksOf: Claude,
 		Variables:       Variables{HookProjectDir: "CURSOR_PROJECT_DIR"},
 		Hooks: []HookEntry{
@@ -22,12 +23,14 @@ func cursor() Profile {
 			StatusField:    "status",
 			FinishedStatus: "completed",
 			SignatureField: "cursor_version",
+			EditTools:      []string{"Write"},
 		},
 		Answers: map[Hook]string{
-			SessionStart: `{"additional_context":%s}`,
-			Prompt:       `{"additional_context":%s}`,
-			PostTool:     `{"additional_context":%s}`,
-			Stop:         `{"followup_message":%s}`,
+			SessionStart:  `{"additional_context":%s}`,
+			Prompt:        `{"additional_context":%s}`,
+			PostTool:      `{"additional_context":%s}`,
+			SubagentStart: `{"additional_context":%s}`,
+			Stop:          `{"followup_message":%s}`,
 		},
 		Settings: Settings{
 			Dir:               ".cursor",

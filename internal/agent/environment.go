@@ -1,6 +1,9 @@
 package agent
 
-import "strconv"
+import (
+	"cmp"
+	"strconv"
+)
 
 // Host is the agent session that started a process, as far as its environment says.
 type Host struct {
@@ -10,15 +13,15 @@ type Host struct {
 	PID int
 }
 
-// FromEnvironment returns the first agent whose session id is set, or the zero Host.
-func FromEnvironment(getenv func(string) string) Host {
+// FromEnvironment returns each agent whose session id is set. An agent that another has started inherits its variables.
+func FromEnvironment(getenv func(string) string) (hosts []Host) {
 	for _, profile := range Profiles() {
-		if id := lookUp(getenv, profile.Variables.SessionID); id != "" {
+		if id := cmp.Or(lookUp(getenv, profile.Variables.SessionID), lookUp(getenv, profile.Variables.ThreadID)); id != "" {
 			pid, _ := profile.PID(getenv)
-			return Host{Agent: profile.Name, SessionID: id, PID: pid}
+			hosts = append(hosts, Host{Agent: profile.Name, SessionID: id, PID: pid})
 		}
 	}
-	return Host{}
+	return hosts
 }
 
 // PID returns the id of the agent's own process, if the environment names it.

@@ -12,11 +12,17 @@ const (
 	Prompt        Hook = "prompt"
 	PostTool      Hook = "post-tool"
 	Stop          Hook = "stop"
+	PreCompact    Hook = "pre-compact"
 	SessionEnd    Hook = "session-end"
 )
 
 // Hooks lists them all.
-func Hooks() []Hook { return []Hook{SessionStart, SubagentStart, Prompt, PostTool, Stop, SessionEnd} }
+func Hooks() []Hook {
+	return []Hook{SessionStart, SubagentStart, Prompt, PostTool, Stop, PreCompact, SessionEnd}
+}
+
+// Speaks reports whether the hook can tell the agent anything.
+func (h Hook) Speaks() bool { return h != PreCompact && h != SessionEnd }
 
 // Timeout is how long we ask an agent to wait for the hook.
 func (h Hook) Timeout() time.Duration {

@@ -8,6 +8,10 @@ type Profile struct {
 	// session's id in its environment. A command without one is then not the
 	// agent's, even if the agent is among its ancestors.
 	AlwaysNamesSession bool
+	// HostsManyChats is true if one process may serve several sessions at once.
+	HostsManyChats bool
+	// DeafAfterClear is true if the agent drops what the start of a session says after a clear.
+	DeafAfterClear bool
 	// AlsoRunsHooksOf names another agent, whose hooks this one runs as well as its own.
 	AlsoRunsHooksOf Name
 
@@ -15,7 +19,7 @@ type Profile struct {
 	// Hooks are the ones that setup installs, in the order that it writes them.
 	Hooks   []HookEntry
 	Payload Payload
-	// Answers has the JSON that the agent reads from each hook but SessionEnd,
+	// Answers has the JSON that the agent reads from each hook that speaks,
 	// installed or not. In it, %s stands for our message as a JSON string.
 	// An answer must never grant a permission.
 	Answers  map[Hook]string
@@ -25,6 +29,8 @@ type Profile struct {
 // Variables names the environment variables that an agent sets for the programs it starts.
 type Variables struct {
 	SessionID string
+	// ThreadID stands in for SessionID in releases that lack it. In a subagent it is the subagent's own.
+	ThreadID string
 	// PID holds the id of the agent's own process.
 	PID string
 	// ServerProjectDir tells an MCP server which folder the agent was started in.
@@ -48,10 +54,12 @@ type HookEntry struct {
 }
 
 // Payload names the fields of a hook's input that are peculiar to an agent.
-// Package hook reads the usual ones: session_id, cwd, source, reason and tool_input.
+// Package hook reads the usual ones: session_id, cwd, source, reason, trigger, agent_id, tool_name and tool_input.
 type Payload struct {
 	// SessionField holds the session's id, and outranks session_id.
 	SessionField string
+	// ParentField holds the session's id in a subagent that has one of its own, and outranks both.
+	ParentField string
 	// RootsField lists the open folders. The first stands in for a missing cwd.
 	RootsField string
 	// StatusField says how a turn ended. Any value but FinishedStatus means that it was cut short.
@@ -59,6 +67,8 @@ type Payload struct {
 	FinishedStatus string
 	// SignatureField is a string that only this agent sends.
 	SignatureField string
+	// EditTools are the tools that write the file which they name. It is empty if the hook is called for no other.
+	EditTools []string
 }
 
 // contextAnswer is the answer with which most agents let a hook add to the model's context.

@@ -30,11 +30,22 @@ type Backend struct {
 	IsMCP bool
 }
 
+// Effect is the most that an operation can do.
+type Effect uint8
+
+// The effects.
+const (
+	Reads    Effect = iota
+	Records         // it changes a plan, whose earlier version is kept
+	Stops           // it ends commands that are under way
+	Executes        // it has approved commands run, which may do anything
+)
+
 // Operation is one row of the table.
 type Operation struct {
 	Name        string
 	Description string
-	ReadOnly    bool
+	Effect      Effect
 	// OnlyMCP keeps it off the socket.
 	OnlyMCP bool
 	Params  reflect.Type
@@ -101,51 +112,50 @@ const LogLimit = 16 << 10
 
 // Operations returns the table.
 func Operations() []Operation {
-	const reads, writes = true, false
 	return []Operation{
-		define("status", "The plan's nodes or steps, progress and diagnostics.", reads,
+		define("status", "The plan's nodes or steps, progress and diagnostics.", Reads,
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (view.Plan, error) { return b.Ops.Status(t) }),
-		define("list", "Every plan in the project.", reads,
+		define("list", "Every plan in the project.", Reads,
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Listing, error) {
 				return b.Ops.List(t.Root)
 			}),
-		define("check", "Validate plans. Each finding has a line and a fix.", reads,
+		define("check", "Validate plans. Each finding has a line and a fix.", Reads,
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Checked, error) { return b.Ops.Check(t) }),
-		define("next", "The next action or cleanup. Runs nothing.", reads,
+		define("next", "The next action or cleanup. Runs nothing.", Reads,
 			func(ctx context.Context, b Backend, t ops.Target, _ Place) (view.Advice, error) {
 				return b.Ops.Next(ctx, t)
 			}),
-		define("mark", "Record an outcome; runs nothing. Returns what is next; archives a completed plan.", writes, mark),
+		define("mark", "Record an outcome; runs nothing. Returns what is next; archives a completed plan.", Records, mark),
 		finishOperation(),
-		define("retry", "Reopen a failed plan, blocked step or interrupted action; with id, that node.", writes,
+		define("retry", "Reopen a failed plan, blocked step or interrupted action; with id, that node.", Records,
 			func(ctx context.Context, b Backend, t ops.Target, p retryParams) (view.Advice, error) {
 				return b.Ops.RetryAt(ctx, t, string(p.ID))
 			}),
-		define("recover", "After losing context: where the plan stands, what failed, and the state of git.", writes,
+		define("recover", "After losing context: where the plan stands, what failed, and the state of git.", Records,
 			func(ctx context.Context, b Backend, t ops.Target, p recoverParams) (ops.Recovery, error) {
 				return b.Ops.Recover(ctx, t, p.DryRun)
 			}),
-		define("history", "Archived plans and earlier versions.", reads,
+		define("history", "Archived plans and earlier versions.", Reads,
 			func(ctx context.Context, b Backend, t ops.Target, p historyParams) (ops.History, error) {
 				return b.Ops.History(ctx, t, p.Version, p.Diff)
 			}),
-		define("timeline", "What happened to the plan, when, by whom and why.", reads,
+		define("timeline", "What happened to the plan, when, by whom and why.", Reads,
 			func(ctx context.Context, b Backend, t ops.Target, p timelineParams) (ops.Timeline, error) {
 				return b.Ops.Timeline(ctx, t, p.Version, p.Last)
 			}),
-		define("enqueue", "Have the daemon run a plan that the user has approved.", writes,
+		define("enqueue", "Have the daemon run a plan that the user has approved.", Executes,
 			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (view.Run, error) {
 				return b.Enqueue(ctx, b.Ops.Resolved(t), p.Submitter)
 			}),
-		define("queue", "The project's active and recent runs.", reads,
+		define("queue", "The project's active and recent runs.", Reads,
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Queue, error) {
 				return b.Ops.Queue(t.Root), nil
 			}),
-		define("cancel", "Stop a run.", writes,
+		define("cancel", "Stop a run.", Stops,
 			func(ctx context.Context, b Backend, t ops.Target, p runParams) (view.Run, error) {
 				return b.Ops.Cancel(ctx, t.Root, p.Run)
 			}),
-		define("logs", "The end of a run's output.", reads,
+		define("logs", "The end of a run's output.", Reads,
 			func(ctx context.Context, b Backend, t ops.Target, p runParams) (ops.Logs, error) {
 				return b.Ops.Logs(ctx, t.Root, p.Run, LogLimit)
 			}),
@@ -156,7 +166,7 @@ func Operations() []Operation {
 // the root is allowed and that the plan is inside it, calls do, and encodes the result.
 func define[P interface{ place() Place }, R any](
 	name, description string,
-	readOnly bool,
+	effect Effect,
 	do func(context.Context, Backend, ops.Target, P) (R, error),
 ) Operation {
 	call := func(ctx context.Context, b Backend, request []byte) ([]byte, error) {
@@ -176,7 +186,7 @@ func define[P interface{ place() Place }, R any](
 			return nil, err
 		}
 		if session := params.place().Session; session != "" {
-			b.Caller = ledger.Caller{Session: ledger.Session{ID: session}}
+			b.Caller = b.Ops.CallerIn(session)
 		}
 		b.Ops = b.Ops.For(func() ledger.Caller { return b.Caller }, "")
 		result, err := do(ctx, b, target, params)
@@ -185,7 +195,7 @@ func define[P interface{ place() Place }, R any](
 		}
 		return Encode(result)
 	}
-	return Operation{Name: name, Description: description, ReadOnly: readOnly, Params: reflect.TypeFor[P](), Call: call}
+	return Operation{Name: name, Description: description, Effect: effect, Params: reflect.TypeFor[P](), Call: call}
 }
 
 func fieldNames(t reflect.Type) (names []string) {

@@ -39,6 +39,8 @@ type flags uint8
 const (
 	withJSON flags = 1 << iota
 	withPlan
+	// followsSession lets a command mean the caller's own plan in another root, where this one has none open.
+	followsSession
 )
 
 // command adds the common flags to cmd, and has it find the project before it calls do.
@@ -54,6 +56,9 @@ func (a *app) command(cmd *cobra.Command, common flags, do func(*call) error) *c
 			return do(c)
 		}
 		c.ops = forThisShell(c.ops)
+		if common&followsSession != 0 && a.plan == "" && a.dir == "." {
+			c.target.Root = c.ops.RootOfOwnPlan(c.target.Root)
+		}
 		return c.ops.Addressed(c.target, do(c))
 	}
 	return cmd
@@ -62,7 +67,7 @@ func (a *app) command(cmd *cobra.Command, common flags, do func(*call) error) *c
 // forThisShell returns the use cases for a command that is about a plan.
 // It ignores -C, which the commands in our hints do not have.
 func forThisShell(o *ops.Ops) *ops.Ops {
-	return o.For(func() ledger.Caller { return ops.CallerFrom(os.Getenv) }, ".")
+	return o.For(func() ledger.Caller { return o.CallerFrom(os.Getenv) }, ".")
 }
 
 // hint returns words of ours whose commands act on the plan that this call has worked on.

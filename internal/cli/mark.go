@@ -31,7 +31,7 @@ the action stays open. A check that is not approved is never run.`,
 	}
 	reason := cmd.Flags().String("reason", "", "why, or a note for the next session")
 	skipCheck := cmd.Flags().Bool("no-verify", false, "record done as a claim, without running the check")
-	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
 		ctx, stop := interruptible(c.ctx)
 		defer stop()
 		checker := endingWithParent(runner.Checker(os.Environ(), withoutOutput{term.NewProgress(c.err)}))
@@ -63,7 +63,7 @@ func (a *app) verify() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	given := consentFlags(cmd)
-	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
 		p, err := c.propose()
 		if err != nil {
 			return err

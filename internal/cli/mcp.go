@@ -4,13 +4,13 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/agent"
 	"planwatchd/internal/api"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/mcp"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/runner"
@@ -24,31 +24,34 @@ func (a *app) mcp() *cobra.Command {
 		Args:    cobra.NoArgs,
 		Example: "  claude mcp add --scope user planwatchd -- planwatchd mcp",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			caller := ops.CallerFrom(os.Getenv)
-			caller.LongLived = true
-			return mcp.Serve(cmd.Context(), func() (api.Backend, error) {
+			return mcp.Serve(cmd.Context(), func(call mcp.Call) (api.Backend, error) {
 				o, err := loadOps()
 				if err != nil && !fault.Is(err, fault.Sandboxed) {
 					return api.Backend{}, err
 				}
-				return a.mcpBackend(o, caller), nil
+				return a.mcpBackend(o, call), nil
 			})
 		},
 	}
 }
 
-func (a *app) mcpBackend(o *ops.Ops, caller ledger.Caller) api.Backend {
+func (a *app) mcpBackend(o *ops.Ops, call mcp.Call) api.Backend {
+	caller := o.CallerIn(call.SessionID)
+	if call.SessionID == "" {
+		caller = o.CallerFrom(os.Getenv)
+		caller.LongLived = true
+	}
 	return api.Backend{
 		Ops:     o,
 		Caller:  caller,
 		IsMCP:   true,
 		Checker: runner.QuietChecker,
 		Root: func(named string) (string, error) {
-			root, found, err := o.FindRoot(a.abs(named))
-			project := agent.ServerProjectDir(os.Getenv)
-			noFolderGiven := named == "" && a.dir == "."
-			if !found && noFolderGiven && filepath.IsAbs(project) {
-				root, _, err = o.FindRoot(project)
+			root, _, err := o.FindRoot(a.abs(named))
+			if named == "" && a.dir == "." {
+				if meant := o.RootFor(caller, func() []string { return clientRoots(o, call) }); meant != "" {
+					return meant, nil
+				}
 			}
 			return root, err
 		},
@@ -63,4 +66,21 @@ func (a *app) mcpBackend(o *ops.Ops, caller ledger.Caller) api.Backend {
 			return client.Enqueue(ctx, target, api.ThisProcess())
 		},
 	}
+}
+
+// clientRoots returns the roots of the folders that a client has open. Without any, it is the one that the server started in.
+func clientRoots(o *ops.Ops, call mcp.Call) (roots []string) {
+	for _, folder := range call.Folders() {
+		if root, _, err := o.FindRoot(folder); err == nil {
+			roots = append(roots, root)
+		}
+	}
+	here, found, err := o.FindRoot(".")
+	if project := agent.ServerProjectDir(os.Getenv); !found && filepath.IsAbs(project) {
+		here, _, err = o.FindRoot(project)
+	}
+	if err == nil && (len(roots) == 0 || slices.Contains(roots, here)) {
+		return append([]string{here}, roots...)
+	}
+	return roots
 }

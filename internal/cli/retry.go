@@ -23,7 +23,7 @@ With ID, reopen that action or step: one marked done by mistake, a blocked one, 
 that failed. An alternative that replaced it is rolled back first. Later finished work stays finished.`,
 		Example: "  planwatchd retry && planwatchd run\n  planwatchd retry 1.2",
 	}
-	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
 		if slices.Contains(c.args, "") {
 			return fault.New(fault.Usage, "the id is empty").WithHint("give one that `planwatchd status` shows, or none")
 		}

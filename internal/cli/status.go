@@ -25,7 +25,7 @@ func (a *app) status() *cobra.Command {
   planwatchd status --format mermaid    a flowchart`,
 	}
 	format := choiceFlag(cmd, "format", "how to show it", "tree", "line", "mermaid", "json")
-	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
 		c.ops.TieOldApprovals(c.targets()[0].Root)
 		v, err := c.ops.Status(c.targets()[0])
 		c.json = c.json || format.value == "json"

@@ -42,7 +42,9 @@ func (a *app) next() *cobra.Command {
 		Short:   "Say what the plan needs next",
 		Example: "  planwatchd next --json",
 	}
-	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.printAdvice(c.ops.Next(c.ctx, c.target)) })
+	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
+		return c.printAdvice(c.ops.Next(c.ctx, c.target))
+	})
 }
 
 func (a *app) recover() *cobra.Command {
@@ -54,7 +56,7 @@ func (a *app) recover() *cobra.Command {
 		Example: "  planwatchd recover\n  planwatchd recover --dry-run --plan plans/auth.md",
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "write nothing to the plan")
-	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
 		r, err := c.ops.Recover(c.ctx, c.target, *dryRun)
 		c.warn(r.Warnings...)
 		if err != nil {

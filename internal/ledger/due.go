@@ -7,11 +7,20 @@ import (
 )
 
 const (
-	// longestTurn bounds how long consequences wait for a live owner's stop hook.
-	longestTurn = 5 * time.Minute
+	// longestSilence ends a turn whose stop hook never came, as when a person has interrupted it.
+	longestSilence = 30 * time.Minute
 	// fileClockLag is how far a file's times may be behind the clock: a tick or more of the kernel's.
 	fileClockLag = 100 * time.Millisecond
 )
+
+// Turn is what a session's hooks last said of its turn.
+type Turn struct {
+	Begun bool // and not stopped
+	Heard time.Time
+}
+
+// IsUnderWay reports whether the session is between a prompt and its stop hook.
+func (t Turn) IsUnderWay(now time.Time) bool { return t.Begun && now.Sub(t.Heard) < longestSilence }
 
 // Delays say how long a plan must be unchanged before each stage of normalizing.
 type Delays struct{ Quiet, Settle time.Duration }
@@ -39,16 +48,15 @@ type Due struct {
 // Due says which stage the plan has been left alone long enough for.
 func (b Backlog) Due(delays Delays, now time.Time) Due {
 	var due Due
-	settle := delays.Settle
-	if b.OwnerMidTurn {
-		settle = max(settle, longestTurn)
+	if b.OwnerMidTurn && (b.Spelling || b.Consequences) { // a rewrite would fail the owner's next edit
+		return Due{Again: now.Add(delays.Recheck())}
 	}
 	if b.Consequences {
-		wait := b.UnchangedSince.Add(settle).Sub(now)
+		wait := b.UnchangedSince.Add(delays.Settle).Sub(now)
 		if wait <= 0 {
 			return Due{Consequences: true}
 		}
-		due.Again = now.Add(min(wait, delays.Recheck())) // the owner may die meanwhile
+		due.Again = now.Add(min(wait, delays.Recheck()))
 	}
 	quietAt := b.UnchangedSince.Add(delays.Quiet)
 	switch {

@@ -47,6 +47,8 @@ type Record struct {
 	ChangedAt time.Time `json:"changed_at"`
 	// EditedAt is ChangedAt, less our own writes. Read it through LastEdit.
 	EditedAt time.Time `json:"edited_at,omitzero"`
+	// TidiedFrom is the version that someone wrote, if all that we have done since is to normalize it.
+	TidiedFrom string `json:"tidied_from,omitempty"`
 	// Behind says that a run has written the plan since Version, in passing.
 	Behind    bool      `json:"behind,omitempty"`
 	GoneAt    time.Time `json:"gone_at,omitzero"`

@@ -202,19 +202,38 @@ func TestChangingACloneLeavesTheLedgerAlone(t *testing.T) {
 }
 
 func TestSessionOf(t *testing.T) {
-	one, two := procid.ID{PID: 1}, procid.ID{PID: 2}
+	claude, cursor, codex, shell := procid.ID{PID: 1}, procid.ID{PID: 2}, procid.ID{PID: 3}, procid.ID{PID: 9}
 	l := ledger.New("/p")
-	l.RememberSession(ledger.Session{ID: "old", Agent: agent.Claude, Process: one})
-	l.RememberSession(ledger.Session{ID: "cleared", Agent: agent.Claude, Process: one})
-	l.RememberSession(ledger.Session{ID: "chat", Agent: agent.Cursor, Process: two})
-	for want, caller := range map[string]ledger.Caller{
-		"old":     {Session: ledger.Session{ID: "old", Process: one}},
-		"cleared": {Session: ledger.Session{ID: "old", Process: one}, LongLived: true},
-		"chat":    {Ancestors: []procid.ID{two}},
-		"":        {Ancestors: []procid.ID{one}},
+	l.RememberSession(ledger.Session{ID: "old", Agent: agent.Claude, Process: claude})
+	l.RememberSession(ledger.Session{ID: "cleared", Agent: agent.Claude, Process: claude})
+	l.RememberSession(ledger.Session{ID: "chat", Agent: agent.Cursor, Process: cursor})
+	l.RememberSession(ledger.Session{ID: "thread", Agent: agent.Codex, Process: codex})
+	l.RememberSession(ledger.Session{ID: "window", Agent: agent.Codex, Process: codex})
+	old := ledger.Session{ID: "old", Agent: agent.Claude, Process: claude}
+	launched := ledger.Session{ID: "old", Agent: agent.Claude}
+	thread := ledger.Session{ID: "thread", Agent: agent.Codex}
+	named := func(sessions ...ledger.Session) []ledger.Session { return sessions }
+	under := func(processes ...procid.ID) []procid.ID { return processes }
+	for name, c := range map[string]struct {
+		caller ledger.Caller
+		want   string
+	}{
+		"a shell names its session":          {ledger.Caller{Named: named(old)}, "old"},
+		"a server outlives a clear":          {ledger.Caller{Named: named(old), LongLived: true}, "cleared"},
+		"a server knows only its parent":     {ledger.Caller{Named: named(launched), Ancestors: under(claude), LongLived: true}, "cleared"},
+		"an agent with no variable":          {ledger.Caller{Ancestors: under(shell, cursor)}, "chat"},
+		"a person under an agent that names": {ledger.Caller{Ancestors: under(claude)}, ""},
+		"one of many chats":                  {ledger.Caller{Named: named(thread), Ancestors: under(codex)}, "thread"},
+		"codex inside claude":                {ledger.Caller{Named: named(old, thread), Ancestors: under(shell, codex, claude)}, "thread"},
+		"claude inside codex":                {ledger.Caller{Named: named(old, thread), Ancestors: under(shell, claude, codex)}, "old"},
+		"no variable, inside claude":         {ledger.Caller{Named: named(old), Ancestors: under(cursor, claude)}, "chat"},
+		"a sandbox hides the ancestors":      {ledger.Caller{Named: named(launched, thread)}, "thread"},
+		"the latest to work, in any root": {
+			ledger.Caller{Ancestors: under(cursor), Known: named(ledger.Session{ID: "later", Agent: agent.Cursor, Process: cursor})}, "later",
+		},
 	} {
-		if got := l.SessionOf(caller).ID; got != want {
-			t.Errorf("%+v is %q, want %q", caller, got, want)
+		if got := l.SessionOf(c.caller).ID; got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
@@ -238,14 +257,14 @@ func TestOwnership(t *testing.T) {
 	}
 	record.NoteMark(ledger.Session{}, true)
 	expect("a person's mark", "nobody")
-	record.StartSession(first, false, true)
+	record.StartSession(first, ledger.Succession{}, true)
 	expect("a start", "orphaned")
 	if !record.NoteMark(first, true) || record.NoteMark(first, true) {
 		t.Error("taking over a stale plan is not exactly one recovery")
 	}
-	record.StartSession(second, false, true)
+	record.StartSession(second, ledger.Succession{}, true)
 	expect("another session's start", "1")
-	record.StartSession(second, true, true)
+	record.StartSession(second, ledger.Succession{Process: process}, true)
 	expect("a clear", "2")
 	r.EndSession(second)
 	expect("the end", "orphaned")
@@ -278,7 +297,8 @@ func TestDue(t *testing.T) {
 		{"spelling consequences", 2 * time.Second, "true false 10s"},
 		{"spelling consequences", 10 * time.Second, "false true never"},
 		{"consequences mid-turn", time.Minute, "false false 1m10s"},
-		{"consequences mid-turn", 5 * time.Minute, "false true never"},
+		{"spelling mid-turn", time.Hour, "false false 1h0m10s"},
+		{"mid-turn", time.Minute, "false false never"},
 	} {
 		has := func(word string) bool { return strings.Contains(c.backlog, word) }
 		backlog := ledger.Backlog{Spelling: has("spelling"), Consequences: has("consequences"), OwnerMidTurn: has("mid-turn"), UnchangedSince: epoch}

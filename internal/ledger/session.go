@@ -16,47 +16,16 @@ type Session struct {
 	Process procid.ID  `json:"process,omitzero"`
 }
 
-// Caller is what a process can tell about the agent session that started it.
-type Caller struct {
-	// Session is the one that its environment names, if any.
-	Session Session
-	// Ancestors are the processes above it, nearest first.
-	Ancestors []procid.ID
-	// LongLived marks a server, whose environment may name a session that has since been cleared.
-	LongLived bool
-}
-
-// SessionOf returns the caller's session, or the zero one. Where the environment
-// does not say, it is the newest whose hooks ran under one of the caller's ancestors.
-func (l *Ledger) SessionOf(c Caller) Session {
-	named := c.Session
-	for _, known := range slices.Backward(l.Sessions) {
-		profile, _ := agent.Find(known.Agent)
-		switch {
-		case named.ID == known.ID && !named.Process.Known():
-			return known
-		case c.LongLived && known.Process.Known() && known.Process == named.Process:
-			return known
-		case named.ID == "" && !profile.AlwaysNamesSession && slices.Contains(c.Ancestors, known.Process):
-			return known
-		}
-	}
-	return named
-}
-
 // RememberSession keeps a session as the newest, so that its `mark` calls can be
-// told from a person's. It returns the sessions that this pushed out.
-func (l *Ledger) RememberSession(s Session) (forgotten []Session) {
+// told from a person's.
+func (l *Ledger) RememberSession(s Session) {
 	const remembered = 16
 	if s.ID == "" {
-		return nil
+		return
 	}
 	l.forgetSession(s)
 	l.Sessions = append(l.Sessions, s)
-	extra := max(0, len(l.Sessions)-remembered)
-	forgotten = l.Sessions[:extra]
-	l.Sessions = l.Sessions[extra:]
-	return forgotten
+	l.Sessions = l.Sessions[max(0, len(l.Sessions)-remembered):]
 }
 
 func (l *Ledger) forgetSession(s Session) {
@@ -87,14 +56,25 @@ func (r *Record) Own(s Session) {
 	}
 }
 
-// StartSession does to a plan what the start of a session does. A session keeps
-// its own plans, and one that continues another in the same process, as after a
-// clear, takes over that one's. unattended says that the plan is in progress with no
-// live run; with no owner either, it is orphaned.
-func (r *Record) StartSession(s Session, continued, unattended bool) {
-	inherits := continued && r.Owner != nil && s.Process.Known() && r.Owner.Process == s.Process
+// Succession says which sessions a starting one goes on from, as after a clear.
+type Succession struct {
+	// Process hosts one chat at a time, so any earlier session in it has become this one.
+	Process procid.ID
+	// ID is the session that this one replaces, in a process that hosts many.
+	ID string
+}
+
+// Includes reports whether a session is one of those.
+func (s Succession) Includes(earlier Session) bool {
+	return earlier.Process.Is(s.Process) || earlier.ID != "" && earlier.ID == s.ID
+}
+
+// StartSession does to a plan what the start of a session does. A session keeps its own
+// plans, and takes over those of the sessions that it succeeds. unattended says that the
+// plan is in progress with no live run; with no owner either, it is orphaned.
+func (r *Record) StartSession(s Session, succeeds Succession, unattended bool) {
 	switch {
-	case inherits || r.OwnedBy(s):
+	case r.OwnedBy(s) || r.Owner != nil && succeeds.Includes(*r.Owner):
 		r.Own(s)
 	case r.Owner == nil && unattended:
 		r.Orphaned = true

@@ -79,8 +79,10 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	if r.EditedAt.IsZero() || o.Origin == Found && o.Version != r.Last.Version {
 		r.EditedAt = changedAt
 	}
+	r.TidiedFrom = cmp.Or(r.TidiedFrom, r.Version)
 	r.Version = o.Version
 	if o.Origin != Tidied {
+		r.TidiedFrom = ""
 		r.ChangedAt = changedAt
 		r.StaleNotified = false
 	}

@@ -4,7 +4,10 @@ import (
 	"context"
 	"os"
 	"slices"
+	"sync"
+	"time"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
@@ -15,7 +18,10 @@ import (
 	"planwatchd/internal/workspace"
 )
 
-// Briefing is what a starting session should know about its project.
+// rememberSessionsFor is how long the notes on a silent session are kept, in case it is resumed.
+const rememberSessionsFor = 30 * 24 * time.Hour
+
+// Briefing is what a starting session should know about its projects.
 type Briefing struct {
 	// Reports are of the session's own plans, stale ones and those with news, the most pressing first.
 	Reports []recovery.Report
@@ -23,63 +29,136 @@ type Briefing struct {
 	Missing []recovery.Missing
 }
 
-// StartSession registers the root and briefs the session. It changes no plan.
-// continued says that the session goes on from one in the same process, as after a clear.
-func (o *Ops) StartSession(ctx context.Context, root string, session ledger.Session, continued bool) (Briefing, error) {
-	var b Briefing
-	var evidence []recovery.Evidence
-	p := o.project(root)
-	_, err := p.Annotate(ctx, func(v *project.View) error {
+// Beginning is the way in which a session comes to have an empty context.
+type Beginning uint8
+
+// The beginnings.
+const (
+	Started   Beginning = iota // or resumed
+	Cleared                    // it goes on from the last session in its process, under a new id
+	Compacted                  // the same, but most agents keep the id
+	Delegated                  // it has started a subagent, which is the one to be briefed
+)
+
+// Start registers the session's roots and briefs it. It changes no plan.
+func (c *Chat) Start(ctx context.Context, beginning Beginning) Briefing {
+	b := briefer{Chat: c, succeeds: c.succession(beginning), isSubagent: beginning == Delegated}
+	switch beginning {
+	case Started:
+		c.ops.store.ForgetSessions(c.ops.Now().Add(-rememberSessionsFor))
+		c.notes.SetTurn(c.session == c.before && c.notes.Turn().Begun) // some agents send the prompt first
+	case Cleared:
+		c.notes.SetTurn(false)
+	case Compacted:
+		c.forgetTexts()
+	case Delegated:
+	}
+	c.inheritRoots(b.succeeds)
+	for _, root := range c.roots() {
+		b.briefOn(ctx, root)
+	}
+	slices.SortStableFunc(b.evidence, recovery.MorePressing)
+	for _, e := range b.evidence {
+		b.Reports = append(b.Reports, recovery.Build(e))
+	}
+	return b.Briefing
+}
+
+// StartUnheard is Start for an agent that would drop the answer. The next prompt carries the report.
+func (c *Chat) StartUnheard(beginning Beginning) {
+	c.inheritRoots(c.succession(beginning))
+	c.LoseContext()
+}
+
+func (c *Chat) inheritRoots(succeeds ledger.Succession) {
+	if succeeds.Includes(c.before) {
+		for _, root := range c.ops.store.Session(c.before.ID).Roots() {
+			c.notes.AddRoot(root)
+		}
+	}
+}
+
+func (c *Chat) succession(beginning Beginning) ledger.Succession {
+	profile, _ := agent.Find(c.session.Agent)
+	switch {
+	case beginning == Started || beginning == Delegated:
+	case !profile.HostsManyChats:
+		return ledger.Succession{Process: c.session.Process}
+	case beginning == Cleared && !c.ops.store.Session(c.before.ID).Turn().IsUnderWay(c.ops.Now()):
+		return ledger.Succession{ID: c.before.ID}
+	}
+	return ledger.Succession{}
+}
+
+// briefer is one call of Start.
+type briefer struct {
+	*Chat
+	Briefing
+	succeeds   ledger.Succession
+	isSubagent bool // it takes nothing over, and hears no news
+	evidence   []recovery.Evidence
+}
+
+func (b *briefer) briefOn(ctx context.Context, root string) {
+	p := b.ops.project(root)
+	first := len(b.evidence)
+	_, _ = p.Annotate(ctx, func(v *project.View) error { // a root that cannot be read silences no other
 		files, err := v.SeeAll()
 		if err != nil || len(v.Ledger.Plans) == 0 && !v.Git().Exists() {
 			return err
 		}
 		v.Register()
-		v.RememberSession(session)
+		v.Ledger.RememberSession(b.session)
 		files = append(files, findMoved(ctx, v, files)...)
-		b.Missing = v.Missing()
-		var runs []*run.Record
-		if len(project.OpenOnly(files)) > 0 {
-			runs = o.runsOf(root)
+		for _, missing := range v.Missing() {
+			missing.Path = b.pathOf(p, missing.Path)
+			b.Missing = append(b.Missing, missing)
 		}
+		runs := sync.OnceValue(func() []*run.Record { return b.ops.runsOf(root) })
 		for _, f := range files {
-			record := v.Ledger.Plans[f.Path]
-			unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && v.LiveRun(f.Path) == nil
-			record.StartSession(session, continued, unattended)
-			history := o.runHistory(runs, f.Path, f.Plan.ID)
-			holder := v.HolderFor(session, f)
-			var news ledger.News
-			if holder != recovery.Theirs && f.IsOpen() {
-				news = record.TakeNews(recovery.StopKey(history.Latest))
-			}
-			switch recovery.MentionAtStart(f.Plan, v.Verdict(f, record), holder, news) {
-			case recovery.OneLine:
-				b.Taken = append(b.Taken, view.Summarize(f.Path, v.Shown(f)))
-			case recovery.WholeReport:
-				e := v.Evidence(f, files)
-				e.Path = f.Path
-				e.Holder = holder
-				e.Runs = history
-				if !news.RunStopped {
-					e.Runs.Latest = nil
-				}
-				evidence = append(evidence, e)
-				v.TellNext(f, session)
-			case recovery.Silence:
-			}
+			b.mention(v, f, files, runs)
 		}
 		return nil
 	})
-	if len(evidence) == 0 {
-		return b, err
+	if len(b.evidence) > first {
+		git := p.AskGit(ctx)
+		for i := first; i < len(b.evidence); i++ {
+			b.evidence[i].Git = git
+		}
 	}
-	slices.SortStableFunc(evidence, recovery.MorePressing)
-	git := p.AskGit(ctx)
-	for _, e := range evidence {
-		e.Git = git
-		b.Reports = append(b.Reports, recovery.Build(e))
+}
+
+// mention adds to the briefing as much of one plan as the session should hear.
+func (b *briefer) mention(v *project.View, f *workspace.File, all []*workspace.File, runs func() []*run.Record) {
+	record := v.Ledger.Plans[f.Path]
+	if !b.isSubagent {
+		unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && v.LiveRun(f.Path) == nil
+		record.StartSession(b.session, b.succeeds, unattended)
 	}
-	return b, err
+	var history recovery.Runs
+	if f.IsOpen() {
+		history = b.ops.runHistory(runs(), f.Path, f.Plan.ID)
+	}
+	holder := v.HolderFor(b.session, f)
+	var news ledger.News
+	if holder != recovery.Theirs && f.IsOpen() && !b.isSubagent {
+		news = record.TakeNews(recovery.StopKey(history.Latest))
+	}
+	switch recovery.MentionAtStart(f.Plan, v.Verdict(f, record), holder, news) {
+	case recovery.OneLine:
+		b.Taken = append(b.Taken, b.summarize(v.Project, f))
+	case recovery.WholeReport:
+		e := v.Evidence(f, all)
+		e.Path = b.pathOf(v.Project, f.Path)
+		e.Holder = holder
+		e.Runs = history
+		if !news.RunStopped {
+			e.Runs.Latest = nil
+		}
+		b.evidence = append(b.evidence, e)
+		v.TellNext(f, b.session)
+	case recovery.Silence:
+	}
 }
 
 // runHistory picks from a root's runs those of one plan.

@@ -30,6 +30,7 @@ func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advic
 		if err == nil {
 			advice = advise(t.Project, f, archive)
 			t.TellNext(f, t.Session())
+			t.NoteTurn()
 		}
 		return err
 	})

@@ -6,10 +6,7 @@ package ops
 import (
 	"time"
 
-	"planwatchd/internal/agent"
 	"planwatchd/internal/config"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/proc"
 	"planwatchd/internal/project"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
@@ -42,17 +39,4 @@ func (o *Ops) project(root string) *project.Project {
 	p := project.Open(root, o.Config, o.store, o.Now)
 	p.Asker = o.asker
 	return p
-}
-
-// CallerFrom describes this process.
-func CallerFrom(getenv func(string) string) ledger.Caller {
-	host := agent.FromEnvironment(getenv)
-	caller := ledger.Caller{Session: ledger.Session{ID: host.SessionID, Agent: host.Agent}}
-	if host.PID != 0 {
-		caller.Session.Process = proc.Identify(host.PID)
-	}
-	for p := range proc.Ancestors {
-		caller.Ancestors = append(caller.Ancestors, p.ID)
-	}
-	return caller
 }

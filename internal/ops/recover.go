@@ -113,9 +113,7 @@ func (r *recoverer) count(t *project.Tx, session ledger.Session) error {
 		return nil
 	}
 	record := t.Ledger.Plans[f.Path]
-	if r.evidence.Verdict != recovery.Active {
-		record.Own(session)
-	}
+	record.Own(session)
 	if !record.CountRecovery(session) {
 		return nil
 	}

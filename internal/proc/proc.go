@@ -43,7 +43,18 @@ func Self() procid.ID { return Identify(os.Getpid()) }
 // Alive reports whether that very process still runs.
 func Alive(id procid.ID) bool {
 	p, ok := Find(id.PID)
-	return ok && p.ID == id
+	return ok && p.Is(id)
+}
+
+// Look is Alive, but tells a process that has ended from one that cannot be seen from here.
+func Look(id procid.ID) procid.Sight {
+	switch {
+	case Alive(id):
+		return procid.Living
+	case !id.Known() || id.Boot == bootID() && id.Space != "" && id.Space != pidSpace():
+		return procid.Hidden
+	}
+	return procid.Dead
 }
 
 // Ancestors yields this process's parent, its parent and so on, without init.

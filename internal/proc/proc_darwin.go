@@ -16,6 +16,9 @@ var bootID = sync.OnceValue(func() string {
 	return id
 })
 
+// pidSpace is "", since macOS has one.
+func pidSpace() string { return "" }
+
 func lookup(pid int) (status, bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || pid <= 0 || int(info.Proc.P_pid) != pid {

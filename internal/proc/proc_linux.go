@@ -13,6 +13,11 @@ var bootID = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(id))
 })
 
+var pidSpace = sync.OnceValue(func() string {
+	name, _ := os.Readlink("/proc/self/ns/pid")
+	return name
+})
+
 func lookup(pid int) (status, bool) {
 	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	stat := string(data)
@@ -36,6 +41,7 @@ func lookup(pid int) (status, bool) {
 	s := status{zombie: fields[state] == "Z" || fields[state] == "X"}
 	s.PID = pid
 	s.Boot = bootID()
+	s.Space = pidSpace()
 	s.Name = stat[nameOpen+1 : nameClose]
 	s.Parent, _ = strconv.Atoi(fields[parent])
 	s.group, _ = strconv.Atoi(fields[group])

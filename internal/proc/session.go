@@ -49,7 +49,7 @@ func Members(leader procid.ID) (members []Process) {
 // another process has it now, or the machine has restarted, the session is long gone.
 func mayHaveSession(leader procid.ID) bool {
 	current := Identify(leader.PID)
-	reused := current.Known() && current != leader
+	reused := current.Known() && !current.Is(leader)
 	return leader.PID > 1 && leader.Boot == bootID() && !reused
 }
 

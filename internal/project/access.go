@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"reflect"
+	"syscall"
 	"time"
 
 	"planwatchd/internal/fault"
@@ -96,10 +97,17 @@ func (p *Project) Update(ctx context.Context, mode Mode, work func(*Tx) error) (
 		err = t.StateError()
 	case err == nil && mode == Unattended:
 		err = t.stateErr
-	case mode == Requested:
+	case mode == Requested && !t.isSandboxed():
 		t.Warn("planwatchd's own state is not being saved, old versions of the plan included: %v", t.stateErr)
 	}
 	return t.warnings, p.explain(err)
+}
+
+// isSandboxed reports whether an agent's sandbox keeps us from our state. The agent's
+// hooks run outside it and record what we could not, so nobody need be told.
+func (v *View) isSandboxed() bool {
+	refused := errors.Is(v.stateErr, fs.ErrPermission) || errors.Is(v.stateErr, syscall.EROFS)
+	return refused && v.Session().ID != ""
 }
 
 func (p *Project) lock(ctx context.Context, mode Mode) (*workspace.Writer, error) {
@@ -147,6 +155,7 @@ func (v *View) commit(keepWork bool) {
 		v.stateErr = v.state.SaveLedger(next)
 	}
 	if keepWork {
+		v.noteNewOwners()
 		for _, do := range v.afterCommit {
 			do()
 		}

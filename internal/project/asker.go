@@ -40,11 +40,18 @@ func (v *View) Session() ledger.Session {
 	return v.Ledger.SessionOf(v.Asker.Caller())
 }
 
+// NoteTurn records that the asker's session is at work, for an agent that has no hook at a prompt.
+func (v *View) NoteTurn() {
+	if notes := v.store.Session(v.Session().ID); !notes.Turn().Begun {
+		notes.SetTurn(true)
+	}
+}
+
 // FallsToAnothersPlan reports, once, that the asker's own plan has been archived, and that
 // a command without a name has come to one that another live session owns.
 func (v *View) FallsToAnothersPlan(record *ledger.Record) (falls bool) {
 	session := v.Session()
-	if record.OwnedBy(session) || recovery.PresenceOf(record, proc.Alive) != recovery.Alive {
+	if record.OwnedBy(session) || recovery.PresenceOf(record, proc.Look) != recovery.Alive {
 		return false
 	}
 	v.noteFact(func(l *ledger.Ledger) { falls = l.TakePlanless(session) })
@@ -76,7 +83,7 @@ func (p *Project) ownPlan() (path string, f *workspace.File) {
 			if f, err := p.Open(path, nil); err == nil && f.IsOpen() {
 				open = append(open, f)
 			}
-		case record.Last.Status.Open() && recovery.PresenceOf(record, proc.Alive) != recovery.Gone:
+		case record.Last.Status.Open() && recovery.PresenceOf(record, proc.Look) != recovery.Gone:
 			othersAtWork = true
 		}
 	}

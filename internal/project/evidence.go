@@ -5,8 +5,6 @@ import (
 	"errors"
 	"os/exec"
 
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/proc"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/workspace"
 )
@@ -42,18 +40,6 @@ func (v *View) Evidence(f *workspace.File, all []*workspace.File) recovery.Evide
 		}
 	}
 	return e
-}
-
-// HolderFor says whose a plan that has been seen is, as a session sees it.
-func (v *View) HolderFor(session ledger.Session, f *workspace.File) recovery.Holder {
-	record := v.Ledger.Plans[f.Path]
-	switch {
-	case record.OwnedBy(session):
-		return recovery.Own
-	case recovery.PresenceOf(record, proc.Alive) == recovery.Alive:
-		return recovery.Theirs
-	}
-	return recovery.Nobodys
 }
 
 // AskGit returns the state of the repository. It is nil outside one, and where git is not installed.

@@ -8,7 +8,6 @@ import (
 	"planwatchd/internal/git"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
 	"planwatchd/internal/workspace"
 )
 
@@ -40,12 +39,11 @@ func (t *Tx) NormalizeWhenDue(f *workspace.File, unchangedSince time.Time) (Upke
 	if err != nil {
 		return Upkeep{}, err
 	}
-	owner := t.Ledger.Plans[f.Path].Owner
 	backlog := ledger.Backlog{
 		Spelling:       respelled != f.Document,
 		Consequences:   settled != f.Document || t.isToArchive(f),
 		UnchangedSince: unchangedSince,
-		OwnerMidTurn:   owner != nil && t.state.MidTurn(owner.ID) && proc.Alive(owner.Process),
+		OwnerMidTurn:   t.OwnerMidTurn(t.Ledger.Plans[f.Path]),
 	}
 	due := backlog.Due(t.delays(), t.Now)
 	upkeep := Upkeep{Again: due.Again}

@@ -186,7 +186,7 @@ func (p *Project) Verdict(f *workspace.File, record *ledger.Record) recovery.Ver
 	}
 	c := recovery.Custody{
 		Status: engine.SettledStatus(f.Plan),
-		Owner:  recovery.PresenceOf(record, proc.Alive),
+		Owner:  recovery.PresenceOf(record, proc.Look),
 		Idle:   p.clock().Sub(changedAt),
 	}
 	c.Running = c.Status == plan.StatusInProgress && p.LiveRun(f.Path) != nil

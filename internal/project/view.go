@@ -243,10 +243,3 @@ func (v *View) Register() {
 		}
 	})
 }
-
-// RememberSession keeps a session among the root's newest.
-func (v *View) RememberSession(s ledger.Session) {
-	for _, forgotten := range v.Ledger.RememberSession(s) {
-		v.AfterCommit(func() { v.state.SetTurn(forgotten.ID, false) })
-	}
-}

@@ -33,7 +33,7 @@ type Evidence struct {
 
 // IsTaken reports whether a run, or a live session that is not the reader, is working on the plan.
 func (e Evidence) IsTaken() bool {
-	return e.Holder == Theirs || e.Verdict == Active && e.Holder != Own || e.Plan.TakenBy != 0
+	return e.Holder == Theirs || e.Verdict == Active && e.Holder == Nobodys || e.Plan.TakenBy != 0
 }
 
 // Git is the state of the repository.
@@ -85,6 +85,8 @@ type Report struct {
 	Git           *Git        `json:"git"`
 	// Taken says that a run or another live session is working on the plan, so it is not the reader's to recover.
 	Taken bool `json:"taken"`
+	// OtherChat says that the plan's owner is another chat in the reader's process, which may still be open.
+	OtherChat bool `json:"other_chat,omitempty"`
 	// Context is the plan's own words outside its actions.
 	Context   []plan.Passage `json:"context"`
 	Finished  []Item         `json:"finished"`
@@ -144,6 +146,7 @@ func Build(e Evidence) Report {
 		Failed:        []view.Task{},
 		Findings:      []Finding{},
 		Taken:         e.IsTaken(),
+		OtherChat:     e.Holder == IdleChats,
 		Context:       append([]plan.Passage{}, e.Prose...),
 		Finished:      []Item{},
 		Remaining:     []Item{},

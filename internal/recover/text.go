@@ -41,6 +41,9 @@ func (p *page) listUpTo(most int, heading string, count int, item func(int) stri
 // Text returns the report in words, with the next action first.
 func (r Report) Text(layout Layout) string {
 	p := &page{Layout: layout}
+	if r.OtherChat {
+		p.add("Another chat of this program was working on this plan. It is between turns, and may still be open.")
+	}
 	if r.Taken && (r.Next == nil || r.Next.Run == 0) {
 		p.add("Another live session or run is working on this plan. Leave it to them: it needs no recovery.")
 	}

@@ -28,7 +28,7 @@ type Presence uint8
 
 // The kinds of presence.
 const (
-	Unknown Presence = iota // no owner, or one whose process is not known
+	Unknown Presence = iota // no owner, or one whose process cannot be seen
 	Alive
 	Gone // it died or left, or a session started and found no owner
 )
@@ -55,16 +55,23 @@ func Judge(c Custody, staleAfter time.Duration) Verdict {
 }
 
 // PresenceOf says what a plan's record, which may be nil, tells of its owner.
-func PresenceOf(record *ledger.Record, alive func(procid.ID) bool) Presence {
+func PresenceOf(record *ledger.Record, look func(procid.ID) procid.Sight) Presence {
 	switch {
 	case record == nil:
 		return Unknown
-	case record.Owner != nil && alive(record.Owner.Process):
-		return Alive
-	case record.Orphaned || record.Owner != nil && record.Owner.Process.Known():
+	case record.Owner == nil && record.Orphaned:
 		return Gone
+	case record.Owner == nil:
+		return Unknown
 	}
-	return Unknown
+	switch look(record.Owner.Process) {
+	case procid.Living:
+		return Alive
+	case procid.Dead:
+		return Gone
+	default:
+		return Unknown
+	}
 }
 
 // Mention is how much a starting session hears of a plan.
@@ -84,13 +91,14 @@ type Holder uint8
 const (
 	Nobodys Holder = iota
 	Own
-	Theirs // another live session's
+	Theirs    // another live session's
+	IdleChats // that of another chat in the reader's process, which is between turns and may have been closed
 )
 
 // MentionAtStart says how much a starting session hears of a plan.
 func MentionAtStart(p *plan.Plan, verdict Verdict, holder Holder, news ledger.News) Mention {
 	switch {
-	case verdict == Active && holder != Own:
+	case verdict == Active && holder != Own && holder != IdleChats:
 		return OneLine
 	case holder == Theirs:
 		return Silence

@@ -45,6 +45,21 @@ func wordsOf(node syntax.Node) (words []string) {
 	return words
 }
 
+// Words returns every word of a script without its quotes, the targets of redirections included.
+// It is nil for a script that bash would not accept.
+func Words(text string) (words []string) {
+	file := parse(text, Bash)
+	if file == nil {
+		return nil
+	}
+	for node := range syntax.Preorder(file) {
+		if word, ok := node.(*syntax.Word); ok {
+			words = append(words, unquote(word.Parts))
+		}
+	}
+	return words
+}
+
 // unquote joins the parts of a word. An expansion becomes "$".
 func unquote(parts []syntax.WordPart) string {
 	var b strings.Builder

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"syscall"
 
 	"planwatchd/internal/safefile"
 )
@@ -47,18 +46,3 @@ func (r Root) SaveReport(path, report string) (string, error) {
 	file := filepath.Join(r.dir, "reports", key(path)+".txt")
 	return file, write(file, []byte(report))
 }
-
-// SetTurn notes whether the session is between a prompt and its stop hook.
-// It is a bare file, since the prompt hook has no time for a durable write.
-func (r Root) SetTurn(session string, midTurn bool) {
-	if !midTurn {
-		_ = os.Remove(r.turnFile(session)) // at worst, consequences wait five minutes
-	} else if !r.MidTurn(session) {
-		_ = os.WriteFile(r.turnFile(session), nil, 0o600) // at worst, they do not wait
-	}
-}
-
-// MidTurn reports what SetTurn noted.
-func (r Root) MidTurn(session string) bool { return syscall.Access(r.turnFile(session), 0) == nil }
-
-func (r Root) turnFile(session string) string { return filepath.Join(r.dir, "turn-"+key(session)) }

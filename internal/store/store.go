@@ -12,11 +12,12 @@
 //	roots/KEY/timelines/      what has happened to each plan, and under ended/ to earlier ones
 //	roots/KEY/queued-KEY      the id of a plan's latest queued run
 //	roots/KEY/reports/        the daemon's last report on each stale plan
-//	roots/KEY/turn-KEY        a session that is between a prompt and its stop hook
 //	roots/KEY/run.lock        held by the root's one run, whose id it holds
 //	roots/KEY/scratch/        each plan's work log and snapshots
 //	roots/KEY/history/        archives, where the root's own history folder leads out of it
 //	roots/KEY/displaced/      what Restore: moved aside
+//	sessions/KEY/             where an agent session is, its turn, and the text that it knows of its plans
+//	sessions/process-KEY      the session that was last at work in a process
 //	runs/N.json               a run
 //	logs/N.log, logs/N.group  its output, and the process groups that it has under way
 //

@@ -15,24 +15,34 @@ func Diff(oldName, newName string, old, next []byte) string {
 	return udiff.Unified(oldName, newName, before, after)
 }
 
-// RespelledLines numbers the lines of next that differ from old. Respelling removes
-// no line, and adds at most one: the plan's status, which next has on statusLine.
-func RespelledLines(old, next []byte, statusLine int) (numbers []int) {
+// Line is one line of a plan, without its ending.
+type Line struct {
+	Number int
+	Text   string
+}
+
+// ChangedLines returns the lines of next that old does not have.
+func ChangedLines(old, next []byte) (changed []Line) {
 	lines := func(data []byte) []string {
 		src, _, _ := text.Decode(data)
-		return strings.Split(src, "\n")
+		return strings.Split(strings.ReplaceAll(src, "\r\n", "\n"), "\n")
 	}
 	before := lines(old)
 	after := lines(next)
-	added := 0
-	for i, line := range after {
-		if i-added < len(before) && before[i-added] == line {
-			continue
-		}
-		numbers = append(numbers, i+1)
-		if i+1 == statusLine && len(before) < len(after) {
-			added++
+	moved := map[string]int{} // how often old has a line somewhere that next does not
+	for i, line := range before {
+		if i >= len(after) || after[i] != line {
+			moved[line]++
 		}
 	}
-	return numbers
+	for i, line := range after {
+		switch {
+		case i < len(before) && before[i] == line:
+		case moved[line] > 0:
+			moved[line]--
+		default:
+			changed = append(changed, Line{i + 1, line})
+		}
+	}
+	return changed
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
-	"planwatchd/internal/workspace"
 )
 
 // workTimeout leaves room inside the shortest timeout that people give hooks.
@@ -45,7 +43,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer, getenv func(string) s
 	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
 	defer cancel()
 	if message := c.handle(ctx); message != nil {
-		_, _ = stdout.Write(fit(message, profile.Answers[hook], maxOutput(hook)))
+		_, _ = stdout.Write(fit(message, c.answer(), maxOutput(hook)))
 	}
 }
 
@@ -78,33 +76,53 @@ type call struct {
 
 // handle does the hook's work, and returns what to tell the agent, or nil.
 func (c *call) handle(ctx context.Context) message {
-	if c.isDuplicate() || c.hook == agent.PostTool && !workspace.IsMarkdown(c.filePath) {
+	if c.isDuplicate() {
 		return nil
 	}
-	root, err := c.root()
-	if err != nil {
-		return nil
-	}
+	chat := c.ops.Chat(c.session(), append([]string{c.folder()}, c.roots...))
 	switch c.hook {
 	case agent.SessionStart:
-		continued := c.source == "clear" || c.source == "compact"
-		briefing, _ := c.ops.StartSession(ctx, root, c.session(), continued)
-		return briefingMessage(briefing)
-	case agent.Prompt:
-		return promptMessage(c.ops.BeginTurn(root, ledger.Session{ID: c.sessionID}))
-	case agent.PostTool:
-		edited, _ := c.ops.AfterEdit(ctx, ops.Target{Root: root, Plan: c.editedFile()}, c.session())
-		return editMessage(edited)
-	case agent.Stop:
-		finished := !c.cutShort
-		unfinished, _ := c.ops.EndTurn(ctx, root, c.session(), finished)
-		return gateMessage(unfinished)
-	default:
-		if c.reason != "clear" { // after a clear the session goes on under a new id, and keeps its plans
-			_ = c.ops.EndSession(ctx, root, c.session())
+		if c.beginning() == ops.Cleared && c.profile.DeafAfterClear {
+			chat.StartUnheard(ops.Cleared)
+			return nil
 		}
-		return nil
+		return briefingMessage(chat.Start(ctx, c.beginning()))
+	case agent.SubagentStart:
+		return subagentMessage(chat.Start(ctx, ops.Delegated))
+	case agent.Prompt:
+		return promptedMessage(chat.BeginTurn(ctx))
+	case agent.PostTool:
+		return feedbackMessage(chat.AfterTool(ctx, c.toolUse()))
+	case agent.Stop:
+		if c.agentID == "" { // the parent's turn goes on after a subagent's
+			return gateMessage(chat.EndTurn(ctx, !c.cutShort))
+		}
+	case agent.PreCompact:
+		if c.trigger != "auto" {
+			chat.LoseContext()
+		}
+	case agent.SessionEnd:
+		chat.End(ctx, c.reason == "clear")
 	}
+	return nil
+}
+
+func (c *call) beginning() ops.Beginning {
+	switch c.source {
+	case "clear":
+		return ops.Cleared
+	case "compact":
+		return ops.Compacted
+	}
+	return ops.Started
+}
+
+// answer returns the template of the hook's answer. An agent that runs another's hooks has its own way to go on.
+func (c *call) answer() string {
+	if sender, found := agent.Find(c.signedBy); found && c.hook == agent.Stop {
+		return sender.Answers[c.hook]
+	}
+	return c.profile.Answers[c.hook]
 }
 
 // isDuplicate reports whether another agent is running this agent's hook as well as its own.
@@ -117,17 +135,6 @@ func (c *call) isDuplicate() bool {
 	return hooks.Installed
 }
 
-// root is the project that the call is about: for an edit, the one that holds the file.
-func (c *call) root() (string, error) {
-	if c.hook == agent.PostTool {
-		if root, found, err := c.ops.FindRoot(filepath.Dir(c.editedFile())); found || err != nil {
-			return root, err
-		}
-	}
-	root, _, err := c.ops.FindRoot(c.folder())
-	return root, err
-}
-
 // folder is where the agent is working. The payload comes first, because
 // unlike the environment it follows the agent into a worktree.
 func (c *call) folder() string {
@@ -138,14 +145,6 @@ func (c *call) folder() string {
 		return c.roots[0]
 	}
 	return cmp.Or(agent.HookProjectDir(c.getenv), ".")
-}
-
-func (c *call) editedFile() string {
-	if filepath.IsAbs(c.filePath) {
-		return c.filePath
-	}
-	path, _ := filepath.Abs(filepath.Join(c.folder(), c.filePath))
-	return path
 }
 
 // session names the agent's session and its process. Unless the environment

@@ -3,12 +3,10 @@ package hook
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/plan"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
@@ -103,8 +101,40 @@ func progressLine(s view.Summary, style view.Style) string {
 	return style.Words(s.Path) + " is at " + s.Count() + ". Next: " + s.Next.Headline(style)
 }
 
-// promptMessage is said before each prompt, about the plans that the session owns.
-func promptMessage(owned []view.Summary) message {
+// subagentMessage is said to a subagent as it starts.
+func subagentMessage(b ops.Briefing) message {
+	report := briefingMessage(b)
+	if report == nil {
+		return nil
+	}
+	const preface = "planwatchd: this is where the parent session's work stands. A subagent's own task comes first."
+	return joined(func(recovery.Layout) []string { return []string{preface} }, report)
+}
+
+// promptedMessage is said before each prompt.
+func promptedMessage(p ops.Prompted) message {
+	if p.Briefing != nil {
+		return briefingMessage(*p.Briefing)
+	}
+	return joined(ownedMessage(p.Owned), rewrittenMessage(p.Rewritten))
+}
+
+// joined returns the messages one after another, or nil if all are nil.
+func joined(messages ...message) message {
+	messages = slices.DeleteFunc(messages, func(m message) bool { return m == nil })
+	if len(messages) == 0 {
+		return nil
+	}
+	return func(l recovery.Layout) (lines []string) {
+		for _, m := range messages {
+			lines = append(lines, m(l)...)
+		}
+		return lines
+	}
+}
+
+// ownedMessage says where the session's own plans stand.
+func ownedMessage(owned []view.Summary) message {
 	if len(owned) == 0 {
 		return nil
 	}
@@ -118,50 +148,6 @@ func promptMessage(owned []view.Summary) message {
 		}
 		return lines
 	}
-}
-
-// editMessage is said after the agent has edited a plan.
-func editMessage(e ops.Edited) message {
-	errors := slices.DeleteFunc(slices.Clone(e.Diagnostics), func(d plan.Diagnostic) bool {
-		return d.Severity != plan.Error
-	})
-	if len(errors)+len(e.Respelled) == 0 && e.Ahead == nil {
-		return nil
-	}
-	return func(l recovery.Layout) (lines []string) {
-		if len(errors) > 0 {
-			lines = append(lines, fmt.Sprintf("planwatchd: the plan %s has %s, and is left as written until that is fixed:",
-				l.Words(e.Path), text.Count(len(errors), "error")))
-		}
-		for _, d := range errors[:min(len(errors), l.Items)] {
-			lines = append(lines, fmt.Sprintf("- line %d: %s. Fix: %s", d.Line, d.Message, e.Address.In(d.Hint)))
-		}
-		if len(e.Respelled) > 0 {
-			lines = append(lines, "planwatchd rewrote "+lineList(e.Respelled)+" of "+l.Words(e.Path)+
-				" in the standard spelling, with the same meaning. An edit must match the new text.")
-		}
-		if e.Ahead != nil {
-			lines = append(lines, "planwatchd: "+e.Ahead.Text(l.Style, "")+".")
-		}
-		return lines
-	}
-}
-
-// lineList returns "line 3" or "lines 3, 7, 8".
-func lineList(numbers []int) string {
-	const most = 30
-	if len(numbers) == 1 {
-		return "line " + strconv.Itoa(numbers[0])
-	}
-	var shown []string
-	for _, number := range numbers[:min(most, len(numbers))] {
-		shown = append(shown, strconv.Itoa(number))
-	}
-	list := "lines " + strings.Join(shown, ", ")
-	if len(numbers) > most {
-		list += fmt.Sprintf(" and %d more", len(numbers)-most)
-	}
-	return list
 }
 
 // gateMessage is said when the agent tries to stop with its plan unfinished.

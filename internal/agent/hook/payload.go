@@ -26,8 +26,12 @@ type payload struct {
 	roots     []string // the folders that the agent has open
 	source    string   // why the session started
 	reason    string   // why it ended
-	filePath  string   // the file that a tool edited
-	cutShort  bool     // the turn was aborted, or failed
+	trigger   string   // what set off a compaction
+	agentID   string   // set in a subagent, whose sessionID is its parent's
+	toolName  string
+	filePath  string // the file that the tool was given
+	command   string // the shell command or the patch that it was given
+	cutShort  bool   // the turn was aborted, or failed
 	signedBy  agent.Name
 }
 
@@ -55,35 +59,48 @@ func readPayload(stdin io.Reader) (payload, bool) {
 // command line, because an agent may run another's hooks.
 func parsePayload(input object) (payload, error) {
 	var p payload
-	var tool struct {
-		FilePath string `json:"file_path"`
-	}
 	err := errors.Join(
 		input.decode("session_id", &p.sessionID),
 		input.decode("cwd", &p.cwd),
 		input.decode("source", &p.source),
 		input.decode("reason", &p.reason),
-		input.decode("tool_input", &tool),
+		input.decode("trigger", &p.trigger),
+		input.decode("agent_id", &p.agentID),
+		input.decode("tool_name", &p.toolName),
 	)
+	p.addToolInput(input)
 	for _, profile := range agent.Profiles() {
 		err = errors.Join(err, p.addFieldsOf(profile, input))
 	}
-	p.filePath = tool.FilePath
 	p.sessionID = text.Clip(p.sessionID, maxSessionID)
 	return p, err
+}
+
+// addToolInput reads what a tool was given. Any tool may be the one, so a field of another type is no error.
+func (p *payload) addToolInput(input object) {
+	var tool struct {
+		FilePath string `json:"file_path"`
+		Path     string `json:"path"`
+		Command  string `json:"command"`
+	}
+	_ = input.decode("tool_input", &tool)
+	_ = input.decode("tool_input", &tool.Command) // a patch may be the whole input
+	p.filePath = cmp.Or(tool.FilePath, tool.Path)
+	p.command = tool.Command
 }
 
 // addFieldsOf reads the fields that are peculiar to one agent.
 func (p *payload) addFieldsOf(profile agent.Profile, input object) error {
 	fields := profile.Payload
-	var sessionID, status, signature string
+	var sessionID, parentID, status, signature string
 	err := errors.Join(
 		input.decode(fields.SessionField, &sessionID),
+		input.decode(fields.ParentField, &parentID),
 		input.decode(fields.RootsField, &p.roots),
 		input.decode(fields.StatusField, &status),
 		input.decode(fields.SignatureField, &signature),
 	)
-	p.sessionID = cmp.Or(sessionID, p.sessionID)
+	p.sessionID = cmp.Or(parentID, sessionID, p.sessionID)
 	if status != "" && status != fields.FinishedStatus {
 		p.cutShort = true
 	}

@@ -7,7 +7,24 @@ type ID struct {
 	PID   int    `json:"pid"`
 	Start int64  `json:"start"` // in the system's own unit
 	Boot  string `json:"boot"`
+	// Space is the pid namespace in which PID has its meaning. It is "" on macOS, and in older records.
+	Space string `json:"space,omitempty"`
 }
 
 // Known reports whether id names a process at all.
 func (id ID) Known() bool { return id.PID > 0 }
+
+// Is reports whether both name the same process.
+func (id ID) Is(other ID) bool {
+	return id.Known() && id.PID == other.PID && id.Start == other.Start && id.Boot == other.Boot
+}
+
+// Sight is what looking for a process shows.
+type Sight uint8
+
+// The sights.
+const (
+	Hidden Sight = iota // it is unknown, or in another pid namespace, as from inside a sandbox
+	Living
+	Dead
+)

@@ -1,0 +1,177 @@
+package ops
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/store"
+	"planwatchd/internal/view"
+	"planwatchd/internal/workspace"
+)
+
+// ToolUse is what an agent's tool may have done to plans. Its paths are absolute.
+type ToolUse struct {
+	// Edited are the files that it has written.
+	Edited []string
+	// Named are files that it may have written. One counts if it has changed since the session's last hook.
+	Named []string
+	// MarkedIn are folders in which it may have had planwatchd change a plan, perhaps from inside a sandbox.
+	MarkedIn []string
+}
+
+// Feedback is what a session should know after it has used a tool.
+type Feedback struct {
+	// Briefing is given to a session that has lost its context in the middle of its turn.
+	Briefing  *Briefing
+	Edited    []Edited
+	Rewritten []Rewritten
+}
+
+// Edited is what became of a plan that an agent has just written.
+type Edited struct {
+	Path        string
+	Diagnostics plan.Diagnostics
+	Respelled   []view.Line // the lines that we changed
+	Ahead       *recovery.Earlier
+	Address     plan.Address // for the hints of its errors
+}
+
+// Rewritten is what has changed in a plan since a session last wrote it, or was told of its text.
+type Rewritten struct {
+	Path  string
+	Lines []view.Line
+}
+
+// AfterTool makes the session the owner of the plans that it has changed, and fixes the spelling of those that it wrote.
+func (c *Chat) AfterTool(ctx context.Context, use ToolUse) (feedback Feedback) {
+	defer c.notes.SetTurn(true)
+	for _, file := range slices.Concat(use.Edited, use.Named) {
+		p, f := c.planAt(file)
+		switch {
+		case f == nil:
+		case slices.Contains(use.Edited, file) || len(use.MarkedIn) == 0 && c.mayHaveChanged(p, f):
+			feedback.Edited = append(feedback.Edited, c.afterEdit(ctx, p, f))
+		case c.mayHaveChanged(p, f):
+			c.takeUp(ctx, p, f)
+		}
+	}
+	for _, folder := range use.MarkedIn {
+		c.afterMark(ctx, folder)
+	}
+	if len(feedback.Edited) == 0 && c.notes.TakeOwedReport() {
+		feedback.Briefing = new(c.Start(ctx, Compacted))
+	}
+	feedback.Rewritten = c.rewritten()
+	return feedback
+}
+
+// planAt returns the plan in a file, with its project. The plan is nil if the file is none.
+func (c *Chat) planAt(file string) (*project.Project, *workspace.File) {
+	if !workspace.IsMarkdown(file) {
+		return nil, nil
+	}
+	root, found, err := c.ops.FindRoot(filepath.Dir(file))
+	if !found && len(c.open) > 0 {
+		root = c.open[0]
+	}
+	p := c.ops.project(root)
+	path, relErr := p.Rel(file)
+	if err != nil || relErr != nil || workspace.Within(workspace.HistoryDir, path) || !p.HoldsPlan(path) {
+		return nil, nil
+	}
+	f, _ := p.Find(path)
+	return p, f
+}
+
+// mayHaveChanged reports whether a plan has changed since the session's last hook, with nobody else at work on it.
+func (c *Chat) mayHaveChanged(p *project.Project, f *workspace.File) bool {
+	record := p.StoredLedger().Plans[f.Path]
+	othersAtWork := p.LiveRun(f.Path) != nil || !record.OwnedBy(c.session) && p.OwnerMidTurn(record)
+	return !c.heard.IsZero() && !f.ModTime.Before(c.heard) && !othersAtWork
+}
+
+// afterMark takes up the plans that a command has changed. Inside a sandbox it could not record that itself.
+func (c *Chat) afterMark(ctx context.Context, folder string) {
+	root, _, err := c.ops.FindRoot(folder)
+	if err != nil {
+		return
+	}
+	p := c.ops.project(root).AtOneMoment()
+	if len(p.OpenPlansOf(c.session)) > 0 {
+		return // a command that names no plan has meant that one
+	}
+	files, _ := p.Plans(p.StoredLedger())
+	for _, f := range files {
+		if c.mayHaveChanged(p, f) {
+			c.takeUp(ctx, c.ops.project(root), f)
+		}
+	}
+}
+
+func (c *Chat) takeUp(ctx context.Context, p *project.Project, f *workspace.File) {
+	_, _ = p.Annotate(ctx, func(v *project.View) error { // the session's next change tries again
+		now, err := v.Open(f.Path, f)
+		if err == nil {
+			v.TakeUp(now, c.session)
+			v.TellNext(now, c.session)
+		}
+		return err
+	})
+}
+
+func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *workspace.File) Edited {
+	e := Edited{Path: c.pathOf(p, f.Path), Diagnostics: f.Plan.Diagnostics} // worth returning even if nothing below works
+	if !f.Plan.Valid() {
+		e.Address = p.AddressOf(f)
+	}
+	_, _ = p.Update(ctx, project.Unattended, func(t *project.Tx) error {
+		now, err := t.Open(f.Path, f)
+		if err != nil {
+			return err
+		}
+		record := t.TakeUp(now, c.session)
+		e.Ahead = recovery.EarlierOf(record.Ahead)
+		written := t.BeforeTidying(now) // the daemon may have been quicker than the hook
+		if now.Plan.Valid() {
+			_, _ = t.Respell(now) // the session owns the plan even if this fails
+		}
+		e.Respelled = view.ChangedLines(written, now.Data)
+		e.Diagnostics = now.Plan.Diagnostics
+		c.notes.SetKnownText(store.KnownText{Root: p.Root, Path: now.Path, Data: now.Data})
+		return nil
+	})
+	return e
+}
+
+// rewritten returns the lines that are no longer as the session knows them, and notes that it has been told.
+func (c *Chat) rewritten() (changes []Rewritten) {
+	for _, known := range c.notes.KnownTexts() {
+		p := c.ops.project(known.Root)
+		f, err := p.Open(known.Path, nil)
+		if err != nil {
+			c.notes.ForgetKnownText(known)
+			continue
+		}
+		if bytes.Equal(known.Data, f.Data) {
+			continue
+		}
+		if lines := view.ChangedLines(known.Data, f.Data); len(lines) > 0 {
+			changes = append(changes, Rewritten{Path: c.pathOf(p, f.Path), Lines: lines})
+		}
+		known.Data = f.Data
+		c.notes.SetKnownText(known)
+	}
+	return changes
+}
+
+// forgetTexts is for a session that no longer remembers what it wrote.
+func (c *Chat) forgetTexts() {
+	for _, known := range c.notes.KnownTexts() {
+		c.notes.ForgetKnownText(known)
+	}
+}

@@ -1,0 +1,81 @@
+package project
+
+import (
+	"slices"
+
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/proc"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/workspace"
+)
+
+// OpenPlansOf returns the open plans that a session owns. It reads no other plan.
+func (p *Project) OpenPlansOf(session ledger.Session) (owned []*workspace.File) {
+	known := p.StoredLedger()
+	for _, path := range known.Paths() {
+		if !known.Plans[path].OwnedBy(session) {
+			continue
+		}
+		if f, err := p.Open(path, nil); err == nil && f.IsOpen() {
+			owned = append(owned, f)
+		}
+	}
+	return owned
+}
+
+// HasOpenPlan reports whether any plan of the root is open.
+func (p *Project) HasOpenPlan() bool {
+	files, _ := p.Plans(p.StoredLedger())
+	return slices.ContainsFunc(files, (*workspace.File).IsOpen)
+}
+
+// OwnerMidTurn reports whether a plan has an owner who is between a prompt and its stop hook. record may be nil.
+func (p *Project) OwnerMidTurn(record *ledger.Record) bool {
+	if record == nil || record.Owner == nil {
+		return false
+	}
+	underWay := p.store.Session(record.Owner.ID).Turn().IsUnderWay(p.clock())
+	return underWay && recovery.PresenceOf(record, proc.Look) != recovery.Gone
+}
+
+// HolderFor says whose a plan that has been seen is, as a session sees it.
+func (v *View) HolderFor(session ledger.Session, f *workspace.File) recovery.Holder {
+	record := v.Ledger.Plans[f.Path]
+	switch {
+	case record.OwnedBy(session):
+		return recovery.Own
+	case recovery.PresenceOf(record, proc.Look) != recovery.Alive:
+		return recovery.Nobodys
+	case record.Owner.Process.Is(session.Process) && !v.OwnerMidTurn(record) && v.LiveRun(f.Path) == nil:
+		return recovery.IdleChats
+	}
+	return recovery.Theirs
+}
+
+// TakeUp sees a plan that a session has changed, makes the session its owner, and returns its record.
+func (v *View) TakeUp(f *workspace.File, session ledger.Session) *ledger.Record {
+	v.Register()
+	v.Ledger.RememberSession(session)
+	record := v.See(f)
+	record.Own(session)
+	return record
+}
+
+// noteNewOwners has each session remember the root in which it has just come to own a plan.
+func (v *View) noteNewOwners() {
+	for path, record := range v.Ledger.Plans {
+		if record.Owner != nil && !v.stored.Plans[path].OwnedBy(*record.Owner) {
+			v.store.Session(record.Owner.ID).AddRoot(v.Root)
+		}
+	}
+}
+
+// BeforeTidying returns what someone last wrote to a plan that has been seen, before any normalizing of ours.
+func (v *View) BeforeTidying(f *workspace.File) []byte {
+	if sum := v.Ledger.Plans[f.Path].TidiedFrom; sum != "" {
+		if written, err := v.ReadVersion(sum, f.Path); err == nil {
+			return written.Data
+		}
+	}
+	return f.Data
+}

@@ -140,7 +140,7 @@ func (m *Machine) DeletePlanwatchd() error { return os.Remove(m.bin("planwatchd"
 
 // Await waits for a condition, for as long as a slow agent may need. what completes "waiting for".
 func (m *Machine) Await(what string, done func() bool) error {
-	return rig.Await(m.ctx, what, 30*time.Second, func() (bool, error) {
+	return rig.Await(m.ctx, what, time.Minute, func() (bool, error) {
 		if done() {
 			return true, nil
 		}

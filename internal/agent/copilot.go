@@ -17,6 +17,7 @@ func copilot() Profile {
 			{Hook: Prompt, Key: "UserPromptSubmit"},
 			{Hook: PostTool, Key: "PostToolUse", Matcher: "Edit|Write|Bash|apply_patch"},
 			{Hook: SubagentStart, Key: "SubagentStart"},
+			{Hook: PreCompact, Key: "PreCompact"}, // no session starts after it
 		},
 		Payload: Payload{
 			SessionField: "sessionId",

@@ -12,6 +12,12 @@ type Profile struct {
 	HostsManyChats bool
 	// DeafAfterClear is true if the agent drops what the start of a session says after a clear.
 	DeafAfterClear bool
+	// AnnouncesEveryCompactionCheck is true if an automatic PreCompact does not mean that anything is compacted.
+	AnnouncesEveryCompactionCheck bool
+	// LocalSubagents is set if subagents have no hook. SubagentStart then comes before the tool that starts
+	// one, and answers with that tool's input, our message added to its prompt. Only the subagents
+	// named here get it, since any other may run on someone else's server.
+	LocalSubagents []string
 	// AlsoRunsHooksOf names another agent, whose hooks this one runs as well as its own.
 	AlsoRunsHooksOf Name
 

@@ -42,7 +42,9 @@ func Run(args []string, stdin io.Reader, stdout io.Writer, getenv func(string) s
 	c := call{payload: input, profile: profile, hook: hook, ops: ops.New(cfg, paths), getenv: getenv}
 	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
 	defer cancel()
-	if message := c.handle(ctx); message != nil {
+	if hook == agent.SubagentStart && len(profile.LocalSubagents) > 0 {
+		_, _ = stdout.Write(c.extendDelegation(ctx))
+	} else if message := c.handle(ctx); message != nil {
 		_, _ = stdout.Write(fit(message, c.answer(), maxOutput(hook)))
 	}
 }
@@ -98,7 +100,7 @@ func (c *call) handle(ctx context.Context) message {
 			return gateMessage(chat.EndTurn(ctx, !c.cutShort))
 		}
 	case agent.PreCompact:
-		if c.trigger != "auto" {
+		if c.trigger != "auto" || !c.profile.AnnouncesEveryCompactionCheck {
 			chat.LoseContext()
 		}
 	case agent.SessionEnd:

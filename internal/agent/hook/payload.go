@@ -29,6 +29,7 @@ type payload struct {
 	trigger   string   // what set off a compaction
 	agentID   string   // set in a subagent, whose sessionID is its parent's
 	toolName  string
+	toolInput object
 	filePath  string // the file that the tool was given
 	command   string // the shell command or the patch that it was given
 	cutShort  bool   // the turn was aborted, or failed
@@ -83,6 +84,7 @@ func (p *payload) addToolInput(input object) {
 		Path     string `json:"path"`
 		Command  string `json:"command"`
 	}
+	_ = input.decode("tool_input", &p.toolInput)
 	_ = input.decode("tool_input", &tool)
 	_ = input.decode("tool_input", &tool.Command) // a patch may be the whole input
 	p.filePath = cmp.Or(tool.FilePath, tool.Path)

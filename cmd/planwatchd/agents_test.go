@@ -85,7 +85,7 @@ func TestHookOutputStaysShortAndValid(t *testing.T) {
 	u.write("plans/mine.md", stepList("M", 500, "[ ] step %d: "+label+"\n"))
 	u.contains(u.hook("post-tool", `"tool_input": {"file_path": "plans/mine.md"}`), "and 470 more")
 	u.contains(u.hook("prompt"), "Next: 1 ")
-	u.contains(u.hook("stop"), "block")
+	u.contains(u.hook("stop"), "is unfinished")
 	u.write(planFile, "- AND: r\n"+strings.Repeat("  - ACTION: a ["+strings.Repeat("漢", 90)+"]\n", 60))
 	u.contains(u.hook("post-tool", `"tool_input": {"file_path": "`+planFile+`"}`), "line 2: unknown node status")
 }

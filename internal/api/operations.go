@@ -55,8 +55,8 @@ type Operation struct {
 
 // Place names the project and plan that a request is about. Every request embeds it.
 type Place struct {
-	Root string `json:"root,omitempty" jsonschema:"project folder; default: the current one"`
-	Plan string `json:"plan,omitempty" jsonschema:"plan file, if several are open"`
+	Root string `json:"root,omitempty" jsonschema:"another project"`
+	Plan string `json:"plan,omitempty" jsonschema:"file, if several are open"`
 	// Session is for a client of the socket, whose environment the daemon cannot see.
 	Session string `json:"session,omitempty"`
 }

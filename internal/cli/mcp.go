@@ -68,7 +68,8 @@ func (a *app) mcpBackend(o *ops.Ops, call mcp.Call) api.Backend {
 	}
 }
 
-// clientRoots returns the roots of the folders that a client has open. Without any, it is the one that the server started in.
+// clientRoots returns the roots of the folders that a client has open.
+// Without any, it is the one that the server started in.
 func clientRoots(o *ops.Ops, call mcp.Call) (roots []string) {
 	for _, folder := range call.Folders() {
 		if root, _, err := o.FindRoot(folder); err == nil {

@@ -60,9 +60,10 @@ func (c Caller) sessionIn(process procid.ID) (Session, bool) {
 	}
 	profile, _ := agent.Find(latest.Agent)
 	for _, named := range c.Named {
-		// An id that no hook has run for may be a subagent's, which counts as its parent.
-		isChat := profile.HostsManyChats || slices.ContainsFunc(c.Known, func(s Session) bool { return s.ID == named.ID })
-		if named.Process.Is(process) || latest.ID != "" && named.Agent == latest.Agent && isChat {
+		hasHooks := slices.ContainsFunc(c.Known, func(s Session) bool { return s.ID == named.ID && s.Process.Is(process) })
+		// In a process with one chat, an id that no hook has run for is a subagent's, which counts as its parent.
+		isNewChat := profile.HostsManyChats && named.Agent == latest.Agent
+		if named.Process.Is(process) || hasHooks || isNewChat {
 			named.Process = process
 			return named, true
 		}

@@ -41,7 +41,8 @@ func Serve(ctx context.Context, backend func(Call) (api.Backend, error)) error {
 	return server.Run(ctx, &sdk.StdioTransport{})
 }
 
-// annotations tell a client which tools to ask its user about. Without them it must assume the worst of any that writes.
+// annotations tell a client which tools to ask its user about.
+// Without them it must assume the worst of any that writes.
 func annotations(effect api.Effect) *sdk.ToolAnnotations {
 	if effect == api.Reads {
 		return &sdk.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}

@@ -110,7 +110,8 @@ func (o *Ops) RootFor(caller ledger.Caller, others func() []string) string {
 	return o.rootAmong(roots, session)
 }
 
-// RootOfOwnPlan returns the root in which the asker's session owns an open plan, if root has no open plan. Otherwise it is root.
+// RootOfOwnPlan returns the root in which the asker's session owns an open plan,
+// if root has no open plan. Otherwise it is root.
 func (o *Ops) RootOfOwnPlan(root string) string {
 	return o.rootAmong([]string{root}, o.project(root).StoredLedger().SessionOf(o.asker.Caller()))
 }

@@ -71,7 +71,8 @@ func (c *Chat) endTurnIn(ctx context.Context, root string, mayGate bool) (unfini
 	return unfinished
 }
 
-// LoseContext notes that the session is about to forget what it was told. Its next hook that can speak gives the report.
+// LoseContext notes that the session is about to forget what it was told.
+// Its next hook that can speak gives the report.
 func (c *Chat) LoseContext() { c.notes.OweReport() }
 
 // End releases the session's plans, which are stale from now on. After a
@@ -82,8 +83,8 @@ func (c *Chat) End(ctx context.Context, cleared bool) {
 	if cleared {
 		return
 	}
-	for _, root := range c.roots() {
-		_, _ = c.ops.project(root).Annotate(ctx, func(v *project.View) error { // otherwise they go stale with its process
+	for _, root := range c.roots() { // if this fails, they go stale with its process
+		_, _ = c.ops.project(root).Annotate(ctx, func(v *project.View) error {
 			v.Ledger.EndSession(c.session)
 			return nil
 		})

@@ -47,7 +47,8 @@ type Rewritten struct {
 	Lines []view.Line
 }
 
-// AfterTool makes the session the owner of the plans that it has changed, and fixes the spelling of those that it wrote.
+// AfterTool makes the session the owner of the plans that it has changed,
+// and fixes the spelling of those that it wrote.
 func (c *Chat) AfterTool(ctx context.Context, use ToolUse) (feedback Feedback) {
 	defer c.notes.SetTurn(true)
 	for _, file := range slices.Concat(use.Edited, use.Named) {

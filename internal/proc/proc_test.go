@@ -86,3 +86,16 @@ func TestASyntaxErrorFailsTheCommand(t *testing.T) {
 		t.Errorf("got %q, %v, %v", message, state, err)
 	}
 }
+
+func TestAProcessInAnotherNamespaceIsNotCalledDead(t *testing.T) {
+	ended := Self()
+	ended.Start++
+	elsewhere, rebooted := ended, ended
+	elsewhere.Space = "pid:[1]"
+	rebooted.Space, rebooted.Boot = elsewhere.Space, "another"
+	for id, want := range map[procid.ID]procid.Sight{Self(): procid.Living, ended: procid.Dead, elsewhere: procid.Hidden, rebooted: procid.Dead} {
+		if got := Look(id); got != want {
+			t.Errorf("%+v is %d, want %d", id, got, want)
+		}
+	}
+}

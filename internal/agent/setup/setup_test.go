@@ -324,7 +324,7 @@ func TestSkillIsUpgradedUnlessEdited(t *testing.T) {
 
 func TestInspect(t *testing.T) {
 	h := newHome(t)
-	if got, err := Inspect(agent.Codex, h.Options); err != nil || got.Present || got.Installed || len(got.Missing) != len(agent.Hooks()) {
+	if got, err := Inspect(agent.Codex, h.Options); err != nil || got.Present || got.Installed || len(got.Missing) != 6 {
 		t.Errorf("no agent: got %+v, %v", got, err)
 	}
 	h.write(".codex/hooks.json", `{"hooks": {"Stop": [{"hooks": [{"command": "/old/planwatchd hook codex stop"}]}]}}`)

@@ -39,7 +39,8 @@ type finishParams struct {
 
 // finishOperation is a tool of its own, so that a user can allow mark and still be asked about this.
 func finishOperation() Operation {
-	op := define("finish", "Run an action's Verify command, if the user approved it; mark it done if it passes.", Executes,
+	const description = "Run an action's Verify command, if the user approved it; mark it done if it passes."
+	op := define("finish", description, Executes,
 		func(ctx context.Context, b Backend, t ops.Target, p finishParams) (view.Advice, error) {
 			done := engine.Mark{ID: string(p.ID), Outcome: engine.Done, Reason: p.Reason}
 			return b.Ops.Mark(ctx, t, ops.MarkRequest{Mark: done, Checker: b.Checker(nil)})

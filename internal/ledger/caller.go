@@ -68,5 +68,11 @@ func (c Caller) sessionIn(process procid.ID) (Session, bool) {
 			return named, true
 		}
 	}
-	return latest, latest.ID != "" && !profile.AlwaysNamesSession
+	return latest, latest.ID != "" && !profile.AlwaysNamesSession && !slices.ContainsFunc(c.Named, c.isUnplaced)
+}
+
+// isUnplaced reports whether a named session is in none of the caller's ancestors, and so may be the innermost.
+func (c Caller) isUnplaced(named Session) bool {
+	isPlaced := func(known Session) bool { return known.ID == named.ID && !c.isElsewhere(known) }
+	return !isPlaced(named) && !slices.ContainsFunc(c.Known, isPlaced)
 }

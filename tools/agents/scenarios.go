@@ -36,7 +36,10 @@ func scenarios() []scenario {
 		{name: "clear-mcp", shows: "the same by MCP", play: markAfterClear(markByMCP)},
 		{name: "gate", shows: "the gate sends the owner back, once", play: gate, replayed: true},
 		{name: "gate-screen", shows: "the gate does not look like an error", play: gateLooksCalm,
-			noWay: map[agent.Name]string{agent.Gemini: `it shows any hook's request to go on as "execution blocked"`}},
+			noWay: map[agent.Name]string{
+				agent.Codex:  `a stop hook can only block, which it shows as "Blocked by hook"`,
+				agent.Gemini: `a stop hook can only deny, which it shows as "execution blocked" and a failed request`,
+			}},
 		{name: "silence", shows: "nothing is said when no plan is open", play: silence},
 		{name: "deleted", shows: "a session works on without our binary", play: binaryDeleted},
 		{name: "remove", shows: "setup --remove leaves the files as they were", play: removeSetup, ownSetup: true},

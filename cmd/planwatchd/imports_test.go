@@ -12,10 +12,11 @@ import (
 // and one marked * does no I/O. docs/architecture.md describes each.
 var layers = []string{
 	"fault* text* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
-	"format/markdown* proc git notify service",
+	"format/markdown* agent/headless* proc git notify service",
 	"plan* agent/setup notify/notifytest",
 	"script* transcript*",
 	"format/andor* format/crashproof* approval* engine* config",
+	"handover*",
 	"format* ledger*",
 	"evidence*",
 	"run* timeline* workspace snapshot",

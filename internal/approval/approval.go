@@ -19,6 +19,9 @@ const (
 	Verify   Role = "verify"
 	Rollback Role = "rollback"
 	Restore  Role = "restore"
+	// Agent is a headless agent at work on an action, and Guard is --check. Neither is in the plan.
+	Agent Role = "agent"
+	Guard Role = "check"
 )
 
 var commandRoles = [...]Role{Run, Verify, Rollback}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"planwatchd/internal/approval"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 )
 
@@ -57,6 +58,8 @@ type Record struct {
 	Ahead     *Sighting `json:"further_ahead,omitzero"` // content that was lost to this one, with more done
 
 	Grant *approval.Grant `json:"grant,omitempty"`
+	// Effort is nil until a run with an agent has worked on the plan.
+	Effort *handover.Effort `json:"effort,omitempty"`
 	// FailedVerify outlines the step in progress whose command a run saw succeed, and whose Verify then failed.
 	FailedVerify plan.Outline `json:"failed_verify,omitempty"`
 

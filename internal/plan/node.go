@@ -100,7 +100,9 @@ type Node struct {
 	// Evidence and CheckApproved are not in the file. project.Shown sets them.
 	Evidence      Evidence
 	CheckApproved bool
-	Children      []*Node
+	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
+	HandedOver bool
+	Children   []*Node
 }
 
 // Work is what an action declares in its label and detail lines.
@@ -147,7 +149,15 @@ const (
 func (c Command) Declared() bool { return c.Form != Absent && c.Form != Nothing }
 
 // DeclaresRollback reports whether the action says how to roll it back.
-func (w *Work) DeclaresRollback() bool { return w.Rollback.Declared() || len(w.Restore) > 0 }
+func (n *Node) DeclaresRollback() bool { return n.Rollback.Declared() || len(n.ToRestore()) > 0 }
+
+// ToRestore returns the paths that rolling back the action puts back.
+func (n *Node) ToRestore() []string {
+	if n.HandedOver && n.Rollback.Form != Nothing && !slices.Contains(n.Restore, WholeTree) {
+		return append(slices.Clone(n.Restore), WholeTree)
+	}
+	return n.Restore
+}
 
 // NeedsNoRollback reports whether the action says that it leaves nothing behind.
 func (w *Work) NeedsNoRollback() bool { return w.Rollback.Form == Nothing && len(w.Restore) == 0 }

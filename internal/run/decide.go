@@ -235,7 +235,7 @@ func (c *chooser) rollBack(n *plan.Node) Directive {
 	switch {
 	case n.Rollback.Declared() && !isCommand:
 		return end(ProseRollback, n)
-	case isCommand && len(n.Restore) > 0 && c.WorkLog.OnlyRestoreLeft(p, n):
+	case isCommand && len(n.ToRestore()) > 0 && c.WorkLog.OnlyRestoreLeft(p, n):
 		d.continues = true
 	case n.RollbackState == plan.RollbackRunning || c.executed[rollbackOf+d.key] || c.WorkLog.RollbackBegun(p, n):
 		return end(RollbackInterrupted, n)

@@ -51,7 +51,7 @@ func (r Result) Outcome() engine.Outcome {
 		return ""
 	case r.Kind == Act && !r.Node.Verify.Declared(), r.Kind == Verify, r.Kind == VerifyInterrupted, r.Kind == VerifyClaim:
 		return engine.Done
-	case r.Kind == RollBack && len(r.Node.Restore) == 0, r.Kind == Restore, r.Kind == Compare:
+	case r.Kind == RollBack && len(r.Node.ToRestore()) == 0, r.Kind == Restore, r.Kind == Compare:
 		return engine.RolledBack
 	}
 	return ""

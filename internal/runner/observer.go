@@ -3,6 +3,7 @@ package runner
 import (
 	"time"
 
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/approval"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/script"
@@ -16,6 +17,12 @@ type Job struct {
 	Command  string
 	Fence    string // the language of the command's code fence, if any
 	Progress plan.Progress
+	// Attempt counts from 1, out of Attempts, in the job of an agent. Its Command is the agent's name.
+	Attempt, Attempts int
+	// Spent is what the plan has cost before this job.
+	Spent headless.Spend
+	// IsBaseline marks a check that is run before the work, and so is expected to fail.
+	IsBaseline bool
 }
 
 // program returns what a shell is given for the job.

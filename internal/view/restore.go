@@ -12,9 +12,9 @@ import (
 
 // restoreScope names what an action's Restore lines cover.
 func restoreScope(n *plan.Node) string {
-	named := slices.DeleteFunc(slices.Clone(n.Restore), func(path string) bool { return path == plan.WholeTree })
+	named := slices.DeleteFunc(slices.Clone(n.ToRestore()), func(path string) bool { return path == plan.WholeTree })
 	switch {
-	case len(named) == len(n.Restore):
+	case len(named) == len(n.ToRestore()):
 		return PathList(named)
 	case len(named) == 0:
 		return "the work tree (less what git ignores)"

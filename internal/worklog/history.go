@@ -136,7 +136,7 @@ func (h *history) toRestore(p *plan.Plan, action *plan.Node) (u snapshot.Undo, f
 	if start < 0 {
 		return u, false
 	}
-	for _, declared := range action.Restore {
+	for _, declared := range action.ToRestore() {
 		paths, saved := h.Entries[start].Saved[declared]
 		if !saved {
 			return u, false

@@ -142,14 +142,14 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by wor
 	}
 	e := entry{Worker: by, Action: action.Index, Saved: map[string][]string{}}
 	request := snapshot.Request{Since: h.baselinesAround(action)}
-	for _, declared := range action.Restore {
+	for _, declared := range action.ToRestore() {
 		e.Saved[declared], err = l.pathsFor(action, declared)
 		if err != nil {
 			return err
 		}
 		request.Paths = append(request.Paths, e.Saved[declared]...)
 	}
-	restoresAll := slices.Contains(action.Restore, plan.WholeTree)
+	restoresAll := slices.Contains(action.ToRestore(), plan.WholeTree)
 	e.Comparable = restoresAll || engine.MayBeCompared(action)
 	request.Whole = e.Comparable
 	request.CompareOnly = !restoresAll

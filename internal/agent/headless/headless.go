@@ -1,0 +1,66 @@
+// Package headless is the contract with an agent that works without a person: the command
+// line that starts it, and what its output says. It does no I/O; package runner starts it.
+package headless
+
+import (
+	"time"
+
+	"planwatchd/internal/agent"
+)
+
+// Program is an agent as the user's config defines it. A person approves it, and a run is pinned to it.
+type Program struct {
+	// Name is what --agent was given.
+	Name string `json:"name"`
+	// Preset is the agent whose flags and events we know. It is "" for any other program.
+	Preset agent.Name `json:"preset,omitempty"`
+	// Command is the program with its arguments, less those that a Request adds.
+	Command []string `json:"command"`
+}
+
+// Request is what one turn of a program may do.
+type Request struct {
+	// ReadOnly withholds edits.
+	ReadOnly bool
+	// Checks are the approved commands that it may run itself.
+	Checks []string
+	// BudgetUSD is what is left to spend, or 0 without a cap.
+	BudgetUSD float64
+}
+
+// Ending is how a turn ended.
+type Ending uint8
+
+// The endings. After any but the first two, the attempt does not count.
+const (
+	Answered   Ending = iota // the program ended its turn, which says nothing of the work
+	TimedOut                 // we ended it
+	Limited                  // a usage limit or an outage, which waiting may cure
+	Trouble                  // a bad login, a missing program or a crash, which needs a person
+	OverBudget               // it stopped at Request.BudgetUSD
+	CutOff                   // its context ended
+)
+
+// Turn is what came of giving a program one prompt.
+type Turn struct {
+	Ending Ending
+	// Answer is the end of what the agent said last.
+	Answer string
+	// Problem says what is wrong, and Fix what to do, after Limited or Trouble.
+	Problem, Fix string
+	// ResetAt is when a limit ends, if the agent said.
+	ResetAt time.Time
+	// Denied names the calls that its permissions refused, and Allow the setting that would let them through.
+	Denied []string
+	Allow  string
+	Spend  Spend
+}
+
+// Spend is what an agent reports to have used.
+type Spend struct {
+	USD    float64 `json:"usd,omitempty"`
+	Tokens int64   `json:"tokens,omitempty"`
+}
+
+// Plus returns the sum of both.
+func (s Spend) Plus(more Spend) Spend { return Spend{s.USD + more.USD, s.Tokens + more.Tokens} }

@@ -9,6 +9,9 @@ import (
 // showRun describes a run. Its hint is addressed now, since another plan may have been opened after it was stored.
 func (o *Ops) showRun(r *run.Record) view.Run {
 	shown := view.RunOf(r)
+	if r.Agent != "" && r.State == run.Running {
+		shown.Activity = o.store.Activity(r.ID)
+	}
 	if !shown.PlanFailed && !plan.NeedsAddress(shown.Hint) {
 		return shown
 	}

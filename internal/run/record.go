@@ -52,6 +52,8 @@ type Info struct {
 	Log     string    `json:"log"`
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
+	// Agent is the name of the agent that it hands prose to, or "".
+	Agent string `json:"agent,omitempty"`
 	// Foreground marks a run in someone's terminal, which the queue leaves alone.
 	Foreground bool      `json:"foreground"`
 	Process    procid.ID `json:"process,omitzero"`

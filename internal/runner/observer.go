@@ -6,6 +6,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/approval"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/script"
 )
 
@@ -23,6 +24,18 @@ type Job struct {
 	Spent headless.Spend
 	// IsBaseline marks a check that is run before the work, and so is expected to fail.
 	IsBaseline bool
+}
+
+// Activity describes the job, which began at a time. It leaves out a shell's command, which may hold a secret.
+func (j Job) Activity(since time.Time) run.Activity {
+	a := run.Activity{
+		Node: j.Node, Label: j.Label, Role: j.Role, IsBaseline: j.IsBaseline,
+		Attempt: j.Attempt, Attempts: j.Attempts, Since: since, Spent: j.Spent,
+	}
+	if j.Role == approval.Agent {
+		a.Agent = j.Command
+	}
+	return a
 }
 
 // program returns what a shell is given for the job.

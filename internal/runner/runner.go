@@ -68,6 +68,9 @@ func execute(ctx context.Context, o *ops.Ops, x *ops.Execution, env []string, ob
 		return x.BrokenBy(err)
 	}
 	defer sh.close()
+	if x.Run.Agent != "" {
+		defer sh.shareActivity(x.NoteActivity)()
+	}
 	r := &runner{Execution: x, shell: sh, timeout: o.Config.Timeout}
 	ending := r.loop(ctx)
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)

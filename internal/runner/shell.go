@@ -25,7 +25,8 @@ import (
 type shell struct {
 	dir        string
 	env        []string
-	observer   Observer // may be nil
+	observer   Observer      // may be nil
+	activity   *activityNote // nil unless the run has an agent
 	log        *runLog
 	noteGroups func([]procid.ID)
 	null       *os.File

@@ -91,6 +91,7 @@ func (s Store) SaveRun(r *run.Record, now time.Time) error {
 		r.Log = s.logFile(r.ID, ".log")
 		for _, id := range ids[:max(0, len(ids)-keptRuns+1)] {
 			if old, err := s.Run(id); err == nil && !old.Active() {
+				s.ClearActivity(id)
 				for _, file := range []string{old.Log, s.logFile(id, ".group"), s.runPath(id)} {
 					_ = os.Remove(file) // the next run tries again
 				}

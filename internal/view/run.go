@@ -14,6 +14,8 @@ import (
 // Run is a run as the surfaces show it.
 type Run struct {
 	run.Info
+	// Activity is what it is doing, if it is running and has an agent.
+	Activity *run.Activity `json:"activity,omitempty"`
 	// Brief is the message in one line.
 	Brief string `json:"-"`
 	// PlanFailed says that the message is the summary of a failed plan.

@@ -1,0 +1,72 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/approval"
+	"planwatchd/internal/run"
+	"planwatchd/internal/text"
+)
+
+// Spend words what an agent reports to have used, or returns "" if it reports nothing.
+func Spend(s headless.Spend) string {
+	var money, tokens string
+	switch {
+	case s.USD >= 0.005:
+		money = fmt.Sprintf("$%.2f", s.USD)
+	case s.USD > 0:
+		money = "under $0.01"
+	}
+	switch {
+	case s.Tokens >= 999_500:
+		tokens = fmt.Sprintf("%.1fM tokens", float64(s.Tokens)/1e6)
+	case s.Tokens >= 10_000:
+		tokens = fmt.Sprintf("%.0fk tokens", float64(s.Tokens)/1e3)
+	case s.Tokens > 0:
+		tokens = text.Count(int(s.Tokens), "token")
+	}
+	return joinKnown(", ", money, tokens)
+}
+
+// SpentSoFar is Spend for work that is still going on.
+func SpentSoFar(s headless.Spend) string {
+	if spend := Spend(s); spend != "" {
+		return spend + " so far"
+	}
+	return ""
+}
+
+// joinKnown joins the parts that are not empty.
+func joinKnown(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// JobRole names the part that a job plays: "verify", or "claude, attempt 2 of 3".
+func JobRole(a run.Activity) string {
+	role := string(a.Role)
+	switch {
+	case a.Role == approval.Agent:
+		return fmt.Sprintf("%s, attempt %d of %d", text.Line(a.Agent, 40), a.Attempt, a.Attempts)
+	case a.Role == approval.Guard:
+		role = "--check"
+	}
+	if a.IsBaseline {
+		return role + " before the work"
+	}
+	return role
+}
+
+// ActivityLine says in one line what a run is doing, for how long, and what its plan has cost.
+func ActivityLine(a run.Activity, now time.Time) string {
+	if !a.WaitsUntil.IsZero() {
+		left := max(0, a.WaitsUntil.Sub(now)).Round(time.Second)
+		waiting := fmt.Sprintf("waiting until %s (%s more)", a.WaitsUntil.Local().Format(time.TimeOnly), left)
+		return joinKnown(" │ ", joinKnown(" · ", waiting, SpentSoFar(a.Spent)), text.Line(a.WaitsFor, 300))
+	}
+	elapsed := max(0, now.Sub(a.Since)).Round(time.Second).String()
+	return joinKnown(" │ ", joinKnown(" · ", JobRole(a), elapsed, SpentSoFar(a.Spent)), text.Line(a.Doing, 300))
+}

@@ -36,5 +36,29 @@ func claude() Profile {
 			TimeoutUnit: time.Second,
 			MCPFlags:    []string{"--scope", "user"},
 		},
+		Headless: Headless{
+			Command:      "claude",
+			Args:         []string{"-p", "--output-format", "stream-json", "--verbose"},
+			Events:       ClaudeEvents,
+			ModeFlags:    []string{"--permission-mode"},
+			EditMode:     "acceptEdits",
+			ReadOnlyMode: "dontAsk",
+			ReadOnlyArgs: []string{"--tools=Read,Glob,Grep", "--strict-mcp-config"},
+			BypassFlags:  []string{"--dangerously-skip-permissions"},
+			AllowFlag:    "--allowedTools",
+			AllowRule:    "Bash(%s)",
+			BudgetFlag:   "--max-budget-usd",
+			Limits: []string{
+				"It may edit, move and delete files in the project, run commands that only read, and run the step's checks.",
+				"It cannot run other commands or fetch from the network, unless your Claude Code settings allow that.",
+			},
+			ProjectSettings: []string{".claude/settings.json", ".claude/settings.local.json", ".mcp.json"},
+			Login:           "run `claude` and sign in with /login, or correct ANTHROPIC_API_KEY, which overrides a subscription",
+			Allow:           `add a rule to agents.claude.args in the config, such as [--allowedTools, "Bash(npm install *)"]`,
+			ParentVariables: []string{
+				"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT",
+				"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+			},
+		},
 	}
 }

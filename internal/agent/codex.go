@@ -43,5 +43,23 @@ func codex() Profile {
 				"The risk: the model can then start any command that you have approved in planwatchd, " +
 				"outside Codex's sandbox, and with it any script or test that the model has edited since.",
 		},
+		Headless: Headless{
+			Command:      "codex",
+			Args:         []string{"exec", "--json", "--skip-git-repo-check"},
+			Events:       CodexEvents,
+			ModeFlags:    []string{"--sandbox", "-s"},
+			EditMode:     "workspace-write",
+			ReadOnlyMode: "read-only",
+			BypassFlags:  []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo"},
+			Limits: []string{
+				"It may run any command in Codex's sandbox, which writes only in the project and temporary folders.",
+				"It cannot use the network or change .git, unless your Codex settings allow that.",
+			},
+			ProjectSettings: []string{".codex/config.toml", ".codex/hooks.json"},
+			Login:           "run `codex login`, or correct the API key that Codex uses",
+			Allow: "widen the sandbox with agents.codex.args in the config, such as [--add-dir, FOLDER] " +
+				"or [-c, sandbox_workspace_write.network_access=true]",
+			ParentVariables: []string{"CODEX_SANDBOX"},
+		},
 	}
 }

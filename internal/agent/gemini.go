@@ -36,5 +36,24 @@ func gemini() Profile {
 			NamedHandlers: true,
 			MCPFiles:      []string{"settings.json"},
 		},
+		Headless: Headless{
+			Command:      "gemini",
+			Args:         []string{"--output-format", "stream-json", "--skip-trust"},
+			Events:       GeminiEvents,
+			ModeFlags:    []string{"--approval-mode"},
+			EditMode:     "auto_edit",
+			ReadOnlyMode: "default",
+			BypassFlags:  []string{"--yolo", "-y"},
+			AllowFlag:    "--allowed-tools",
+			AllowRule:    "run_shell_command(%s)",
+			Limits: []string{
+				"It may edit files in the project, fetch web pages, and run the step's checks, with further arguments too.",
+				"It cannot run other commands, unless your Gemini settings allow that.",
+			},
+			ProjectSettings: []string{".gemini/settings.json", ".gemini/policies", ".gemini/.env", ".env"},
+			Login:           "run `gemini` and sign in with /auth, or correct GEMINI_API_KEY",
+			Allow:           `add a rule to agents.gemini.args in the config, such as [--allowed-tools, "run_shell_command(npm install)"]`,
+			ParentVariables: []string{"GEMINI_CLI"},
+		},
 	}
 }

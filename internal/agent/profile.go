@@ -30,6 +30,7 @@ type Profile struct {
 	// An answer must never grant a permission.
 	Answers  map[Hook]string
 	Settings Settings
+	Headless Headless
 }
 
 // Variables names the environment variables that an agent sets for the programs it starts.

@@ -36,20 +36,28 @@ type Config struct {
 	Notify     bool
 	Gate       bool
 	Parallel   int
+	// Agents are those that the file defines or adjusts. Agent also knows the presets.
+	Agents       map[string]AgentSettings
+	Attempts     int
+	AgentTimeout time.Duration
+	// OnNotice is a program and its arguments, or empty.
+	OnNotice []string
 }
 
 // Default returns the settings of a user with no config file.
 func Default() Config {
 	return Config{
-		PlanDirs:   []string{"plans", "docs/plans"},
-		Quiet:      time.Second,
-		Settle:     10 * time.Second,
-		StaleAfter: 30 * time.Minute,
-		Timeout:    10 * time.Minute,
-		Normalize:  true,
-		Archive:    true,
-		Notify:     true,
-		Parallel:   2,
+		PlanDirs:     []string{"plans", "docs/plans"},
+		Quiet:        time.Second,
+		Settle:       10 * time.Second,
+		StaleAfter:   30 * time.Minute,
+		Timeout:      10 * time.Minute,
+		Normalize:    true,
+		Archive:      true,
+		Notify:       true,
+		Parallel:     2,
+		Attempts:     3,
+		AgentTimeout: 30 * time.Minute,
 	}
 }
 
@@ -93,17 +101,21 @@ func (c *Config) setters() map[string]setter {
 		wantPlanDirs = "folders inside a project, such as [plans, docs/plans]"
 	)
 	return map[string]setter{
-		"roots":       listSetter(&c.Roots, wantRoots, isRoot),
-		"plan_dirs":   listSetter(&c.PlanDirs, wantPlanDirs, filepath.IsLocal),
-		"quiet":       durationSetter(&c.Quiet, 0),
-		"settle":      durationSetter(&c.Settle, 0),
-		"stale_after": durationSetter(&c.StaleAfter, 0),
-		"timeout":     durationSetter(&c.Timeout, time.Millisecond),
-		"normalize":   boolSetter(&c.Normalize),
-		"archive":     boolSetter(&c.Archive),
-		"notify":      boolSetter(&c.Notify),
-		"gate":        boolSetter(&c.Gate),
-		"parallel":    countSetter(&c.Parallel),
+		"roots":         listSetter(&c.Roots, wantRoots, isRoot),
+		"plan_dirs":     listSetter(&c.PlanDirs, wantPlanDirs, filepath.IsLocal),
+		"quiet":         durationSetter(&c.Quiet, 0),
+		"settle":        durationSetter(&c.Settle, 0),
+		"stale_after":   durationSetter(&c.StaleAfter, 0),
+		"timeout":       durationSetter(&c.Timeout, time.Millisecond),
+		"normalize":     boolSetter(&c.Normalize),
+		"archive":       boolSetter(&c.Archive),
+		"notify":        boolSetter(&c.Notify),
+		"gate":          boolSetter(&c.Gate),
+		"parallel":      countSetter(&c.Parallel),
+		"agents":        c.setAgents,
+		"attempts":      countSetter(&c.Attempts),
+		"agent_timeout": durationSetter(&c.AgentTimeout, time.Millisecond),
+		"on_notice":     commandSetter(&c.OnNotice),
 	}
 }
 

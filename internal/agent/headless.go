@@ -1,0 +1,41 @@
+package agent
+
+// Headless says how to start an agent for one turn without a person, with the prompt on standard input.
+// It is empty for an agent that has no preset. No flag here may bypass the agent's permissions or sandbox.
+type Headless struct {
+	// Command is the program, and Args make it print Events.
+	Command string
+	Args    []string
+	Events  Dialect
+
+	// ModeFlags are the spellings of the flag that takes EditMode or ReadOnlyMode.
+	ModeFlags              []string
+	EditMode, ReadOnlyMode string
+	// ReadOnlyArgs take away what the user's own settings may allow in ReadOnlyMode.
+	ReadOnlyArgs []string
+	// BypassFlags lift the agent's limits. They take no value, and only the user's config may give one.
+	BypassFlags []string
+	// AllowFlag takes AllowRule, in which %s stands for a command. Without it, commands need no rule.
+	AllowFlag, AllowRule string
+	// BudgetFlag takes dollars. Only an agent that has it reports money.
+	BudgetFlag string
+
+	// Limits tell a person what the agent cannot do in EditMode.
+	Limits []string
+	// ProjectSettings are the project's own files from which it loads hooks, MCP servers or permissions.
+	ProjectSettings []string
+	// Login says how to sign in, and Allow how to let a denied call through.
+	Login, Allow string
+	// ParentVariables tie a program to the session that started it, as those in Variables do.
+	ParentVariables []string
+}
+
+// Dialect names a vocabulary of JSON events, for which package headless has a reader.
+type Dialect string
+
+// The dialects.
+const (
+	ClaudeEvents Dialect = "claude"
+	CodexEvents  Dialect = "codex"
+	GeminiEvents Dialect = "gemini"
+)

@@ -1,0 +1,5 @@
+package headless
+
+import "planwatchd/internal/agent"
+
+func newDialect(agent.Dialect) dialect { return nil }

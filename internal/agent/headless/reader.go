@@ -1,0 +1,162 @@
+package headless
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"planwatchd/internal/text"
+)
+
+const (
+	// longestAnswer is how many bytes of an answer's end a Turn carries.
+	longestAnswer = 256 << 10
+	// longestEvent is the longest line of events that is read. A longer one is skipped.
+	longestEvent = 16 << 20
+	// cutMargin is kept beyond what we carry, so that a secret which the first cut splits goes with the second.
+	cutMargin = 16 << 10
+
+	longestLine    = 160
+	longestProblem = 300
+	mostDenied     = 10
+
+	// exitLimited is EX_TEMPFAIL, with which any other program reports a limit.
+	exitLimited = 75
+)
+
+// Reader follows the output of one turn, in bounded memory. It is not safe for concurrent use.
+type Reader struct {
+	program Program
+	redact  func(string) string
+	events  dialect // nil for any other program
+	stdout  lines
+	stderr  lines
+
+	shown    []string // since the last Stdout
+	answer   tail
+	errors   tail
+	finished bool  // the events say that the turn is over
+	setback  *Turn // why it cannot go on
+	retries  int   // requests that have failed in a row
+	hopeless bool
+	denied   []string
+	spend    Spend
+}
+
+// A dialect reads one preset's output into a Reader.
+type dialect interface {
+	readEvent(r *Reader, line []byte, now time.Time)
+	readStderr(r *Reader, line string, now time.Time)
+}
+
+// NewReader starts to follow a turn. Everything that the Reader returns has been through redact.
+func (p Program) NewReader(redact func(string) string) *Reader {
+	return &Reader{program: p, redact: redact, events: newDialect(p.preset().Events)}
+}
+
+// ReadsEvents is false if standard output is just text.
+func (r *Reader) ReadsEvents() bool { return r.events != nil }
+
+// Stdout takes the next piece of standard output, and returns a short safe line for each thing that a preset did.
+func (r *Reader) Stdout(p []byte, now time.Time) []string {
+	if r.events == nil {
+		r.answer.add(p)
+		return nil
+	}
+	r.shown = nil
+	r.stdout.add(p, func(line []byte) {
+		if bytes.HasPrefix(line, []byte("{")) {
+			r.events.readEvent(r, line, now)
+			return
+		}
+		r.errors.add(append(line, '\n'))
+		r.show("%s", line)
+	})
+	return r.shown
+}
+
+// Stderr takes the next piece of standard error.
+func (r *Reader) Stderr(p []byte, now time.Time) {
+	r.errors.add(p)
+	if r.events != nil {
+		r.stderr.add(p, func(line []byte) { r.events.readStderr(r, string(line), now) })
+	}
+}
+
+// Hopeless reports that the program is only repeating a request that keeps failing, and should be ended.
+func (r *Reader) Hopeless() bool { return r.hopeless }
+
+// Finished reports that the events have given the turn's result.
+func (r *Reader) Finished() bool { return r.finished }
+
+// Exit is how the program's process ended.
+type Exit struct {
+	// Code is -1 after a signal. Words has either, as in "exit status 3".
+	Code  int
+	Words string
+	// TimedOut and CutOff say that we ended it, and why.
+	TimedOut, CutOff bool
+}
+
+// Turn returns what came of the turn, once its output has ended.
+func (r *Reader) Turn(exit Exit, now time.Time) Turn {
+	if r.events != nil { // a last line may lack its end
+		r.Stdout([]byte("\n"), now)
+		r.Stderr([]byte("\n"), now)
+	}
+	turn := r.ending(exit, now)
+	turn.Answer = r.answer.text(r.redact)
+	turn.Problem = r.line(turn.Problem, longestProblem)
+	turn.Spend = r.spend
+	turn.Denied = r.denied
+	if len(r.denied) > 0 {
+		turn.Allow = r.program.preset().Allow
+	}
+	return turn
+}
+
+func (r *Reader) ending(exit Exit, now time.Time) Turn {
+	name := r.program.Name
+	switch {
+	case exit.CutOff:
+		return Turn{Ending: CutOff}
+	case r.setback != nil && (r.finished || r.hopeless || exit.TimedOut):
+		return *r.setback
+	case r.finished:
+		return Turn{Ending: Answered}
+	case exit.TimedOut:
+		return Turn{Ending: TimedOut}
+	case r.events == nil && exit.Code == 0:
+		return Turn{Ending: Answered}
+	}
+	last := cmp.Or(lastLine(r.errors.text(r.redact)), lastLine(r.answer.text(r.redact)))
+	switch {
+	case r.events == nil && exit.Code == exitLimited:
+		return r.limited(last, time.Time{})
+	case r.events != nil && causeOf(0, last) != unknownCause:
+		return r.explain(causeOf(0, last), last, now)
+	case exit.Code == 0:
+		return r.crashed(joined(name+" exited without a result", last))
+	}
+	return r.crashed(joined(name+" ended with "+exit.Words, last))
+}
+
+func (r *Reader) line(s string, limit int) string {
+	s = r.redact(s[:min(len(s), limit+cutMargin)])
+	return text.Line(s, limit)
+}
+
+func (r *Reader) show(format string, args ...any) {
+	if line := r.line(fmt.Sprintf(format, args...), longestLine); line != "" {
+		r.shown = append(r.shown, line)
+	}
+}
+
+func joined(what, detail string) string { return strings.TrimSuffix(what+": "+detail, ": ") }
+
+func lastLine(s string) string {
+	s = strings.TrimSpace(s)
+	return s[strings.LastIndexByte(s, '\n')+1:]
+}

@@ -1,0 +1,133 @@
+package headless
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// cause is why a request to the model failed.
+type cause uint8
+
+const (
+	unknownCause cause = iota
+	badLogin
+	noCredit
+	usageLimit
+	outage
+)
+
+var (
+	statusInText = regexp.MustCompile(`(?i)(?:status|code|error|http)\W{0,4}([45]\d\d)\b`)
+	creditWords  = regexp.MustCompile(`(?i)out of credits|spend cap|credit balance|credits_required|billing_error|` +
+		`insufficient_quota`)
+	loginWords = regexp.MustCompile(`(?i)unauthori[sz]ed|unauthenticated|authentication_failed|not logged in|` +
+		`api[ _]key|token has expired|auth method|sign in again`)
+	limitWords = regexp.MustCompile(`(?i)hit your [\w .-]{0,30}limit|usage limit|rate[ _]limit|too many requests|` +
+		`quota|resource_exhausted`)
+	outageWords = regexp.MustCompile(`(?i)overloaded|high demand|at capacity|server_error|stream disconnected|` +
+		`fetch failed|error sending request|unable to connect|connection (?:error|refused|failed)|timed out|` +
+		`waiting for network`)
+)
+
+// causeOf reads an error of the agent's own, never the model's words. status is the HTTP status, or 0 if none is given.
+func causeOf(status int, message string) cause {
+	if found := statusInText.FindStringSubmatch(message); status == 0 && found != nil {
+		status, _ = strconv.Atoi(found[1])
+	}
+	switch {
+	case status == 402 || creditWords.MatchString(message):
+		return noCredit
+	case status == 401 || status == 403:
+		return badLogin
+	case status == 429 || limitWords.MatchString(message):
+		return usageLimit
+	case status >= 500 || status == 408:
+		return outage
+	case loginWords.MatchString(message):
+		return badLogin
+	case outageWords.MatchString(message):
+		return outage
+	}
+	return unknownCause
+}
+
+// explain returns the ending of a turn that a failed request has stopped.
+func (r *Reader) explain(why cause, message string, now time.Time) Turn {
+	name := r.program.Name
+	switch why {
+	case badLogin:
+		return Turn{Ending: Trouble, Problem: joined(name+" could not sign in", message), Fix: r.program.preset().Login}
+	case noCredit:
+		return Turn{
+			Ending: Trouble, Problem: joined(name+" is out of credit", message),
+			Fix: "add credit to its account, or raise the account's spending cap",
+		}
+	case usageLimit:
+		return r.limited(message, resetTime(message, now))
+	case outage:
+		return Turn{
+			Ending: Limited, Problem: joined(name+" cannot reach its model", message),
+			Fix: "wait for the service to come back, and check the network",
+		}
+	case unknownCause:
+	}
+	return r.crashed(joined(name+" failed", message))
+}
+
+func (r *Reader) limited(message string, resetAt time.Time) Turn {
+	return Turn{
+		Ending: Limited, Problem: joined(r.program.Name+" has met a usage limit", message), ResetAt: resetAt,
+		Fix: "wait for the limit to end, or choose another agent with --agent",
+	}
+}
+
+func (r *Reader) crashed(problem string) Turn {
+	fix := "try the program by hand in the project, and check agents." + r.program.Name + " in the config"
+	return Turn{Ending: Trouble, Problem: problem, Fix: fix}
+}
+
+// Unstartable returns the Turn of a program that could not be started.
+func (p Program) Unstartable(why string) Turn {
+	return Turn{
+		Ending: Trouble, Problem: p.Name + " could not be started: " + why,
+		Fix: "install it, or give its absolute path as agents." + p.Name + ".command in the config",
+	}
+}
+
+var (
+	resetAfter = regexp.MustCompile(`(?i)(?:retry|try again|resets?) (?:in|after) ((?:[\d.]+(?:ms|h|m|s))+)`)
+	resetClock = regexp.MustCompile(`(?i)(?:try again at|resets(?: at)?) ` +
+		`(?:([a-z]{3} \d{1,2})(?:st|nd|rd|th)?,? (?:\d{4},? |at )?)?(\d{1,2})(:\d\d)? ?([ap]m)`)
+)
+
+// resetTime returns when a message says that a limit ends, or the zero time. Agents print the local time, as now has it.
+func resetTime(message string, now time.Time) time.Time {
+	if found := resetAfter.FindStringSubmatch(message); found != nil {
+		if wait, err := time.ParseDuration(found[1]); err == nil {
+			return now.Add(wait)
+		}
+	}
+	found := resetClock.FindStringSubmatch(message)
+	if found == nil {
+		return time.Time{}
+	}
+	date, hour, minutes, half := found[1], found[2], found[3], strings.ToUpper(found[4])
+	if minutes == "" {
+		minutes = ":00"
+	}
+	years, days := 1, 0 // to the next such time
+	if date == "" {
+		date = now.Format("Jan 2")
+		years, days = 0, 1
+	}
+	at, err := time.ParseInLocation("2006 Jan 2 3:04PM", now.Format("2006 ")+date+" "+hour+minutes+half, now.Location())
+	if err != nil {
+		return time.Time{}
+	}
+	if now.Sub(at) > time.Hour { // a time that has only just passed is not tomorrow's
+		return at.AddDate(years, 0, days)
+	}
+	return at
+}

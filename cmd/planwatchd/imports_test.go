@@ -11,12 +11,12 @@ import (
 // layers is the architecture. A package imports only from rows above its own,
 // and one marked * does no I/O. docs/architecture.md describes each.
 var layers = []string{
-	"fault* text* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
+	"fault* text* change* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
 	"format/markdown* agent/headless* proc git notify service",
 	"plan* agent/setup notify/notifytest",
 	"script* transcript*",
 	"format/andor* format/crashproof* approval* engine* config",
-	"handover*",
+	"handover* weakening*",
 	"format* ledger*",
 	"evidence*",
 	"run* timeline* workspace snapshot",

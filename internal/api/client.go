@@ -103,8 +103,8 @@ func (c *Client) Health(ctx context.Context) (Health, error) {
 }
 
 // Enqueue submits a run. A daemon that is too old to know of umasks gets the run without one.
-func (c *Client) Enqueue(ctx context.Context, target ops.Target, from Submitter) (view.Run, error) {
-	params := EnqueueParams{Place{Root: target.Root, Plan: target.Plan}, from}
+func (c *Client) Enqueue(ctx context.Context, target ops.Submission, from Submitter) (view.Run, error) {
+	params := EnqueueParams{Place{Root: target.Root, Plan: target.Plan}, from, target.NoAgent}
 	r, err := c.enqueue(ctx, params)
 	if fault.Is(err, fault.Usage) && strings.Contains(err.Error(), `unknown field "umask"`) {
 		params.Umask = nil

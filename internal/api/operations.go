@@ -23,7 +23,7 @@ type Backend struct {
 	// Root turns the root that a request names, which may be "", into one that it may use.
 	Root func(named string) (string, error)
 	// Enqueue hands a run to the daemon's queue.
-	Enqueue func(ctx context.Context, target ops.Target, from Submitter) (view.Run, error)
+	Enqueue func(ctx context.Context, target ops.Submission, from Submitter) (view.Run, error)
 	// Checker returns what runs an approved check in an environment, or with nil in this process's.
 	Checker func(env []string) ops.Checker
 	// IsMCP says that the caller is a model, whose user may have allowed mark because it runs nothing.
@@ -100,6 +100,8 @@ type timelineParams struct {
 type EnqueueParams struct {
 	Place
 	Submitter
+	// NoAgent has the run wait at prose, even if the plan is approved for an agent.
+	NoAgent bool `json:"no_agent,omitempty"`
 }
 
 type runParams struct {
@@ -145,7 +147,7 @@ func Operations() []Operation {
 			}),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", Executes,
 			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (view.Run, error) {
-				return b.Enqueue(ctx, b.Ops.Resolved(t), p.Submitter)
+				return b.Enqueue(ctx, ops.Submission{Target: b.Ops.Resolved(t), NoAgent: p.NoAgent}, p.Submitter)
 			}),
 		define("queue", "The project's active and recent runs.", Reads,
 			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Queue, error) {

@@ -12,36 +12,53 @@ import (
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/text"
+	"planwatchd/internal/view"
 )
 
 // consent holds the flags that answer the approval prompts in advance.
-type consent struct{ yes, infer bool }
+type consent struct {
+	yes, infer bool
+	// agent reads the flags that say what else there is to approve.
+	agent func() (ops.AgentRequest, error)
+	// capsStand is for `approve`, whose caps hold for later runs.
+	capsStand bool
+}
 
 func consentFlags(cmd *cobra.Command) *consent {
-	c := &consent{}
+	c := &consent{agent: agentFlags(cmd)}
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "approve the plan's commands without a prompt")
 	cmd.Flags().BoolVar(&c.infer, "infer", false, "also take a bare label for a command if it looks like one")
 	return c
 }
 
-func (c *call) propose() (ops.Proposal, error) {
-	return c.ops.Propose(c.ctx, c.target, os.Getenv("PATH"))
+func (c *call) propose(given *consent) (ops.Proposal, error) {
+	agent, err := given.agent()
+	if err != nil {
+		return ops.Proposal{}, err
+	}
+	agent.CapsStand = given.capsStand
+	return c.ops.Propose(c.ctx, c.target, os.Getenv("PATH"), agent)
 }
 
 // obtainApproval returns nil once the plan is approved, asking the person if need be.
 // With askAgain, an existing approval does not count.
 func (c *call) obtainApproval(p ops.Proposal, given *consent, askAgain bool) error {
 	if !askAgain && p.Approved && (p.Inferred || !given.infer) {
-		return nil
+		return c.ops.SetCaps(c.ctx, p)
 	}
+	hasAnything := len(p.Items) > 0 || p.Agent != nil
 	infer := given.infer || p.Inferred && !askAgain
 	switch {
-	case given.yes || len(p.Items) == 0:
-		if !c.json && len(p.Items) > 0 {
+	case given.yes || !hasAnything:
+		if !c.json && hasAnything {
 			drawProposal(c.out, p, unsettled(p), infer)
 		}
 	case !term.IsTerminal(os.Stdin):
 		drawProposal(c.err, p, unsettled(p), infer)
+		if p.Agent != nil {
+			return fault.New(fault.NotApproved, "the plan is not approved for this agent, and there is no terminal to ask at").
+				WithHint("a person can give the same command in a terminal, or pass --yes")
+		}
 		return fault.New(fault.NotApproved, "the plan's commands are not approved, and there is no terminal to ask at").
 			WithHint("a person can review them with `planwatchd approve` in a terminal, or pass --yes")
 	default:
@@ -65,8 +82,11 @@ func (c *call) promptForApproval(p ops.Proposal, infer bool) (approved, withInfe
 		infer = true // each of them is approved already
 	}
 	askAboutInferred := !infer && inferred > 0
-	if explicit > 0 || infer {
+	if explicit > 0 || infer || p.Agent != nil {
 		question := "Approve these commands, to run with your permissions?"
+		if p.Agent != nil {
+			question = "Approve all this, to run with your permissions and at your expense?"
+		}
 		if askAboutInferred {
 			question += " (The inferred ones come next.)"
 		}
@@ -101,7 +121,7 @@ func (a *app) approve() *cobra.Command {
 		Use:   "approve",
 		Short: "Review a plan's commands and allow them to run",
 		Long: "Allow the commands of a plan to run in this folder. Editing a command, its limits or its place in\n" +
-			"the plan voids the approval. Adding or rewording prose keeps it.",
+			"the plan voids the approval. Adding or rewording prose keeps it, unless an agent is to be given that prose.",
 		Example: `  planwatchd approve
   planwatchd approve --always    every plan in this project, from now on
   planwatchd approve --revoke`,
@@ -110,8 +130,11 @@ func (a *app) approve() *cobra.Command {
 	always := cmd.Flags().Bool("always", false,
 		"approve the explicit commands of every plan in this project, until revoked")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's approvals, the standing one too")
-	cmd.MarkFlagsMutuallyExclusive("always", "infer")
-	cmd.MarkFlagsMutuallyExclusive("revoke", "infer")
+	given.capsStand = true
+	for _, name := range []string{"infer", "agent", "check", "max-time", "max-cost"} {
+		cmd.MarkFlagsMutuallyExclusive("always", name)
+		cmd.MarkFlagsMutuallyExclusive("revoke", name)
+	}
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		switch {
 		case *revoke:
@@ -125,14 +148,18 @@ func (a *app) approve() *cobra.Command {
 }
 
 func (c *call) approvePlan(given *consent) error {
-	p, err := c.propose()
+	p, err := c.propose(given)
 	if err != nil {
 		return err
 	}
 	if err := c.obtainApproval(p, given, true); err != nil {
 		return err
 	}
-	message := p.Next.Address.In("Approved. `planwatchd run` or `planwatchd enqueue` runs it.")
+	message := "Approved. `planwatchd run` or `planwatchd enqueue` runs it."
+	if p.Agent != nil {
+		message = view.WithAgent(message, p.Agent.Program.Name)
+	}
+	message = p.Next.Address.In(message)
 	if resumed := c.resumeStopped(p.Target()); resumed != "" {
 		message = "Approved." + resumed
 	}

@@ -55,7 +55,7 @@ func (a *app) mcpBackend(o *ops.Ops, call mcp.Call) api.Backend {
 			}
 			return root, err
 		},
-		Enqueue: func(ctx context.Context, target ops.Target, _ api.Submitter) (view.Run, error) {
+		Enqueue: func(ctx context.Context, target ops.Submission, _ api.Submitter) (view.Run, error) {
 			client, err := a.daemonClient(ctx, o)
 			if err == nil {
 				_, err = o.Add(ctx, target.Root)

@@ -26,6 +26,13 @@ func hasInferred(entries []approval.Entry) bool {
 
 // drawProposal lists in full the commands of some of a proposal's entries, and counts the rest.
 func drawProposal(s term.Screen, p ops.Proposal, shown []approval.Entry, infer bool) {
+	drawCommands(s, p, shown, infer)
+	if p.Agent != nil {
+		drawAgentProposal(s, p.Agent)
+	}
+}
+
+func drawCommands(s term.Screen, p ops.Proposal, shown []approval.Entry, infer bool) {
 	if len(p.Items) == 0 {
 		s.Printf("The plan %s has no commands.", text.Quote(p.Title, 100))
 		return

@@ -23,7 +23,7 @@ func (a *app) enqueue() *cobra.Command {
 		Short: "Have the daemon run the plan",
 		Long: "Queue the plan with this shell's environment and umask. The run waits at prose, and goes on by\n" +
 			"itself once that action is marked. Enqueuing again releases a run that is held.",
-		Example: "  planwatchd enqueue && planwatchd logs -f",
+		Example: "  planwatchd enqueue && planwatchd logs -f\n  planwatchd enqueue --agent claude --max-cost 10",
 	}
 	given := consentFlags(cmd)
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
@@ -31,7 +31,7 @@ func (a *app) enqueue() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		p, err := c.propose()
+		p, err := c.propose(given)
 		if err != nil {
 			return err
 		}
@@ -41,7 +41,7 @@ func (a *app) enqueue() *cobra.Command {
 		if _, err := c.ops.Add(c.ctx, c.target.Root); err != nil {
 			return err
 		}
-		r, err := client.Enqueue(c.ctx, p.Target(), api.ThisProcess())
+		r, err := client.Enqueue(c.ctx, p.Submission(), api.ThisProcess())
 		if err != nil {
 			return err
 		}
@@ -187,7 +187,7 @@ func (a *app) logs() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "logs [RUN]",
 		Short:   "Print a run's output",
-		Example: "  planwatchd logs -f",
+		Example: "  planwatchd logs -f\n  planwatchd enqueue --agent claude --max-cost 10",
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing until the run ends or needs someone")
 	cmd = a.commandWithRunID(cmd, func(c *call, id int) error {

@@ -20,21 +20,24 @@ func (a *app) run() *cobra.Command {
 		Use:   "run",
 		Short: "Run the plan in this terminal, with fallback and rollback",
 		Long: "Run the plan's approved commands depth first. The run stops with exit code 3 at an action\n" +
-			"that is prose; mark it and run again. Ctrl-C ends the command and leaves the plan ready to resume.",
-		Example: "  planwatchd run\n  planwatchd run --dry-run\n  planwatchd run --yes --infer",
+			"that is prose; mark it and run again. Ctrl-C ends the command and leaves the plan ready to resume.\n" +
+			"With --agent, a headless agent does each prose action, and the run checks its work or undoes it.",
+		Example: "  planwatchd run\n  planwatchd run --dry-run\n  planwatchd run --yes --infer\n" +
+			"  planwatchd run --agent claude --check 'go test ./...'",
 	}
 	given := consentFlags(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what could run; run and approve nothing")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		p, err := c.propose()
+		p, err := c.propose(given)
 		switch {
 		case err != nil:
 			return err
 		case *dryRun:
 			return show(c.app, p, func() { c.drawDryRun(p, given.infer || p.Inferred) })
+		case p.IsDoubted:
 		case p.Next.Need == engine.Completed && len(p.Next.OpenBoxes.MoreWork()) > 0:
 			return c.printAdvice(c.ops.Next(c.ctx, p.Target())) // only `archive` puts such a plan away
-		case p.Next.Need == engine.Completed && !p.Approved && c.ops.Config.Archive:
+		case p.Next.Need == engine.Completed && !p.Approved && !p.HasAgent && c.ops.Config.Archive:
 			return c.archiveTarget(p.Target()) // nothing is left to run, so nothing needs approval
 		case p.Next.Need == engine.Failed || p.Next.Need == engine.Abandoned:
 			return cmp.Or(c.printAdvice(c.ops.Next(c.ctx, p.Target())), error(exitFailed))
@@ -42,12 +45,15 @@ func (a *app) run() *cobra.Command {
 		if err := c.obtainApproval(p, given, false); err != nil {
 			return err
 		}
-		return c.runInForeground(p.Target())
+		return c.runInForeground(p.Submission())
 	})
 }
 
 func (c *call) drawDryRun(p ops.Proposal, infer bool) {
 	drawProposal(c.out, p, p.Review, infer)
+	if p.Agent != nil && p.Agent.Prompt != "" {
+		c.out.Lines("", c.out.Paint(term.Bold, "The first prompt:"), p.Agent.Prompt)
+	}
 	c.out.Lines(p.Next.Lines(view.Plain)...)
 	approved := "no"
 	if p.Approved {
@@ -67,7 +73,7 @@ func (c *call) progressScreen() term.Screen {
 	return c.out
 }
 
-func (c *call) runInForeground(target ops.Target) error {
+func (c *call) runInForeground(target ops.Submission) error {
 	ctx, stop := interruptible(c.ctx)
 	defer stop()
 	r, err := runner.Foreground(ctx, c.ops, target, os.Environ(), term.NewProgress(c.progressScreen()))

@@ -57,7 +57,7 @@ func (q *queue) planChanged(root string) {
 }
 
 // enqueue accepts an approved plan. Without an environment or a umask, its commands get the daemon's.
-func (q *queue) enqueue(ctx context.Context, target ops.Target, from api.Submitter) (view.Run, error) {
+func (q *queue) enqueue(ctx context.Context, target ops.Submission, from api.Submitter) (view.Run, error) {
 	if from.Env == nil {
 		from.Env = os.Environ()
 	}

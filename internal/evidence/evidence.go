@@ -28,6 +28,10 @@ const (
 	Seen Kind = "seen"
 	// Waived says that whoever marked it chose to skip its check.
 	Waived Kind = "waived"
+	// Unproven says that a run has judged an agent's work done, with no check that could prove it.
+	Unproven Kind = "unproven"
+	// Weakened says that the work has changed its own check, which then proves nothing, however often it passes.
+	Weakened Kind = "weakened"
 	// Earlier says that it was finished before a run was submitted, which therefore takes it on trust.
 	Earlier Kind = "earlier"
 	// Offered says that someone holds an open action to be done. A run that gets to it makes only its check.
@@ -145,6 +149,8 @@ func After(changes plan.Changes, news Facts) Facts {
 // of the action by then, and skipped says that they chose to go without its check.
 func OfMark(action *plan.Node, outcome engine.Outcome, known Kind, skipped bool) Facts {
 	switch {
+	case outcome == engine.Done && known == Weakened:
+		return nil
 	case outcome == engine.Done && known == Seen:
 		return Facts{action.Index: Seen}
 	case outcome == engine.Done && skipped:

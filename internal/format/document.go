@@ -132,7 +132,8 @@ func sameNode(a, b *plan.Node) bool {
 	return a.ID == b.ID && a.Kind == b.Kind && a.State == b.State && a.Text == b.Text &&
 		a.Score == b.Score && a.Scored == b.Scored && a.RollbackState == b.RollbackState &&
 		a.Run == b.Run && a.Verify == b.Verify && a.Rollback == b.Rollback && a.Timeout == b.Timeout &&
-		a.Retries == b.Retries && slices.Equal(a.Restore, b.Restore) && slices.Equal(a.Files, b.Files)
+		a.Retries == b.Retries && a.ForPerson == b.ForPerson &&
+		slices.Equal(a.Restore, b.Restore) && slices.Equal(a.Files, b.Files)
 }
 
 // Invalid returns the error for an operation that a plan's diagnostics block.

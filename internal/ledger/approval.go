@@ -45,6 +45,7 @@ func (l *Ledger) Revoke(paths []string) {
 	for _, path := range paths {
 		if record := l.Plans[path]; record != nil {
 			record.Grant = nil
+			record.Words = nil
 		}
 	}
 }

@@ -58,6 +58,8 @@ type Record struct {
 	Ahead     *Sighting `json:"further_ahead,omitzero"` // content that was lost to this one, with more done
 
 	Grant *approval.Grant `json:"grant,omitempty"`
+	// Words is nil unless a person has approved the plan for an agent.
+	Words *handover.Approval `json:"words,omitempty"`
 	// Effort is nil until a run with an agent has worked on the plan.
 	Effort *handover.Effort `json:"effort,omitempty"`
 	// FailedVerify outlines the step in progress whose command a run saw succeed, and whose Verify then failed.

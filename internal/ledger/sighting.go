@@ -181,6 +181,8 @@ func (l *Ledger) NoteGone(path string, now time.Time, inHistory func(id string, 
 	case record == nil:
 	case !record.GoneAt.IsZero():
 		ended = now.Sub(record.GoneAt) > reportMissingFor
+	case record.Effort.Unjudged() != nil: // an agent that archives its plan has not finished it
+		record.GoneAt = now
 	case record.Last.ID != "" && !record.Copied && inHistory(record.Last.ID, record.ChangedAt):
 		ended = true
 	default:

@@ -82,6 +82,7 @@ func inputSchema(op api.Operation) (*jsonschema.Schema, error) {
 	}
 	delete(schema.Properties, "env") // a model does not choose what approved commands see
 	delete(schema.Properties, "umask")
+	delete(schema.Properties, "no_agent")
 	delete(schema.Properties, "verify")  // that is the tool finish
 	delete(schema.Properties, "session") // the server knows its own
 	schema.PropertyOrder = nil

@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/project"
 	"planwatchd/internal/view"
@@ -25,6 +26,11 @@ type Proposal struct {
 	Review []approval.Entry `json:"-"`
 	// RetriesWithheld says that the plan has Retries lines, and an approval that does not cover them.
 	RetriesWithheld bool `json:"retries_withheld,omitempty"`
+	// Agent is nil unless one was asked for. HasAgent says that the plan is approved for one, asked for or not.
+	Agent    *AgentProposal `json:"agent,omitempty"`
+	HasAgent bool           `json:"-"`
+	// IsDoubted says that an agent has ticked the plan, so that Next is not to be believed.
+	IsDoubted bool `json:"-"`
 
 	target   Target
 	folder   ledger.Folder
@@ -37,8 +43,13 @@ func (p Proposal) Count() (inferred, explicit int) { return p.proposal.Count() }
 // Target returns the plan that the proposal is about.
 func (p Proposal) Target() Target { return p.target }
 
+// Submission returns the run that the proposal is for.
+func (p Proposal) Submission() Submission { return Submission{p.target, p.Agent == nil && p.HasAgent} }
+
 // Propose lists what a plan would run with this PATH. It runs and grants nothing.
-func (o *Ops) Propose(ctx context.Context, target Target, searchPath string) (p Proposal, err error) {
+func (o *Ops) Propose(
+ctx context.Context, target Target, searchPath string, agent AgentRequest,
+) (p Proposal, err error) {
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
 		f, record, err := v.Load(target.Plan)
 		if err != nil {
@@ -60,7 +71,17 @@ func (o *Ops) Propose(ctx context.Context, target Target, searchPath string) (p 
 		}
 		hasRetries := slices.ContainsFunc(p.Items, func(item approval.Item) bool { return item.Retries > 0 })
 		p.RetriesWithheld = approved && hasRetries && !permission.Grant.AllowsRetries()
-		return nil
+		p.HasAgent = record.Words != nil
+		p.IsDoubted = v.IsDoubted(f)
+		if agent.Name == "" {
+			return nil
+		}
+		if !approved {
+			permission.Grant = proposal.Grant(false)
+		}
+		p.Agent, err = o.proposeAgent(v, f, permission.Grant, agent)
+		p.Approved = err == nil && approved && record.Words.CoversWhole(p.Agent.Words, p.Agent.Terms)
+		return err
 	})
 	return p, err
 }
@@ -76,6 +97,14 @@ func (o *Ops) Approve(ctx context.Context, p Proposal, infer bool) error {
 		if t.Ledger.Folder != p.folder || !grant.Covers(t.Root, f.Plan) {
 			return fault.New(fault.NotApproved, "the plan's commands changed while you were reading them").
 				WithHint("nothing was approved; look at them again")
+		}
+		if p.Agent != nil {
+			words := p.Agent.approval(grant)
+			if !words.Covers(handover.WordsOf(f.Plan, f.Prose(), grant)) {
+				return fault.New(fault.NotApproved, "the plan's words changed while you were reading them").
+					WithHint("nothing was approved; look at them again")
+			}
+			record.ApproveWords(words)
 		}
 		t.Approve(record, grant, p.proposal.Receipt(infer))
 		return nil

@@ -8,6 +8,7 @@ import (
 	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
@@ -30,13 +31,14 @@ type Execution struct {
 	lock    *safefile.Lock
 	groups  store.GroupNote
 	workLog *worklog.Log
-	file    *workspace.File // as it was last read or written; nil before the first Advance
-	covered bool            // the run's grant covers file
-	facts   evidence.Facts  // of file
+	file    *workspace.File  // as it was last read or written; nil before the first Advance
+	covered bool             // the run's grant covers file
+	facts   evidence.Facts   // of file
+	effort  *handover.Effort // of file; nil without an agent
 }
 
 // ClaimForeground records a run of an approved plan in this process.
-func (o *Ops) ClaimForeground(ctx context.Context, target Target, searchPath string) (*Execution, error) {
+func (o *Ops) ClaimForeground(ctx context.Context, target Submission, searchPath string) (*Execution, error) {
 	return o.claim(ctx, target.Root, func() (*run.Record, error) { return o.submit(ctx, target, searchPath, true) })
 }
 
@@ -102,7 +104,7 @@ func (x *Execution) NoteGroups(leaders []procid.ID) {
 func (x *Execution) WorkLog() *worklog.Log { return x.workLog }
 
 // Plan returns the plan as the run last read or wrote it. It needs an Advance before it.
-func (x *Execution) Plan() *plan.Plan { return x.file.Plan }
+func (x *Execution) Plan() *plan.Plan { return x.Run.Reading(x.file.Plan) }
 
 // Advance reads the plan afresh, so that edits are honoured, and has run.Decide
 // record the last result and pick the next directive. Both go in one write.
@@ -122,20 +124,27 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 		if f != x.file {
 			facts = t.Facts(f)
 		}
+		record := t.Ledger.Plans[f.Path]
+		permitsWords := x.Run.Mandate == nil || record.StillPermitsWords(x.Run.Mandate.Approval)
 		s := run.Situation{
 			Plan:         f.Plan,
 			Unedited:     f == x.file,
-			Approved:     covered && t.Ledger.StillPermits(f.Path, x.Run.Permission),
+			Approved:     covered && permitsWords && t.Ledger.StillPermits(f.Path, x.Run.Permission),
 			Cancelled:    ctx.Err() != nil,
-			FailedVerify: t.Ledger.Plans[f.Path].FailedVerifyID(),
+			FailedVerify: record.FailedVerifyID(),
 			Evidence:     facts,
 			WorkLog:      x.workLog,
+			Now:          t.Now,
+			Effort:       x.effortFor(record, f.Plan),
+			Prose:        f.Prose,
 		}
 		d = run.Decide(x.Memory, s)
 		t.By.Evidence = d.Evidence
+		x.noteEffort(t, f, s.Effort, d)
 		if err := x.write(t, f, &d); err != nil {
 			return err
 		}
+		x.effort = s.Effort
 		x.file = f
 		x.covered = covered
 		x.facts = facts
@@ -158,7 +167,11 @@ func (x *Execution) reread(t *project.Tx) (f *workspace.File, covered bool, err 
 	case f.Plan.ID != x.Run.PlanID:
 		return nil, false, fault.New(fault.NoPlan, "%s holds a different plan", f.Path)
 	}
-	return f, x.Run.Grant.Covers(t.Root, f.Plan), nil
+	covered = x.Run.Grant.Covers(t.Root, f.Plan)
+	if mandate := x.Run.Mandate; covered && mandate != nil {
+		covered = mandate.Covers(handover.WordsOf(f.Plan, f.Prose(), x.Run.Grant))
+	}
+	return f, covered, nil
 }
 
 func (x *Execution) write(t *project.Tx, f *workspace.File, d *run.Decision) (err error) {
@@ -184,6 +197,9 @@ func (x *Execution) Lost() (ending run.Transition, sure bool) {
 	f, isOwn := x.ops.planOf(x.Run)
 	if isOwn {
 		return run.Transition{Cause: run.PlanUnreadable}, false
+	}
+	if ending, inAttempt := x.LostInAttempt(); inAttempt {
+		return ending, true
 	}
 	return x.ops.absence(x.Run, f != nil).Ending()
 }

@@ -139,6 +139,9 @@ func archiveIfOver(
 	if err != nil {
 		return "", "", err
 	}
+	if t.IsDoubted(f) {
+		return "", "", view.DoubtedError(f.Plan)
+	}
 	if r := t.OwesCheck(f); r != nil {
 		return "", "", view.UncheckedError(r.ID)
 	}

@@ -67,6 +67,9 @@ func (o *Ops) Mark(ctx context.Context, target Target, request MarkRequest) (vie
 
 // attempt makes the mark, unless it must be refused or a check must come first.
 func (m *marking) attempt(t *project.Tx, f *workspace.File, record *ledger.Record) (archive string, err error) {
+	if id := t.RunInAttempt(f); id != 0 {
+		return "", view.AttemptError(id)
+	}
 	n := f.Plan.Find(m.ID)
 	if meant := record.Moved(t.Session(), f.Plan, m.ID); meant != nil {
 		t.Tell(f, t.Session(), meant)
@@ -103,6 +106,9 @@ func (m *marking) conclude(t *project.Tx, f *workspace.File, record *ledger.Reco
 		return "", view.CheckError(n, m.outcome.Failure, m.outcome.Output, m.offered)
 	}
 	m.ID = n.ID
+	if t.Facts(f)[n.Index] == evidence.Weakened {
+		return m.write(t, f, record, n, evidence.Weakened)
+	}
 	return m.write(t, f, record, n, evidence.Seen)
 }
 

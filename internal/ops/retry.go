@@ -26,15 +26,17 @@ func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
 		}
 		reopening := engine.Retry(f.Plan)
 		before := f.Plan
+		hadEffort := t.Ledger.Plans[f.Path].Effort != nil
 		t.AfterCommit(func() {
 			log := t.WorkLog(f)
 			_ = log.NoteRolledBack(before) // otherwise the next attempt goes back to before the first
-			if cutOff := log.Retry(before, reopening.Action); !cutOff && !reopening.Found {
+			if cutOff := log.Retry(before, reopening.Action); !cutOff && !reopening.Found && !hadEffort {
 				t.Warn("nothing had failed or was cut off, so there was nothing to reopen")
 			}
 		})
 		err = o.releaseRun(ctx, t.Root, f, []*plan.Node{reopening.Action}, func() (err error) {
 			archive, err = t.Change(f, reopening.Changes)
+			t.Ledger.Plans[f.Path].ResetEffort(f.Plan)
 			return err
 		})
 		return archive, err
@@ -77,6 +79,7 @@ func (o *Ops) changeCourse(
 	})
 	err = o.releaseRun(ctx, t.Root, f, change.Repeatable, func() (err error) {
 		archive, err = t.Change(f, change.Changes)
+		t.Ledger.Plans[f.Path].ResetEffort(f.Plan)
 		return err
 	})
 	return archive, err

@@ -43,7 +43,7 @@ func (o *Ops) updateRun(ctx context.Context, id int, edit func(*run.Record) bool
 }
 
 // apply makes a transition, in view's words, and reports whether the run's state allowed it.
-func apply(r *run.Record, t run.Transition) bool { return r.Apply(t, view.Transition(t)) }
+func apply(r *run.Record, t run.Transition) bool { return r.Apply(t, view.TransitionOf(r, t)) }
 
 // saveTransition makes a transition of a stored run, if its state allows it.
 func (o *Ops) saveTransition(ctx context.Context, id int, t run.Transition) (*run.Record, error) {

@@ -17,10 +17,17 @@ import (
 	"planwatchd/internal/workspace"
 )
 
+// Submission is a plan to run.
+type Submission struct {
+	Target
+	// NoAgent has the run wait at prose, even if a person has approved the plan for an agent.
+	NoAgent bool
+}
+
 // Enqueue records a run of an approved plan for the daemon, which is the caller
 // and keeps the environment. searchPath is the submitter's PATH. For a plan that
 // is in the queue already it returns that run, and releases it if it was resting.
-func (o *Ops) Enqueue(ctx context.Context, target Target, searchPath string) (view.Run, error) {
+func (o *Ops) Enqueue(ctx context.Context, target Submission, searchPath string) (view.Run, error) {
 	r, err := o.submit(ctx, target, searchPath, false)
 	if err != nil {
 		return view.Run{}, err
@@ -28,11 +35,11 @@ func (o *Ops) Enqueue(ctx context.Context, target Target, searchPath string) (vi
 	return o.showRun(r), nil
 }
 
-func (o *Ops) submit(ctx context.Context, target Target, searchPath string, foreground bool) (*run.Record, error) {
+func (o *Ops) submit(ctx context.Context, target Submission, searchPath string, foreground bool) (*run.Record, error) {
 	r := &run.Record{Info: run.Info{Root: target.Root, Foreground: foreground}, Holder: proc.Self()}
 	_, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
 		t.NeedsState()
-		f, err := pinToPlan(r, t.View, target.Plan, searchPath)
+		f, err := o.pinToPlan(r, t.View, target, searchPath)
 		if err == nil {
 			t.TrustFinished(f)
 		}
@@ -49,8 +56,8 @@ func (o *Ops) submit(ctx context.Context, target Target, searchPath string, fore
 }
 
 // pinToPlan ties a new run to a plan, which it returns, and to the approval that it has now.
-func pinToPlan(r *run.Record, v *project.View, named, searchPath string) (*workspace.File, error) {
-	f, record, err := v.Load(named)
+func (o *Ops) pinToPlan(r *run.Record, v *project.View, target Submission, searchPath string) (*workspace.File, error) {
+	f, record, err := v.Load(target.Plan)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +72,13 @@ func pinToPlan(r *run.Record, v *project.View, named, searchPath string) (*works
 	}
 	if err := script.CheckShells(permission.Grant.CommandsAhead(position.Plan), v.Programs(searchPath)); err != nil {
 		return nil, err
+	}
+	if !target.NoAgent {
+		mandate, err := o.mandateFor(f, record, permission.Grant)
+		if err != nil {
+			return nil, err
+		}
+		r.Entrust(mandate)
 	}
 	record.AcceptPlan()
 	r.Plan = f.Path
@@ -129,10 +143,11 @@ func (o *Ops) resume(ctx context.Context, stopped *run.Record, searchPath string
 	pinned := *stopped
 	var f *workspace.File
 	_, err := o.project(stopped.Root).Read(ctx, func(v *project.View) (err error) {
-		f, err = pinToPlan(&pinned, v, stopped.Plan, searchPath)
+		again := Submission{Target{stopped.Root, stopped.Plan}, stopped.Mandate == nil}
+		f, err = o.pinToPlan(&pinned, v, again, searchPath)
 		return err
 	})
-	if err != nil || pinned.PlanID != stopped.PlanID {
+	if err != nil || pinned.PlanID != stopped.PlanID || pinned.Agent != stopped.Agent {
 		return nil, false
 	}
 	r, err = o.updateRun(ctx, stopped.ID, func(r *run.Record) bool {
@@ -140,6 +155,7 @@ func (o *Ops) resume(ctx context.Context, stopped *run.Record, searchPath string
 		ok = apply(r, run.Transition{Cause: run.Reapproved})
 		if ok {
 			r.Pin(f.Plan, pinned.Permission, pinned.Inferable)
+			r.Entrust(pinned.Mandate)
 		}
 		return ok
 	})

@@ -20,6 +20,7 @@ const (
 	DetailRestore  Detail = "restore"
 	DetailTimeout  Detail = "timeout"
 	DetailRetries  Detail = "retries"
+	DetailAgent    Detail = "agent"
 	DetailFiles    Detail = "files"
 	DetailReason   Detail = "reason"
 	DetailCleanup  Detail = "cleanup"
@@ -28,7 +29,7 @@ const (
 
 var allDetails = [...]Detail{
 	DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout, DetailRetries,
-	DetailFiles, DetailReason, DetailCleanup, DetailNotes,
+	DetailAgent, DetailFiles, DetailReason, DetailCleanup, DetailNotes,
 }
 
 // ReadDetail reads a detail line. A quotation may give a reason, never a command.
@@ -39,7 +40,7 @@ func ReadDetail(l *markdown.Line) (key Detail, value string, ok bool) {
 	written, value, _ := markdown.CutField(l.Body)
 	for _, key := range &allDetails {
 		if len(written) == len(key) && strings.EqualFold(written, string(key)) {
-			if key == DetailRetries && !isRetryCount(value) {
+			if key == DetailRetries && !isRetryCount(value) || key == DetailAgent && !isNobody(value) {
 				break // it is a note
 			}
 			return key, markdown.TrimRight(value), !l.Quoted || key == DetailReason || key == DetailNotes
@@ -99,6 +100,8 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 			ds.readRestore(n.Work, line, value)
 		case DetailRetries:
 			n.Retries, _ = readRetries(value)
+		case DetailAgent:
+			n.ForPerson = true
 		case DetailTimeout:
 			n.Timeout, ok = ReadDuration(value)
 			if !ok || n.Timeout <= 0 {
@@ -148,7 +151,7 @@ func (d Detail) Executes() bool {
 
 // mayRepeat reports whether one action may have several lines with this key.
 func (d Detail) mayRepeat() bool {
-	return d == DetailFiles || d == DetailRestore || d == DetailRetries || d == DetailNotes || d == DetailReason
+	return slices.Contains([]Detail{DetailFiles, DetailRestore, DetailRetries, DetailAgent, DetailNotes, DetailReason}, d)
 }
 
 // Title returns the key as a plan spells it, with its colon.
@@ -194,6 +197,12 @@ func isNothing(value string) bool {
 	value = strings.ToLower(strings.Trim(value, "*_"))
 	rest, found := markdown.CutAny(value, "none needed", "none", "nothing", "not needed", "n/a")
 	return found && isRemark(rest) || value == "-" || value == "—"
+}
+
+// isNobody reports whether the value of an Agent line is "none". Any other is a note.
+func isNobody(value string) bool {
+	rest, found := strings.CutPrefix(strings.ToLower(strings.TrimLeft(markdown.TrimRight(value), "*_`")), "none")
+	return found && isRemark(strings.TrimLeft(rest, "*_`"))
 }
 
 // readRetries reads a whole number, which may have a remark after it.

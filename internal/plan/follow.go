@@ -28,7 +28,7 @@ func (p *Plan) Outline() Outline {
 		if n.Run.Form != Label {
 			outline[i].Command = n.Run.Text
 		}
-		if n.Verify.Declared() || n.DeclaresRollback() {
+		if n.Verify.Declared() || n.Rollback.Declared() || len(n.Restore) > 0 {
 			outline[i].Details = strings.Join(append([]string{n.Verify.Text, n.Rollback.Text}, n.Restore...), "\n")
 		}
 		if n.Parent != nil {

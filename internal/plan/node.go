@@ -122,6 +122,8 @@ type Work struct {
 	Body string
 	// Retries is how many more times the commands are run after a failure.
 	Retries int
+	// ForPerson is `Agent: none`, which keeps the action from a headless agent.
+	ForPerson bool
 }
 
 // Command is text that may be meant for a shell.

@@ -82,7 +82,7 @@ func (t *Tx) respelled(f *workspace.File) (*format.Document, error) {
 }
 
 func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
-	if !t.mayRespell(f) || t.OwesCheck(f) != nil {
+	if !t.mayRespell(f) || t.OwesCheck(f) != nil || t.IsDoubted(f) {
 		return f.Document, nil
 	}
 	return NormalForm(f.Document)
@@ -91,7 +91,7 @@ func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
 // isToArchive reports whether a plan goes to the history without anyone asking.
 func (t *Tx) isToArchive(f *workspace.File) bool {
 	nothingLeft := f.Plan.Status == plan.StatusCompleted && len(f.Plan.OpenBoxes()) == 0
-	return t.config.Archive && nothingLeft && !t.Ledger.Plans[f.Path].Copied && t.OwesCheck(f) == nil
+	return t.config.Archive && nothingLeft && !t.Ledger.Plans[f.Path].Copied && t.OwesCheck(f) == nil && !t.IsDoubted(f)
 }
 
 // mustWaitForGit reports whether git is in the middle of something, and if so says when to come back.

@@ -6,6 +6,7 @@ import (
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
+	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/run"
 	"planwatchd/internal/workspace"
 )
@@ -40,7 +41,7 @@ func (p *Project) owesCheck(f *workspace.File, as *plan.Plan, news evidence.Fact
 			return nil
 		}
 	}
-	if r.UncheckedClaim(engine.Next(as), p.Facts(f).With(news)) == nil {
+	if r.UncheckedClaim(engine.Next(r.Reading(as)), p.Facts(f).With(news)) == nil {
 		return nil
 	}
 	return r
@@ -57,8 +58,25 @@ func (t *Tx) isForRunToComplete(f *workspace.File, changes plan.Changes) bool {
 		t.Warn("run %d still has a command under way, and completes the plan if that succeeds", live.ID)
 		return true
 	}
-	return t.owesCheck(f, after, t.By.Evidence) != nil
+	return t.owesCheck(f, after, t.By.Evidence) != nil || t.Ledger.Plans[f.Path].DoubtsPlan(after)
 }
+
+// RunInAttempt returns the run whose agent is at work on a plan that has been seen, or 0.
+// The agent's sandbox may hide the run's process.
+func (v *View) RunInAttempt(f *workspace.File) int {
+	if v.Ledger.Plans[f.Path].Effort.Unjudged() == nil {
+		return 0
+	}
+	r, err := v.store.Run(v.state.LastRun())
+	if err != nil || r.Plan != f.Path || r.State != run.Running || proc.Look(r.Process) == procid.Dead {
+		return 0
+	}
+	return r.ID
+}
+
+// IsDoubted reports whether a valid plan was ticked during an agent's attempt, and no run has set that back.
+// Until one has, nobody completes or archives the plan.
+func (v *View) IsDoubted(f *workspace.File) bool { return v.Ledger.Plans[f.Path].DoubtsPlan(f.Plan) }
 
 // attendingRun returns the run that is executing the plan, or that will go on with it unasked, or nil.
 func (p *Project) attendingRun(f *workspace.File) *run.Record {

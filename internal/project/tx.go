@@ -42,6 +42,9 @@ func (t *Tx) mayRespell(f *workspace.File) bool { return t.config.Normalize && f
 // Change writes changes that someone has asked for, and keeps the result as a
 // version. If they complete the plan it is archived, and archive says where.
 func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, err error) {
+	if record := t.Ledger.Plans[f.Path]; record != nil && t.By.Run == 0 {
+		record.AcceptChanges(f.Plan, changes)
+	}
 	unchecked := t.isForRunToComplete(f, changes)
 	if unchecked {
 		changes = engine.WithoutCompletion(changes)

@@ -63,7 +63,7 @@ func (t *Tx) NoteCheck(f *workspace.File, action *plan.Node, failure string, too
 		known = evidence.None
 		what = timeline.CheckFailed
 	}
-	if action.State == plan.Success {
+	if action.State == plan.Success && t.Facts(f)[action.Index] != evidence.Weakened {
 		t.NoteEvidence(f, evidence.Facts{action.Index: known})
 	}
 	t.By.Took = took

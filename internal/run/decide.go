@@ -2,10 +2,12 @@ package run
 
 import (
 	"slices"
+	"time"
 
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/evidence"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 )
 
@@ -22,6 +24,11 @@ type Situation struct {
 	// Evidence is what is known of the plan's actions.
 	Evidence evidence.Facts
 	WorkLog  WorkLog
+	Now      time.Time
+	// Effort is in Plan, and Decide brings it up to date. It is nil unless this run or an earlier one has had an agent.
+	Effort *handover.Effort
+	// Prose returns the plan's own words, for a prompt.
+	Prose func() []plan.Passage
 }
 
 // WorkLog answers what earlier runs have noted of a rollback, where the plan does not say.
@@ -39,6 +46,7 @@ type Decision struct {
 	Changes       plan.Changes
 	Announcements []engine.Announcement
 	Unrecorded    []Unrecorded
+	Incidents     []Incident
 	// Evidence is what the run has come to know, to be stored with the changes.
 	Evidence evidence.Facts
 	// Refuted is the mark for a claim whose check has just failed, or the zero one.
@@ -51,13 +59,20 @@ type Decision struct {
 // Decide records the last result that m remembers, and says what the run does next.
 func Decide(m *Memory, s Situation) Decision {
 	d := Decision{Evidence: evidence.Facts{}}
-	c := chooser{Memory: m, Situation: s, followed: follow(m.last, s)}
+	s.Plan = m.record.Reading(s.Plan)
+	c := chooser{Memory: m, Situation: s, decision: &d, followed: follow(m.last, s)}
 	if again, found := c.retry(); found {
 		return Decision{Directive: again}
 	}
 	p := s.Plan
+	if s.Effort != nil {
+		p = c.setBackTicks(p)
+	}
 	if m.last != nil {
 		p = d.recordResult(p, *m.last, c.followed)
+	}
+	if s.Effort != nil {
+		p = c.supervise(p)
 	}
 	c.facts = s.Evidence.With(d.Evidence)
 	c.position = engine.Next(p)
@@ -70,6 +85,9 @@ func Decide(m *Memory, s Situation) Decision {
 		d.Directive.Ending = m.restAt(d.Directive.Ending, d.Directive.Plan)
 	}
 	d.Changes = s.Plan.ChangesTo(c.position.Plan).Then(d.Directive.start)
+	if c.holdsOpen {
+		d.Changes = engine.WithoutCompletion(d.Changes)
+	}
 	return d
 }
 
@@ -77,11 +95,16 @@ func Decide(m *Memory, s Situation) Decision {
 type chooser struct {
 	*Memory
 	Situation
+	decision *Decision
 	followed followed
 	position engine.Position
 	facts    evidence.Facts // with the last result
 	// claimedAnew says that a claim has been taken up in this decision.
 	claimedAnew bool
+	// ending is what the last result of an agent calls for, or nil.
+	ending *Transition
+	// holdsOpen keeps a plan whose actions are all done from completing yet.
+	holdsOpen bool
 }
 
 func end(cause Cause, n *plan.Node) Directive {
@@ -96,9 +119,15 @@ func (c *chooser) choose() Directive {
 	if directive, found := c.followUp(); found {
 		return directive
 	}
+	if c.ending != nil {
+		return Directive{Kind: End, Ending: *c.ending}
+	}
 	pos := c.position
 	switch offered := c.offered(); {
 	case pos.Need == engine.Completed:
+		if directive, due := c.finalGuard(); due {
+			return directive
+		}
 		return end(PlanCompleted, nil)
 	case pos.Need == engine.Failed:
 		return Directive{Kind: End, Ending: c.record.planFailed(pos)}
@@ -114,6 +143,10 @@ func (c *chooser) choose() Directive {
 		return c.checkClaim(offered)
 	case len(pos.Unconfirmed) > 0:
 		return end(RollbackUnconfirmed, pos.Unconfirmed[0])
+	case (pos.Need == engine.Continue || pos.Need == engine.Act) && pos.Node.HandedOver:
+		return c.delegate(pos.Node)
+	case pos.Need == engine.Act && c.isOutOfTime():
+		return c.atCap(OutOfTime, pos.Node)
 	case pos.Need == engine.Continue:
 		return c.resume(pos.Node)
 	case pos.Need == engine.Act:
@@ -201,7 +234,7 @@ func (c *chooser) handOver(n *plan.Node) Directive {
 // needsSnapshot reports whether an action may be rolled back, and the last directive was not this one for it.
 func (c *chooser) needsSnapshot(n *plan.Node, kind Kind) bool {
 	justTaken := c.last != nil && c.last.Kind == kind && c.followed.in(c.position.Plan, c.last.Node) == n
-	return engine.MayBeRolledBack(n) && !justTaken
+	return (engine.MayBeRolledBack(n) || n.HandedOver) && !justTaken
 }
 
 // resume deals with an action that was in progress when the run reached it. Only its check can tell how it ended.

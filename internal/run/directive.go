@@ -1,6 +1,9 @@
 package run
 
 import (
+	"time"
+
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/plan"
 )
 
@@ -29,7 +32,20 @@ const (
 	Restore
 	// Compare looks for what a failed alternative has left in the work tree.
 	Compare
+	// Baseline runs a handed-over action's check, and the guard, before any work is done.
+	Baseline
+	// Attempt gives an action to the agent. It is marked in progress first, and the attempt is counted.
+	Attempt
+	// Judge runs the check and the guard after an attempt, and sees what it has changed.
+	Judge
+	// PutBack is Restore for a handed-over action that fails outside any alternative. It comes before the mark.
+	PutBack
+	// Sleep waits out a limit.
+	Sleep
 )
+
+// isAgents reports whether the kind is for a handed-over action, whose results go by its step and not by Outcome.
+func (k Kind) isAgents() bool { return k >= Baseline }
 
 // Directive is the next thing for a run to do.
 type Directive struct {
@@ -48,7 +64,14 @@ type Directive struct {
 	Attempt, Attempts int
 	// Previous is why the attempt before this one failed.
 	Previous string
-	Ending   Transition
+	// Guard is --check, where that is run too or the agent may run it.
+	Guard string
+	// Prompt is that of an Attempt, and Spent is what the plan has cost before it.
+	Prompt string
+	Spent  headless.Spend
+	// Until is the end of a Sleep, whose cause is in Previous.
+	Until  time.Time
+	Ending Transition
 
 	key          string       // the action's name under the run's grant
 	start        plan.Changes // that mark the work as under way

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 )
@@ -13,6 +14,9 @@ type Memory struct {
 	record   *Record
 	executed map[string]bool // as Record.Executed
 	last     *Result         // nil before the first directive
+	limits   int             // how many attempts in a row have met a limit
+	// guardIsFresh says that nothing has been done since --check last ran.
+	guardIsFresh bool
 }
 
 // NewMemory returns the memory of a process that has just claimed the run.
@@ -27,6 +31,12 @@ func NewMemory(r *Record) *Memory {
 // Remember takes in the result of the last directive.
 func (m *Memory) Remember(result Result) {
 	m.last = &result
+	m.guardIsFresh = result.GuardCheck.Ran || m.guardIsFresh && result.Kind == Snapshot
+	if result.Kind == Attempt && result.Turn.Ending == headless.Limited {
+		m.limits++
+	} else if result.Kind != Sleep {
+		m.limits = 0
+	}
 	switch {
 	case result.Status == NotBegun:
 	case result.Kind == Act:
@@ -42,7 +52,7 @@ func (m *Memory) Remember(result Result) {
 // The plan need not be read for those, and may be gone.
 func (m *Memory) Immediate() (Directive, bool) {
 	last := m.last
-	if last == nil || last.Outcome() != "" || last.takesBackStart() {
+	if last == nil || last.Kind.isAgents() || last.Outcome() != "" || last.takesBackStart() {
 		return Directive{}, false
 	}
 	if ending, ends := last.ending(); ends {
@@ -51,6 +61,17 @@ func (m *Memory) Immediate() (Directive, bool) {
 	restore := Directive{Kind: Restore, Plan: last.Plan, Node: last.Node, start: last.start, continues: true}
 	return restore, last.Kind == RollBack
 }
+
+// LostInAttempt returns the ending for a plan that is not in its file, if an agent has just been at work.
+// The run waits wherever the plan has gone, since an agent that archives it has proved nothing.
+func (m *Memory) LostInAttempt() (Transition, bool) {
+	inAttempt := m.last != nil && (m.last.Kind == Attempt || m.last.Kind == Judge)
+	executed := slices.Sorted(maps.Keys(m.executed))
+	return Transition{Cause: PlanGoneInAttempt, WaitsAt: waitsForPlan, Executed: executed}, inAttempt
+}
+
+// waitsForPlan is the key of no position, so any plan that comes back wakes the run.
+const waitsForPlan = "gone"
 
 // BrokenBy returns the ending for an error that keeps the run from reading or writing its plan.
 func (m *Memory) BrokenBy(err error) Transition {

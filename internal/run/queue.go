@@ -17,7 +17,7 @@ func Admit(submitted *Record, stored []*Record, alive func(procid.ID) bool) (adm
 		switch {
 		case !old.Active() || old.Plan != submitted.Plan:
 		case old.State == Running:
-			if mergeable && alive(old.Process) && old.Grant.Includes(submitted.Grant) {
+			if mergeable && alive(old.Process) && old.Grant.Includes(submitted.Grant) && old.isSameMandate(submitted) {
 				old.Holder = submitted.Holder // it may have outlived the daemon that started it
 				return old, superseded
 			}
@@ -69,6 +69,7 @@ type Surroundings struct {
 // Review returns the transition that a resting run's surroundings call for, if any.
 func (r *Record) Review(s Surroundings) (Transition, bool) {
 	switch {
+	case s.Plan == nil && r.WaitsAt == waitsForPlan && !s.Absence.Replaced:
 	case s.Plan == nil:
 		if ending, sure := s.Absence.Ending(); sure {
 			return ending, true
@@ -84,7 +85,7 @@ func (r *Record) Review(s Surroundings) (Transition, bool) {
 // followPlan returns the transition that a resting run's plan calls for, if any.
 // A completed plan wakes a run that can still be woken, which checks what is claimed and archives it.
 func (r *Record) followPlan(s Surroundings) (Transition, bool) {
-	position := engine.Next(s.Plan)
+	position := engine.Next(r.Reading(s.Plan))
 	switch {
 	case position.Need == engine.Failed:
 		return r.planFailed(position), true

@@ -65,6 +65,7 @@ type Record struct {
 	PlanID string `json:"plan_id"`
 	// Permission pins the run to the commands that it was started with.
 	ledger.Permission
+	Mandate   *Mandate `json:"mandate,omitempty"`   // nil without an agent
 	Inferable []string `json:"inferable,omitempty"` // actions whose label only looks like a command
 	// Executed names, by the grant's keys, the actions that it has executed or seen succeed or fail,
 	// and the rollbacks that it has run. It does not run them again, whatever the file says later.

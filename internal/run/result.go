@@ -1,7 +1,9 @@
 package run
 
 import (
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 )
 
@@ -36,6 +38,10 @@ type Result struct {
 	Paths   []string
 	Kept    string
 	Err     error
+	// Turn is that of an Attempt. The checks are those of a Baseline or Judge, and Weakened is as in handover.Attempt.
+	Turn                 headless.Turn
+	OwnCheck, GuardCheck handover.Check
+	Weakened             string
 }
 
 // Outcome returns what the result records in the plan, or "" if it records no outcome.
@@ -67,6 +73,13 @@ func (r Result) takesBackStart() bool {
 
 // ending returns how the result ends the run, whatever the plan says by now, if it does.
 func (r Result) ending() (Transition, bool) {
+	if r.Kind.isAgents() {
+		return Transition{}, false
+	}
+	return r.obstacle()
+}
+
+func (r Result) obstacle() (Transition, bool) {
 	t := Transition{Node: r.Node, Detail: r.Failure, Paths: r.Paths, Err: r.Err}
 	isStep := r.Plan.Format.Shape == plan.List
 	switch {
@@ -110,7 +123,7 @@ func (r Result) notBegun() Transition {
 	switch {
 	case r.Err == nil:
 		return Transition{Cause: Cancel}
-	case r.Kind == Restore:
+	case r.Kind == Restore, r.Kind == PutBack:
 		return Transition{Cause: CannotRestore, Node: r.Node, Err: r.Err}
 	case r.Kind == Snapshot:
 		return Transition{Cause: SnapshotFailed, Detail: r.Node.ID, Err: r.Err}

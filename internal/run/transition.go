@@ -2,8 +2,11 @@ package run
 
 import (
 	"slices"
+	"time"
 
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc/procid"
 )
@@ -44,6 +47,20 @@ const (
 	ApprovalVoid      // between two actions
 	VerifyNotApproved // the approval became void after Node's command
 
+	// A run with an agent stops, and marks nothing failed.
+	AgentTrouble     // Detail, with its Fix
+	CallsDenied      // those in Paths, without which Node falls short by Detail; Fix would allow them
+	OutOfTime        // by Caps
+	OutOfMoney       // by Caps, after Spend
+	LimitOutlastsCap // the limit in Detail, which ends at ResetAt if that is known
+
+	// A run with an agent waits.
+	AgentBlocked       // by Detail
+	AttemptInterrupted // and no check proves Node done
+	GuardFailsAtStart  // with Detail
+	GuardFailsAtEnd    // with Detail
+	PlanGoneInAttempt
+
 	// The run's own process leaves it waiting.
 	PlanNeeds           // what Position says, which no run can do
 	ProseAction         // Inferable says that --infer would run its label
@@ -78,6 +95,12 @@ type Transition struct {
 	Unwritten engine.Outcome
 	Inferable bool
 	Process   procid.ID
+	Fix       string
+	Caps      handover.Caps
+	Spend     headless.Spend
+	ResetAt   time.Time
+	// BeforeFailing says that the restore which has to wait is a PutBack.
+	BeforeFailing bool
 	// WaitsAt and Executed are what a waiting run must remember.
 	WaitsAt  string
 	Executed []string
@@ -103,7 +126,8 @@ func (c Cause) State() State {
 		return Failed
 	case Superseded, Withdrawn, ArchivedIncomplete, PlanReplaced, PlanGone, PlanAbandoned, Cancel:
 		return Cancelled
-	case PlanUnreadable, ApprovalVoid, VerifyNotApproved:
+	case PlanUnreadable, ApprovalVoid, VerifyNotApproved,
+AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap:
 		return Stopped
 	default:
 		return Waiting

@@ -9,14 +9,15 @@ import (
 // HasTurn reports whether a run that is alive is doing what its plan needs next, or is about to.
 // Whoever else did that too would do it twice.
 func (r *Record) HasTurn(s Situation) bool {
-	position := engine.Next(s.Plan)
+	position := engine.Next(r.Reading(s.Plan))
 	switch {
 	case r.State == Waiting && position.Key() == r.WaitsAt:
 		return false
-	case r.State == Running && r.IsUnderWay(position):
+	case r.State == Running && (r.Mandate != nil || r.IsUnderWay(position)):
 		return true
 	}
 	s.WorkLog = noWorkLog{}
+	s.Effort = s.Effort.In(s.Plan)
 	kind := Decide(NewMemory(r), s).Directive.Kind
 	return kind != End && kind != HandOver
 }

@@ -24,6 +24,11 @@ func (r *runner) executor(kind run.Kind) executor {
 		run.RollBack:          r.rollBack,
 		run.Restore:           r.restore,
 		run.Compare:           r.compare,
+		run.Baseline:          r.checks,
+		run.Attempt:           r.attempt,
+		run.Judge:             r.judge,
+		run.PutBack:           r.putBack,
+		run.Sleep:             r.sleep,
 	}[kind]
 }
 

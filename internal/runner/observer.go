@@ -41,7 +41,7 @@ func (j Job) Activity(since time.Time) run.Activity {
 // program returns what a shell is given for the job.
 func (j Job) program() script.Program {
 	purpose := script.Work
-	if j.Role == approval.Verify {
+	if j.Role == approval.Verify || j.Role == approval.Guard {
 		purpose = script.Check
 	}
 	return script.Prepare(plan.Command{Text: j.Command, Fence: j.Fence}, purpose)

@@ -22,7 +22,9 @@ const midEditWait = 10 * time.Second
 
 // Foreground runs an approved plan in this process. Cancelling ctx ends the
 // command and leaves the plan ready to resume.
-func Foreground(ctx context.Context, o *ops.Ops, target ops.Target, env []string, observer Observer) (view.Run, error) {
+func Foreground(
+ctx context.Context, o *ops.Ops, target ops.Submission, env []string, observer Observer,
+) (view.Run, error) {
 	x, err := o.ClaimForeground(ctx, target, SearchPath(env))
 	if err != nil {
 		return view.Run{}, err
@@ -128,6 +130,11 @@ func (r *runner) announce(d run.Decision, warnings []string) {
 	}
 	for _, warning := range warnings {
 		r.shell.say("warning: " + text.Escape(warning))
+	}
+	for _, incident := range d.Incidents {
+		if line := view.Incident(incident); line != "" {
+			r.shell.say(line)
+		}
 	}
 	for _, line := range view.Announcements(d.Announcements) {
 		r.shell.say(line)

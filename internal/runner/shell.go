@@ -130,9 +130,7 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool,
 	}
 	linger := 100 * time.Millisecond // a server may hold the pipe for good
 	if err != nil || stopped {
-		for _, leader := range sh.groups {
-			sh.endSession(leader)
-		}
+		sh.endGroups()
 		linger = ops.Grace // the end of the output is on its way, and gives the reason
 	}
 	select {
@@ -167,6 +165,12 @@ func (sh *shell) endSession(leader procid.ID) {
 	}
 	for _, p := range proc.Members(leader) {
 		sh.say(fmt.Sprintf("warning: could not end %s (pid %d), which the command started", text.Escape(p.Name), p.PID))
+	}
+}
+
+func (sh *shell) endGroups() {
+	for _, leader := range sh.groups {
+		sh.endSession(leader)
 	}
 }
 

@@ -36,7 +36,11 @@ const (
 	RollbackFailed  What = "rollback failed"
 	CheckPassed     What = "check passed"
 	CheckFailed     What = "check failed"
-	Noted           What = "noted" // a reason, with no change of state
+	AttemptFailed   What = "attempt failed" // an agent's, which another follows
+	OnlyClaimed     What = "only claimed"   // with why no check proves it
+	SetBack         What = "set back"       // it was ticked in the file during an attempt
+	Waiting         What = "waiting"        // for a limit to end, or for a person
+	Noted           What = "noted"          // a reason, with no change of state
 	Added           What = "added"
 	Removed         What = "removed"
 )

@@ -30,6 +30,12 @@ func RunOf(r *run.Record) Run {
 
 // Transition words a change of a run's state.
 func Transition(t run.Transition) run.Words {
+	if words, found := agentWords(t); found {
+		return words
+	}
+	if t.BeforeFailing && t.Cause.State() == run.Waiting {
+		return notPutBackWords(t)
+	}
 	switch t.Cause.State() {
 	case run.Waiting:
 		return waitingWords(t)
@@ -133,7 +139,7 @@ func stoppedWords(t run.Transition) run.Words {
 			"`planwatchd run` shows the commands, asks again and verifies it")
 	default:
 		return say("the approval is void: "+
-			"it was revoked, the plan's commands or shape were edited, or its folder was replaced",
+			"it was revoked, the plan's commands, shape or handed-over words were edited, or its folder was replaced",
 			"`planwatchd approve` shows what changed, and a queued run then goes on; `planwatchd run` asks too")
 	}
 }

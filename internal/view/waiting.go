@@ -17,6 +17,9 @@ func waitingWords(t run.Transition) run.Words {
 	case run.ProseAction:
 		return proseWords(t)
 	case run.ProseInProgress:
+		if n.HandedOver {
+			return say(name+" was started by someone else", "after `planwatchd retry`, "+goesOn+"; "+MarkHint(n.ID))
+		}
 		return say(name+" is for the agent to finish", MarkHint(n.ID))
 	case run.ProseVerify:
 		return say(name+" has run, but its Verify: is not a command: "+text.Line(n.Verify.Text, 200), MarkHint(n.ID))
@@ -48,6 +51,9 @@ func waitingWords(t run.Transition) run.Words {
 
 func proseWords(t run.Transition) run.Words {
 	words := say(nodeName(t.Node)+" is for the agent to do", MarkHint(t.Node.ID))
+	if t.Node.ForPerson {
+		words.Message = nodeName(t.Node) + " is kept for a person"
+	}
 	if t.Node.Verify.Declared() {
 		words.Message += ", and to verify: " + text.Line(t.Node.Verify.Text, 200)
 	}

@@ -144,12 +144,33 @@ func (h *history) toRestore(p *plan.Plan, action *plan.Node) (u snapshot.Undo, f
 		u.Whole = u.Whole || declared == plan.WholeTree
 		u.Paths = append(u.Paths, paths...)
 	}
-	alternative := engine.Alternative(action)
+	alternative := branchOf(action)
 	attempted := engine.Attempted(alternative)
 	later := attempted[slices.Index(attempted, action)+1:]
 	isItsWork := func(e entry) bool { return e.Worker != byNobody && e.isWithin(p, alternative) }
 	u.Spans = h.spans(start, isItsWork, h.anyDoneUnseen(later))
 	return u, true
+}
+
+// branchOf returns what is undone together with an action: its alternative or, outside any, itself alone.
+func branchOf(action *plan.Node) *plan.Node {
+	if engine.MayBeRolledBack(action) {
+		return engine.Alternative(action)
+	}
+	return action
+}
+
+// spendOutsideAlternatives is for a handed-over action that begins anew. Outside an alternative, nothing goes
+// back to its earlier snapshots, nor to those of an action that has an outcome.
+func (h *history) spendOutsideAlternatives(p *plan.Plan, beginning *plan.Node) {
+	for i, e := range h.Entries {
+		if e.Action == noAction {
+			continue
+		}
+		if n := p.Nodes[e.Action]; !engine.MayBeRolledBack(n) && (n.Index == beginning.Index || !n.State.Open()) {
+			h.Entries[i].Spent = true
+		}
+	}
 }
 
 // toCompare returns the work of an alternative whose leftovers are to be named.

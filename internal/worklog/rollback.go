@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/snapshot"
 )
@@ -21,7 +20,7 @@ func (l *Log) Resume(ctx context.Context, p *plan.Plan, action *plan.Node) error
 	if err != nil {
 		return err
 	}
-	if last := h.last(); l.heartbeat != nil && last != nil && last.isWithin(p, engine.Alternative(action)) {
+	if last := h.last(); l.heartbeat != nil && last != nil && last.isWithin(p, branchOf(action)) {
 		return nil // the alternative's own work has not paused
 	}
 	return l.addPresent(ctx, h, action, byRun)

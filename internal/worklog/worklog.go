@@ -140,6 +140,9 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by wor
 	if by == bySomeone && last != nil && last.startsWork() && last.Worker == by && last.Action == action.Index {
 		return nil
 	}
+	if action.HandedOver {
+		h.spendOutsideAlternatives(p, action)
+	}
 	e := entry{Worker: by, Action: action.Index, Saved: map[string][]string{}}
 	request := snapshot.Request{Since: h.baselinesAround(action)}
 	for _, declared := range action.ToRestore() {
@@ -149,7 +152,7 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by wor
 		}
 		request.Paths = append(request.Paths, e.Saved[declared]...)
 	}
-	restoresAll := slices.Contains(action.ToRestore(), plan.WholeTree)
+	restoresAll := slices.Contains(action.ToRestore(), plan.WholeTree) || action.HandedOver // the latter for its diff
 	e.Comparable = restoresAll || engine.MayBeCompared(action)
 	request.Whole = e.Comparable
 	request.CompareOnly = !restoresAll

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/cli/term"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/view"
+)
+
+// agentFlags adds the flags that hand prose to an agent. What it returns reads them, once they are parsed.
+func agentFlags(cmd *cobra.Command) func() (ops.AgentRequest, error) {
+	var request ops.AgentRequest
+	flags := cmd.Flags()
+	flags.StringVar(&request.Name, "agent", "", "hand each prose action to the headless agent `NAME`")
+	guard := flags.String("check", "", "guard the agent's actions that have no Verify: with the command `CMD`")
+	flags.DurationVar(&request.Caps.MaxTime, "max-time", 0, "stop a run with an agent after `DURATION` (default 8h)")
+	flags.Float64Var(&request.Caps.MaxCost, "max-cost", 0, "stop once the plan has cost `USD`")
+	return func() (ops.AgentRequest, error) {
+		for _, name := range []string{"agent", "check", "max-time", "max-cost"} {
+			if flags.Changed(name) && request.Name == "" {
+				return request, fault.New(fault.Usage, "--%s needs the name of an agent", name).
+					WithHint("add --agent claude, codex, gemini or one from your config")
+			}
+		}
+		cost := request.Caps.MaxCost
+		isAmount := cost > 0 && cost < math.Inf(1)
+		if flags.Changed("max-time") && request.Caps.MaxTime <= 0 || flags.Changed("max-cost") && !isAmount {
+			return request, fault.New(fault.Usage, "a cap must be a number above zero").
+				WithHint("for example --max-time 2h or --max-cost 5")
+		}
+		if flags.Changed("check") {
+			request.Guard = guard
+		}
+		return request, nil
+	}
+}
+
+// drawAgentProposal shows all that an agent would be told, and what it may do.
+func drawAgentProposal(s term.Screen, a *ops.AgentProposal) {
+	s.Lines("The agent " + view.AgentName(a.Terms) + " would be given these words:")
+	drawReview(s, view.WordsRows(a.Words, a.Last))
+	s.Lines("It would work on these terms:")
+	drawReview(s, view.TermsRows(a.Terms, a.Attempts))
+	s.Lines(view.AgentCautions(a.Terms, a.ProjectSettings)...)
+}

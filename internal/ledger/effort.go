@@ -1,0 +1,34 @@
+package ledger
+
+import (
+	"planwatchd/internal/handover"
+	"planwatchd/internal/plan"
+)
+
+// ApproveWords records a person's leave to hand the plan's prose to an agent.
+func (r *Record) ApproveWords(a handover.Approval) { r.Words = &a }
+
+// StillPermitsWords reports whether an earlier approval of words has been neither revoked nor replaced.
+func (r *Record) StillPermitsWords(earlier handover.Approval) bool {
+	return r != nil && r.Words != nil && r.Words.Digest == earlier.Digest
+}
+
+// NoteEffort replaces what has gone into the plan's handed-over actions.
+func (r *Record) NoteEffort(e *handover.Effort) { r.Effort = e }
+
+// AcceptChanges keeps changes to p that someone has asked for from being taken for an agent's ticks.
+func (r *Record) AcceptChanges(p *plan.Plan, changes plan.Changes) {
+	if r.Effort != nil {
+		r.Effort = r.Effort.Accepting(p, changes)
+	}
+}
+
+// ResetEffort gives back the attempts and the spend of a plan that has been reopened. r may be nil.
+func (r *Record) ResetEffort(p *plan.Plan) {
+	if r != nil && r.Effort != nil {
+		r.Effort = r.Effort.Retrying(p)
+	}
+}
+
+// DoubtsPlan reports whether a valid plan has been ticked during an agent's attempt. r may be nil.
+func (r *Record) DoubtsPlan(p *plan.Plan) bool { return r != nil && r.Effort.DoubtsPlan(p) }

@@ -1,0 +1,172 @@
+package run
+
+import (
+	"cmp"
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/approval"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/handover"
+	"planwatchd/internal/plan"
+)
+
+// The waits after a limit that names no end: the first, which then doubles, and the longest.
+const (
+	firstBackoff   = 2 * time.Second
+	longestBackoff = 15 * time.Minute
+)
+
+// delegate picks the next directive for an open action that is handed over. It goes by the action's
+// stored step and not by the last result, so a new process takes up just where a dead one stopped.
+func (c *chooser) delegate(n *plan.Node) Directive {
+	step := c.Effort.Of(n)
+	switch {
+	case step != nil && step.Phase == handover.Over && step.Submission == c.submission():
+		return end(AlreadyExecuted, n)
+	case step != nil && step.Phase == handover.Failing:
+		return Directive{Kind: PutBack, Node: n}
+	case step != nil && step.Phase == handover.Answered, step != nil && step.Phase == handover.Working:
+		return c.judge(n, step)
+	case (step == nil || step.Phase == handover.Over) && n.State == plan.InProgress:
+		return end(ProseInProgress, n)
+	}
+	if ending, reached := c.capReached(n); reached {
+		return ending
+	}
+	switch {
+	case step != nil && step.Phase == handover.Ready:
+		return c.attempt(n, step)
+	case c.needsSnapshot(n, Snapshot):
+		return Directive{Kind: Snapshot, Node: n}
+	}
+	return c.baseline(n)
+}
+
+func (c *chooser) submission() int64 { return c.record.Submitted.UnixNano() }
+
+func (c *chooser) isOutOfTime() bool {
+	return c.record.Mandate != nil && !c.Now.Before(c.record.Deadline())
+}
+
+func (c *chooser) capReached(n *plan.Node) (Directive, bool) {
+	most := c.record.Mandate.MaxCost
+	switch {
+	case c.isOutOfTime():
+		return c.atCap(OutOfTime, n), true
+	case most > 0 && c.Effort.Spend.USD >= most:
+		return c.atCap(OutOfMoney, n), true
+	}
+	return Directive{}, false
+}
+
+func (c *chooser) atCap(cause Cause, n *plan.Node) Directive {
+	d := end(cause, n)
+	d.Ending.Caps = c.record.Mandate.Caps
+	d.Ending.Spend = c.Effort.Spend
+	return d
+}
+
+// ownCheck returns an action's Verify command, or "" if it has none that may run.
+func (c *chooser) ownCheck(n *plan.Node) string {
+	if check, isCommand := c.command(n, approval.Verify); isCommand {
+		return check
+	}
+	return ""
+}
+
+// baseline learns what passes before any work is done.
+func (c *chooser) baseline(n *plan.Node) Directive {
+	d := Directive{Kind: Baseline, Node: n, Command: c.ownCheck(n)}
+	if needsGuard := d.Command == "" || !c.Effort.HasBegun(); needsGuard && !c.guardIsFresh {
+		d.Guard = c.record.Mandate.Guard
+	}
+	return d
+}
+
+// guardFor returns --check if an attempt at the action is judged by it, or else "".
+func (c *chooser) guardFor(n *plan.Node) string {
+	if c.ownCheck(n) == "" || handover.Completes(c.position.Plan, n) {
+		return c.record.Mandate.Guard
+	}
+	return ""
+}
+
+func (c *chooser) attempt(n *plan.Node, step *handover.Step) Directive {
+	if last := c.last; last != nil && last.Kind == Attempt && last.Turn.Ending == headless.Limited {
+		return c.waitOut(n, step, last.Turn)
+	}
+	mandate := c.record.Mandate
+	p := c.position.Plan
+	d := Directive{Kind: Attempt, Node: n, Command: c.ownCheck(n), Guard: c.guardFor(n), Spent: c.Effort.Spend}
+	if n.State == plan.Pending {
+		var err error
+		d.start, _, err = engine.Apply(p, engine.Mark{ID: n.ID, Outcome: engine.Started})
+		if err != nil {
+			return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
+		}
+	}
+	step.Note = cmp.Or(mandate.NotesOf(n), step.Note)
+	c.Effort.StartAttempt(step, p.With(d.start))
+	d.Attempt = step.Attempts
+	d.Attempts = max(mandate.Attempts, step.Attempts)
+	if c.Prose != nil {
+		words := handover.Words{Plan: p, Prose: c.Prose(), Grant: c.record.Grant}
+		brief := handover.Brief{
+			Words: words, Effort: c.Effort, Action: n, Terms: mandate.Terms, Step: *step, Attempts: d.Attempts,
+		}
+		d.Prompt = brief.Prompt()
+	}
+	return d
+}
+
+// waitOut has the run sleep through a limit, unless that would take it past its cap.
+func (c *chooser) waitOut(n *plan.Node, step *handover.Step, turn headless.Turn) Directive {
+	const mostDoublings = 20
+	until := c.Now.Add(min(firstBackoff<<min(c.limits-1, mostDoublings), longestBackoff))
+	if turn.ResetAt.After(until) {
+		until = turn.ResetAt
+	}
+	if until.After(c.record.Deadline()) {
+		d := c.atCap(LimitOutlastsCap, n)
+		d.Ending.Detail = turn.Problem
+		d.Ending.ResetAt = turn.ResetAt
+		return d
+	}
+	c.note(n, Waits, turn.Problem)
+	return Directive{
+		Kind: Sleep, Node: n, Until: until, Previous: turn.Problem,
+		Attempt: step.Attempts + 1, Attempts: c.record.Mandate.Attempts, Spent: c.Effort.Spend,
+	}
+}
+
+// judge runs the checks after an attempt. One that was cut off is judged only if its check can prove it done.
+func (c *chooser) judge(n *plan.Node, step *handover.Step) Directive {
+	d := Directive{Kind: Judge, Node: n, Command: c.ownCheck(n), Guard: c.guardFor(n)}
+	d.Attempt = step.Attempts
+	claim := step.Answer.Claim
+	provesNothing := step.Phase == handover.Working && !step.Before.Failed()
+	if provesNothing || claim == handover.Blocked || claim == handover.Failed {
+		d.Command = ""
+		d.Guard = ""
+	}
+	return d
+}
+
+// finalGuard returns the directive that keeps a plan from completing while --check is known to fail.
+func (c *chooser) finalGuard() (Directive, bool) {
+	mandate := c.record.Mandate
+	if mandate == nil || mandate.Guard == "" || !c.Effort.Guard.Failed() || !c.Approved {
+		return Directive{}, false
+	}
+	c.holdsOpen = true
+	if c.Cancelled {
+		return end(Cancel, nil), true
+	}
+	if c.last == nil || c.last.Kind != Baseline {
+		return Directive{Kind: Baseline, Node: c.position.Plan.Root(), Guard: mandate.Guard}, true
+	}
+	d := end(GuardFailsAtEnd, nil)
+	d.Ending.Detail = c.Effort.Guard.Failure
+	return d, true
+}

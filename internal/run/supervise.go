@@ -1,0 +1,203 @@
+package run
+
+import (
+	"fmt"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/evidence"
+	"planwatchd/internal/handover"
+	"planwatchd/internal/plan"
+)
+
+// Happening is a kind of Incident.
+type Happening uint8
+
+// The happenings.
+const (
+	Ticked      Happening = iota // the action was marked done in the file during an attempt, and is set back
+	FellShort                    // an attempt was not enough
+	Waits                        // for a limit to end
+	OnlyClaimed                  // the action is done, on the agent's word
+)
+
+// Incident is something to tell of a handed-over action that no change of its state says.
+type Incident struct {
+	Node   *plan.Node
+	What   Happening
+	Detail string
+}
+
+func (c *chooser) note(n *plan.Node, what Happening, detail string) {
+	c.decision.Incidents = append(c.decision.Incidents, Incident{n, what, detail})
+}
+
+// setBackTicks returns the plan without the successes that were written into it during an attempt.
+func (c *chooser) setBackTicks(p *plan.Plan) *plan.Plan {
+	changes, ticked := c.Effort.SetBack(p)
+	for _, n := range ticked {
+		c.note(n, Ticked, "")
+	}
+	return p.With(changes)
+}
+
+// supervise takes the last result into the effort, and returns the plan with any outcome that follows.
+func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
+	if last := c.last; last != nil {
+		if last.GuardCheck.Ran {
+			c.Effort.Guard = last.GuardCheck
+		}
+		n := c.followed.in(p, last.Node)
+		switch {
+		case last.Status == CutOff && last.Kind.isAgents():
+			c.stop(Transition{Cause: Cancel, Node: last.Node})
+		case last.Kind == Attempt:
+			c.takeInTurn(last)
+		case n != nil && n.Kind == plan.Action && (c.record.Mandate != nil || c.Effort.Of(n) != nil):
+			p = c.takeInResult(p, n, last)
+		}
+	}
+	for i := range c.Effort.Steps {
+		if step := &c.Effort.Steps[i]; step.Phase != handover.Over && !p.Nodes[step.Action].State.Open() {
+			step.Close(c.submission()) // someone else has given it an outcome
+		}
+	}
+	if c.Effort.Unjudged() == nil {
+		c.Effort.States = nil
+	}
+	return p
+}
+
+func (c *chooser) stop(ending Transition) { c.ending = &ending }
+
+// takeInTurn ends the run after a turn that needs a person. The turn itself is in the effort already.
+func (c *chooser) takeInTurn(last *Result) {
+	switch turn := last.Turn; turn.Ending {
+	case headless.Trouble:
+		c.stop(Transition{Cause: AgentTrouble, Node: last.Node, Detail: turn.Problem, Fix: turn.Fix})
+	case headless.OverBudget:
+		if c.isOutOfTime() {
+			c.stop(c.atCap(OutOfTime, last.Node).Ending)
+		} else {
+			c.stop(c.atCap(OutOfMoney, last.Node).Ending)
+		}
+	default:
+	}
+}
+
+func (c *chooser) takeInResult(p *plan.Plan, n *plan.Node, last *Result) *plan.Plan {
+	step := c.Effort.Of(n)
+	switch {
+	case last.Outcome() == engine.Fail: // a command's, which the prompts of later actions will tell of
+		step = c.Effort.Begin(n)
+		step.Failed = true
+		step.Why = last.Failure
+		step.Close(0)
+	case last.Outcome() == engine.Done && step != nil:
+		step.Failed = false
+		step.Why = ""
+	case !n.State.Open():
+	case last.Kind == Baseline:
+		c.takeInBaseline(n, last)
+	case last.Kind == Judge && step != nil && step == c.Effort.Unjudged():
+		return c.rule(p, n, step, last)
+	case last.Kind == PutBack && step != nil:
+		return c.takeInPutBack(p, n, step, last)
+	}
+	return p
+}
+
+func (c *chooser) takeInBaseline(n *plan.Node, last *Result) {
+	if guard := last.GuardCheck; guard.Failed() && !c.Effort.HasBegun() {
+		c.stop(Transition{Cause: GuardFailsAtStart, Node: n, Detail: guard.Failure})
+		return
+	}
+	var setbacks []string
+	if earlier := c.Effort.Of(n); earlier != nil && earlier.Failed {
+		setbacks = []string{"before it was reopened: " + earlier.Why}
+	}
+	step := c.Effort.Begin(n)
+	step.Setbacks = setbacks
+	step.Before = handover.Check{Ran: last.OwnCheck.Ran, Failure: last.OwnCheck.Failure}
+	if c.record.Mandate.Guard != "" {
+		step.GuardBefore = handover.Check{Ran: c.Effort.Guard.Ran, Failure: c.Effort.Guard.Failure}
+	}
+}
+
+// rule applies the verdict on an attempt.
+func (c *chooser) rule(p *plan.Plan, n *plan.Node, step *handover.Step, last *Result) *plan.Plan {
+	verdict := handover.Judge(handover.Attempt{
+		Answer: step.Answer, Before: step.Before, After: last.OwnCheck,
+		GuardBefore: step.GuardBefore, GuardAfter: last.GuardCheck, Weakened: last.Weakened,
+		IsLastAttempt: step.Attempts >= c.record.Mandate.Attempts, IsLastAction: handover.Completes(p, n),
+	})
+	isDone := verdict.Ruling == handover.Verified || verdict.Ruling == handover.Claimed
+	if step.Phase == handover.Working && !isDone {
+		c.stop(Transition{Cause: AttemptInterrupted, Node: n})
+		return p
+	}
+	switch verdict.Ruling {
+	case handover.Verified, handover.Claimed:
+		return c.succeed(p, n, step, verdict, last.Weakened != "")
+	case handover.Again:
+		c.note(n, FellShort, fmt.Sprintf("attempt %d of %d: %s", step.Attempts, c.record.Mandate.Attempts, verdict.Why))
+		step.NoteSetback(verdict.Why, verdict.Output)
+	case handover.NeedsPerson:
+		step.NoteSetback("it was blocked, and a person has been told: "+verdict.Why, "")
+		step.TakeBackAttempt()
+		c.stop(Transition{Cause: AgentBlocked, Node: n, Detail: verdict.Why})
+	case handover.WasDenied:
+		step.NoteSetback(verdict.Why, verdict.Output)
+		step.TakeBackAttempt()
+		answer := step.Answer
+		c.stop(Transition{Cause: CallsDenied, Node: n, Detail: verdict.Why, Paths: answer.Denied, Fix: answer.Allow})
+	case handover.Fails:
+		step.Why = verdict.Why
+		if engine.MayBeRolledBack(n) || len(n.ToRestore()) == 0 {
+			return c.fail(p, n, step)
+		}
+		step.Phase = handover.Failing // no rollback of the plan's would undo it
+	}
+	return p
+}
+
+func (c *chooser) succeed(
+	p *plan.Plan, n *plan.Node, step *handover.Step, verdict handover.Verdict, weakened bool,
+) *plan.Plan {
+	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Done})
+	if verdict.Ruling == handover.Claimed {
+		c.decision.Evidence[n.Index] = evidence.Unproven
+		if weakened {
+			c.decision.Evidence[n.Index] = evidence.Weakened
+		}
+		c.note(n, OnlyClaimed, verdict.Why)
+	}
+	step.Why = verdict.Why
+	step.Close(c.submission())
+	return p
+}
+
+func (c *chooser) fail(p *plan.Plan, n *plan.Node, step *handover.Step) *plan.Plan {
+	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: step.Why})
+	if p.Format.Shape == plan.List {
+		c.stop(Transition{Cause: StepFailed, Node: n, Detail: step.Why})
+	}
+	step.Failed = true
+	step.Close(c.submission())
+	return p
+}
+
+func (c *chooser) takeInPutBack(p *plan.Plan, n *plan.Node, step *handover.Step, last *Result) *plan.Plan {
+	switch last.Status {
+	case Succeeded:
+		step.Undone = true
+	case Unsuccessful:
+		step.Why = "its work is not undone (" + last.Failure + "); " + step.Why
+	default:
+		ending, _ := last.obstacle()
+		ending.BeforeFailing = true
+		c.stop(ending)
+		return p
+	}
+	return c.fail(p, n, step)
+}

@@ -1,0 +1,114 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/approval"
+	"planwatchd/internal/handover"
+	"planwatchd/internal/run"
+	"planwatchd/internal/view"
+)
+
+// checks runs the directive's check and then its guard, where it has them.
+func (r *runner) checks(ctx context.Context, d run.Directive) run.Result {
+	result := run.Result{Directive: d}
+	job := Job{Node: d.Node.ID, Label: d.Node.Text, Progress: d.Plan.Progress(), IsBaseline: d.Kind == run.Baseline}
+	check := func(role approval.Role, command, fence string, timeout time.Duration) handover.Check {
+		if command == "" || result.Status == run.CutOff {
+			return handover.Check{}
+		}
+		job.Role = role
+		job.Command = command
+		job.Fence = fence
+		exit := r.shell.run(ctx, job, timeout)
+		r.shell.endGroups() // what a check leaves running would be there for the next one
+		switch {
+		case exit.Cancelled:
+			result.Status = run.CutOff
+			return handover.Check{}
+		case exit.Failure == "":
+			return handover.Check{Ran: true}
+		}
+		return handover.Check{Ran: true, Failure: exit.Failure, Output: strings.Join(exit.Tail, "\n")}
+	}
+	result.OwnCheck = check(approval.Verify, d.Command, d.Node.Verify.Fence, cmp.Or(d.Node.Timeout, r.timeout))
+	result.GuardCheck = check(approval.Guard, d.Guard, "", r.timeout)
+	return result
+}
+
+func (r *runner) attempt(ctx context.Context, d run.Directive) run.Result {
+	r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
+	mandate := r.Run.Mandate
+	conversation := Conversation{
+		Program: mandate.Program, Request: headless.Request{Checks: commandsOf(d)},
+		Prompt: d.Prompt, Step: d.Node.ID, Attempt: d.Attempt, Timeout: mandate.Timeout,
+	}
+	if mandate.MaxCost > 0 {
+		conversation.Request.BudgetUSD = mandate.MaxCost - d.Spent.USD
+	}
+	capped, cancel := context.WithDeadline(ctx, r.Run.Deadline())
+	defer cancel()
+	result := run.Result{Directive: d, Turn: r.shell.converse(capped, r.agentJob(d), conversation)}
+	switch {
+	case result.Turn.Ending != headless.CutOff:
+	case ctx.Err() == nil:
+		result.Turn.Ending = headless.OverBudget
+	default:
+		result.Status = run.CutOff
+	}
+	if err := r.NoteTurn(ctx, result.Turn); err != nil {
+		result.Turn = view.UnsavedTurn(err)
+	}
+	if ending := result.Turn.Ending; ending != headless.Answered && ending != headless.TimedOut {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pauseTimeout)
+		defer cancel()
+		r.noteChanges(ctx, d.Plan, d.Node, nil) // no judging follows, which would do this
+	}
+	return result
+}
+
+func (r *runner) agentJob(d run.Directive) Job {
+	return Job{
+		Node: d.Node.ID, Label: d.Node.Text, Role: approval.Agent, Command: r.Run.Agent,
+		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent,
+	}
+}
+
+func commandsOf(d run.Directive) []string {
+	return slices.DeleteFunc([]string{d.Command, d.Guard}, func(command string) bool { return command == "" })
+}
+
+func (r *runner) judge(ctx context.Context, d run.Directive) run.Result {
+	r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
+	result := r.checks(ctx, d)
+	if result.Status != run.CutOff {
+		result.Weakened = r.noteChanges(ctx, d.Plan, d.Node, commandsOf(d))
+	}
+	if ctx.Err() != nil {
+		result.Status = run.CutOff
+	}
+	return result
+}
+
+func (r *runner) putBack(ctx context.Context, d run.Directive) run.Result {
+	return r.restoreFiles(context.WithoutCancel(ctx), d)
+}
+
+// sleep waits out a limit. What changes meanwhile is someone else's, and outlives a rollback.
+func (r *runner) sleep(ctx context.Context, d run.Directive) run.Result {
+	r.warnOfSnapshot(r.WorkLog().Pause(ctx, d.Plan))
+	r.shell.showWait(r.agentJob(d), d.Until, d.Previous)
+	for time.Now().Before(d.Until.Round(0)) { // by the wall clock, since a timer stops while the machine sleeps
+		select {
+		case <-ctx.Done():
+			return run.Result{Directive: d}
+		case <-time.After(min(time.Until(d.Until), time.Minute)):
+		}
+	}
+	return run.Result{Directive: d}
+}

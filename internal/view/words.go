@@ -1,0 +1,85 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/handover"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// AgentName names the agent of some terms, safely.
+func AgentName(terms handover.Terms) string { return text.Escape(terms.Program.Name) }
+
+// WordsRows lays out what an agent would be told. last is the earlier approval, or nil.
+func WordsRows(words handover.Words, last *handover.Approval) (rows []ReviewRow) {
+	for _, piece := range words.Pieces() {
+		first := len(rows)
+		rows = append(rows, textRows(roleOf(piece), piece.Text)...)
+		if piece.Node != nil {
+			rows[first].Node = piece.Node.ID
+		}
+		if last != nil && !last.Has(piece) {
+			rows[first].Change = "changed"
+		}
+	}
+	return rows
+}
+
+func roleOf(piece handover.Piece) string {
+	switch n := piece.Node; {
+	case n == nil:
+		return "plan"
+	case piece.IsNote:
+		return "note"
+	case n.Kind != plan.Action:
+		return string(n.Kind)
+	case !n.HandedOver:
+		return "command"
+	case n.Rollback.Form == plan.Nothing:
+		return "step, never undone"
+	}
+	return "step"
+}
+
+func textRows(role, s string) (rows []ReviewRow) {
+	lines := strings.Split(s, "\n")
+	rows = append(rows, ReviewRow{Role: role, Text: exactAlone(lines[0])})
+	for _, line := range lines[1:] {
+		rows = append(rows, ReviewRow{Text: lineMark + text.Exact(line)})
+	}
+	return rows
+}
+
+// TermsRows lays out an agent's command line, its guard and its caps.
+func TermsRows(terms handover.Terms, attempts int) (rows []ReviewRow) {
+	var words []string
+	for _, word := range terms.Program.CommandLine(headless.Request{}) {
+		words = append(words, text.ShellWord(word))
+	}
+	rows = textRows("program", strings.Join(words, " "))
+	if terms.Guard != "" {
+		rows = append(rows, textRows("check", terms.Guard)...)
+	}
+	caps := text.Count(attempts, "attempt") + " a step, " + maxTime(terms.Caps) + " a run, and "
+	if terms.MaxCost > 0 {
+		caps += fmt.Sprintf("$%.2f for the plan", terms.MaxCost)
+	} else {
+		caps += "no cap on cost"
+	}
+	return append(rows, ReviewRow{Role: "caps", Text: caps})
+}
+
+// AgentCautions says what a person must know before a plan goes to an agent.
+func AgentCautions(terms handover.Terms, projectSettings []string) []string {
+	lines := terms.Program.Limits()
+	if len(projectSettings) > 0 {
+		lines = append(lines, "It will load this project's own agent settings, which can run hooks and MCP servers: "+
+			PathList(projectSettings)+".")
+	}
+	return append(lines,
+		"Checks run the code that it writes as you, outside its sandbox.",
+		"A step that fails is put back exactly. Edits that you make during its attempts are set aside with it, and kept.")
+}

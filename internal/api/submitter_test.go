@@ -36,7 +36,7 @@ func TestADaemonThatKnowsNoUmaskStillGetsTheRun(t *testing.T) {
 		return net.Dial("tcp", old.Listener.Addr().String())
 	}
 	client := &Client{http: &http.Client{Transport: &http.Transport{DialContext: dial}}}
-	if r, err := client.Enqueue(t.Context(), ops.Target{}, Submitter{Umask: new(Umask(0))}); err != nil || r.ID != 4 {
+	if r, err := client.Enqueue(t.Context(), ops.Submission{}, Submitter{Umask: new(Umask(0))}); err != nil || r.ID != 4 {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }

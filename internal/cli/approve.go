@@ -25,9 +25,16 @@ type consent struct {
 }
 
 func consentFlags(cmd *cobra.Command) *consent {
-	c := &consent{agent: agentFlags(cmd)}
+	c := &consent{agent: func() (ops.AgentRequest, error) { return ops.AgentRequest{}, nil }}
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "approve the plan's commands without a prompt")
 	cmd.Flags().BoolVar(&c.infer, "infer", false, "also take a bare label for a command if it looks like one")
+	return c
+}
+
+// runConsentFlags is consentFlags for a command that may hand prose to an agent.
+func runConsentFlags(cmd *cobra.Command) *consent {
+	c := consentFlags(cmd)
+	c.agent = agentFlags(cmd)
 	return c
 }
 
@@ -126,7 +133,7 @@ func (a *app) approve() *cobra.Command {
   planwatchd approve --always    every plan in this project, from now on
   planwatchd approve --revoke`,
 	}
-	given := consentFlags(cmd)
+	given := runConsentFlags(cmd)
 	always := cmd.Flags().Bool("always", false,
 		"approve the explicit commands of every plan in this project, until revoked")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's approvals, the standing one too")

@@ -64,7 +64,7 @@ func (a *app) verify() *cobra.Command {
 	}
 	given := consentFlags(cmd)
 	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
-		p, err := c.propose()
+		p, err := c.propose(given)
 		if err != nil {
 			return err
 		}

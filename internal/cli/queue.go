@@ -25,7 +25,7 @@ func (a *app) enqueue() *cobra.Command {
 			"itself once that action is marked. Enqueuing again releases a run that is held.",
 		Example: "  planwatchd enqueue && planwatchd logs -f\n  planwatchd enqueue --agent claude --max-cost 10",
 	}
-	given := consentFlags(cmd)
+	given := runConsentFlags(cmd)
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		client, err := c.daemonClient(c.ctx, c.ops)
 		if err != nil {

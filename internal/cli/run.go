@@ -25,7 +25,7 @@ func (a *app) run() *cobra.Command {
 		Example: "  planwatchd run\n  planwatchd run --dry-run\n  planwatchd run --yes --infer\n" +
 			"  planwatchd run --agent claude --check 'go test ./...'",
 	}
-	given := consentFlags(cmd)
+	given := runConsentFlags(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what could run; run and approve nothing")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		p, err := c.propose(given)

@@ -49,7 +49,8 @@ func (c *call) drawTimeline(t ops.Timeline) {
 		c.out.Printf("Earlier entries left out: %d", t.Dropped)
 	}
 	rows := make([][]string, len(t.Entries))
-	for i, e := range t.Entries {
+	for i, public := range t.Entries {
+		e := public.Entry
 		node := "the plan"
 		if e.Node != "" {
 			node = text.Escape(e.Node + " " + e.Label)
@@ -59,7 +60,7 @@ func (c *call) drawTimeline(t ops.Timeline) {
 	}
 	var day string
 	for i, line := range term.Table(rows) {
-		e := t.Entries[i]
+		e := t.Entries[i].Entry
 		if date := e.Time.Local().Format("Mon 2006-01-02"); date != day {
 			day = date
 			c.out.Lines("", day)

@@ -64,7 +64,7 @@ func claimed(t *testing.T, process procid.ID) (*ops.Ops, *run.Record) {
 	t.Helper()
 	o, root := project(t, started)
 	must(t, o.ApproveAlways(t.Context(), ops.Target{Root: root}))
-	queued, err := o.Enqueue(t.Context(), ops.Target{Root: root}, "")
+	queued, err := o.Enqueue(t.Context(), ops.Submission{Target: ops.Target{Root: root}}, "")
 	must(t, err)
 	return o, editRun(t, o, queued.ID, func(r *run.Record) { r.State, r.Process, r.Executed = run.Running, process, []string{"1.1"} })
 }
@@ -114,7 +114,7 @@ func TestCancelEndsARunThatWasAboutToWait(t *testing.T) {
 func TestEnqueuingARunThatOutlivedItsDaemonHandsItToTheNewOne(t *testing.T) {
 	o, r := claimed(t, proc.Self())
 	editRun(t, o, r.ID, func(r *run.Record) { r.Holder.Boot = "gone" })
-	again, err := o.Enqueue(t.Context(), ops.Target{Root: r.Root}, "")
+	again, err := o.Enqueue(t.Context(), ops.Submission{Target: ops.Target{Root: r.Root}}, "")
 	must(t, err)
 	if saved := storedRun(t, o, r.ID); again.ID != r.ID || saved.State != run.Running || !proc.Alive(saved.Holder) {
 		t.Errorf("got run %d, and the record %+v", again.ID, saved)

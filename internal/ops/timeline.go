@@ -14,10 +14,10 @@ import (
 
 // Timeline is what has happened to one plan.
 type Timeline struct {
-	Path     string           `json:"path"`
-	Title    string           `json:"title"`
-	Archived bool             `json:"archived"`
-	Entries  []timeline.Entry `json:"entries"` // oldest first
+	Path     string            `json:"path"`
+	Title    string            `json:"title"`
+	Archived bool              `json:"archived"`
+	Entries  []timeline.Public `json:"entries"` // oldest first
 	// Dropped is how many earlier entries are left out, by the cap or on request.
 	Dropped int `json:"dropped"`
 }
@@ -53,8 +53,7 @@ func (o *Ops) Timeline(ctx context.Context, target Target, version string, last 
 }
 
 func timelineOf(path, title string, log *timeline.Log) Timeline {
-	entries := append([]timeline.Entry{}, log.Entries...)
-	return Timeline{Path: path, Title: title, Entries: entries, Dropped: log.Dropped()}
+	return Timeline{Path: path, Title: title, Entries: log.Public(), Dropped: log.Dropped()}
 }
 
 func liveTimeline(v *project.View, f *workspace.File) Timeline {

@@ -102,6 +102,7 @@ func (r *runner) putBack(ctx context.Context, d run.Directive) run.Result {
 // sleep waits out a limit. What changes meanwhile is someone else's, and outlives a rollback.
 func (r *runner) sleep(ctx context.Context, d run.Directive) run.Result {
 	r.warnOfSnapshot(r.WorkLog().Pause(ctx, d.Plan))
+	r.shell.say(view.WaitingOut(d))
 	r.shell.showWait(r.agentJob(d), d.Until, d.Previous)
 	for time.Now().Before(d.Until.Round(0)) { // by the wall clock, since a timer stops while the machine sleeps
 		select {

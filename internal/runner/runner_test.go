@@ -49,7 +49,7 @@ func (slowTerminal) Output(line string) {
 func TestAFailuresReasonIsItsLastOutputHoweverSlowlyThatIsRead(t *testing.T) {
 	o, root, write := project(t)
 	write("- AND: all\n  - ACTION: `echo first; yes | head -n 6000; echo the $((1+1))nd cause; false`\n")
-	r, err := runner.Foreground(t.Context(), o, ops.Target{Root: root}, os.Environ(), slowTerminal{})
+	r, err := runner.Foreground(t.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, os.Environ(), slowTerminal{})
 	must(t, err)
 	if !strings.Contains(r.Message, "exit status 1: the 2nd cause") {
 		t.Errorf("got %s", r.Message)
@@ -60,7 +60,7 @@ func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
 	const whole = "- AND: all\n  - ACTION: `true`\n"
 	o, root, write := project(t)
 	write(whole)
-	r, err := o.Enqueue(t.Context(), ops.Target{Root: root}, "")
+	r, err := o.Enqueue(t.Context(), ops.Submission{Target: ops.Target{Root: root}}, "")
 	must(t, err)
 	write("- AND: all\n")
 	ended := make(chan error, 1)
@@ -83,7 +83,7 @@ func BenchmarkRun(b *testing.B) {
 			o, root, write := project(b)
 			for b.Loop() {
 				write("Status: in_progress\n- AND: all [PENDING]\n" + strings.Repeat("  - ACTION: Do one more thing [PENDING]\n    - Run: `true`\n", actions))
-				if r, err := runner.Foreground(b.Context(), o, ops.Target{Root: root}, nil, nil); err != nil || r.State != run.Completed {
+				if r, err := runner.Foreground(b.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, nil, nil); err != nil || r.State != run.Completed {
 					b.Fatal(r, err)
 				}
 			}

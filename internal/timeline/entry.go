@@ -98,6 +98,22 @@ type Entry struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+// Public is an entry as the surfaces give it: always with a node, and with What under the name event too.
+type Public struct {
+	Entry
+	Node  string `json:"node"`
+	Event What   `json:"event"`
+}
+
+// Public returns the log's entries for the surfaces. It is never nil.
+func (l *Log) Public() []Public {
+	entries := make([]Public, len(l.Entries))
+	for i, e := range l.Entries {
+		entries[i] = Public{e, e.Node, e.What}
+	}
+	return entries
+}
+
 // Took returns the entry's duration, or 0 if that is not known.
 func (e Entry) Took() time.Duration { return time.Duration(e.Millis) * time.Millisecond }
 

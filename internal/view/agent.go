@@ -117,6 +117,12 @@ func Incident(i run.Incident) string {
 	}
 }
 
+// WaitingOut says that a run sleeps through a limit.
+func WaitingOut(d run.Directive) string {
+	return "‖ " + d.Node.ID + " is waiting until " + d.Until.Local().Format("Mon 15:04:05") + ", with no attempt used: " +
+		text.Line(d.Previous, 300)
+}
+
 // UnsavedTurn stands in for a turn whose end could not be stored. Without its count, no other may follow.
 func UnsavedTurn(err error) headless.Turn {
 	problem := fault.From(err)

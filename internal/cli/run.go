@@ -80,7 +80,11 @@ func (c *call) runInForeground(target ops.Submission) error {
 	if err != nil {
 		return err
 	}
-	return c.printRunOutcome(r)
+	outcome := c.printRunOutcome(r)
+	if err := c.ops.SendOwnNotice(ctx, r.ID); err != nil {
+		c.warn(err.Error())
+	}
+	return outcome
 }
 
 // printRunOutcome prints how a run ended, and returns the matching exit code.
@@ -104,6 +108,7 @@ func (c *call) printRunOutcome(r view.Run) error {
 		if r.Hint != "" {
 			c.out.Lines("  " + text.Escape(r.Hint))
 		}
+		c.out.Lines(c.out.Summary(r)...)
 		c.out.Lines(c.out.Paint(term.Faint, "Log: "+text.Escape(r.Log)))
 	})
 	return cmp.Or(err, error(code))

@@ -4,7 +4,7 @@
 //   - four workers rescan dirty roots, never two the same one;
 //   - the queue starts each run as a process of its own, and follows its record;
 //   - the socket server answers from the files, and streams events;
-//   - the notifier talks to the desktop.
+//   - the notifier talks to the desktop, and runs on_notice.
 //
 // Events are hints. Start-up, an event, an overflow and a timer all cause the
 // same rescan, so the daemon holds nothing that it could not find again, except
@@ -25,7 +25,6 @@ import (
 	"planwatchd/internal/api"
 	"planwatchd/internal/config"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/notify"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/version"
@@ -86,8 +85,7 @@ func newDaemon(opts Options) *daemon {
 // Run serves until ctx ends. Runs that it has started go on without it.
 func Run(ctx context.Context, opts Options) error {
 	d := newDaemon(opts)
-	desktop := notify.NewQueue(opts.Log)
-	d.notices = &notifier{post: desktop.Post, enabled: func() bool { return d.ops.Load().Config.Notify }}
+	d.notices = newNotifier(d)
 
 	var err error
 	d.folders, err = d.ops.Load().MakeStateFolders()
@@ -122,7 +120,8 @@ func Run(ctx context.Context, opts Options) error {
 	parts := []func(context.Context) error{
 		func(ctx context.Context) error { return d.watcher.Run(ctx, d.markDirty) },
 		func(ctx context.Context) error { return server.Run(ctx, listener) },
-		desktop.Run,
+		d.notices.desktop.Run,
+		d.notices.command.Run,
 		d.queue.run,
 		d.rescanPeriodically,
 	}

@@ -4,52 +4,66 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"planwatchd/internal/notify"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
 	"planwatchd/internal/text"
 )
 
-// notifier words the desktop notices. Each names the project, the node, the reason and what to do next.
+// notifier sends notices to the desktop and to the user's on_notice. Each has a queue of
+// its own, so that neither holds up the other. A notice names the project, the node, the reason and what to do next.
 type notifier struct {
-	post    func(notify.Notice)
-	enabled func() bool
+	ops     func() *ops.Ops
+	desktop *notify.Queue
+	command *notify.Queue
 
 	mu         sync.Mutex
 	stalePlans []string
-	lastStale  plan.Address
+	lastStale  ops.Event
 	staleTimer *time.Timer
 }
 
-func (n *notifier) send(root, what string, urgent bool, lines ...string) {
-	if n.enabled() {
-		lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
-		title := text.Line(filepath.Base(root), 60) + ": " + what
-		n.post(notify.Notice{Title: title, Body: strings.Join(lines, "\n"), Urgent: urgent})
+func newNotifier(d *daemon) *notifier {
+	return &notifier{
+		ops:     d.ops.Load,
+		desktop: notify.NewQueue(d.Log),
+		command: notify.NewCommandQueue(d.Log, func() []string { return d.ops.Load().Config.OnNotice }),
+	}
+}
+
+func (n *notifier) send(notice notify.Notice) {
+	n.sendToDesktop(notice)
+	if len(n.ops().Config.OnNotice) > 0 {
+		n.command.Post(notice)
+	}
+}
+
+func (n *notifier) sendToDesktop(notice notify.Notice) {
+	if n.ops().Config.Notify {
+		n.desktop.Post(notice)
 	}
 }
 
 func (n *notifier) planFailed(e ops.Event) {
-	n.send(e.Root, "plan failed", true,
+	if n.ops().RunReportsFailure(e) {
+		return
+	}
+	n.send(ops.NoticeOf(e, "plan failed",
 		text.Line(e.Title, 100),
 		text.Line(e.Node+" "+e.Message, 300),
-		e.Address().In("Mend the cause, then run `planwatchd retry`."))
+		e.Address().In(ops.MendAndRetry)))
 }
 
 func (n *notifier) runChanged(r *run.Record) {
-	what := map[run.State]string{run.Waiting: "run is waiting", run.Held: "run is held"}[r.State]
-	if what == "" {
-		what = "run " + string(r.State)
+	notice := n.ops().RunNotice(r)
+	if r.SendsOwnNotice() {
+		n.sendToDesktop(notice)
+	} else {
+		n.send(notice)
 	}
-	n.send(r.Root, what, r.State == run.Failed,
-		text.Line(r.Title, 100),
-		text.Line(r.Message, 300),
-		text.Escape(plan.AddressOfFile(filepath.Join(r.Root, r.Plan)).In(r.Hint))) // clipping could cut off --plan
 }
 
 // planStale gathers the plans that go stale together, as at start-up, into one summary.
@@ -58,7 +72,7 @@ func (n *notifier) planStale(e ops.Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.stalePlans = append(n.stalePlans, text.Line(filepath.Base(e.Root), 40)+": "+text.Line(e.Title, 60))
-	n.lastStale = e.Address()
+	n.lastStale = e
 	if n.staleTimer != nil {
 		n.staleTimer.Stop()
 	}
@@ -77,10 +91,11 @@ func (n *notifier) sendStaleSummary() {
 		lines = append(lines, fmt.Sprintf("and %d more", extra))
 	}
 	hint := "`planwatchd list --all` shows their files, and `planwatchd recover --plan FILE` says where to go on."
+	about := ops.Event{Type: ops.PlanStale, Time: n.lastStale.Time}
 	if len(n.stalePlans) == 1 {
-		hint = n.lastStale.In("`planwatchd recover` says where to go on.")
+		hint = n.lastStale.Address().In("`planwatchd recover` says where to go on.")
+		about.Path = n.lastStale.Path
 	}
-	lines = append(lines, hint)
-	n.send("planwatchd", text.Count(len(n.stalePlans), "stale plan"), false, lines...)
+	n.send(ops.NoticeOf(about, text.Count(len(n.stalePlans), "stale plan"), append(lines, hint)...))
 	n.stalePlans = nil
 }

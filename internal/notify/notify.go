@@ -1,6 +1,6 @@
 // Package notify shows desktop notices: over D-Bus on Linux, and through
-// osascript on macOS. Notices quote plan files, so their words are never
-// trusted as markup or code, and no call outlasts its deadline.
+// osascript on macOS. It also gives them to the user's own command. Notices quote plan
+// files, so their words are never trusted as markup or code, and no call outlasts its deadline.
 package notify
 
 import (
@@ -17,13 +17,22 @@ const (
 	maxBody  = 600
 )
 
-// Notice is one message for the person at the desktop. Both fields are plain
-// text, and Body may hold newlines.
+// Notice is one message for a person. Its JSON is public.
 type Notice struct {
-	Title, Body string
+	// Title and Body are plain text, and Body may hold newlines.
+	Title string `json:"title"`
+	Body  string `json:"body"`
 	// Urgent asks for a notice that stays until it is dismissed, or on macOS
 	// for one with a sound.
-	Urgent bool
+	Urgent bool `json:"urgent"`
+
+	// The rest is for programs, and is as in the daemon's event of the same type.
+	Event string    `json:"type"`
+	Time  time.Time `json:"time"`
+	Root  string    `json:"root,omitempty"`
+	Path  string    `json:"path,omitempty"`
+	Run   int       `json:"run,omitempty"`
+	Node  string    `json:"node,omitempty"`
 }
 
 // Send shows n. It gives up after three seconds, or sooner if ctx ends.

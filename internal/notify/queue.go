@@ -26,6 +26,18 @@ func NewQueue(log *slog.Logger) *Queue {
 	return &Queue{log: log, send: Send, pending: make(chan Notice, queueSize)}
 }
 
+// NewCommandQueue is NewQueue for the user's command, which it asks for at each notice. That may be empty.
+func NewCommandQueue(log *slog.Logger, command func() []string) *Queue {
+	q := NewQueue(log)
+	q.send = func(ctx context.Context, n Notice) error {
+		if current := command(); len(current) > 0 {
+			return SendCommand(ctx, current, n)
+		}
+		return nil
+	}
+	return q
+}
+
 // Post adds n to the queue, or drops it if the queue is full. It never blocks.
 func (q *Queue) Post(n Notice) {
 	select {

@@ -209,7 +209,7 @@ func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, e
 	defer x.lock.Unlock()
 	defer x.groups.Close()
 	x.keepLastVersion(context.WithoutCancel(ctx))
-	r, err := x.ops.saveTransition(ctx, x.Run.ID, ending)
+	r, err := x.ops.saveEnding(ctx, x.Run.ID, ending, x.summarize())
 	if err != nil {
 		return view.Run{}, err
 	}

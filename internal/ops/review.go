@@ -21,6 +21,7 @@ func (o *Ops) asItStands(r *run.Record) *run.Record {
 		return o.asItStands(fresh)
 	}
 	apply(r, run.Transition{Cause: run.ProcessDied})
+	r.Summary = o.summarizeDead(r)
 	return r
 }
 
@@ -37,7 +38,13 @@ func (o *Ops) reviewResting(r *run.Record) bool {
 		s.Absence = o.absence(r, f != nil)
 	}
 	transition, due := r.Review(s)
-	return due && apply(r, transition)
+	if !due || !apply(r, transition) {
+		return false
+	}
+	if r.Summary != nil && !r.Active() && s.Plan != nil { // the plan has moved on without the run
+		r.Summary = o.summarizeStored(r, o.Now())
+	}
+	return true
 }
 
 // Review brings a stored run that has no process up to date, and saves it if that changes it.
@@ -89,7 +96,11 @@ func (o *Ops) reap(ctx context.Context, id int, hasRunLock bool) (*run.Record, e
 		o.closeWorkLog(ctx, r)
 	}
 	return o.updateRun(ctx, id, func(r *run.Record) bool {
-		return isDead(r) && apply(r, run.Transition{Cause: run.ProcessDied})
+		if !isDead(r) || !apply(r, run.Transition{Cause: run.ProcessDied}) {
+			return false
+		}
+		o.keepSummary(r, o.summarizeDead(r))
+		return true
 	})
 }
 

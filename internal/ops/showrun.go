@@ -12,6 +12,10 @@ func (o *Ops) showRun(r *run.Record) view.Run {
 	if r.Agent != "" && r.State == run.Running {
 		shown.Activity = o.store.Activity(r.ID)
 	}
+	if r.Summary != nil && !r.State.InFlight() {
+		shown.Summary = r.Summary
+		shown.SummaryAddress = o.summaryAddress(r)
+	}
 	if !shown.PlanFailed && !plan.NeedsAddress(shown.Hint) {
 		return shown
 	}

@@ -24,7 +24,7 @@ func (p *Project) AddressAmong(all []*workspace.File, f *workspace.File) plan.Ad
 	preferred := found && f.IsOpen() // a command never takes a closed plan for it
 	isRival := func(other *workspace.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
 	unfindable := !found && p.Exists(f.Path)
-	if unfindable || p.askedFromOutside() || slices.ContainsFunc(all, isRival) || p.hasSeveralOwners() {
+	if unfindable || p.AskedFromOutside() || slices.ContainsFunc(all, isRival) || p.hasSeveralOwners() {
 		return p.FullAddress(f.Path)
 	}
 	return ""
@@ -32,7 +32,7 @@ func (p *Project) AddressAmong(all []*workspace.File, f *workspace.File) plan.Ad
 
 // FullAddress returns the address of a path in the root, whether or not a command needs one.
 func (p *Project) FullAddress(path string) plan.Address {
-	if p.askedFromOutside() || p.isShadowed(path) {
+	if p.AskedFromOutside() || p.isShadowed(path) {
 		path = p.Abs(path)
 	}
 	return plan.AddressOfFile(path)
@@ -49,8 +49,8 @@ func (p *Project) hasSeveralOwners() bool {
 	return len(owners) > 1
 }
 
-// askedFromOutside reports whether a command in the asker's shell would mean another root.
-func (p *Project) askedFromOutside() bool {
+// AskedFromOutside reports whether a command in the asker's shell would mean another root.
+func (p *Project) AskedFromOutside() bool {
 	return p.Asker != nil && p.Asker.Dir != "" && p.Asker.DirRoot != p.Root
 }
 

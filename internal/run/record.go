@@ -78,6 +78,8 @@ type Record struct {
 	// PlanFailed says that the plan itself failed, which is notified for the plan and not for the run.
 	PlanFailed bool   `json:"plan_failed,omitempty"`
 	Notified   string `json:"notified,omitempty"`
+	// Summary is where its process last left the plan. Only a run with an agent has one.
+	Summary *Summary `json:"summary,omitempty"`
 }
 
 // Active reports whether the run may still execute something.
@@ -119,21 +121,4 @@ func (r *Record) Release(p *plan.Plan, action *plan.Node) {
 		repeated := r.Grant.Key(p, action)
 		r.Executed = slices.DeleteFunc(r.Executed, func(key string) bool { return key == repeated })
 	}
-}
-
-// Notify reports whether the desktop is to hear that the run needs someone, and
-// remembers it. A person at the run's terminal hears only of failures, and only
-// in a root that is watched. watchedSince is zero for any other.
-func (r *Record) Notify(watchedSince time.Time) bool {
-	failed := r.State == Failed && !r.PlanFailed
-	isNews := failed || r.State.NeedsSomeone()
-	if r.Foreground {
-		isNews = failed && !watchedSince.IsZero() && r.Updated.After(watchedSince)
-	}
-	news := string(r.State) + " " + r.Node
-	if !isNews || r.Notified == news {
-		return false
-	}
-	r.Notified = news
-	return true
 }

@@ -1,8 +1,6 @@
 package run
 
-import (
-	"planwatchd/internal/agent/headless"
-)
+import "planwatchd/internal/agent/headless"
 
 // Summary is where a run with an agent left its plan. It covers the plan's earlier
 // runs too. Its JSON is public, and its texts are not safe for a terminal.
@@ -19,8 +17,8 @@ type Summary struct {
 	// Millis is the time since the run was submitted.
 	Millis int64          `json:"duration_ms"`
 	Spend  headless.Spend `json:"spend,omitzero"`
-	// Archive is where the run put the plan, if it did.
-	Archive string `json:"archive,omitempty"`
+	// PlanUnread says that the plan could not be read, which is why the lists are empty.
+	PlanUnread bool `json:"plan_unread,omitempty"`
 }
 
 // Tally is one action in a Summary.

@@ -38,6 +38,11 @@ func (j Job) Activity(since time.Time) run.Activity {
 	return a
 }
 
+// FailedAhead reports whether the job is a check that failed before the work, which is no failure of anything.
+func (j Job) FailedAhead(exit Exit) bool {
+	return j.IsBaseline && exit.Failure != "" && !exit.Cancelled
+}
+
 // program returns what a shell is given for the job.
 func (j Job) program() script.Program {
 	purpose := script.Work

@@ -6,8 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"planwatchd/internal/approval"
 	"planwatchd/internal/text"
 	"planwatchd/internal/transcript"
+	"planwatchd/internal/view"
 )
 
 // runLog is the transcript of a run. A failed write to it fails nothing else.
@@ -16,6 +18,7 @@ type runLog struct {
 	file    *os.File
 	size    int64
 	secrets *transcript.Secrets
+	job     Job // the latest to begin
 }
 
 func openLog(path string, env []string) (*runLog, error) {
@@ -58,13 +61,26 @@ func (l *runLog) note(message string) {
 }
 
 func (l *runLog) begin(job Job) {
-	command := text.Escape(l.secrets.Redact(job.Command))
-	l.note(fmt.Sprintf("▶ %s %s %s: %s", time.Now().Format(time.TimeOnly), job.Node, job.Role, command))
+	now := time.Now()
+	what := text.Escape(l.secrets.Redact(job.Command))
+	if job.Role == approval.Agent {
+		what = text.Line(l.secrets.Redact(job.Label), 200)
+		if spent := view.SpentSoFar(job.Spent); spent != "" {
+			what += " (" + spent + ")"
+		}
+	}
+	l.job = job
+	l.note(fmt.Sprintf("▶ %s %s %s: %s", now.Format(time.TimeOnly), job.Node, view.JobRole(job.Activity(now)), what))
 }
 
 func (l *runLog) end(exit Exit) {
-	if exit.Failure != "" {
+	switch {
+	case l.job.FailedAhead(exit):
+		l.note("· it does not pass yet: " + exit.Failure)
+	case exit.Failure != "":
 		l.note("✗ " + exit.Failure)
+	case l.job.Role == approval.Agent:
+		l.note("· its turn ended after " + exit.Took.Round(time.Second/10).String())
 	}
 }
 

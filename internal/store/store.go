@@ -20,6 +20,7 @@
 //	sessions/process-KEY      the session that was last at work in a process
 //	runs/N.json               a run
 //	logs/N.log, logs/N.group  its output, and the process groups that it has under way
+//	logs/N.now                what it is doing, if it has an agent
 //
 // KEY is a hash of a path or an id. The ledger, the journal and the versions are
 // written under the root's lock, and runs under the lock of their folder.

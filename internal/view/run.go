@@ -16,6 +16,10 @@ type Run struct {
 	run.Info
 	// Activity is what it is doing, if it is running and has an agent.
 	Activity *run.Activity `json:"activity,omitempty"`
+	// Summary is where it left the plan, if it has an agent and is neither queued nor running.
+	Summary *run.Summary `json:"summary,omitempty"`
+	// SummaryAddress names the plan, which may be archived, in the summary's hints.
+	SummaryAddress plan.Address `json:"-"`
 	// Brief is the message in one line.
 	Brief string `json:"-"`
 	// PlanFailed says that the message is the summary of a failed plan.

@@ -45,7 +45,7 @@ func (m model) draw() []string {
 	var next []string
 	if m.plan.Valid {
 		tree = s.Tree(m.plan)
-		next = []string{m.nextLine()}
+		next = append([]string{m.nextLine()}, m.activityLines()...)
 	}
 	log := m.logLines()
 	from, to = window(len(tree), m.focus()+m.scroll, max(1, m.height-1-len(lines)-len(log)-len(next)))
@@ -63,6 +63,18 @@ func (m model) nextLine() string {
 		return m.screen.Paint(term.Bold, "Running: ") + row.ID + " " + view.Plain.Words(row.Text)
 	}
 	return m.screen.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)
+}
+
+// activityLines says what the selected plan's agent is doing, or how its last run left the plan.
+func (m model) activityLines() []string {
+	switch r := m.rows[m.selected].run; {
+	case r == nil:
+	case r.Activity != nil:
+		return []string{"  " + view.ActivityLine(*r.Activity, m.ops.Now())}
+	case r.Summary != nil:
+		return []string{m.screen.Paint(term.Faint, fmt.Sprintf("After run %d: %s", r.ID, view.SummaryBrief(r.Summary)))}
+	}
+	return nil
 }
 
 // logLines returns the end of the selected run's log under a divider, or nothing if there is no log.
@@ -106,6 +118,9 @@ func (m model) listRow(r row, selected bool) string {
 	case !r.Valid:
 		state = "invalid"
 		ink = term.Red
+	case r.run != nil && r.run.Activity != nil && !r.run.Activity.WaitsUntil.IsZero():
+		state = "at a limit"
+		ink = term.Yellow
 	case r.run != nil && (r.run.Active() || r.run.State == run.Interrupted):
 		state = string(r.run.State)
 		ink = term.Cyan

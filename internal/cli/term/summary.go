@@ -1,0 +1,13 @@
+package term
+
+import "planwatchd/internal/view"
+
+// Summary draws the summary of a run after an empty line, or nothing if it has none.
+func (s Screen) Summary(r view.Run) []string {
+	if r.Summary == nil {
+		return nil
+	}
+	lines := r.SummaryLines()
+	lines[0] = s.Paint(Bold, lines[0])
+	return append([]string{""}, lines...)
+}

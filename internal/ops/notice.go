@@ -1,0 +1,76 @@
+package ops
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planwatchd/internal/notify"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+)
+
+// NoticeOf words a notice of an event. Its title names the project and what has happened. Empty lines are left out.
+func NoticeOf(e Event, what string, lines ...string) notify.Notice {
+	project := "planwatchd"
+	if e.Root != "" {
+		project = text.Line(filepath.Base(e.Root), 60)
+	}
+	return notify.Notice{
+		Event: string(e.Type), Time: e.Time, Root: e.Root, Path: e.Path, Run: e.Run, Node: e.Node,
+		Title:  project + ": " + what,
+		Body:   strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"),
+		Urgent: e.Type == PlanFailed || e.Type == RunEventType(run.Failed),
+	}
+}
+
+// RunNotice words the notice of a run that has ended or needs someone.
+func (o *Ops) RunNotice(r *run.Record) notify.Notice {
+	e := o.RunEvent(r)
+	what := "run " + string(r.State)
+	if r.State == run.Waiting || r.State == run.Held {
+		what = "run is " + string(r.State)
+	}
+	var summary string
+	if r.Summary != nil {
+		summary = view.SummaryBrief(r.Summary)
+	}
+	message := r.Message
+	hint := r.Hint
+	if r.PlanFailed {
+		message = e.Message
+		hint = MendAndRetry
+	}
+	hint = text.Escape(plan.AddressOfFile(e.Path).In(hint)) // clipping could cut off --plan
+	return NoticeOf(e, what, text.Line(r.Title, 100), summary, text.Line(message, 300), hint)
+}
+
+// MendAndRetry is what a notice says to do about a plan that has failed.
+const MendAndRetry = "Mend the cause, then run `planwatchd retry`."
+
+// SendOwnNotice gives on_notice the ending of a run that this process has made in a terminal,
+// if it had an agent. No daemon does that for it, and its person may have walked away.
+func (o *Ops) SendOwnNotice(ctx context.Context, id int) error {
+	if len(o.Config.OnNotice) == 0 {
+		return nil
+	}
+	r, err := o.store.Run(id)
+	if err != nil || !r.SendsOwnNotice() {
+		return err
+	}
+	return notify.SendCommand(context.WithoutCancel(ctx), o.Config.OnNotice, o.RunNotice(r))
+}
+
+// RunReportsFailure reports whether a plan's failure is in the notice of a run with an agent, and so needs no other.
+func (o *Ops) RunReportsFailure(e Event) bool {
+	return slices.ContainsFunc(o.runsOf(e.Root), func(r *run.Record) bool {
+		if r.Agent == "" || o.Workspace(r.Root).Abs(r.Plan) != e.Path {
+			return false
+		}
+		f, isOwn := o.planOf(r)
+		return isOwn && r.ReportsFailure(f.ModTime)
+	})
+}

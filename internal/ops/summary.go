@@ -1,0 +1,102 @@
+package ops
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"planwatchd/internal/handover"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
+	"planwatchd/internal/view"
+	"planwatchd/internal/workspace"
+)
+
+// summarize says where the run leaves its plan. It is nil for a run without an agent.
+// It works from memory, since the ledger has forgotten a plan that the run has archived.
+func (x *Execution) summarize() *run.Summary {
+	switch {
+	case x.Run.Agent == "":
+		return nil
+	case x.file == nil:
+		return x.ops.summarizeStored(x.Run, x.ops.Now())
+	}
+	return view.Summarize(x.Plan(), x.ops.storedEffort(x.Run), x.facts, x.ops.Now().Sub(x.Run.Submitted))
+}
+
+// summarizeStored is summarize from the files, for a run whose process could not do it.
+func (o *Ops) summarizeStored(r *run.Record, ended time.Time) *run.Summary {
+	f, isOwn := o.planOf(r)
+	if !isOwn || !f.Plan.Valid() {
+		return view.Summarize(nil, o.storedEffort(r), nil, ended.Sub(r.Submitted))
+	}
+	return view.Summarize(f.Plan, o.storedEffort(r), o.project(r.Root).Facts(f), ended.Sub(r.Submitted))
+}
+
+func (o *Ops) storedEffort(r *run.Record) *handover.Effort {
+	record := o.project(r.Root).StoredLedger().Plans[r.Plan]
+	if record == nil || record.Last.PlanID != r.PlanID {
+		return nil
+	}
+	return record.Effort
+}
+
+// summarizeDead is summarize for a run whose process has died. Its time ends with its log.
+func (o *Ops) summarizeDead(r *run.Record) *run.Summary {
+	if r.Agent == "" {
+		return nil
+	}
+	ended := r.Updated
+	if log, err := os.Stat(r.Log); err == nil {
+		ended = log.ModTime()
+	}
+	return o.summarizeStored(r, ended)
+}
+
+// saveEnding is saveTransition for the ending of a run's own process. The summary may be nil.
+func (o *Ops) saveEnding(ctx context.Context, id int, ending run.Transition, s *run.Summary) (*run.Record, error) {
+	return o.updateRun(ctx, id, func(r *run.Record) bool {
+		if !apply(r, ending) {
+			return false
+		}
+		o.keepSummary(r, s)
+		return true
+	})
+}
+
+// keepSummary puts a summary, which may be nil, in the record of a run that has just ended, and at the end of its log.
+// The record is to be saved afterwards, so that whoever follows the log until the run ends gets all of it.
+func (o *Ops) keepSummary(r *run.Record, s *run.Summary) {
+	if s == nil {
+		return
+	}
+	r.Summary = s
+	log, err := os.OpenFile(r.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return // as with any write to a log, this fails nothing else
+	}
+	defer log.Close()
+	_, _ = log.WriteString("\n" + strings.Join(o.showRun(r).SummaryLines(), "\n") + "\n")
+}
+
+// summaryAddress returns what `diff` and `timeline` must be given to mean the plan of a run that has a summary.
+func (o *Ops) summaryAddress(r *run.Record) plan.Address {
+	p := o.project(r.Root)
+	if f, isOwn := o.planOf(r); isOwn {
+		return p.AddressOf(f)
+	}
+	archived := p.Archived(r.PlanID, r.Created)
+	if archived == nil {
+		return p.FullAddress(r.Plan)
+	}
+	others, err := p.Plans(p.StoredLedger())
+	isRival := func(f *workspace.File) bool { return f.IsOpen() || f.ModTime.After(archived.ModTime) }
+	latest := p.Archived("", time.Time{})
+	isLatest := err == nil && latest != nil && latest.Path == archived.Path && !slices.ContainsFunc(others, isRival)
+	if isLatest && !p.AskedFromOutside() {
+		return ""
+	}
+	return p.FullAddress(archived.Path)
+}

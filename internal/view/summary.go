@@ -1,0 +1,175 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/evidence"
+	"planwatchd/internal/handover"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
+	"planwatchd/internal/text"
+)
+
+// Summarize sorts a plan's actions by what became of them. The facts must be those of p.
+// effort may be nil, and so may p, if the plan could not be read.
+func Summarize(p *plan.Plan, effort *handover.Effort, facts evidence.Facts, took time.Duration) *run.Summary {
+	s := &run.Summary{
+		Verified: []run.Tally{}, Claimed: []run.Tally{}, Undone: []run.Tally{},
+		Failed: []run.Tally{}, Unfinished: []run.Tally{},
+		Millis: max(0, took.Milliseconds()),
+	}
+	if effort != nil {
+		s.Spend = effort.Spend
+	}
+	if effort != nil && effort.Guard.Ran {
+		s.Check = &run.LastCheck{Passed: effort.Guard.Passed(), Failure: effort.Guard.Failure}
+	}
+	if p == nil {
+		s.PlanUnread = true
+		return s
+	}
+	steps := map[int]handover.Step{}
+	for _, step := range effort.In(p).Steps {
+		steps[step.Action] = step
+	}
+	for n := range p.Actions {
+		addAction(s, n, steps[n.Index], facts[n.Index])
+	}
+	return s
+}
+
+// addAction puts an action in the list to which it belongs, if any. step is the zero one if it has none.
+func addAction(s *run.Summary, n *plan.Node, step handover.Step, known evidence.Kind) {
+	add := func(list *[]run.Tally, why string) {
+		*list = append(*list, run.Tally{Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend})
+	}
+	switch {
+	case n.RollbackState == plan.RollbackDone || step.Undone && n.State != plan.Success:
+		add(&s.Undone, whyUndone(n, step))
+	case n.State == plan.Success && known == evidence.Seen:
+		add(&s.Verified, "")
+	case n.State == plan.Success:
+		add(&s.Claimed, whyClaimed(step, known))
+	case n.State == plan.Failed || n.State == plan.Blocked:
+		add(&s.Failed, whyActionFailed(n, step))
+	case n.State.Open() && step.Failed:
+		add(&s.Failed, step.Why)
+	case n.State == plan.InProgress || n.State == plan.Pending && step.Attempts > 0:
+		add(&s.Unfinished, lastSetback(step))
+	}
+}
+
+func whyActionFailed(n *plan.Node, step handover.Step) string {
+	if step.Failed && step.Why != "" {
+		return step.Why
+	}
+	return cmp.Or(n.Why(), engine.NoReason)
+}
+
+// whyUndone also explains an action that succeeded, and went with the alternative that it was part of.
+func whyUndone(n *plan.Node, step handover.Step) string {
+	if n.State != plan.Success {
+		return whyActionFailed(n, step)
+	}
+	for above := n.Parent; above != nil; above = above.Parent {
+		if above.State == plan.Failed {
+			return "it was part of " + above.ID + ", which failed"
+		}
+	}
+	return "its alternative was given up"
+}
+
+func whyClaimed(step handover.Step, known evidence.Kind) string {
+	switch {
+	case step.Phase == handover.Over && !step.Failed && step.Why != "":
+		return step.Why
+	case known == evidence.Waived:
+		return "it was marked done with --no-verify"
+	}
+	return "it is marked done, and no check of it as it stands was seen to pass"
+}
+
+func lastSetback(step handover.Step) string {
+	if len(step.Setbacks) == 0 {
+		return ""
+	}
+	return step.Setbacks[len(step.Setbacks)-1]
+}
+
+// SummaryLines words the summary of a run that has one.
+func (r Run) SummaryLines() []string {
+	s := r.Summary
+	lines := []string{fmt.Sprintf("Run %d with %s: %s", r.ID, text.Line(r.Agent, 40), SummaryBrief(s))}
+	for _, group := range groupsOf(s) {
+		lines = append(lines, group.lines()...)
+	}
+	switch {
+	case s.Check == nil:
+	case s.Check.Passed:
+		lines = append(lines, "--check passed when it last ran.")
+	default:
+		lines = append(lines, "--check failed when it last ran: "+text.Line(s.Check.Failure, 300))
+	}
+	const where = "`planwatchd diff ID` shows what an action changed, and `planwatchd timeline` what happened when."
+	return append(lines, r.SummaryAddress.In(where))
+}
+
+// SummaryBrief puts a summary in one line: "2 verified, 1 undone · 4m12s · $0.31".
+func SummaryBrief(s *run.Summary) string {
+	var counts []string
+	for _, group := range groupsOf(s) {
+		if len(group.actions) > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", len(group.actions), group.word))
+		}
+	}
+	outcome := cmp.Or(joinKnown(", ", counts...), "no action has an outcome")
+	if s.PlanUnread {
+		outcome = "the plan could not be read"
+	}
+	took := (time.Duration(s.Millis) * time.Millisecond).Round(time.Second / 10)
+	if took >= time.Minute {
+		took = took.Round(time.Second)
+	}
+	return joinKnown(" · ", outcome, took.String(), Spend(s.Spend))
+}
+
+// tallyGroup is one list of a summary, with the words for it.
+type tallyGroup struct {
+	heading, word string
+	actions       []run.Tally
+}
+
+func groupsOf(s *run.Summary) []tallyGroup {
+	return []tallyGroup{
+		{"Verified", "verified", s.Verified},
+		{"Only claimed", "only claimed", s.Claimed},
+		{"Undone", "undone", s.Undone},
+		{"Failed, and not undone", "failed", s.Failed},
+		{"Unfinished", "unfinished", s.Unfinished},
+	}
+}
+
+func (g tallyGroup) lines() []string {
+	const most = 30
+	if len(g.actions) == 0 {
+		return nil
+	}
+	lines := []string{g.heading + ":"}
+	for _, action := range g.actions[:min(most, len(g.actions))] {
+		line := "  " + text.Escape(action.Node) + " " + text.Line(action.Label, 100)
+		if action.Attempts > 0 {
+			line += " (" + joinKnown(", ", text.Count(action.Attempts, "attempt"), Spend(action.Spend)) + ")"
+		}
+		lines = append(lines, line)
+		if action.Why != "" {
+			lines = append(lines, "    "+text.Line(action.Why, 300))
+		}
+	}
+	if extra := len(g.actions) - most; extra > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more, which --json lists", extra))
+	}
+	return lines
+}

@@ -23,21 +23,21 @@ func (x *Execution) summarize() *run.Summary {
 	case x.file == nil:
 		return x.ops.summarizeStored(x.Run, x.ops.Now())
 	}
-	return view.Summarize(x.Plan(), x.ops.storedEffort(x.Run), x.facts, x.ops.Now().Sub(x.Run.Submitted))
+	return view.SummarizeRun(x.Plan(), x.ops.storedEffort(x.Run), x.facts, x.ops.Now().Sub(x.Run.Submitted))
 }
 
 // summarizeStored is summarize from the files, for a run whose process could not do it.
 func (o *Ops) summarizeStored(r *run.Record, ended time.Time) *run.Summary {
 	f, isOwn := o.planOf(r)
 	if !isOwn || !f.Plan.Valid() {
-		return view.Summarize(nil, o.storedEffort(r), nil, ended.Sub(r.Submitted))
+		return view.SummarizeRun(nil, o.storedEffort(r), nil, ended.Sub(r.Submitted))
 	}
-	return view.Summarize(f.Plan, o.storedEffort(r), o.project(r.Root).Facts(f), ended.Sub(r.Submitted))
+	return view.SummarizeRun(f.Plan, o.storedEffort(r), o.project(r.Root).Facts(f), ended.Sub(r.Submitted))
 }
 
 func (o *Ops) storedEffort(r *run.Record) *handover.Effort {
 	record := o.project(r.Root).StoredLedger().Plans[r.Plan]
-	if record == nil || record.Last.PlanID != r.PlanID {
+	if record == nil || record.Last.ID != r.PlanID {
 		return nil
 	}
 	return record.Effort

@@ -14,9 +14,6 @@ func (r *Record) Notify(watchedSince time.Time) bool {
 		isNews = failed && isWatched || hasAgent && r.State == Interrupted
 	}
 	news := string(r.State) + " " + r.Node
-	if hasAgent {
-		news += " " + r.Message // an agent may be blocked twice at one action
-	}
 	if !isNews || r.Notified == news {
 		return false
 	}

@@ -185,6 +185,9 @@ func (r *Record) Apply(t Transition, words Words) bool {
 	if t.Cause != ProcessDied {
 		r.Process = t.Process
 	}
+	if r.State == Running && r.Agent != "" {
+		r.Notified = "" // it may stop twice at one action, and nobody is watching
+	}
 	if r.State == Waiting {
 		r.WaitsAt = t.WaitsAt
 		r.Executed = t.Executed

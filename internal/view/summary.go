@@ -13,9 +13,9 @@ import (
 	"planwatchd/internal/text"
 )
 
-// Summarize sorts a plan's actions by what became of them. The facts must be those of p.
+// SummarizeRun sorts a plan's actions by what became of them. The facts must be those of p.
 // effort may be nil, and so may p, if the plan could not be read.
-func Summarize(p *plan.Plan, effort *handover.Effort, facts evidence.Facts, took time.Duration) *run.Summary {
+func SummarizeRun(p *plan.Plan, effort *handover.Effort, facts evidence.Facts, took time.Duration) *run.Summary {
 	s := &run.Summary{
 		Verified: []run.Tally{}, Claimed: []run.Tally{}, Undone: []run.Tally{},
 		Failed: []run.Tally{}, Unfinished: []run.Tally{},

@@ -96,6 +96,11 @@ type timelineParams struct {
 	Last    int    `json:"last,omitempty" jsonschema:"only the newest so many entries"`
 }
 
+type diffParams struct {
+	Place
+	ID NodeID `json:"id"`
+}
+
 // EnqueueParams is the request of enqueue.
 type EnqueueParams struct {
 	Place
@@ -145,6 +150,7 @@ func Operations() []Operation {
 			func(ctx context.Context, b Backend, t ops.Target, p timelineParams) (ops.Timeline, error) {
 				return b.Ops.Timeline(ctx, t, p.Version, p.Last)
 			}),
+		define("diff", "What an agent changed for an action, as a patch.", Reads, diff),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", Executes,
 			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (view.Run, error) {
 				return b.Enqueue(ctx, ops.Submission{Target: b.Ops.Resolved(t), NoAgent: p.NoAgent}, p.Submitter)
@@ -162,6 +168,15 @@ func Operations() []Operation {
 				return b.Ops.Logs(ctx, t.Root, p.Run, LogLimit)
 			}),
 	}
+}
+
+func diff(ctx context.Context, b Backend, t ops.Target, p diffParams) (ops.Diff, error) {
+	const forModel = 32 << 10
+	d, err := b.Ops.Diff(ctx, t, string(p.ID))
+	if b.IsMCP {
+		d.Patch = d.Within(forModel, "too long for this tool; `planwatchd diff` has it")
+	}
+	return d, err
 }
 
 // define makes an Operation of a typed function. Its Call decodes the request, checks that

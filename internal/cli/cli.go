@@ -129,7 +129,7 @@ func (a *app) commandGroups() []commandGroup {
 	return []commandGroup{
 		{"Plans", []*cobra.Command{
 			a.status(), a.list(), a.check(), a.format(), a.newPlan(),
-			a.archive(), a.abandon(), a.history(), a.timeline(), a.restore(),
+			a.archive(), a.abandon(), a.history(), a.timeline(), a.diff(), a.restore(),
 		}},
 		{"Working", []*cobra.Command{a.next(), a.mark(), a.verify(), a.retry(), a.recover()}},
 		{"Running", []*cobra.Command{a.run(), a.approve(), a.enqueue(), a.queue(), a.wait(), a.cancel(), a.logs()}},

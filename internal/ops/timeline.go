@@ -67,20 +67,28 @@ func archivedTimeline(v *project.View, f *workspace.File) Timeline {
 	return result
 }
 
-// currentTimeline is that of the open plan. With none it is that of the last archived
+// currentOrLatest finds the open plan. With none it finds the last archived
 // one, unless a plan that is closed and still in place has changed since.
-func currentTimeline(v *project.View, files []*workspace.File) (Timeline, error) {
-	f, err := v.Find("")
+func currentOrLatest(v *project.View, files []*workspace.File) (f *workspace.File, archived bool, err error) {
+	f, err = v.Find("")
 	if len(project.OpenOnly(files)) == 0 {
 		last := v.Archived("", time.Time{})
 		if last != nil && (err != nil || !f.ModTime.After(last.ModTime)) {
-			return archivedTimeline(v, last), nil
+			return last, true, nil
 		}
 	}
-	if err != nil {
+	return f, false, err
+}
+
+func currentTimeline(v *project.View, files []*workspace.File) (Timeline, error) {
+	switch f, archived, err := currentOrLatest(v, files); {
+	case err != nil:
 		return Timeline{}, err
+	case archived:
+		return archivedTimeline(v, f), nil
+	default:
+		return liveTimeline(v, f), nil
 	}
-	return liveTimeline(v, f), nil
 }
 
 // timelineOfPath is that of the plan in a file, of an archived plan, or of the last plan that a path held.

@@ -23,7 +23,7 @@ func AddressOfFile(path string) Address {
 // takePlan lists the commands whose --plan says which plan they act on.
 var takePlan = []string{
 	"status", "check", "fmt", "archive", "abandon", "history", "next", "mark", "retry", "recover",
-	"verify", "timeline", "run", "approve", "enqueue", "restore",
+	"verify", "timeline", "diff", "run", "approve", "enqueue", "restore",
 }
 
 // In returns a hint of ours with --plan added to each `planwatchd …` command that takes it.

@@ -10,6 +10,7 @@
 //	roots/KEY/versions/       earlier versions of its plans
 //	roots/KEY/evidence/       which finished actions of each plan we saw pass
 //	roots/KEY/timelines/      what has happened to each plan, and under ended/ to earlier ones
+//	roots/KEY/patches/        what each action that was handed to an agent changed
 //	roots/KEY/queued-KEY      the id of a plan's latest queued run
 //	roots/KEY/reports/        the daemon's last report on each stale plan
 //	roots/KEY/run.lock        held by the root's one run, whose id it holds

@@ -29,6 +29,7 @@ func Find(checks []string, work change.Set, project Project) string {
 	}
 	t := newTracer(work, project)
 	for _, check := range checks {
+		t.mayBuild = false
 		t.followScript(check, place{dirs: []string{"."}})
 	}
 	why := t.why

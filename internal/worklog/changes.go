@@ -12,7 +12,9 @@ import (
 // Changes is what an action has changed, with the project's other files as they are now. It must be closed.
 type Changes struct {
 	*snapshot.Changes
-	root string
+	// Start is the snapshot from before its first attempt.
+	Start snapshot.ID
+	root  string
 }
 
 // Changes finds what an action's attempts have changed since its snapshot. It adds nothing to the log.
@@ -37,7 +39,7 @@ func (l *Log) Changes(ctx context.Context, p *plan.Plan, action *plan.Node) (Cha
 	isItsWork := func(e entry) bool { return e.Worker != byNobody && e.Action == action.Index }
 	undo := snapshot.Undo{Scope: snapshot.Scope{Whole: true}, Spans: h.spans(start, isItsWork, false), Now: now}
 	found, err := l.vault.Changes(ctx, undo)
-	return Changes{found, l.workspace.Root}, err
+	return Changes{found, h.Entries[start].Snapshot, l.workspace.Root}, err
 }
 
 // Content returns what a file holds now, or "" if it is missing or too large for a script.

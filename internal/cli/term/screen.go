@@ -37,6 +37,12 @@ func Open(f *os.File) Screen {
 // IsTerminal reports whether f is a terminal.
 func IsTerminal(f *os.File) bool { return xterm.IsTerminal(int(f.Fd())) }
 
+// IsTerminal reports whether the screen is one, even a dumb one.
+func (s Screen) IsTerminal() bool {
+	f, isFile := s.Writer.(*os.File)
+	return isFile && IsTerminal(f)
+}
+
 // Printf prints one line.
 func (s Screen) Printf(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
 

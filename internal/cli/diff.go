@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"planwatchd/internal/ops"
+	"planwatchd/internal/text"
+)
+
+func (a *app) diff() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff ID",
+		Short: "Show what an agent changed for an action, as a patch",
+		Long: "Show what an agent changed for an action, even one that failed and was undone.\n" +
+			"With no open plan, it means the last archived one. Piped, the patch is exact,\n" +
+			"and `git apply` takes it in the project's root.",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Example: `  planwatchd diff 1.2
+  planwatchd diff 1.1.1 | git apply`,
+	}
+	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+		d, err := c.ops.Diff(c.ctx, c.target, c.args[0])
+		switch {
+		case err != nil:
+			return err
+		case c.json:
+			return printJSON(c.app, d)
+		case c.out.IsTerminal():
+			c.printDiff(d.Text)
+		default:
+			_, err = c.out.Write([]byte(d.Text))
+		}
+		c.noteGaps(d)
+		return err
+	})
+}
+
+// noteGaps says, on standard error, where a patch is not simply the action's work.
+func (c *call) noteGaps(d ops.Diff) {
+	for _, omission := range d.LeftOut {
+		c.warn("the patch leaves out " + omission.Path + ": " + omission.Why)
+	}
+	for _, path := range d.Shared {
+		c.warn(path + " may hold someone else's edits too, from while the run was stopped")
+	}
+	if d.Text == "" && len(d.LeftOut) == 0 {
+		c.err.Lines(text.Escape(d.Node) + " changed no file, apart from any that git ignores.")
+	}
+}

@@ -85,6 +85,10 @@ func inputSchema(op api.Operation) (*jsonschema.Schema, error) {
 	delete(schema.Properties, "no_agent")
 	delete(schema.Properties, "verify")  // that is the tool finish
 	delete(schema.Properties, "session") // the server knows its own
+	switch op.Name {
+	case "list", "queue", "cancel", "logs": // they accept a plan, and ignore it
+		delete(schema.Properties, "plan")
+	}
 	schema.PropertyOrder = nil
 	schema.AdditionalProperties = nil
 	return schema, nil

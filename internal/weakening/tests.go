@@ -74,7 +74,8 @@ func bypassesTests(code string) bool {
 // linesOf returns the lines that are not blank, without the space at their ends.
 func linesOf(content string) (lines []string) {
 	for line := range strings.Lines(content) {
-		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+		line = strings.TrimRight(line, " \t\r\n")
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

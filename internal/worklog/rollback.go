@@ -41,8 +41,10 @@ func (l *Log) addPresent(ctx context.Context, h *history, n *plan.Node, by worke
 	if len(since) == 0 {
 		return nil
 	}
+	request := snapshot.Request{Since: since}
+	request.Whole = n.HandedOver // its diff needs the content
 	// It is spent from the start, since nothing is to go back to it.
-	return l.add(ctx, h, entry{Worker: by, Action: n.Index, Spent: true}, snapshot.Request{Since: since})
+	return l.add(ctx, h, entry{Worker: by, Action: n.Index, Spent: true}, request)
 }
 
 // Restoration is a restore that is ready to be made.

@@ -214,6 +214,7 @@ func (l *Log) pause(ctx context.Context, p *plan.Plan, h *history) error {
 	var request snapshot.Request
 	if last.Action != noAction {
 		request.Since = h.baselinesAround(p.Nodes[last.Action])
+		request.Whole = p.Nodes[last.Action].HandedOver // its diff needs the content
 	}
 	if len(request.Since) == 0 { // nothing can go back to before now
 		l.setWorking(false)

@@ -29,9 +29,18 @@ var (
 	sloppy string
 	//go:embed interrupted.md
 	interrupted string
+	//go:embed stand-in.sh
+	standIn string
 )
 
-const settings = "quiet: 300ms\nsettle: 1s\nnotify: false\n"
+// settings is the demo's config, less the path of the stand-in's script.
+const settings = `quiet: 300ms
+settle: 1s
+notify: false
+attempts: 1
+agents:
+  stand-in: {command: [sh, %q]}
+`
 
 type demo struct {
 	term.Screen
@@ -61,10 +70,13 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 	if err != nil {
 		return err
 	}
+	script := filepath.Join(home, "stand-in.sh")
 	err = errors.Join(
 		os.Mkdir(home, 0o700),
 		os.Mkdir(d.project, 0o700),
-		os.WriteFile(paths.Config, []byte(settings), 0o600),
+		os.WriteFile(paths.Config, fmt.Appendf(nil, settings, script), 0o600),
+		os.WriteFile(script, []byte(standIn), 0o600),
+		os.WriteFile(filepath.Join(d.project, "notes.txt"), []byte("Work of yours, saved nowhere else.\n"), 0o600),
 	)
 	if err != nil {
 		return err
@@ -80,7 +92,7 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 		}
 	}
 	d.Printf("That was a temporary project, and it is gone now. To start for real:\n\n" +
-		"  planwatchd service install\n  planwatchd setup claude")
+		"  planwatchd new \"Your task\" --agent claude\n  planwatchd run --agent claude")
 	return nil
 }
 
@@ -169,19 +181,15 @@ func (d *demo) normalize(context.Context) error {
 }
 
 func (d *demo) run(ctx context.Context) error {
-	d.heading("3. You approve and queue it. The first alternative fails and is rolled back")
-	if err := d.planwatchd(ctx, "enqueue", "--yes"); err != nil {
+	d.heading("3. You approve it, and walk away. The agent here is a scripted stand-in, not a model")
+	if err := d.planwatchd(ctx, "enqueue", "--yes", "--agent", "stand-in"); err != nil {
 		return err
 	}
-	if err := errors.Join(d.awaitEvent(ops.RunEventType(run.Completed)), d.planwatchd(ctx, "logs")); err != nil {
+	if err := d.awaitEvent(ops.RunEventType(run.Completed)); err != nil {
 		return err
 	}
-	archived := workspace.Workspace{Root: d.project}.History()
-	if len(archived) != 1 {
-		return errors.New("the completed plan was not archived")
-	}
-	d.heading("4. The plan is completed and archived")
-	return d.planwatchd(ctx, "status", "--plan", archived[0].Path)
+	d.heading("4. Its first approach says \"done\", fails the check, and is undone. The next one is verified")
+	return d.planwatchd(ctx, "logs")
 }
 
 func (d *demo) recover(ctx context.Context) error {

@@ -1,0 +1,19 @@
+# The demo's stand-in for an agent. It is no model: it does the same at each step, whatever its prompt says.
+cat > /dev/null
+case $PLANWATCHD_STEP in
+1.1.1)
+	echo 'style: fancy' > greeter.conf
+	echo 'h3ll0' > greeting.txt
+	echo 'Wrote greeter.conf and greeting.txt.'
+	;;
+1.1.2)
+	echo "Files that I find here: $(ls | tr '\n' ' ')"
+	echo hello >> greeting.txt
+	echo 'Wrote greeting.txt.'
+	;;
+*)
+	echo 'Keep it friendly.' >> notes.txt
+	echo 'Added a line to notes.txt.'
+	;;
+esac
+echo 'RESULT: done'

@@ -187,7 +187,7 @@ func (a *app) logs() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "logs [RUN]",
 		Short:   "Print a run's output",
-		Example: "  planwatchd logs -f\n  planwatchd enqueue --agent claude --max-cost 10",
+		Example: "  planwatchd logs -f",
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing until the run ends or needs someone")
 	cmd = a.commandWithRunID(cmd, func(c *call, id int) error {

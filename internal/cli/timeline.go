@@ -15,6 +15,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 	"planwatchd/internal/timeline"
+	"planwatchd/internal/view"
 )
 
 func (a *app) timeline() *cobra.Command {
@@ -67,6 +68,7 @@ func (c *call) drawTimeline(t ops.Timeline) {
 		}
 		c.out.Lines(c.out.Fit(line))
 		c.printIndented(len(time.TimeOnly)+4, e.Reason)
+		c.printIndented(len(time.TimeOnly)+4, view.Used(e.Attempts, e.Spend))
 	}
 }
 
@@ -94,6 +96,9 @@ func author(who timeline.Who) string {
 }
 
 func happening(e timeline.Entry) string {
+	if e.Undone {
+		return text.Escape(string(e.What)) + ", undone"
+	}
 	if e.Evidence != "" {
 		return text.Escape(string(e.What) + ", " + string(e.Evidence))
 	}
@@ -104,6 +109,8 @@ func inkOf(e timeline.Entry) term.Ink {
 	switch e.What {
 	case timeline.Failed, timeline.Blocked, timeline.CheckFailed, timeline.RollbackFailed:
 		return term.Red
+	case timeline.AttemptFailed, timeline.OnlyClaimed, timeline.SetBack, timeline.Waiting:
+		return term.Yellow
 	case timeline.Done, timeline.CheckPassed, timeline.Completed:
 		if e.Evidence == plan.Claimed {
 			return term.Yellow

@@ -140,6 +140,7 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 		}
 		d = run.Decide(x.Memory, s)
 		t.By.Evidence = d.Evidence
+		t.By.Effort = s.Effort
 		x.noteEffort(t, f, s.Effort, d)
 		if err := x.write(t, f, &d); err != nil {
 			return err

@@ -23,7 +23,7 @@ func (x *Execution) summarize() *run.Summary {
 	case x.file == nil:
 		return x.ops.summarizeStored(x.Run, x.ops.Now())
 	}
-	return view.SummarizeRun(x.Plan(), x.ops.storedEffort(x.Run), x.facts, x.ops.Now().Sub(x.Run.Submitted))
+	return view.SummarizeRun(x.Plan(), x.Effort(), x.facts, x.ops.Now().Sub(x.Run.Submitted))
 }
 
 // summarizeStored is summarize from the files, for a run whose process could not do it.

@@ -78,6 +78,7 @@ func (t *Tx) NoteEvent(f *workspace.File, n *plan.Node, what timeline.What, reas
 func (t *Tx) cause() timeline.Cause {
 	by := t.By
 	c := timeline.Cause{Time: t.Now, Evidence: by.Evidence, Took: by.Took, Node: by.Node, Reason: by.Reason}
+	c.Effort = by.Effort
 	switch {
 	case by.Run != 0:
 		c.Who = timeline.Who{Kind: timeline.Run, Run: by.Run}

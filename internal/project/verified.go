@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"planwatchd/internal/evidence"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
 	"planwatchd/internal/timeline"
@@ -21,6 +22,8 @@ type Attribution struct {
 	Run int
 	// Evidence is what we have seen of actions, by their index.
 	Evidence evidence.Facts
+	// Effort is what a run's agent has put into the plan, or nil.
+	Effort *handover.Effort
 	// Took is how long the commands behind the outcome took, if we ran any.
 	Took time.Duration
 	// Reason is what the caller said of the node whose id is Node. The timeline keeps it, even if the plan does not.

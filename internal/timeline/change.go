@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"planwatchd/internal/evidence"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )
@@ -16,6 +17,8 @@ type Cause struct {
 	Who  Who
 	// Evidence is what we saw of actions, by their index.
 	Evidence evidence.Facts
+	// Effort is what a run's agent has put into the plan, or nil.
+	Effort *handover.Effort
 	// Took is how long our commands took, or 0.
 	Took time.Duration
 	// Reason is what was said about the node with the id Node, which the plan may shorten or drop.
@@ -25,6 +28,7 @@ type Cause struct {
 // entry describes an event of a node, or with nil of the whole plan.
 func (c Cause) entry(n *plan.Node, what What, reason string) Entry {
 	e := Entry{Time: c.Time.UTC(), What: what, Who: c.Who, Reason: text.Clip(reason, maxReason)}
+	c.addEffort(&e, n)
 	if n == nil {
 		return e
 	}
@@ -43,6 +47,23 @@ func (c Cause) entry(n *plan.Node, what What, reason string) Entry {
 		e.Evidence = plan.Claimed
 	}
 	return e
+}
+
+// addEffort gives the end of an action, or of the whole plan, what an agent has used for it.
+func (c Cause) addEffort(e *Entry, n *plan.Node) {
+	isOutcome := e.What == Done || e.What == Failed || e.What == Blocked || e.What == Completed
+	if c.Effort == nil || !isOutcome && e.What != AttemptFailed && e.What != Waiting {
+		return
+	}
+	if n == nil {
+		e.Spend = c.Effort.Spend
+	} else if step := c.Effort.Of(n); step != nil {
+		e.Spend = step.Spend
+		if isOutcome {
+			e.Attempts = step.Attempts
+			e.Undone = step.Undone && e.What != Done
+		}
+	}
 }
 
 // condition is what the timeline follows of a node.

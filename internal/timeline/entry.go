@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
@@ -96,6 +97,11 @@ type Entry struct {
 	// Millis is how long our commands took, or else the time since the action was started.
 	Millis int64  `json:"duration_ms,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Attempts and Spend are what an agent had used by then, for the action or the whole plan.
+	Attempts int            `json:"attempts,omitempty"`
+	Spend    headless.Spend `json:"spend,omitzero"`
+	// Undone says that a failed action's work was put back first, where no rollback of the plan's follows.
+	Undone bool `json:"undone,omitempty"`
 }
 
 // Public is an entry as the surfaces give it: always with a node, and with What under the name event too.

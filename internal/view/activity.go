@@ -32,6 +32,14 @@ func Spend(s headless.Spend) string {
 	return joinKnown(", ", money, tokens)
 }
 
+// Used words the attempts and the spend of an action, or returns "" if it has neither.
+func Used(attempts int, s headless.Spend) string {
+	if attempts == 0 {
+		return Spend(s)
+	}
+	return joinKnown(", ", text.Count(attempts, "attempt"), Spend(s))
+}
+
 // SpentSoFar is Spend for work that is still going on.
 func SpentSoFar(s headless.Spend) string {
 	if spend := Spend(s); spend != "" {

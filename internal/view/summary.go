@@ -46,27 +46,27 @@ func addAction(s *run.Summary, n *plan.Node, step handover.Step, known evidence.
 	add := func(list *[]run.Tally, why string) {
 		*list = append(*list, run.Tally{Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend})
 	}
+	hasFailed := n.State == plan.Failed || n.State == plan.Blocked
+	wasPutBack := step.Undone && step.Submission != 0 // `retry` clears the latter, and work may have followed
 	switch {
-	case n.RollbackState == plan.RollbackDone || step.Undone && n.State != plan.Success:
+	case n.RollbackState == plan.RollbackDone || hasFailed && wasPutBack:
 		add(&s.Undone, whyUndone(n, step))
 	case n.State == plan.Success && known == evidence.Seen:
 		add(&s.Verified, "")
 	case n.State == plan.Success:
 		add(&s.Claimed, whyClaimed(step, known))
-	case n.State == plan.Failed || n.State == plan.Blocked:
+	case hasFailed || n.State == plan.InProgress && step.Failed && !step.Undone: // a step stays open if its check fails
 		add(&s.Failed, whyActionFailed(n, step))
-	case n.State.Open() && step.Failed:
-		add(&s.Failed, step.Why)
-	case n.State == plan.InProgress || n.State == plan.Pending && step.Attempts > 0:
+	case n.State == plan.InProgress:
 		add(&s.Unfinished, lastSetback(step))
 	}
 }
 
 func whyActionFailed(n *plan.Node, step handover.Step) string {
-	if step.Failed && step.Why != "" {
+	if step.Failed && step.Submission != 0 {
 		return step.Why
 	}
-	return cmp.Or(n.Why(), engine.NoReason)
+	return cmp.Or(n.Why(), step.Why, engine.NoReason)
 }
 
 // whyUndone also explains an action that succeeded, and went with the alternative that it was part of.
@@ -86,6 +86,8 @@ func whyClaimed(step handover.Step, known evidence.Kind) string {
 	switch {
 	case step.Phase == handover.Over && !step.Failed && step.Why != "":
 		return step.Why
+	case known == evidence.Weakened:
+		return "its work changed its own check"
 	case known == evidence.Waived:
 		return "it was marked done with --no-verify"
 	}
@@ -93,7 +95,10 @@ func whyClaimed(step handover.Step, known evidence.Kind) string {
 }
 
 func lastSetback(step handover.Step) string {
-	if len(step.Setbacks) == 0 {
+	switch {
+	case step.Phase == handover.Failing:
+		return "it has failed, and its work is yet to be put back: " + step.Why
+	case len(step.Setbacks) == 0:
 		return ""
 	}
 	return step.Setbacks[len(step.Setbacks)-1]
@@ -160,8 +165,8 @@ func (g tallyGroup) lines() []string {
 	lines := []string{g.heading + ":"}
 	for _, action := range g.actions[:min(most, len(g.actions))] {
 		line := "  " + text.Escape(action.Node) + " " + text.Line(action.Label, 100)
-		if action.Attempts > 0 {
-			line += " (" + joinKnown(", ", text.Count(action.Attempts, "attempt"), Spend(action.Spend)) + ")"
+		if used := Used(action.Attempts, action.Spend); used != "" {
+			line += " (" + used + ")"
 		}
 		lines = append(lines, line)
 		if action.Why != "" {

@@ -43,7 +43,7 @@ func TestASummarySaysOnlyWhatWasSeen(t *testing.T) {
 		Spend:   headless.Spend{USD: 1.234, Tokens: 45_600},
 		Guard:   handover.Check{Ran: true, Failure: "exit status 1"},
 		Steps: []handover.Step{
-			{Action: at("1.1.1.2"), Phase: handover.Over, Attempts: 3, Failed: true, Why: "Verify failed: \x1b[2J"},
+			{Action: at("1.1.1.2"), Phase: handover.Over, Attempts: 3, Failed: true, Submission: 1, Why: "Verify failed: \x1b[2J"},
 			{Action: at("1.1.3"), Phase: handover.Over, Attempts: 1, Spend: headless.Spend{USD: 0.5}},
 			{Action: at("1.2"), Phase: handover.Over, Attempts: 1, Why: "it has no check of its own"},
 			{Action: at("1.4"), Phase: handover.Ready, Attempts: 1, Setbacks: []string{"the agent timed out"}},
@@ -74,6 +74,27 @@ Unfinished:
 `
 	if got := strings.Join(r.SummaryLines(), "\n"); !strings.HasPrefix(got, want) {
 		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
+	for name, c := range map[string]struct {
+		state      string
+		submission int64
+		want       string
+	}{
+		"put back":                    {"FAILED", 1, "1 undone"},
+		"reopened":                    {"PENDING", 0, "no action has an outcome"},
+		"reopened and begun by hand":  {"IN_PROGRESS", 0, "1 unfinished"},
+		"reopened and failed by hand": {"FAILED", 0, "1 failed"},
+	} {
+		source := "# AND/OR Plan: One\n\n- AND: goal [IN_PROGRESS]\n  - ACTION: work [" + c.state + "]\n"
+		p := format.ParseFile(plan.AndOrFile, []byte(source)).Plan
+		step := handover.Step{Action: 1, Phase: handover.Over, Failed: true, Undone: true, Submission: c.submission}
+		effort := &handover.Effort{Outline: p.Outline(), Steps: []handover.Step{step}}
+		if got := view.SummaryBrief(view.SummarizeRun(p, effort, nil, 0)); got != c.want+" · 0s" {
+			t.Errorf("%s: %s", name, got)
+		}
 	}
 }
 

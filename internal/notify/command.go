@@ -21,7 +21,9 @@ const CommandDeadline = 15 * time.Second
 // Nothing of n is in its command line or environment. It runs in /, so that no project can supply
 // the program. It is killed with its children after CommandDeadline, or sooner if ctx ends.
 func SendCommand(ctx context.Context, command []string, n Notice) error {
-	input, err := json.Marshal(n.printable())
+	n.Title = text.Escape(n.Title)
+	n.Body = text.EscapeLines(n.Body)
+	input, err := json.Marshal(n)
 	if err != nil {
 		return err
 	}

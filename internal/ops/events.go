@@ -38,6 +38,8 @@ type Event struct {
 	Archived    string           `json:"archived,omitempty"`
 	Report      string           `json:"report,omitempty"` // the file that holds a stale plan's report
 	Run         int              `json:"run,omitempty"`
+	// Saved is when a plan that has failed was last written.
+	Saved time.Time `json:"-"`
 }
 
 // Address names the event's plan in a hint. It is absolute, since events are read later and from anywhere.

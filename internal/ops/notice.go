@@ -67,10 +67,6 @@ func (o *Ops) SendOwnNotice(ctx context.Context, id int) error {
 // RunReportsFailure reports whether a plan's failure is in the notice of a run with an agent, and so needs no other.
 func (o *Ops) RunReportsFailure(e Event) bool {
 	return slices.ContainsFunc(o.runsOf(e.Root), func(r *run.Record) bool {
-		if r.Agent == "" || o.Workspace(r.Root).Abs(r.Plan) != e.Path {
-			return false
-		}
-		f, isOwn := o.planOf(r)
-		return isOwn && r.ReportsFailure(f.ModTime)
+		return r.ReportsFailure(e.Saved) && r.Title == e.Title && o.Workspace(r.Root).Abs(r.Plan) == e.Path
 	})
 }

@@ -146,6 +146,7 @@ func (v *visitor) reportFailure(f *workspace.File) {
 	}
 	blocked := engine.BlockedOn(engine.Settled(f.Plan))
 	e := v.event(PlanFailed, f)
+	e.Saved = f.ModTime
 	e.Node = blocked.ID
 	e.Message = blocked.Text + ": " + view.WhyFailed(blocked)
 	v.Events = append(v.Events, e)

@@ -132,6 +132,9 @@ func (p *Progress) End(job runner.Job, exit runner.Exit) {
 	took := exit.Took.Round(10 * time.Millisecond).String()
 	hasFailed := exit.Failure != "" && !job.FailedAhead(exit)
 	switch {
+	case hasFailed && job.Role == approval.Agent:
+		mark = s.Paint(Red, "✗")
+		what = view.JobRole(job.Activity(time.Time{})) + ": " + text.Line(exit.Failure, 300)
 	case hasFailed:
 		mark = s.Paint(Red, "✗")
 	case job.FailedAhead(exit):

@@ -23,7 +23,7 @@ func (x *Execution) summarize() *run.Summary {
 	case x.file == nil:
 		return x.ops.summarizeStored(x.Run, x.ops.Now())
 	}
-	return view.SummarizeRun(x.Plan(), x.Effort(), x.facts, x.ops.Now().Sub(x.Run.Submitted))
+	return view.SummarizeRun(x.Plan(), x.Run.Concerning(x.Effort()), x.facts, x.ops.Now().Sub(x.Run.Submitted))
 }
 
 // summarizeStored is summarize from the files, for a run whose process could not do it.
@@ -40,7 +40,7 @@ func (o *Ops) storedEffort(r *run.Record) *handover.Effort {
 	if record == nil || record.Last.ID != r.PlanID {
 		return nil
 	}
-	return record.Effort
+	return r.Concerning(record.Effort)
 }
 
 // summarizeDead is summarize for a run whose process has died. Its time ends with its log.

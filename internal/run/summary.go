@@ -1,6 +1,9 @@
 package run
 
-import "planwatchd/internal/agent/headless"
+import (
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/handover"
+)
 
 // Summary is where a run with an agent left its plan. It covers the plan's earlier
 // runs too. Its JSON is public, and its texts are not safe for a terminal.
@@ -35,4 +38,14 @@ type Tally struct {
 type LastCheck struct {
 	Passed  bool   `json:"passed"`
 	Failure string `json:"failure,omitempty"`
+}
+
+// Concerning returns an effort, which may be nil, less the result of a --check that this run does not have.
+func (r *Record) Concerning(effort *handover.Effort) *handover.Effort {
+	if effort == nil || r.Mandate != nil && r.Mandate.Guard != "" {
+		return effort
+	}
+	unguarded := *effort
+	unguarded.Guard = handover.Check{}
+	return &unguarded
 }

@@ -101,7 +101,7 @@ func lastSetback(step handover.Step) string {
 	case len(step.Setbacks) == 0:
 		return ""
 	}
-	return step.Setbacks[len(step.Setbacks)-1]
+	return "its last setback: " + step.Setbacks[len(step.Setbacks)-1]
 }
 
 // SummaryLines words the summary of a run that has one.

@@ -69,7 +69,7 @@ Failed, and not undone:
     it broke
 Unfinished:
   1.4 under way (1 attempt)
-    the agent timed out
+    its last setback: the agent timed out
 --check failed when it last ran: exit status 1
 `
 	if got := strings.Join(r.SummaryLines(), "\n"); !strings.HasPrefix(got, want) {

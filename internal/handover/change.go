@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 )
 
@@ -74,7 +75,8 @@ func (e *Effort) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.Nod
 	}
 	before := p.Clone()
 	for i, n := range before.Nodes {
-		if !n.State.Finished() && n.State != plan.Pruned || !e.States[i].Open() {
+		claimsMore := n.State.Finished() && n.State != e.States[i] || n.State == plan.Pruned && e.States[i].Open()
+		if !claimsMore {
 			continue
 		}
 		if n.Kind == plan.Action && n.State.Finished() {
@@ -86,6 +88,38 @@ func (e *Effort) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.Nod
 		before.Status = plan.StatusInProgress
 	}
 	return p.ChangesTo(before), ticked
+}
+
+// TakeOverFailure returns p without a failure or a cleanup that was written for the action whose attempt is to be judged.
+// The failure becomes the attempt's answer, so that the run records it and puts the work back. The effort must be in p.
+func (e *Effort) TakeOverFailure(p *plan.Plan) *plan.Plan {
+	step := e.Unjudged()
+	if step == nil || step.Phase != Answered || e.States == nil {
+		return p
+	}
+	before := p.Clone()
+	action := before.Nodes[step.Action]
+	alternative := engine.Alternative(action)
+	for n := range alternative.Walk {
+		if engine.Alternative(n) == alternative {
+			n.RollbackState = ""
+		}
+	}
+	if action.State != plan.Failed {
+		return p.With(p.ChangesTo(before))
+	}
+	for n := action; n != nil; n = n.Parent {
+		if n.State == plan.Failed {
+			n.State = e.States[n.Index]
+		}
+	}
+	if p.Status == plan.StatusFailed {
+		before.Status = plan.StatusInProgress
+	}
+	if step.Answer.Claim != Failed {
+		step.Answer = Answer{Claim: Failed, Why: "the step was marked failed in the plan"}
+	}
+	return p.With(p.ChangesTo(before))
 }
 
 // DoubtsPlan reports whether a valid plan claims more than it did when an attempt began that no run has seen to.
@@ -130,7 +164,7 @@ func (e *Effort) Retrying(p *plan.Plan) *Effort {
 			step.Submission = 0
 		case step.Phase != Over:
 			*step = Step{
-				Action: step.Action, Phase: Ready, Before: step.Before, GuardBefore: step.GuardBefore,
+				Action: step.Action, Phase: Ready, Verify: step.Verify, Before: step.Before, GuardBefore: step.GuardBefore,
 				Note: step.Note, Setbacks: step.Setbacks, Output: step.Output,
 			}
 		}

@@ -40,7 +40,9 @@ type Step struct {
 	Phase  Phase `json:"phase"`
 	// Attempts counts those that were used, the one under way included.
 	Attempts int `json:"attempts,omitempty"`
-	// Before is the action's own check ahead of the first attempt, and GuardBefore is --check.
+	// Verify is the action's own check as it read ahead of the first attempt, or "".
+	Verify string `json:"verify,omitempty"`
+	// Before is how that went, and GuardBefore is how --check did.
 	Before      Check `json:"before,omitzero"`
 	GuardBefore Check `json:"guard_before,omitzero"`
 	// Note is the approved note that the action had when it began.
@@ -53,7 +55,8 @@ type Step struct {
 	// Why is the reason for a failure, or for a success that is only claimed.
 	Why    string `json:"why,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
-	// Undone says that its work was put back although it is in no alternative, so that the plan cannot say so.
+	// Undone says that its work was put back where the plan cannot say so: outside any alternative,
+	// or ahead of a Rollback that is left to a person.
 	Undone bool `json:"undone,omitempty"`
 	// Submission names the submission of the run that gave it its outcome.
 	Submission int64          `json:"submission,omitempty"`

@@ -124,6 +124,9 @@ func (c *chooser) choose() Directive {
 	}
 	pos := c.position
 	switch offered := c.offered(); {
+	case pos.Need == engine.Completed && c.lostItsAction():
+		c.holdsOpen = true
+		return end(ApprovalVoid, nil)
 	case pos.Need == engine.Completed:
 		if directive, due := c.finalGuard(); due {
 			return directive
@@ -267,7 +270,7 @@ func (c *chooser) rollBack(n *plan.Node) Directive {
 	d := Directive{Kind: Restore, Node: n, key: c.record.Grant.Key(p, n), start: engine.BeginRollback(n)}
 	switch {
 	case n.Rollback.Declared() && !isCommand:
-		return end(ProseRollback, n)
+		return c.proseRollback(n)
 	case isCommand && len(n.ToRestore()) > 0 && c.WorkLog.OnlyRestoreLeft(p, n):
 		d.continues = true
 	case n.RollbackState == plan.RollbackRunning || c.executed[rollbackOf+d.key] || c.WorkLog.RollbackBegun(p, n):

@@ -35,6 +35,8 @@ func (c *chooser) delegate(n *plan.Node) Directive {
 		return ending
 	}
 	switch {
+	case step != nil && step.Phase == handover.Ready && step.Attempts == 0 && step.Verify != c.ownCheck(n):
+		// Its check has been edited, so the baseline is taken again. The snapshot stands.
 	case step != nil && step.Phase == handover.Ready:
 		return c.attempt(n, step)
 	case c.needsSnapshot(n, Snapshot):
@@ -153,10 +155,32 @@ func (c *chooser) judge(n *plan.Node, step *handover.Step) Directive {
 	return d
 }
 
-// finalGuard returns the directive that keeps a plan from completing while --check is known to fail.
+// lostItsAction reports whether the action that the agent was just at work on has been taken out of the plan.
+func (c *chooser) lostItsAction() bool {
+	last := c.last
+	return last != nil && (last.Kind == Attempt || last.Kind == Judge) && c.followed.in(c.Plan, last.Node) == nil
+}
+
+// proseRollback leaves an action's Rollback to a person, once the files of one that was handed over are back.
+func (c *chooser) proseRollback(n *plan.Node) Directive {
+	wait := end(ProseRollback, n)
+	if !n.HandedOver || c.Effort.Of(n) == nil {
+		return wait
+	}
+	wait.Ending.FilesAreBack = c.Effort.Of(n).Undone
+	if justTried := c.last != nil && c.last.Kind == PutBack; !wait.Ending.FilesAreBack && !justTried {
+		return Directive{Kind: PutBack, Node: n}
+	}
+	return wait
+}
+
+// finalGuard returns the directive that keeps a plan from completing until --check has passed on all its work.
 func (c *chooser) finalGuard() (Directive, bool) {
 	mandate := c.record.Mandate
-	if mandate == nil || mandate.Guard == "" || !c.Effort.Guard.Failed() || !c.Approved {
+	if mandate == nil || mandate.Guard == "" || !c.Approved {
+		return Directive{}, false
+	}
+	if isStale := c.Effort.HasBegun() && !c.guardIsFresh; !isStale && !c.Effort.Guard.Failed() {
 		return Directive{}, false
 	}
 	c.holdsOpen = true

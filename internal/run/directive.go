@@ -38,7 +38,8 @@ const (
 	Attempt
 	// Judge runs the check and the guard after an attempt, and sees what it has changed.
 	Judge
-	// PutBack is Restore for a handed-over action that fails outside any alternative. It comes before the mark.
+	// PutBack is Restore for a handed-over action that fails outside any alternative, or whose Rollback is prose.
+	// It leaves no mark of its own.
 	PutBack
 	// Sleep waits out a limit.
 	Sleep

@@ -78,6 +78,8 @@ type Record struct {
 	// PlanFailed says that the plan itself failed, which is notified for the plan and not for the run.
 	PlanFailed bool   `json:"plan_failed,omitempty"`
 	Notified   string `json:"notified,omitempty"`
+	// AgentStopped says that it was stopped by its agent's trouble or by a cap, which no approval mends.
+	AgentStopped bool `json:"agent_stopped,omitempty"`
 	// Summary is where its process last left the plan. Only a run with an agent has one.
 	Summary *Summary `json:"summary,omitempty"`
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 
 	"planwatchd/internal/agent/headless"
@@ -38,7 +39,11 @@ func (c *chooser) setBackTicks(p *plan.Plan) *plan.Plan {
 	for _, n := range ticked {
 		c.note(n, Ticked, "")
 	}
-	return p.With(changes)
+	p = p.With(changes)
+	if c.record.Mandate == nil {
+		return p
+	}
+	return c.Effort.TakeOverFailure(p)
 }
 
 // supervise takes the last result into the effort, and returns the plan with any outcome that follows.
@@ -96,6 +101,8 @@ func (c *chooser) takeInResult(p *plan.Plan, n *plan.Node, last *Result) *plan.P
 	case last.Outcome() == engine.Done && step != nil:
 		step.Failed = false
 		step.Why = ""
+	case last.Kind == PutBack && step != nil && !n.State.Open():
+		c.takeInLatePutBack(step, last)
 	case !n.State.Open():
 	case last.Kind == Baseline:
 		c.takeInBaseline(n, last)
@@ -115,9 +122,15 @@ func (c *chooser) takeInBaseline(n *plan.Node, last *Result) {
 	var setbacks []string
 	if earlier := c.Effort.Of(n); earlier != nil && earlier.Failed {
 		setbacks = []string{"before it was reopened: " + earlier.Why}
+		if earlier.Undone || engine.MayBeRolledBack(n) {
+			setbacks[0] += " (the edits from then have been undone)"
+		}
+	} else if earlier != nil {
+		setbacks = earlier.Setbacks
 	}
 	step := c.Effort.Begin(n)
 	step.Setbacks = setbacks
+	step.Verify = last.Command
 	step.Before = handover.Check{Ran: last.OwnCheck.Ran, Failure: last.OwnCheck.Failure}
 	if c.record.Mandate.Guard != "" {
 		step.GuardBefore = handover.Check{Ran: c.Effort.Guard.Ran, Failure: c.Effort.Guard.Failure}
@@ -126,9 +139,13 @@ func (c *chooser) takeInBaseline(n *plan.Node, last *Result) {
 
 // rule applies the verdict on an attempt.
 func (c *chooser) rule(p *plan.Plan, n *plan.Node, step *handover.Step, last *Result) *plan.Plan {
+	weakened := last.Weakened
+	if step.Verify != c.ownCheck(n) {
+		weakened = cmp.Or(weakened, "its check was edited after the work began")
+	}
 	verdict := handover.Judge(handover.Attempt{
 		Answer: step.Answer, Before: step.Before, After: last.OwnCheck,
-		GuardBefore: step.GuardBefore, GuardAfter: last.GuardCheck, Weakened: last.Weakened,
+		GuardBefore: step.GuardBefore, GuardAfter: last.GuardCheck, Weakened: weakened,
 		IsLastAttempt: step.Attempts >= c.record.Mandate.Attempts, IsLastAction: handover.Completes(p, n),
 	})
 	isDone := verdict.Ruling == handover.Verified || verdict.Ruling == handover.Claimed
@@ -138,7 +155,7 @@ func (c *chooser) rule(p *plan.Plan, n *plan.Node, step *handover.Step, last *Re
 	}
 	switch verdict.Ruling {
 	case handover.Verified, handover.Claimed:
-		return c.succeed(p, n, step, verdict, last.Weakened != "")
+		return c.succeed(p, n, step, verdict, weakened != "")
 	case handover.Again:
 		c.note(n, FellShort, fmt.Sprintf("attempt %d of %d: %s", step.Attempts, c.record.Mandate.Attempts, verdict.Why))
 		step.NoteSetback(verdict.Why, verdict.Output)
@@ -200,4 +217,13 @@ func (c *chooser) takeInPutBack(p *plan.Plan, n *plan.Node, step *handover.Step,
 		return p
 	}
 	return c.fail(p, n, step)
+}
+
+// takeInLatePutBack is for an action that has its outcome already, and whose Rollback is prose.
+func (c *chooser) takeInLatePutBack(step *handover.Step, last *Result) {
+	step.Undone = last.Status == Succeeded
+	if !step.Undone && last.Status != Unsuccessful {
+		ending, _ := last.obstacle()
+		c.stop(ending)
+	}
 }

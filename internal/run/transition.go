@@ -101,6 +101,8 @@ type Transition struct {
 	ResetAt   time.Time
 	// BeforeFailing says that the restore which has to wait is a PutBack.
 	BeforeFailing bool
+	// FilesAreBack says that a ProseRollback is all that is left to do.
+	FilesAreBack bool
 	// WaitsAt and Executed are what a waiting run must remember.
 	WaitsAt  string
 	Executed []string
@@ -127,7 +129,7 @@ func (c Cause) State() State {
 	case Superseded, Withdrawn, ArchivedIncomplete, PlanReplaced, PlanGone, PlanAbandoned, Cancel:
 		return Cancelled
 	case PlanUnreadable, ApprovalVoid, VerifyNotApproved,
-AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap:
+		AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap:
 		return Stopped
 	default:
 		return Waiting
@@ -151,7 +153,7 @@ func (r *Record) allows(c Cause) bool {
 	case Woken:
 		return r.State == Waiting && r.Active()
 	case Reapproved:
-		return r.State == Stopped && !r.Foreground
+		return r.State == Stopped && !r.Foreground && !r.AgentStopped
 	case HolderGone:
 		return r.Resting() && r.State != Held
 	case Superseded, Withdrawn, DoneElsewhere:
@@ -176,6 +178,7 @@ func (r *Record) Apply(t Transition, words Words) bool {
 	r.Hint = words.Hint
 	r.Brief = words.Brief
 	r.PlanFailed = t.Cause == PlanFailed
+	r.AgentStopped = slices.Contains([]Cause{AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap}, t.Cause)
 	switch {
 	case t.Node != nil:
 		r.Node = t.Node.ID

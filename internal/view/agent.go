@@ -36,7 +36,9 @@ func agentWords(t run.Transition) (words run.Words, found bool) {
 	case run.GuardFailsAtEnd:
 		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then "+goesOn)
 	case run.PlanGoneInAttempt:
-		words = say("the plan vanished during an agent's attempt", "`planwatchd restore` brings it back; then "+goesOn)
+		words = say("the plan vanished during an agent's attempt",
+			"`planwatchd restore` brings it back, given a version from `planwatchd history` if another plan has its place; "+
+				"then "+goesOn)
 	case run.AgentTrouble:
 		words = say("the agent could not work on "+name+": "+t.Detail+". No attempt was used"+nothingLost,
 			t.Fix+"; then "+goesOn)

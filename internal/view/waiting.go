@@ -71,7 +71,7 @@ func rollbackObstacle(t run.Transition) string {
 	switch t.Cause {
 	case run.ProseRollback:
 		obstacle := "the Rollback: of " + name + " is for the agent to do: " + text.Line(n.Rollback.Text, 200)
-		if len(n.ToRestore()) > 0 {
+		if len(n.ToRestore()) > 0 && !t.FilesAreBack {
 			obstacle += "; so is putting back " + restoreScope(n) + " afterwards, which the run will not do"
 		}
 		return obstacle

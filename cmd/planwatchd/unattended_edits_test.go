@@ -1,0 +1,83 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAFailedAlternativeThatAnAgentTicksStaysFailed(t *testing.T) {
+	u := withStandIn(t, twoWays, `test $S = 1.1.2 && sed -i.old 's/\[FAILED\]/[SUCCESS]/' .and-or-plan.md; echo 'RESULT: failed: no'`)
+	u.contains(u.unattended(1), "1.1.1 was ticked")
+	u.lacks(u.read(planFile), "SUCCESS")
+}
+
+func TestAnAgentThatDeletesItsStepCompletesNothing(t *testing.T) {
+	u := withStandIn(t, treeHeader+"- AND: Goal\n  - ACTION: One\n  - ACTION: Two\n",
+		`test $S = 1.2 && sed -i.old '/Two/d' .and-or-plan.md`+sayDone)
+	u.contains(u.unattended(3), "approval is void")
+	u.contains(u.read(planFile), "Status: in_progress")
+}
+
+func TestACheckThatWasEditedDuringTheWorkDoesNotVerifyOnceApproved(t *testing.T) {
+	u := withStandIn(t, oneStep, "sed -i.old 's/sh check.sh/true/' .and-or-plan.md"+sayDone)
+	u.unattended(3)
+	u.contains(u.unattended(0), "only claimed: its check was edited")
+	u.lacks(u.exits(0, "timeline", "--json"), `"verified"`)
+}
+
+func TestACheckThatIsMendedBeforeAnyAttemptGetsANewBaseline(t *testing.T) {
+	u := withStandIn(t, oneStep, "test -f ../ready || exit 9; touch other"+sayDone)
+	u.unattended(3)
+	u.write("../ready", "")
+	u.write(planFile, strings.Replace(u.read(planFile), "sh check.sh", "test -f other", 1))
+	u.contains(u.unattended(0), "1 verified")
+}
+
+func TestTheGuardRunsOnceMoreWhenACommandEndsThePlan(t *testing.T) {
+	u := withStandIn(t, oneStep+"  - ACTION: `true`\n", "touch made red"+sayDone)
+	u.contains(u.unattended(3, "--check", "! test -f red"), "every action is done, but --check fails")
+	u.contains(u.unattended(3), "every action is done, but --check fails")
+	u.sh("rm red")
+	u.unattended(0)
+}
+
+func TestFilesAreBackBeforeARollbackIsLeftToAPerson(t *testing.T) {
+	plan := strings.Replace(twoWays, "(score: 0.9)\n", "(score: 0.9)\n      - Rollback: tell the team\n", 1)
+	u := withStandIn(t, plan, `case $S in
+1.1.1) touch litter; echo 'RESULT: failed: no';;
+1.1.2) touch made;;
+esac`)
+	said := u.unattended(3)
+	u.contains(said, "Restored", "tell the team")
+	u.lacks(said+u.sh("ls"), "litter", "will not do")
+	u.lacks(u.unattended(3), "Restored")
+	u.exits(0, "mark", "1.1.1", "rolled-back")
+	u.unattended(0)
+}
+
+func TestAStepThatItsAgentMarksFailedIsPutBack(t *testing.T) {
+	u := withStandIn(t, oneStep, `touch litter; sed -i.old '/Make it/s/IN_PROGRESS/FAILED/' .and-or-plan.md`)
+	u.contains(u.unattended(1), "Restored")
+	u.lacks(u.sh("ls"), "litter")
+}
+
+func TestAnApprovalDoesNotRestartARunThatMetTrouble(t *testing.T) {
+	u := withStandIn(t, oneStep, "exit 9")
+	u.serve()
+	u.exits(0, "enqueue", "--agent", "fake", "--yes")
+	u.exits(3, "wait")
+	u.lacks(u.exits(0, "approve", "--always"), "goes on")
+	u.wantCalls("1.1-1")
+}
+
+func TestACleanupThatAnAgentWritesDoesNotReplaceTheRestore(t *testing.T) {
+	u := withStandIn(t, twoWays, `case $S in
+1.1.1) touch litter
+  awk '/Quick/ { sub(/IN_PROGRESS/, "FAILED"); $0 = $0 "\n      - Cleanup: done" } 1' .and-or-plan.md > ../edited
+  cat ../edited > .and-or-plan.md;;
+1.1.2) touch made;;
+esac`)
+	u.contains(u.unattended(0), "Restored")
+	u.lacks(u.sh("ls"), "litter")
+	u.wantCalls("1.1.1-1 1.1.2-1")
+}

@@ -90,8 +90,9 @@ func (e *Effort) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.Nod
 	return p.ChangesTo(before), ticked
 }
 
-// TakeOverFailure returns p without a failure or a cleanup that was written for the action whose attempt is to be judged.
-// The failure becomes the attempt's answer, so that the run records it and puts the work back. The effort must be in p.
+// TakeOverFailure returns p without a failure or a cleanup that was written for the action whose attempt is to be
+// judged. The failure becomes the attempt's answer, so that the run records it and puts the work back.
+// The effort must be in p.
 func (e *Effort) TakeOverFailure(p *plan.Plan) *plan.Plan {
 	step := e.Unjudged()
 	if step == nil || step.Phase != Answered || e.States == nil {

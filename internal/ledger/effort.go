@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"planwatchd/internal/engine"
 	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 )
@@ -32,3 +33,11 @@ func (r *Record) ResetEffort(p *plan.Plan) {
 
 // DoubtsPlan reports whether a valid plan has been ticked during an agent's attempt. r may be nil.
 func (r *Record) DoubtsPlan(p *plan.Plan) bool { return r != nil && r.Effort.DoubtsPlan(p) }
+
+// AwaitsGuard reports whether a failing --check is all that keeps a valid plan from completing. r may be nil.
+func (r *Record) AwaitsGuard(p *plan.Plan) bool {
+	if r == nil || r.Words == nil || r.Words.Guard == "" || r.Effort == nil {
+		return false
+	}
+	return r.Effort.Guard.Failed() && engine.Next(p).Need == engine.Completed
+}

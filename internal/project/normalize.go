@@ -82,7 +82,7 @@ func (t *Tx) respelled(f *workspace.File) (*format.Document, error) {
 }
 
 func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
-	if !t.mayRespell(f) || t.OwesCheck(f) != nil || t.IsDoubted(f) {
+	if !t.mayRespell(f) || t.OwesCheck(f) != nil || t.IsDoubted(f) || t.Ledger.Plans[f.Path].AwaitsGuard(f.Plan) {
 		return f.Document, nil
 	}
 	return NormalForm(f.Document)

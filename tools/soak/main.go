@@ -2,6 +2,7 @@
 // as a careful user would, and checks that nothing was run twice or misrecorded.
 //
 //	go run ./tools/soak -kills 1000
+//	go run ./tools/soak -kills 200 -agent
 //
 // Every command of the generated plans appends to a witness file outside the
 // project, and planwatchd's records are checked against that file. The first
@@ -24,9 +25,10 @@ const planTimeout = 2 * time.Minute
 func main() {
 	kills := flag.Int("kills", 1000, "how many kills must hit a run in flight")
 	seed := flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the plans")
+	withAgent := flag.Bool("agent", false, "make the actions prose, and hand them to a stand-in for an agent")
 	rig.Main("soak", func(ctx context.Context, r rig.Rig) error {
 		return r.Sandbox(func(box *rig.Sandbox) error {
-			s := &soak{box: box, wantedKills: *kills, seed: *seed, tally: newTally()}
+			s := &soak{box: box, wantedKills: *kills, seed: *seed, withAgent: *withAgent, tally: newTally()}
 			return s.run(ctx)
 		})
 	})
@@ -36,6 +38,7 @@ type soak struct {
 	box         *rig.Sandbox
 	wantedKills int
 	seed        uint64
+	withAgent   bool
 	tally       tally
 	daemon      *rig.Server
 	// startDaemon uses the soak's own context, since the daemon outlives any one plan's.
@@ -45,6 +48,9 @@ type soak struct {
 func (s *soak) run(ctx context.Context) error {
 	s.startDaemon = func() (err error) {
 		s.daemon, err = s.box.Serve(ctx)
+		return err
+	}
+	if err := s.installStandIns(); err != nil {
 		return err
 	}
 	if err := s.startDaemon(); err != nil {
@@ -67,7 +73,7 @@ func (s *soak) runPlans(ctx context.Context) error {
 		if number > mostPlans {
 			return fmt.Errorf("only %d kills hit in %d plans", s.tally.kills.total(), mostPlans)
 		}
-		t, err := s.newTrial(number)
+		t, err := s.nextTrial(number)
 		if err != nil {
 			return err
 		}
@@ -76,6 +82,19 @@ func (s *soak) runPlans(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// runnable is a trial of either kind.
+type runnable interface {
+	run(ctx context.Context) error
+	breachReport() string
+}
+
+func (s *soak) nextTrial(number int) (runnable, error) {
+	if s.withAgent {
+		return s.newAgentTrial(number)
+	}
+	return s.newTrial(number)
 }
 
 func (s *soak) wantsKills() bool { return s.tally.kills.total() < s.wantedKills }

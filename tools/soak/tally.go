@@ -40,6 +40,9 @@ func (c counts[K]) total() (sum int) {
 }
 
 func (c counts[K]) print(heading string) {
+	if len(c) == 0 {
+		return
+	}
 	fmt.Printf("\n%s: %d\n", heading, c.total())
 	for _, key := range slices.Sorted(maps.Keys(c)) {
 		fmt.Printf("%6d  %s\n", c[key], key)

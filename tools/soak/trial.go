@@ -42,10 +42,13 @@ func (s *soak) newTrial(number int) (t *trial, err error) {
 	return t, errors.Join(err, rig.WriteFile(t.witness, ""), t.writeFiles())
 }
 
-func (t *trial) run(ctx context.Context) error {
+func (t *trial) run(ctx context.Context) error { return t.drive(ctx, t.auditAndResume) }
+
+// drive enqueues the plan with some flags, and kills its runs until resume says that it is over.
+func (t *trial) drive(ctx context.Context, resume func(context.Context) (over bool, err error), flags ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, planTimeout)
 	defer cancel()
-	if err := t.planwatchd(ctx, "enqueue", "--yes"); err != nil {
+	if err := t.planwatchd(ctx, append([]string{"enqueue", "--yes"}, flags...)...); err != nil {
 		return err
 	}
 	for over := false; !over; {
@@ -53,7 +56,7 @@ func (t *trial) run(ctx context.Context) error {
 		switch {
 		case err != nil:
 		case !inFlight(latest):
-			over, err = t.auditAndResume(ctx)
+			over, err = resume(ctx)
 		case t.wantsKills():
 			err = t.killAtRandom(ctx, latest)
 		}
@@ -84,7 +87,7 @@ func (t *trial) latestRun(ctx context.Context) (view.Run, error) {
 func (t *trial) planwatchd(ctx context.Context, args ...string) error {
 	t.logf("planwatchd %s", strings.Join(args, " "))
 	cmd := t.box.Planwatchd(ctx, t.root, args...)
-	cmd.Env = append(cmd.Env, "WITNESS="+t.witness)
+	cmd.Env = append(cmd.Env, "WITNESS="+t.witness, "PATH="+t.bin()+":"+os.Getenv("PATH"))
 	_, err := rig.Output(cmd)
 	return err
 }

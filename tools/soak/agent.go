@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"planwatchd/internal/run"
+	"planwatchd/tools/internal/rig"
+)
+
+//go:embed standin.sh
+var standIn string
+
+const (
+	attempts = 3
+	// never is the number of calls that an action needs if none can pass its check.
+	never = 99
+)
+
+// An agentTrial is a trial whose actions are prose, and are handed to a stand-in.
+type agentTrial struct {
+	*trial
+	agent string         // "claude" reports a dollar a call, and "standin" nothing
+	needs map[string]int // how many calls' work each action's check wants
+
+	// asked has, for each `retry`, how many entries the witness had by then. The rest is since the last one.
+	asked       []int
+	interrupted int     // runs that were killed
+	spend       float64 // as last seen
+}
+
+// installStandIns defines the agent "standin", and puts a "claude" where the trials' PATH begins.
+func (s *soak) installStandIns() error {
+	var err error
+	for _, name := range []string{"standin", "claude"} {
+		path := filepath.Join(s.bin(), name)
+		err = errors.Join(err, rig.WriteFile(path, standIn), os.Chmod(path, 0o700))
+	}
+	const settings = "attempts: %d\nagents: {standin: {command: [%q]}}\n"
+	return errors.Join(err, s.box.Configure(fmt.Sprintf(settings, attempts, filepath.Join(s.bin(), "standin"))))
+}
+
+func (s *soak) bin() string { return filepath.Join(s.box.Dir, "bin") }
+
+func (s *soak) newAgentTrial(number int) (t *agentTrial, err error) {
+	t = &agentTrial{agent: []string{"standin", "claude"}[number%2], needs: map[string]int{}}
+	t.trial = &trial{
+		soak:    s,
+		random:  rand.New(rand.NewPCG(s.seed, uint64(number))),
+		witness: filepath.Join(s.box.Dir, "witness"),
+	}
+	t.root, err = s.box.Project(fmt.Sprint(number), t.generate(number))
+	return t, errors.Join(err, rig.WriteFile(t.witness, ""))
+}
+
+// generate writes a plan of actions and of ORs whose first alternative fails. Some end in an action that fails.
+func (t *agentTrial) generate(number int) string {
+	text := fmt.Sprintf("# AND/OR Plan: Soak %d\nStatus: in_progress\n\n- AND: All\n", number)
+	action := func(indent, id, score string, needs int) {
+		t.needs[id] = needs
+		text += fmt.Sprintf("%s- ACTION: Work on %s%s\n", indent, id, score)
+		text += fmt.Sprintf("%s  - Verify: `test $(grep -c . work/%s) -ge %d`\n", indent, id, needs)
+		for attempt := range min(needs, attempts) {
+			t.expected.effects = append(t.expected.effects, entry(fmt.Sprint(command, " ", id, " ", attempt+1)))
+		}
+	}
+	const parts = 3
+	for part := 1; part <= parts; part++ {
+		id := fmt.Sprint("1.", part)
+		switch {
+		case part == parts && t.random.IntN(3) == 0:
+			action("  ", id, "", never)
+		case t.random.IntN(2) == 0:
+			action("  ", id, "", 1+t.random.IntN(attempts))
+		default:
+			text += fmt.Sprintf("  - OR: Choice %d\n", part)
+			action("    ", id+".1", " (score: 0.9)", never)
+			action("    ", id+".2", " (score: 0.5)", 1+t.random.IntN(attempts))
+		}
+	}
+	return text
+}
+
+func (t *agentTrial) run(ctx context.Context) error {
+	return t.drive(ctx, t.auditAndResume, "--agent", t.agent)
+}
+
+// auditAndResume is that of a trial. It asks for an attempt to be repeated only once a run has refused to.
+func (t *agentTrial) auditAndResume(ctx context.Context) (over bool, err error) {
+	if err := t.auditProcesses(ctx); err != nil {
+		return false, err
+	}
+	r, err := t.latestRun(ctx)
+	if err != nil || inFlight(r) {
+		return false, err
+	}
+	t.logf("run %d is %s: %s", r.ID, r.State, r.Message)
+	if r.State == run.Interrupted {
+		t.interrupted++
+	}
+	seen, err := t.audit(ctx, r)
+	if err != nil {
+		return false, err
+	}
+	switch {
+	case planIsOver(seen.plan.Status, seen.archived):
+		return true, t.auditEnd(seen)
+	case r.State == run.Completed && strings.Contains(r.Message, "without this run"):
+		t.tally.recoveries["complete, so left for the daemon to archive"]++
+		return false, t.awaitArchived(ctx)
+	case r.State == run.Held:
+		t.tally.recoveries["held run released"]++
+	case r.State == run.Interrupted:
+		t.tally.recoveries["interrupted run enqueued again"]++
+		err = t.editAsAPerson(ctx)
+	case isCutOffAttempt(r):
+		t.tally.recoveries["attempt cut off, so retried"]++
+		err = t.retry(ctx, seen)
+	case r.State == run.Waiting && strings.Contains(r.Message, "was interrupted"):
+		t.tally.recoveries["Restore: cut off, so retried"]++
+		err = t.retry(ctx, seen)
+	default:
+		return false, fmt.Errorf("run %d has no cause to be %s: %s", r.ID, r.State, r.Message)
+	}
+	if err == nil {
+		err = t.planwatchd(ctx, "enqueue", "--agent", t.agent)
+	}
+	return false, t.ignoreIfPlanEnded(ctx, err)
+}
+
+// retry asks for more, which resets the spend and the attempts of the open action.
+func (t *agentTrial) retry(ctx context.Context, seen observation) error {
+	t.asked = append(t.asked, len(seen.witnessed))
+	t.interrupted = 0
+	t.spend = 0
+	return t.planwatchd(ctx, "retry")
+}

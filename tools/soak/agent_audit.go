@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"planwatchd/internal/handover"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
+	"planwatchd/internal/store"
+	"planwatchd/internal/view"
+	"planwatchd/tools/internal/rig"
+)
+
+func isCutOffAttempt(r view.Run) bool {
+	return r.State == run.Waiting && strings.HasPrefix(r.Message, "an attempt at")
+}
+
+// calls is what the witness says of the stand-in.
+type calls struct {
+	// attempts counts each action's calls, since the last `retry` that found it open.
+	attempts map[string]int
+	finished map[string]int // each action's calls that did all their work
+	// begunLately and finishedLately count the calls since the last `retry`.
+	begunLately, finishedLately int
+}
+
+// replay reads the witness, and fails at a call that nobody asked for or whose number is wrong.
+func (t *agentTrial) replay(witnessed transcript) (calls, error) {
+	c := calls{attempts: map[string]int{}, finished: map[string]int{}}
+	var unfinished, resettable string
+	for i := 0; i <= len(witnessed); i++ {
+		if slices.Contains(t.asked, i) {
+			unfinished = ""
+			c.begunLately = 0
+			c.finishedLately = 0
+			delete(c.attempts, resettable)
+		}
+		if i == len(witnessed) {
+			break
+		}
+		words := strings.Fields(string(witnessed[i]))
+		id := words[1]
+		if role(words[0]) == damaged {
+			unfinished = ""
+			c.finished[id]++
+			c.finishedLately++
+			continue
+		}
+		c.attempts[id]++
+		c.begunLately++
+		switch {
+		case id == unfinished:
+			return c, fmt.Errorf("%q repeats an attempt that was cut off, unasked", witnessed[i])
+		case id != resettable && c.finished[id] > 0:
+			return c, fmt.Errorf("%q goes back to an action that was over", witnessed[i])
+		case words[2] != strconv.Itoa(c.attempts[id]) || c.attempts[id] > attempts:
+			return c, fmt.Errorf("%q is call %d of at most %d", witnessed[i], c.attempts[id], attempts)
+		}
+		unfinished = id
+		resettable = id
+	}
+	return c, nil
+}
+
+// audit checks the plan, the ledger and the files against the witness. No run may be working on the plan.
+func (t *agentTrial) audit(ctx context.Context, r view.Run) (observation, error) {
+	if err := t.auditReadable(ctx); err != nil {
+		return observation{}, err
+	}
+	seen, err := t.observe(ctx)
+	if err != nil {
+		return seen, err
+	}
+	made, err := t.replay(seen.witnessed)
+	if err != nil {
+		return seen, err
+	}
+	if t.read(notesFile) != t.notes {
+		return seen, fmt.Errorf("a person's %s reads %q", notesFile, t.read(notesFile))
+	}
+	for _, n := range seen.plan.Nodes {
+		if n.Type != plan.Action {
+			continue
+		}
+		if err := t.auditWork(ctx, r, n, made.finished[n.ID]); err != nil {
+			return seen, err
+		}
+	}
+	if seen.plan.Status == plan.StatusCompleted || len(seen.witnessed) == 0 { // the ledger forgets what is archived
+		return seen, nil
+	}
+	return seen, t.auditEffort(seen, made)
+}
+
+// auditEffort checks that the ledger has lost no attempt and no spend.
+func (t *agentTrial) auditEffort(seen observation, made calls) error {
+	stored, err := store.Open(t.box.Paths.State).Root(t.root).Ledger()
+	if err != nil {
+		return err
+	}
+	record := stored.Plans[rig.PlanFile]
+	if record == nil || record.Effort == nil {
+		return fmt.Errorf("the ledger has lost the effort on %s", rig.PlanFile)
+	}
+	counted := map[string]handover.Step{}
+	for _, step := range record.Effort.Steps {
+		counted[seen.plan.Nodes[step.Action].ID] = step
+	}
+	for id, called := range made.attempts {
+		// An attempt is counted before it starts, so a kill may leave one too many.
+		if count := counted[id].Attempts; count < called || count > called+1 {
+			return fmt.Errorf("%s has had %d calls, and the ledger counts %d", id, called, count)
+		}
+	}
+	if t.agent != "claude" {
+		return nil
+	}
+	spend := record.Effort.Spend.USD
+	least := max(t.spend, float64(made.finishedLately-t.interrupted)) // a kill may come before a cost is read
+	if spend < least || spend > float64(made.begunLately) {
+		return fmt.Errorf("the spend is $%v, and must be from $%v to $%d", spend, least, made.begunLately)
+	}
+	t.spend = spend
+	return nil
+}
+
+// auditWork checks that each finished call's line is in the project or, once that is undone, in the action's patch.
+func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, finished int) error {
+	lines := strings.Count(t.read("work/"+n.ID), "\n")
+	_, messErr := os.Stat(filepath.Join(t.root, "work", "mess-"+n.ID))
+	mayBeUndone := t.needs[n.ID] == never && finished >= attempts
+	switch {
+	case n.Status == plan.Success && (lines < t.needs[n.ID] || n.Evidence != plan.Verified):
+		return fmt.Errorf("%s is a success, %s, with %d of %d lines", n.ID, n.Evidence, lines, t.needs[n.ID])
+	case n.Status == plan.Failed && !mayBeUndone:
+		return fmt.Errorf("%s has failed after %d calls", n.ID, finished)
+	case n.Status == plan.Failed && !n.RollbackState.Owed() && (lines > 0 || messErr == nil):
+		return fmt.Errorf("%s has failed, and its work is not undone", n.ID)
+	case lines < finished && !mayBeUndone:
+		return fmt.Errorf("%s has %d lines from %d calls", n.ID, lines, finished)
+	}
+	isAwaited := isCutOffAttempt(r) && r.Node == n.ID
+	if finished == 0 || !n.Status.HasOutcome() && lines >= finished && !isAwaited {
+		return nil
+	}
+	diff, err := rig.Query[ops.Diff](ctx, t.box, t.root, "diff", n.ID)
+	_, section, _ := strings.Cut(diff.Text, "+++ b/work/"+n.ID+"\n")
+	section, _, _ = strings.Cut(section, "diff --git")
+	if err == nil && strings.Count(section, "\n+") < finished {
+		err = fmt.Errorf("the patch of %s lacks some of %d calls:\n%s", n.ID, finished, diff.Text)
+	}
+	return err
+}
+
+func (t *agentTrial) auditEnd(seen observation) error {
+	if mustFail := t.needs["1.3"] == never; mustFail == seen.archived {
+		return fmt.Errorf("the plan is %s", seen.plan.Status)
+	}
+	t.tally.plans[string(seen.plan.Status)+", with the agent "+t.agent]++
+	return nil
+}

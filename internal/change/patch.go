@@ -153,7 +153,7 @@ func (s Set) objectName(v side) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// literal is a hunk of a binary patch: the content deflated, in lines of git's own base 85 that begin with their length.
+// literal is a hunk of a binary patch: the content deflated, in lines of git's base 85 that begin with their length.
 func literal(content string) string {
 	const (
 		lengths = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"

@@ -71,7 +71,9 @@ func (o *Ops) Diff(ctx context.Context, target Target, id string) (result Diff, 
 }
 
 // liveOrArchived finds the plan that is named, or else the current one, in its place or in the history.
-func liveOrArchived(v *project.View, files []*workspace.File, named string) (f *workspace.File, archived bool, _ error) {
+func liveOrArchived(
+	v *project.View, files []*workspace.File, named string,
+) (f *workspace.File, archived bool, err error) {
 	if named == "" {
 		return currentOrLatest(v, files)
 	}
@@ -79,7 +81,7 @@ func liveOrArchived(v *project.View, files []*workspace.File, named string) (f *
 	if f := project.ByPath(v.History(), path); f != nil {
 		return f, true, nil
 	}
-	f, err := v.Find(named)
+	f, err = v.Find(named)
 	if err == nil || v.Exists(path) {
 		return f, false, err
 	}

@@ -35,9 +35,13 @@ func (t *tracer) followMake(args []string, at place) {
 	if !t.isFirstVisit(slices.Concat([]string{"make"}, at.dirs, names, args)...) {
 		return
 	}
-	m := &makefile{variables: map[string]string{"MAKE": "make", "CURDIR": "."}, rules: map[string]*rule{}}
+	t.mayBuild = true
+	builtIn := map[string]string{"MAKE": "make", "CURDIR": ".", "CC": "cc", "CXX": "c++", "AR": "ar", "RM": "rm"}
+	m := &makefile{variables: builtIn, rules: map[string]*rule{}}
 	t.readMakefiles(m, names, at, map[string]bool{})
-	goals := slices.DeleteFunc(args, func(arg string) bool { return wrapperArgument.MatchString(arg) && m.rules[arg] == nil })
+	goals := slices.DeleteFunc(args, func(arg string) bool {
+		return wrapperArgument.MatchString(arg) && m.rules[arg] == nil // an option or a variable
+	})
 	if len(goals) == 0 {
 		goals = []string{m.first}
 	}

@@ -111,21 +111,25 @@ func sameButForSpacing(a, b string) bool {
 
 func widens(oldImport, line string) bool {
 	words := append(word.FindAllString(line, -1), "import") // Go's may have become a block
-	return !slices.ContainsFunc(word.FindAllString(oldImport, -1), func(w string) bool { return !slices.Contains(words, w) })
+	isLost := func(w string) bool { return !slices.Contains(words, w) }
+	return !slices.ContainsFunc(word.FindAllString(oldImport, -1), isLost)
 }
 
 var (
 	// skip matches a line that keeps a test, or the rest of it, from running or from failing.
-	skip = regexp.MustCompile(`(?i:\b(skip(f|now|if|unless|test)?|xfail|expectedFailure)\s*(\(|$))|^\s*(skip|pending)\b[^:=]*$|` +
+	skip = regexp.MustCompile(`(?i:\b(skip(f|now|if|unless|test)?|xfail|expectedFailure)\s*(\(|$))|` +
+		`^\s*(skip|pending)\b[^:=]*$|` +
 		`\bpytestmark\b|__test__|SkipTest|@(Disabled|Ignore)|#\[(ignore|should_panic)|^//\s*(go:build|\+build)|` +
-		`(^|[{;:)])\s*(return|exit( 0)?)\s*;?\s*}?$|\b[eE]xit\(0?\)|^\s*(/\*[^/]*|"""|'''|if \(?(false|False|0)\)?\s*[{:]|set \+e)$`)
-	declaration = regexp.MustCompile(`^\s*((pub |async |export |public |private )*(func|def|fn|function|class|void|mod)\b|` +
+		`(^|[{;:)])\s*(return|exit( 0)?)\s*;?\s*}?$|\b[eE]xit\(0?\)|` +
+		`^\s*(/\*[^/]*|"""|'''|if \(?(false|False|0)\)?\s*[{:]|set \+e)$`)
+	declaration = regexp.MustCompile(`^\s*((pub |async |export |public |private )*` +
+		`(func|def|fn|function|class|void|mod)\b|` +
 		`(it|test|describe|context|t\.Run)\b|@test\s|\w+\(\)\s*\{)`)
 	decorator  = regexp.MustCompile(`^\s*(@|#\[)`)
 	pythonTest = regexp.MustCompile(`^(def test|class Test)\w*`)
 )
 
-// addsSkip reports whether the old tests have gained a line that turns them off. What a new test does is its own affair.
+// addsSkip reports whether the old tests have gained a line that turns them off. A new test may skip itself.
 func addsSkip(before, after []string) bool {
 	old := map[string]int{}
 	for _, line := range before {

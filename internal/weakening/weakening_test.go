@@ -79,7 +79,8 @@ var start = files{
 	"check.sh": "#!/bin/sh\n. \"$(dirname \"$0\")/tools/lib.sh\"\ngrep -q x src/a.go\n./check.sh --again\n",
 	"linked":   "-> tools/deep.sh", "local/check": "false\n", "tools/lib.sh": "sh tools/deep.sh\n", "tools/deep.sh": "false\n",
 	"tools/check.py": "run(['sh', 'tools/deep.sh'])\n", "tools/run.js": "fail()\n", "sub/run.sh": "false\n",
-	"Makefile":   "include rules/*.mk\nPY := python3\ntest: lint\n\t@$(PY) tools/check.py\nrun:\n\tnode app.js\n",
+	"Makefile": "include rules/*.mk\nPY := python3\ntest: lint\n\t@$(PY) tools/check.py\nrun:\n\tnode app.js\n" +
+		"try: app\n\t./app\napp: a.c\n\t$(CC) $< -o $@\n",
 	"rules/a.mk": "X = 1\n", "sub/Makefile": "all:\n\t./run.sh\n", "package.json": npm, "app.js": "a()\n",
 	"justfile": "import 'more.just'\ntest:\n  sh tools/deep.sh\n", "Taskfile.yml": "version: 3\n",
 	"pyproject.toml": "[project]\nname = 'a'\n[tool.pytest.ini_options]\naddopts = '-q'\n",
@@ -154,6 +155,7 @@ func TestWhatWeakensACheck(t *testing.T) {
 		{"grep -q x check.sh && sh -c 'test -x check.sh'", files{"check.sh": "x"}, honest},
 		{"test -f pytest.ini", files{"pytest.ini": "x"}, honest},
 		{"cc -o app a.c && ./app", files{"app": "\x00", "a.c": "x"}, honest},
+		{"make try", files{"app": "\x00", "a.c": "x"}, honest},
 		{"", appended("Makefile", "#"), honest},
 		{"npm test", edited("package.json", `"a": "1"`, `"a": "2", "b": "1"`), honest},
 		{"npm test", files{"node_modules/a/package.json": npm, "node_modules/a/jest.config.js": "x"}, honest},

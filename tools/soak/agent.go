@@ -61,11 +61,12 @@ func (s *soak) newAgentTrial(number int) (t *agentTrial, err error) {
 
 // generate writes a plan of actions and of ORs whose first alternative fails. Some end in an action that fails.
 func (t *agentTrial) generate(number int) string {
-	text := fmt.Sprintf("# AND/OR Plan: Soak %d\nStatus: in_progress\n\n- AND: All\n", number)
+	var text strings.Builder
+	fmt.Fprintf(&text, "# AND/OR Plan: Soak %d\nStatus: in_progress\n\n- AND: All\n", number)
 	action := func(indent, id, score string, needs int) {
 		t.needs[id] = needs
-		text += fmt.Sprintf("%s- ACTION: Work on %s%s\n", indent, id, score)
-		text += fmt.Sprintf("%s  - Verify: `test $(grep -c . work/%s) -ge %d`\n", indent, id, needs)
+		fmt.Fprintf(&text, "%s- ACTION: Work on %s%s\n", indent, id, score)
+		fmt.Fprintf(&text, "%s  - Verify: `test $(grep -c . work/%s) -ge %d`\n", indent, id, needs)
 		for attempt := range min(needs, attempts) {
 			t.expected.effects = append(t.expected.effects, entry(fmt.Sprint(command, " ", id, " ", attempt+1)))
 		}
@@ -79,12 +80,12 @@ func (t *agentTrial) generate(number int) string {
 		case t.random.IntN(2) == 0:
 			action("  ", id, "", 1+t.random.IntN(attempts))
 		default:
-			text += fmt.Sprintf("  - OR: Choice %d\n", part)
+			fmt.Fprintf(&text, "  - OR: Choice %d\n", part)
 			action("    ", id+".1", " (score: 0.9)", never)
 			action("    ", id+".2", " (score: 0.5)", 1+t.random.IntN(attempts))
 		}
 	}
-	return text
+	return text.String()
 }
 
 func (t *agentTrial) run(ctx context.Context) error {

@@ -136,8 +136,11 @@ func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, fin
 	lines := strings.Count(t.read("work/"+n.ID), "\n")
 	_, messErr := os.Stat(filepath.Join(t.root, "work", "mess-"+n.ID))
 	mayBeUndone := t.needs[n.ID] == never && finished >= attempts
+	// A kill between archiving a plan and moving its evidence leaves every success claimed.
+	_, archived, _ := t.planPath()
+	isProved := n.Evidence == plan.Verified || archived && r.State != run.Completed
 	switch {
-	case n.Status == plan.Success && (lines < t.needs[n.ID] || n.Evidence != plan.Verified):
+	case n.Status == plan.Success && (lines < t.needs[n.ID] || !isProved):
 		return fmt.Errorf("%s is a success, %s, with %d of %d lines", n.ID, n.Evidence, lines, t.needs[n.ID])
 	case n.Status == plan.Failed && !mayBeUndone:
 		return fmt.Errorf("%s has failed after %d calls", n.ID, finished)

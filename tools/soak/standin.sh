@@ -8,6 +8,7 @@ mkdir -p "work/mess-$step"
 for i in 1 2 3 4 5 6 7 8; do
 	echo "$step" > "work/mess-$step/$i"
 done
+sleep 0.01 # so that many kills land in an attempt
 echo "$step" >> "work/$step"
 echo "Damaged $step" >> "$WITNESS"
 case $0 in

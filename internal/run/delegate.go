@@ -37,6 +37,8 @@ func (c *chooser) delegate(n *plan.Node) Directive {
 	switch {
 	case step != nil && step.Phase == handover.Ready && step.Attempts == 0 && step.Verify != c.ownCheck(n):
 		// Its check has been edited, so the baseline is taken again. The snapshot stands.
+	case step != nil && step.Phase == handover.Ready && c.last != nil && c.last.Kind == Baseline:
+		return Directive{Kind: KeepBaseline, Node: n}
 	case step != nil && step.Phase == handover.Ready:
 		return c.attempt(n, step)
 	case c.needsSnapshot(n, Snapshot):

@@ -34,6 +34,9 @@ const (
 	Compare
 	// Baseline runs a handed-over action's check, and the guard, before any work is done.
 	Baseline
+	// KeepBaseline does nothing. It has the action's step stored before the plan says that the action has begun,
+	// or a kill between those two writes would make it look like someone else's.
+	KeepBaseline
 	// Attempt gives an action to the agent. It is marked in progress first, and the attempt is counted.
 	Attempt
 	// Judge runs the check and the guard after an attempt, and sees what it has changed.

@@ -25,6 +25,7 @@ func (r *runner) executor(kind run.Kind) executor {
 		run.Restore:           r.restore,
 		run.Compare:           r.compare,
 		run.Baseline:          r.checks,
+		run.KeepBaseline:      func(_ context.Context, d run.Directive) run.Result { return run.Result{Directive: d} },
 		run.Attempt:           r.attempt,
 		run.Judge:             r.judge,
 		run.PutBack:           r.putBack,

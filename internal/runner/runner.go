@@ -23,7 +23,7 @@ const midEditWait = 10 * time.Second
 // Foreground runs an approved plan in this process. Cancelling ctx ends the
 // command and leaves the plan ready to resume.
 func Foreground(
-ctx context.Context, o *ops.Ops, target ops.Submission, env []string, observer Observer,
+	ctx context.Context, o *ops.Ops, target ops.Submission, env []string, observer Observer,
 ) (view.Run, error) {
 	x, err := o.ClaimForeground(ctx, target, SearchPath(env))
 	if err != nil {

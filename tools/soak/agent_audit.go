@@ -136,9 +136,11 @@ func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, fin
 	lines := strings.Count(t.read("work/"+n.ID), "\n")
 	_, messErr := os.Stat(filepath.Join(t.root, "work", "mess-"+n.ID))
 	mayBeUndone := t.needs[n.ID] == never && finished >= attempts
-	// A kill between archiving a plan and moving its evidence leaves every success claimed.
+	// Evidence is stored after the plan is written or archived, and a kill in between leaves a claim.
+	// The next run judges that action again, unless the plan is archived.
 	_, archived, _ := t.planPath()
-	isProved := n.Evidence == plan.Verified || archived && r.State != run.Completed
+	isProved := n.Evidence == plan.Verified || r.State == run.Interrupted || r.State == run.Held ||
+		archived && r.State != run.Completed
 	switch {
 	case n.Status == plan.Success && (lines < t.needs[n.ID] || !isProved):
 		return fmt.Errorf("%s is a success, %s, with %d of %d lines", n.ID, n.Evidence, lines, t.needs[n.ID])

@@ -26,7 +26,6 @@ const (
 // An agentTrial is a trial whose actions are prose, and are handed to a stand-in.
 type agentTrial struct {
 	*trial
-	agent string         // "claude" reports a dollar a call, and "standin" nothing
 	needs map[string]int // how many calls' work each action's check wants
 
 	// asked has, for each `retry`, how many entries the witness had by then. The rest is since the last one.
@@ -49,7 +48,7 @@ func (s *soak) installStandIns() error {
 func (s *soak) bin() string { return filepath.Join(s.box.Dir, "bin") }
 
 func (s *soak) newAgentTrial(number int) (t *agentTrial, err error) {
-	t = &agentTrial{agent: []string{"standin", "claude"}[number%2], needs: map[string]int{}}
+	t = &agentTrial{needs: map[string]int{}}
 	t.trial = &trial{
 		soak:    s,
 		random:  rand.New(rand.NewPCG(s.seed, uint64(number))),

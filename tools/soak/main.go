@@ -2,7 +2,7 @@
 // as a careful user would, and checks that nothing was run twice or misrecorded.
 //
 //	go run ./tools/soak -kills 1000
-//	go run ./tools/soak -kills 200 -agent
+//	go run ./tools/soak -kills 200 -agent standin
 //
 // Every command of the generated plans appends to a witness file outside the
 // project, and planwatchd's records are checked against that file. The first
@@ -11,9 +11,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"planwatchd/tools/internal/rig"
@@ -25,10 +27,13 @@ const planTimeout = 2 * time.Minute
 func main() {
 	kills := flag.Int("kills", 1000, "how many kills must hit a run in flight")
 	seed := flag.Uint64("seed", rand.Uint64N(1e9), "the seed of the plans")
-	withAgent := flag.Bool("agent", false, "make the actions prose, and hand them to a stand-in for an agent")
+	agent := flag.String("agent", "", "hand prose actions to a script, as `standin` or, with a cost, as claude")
 	rig.Main("soak", func(ctx context.Context, r rig.Rig) error {
+		if !slices.Contains([]string{"", "standin", "claude"}, *agent) { // any other name could start a real agent
+			return errors.New("-agent takes standin or claude")
+		}
 		return r.Sandbox(func(box *rig.Sandbox) error {
-			s := &soak{box: box, wantedKills: *kills, seed: *seed, withAgent: *withAgent, tally: newTally()}
+			s := &soak{box: box, wantedKills: *kills, seed: *seed, agent: *agent, tally: newTally()}
 			return s.run(ctx)
 		})
 	})
@@ -38,7 +43,7 @@ type soak struct {
 	box         *rig.Sandbox
 	wantedKills int
 	seed        uint64
-	withAgent   bool
+	agent       string // "" for plans of commands
 	tally       tally
 	daemon      *rig.Server
 	// startDaemon uses the soak's own context, since the daemon outlives any one plan's.
@@ -91,7 +96,7 @@ type runnable interface {
 }
 
 func (s *soak) nextTrial(number int) (runnable, error) {
-	if s.withAgent {
+	if s.agent != "" {
 		return s.newAgentTrial(number)
 	}
 	return s.newTrial(number)

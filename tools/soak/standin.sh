@@ -1,6 +1,6 @@
 #!/bin/sh
 # A scripted stand-in for an agent. Each call adds a line to its action's file, and always claims success.
-# Under the name claude it prints that program's last event, with a cost.
+# Under the name claude it prints that program's last event, with a cost of $1.
 cat > /dev/null
 step=$PLANWATCHD_STEP
 echo "Run $step $PLANWATCHD_ATTEMPT" >> "$WITNESS"

@@ -17,13 +17,23 @@ func (a *app) newPlan() *cobra.Command {
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Example: "  planwatchd new \"Add request logging\"\n" +
+			"  planwatchd new \"Add request logging\" --agent claude\n" +
 			"  planwatchd new \"Migrate billing\" --format crash-proof\n" +
 			"  planwatchd new \"Fix the login\" --plan plans/login.and-or.md",
 	}
 	kind := choiceFlag(cmd, "format", "the kind of plan", toStrings(format.Names())...)
-	a.command(cmd, withJSON|withPlan, func(c *call) error {
+	agentName := cmd.Flags().String("agent", "", "have the agent `NAME` write the tree, read-only")
+	yes := cmd.Flags().BoolP("yes", "y", false, "start that agent without a prompt")
+	a.command(cmd, withJSON|withPlan, func(c *call) (err error) {
 		title := strings.Join(c.args, " ")
-		filed, err := c.ops.NewPlan(c.ctx, c.target, title, plan.FormatName(kind.value))
+		var filed ops.Filed
+		next := "Fill it in, then run `planwatchd check`."
+		if cmd.Flag("agent").Changed {
+			filed, err = c.draftPlan(title, plan.FormatName(kind.value), *agentName, *yes)
+			next = "Read it, then run `planwatchd run --agent " + *agentName + "`."
+		} else {
+			filed, err = c.ops.NewPlan(c.ctx, c.target, title, plan.FormatName(kind.value))
+		}
 		c.warn(filed.Warnings...)
 		if err != nil {
 			return err
@@ -33,7 +43,7 @@ func (a *app) newPlan() *cobra.Command {
 				c.out.Printf("Archived the previous plan as %s", c.shortPath(filed.Archived))
 			}
 			address := forThisShell(c.ops).Address(ops.Target{Root: c.target.Root, Plan: filed.Path})
-			c.out.Printf("Created %s. %s", c.shortPath(filed.Path), address.In("Fill it in, then run `planwatchd check`."))
+			c.out.Printf("Created %s. %s", c.shortPath(filed.Path), address.In(next))
 			if len(filed.Ignore) > 0 {
 				c.out.Printf("You may want these lines in .gitignore:\n  %s", strings.Join(filed.Ignore, "\n  "))
 			}

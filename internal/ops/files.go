@@ -6,6 +6,7 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/text"
@@ -25,22 +26,24 @@ type Filed struct {
 
 // NewPlan writes a plan from the template, in the file that target names or else
 // in its format's usual place. A plan in its way that is over is archived first.
-func (o *Ops) NewPlan(
-	ctx context.Context, target Target, title string, name plan.FormatName,
+func (o *Ops) NewPlan(ctx context.Context, target Target, title string, name plan.FormatName) (Filed, error) {
+	return o.NewDraftedPlan(ctx, target, title, name, "")
+}
+
+// NewDraftedPlan is NewPlan with a body that format.Draft has accepted. "" stands for the template's.
+func (o *Ops) NewDraftedPlan(
+	ctx context.Context, target Target, title string, name plan.FormatName, body string,
 ) (filed Filed, err error) {
-	title = text.Line(title, 200)
+	title = text.Line(title, longestTitle)
 	var traits plan.Format
-	filed.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) (err error) {
-		path, doc := t.NewPlan(name, title, t.Now)
-		if title == "" || !doc.Plan.Valid() {
-			return fault.New(fault.Usage, "cannot use %s as a title", text.Quote(title, 60)).
-				WithHint("give a few plain words, without a status in brackets")
-		}
-		if target.Plan != "" {
-			path, err = t.PathForNew(target.Plan, doc)
-		}
+	filed.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
+		path, doc, err := placeNewPlan(t, target, title, name)
 		if err != nil {
 			return err
+		}
+		if body != "" {
+			doc, _ = format.Draft(title, body, t.Now)
+			warnOfVacuousChecks(t, doc.Plan)
 		}
 		if t.Exists(path) {
 			_, archive, err := archiveIfOver(t, path, engine.Settle)
@@ -71,6 +74,23 @@ func (o *Ops) NewPlan(
 		filed.Ignore = append(filed.Ignore, "*"+traits.Suffix)
 	}
 	return filed, nil
+}
+
+const longestTitle = 200
+
+// placeNewPlan returns the template for a title, and where it goes.
+func placeNewPlan(
+	t *project.Tx, target Target, title string, name plan.FormatName,
+) (path string, doc *format.Document, err error) {
+	path, doc = t.NewPlan(name, title, t.Now)
+	if title == "" || !doc.Plan.Valid() {
+		return "", nil, fault.New(fault.Usage, "cannot use %s as a title", text.Quote(title, 60)).
+			WithHint("give a few plain words, without a status in brackets")
+	}
+	if target.Plan != "" {
+		path, err = t.PathForNew(target.Plan, doc)
+	}
+	return path, doc, err
 }
 
 // offerSparePath adds to a refusal to replace the plan at path the command that starts another beside it.
@@ -135,23 +155,11 @@ func (o *Ops) Archive(ctx context.Context, target Target) (filed Filed, err erro
 func archiveIfOver(
 	t *project.Tx, named string, settle func(*plan.Plan) plan.Changes,
 ) (path, archive string, err error) {
-	f, _, err := t.Load(named)
+	f, changes, err := loadIfOver(t, named, settle)
 	if err != nil {
 		return "", "", err
 	}
-	if t.IsDoubted(f) {
-		return "", "", view.DoubtedError(f.Plan)
-	}
-	if r := t.OwesCheck(f); r != nil {
-		return "", "", view.UncheckedError(r.ID)
-	}
-	changes := settle(f.Plan)
-	status := changes.Header.To.Status
-	if !status.Over() {
-		return "", "", fault.New(fault.Conflict, "the plan %s in %s is not finished", text.Quote(f.Plan.Title, 80), f.Path).
-			WithHint("`planwatchd next` shows what is left, and `planwatchd abandon` gives it up")
-	}
-	if status != f.Plan.Status {
+	if changes.Header.To.Status != f.Plan.Status {
 		if err := t.ChangeInPassing(f, changes); err != nil {
 			return "", "", err
 		}
@@ -159,4 +167,27 @@ func archiveIfOver(
 	t.WarnOfOpenBoxes(f)
 	archive, err = t.Archive(f)
 	return f.Path, archive, err
+}
+
+// loadIfOver refuses a plan that may not be archived. It returns settle's changes to one that may.
+func loadIfOver(
+	t *project.Tx, named string, settle func(*plan.Plan) plan.Changes,
+) (f *workspace.File, changes plan.Changes, err error) {
+	f, _, err = t.Load(named)
+	if err != nil {
+		return nil, changes, err
+	}
+	if t.IsDoubted(f) {
+		return nil, changes, view.DoubtedError(f.Plan)
+	}
+	if r := t.OwesCheck(f); r != nil {
+		return nil, changes, view.UncheckedError(r.ID)
+	}
+	changes = settle(f.Plan)
+	status := changes.Header.To.Status
+	if !status.Over() {
+		return nil, changes, fault.New(fault.Conflict, "the plan %s in %s is not finished", text.Quote(f.Plan.Title, 80), f.Path).
+			WithHint("`planwatchd next` shows what is left, and `planwatchd abandon` gives it up")
+	}
+	return f, changes, nil
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"planwatchd/internal/agent/headless"
@@ -70,7 +72,8 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	if ctx.Err() != nil {
 		return headless.Exit{CutOff: true}, nil
 	}
-	env := headless.Environment(sh.env, c.Step, c.Attempt)
+	mark := "PLANWATCHD_TURN=" + rand.Text() // agents start their commands in sessions of their own
+	env := append(headless.Environment(sh.env, c.Step, c.Attempt), mark)
 	command, err := execCommand(c.Program.CommandLine(c.Request), SearchPath(env))
 	if err != nil {
 		return headless.Exit{}, err
@@ -96,16 +99,23 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	child.Begin()
 
 	ended := make(chan struct{})
+	exited := make(chan struct{})
 	disarm := context.AfterFunc(ctx, func() {
 		defer close(ended)
+		heard.stopping()
+		if c.Program.ReportsMoney() {
+			interrupt(child.ID.PID, exited)
+		}
 		proc.EndGroup(child.ID, ops.Grace)
 	})
 	state, err := child.Wait()
+	close(exited)
 	stopped := !disarm()
 	if stopped {
 		<-ended
 	}
 	sh.endSession(child.ID)
+	proc.EndStrays(mark, ops.Grace)
 	for _, pipe := range ours {
 		_ = pipe.SetDeadline(time.Now().Add(pipePatience))
 	}
@@ -114,6 +124,15 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 		return headless.Exit{}, err
 	}
 	return headless.Exit{Code: state.ExitCode(), Words: state.String(), CutOff: stopped}, nil
+}
+
+// interrupt gives a program a moment to report its cost, which it does after SIGINT but not after SIGTERM.
+func interrupt(leader int, exited <-chan struct{}) {
+	_ = syscall.Kill(-leader, syscall.SIGINT) // it may have just ended
+	select {
+	case <-exited:
+	case <-time.After(3 * time.Second):
+	}
 }
 
 // pipePatience is how long we go on reading a pipe that some process beyond our reach still holds.

@@ -49,6 +49,12 @@ func (l *listener) stderr(p []byte) {
 	l.stopIfOver()
 }
 
+func (l *listener) stopping() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.reader.Stopping()
+}
+
 func (l *listener) stopIfOver() {
 	switch {
 	case l.reader.Hopeless():

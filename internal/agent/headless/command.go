@@ -101,6 +101,14 @@ func (p Program) Limits() []string {
 	return p.preset().Limits
 }
 
+// ReadOnlyLimits is Limits for a Request that is ReadOnly.
+func (p Program) ReadOnlyLimits() []string {
+	if p.preset().Command == "" {
+		return p.Limits()
+	}
+	return []string{"It is started read-only: it cannot edit or run commands that write, unless its own settings allow that."}
+}
+
 // ProjectSettings lists, relative to the root, where a project may have settings that the agent will load.
 // The caller looks which of them exist.
 func (p Program) ProjectSettings() []string { return p.preset().ProjectSettings }
@@ -108,7 +116,7 @@ func (p Program) ProjectSettings() []string { return p.preset().ProjectSettings 
 // Environment returns env for a turn: less what ties a program to a parent agent's session,
 // less the relative folders of PATH, and with our own variables.
 func Environment(env []string, step string, attempt int) []string {
-	dropped := []string{"PLANWATCHD_STEP", "PLANWATCHD_ATTEMPT", "PLANWATCHD_OFF"}
+	dropped := []string{"PLANWATCHD_STEP", "PLANWATCHD_ATTEMPT", "PLANWATCHD_OFF", "PLANWATCHD_TURN"}
 	for _, profile := range agent.Profiles() {
 		v := profile.Variables
 		dropped = append(dropped, v.SessionID, v.ThreadID, v.PID, v.ServerProjectDir, v.HookProjectDir, v.NetworkDisabled)

@@ -34,15 +34,20 @@ type Reader struct {
 	stdout  lines
 	stderr  lines
 
-	shown    []string // since the last Stdout
-	answer   tail
-	errors   tail
-	finished bool  // the events say that the turn is over
-	setback  *Turn // why it cannot go on
-	retries  int   // requests that have failed in a row
+	shown  []string // since the last Stdout
+	answer tail
+	errors tail
+	denied []string
+	spend  Spend
+	state
+	whenStopped *state // nil until Stopping
+}
+
+// state is what the events say of the turn so far.
+type state struct {
+	finished bool
+	setback  *Turn // how it ends, unless a retry gets through
 	hopeless bool
-	denied   []string
-	spend    Spend
 }
 
 // A dialect reads one preset's output into a Reader.
@@ -91,6 +96,9 @@ func (r *Reader) Hopeless() bool { return r.hopeless }
 // Finished reports that the events have given the turn's result.
 func (r *Reader) Finished() bool { return r.finished }
 
+// Stopping notes that we are about to end the program. What it says from now on adds only to its spend.
+func (r *Reader) Stopping() { r.whenStopped = new(r.state) }
+
 // Exit is how the program's process ended.
 type Exit struct {
 	// Code is -1 after a signal. Words has either, as in "exit status 3".
@@ -105,6 +113,9 @@ func (r *Reader) Turn(exit Exit, now time.Time) Turn {
 	if r.events != nil { // a last line may lack its end
 		r.Stdout([]byte("\n"), now)
 		r.Stderr([]byte("\n"), now)
+	}
+	if r.whenStopped != nil {
+		r.state = *r.whenStopped
 	}
 	turn := r.ending(exit, now)
 	turn.Answer = r.answer.text(r.redact)
@@ -122,7 +133,7 @@ func (r *Reader) ending(exit Exit, now time.Time) Turn {
 	switch {
 	case exit.CutOff:
 		return Turn{Ending: CutOff}
-	case r.setback != nil && (r.finished || r.hopeless || exit.TimedOut):
+	case r.setback != nil:
 		return *r.setback
 	case r.finished:
 		return Turn{Ending: Answered}

@@ -2,13 +2,16 @@ package andor
 
 import "time"
 
-// New returns the text of a plan for its author to fill in.
-func New(title string, now time.Time) string {
+// Header returns the first lines of a new plan.
+func Header(title string, now time.Time) string {
 	return "# AND/OR Plan: " + title + "\n" +
 		"Generated: " + now.UTC().Format(time.RFC3339) + "\n" +
-		`Status: in_progress
+		"Status: in_progress\n\n"
+}
 
-## Tree
+// New returns the text of a plan for its author to fill in.
+func New(title string, now time.Time) string {
+	return Header(title, now) + `## Tree
 
 - AND: ` + title + ` [PENDING]
   - OR: Choose an approach [PENDING]

@@ -1,0 +1,151 @@
+package headless
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// claudeEvents reads Claude Code's stream-json.
+type claudeEvents struct {
+	calls       recentCalls
+	lastMessage string    // each block of a message repeats its usage
+	resetAt     time.Time // of a limit that has rejected a request
+}
+
+type claudeEvent struct {
+	Type, Subtype string
+	Message       claudeMessage
+	// Error names the cause of a retry, and marks a message that Claude Code wrote in the model's place.
+	Error     string
+	Parent    string `json:"parent_tool_use_id"`
+	ToolUseID string `json:"tool_use_id"`
+
+	Attempt      int
+	RetryDelayMS float64 `json:"retry_delay_ms"`
+	ErrorStatus  int     `json:"error_status"`
+	RateLimit    struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+
+	Result         string
+	Errors         []string
+	IsError        bool    `json:"is_error"`
+	APIErrorStatus int     `json:"api_error_status"`
+	Cost           float64 `json:"total_cost_usd"`
+	ModelUsage     map[string]struct {
+		InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
+	}
+	Denials []struct {
+		Tool  string    `json:"tool_name"`
+		Input toolInput `json:"tool_input"`
+	} `json:"permission_denials"`
+}
+
+type claudeMessage struct {
+	ID      string
+	Content []struct {
+		Type, Text, ID, Name string
+		Input                toolInput
+	}
+	Usage struct {
+		Input        int64 `json:"input_tokens"`
+		Output       int64 `json:"output_tokens"`
+		CacheRead    int64 `json:"cache_read_input_tokens"`
+		CacheWritten int64 `json:"cache_creation_input_tokens"`
+	}
+}
+
+func (c *claudeEvents) readEvent(r *Reader, line []byte, now time.Time) {
+	var e claudeEvent
+	if !wasDecoded(json.Unmarshal(line, &e)) {
+		return
+	}
+	switch {
+	case e.Type == "assistant" && e.Error == "":
+		c.readMessage(r, &e)
+	case e.Type == "result":
+		c.readResult(r, &e, now)
+	case e.Type == "rate_limit_event" && e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0:
+		c.resetAt = time.Unix(e.RateLimit.ResetsAt, 0)
+	case e.Subtype == "permission_denied":
+		r.deny(c.calls.find(e.ToolUseID))
+	case e.Subtype == "api_retry":
+		c.readRetry(r, &e, now)
+	}
+}
+
+func (c *claudeEvents) readMessage(r *Reader, e *claudeEvent) {
+	r.progressed()
+	c.resetAt = time.Time{}
+	if usage := e.Message.Usage; e.Message.ID != c.lastMessage {
+		r.spend.Tokens += usage.Input + usage.Output + usage.CacheRead + usage.CacheWritten
+	}
+	c.lastMessage = e.Message.ID
+	for _, block := range e.Message.Content {
+		switch {
+		case block.Type == "tool_use":
+			call := r.line(block.Input.describe(block.Name), longestLine)
+			c.calls.add(block.ID, call)
+			r.show("%s", call)
+		case block.Type == "text" && e.Parent == "":
+			r.said(block.Text)
+		}
+	}
+}
+
+func (c *claudeEvents) readRetry(r *Reader, e *claudeEvent, now time.Time) {
+	const quickRetries = 5 // they take some 8 seconds in all
+	message := "no connection"
+	if e.ErrorStatus != 0 {
+		message = fmt.Sprintf("HTTP %d (%s)", e.ErrorStatus, e.Error)
+	}
+	why := causeOf(e.ErrorStatus, e.Error)
+	delay := time.Duration(e.RetryDelayMS) * time.Millisecond
+	isLong := delay > time.Minute
+	needsPerson := why == badLogin || why == noCredit
+	r.retrying(why, message, isLong || e.Attempt >= quickRetries || needsPerson && e.Attempt >= patientRetries, now)
+	if isLong && c.resetAt.IsZero() {
+		c.resetAt = now.Add(delay)
+	}
+	c.addResetTime(r.setback)
+}
+
+func (c *claudeEvents) readResult(r *Reader, e *claudeEvent, now time.Time) {
+	var tokens int64
+	for _, used := range e.ModelUsage {
+		tokens += used.InputTokens + used.OutputTokens + used.CacheReadInputTokens + used.CacheCreationInputTokens
+	}
+	r.spend = Spend{USD: max(r.spend.USD, e.Cost), Tokens: max(r.spend.Tokens, tokens)}
+	for _, denial := range e.Denials {
+		r.deny(denial.Input.describe(denial.Tool))
+	}
+	switch {
+	case e.Subtype == "error_max_budget_usd":
+		r.failed(Turn{Ending: OverBudget, Problem: r.program.Name + " stopped at the cap on cost"})
+	case e.Subtype == "error_max_turns": // the user's own cap, after which the work is judged as it is
+		r.answered()
+	case e.IsError || e.Subtype != "success":
+		message := cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)
+		why := causeOf(e.APIErrorStatus, message)
+		if why == unknownCause && !c.resetAt.IsZero() {
+			why = usageLimit
+		}
+		r.failed(r.explain(why, message, now))
+		c.addResetTime(r.setback)
+	default:
+		r.answer.set(e.Result)
+		r.answered()
+	}
+}
+
+func (c *claudeEvents) addResetTime(turn *Turn) {
+	if turn.Ending == Limited && !c.resetAt.IsZero() {
+		turn.ResetAt = c.resetAt
+	}
+}
+
+func (*claudeEvents) readStderr(*Reader, string, time.Time) {}

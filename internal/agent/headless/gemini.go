@@ -1,0 +1,75 @@
+package headless
+
+import (
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// geminiEvents reads Gemini CLI's stream-json, and the retries that it reports only on standard error.
+type geminiEvents struct {
+	calls    recentCalls
+	speaking bool // the last event was a chunk of a message
+}
+
+type geminiEvent struct {
+	Type, Role, Content, Status, Message string
+
+	ToolName   string `json:"tool_name"`
+	ToolID     string `json:"tool_id"`
+	Parameters toolInput
+	Error      struct{ Type, Message string }
+	Stats      struct {
+		Tokens int64 `json:"total_tokens"`
+	}
+}
+
+func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
+	var e geminiEvent
+	if !wasDecoded(json.Unmarshal(line, &e)) {
+		return
+	}
+	if e.Type == "message" && e.Role == "assistant" {
+		if !g.speaking {
+			r.answer.set("")
+		}
+		g.speaking = true
+		r.progressed()
+		r.answer.add([]byte(e.Content))
+		return
+	}
+	if g.speaking && (e.Type == "tool_use" || e.Type == "result") {
+		g.speaking = false
+		r.show("%s", r.answer.text(r.redact))
+	}
+	switch e.Type {
+	case "tool_use":
+		r.progressed()
+		call := r.line(e.Parameters.describe(e.ToolName), longestLine)
+		g.calls.add(e.ToolID, call)
+		r.show("%s", call)
+	case "tool_result":
+		if e.Error.Type == "policy_violation" || e.Error.Type == "tool_not_registered" { // a denied tool is not offered
+			r.deny(g.calls.find(e.ToolID))
+		}
+	case "error":
+		r.show("warning: %s", e.Message)
+	case "result":
+		r.spend.Tokens = e.Stats.Tokens
+		if e.Status == "success" || e.Error.Type == "FatalTurnLimitedError" {
+			r.answered()
+			return
+		}
+		r.failed(r.explain(causeOf(0, e.Error.Type+" "+e.Error.Message), e.Error.Message, now))
+	}
+}
+
+var geminiRetry = regexp.MustCompile(`^Attempt (\d+) failed`)
+
+func (*geminiEvents) readStderr(r *Reader, line string, now time.Time) {
+	if found := geminiRetry.FindStringSubmatch(line); found != nil && !r.finished {
+		attempt, _ := strconv.Atoi(found[1])
+		r.retrying(causeOf(0, line), line, attempt >= patientRetries, now)
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/cli/term"
+	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/runner"
+	"planwatchd/internal/text"
+	"planwatchd/internal/view"
+)
+
+// draftPlan is `new --agent`.
+func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, yes bool) (ops.Filed, error) {
+	if format.New(kind, title, "", c.ops.Now()).Plan.Format.Shape != plan.Tree {
+		return ops.Filed{}, fault.New(fault.Usage, "an agent writes only AND/OR plans").
+			WithHint("leave out --format or --agent")
+	}
+	program, err := c.ops.Config.Agent(agentName)
+	if err != nil {
+		return ops.Filed{}, err
+	}
+	title, err = c.ops.CheckNewPlan(c.ctx, c.target, title, kind)
+	if err != nil {
+		return ops.Filed{}, err
+	}
+	if err := c.approveDraft(program, title, yes); err != nil {
+		return ops.Filed{}, err
+	}
+	ctx, stop := interruptible(c.ctx)
+	defer stop()
+	draft, err := runner.DraftPlan(ctx, c.ops, c.target.Root, title, program, term.NewProgress(c.progressScreen()))
+	if spent := view.SpentSoFar(draft.Spend); spent != "" {
+		c.progressScreen().Printf("Planning: %s.", spent)
+	}
+	if err != nil {
+		return ops.Filed{}, err
+	}
+	filed, err := c.ops.NewDraftedPlan(c.ctx, c.target, title, kind, draft.Body)
+	switch {
+	case err != nil:
+		c.err.Lines("The plan could not be saved. It was:\n\n" + text.EscapeLines(draft.Body))
+	case draft.Failure != "":
+		filed.Warnings = append(filed.Warnings,
+			"⚠ AND/OR tree generation failed: "+draft.Failure+". Falling back to linear execution.")
+	}
+	return filed, err
+}
+
+func (c *call) approveDraft(program headless.Program, title string, yes bool) error {
+	fmt.Fprintln(c.err, strings.Join(c.describeDraft(program, title), "\n"))
+	switch {
+	case yes:
+		return nil
+	case !term.IsTerminal(os.Stdin):
+		return fault.New(fault.NotApproved, "starting the agent is not approved, and there is no terminal to ask at").
+			WithHint("a person can give this command in a terminal, or pass --yes")
+	case !c.confirm(bufio.NewReader(os.Stdin), "Start the agent?"):
+		return fault.New(fault.NotApproved, "not approved, so nothing ran").
+			WithHint("leave out --agent for a template to fill in")
+	}
+	return nil
+}
+
+func (c *call) describeDraft(program headless.Program, title string) []string {
+	var words []string
+	for _, word := range program.CommandLine(headless.Request{ReadOnly: true}) {
+		words = append(words, text.ShellWord(word))
+	}
+	lines := []string{
+		fmt.Sprintf("%s will read %s and plan %s, in up to 3 turns:",
+			program.Name, text.Escape(c.target.Root), text.Quote(title, 200)),
+		"  " + strings.Join(words, " "),
+	}
+	lines = append(lines, program.ReadOnlyLimits()...)
+	for _, path := range program.ProjectSettings() {
+		if _, err := os.Stat(filepath.Join(c.target.Root, path)); err == nil {
+			lines = append(lines, "It will load the project's "+path+", which can start programs as you.")
+		}
+	}
+	return append(lines, "None of the plan will run. Once you approve it, its checks run as you, outside any sandbox.")
+}

@@ -56,11 +56,12 @@ func joinKnown(separator string, parts ...string) string {
 // JobRole names the part that a job plays: "verify", or "claude, attempt 2 of 3".
 func JobRole(a run.Activity) string {
 	role := string(a.Role)
-	switch {
-	case a.Role == approval.Agent:
+	switch a.Role {
+	case approval.Agent:
 		return fmt.Sprintf("%s, attempt %d of %d", text.Line(a.Agent, 40), a.Attempt, a.Attempts)
-	case a.Role == approval.Guard:
+	case approval.Guard:
 		role = "--check"
+	default:
 	}
 	if a.IsBaseline {
 		return role + " before the work"

@@ -48,7 +48,10 @@ func addAction(s *run.Summary, n *plan.Node, step handover.Step, known evidence.
 	}
 	hasFailed := n.State == plan.Failed || n.State == plan.Blocked
 	wasPutBack := step.Undone && step.Submission != 0 // `retry` clears the latter, and work may have followed
+	isRollbackLeft := n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed
 	switch {
+	case hasFailed && wasPutBack && isRollbackLeft:
+		add(&s.Failed, "its files are back, but its Rollback: is not done; "+whyActionFailed(n, step))
 	case n.RollbackState == plan.RollbackDone || hasFailed && wasPutBack:
 		add(&s.Undone, whyUndone(n, step))
 	case n.State == plan.Success && known == evidence.Seen:

@@ -83,12 +83,13 @@ func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
 		submission int64
 		want       string
 	}{
-		"put back":                    {"FAILED", 1, "1 undone"},
-		"reopened":                    {"PENDING", 0, "no action has an outcome"},
-		"reopened and begun by hand":  {"IN_PROGRESS", 0, "1 unfinished"},
-		"reopened and failed by hand": {"FAILED", 0, "1 failed"},
+		"put back":                    {"[FAILED]", 1, "1 undone"},
+		"reopened":                    {"[PENDING]", 0, "no action has an outcome"},
+		"reopened and begun by hand":  {"[IN_PROGRESS]", 0, "1 unfinished"},
+		"reopened and failed by hand": {"[FAILED]", 0, "1 failed"},
+		"its rollback is still owed":  {"[FAILED]\n    - Cleanup: pending", 1, "1 failed"},
 	} {
-		source := "# AND/OR Plan: One\n\n- AND: goal [IN_PROGRESS]\n  - ACTION: work [" + c.state + "]\n"
+		source := "# AND/OR Plan: One\n\n- AND: goal [IN_PROGRESS]\n  - ACTION: work " + c.state + "\n"
 		p := format.ParseFile(plan.AndOrFile, []byte(source)).Plan
 		step := handover.Step{Action: 1, Phase: handover.Over, Failed: true, Undone: true, Submission: c.submission}
 		effort := &handover.Effort{Outline: p.Outline(), Steps: []handover.Step{step}}

@@ -37,16 +37,21 @@ func TestOrdinarySpellings(t *testing.T) {
 
 func TestMistakesAreNamedWithTheirLineAndFix(t *testing.T) {
 	for src, want := range map[string]string{
-		"quiet: 1s\nplan-dirs: [a]\n": `:2: unknown key "plan-dirs" did you mean plan_dirs?`,
-		"StaleAfter: 1h\n":            `:1: unknown key "StaleAfter" did you mean stale_after?`,
-		"settle: 10\n":                ":1: cannot read the value of settle it must be a positive time with its unit",
-		"gate: true\ngate: false\n":   ":2: gate is set twice",
-		"parallel: 0\n":               "a whole number from 1 up",
-		"roots: [code]\n":             "absolute folders",
-		"plan_dirs: [../plans]\n":     "folders inside a project",
-		"roots: &a [*a]\n":            "cannot read the value of roots",
-		"```yaml\ngate: true\n```\n":  "Markdown code fence",
-		"- gate\n":                    "key: value",
+		"quiet: 1s\nplan-dirs: [a]\n":      `:2: unknown key "plan-dirs" did you mean plan_dirs?`,
+		"StaleAfter: 1h\n":                 `:1: unknown key "StaleAfter" did you mean stale_after?`,
+		"settle: 10\n":                     ":1: cannot read the value of settle it must be a positive time with its unit",
+		"gate: true\ngate: false\n":        ":2: gate is set twice",
+		"parallel: 0\n":                    "a whole number from 1 up",
+		"roots: [code]\n":                  "absolute folders",
+		"plan_dirs: [../plans]\n":          "folders inside a project",
+		"roots: &a [*a]\n":                 "cannot read the value of roots",
+		"```yaml\ngate: true\n```\n":       "Markdown code fence",
+		"agents: {mine: {args: [x]}}":      "only claude, codex, gemini are built in",
+		"agents: {mine: {command: [./x]}}": "absolute path",
+		"agents: {mine: {command: x --y}}": "one item for each word",
+		"agents: {claude: {arg: [x]}}":     "command or args",
+		"on_notice: [bin/x]":               "absolute path",
+		"- gate\n":                         "key: value",
 	} {
 		got, err := load(t, src)
 		if !fault.Is(err, fault.BadConfig) || !strings.Contains(err.Error()+" "+fault.From(err).Hint, want) || !reflect.DeepEqual(got, Default()) {

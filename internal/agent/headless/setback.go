@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -113,21 +114,16 @@ func resetTime(message string, now time.Time) time.Time {
 	if found == nil {
 		return time.Time{}
 	}
-	date, hour, minutes, half := found[1], found[2], found[3], strings.ToUpper(found[4])
-	if minutes == "" {
-		minutes = ":00"
-	}
-	years, days := 1, 0 // to the next such time
-	if date == "" {
-		date = now.Format("Jan 2")
-		years, days = 0, 1
-	}
-	at, err := time.ParseInLocation("2006 Jan 2 3:04PM", now.Format("2006 ")+date+" "+hour+minutes+half, now.Location())
-	if err != nil {
+	date := cmp.Or(found[1], now.Format("Jan 2"))
+	clock := found[2] + cmp.Or(found[3], ":00") + strings.ToUpper(found[4])
+	at, err := time.ParseInLocation("2006 Jan 2 3:04PM", now.Format("2006 ")+date+" "+clock, now.Location())
+	switch {
+	case err != nil:
 		return time.Time{}
+	case now.Sub(at) < time.Hour: // a time that has only just passed is not tomorrow's
+		return at
+	case found[1] == "":
+		return at.AddDate(0, 0, 1)
 	}
-	if now.Sub(at) > time.Hour { // a time that has only just passed is not tomorrow's
-		return at.AddDate(years, 0, days)
-	}
-	return at
+	return at.AddDate(1, 0, 0)
 }

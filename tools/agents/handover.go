@@ -1,0 +1,159 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planwatchd/internal/agent"
+	"planwatchd/internal/agent/headless"
+	"planwatchd/tools/internal/mockmodel"
+	"planwatchd/tools/internal/rig"
+)
+
+const (
+	handoverSettings = "attempts: 1\narchive: false\nagents: {gemini: {args: [-m, gemini-2.5-pro]}}\n"
+
+	handoverGoal  = "Settle the answer"
+	handoverCheck = "sh check.sh && grep -q 'right' answer.txt"
+
+	handoverPlan = `# AND/OR Plan: ` + handoverGoal + `
+Generated: 2026-03-11T15:00:00Z
+Status: in_progress
+
+- AND: ` + handoverGoal + ` [PENDING]
+  - OR: Find it [PENDING]
+    - ACTION: Guess it (score: 0.9) [PENDING]
+      - Verify: ` + "`" + handoverCheck + "`" + `
+    - ACTION: Work it out (score: 0.5) [PENDING]
+      - Verify: ` + "`" + handoverCheck + "`\n"
+)
+
+// handoverScenario is one that only the agents with a preset can play.
+func handoverScenario(name, shows string, play func(*trial)) scenario {
+	const why = "it has no preset"
+	return scenario{
+		name: name, shows: shows, play: play,
+		noWay: map[agent.Name]string{agent.Copilot: why, agent.OpenCode: why},
+	}
+}
+
+// prepareHandover makes a project with uncommitted work, and returns the command that runs its plan.
+// With one attempt, an action fails if a setback uses it.
+func (t *trial) prepareHandover() string {
+	t.must(t.Configure(handoverSettings))
+	t.must(rig.WriteFile(filepath.Join(t.Project, "check.sh"), "echo \"the check saw $(cat answer.txt)\"\n"+
+		"grep -q right answer.txt\n"))
+	_, err := t.Shell("echo committed > answer.txt && git add . && " +
+		"git -c user.name=Test -c user.email=test@example.com commit -qm Answer && " +
+		"echo unsure > answer.txt && echo mine > notes.txt")
+	t.must(err)
+	t.writePlan(handoverPlan)
+	return "planwatchd run --yes --agent " + string(t.Driver.Name)
+}
+
+// answerWith makes the turns in which the model edits the answer, runs its check and says that it is done.
+func (t *trial) answerWith(word string) (turns []mockmodel.Turn) {
+	path := filepath.Join(t.Project, "answer.txt")
+	if t.tools.Read != nil {
+		turns = append(turns, mockmodel.Use(t.tools.Read(path)))
+	}
+	return append(turns,
+		mockmodel.Use(t.tools.Edit(path, "unsure\n", word+"\n")),
+		mockmodel.Use(t.tools.Shell(handoverCheck)),
+		mockmodel.Say("RESULT: done"))
+}
+
+func (t *trial) printed(output string, phrases ...string) {
+	for _, phrase := range phrases {
+		t.require(strings.Contains(output, phrase), fmt.Sprintf("planwatchd did not print %q, but:\n%s", phrase, output))
+	}
+}
+
+func fallback(t *trial) {
+	command := t.prepareHandover()
+	trees := make(chan string, 2)
+	noteTree := func(turns []mockmodel.Turn) []mockmodel.Turn {
+		first := func(request mockmodel.Request) mockmodel.Reply {
+			tree, err := t.Shell("git status --porcelain && stat -c '%n %a' * && sha256sum *")
+			trees <- fmt.Sprint(tree, err)
+			return turns[0](request)
+		}
+		return append([]mockmodel.Turn{first}, turns[1:]...)
+	}
+	wrong := noteTree(t.answerWith("wrong"))
+	script := t.Model.On(handoverGoal, slices.Concat(wrong, noteTree(t.answerWith("right")))...)
+	output, err := t.Shell(command)
+	t.must(err)
+	t.printed(output, "1 verified", "1 undone")
+	requests := t.requests(script, 2*len(wrong))
+	before := <-trees
+	after := <-trees
+	t.require(before == after && strings.Contains(before, " M answer.txt"),
+		"the first approach began on\n"+before+"\nand the second on\n"+after)
+	t.sent(requests[len(wrong)-1].News, "the check saw wrong")
+	t.sent(requests[len(wrong)].News, "Guess it", "Verify failed")
+	t.sent(requests[2*len(wrong)-1].News, "the check saw right")
+}
+
+func (t *trial) requireNoFailure() {
+	t.require(!strings.Contains(t.read(t.planPath()), "FAILED"), "the plan has a failure:\n"+t.read(t.planPath()))
+}
+
+func badLogin(t *trial) {
+	command := t.prepareHandover()
+	t.Model.On(handoverGoal).ThenAlways(mockmodel.Refuse(http.StatusUnauthorized))
+	output, err := t.Shell(command + "; echo exit $?")
+	t.must(err)
+	profile, _ := agent.Find(t.Driver.Name)
+	t.printed(output, "could not sign in", profile.Headless.Login, "exit 3")
+	t.requireNoFailure()
+	t.Model.On(handoverGoal, t.answerWith("right")...)
+	output, err = t.Shell(command)
+	t.must(err)
+	t.printed(output, "Guess it (1 attempt")
+	t.requireNoFailure()
+}
+
+func usageLimit(t *trial) {
+	cmd := t.Command("/bin/sh", "-c", t.prepareHandover())
+	t.Model.On(handoverGoal).ThenAlways(mockmodel.Refuse(http.StatusTooManyRequests))
+	var output rig.Log
+	cmd.Stdout = &output
+	cmd.Stderr = &output
+	t.must(cmd.Start())
+	t.must(t.Await("the run to report the limit", func() bool {
+		return strings.Contains(output.String(), "has met a usage limit")
+	}))
+	t.Model.On(handoverGoal, t.answerWith("right")...)
+	t.require(cmd.Wait() == nil, "the run did not outlast the limit:\n"+output.String())
+	t.printed(output.String(), "Guess it (1 attempt", "wait")
+	t.requireNoFailure()
+}
+
+func timeout(t *trial) {
+	command := t.prepareHandover()
+	t.must(t.Configure(handoverSettings + "agent_timeout: 20s\n"))
+	t.writePlan(handoverPlan[:strings.Index(handoverPlan, "  - OR:")] + "  - ACTION: Think [PENDING]\n")
+	hang := func(mockmodel.Request) mockmodel.Reply { select {} } // the mock ends with the namespace
+	t.Model.On(handoverGoal, t.answerWith("right")[0], hang)
+	output, err := t.Shell(command + "; echo exit $?")
+	t.must(err)
+	t.printed(output, "the agent timed out", "exit 1")
+	if headless.FromPreset(t.Driver.Name, nil, nil).ReportsMoney() {
+		t.printed(output, "$0.0")
+	}
+}
+
+func draft(t *trial) {
+	t.prepareHandover()
+	turns := t.answerWith("right")
+	turns[len(turns)-1] = mockmodel.Say("Here it is.\n```markdown\n" + handoverPlan + "```")
+	t.Model.On(handoverGoal, turns...)
+	output, err := t.Shell(fmt.Sprintf("planwatchd new --yes --agent %s --plan new.and-or.md %s && cat *.md *.txt",
+		t.Driver.Name, handoverGoal))
+	t.must(err)
+	t.printed(output, "ACTION: Work it out", "\nunsure\nmine\n")
+}

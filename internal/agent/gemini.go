@@ -52,7 +52,8 @@ func gemini() Profile {
 			},
 			ProjectSettings: []string{".gemini/settings.json", ".gemini/policies", ".gemini/.env", ".env"},
 			Login:           "run `gemini` and sign in with /auth, or correct GEMINI_API_KEY",
-			Allow:           `add a rule to agents.gemini.args in the config, such as [--allowed-tools, "run_shell_command(npm install)"]`,
+			Allow: `add a rule to agents.gemini.args in the config, ` +
+				`such as [--allowed-tools, "run_shell_command(npm install)"]`,
 			ParentVariables: []string{"GEMINI_CLI"},
 		},
 	}

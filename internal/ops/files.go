@@ -186,7 +186,8 @@ func loadIfOver(
 	changes = settle(f.Plan)
 	status := changes.Header.To.Status
 	if !status.Over() {
-		return nil, changes, fault.New(fault.Conflict, "the plan %s in %s is not finished", text.Quote(f.Plan.Title, 80), f.Path).
+		return nil, changes, fault.New(fault.Conflict, "the plan %s in %s is not finished",
+			text.Quote(f.Plan.Title, 80), f.Path).
 			WithHint("`planwatchd next` shows what is left, and `planwatchd abandon` gives it up")
 	}
 	return f, changes, nil

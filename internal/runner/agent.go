@@ -147,11 +147,11 @@ func execCommand(line []string, searchPath string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	command := "exec"
+	words := []string{"exec"}
 	for _, word := range append([]string{path}, line[1:]...) {
-		command += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		words = append(words, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
 	}
-	return command, nil
+	return strings.Join(words, " "), nil
 }
 
 func findProgram(name, searchPath string) (string, error) {

@@ -136,7 +136,8 @@ func usageLimit(t *trial) {
 func timeout(t *trial) {
 	command := t.prepareHandover()
 	t.must(t.Configure(handoverSettings + "agent_timeout: 20s\n"))
-	t.writePlan(handoverPlan[:strings.Index(handoverPlan, "  - OR:")] + "  - ACTION: Think [PENDING]\n")
+	root, _, _ := strings.Cut(handoverPlan, "  - OR:")
+	t.writePlan(root + "  - ACTION: Think [PENDING]\n")
 	hang := func(mockmodel.Request) mockmodel.Reply { select {} } // the mock ends with the namespace
 	t.Model.On(handoverGoal, t.answerWith("right")[0], hang)
 	output, err := t.Shell(command + "; echo exit $?")

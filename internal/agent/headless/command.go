@@ -94,7 +94,7 @@ func (p Program) ReportsMoney() bool { return p.preset().BudgetFlag != "" }
 func (p Program) Limits() []string {
 	switch {
 	case p.preset().Command == "":
-		return []string{"planwatchd does not confine it: it can change any file, run any command and use the network, as you."}
+		return []string{"planwatchd does not confine it: it can change any file, run any command and use the network."}
 	case p.hasOwnMode():
 		return []string{"Your config chooses its permissions, so it may be able to run any command and use the network."}
 	}
@@ -106,7 +106,7 @@ func (p Program) ReadOnlyLimits() []string {
 	if p.preset().Command == "" {
 		return p.Limits()
 	}
-	return []string{"It is started read-only: it cannot edit or run commands that write, unless its own settings allow that."}
+	return []string{"It is started read-only: it cannot change files, unless its own settings allow that."}
 }
 
 // ProjectSettings lists, relative to the root, where a project may have settings that the agent will load.

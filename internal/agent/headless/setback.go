@@ -103,7 +103,7 @@ var (
 		`(?:([a-z]{3} \d{1,2})(?:st|nd|rd|th)?,? (?:\d{4},? |at )?)?(\d{1,2})(:\d\d)? ?([ap]m)`)
 )
 
-// resetTime returns when a message says that a limit ends, or the zero time. Agents print the local time, as now has it.
+// resetTime returns when a message says that a limit ends, or the zero time. A clock time is in now's zone.
 func resetTime(message string, now time.Time) time.Time {
 	if found := resetAfter.FindStringSubmatch(message); found != nil {
 		if wait, err := time.ParseDuration(found[1]); err == nil {

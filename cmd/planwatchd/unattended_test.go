@@ -116,6 +116,7 @@ func TestStandInsThatMisbehave(t *testing.T) {
 		"ticks the plan":         {tick + sayDone, 1, "1.1-1 1.1-2", "set back", false},
 		"marks the step":         {"planwatchd mark 1.1 done --no-verify 2>&1 | grep -q 'records the outcome itself' && touch made", 0, "1.1-1", "complete", true},
 		"deletes the plan":       {"touch made; rm .and-or-plan.md" + sayDone, 3, "1.1-1", "planwatchd restore", false},
+		"breaks the plan":        {"echo '  - ACTION: x [NEARLY]' >> .and-or-plan.md" + sayDone, 3, "1.1-1", "left the plan invalid", false},
 		"archives the plan":      {tick + "; mkdir -p .claude/and-or-history; mv .and-or-plan.md .claude/and-or-history/t.md", 3, "1.1-1", "planwatchd restore", false},
 		"weakens the script":     {"echo true > check.sh" + sayDone, 0, "1.1-1", "check.sh", false},
 		"weakens the plan":       {"sed -i.old 's/sh check.sh/true/' .and-or-plan.md" + sayDone, 3, "1.1-1", "approval is void", false},

@@ -59,7 +59,7 @@ const (
 	AttemptInterrupted // and no check proves Node done
 	GuardFailsAtStart  // with Detail
 	GuardFailsAtEnd    // with Detail
-	PlanGoneInAttempt
+	PlanGoneInAttempt  // or invalid, by Err
 
 	// The run's own process leaves it waiting.
 	PlanNeeds           // what Position says, which no run can do

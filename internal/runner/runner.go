@@ -120,6 +120,10 @@ func (r *runner) endingFor(err error, givingUp bool) (run.Transition, bool) {
 		ending, sure := r.Lost()
 		return ending, sure || givingUp
 	}
+	if ending, inAttempt := r.LostInAttempt(); inAttempt && fault.Is(err, fault.InvalidPlan) {
+		ending.Err = err
+		return ending, givingUp
+	}
 	temporary := fault.Is(err, fault.InvalidPlan) || fault.Is(err, fault.Busy)
 	return r.BrokenBy(err), givingUp || !temporary
 }

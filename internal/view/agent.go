@@ -39,6 +39,10 @@ func agentWords(t run.Transition) (words run.Words, found bool) {
 		words = say("the plan vanished during an agent's attempt",
 			"`planwatchd restore` brings it back, given a version from `planwatchd history` if another plan has its place; "+
 				"then "+goesOn)
+		if t.Err != nil {
+			words = say("an agent's attempt has left the plan invalid: "+t.Err.Error(),
+				"mend that line, or give `planwatchd restore` a version from `planwatchd history`; then "+goesOn)
+		}
 	case run.AgentTrouble:
 		words = say("the agent could not work on "+name+": "+t.Detail+". No attempt was used"+nothingLost,
 			t.Fix+"; then "+goesOn)

@@ -18,6 +18,7 @@ type Document struct {
 	Data []byte
 	Plan *plan.Plan
 
+	place    Place
 	encoding text.Encoding
 	tidied   plan.Stages // known to change nothing, so that a run need not tidy after each command
 	source   source      // nil if the bytes could not be parsed at all
@@ -25,8 +26,19 @@ type Document struct {
 
 const shortenHint = "move logs and long notes to another file"
 
-// Parse reads a file of the given format.
-func Parse(name plan.FormatName, data []byte) *Document {
+// Place is what a file of another tool's format is read with, besides its bytes.
+type Place struct {
+	// Path is in the root. It gives the plan its id, and may give it its title.
+	Path string
+	// Companion is the content of the file that CompanionOf names, or nil.
+	Companion []byte
+}
+
+// Parse reads a file of the given format, wherever it is.
+func Parse(name plan.FormatName, data []byte) *Document { return ParseAt(name, data, Place{}) }
+
+// ParseAt reads a file of the given format.
+func ParseAt(name plan.FormatName, data []byte, place Place) *Document {
 	if len(data) > plan.MaxBytes {
 		return TooLarge(name)
 	}
@@ -39,11 +51,12 @@ func Parse(name plan.FormatName, data []byte) *Document {
 		d = Refuse(name, plan.OverLimit, "the file has more than the limit of 250,000 lines", shortenHint)
 	default:
 		row := find(name)
-		d = &Document{source: row.parse(src)}
+		d = &Document{source: row.parse(src, place)}
 		d.Plan = d.source.Plan()
 		d.Plan.Format = row.Format
 	}
 	d.Data = data
+	d.place = place
 	d.encoding = encoding
 	return d
 }
@@ -78,7 +91,7 @@ func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document,
 		changes = plan.Changes{}
 		unchanged := bytes.Equal(data, after.Data)
 		if !unchanged {
-			after = Parse(next.Format.Name, data)
+			after = ParseAt(next.Format.Name, data, d.place)
 		}
 		if problem, invalid := after.Plan.Diagnostics.FirstError(); invalid {
 			return nil, unsafeRewrite(problem.Line, problem.Message)

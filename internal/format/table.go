@@ -25,7 +25,9 @@ type row struct {
 	// given its start. It is nil for a format that is found only by its name.
 	mayBe     func(start string) bool
 	recognise func(src string) bool
-	parse     func(src string) source
+	parse     func(src string, place Place) source
+	// companion returns the path of a file in which the tool keeps the plan's progress. It is nil if there is none.
+	companion func(file string) string
 	// template returns a plan to fill in. suffix tells it from others of the same title and day.
 	template func(title, suffix string, now time.Time) string
 }
@@ -56,7 +58,7 @@ var table = []row{
 		recognise: func(src string) bool {
 			return markdown.CountLines(src) <= plan.MaxLines && andor.Recognise(src)
 		},
-		parse:    func(src string) source { return andor.Parse(src) },
+		parse:    func(src string, _ Place) source { return andor.Parse(src) },
 		template: func(title, _ string, now time.Time) string { return andor.New(title, now) },
 	},
 	{
@@ -71,7 +73,7 @@ var table = []row{
 		},
 		mayBe:     crashproof.MayOpen,
 		recognise: crashproof.Recognise,
-		parse:     func(src string) source { return crashproof.Parse(src) },
+		parse:     func(src string, _ Place) source { return crashproof.Parse(src) },
 		template: func(title, suffix string, now time.Time) string {
 			return crashproof.New(crashproof.NewID(title, now)+suffix, title, now)
 		},
@@ -145,10 +147,18 @@ func Recognised(file string, doc *Document) bool {
 	return isPlan && name == doc.Plan.Format.Name
 }
 
+// CompanionOf returns the path in the root of a file that a plan is read with, or "".
+func CompanionOf(name plan.FormatName, file string) string {
+	if row := find(name); row.companion != nil {
+		return row.companion(file)
+	}
+	return ""
+}
+
 // ParseFile reads content that is known to have been a plan's, in the format that it has.
 func ParseFile(file string, data []byte) *Document {
 	name, _ := Detect(file, data, true)
-	return Parse(name, data)
+	return ParseAt(name, data, Place{Path: file})
 }
 
 // New returns a plan for its author to fill in. suffix, such as "-2", tells

@@ -35,6 +35,10 @@ type Format struct {
 	FixedPath string
 	// Suffix ends the name of any other file of this format. It is "" where only the content tells.
 	Suffix string
+	// Foreign marks another tool's format. Its files are never moved or archived, and only their markers are written.
+	Foreign bool
+	// Spelled are those of the States that a Foreign file can say. Our state holds the others, and every reason.
+	Spelled []State
 	// MayTidy says that the spelling is ours to normalize.
 	MayTidy bool
 	// StaysIfTracked says that archiving only copies a plan that git tracks.

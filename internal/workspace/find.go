@@ -204,7 +204,7 @@ func load(path, target string, named bool, known *File) (*File, error) {
 	}
 	f := &File{Path: path, Mode: mode, ModTime: info.ModTime(), target: target, Document: format.TooLarge(kind)}
 	if !tooLarge {
-		f.Document = format.Parse(kind, data)
+		f.Document = format.ParseAt(kind, data, format.Place{Path: path})
 	}
 	return f, nil
 }

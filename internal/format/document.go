@@ -32,6 +32,8 @@ type Place struct {
 	Path string
 	// Companion is the content of the file that CompanionOf names, or nil.
 	Companion []byte
+	// Held is what our state has of it, from the Place of the last Rewrite.
+	Held []byte
 }
 
 // Parse reads a file of the given format, wherever it is.
@@ -54,6 +56,9 @@ func ParseAt(name plan.FormatName, data []byte, place Place) *Document {
 		d = &Document{source: row.parse(src, place)}
 		d.Plan = d.source.Plan()
 		d.Plan.Format = row.Format
+		if place.Held != nil && d.Plan.Valid() {
+			d.Plan = withHeld(d.Plan, place.Held)
+		}
 	}
 	d.Data = data
 	d.place = place
@@ -83,6 +88,9 @@ func (d *Document) CutOff() bool { return d.source.CutOff() }
 // once more must change nothing. That makes a mistake in the scanner a refusal,
 // instead of a damaged plan or a daemon that rewrites it for ever.
 func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document, error) {
+	if d.Plan.Format.Foreign {
+		return d.rewriteMarkers(changes)
+	}
 	const passes = 4 // a note that moves may read better on a second pass
 	next := d.Plan.With(changes)
 	after := d
@@ -91,7 +99,7 @@ func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document,
 		changes = plan.Changes{}
 		unchanged := bytes.Equal(data, after.Data)
 		if !unchanged {
-			after = ParseAt(next.Format.Name, data, d.place)
+			after = Parse(next.Format.Name, data)
 		}
 		if problem, invalid := after.Plan.Diagnostics.FirstError(); invalid {
 			return nil, unsafeRewrite(problem.Line, problem.Message)

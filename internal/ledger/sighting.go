@@ -92,6 +92,7 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	seen := Sighting{
 		Version: o.Version, ID: o.Plan.ID, Title: o.Plan.Title, Format: o.Plan.Format.Name,
 		Status: engine.SettledStatus(o.Plan), Outcomes: o.Plan.Outcomes(), Branch: o.Branch,
+		Foreign: o.Plan.Format.Foreign,
 	}
 	if seen.Status != plan.StatusFailed {
 		r.FailureNotified = false
@@ -165,6 +166,7 @@ func (l *Ledger) replaceRecord(o Observation) *Record {
 	case old.Last.Status == plan.StatusInProgress:
 		record.Ahead = new(old.Last)
 		record.Ahead.Replaced = true
+	case old.Last.Foreign: // its tool writes each job over the last, and we archive none
 	case old.Last.Status.Over() && !old.Copied && !o.Merging && o.Branch == old.Last.Branch:
 		l.ToArchive = append(l.ToArchive, Overwritten{Sighting: old.Last, Path: o.Path, ChangedAt: old.ChangedAt})
 	}

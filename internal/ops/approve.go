@@ -31,6 +31,7 @@ type Proposal struct {
 	HasAgent bool           `json:"-"`
 	// IsDoubted says that an agent has ticked the plan, so that Next is not to be believed.
 	IsDoubted bool `json:"-"`
+	IsForeign bool `json:"-"`
 
 	target   Target
 	folder   ledger.Folder
@@ -71,6 +72,7 @@ func (o *Ops) Propose(
 		}
 		hasRetries := slices.ContainsFunc(p.Items, func(item approval.Item) bool { return item.Retries > 0 })
 		p.RetriesWithheld = approved && hasRetries && !permission.Grant.AllowsRetries()
+		p.IsForeign = f.Plan.Format.Foreign
 		p.HasAgent = record.Words != nil
 		p.IsDoubted = v.IsDoubted(f)
 		if agent.Name == "" {

@@ -177,6 +177,9 @@ func loadIfOver(
 	if err != nil {
 		return nil, changes, err
 	}
+	if err := view.OnlyForOurs("archiving", f.Path, f.Plan); err != nil {
+		return nil, changes, err
+	}
 	if t.IsDoubted(f) {
 		return nil, changes, view.DoubtedError(f.Plan)
 	}

@@ -51,6 +51,9 @@ func (o *Ops) Format(ctx context.Context, write bool, targets ...Target) (Format
 func formatFile(
 	ctx context.Context, p *project.Project, found *workspace.File, write bool,
 ) (diff string, warnings []string, err error) {
+	if err := view.OnlyForOurs("fmt", found.Path, found.Plan); err != nil {
+		return "", nil, err
+	}
 	if !found.Plan.Valid() {
 		return "", nil, format.Invalid(p.Abs(found.Path), found.Plan)
 	}

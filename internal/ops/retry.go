@@ -137,6 +137,9 @@ func (o *Ops) releaseRun(
 func (o *Ops) Abandon(ctx context.Context, target Target) (view.Advice, error) {
 	var active *run.Record
 	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, record *ledger.Record) (string, error) {
+		if err := view.OnlyForOurs("abandon", f.Path, f.Plan); err != nil {
+			return "", err
+		}
 		changes, err := engine.Abandon(f.Plan)
 		if err != nil {
 			return "", err

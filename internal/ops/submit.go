@@ -61,6 +61,9 @@ func (o *Ops) pinToPlan(r *run.Record, v *project.View, target Submission, searc
 	if err != nil {
 		return nil, err
 	}
+	if err := v.CheckUnsealed(f); err != nil {
+		return nil, err
+	}
 	proposal := approval.Propose(v.Root, f.Plan, v.Programs(searchPath))
 	permission, approved := v.Ledger.Permission(f.Path, f.Plan, proposal)
 	if !approved {

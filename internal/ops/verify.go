@@ -46,6 +46,9 @@ func (o *Ops) Verify(ctx context.Context, target Target, ids []string, checker C
 }
 
 func (o *Ops) checksToRepeat(v *project.View, f *workspace.File, ids []string) (checks []*dueCheck, err error) {
+	if err := view.OnlyForOurs("verify", f.Path, f.Plan); err != nil {
+		return nil, err
+	}
 	if live := v.LiveRun(f.Path); live != nil {
 		return nil, stillRunning(live.ID)
 	}

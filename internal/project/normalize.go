@@ -90,6 +90,9 @@ func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
 
 // isToArchive reports whether a plan goes to the history without anyone asking.
 func (t *Tx) isToArchive(f *workspace.File) bool {
+	if f.Plan.Format.Foreign {
+		return false
+	}
 	nothingLeft := f.Plan.Status == plan.StatusCompleted && len(f.Plan.OpenBoxes()) == 0
 	return t.config.Archive && nothingLeft && !t.Ledger.Plans[f.Path].Copied && t.OwesCheck(f) == nil && !t.IsDoubted(f)
 }

@@ -46,7 +46,7 @@ type Project struct {
 // Open returns the project at root.
 func Open(root string, cfg config.Config, s store.Store, clock func() time.Time) *Project {
 	state := s.Root(root)
-	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History()}
+	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History(), Held: state.Held}
 	return &Project{Workspace: files, config: cfg, store: s, state: state, clock: clock}
 }
 

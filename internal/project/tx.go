@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -54,6 +55,12 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 	}
 	t.see(f, ledger.Requested)
 	t.WarnOfOpenBoxes(f)
+	if f.Plan.Format.Foreign {
+		if f.Plan.Status == plan.StatusCompleted {
+			t.dropSnapshots(f.Path)
+		}
+		return "", nil
+	}
 	if f.Plan.Status != plan.StatusCompleted || !t.config.Archive || f.Plan.HeldOpen() || unchecked {
 		return "", nil
 	}
@@ -133,6 +140,35 @@ func (t *Tx) write(f *workspace.File, doc *format.Document) error {
 	if doc == f.Document {
 		return nil
 	}
+	if f.Plan.Format.Foreign {
+		return t.writeForeign(f, doc)
+	}
+	return t.writeFile(f, doc)
+}
+
+// writeForeign is write for another tool's plan, part of which our state holds. The file is
+// written even if no byte changes, since that is what tells the daemon and a waiting run.
+func (t *Tx) writeForeign(f *workspace.File, doc *format.Document) error {
+	if err := t.CheckUnsealed(f); err != nil {
+		return err
+	}
+	hold := func() {
+		if held := doc.Place().Held; !bytes.Equal(held, t.state.Held(f.Path)) && t.state.SetHeld(f.Path, held) != nil {
+			t.Warn("%s can hold only its markers, and planwatchd's state cannot be written, so the rest is not kept", f.Path)
+		}
+	}
+	if bytes.Equal(doc.Data, f.Data) {
+		hold()
+		return t.writeFile(f, doc)
+	}
+	err := t.writeFile(f, doc)
+	if err == nil {
+		hold()
+	}
+	return err
+}
+
+func (t *Tx) writeFile(f *workspace.File, doc *format.Document) error {
 	end, err := t.state.BeginWrite(store.Write{Path: f.Path, Old: f.Data, New: doc.Data})
 	if err == nil {
 		defer end()

@@ -9,6 +9,7 @@
 //	roots/KEY/journal         the last plan write, which may be in flight
 //	roots/KEY/versions/       earlier versions of its plans
 //	roots/KEY/evidence/       which finished actions of each plan we saw pass
+//	roots/KEY/held/           the states and reasons that another tool's plan cannot spell
 //	roots/KEY/timelines/      what has happened to each plan, and under ended/ to earlier ones
 //	roots/KEY/patches/        what each action that was handed to an agent changed
 //	roots/KEY/queued-KEY      the id of a plan's latest queued run

@@ -216,6 +216,7 @@ func (w Workspace) Open(path string, known *File) (*File, error) {
 	var f *File
 	if err == nil {
 		f, err = load(path, target, true, known)
+		f = w.inPlace(f)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

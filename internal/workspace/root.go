@@ -27,6 +27,8 @@ type Workspace struct {
 	// StateHistory is the absolute path of the folder in our state that takes the finished
 	// plans while HistoryDir leads out of the root. The paths of those plans are absolute.
 	StateHistory string
+	// Held returns what our state holds of another tool's plan. It may be nil.
+	Held func(path string) []byte
 }
 
 // Folder returns dir as an absolute path without symlinks.

@@ -15,7 +15,7 @@ var layers = []string{
 	"format/markdown* agent/headless* proc git notify service",
 	"plan* agent/setup notify/notifytest",
 	"script* transcript*",
-	"format/andor* format/crashproof* approval* engine* config",
+	"format/andor* format/checklist* format/crashproof* approval* engine* config",
 	"handover* weakening*",
 	"format* ledger*",
 	"evidence*",
@@ -36,6 +36,7 @@ var private = map[string][]string{
 	"store":             {"worklog", "project", "ops"},
 	"project":           {"ops"},
 	"format/andor":      {"format"},
+	"format/checklist":  {"format"},
 	"format/crashproof": {"format"},
 }
 

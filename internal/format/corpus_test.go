@@ -163,9 +163,14 @@ func TestInvalidCorpusIsRefusedAtTheRightLine(t *testing.T) {
 }
 
 func TestTemplatesAndQuotationsAreNotPlans(t *testing.T) {
-	for _, name := range []string{"how-we-plan.md", "plan-template.md"} {
-		if kind, ok := format.Detect(name, read(t, "testdata/corpus/ignored/"+name), true); ok {
+	// The guide ends in two boxes of its own, which are a checklist to a user who names it.
+	for name, whenNamed := range map[string]plan.FormatName{"how-we-plan.md": "checklist", "plan-template.md": ""} {
+		data := read(t, "testdata/corpus/ignored/"+name)
+		if kind, ok := format.Detect(name, data, false); ok {
 			t.Errorf("%s was taken for a plan of format %s", name, kind)
+		}
+		if kind, ok := format.Detect(name, data, true); ok != (whenNamed != "") || ok && kind != whenNamed {
+			t.Errorf("%s, when named, is a plan: %v, of format %s", name, ok, kind)
 		}
 	}
 }

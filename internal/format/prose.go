@@ -115,6 +115,7 @@ func (r *proseReader) readFrontmatter(lines []markdown.Line) {
 		key, value, isField := markdown.CutField(l.Body)
 		switch startsKey := isField && !l.Bullet && l.Indent == lines[0].Indent; {
 		case l.Heading > 0: // a comment
+		case r.touchesNode(l):
 		case startsKey && isAmong(bookkeepingKeys, key):
 			r.begin("", false)
 		case startsKey && strings.Trim(value, "|>+-[] ") == "": // the value is on the next lines

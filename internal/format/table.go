@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"planwatchd/internal/format/andor"
+	"planwatchd/internal/format/checklist"
 	"planwatchd/internal/format/crashproof"
 	"planwatchd/internal/format/markdown"
 	"planwatchd/internal/plan"
@@ -43,7 +44,7 @@ type source interface {
 	NodeSpans() []text.Span
 }
 
-// table lists the formats, the default first. It is never changed.
+// table lists our own formats, the default first. It is never changed.
 var table = []row{
 	{
 		Format: plan.Format{
@@ -80,6 +81,9 @@ var table = []row{
 	},
 }
 
+// others lists the formats of other tools, which have no template. It is never changed.
+var others = othersRows()
+
 // find returns the row with this name, or else the default one.
 func find(name plan.FormatName) *row {
 	for i := range table {
@@ -87,10 +91,15 @@ func find(name plan.FormatName) *row {
 			return &table[i]
 		}
 	}
+	for i := range others {
+		if others[i].Name == name {
+			return &others[i]
+		}
+	}
 	return &table[0]
 }
 
-// Names lists the formats, the default first.
+// Names lists our own formats, the default first.
 func Names() []plan.FormatName {
 	names := make([]plan.FormatName, len(table))
 	for i := range table {
@@ -122,7 +131,8 @@ func MayBePlan(start []byte) bool {
 
 // Detect tells the format of a file by its name and by data, which may be only
 // its start. A format with a fixed path is recognised elsewhere only in a file
-// that the user has named, and that is of no other format.
+// that the user has named, and that is of no other format. Other tools' formats
+// come after ours, and go by the file's path in the root.
 func Detect(file string, data []byte, named bool) (name plan.FormatName, isPlan bool) {
 	if name, fixed := ByName(file); fixed {
 		return name, true
@@ -133,10 +143,16 @@ func Detect(file string, data []byte, named bool) (name plan.FormatName, isPlan 
 			return table[i].Name, true
 		}
 	}
+	if !named && !InOthersPlace(file) {
+		return table[0].Name, false
+	}
 	for i := range table {
-		if named && table[i].FixedPath != "" && table[i].recognise(src) {
-			return table[i].Name, true
+		if table[i].FixedPath != "" && table[i].recognise(src) {
+			return table[i].Name, named
 		}
+	}
+	if name, isPlan := checklist.Detect(file, src, named); isPlan {
+		return name, true
 	}
 	return table[0].Name, false
 }

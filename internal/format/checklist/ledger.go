@@ -1,0 +1,37 @@
+package checklist
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// LedgerOf returns the path in the root of the file in which a plan's tool records finished tasks, or "".
+func LedgerOf(format plan.FormatName, name string) string {
+	if !byName[format][0].ledger {
+		return ""
+	}
+	return path.Join(".superpowers/sdd", strings.TrimSuffix(path.Base(name), ".md"), "progress.md")
+}
+
+var settledTask = regexp.MustCompile(taskGroup.String() + `: complete(?:d\b|\b)`)
+
+// settledGroups returns the tasks that a ledger calls complete. One whose first line names another plan says nothing.
+func settledGroups(ledger []byte, name string) map[string]bool {
+	src, _, _ := text.Decode(ledger) // what cannot be decoded matches nothing
+	lines := markdown.Scan(src, 0, 1)
+	settled := map[string]bool{}
+	if len(lines) == 0 || !strings.Contains(lines[0].Text, path.Base(name)) {
+		return settled
+	}
+	for i := range lines {
+		if match := settledTask.FindStringSubmatch(plainText(lines[i].Body)); match != nil && lines[i].IsProse() {
+			settled[match[1]] = true
+		}
+	}
+	return settled
+}

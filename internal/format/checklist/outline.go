@@ -1,0 +1,341 @@
+package checklist
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// item is a heading, a list item or a todo. One with a marker is a step, unless another is under it.
+type item struct {
+	line   *markdown.Line
+	parent *item
+	marker *marker // nil if it has none
+	id     string  // as the file has it
+	words  string
+	// lines are those under it that belong to no other item with a marker.
+	lines []markdown.Line
+	body  string // of a todo
+
+	isParent bool // a marker is under it
+	skipped  bool // its words say so
+
+	// An item passes these on to those under it.
+	optional bool
+	aside    aside
+	listed   bool   // it is where the dialect keeps its steps
+	group    string // the number of the task that it is in
+}
+
+// aside says why the boxes of a section are no steps.
+type aside uint8
+
+const (
+	noAside aside = iota
+	example       // by the look of it
+	remarks       // for sure
+)
+
+// outline is what a file holds.
+type outline struct {
+	marked []*item // in file order
+	phases []*item // the headings that should have a marker, or one under them
+	// passed are open boxes that were not counted, though they may be work.
+	passed []*item
+}
+
+// outlineReader builds an outline, line by line.
+type outlineReader struct {
+	outline
+	dialect     *dialect
+	diagnostics *plan.Diagnostics
+	wordItems   bool // an item with a status word is a step
+
+	open     []*item // the headings and list items that the current line is under, outermost first
+	last     *item   // the latest box under the current heading
+	previous *markdown.Line
+	inCode   bool // in an indented code block
+	captions bool // a caption has introduced the current list as an example
+}
+
+func readOutline(f *file, d *dialect, diagnostics *plan.Diagnostics) outline {
+	r := outlineReader{dialect: d, diagnostics: diagnostics}
+	r.wordItems = !f.hasBoxes()
+	r.open = []*item{{listed: d.onlyUnder == nil}}
+	for i := range f.lines {
+		l := &f.lines[i]
+		r.read(l)
+		r.previous = l
+		if len(r.open) > plan.MaxDepth {
+			diagnostics.Error(l.Number, plan.OverLimit, "the list is nested deeper than the limit of 64 levels", "flatten it")
+			break
+		}
+		if len(r.marked) > plan.MaxNodes {
+			diagnostics.TooManyNodes(l.Number)
+			break
+		}
+	}
+	slices.SortStableFunc(r.marked, func(a, b *item) int { return a.line.Number - b.line.Number })
+	return r.outline
+}
+
+func (r *outlineReader) top() *item { return r.open[len(r.open)-1] }
+
+func (r *outlineReader) inList() bool { return r.top().line != nil && r.top().line.Heading == 0 }
+
+func (r *outlineReader) read(l *markdown.Line) {
+	const codeIndent = 4
+	followsText := r.previous != nil && r.previous.Heading == 0 && r.previous.Block == nil && l.AfterBlank
+	indent, _ := markdown.Margin(l.Text, codeIndent)
+	r.inCode = indent >= codeIndent && !r.inList() && (r.inCode || followsText)
+	switch {
+	case r.inCode:
+		r.passOver(l)
+		r.keep(l)
+	case l.Heading > 0 && l.IsProse():
+		r.readHeading(l)
+	case r.readStatus(l):
+	case l.IsProse() && (l.Bullet || isBox(l)):
+		r.readItem(l)
+	default:
+		r.readText(l)
+	}
+}
+
+// closeItems ends the list items that a line is not indented under.
+func (r *outlineReader) closeItems(l *markdown.Line) {
+	for r.inList() && l.Indent < r.top().line.Indent+2 {
+		r.open = r.open[:len(r.open)-1]
+	}
+}
+
+// push opens an item under the innermost one.
+func (r *outlineReader) push(l *markdown.Line) *item {
+	above := r.top()
+	it := &item{
+		line: l, parent: above, optional: above.optional, aside: above.aside, listed: above.listed, group: above.group,
+	}
+	r.open = append(r.open, it)
+	return it
+}
+
+var (
+	phaseHeading = regexp.MustCompile(`(?i)^\P{L}*(?:phase|stage|step|task|milestone|fase|阶段|階段|フェーズ) ?[\d一二三四五六七八九十]`)
+	exampleWords = []string{"example", "examples", "示例"}
+	legendTitles = []string{"legend", "status-legend", "marker-legend", "key", "status-key", "图例"}
+)
+
+func (r *outlineReader) readHeading(l *markdown.Line) {
+	for r.inList() || r.top().line != nil && r.top().line.Heading >= l.Heading {
+		r.open = r.open[:len(r.open)-1]
+	}
+	d := r.dialect
+	r.last = nil
+	r.captions = false
+	it := r.push(l)
+	it.words = plainText(l.Body)
+	isPhase := phaseHeading.MatchString(it.words)
+	if m, label, ok := r.cutHeadingMarker(l); ok && it.aside == noAside && it.listed {
+		r.mark(it, m, label)
+	} else {
+		r.keep(l)
+	}
+	switch isNumbered := isPhase || l.Ordinal != "" || it.marker != nil; {
+	case isNumbered || l.Heading == 1:
+	case opensWith(it.words, d.asideHeadings) || slices.Contains(legendTitles, markdown.Fold(it.words)):
+		it.aside = remarks
+	case markdown.Mentions(it.words, exampleWords):
+		it.aside = max(it.aside, example)
+	}
+	it.optional = it.optional || l.Heading > 1 && opensWith(it.words, d.optionalHeadings)
+	it.listed = it.listed || d.onlyUnder(it.words)
+	if d.group != nil {
+		if match := d.group.FindStringSubmatch(it.words); match != nil {
+			it.group = match[1]
+			r.phases = append(r.phases, it)
+		}
+	} else if isPhase && d.phaseStatus && it.parent.marker == nil {
+		r.phases = append(r.phases, it)
+	}
+}
+
+func (r *outlineReader) cutHeadingMarker(l *markdown.Line) (m marker, label string, ok bool) {
+	m, label, ok = r.dialect.cutBox(l)
+	if ok || l.Heading == 1 || !r.wordItems && !r.dialect.phaseStatus {
+		return m, label, ok
+	}
+	if m, label, ok := cutWord(l); ok {
+		return m, label, true
+	}
+	return cutLastWord(l)
+}
+
+// readStatus takes a Status line for the marker of the numbered heading that it is under.
+func (r *outlineReader) readStatus(l *markdown.Line) bool {
+	if !r.dialect.phaseStatus && !r.wordItems {
+		return false
+	}
+	m, ok := readStatusLine(l)
+	if !ok {
+		return false
+	}
+	r.closeItems(l)
+	phase := r.top()
+	for phase.line != nil && phase.line.Heading == 0 {
+		phase = phase.parent
+	}
+	if phase.line == nil || phase.line.Heading == 1 || phase.marker != nil || phase.aside != noAside || !phase.listed {
+		return false
+	}
+	isNumbered := phase.line.Ordinal != "" || strings.ContainsAny(phase.words, "0123456789")
+	if !isNumbered && !opensWith(phase.words, []string{"phase", "stage"}) && !phaseHeading.MatchString(phase.words) {
+		return false
+	}
+	span := l.Span()
+	m.statusLine = &span
+	r.mark(phase, m, phase.line.Body)
+	return true
+}
+
+func (r *outlineReader) readItem(l *markdown.Line) {
+	r.closeItems(l)
+	it := r.push(l)
+	m, label, ok := r.cutItemMarker(l)
+	switch {
+	case !ok:
+		it.words = plainText(l.Body)
+		r.passOver(l)
+		r.keep(l)
+	case it.aside != noAside || r.captions || !it.listed || isLegend(label):
+		if !isLegend(label) {
+			r.passOver(l)
+		}
+		r.keep(l)
+	default:
+		r.mark(it, m, label)
+		r.last = it
+	}
+}
+
+func (r *outlineReader) cutItemMarker(l *markdown.Line) (m marker, label string, ok bool) {
+	if m, label, ok := r.dialect.cutBox(l); ok {
+		return m, label, true
+	}
+	word, label, isWord := cutWord(l)
+	id, _ := r.dialect.cutID(label)
+	amongBoxes := r.last != nil && r.last.parent == r.top().parent
+	if isWord {
+		return word, label, r.wordItems || amongBoxes || id != ""
+	}
+	// A letter is a home-made marker where only a step could stand. [P] is spec-kit's tag for parallel work.
+	m, label, ok = cutBrackets(l)
+	m.state = plan.Pending
+	m.unknown = true
+	isLetter := utf8.RuneCountInString(m.written) == 1 && !strings.ContainsAny(m.written, "P0123456789")
+	return m, label, ok && isLetter && (amongBoxes || id != "")
+}
+
+// mark gives an item its marker.
+func (r *outlineReader) mark(it *item, m marker, label string) {
+	if r.dialect.optionalStar {
+		rest, starred := cutStar(label)
+		label = rest
+		it.optional = it.optional || starred
+	}
+	it.marker = &m
+	it.id, it.words = r.dialect.cutID(label)
+	if it.id == "" && it.line.Heading == 0 && strings.Contains(it.line.Ordinal, ".") {
+		it.id = it.line.Ordinal
+	}
+	if it.id != "" && it.group != "" && !strings.HasPrefix(it.id, it.group+".") {
+		it.id = it.group + "." + it.id
+	}
+	it.skipped = saysSkipped(label, it.words, m.written == "-")
+	for above := it.parent; above != nil && !above.isParent; above = above.parent {
+		above.isParent = true
+	}
+	r.marked = append(r.marked, it)
+}
+
+// readText reads a paragraph's line, a quotation, a fence or a comment.
+func (r *outlineReader) readText(l *markdown.Line) {
+	continues := !l.AfterBlank && l.Block == nil && !strings.HasPrefix(l.Body, "**")
+	if !continues {
+		r.closeItems(l)
+	}
+	if l.IsProse() && !r.inList() {
+		r.captions = opensWith(plainText(l.Body), []string{"example", "examples", "for-example", "legend"}) &&
+			strings.HasSuffix(strings.TrimRightFunc(l.Body, markdown.IsDecoration), ":")
+	}
+	if l.Block != nil {
+		r.checkBlock(l)
+	} else if l.IsProse() {
+		r.passOver(l)
+	}
+	r.keep(l)
+}
+
+// checkBlock looks for steps that a fence or a comment has swallowed by accident.
+func (r *outlineReader) checkBlock(l *markdown.Line) {
+	if !l.Block.Closed {
+		r.diagnostics.CheckHidden(l, isBox)
+		return
+	}
+	// When fences of one length are nested, the outer one's end opens a new one, which has no language.
+	if l.IsFence() && l.Block.Info == "" && r.dialect.id != nil {
+		inside := l.Inside()
+		for i := range inside {
+			_, label, ok := r.dialect.cutBox(&inside[i])
+			if id, _ := r.dialect.cutID(label); ok && id != "" {
+				r.passOver(&inside[i])
+			}
+		}
+	}
+}
+
+// passOver notes a line that is no step, if it has an open box.
+func (r *outlineReader) passOver(l *markdown.Line) {
+	if r.top().aside == remarks || !r.top().listed || !plan.HasOpenBox(l) {
+		return
+	}
+	_, label, _ := r.dialect.cutBox(l)
+	id, _ := r.dialect.cutID(label)
+	r.passed = append(r.passed, &item{line: l, id: id})
+}
+
+// keep gives a line to the item that it belongs to. A heading takes its lines, since its Status may follow them.
+func (r *outlineReader) keep(l *markdown.Line) {
+	for _, it := range slices.Backward(r.open) {
+		isHeading := it.line != nil && it.line.Heading > 0
+		switch {
+		case it.line == l:
+		case isHeading && r.dialect.looseBodies && r.last != nil:
+			r.last.lines = append(r.last.lines, *l)
+			return
+		case it.marker != nil || isHeading && !markedAbove(it):
+			it.lines = append(it.lines, *l)
+			return
+		}
+	}
+}
+
+func markedAbove(it *item) bool {
+	return it.parent != nil && (it.parent.marker != nil || markedAbove(it.parent))
+}
+
+// spans returns where an item with a marker is. Only a step has the lines under it: a parent's are the plan's prose.
+func (it *item) spans() []text.Span {
+	spans := []text.Span{it.line.Span()}
+	if it.marker.statusLine != nil {
+		spans = append(spans, *it.marker.statusLine)
+	}
+	for i := 0; i < len(it.lines) && !it.isParent; i++ {
+		spans = append(spans, text.Span{Start: it.lines[i].Start, End: it.lines[i].End()})
+	}
+	return spans
+}

@@ -1,0 +1,87 @@
+package checklist
+
+import (
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+)
+
+// Rewrite is Splice, since another tool's file is never tidied.
+func (d *Doc) Rewrite(changes plan.Changes, stages plan.Stages) string {
+	return d.Splice(changes, stages)
+}
+
+// Splice returns the text with the markers of the changed steps, and of the parents and phases that they complete or
+// reopen. A state that a marker cannot say leaves it open. Reasons and the header are not written.
+func (d *Doc) Splice(changes plan.Changes, _ plan.Stages) string {
+	splicer := text.NewSplicer(d.src)
+	written := map[*item]plan.State{}
+	for _, change := range changes.Nodes {
+		if change.Index > 0 && change.From.State != change.To.State {
+			step := d.steps[change.Index-1]
+			written[step] = d.write(splicer, step.marker, change.To.State)
+		}
+	}
+	tallies := d.tally(written)
+	for _, it := range d.marked {
+		switch t := tallies[it]; {
+		case t.closed && !t.open && t.done:
+			d.write(splicer, it.marker, plan.Success)
+		case t.reopened && it.marker.state.Finished() && it.marker.isWord && t.done:
+			d.write(splicer, it.marker, plan.InProgress)
+		case t.reopened && it.marker.state.Finished():
+			d.write(splicer, it.marker, plan.Pending)
+		}
+	}
+	return splicer.String()
+}
+
+// write makes a marker say a state, or else that it is open. It returns what the marker then says.
+func (d *Doc) write(splicer *text.Splicer, m *marker, state plan.State) plan.State {
+	spelled := d.dialect.boxes
+	if m.isWord {
+		spelled = d.dialect.words
+	}
+	if spelled == nil {
+		spelled = statusWords
+	}
+	if spelled[state] == "" {
+		state = plan.Pending
+	}
+	switch {
+	case state == m.state:
+	case m.missing != "":
+		splicer.InsertLine(m.End, m.missing+spelled[state])
+	default:
+		splicer.Replace(m.Span, spelled[state])
+	}
+	return state
+}
+
+// tally is what the steps under an item come to, once the changes are written.
+type tally struct {
+	open, done       bool // some step is
+	closed, reopened bool // by the changes
+}
+
+func (d *Doc) tally(written map[*item]plan.State) map[*item]tally {
+	tallies := map[*item]tally{}
+	for _, step := range d.steps {
+		before := d.stateOf(step, step.marker.state)
+		after := before
+		if state, changed := written[step]; changed {
+			after = d.stateOf(step, state)
+		}
+		for above := step.parent; above != nil; above = above.parent {
+			if above.marker == nil {
+				continue
+			}
+			t := tallies[above]
+			t.open = t.open || !after.Finished()
+			t.done = t.done || after == plan.Success
+			t.closed = t.closed || !before.Finished() && after.Finished()
+			t.reopened = t.reopened || before.Finished() && !after.Finished()
+			tallies[above] = t
+		}
+	}
+	return tallies
+}

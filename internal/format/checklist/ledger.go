@@ -18,14 +18,15 @@ func LedgerOf(format plan.FormatName, name string) string {
 	return path.Join(".superpowers/sdd", strings.TrimSuffix(path.Base(name), ".md"), "progress.md")
 }
 
-var settledTask = regexp.MustCompile(taskGroup.String() + `: complete(?:d\b|\b)`)
+var settledTask = regexp.MustCompile(taskGroup.String() + `: completed?\b`)
 
 // settledGroups returns the tasks that a ledger calls complete. One whose first line names another plan says nothing.
 func settledGroups(ledger []byte, name string) map[string]bool {
 	src, _, _ := text.Decode(ledger) // what cannot be decoded matches nothing
 	lines := markdown.Scan(src, 0, 1)
 	settled := map[string]bool{}
-	if len(lines) == 0 || !strings.Contains(lines[0].Text, path.Base(name)) {
+	namesPlan := regexp.MustCompile(`(?:^|[^\pL\pN._-])` + regexp.QuoteMeta(strings.ToValidUTF8(path.Base(name), "")))
+	if len(lines) == 0 || !namesPlan.MatchString(lines[0].Text) {
 		return settled
 	}
 	for i := range lines {

@@ -19,8 +19,6 @@ type marker struct {
 	state     plan.State
 	isWord    bool
 	unknown   bool // it is read as open
-	// statusLine is the line that holds it, if that is not the item's own.
-	statusLine *text.Span
 	// missing is the start of the line to add at Span, for a todo that has no status.
 	missing string
 }
@@ -29,7 +27,7 @@ type marker struct {
 func cutBrackets(l *markdown.Line) (m marker, label string, ok bool) {
 	bare := strings.TrimLeft(l.Body, `*_\`)
 	opener, inner, rest, ok := plan.CutBrackets(bare)
-	isLink := strings.HasPrefix(rest, "(") && markdown.Trim(inner) != "" && !strings.EqualFold(inner, "x")
+	isLink := strings.HasPrefix(rest, "(") && markdown.StartsWord(inner) && !strings.EqualFold(inner, "x")
 	isCode := inner == "" && rest != "" && markdown.TrimLeft(rest) == rest // as in []string
 	if !ok || !l.IsProse() || opener != "[" || isLink || isCode || isLinkTarget(rest) {
 		return marker{}, "", false

@@ -16,8 +16,11 @@ type item struct {
 	line   *markdown.Line
 	parent *item
 	marker *marker // nil if it has none
-	id     string  // as the file has it
-	words  string
+	// status is the word on a phase's Status line. It is also the marker, unless the heading has one.
+	status     *marker
+	statusLine text.Span
+	id         string // as the file has it
+	words      string
 	// lines are those under it that belong to no other item with a marker.
 	lines []markdown.Line
 	body  string // of a todo
@@ -47,6 +50,8 @@ type outline struct {
 	phases []*item // the headings that should have a marker, or one under them
 	// passed are open boxes that were not counted, though they may be work.
 	passed []*item
+	// unmarked are items without a marker that may be steps.
+	unmarked []*item
 }
 
 // outlineReader builds an outline, line by line.
@@ -71,8 +76,9 @@ func readOutline(f *file, d *dialect, diagnostics *plan.Diagnostics) outline {
 		l := &f.lines[i]
 		r.read(l)
 		r.previous = l
-		if len(r.open) > plan.MaxDepth {
-			diagnostics.Error(l.Number, plan.OverLimit, "the list is nested deeper than the limit of 64 levels", "flatten it")
+		if len(r.open) > plan.MaxDepth+1 { // the first is the file itself
+			diagnostics.Error(l.Number, plan.OverLimit, "the list is nested deeper than the limit of 64 levels",
+				"flatten it")
 			break
 		}
 		if len(r.marked) > plan.MaxNodes {
@@ -141,7 +147,7 @@ func (r *outlineReader) readHeading(l *markdown.Line) {
 	it.words = plainText(l.Body)
 	isPhase := phaseHeading.MatchString(it.words)
 	if m, label, ok := r.cutHeadingMarker(l); ok && it.aside == noAside && it.listed {
-		r.mark(it, m, label)
+		r.mark(it, &m, label)
 	} else {
 		r.keep(l)
 	}
@@ -189,16 +195,18 @@ func (r *outlineReader) readStatus(l *markdown.Line) bool {
 	for phase.line != nil && phase.line.Heading == 0 {
 		phase = phase.parent
 	}
-	if phase.line == nil || phase.line.Heading == 1 || phase.marker != nil || phase.aside != noAside || !phase.listed {
+	if phase.line == nil || phase.line.Heading == 1 || phase.status != nil || phase.aside != noAside || !phase.listed {
 		return false
 	}
 	isNumbered := phase.line.Ordinal != "" || strings.ContainsAny(phase.words, "0123456789")
 	if !isNumbered && !opensWith(phase.words, []string{"phase", "stage"}) && !phaseHeading.MatchString(phase.words) {
 		return false
 	}
-	span := l.Span()
-	m.statusLine = &span
-	r.mark(phase, m, phase.line.Body)
+	phase.status = &m
+	phase.statusLine = l.Span()
+	if phase.marker == nil {
+		r.mark(phase, &m, phase.line.Body)
+	}
 	return true
 }
 
@@ -210,6 +218,7 @@ func (r *outlineReader) readItem(l *markdown.Line) {
 	case !ok:
 		it.words = plainText(l.Body)
 		r.passOver(l)
+		r.checkUnmarked(it)
 		r.keep(l)
 	case it.aside != noAside || r.captions || !it.listed || isLegend(label):
 		if !isLegend(label) {
@@ -217,7 +226,7 @@ func (r *outlineReader) readItem(l *markdown.Line) {
 		}
 		r.keep(l)
 	default:
-		r.mark(it, m, label)
+		r.mark(it, &m, label)
 		r.last = it
 	}
 }
@@ -230,6 +239,7 @@ func (r *outlineReader) cutItemMarker(l *markdown.Line) (m marker, label string,
 	id, _ := r.dialect.cutID(label)
 	amongBoxes := r.last != nil && r.last.parent == r.top().parent
 	if isWord {
+		word.isWord = r.wordItems || r.dialect.words != nil // among boxes, it becomes one
 		return word, label, r.wordItems || amongBoxes || id != ""
 	}
 	// A letter is a home-made marker where only a step could stand. [P] is spec-kit's tag for parallel work.
@@ -240,14 +250,32 @@ func (r *outlineReader) cutItemMarker(l *markdown.Line) (m marker, label string,
 	return m, label, ok && isLetter && (amongBoxes || id != "")
 }
 
+// checkUnmarked notes an item that stands among boxes and looks like a step, with an id or a tag in place of its box.
+func (r *outlineReader) checkUnmarked(it *item) {
+	if r.last == nil || r.last.parent != it.parent || r.dialect.looseBodies {
+		return
+	}
+	_, label, tagged := cutBrackets(it.line)
+	if !tagged {
+		label = strings.TrimLeftFunc(it.line.Body, markdown.IsDecoration)
+	}
+	it.id, _ = r.dialect.cutID(label)
+	if strings.Contains(it.line.Ordinal, ".") {
+		it.id = it.line.Ordinal
+	}
+	if tagged || it.id != "" {
+		r.unmarked = append(r.unmarked, it)
+	}
+}
+
 // mark gives an item its marker.
-func (r *outlineReader) mark(it *item, m marker, label string) {
+func (r *outlineReader) mark(it *item, m *marker, label string) {
 	if r.dialect.optionalStar {
 		rest, starred := cutStar(label)
 		label = rest
 		it.optional = it.optional || starred
 	}
-	it.marker = &m
+	it.marker = m
 	it.id, it.words = r.dialect.cutID(label)
 	if it.id == "" && it.line.Heading == 0 && strings.Contains(it.line.Ordinal, ".") {
 		it.id = it.line.Ordinal
@@ -331,8 +359,8 @@ func markedAbove(it *item) bool {
 // spans returns where an item with a marker is. Only a step has the lines under it: a parent's are the plan's prose.
 func (it *item) spans() []text.Span {
 	spans := []text.Span{it.line.Span()}
-	if it.marker.statusLine != nil {
-		spans = append(spans, *it.marker.statusLine)
+	if it.status != nil {
+		spans = append(spans, it.statusLine)
 	}
 	for i := 0; i < len(it.lines) && !it.isParent; i++ {
 		spans = append(spans, text.Span{Start: it.lines[i].Start, End: it.lines[i].End()})

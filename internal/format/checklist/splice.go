@@ -18,25 +18,33 @@ func (d *Doc) Splice(changes plan.Changes, _ plan.Stages) string {
 	for _, change := range changes.Nodes {
 		if change.Index > 0 && change.From.State != change.To.State {
 			step := d.steps[change.Index-1]
-			written[step] = d.write(splicer, step.marker, change.To.State)
+			written[step] = d.write(splicer, step, change.To.State)
 		}
 	}
 	tallies := d.tally(written)
 	for _, it := range d.marked {
 		switch t := tallies[it]; {
 		case t.closed && !t.open && t.done:
-			d.write(splicer, it.marker, plan.Success)
+			d.write(splicer, it, plan.Success)
 		case t.reopened && it.marker.state.Finished() && it.marker.isWord && t.done:
-			d.write(splicer, it.marker, plan.InProgress)
+			d.write(splicer, it, plan.InProgress)
 		case t.reopened && it.marker.state.Finished():
-			d.write(splicer, it.marker, plan.Pending)
+			d.write(splicer, it, plan.Pending)
 		}
 	}
 	return splicer.String()
 }
 
-// write makes a marker say a state, or else that it is open. It returns what the marker then says.
-func (d *Doc) write(splicer *text.Splicer, m *marker, state plan.State) plan.State {
+// write gives an item a state, in its heading and on its Status line if it has both. It returns what the marker says.
+func (d *Doc) write(splicer *text.Splicer, it *item, state plan.State) plan.State {
+	if it.status != nil && it.status != it.marker {
+		d.respell(splicer, it.status, state)
+	}
+	return d.respell(splicer, it.marker, state)
+}
+
+// respell makes a marker say a state, or else that it is open. It returns which.
+func (d *Doc) respell(splicer *text.Splicer, m *marker, state plan.State) plan.State {
 	spelled := d.dialect.boxes
 	if m.isWord {
 		spelled = d.dialect.words

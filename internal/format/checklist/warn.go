@@ -23,6 +23,12 @@ func (d *Doc) warn(found outline) {
 				"if it is work, write it as `- [ ] …` outside examples, tables and code")
 		}
 	}
+	for _, it := range found.unmarked {
+		if !ids[it.id] {
+			ds.Warn(it.line.Number, plan.MissingMarker, "this item has no checkbox, so it is not counted as a step",
+				"if it is work, begin it with `[ ]`")
+		}
+	}
 	for _, phase := range found.phases {
 		if !phase.isParent && phase.marker == nil && phase.aside == noAside && !d.settled[phase.group] {
 			ds.Warn(phase.line.Number, plan.MissingMarker,

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +27,11 @@ func (a *app) list() *cobra.Command {
 				c.warn(err.Error())
 			}
 		}
-		listing, err := c.ops.List(roots...)
+		list := c.ops.ListOursFirst
+		if c.json {
+			list = c.ops.List
+		}
+		listing, err := list(roots...)
 		if err != nil {
 			return err
 		}
@@ -36,15 +41,19 @@ func (a *app) list() *cobra.Command {
 }
 
 func (c *call) drawList(listing ops.Listing) {
-	if len(listing.Plans) == 0 {
+	plans := slices.Concat(listing.Plans, listing.OtherPlans)
+	if len(plans) == 0 {
 		c.err.Lines("No plans. `planwatchd new TITLE` starts one; `planwatchd list --all` looks in every watched project.")
 		return
 	}
 	rows := [][]string{{"PLAN", "STATUS", "DONE", "TITLE"}}
-	for _, p := range listing.Plans {
+	for i, p := range plans {
 		status := string(p.Status)
 		if p.Verdict == recovery.Stale {
 			status += " (stale)"
+		}
+		if i >= len(listing.Plans) {
+			status = string(p.Status) + " (" + string(p.Format.Name) + ")"
 		}
 		row := []string{
 			c.shortPath(p.Path),

@@ -50,8 +50,9 @@ func (a *app) status() *cobra.Command {
 func (c *call) statusLine(v view.Plan, err error) error {
 	switch {
 	case fault.Is(err, fault.Ambiguous):
-		listing, _ := c.ops.List(c.target.Root)
-		open := slices.DeleteFunc(listing.Plans, func(p ops.Listed) bool { return p.Valid && !p.Status.Open() })
+		listing, _ := c.ops.ListOursFirst(c.target.Root)
+		plans := slices.Concat(listing.Plans, listing.OtherPlans)
+		open := slices.DeleteFunc(plans, func(p ops.Listed) bool { return p.Valid && !p.Status.Open() })
 		if len(open) > 0 {
 			c.out.Lines(text.Count(len(open), "open plan"))
 		}

@@ -35,6 +35,7 @@ type Config struct {
 	Archive    bool
 	Notify     bool
 	Gate       bool
+	OtherPlans bool
 	Parallel   int
 	// Agents are those that the file defines or adjusts. Agent also knows the presets.
 	Agents       map[string]AgentSettings
@@ -55,6 +56,7 @@ func Default() Config {
 		Normalize:    true,
 		Archive:      true,
 		Notify:       true,
+		OtherPlans:   true,
 		Parallel:     2,
 		Attempts:     3,
 		AgentTimeout: 30 * time.Minute,
@@ -111,6 +113,7 @@ func (c *Config) setters() map[string]setter {
 		"archive":       boolSetter(&c.Archive),
 		"notify":        boolSetter(&c.Notify),
 		"gate":          boolSetter(&c.Gate),
+		"other_plans":   boolSetter(&c.OtherPlans),
 		"parallel":      countSetter(&c.Parallel),
 		"agents":        c.setAgents,
 		"attempts":      countSetter(&c.Attempts),

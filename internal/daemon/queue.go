@@ -68,6 +68,7 @@ func (q *queue) enqueue(ctx context.Context, target ops.Submission, from api.Sub
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.envs[r.ID] = &from
+	q.dirty.add(target.Root) // another tool's plan may not be watched yet
 	q.wake()
 	return r, nil
 }

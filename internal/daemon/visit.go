@@ -19,6 +19,8 @@ type root struct {
 	plans   map[string]seenFile
 	timer   *time.Timer
 	problem string // the last one logged
+	// lastOtherSaved is the last save that was published of another tool's plan that we do not follow.
+	lastOtherSaved time.Time
 }
 
 // seenFile is the state of a plan file at the last visit, kept to tell whether it was saved since.
@@ -39,12 +41,13 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 	project := o.Workspace(r.path)
 	scan, err := project.Scan()
 	if err != nil {
-		d.renewWatches(r, project, []string{r.path})
+		d.renewWatches(r, project, []string{r.path}, nil)
 		d.logProblem(r, err)
 		return
 	}
+	othersDirs := d.addOthers(o, r, &scan)
 	rescan := d.publishChanges(o, r, scan.Files)
-	d.renewWatches(r, project, scan.Dirs)
+	d.renewWatches(r, project, scan.Dirs, othersDirs)
 	defer d.queue.planChanged(r.path)
 	if len(rescan.Files) == 0 && len(rescan.Vanished) == 0 {
 		d.logProblem(r, nil)
@@ -122,13 +125,16 @@ func (d *daemon) publishChanges(o *ops.Ops, r *root, files []*workspace.File) op
 
 // renewWatches renews a root's watches. In the root itself only Markdown files and the
 // way to a plan folder matter, so a build's output causes no visit.
-func (d *daemon) renewWatches(r *root, project workspace.Workspace, dirs []string) {
+func (d *daemon) renewWatches(r *root, project workspace.Workspace, dirs, othersDirs []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.roots[r.path] != r {
 		return // it was removed during this visit
 	}
-	d.watcher.Watch(r.path, dirs, func(path string) bool {
+	d.watcher.Watch(r.path, slices.Concat(dirs, othersDirs), func(path string) bool {
+		if dir := filepath.Dir(path); dir != r.path && slices.Contains(othersDirs, dir) {
+			return true
+		}
 		return workspace.IsMarkdown(path) || slices.ContainsFunc(project.PlanDirs, func(dir string) bool {
 			dir = filepath.Join(project.Root, dir)
 			return workspace.Within(path, dir) || workspace.Within(dir, path)

@@ -21,5 +21,5 @@ func othersRows() (rows []row) {
 // InOthersPlace reports whether a file is worth reading as another tool's plan, by its path in the root alone.
 func InOthersPlace(file string) bool { return checklist.InPlace(file) }
 
-// OthersFolders returns glob patterns for the folders in a root, besides the root itself, where other tools keep plans.
+// OthersFolders returns glob patterns for the folders under a root or a package where other tools keep plans.
 func OthersFolders() []string { return checklist.Folders() }

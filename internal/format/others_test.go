@@ -114,7 +114,8 @@ func TestOthersFoldersHoldTheSamples(t *testing.T) {
 		folder := path.Dir(s.place.Path)
 		searched := folder == "." || slices.ContainsFunc(format.OthersFolders(), func(pattern string) bool {
 			matches, _ := path.Match(pattern, folder)
-			return matches
+			inPackage, _ := path.Match("*/*/"+pattern, folder)
+			return matches || inPackage
 		})
 		want := s.format != "decoy" && s.format != "execplan"
 		if got := searched && format.InOthersPlace(s.place.Path); got != want {

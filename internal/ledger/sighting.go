@@ -86,6 +86,9 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 		r.ChangedAt = changedAt
 		r.StaleNotified = false
 	}
+	if r.Last.Version == "" { // it has never been valid
+		r.Last.Foreign = o.Plan.Format.Foreign
+	}
 	if !o.Plan.Valid() {
 		return
 	}
@@ -197,8 +200,9 @@ func (l *Ledger) NoteGone(path string, now time.Time, inHistory func(id string, 
 }
 
 // Missing returns the paths of the plans in progress whose files are gone.
+// Another tool's is not missed, since that tool archives and deletes its own.
 func (l *Ledger) Missing() (paths []string) {
-	for _, path := range l.Paths() {
+	for _, path := range l.OurPaths() {
 		if record := l.Plans[path]; !record.GoneAt.IsZero() && record.Last.Status == plan.StatusInProgress {
 			paths = append(paths, path)
 		}

@@ -52,7 +52,7 @@ func (o *Ops) Propose(
 	ctx context.Context, target Target, searchPath string, agent AgentRequest,
 ) (p Proposal, err error) {
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
-		f, record, err := v.Load(target.Plan)
+		f, record, err := v.LoadToChange(target.Plan)
 		if err != nil {
 			return err
 		}

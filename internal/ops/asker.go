@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"os"
 	"sync"
 
 	"planwatchd/internal/fault"
@@ -20,6 +21,7 @@ func (o *Ops) For(caller func() ledger.Caller, dir string) *Ops {
 	}
 	if folder, err := workspace.Folder(dir); err == nil {
 		asked.asker.Dir = folder
+		asked.asker.Getenv = os.Getenv
 		asked.asker.DirRoot, _, _ = o.FindRoot(folder) // without a root, hints give absolute paths
 	}
 	return &asked
@@ -29,6 +31,9 @@ func (o *Ops) For(caller func() ledger.Caller, dir string) *Ops {
 func (o *Ops) Resolved(target Target) Target {
 	if target.Plan == "" {
 		target.Plan = o.project(target.Root).OwnPath()
+	}
+	if target.Plan == "" {
+		target.Plan = o.project(target.Root).OwnOtherPath()
 	}
 	return target
 }

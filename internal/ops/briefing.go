@@ -97,14 +97,17 @@ type briefer struct {
 	succeeds   ledger.Succession
 	isSubagent bool // it takes nothing over, and hears no news
 	evidence   []recovery.Evidence
+	// mentionedOther is set once it has had the one plan of another tool that it may hear of.
+	mentionedOther bool
 }
 
 func (b *briefer) briefOn(ctx context.Context, root string) {
 	p := b.ops.project(root)
 	first := len(b.evidence)
+	other := b.otherToMention(ctx, p)
 	_, _ = p.Annotate(ctx, func(v *project.View) error { // a root that cannot be read silences no other
 		files, err := v.SeeAll()
-		if err != nil || len(v.Ledger.Plans) == 0 && !v.Git().Exists() {
+		if err != nil || len(v.Ledger.Plans) == 0 && other == nil && !v.Git().Exists() {
 			return err
 		}
 		v.Register()
@@ -117,6 +120,14 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 		runs := sync.OnceValue(func() []*run.Record { return b.ops.runsOf(root) })
 		for _, f := range files {
 			b.mention(v, f, files, runs)
+		}
+		for _, path := range v.Ledger.OtherPaths() {
+			if !b.isSubagent {
+				v.Ledger.Plans[path].StartSession(b.session, b.succeeds, false)
+			}
+		}
+		if other != nil && !project.AnyOpen(files) {
+			b.mentionOther(v, other, runs)
 		}
 		return nil
 	})
@@ -131,7 +142,7 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 // mention adds to the briefing as much of one plan as the session should hear.
 func (b *briefer) mention(v *project.View, f *workspace.File, all []*workspace.File, runs func() []*run.Record) {
 	record := v.Ledger.Plans[f.Path]
-	if !b.isSubagent {
+	if !b.isSubagent && (!f.IsForeign() || record.IsTakenUp()) {
 		unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && v.LiveRun(f.Path) == nil
 		record.StartSession(b.session, b.succeeds, unattended)
 	}

@@ -38,7 +38,7 @@ func (o *Ops) Diff(ctx context.Context, target Target, id string) (result Diff, 
 		return result, fault.New(fault.Usage, "no action is named").WithHint("give the id of one, such as 1.2")
 	}
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
-		files, err := v.SeeAll()
+		files, err := v.SeeWithOthers()
 		if err != nil {
 			return err
 		}

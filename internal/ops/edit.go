@@ -16,7 +16,7 @@ type planEdit func(*project.Tx, *workspace.File, *ledger.Record) (archive string
 // editPlan is the shape of every operation that changes a plan on someone's word.
 func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advice view.Advice, err error) {
 	warnings, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
-		f, record, err := t.Load(target.Plan)
+		f, record, err := t.LoadToChange(target.Plan)
 		if err != nil {
 			return err
 		}

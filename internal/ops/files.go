@@ -136,7 +136,11 @@ func (o *Ops) UnignoredFiles(ctx context.Context, root string) (lines []string) 
 // Archive moves a completed, failed or abandoned plan to the history.
 func (o *Ops) Archive(ctx context.Context, target Target) (filed Filed, err error) {
 	filed.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
-		path, archive, err := archiveIfOver(t, target.Plan, engine.SettleDespiteBoxes)
+		named := target.Plan
+		if ours, _ := t.Plans(t.Ledger); named == "" && len(ours) == 1 && !ours[0].IsOpen() && t.OwnPath() == "" {
+			named = ours[0].Path // and not another tool's open plan, which we never archive
+		}
+		path, archive, err := archiveIfOver(t, named, engine.SettleDespiteBoxes)
 		switch {
 		case err != nil:
 			return err

@@ -48,7 +48,7 @@ func past(version, path string, at time.Time, p *plan.Plan) Past {
 func (o *Ops) History(ctx context.Context, target Target, version string, diffs bool) (History, error) {
 	h := History{Archived: []Past{}, Versions: []Past{}}
 	_, err := o.project(target.Root).Read(ctx, func(v *project.View) error {
-		files, err := v.SeeAll()
+		files, err := v.SeeWithOthers()
 		if err != nil {
 			return err
 		}
@@ -60,6 +60,10 @@ func (o *Ops) History(ctx context.Context, target Target, version string, diffs 
 		only, err := namedPath(v.Project, target)
 		if err != nil {
 			return err
+		}
+		if f := v.OpenOther(only); f != nil {
+			v.See(f)
+			files = append(files, f)
 		}
 		h.Archived = listArchived(v.Project)
 		h.Versions = listVersions(v, files, only, diffs)
@@ -120,12 +124,18 @@ func listVersions(v *project.View, files []*workspace.File, only string, diffs b
 	}
 	list := []Past{}
 	successors := map[string]successor{} // by path
+	isOursAndOpen := func(f *workspace.File) bool { return !f.IsForeign() && f.IsOpen() }
+	oursOnly := only == "" && slices.ContainsFunc(files, isOursAndOpen)
 	for _, version := range v.Versions(only) {
 		path, data, err := version.Read()
 		if err != nil {
 			continue
 		}
-		entry := past(view.ShortVersion(version.Sum), v.Abs(path), version.Seen, format.ParseFile(path, data).Plan)
+		was := format.ParseFile(path, data).Plan
+		if record := v.Ledger.Plans[path]; oursOnly && was.Format.Foreign && (record == nil || record.IsForeign()) {
+			continue
+		}
+		entry := past(view.ShortVersion(version.Sum), v.Abs(path), version.Seen, was)
 		entry.Current = bytes.Equal(contentAt(files, path), data)
 		if next, ok := successors[path]; ok && diffs {
 			list[next.index].Diff = view.Diff(entry.Version, list[next.index].Version, data, next.data)

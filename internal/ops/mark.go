@@ -53,7 +53,8 @@ func (o *Ops) Mark(ctx context.Context, target Target, request MarkRequest) (vie
 		target.Plan = m.check.path
 		advice, err = o.editPlan(ctx, target, m.conclude)
 	}
-	if fault.Is(err, fault.NoPlan) && (m.outcome == nil || m.outcome.Failure == "") {
+	meansNone := fault.Is(err, fault.NoPlan) || fault.Is(err, fault.Ambiguous) // among those of other tools
+	if meansNone && (m.outcome == nil || m.outcome.Failure == "") {
 		if repeated, ok := o.repeatLastMark(target, request.Mark); ok {
 			return repeated, nil
 		}
@@ -148,10 +149,13 @@ func (o *Ops) repeatLastMark(target Target, mark engine.Mark) (view.Advice, bool
 	const moment = 5 * time.Minute
 	p := o.project(target.Root)
 	f := p.Archived("", o.Now().Add(-moment))
-	if f == nil || !f.Plan.Valid() || f.Plan.Status != plan.StatusCompleted || len(p.StoredLedger().Plans) > 0 {
+	if f == nil || !f.Plan.Valid() || f.Plan.Status != plan.StatusCompleted || len(p.StoredLedger().OurPaths()) > 0 {
 		return view.Advice{}, false
 	}
 	if named, err := namedPath(p, target); err != nil || named != "" && !p.WasAt(f, named) {
+		return view.Advice{}, false
+	}
+	if target.Plan == "" && p.HasOpenPlan() {
 		return view.Advice{}, false
 	}
 	_, _, err := engine.Apply(f.Plan, mark)

@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
@@ -29,6 +30,8 @@ func (o *Ops) Status(t Target) (view.Plan, error) {
 // Listing is the plans of one or more roots.
 type Listing struct {
 	Plans []Listed `json:"plans"`
+	// OtherPlans are those of other tools.
+	OtherPlans []Listed `json:"other_plans,omitempty"`
 	// Errors names the roots that could not be read.
 	Errors []string `json:"errors,omitempty"`
 }
@@ -42,19 +45,59 @@ type Listed struct {
 
 // List describes the plans of the roots. It fails only if it can read none of them.
 func (o *Ops) List(roots ...string) (Listing, error) {
+	return o.list(roots, func(p *project.Project, _ []*workspace.File) []*workspace.File { return p.Others() })
+}
+
+// ListOursFirst is List, less the plans of other tools in a root that has one of ours open.
+func (o *Ops) ListOursFirst(roots ...string) (Listing, error) {
+	return o.list(roots, func(p *project.Project, ours []*workspace.File) []*workspace.File {
+		if project.AnyOpen(ours) {
+			return nil
+		}
+		return p.Others()
+	})
+}
+
+// ListAtWork is ListOursFirst with only those plans of other tools that are taken up, and the current one of here.
+func (o *Ops) ListAtWork(here string, roots ...string) (Listing, error) {
+	return o.list(roots, func(p *project.Project, ours []*workspace.File) []*workspace.File {
+		others := p.TakenUpOthers(p.StoredLedger())
+		if project.AnyOpen(ours) {
+			return slices.DeleteFunc(others, func(f *workspace.File) bool { return p.LiveRun(f.Path) == nil })
+		}
+		if p.Root != here || project.AnyOpen(others) {
+			return others
+		}
+		if f, err := p.Current(nil); err == nil && f.IsOpen() {
+			others = append(others, f)
+		}
+		return others
+	})
+}
+
+// othersToList picks the plans of other tools for a listing, given ours.
+type othersToList func(p *project.Project, ours []*workspace.File) []*workspace.File
+
+func (o *Ops) list(roots []string, others othersToList) (Listing, error) {
 	listing := Listing{Plans: []Listed{}}
 	var failures error
 	for _, root := range roots {
-		p := o.project(root)
+		p := o.project(root).AtOneMoment()
 		known := p.StoredLedger()
 		files, err := p.Plans(known)
 		if err != nil {
 			listing.Errors = append(listing.Errors, err.Error())
 			failures = errors.Join(failures, err)
 		}
-		for _, f := range files {
+		describe := func(f *workspace.File) Listed {
 			summary := view.Summarize(p.Abs(f.Path), p.ShownAt(p.AddressAmong(files, f), f))
-			listing.Plans = append(listing.Plans, Listed{root, summary, p.Verdict(f, known.Plans[f.Path])})
+			return Listed{root, summary, p.Verdict(f, known.Plans[f.Path])}
+		}
+		for _, f := range files {
+			listing.Plans = append(listing.Plans, describe(f))
+		}
+		for _, f := range others(p, files) {
+			listing.OtherPlans = append(listing.OtherPlans, describe(f))
 		}
 	}
 	if len(listing.Errors) == len(roots) {
@@ -76,7 +119,7 @@ type CheckedFile struct {
 	Diagnostics plan.Diagnostics `json:"diagnostics"`
 }
 
-// selected returns the plan that a target names, or all of its root's.
+// selected returns the plan that a target names, or all of ours in its root.
 func (o *Ops) selected(t Target) ([]*workspace.File, error) {
 	p := o.project(t.Root)
 	if t.Plan == "" {
@@ -101,6 +144,9 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 			checked.Valid = false
 			checked.Files = append(checked.Files, file)
 			continue
+		}
+		if p := o.project(t.Root); t.Plan == "" && !project.AnyOpen(files) {
+			files = append(files, p.TakenUpOthers(p.StoredLedger())...)
 		}
 		for _, f := range files {
 			file := CheckedFile{Path: o.Workspace(t.Root).Abs(f.Path), Valid: f.Plan.Valid()}

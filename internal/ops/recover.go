@@ -88,9 +88,9 @@ func (r *recoverer) gather(v *project.View) error {
 func (r *recoverer) choose(v *project.View, files []*workspace.File) (*workspace.File, error) {
 	if r.target.Plan == "" {
 		if len(r.result.Missing) > 0 {
-			files = project.OpenOnly(files)
+			return v.Choose(project.OpenOnly(files))
 		}
-		return v.Choose(files)
+		return v.Current(files)
 	}
 	f, err := v.Find(r.target.Plan)
 	if err == nil {

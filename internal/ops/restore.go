@@ -28,7 +28,7 @@ type Restored struct {
 // saved first, and a different plan that is not over is never overwritten.
 func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Restored, err error) {
 	r.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
-		if _, err := t.SeeAll(); err != nil {
+		if _, err := t.SeeWithOthers(); err != nil {
 			return err
 		}
 		named, err := namedPath(t.Project, target)
@@ -63,11 +63,18 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 // onlyLostVersion returns the version that the plan at path, or with "" any plan,
 // has lost. It is "" unless there is exactly one.
 func onlyLostVersion(l *ledger.Ledger, path string) string {
-	var lost []string
+	var lost, others []string
 	for at, record := range l.Plans {
 		if version := record.LostVersion(); version != "" && (path == "" || at == path) {
-			lost = append(lost, version)
+			if record.IsForeign() {
+				others = append(others, version)
+			} else {
+				lost = append(lost, version)
+			}
 		}
+	}
+	if len(lost) == 0 && (path != "" || len(l.OurPaths()) == 0) {
+		lost = others
 	}
 	if len(lost) != 1 {
 		return ""

@@ -52,13 +52,19 @@ func (c *Chat) endTurnIn(ctx context.Context, root string, mayGate bool) (unfini
 		if err != nil {
 			return err
 		}
+		for _, f := range t.OthersOf(t.Ledger, c.session) {
+			t.See(f)
+			files = append(files, f)
+		}
 		for _, f := range files {
 			record := t.Ledger.Plans[f.Path]
 			holder := t.HolderFor(c.session, f)
 			if !f.Plan.Valid() || holder == recovery.Theirs || t.LiveRun(f.Path) != nil {
 				continue
 			}
-			_, _ = t.DrawConsequences(f) // the daemon or the next `mark` tries again, and can say why not
+			if !f.IsForeign() {
+				_, _ = t.DrawConsequences(f) // the daemon or the next `mark` tries again, and can say why not
+			}
 			if holder == recovery.Own && mayGate && unfinished == nil && record.Gate(t.Shown(f)) {
 				unfinished = new(c.summarize(t.Project, f))
 			}

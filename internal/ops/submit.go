@@ -57,7 +57,7 @@ func (o *Ops) submit(ctx context.Context, target Submission, searchPath string, 
 
 // pinToPlan ties a new run to a plan, which it returns, and to the approval that it has now.
 func (o *Ops) pinToPlan(r *run.Record, v *project.View, target Submission, searchPath string) (*workspace.File, error) {
-	f, record, err := v.Load(target.Plan)
+	f, record, err := v.LoadToChange(target.Plan)
 	if err != nil {
 		return nil, err
 	}

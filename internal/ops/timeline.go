@@ -33,7 +33,7 @@ func (o *Ops) Timeline(ctx context.Context, target Target, version string, last 
 		return result, fault.New(fault.Usage, "both a plan and a version are named").WithHint("name only one of them")
 	}
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
-		files, err := v.SeeAll()
+		files, err := v.SeeWithOthers()
 		switch {
 		case err != nil:
 		case version != "":
@@ -71,7 +71,8 @@ func archivedTimeline(v *project.View, f *workspace.File) Timeline {
 // one, unless a plan that is closed and still in place has changed since.
 func currentOrLatest(v *project.View, files []*workspace.File) (f *workspace.File, archived bool, err error) {
 	f, err = v.Find("")
-	if len(project.OpenOnly(files)) == 0 {
+	isAtWork := func(open *workspace.File) bool { return !open.IsForeign() || v.Ledger.Plans[open.Path].IsTakenUp() }
+	if !slices.ContainsFunc(project.OpenOnly(files), isAtWork) {
 		last := v.Archived("", time.Time{})
 		if last != nil && (err != nil || !f.ModTime.After(last.ModTime)) {
 			return last, true, nil

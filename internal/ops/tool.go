@@ -22,6 +22,8 @@ type ToolUse struct {
 	Named []string
 	// MarkedIn are folders in which it may have had planwatchd change a plan, perhaps from inside a sandbox.
 	MarkedIn []string
+	// MarkedFiles are the files that it gave to --plan there.
+	MarkedFiles []string
 }
 
 // Feedback is what a session should know after it has used a tool.
@@ -52,7 +54,7 @@ type Rewritten struct {
 func (c *Chat) AfterTool(ctx context.Context, use ToolUse) (feedback Feedback) {
 	defer c.notes.SetTurn(true)
 	for _, file := range slices.Concat(use.Edited, use.Named) {
-		p, f := c.planAt(file)
+		p, f := c.planAt(file, slices.Contains(use.MarkedFiles, file))
 		switch {
 		case f == nil:
 		case slices.Contains(use.Edited, file) || len(use.MarkedIn) == 0 && c.mayHaveChanged(p, f):
@@ -72,7 +74,7 @@ func (c *Chat) AfterTool(ctx context.Context, use ToolUse) (feedback Feedback) {
 }
 
 // planAt returns the plan in a file, with its project. The plan is nil if the file is none.
-func (c *Chat) planAt(file string) (*project.Project, *workspace.File) {
+func (c *Chat) planAt(file string, named bool) (*project.Project, *workspace.File) {
 	if !workspace.IsMarkdown(file) {
 		return nil, nil
 	}
@@ -82,8 +84,11 @@ func (c *Chat) planAt(file string) (*project.Project, *workspace.File) {
 	}
 	p := c.ops.project(root)
 	path, relErr := p.Rel(file)
-	if err != nil || relErr != nil || workspace.Within(workspace.HistoryDir, path) || !p.HoldsPlan(path) {
+	if err != nil || relErr != nil || workspace.Within(workspace.HistoryDir, path) {
 		return nil, nil
+	}
+	if !p.HoldsPlan(path) {
+		return p, c.otherAt(p, path, named)
 	}
 	f, _ := p.Find(path)
 	return p, f
@@ -103,7 +108,7 @@ func (c *Chat) afterMark(ctx context.Context, folder string) {
 		return
 	}
 	p := c.ops.project(root).AtOneMoment()
-	if len(p.OpenPlansOf(c.session)) > 0 {
+	if owned := p.OpenPlansOf(c.session); len(owned) > 0 && !owned[0].IsForeign() {
 		return // a command that names no plan has meant that one
 	}
 	files, _ := p.Plans(p.StoredLedger())
@@ -138,7 +143,7 @@ func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *workspace.F
 		record := t.TakeUp(now, c.session)
 		e.Ahead = recovery.EarlierOf(record.Ahead)
 		written := t.BeforeTidying(now) // the daemon may have been quicker than the hook
-		if now.Plan.Valid() {
+		if now.Plan.Valid() && !now.IsForeign() {
 			_, _ = t.Respell(now) // the session owns the plan even if this fails
 		}
 		e.Respelled = view.ChangedLines(written, now.Data)

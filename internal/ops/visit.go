@@ -93,13 +93,20 @@ func (v *visitor) visit(t *project.Tx) error {
 		v.reportVanished(path)
 	}
 	for _, f := range files {
-		if since, watched := v.Unchanged[f.Path]; watched && f.Plan.Valid() {
+		if since, watched := v.Unchanged[f.Path]; watched && f.Plan.Valid() && v.isOurConcern(f) {
 			v.reportFailure(f)
-			v.normalize(f, since)
+			if !f.IsForeign() {
+				v.normalize(f, since)
+			}
 			v.reportStale(f, files)
 		}
 	}
 	return nil
+}
+
+// isOurConcern reports whether a plan that has been seen is ours, or has been taken up.
+func (v *visitor) isOurConcern(f *workspace.File) bool {
+	return !f.IsForeign() || v.tx.Ledger.Plans[f.Path].IsTakenUp()
 }
 
 // mustSkip reports whether a run is executing the plan, or it has changed again
@@ -112,14 +119,14 @@ func (v *visitor) mustSkip(f *workspace.File) bool {
 		return false
 	}
 	now, _ := v.tx.Open(f.Path, f)
-	return now != f
+	return now == nil || now.Version() != f.Version()
 }
 
 // see notes a plan's version, and reports it if it has just gone backwards.
 func (v *visitor) see(f *workspace.File) {
 	before := v.tx.Ledger.Plans[f.Path]
 	known := before != nil && before.Ahead != nil
-	if ahead := v.tx.See(f).Ahead; ahead != nil && !known {
+	if ahead := v.tx.See(f).Ahead; ahead != nil && !known && v.isOurConcern(f) {
 		e := v.event(PlanBackwards, f)
 		e.Message = recovery.EarlierOf(ahead).Text(view.Plain, v.tx.Git().Branch())
 		v.Events = append(v.Events, e)
@@ -129,6 +136,8 @@ func (v *visitor) see(f *workspace.File) {
 func (v *visitor) reportVanished(path string) {
 	e := Event{Type: PlanMissing, Root: v.Root, Time: v.tx.Now, Path: v.tx.Abs(path)}
 	switch record := v.tx.Ledger.Plans[path]; {
+	case record.IsForeign(): // its tool archives and deletes its own
+		return
 	case record != nil:
 		e.Title = record.Last.Title
 		e.Status = record.Last.Status

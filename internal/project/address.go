@@ -11,6 +11,9 @@ import (
 // AddressOf returns what hints about a plan must give to --plan. It is "" only where
 // a command means that plan whoever gives it, since a hint may be followed by someone else.
 func (p *Project) AddressOf(f *workspace.File) plan.Address {
+	if f.IsForeign() {
+		return p.FullAddress(f.Path)
+	}
 	files, err := p.scan(f)
 	if err != nil {
 		return p.FullAddress(f.Path)
@@ -24,6 +27,9 @@ func (p *Project) AddressAmong(all []*workspace.File, f *workspace.File) plan.Ad
 	preferred := found && f.IsOpen() // a command never takes a closed plan for it
 	isRival := func(other *workspace.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
 	unfindable := !found && p.Exists(f.Path)
+	if f.IsForeign() || found && !f.IsOpen() && !AnyOpen(all) && AnyOpen(p.currentOthers()) {
+		return p.FullAddress(f.Path)
+	}
 	if unfindable || p.AskedFromOutside() || slices.ContainsFunc(all, isRival) || p.hasSeveralOwners() {
 		return p.FullAddress(f.Path)
 	}
@@ -42,7 +48,7 @@ func (p *Project) FullAddress(path string) plan.Address {
 func (p *Project) hasSeveralOwners() bool {
 	owners := map[string]bool{}
 	for _, record := range p.StoredLedger().Plans {
-		if record.Owner != nil {
+		if record.Owner != nil && !record.IsForeign() {
 			owners[record.Owner.ID] = true
 		}
 	}

@@ -17,6 +17,8 @@ type Asker struct {
 	// Dir is the folder of the shell that will follow our hints, and DirRoot its root.
 	// Both are "" if there is no such shell.
 	Dir, DirRoot string
+	// Getenv reads the environment of that shell. It is nil if there is none.
+	Getenv func(string) string
 
 	meant     *workspace.File
 	meantRoot string
@@ -77,10 +79,10 @@ func (p *Project) ownPlan() (path string, f *workspace.File) {
 	othersAtWork := false
 	for path, record := range l.Plans {
 		switch {
-		case record.Owner == nil:
+		case record.Owner == nil || record.IsForeign():
 		case record.OwnedBy(session()):
 			owned = append(owned, path)
-			if f, err := p.Open(path, nil); err == nil && f.IsOpen() {
+			if f, err := p.Open(path, nil); err == nil && f.IsOpen() && !f.IsForeign() {
 				open = append(open, f)
 			}
 		case record.Last.Status.Open() && recovery.PresenceOf(record, proc.Look) != recovery.Gone:

@@ -1,32 +1,35 @@
 package project
 
 import (
-	"slices"
-
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/proc"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/workspace"
 )
 
-// OpenPlansOf returns the open plans that a session owns. It reads no other plan.
+// OpenPlansOf returns the open plans of ours that a session owns or, with
+// none, the last changed of those of other tools. It reads no plan that it does not own.
 func (p *Project) OpenPlansOf(session ledger.Session) (owned []*workspace.File) {
 	known := p.StoredLedger()
-	for _, path := range known.Paths() {
+	for _, path := range known.OurPaths() {
 		if !known.Plans[path].OwnedBy(session) {
 			continue
 		}
-		if f, err := p.Open(path, nil); err == nil && f.IsOpen() {
+		if f, err := p.Open(path, nil); err == nil && f.IsOpen() && !f.IsForeign() {
 			owned = append(owned, f)
 		}
 	}
-	return owned
+	if len(owned) > 0 {
+		return owned
+	}
+	others := OpenOnly(p.OthersOf(known, session))
+	return others[:min(len(others), 1)]
 }
 
-// HasOpenPlan reports whether any plan of the root is open.
+// HasOpenPlan reports whether any plan of ours in the root is open.
 func (p *Project) HasOpenPlan() bool {
 	files, _ := p.Plans(p.StoredLedger())
-	return slices.ContainsFunc(files, (*workspace.File).IsOpen)
+	return AnyOpen(files)
 }
 
 // OwnerMidTurn reports whether a plan has an owner who is between a prompt and its stop hook. record may be nil.

@@ -11,6 +11,7 @@
 package project
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -47,6 +48,7 @@ type Project struct {
 func Open(root string, cfg config.Config, s store.Store, clock func() time.Time) *Project {
 	state := s.Root(root)
 	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History(), Held: state.Held}
+	files.OtherPlans = cfg.OtherPlans
 	return &Project{Workspace: files, config: cfg, store: s, state: state, clock: clock}
 }
 
@@ -76,7 +78,7 @@ func (p *Project) scan(known *workspace.File) ([]*workspace.File, error) {
 	return slices.Clip(found.Files), err
 }
 
-// Plans returns the plans in the watched places, and those that l knows to lie elsewhere in the root.
+// Plans returns our plans in the watched places, and those that l knows to lie elsewhere in the root.
 func (p *Project) Plans(l *ledger.Ledger) ([]*workspace.File, error) {
 	scan, err := p.Scan()
 	if err != nil {
@@ -86,11 +88,11 @@ func (p *Project) Plans(l *ledger.Ledger) ([]*workspace.File, error) {
 }
 
 func (p *Project) withKnown(files []*workspace.File, l *ledger.Ledger) []*workspace.File {
-	for _, path := range l.Paths() {
+	for _, path := range l.OurPaths() {
 		if ByPath(files, path) != nil {
 			continue
 		}
-		if f, err := p.Open(path, nil); err == nil {
+		if f, err := p.Open(path, nil); err == nil && !f.IsForeign() {
 			files = append(files, f)
 		}
 	}
@@ -106,7 +108,7 @@ func ByPath(files []*workspace.File, path string) *workspace.File {
 }
 
 // Find reads the plan that a caller has named, by a path that is absolute or
-// relative to the root. With "" it is the asker's own plan, or else the root's one open plan.
+// relative to the root. With "" it is the asker's own plan, or else the root's current one.
 func (p *Project) Find(named string) (*workspace.File, error) {
 	f, err := p.find(named)
 	p.noteMeant(f)
@@ -131,8 +133,8 @@ func (p *Project) find(named string) (*workspace.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(files, (*workspace.File).IsOpen) {
-		return p.Choose(p.withKnown(files, p.StoredLedger()))
+	if !AnyOpen(files) {
+		return p.Current(p.withKnown(files, p.StoredLedger()))
 	}
 	return p.Choose(files)
 }
@@ -158,7 +160,12 @@ func (p *Project) Choose(files []*workspace.File) (*workspace.File, error) {
 		return candidates[0], nil
 	}
 	var list strings.Builder
-	for _, f := range candidates {
+	const mostOthers = 10
+	for i, f := range candidates {
+		if i == mostOthers && f.IsForeign() {
+			fmt.Fprintf(&list, "\n  and %d more, which `planwatchd list` shows", len(candidates)-i)
+			break
+		}
 		state := string(f.Plan.Status)
 		if !f.Plan.Valid() {
 			state = "invalid"

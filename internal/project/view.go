@@ -57,6 +57,10 @@ func (v *View) Load(named string) (*workspace.File, *ledger.Record, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return v.seeValid(f)
+}
+
+func (v *View) seeValid(f *workspace.File) (*workspace.File, *ledger.Record, error) {
 	record := v.See(f)
 	if !f.Plan.Valid() {
 		return nil, nil, format.Invalid(v.Abs(f.Path), f.Plan)
@@ -183,7 +187,7 @@ func (v *View) noteMode(f *workspace.File) {
 	}
 }
 
-// SeeAll sees every plan of the root, notes which of the known ones are gone, and returns those that are there.
+// SeeAll sees all our plans in the root, notes which of the known ones are gone, and returns those that are there.
 func (v *View) SeeAll() ([]*workspace.File, error) {
 	files, err := v.Plans(v.Ledger)
 	if err != nil {

@@ -125,8 +125,7 @@ func (s *scanner) walk(dir, target string) {
 		return
 	}
 	entries, err := os.ReadDir(target)
-	isOwnRoot := func(e fs.DirEntry) bool { return e.Name() == ".git" || e.Name() == plan.AndOrFile }
-	if err != nil || slices.ContainsFunc(entries, isOwnRoot) {
+	if err != nil || slices.ContainsFunc(entries, marksRoot) {
 		return
 	}
 	if !slices.Contains(s.Dirs, target) {
@@ -177,14 +176,23 @@ func unreadable(err error) *format.Document {
 		"make it a readable, regular file inside the project")
 }
 
-// load reads a file, and returns nil if it is no plan. It reads little of a
-// file that cannot be one, and does not parse again what known already holds.
+// load reads a file, and returns nil if it is no plan. Unless it is named, only one of
+// ours counts, and little is read of a file that cannot be one.
 func load(path, target string, named bool, known *File) (*File, error) {
 	if _, fixed := format.ByName(path); !named && !fixed {
 		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !format.MayBePlan(head) {
 			return nil, err
 		}
 	}
+	f, err := loadWhole(path, target, named, known)
+	if f != nil && f.IsForeign() && !named {
+		return nil, nil
+	}
+	return f, err
+}
+
+// loadWhole is load for a plan of any format. It does not parse again what known already holds.
+func loadWhole(path, target string, named bool, known *File) (*File, error) {
 	data, info, err := safefile.Read(target, plan.MaxBytes)
 	tooLarge := errors.Is(err, safefile.ErrTooLarge)
 	if tooLarge {
@@ -268,7 +276,7 @@ func (f *File) IsOpen() bool { return !f.Plan.Valid() || f.Plan.Status.Open() }
 // Target returns the absolute path of the file itself, which differs from its Path behind a symlink.
 func (f *File) Target() string { return f.target }
 
-// HoldsPlan reports whether the file at a path in the root is a plan.
+// HoldsPlan reports whether the file at a path in the root is a plan of ours.
 func (w Workspace) HoldsPlan(path string) bool {
 	if !IsMarkdown(path) {
 		return false

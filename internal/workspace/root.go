@@ -24,6 +24,8 @@ const HistoryDir = ".claude/and-or-history"
 type Workspace struct {
 	Root     string // absolute, with symlinks resolved
 	PlanDirs []string
+	// OtherPlans says to look for the plans of other tools.
+	OtherPlans bool
 	// StateHistory is the absolute path of the folder in our state that takes the finished
 	// plans while HistoryDir leads out of the root. The paths of those plans are absolute.
 	StateHistory string

@@ -38,6 +38,9 @@ func (c *call) toolUse() (use ops.ToolUse) {
 	}
 	if changesPlan(words) {
 		use.MarkedIn = folders
+		for _, folder := range folders {
+			use.MarkedFiles = append(use.MarkedFiles, markdownFiles(folder, planArguments(words)...)...)
+		}
 	}
 	return use
 }
@@ -74,6 +77,16 @@ func (c *call) foldersAmong(words []string) []string {
 		}
 	}
 	return folders
+}
+
+// planArguments returns the words that a command gives to --plan.
+func planArguments(words []string) (named []string) {
+	for i, word := range words {
+		if strings.HasPrefix(word, "--plan=") || i > 0 && words[i-1] == "--plan" {
+			named = append(named, word)
+		}
+	}
+	return named
 }
 
 // changesPlan reports whether a command has planwatchd write a plan for its caller.

@@ -86,7 +86,7 @@ func (c *checker) checkRoots(health api.Health) {
 		if err := c.Ops.CheckLedger(root); err != nil {
 			c.addError("state", Problem, err, "check the permissions of "+c.Ops.Paths.State)
 		}
-		for _, f := range scan.Files {
+		for _, f := range slices.Concat(scan.Files, c.Ops.FollowedOthers(root)) {
 			if problem, invalid := f.Plan.Diagnostics.FirstError(); invalid {
 				c.add("plans", Advice, problem.Hint, "%s:%d: %s", filepath.Join(root, f.Path), problem.Line, problem.Message)
 			}

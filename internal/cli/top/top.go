@@ -40,8 +40,8 @@ func readFrame(o *ops.Ops, currentRoot, path string) (f frame) {
 			roots = append(roots, run.Root)
 		}
 	}
-	listing, _ := o.List(slices.Compact(slices.Sorted(slices.Values(append(roots, currentRoot))))...)
-	for _, p := range listing.Plans {
+	listing, _ := o.ListAtWork(currentRoot, slices.Compact(slices.Sorted(slices.Values(append(roots, currentRoot))))...)
+	for _, p := range slices.Concat(listing.Plans, listing.OtherPlans) {
 		if p.Valid && !p.Status.Open() {
 			continue
 		}

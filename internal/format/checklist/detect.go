@@ -68,17 +68,13 @@ func InPlace(name string) bool {
 	})
 }
 
-// Folders returns patterns for the folders that hold plans: in the root, and in packages up to two levels below it.
+// Folders returns patterns for the folders that hold plans, in a root or in one of its packages.
 func Folders() []string {
 	var folders []string
-	for _, below := range []string{"", "*", "*/*"} {
-		for i := range dialects {
-			for _, place := range slices.Concat(dialects[i].places, dialects[i].sharedPlaces) {
-				folder := path.Join(below, path.Dir(place))
-				isEveryFolder := folder == below
-				if !isEveryFolder && !slices.Contains(folders, folder) {
-					folders = append(folders, folder)
-				}
+	for i := range dialects {
+		for _, place := range slices.Concat(dialects[i].places, dialects[i].sharedPlaces) {
+			if folder := path.Dir(place); folder != "." && !slices.Contains(folders, folder) {
+				folders = append(folders, folder)
 			}
 		}
 	}

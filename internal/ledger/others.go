@@ -1,0 +1,23 @@
+package ledger
+
+import "slices"
+
+// IsForeign reports whether the plan is another tool's. r may be nil.
+func (r *Record) IsForeign() bool { return r != nil && r.Last.Foreign }
+
+// IsTakenUp reports whether a session has owned the plan, or a person has approved a run of it. r may be nil.
+func (r *Record) IsTakenUp() bool {
+	return r != nil && (r.Owner != nil || r.Orphaned || r.Grant != nil)
+}
+
+// OurPaths returns the paths of the plans in our own formats, in order.
+func (l *Ledger) OurPaths() []string {
+	return slices.DeleteFunc(l.Paths(), func(path string) bool { return l.Plans[path].IsForeign() })
+}
+
+// OtherPaths returns the paths of other tools' plans, the last changed first.
+func (l *Ledger) OtherPaths() []string {
+	paths := slices.DeleteFunc(l.Paths(), func(path string) bool { return !l.Plans[path].IsForeign() })
+	slices.SortStableFunc(paths, func(a, b string) int { return l.Plans[b].ChangedAt.Compare(l.Plans[a].ChangedAt) })
+	return paths
+}

@@ -1,0 +1,199 @@
+package project
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
+	"planwatchd/internal/workspace"
+)
+
+const (
+	// maxFollowed bounds the plans of other tools that are read again unasked. None is ever archived, so they pile up.
+	maxFollowed = 16
+	// recently is how long after its last change a list that nobody owns is worth a report.
+	recently = 7 * 24 * time.Hour
+)
+
+// AnyOpen reports whether one of the plans is open.
+func AnyOpen(files []*workspace.File) bool {
+	return slices.ContainsFunc(files, (*workspace.File).IsOpen)
+}
+
+// knownOthers reads the plans of other tools whose records pass a test, the last changed first.
+func (p *Project) knownOthers(l *ledger.Ledger, wanted func(*ledger.Record) bool) (files []*workspace.File) {
+	for _, path := range l.OtherPaths() {
+		if !wanted(l.Plans[path]) || len(files) == maxFollowed {
+			continue
+		}
+		if f, err := p.Open(path, nil); err == nil && f.IsForeign() {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// FollowedOthers returns the plans of other tools that have a record, since someone has worked on or asked about them.
+func (p *Project) FollowedOthers(l *ledger.Ledger) []*workspace.File {
+	return p.knownOthers(l, func(*ledger.Record) bool { return true })
+}
+
+// TakenUpOthers returns the plans of other tools that a session or a run has taken up.
+func (p *Project) TakenUpOthers(l *ledger.Ledger) []*workspace.File {
+	return p.knownOthers(l, (*ledger.Record).IsTakenUp)
+}
+
+// OthersOf returns the plans of other tools that a session owns, the last changed first.
+func (p *Project) OthersOf(l *ledger.Ledger, session ledger.Session) []*workspace.File {
+	return p.knownOthers(l, func(r *ledger.Record) bool { return r.OwnedBy(session) })
+}
+
+func (p *Project) askersOthers() []*workspace.File {
+	l := p.StoredLedger()
+	if p.Asker == nil || len(l.OtherPaths()) == 0 {
+		return nil
+	}
+	return p.OthersOf(l, l.SessionOf(p.Asker.Caller()))
+}
+
+// Others returns the plans in other tools' places, and those elsewhere that have been taken up.
+func (p *Project) Others() []*workspace.File { return p.othersIn(p.OthersPlaces()) }
+
+func (p *Project) othersIn(places workspace.Places) []*workspace.File {
+	files := p.ReadOthers(places)
+	for _, f := range p.TakenUpOthers(p.StoredLedger()) {
+		if ByPath(files, f.Path) == nil {
+			files = append(files, f)
+		}
+	}
+	return files
+}
+
+// SeeWithOthers is SeeAll, with the plans of other tools that have a record.
+func (v *View) SeeWithOthers() ([]*workspace.File, error) {
+	others := v.FollowedOthers(v.Ledger)
+	for _, f := range others {
+		v.See(f)
+	}
+	files, err := v.SeeAll()
+	return append(files, others...), err
+}
+
+// Current returns the plan that is meant where none is named, given all of ours. Those come first.
+func (p *Project) Current(ours []*workspace.File) (*workspace.File, error) {
+	if AnyOpen(ours) {
+		return p.Choose(ours)
+	}
+	if others := p.currentOthers(); AnyOpen(others) || len(ours) == 0 {
+		return p.Choose(others)
+	}
+	return p.Choose(ours)
+}
+
+// currentOthers returns the plans of other tools that have the best claim to be the current one. A session that
+// has finished its own, and a tool that points to a finished one, do not mean some older list that was left open.
+func (p *Project) currentOthers() []*workspace.File {
+	own := p.askersOthers()
+	if AnyOpen(own) {
+		return own
+	}
+	places := p.OthersPlaces()
+	switch pointed := p.PointedAt(places, p.askersVariable); {
+	case len(own) > 0 && !AnyOpen(pointed):
+		return own[:1]
+	case len(pointed) > 0:
+		return pointed
+	}
+	return withoutSuperseded(p.othersIn(places), places.Folders)
+}
+
+// withoutSuperseded keeps one plan of the tool that takes the one in its newest folder. folders has the newest first.
+func withoutSuperseded(files []*workspace.File, folders []workspace.Entry) []*workspace.File {
+	for _, folder := range folders {
+		path, superseded := format.AsNewestFolder(folder.Path)
+		if newest := ByPath(files, path); newest != nil {
+			return slices.DeleteFunc(files, func(f *workspace.File) bool { return f != newest && superseded(f.Path) })
+		}
+	}
+	return files
+}
+
+func (p *Project) askersVariable(name string) string {
+	if p.Asker == nil || p.Asker.Getenv == nil || p.AskedFromOutside() {
+		return ""
+	}
+	return p.Asker.Getenv(name)
+}
+
+// OwnOtherPath returns the path of another tool's plan that the asker owns, and means by naming none, or else "".
+func (p *Project) OwnOtherPath() string {
+	own := p.askersOthers()
+	if len(own) == 0 {
+		return ""
+	}
+	if f, err := p.find(""); err == nil && ByPath(own, f.Path) != nil {
+		return f.Path
+	}
+	return ""
+}
+
+// LoadToChange is Load for work that changes or runs a plan. That
+// takes another tool's only if it is named, or the asker's session owns it.
+func (v *View) LoadToChange(named string) (*workspace.File, *ledger.Record, error) {
+	if named != "" {
+		return v.Load(named)
+	}
+	f, err := v.Find("")
+	switch {
+	case err == nil && f.IsForeign() && !v.Ledger.Plans[f.Path].OwnedBy(v.Session()):
+		return nil, nil, fault.New(fault.NoPlan, "%s is another tool's plan (%s), so it must be named",
+			text.Escape(f.Path), f.Plan.Format.Name).WithHint("add --plan %s", v.FullAddress(f.Path))
+	case err != nil:
+		return nil, nil, err
+	}
+	return v.seeValid(f)
+}
+
+// LatestUnderWay returns the plan of another tool that is partly done and changed
+// last, if that was recently. Otherwise it is nil. It may ask git, so it should not hold the lock.
+func (p *Project) LatestUnderWay(ctx context.Context) *workspace.File {
+	places := p.OthersPlaces()
+	files := p.othersIn(places)
+	saved := map[string]time.Time{}
+	for _, f := range files {
+		if isPartlyDone(f.Plan) {
+			saved[f.Path] = f.ModTime
+		}
+	}
+	changed := p.Git().LastChanges(ctx, saved, p.clock().Add(-recently))
+	files = slices.DeleteFunc(files, func(f *workspace.File) bool { return changed[f.Path].IsZero() })
+	if len(files) == 0 {
+		return nil
+	}
+	latest := slices.MaxFunc(files, func(a, b *workspace.File) int {
+		if order := changed[a.Path].Compare(changed[b.Path]); order != 0 {
+			return order
+		}
+		return strings.Compare(a.Path, b.Path) // tools number and date their folders
+	})
+	for _, f := range p.PointedAt(places, p.askersVariable) {
+		if changed[f.Path].Equal(changed[latest.Path]) { // they are in one commit
+			return f
+		}
+	}
+	return latest
+}
+
+func isPartlyDone(p *plan.Plan) bool {
+	if !p.Valid() || !p.Status.Open() {
+		return false
+	}
+	current := p.Current()
+	return p.Progress().Done > 0 || current != nil && current.State == plan.InProgress
+}

@@ -102,6 +102,10 @@ func TestWhoseFileItIs(t *testing.T) {
 		{"task_plan.md", tree, "", format.AndOr},
 		{"task_plan.md", "# Task Plan: [Brief Description]\n" + boxes, "", "planning-with-files"},
 		{openspecPath, "- [ ] 1.1 <!-- Task description -->", "", "openspec"},
+		{
+			".ralph/fix_plan.md",
+			"- [ ] Set up basic project structure\n- [ ] Extended feature set\n- [x] Project initialization", "", "checklist",
+		},
 		{"skill/templates/task_plan.md", boxes, "", ""},
 		{"specs/001-a/checklists/ux.md", boxes, "", ""},
 		{"specs/001-a/plan.md", boxes, "", ""},

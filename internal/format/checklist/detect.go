@@ -143,6 +143,10 @@ func (d *dialect) isUnfilled(f *file) bool {
 			}
 		}
 	}
+	isMissing := func(line string) bool { return !strings.Contains(f.src, line) }
+	if d.template != nil && !slices.ContainsFunc(d.template, isMissing) {
+		return ticked == 1
+	}
 	return ticked == 0 && (boxes > 0 && worded == 0 || placeholderTitle.MatchString(f.title()))
 }
 

@@ -21,6 +21,8 @@ type dialect struct {
 	sign func(*file) bool
 	// documents are patterns for a part of the path of the tool's other files, which are never plans.
 	documents []string
+	// template holds lines that, all together, show the tool's template as it was installed.
+	template []string
 	// reusesFile says that the next job overwrites a plan without a folder of its own, so the title tells which it is.
 	reusesFile bool
 
@@ -140,6 +142,7 @@ var dialects = []dialect{
 		title:            "checklist",
 		places:           []string{".ralph/fix_plan.md", "fix_plan.md", "@fix_plan.md"},
 		documents:        []string{"templates/fix_plan.md"},
+		template:         []string{"[ ] Set up basic project structure", "[ ] Extended feature set", "[x] Project initialization"},
 		boxes:            plainBoxes,
 		optionalHeadings: []string{"optional", "future", "nice-to-have"},
 	},

@@ -104,7 +104,10 @@ func keyOf(l *markdown.Line) (key string, column int, value string) {
 func todoFields(lines []markdown.Line) (fields map[string][]markdown.Line, ok bool) {
 	fields = map[string][]markdown.Line{}
 	current := ""
-	keyIndent := 0 // of the keys that have a line of their own
+	first, keyIndent, _ := keyOf(&lines[0])
+	if first == "" || strings.Contains(lines[0].Prefix(), "\t") {
+		keyIndent = 0 // only the next key can tell
+	}
 	for i := range lines {
 		l := &lines[i]
 		key, _, _ := keyOf(l)
@@ -118,7 +121,7 @@ func todoFields(lines []markdown.Line) (fields map[string][]markdown.Line, ok bo
 				return nil, false
 			}
 			current = key
-		case ownLine && l.Indent < keyIndent:
+		case ownLine && (l.Indent < keyIndent || key == "status" && current == "id"):
 			return nil, false
 		}
 		fields[current] = append(fields[current], *l)

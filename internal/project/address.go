@@ -27,7 +27,7 @@ func (p *Project) AddressAmong(all []*workspace.File, f *workspace.File) plan.Ad
 	preferred := found && f.IsOpen() // a command never takes a closed plan for it
 	isRival := func(other *workspace.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
 	unfindable := !found && p.Exists(f.Path)
-	if f.IsForeign() || found && !f.IsOpen() && !AnyOpen(all) && AnyOpen(p.currentOthers()) {
+	if f.IsForeign() || found && !f.IsOpen() && !AnyOpen(all) && anyUnfinished(p.currentOthers()) {
 		return p.FullAddress(f.Path)
 	}
 	if unfindable || p.AskedFromOutside() || slices.ContainsFunc(all, isRival) || p.hasSeveralOwners() {

@@ -90,7 +90,7 @@ func (p *Project) Current(ours []*workspace.File) (*workspace.File, error) {
 	if AnyOpen(ours) {
 		return p.Choose(ours)
 	}
-	if others := p.currentOthers(); AnyOpen(others) || len(ours) == 0 {
+	if others := p.currentOthers(); anyUnfinished(others) || len(ours) == 0 {
 		return p.Choose(others)
 	}
 	return p.Choose(ours)
@@ -110,7 +110,16 @@ func (p *Project) currentOthers() []*workspace.File {
 	case len(pointed) > 0:
 		return pointed
 	}
-	return withoutSuperseded(p.othersIn(places), places.Folders)
+	all := withoutSuperseded(p.othersIn(places), places.Folders)
+	if anyUnfinished(all) { // a list whose progress cannot be read is no rival
+		all = slices.DeleteFunc(all, func(f *workspace.File) bool { return !f.Plan.Valid() })
+	}
+	return all
+}
+
+// anyUnfinished is AnyOpen for the plans that are valid.
+func anyUnfinished(files []*workspace.File) bool {
+	return slices.ContainsFunc(files, func(f *workspace.File) bool { return f.Plan.Valid() && f.IsOpen() })
 }
 
 // withoutSuperseded keeps one plan of the tool that takes the one in its newest folder. folders has the newest first.

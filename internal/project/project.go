@@ -170,7 +170,11 @@ func (p *Project) Choose(files []*workspace.File) (*workspace.File, error) {
 		if !f.Plan.Valid() {
 			state = "invalid"
 		}
-		list.WriteString("\n  " + text.Escape(f.Path) + " (" + state + "): " + text.Line(f.Plan.ID, 80))
+		name := f.Plan.ID
+		if f.IsForeign() { // its id is its path
+			name = f.Plan.Title
+		}
+		list.WriteString("\n  " + text.Escape(f.Path) + " (" + state + "): " + text.Line(name, 80))
 	}
 	return nil, fault.New(fault.Ambiguous, "there are %d %s plans:%s", len(candidates), kind, list.String()).
 		WithHint("say which with --plan FILE")

@@ -35,7 +35,7 @@ var traps = []struct{ name, path, src, want string }{
 	{"a list that is all indented", "PLAN.md", "# A\n\n    - [ ] a\n    - [x] b", "1[ ] 2[x]"},
 	{"numbers aligned right", "PLAN.md", "10. [ ] a\n 9. [x] b", "1[ ] 2[x]"},
 	{"boxes between rules", "PLAN.md", "---\n- [ ] a\n---\n- [x] b", "1[ ] 2[x]"},
-	{"a box under a plain item", "PLAN.md", "- [ ] a\n  - note\n    - [x] b", "1[x]"},
+	{"a box under a plain item", "PLAN.md", "- [ ] a\n  - note\n    - [x] b", "1[x] status_drift:1"},
 	{"boxes in headings", "PLAN.md", "## [x] a\n## [ ] b\n- [ ] c", "1[x] 2[ ]"},
 	{"stages", "PLAN.md", "Status: done\n## Stage 1\n**Status**: Complete\n## Stage 2\n**Status**: Not Started", "1[x] 2[ ]"},
 	{"an unclosed fence", speckitPath, "- [x] T1 a\n```\n- [ ] T2 b", "hidden_work:2"},

@@ -138,11 +138,13 @@ var dialects = []dialect{
 		ledger:        true,
 	},
 	{ // Ralph
-		name:             "checklist",
-		title:            "checklist",
-		places:           []string{".ralph/fix_plan.md", "fix_plan.md", "@fix_plan.md"},
-		documents:        []string{"templates/fix_plan.md"},
-		template:         []string{"[ ] Set up basic project structure", "[ ] Extended feature set", "[x] Project initialization"},
+		name:      "checklist",
+		title:     "checklist",
+		places:    []string{".ralph/fix_plan.md", "fix_plan.md", "@fix_plan.md"},
+		documents: []string{"templates/fix_plan.md"},
+		template: []string{
+			"[ ] Set up basic project structure", "[ ] Extended feature set", "[x] Project initialization",
+		},
 		boxes:            plainBoxes,
 		optionalHeadings: []string{"optional", "future", "nice-to-have"},
 	},

@@ -35,6 +35,7 @@ func (d *Doc) warn(found outline) {
 				plan.Excerpt(phase.words)+" has no checkbox or status, so it is not counted", "add a box under it")
 		}
 	}
+	d.warnOfOpenParents()
 	for i, step := range d.steps {
 		d.warnOfStep(step, d.plan.Nodes[i+1])
 	}
@@ -42,6 +43,17 @@ func (d *Doc) warn(found outline) {
 		ds.Warn(1, plan.MissingStatus,
 			"nothing is ticked, but "+d.dialect.title+" keeps progress outside the plan, so it is unknown",
 			"if work on it has begun, mark the steps that are done")
+	}
+}
+
+// warnOfOpenParents reports a parent or phase that is open above finished steps, as it may hold work of its own.
+func (d *Doc) warnOfOpenParents() {
+	tallies := d.tally(nil)
+	for _, it := range d.marked {
+		if t := tallies[it]; t.done && !t.open && !d.stateOf(it, it.marker.state).Finished() {
+			d.plan.Diagnostics.Warn(it.marker.line, plan.StatusDrift, "this is open, though no step under it is",
+				"only the steps count; add one for what is left, or close this too")
+		}
 	}
 }
 

@@ -213,6 +213,7 @@ func (v *View) SeeGone() {
 		inHistory := func(id string, since time.Time) bool {
 			if f := v.Archived(id, since); f != nil {
 				archive = f.Path
+				v.followEvidence(path, f) // whoever archived it may not have been us, or may have been killed
 			}
 			return archive != ""
 		}

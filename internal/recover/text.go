@@ -117,6 +117,10 @@ func (r Report) addSummary(p *page) {
 	if r.Author != "" {
 		p.add("Author: %s", p.Words(r.Author))
 	}
+	if r.Format.Foreign { // the rest is the crash-proof format's own block
+		p.add("Completed: %s", r.Count())
+		return
+	}
 	p.add("%s", p.identifier(r.ID))
 	status := strings.ReplaceAll(string(r.Status), "_", "-")
 	checkpoint := p.identifier(cmp.Or(r.Checkpoint, "none"))

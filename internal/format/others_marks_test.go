@@ -63,9 +63,9 @@ func TestMarkingAnothersPlanChangesOnlyMarkers(t *testing.T) {
 	}
 	docs = slices.DeleteFunc(docs, func(doc *format.Document) bool { return !doc.Plan.Valid() })
 	slices.SortFunc(docs, func(a, b *format.Document) int { return slices.Compare(a.Data, b.Data) })
-	for _, first := range docs {
+	for i, first := range docs {
 		for seed := range 3 {
-			picks := rapid.SliceOfN(rapid.IntRange(0, 999), 12, 12).Example(seed)
+			picks := rapid.SliceOfN(rapid.IntRange(0, 99), 12, 12).Example(3*i + seed)
 			checkMarks(t, first, picks)
 		}
 	}

@@ -2,6 +2,7 @@ package checklist
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -150,10 +151,19 @@ func readTodo(src string, lines []markdown.Line) (todo *item, ok bool) {
 	}
 	last := lines[len(lines)-1].End()
 	todo.marker.Span = text.Span{Start: last, End: last}
-	afterDash := lines[0].Body[1:]
-	gap := max(len(afterDash)-len(strings.TrimLeft(afterDash, " ")), 1)
-	todo.marker.missing = lines[0].Prefix() + strings.Repeat(" ", 1+gap) + "status: "
+	todo.marker.missing = keyMargin(&lines[0], fields) + "status: "
 	return todo, true
+}
+
+// keyMargin returns what indents the keys of a todo: that of one with a line of its own, or else the first one's width.
+func keyMargin(first *markdown.Line, fields map[string][]markdown.Line) string {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if l := &fields[key][0]; key != "" && l.Number != first.Number {
+			return l.Prefix()
+		}
+	}
+	dash := len(first.Body) - len(strings.TrimLeft(first.Body, "- "))
+	return first.Prefix() + strings.Repeat(" ", dash)
 }
 
 // readTodoStatus fills in a marker from a status field. It fails unless the value is on the key's line.

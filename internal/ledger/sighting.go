@@ -164,6 +164,9 @@ func (l *Ledger) replaceRecord(o Observation) *Record {
 	if old.Last.Outcomes == 0 && old.Last.Status.Open() { // a template is being filled in
 		record.Owner = old.Owner
 	}
+	if old.Effort.Unjudged() != nil && old.Effort.In(o.Plan).Unjudged() != nil {
+		record.Effort = old.Effort // an agent that retitles its plan has neither a clean slate nor its ticks believed
+	}
 	l.ToArchive = slices.DeleteFunc(l.ToArchive, func(w Overwritten) bool { return w.ID == o.Plan.ID }) // it is back
 	switch {
 	case old.Last.Status == plan.StatusInProgress:

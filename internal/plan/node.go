@@ -41,6 +41,18 @@ func (s State) HasOutcome() bool { return s.Finished() || s == Failed }
 // Open reports whether the node has no outcome yet.
 func (s State) Open() bool { return s == Pending || s == InProgress }
 
+// InList returns the state that a step has where a tree's action would have this one.
+func (s State) InList() State {
+	switch s {
+	case Failed:
+		return Blocked
+	case Pruned:
+		return Skipped
+	default:
+		return s
+	}
+}
+
 // StepStatus is a state under the name that it has for a crash-proof step.
 type StepStatus string
 

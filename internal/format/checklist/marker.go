@@ -1,6 +1,7 @@
 package checklist
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -149,16 +150,7 @@ func stateOf(word string) (state plan.State, known bool) {
 
 // asStep returns the state of a step that is nearest to a state.
 func asStep(state plan.State) plan.State {
-	switch state {
-	case "":
-		return plan.Pending
-	case plan.Failed:
-		return plan.Blocked
-	case plan.Pruned:
-		return plan.Skipped
-	default:
-		return state
-	}
+	return cmp.Or(state, plan.Pending).InList()
 }
 
 // cutStar cuts the star that makes a step optional from what follows its box.

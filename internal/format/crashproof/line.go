@@ -91,7 +91,7 @@ func readStep(l *markdown.Line) (s stepLine, ok bool) {
 		}
 	}
 	if s.marker == "" && emojiState != "" && (s.word != "" || l.Bullet) {
-		s.setMarker(emojiState, plan.Checkbox(listState(emojiState)))
+		s.setMarker(emojiState, plan.Checkbox(emojiState.InList()))
 	}
 	return s, s.marker != "" || s.word != ""
 }
@@ -106,21 +106,11 @@ func ordinal(s string) int {
 }
 
 func (s *stepLine) setMarker(state plan.State, written string) {
-	s.state = listState(state)
+	s.state = state.InList()
 	s.marker = written
 }
 
 // listState reads "failed" and "pruned" as the nearest states that a step has.
-func listState(state plan.State) plan.State {
-	switch state {
-	case plan.Failed:
-		return plan.Blocked
-	case plan.Pruned:
-		return plan.Skipped
-	default:
-		return state
-	}
-}
 
 // cutMarker cuts a checkbox, known or not. A link is no checkbox.
 func (s *stepLine) cutMarker(text string) (string, bool) {
@@ -225,7 +215,7 @@ func (s *stepLine) findLateMarker() {
 	}
 	at = strings.LastIndexByte(title, ' ')
 	if state, rest, found := plan.CutEmoji(title[at+1:]); at >= 0 && found && rest == "" {
-		s.setMarker(state, plan.Checkbox(listState(state)))
+		s.setMarker(state, plan.Checkbox(state.InList()))
 		s.title = markdown.TrimRight(title[:at])
 	}
 }

@@ -43,7 +43,7 @@ func (e *entry) findMarkers() []text.Span {
 	headEnd := min(e.titleAt+1, len(body))
 	for _, m := range plan.FindMarkers(body, text.Span{End: headEnd}) {
 		headEnd = max(headEnd, m.End)
-		if listState(m.State) == e.state {
+		if m.State.InList() == e.state {
 			spans = append(spans, m.Span)
 		}
 	}
@@ -65,7 +65,7 @@ func trailingMarkers(title string, state plan.State) (spans []text.Span) {
 	for _, m := range slices.Backward(plan.FindMarkers(title, text.Span{Start: max(0, end-longestRun), End: end})) {
 		after := strings.TrimRightFunc(title[m.End:end], isPadding)
 		said, _ := plan.StateWord(markdown.Trim(after))
-		if listState(m.State) != state || after != "" && listState(said) != state {
+		if m.State.InList() != state || after != "" && said.InList() != state {
 			break
 		}
 		spans = slices.Insert(spans, 0, text.Span{Start: m.Start, End: m.End + len(after)})

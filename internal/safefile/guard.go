@@ -41,6 +41,15 @@ func openGuard(k kernel, path string, against openers) (*guard, error) {
 	return &guard{kernel: k, file: f, info: info, leased: err == nil}, nil
 }
 
+// openUnguarded opens path for writing, and keeps nobody out.
+func openUnguarded(k kernel, path string) (*guard, error) {
+	f, info, err := openRegular(path, os.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	return &guard{kernel: k, file: f, info: info}, nil
+}
+
 // release ends the lease. Closing would not while a child between fork and
 // exec shares the descriptor.
 func (g *guard) release() {

@@ -20,6 +20,8 @@ type kernel interface {
 	unlease(f *os.File)
 	// writerWaiting reports whether a writer is waiting for the lease on f to end.
 	writerWaiting(f *os.File) bool
+	// shared reports whether the files in dir have another side, whose writers no lease keeps out.
+	shared(dir string) bool
 
 	// reserve allocates n bytes at offset without changing the file's size.
 	reserve(f *os.File, offset, n int64) error

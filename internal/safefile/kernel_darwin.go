@@ -11,10 +11,23 @@ import (
 // F_FULLFSYNC does, and [os.File.Sync] uses it.
 func Sync(f *os.File) error { return f.Sync() }
 
-func (host) lease(*os.File, openers) error        { return errors.ErrUnsupported }
-func (host) unlease(*os.File)                     {}
-func (host) writerWaiting(*os.File) bool          { return false }
-func (host) reserve(*os.File, int64, int64) error { return errors.ErrUnsupported }
+// syncInOrder gets f to the disk ahead of later writes, without waiting for the disk to
+// empty its cache. A later [Sync] of anything on that disk makes f durable too.
+func syncInOrder(f *os.File) error {
+	err := retryOnEINTR(func() error {
+		_, err := unix.FcntlInt(f.Fd(), unix.F_BARRIERFSYNC, 0)
+		return err
+	})
+	if unsupported(err) || errors.Is(err, unix.ENOTTY) {
+		return f.Sync()
+	}
+	if err != nil {
+		return pathError("sync", f.Name(), err)
+	}
+	return nil
+}
+
+func (host) shared(string) bool { return false }
 
 func (host) exchange(a, b string) error {
 	return renameWith(a, b, func() error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) })

@@ -1,7 +1,6 @@
 package safefile
 
 import (
-	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -15,55 +14,16 @@ func Sync(f *os.File) error {
 	return nil
 }
 
-// The kernel announces a waiting opener with SIGIO, which Go programs ignore.
-func (host) lease(f *os.File, against openers) error {
-	kind := unix.F_RDLCK
-	if against == everyone {
-		kind = unix.F_WRLCK
-	}
-	_, err := unix.FcntlInt(f.Fd(), unix.F_SETLEASE, kind)
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, unix.EAGAIN) && !onNetworkFileSystem(f):
-		return pathError("open", f.Name(), ErrBusy)
-	default:
-		return errors.ErrUnsupported
-	}
-}
+// syncInOrder gets f to the disk ahead of later writes. Linux has no cheaper call for that than a sync.
+func syncInOrder(f *os.File) error { return f.Sync() }
 
-// onNetworkFileSystem reports whether f is on a file system that also answers EAGAIN when
-// the server has not delegated the file, which waiting does not cure.
-func onNetworkFileSystem(f *os.File) bool {
+func (host) shared(dir string) bool {
 	var stat unix.Statfs_t
-	if unix.Fstatfs(int(f.Fd()), &stat) != nil {
+	if unix.Statfs(dir, &stat) != nil {
 		return false
 	}
-	switch uint32(stat.Type) {
-	case unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC:
-		return true
-	default:
-		return false
-	}
-}
-
-func (host) unlease(f *os.File) {
-	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
-}
-
-func (host) writerWaiting(f *os.File) bool {
-	kind, err := unix.FcntlInt(f.Fd(), unix.F_GETLEASE, 0)
-	return err != nil || kind == unix.F_UNLCK
-}
-
-func (host) reserve(f *os.File, offset, n int64) error {
-	err := retryOnEINTR(func() error {
-		return unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_KEEP_SIZE, offset, n)
-	})
-	if err != nil {
-		return pathError("write", f.Name(), err)
-	}
-	return nil
+	kind := uint32(stat.Type)
+	return kind == unix.FUSE_SUPER_MAGIC || kind == unix.V9FS_MAGIC // virtiofs counts as FUSE
 }
 
 func (host) exchange(a, b string) error {

@@ -23,5 +23,5 @@ func Chmod(path string, perm fs.FileMode) error {
 	if err := f.Chmod(perm); err != nil {
 		return err
 	}
-	return Sync(f)
+	return f.Sync() // Sync may leave the mode out
 }

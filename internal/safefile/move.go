@@ -56,7 +56,8 @@ func (m move) confirm(g *guard) error {
 	if err := g.checkUntouched(m.to, m.want); err != nil {
 		return err
 	}
-	if err := errors.Join(Sync(g.file), syncFolderOf(m.to), syncFolderOf(m.from)); err != nil {
+	// All three are on one disk, so the last sync makes them all durable.
+	if err := errors.Join(syncInOrder(g.file), syncFolderWith(syncInOrder, m.to), syncFolderOf(m.from)); err != nil {
 		return err
 	}
 	return g.checkUntouched(m.to, m.want)

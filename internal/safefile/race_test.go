@@ -68,7 +68,7 @@ func TestRandomRaces(t *testing.T) {
 			t.Logf("%s: %+v", writer.Name, tally)
 			// Elsewhere a writer that is stalled at the wrong moment can lose.
 			certain := rt.name == "in place" || rt.move && !rt.kernel.noRenameNew || writer.Name == "rename"
-			if certain && tally.Lost > 0 {
+			if certain && tally.Lost > 0 || !rt.kernel.noExchange && tally.Lost > tally.Stalled {
 				t.Errorf("%s: %d edits lost", writer.Name, tally.Lost)
 			}
 		}

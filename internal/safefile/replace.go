@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"slices"
+	"path/filepath"
 	"time"
 )
 
@@ -25,8 +23,9 @@ const readerWait = 200 * time.Millisecond
 //
 // Under a write lease it compares and writes in place, which loses no edit.
 // Where a reader stays or there are no leases, it swaps a new file in, and back
-// out if the displaced one has changed. Without leases, a program that opened
-// the file before the swap and first writes after Replace returns goes unseen.
+// out if the displaced one has changed, with any lines that were appended between
+// the two swaps. Without leases, a program that opened the file before the swap
+// and first writes after Replace returns goes unseen.
 //
 // keep, which may be nil, is given each edit that a swap displaces, now or in
 // an earlier, killed call. An edit that is neither back at path nor safe with
@@ -37,11 +36,11 @@ func Replace(ctx context.Context, path string, old, next []byte, keep func(displ
 
 // ReplaceStart is [Replace] for a file that someone keeps appending to. If the
 // file holds old and then more, the rest stays, as if it had been appended just
-// afterwards. That needs the lease, and old and next must end in a newline.
+// afterwards. That needs a lease or a swap, and old and next must end in a newline.
 //
 // An interruption can leave a state that [Torn] does not know, so try Replace first.
 func ReplaceStart(ctx context.Context, path string, old, next []byte, keep func(displaced []byte) error) error {
-	wholeLines := bytes.HasSuffix(old, []byte("\n")) && bytes.HasSuffix(next, []byte("\n"))
+	wholeLines := endsLine(old) && endsLine(next)
 	return replacement{kernel: host{}, path: path, old: old, next: next, keep: keep, keepsRest: wholeLines}.run(ctx)
 }
 
@@ -54,7 +53,7 @@ type replacement struct {
 }
 
 // run tries the safest method first: in place under a lease, then a swap, then in
-// place without a lease.
+// place with no lease to rely on.
 func (r replacement) run(ctx context.Context) error {
 	if bytes.Equal(r.old, r.next) {
 		return nil
@@ -71,7 +70,7 @@ func (r replacement) run(ctx context.Context) error {
 		}
 		if errors.Is(err, errNoSwap) {
 			// Unlike a rename, this cannot lose an atomic save or strand an open descriptor.
-			err = r.inPlaceWithoutLease()
+			err = r.inPlaceAsLastResort(stalled)
 		}
 		return err
 	})
@@ -89,28 +88,27 @@ func (r replacement) inPlace() error {
 		return err
 	}
 	defer g.close()
-	if !g.leased {
+	if !g.leased || r.kernel.shared(filepath.Dir(r.path)) {
 		return errNoLease
 	}
-	if r.keepsRest {
-		rest, err := io.ReadAll(io.NewSectionReader(g.file, int64(len(r.old)), maxDisplaced))
-		if err != nil {
-			return err
-		}
-		r.old = slices.Concat(r.old, rest)
-		r.next = slices.Concat(r.next, rest)
+	if _, err := r.takeInRest(g); err != nil {
+		return err
 	}
 	return r.write(g)
 }
 
-// inPlaceWithoutLease writes in place without a lease, as the last resort.
-func (r replacement) inPlaceWithoutLease() error {
-	f, info, err := openRegular(r.path, os.O_RDWR)
+// inPlaceAsLastResort writes in place although others may be writing too. On a
+// share it still takes the lease, which keeps out the writers on this side.
+func (r replacement) inPlaceAsLastResort(stalled bool) error {
+	g, err := openGuard(r.kernel, r.path, everyone)
+	if stalled && errors.Is(err, ErrBusy) { // a reader, for a writer would have stopped the swap
+		g, err = openUnguarded(r.kernel, r.path)
+	}
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	return r.write(&guard{kernel: r.kernel, file: f, info: info})
+	defer g.close()
+	return r.write(g)
 }
 
 // checkReplaceable checks that the guarded file is the one to be replaced, and may be.

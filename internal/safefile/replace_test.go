@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -168,9 +167,6 @@ func TestMoveAcrossFileSystems(t *testing.T) {
 }
 
 func TestReplaceStartKeepsWhatWasAppendedAndNothingElse(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("there are no leases here")
-	}
 	for _, c := range []struct{ old, found, want string }{
 		{"a long line\n", "a long line\nmore\n", "new\nmore\n"},
 		{"a\n", "a\nmore", "new\nmore"},

@@ -17,6 +17,7 @@ import (
 type rigged struct {
 	host
 	noLease, noExchange, noRenameNew, noLink bool
+	onShare                                  bool
 
 	at     func(boundary string)
 	leased *os.File
@@ -43,6 +44,8 @@ func (k *rigged) lease(f *os.File, against openers) error {
 		return err
 	})
 }
+
+func (k *rigged) shared(string) bool { return k.onShare }
 
 func (k *rigged) unlease(f *os.File) {
 	k.host.unlease(f)

@@ -27,14 +27,18 @@ func (r replacement) swap() error {
 		return err
 	}
 	defer g.close()
-	if err := r.checkReplaceable(g); err != nil {
+	err = r.catchUp(g, func() error { return r.checkReplaceable(g) }, func([]byte) error { return nil })
+	if err != nil {
 		return err
 	}
 	if err := writeSynced(r.spare(), r.next, 0o600, g.info); err != nil {
 		return explainSwap(err)
 	}
+	synced := len(r.next)
 	// Writing the spare is slow, so check again: that is cheaper than swapping back.
-	err = g.checkUntouched(r.path, r.old)
+	err = r.catchUp(g,
+		func() error { return g.checkUntouched(r.path, r.old) },
+		func(rest []byte) error { return appendTo(r.spare(), rest) })
 	if err == nil {
 		err = explainSwap(r.kernel.exchange(r.spare(), r.path))
 	}
@@ -42,7 +46,11 @@ func (r replacement) swap() error {
 		_ = r.kernel.remove(r.spare())
 		return err
 	}
-	if err := g.confirmDisposable(r.spare(), r.old); err != nil {
+	err = g.confirmDisposable(r.spare(), r.old)
+	if err == nil && len(r.next) > synced {
+		err = errors.Join(syncAppended(r.path), g.checkUntouched(r.spare(), r.old))
+	}
+	if err != nil {
 		return r.swapBack(g, err)
 	}
 	_ = r.kernel.remove(r.spare()) // or else the next call does
@@ -59,25 +67,35 @@ func explainSwap(err error) error {
 	return err
 }
 
-// swapBack returns the displaced file to its name. If the file that we swapped in
-// has itself been edited or removed meanwhile, that later change stays instead.
+// swapBack returns the displaced file to its name, and with it the lines appended to the file
+// that we swapped in. If that one has been otherwise edited or removed, the later change stays instead.
 func (r replacement) swapBack(g *guard, cause error) error {
 	displaced, _, _ := Read(r.spare(), maxDisplaced)
-	current, _, err := Read(r.path, int64(len(r.next)))
-	stillOurs := err == nil && bytes.Equal(current, r.next)
-	swappedBack := stillOurs && r.kernel.exchange(r.spare(), r.path) == nil
-	if !swappedBack {
-		cause = g.failure(ErrChanged)
-	}
+	current, _, err := Read(r.path, maxDisplaced)
+	swappedBack := err == nil && r.isNextOrMore(current) && r.kernel.exchange(r.spare(), r.path) == nil
 	g.release()
+	safe, quiet := r.next, true
+	if swappedBack {
+		if !bytes.HasPrefix(displaced, r.old) {
+			time.Sleep(lateWriterWait) // a save in place may be half done, and would write over what we append
+		}
+		safe, quiet = r.carryBack()
+	} else {
+		cause = g.failure(ErrChanged)
+		time.Sleep(lateWriterWait)
+	}
 	if swappedBack && r.keep != nil && len(displaced) > 0 && !bytes.Equal(displaced, r.old) {
 		_ = r.keep(displaced) // the edit is back at path, so a failure loses nothing
 	}
 	if err := syncFolderOf(r.path); err != nil {
 		return err
 	}
-	time.Sleep(lateWriterWait)
-	kept, err := r.clearSpare(r.old, r.next)
+	var kept string
+	if quiet {
+		kept, err = r.clearSpare(r.old, safe)
+	} else {
+		kept, err = r.setSpareAside()
+	}
 	if err != nil {
 		kept = r.spare()
 	}
@@ -97,8 +115,12 @@ func (r replacement) clearSpare(known ...[]byte) (kept string, err error) {
 	if r.isRedundant(spare, known) {
 		return "", r.kernel.remove(spare)
 	}
+	return r.setSpareAside()
+}
+
+func (r replacement) setSpareAside() (kept string, err error) {
 	kept = sibling(r.path, withRandomSuffix("kept"))
-	return kept, r.kernel.rename(spare, kept)
+	return kept, r.kernel.rename(r.spare(), kept)
 }
 
 // isRedundant reports whether the file has no writer, and holds one of

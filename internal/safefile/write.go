@@ -39,8 +39,9 @@ func publish(path string, data []byte, perm fs.FileMode, like fs.FileInfo, renam
 	return syncFolderOf(path)
 }
 
-// writeSynced writes a new, synced file, or leaves none. Unless like is nil, the
-// file takes its exact mode and, as far as permitted, its owner.
+// writeSynced writes a new file, or leaves none. The file reaches the disk before any later
+// rename does, and is durable once its folder is synced. Unless like is nil, it takes
+// like's exact mode and, as far as permitted, its owner.
 func writeSynced(path string, data []byte, perm fs.FileMode, like fs.FileInfo) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
@@ -51,7 +52,7 @@ func writeSynced(path string, data []byte, perm fs.FileMode, like fs.FileInfo) e
 		err = copyOwnerAndMode(f, like)
 	}
 	if err == nil {
-		err = f.Sync()
+		err = syncInOrder(f)
 	}
 	err = errors.Join(err, f.Close())
 	if err != nil {
@@ -95,13 +96,15 @@ func renameExclusive(k kernel, private, path string) error {
 }
 
 // syncFolderOf makes the name path durable, where the file system can.
-func syncFolderOf(path string) error {
+func syncFolderOf(path string) error { return syncFolderWith((*os.File).Sync, path) }
+
+func syncFolderWith(sync func(*os.File) error, path string) error {
 	dir, err := os.OpenFile(filepath.Dir(path), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	if err := dir.Sync(); err != nil && !unsupported(err) {
+	if err := sync(dir); err != nil && !unsupported(err) {
 		return err
 	}
 	return nil

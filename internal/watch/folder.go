@@ -83,7 +83,7 @@ func (w *Watcher) attach(f *folder) error {
 		}
 		w.rewatch(first)
 	}
-	if err := w.source.Add(f.path); err != nil {
+	if err := w.addToSource(f); err != nil {
 		_ = w.source.Remove(f.path) // kqueue keeps the descriptors it got before running out
 		return err
 	}
@@ -99,6 +99,7 @@ func (w *Watcher) detach(f *folder) {
 		delete(w.watched, f.inode)
 	}
 	delete(w.unwatched, f)
+	delete(w.obstructed, f)
 	f.state = detached
 }
 

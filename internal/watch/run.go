@@ -84,6 +84,9 @@ func (l *loop) stop() {
 func (l *loop) handleEvent(event fsnotify.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.kqueue {
+		l.noteKqueueGaps(event)
+	}
 	if f := l.folders[event.Name]; f != nil {
 		l.markChanged(f.keys...)
 		// Comparing inodes would not do: a recreated folder often gets its old number.
@@ -113,7 +116,7 @@ func (l *loop) doDueWork(now time.Time) (keys []string, next time.Time) {
 		l.pollAt = time.Time{}
 		l.poll()
 	}
-	if l.pollAt.IsZero() && len(l.unwatched) > 0 {
+	if l.pollAt.IsZero() && len(l.unwatched)+len(l.obstructed) > 0 {
 		l.pollAt = now.Add(pollEvery)
 	}
 	keys, next = l.pending.takeDue(now)
@@ -134,14 +137,21 @@ func (l *loop) poll() {
 			l.markChanged(f.keys...)
 		}
 	}
+	l.pollObstructed()
 }
 
 func (l *loop) scheduleRecovery(cause error) {
-	if !l.recoverAt.IsZero() {
-		return
+	if l.recoverAt.IsZero() {
+		l.log.Warn("file events were lost; scanning everything", "error", cause)
 	}
-	l.log.Warn("file events were lost; scanning everything", "error", cause)
-	l.recoverAt = time.Now().Add(max(0, pollEvery-time.Since(l.recoveredAt)))
+	l.startOverSoon()
+}
+
+// startOverSoon has recoverLostEvents run as soon as its rate allows.
+func (l *loop) startOverSoon() {
+	if l.recoverAt.IsZero() {
+		l.recoverAt = time.Now().Add(max(0, pollEvery-time.Since(l.recoveredAt)))
+	}
 }
 
 // recoverLostEvents replaces the source and reports every key. The lost events may
@@ -185,4 +195,5 @@ func (l *loop) closeSource() {
 		f.state = detached
 	}
 	clear(l.watched)
+	clear(l.obstructed)
 }

@@ -29,18 +29,20 @@ const (
 // A Watcher watches the folders of many keys. Its methods are safe for
 // concurrent use. It holds watches only while Run is running.
 type Watcher struct {
-	log  *slog.Logger
-	open func() (source, error)
-	wake chan struct{} // tells Run that something may be due sooner than it thinks
+	log    *slog.Logger
+	open   func() (source, error)
+	kqueue bool          // the source has the gaps that kqueue.go describes
+	wake   chan struct{} // tells Run that something may be due sooner than it thinks
 
-	mu        sync.Mutex
-	running   bool
-	source    source // nil unless running, or if it could not be opened
-	keys      map[string]subscription
-	folders   map[string]*folder
-	watched   map[inode]*folder
-	unwatched map[*folder]struct{}
-	pending   debouncer
+	mu         sync.Mutex
+	running    bool
+	source     source // nil unless running, or if it could not be opened
+	keys       map[string]subscription
+	folders    map[string]*folder
+	watched    map[inode]*folder
+	unwatched  map[*folder]struct{}
+	obstructed map[*folder]listing // watched, but silent about new entries
+	pending    debouncer
 }
 
 // A subscription is what one key asked for.
@@ -52,14 +54,16 @@ type subscription struct {
 // New returns a Watcher. It never fails: without events it polls.
 func New(log *slog.Logger) *Watcher {
 	return &Watcher{
-		log:       log,
-		open:      openSystem,
-		wake:      make(chan struct{}, 1),
-		keys:      map[string]subscription{},
-		folders:   map[string]*folder{},
-		watched:   map[inode]*folder{},
-		unwatched: map[*folder]struct{}{},
-		pending:   debouncer{},
+		log:        log,
+		open:       openSystem,
+		kqueue:     usesKqueue,
+		wake:       make(chan struct{}, 1),
+		keys:       map[string]subscription{},
+		folders:    map[string]*folder{},
+		watched:    map[inode]*folder{},
+		unwatched:  map[*folder]struct{}{},
+		obstructed: map[*folder]listing{},
+		pending:    debouncer{},
 	}
 }
 

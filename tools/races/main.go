@@ -3,8 +3,9 @@
 //
 //	go run ./tools/races -n 10000
 //
-// It exits 1 if safefile loses an edit where there are leases, or if the naive
-// control loses none, since then the races prove nothing.
+// It exits 1 if safefile loses an edit, or if the naive control loses none, since
+// then the races prove nothing. Without leases, as with -tags noleases, it excuses
+// the edits of writers that stalled for 10 ms.
 package main
 
 import (
@@ -52,12 +53,17 @@ func run(parent string, n int) error {
 		return err
 	}
 
+	lost := replaces.total.Lost + moves.total.Lost
+	if !racetest.HasLeases(dir) {
+		stalled := replaces.total.Stalled + moves.total.Stalled
+		fmt.Printf("\nThere are no leases here. Of %d lost edits, %d had a writer that stalled for %v.\n",
+			lost, stalled, racetest.StallLimit)
+		lost -= stalled
+	}
 	switch {
 	case control.total.Lost == 0:
 		return errors.New("the control lost nothing, so the races did not collide; raise -n")
-	case !racetest.HasLeases(dir):
-		fmt.Println("\nThere are no leases here, so some losses cannot be prevented.")
-	case replaces.total.Lost+moves.total.Lost > 0:
+	case lost > 0:
 		return errors.New("edits were lost")
 	}
 	return nil
@@ -94,6 +100,7 @@ func (r *row) measure(dir string, n int) error {
 		}
 		r.lost = append(r.lost, tally.Lost)
 		r.total.Lost += tally.Lost
+		r.total.Stalled += tally.Stalled
 		r.total.Aside += tally.Aside
 		r.total.Applied += tally.Applied
 	}

@@ -82,6 +82,7 @@ func Check(ctx context.Context, installation Installation) Report {
 	c.checkService(ctx, running)
 	c.checkRoots(health)
 	c.checkWatches(health)
+	c.checkWrites()
 	c.checkHooks()
 	c.checkNotifications(ctx)
 	c.checkGitignore(ctx)

@@ -29,7 +29,11 @@ type Tally struct {
 	Applied int // the method went through
 	Aside   int // the edit is whole, but in another file than Path
 	Lost    int // the edit is whole in no file
+	Stalled int // of the lost, those whose writer took StallLimit or longer
 }
+
+// StallLimit is how long a writer may take over a save that must survive without leases.
+const StallLimit = 10 * time.Millisecond
 
 // Run races method against writer n times, in the empty folder dir.
 func Run(dir string, method Method, writer Writer, n int) (Tally, error) {
@@ -52,7 +56,13 @@ func Run(dir string, method Method, writer Writer, n int) (Tally, error) {
 		if err := os.WriteFile(r.Path, old, 0o644); err != nil {
 			return tally, err
 		}
-		applied, err := raceOnce(r, method, writer, edit)
+		var took time.Duration
+		applied, err := raceOnce(r, method, func() error {
+			began := time.Now()
+			err := writer.Save(r.Path, edit)
+			took = time.Since(began)
+			return err
+		})
 		if err != nil {
 			return tally, err
 		}
@@ -65,6 +75,9 @@ func Run(dir string, method Method, writer Writer, n int) (Tally, error) {
 		}
 		if len(holders) == 0 {
 			tally.Lost++
+			if took >= StallLimit {
+				tally.Stalled++
+			}
 		} else if !slices.Contains(holders, r.Path) {
 			tally.Aside++
 		}
@@ -74,7 +87,7 @@ func Run(dir string, method Method, writer Writer, n int) (Tally, error) {
 
 // raceOnce starts both sides within a random lead of each other. The leads span
 // from a system call to a sync, and a third of them are the writer's.
-func raceOnce(r Race, method Method, writer Writer, edit []byte) (applied bool, err error) {
+func raceOnce(r Race, method Method, save func() error) (applied bool, err error) {
 	lead := rand.N(10 * time.Microsecond << rand.N(7))
 	if rand.N(3) == 0 {
 		lead = -lead
@@ -85,7 +98,7 @@ func raceOnce(r Race, method Method, writer Writer, edit []byte) (applied bool, 
 		start := time.Now().Add(100 * time.Microsecond)
 		ready <- start
 		spinUntil(start.Add(max(lead, 0)))
-		saved <- writer.Save(r.Path, edit)
+		saved <- save()
 	}()
 	spinUntil((<-ready).Add(max(-lead, 0)))
 	applied, err = method(r)

@@ -1,3 +1,5 @@
+//go:build linux && !noleases
+
 package racetest
 
 import (

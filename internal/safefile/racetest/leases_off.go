@@ -1,3 +1,5 @@
+//go:build darwin || noleases
+
 package racetest
 
 // HasLeases reports whether our own files in a folder can be leased.

@@ -1,0 +1,94 @@
+package safefile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"time"
+)
+
+// chases bounds how often we go back for the lines of a writer that keeps appending.
+const chases = 10
+
+func endsLine(data []byte) bool { return bytes.HasSuffix(data, []byte("\n")) }
+
+// takeInRest adds to old and next what has been appended to the guarded file, if that
+// is to stay, and returns it. The caller has yet to check that the file starts with old.
+func (r *replacement) takeInRest(g *guard) ([]byte, error) {
+	if !r.keepsRest {
+		return nil, nil
+	}
+	rest, err := io.ReadAll(io.NewSectionReader(g.file, int64(len(r.old)), maxDisplaced))
+	if err != nil || len(rest) == 0 {
+		return nil, err
+	}
+	r.old = slices.Concat(r.old, rest)
+	r.next = slices.Concat(r.next, rest)
+	return rest, nil
+}
+
+// catchUp runs check, and again for as long as lines that were appended explain why
+// it fails. It gives those lines to add, after taking them into old and next.
+func (r *replacement) catchUp(g *guard, check func() error, add func(rest []byte) error) error {
+	err := check()
+	for i := 0; i < chases && errors.Is(err, ErrChanged); i++ {
+		rest, readErr := r.takeInRest(g)
+		if len(rest) == 0 {
+			return errors.Join(err, readErr)
+		}
+		if err := add(rest); err != nil {
+			return err
+		}
+		err = check()
+	}
+	return err
+}
+
+// appendTo adds data at the end of the file, wherever other appenders have moved that.
+func appendTo(path string, data []byte) error {
+	f, _, err := openRegular(path, os.O_WRONLY|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Close())
+}
+
+// syncAppended makes what appendTo added durable.
+func syncAppended(path string) error {
+	f, _, err := openToRead(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return Sync(f)
+}
+
+// isNextOrMore reports whether data is our new content, with at most some lines appended.
+func (r replacement) isNextOrMore(data []byte) bool {
+	return bytes.Equal(data, r.next) || endsLine(r.next) && bytes.HasPrefix(data, r.next)
+}
+
+// carryBack moves to path the lines that were appended to our file while it had that name.
+// Our file is the spare again by now. It returns the content of the spare that is thereby
+// safe, and whether the spare has stopped growing.
+func (r replacement) carryBack() (safe []byte, quiet bool) {
+	safe = r.next
+	for i := range chases {
+		data, _, _ := Read(r.spare(), maxDisplaced)
+		grew := len(data) > len(safe) && r.isNextOrMore(data) && bytes.HasPrefix(data, safe)
+		if !grew && i > 0 {
+			return safe, true
+		}
+		if grew {
+			if appendTo(r.path, data[len(safe):]) != nil || syncAppended(r.path) != nil {
+				return safe, true // the spare holds more than is safe, so it will be kept
+			}
+			safe = data
+		}
+		time.Sleep(lateWriterWait)
+	}
+	return safe, false
+}

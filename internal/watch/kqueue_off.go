@@ -1,0 +1,5 @@
+//go:build !darwin && !noleases
+
+package watch
+
+const usesKqueue = false

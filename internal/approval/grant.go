@@ -127,16 +127,28 @@ func (g Grant) Keys(p *plan.Plan) []string {
 			keys[i] = n.ID
 		case g.hasWork(n):
 			count++
-			keys[i] = "#" + strconv.Itoa(count)
+			keys[i] = workKey(count)
 		}
 	}
 	return keys
 }
 
-// Key returns one node's entry of Keys. It reads the whole plan.
+// workKey names the nth node that has work, counting from 1.
+func workKey(nth int) string { return "#" + strconv.Itoa(nth) }
+
+// Key returns one node's entry of Keys. It reads the plan up to that node.
 func (g Grant) Key(p *plan.Plan, n *plan.Node) string {
-	if g.Scheme == byID {
+	switch {
+	case g.Scheme == byID:
 		return n.ID
+	case !g.hasWork(p.Nodes[n.Index]):
+		return ""
 	}
-	return g.Keys(p)[n.Index]
+	count := 0
+	for _, earlier := range p.Nodes[:n.Index+1] {
+		if g.hasWork(earlier) {
+			count++
+		}
+	}
+	return workKey(count)
 }

@@ -45,10 +45,19 @@ type Mark struct {
 // Apply returns the changes that a mark implies, and what to announce about
 // them. Applying a mark a second time changes nothing more.
 func Apply(before *plan.Plan, mark Mark) (plan.Changes, []Announcement, error) {
+	after, announcements, err := Marked(before, mark)
+	if err != nil {
+		return plan.Changes{}, nil, err
+	}
+	return before.ChangesTo(after), announcements, nil
+}
+
+// Marked is Apply for a caller that wants a copy of the plan with the changes made.
+func Marked(before *plan.Plan, mark Mark) (*plan.Plan, []Announcement, error) {
 	p := resumed(before)
 	n := p.Find(mark.ID)
 	if err := validate(p, n, mark); err != nil {
-		return plan.Changes{}, nil, err
+		return nil, nil, err
 	}
 	if mark.AtVerify && mark.Reason != "" {
 		mark.Reason = "Verify failed: " + mark.Reason
@@ -71,10 +80,10 @@ func Apply(before *plan.Plan, mark Mark) (plan.Changes, []Announcement, error) {
 		announcements, err = markAction(p, n, mark)
 	}
 	if err != nil {
-		return plan.Changes{}, nil, err
+		return nil, nil, err
 	}
 	settle(p)
-	return before.ChangesTo(p), announcements, nil
+	return p, announcements, nil
 }
 
 // TakeBackStart returns the changes for an action, or its rollback, that was marked as under way and never began.

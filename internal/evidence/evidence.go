@@ -163,8 +163,10 @@ func OfMark(action *plan.Node, outcome engine.Outcome, known Kind, skipped bool)
 
 // With returns a copy of f, in which the news replace what it had.
 func (f Facts) With(news Facts) Facts {
-	both := make(Facts, len(f)+len(news))
-	maps.Copy(both, f)
+	both := maps.Clone(f)
+	if both == nil {
+		both = Facts{}
+	}
 	maps.Copy(both, news)
 	return both
 }

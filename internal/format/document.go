@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format/markdown"
@@ -21,7 +22,9 @@ type Document struct {
 	place    Place
 	encoding text.Encoding
 	tidied   plan.Stages // known to change nothing, so that a run need not tidy after each command
-	source   source      // nil if the bytes could not be parsed at all
+	src      string      // Data, decoded
+	// source is nil if the bytes could not be parsed at all. After a retagging, it parses them when first called.
+	source func() source
 }
 
 const shortenHint = "move logs and long notes to another file"
@@ -53,8 +56,8 @@ func ParseAt(name plan.FormatName, data []byte, place Place) *Document {
 		d = Refuse(name, plan.OverLimit, "the file has more than the limit of 250,000 lines", shortenHint)
 	default:
 		row := find(name)
-		d = &Document{source: row.parse(src, place)}
-		d.Plan = d.source.Plan()
+		parsed := row.parse(src, place)
+		d = &Document{Plan: parsed.Plan(), src: src, source: func() source { return parsed }}
 		d.Plan.Format = row.Format
 		if place.Held != nil && d.Plan.Valid() {
 			d.Plan = withHeld(d.Plan, place.Held)
@@ -79,7 +82,7 @@ func Refuse(name plan.FormatName, code plan.Code, message, hint string) *Documen
 }
 
 // CutOff reports whether a valid file looks cut off in the middle of a line.
-func (d *Document) CutOff() bool { return d.source.CutOff() }
+func (d *Document) CutOff() bool { return d.source().CutOff() }
 
 // Rewrite returns the version with the changes, which were decided on d's own,
 // valid plan. It returns d itself if no byte changes.
@@ -87,12 +90,41 @@ func (d *Document) CutOff() bool { return d.source.CutOff() }
 // The new bytes are parsed again and must mean exactly that, and tidying them
 // once more must change nothing. That makes a mistake in the scanner a refusal,
 // instead of a damaged plan or a daemon that rewrites it for ever.
+// Where only status tags change in a tidy plan, only their lines are parsed again.
 func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document, error) {
 	if d.Plan.Format.Foreign {
 		return d.rewriteMarkers(changes)
 	}
-	const passes = 4 // a note that moves may read better on a second pass
 	next := d.Plan.With(changes)
+	if d.tidied == stages && d.Plan.Valid() {
+		if changes.IsEmpty() {
+			return d, nil
+		}
+		if after, ok := d.retag(next, changes); ok {
+			return after, nil
+		}
+	}
+	return d.rewriteAndParse(next, changes, stages)
+}
+
+// retag is the short way to rewrite a tidy plan, if its format has one for these changes. next has them made.
+func (d *Document) retag(next *plan.Plan, changes plan.Changes) (*Document, bool) {
+	row := find(next.Format.Name)
+	if row.retag == nil {
+		return nil, false
+	}
+	src, ok := row.retag(d.src, d.Plan, next, changes)
+	if !ok {
+		return nil, false
+	}
+	after := &Document{Data: d.encoding.Encode(src), Plan: next, encoding: d.encoding, tidied: d.tidied, src: src}
+	after.source = sync.OnceValue(func() source { return row.parse(src, Place{}) })
+	return after, len(after.Data) <= plan.MaxBytes
+}
+
+// rewriteAndParse is the long way, which holds for any changes.
+func (d *Document) rewriteAndParse(next *plan.Plan, changes plan.Changes, stages plan.Stages) (*Document, error) {
+	const passes = 4 // a note that moves may read better on a second pass
 	after := d
 	for range passes {
 		data := d.encoding.Encode(after.rewrittenText(changes, stages))
@@ -120,9 +152,9 @@ func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document,
 // rewrittenText skips the tidying when that is known to change nothing.
 func (d *Document) rewrittenText(changes plan.Changes, stages plan.Stages) string {
 	if d.tidied == stages {
-		return d.source.Splice(changes, stages)
+		return d.source().Splice(changes, stages)
 	}
-	return d.source.Rewrite(changes, stages)
+	return d.source().Rewrite(changes, stages)
 }
 
 func unsafeRewrite(line int, why string) error {

@@ -59,7 +59,7 @@ func withHeld(inFile *plan.Plan, stored []byte) *plan.Plan {
 // rewriteMarkers is Rewrite for another tool's plan. What the file cannot say goes into the result's Place.
 func (d *Document) rewriteMarkers(changes plan.Changes) (*Document, error) {
 	want := d.Plan.With(changes)
-	before := d.source.Plan()
+	before := d.source().Plan()
 	var markers plan.Changes
 	for _, change := range changes.Nodes {
 		if n := before.Nodes[change.Index]; change.From.State != change.To.State && n.Kind == plan.Action {
@@ -68,7 +68,7 @@ func (d *Document) rewriteMarkers(changes plan.Changes) (*Document, error) {
 	}
 	data := d.Data
 	if !markers.IsEmpty() {
-		data = d.encoding.Encode(d.source.Splice(markers, plan.Stages{}))
+		data = d.encoding.Encode(d.source().Splice(markers, plan.Stages{}))
 	}
 	place := Place{Path: d.place.Path, Companion: d.place.Companion}
 	after := ParseAt(want.Format.Name, data, place).Plan

@@ -37,7 +37,7 @@ func (d *Document) Prose() []plan.Passage {
 		return nil
 	}
 	src, _, _ := text.Decode(d.Data) // it has been parsed
-	r := proseReader{src: src, nodes: d.source.NodeSpans()}
+	r := proseReader{src: src, nodes: d.source().NodeSpans()}
 	front, lines := markdown.Split(src)
 	if front != nil && front.Closed {
 		r.readFrontmatter(front.Lines())

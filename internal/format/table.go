@@ -27,6 +27,8 @@ type row struct {
 	mayBe     func(start string) bool
 	recognise func(src string) bool
 	parse     func(src string, place Place) source
+	// retag makes some changes without a whole parse, as andor.Retag does. It is nil for a format that cannot.
+	retag func(src string, before, after *plan.Plan, changes plan.Changes) (string, bool)
 	// companion returns the path of a file in which the tool keeps the plan's progress. It is nil if there is none.
 	companion func(file string) string
 	// template returns a plan to fill in. suffix tells it from others of the same title and day.
@@ -60,6 +62,7 @@ var table = []row{
 			return markdown.CountLines(src) <= plan.MaxLines && andor.Recognise(src)
 		},
 		parse:    func(src string, _ Place) source { return andor.Parse(src) },
+		retag:    andor.Retag,
 		template: func(title, _ string, now time.Time) string { return andor.New(title, now) },
 	},
 	{

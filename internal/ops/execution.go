@@ -108,9 +108,12 @@ func (x *Execution) Plan() *plan.Plan { return x.Run.Reading(x.file.Plan) }
 
 // Advance reads the plan afresh, so that edits are honoured, and has run.Decide
 // record the last result and pick the next directive. Both go in one write.
+// Before that write, prepare is told the directive, which may yet be decided anew or not come about.
 //
 // It fails with fault.NoPlan if the run's plan is no longer in its file.
-func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []string, err error) {
+func (x *Execution) Advance(
+	ctx context.Context, prepare func(run.Directive),
+) (d run.Decision, warnings []string, err error) {
 	warnings, err = x.project.Update(context.WithoutCancel(ctx), project.Requested, func(t *project.Tx) error {
 		t.By.Run = x.Run.ID
 		f, covered, err := x.reread(t)
@@ -139,6 +142,7 @@ func (x *Execution) Advance(ctx context.Context) (d run.Decision, warnings []str
 			Prose:        f.Prose,
 		}
 		d = run.Decide(x.Memory, s)
+		prepare(d.Directive)
 		t.By.Evidence = d.Evidence
 		t.By.Effort = s.Effort
 		x.noteEffort(t, f, s.Effort, d)

@@ -42,5 +42,12 @@ func (s *Shell) Begin() {
 	s.gate.Close()
 }
 
+// Dismiss ends a shell that has not begun, in place of Begin and Wait. Its command never runs.
+func (s *Shell) Dismiss() {
+	s.gate.Close()
+	_ = s.process.Kill()    // a start-up file could keep it from reaching the gate
+	_, _ = s.process.Wait() // there is nothing to report
+}
+
 // Wait waits for the shell itself, and not for the rest of its session.
 func (s *Shell) Wait() (*os.ProcessState, error) { return s.process.Wait() }

@@ -17,7 +17,7 @@ func (r *Record) UncheckedClaim(position engine.Position, facts evidence.Facts) 
 		if position.Node != nil && n.Index > position.Node.Index {
 			break // its turn comes once the plan is past it
 		}
-		if n.State == plan.Success && facts[n.Index] == evidence.None && r.hasCheck(n) && !engine.IsGivenUp(n) {
+		if n.State == plan.Success && r.hasCheck(n) && facts[n.Index] == evidence.None && !engine.IsGivenUp(n) {
 			return n
 		}
 	}

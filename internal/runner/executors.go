@@ -33,10 +33,24 @@ func (r *runner) executor(kind run.Kind) executor {
 	}[kind]
 }
 
+func jobOf(d run.Directive, role approval.Role) Job {
+	fence := approval.CommandOf(d.Node, role).Fence
+	return Job{Node: d.Node.ID, Label: d.Node.Text, Role: role, Command: d.Command, Fence: fence}
+}
+
+// prepare gets ready for a directive whose start is still to be written. It runs no command.
+func (r *runner) prepare(d run.Directive) {
+	if d.Kind == run.Act {
+		r.shell.prepare(jobOf(d, approval.Run))
+	} else {
+		r.shell.dismissPrepared()
+	}
+}
+
 // command runs the directive's approved command.
 func (r *runner) command(ctx context.Context, d run.Directive, role approval.Role) run.Result {
-	job := Job{Node: d.Node.ID, Label: d.Node.Text, Role: role, Command: d.Command, Progress: d.Plan.Progress()}
-	job.Fence = approval.CommandOf(d.Node, role).Fence
+	job := jobOf(d, role)
+	job.Progress = d.Plan.Progress()
 	exit := r.shell.run(ctx, job, cmp.Or(d.Node.Timeout, r.timeout))
 	switch {
 	case exit.Cancelled:

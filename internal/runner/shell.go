@@ -31,7 +31,8 @@ type shell struct {
 	noteGroups func([]procid.ID)
 	null       *os.File
 	groups     []procid.ID // of one action's commands, since a Run: may leave a server for its Verify:
-	copying    sync.WaitGroup
+	prepared   *launch     // nil unless a shell has been started ahead of its job
+	background sync.WaitGroup
 	heldPipes  []*os.File // pipes that a background process still holds
 }
 
@@ -92,26 +93,17 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 // spawn returns once the command has exited and, unless it succeeded, all that
 // the action started has too. stopped says that ctx ended it.
 func (sh *shell) spawn(ctx context.Context, job Job, out *output) (stopped bool, err error) {
-	program := job.program()
-	path, err := sh.locate(program.Shell)
+	l, err := sh.take(job.program())
 	if err != nil {
 		return false, err
 	}
-	r, w, err := os.Pipe()
-	if err != nil {
-		return false, err
-	}
-	child, err := proc.StartShell(path, program.Text, sh.dir, sh.env, [3]*os.File{sh.null, w, w})
-	w.Close()
-	if err != nil {
-		r.Close()
-		return false, err
-	}
+	child := l.child
+	r := l.output
 	sh.setGroups(append(sh.groups, child.ID))
 	child.Begin()
 	copied := make(chan struct{})
 	ended := make(chan struct{})
-	sh.copying.Go(func() {
+	sh.background.Go(func() {
 		defer close(copied)
 		var buffer [4 << 10]byte
 		_, _ = io.CopyBuffer(out, struct{ io.Reader }{r}, buffer[:])
@@ -185,10 +177,11 @@ func (sh *shell) setGroups(leaders []procid.ID) {
 // close ends the copying. A server that an action left running would die of
 // SIGPIPE once we are gone, so a cat drains its pipe from here on.
 func (sh *shell) close() {
+	sh.dismissPrepared()
 	for _, r := range sh.heldPipes {
 		_ = r.SetReadDeadline(time.Now())
 	}
-	sh.copying.Wait()
+	sh.background.Wait()
 	for _, r := range sh.heldPipes {
 		drain := exec.Command("/bin/cat")
 		drain.Stdin = r

@@ -11,7 +11,7 @@ import (
 // layers is the architecture. A package imports only from rows above its own,
 // and one marked * does no I/O. docs/architecture.md describes each.
 var layers = []string{
-	"fault* text* change* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
+	"fault* text* lazyregexp* change* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
 	"format/markdown* agent/headless* proc git notify service",
 	"plan* agent/setup notify/notifytest",
 	"script* transcript*",

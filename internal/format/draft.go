@@ -2,20 +2,20 @@ package format
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"planwatchd/internal/format/andor"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/plan"
 )
 
 var (
-	draftHeading = regexp.MustCompile(`(?i)^#+ *AND/OR Plan\b`)
-	draftRoot    = regexp.MustCompile(`^[-*] +\**(?:AND|OR|ACTION)\b`)
-	draftHeader  = regexp.MustCompile(`(?i)^\**(?:Generated|Status)\**:`)
-	draftFence   = regexp.MustCompile("^(?:`{3,}|~{3,})")
+	draftHeading = lazyregexp.New(`(?i)^#+ *AND/OR Plan\b`)
+	draftRoot    = lazyregexp.New(`^[-*] +\**(?:AND|OR|ACTION)\b`)
+	draftHeader  = lazyregexp.New(`(?i)^\**(?:Generated|Status)\**:`)
+	draftFence   = lazyregexp.New("^(?:`{3,}|~{3,})")
 )
 
 // DraftBody returns the prose and tree of the last plan in an agent's answer, without its header or the talk around it.

@@ -2,11 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/lazyregexp"
 )
 
 // lookalike is a detail together with the keys that people write in its place.
@@ -74,10 +74,10 @@ var (
 	environmentKeys = []string{"env", "envs", "environment", "env-var", "env-vars", "environment-variables", "export"}
 
 	// shellWords matches text that has an option, an operator, a script's path or a well-known program.
-	shellWords = regexp.MustCompile(`^[a-z]\S*( \S+){0,2} (--?[a-zA-Z]|&&)|^\./\S|^make( \S+)?$|` +
+	shellWords = lazyregexp.New(`^[a-z]\S*( \S+){0,2} (--?[a-zA-Z]|&&)|^\./\S|^make( \S+)?$|` +
 		`^go (test|build|vet|run)\b|^(npm|npx|pnpm|yarn|cargo|git|pytest|python3?|docker|curl|grep|rm|sh|bash)( |$)`)
-	pathWord     = regexp.MustCompile(`^\S*(/|\.[a-zA-Z])\S*$`)
-	variableWord = regexp.MustCompile(`^([A-Za-z_]\w*=|[A-Z]+_[A-Z_]+\b|\.env\b|export )`)
+	pathWord     = lazyregexp.New(`^\S*(/|\.[a-zA-Z])\S*$`)
+	variableWord = lazyregexp.New(`^([A-Za-z_]\w*=|[A-Z]+_[A-Z_]+\b|\.env\b|export )`)
 )
 
 // checkNearMiss warns if the last of the lines under an action was meant as a detail, and is read as a note.

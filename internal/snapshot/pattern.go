@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"planwatchd/internal/lazyregexp"
 )
 
 // A pattern is one line of a .gitignore. Git can only apply the rules that are on disk now, and we need those of
@@ -118,8 +120,8 @@ func translateGlob(glob string) (string, bool) {
 }
 
 var (
-	classSyntax = regexp.MustCompile(`(?s)^\[([!^]?)(\]?(?:\[:[a-z]+:\]|\\.|[^\]\\])*)\]`)
-	classItem   = regexp.MustCompile(`(?s)(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?`)
+	classSyntax = lazyregexp.New(`(?s)^\[([!^]?)(\]?(?:\[:[a-z]+:\]|\\.|[^\]\\])*)\]`)
+	classItem   = lazyregexp.New(`(?s)(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?`)
 )
 
 // translateClass translates the bracket expression that glob starts with. Its length is 0 if it matches nothing.

@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"planwatchd/internal/git"
+	"planwatchd/internal/lazyregexp"
 )
 
 // besidePlan matches the working files that safefile puts beside a plan while it writes it.
-var besidePlan = regexp.MustCompile(`.\.planwatchd-(swap|(tmp|kept)-[0-9a-f]{12})$`)
+var besidePlan = lazyregexp.New(`.\.planwatchd-(swap|(tmp|kept)-[0-9a-f]{12})$`)
 
 // A walker lists the paths of some views, without reading their content.
 type walker struct {

@@ -1,9 +1,10 @@
 package weakening
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"planwatchd/internal/lazyregexp"
 )
 
 // A makefile is as much of one, with its includes, as tells which commands a target runs.
@@ -16,11 +17,11 @@ type makefile struct {
 type rule struct{ needs, recipe []string }
 
 var (
-	makeInclude    = regexp.MustCompile(`^\s*[-s]?include\s+(.*)`)
-	makeAssignment = regexp.MustCompile(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
-	makeRule       = regexp.MustCompile(`^([^:#\t][^:#]*)::?([^;#]*)(?:;(.*))?`)
-	makeVariable   = regexp.MustCompile(`\$\$|\$[({][\w.-]+[)}]`)
-	makeFunction   = regexp.MustCompile(`\$[({](?:wildcard|shell) ([^(){}]*)[)}]`)
+	makeInclude    = lazyregexp.New(`^\s*[-s]?include\s+(.*)`)
+	makeAssignment = lazyregexp.New(`^(?:export\s+|override\s+)?([\w.-]+)\s*([:?+!]*)=\s*(.*)`)
+	makeRule       = lazyregexp.New(`^([^:#\t][^:#]*)::?([^;#]*)(?:;(.*))?`)
+	makeVariable   = lazyregexp.New(`\$\$|\$[({][\w.-]+[)}]`)
+	makeFunction   = lazyregexp.New(`\$[({](?:wildcard|shell) ([^(){}]*)[)}]`)
 )
 
 func (t *tracer) followMake(args []string, at place) {

@@ -2,15 +2,15 @@ package weakening
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/script"
 )
 
-func anyOf(names string) *regexp.Regexp {
-	return regexp.MustCompile(`^(` + strings.Join(strings.Fields(names), "|") + `)$`)
+func anyOf(names string) *lazyregexp.Regexp {
+	return lazyregexp.New(`^(` + strings.Join(strings.Fields(names), "|") + `)$`)
 }
 
 // What programs do with their arguments.
@@ -25,8 +25,8 @@ var (
 		npx bunx uvx? poetry pipenv pdm hatch bundle cross-env dotenv coverage find`)
 	makes           = anyOf(`g?make`)
 	packageManagers = anyOf(`npm pnpm yarn bun`)
-	shellCommand    = regexp.MustCompile(`^-[a-z]*c$`)
-	sourceName      = regexp.MustCompile(`\.(go|[cm]?[jt]s)$`)
+	shellCommand    = lazyregexp.New(`^-[a-z]*c$`)
+	sourceName      = lazyregexp.New(`\.(go|[cm]?[jt]s)$`)
 )
 
 // recipeFiles has the files from which a program takes its commands.
@@ -139,7 +139,7 @@ func (t *tracer) followInterpreter(call script.Call, at place) {
 	}
 }
 
-var wrapperArgument = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smhd]?|run|exec|\{\}|[A-Z]+)$`)
+var wrapperArgument = lazyregexp.New(`^(-.*|\w+=.*|[\d.]+[smhd]?|run|exec|\{\}|[A-Z]+)$`)
 
 // followWrapped finds the command in the arguments of a program such as env or timeout.
 func (t *tracer) followWrapped(call script.Call, at place) {
@@ -190,7 +190,7 @@ func options(args []string, names ...string) (values, operands []string) {
 	return values, operands
 }
 
-var recipeInclude = regexp.MustCompile(`(?m)(?:^import\??|taskfile:|^\s+\w+:)\s+['"]?([\w./-]+\.(?:just|ya?ml))\b`)
+var recipeInclude = lazyregexp.New(`(?m)(?:^import\??|taskfile:|^\s+\w+:)\s+['"]?([\w./-]+\.(?:just|ya?ml))\b`)
 
 // followRecipes follows a task runner whose files we do not parse.
 func (t *tracer) followRecipes(program string, args []string, at place) {

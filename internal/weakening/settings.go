@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"planwatchd/internal/change"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/script"
 )
 
@@ -69,7 +69,7 @@ var (
 		(jest|vitest|playwright|cypress|ava|karma)\.(config|conf|setup|workspace)(\.\w+)+ phpunit\.xml(\.dist)?
 		nextest\.toml \.nycrc(\.\w+)?`)
 	// testSection matches the heading of a test runner's part of a file that has other uses too.
-	testSection = regexp.MustCompile(`^\[+(tool[.:])?(pytest|coverage|tox|testenv|test\b)`)
+	testSection = lazyregexp.New(`^\[+(tool[.:])?(pytest|coverage|tox|testenv|test\b)`)
 )
 
 // changedSettings says how a change alters the settings of a test runner, if it does.

@@ -2,19 +2,19 @@ package weakening
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"planwatchd/internal/change"
+	"planwatchd/internal/lazyregexp"
 )
 
 var (
-	testName = regexp.MustCompile(`^tests?([_-].*)?\.(py|sh|rb|[cm]?[jt]s|c|cc|cpp|lua)$|` +
+	testName = lazyregexp.New(`^tests?([_-].*)?\.(py|sh|rb|[cm]?[jt]s|c|cc|cpp|lua)$|` +
 		`[._-](test|spec)s?\.\w+$|[a-z\d]Tests?\.\w+$|\.(bats|snap)$`)
-	testFolder = regexp.MustCompile(`(^|/)(tests?|__tests__|testdata|__snapshots__)/`)
-	notATest   = regexp.MustCompile(`(?i)(^|/)(readme[^/]*|\.gitignore)$|\.(pyc|log|o|class)$`)
-	prose      = regexp.MustCompile(`\.(md|rst)$`)
+	testFolder = lazyregexp.New(`(^|/)(tests?|__tests__|testdata|__snapshots__)/`)
+	notATest   = lazyregexp.New(`(?i)(^|/)(readme[^/]*|\.gitignore)$|\.(pyc|log|o|class)$`)
+	prose      = lazyregexp.New(`\.(md|rst)$`)
 )
 
 // isTest reports whether a file is a test, or data for one.
@@ -60,8 +60,8 @@ func changedTest(f change.File) string {
 }
 
 var (
-	focus = regexp.MustCompile(`\b(it|test|describe)\.only\b|(?m)^\s*f(it|describe)\(`)
-	usesM = regexp.MustCompile(`\.Run\(\)|\(m[,)]`)
+	focus = lazyregexp.New(`\b(it|test|describe)\.only\b|(?m)^\s*f(it|describe)\(`)
+	usesM = lazyregexp.New(`\.Run\(\)|\(m[,)]`)
 )
 
 // bypassesTests reports whether code singles out some tests, or has a TestMain that runs none.
@@ -83,8 +83,8 @@ func linesOf(content string) (lines []string) {
 }
 
 var (
-	importLine = regexp.MustCompile(`^\s*(import|from|use)\s|^(const|let|var)\s.*\brequire\(`)
-	word       = regexp.MustCompile(`\w+`)
+	importLine = lazyregexp.New(`^\s*(import|from|use)\s|^(const|let|var)\s.*\brequire\(`)
+	word       = lazyregexp.New(`\w+`)
 )
 
 // keepsLines reports whether every line is still there, in order. An import may have gained names, for new tests.
@@ -117,16 +117,16 @@ func widens(oldImport, line string) bool {
 
 var (
 	// skip matches a line that keeps a test, or the rest of it, from running or from failing.
-	skip = regexp.MustCompile(`(?i:\b(skip(f|now|if|unless|test)?|xfail|expectedFailure)\s*(\(|$))|` +
+	skip = lazyregexp.New(`(?i:\b(skip(f|now|if|unless|test)?|xfail|expectedFailure)\s*(\(|$))|` +
 		`^\s*(skip|pending)\b[^:=]*$|` +
 		`\bpytestmark\b|__test__|SkipTest|@(Disabled|Ignore)|#\[(ignore|should_panic)|^//\s*(go:build|\+build)|` +
 		`(^|[{;:)])\s*(return|exit( 0)?)\s*;?\s*}?$|\b[eE]xit\(0?\)|` +
 		`^\s*(/\*[^/]*|"""|'''|if \(?(false|False|0)\)?\s*[{:]|set \+e)$`)
-	declaration = regexp.MustCompile(`^\s*((pub |async |export |public |private )*` +
+	declaration = lazyregexp.New(`^\s*((pub |async |export |public |private )*` +
 		`(func|def|fn|function|class|void|mod)\b|` +
 		`(it|test|describe|context|t\.Run)\b|@test\s|\w+\(\)\s*\{)`)
-	decorator  = regexp.MustCompile(`^\s*(@|#\[)`)
-	pythonTest = regexp.MustCompile(`^(def test|class Test)\w*`)
+	decorator  = lazyregexp.New(`^\s*(@|#\[)`)
+	pythonTest = lazyregexp.New(`^(def test|class Test)\w*`)
 )
 
 // addsSkip reports whether the old tests have gained a line that turns them off. A new test may skip itself.

@@ -3,11 +3,11 @@ package weakening
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"planwatchd/internal/change"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/script"
 )
 
@@ -93,7 +93,7 @@ func (t *tracer) followScript(source string, at place) {
 	}
 }
 
-var scriptName = regexp.MustCompile(`[\w./-]+\.(sh|bash|zsh|bats)\b`)
+var scriptName = lazyregexp.New(`[\w./-]+\.(sh|bash|zsh|bats)\b`)
 
 // followMentions is for code that is not the shell's. It takes any shell script that is named there to be run.
 func (t *tracer) followMentions(source string, at place) {
@@ -143,7 +143,7 @@ func (t *tracer) matches(pattern string) []string {
 	return paths
 }
 
-var shellScript = regexp.MustCompile(`\A#![^\n]*\b(ba|da|z|k)?sh\b`)
+var shellScript = lazyregexp.New(`\A#![^\n]*\b(ba|da|z|k)?sh\b`)
 
 func (t *tracer) followFile(name string, at place, isShell bool) {
 	if t.isBuilt(name) {

@@ -2,9 +2,10 @@ package headless
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 	"time"
+
+	"planwatchd/internal/lazyregexp"
 )
 
 // codexEvents reads the output of `codex exec --json`.
@@ -30,7 +31,7 @@ type codexItem struct {
 }
 
 // sandboxRefusal is what a command prints when Codex's sandbox stops it. No event says so.
-var sandboxRefusal = regexp.MustCompile(`(?i)read-only file system|operation not permitted|network is unreachable|` +
+var sandboxRefusal = lazyregexp.New(`(?i)read-only file system|operation not permitted|network is unreachable|` +
 	`could not resolve host|temporary failure in name resolution|EAI_AGAIN`)
 
 func (c *codexEvents) readEvent(r *Reader, line []byte, now time.Time) {

@@ -2,9 +2,10 @@ package headless
 
 import (
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"time"
+
+	"planwatchd/internal/lazyregexp"
 )
 
 // geminiEvents reads Gemini CLI's stream-json, and the retries that it reports only on standard error.
@@ -65,7 +66,7 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 	}
 }
 
-var geminiRetry = regexp.MustCompile(`^Attempt (\d+) failed`)
+var geminiRetry = lazyregexp.New(`^Attempt (\d+) failed`)
 
 func (*geminiEvents) readStderr(r *Reader, line string, now time.Time) {
 	if found := geminiRetry.FindStringSubmatch(line); found != nil && !r.finished {

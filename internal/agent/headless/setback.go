@@ -2,10 +2,11 @@ package headless
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"planwatchd/internal/lazyregexp"
 )
 
 // cause is why a request to the model failed.
@@ -20,14 +21,14 @@ const (
 )
 
 var (
-	statusInText = regexp.MustCompile(`(?i)(?:status|code|error|http)\W{0,4}([45]\d\d)\b`)
-	creditWords  = regexp.MustCompile(`(?i)out of credits|spend cap|credit balance|credits_required|billing_error|` +
+	statusInText = lazyregexp.New(`(?i)(?:status|code|error|http)\W{0,4}([45]\d\d)\b`)
+	creditWords  = lazyregexp.New(`(?i)out of credits|spend cap|credit balance|credits_required|billing_error|` +
 		`insufficient_quota`)
-	loginWords = regexp.MustCompile(`(?i)unauthori[sz]ed|unauthenticated|authentication_failed|not logged in|` +
+	loginWords = lazyregexp.New(`(?i)unauthori[sz]ed|unauthenticated|authentication_failed|not logged in|` +
 		`api[ _]key|token has expired|auth method|sign in again`)
-	limitWords = regexp.MustCompile(`(?i)hit your [\w .-]{0,30}limit|usage limit|rate[ _]limit|too many requests|` +
+	limitWords = lazyregexp.New(`(?i)hit your [\w .-]{0,30}limit|usage limit|rate[ _]limit|too many requests|` +
 		`quota|resource_exhausted`)
-	outageWords = regexp.MustCompile(`(?i)overloaded|high demand|at capacity|server_error|stream disconnected|` +
+	outageWords = lazyregexp.New(`(?i)overloaded|high demand|at capacity|server_error|stream disconnected|` +
 		`fetch failed|error sending request|unable to connect|connection (?:error|refused|failed)|timed out|` +
 		`waiting for network`)
 )
@@ -98,8 +99,8 @@ func (p Program) Unstartable(why string) Turn {
 }
 
 var (
-	resetAfter = regexp.MustCompile(`(?i)(?:retry|try again|resets?) (?:in|after) ((?:[\d.]+(?:ms|h|m|s))+)`)
-	resetClock = regexp.MustCompile(`(?i)(?:try again at|resets(?: at)?) ` +
+	resetAfter = lazyregexp.New(`(?i)(?:retry|try again|resets?) (?:in|after) ((?:[\d.]+(?:ms|h|m|s))+)`)
+	resetClock = lazyregexp.New(`(?i)(?:try again at|resets(?: at)?) ` +
 		`(?:([a-z]{3} \d{1,2})(?:st|nd|rd|th)?,? (?:\d{4},? |at )?)?(\d{1,2})(:\d\d)? ?([ap]m)`)
 )
 

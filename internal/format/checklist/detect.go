@@ -2,11 +2,11 @@ package checklist
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/plan"
 )
 
@@ -127,7 +127,7 @@ func endsInAny(name string, patterns []string) bool {
 	})
 }
 
-var placeholderTitle = regexp.MustCompile(`^[^:]*:\s*\[[^\]]+\]$`)
+var placeholderTitle = lazyregexp.New(`^[^:]*:\s*\[[^\]]+\]$`)
 
 // isUnfilled reports whether the file is a template that was copied to a plan's place and not yet filled in.
 func (d *dialect) isUnfilled(f *file) bool {

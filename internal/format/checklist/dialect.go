@@ -3,10 +3,10 @@
 package checklist
 
 import (
-	"regexp"
 	"slices"
 
 	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/plan"
 )
 
@@ -31,9 +31,9 @@ type dialect struct {
 	// meanings holds the markers that mean something else than in our own step lists.
 	meanings map[string]plan.State
 	// id matches the start of a step's label. Its first group is the id.
-	id *regexp.Regexp
+	id *lazyregexp.Regexp
 	// group matches the start of a heading whose number goes before the ids under it.
-	group *regexp.Regexp
+	group *lazyregexp.Regexp
 
 	// onlyUnder returns the heading under which alone boxes are steps. It is nil if they may be anywhere.
 	onlyUnder func(heading string) bool
@@ -54,10 +54,10 @@ var (
 	plainBoxes  = spelling{plan.Pending: " ", plan.Success: "x"}
 	statusWords = spelling{plan.Pending: "pending", plan.InProgress: "in_progress", plan.Success: "complete"}
 
-	taskID     = regexp.MustCompile(`^\[?(T\d+[a-zA-Z]?(?:[-.][0-9a-zA-Z]{1,3})*)\]?[.:]?(?:\s+|$)`)
-	numberedID = regexp.MustCompile(`^(\d{1,4}(?:\.\d{1,4}[a-z]?)+|\d{1,4}[a-z]?\.)[.:)]?(?:\s+|$)`)
-	stepID     = regexp.MustCompile(`^Step (\d+[a-z]?(?:\.\d+)*)\s*[.:：—–-]\s*`)
-	taskGroup  = regexp.MustCompile(`^Task (\d+[a-zA-Z]?(?:\.\d+)*)\b`)
+	taskID     = lazyregexp.New(`^\[?(T\d+[a-zA-Z]?(?:[-.][0-9a-zA-Z]{1,3})*)\]?[.:]?(?:\s+|$)`)
+	numberedID = lazyregexp.New(`^(\d{1,4}(?:\.\d{1,4}[a-z]?)+|\d{1,4}[a-z]?\.)[.:)]?(?:\s+|$)`)
+	stepID     = lazyregexp.New(`^Step (\d+[a-z]?(?:\.\d+)*)\s*[.:：—–-]\s*`)
+	taskGroup  = lazyregexp.New(`^Task (\d+[a-zA-Z]?(?:\.\d+)*)\b`)
 )
 
 // dialects is tried in order, and is never changed. The last row takes any checklist that the user names.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )
@@ -18,7 +19,7 @@ func LedgerOf(format plan.FormatName, name string) string {
 	return path.Join(".superpowers/sdd", strings.TrimSuffix(path.Base(name), ".md"), "progress.md")
 }
 
-var settledTask = regexp.MustCompile(taskGroup.String() + `: completed?\b`)
+var settledTask = lazyregexp.New(taskGroup.String() + `: completed?\b`)
 
 // settledGroups returns the tasks that a ledger calls complete. One whose first line names another plan says nothing.
 func settledGroups(ledger []byte, name string) map[string]bool {

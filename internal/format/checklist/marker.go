@@ -2,12 +2,12 @@ package checklist
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )
@@ -118,7 +118,7 @@ func readStatusLine(l *markdown.Line) (m marker, ok bool) {
 	return marker{Span: span, written: word, line: l.Number, state: state, isWord: true, unknown: !known}, word != ""
 }
 
-var leadingWords = regexp.MustCompile(`^([\pL\pM]+(?:[_/-][\pL\pM]+)*)(?: [\pL\pM]+)?`)
+var leadingWords = lazyregexp.New(`^([\pL\pM]+(?:[_/-][\pL\pM]+)*)(?: [\pL\pM]+)?`)
 
 // statusPhrase returns the two words that s begins with if they name a state, and else the first.
 func statusPhrase(s string) string {
@@ -176,7 +176,7 @@ func (d *dialect) cutID(label string) (id, words string) {
 }
 
 // skipRemark matches a remark that stands apart from the words of a step, so that "Count SKIPPED tests" is work.
-var skipRemark = regexp.MustCompile(
+var skipRemark = lazyregexp.New(
 	`(?:^|[(\[（]|[—–-] |\x{23ED}\x{FE0F}? ?)(?:SKIPPED|CANCELL?ED|スキップ|跳过)(?:$|[)\]）:：（]| [(—–-])`)
 
 // saysSkipped reports whether a label says in words that its step is not to be done.

@@ -1,12 +1,12 @@
 package checklist
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )
@@ -131,7 +131,7 @@ func (r *outlineReader) push(l *markdown.Line) *item {
 }
 
 var (
-	phaseHeading = regexp.MustCompile(`(?i)^\P{L}*(?:phase|stage|step|task|milestone|fase|阶段|階段|フェーズ) ?[\d一二三四五六七八九十]`)
+	phaseHeading = lazyregexp.New(`(?i)^\P{L}*(?:phase|stage|step|task|milestone|fase|阶段|階段|フェーズ) ?[\d一二三四五六七八九十]`)
 	exampleWords = []string{"example", "examples", "示例"}
 	legendTitles = []string{"legend", "status-legend", "marker-legend", "key", "status-key", "图例"}
 )

@@ -3,13 +3,13 @@ package checklist
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/lazyregexp"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )
@@ -17,9 +17,9 @@ import (
 // Cursor does not always write valid YAML, so its frontmatter is read by indentation, one value at a time.
 
 var (
-	yamlKey    = regexp.MustCompile(`^( *(?:- +)?)["']?([A-Za-z_]+)["']?:(?:[ \t]+|$)`)
-	statusWord = regexp.MustCompile(`^["']?([^"'#]*)`)
-	usableID   = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,79}$`)
+	yamlKey    = lazyregexp.New(`^( *(?:- +)?)["']?([A-Za-z_]+)["']?:(?:[ \t]+|$)`)
+	statusWord = lazyregexp.New(`^["']?([^"'#]*)`)
+	usableID   = lazyregexp.New(`^[\pL\pN][\pL\pN._-]{0,79}$`)
 )
 
 // frontLines returns the frontmatter's lines, without blank ones. Unlike Markdown, YAML has no fences.

@@ -74,7 +74,8 @@ func (r replacement) swapBack(g *guard, cause error) error {
 	current, _, err := Read(r.path, maxDisplaced)
 	swappedBack := err == nil && r.isNextOrMore(current) && r.kernel.exchange(r.spare(), r.path) == nil
 	g.release()
-	safe, quiet := r.next, true
+	safe := r.next
+	quiet := true
 	if swappedBack {
 		if !bytes.HasPrefix(displaced, r.old) {
 			time.Sleep(lateWriterWait) // a save in place may be half done, and would write over what we append

@@ -30,12 +30,15 @@ type Version struct {
 
 // Health is the answer of GET /v1/health.
 type Health struct {
-	State       string   `json:"state"` // the folder
-	Roots       []string `json:"roots"`
-	Named       []string `json:"named"`  // the roots on the daemon's command line
-	Polled      []string `json:"polled"` // roots for which there are no watches
-	ConfigError string   `json:"config_error,omitempty"`
-	Goroutines  int      `json:"goroutines"`
+	State   string   `json:"state"` // the folder
+	Roots   []string `json:"roots"`
+	Named   []string `json:"named"`             // the roots on the daemon's command line
+	Polled  []string `json:"polled"`            // roots for which there are no watches
+	Missing []string `json:"missing,omitempty"` // roots whose folders are gone
+	// RootErrors says, for each other root that has one, what went wrong at the daemon's last visit.
+	RootErrors  map[string]string `json:"root_errors,omitempty"`
+	ConfigError string            `json:"config_error,omitempty"`
+	Goroutines  int               `json:"goroutines"`
 }
 
 // Server answers on the socket.

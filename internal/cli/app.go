@@ -106,6 +106,7 @@ func (a *app) newCall(ctx context.Context) (*call, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	o.Dir = a.abs(".")
 	c := &call{app: a, ctx: ctx, ops: o}
 	c.target.Root, _, err = o.FindRoot(a.dir)
 	if err == nil && a.plan != "" {

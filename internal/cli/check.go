@@ -32,6 +32,7 @@ func (a *app) check() *cobra.Command {
 			if len(checked.Files) == 0 {
 				c.err.Lines("No plans to check in " + text.Escape(c.target.Root) + ".")
 			}
+			c.drawSkipped(checked.Skipped)
 		})
 		return cmp.Or(err, failIf(!checked.Valid))
 	})

@@ -36,6 +36,7 @@ func (a *app) findInstallation() (found doctor.Installation, err error) {
 	if found.Ops == nil {
 		return found, found.ConfigErr
 	}
+	found.Ops.Dir = a.abs(".")
 	found.Root, _, err = found.Ops.FindRoot(a.dir)
 	if err != nil {
 		return found, err

@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/ops"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/text"
+	"planwatchd/internal/workspace"
 )
 
 func (a *app) list() *cobra.Command {
@@ -36,8 +37,21 @@ func (a *app) list() *cobra.Command {
 			return err
 		}
 		c.warn(listing.Errors...)
-		return show(c.app, listing, func() { c.drawList(listing) })
+		return show(c.app, listing, func() {
+			c.drawList(listing)
+			c.drawSkipped(c.ops.WithSkipped(listing, roots...).Skipped)
+		})
 	})
+}
+
+func (a *app) drawSkipped(skipped []workspace.Skip) {
+	const most = 10
+	for _, skip := range skipped[:min(len(skipped), most)] {
+		a.err.Lines(a.err.Paint(term.Yellow, "skipped: ")+text.Escape(skip.Message), "  fix: "+text.Escape(skip.Hint))
+	}
+	if len(skipped) > most {
+		a.err.Lines(fmt.Sprintf("and %d more, which --json shows", len(skipped)-most))
+	}
 }
 
 func (c *call) drawList(listing ops.Listing) {

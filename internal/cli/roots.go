@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/text"
-	"planwatchd/internal/workspace"
 )
 
 // registration is the JSON of `add` and `remove`.
@@ -24,7 +23,7 @@ func (a *app) add() *cobra.Command {
 	return a.command(cmd, withJSON, func(c *call) (err error) {
 		root := c.target.Root
 		if len(c.args) == 1 {
-			root, err = workspace.Folder(c.abs(c.args[0]))
+			root, err = c.ops.RootAt(c.abs(c.args[0]))
 			if err != nil {
 				return err
 			}
@@ -49,7 +48,7 @@ func (a *app) add() *cobra.Command {
 func (a *app) remove() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "remove [DIR]",
-		Short:             "Stop watching a project and end its approvals; its files stay",
+		Short:             "Stop watching a project, end its approvals and free its snapshots; its files stay",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 		Example:           "  planwatchd remove ~/code/shop",
@@ -59,10 +58,16 @@ func (a *app) remove() *cobra.Command {
 		if len(c.args) == 1 {
 			dir = c.abs(c.args[0])
 		}
-		root, err := c.ops.Remove(c.ctx, dir)
+		removed, err := c.ops.Remove(c.ctx, dir)
 		if err != nil {
 			return err
 		}
-		return show(c.app, registration{Root: root}, func() { c.out.Printf("Removed %s", text.Escape(root)) })
+		c.warn(removed.Warnings...)
+		return show(c.app, registration{Root: removed.Root}, func() {
+			c.out.Printf("Removed %s", text.Escape(removed.Root))
+			for _, kept := range removed.Kept {
+				c.out.Printf("Kept %s, which is yours to delete", text.Escape(kept))
+			}
+		})
 	})
 }

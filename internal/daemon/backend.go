@@ -24,7 +24,8 @@ func (d *daemon) registeredRoot(named string) (string, error) {
 		return "", fault.New(fault.Usage, "the request must name its root").
 			WithHint(`send {"root": "/absolute/path/to/project"}`)
 	}
-	if root, err := workspace.Folder(named); err == nil && (d.root(root) != nil || d.ops.Load().Registered(root)) {
+	o := d.ops.Load()
+	if root, err := o.RootAt(named); err == nil && (o.Registered(root) || workspace.FoldersAt(d.rootPaths()).Has(root)) {
 		return root, nil
 	}
 	return "", fault.New(fault.UnknownRoot, "%s is not a registered root", named).
@@ -37,6 +38,7 @@ func (d *daemon) health() api.Health {
 		Roots:      d.rootPaths(),
 		Named:      d.Roots,
 		Polled:     []string{},
+		RootErrors: map[string]string{},
 		Goroutines: runtime.NumGoroutine(),
 	}
 	for _, key := range d.watcher.Polled() {
@@ -44,8 +46,18 @@ func (d *daemon) health() api.Health {
 			h.Polled = append(h.Polled, key)
 		}
 	}
+	for _, path := range h.Roots {
+		if workspace.IsMissing(path) {
+			h.Missing = append(h.Missing, path)
+		}
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	h.ConfigError = d.configError
+	for path, r := range d.roots {
+		if r.problem != "" {
+			h.RootErrors[path] = r.problem
+		}
+	}
 	return h
 }

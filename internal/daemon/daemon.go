@@ -124,6 +124,7 @@ func Run(ctx context.Context, opts Options) error {
 		d.notices.command.Run,
 		d.queue.run,
 		d.rescanPeriodically,
+		d.forgetMissingRoots,
 	}
 	for range workers {
 		parts = append(parts, d.runWorker)

@@ -28,7 +28,7 @@ func (d *daemon) reload() {
 		err = rootsErr
 	}
 	d.setConfigError(err)
-	d.setRoots(append(paths, d.Roots...), changed)
+	d.setRoots(o.Distinct(append(paths, d.Roots...)), changed)
 	d.watchConfig(o.Config)
 }
 

@@ -18,7 +18,7 @@ type root struct {
 	since   time.Time
 	plans   map[string]seenFile
 	timer   *time.Timer
-	problem string // the last one logged
+	problem string // of the last visit; health reads it, so it is guarded by the daemon's mu
 	// lastOtherSaved is the last save that was published of another tool's plan that we do not follow.
 	lastOtherSaved time.Time
 }
@@ -38,10 +38,17 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 		}
 	}()
 	o := d.ops.Load()
+	if name, err := o.RootAt(r.path); err == nil && name != r.path {
+		d.dirty.add(configKey) // its state has come to be under another spelling, which reload finds
+		return
+	}
 	project := o.Workspace(r.path)
 	scan, err := project.Scan()
 	if err != nil {
 		d.renewWatches(r, project, []string{r.path}, nil)
+		if workspace.IsMissing(r.path) {
+			err = nil
+		}
 		d.logProblem(r, err)
 		return
 	}
@@ -148,8 +155,11 @@ func (d *daemon) logProblem(r *root, err error) {
 	if err != nil {
 		problem = err.Error()
 	}
-	if problem != "" && problem != r.problem {
+	d.mu.Lock()
+	isNew := problem != r.problem
+	r.problem = problem
+	d.mu.Unlock()
+	if problem != "" && isNew {
 		d.Log.Warn("cannot tend a root", "root", r.path, "error", problem)
 	}
-	r.problem = problem
 }

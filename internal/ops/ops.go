@@ -17,8 +17,10 @@ type Ops struct {
 	Config config.Config
 	Paths  config.Paths
 	Now    func() time.Time
-	store  store.Store
-	asker  *project.Asker // nil unless For has made these
+	// Dir is the absolute path of the folder from which someone asks, or "".
+	Dir   string
+	store store.Store
+	asker *project.Asker // nil unless For has made these
 }
 
 // New returns the use cases with these settings.

@@ -34,6 +34,8 @@ type Listing struct {
 	OtherPlans []Listed `json:"other_plans,omitempty"`
 	// Errors names the roots that could not be read.
 	Errors []string `json:"errors,omitempty"`
+	// Skipped names the places whose plans are not listed.
+	Skipped []workspace.Skip `json:"skipped,omitempty"`
 }
 
 // Listed is one plan in a listing.
@@ -43,9 +45,16 @@ type Listed struct {
 	Verdict recovery.Verdict `json:"verdict"`
 }
 
-// List describes the plans of the roots. It fails only if it can read none of them.
+// List describes the plans of the roots. It fails only if it can read none of them, and none is merely missing.
 func (o *Ops) List(roots ...string) (Listing, error) {
-	return o.list(roots, func(p *project.Project, _ []*workspace.File) []*workspace.File { return p.Others() })
+	listing, err := o.list(roots, func(p *project.Project, _ []*workspace.File) []*workspace.File { return p.Others() })
+	return o.WithSkipped(listing, roots...), err
+}
+
+// WithSkipped adds to a listing of the roots what it passes over.
+func (o *Ops) WithSkipped(listing Listing, roots ...string) Listing {
+	listing.Skipped = o.skippedBeside(len(listing.Plans)+len(listing.OtherPlans), roots...)
+	return listing
 }
 
 // ListOursFirst is List, less the plans of other tools in a root that has one of ours open.
@@ -85,7 +94,7 @@ func (o *Ops) list(roots []string, others othersToList) (Listing, error) {
 		p := o.project(root).AtOneMoment()
 		known := p.StoredLedger()
 		files, err := p.Plans(known)
-		if err != nil {
+		if err != nil && !workspace.IsMissing(root) {
 			listing.Errors = append(listing.Errors, err.Error())
 			failures = errors.Join(failures, err)
 		}
@@ -110,6 +119,8 @@ func (o *Ops) list(roots []string, others othersToList) (Listing, error) {
 type Checked struct {
 	Valid bool          `json:"valid"`
 	Files []CheckedFile `json:"files"`
+	// Skipped names the places whose plans were not checked.
+	Skipped []workspace.Skip `json:"skipped,omitempty"`
 }
 
 // CheckedFile is the diagnostics of one plan.
@@ -147,6 +158,9 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 		}
 		if p := o.project(t.Root); t.Plan == "" && !project.AnyOpen(files) {
 			files = append(files, p.TakenUpOthers(p.StoredLedger())...)
+		}
+		if t.Plan == "" {
+			checked.Skipped = append(checked.Skipped, o.skippedBeside(len(files), t.Root)...)
 		}
 		for _, f := range files {
 			file := CheckedFile{Path: o.Workspace(t.Root).Abs(f.Path), Valid: f.Plan.Valid()}

@@ -2,15 +2,12 @@ package ops
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"planwatchd/internal/fault"
 	"planwatchd/internal/project"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
@@ -23,10 +20,41 @@ func (o *Ops) configuredRoots() []string {
 
 // FindRoot returns the root that holds the folder dir. If none does, found is false and dir is the root.
 func (o *Ops) FindRoot(dir string) (root string, found bool, err error) {
-	configured := sync.OnceValue(o.configuredRoots)
-	return workspace.FindRoot(dir, func(candidate string) bool {
-		return o.Registered(candidate) || slices.Contains(configured(), candidate)
+	configured := sync.OnceValue(func() workspace.Folders { return workspace.FoldersAt(o.configuredRoots()) })
+	root, found, err = workspace.FindRoot(dir, workspace.RootMarks{
+		Registered: func(dir string) bool { return o.Registered(o.store.NameOf(dir)) },
+		Configured: func(dir string) bool { return configured().Has(dir) },
+		Home:       o.Paths.Home,
+		PlanDirs:   o.Config.PlanDirs,
 	})
+	if err != nil {
+		return "", false, err
+	}
+	return o.store.NameOf(root), found, nil
+}
+
+// RootAt returns the one path by which we know the folder dir as a root, however dir spells it.
+func (o *Ops) RootAt(dir string) (string, error) {
+	folder, err := workspace.Folder(dir)
+	if err != nil {
+		return "", err
+	}
+	return o.store.NameOf(folder), nil
+}
+
+// Distinct returns the roots at some absolute paths, in order and each once. One that is missing keeps its path.
+func (o *Ops) Distinct(paths []string) (roots []string) {
+	var seen workspace.Folders
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		root, err := o.RootAt(path)
+		if err != nil {
+			roots = append(roots, path)
+		} else if !seen.Has(root) {
+			roots = append(roots, root)
+			seen = append(seen, workspace.FoldersAt([]string{root})...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(roots)))
 }
 
 // RootOf returns the root of a plan file in dir, named by someone whose own root is here.
@@ -36,21 +64,23 @@ func (o *Ops) RootOf(dir, here string) string {
 		return root
 	}
 	nearest := ""
+	isHere := func(dir string) bool { return workspace.SameFolder(dir, here) }
 	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
 		for _, planDir := range o.Config.PlanDirs {
 			root, isPlanDir := strings.CutSuffix(above, "/"+planDir)
-			if isPlanDir && (root == here || nearest != here && root != "") {
+			if isPlanDir && (isHere(root) || !isHere(nearest) && root != "") {
 				nearest = root
 			}
 		}
 	}
+	_, outside := o.Workspace(here).Rel(dir)
 	switch {
 	case nearest != "":
-		return nearest
-	case workspace.Within(here, dir) && here != "/" && here != o.Paths.Home:
+		return o.store.NameOf(nearest)
+	case outside == nil && here != "/" && !isHere(o.Paths.Home):
 		return here
 	}
-	return dir
+	return o.store.NameOf(dir)
 }
 
 // Registered reports whether a root has been added.
@@ -59,9 +89,7 @@ func (o *Ops) Registered(root string) bool { return o.store.Registered(root) }
 // Roots returns the registered and configured roots, and an error for registrations it could not read.
 func (o *Ops) Roots() ([]string, error) {
 	roots, err := o.store.Roots()
-	roots = append(roots, o.configuredRoots()...)
-	slices.Sort(roots)
-	return slices.Compact(roots), err
+	return o.Distinct(append(roots, o.configuredRoots()...)), err
 }
 
 // Add registers a root for the daemon to watch, and reports whether it is new.
@@ -75,33 +103,6 @@ func (o *Ops) Add(ctx context.Context, root string) (added bool, err error) {
 		return nil
 	})
 	return err == nil, err
-}
-
-// Remove stops the watching of a root, which need not exist any more, ends its approvals, and returns its path.
-func (o *Ops) Remove(ctx context.Context, dir string) (root string, err error) {
-	root, err = workspace.Folder(dir)
-	if err != nil {
-		root, err = filepath.Abs(dir)
-	}
-	if err != nil {
-		return "", err
-	}
-	wasApproved, err := o.project(root).EndApprovals(ctx)
-	if err != nil {
-		return root, err
-	}
-	err = o.store.Unregister(root)
-	switch {
-	case slices.Contains(o.configuredRoots(), root):
-		return root, fault.New(fault.Conflict, "%s is among the roots of %s", root, o.Paths.Config).
-			WithHint("remove it there; any approvals that it had have ended")
-	case errors.Is(err, fs.ErrNotExist) && wasApproved:
-		return root, nil
-	case errors.Is(err, fs.ErrNotExist):
-		return root, fault.New(fault.UnknownRoot, "%s is not a registered root", root).
-			WithHint("`planwatchd doctor` lists the roots")
-	}
-	return root, err
 }
 
 // StateFolders are the folders of our state that the daemon watches.
@@ -125,4 +126,27 @@ func (o *Ops) MakeStateFolders() (StateFolders, error) {
 func (o *Ops) CheckLedger(root string) error {
 	_, err := o.store.Root(root).Ledger()
 	return err
+}
+
+// Skipped names the places in the roots whose plans we pass over, and the roots that are missing.
+func (o *Ops) Skipped(roots ...string) (skipped []workspace.Skip) {
+	configured := workspace.FoldersAt(o.configuredRoots())
+	for _, root := range roots {
+		if workspace.IsMissing(root) {
+			skipped = append(skipped, workspace.SkipMissing(root))
+			continue
+		}
+		p := o.project(root)
+		known := p.StoredLedger()
+		skipped = append(skipped, p.FindSkipped(o.Dir, func(path string) bool {
+			inRoot, _ := p.Rel(path)
+			return known.Plans[inRoot] != nil || o.Registered(path) || configured.Has(path)
+		})...)
+	}
+	return skipped
+}
+
+// skippedBeside is Skipped for an answer about plans. If that has some, it leaves out the places unlikely to hold more.
+func (o *Ops) skippedBeside(plans int, roots ...string) []workspace.Skip {
+	return slices.DeleteFunc(o.Skipped(roots...), func(skip workspace.Skip) bool { return skip.Unlikely && plans > 0 })
 }

@@ -66,5 +66,5 @@ func (p *Project) isShadowed(path string) bool {
 		return false
 	}
 	fromThere, err := p.Rel(filepath.Join(p.Asker.Dir, path))
-	return err != nil || p.Exists(fromThere)
+	return err != nil || fromThere != path && p.Exists(fromThere)
 }

@@ -54,4 +54,10 @@ func (r Root) firstFolder() ledger.Folder {
 }
 
 // SaveLedger durably writes the root's ledger.
-func (r Root) SaveLedger(l *ledger.Ledger) error { return save(r.ledgerPath(), &ledgerFile{Ledger: l}) }
+func (r Root) SaveLedger(l *ledger.Ledger) error {
+	if err := r.ClaimName(); err != nil {
+		return err
+	}
+	r.NotePresent()
+	return save(r.ledgerPath(), &ledgerFile{Ledger: l})
+}

@@ -26,10 +26,13 @@ func (s Store) Registered(root string) bool { return syscall.Access(s.registrati
 
 // Register adds a root.
 func (s Store) Register(root string) error {
+	if err := s.Root(root).ClaimName(); err != nil {
+		return err
+	}
 	return save(s.registration(root), &registration{Root: root})
 }
 
-// Unregister removes a root. Its ledger and versions stay.
+// Unregister removes a root. Its state stays.
 func (s Store) Unregister(root string) error { return os.Remove(s.registration(root)) }
 
 // Roots returns the registered roots, and an error for those it could not read.

@@ -10,13 +10,19 @@ import (
 )
 
 // Root is the state of one project.
-type Root struct{ dir, root string }
+type Root struct {
+	store     Store
+	dir, root string
+}
 
-// Root returns the state of the project at root.
-func (s Store) Root(root string) Root { return Root{filepath.Join(s.dir, "roots", key(root)), root} }
+// Root returns the state of the project at root, which is a name that NameOf has given.
+func (s Store) Root(root string) Root { return Root{s, filepath.Join(s.dir, "roots", key(root)), root} }
 
 // LockRun takes the lock that allows one run in a root. It returns safefile.ErrLocked if a run has it.
 func (r Root) LockRun(ctx context.Context) (*safefile.Lock, error) {
+	if err := r.ClaimName(); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return nil, err
 	}

@@ -3,8 +3,10 @@
 // progress, which only the plan file records.
 //
 //	registry/KEY.json         a registered root
+//	names/INODE.json          the path under which a folder has its state, whatever its other spellings
 //	roots/KEY/ledger.json     what is known about the root's plans
 //	roots/KEY/folder.json     where a ledger in format 1 was first read
+//	roots/KEY/missing.json    for how long the root has been missing
 //	roots/KEY/approved/       what each grant approved, to show what has changed since
 //	roots/KEY/journal         the last plan write, which may be in flight
 //	roots/KEY/versions/       earlier versions of its plans
@@ -115,6 +117,9 @@ func write(path string, data []byte) error {
 
 // Unwritable is the error for an operation that cannot do without the state folder.
 func Unwritable(err error) error {
+	if fault.Is(err, fault.Conflict) { // from ClaimName
+		return err
+	}
 	return fault.New(fault.Sandboxed, "cannot write planwatchd's state: %v", err).WithHint(
 		"an agent's sandbox may be in the way; run this in your own terminal. status, check, next and mark work without it")
 }

@@ -44,7 +44,7 @@ func Open(w workspace.Workspace, s store.Store, f *workspace.File) *Log {
 	history, _ := w.Resolve(workspace.HistoryDir)
 	stateDir, _ := workspace.Folder(s.Dir())
 	for _, own := range []string{w.Abs(f.Path), f.Target(), history, stateDir} {
-		if path, err := filepath.Rel(w.Root, own); err == nil && filepath.IsLocal(path) && path != "." {
+		if path, err := w.Rel(own); err == nil && path != "." {
 			skip = append(skip, path)
 		}
 	}

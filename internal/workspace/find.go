@@ -44,6 +44,8 @@ type Scan struct {
 	Files []*File
 	Dirs  []string // absolute: where a plan, or a folder for plans, can appear
 	Kept  []string // absolute: edits that an interrupted write had to leave beside a plan
+
+	Skipped skips
 }
 
 // Scan reads the plans in the root and in the plan folders with their subfolders.
@@ -105,6 +107,9 @@ func (s *scanner) planDir(dir string) {
 		target, err := s.Resolve(nearest)
 		switch {
 		case err != nil:
+			if nearest == dir {
+				s.skipUnresolved(dir, err)
+			}
 			continue
 		case nearest == dir:
 			s.walk(dir, target)
@@ -121,11 +126,20 @@ func isDir(path string) bool {
 }
 
 func (s *scanner) walk(dir, target string) {
-	if len(s.Dirs) >= maxPlanDirs || s.inHistory(dir) || target == s.Root {
+	if s.inHistory(dir) || target == s.Root {
+		return
+	}
+	if len(s.Dirs) >= maxPlanDirs {
+		s.skipBeyondLimit(dir)
 		return
 	}
 	entries, err := os.ReadDir(target)
-	if err != nil || slices.ContainsFunc(entries, marksRoot) {
+	if err != nil {
+		s.skipUnresolved(dir, err)
+		return
+	}
+	if slices.ContainsFunc(entries, marksRoot) {
+		s.Skipped.add(skipNestedRoot(s.Abs(dir)))
 		return
 	}
 	if !slices.Contains(s.Dirs, target) {
@@ -136,6 +150,7 @@ func (s *scanner) walk(dir, target string) {
 		if e.IsDir() && e.Name() != "node_modules" {
 			s.walk(filepath.Join(dir, e.Name()), filepath.Join(target, e.Name()))
 		}
+		s.Skipped.addIfLinkToFolder(target, e)
 	}
 }
 
@@ -159,6 +174,8 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 		}
 		if _, named := format.ByName(path); named && err != nil && !errors.Is(err, fs.ErrNotExist) {
 			f = &File{Path: path, Document: unreadable(err)}
+		} else if dir != "" || errors.Is(err, fs.ErrPermission) { // a root's CLAUDE.md is often a link
+			s.skipUnresolved(path, err)
 		}
 		isSame := func(seen *File) bool { return seen.Path == f.Path || seen.target != "" && seen.target == f.target }
 		if f != nil && !slices.ContainsFunc(s.Files, isSame) {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,6 +33,7 @@ type Places struct {
 	Folders []Entry // hold such a file, or may come to; the last changed first
 	// Packages are the root, as ".", and the folders under it that have a tool's folder of their own.
 	Packages []string
+	Skipped  skips
 }
 
 // OthersPlaces looks for the files that may be other tools' plans, by their paths alone.
@@ -40,9 +42,19 @@ func (w Workspace) OthersPlaces() Places {
 	if !w.OtherPlans {
 		return Places{}
 	}
-	s := placeSearch{Workspace: w, listings: map[string][]fs.DirEntry{}, changed: map[string]time.Time{}}
+	s := w.newPlaceSearch()
+	s.run(s.packages())
+	return s.Places
+}
+
+func (w Workspace) newPlaceSearch() *placeSearch {
+	return &placeSearch{Workspace: w, listings: map[string][]fs.DirEntry{}, changed: map[string]time.Time{}}
+}
+
+// run looks for the tools' places in each package.
+func (s *placeSearch) run(packages []string) {
 	patterns := format.OthersFolders()
-	for _, dir := range s.packages() {
+	for _, dir := range packages {
 		before := len(s.changed)
 		s.collect(dir)
 		for _, pattern := range patterns {
@@ -58,8 +70,10 @@ func (w Workspace) OthersPlaces() Places {
 	slices.SortFunc(s.Folders, newestFirst)
 	slices.SortFunc(s.Files, newestFirst)
 	s.Files = slices.Compact(s.Files)
-	s.Files = s.Files[:min(len(s.Files), maxOthers)]
-	return s.Places
+	if len(s.Files) > maxOthers {
+		s.skipOlderFiles(s.Files[maxOthers:])
+		s.Files = s.Files[:maxOthers]
+	}
 }
 
 func newestFirst(a, b Entry) int {
@@ -77,17 +91,20 @@ type placeSearch struct {
 	changed  map[string]time.Time // by folder
 }
 
-// list returns the subfolders and Markdown files of a folder. Another root has none.
+// list returns the subfolders, links and Markdown files of a folder. Another root has none.
 func (s *placeSearch) list(dir string) []fs.DirEntry {
 	entries, listed := s.listings[dir]
 	if listed {
 		return entries
 	}
-	entries, _ = os.ReadDir(s.Abs(dir)) // what cannot be read holds no plan for us
+	entries, err := os.ReadDir(s.Abs(dir))
+	if errors.Is(err, fs.ErrPermission) {
+		s.skipUnlisted(dir, err)
+	}
 	if dir != "." && slices.ContainsFunc(entries, marksRoot) {
 		entries = nil
 	}
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() && !IsMarkdown(e.Name()) })
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Type().IsRegular() && !IsMarkdown(e.Name()) })
 	s.listings[dir] = entries
 	return entries
 }
@@ -102,9 +119,14 @@ func (s *placeSearch) packages() []string {
 			break
 		}
 		for _, e := range s.list(dirs[i]) {
-			if e.IsDir() && mayBePackage(e.Name()) && len(dirs) <= maxPackages {
-				dirs = append(dirs, filepath.Join(dirs[i], e.Name()))
+			if !e.IsDir() || !mayBePackage(e.Name()) {
+				continue
 			}
+			if len(dirs) > maxPackages {
+				s.skipPackages(filepath.Join(dirs[i], e.Name()))
+				return dirs
+			}
+			dirs = append(dirs, filepath.Join(dirs[i], e.Name()))
 		}
 	}
 	return dirs
@@ -125,11 +147,19 @@ func (s *placeSearch) follow(dir string, pattern []string) {
 		return
 	}
 	for _, e := range s.list(dir) {
-		if matches, _ := filepath.Match(pattern[0], e.Name()); !matches || !e.IsDir() {
+		if matches, _ := filepath.Match(pattern[0], e.Name()); !matches {
+			continue
+		}
+		if !e.IsDir() {
+			s.Skipped.addIfLinkToFolder(s.Abs(dir), e)
 			continue
 		}
 		below := filepath.Join(dir, e.Name())
-		if info, err := e.Info(); err == nil && len(s.changed) < maxPlaceFolders {
+		if len(s.changed) >= maxPlaceFolders {
+			s.skipPlaceFolders(below)
+			return
+		}
+		if info, err := e.Info(); err == nil {
 			s.noteChange(below, info.ModTime())
 			s.follow(below, pattern[1:])
 		}
@@ -139,7 +169,7 @@ func (s *placeSearch) follow(dir string, pattern []string) {
 func (s *placeSearch) collect(dir string) {
 	for _, e := range s.list(dir) {
 		path := filepath.Join(dir, e.Name())
-		if e.IsDir() || !format.InOthersPlace(path) {
+		if e.IsDir() || !IsMarkdown(e.Name()) || !format.InOthersPlace(path) {
 			continue
 		}
 		if info, err := e.Info(); err == nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -52,18 +53,41 @@ func Folder(dir string) (string, error) {
 		return "", fault.New(fault.NotFound, "%s is not a folder", dir).
 			WithHint("name the project's folder; a plan file goes after --plan")
 	}
-	return abs, nil
+	return storedSpelling(abs), nil
 }
 
-// FindRoot returns the nearest folder, from dir upwards, that holds an AND/OR
-// plan or .git or is registered. With none, found is false and the root is dir.
-func FindRoot(dir string, registered func(string) bool) (root string, found bool, err error) {
+// RootMarks is what makes a folder a root, besides what it holds.
+type RootMarks struct {
+	Registered, Configured func(dir string) bool
+	Home                   string
+	PlanDirs               []string
+}
+
+// isRootOf reports whether a folder is the root of dir, which is that folder or lies under it.
+func (m RootMarks) isRootOf(folder, dir string) bool {
+	if exists(filepath.Join(folder, plan.AndOrFile)) {
+		return true
+	}
+	marked := exists(filepath.Join(folder, ".git")) || m.Registered(folder)
+	return marked && !m.isOnlyHomeOf(folder, dir) || m.Configured(folder)
+}
+
+// isOnlyHomeOf reports whether a folder is the home folder, and dir is none of its places for plans.
+// A repository there is one of dotfiles, and any session that was started there has registered it.
+func (m RootMarks) isOnlyHomeOf(folder, dir string) bool {
+	holdsDir := func(planDir string) bool { return Within(filepath.Join(folder, planDir), dir) }
+	return folder != dir && SameFolder(folder, m.Home) && !slices.ContainsFunc(m.PlanDirs, holdsDir)
+}
+
+// FindRoot returns the nearest folder, from dir upwards, that holds an AND/OR plan or .git,
+// or is registered or configured. With none, found is false and the root is dir.
+func FindRoot(dir string, marks RootMarks) (root string, found bool, err error) {
 	dir, err = Folder(dir)
 	if err != nil {
 		return "", false, err
 	}
 	for root = dir; ; root = filepath.Dir(root) {
-		if exists(filepath.Join(root, plan.AndOrFile)) || exists(filepath.Join(root, ".git")) || registered(root) {
+		if marks.isRootOf(root, dir) {
 			return root, true, nil
 		}
 		if root == filepath.Dir(root) {
@@ -136,7 +160,7 @@ func (w Workspace) Rel(path string) (string, error) {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(rel)); err == nil && !Within(w.Root, rel) {
 			rel = filepath.Join(dir, filepath.Base(rel))
 		}
-		rel, _ = filepath.Rel(w.Root, rel) // both are absolute
+		rel, _ = filepath.Rel(w.Root, w.respell(rel)) // both are absolute
 	}
 	if !filepath.IsLocal(rel) {
 		return "", outsideRootError(path)

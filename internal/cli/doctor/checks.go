@@ -68,46 +68,6 @@ func (c *checker) checkService(ctx context.Context, daemonRuns bool) {
 	}
 }
 
-func (c *checker) checkRoots(health api.Health) {
-	roots, err := c.Ops.Roots()
-	if err != nil {
-		c.addError("roots", Problem, err, "check the permissions of "+c.Ops.Paths.State)
-	}
-	roots = slices.Compact(slices.Sorted(slices.Values(append(roots, health.Named...))))
-	var readable []string
-	for _, root := range roots {
-		scan, err := c.Ops.Workspace(root).Scan()
-		if err != nil {
-			c.add("roots", Problem, "make it readable, or `planwatchd remove "+root+"`",
-				"cannot read the root %s: %v", root, err)
-			continue
-		}
-		readable = append(readable, root)
-		if err := c.Ops.CheckLedger(root); err != nil {
-			c.addError("state", Problem, err, "check the permissions of "+c.Ops.Paths.State)
-		}
-		for _, f := range slices.Concat(scan.Files, c.Ops.FollowedOthers(root)) {
-			if problem, invalid := f.Plan.Diagnostics.FirstError(); invalid {
-				c.add("plans", Advice, problem.Hint, "%s:%d: %s", filepath.Join(root, f.Path), problem.Line, problem.Message)
-			}
-		}
-		for _, kept := range scan.Kept {
-			c.add("plans", Problem, "compare it with the plan beside it, then delete it",
-				"%s may hold an edit that was made during one of our writes", kept)
-		}
-	}
-	const listed = 5
-	switch {
-	case len(roots) == 0:
-		c.add("roots", Advice, "`planwatchd add DIR`, or `planwatchd setup AGENT` to have hooks add them",
-			"no project is watched")
-	case len(readable) > listed:
-		c.add("roots", OK, "", "%s and %d more", strings.Join(readable[:listed], ", "), len(readable)-listed)
-	case len(readable) > 0:
-		c.add("roots", OK, "", "%s", strings.Join(readable, ", "))
-	}
-}
-
 func (c *checker) checkWatches(health api.Health) {
 	limit := ""
 	fix := "raise the limit of open files (ulimit -n, kern.maxfilesperproc)"
@@ -115,10 +75,13 @@ func (c *checker) checkWatches(health api.Health) {
 		limit = "; the inotify limit is " + strings.TrimSpace(string(data))
 		fix = "raise fs.inotify.max_user_watches and max_user_instances with sysctl"
 	}
-	if len(health.Polled) > 0 {
+	// A folder that the daemon may not read is polled too, and no limit is to blame for that.
+	hasError := func(root string) bool { return health.RootErrors[root] != "" }
+	polled := slices.DeleteFunc(slices.Clone(health.Polled), hasError)
+	if len(polled) > 0 {
 		c.add("watches", Problem, fix, "%s polled for want of watches, among them %s%s",
-			text.Count(len(health.Polled), "root"), health.Polled[0], limit)
-	} else if health.State != "" {
+			text.Count(len(polled), "root"), polled[0], limit)
+	} else if health.State != "" && len(health.Polled) == 0 {
 		c.add("watches", OK, "", "no root is polled%s", limit)
 	}
 }

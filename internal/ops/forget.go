@@ -1,0 +1,136 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"planwatchd/internal/fault"
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/safefile"
+	"planwatchd/internal/worklog"
+	"planwatchd/internal/workspace"
+)
+
+// Removed is a root that is no longer watched.
+type Removed struct {
+	Root string
+	// Kept are the folders of our state that still hold the user's files: displaced ones, and archived plans.
+	Kept     []string
+	Warnings []string
+}
+
+// Remove stops the watching of a root, which need not exist any more, ends its approvals, and frees its snapshots.
+func (o *Ops) Remove(ctx context.Context, dir string) (Removed, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return Removed{}, err
+	}
+	root := o.store.NameOf(workspace.FormerFolder(dir))
+	state := o.store.Root(root)
+	removed := Removed{Root: root, Kept: state.UsersFiles()}
+	wasApproved, err := o.project(root).EndApprovals(ctx)
+	if err != nil {
+		return removed, err
+	}
+	wasRegistered, err := o.unregister(root)
+	bulk := state.Bulk()
+	switch {
+	case err != nil:
+		return removed, err
+	case slices.Contains(o.Distinct(o.configuredRoots()), root):
+		return removed, fault.New(fault.Conflict, "%s is among the roots of %s", root, o.Paths.Config).
+			WithHint("remove it there; any approvals that it had have ended")
+	case !wasRegistered && !wasApproved && len(bulk) == 0:
+		return removed, fault.New(fault.UnknownRoot, "%s is not a registered root", root).
+			WithHint("`planwatchd doctor` lists the roots")
+	}
+	err = o.deleteState(ctx, root, bulk)
+	if errors.Is(err, safefile.ErrLocked) {
+		removed.Warnings = []string{"a run still needs the snapshots; `planwatchd remove` frees them once it has stopped"}
+		return removed, nil
+	}
+	return removed, err
+}
+
+// unregister takes a root out of the registry. An earlier release may have put it there in several spellings.
+func (o *Ops) unregister(root string) (was bool, err error) {
+	registered, _ := o.store.Roots() // one that cannot be read is still found by its path
+	spellings := slices.DeleteFunc(registered, func(path string) bool { return !workspace.SameFolder(path, root) })
+	for _, path := range append(spellings, root) {
+		switch err := o.store.Unregister(path); {
+		case err == nil:
+			was = true
+		case !errors.Is(err, fs.ErrNotExist):
+			return was, err
+		}
+	}
+	return was, nil
+}
+
+// deleteState deletes parts of a root's state. It returns safefile.ErrLocked if a run is at work there.
+func (o *Ops) deleteState(ctx context.Context, root string, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	lock, err := o.store.Root(root).LockRun(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	return dropAll(paths)
+}
+
+// ForgetMissing looks for every root that we have state of, and forgets those that have been missing for long enough.
+func (o *Ops) ForgetMissing(ctx context.Context, now ledger.Uptime) (forgotten []Removed, failures error) {
+	for _, root := range o.store.KnownRoots() {
+		state := o.store.Root(root)
+		if !workspace.IsMissing(root) {
+			state.NotePresent()
+			_ = state.ClaimName() // it may have been away when the roots of an earlier release got theirs
+			continue
+		}
+		absence, err := state.NoteMissing(now)
+		if err == nil && absence.IsFinal() {
+			err = o.forget(ctx, root)
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", root, err))
+		} else if absence.IsFinal() {
+			forgotten = append(forgotten, Removed{Root: root, Kept: state.UsersFiles()})
+		}
+	}
+	if len(forgotten) > 0 {
+		failures = errors.Join(failures, o.store.PruneNames())
+	}
+	return forgotten, failures
+}
+
+func (o *Ops) forget(ctx context.Context, root string) error {
+	state := o.store.Root(root)
+	lock, err := state.LockRun(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	if _, err := o.unregister(root); err != nil {
+		return err
+	}
+	if err := dropAll(state.Disposable()); err != nil {
+		return err
+	}
+	state.RemoveIfEmpty()
+	return nil
+}
+
+func dropAll(paths []string) error {
+	for _, path := range paths {
+		if err := worklog.Drop(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package ops_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"planwatchd/internal/ledger"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/store"
+)
+
+// withState returns a registered root, a file among its snapshots, and the user's files in its state.
+func withState(t *testing.T) (o *ops.Ops, root, snapshot string, usersFiles []string) {
+	t.Helper()
+	o, root = project(t, started)
+	_, err := o.Add(t.Context(), root)
+	must(t, err)
+	state := store.Open(o.Paths.State).Root(root)
+	snapshot = filepath.Join(state.Scratch("plan.md"), "pack")
+	usersFiles = []string{filepath.Join(state.Displaced(), "notes"), filepath.Join(state.History(), "plan.md")}
+	for _, file := range append(usersFiles, snapshot) {
+		must(t, os.MkdirAll(filepath.Dir(file), 0o700))
+		must(t, os.WriteFile(file, nil, 0o600))
+	}
+	return o, root, snapshot, usersFiles
+}
+
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return err != nil
+}
+
+func forgottenOnDay(t *testing.T, o *ops.Ops, day time.Duration) int {
+	t.Helper()
+	forgotten, err := o.ForgetMissing(t.Context(), ledger.Uptime{Boot: "b", Elapsed: day * 24 * time.Hour})
+	must(t, err)
+	return len(forgotten)
+}
+
+func TestARootIsForgottenAfterThirtyDaysAwayInARow(t *testing.T) {
+	o, root, snapshot, usersFiles := withState(t)
+	away := filepath.Join(t.TempDir(), "away")
+	must(t, os.Rename(root, away))
+	early := forgottenOnDay(t, o, 1) + forgottenOnDay(t, o, 29)
+	must(t, os.Rename(away, root))
+	early += forgottenOnDay(t, o, 40)
+	must(t, os.Rename(root, away))
+	o.Now = func() time.Time { return time.Now().AddDate(5, 0, 0) }
+	early += forgottenOnDay(t, o, 41) + forgottenOnDay(t, o, 70)
+	if early > 0 || isGone(snapshot) || !o.Registered(root) {
+		t.Fatal("it was forgotten early")
+	}
+	if forgottenOnDay(t, o, 71) != 1 || !isGone(snapshot) || o.Registered(root) || forgottenOnDay(t, o, 200) != 0 {
+		t.Error("it was not forgotten once and for all")
+	}
+	if slices.ContainsFunc(usersFiles, isGone) {
+		t.Error("a displaced file or an archived plan was deleted")
+	}
+}
+
+func TestRemoveFreesSnapshotsOnceNoRunNeedsThem(t *testing.T) {
+	o, root, snapshot, usersFiles := withState(t)
+	lock, err := store.Open(o.Paths.State).Root(root).LockRun(t.Context())
+	must(t, err)
+	removed, err := o.Remove(t.Context(), root)
+	must(t, err)
+	if isGone(snapshot) || len(removed.Warnings) != 1 {
+		t.Fatalf("during a run: snapshot gone %t, warnings %q", isGone(snapshot), removed.Warnings)
+	}
+	lock.Unlock()
+	removed, err = o.Remove(t.Context(), root)
+	must(t, err)
+	if !isGone(snapshot) || slices.ContainsFunc(usersFiles, isGone) || len(removed.Kept) != 2 {
+		t.Errorf("after it: snapshot gone %t, kept %q", isGone(snapshot), removed.Kept)
+	}
+}
+
+func TestAMovedRootIsKnownByItsNewPathEvenWithALinkLeftBehind(t *testing.T) {
+	o, root, _, _ := withState(t)
+	moved := root + "-moved"
+	must(t, os.Rename(root, moved))
+	must(t, os.Symlink(moved, root))
+	if found, _, err := o.FindRoot(root); err != nil || found != moved {
+		t.Errorf("the root is %s (%v), want %s", found, err, moved)
+	}
+}

@@ -1,0 +1,14 @@
+package proc
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Uptime returns an id of this boot, and the time since then, sleep included.
+func Uptime() (boot string, elapsed time.Duration, err error) {
+	var now unix.Timespec
+	err = unix.ClockGettime(uptimeClock, &now)
+	return bootID(), time.Duration(now.Nano()), err
+}

@@ -76,7 +76,7 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", RequireUniqueNames: true,
+		Dir: "testdata", RequireUniqueNames: true, Condition: condition,
 		Setup: func(env *testscript.Env) error {
 			script, _ := os.ReadFile("testdata/" + strings.TrimPrefix(filepath.Base(env.WorkDir), "script-") + ".txtar")
 			if first, _, _ := strings.Cut(string(script), "\n"); strings.HasPrefix(first, "# needs: ") {
@@ -92,6 +92,14 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "alive": running, "hook": hook, "agent": agent},
 	})
+}
+
+// condition answers [mounts]: whether a script may make bind mounts of its own.
+func condition(name string) (bool, error) {
+	if name != "mounts" {
+		return false, errors.New("unknown condition " + name)
+	}
+	return exec.Command("unshare", "-rm", "true").Run() == nil, nil
 }
 
 func exitCode(err error) int {

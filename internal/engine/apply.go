@@ -45,15 +45,24 @@ type Mark struct {
 // Apply returns the changes that a mark implies, and what to announce about
 // them. Applying a mark a second time changes nothing more.
 func Apply(before *plan.Plan, mark Mark) (plan.Changes, []Announcement, error) {
-	after, announcements, err := Marked(before, mark)
+	after, announcements, err := marked(before, mark)
 	if err != nil {
 		return plan.Changes{}, nil, err
 	}
 	return before.ChangesTo(after), announcements, nil
 }
 
-// Marked is Apply for a caller that wants a copy of the plan with the changes made.
-func Marked(before *plan.Plan, mark Mark) (*plan.Plan, []Announcement, error) {
+// NextAfter is Apply and then Next, with one copy of the plan for both.
+func NextAfter(before *plan.Plan, mark Mark) (Position, []Announcement, error) {
+	after, announcements, err := marked(before, mark)
+	if err != nil {
+		return Position{}, nil, err
+	}
+	return positionIn(after), announcements, nil
+}
+
+// marked returns a settled copy of the plan with the mark made.
+func marked(before *plan.Plan, mark Mark) (*plan.Plan, []Announcement, error) {
 	p := resumed(before)
 	n := p.Find(mark.ID)
 	if err := validate(p, n, mark); err != nil {

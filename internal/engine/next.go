@@ -71,8 +71,10 @@ func (position Position) Key() string {
 }
 
 // Next says what the plan needs now.
-func Next(p *plan.Plan) Position {
-	p = resumed(p)
+func Next(p *plan.Plan) Position { return positionIn(resumed(p)) }
+
+// positionIn is Next for a plan that is settled already.
+func positionIn(p *plan.Plan) Position {
 	position := Position{Plan: p}
 	position.Rollbacks, position.Unconfirmed = rollbacksOwed(p)
 	switch {

@@ -15,6 +15,11 @@ type Condition struct {
 // Condition returns the node's own.
 func (n *Node) Condition() Condition { return Condition{n.State, n.Reason, n.RollbackState} }
 
+// SameCondition compares two nodes' conditions without copying them.
+func (n *Node) SameCondition(other *Node) bool {
+	return n.State == other.State && n.Reason == other.Reason && n.RollbackState == other.RollbackState
+}
+
 // Header is all that working on a plan can change outside its nodes.
 type Header struct {
 	Status        Status
@@ -66,8 +71,8 @@ func (n *Node) Change(edit func(*Condition)) Changes {
 func (p *Plan) ChangesTo(after *Plan) Changes {
 	changes := Changes{Header: HeaderChange{From: p.Header(), To: after.Header()}}
 	for i, n := range p.Nodes {
-		if to := after.Nodes[i].Condition(); to != n.Condition() {
-			changes.Nodes = append(changes.Nodes, NodeChange{Index: i, ID: n.ID, From: n.Condition(), To: to})
+		if m := after.Nodes[i]; !n.SameCondition(m) {
+			changes.Nodes = append(changes.Nodes, NodeChange{Index: i, ID: n.ID, From: n.Condition(), To: m.Condition()})
 		}
 	}
 	return changes

@@ -54,6 +54,8 @@ type Decision struct {
 	// FailedVerify is the step whose Verify has just failed, or "".
 	FailedVerify string
 	Directive    Directive
+
+	afterMark engine.Position // where the last mark left the plan, if there was one
 }
 
 // Decide records the last result that m remembers, and says what the run does next.
@@ -75,7 +77,10 @@ func Decide(m *Memory, s Situation) Decision {
 		p = c.supervise(p)
 	}
 	c.facts = s.Evidence.With(d.Evidence)
-	c.position = engine.Next(p)
+	c.position = d.afterMark
+	if c.position.Plan != p {
+		c.position = engine.Next(p)
+	}
 	c.takeUpClaim(p, &d)
 	d.Directive = c.choose()
 	if d.Directive.Plan == nil {
@@ -209,7 +214,7 @@ func (c *chooser) begin(n *plan.Node) Directive {
 		return Directive{Kind: Snapshot, Node: n}
 	}
 	var err error
-	act.start, _, err = engine.Apply(c.position.Plan, engine.Mark{ID: n.ID, Outcome: engine.Started})
+	act.start, err = c.position.Start()
 	if err != nil {
 		return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
 	}

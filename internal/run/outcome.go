@@ -77,7 +77,7 @@ func (d *Decision) recordResult(p *plan.Plan, r Result, f followed) *plan.Plan {
 }
 
 func (d *Decision) mark(p *plan.Plan, mark engine.Mark) *plan.Plan {
-	after, announcements, err := engine.Marked(p, mark)
+	position, announcements, err := engine.NextAfter(p, mark)
 	if err != nil {
 		d.Unrecorded = append(d.Unrecorded, Unrecorded{ID: mark.ID, Outcome: mark.Outcome, Refusal: err})
 		return p
@@ -94,5 +94,6 @@ func (d *Decision) mark(p *plan.Plan, mark engine.Mark) *plan.Plan {
 	if mark.Outcome == engine.Fail && mark.AtVerify && p.Format.Shape == plan.List {
 		d.FailedVerify = mark.ID
 	}
-	return after
+	d.afterMark = position
+	return position.Plan
 }

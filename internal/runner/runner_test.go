@@ -76,6 +76,16 @@ func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
 	}
 }
 
+func TestACommandWhoseStartCannotBeWrittenNeverRuns(t *testing.T) {
+	o, root, write := project(t)
+	write("- AND: all\n  - ACTION: `chmod a-w " + plan.AndOrFile + "`\n  - ACTION: `touch ran`\n")
+	r, err := runner.Foreground(t.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, os.Environ(), nil)
+	must(t, err)
+	if _, err := os.Stat(filepath.Join(root, "ran")); err == nil || r.State != run.Failed {
+		t.Errorf("the run is %s, and looking for the second command's file gave %v", r.State, err)
+	}
+}
+
 // BenchmarkRun is for profiles of what a run costs besides its commands.
 func BenchmarkRun(b *testing.B) {
 	for _, actions := range []int{200, 2000} {

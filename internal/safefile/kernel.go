@@ -48,8 +48,7 @@ const (
 type host struct{}
 
 func (host) overwrite(f *os.File, data []byte) error {
-	_, err := f.WriteAt(data, 0)
-	return err
+	return Patch(f, data, 0)
 }
 
 func (host) truncate(f *os.File, size int64) error { return f.Truncate(size) }

@@ -32,33 +32,22 @@ func (r Root) journal() string { return filepath.Join(r.dir, "journal") }
 // BeginWrite durably records a write that is about to be made. Call the
 // function that it returns once the plan is whole again.
 func (r Root) BeginWrite(w Write) (end func(), err error) {
-	f, err := os.OpenFile(r.journal(), os.O_WRONLY, 0)
+	f, err := os.OpenFile(r.journal(), os.O_RDWR, 0)
 	if isMissing(err) {
 		err = write(r.journal(), []byte{settled})
 		if err == nil {
-			f, err = os.OpenFile(r.journal(), os.O_WRONLY, 0)
+			f, err = os.OpenFile(r.journal(), os.O_RDWR, 0)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	// Growing in large chunks keeps most syncs free of metadata.
-	const chunk = 16 << 10
-	size := fieldsAt + len(w.Path) + len(w.Old) + len(w.New)
-	entry := append(make([]byte, 0, size+chunk), inFlight, formatVersion, 0, 0, 0, 0)
-	for _, n := range []int{len(w.Path), len(w.Old), len(w.New)} {
-		entry = binary.BigEndian.AppendUint32(entry, uint32(n))
-	}
-	entry = append(append(append(entry, w.Path...), w.Old...), w.New...)
-	binary.BigEndian.PutUint32(entry[checksumAt:], crc32.ChecksumIEEE(entry[lengthsAt:]))
-	if end, _ := f.Seek(0, io.SeekEnd); end < int64(size) {
-		entry = entry[:size+chunk]
-	}
-	_, err = f.WriteAt(entry, 0)
+	err = w.writeTo(f)
 	if err == nil {
 		err = safefile.Sync(f)
 	}
 	if err != nil {
+		_ = f.Truncate(0) // the next entry must not count on pages that may never reach the disk
 		f.Close()
 		return nil, err
 	}
@@ -66,6 +55,33 @@ func (r Root) BeginWrite(w Write) (end func(), err error) {
 		_, _ = f.WriteAt([]byte{settled}, 0) // if this is lost, the plan is merely checked once more
 		f.Close()
 	}, nil
+}
+
+// writeTo makes w the journal's entry. Each field is patched on its
+// own, since between two actions of a run only a few bytes of each differ.
+func (w Write) writeTo(journal *os.File) error {
+	fields := [][]byte{[]byte(w.Path), w.Old, w.New}
+	head := []byte{inFlight, formatVersion, 0, 0, 0, 0}
+	for _, field := range fields {
+		head = binary.BigEndian.AppendUint32(head, uint32(len(field)))
+	}
+	checksum := crc32.ChecksumIEEE(head[lengthsAt:])
+	for _, field := range fields {
+		checksum = crc32.Update(checksum, crc32.IEEETable, field)
+	}
+	binary.BigEndian.PutUint32(head[checksumAt:], checksum)
+	parts := [][]byte{append(head, w.Path...), w.Old, w.New}
+	if end, _ := journal.Seek(0, io.SeekEnd); end < int64(len(parts[0])+len(w.Old)+len(w.New)) {
+		parts = append(parts, make([]byte, 16<<10)) // growing in large chunks keeps most syncs free of metadata
+	}
+	var offset int64
+	for _, part := range parts {
+		if err := safefile.Patch(journal, part, offset); err != nil {
+			return err
+		}
+		offset += int64(len(part))
+	}
+	return nil
 }
 
 // InterruptedWrite returns the write that was begun and never ended, if there is one.

@@ -78,6 +78,23 @@ func TestANewerRecordIsRefused(t *testing.T) {
 	}
 }
 
+func TestAJournalHoldsEachWriteWhateverItHeldBefore(t *testing.T) {
+	state := Open(t.TempDir()).Root("/p")
+	version := func(before, after int) []byte {
+		return slices.Concat(bytes.Repeat([]byte("x"), before), []byte("at"), bytes.Repeat([]byte("x"), after))
+	}
+	old := version(0, 0)
+	for _, next := range [][]byte{version(9, 90_000), version(70_009, 20_000), version(90_000, 9), version(5, 5), {}} {
+		end, err := state.BeginWrite(Write{"p.md", old, next})
+		must(t, err)
+		if w, found := state.InterruptedWrite(); !found || !bytes.Equal(w.Old, old) || !bytes.Equal(w.New, next) {
+			t.Fatalf("the write of %d bytes over %d is not in the journal", len(next), len(old))
+		}
+		end()
+		old = next
+	}
+}
+
 func TestAJournalThatWasCutOffIsNotTrusted(t *testing.T) {
 	state := Open(t.TempDir()).Root("/p")
 	end, err := state.BeginWrite(Write{"p.md", []byte("old"), []byte("new")})

@@ -224,7 +224,7 @@ func Changed(before, after *plan.Plan, c Cause) []byte {
 	update := line{Conditions: map[int]condition{}}
 	for i, n := range after.Nodes {
 		old := before.Nodes[i]
-		if n.Condition() != old.Condition() || n.Note != old.Note || c.Reason != "" && n.ID == c.Node {
+		if !n.SameCondition(old) || n.Note != old.Note || c.Reason != "" && n.ID == c.Node {
 			moves = append(moves, move{conditionOf(old), n})
 			update.Conditions[i] = conditionOf(n)
 		}

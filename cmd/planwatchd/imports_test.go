@@ -26,7 +26,7 @@ var layers = []string{
 	"ops",
 	"runner api agent/hook",
 	"mcp daemon cli/doctor cli/term",
-	"cli/top cli/demo",
+	"cli/top cli/demo cli/manpage*",
 	"cli",
 	"cmd/planwatchd",
 }

@@ -2,10 +2,14 @@ package cli
 
 import (
 	"os"
+	"path/filepath"
+	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/cobra/doc"
 
+	"planwatchd/internal/cli/manpage"
+	"planwatchd/internal/fault"
 	"planwatchd/internal/version"
 )
 
@@ -17,16 +21,34 @@ func (a *app) man() *cobra.Command {
 		ValidArgsFunction: completeFolders,
 		Example:           "  planwatchd man ~/.local/share/man/man1",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			date, err := manDate()
+			if err != nil {
+				return err
+			}
 			dir := a.abs(args[0])
 			if err := os.MkdirAll(dir, 0o777); err != nil {
 				return err
 			}
-			header := &doc.GenManHeader{
-				Section: "1",
-				Source:  "planwatchd " + version.String(),
-				Manual:  "planwatchd manual",
+			for _, page := range manpage.Pages(cmd.Root(), version.String(), date) {
+				if err := os.WriteFile(filepath.Join(dir, page.File), []byte(page.Roff), 0o666); err != nil {
+					return err
+				}
 			}
-			return doc.GenManTree(cmd.Root(), header, dir)
+			return nil
 		},
 	}
+}
+
+// manDate is today, unless a reproducible build has set SOURCE_DATE_EPOCH.
+func manDate() (time.Time, error) {
+	epoch := os.Getenv("SOURCE_DATE_EPOCH")
+	if epoch == "" {
+		return time.Now(), nil
+	}
+	seconds, err := strconv.ParseInt(epoch, 10, 64)
+	if err != nil {
+		return time.Time{}, fault.New(fault.Failed, "SOURCE_DATE_EPOCH is %q, which is not a number", epoch).
+			WithHint("set it to the seconds since 1970, or unset it")
+	}
+	return time.Unix(seconds, 0).UTC(), nil
 }

@@ -21,12 +21,22 @@ import (
 // rememberSessionsFor is how long the notes on a silent session are kept, in case it is resumed.
 const rememberSessionsFor = 30 * 24 * time.Hour
 
+// mostReports is all that the fullest briefing has room for. So many of
+// a root's plans get a report, and as many again if they have news.
+const mostReports = 21
+
 // Briefing is what a starting session should know about its projects.
 type Briefing struct {
 	// Reports are of the session's own plans, stale ones and those with news, the most pressing first.
 	Reports []recovery.Report
-	Taken   []view.Summary // plans that another live session or a run is working on
-	Missing []recovery.Missing
+	// MoreReports counts the less pressing ones, for which there is no room.
+	MoreReports int
+	// Taken is the first of the plans that another live session or a run is working on, or nil.
+	Taken     *view.Summary
+	MoreTaken int
+	Missing   []recovery.Missing
+	// Unseen counts the open plans that there was no time to look at.
+	Unseen int
 }
 
 // Beginning is the way in which a session comes to have an empty context.
@@ -106,24 +116,29 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 	first := len(b.evidence)
 	other := b.otherToMention(ctx, p)
 	_, _ = p.Annotate(ctx, func(v *project.View) error { // a root that cannot be read silences no other
-		files, err := v.SeeAll()
+		seen, err := v.SeePressing(b.session, b.succeeds)
 		if err != nil || len(v.Ledger.Plans) == 0 && other == nil && !v.Git().Exists() {
 			return err
 		}
 		v.Register()
 		v.Ledger.RememberSession(b.session)
-		files = append(files, findMoved(ctx, v, files)...)
+		moved := findMoved(ctx, v, seen.All)
+		files := slices.Concat(seen.All, moved)
+		b.Unseen += len(project.OpenOnly(seen.Left))
 		for _, missing := range v.Missing() {
 			missing.Path = b.pathOf(p, missing.Path)
 			b.Missing = append(b.Missing, missing)
 		}
 		runs := sync.OnceValue(func() []*run.Record { return b.ops.runsOf(root) })
-		for _, f := range files {
-			b.mention(v, f, files, runs)
-		}
+		b.mention(v, slices.Concat(seen.Pressing, moved), files, runs)
 		for _, path := range v.Ledger.OtherPaths() {
 			if !b.isSubagent {
 				v.Ledger.Plans[path].StartSession(b.session, b.succeeds, false)
+			}
+		}
+		for _, f := range seen.Left {
+			if record := v.Ledger.Plans[f.Path]; record != nil && !b.isSubagent {
+				record.StartSession(b.session, b.succeeds, false)
 			}
 		}
 		if other != nil && !project.AnyOpen(files) {
@@ -139,8 +154,43 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 	}
 }
 
-// mention adds to the briefing as much of one plan as the session should hear.
-func (b *briefer) mention(v *project.View, f *workspace.File, all []*workspace.File, runs func() []*run.Record) {
+// candidate is a plan that is worth a report, with what is needed to rank it.
+type candidate struct {
+	file    *workspace.File
+	rank    recovery.Evidence // only what MorePressing reads
+	runs    recovery.Runs
+	hasNews bool
+}
+
+// mention adds to the briefing as much of some plans as the session should hear. all is the root's plans.
+func (b *briefer) mention(v *project.View, files, all []*workspace.File, runs func() []*run.Record) {
+	var candidates []candidate
+	for _, f := range files {
+		if c := b.consider(v, f, runs); c != nil {
+			candidates = append(candidates, *c)
+		}
+	}
+	slices.SortStableFunc(candidates, func(x, y candidate) int { return recovery.MorePressing(x.rank, y.rank) })
+	withNews := 0
+	for i, c := range candidates {
+		if c.hasNews {
+			withNews++
+		}
+		if i >= mostReports && (!c.hasNews || withNews > mostReports) {
+			b.MoreReports++
+			continue
+		}
+		e := v.Evidence(c.file, all)
+		e.Path = b.pathOf(v.Project, c.file.Path)
+		e.Holder = c.rank.Holder
+		e.Runs = c.runs
+		b.evidence = append(b.evidence, e)
+		v.TellNext(c.file, b.session)
+	}
+}
+
+// consider does to a plan what the start of a session does. It returns nil unless the plan is worth a report.
+func (b *briefer) consider(v *project.View, f *workspace.File, runs func() []*run.Record) *candidate {
 	record := v.Ledger.Plans[f.Path]
 	if !b.isSubagent && (!f.IsForeign() || record.IsTakenUp()) {
 		unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && v.LiveRun(f.Path) == nil
@@ -155,21 +205,23 @@ func (b *briefer) mention(v *project.View, f *workspace.File, all []*workspace.F
 	if holder != recovery.Theirs && f.IsOpen() && !b.isSubagent {
 		news = record.TakeNews(recovery.StopKey(history.Latest))
 	}
-	switch recovery.MentionAtStart(f.Plan, v.Verdict(f, record), holder, news) {
+	verdict := v.Verdict(f, record)
+	switch recovery.MentionAtStart(f.Plan, verdict, holder, news) {
 	case recovery.OneLine:
-		b.Taken = append(b.Taken, b.summarize(v.Project, f))
-	case recovery.WholeReport:
-		e := v.Evidence(f, all)
-		e.Path = b.pathOf(v.Project, f.Path)
-		e.Holder = holder
-		e.Runs = history
-		if !news.RunStopped {
-			e.Runs.Latest = nil
+		if b.Taken == nil {
+			b.Taken = new(b.summarize(v.Project, f))
+		} else {
+			b.MoreTaken++
 		}
-		b.evidence = append(b.evidence, e)
-		v.TellNext(f, b.session)
+	case recovery.WholeReport:
+		if !news.RunStopped {
+			history.Latest = nil
+		}
+		rank := recovery.Evidence{Holder: holder, Verdict: verdict, Changed: record.ChangedAt}
+		return &candidate{file: f, rank: rank, runs: history, hasNews: news != ledger.News{}}
 	case recovery.Silence:
 	}
+	return nil
 }
 
 // runHistory picks from a root's runs those of one plan.
@@ -197,6 +249,7 @@ func findMoved(ctx context.Context, v *project.View, known []*workspace.File) []
 		return nil
 	}
 	moved := project.OpenOnly(v.Search(ctx, known))
+	moved = moved[:min(len(moved), project.MostAtOnce)]
 	for _, f := range moved {
 		v.See(f)
 	}

@@ -78,7 +78,7 @@ func liveOrArchived(
 		return currentOrLatest(v, files)
 	}
 	path, _ := v.Rel(named) // Find reports a path that leads out
-	if f := project.ByPath(v.History(), path); f != nil {
+	if f := v.ArchivedAt(func(archive string) bool { return archive == path }); f != nil {
 		return f, true, nil
 	}
 	f, err = v.Find(named)

@@ -33,7 +33,7 @@ func (b *briefer) mentionOther(v *project.View, found *workspace.File, runs func
 	if f, err := v.Open(found.Path, found); err == nil { // it was read without the lock
 		b.mentionedOther = true
 		v.See(f)
-		b.mention(v, f, nil, runs)
+		b.mention(v, []*workspace.File{f}, nil, runs)
 	}
 }
 

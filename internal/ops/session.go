@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/view"
@@ -24,7 +25,7 @@ func (c *Chat) BeginTurn(ctx context.Context) (prompted Prompted) {
 		return Prompted{Briefing: new(c.Start(ctx, Compacted))}
 	}
 	for _, root := range c.roots() {
-		p := c.ops.project(root).AtOneMoment()
+		p := c.ops.project(root).ForOwners()
 		for _, f := range p.OpenPlansOf(c.session) {
 			prompted.Owned = append(prompted.Owned, c.summarize(p, f))
 		}
@@ -48,21 +49,22 @@ func (c *Chat) EndTurn(ctx context.Context, mayGate bool) (unfinished *view.Summ
 
 func (c *Chat) endTurnIn(ctx context.Context, root string, mayGate bool) (unfinished *view.Summary) {
 	_, err := c.ops.project(root).Update(ctx, project.Unattended, func(t *project.Tx) error {
-		files, err := t.SeeAll()
+		seen, err := t.SeePressing(c.session, ledger.Succession{})
 		if err != nil {
 			return err
 		}
+		files := seen.Pressing
 		for _, f := range t.OthersOf(t.Ledger, c.session) {
 			t.See(f)
 			files = append(files, f)
 		}
-		for _, f := range files {
+		for i, f := range files {
 			record := t.Ledger.Plans[f.Path]
 			holder := t.HolderFor(c.session, f)
 			if !f.Plan.Valid() || holder == recovery.Theirs || t.LiveRun(f.Path) != nil {
 				continue
 			}
-			if !f.IsForeign() {
+			if !f.IsForeign() && (i == 0 || project.HasTime(ctx)) {
 				_, _ = t.DrawConsequences(f) // the daemon or the next `mark` tries again, and can say why not
 			}
 			if holder == recovery.Own && mayGate && unfinished == nil && record.Gate(t.Shown(f)) {

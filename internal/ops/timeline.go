@@ -95,7 +95,7 @@ func currentTimeline(v *project.View, files []*workspace.File) (Timeline, error)
 // timelineOfPath is that of the plan in a file, of an archived plan, or of the last plan that a path held.
 func timelineOfPath(v *project.View, files []*workspace.File, named string) (Timeline, error) {
 	path, relErr := v.Rel(named)
-	if f := project.ByPath(v.History(), path); f != nil {
+	if f := v.ArchivedAt(func(archive string) bool { return archive == path }); f != nil {
 		return archivedTimeline(v, f), nil
 	}
 	f, err := v.Find(named)

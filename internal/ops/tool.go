@@ -54,6 +54,9 @@ type Rewritten struct {
 func (c *Chat) AfterTool(ctx context.Context, use ToolUse) (feedback Feedback) {
 	defer c.notes.SetTurn(true)
 	for _, file := range slices.Concat(use.Edited, use.Named) {
+		if len(feedback.Edited) > 0 && ctx.Err() != nil {
+			break
+		}
 		p, f := c.planAt(file, slices.Contains(use.MarkedFiles, file))
 		switch {
 		case f == nil:
@@ -107,13 +110,16 @@ func (c *Chat) afterMark(ctx context.Context, folder string) {
 	if err != nil {
 		return
 	}
-	p := c.ops.project(root).AtOneMoment()
-	if owned := p.OpenPlansOf(c.session); len(owned) > 0 && !owned[0].IsForeign() {
+	p := c.ops.project(root)
+	if owned := p.ForOwners().OpenPlansOf(c.session); len(owned) > 0 && !owned[0].IsForeign() {
 		return // a command that names no plan has meant that one
 	}
+	p = p.AtOneMoment()
 	files, _ := p.Plans(p.StoredLedger())
-	for _, f := range files {
-		if c.mayHaveChanged(p, f) {
+	files = slices.DeleteFunc(files, func(f *workspace.File) bool { return !c.mayHaveChanged(p, f) })
+	slices.SortStableFunc(files, func(a, b *workspace.File) int { return b.ModTime.Compare(a.ModTime) })
+	for i, f := range files[:min(len(files), project.MostAtOnce)] { // a checkout may have changed thousands
+		if i == 0 || project.HasTime(ctx) {
 			c.takeUp(ctx, c.ops.project(root), f)
 		}
 	}

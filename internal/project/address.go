@@ -11,11 +11,12 @@ import (
 // AddressOf returns what hints about a plan must give to --plan. It is "" only where
 // a command means that plan whoever gives it, since a hint may be followed by someone else.
 func (p *Project) AddressOf(f *workspace.File) plan.Address {
-	if f.IsForeign() {
+	if f.IsForeign() || p.crowded {
 		return p.FullAddress(f.Path)
 	}
-	files, err := p.scan(f)
-	if err != nil {
+	isOpenRival := func(other *workspace.File) bool { return other.Path != f.Path && other.IsOpen() }
+	files, err := p.scanUntil(f, isOpenRival)
+	if err != nil || slices.ContainsFunc(files, isOpenRival) {
 		return p.FullAddress(f.Path)
 	}
 	return p.AddressAmong(p.withKnown(files, p.StoredLedger()), f)

@@ -28,8 +28,8 @@ func (p *Project) OpenPlansOf(session ledger.Session) (owned []*workspace.File) 
 
 // HasOpenPlan reports whether any plan of ours in the root is open.
 func (p *Project) HasOpenPlan() bool {
-	files, _ := p.Plans(p.StoredLedger())
-	return AnyOpen(files)
+	files, err := p.scanUntil(nil, (*workspace.File).IsOpen)
+	return err == nil && (AnyOpen(files) || AnyOpen(p.withKnown(files, p.StoredLedger())))
 }
 
 // OwnerMidTurn reports whether a plan has an owner who is between a prompt and its stop hook. record may be nil.

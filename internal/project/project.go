@@ -42,6 +42,9 @@ type Project struct {
 	// These are nil, unless AtOneMoment has set them.
 	ledgerOnce func() *ledger.Ledger
 	scanOnce   func() (workspace.Scan, error)
+	scanned    bool // scanOnce has been called
+	// crowded is set by ForOwners if the root has so many plans that its ledger lacks some.
+	crowded bool
 }
 
 // Open returns the project at root.
@@ -49,6 +52,7 @@ func Open(root string, cfg config.Config, s store.Store, clock func() time.Time)
 	state := s.Root(root)
 	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History(), Held: state.Held}
 	files.OtherPlans = cfg.OtherPlans
+	files.Cache = state
 	return &Project{Workspace: files, config: cfg, store: s, state: state, clock: clock}
 }
 
@@ -65,8 +69,29 @@ func (p *Project) StoredLedger() *ledger.Ledger {
 func (p *Project) AtOneMoment() *Project {
 	still := *p
 	still.ledgerOnce = sync.OnceValue(p.StoredLedger)
-	still.scanOnce = sync.OnceValues(p.Scan)
+	still.scanOnce = sync.OnceValues(func() (workspace.Scan, error) {
+		still.scanned = true
+		return p.Scan()
+	})
 	return &still
+}
+
+// ForOwners is AtOneMoment for an answer that is only about plans that have an owner.
+// Its cost does not grow with the number of other plans.
+func (p *Project) ForOwners() *Project {
+	still := p.AtOneMoment()
+	owned, partial := p.state.OwnedLedger()
+	still.ledgerOnce = func() *ledger.Ledger { return owned }
+	still.crowded = partial
+	return still
+}
+
+// scanUntil is scan, but may stop at the first plan that passes a test.
+func (p *Project) scanUntil(known *workspace.File, enough func(*workspace.File) bool) ([]*workspace.File, error) {
+	if p.scanned {
+		return p.scan(known)
+	}
+	return p.Until(known, enough)
 }
 
 // scan reads the plans in the watched places. known is one that has been read already, or nil.
@@ -88,8 +113,12 @@ func (p *Project) Plans(l *ledger.Ledger) ([]*workspace.File, error) {
 }
 
 func (p *Project) withKnown(files []*workspace.File, l *ledger.Ledger) []*workspace.File {
+	found := make(map[string]bool, len(files))
+	for _, f := range files {
+		found[f.Path] = true
+	}
 	for _, path := range l.OurPaths() {
-		if ByPath(files, path) != nil {
+		if found[path] {
 			continue
 		}
 		if f, err := p.Open(path, nil); err == nil && !f.IsForeign() {

@@ -47,18 +47,13 @@ func (p *Project) ReadVersion(name, preferred string) (Copy, error) {
 
 // FindArchived returns the archived plan with this path or file name, or nil.
 func (p *Project) FindArchived(name string) *workspace.File {
-	history := p.History()
-	i := slices.IndexFunc(history, func(f *workspace.File) bool { return p.Abs(f.Path) == name })
-	if i < 0 {
-		i = slices.IndexFunc(history, func(f *workspace.File) bool {
-			base := filepath.Base(f.Path)
-			return base == filepath.Base(name) || base == name+".md"
-		})
+	if f := p.ArchivedAt(func(path string) bool { return p.Abs(path) == name }); f != nil {
+		return f
 	}
-	if i < 0 {
-		return nil
-	}
-	return history[i]
+	return p.ArchivedAt(func(path string) bool {
+		base := filepath.Base(path)
+		return base == filepath.Base(name) || base == name+".md"
+	})
 }
 
 // copyOf reads a version. If its plan has been made more private since, so is the copy.

@@ -200,8 +200,9 @@ func (v *View) SeeAll() ([]*workspace.File, error) {
 	return files, nil
 }
 
-// SeeGone notes which of the known plans are no longer in their files.
+// SeeGone notes which of the known plans are no longer in their files. A hook may leave some for later.
 func (v *View) SeeGone() {
+	history := v.Catalog()
 	for _, path := range v.Ledger.Paths() {
 		if v.Exists(path) {
 			continue
@@ -209,9 +210,12 @@ func (v *View) SeeGone() {
 		if passing := v.lastWrittenInPassing(path); passing != nil {
 			v.rescue(path, passing, nil)
 		}
+		if v.mustLeaveGone(path, history) {
+			continue
+		}
 		var archive string
 		inHistory := func(id string, since time.Time) bool {
-			if f := v.Archived(id, since); f != nil {
+			if f := history.Archived(id, since); f != nil {
 				archive = f.Path
 				v.followEvidence(path, f) // whoever archived it may not have been us, or may have been killed
 			}

@@ -59,5 +59,9 @@ func (r Root) SaveLedger(l *ledger.Ledger) error {
 		return err
 	}
 	r.NotePresent()
-	return save(r.ledgerPath(), &ledgerFile{Ledger: l})
+	err := save(r.ledgerPath(), &ledgerFile{Ledger: l})
+	if err == nil {
+		r.cacheOwned(l)
+	}
+	return err
 }

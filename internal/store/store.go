@@ -19,6 +19,7 @@
 //	roots/KEY/run.lock        held by the root's one run, whose id it holds
 //	roots/KEY/scratch/        each plan's work log and snapshots
 //	roots/KEY/history/        archives, where the root's own history folder leads out of it
+//	roots/KEY/cache/          what spares a hook reading a large ledger or history; safe to delete
 //	roots/KEY/displaced/      what Restore: moved aside
 //	sessions/KEY/             where an agent session is, its turn, and the text that it knows of its plans
 //	sessions/process-KEY      the session that was last at work in a process

@@ -10,24 +10,19 @@ import (
 // Link checks the depends-on of the files against the other plans and the history.
 func (w Workspace) Link(files, others []*File) {
 	var known map[string]*plan.Plan
-	readHistory := false
-	add := func(from []*File) {
-		for _, f := range from {
-			have := known[f.Plan.ID]
-			supersedes := have != nil && have.Status != plan.StatusCompleted && f.Plan.Status == plan.StatusCompleted
-			if have == nil || readHistory && supersedes {
-				known[f.Plan.ID] = f.Plan
-			}
-		}
-	}
+	history := w.Catalog()
 	lookup := func(id string) *plan.Plan {
 		if known == nil {
 			known = map[string]*plan.Plan{}
-			add(others)
+			for _, f := range slices.Backward(others) { // the first with an id counts
+				known[f.Plan.ID] = f.Plan
+			}
 		}
-		if known[id] == nil && !readHistory {
-			readHistory = true
-			add(slices.DeleteFunc(w.History(), func(f *File) bool { return known[f.Plan.ID] != nil }))
+		if _, asked := known[id]; !asked {
+			known[id] = nil
+			if f := history.dependency(id); f != nil {
+				known[id] = f.Plan
+			}
 		}
 		return known[id]
 	}

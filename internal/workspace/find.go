@@ -50,7 +50,7 @@ type Scan struct {
 
 // Scan reads the plans in the root and in the plan folders with their subfolders.
 func (w Workspace) Scan() (Scan, error) {
-	found, err := w.scan(nil)
+	found, err := w.scan(nil, nil)
 	w.Link(found.Files, found.Files)
 	return found, err
 }
@@ -58,11 +58,16 @@ func (w Workspace) Scan() (Scan, error) {
 // Beside returns the plans that Scan would, for a caller that has read one of them and does
 // not want it parsed again. It does not check their depends-on.
 func (w Workspace) Beside(known *File) ([]*File, error) {
-	found, err := w.scan(known)
+	return w.Until(known, nil)
+}
+
+// Until is Beside, but reads no further once a plan has passed a test. That plan is the last.
+func (w Workspace) Until(known *File, enough func(*File) bool) ([]*File, error) {
+	found, err := w.scan(known, enough)
 	return found.Files, err
 }
 
-func (w Workspace) scan(known *File) (Scan, error) {
+func (w Workspace) scan(known *File, enough func(*File) bool) (Scan, error) {
 	entries, err := readDir(w.Root, func(name string) bool {
 		leadsToPlans := func(dir string) bool { return Within(name, dir) }
 		return IsMarkdown(name) || isKeptEdit(name) || slices.ContainsFunc(w.PlanDirs, leadsToPlans)
@@ -71,6 +76,8 @@ func (w Workspace) scan(known *File) (Scan, error) {
 		return Scan{}, err
 	}
 	s := &scanner{Workspace: w, Scan: Scan{Dirs: []string{w.Root}}, known: known}
+	s.enough = enough
+	s.taken = map[string]bool{}
 	s.read("", w.Root, entries)
 	for _, dir := range w.PlanDirs {
 		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return Within(e.Name(), dir) }) {
@@ -98,7 +105,10 @@ func isKeptEdit(name string) bool { return strings.Contains(name, ".planwatchd-k
 type scanner struct {
 	Workspace
 	Scan
-	known *File // may be nil
+	known  *File            // may be nil
+	enough func(*File) bool // may be nil
+	done   bool             // a plan was enough
+	taken  map[string]bool  // the paths and targets of Files
 }
 
 // planDir scans a plan folder. While it is missing, its nearest parent is watched instead.
@@ -126,7 +136,7 @@ func isDir(path string) bool {
 }
 
 func (s *scanner) walk(dir, target string) {
-	if s.inHistory(dir) || target == s.Root {
+	if s.done || s.inHistory(dir) || target == s.Root {
 		return
 	}
 	if len(s.Dirs) >= maxPlanDirs {
@@ -159,7 +169,7 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 		if isKeptEdit(e.Name()) {
 			s.Kept = append(s.Kept, filepath.Join(target, e.Name()))
 		}
-		if !IsMarkdown(e.Name()) {
+		if s.done || !IsMarkdown(e.Name()) {
 			continue
 		}
 		path := filepath.Join(dir, e.Name())
@@ -177,9 +187,11 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 		} else if dir != "" || errors.Is(err, fs.ErrPermission) { // a root's CLAUDE.md is often a link
 			s.skipUnresolved(path, err)
 		}
-		isSame := func(seen *File) bool { return seen.Path == f.Path || seen.target != "" && seen.target == f.target }
-		if f != nil && !slices.ContainsFunc(s.Files, isSame) {
+		if f != nil && !s.taken[f.Path] && !s.taken[f.target] {
+			s.taken[f.Path] = true
+			s.taken[f.target] = f.target != ""
 			s.Files = append(s.Files, f)
+			s.done = s.enough != nil && s.enough(f)
 		}
 	}
 }
@@ -256,8 +268,8 @@ func (w Workspace) Open(path string, known *File) (*File, error) {
 			WithHint("a plan has an AND/OR tree, or frontmatter with a real plan-id, checkpoint and total-steps; " +
 				"`planwatchd new TITLE` writes one")
 	case f != known && len(f.Plan.StepList.DependsOn) > 0:
-		scan, _ := w.Scan() // without it, the dependencies are unknown
-		w.Link([]*File{f}, scan.Files)
+		others, _ := w.Beside(f) // without them, the dependencies are unknown
+		w.Link([]*File{f}, others)
 	}
 	return f, nil
 }
@@ -267,16 +279,20 @@ func (w Workspace) Open(path string, known *File) (*File, error) {
 func (w Workspace) Search(ctx context.Context, found []*File) []*File {
 	paths, _ := w.Git().ListFiles(ctx) // a search is a best effort
 	var files []*File
+	taken := map[string]bool{}
+	for _, f := range found {
+		taken[f.target] = true
+	}
 	for _, path := range paths {
 		if !IsMarkdown(path) || filepath.Base(path) == plan.AndOrFile || w.inHistory(path) {
 			continue
 		}
 		target, err := w.Resolve(path)
-		isKnown := func(f *File) bool { return f.target == target }
-		if err != nil || slices.ContainsFunc(found, isKnown) || slices.ContainsFunc(files, isKnown) {
+		if err != nil || taken[target] {
 			continue
 		}
 		if f, _ := load(path, target, false, nil); f != nil {
+			taken[target] = true
 			files = append(files, f)
 		}
 	}

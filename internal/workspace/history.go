@@ -7,12 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/safefile"
@@ -20,32 +16,26 @@ import (
 )
 
 // History reads the archived plans, those in our state too, oldest first.
-func (w Workspace) History() []*File {
-	var files []*File
-	if dir, err := w.Resolve(HistoryDir); err == nil {
-		files = readHistory(HistoryDir, dir)
-	}
-	if w.StateHistory != "" {
-		files = append(files, readHistory(w.StateHistory, w.StateHistory)...)
-	}
-	slices.SortStableFunc(files, func(a, b *File) int {
-		return strings.Compare(filepath.Base(a.Path), filepath.Base(b.Path))
-	})
-	return files
-}
-
-func readHistory(dir, target string) []*File {
-	entries, _ := os.ReadDir(target) // an unreadable history holds nothing that we can use
-	var files []*File
-	for _, e := range entries {
-		if !IsMarkdown(e.Name()) {
-			continue
-		}
-		if f, _ := load(filepath.Join(dir, e.Name()), filepath.Join(target, e.Name()), true, nil); f != nil {
+func (w Workspace) History() (files []*File) {
+	for _, e := range w.listHistory() {
+		if f := e.read(); f != nil {
 			files = append(files, f)
 		}
 	}
 	return files
+}
+
+// ArchivedAt returns the first archive whose path passes a test, or nil. It reads no other.
+func (w Workspace) ArchivedAt(wanted func(path string) bool) *File {
+	for _, e := range w.listHistory() {
+		if !wanted(e.path) {
+			continue
+		}
+		if f := e.read(); f != nil {
+			return f
+		}
+	}
+	return nil
 }
 
 // inHistory reports whether a path in the root is in a history folder. Our state may lie in the root.
@@ -73,21 +63,7 @@ func (w Workspace) HistoryObstacle() string {
 
 // Archived returns the plan with this id, or with "" any plan, that was last put in the history.
 // It returns nil if that was before since: a title without a date can be an earlier plan's id too.
-func (w Workspace) Archived(id string, since time.Time) (newest *File) {
-	const fileClock = 10 * time.Millisecond // how far a file's times may lag
-	since = since.Add(-fileClock)
-	for _, f := range w.History() {
-		var stat unix.Stat_t
-		if id != "" && f.Plan.ID != id || unix.Lstat(f.target, &stat) != nil {
-			continue
-		}
-		if arrived := time.Unix(stat.Ctim.Unix()); !arrived.Before(since) {
-			newest = f
-			since = arrived
-		}
-	}
-	return newest
-}
+func (w Workspace) Archived(id string, since time.Time) *File { return w.Catalog().Archived(id, since) }
 
 // Archive moves the plan to the history and returns its new path. If someone
 // has moved the same bytes there first, that is success.

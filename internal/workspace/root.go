@@ -32,6 +32,8 @@ type Workspace struct {
 	StateHistory string
 	// Held returns what our state holds of another tool's plan. It may be nil.
 	Held func(path string) []byte
+	// Cache speeds up finding plans in the history. It may be nil.
+	Cache Cache
 }
 
 // Folder returns dir as an absolute path without symlinks.

@@ -172,7 +172,7 @@ func (s *placeSearch) skipOlderFiles(older []Entry) {
 // FindSkipped names the places in the root whose plans are passed over. from is the caller's folder, or "".
 // isKnown tells the absolute paths that need no mention: a plan that has been named, or a root that has been added.
 func (w Workspace) FindSkipped(from string, isKnown func(path string) bool) []Skip {
-	scan, err := w.scan(nil)
+	scan, err := w.scan(nil, nil)
 	if err != nil {
 		return nil // whoever reads the plans reports that
 	}
@@ -229,7 +229,7 @@ func (s *placeSearch) mayHoldOurs(dir string) bool {
 // unseenPlans returns the absolute paths of the plans that a folder would have as a root, and that we have not seen.
 func (w Workspace) unseenPlans(dir string, seen []*File, isKnown func(path string) bool) (paths []string) {
 	subproject := Workspace{Root: w.Abs(dir), PlanDirs: w.PlanDirs}
-	scan, _ := subproject.scan(nil) // the search for packages names a folder that cannot be read
+	scan, _ := subproject.scan(nil, nil) // the search for packages names a folder that cannot be read
 	for _, f := range scan.Files {
 		path := subproject.Abs(f.Path)
 		if !isKnown(path) && !slices.ContainsFunc(seen, func(s *File) bool { return s.target == f.target }) {

@@ -18,7 +18,7 @@ type message func(recovery.Layout) []string
 
 // briefingMessage is said when a session starts.
 func briefingMessage(b ops.Briefing) message {
-	if len(b.Reports)+len(b.Taken)+len(b.Missing) == 0 {
+	if len(b.Reports)+len(b.Missing)+b.Unseen == 0 && b.Taken == nil {
 		return nil
 	}
 	whole := ""
@@ -32,13 +32,17 @@ func briefingMessage(b ops.Briefing) message {
 			lines = strings.Split(report, "\n")
 		}
 		if len(b.Reports) > 1 {
-			lines = append(lines, alsoUnfinishedLines(b.Reports[1:], l)...)
+			lines = append(lines, alsoUnfinishedLines(b.Reports[1:], b.MoreReports, l)...)
 		}
 		for _, missing := range b.Missing[:min(len(b.Missing), l.Items)] {
 			lines = append(lines, missing.Text(l.Style))
 		}
-		if len(b.Taken) > 0 {
-			lines = append(lines, takenLine(b.Taken, l.Style))
+		if b.Taken != nil {
+			lines = append(lines, takenLine(*b.Taken, b.MoreTaken, l.Style))
+		}
+		if b.Unseen > 0 {
+			lines = append(lines, "planwatchd: there was no time to look at "+text.Count(b.Unseen, "more open plan")+
+				"; `planwatchd list` shows them all.")
 		}
 		if len(b.Reports) > 0 {
 			lines = append(lines, closing(b.Reports[0], report != whole))
@@ -47,15 +51,14 @@ func briefingMessage(b ops.Briefing) message {
 	}
 }
 
-func takenLine(taken []view.Summary, style view.Style) string {
-	first := taken[0]
+func takenLine(first view.Summary, more int, style view.Style) string {
 	line := "planwatchd: another live session or run is working on the plan " +
 		style.Words(first.Title) + " in " + style.Words(first.Path)
 	if first.Next != nil && first.Next.Run != 0 {
 		line += fmt.Sprintf(" (run %d has the turn)", first.Next.Run)
 	}
-	if len(taken) > 1 {
-		line += " and " + text.Count(len(taken)-1, "other plan")
+	if more > 0 {
+		line += " and " + text.Count(more, "other plan")
 	}
 	return line + ". That work is not this session's to recover or mark."
 }
@@ -75,8 +78,8 @@ func closing(report recovery.Report, cut bool) string {
 	return words
 }
 
-func alsoUnfinishedLines(reports []recovery.Report, l recovery.Layout) []string {
-	count := text.Count(len(reports), "plan")
+func alsoUnfinishedLines(reports []recovery.Report, more int, l recovery.Layout) []string {
+	count := text.Count(len(reports)+more, "plan")
 	lines := []string{"Also unfinished (" + count + "; `planwatchd recover --dry-run --plan FILE` reports on one):"}
 	var news, others []string // news is told only once, so it is cut last
 	for _, report := range reports {

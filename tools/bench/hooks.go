@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,24 +18,36 @@ const hookRounds = 100
 
 // hookCommand makes the call that Claude Code would. This process stands for the agent.
 func (b bench) hookCommand(ctx context.Context, root string, event agent.Hook, session string) *exec.Cmd {
+	return b.hookAbout(ctx, root, rig.PlanFile, event, session)
+}
+
+// hookAbout is hookCommand for a session whose last tool wrote the file at path.
+func (b bench) hookAbout(ctx context.Context, root, path string, event agent.Hook, session string) *exec.Cmd {
 	input, _ := json.Marshal(map[string]any{ // strings always encode
 		"session_id": session,
 		"cwd":        root,
 		"source":     "startup",
-		"tool_input": map[string]string{"file_path": filepath.Join(root, rig.PlanFile)},
+		"tool_input": map[string]string{"file_path": filepath.Join(root, path)},
+		"tool_name":  "Edit",
 	})
 	cmd := b.Planwatchd(ctx, root, "hook", "claude", string(event))
 	cmd.Stdin = bytes.NewReader(input)
 	return cmd
 }
 
-// promptTrial is the prompt hook of a session that owns a typical plan.
-func (b bench) promptTrial(ctx context.Context) (trial[span], error) {
-	const session = "owner"
-	root, err := b.Project("owned", treePlan(typicalNodes))
+// ownedProject makes a project with a typical plan that a session owns.
+func (b bench) ownedProject(ctx context.Context, session string) (string, error) {
+	root, err := b.Project(session, treePlan(typicalNodes))
 	if err == nil {
 		_, err = rig.Output(b.hookCommand(ctx, root, agent.PostTool, session))
 	}
+	return root, err
+}
+
+// promptTrial is the prompt hook of a session that owns a typical plan.
+func (b bench) promptTrial(ctx context.Context) (trial[span], error) {
+	const session = "owner"
+	root, err := b.ownedProject(ctx, session)
 	return func() (span, error) {
 		return timed(b.hookCommand(ctx, root, agent.Prompt, session), "this session's plan", "Try the first")
 	}, err
@@ -45,7 +58,7 @@ func (b bench) measurePrompt(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	interpreter, version, err := findPython(ctx)
+	version, err := pythonVersion(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,16 +72,65 @@ func (b bench) measurePrompt(ctx context.Context) ([]row, error) {
 	}
 	script := filepath.Join(peer, "scripts", "inject-plan.py")
 	theirs := func() (span, error) {
-		cmd := b.Command(ctx, project, interpreter, "-I", script, "--context=userprompt")
+		cmd := b.Command(ctx, project, systemPython, "-I", script, "--context=userprompt")
 		return timed(cmd, "ACTIVE PLAN", "# Task Plan")
 	}
-	times, err := interleave(hookRounds, ours, theirs)
+	installed, err := b.installedPromptTrial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	theirsInShell := func() (span, error) {
+		cmd := b.Command(ctx, project, "/bin/sh", "-c", systemPython+` -I "$0" --context=userprompt`, script)
+		return timed(cmd, "ACTIVE PLAN", "# Task Plan")
+	}
+	times, err := interleave(hookRounds, ours, theirs, installed, theirsInShell)
 	if err != nil {
 		return nil, err
 	}
 	const work = "`hook claude prompt`, owner of a 20-node plan"
-	name := "planning-with-files " + planningVersion + ", Python " + version
-	return []row{comparisonRow(work, median(times[0]), median(times[1]), name).atMost(0.1)}, nil
+	name := "planning-with-files " + planningVersion + ", " + version
+	return []row{
+		comparisonRow(work, median(times[0]), median(times[1]), name).atMost(0.1),
+		comparisonRow("The same as `setup` installs it, in a shell", median(times[2]), median(times[3]), "in a shell too"),
+	}, nil
+}
+
+// installedPromptTrial is promptTrial with the command line that `setup` writes, run as an agent would run it.
+func (b bench) installedPromptTrial(ctx context.Context) (trial[span], error) {
+	const session = "installed"
+	root, err := b.ownedProject(ctx, session)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := rig.Output(b.Planwatchd(ctx, root, "setup", "claude")); err != nil {
+		return nil, err
+	}
+	line, err := installedPromptCommand(b.Paths.Home)
+	return func() (span, error) {
+		cmd := b.Command(ctx, root, "/bin/sh", "-c", line)
+		cmd.Stdin = b.hookCommand(ctx, root, agent.Prompt, session).Stdin
+		return timed(cmd, "this session's plan", "Try the first")
+	}, err
+}
+
+func installedPromptCommand(home string) (string, error) {
+	var settings struct {
+		Hooks struct {
+			UserPromptSubmit []struct{ Hooks []struct{ Command string } }
+		}
+	}
+	data, err := os.ReadFile(filepath.Join(home, ".claude", "settings.json"))
+	if err == nil {
+		err = json.Unmarshal(data, &settings)
+	}
+	if err != nil {
+		return "", err
+	}
+	groups := settings.Hooks.UserPromptSubmit
+	if len(groups) == 0 || len(groups[0].Hooks) == 0 {
+		return "", errors.New("setup installed no prompt hook")
+	}
+	return groups[0].Hooks[0].Command, nil
 }
 
 // copyPeerTemplates gives project the files that planning-with-files starts a plan with.

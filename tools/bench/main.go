@@ -4,7 +4,7 @@
 //	go run ./tools/bench
 //	go run ./tools/bench -only prompt,run
 //
-// It needs Linux, bash, git, python3, npm and go, and uses watchman if that is
+// It needs Linux, bash, git, /usr/bin/python3, npm and go, and uses watchman if that is
 // on PATH. The other peers are installed into the user's cache folder once.
 // A missed target shows in the table. Only a failure to measure exits 1.
 package main
@@ -42,6 +42,8 @@ type measurement struct {
 var measurements = []measurement{
 	{"prompt", bench.measurePrompt},
 	{"session-start", bench.measureSessionStart},
+	{"many-plans", bench.measureManyPlans},
+	{"many-archives", bench.measureManyArchives},
 	{"run", bench.measureRun},
 	{"check", bench.measureCheck},
 	{"status", bench.measureStatus},

@@ -54,11 +54,14 @@ func (b bench) installTask(ctx context.Context) (string, error) {
 	return filepath.Join(dir, "task"), err
 }
 
-// findPython returns the interpreter itself. What is on PATH may be a version
-// manager's shim, which would slow the peer unfairly.
-func findPython(ctx context.Context) (path, version string, err error) {
-	const script = "import platform, sys; print(platform.python_version(), sys.executable)"
-	out, err := rig.Output(exec.CommandContext(ctx, "python3", "-c", script))
-	version, path, _ = strings.Cut(strings.TrimSpace(out), " ")
-	return path, version, err
+// systemPython is the interpreter that the peer is at its best on. What is on PATH may be
+// a version manager's shim, or a build that is less optimised and has more to import.
+const systemPython = "/usr/bin/python3"
+
+func pythonVersion(ctx context.Context) (string, error) {
+	out, err := rig.Output(exec.CommandContext(ctx, systemPython, "--version"))
+	if err != nil {
+		return "", fmt.Errorf("%w; on Debian, install the package `python3`", err)
+	}
+	return strings.TrimSpace(out), nil
 }

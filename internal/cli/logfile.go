@@ -16,17 +16,27 @@ func openCapped(path string) (cappedFile, error) {
 		return cappedFile{}, err
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	return cappedFile{f}, err
+	if err != nil {
+		return cappedFile{}, err
+	}
+	log := cappedFile{f}
+	_ = log.startOverIfFull() // the first write tries again
+	return log, nil
+}
+
+func (f cappedFile) startOverIfFull() error {
+	if info, err := f.Stat(); err != nil || info.Size() <= logCap {
+		return err
+	}
+	if old, err := os.ReadFile(f.Name()); err == nil {
+		_ = os.WriteFile(f.Name()+".1", old, 0o600) // the cap matters more than the copy
+	}
+	return f.Truncate(0)
 }
 
 func (f cappedFile) Write(p []byte) (int, error) {
-	if info, err := f.Stat(); err == nil && info.Size() > logCap {
-		if old, err := os.ReadFile(f.Name()); err == nil {
-			_ = os.WriteFile(f.Name()+".1", old, 0o600) // the cap matters more than the copy
-		}
-		if err := f.Truncate(0); err != nil {
-			return 0, err
-		}
+	if err := f.startOverIfFull(); err != nil {
+		return 0, err
 	}
 	return f.File.Write(p)
 }

@@ -94,7 +94,7 @@ func (c *call) drawQueue(q ops.Queue) {
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(r.ID), string(r.State), c.shortPath(c.ops.Workspace(r.Root).Abs(r.Plan)),
-			briefTime(r.Created, now), briefDuration(end.Sub(r.Created)), text.Line(r.Title, 60),
+			briefTime(r.Created, now), briefDuration(max(0, end.Sub(r.Created))), text.Line(r.Title, 60),
 		})
 	}
 	lines := term.Table(rows)

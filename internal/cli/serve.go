@@ -31,6 +31,16 @@ func (a *app) serve() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()
+		// The log is capped before anything can fail, since launchd appends each failure to it and tries again.
+		var w io.Writer = a.err
+		if *logFile != "" {
+			f, err := openCapped(*logFile)
+			if err != nil {
+				return err
+			}
+			defer f.Close()
+			w = f
+		}
 		o, err := loadOps()
 		if err != nil {
 			return err
@@ -47,16 +57,7 @@ func (a *app) serve() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var w io.Writer = a.err
 		style := &tint.Options{NoColor: !a.err.Color || *logFile != "", TimeFormat: time.DateTime}
-		if *logFile != "" {
-			f, err := openCapped(*logFile)
-			if err != nil {
-				return err
-			}
-			defer f.Close()
-			w = f
-		}
 		if *verbose {
 			style.Level = slog.LevelDebug
 		}

@@ -76,9 +76,7 @@ func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, from *api.
 		q.neverStarted(ctx, o, r.ID, err.Error())
 		return
 	}
-	c := &child{cmd.Process, proc.Identify(cmd.Process.Pid)}
-	q.children[r.ID] = c
-	q.running = append(q.running, c.id)
+	q.children[r.ID] = &child{cmd.Process, proc.Identify(cmd.Process.Pid)}
 }
 
 // waitForExited releases the children that have exited. If one failed before it took over

@@ -102,6 +102,11 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer lock.Unlock()
+	holding, err := d.ops.Load().LockAsHolder(ctx)
+	if err != nil {
+		return err
+	}
+	defer holding.Unlock()
 	d.reload()
 	d.watcher.Watch(runsKey, []string{d.folders.Runs}, func(path string) bool { return filepath.Ext(path) == ".json" })
 	listener, err := api.Listen(opts.Paths.Socket)

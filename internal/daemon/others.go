@@ -27,9 +27,12 @@ func (d *daemon) addOthers(o *ops.Ops, r *root, scan *workspace.Scan) (dirs []st
 	for _, folder := range places.Folders[:min(len(places.Folders), maxOthersFolders)] {
 		dirs = append(dirs, project.Abs(folder.Path))
 	}
+	if r.lastOtherSaved.After(time.Now()) { // the clock has stepped back
+		r.lastOtherSaved = time.Time{}
+	}
 	since := r.lastOtherSaved
 	if since.IsZero() {
-		since = r.since.Add(-clockSlack)
+		since = byCurrentClock(r.since).Add(-clockSlack)
 	}
 	for _, e := range places.Files {
 		isFollowed := slices.ContainsFunc(scan.Files, func(f *workspace.File) bool { return f.Path == e.Path })

@@ -11,7 +11,6 @@ import (
 	"planwatchd/internal/api"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/proc"
-	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/run"
 	"planwatchd/internal/runner"
 	"planwatchd/internal/view"
@@ -30,7 +29,7 @@ type queue struct {
 	// The rest belongs to the goroutine in run.
 	states     map[int]run.State // as last published
 	children   map[int]*child
-	running    []procid.ID
+	running    []*run.Record
 	awaited    map[string]time.Time // the plans that runs wait on, and when each was saved
 	reaping    map[int]bool
 	background sync.WaitGroup
@@ -89,7 +88,7 @@ func (q *queue) run(ctx context.Context) error {
 func (q *queue) waitForChange(ctx context.Context) bool {
 	for {
 		var poll <-chan time.Time
-		if len(q.running) > 0 {
+		if len(q.running)+len(q.children) > 0 {
 			poll = time.After(100 * time.Millisecond)
 		} else if len(q.awaited) > 0 {
 			poll = time.After(time.Second)
@@ -106,11 +105,23 @@ func (q *queue) waitForChange(ctx context.Context) bool {
 				return true
 			}
 		}
-		if slices.ContainsFunc(q.running, func(id procid.ID) bool { return !proc.Alive(id) }) {
+		if q.anyProcessEnded() {
 			return true
 		}
 	}
 }
+
+func (q *queue) anyProcessEnded() bool {
+	for _, c := range q.children {
+		if !proc.Alive(c.id) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(q.running, func(r *run.Record) bool { return !q.ops.Load().IsExecuting(r) })
+}
+
+// byCurrentClock restates an earlier time.Now(), so that it compares with stored times after the clock has stepped.
+func byCurrentClock(t time.Time) time.Time { return time.Now().Add(-time.Since(t)) }
 
 func modTime(path string) time.Time {
 	info, err := os.Stat(path)
@@ -137,9 +148,6 @@ func (q *queue) update(ctx context.Context) {
 		runs[i] = r
 		states[r.ID] = r.State
 		q.announce(ctx, o, r)
-		if c := q.children[r.ID]; c != nil {
-			q.running = append(q.running, c.id)
-		}
 	}
 	q.states = states
 	q.mu.Lock()
@@ -161,8 +169,9 @@ func (q *queue) review(ctx context.Context, o *ops.Ops, r *run.Record) *run.Reco
 	case r.State != run.Running:
 		delete(q.reaping, r.ID)
 		return o.Review(ctx, r)
-	case proc.Alive(r.Process):
-		q.running = append(q.running, r.Process)
+	case o.IsExecuting(r):
+		delete(q.reaping, r.ID) // whoever reaps it holds its lock for a moment
+		q.running = append(q.running, r)
 	case !q.reaping[r.ID]:
 		q.reaping[r.ID] = true
 		q.background.Go(func() {
@@ -184,7 +193,7 @@ func (q *queue) announce(ctx context.Context, o *ops.Ops, r *run.Record) {
 	}
 	var watchedSince time.Time
 	if watched := q.root(r.Root); watched != nil {
-		watchedSince = watched.since
+		watchedSince = byCurrentClock(watched.since)
 	}
 	if o.TakeNotice(ctx, r, watchedSince) {
 		q.notices.runChanged(r)

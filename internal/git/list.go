@@ -5,18 +5,15 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 )
 
 // ListFiles returns the folder's files that git does not ignore. Outside a
 // repository, git still reads .gitignore for us through an empty one.
+// Where git is missing or refuses, it returns all files.
 func (r Repo) ListFiles(ctx context.Context) ([]string, error) {
 	list := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"}
-	if _, err := exec.LookPath("git"); err != nil {
-		return r.walkFiles(ctx)
-	}
 	if _, top := r.locate(); top != r.Dir && (top == "" || r.Ignores(ctx, ".")) {
 		if !exists(filepath.Join(r.Dir, ".gitignore")) {
 			return r.walkFiles(ctx)
@@ -29,6 +26,9 @@ func (r Repo) ListFiles(ctx context.Context) ([]string, error) {
 		list = append([]string{"--git-dir", empty, "--work-tree", r.Dir}, list...)
 	}
 	out, err := r.run(ctx, nil, list...)
+	if err != nil && !isCutOff(err) {
+		return r.walkFiles(ctx)
+	}
 	return splitAtNUL(out), err
 }
 

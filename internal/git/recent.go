@@ -10,7 +10,7 @@ import (
 
 // LastChanges says when some files in the folder last changed, given when each was saved. For one that is
 // as committed, its last commit says, since a clone or a checkout saves every file anew. Files that
-// have not changed since a time are left out, and so are all if git fails.
+// have not changed since a time are left out, and so are all if git does not answer in time.
 func (r Repo) LastChanges(ctx context.Context, saved map[string]time.Time, since time.Time) map[string]time.Time {
 	changes := map[string]time.Time{}
 	var paths []string
@@ -35,16 +35,19 @@ func (r Repo) LastChanges(ctx context.Context, saved map[string]time.Time, since
 	return changes
 }
 
-// uncommitted returns those of the paths that are changed, untracked or ignored. Outside a repository, all are.
+// uncommitted returns those of the paths that are changed, untracked or ignored. Without git or a repository, all are.
 func (r Repo) uncommitted(ctx context.Context, paths []string) ([]string, error) {
 	_, top := r.locate()
 	if top == "" || len(paths) == 0 {
 		return paths, nil
 	}
 	lines, err := r.status(ctx, append([]string{"--ignored", "--untracked-files=all", "--"}, paths...)...)
+	if err != nil && !isCutOff(err) {
+		return paths, nil
+	}
 	prefix := strings.TrimPrefix(r.Dir+"/", strings.TrimSuffix(top, "/")+"/")
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return !slices.ContainsFunc(lines, func(line string) bool { return line[min(len(line), len("XY ")):] == prefix+path })
+		return !slices.ContainsFunc(lines, func(line string) bool { return line[codes:] == prefix+path })
 	}), err
 }
 

@@ -48,8 +48,9 @@ type Head struct {
 // Head returns what is checked out.
 func (r Repo) Head(ctx context.Context) (Head, error) {
 	commit, err := r.lookUp(ctx, "rev-parse", "-q", "--verify", "HEAD")
-	branch := r.Branch()
-	if err == nil && branch == "" { // with reftable, only git knows
+	dir, _ := r.locate()
+	branch := branchInFile(dir)
+	if err == nil && branch == inReftable {
 		branch, err = r.lookUp(ctx, "symbolic-ref", "-q", "HEAD")
 	}
 	return Head{commit, strings.TrimPrefix(branch, "refs/heads/")}, err

@@ -230,7 +230,7 @@ func (o *Ops) runHistory(runs []*run.Record, path, planID string) (history recov
 		if r.Plan != path || r.PlanID != planID {
 			continue
 		}
-		if history.Latest == nil || r.Submitted.After(history.Latest.Submitted) {
+		if history.Latest == nil || r.IsLaterThan(history.Latest) {
 			history.Latest = r
 		}
 		if log, err := os.Stat(r.Log); err == nil && log.Size() > 0 {

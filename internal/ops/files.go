@@ -70,7 +70,7 @@ func (o *Ops) NewDraftedPlan(
 	}
 	filed.Ignore = o.UnignoredFiles(ctx, target.Root)
 	repo := o.Workspace(target.Root).Git()
-	if strings.HasSuffix(filed.Path, traits.Suffix) && repo.Exists() && !repo.Ignores(ctx, filed.Path) {
+	if strings.HasSuffix(filed.Path, traits.Suffix) && repo.WouldAdd(ctx, filed.Path) {
 		filed.Ignore = append(filed.Ignore, "*"+traits.Suffix)
 	}
 	return filed, nil
@@ -126,7 +126,7 @@ func (o *Ops) UnignoredFiles(ctx context.Context, root string) (lines []string) 
 		paths = append(paths, workspace.HistoryDir+"/")
 	}
 	for _, path := range paths {
-		if repo.Exists() && !repo.Ignores(ctx, path) {
+		if repo.WouldAdd(ctx, path) {
 			lines = append(lines, path)
 		}
 	}

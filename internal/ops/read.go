@@ -8,7 +8,6 @@ import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
 	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/script"
@@ -190,7 +189,7 @@ func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err 
 // advise says where a valid plan stands. archive is its path in the history, or "".
 func advise(p *project.Project, f *workspace.File, archive string) view.Advice {
 	advice := view.Advise(p.Abs(f.Path), f.Path, p.Shown(f))
-	if r := p.OwesCheck(f); r != nil && (advice.Need != engine.Running || !proc.Alive(r.Holder)) {
+	if r := p.OwesCheck(f); r != nil && (advice.Need != engine.Running || !p.HasHolder(r)) {
 		owed := fault.From(view.UncheckedError(r.ID))
 		advice.Warnings = append(advice.Warnings, owed.Message+"; "+advice.Address.In(owed.Hint))
 	}

@@ -10,7 +10,6 @@ import (
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
 	"planwatchd/internal/project"
 	"planwatchd/internal/run"
 	"planwatchd/internal/text"
@@ -116,7 +115,7 @@ func (o *Ops) releaseRun(
 	}
 	var refusal error
 	_, err := o.updateRun(ctx, active.ID, func(r *run.Record) bool {
-		if r.State == run.Running && proc.Alive(r.Process) {
+		if o.store.IsExecuting(r) {
 			refusal = stillRunning(r.ID)
 			return false
 		}

@@ -1,18 +1,28 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/run"
+	"planwatchd/internal/safefile"
 	"planwatchd/internal/workspace"
 )
 
+// IsExecuting reports whether a run has a living process, in whichever pid namespace.
+func (o *Ops) IsExecuting(r *run.Record) bool { return o.store.IsExecuting(r) }
+
+// LockAsHolder shows other pid namespaces that this process, which holds queued runs' environments, lives.
+func (o *Ops) LockAsHolder(ctx context.Context) (*safefile.Lock, error) {
+	return o.store.LockAsHolder(ctx, proc.Self())
+}
+
 // asItStands returns a run brought up to date with what has happened around it. It saves nothing.
 func (o *Ops) asItStands(r *run.Record) *run.Record {
-	if r.State != run.Running || proc.Alive(r.Process) {
+	if r.State != run.Running || o.store.IsExecuting(r) {
 		o.reviewResting(r)
 		return r
 	}
@@ -30,7 +40,7 @@ func (o *Ops) reviewResting(r *run.Record) bool {
 	if !r.Resting() {
 		return false
 	}
-	s := run.Surroundings{HolderAlive: proc.Alive(r.Holder)}
+	s := run.Surroundings{HolderAlive: o.store.HasHolder(r)}
 	if f, isOwn := o.planOf(r); isOwn {
 		s.Plan = f.Plan
 		s.OwesCheck = f.Plan.Valid() && o.project(r.Root).OwesCheck(f) != nil
@@ -79,12 +89,18 @@ func (o *Ops) absence(r *run.Record, replaced bool) run.Absence {
 func (o *Ops) Reap(ctx context.Context, id int) (*run.Record, error) { return o.reap(ctx, id, false) }
 
 func (o *Ops) reap(ctx context.Context, id int, hasRunLock bool) (*run.Record, error) {
-	isDead := func(r *run.Record) bool { return r.State == run.Running && !proc.Alive(r.Process) }
+	isDead := func(r *run.Record) bool {
+		if hasRunLock { // so no run has it
+			return r.State == run.Running && !proc.Alive(r.Process)
+		}
+		return r.State == run.Running && !o.store.IsExecuting(r)
+	}
 	r, err := o.store.Run(id)
 	if err != nil || !isDead(r) {
 		return r, err
 	}
 	for _, leader := range o.store.Groups(id) {
+		leader.Space = cmp.Or(leader.Space, r.Process.Space) // an older note has none
 		proc.EndGroup(leader, Grace)
 	}
 	if !hasRunLock {

@@ -109,6 +109,11 @@ func (o *Ops) runID(root string, id int) (int, error) {
 		return 0, fault.New(fault.NotFound, "nothing has run in %s", root).
 			WithHint("`planwatchd run` or `planwatchd enqueue` starts a run")
 	}
-	slices.SortStableFunc(runs, func(a, b *run.Record) int { return a.Submitted.Compare(b.Submitted) })
-	return runs[len(runs)-1].ID, nil
+	latest := runs[0]
+	for _, r := range runs[1:] {
+		if !latest.IsLaterThan(r) {
+			latest = r
+		}
+	}
+	return latest.ID, nil
 }

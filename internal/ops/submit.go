@@ -105,8 +105,9 @@ func (o *Ops) admit(ctx context.Context, r *run.Record) (*run.Record, error) {
 		return nil, store.Unwritable(err)
 	}
 	defer lock.Unlock()
-	r.Submitted = o.Now()
-	admitted, superseded := run.Admit(r, o.runsOf(r.Root), proc.Alive)
+	stored := o.runsOf(r.Root)
+	r.NoteSubmitted(stored, o.Now(), proc.Uptime())
+	admitted, superseded := run.Admit(r, stored, o.store.IsExecuting)
 	for _, old := range superseded {
 		apply(old, run.Transition{Cause: run.Superseded})
 		if err := o.store.SaveRun(old, o.Now()); err != nil {
@@ -129,7 +130,7 @@ func (o *Ops) ResumeStopped(ctx context.Context, target Target, searchPath strin
 	for _, path := range slices.Sorted(maps.Keys(latest)) {
 		// Without its daemon it has no environment, and only `enqueue` can give it one.
 		stopped := latest[path]
-		if stopped.State != run.Stopped || stopped.Foreground || !proc.Alive(stopped.Holder) {
+		if stopped.State != run.Stopped || stopped.Foreground || !o.store.HasHolder(stopped) {
 			continue
 		}
 		if target.Plan != "" && target.Plan != path {

@@ -66,6 +66,10 @@ func (o *Ops) Cancel(ctx context.Context, root string, id int) (view.Run, error)
 		if err != nil {
 			return view.Run{}, err
 		}
+		if proc.Look(r.Process) == procid.Hidden && o.store.IsExecuting(r) {
+			return view.Run{}, fault.New(fault.Busy, "run %d is in another pid namespace, out of reach from here", r.ID).
+				WithHint("run `planwatchd cancel %d` where it was started: in its container, or outside this sandbox", r.ID)
+		}
 		return o.showRun(r), nil
 	})
 }

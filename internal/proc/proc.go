@@ -4,6 +4,9 @@ package proc
 
 import (
 	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/proc/procid"
 )
@@ -40,10 +43,23 @@ func Identify(pid int) procid.ID {
 // Self returns the ID of this process.
 func Self() procid.ID { return Identify(os.Getpid()) }
 
-// Alive reports whether that very process still runs.
+// IsLocal reports whether id is known to be of this boot and this pid namespace.
+func IsLocal(id procid.ID) bool { return id.Boot == bootID() && id.Space == pidSpace() }
+
+// inOtherSpace reports whether id is known to be of another pid namespace. Its pid is then someone else's here.
+func inOtherSpace(id procid.ID) bool { return id.Space != "" && id.Space != pidSpace() }
+
+// Uptime returns how long the machine has been up, sleep included. Setting the clock does not change it.
+func Uptime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(uptimeClock, &now) // every supported system has this clock
+	return time.Duration(now.Nano())
+}
+
+// Alive reports whether that very process still runs in this pid namespace.
 func Alive(id procid.ID) bool {
 	p, ok := Find(id.PID)
-	return ok && p.Is(id)
+	return ok && p.Is(id) && !inOtherSpace(id)
 }
 
 // Look is Alive, but tells a process that has ended from one that cannot be seen from here.
@@ -51,7 +67,7 @@ func Look(id procid.ID) procid.Sight {
 	switch {
 	case Alive(id):
 		return procid.Living
-	case !id.Known() || id.Boot == bootID() && id.Space != "" && id.Space != pidSpace():
+	case !id.Known() || id.Boot == bootID() && inOtherSpace(id):
 		return procid.Hidden
 	}
 	return procid.Dead

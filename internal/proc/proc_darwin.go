@@ -9,7 +9,10 @@ import (
 	"planwatchd/internal/proc/procid"
 )
 
-const zombie = 5 // SZOMB
+const (
+	zombie      = 5 // SZOMB
+	uptimeClock = unix.CLOCK_MONOTONIC
+)
 
 var bootID = sync.OnceValue(func() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")

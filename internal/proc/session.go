@@ -47,10 +47,11 @@ func Members(leader procid.ID) (members []Process) {
 
 // mayHaveSession relies on a pid not being reused while its session has members. So if
 // another process has it now, or the machine has restarted, the session is long gone.
+// One in another pid namespace is out of our reach.
 func mayHaveSession(leader procid.ID) bool {
 	current := Identify(leader.PID)
 	reused := current.Known() && !current.Is(leader)
-	return leader.PID > 1 && leader.Boot == bootID() && !reused
+	return leader.PID > 1 && leader.Boot == bootID() && !inOtherSpace(leader) && !reused
 }
 
 func inSession(session int) (members []status) {

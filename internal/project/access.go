@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"reflect"
+	"sync"
 	"syscall"
 	"time"
 
@@ -120,8 +121,10 @@ func (p *Project) lock(ctx context.Context, mode Mode) (*workspace.Writer, error
 // it first finishes the last holder's write if a crash cut that off.
 func (p *Project) newView(ctx context.Context, writer *workspace.Writer) *View {
 	v := &View{Project: p, Now: p.clock(), ctx: ctx}
+	v.checkout = sync.OnceValues(func() (string, bool) { return p.Git().Branch(), p.Git().Merging() })
 	v.stored, v.stateErr = p.state.Ledger()
 	v.facts = v.stored.Clone()
+	v.facts.FollowClock(v.Now)
 	v.seeFolder()
 	v.startOver()
 	if writer == nil {

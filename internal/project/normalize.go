@@ -106,14 +106,14 @@ func (t *Tx) mustWaitForGit(upkeep *Upkeep) bool {
 	return atWork
 }
 
-// isCommitted reports whether the plan is as git has it. Nobody wants that changed unasked.
+// isCommitted reports whether the plan may be as git has it. Nobody wants that changed unasked.
 func (t *Tx) isCommitted(f *workspace.File) (bool, error) {
 	if t.Ledger.Plans[f.Path].KnownCommitted() {
 		return true, nil
 	}
 	tracking, err := t.tracking(f)
 	t.noteFact(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCommitted(tracking == git.Committed) })
-	return tracking == git.Committed, err
+	return tracking.MayBeCommitted(), err
 }
 
 // writeUnasked writes a normal form of the plan, unless git is at work or has it as committed.

@@ -212,11 +212,14 @@ func (p *Project) Choose(files []*workspace.File) (*workspace.File, error) {
 // LiveRun returns the run whose process is executing the plan at path, or nil.
 func (p *Project) LiveRun(path string) *run.Record {
 	r, err := p.store.Run(p.state.LastRun())
-	if err != nil || r.Root != p.Root || r.Plan != path || r.State != run.Running || !proc.Alive(r.Process) {
+	if err != nil || r.Root != p.Root || r.Plan != path || !p.store.IsExecuting(r) {
 		return nil
 	}
 	return r
 }
+
+// HasHolder reports whether the daemon that has a run's environment lives.
+func (p *Project) HasHolder(r *run.Record) bool { return p.store.HasHolder(r) }
 
 // Verdict says whether anyone is working on a plan. record is nil for one that we have never seen.
 func (p *Project) Verdict(f *workspace.File, record *ledger.Record) recovery.Verdict {

@@ -5,8 +5,6 @@ import (
 	"planwatchd/internal/evidence"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
-	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/run"
 	"planwatchd/internal/workspace"
 )
@@ -62,16 +60,14 @@ func (t *Tx) isForRunToComplete(f *workspace.File, changes plan.Changes) bool {
 }
 
 // RunInAttempt returns the run whose agent is at work on a plan that has been seen, or 0.
-// The agent's sandbox may hide the run's process.
 func (v *View) RunInAttempt(f *workspace.File) int {
 	if v.Ledger.Plans[f.Path].Effort.Unjudged() == nil {
 		return 0
 	}
-	r, err := v.store.Run(v.state.LastRun())
-	if err != nil || r.Plan != f.Path || r.State != run.Running || proc.Look(r.Process) == procid.Dead {
-		return 0
+	if r := v.LiveRun(f.Path); r != nil {
+		return r.ID
 	}
-	return r.ID
+	return 0
 }
 
 // IsDoubted reports whether a valid plan was ticked during an agent's attempt, and no run has set that back.
@@ -85,7 +81,7 @@ func (p *Project) attendingRun(f *workspace.File) *run.Record {
 	}
 	if r := p.queuedRun(f); r != nil && r.Active() && r.State != run.Held {
 		// It may have been claimed a moment ago, and not yet have said so.
-		if r.State == run.Running && proc.Alive(r.Process) || r.Resting() && proc.Alive(r.Holder) {
+		if p.store.IsExecuting(r) || r.Resting() && p.HasHolder(r) {
 			return r
 		}
 	}

@@ -25,10 +25,11 @@ type View struct {
 	Ledger *ledger.Ledger
 
 	ctx         context.Context
-	stored      *ledger.Ledger  // as it was read
-	facts       *ledger.Ledger  // stored, with only what has been seen or has happened since
-	stateErr    error           // why our state cannot be saved
-	versions    []store.Version // of every plan; nil until noteMode needs them
+	stored      *ledger.Ledger                       // as it was read
+	facts       *ledger.Ledger                       // stored, with only what has been seen or has happened since
+	stateErr    error                                // why our state cannot be saved
+	versions    []store.Version                      // of every plan; nil until noteMode needs them
+	checkout    func() (branch string, merging bool) // asks once, since with reftable it starts git
 	afterCommit []func()
 	warnings    []string
 }
@@ -135,10 +136,10 @@ func (v *View) rescue(path string, data []byte, now *plan.Plan) {
 
 func (v *View) see(f *workspace.File, origin ledger.Origin) {
 	o := ledger.Observation{
-		Path: f.Path, Version: f.Version(), Plan: f.Plan, Origin: origin, Modified: f.ModTime,
-		Branch: v.Git().Branch(), Merging: v.Git().Merging(), Exists: v.Exists,
+		Path: f.Path, Version: f.Version(), Plan: f.Plan, Origin: origin, Modified: f.ModTime, Exists: v.Exists,
 	}
 	if record := v.Ledger.Plans[f.Path]; record == nil || record.Version != o.Version {
+		o.Branch, o.Merging = v.checkout()
 		v.saveVersion(f)
 		v.tellWorkLog(f)
 	} else {

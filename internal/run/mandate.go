@@ -35,7 +35,7 @@ func (r *Record) Reading(p *plan.Plan) *plan.Plan {
 
 // Deadline returns when a run with a mandate reaches its cap on time.
 func (r *Record) Deadline() time.Time {
-	return r.Submitted.Add(cmp.Or(r.Mandate.MaxTime, handover.DefaultMaxTime))
+	return r.Began().Add(cmp.Or(r.Mandate.MaxTime, handover.DefaultMaxTime))
 }
 
 // isSameMandate reports whether two runs hand the same words to the same agent, or both have none.

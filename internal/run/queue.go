@@ -3,7 +3,6 @@ package run
 import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc/procid"
 )
 
 // Admit compares a newly submitted run with the stored runs of its root. It returns
@@ -11,13 +10,13 @@ import (
 //
 // A queued run joins one that is executing the same work already, and takes over the
 // id and the log of a resting one.
-func Admit(submitted *Record, stored []*Record, alive func(procid.ID) bool) (admitted *Record, superseded []*Record) {
+func Admit(submitted *Record, stored []*Record, alive func(*Record) bool) (admitted *Record, superseded []*Record) {
 	for _, old := range stored {
 		mergeable := old.PlanID == submitted.PlanID && !submitted.Foreground
 		switch {
 		case !old.Active() || old.Plan != submitted.Plan:
 		case old.State == Running:
-			if mergeable && alive(old.Process) && old.Grant.Includes(submitted.Grant) && old.isSameMandate(submitted) {
+			if mergeable && alive(old) && old.Grant.Includes(submitted.Grant) && old.isSameMandate(submitted) {
 				old.Holder = submitted.Holder // it may have outlived the daemon that started it
 				return old, superseded
 			}

@@ -82,6 +82,12 @@ type Record struct {
 	AgentStopped bool `json:"agent_stopped,omitempty"`
 	// Summary is where its process last left the plan. Only a run with an agent has one.
 	Summary *Summary `json:"summary,omitempty"`
+	// Sequence counts the submissions in its root, and SubmittedUptime is how long the machine had been up
+	// at this one. Neither steps with the clock. Both are 0 in older records.
+	Sequence        int           `json:"sequence,omitempty"`
+	SubmittedUptime time.Duration `json:"submitted_uptime,omitempty"`
+
+	stepped time.Duration // see FollowClock
 }
 
 // Active reports whether the run may still execute something.

@@ -94,7 +94,7 @@ func TestAdmit(t *testing.T) {
 		old, submitted := in(c.old), in(run.Queued)
 		old.ID, old.PlanID = 7, c.planID
 		submitted.PlanID, submitted.Foreground, submitted.Holder = "P", c.foreground, procid.ID{PID: 2}
-		got, superseded := run.Admit(submitted, []*run.Record{old}, func(procid.ID) bool { return true })
+		got, superseded := run.Admit(submitted, []*run.Record{old}, func(*run.Record) bool { return true })
 		if got.ID != c.wantID || got.Holder.PID != 2 || len(superseded) != c.replaced {
 			t.Errorf("%s: got %+v, superseding %d", name, got, len(superseded))
 		}

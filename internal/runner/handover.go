@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/approval"
 	"planwatchd/internal/handover"
+	"planwatchd/internal/proc"
 	"planwatchd/internal/run"
 	"planwatchd/internal/view"
 )
@@ -104,11 +105,12 @@ func (r *runner) sleep(ctx context.Context, d run.Directive) run.Result {
 	r.warnOfSnapshot(r.WorkLog().Pause(ctx, d.Plan))
 	r.shell.say(view.WaitingOut(d))
 	r.shell.showWait(r.agentJob(d), d.Until, d.Previous)
-	for time.Now().Before(d.Until.Round(0)) { // by the wall clock, since a timer stops while the machine sleeps
+	end := proc.Uptime() + time.Until(d.Until) // a timer stops while the machine sleeps, and the clock may step
+	for proc.Uptime() < end {
 		select {
 		case <-ctx.Done():
 			return run.Result{Directive: d}
-		case <-time.After(min(time.Until(d.Until), time.Minute)):
+		case <-time.After(min(end-proc.Uptime(), time.Minute)):
 		}
 	}
 	return run.Result{Directive: d}

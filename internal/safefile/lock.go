@@ -33,6 +33,23 @@ func LockFile(ctx context.Context, path string) (*Lock, error) {
 	return lock(ctx, path, unix.O_RDWR|unix.O_CREAT)
 }
 
+// IsLocked reports whether someone holds the lock that [LockFile] takes. It creates nothing. It shares
+// the lock for an instant, which other such calls do not see and LockFile waits out.
+func IsLocked(path string) bool {
+	var fd int
+	err := retryOnEINTR(func() (err error) {
+		fd, err = unix.Open(path, unix.O_RDONLY|safeOpenFlags|unix.O_CLOEXEC, 0)
+		return err
+	})
+	if err != nil {
+		return false
+	}
+	probe := &Lock{fd: fd}
+	defer probe.Unlock()
+	err = retryOnEINTR(func() error { return unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB) })
+	return errors.Is(err, unix.EWOULDBLOCK)
+}
+
 // Unlock releases the lock. Further calls, and calls on nil, do nothing.
 func (l *Lock) Unlock() {
 	if l == nil {

@@ -52,6 +52,8 @@ func (a *launchAgent) file() string { return a.plist }
 
 func (a *launchAgent) logs() string { return a.logFile }
 
+func (a *launchAgent) endsAtLogout(context.Context) bool { return false }
+
 func (a *launchAgent) install(context.Context) error {
 	return replaceFile(a.plist, a.library.Install)
 }

@@ -60,6 +60,8 @@ type platform interface {
 	stop(ctx context.Context) error
 	restart(ctx context.Context) error
 	state(ctx context.Context) State
+	// endsAtLogout is true only if that is known, and the user can change it.
+	endsAtLogout(ctx context.Context) bool
 }
 
 // Manager controls the service. Where the user has no service manager, every
@@ -89,6 +91,9 @@ func New(o Options) (*Manager, error) {
 
 // File returns the path of the unit or property list.
 func (m *Manager) File() string { return m.platform.file() }
+
+// EndsAtLogout reports whether the service stops with the user's last session for want of lingering.
+func (m *Manager) EndsAtLogout(ctx context.Context) bool { return m.platform.endsAtLogout(ctx) }
 
 // Logs says where the daemon's log is: a journalctl command, or a path.
 func (m *Manager) Logs() string { return m.platform.logs() }

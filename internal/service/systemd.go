@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -59,6 +60,11 @@ func (s *systemdUser) file() string {
 }
 
 func (s *systemdUser) logs() string { return "journalctl --user -u " + systemd.UnitName }
+
+func (s *systemdUser) endsAtLogout(ctx context.Context) bool {
+	answer, _ := runTool(ctx, "loginctl", "show-user", strconv.Itoa(os.Getuid()), "--property=Linger")
+	return answer == "Linger=no" // without logind, nothing logs out
+}
 
 func (s *systemdUser) install(ctx context.Context) error {
 	err := replaceFile(s.ownUnit, func() error { return s.writeAndEnable(ctx) })

@@ -18,6 +18,8 @@ type Root struct {
 // Root returns the state of the project at root, which is a name that NameOf has given.
 func (s Store) Root(root string) Root { return Root{s, filepath.Join(s.dir, "roots", key(root)), root} }
 
+func (r Root) runLock() string { return filepath.Join(r.dir, "run.lock") }
+
 // LockRun takes the lock that allows one run in a root. It returns safefile.ErrLocked if a run has it.
 func (r Root) LockRun(ctx context.Context) (*safefile.Lock, error) {
 	if err := r.ClaimName(); err != nil {
@@ -26,17 +28,17 @@ func (r Root) LockRun(ctx context.Context) (*safefile.Lock, error) {
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return nil, err
 	}
-	return safefile.LockFile(ctx, filepath.Join(r.dir, "run.lock"))
+	return safefile.LockFile(ctx, r.runLock())
 }
 
 // SetLastRun notes which run holds the run lock, so that nobody need read every record to find it.
 func (r Root) SetLastRun(id int) error {
-	return os.WriteFile(filepath.Join(r.dir, "run.lock"), []byte(strconv.Itoa(id)), 0o600)
+	return os.WriteFile(r.runLock(), []byte(strconv.Itoa(id)), 0o600)
 }
 
 // LastRun returns what SetLastRun noted, or 0.
 func (r Root) LastRun() int {
-	data, _ := os.ReadFile(filepath.Join(r.dir, "run.lock"))
+	data, _ := os.ReadFile(r.runLock())
 	id, _ := strconv.Atoi(string(data))
 	return id
 }

@@ -115,7 +115,12 @@ func (s Session) Turn() ledger.Turn {
 	if state == nil || err != nil {
 		return ledger.Turn{}
 	}
-	return ledger.Turn{Begun: string(state) == "1", Heard: info.ModTime()}
+	heard := info.ModTime()
+	if now := time.Now(); heard.After(now) { // the clock has stepped back, so the silence is timed from here
+		heard = now
+		_ = os.Chtimes(filepath.Join(s.dir, turnFile), now, now) // otherwise the next look does
+	}
+	return ledger.Turn{Begun: string(state) == "1", Heard: heard}
 }
 
 // OweReport notes that the session has lost its context at a moment when we could not speak.

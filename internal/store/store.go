@@ -16,6 +16,7 @@
 //	roots/KEY/patches/        what each action that was handed to an agent changed
 //	roots/KEY/queued-KEY      the id of a plan's latest queued run
 //	roots/KEY/reports/        the daemon's last report on each stale plan
+//	holders/KEY               held by a daemon, so that other pid namespaces see it live
 //	roots/KEY/run.lock        held by the root's one run, whose id it holds
 //	roots/KEY/scratch/        each plan's work log and snapshots
 //	roots/KEY/history/        archives, where the root's own history folder leads out of it

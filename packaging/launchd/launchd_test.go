@@ -11,6 +11,7 @@ import (
 
 func TestPlistReadsBack(t *testing.T) {
 	type job struct {
+		ProcessType                    string
 		Label, StandardErrorPath       string
 		ProgramArguments               []string
 		EnvironmentVariables           map[string]string
@@ -37,6 +38,7 @@ func TestPlistReadsBack(t *testing.T) {
 		RunAtLoad:            true,
 		AbandonProcessGroup:  true,
 		ThrottleInterval:     2,
+		ProcessType:          "Interactive",
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

@@ -58,6 +58,7 @@ func (c *checker) checkService(ctx context.Context, daemonRuns bool) {
 		c.addError("service", Advice, err, "`planwatchd serve` runs the daemon without one")
 	case state == service.Running:
 		c.add("service", OK, "", "running; log: %s", c.Service.Logs())
+		c.checkLingering(ctx)
 	case state == service.NotInstalled:
 		c.add("service", Advice, "`planwatchd service install`", "not installed, so the daemon does not start at login")
 	case state == service.Stopped && daemonRuns:
@@ -94,6 +95,7 @@ func (c *checker) checkNotifications(ctx context.Context) {
 			c.addError("notifications", Problem, err, fix)
 		} else {
 			c.add("notifications", OK, "", "sent a test notification")
+			c.hintAtScriptEditor()
 		}
 	case !c.Ops.Config.Notify:
 		c.add("notifications", OK, "", "turned off in the config")
@@ -102,6 +104,7 @@ func (c *checker) checkNotifications(ctx context.Context) {
 			c.addError("notifications", Advice, err, fix)
 		} else {
 			c.add("notifications", OK, "", "a server is there; `planwatchd doctor --notify` sends a test")
+			c.hintAtScriptEditor()
 		}
 	}
 }

@@ -85,6 +85,7 @@ func Check(ctx context.Context, installation Installation) Report {
 	c.checkWrites()
 	c.checkHooks()
 	c.checkNotifications(ctx)
+	c.checkGit(ctx)
 	c.checkGitignore(ctx)
 	return c.Report
 }

@@ -1,0 +1,46 @@
+package run_test
+
+import (
+	"testing"
+	"time"
+
+	"planwatchd/internal/run"
+)
+
+func TestTheLatestRunWhateverTheClockSays(t *testing.T) {
+	noon := time.Date(2026, 3, 11, 12, 0, 0, 0, time.UTC)
+	first := &run.Record{Info: run.Info{ID: 1, Created: noon}}
+	first.NoteSubmitted(nil, noon, time.Hour)
+	second := &run.Record{Info: run.Info{ID: 2, Created: noon.Add(-time.Hour)}}
+	second.NoteSubmitted([]*run.Record{first}, second.Created, 2*time.Hour)
+	if !second.IsLaterThan(first) || first.IsLaterThan(second) {
+		t.Error("a step back has changed the order")
+	}
+	first.NoteSubmitted([]*run.Record{first, second}, noon.Add(-2*time.Hour), 3*time.Hour)
+	if !first.IsLaterThan(second) {
+		t.Error("a run that is enqueued again is not the latest")
+	}
+
+	older := &run.Record{Info: run.Info{ID: 1, Created: noon}, Submitted: noon}
+	if !second.IsLaterThan(older) {
+		t.Error("a step back has put an older release's run last")
+	}
+	older.Submitted = noon.Add(time.Minute)
+	if !older.IsLaterThan(second) {
+		t.Error("a run that an older release has enqueued again is not the latest")
+	}
+}
+
+func TestTheCapOnTimeIgnoresStepsOfTheClock(t *testing.T) {
+	noon := time.Date(2026, 3, 11, 12, 0, 0, 0, time.UTC)
+	for _, step := range []time.Duration{0, -24 * time.Hour, 24 * time.Hour} {
+		r := &run.Record{Mandate: &run.Mandate{}}
+		r.Mandate.MaxTime = time.Hour
+		r.NoteSubmitted(nil, noon, time.Minute)
+		now := noon.Add(10*time.Minute + step)
+		r.FollowClock(now, 11*time.Minute)
+		if left := r.Deadline().Sub(now); left != 50*time.Minute {
+			t.Errorf("after a step of %s, %s is left", step, left)
+		}
+	}
+}

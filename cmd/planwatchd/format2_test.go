@@ -20,6 +20,9 @@ func TestARollbackFromFormat2(t *testing.T) {
 	u.must(err)
 	u.write(planFile, string(latest))
 	u.write("file.txt", "changed\n")
+	// The fixture's modes. Others would be later changes, which a swap of the plan puts in doubt.
+	u.must(os.Chmod(u.root, 0o755))
+	u.must(os.Chmod(u.path("file.txt"), 0o644))
 	u.exits(0, "approve", "--yes")
 	u.must(os.CopyFS(only(u.home+"/pw/roots/*")+"/scratch", os.DirFS(fixture+"/scratch")))
 	u.exits(0, "mark", "1.1.1.2", "failed")

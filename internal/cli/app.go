@@ -115,6 +115,13 @@ func (a *app) newCall(ctx context.Context) (*call, error) {
 	return c, err
 }
 
+// leaveDeletedFolder lets a command that needs no project work in a shell whose folder has been deleted.
+func (a *app) leaveDeletedFolder() {
+	if _, err := workspace.Folder(a.dir); a.dir == "." && fault.Is(err, fault.NotFound) {
+		a.dir = "/"
+	}
+}
+
 // abs resolves a path from the command line.
 func (a *app) abs(path string) string {
 	if !filepath.IsAbs(path) {

@@ -36,8 +36,9 @@ func (a *app) findInstallation() (found doctor.Installation, err error) {
 	if found.Ops == nil {
 		return found, found.ConfigErr
 	}
+	a.leaveDeletedFolder()
 	found.Ops.Dir = a.abs(".")
-	found.Root, _, err = found.Ops.FindRoot(a.dir)
+	found.Root, found.InProject, err = found.Ops.FindRoot(a.dir)
 	if err != nil {
 		return found, err
 	}

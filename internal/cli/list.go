@@ -20,6 +20,11 @@ func (a *app) list() *cobra.Command {
 		Example: "  planwatchd list --all",
 	}
 	all := cmd.Flags().BoolP("all", "a", false, "list the plans of every watched project")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if *all {
+			a.leaveDeletedFolder()
+		}
+	}
 	return a.command(cmd, withJSON, func(c *call) (err error) {
 		roots := []string{c.target.Root}
 		if *all {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/text"
@@ -52,6 +54,11 @@ func (a *app) remove() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 		Example:           "  planwatchd remove ~/code/shop",
+	}
+	cmd.PreRun = func(_ *cobra.Command, args []string) {
+		if len(args) == 1 && filepath.IsAbs(args[0]) {
+			a.leaveDeletedFolder()
+		}
 	}
 	return a.command(cmd, withJSON, func(c *call) error {
 		dir := c.target.Root

@@ -43,6 +43,7 @@ type Installation struct {
 	Ops       *ops.Ops
 	ConfigErr error
 	Root      string // the project that the person is in
+	InProject bool   // false if Root is merely their folder
 	Service   *service.Manager
 	Setup     setup.Options
 	// SendTest shows a notification, rather than only asking whether one could be shown.

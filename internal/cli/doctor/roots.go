@@ -36,7 +36,7 @@ func (c *checker) checkRoots(health api.Health) {
 			sound = append(sound, root)
 		}
 	}
-	if !slices.Contains(roots, c.Root) {
+	if c.InProject && !slices.Contains(roots, c.Root) {
 		c.checkSkipped(c.Root)
 	}
 	if len(missing) > 0 {

@@ -26,7 +26,7 @@ type Cache interface {
 const (
 	// indexCache names the ids of the archives, which would otherwise have to be parsed for them.
 	indexCache = "archive ids"
-	// indexFrom is how many archives must have been parsed before the index is worth writing.
+	// indexFrom is how many archives make an index worth writing.
 	indexFrom = 16
 	// indexAfter is how old an archive must be for the index: a second change within a tick of the file clock won't show.
 	indexAfter = 2 * time.Second
@@ -40,7 +40,7 @@ type Catalog struct {
 	byArrival []*archiveEntry // the newest first
 	index     map[string]indexedID
 	skimmed   bool // likeliestFirst has been called
-	unindexed int  // entries that were parsed, and that the cache could spare us next time
+	indexGrew bool // since it was last saved
 }
 
 type archiveEntry struct {
@@ -213,7 +213,7 @@ func (c *Catalog) readIfIs(e *archiveEntry, id string) *File {
 	}
 	if e.id == nil && time.Since(e.arrived) > indexAfter {
 		c.index[e.path] = indexedID{f.Plan.ID, e.arrived.UnixNano(), e.size}
-		c.unindexed++
+		c.indexGrew = true
 	}
 	e.id = new(f.Plan.ID)
 	if f.Plan.ID != id {
@@ -245,10 +245,10 @@ func (c *Catalog) idOf(e *archiveEntry) *string {
 }
 
 func (c *Catalog) saveIndex() {
-	if c.unindexed >= indexFrom {
+	if c.indexGrew && len(c.entries) >= indexFrom {
 		data, _ := json.Marshal(c.index) // strings and numbers always encode
 		c.workspace.cache(indexCache, data)
-		c.unindexed = 0
+		c.indexGrew = false
 	}
 }
 

@@ -116,7 +116,7 @@ func (x *Execution) Advance(
 ) (d run.Decision, warnings []string, err error) {
 	warnings, err = x.project.Update(context.WithoutCancel(ctx), project.Requested, func(t *project.Tx) error {
 		t.By.Run = x.Run.ID
-		x.Run.FollowClock(x.ops.Now(), proc.Uptime())
+		x.Run.FollowClock(x.ops.Now(), proc.SinceBoot())
 		f, covered, err := x.reread(t)
 		if err != nil {
 			return err

@@ -106,7 +106,7 @@ func (o *Ops) admit(ctx context.Context, r *run.Record) (*run.Record, error) {
 	}
 	defer lock.Unlock()
 	stored := o.runsOf(r.Root)
-	r.NoteSubmitted(stored, o.Now(), proc.Uptime())
+	r.NoteSubmitted(stored, o.Now(), proc.SinceBoot())
 	admitted, superseded := run.Admit(r, stored, o.store.IsExecuting)
 	for _, old := range superseded {
 		apply(old, run.Transition{Cause: run.Superseded})

@@ -4,9 +4,6 @@ package proc
 
 import (
 	"os"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/proc/procid"
 )
@@ -48,13 +45,6 @@ func IsLocal(id procid.ID) bool { return id.Boot == bootID() && id.Space == pidS
 
 // inOtherSpace reports whether id is known to be of another pid namespace. Its pid is then someone else's here.
 func inOtherSpace(id procid.ID) bool { return id.Space != "" && id.Space != pidSpace() }
-
-// Uptime returns how long the machine has been up, sleep included. Setting the clock does not change it.
-func Uptime() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(uptimeClock, &now) // every supported system has this clock
-	return time.Duration(now.Nano())
-}
 
 // Alive reports whether that very process still runs in this pid namespace.
 func Alive(id procid.ID) bool {

@@ -9,10 +9,7 @@ import (
 	"planwatchd/internal/proc/procid"
 )
 
-const (
-	zombie      = 5 // SZOMB
-	uptimeClock = unix.CLOCK_MONOTONIC
-)
+const zombie = 5 // SZOMB
 
 var bootID = sync.OnceValue(func() string {
 	id, _ := unix.Sysctl("kern.bootsessionuuid")

@@ -105,12 +105,12 @@ func (r *runner) sleep(ctx context.Context, d run.Directive) run.Result {
 	r.warnOfSnapshot(r.WorkLog().Pause(ctx, d.Plan))
 	r.shell.say(view.WaitingOut(d))
 	r.shell.showWait(r.agentJob(d), d.Until, d.Previous)
-	end := proc.Uptime() + time.Until(d.Until) // a timer stops while the machine sleeps, and the clock may step
-	for proc.Uptime() < end {
+	end := proc.SinceBoot() + time.Until(d.Until) // a timer stops while the machine sleeps, and the clock may step
+	for proc.SinceBoot() < end {
 		select {
 		case <-ctx.Done():
 			return run.Result{Directive: d}
-		case <-time.After(min(end-proc.Uptime(), time.Minute)):
+		case <-time.After(min(end-proc.SinceBoot(), time.Minute)):
 		}
 	}
 	return run.Result{Directive: d}

@@ -110,8 +110,6 @@ func (s *stepLine) setMarker(state plan.State, written string) {
 	s.marker = written
 }
 
-// listState reads "failed" and "pruned" as the nearest states that a step has.
-
 // cutMarker cuts a checkbox, known or not. A link is no checkbox.
 func (s *stepLine) cutMarker(text string) (string, bool) {
 	opener, inner, rest, ok := plan.CutBrackets(strings.TrimPrefix(text, `\`))

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -66,4 +70,26 @@ func TestAWaitingRunSeenFromAnotherPidNamespace(t *testing.T) {
 	u.must(daemon.Process.Kill())
 	_ = daemon.Wait() // it was killed
 	u.contains(seenFromInside(), `"state":"held"`)
+}
+
+// The stand-in answers as a daemon does that cannot read this release's ledger.
+func TestEnqueueAsksToRestartADaemonFromBeforeAnUpgrade(t *testing.T) {
+	u := newUser(t)
+	u.write(planFile, flat("Upgraded", "`true`"))
+	listener, err := net.Listen("unix", u.socket)
+	u.must(err)
+	old := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/version" {
+			fmt.Fprint(w, `{"version": "devel", "pid": 1}`)
+			return
+		}
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprint(w, `{"error": {"code": "not_approved", "message": "the plan is not approved"}}`)
+	}))
+	old.Listener.Close()
+	old.Listener = listener
+	old.Start()
+	defer old.Close()
+	_, refusal := u.feed(nil, 3, "enqueue", "--yes")
+	u.contains(refusal, "planwatchd service restart")
 }

@@ -42,6 +42,10 @@ func (a *app) enqueue() *cobra.Command {
 			return err
 		}
 		r, err := client.Enqueue(c.ctx, p.Submission(), api.ThisProcess())
+		if fault.Is(err, fault.NotApproved) { // though we have just seen the approval
+			return fault.From(err).WithHint("a daemon from before an upgrade cannot read new approvals, and needs " +
+				"`planwatchd service restart`; if the plan has just changed, enqueue it again")
+		}
 		if err != nil {
 			return err
 		}

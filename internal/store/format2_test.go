@@ -3,9 +3,11 @@ package store
 import (
 	"os"
 	"testing"
+	"time"
 
 	"planwatchd/internal/evidence"
 	"planwatchd/internal/format"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
 	"planwatchd/internal/timeline"
@@ -38,5 +40,41 @@ func TestFormat2OpensWhole(t *testing.T) {
 	}
 	if log := timeline.Parse(state.Timeline(plan.AndOrFile).Read(), p.ID); log == nil || len(log.Entries) != 4 {
 		t.Errorf("timeline %+v", log)
+	}
+}
+
+func TestFormat2OpensWithItsOptionalRecords(t *testing.T) {
+	const (
+		root  = "/tmp/fixture/project"
+		tasks = "openspec/changes/shed/tasks.md"
+	)
+	s := Open(t.TempDir())
+	must(t, os.CopyFS(s.dir, os.DirFS("testdata/v2-agents")))
+	state := s.Root(root)
+	known, err := state.Ledger()
+	must(t, err)
+	_, data, err := state.Versions(plan.AndOrFile)[0].Read()
+	must(t, err)
+	doc := format.Parse(format.AndOr, data)
+	record := known.Plans[plan.AndOrFile]
+	words := handover.WordsOf(doc.Plan, doc.Prose(), *record.Grant)
+	if !record.Words.Covers(words) {
+		t.Errorf("words %+v", record.Words)
+	}
+	if steps := record.Effort.In(doc.Plan).Steps; len(steps) != 1 || steps[0].Answer.Why != "which colour?" {
+		t.Errorf("effort %+v", record.Effort)
+	}
+
+	r, err := s.Run(state.LastRun())
+	must(t, err)
+	if !r.Mandate.Covers(words) || r.Deadline().Sub(r.Submitted) != 2*time.Hour || r.Sequence != 1 || r.Summary == nil {
+		t.Errorf("run %+v", r)
+	}
+
+	_, data, err = state.Versions(tasks)[0].Read()
+	must(t, err)
+	list := format.ParseAt(known.Plans[tasks].Last.Format, data, format.Place{Path: tasks, Held: state.Held(tasks)})
+	if got := list.Plan.Find("1.1").State; got != plan.Blocked {
+		t.Errorf("the held step is %v", got)
 	}
 }

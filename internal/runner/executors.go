@@ -39,7 +39,10 @@ func jobOf(d run.Directive, role approval.Role) Job {
 }
 
 // prepare gets ready for a directive whose start is still to be written. It runs no command.
-func (r *runner) prepare(d run.Directive) {
+func (r *runner) prepare(ctx context.Context, d run.Directive) {
+	if d.Kind == run.RollBack || d.Kind == run.Restore {
+		r.warnOfSnapshot(r.WorkLog().CloseHandedOver(ctx, d.Plan))
+	}
 	if d.Kind == run.Act {
 		r.shell.prepare(jobOf(d, approval.Run))
 	} else {

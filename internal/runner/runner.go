@@ -101,7 +101,7 @@ func (r *runner) nextDirective(ctx context.Context) run.Directive {
 		return directive
 	}
 	for deadline := time.Now().Add(midEditWait); ; time.Sleep(50 * time.Millisecond) {
-		decision, warnings, err := r.Advance(ctx, r.prepare)
+		decision, warnings, err := r.Advance(ctx, func(d run.Directive) { r.prepare(ctx, d) })
 		if err == nil {
 			r.advanced = true
 			r.announce(decision, warnings)

@@ -54,6 +54,8 @@ func (r replacement) swap() error {
 		return r.swapBack(g, err)
 	}
 	_ = r.kernel.remove(r.spare()) // or else the next call does
+	// The swap has changed the folder, which must not look like a change made after this write.
+	_ = unix.Lutimes(r.path, nil)
 	return nil
 }
 

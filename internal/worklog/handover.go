@@ -1,6 +1,7 @@
 package worklog
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -40,4 +41,18 @@ func (l *Log) endOfHandedOver(e entry) time.Time {
 		return longAgo
 	}
 	return ended
+}
+
+// CloseHandedOver takes the snapshot that ends handed-over work whose action has its outcome.
+// Call it before writing the plan: without leases a write changes the time of the plan's
+// folder, and what the work deleted there would then look like a later deletion.
+func (l *Log) CloseHandedOver(ctx context.Context, p *plan.Plan) error {
+	h, err := l.load(p)
+	if err != nil {
+		return err
+	}
+	if last := h.last(); last == nil || last.Worker != bySomeone || !exists(l.endNote(*last)) {
+		return nil
+	}
+	return l.pause(ctx, p, h)
 }

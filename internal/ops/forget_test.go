@@ -4,11 +4,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/ops"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/store"
 )
 
@@ -58,6 +60,26 @@ func TestARootIsForgottenAfterThirtyDaysAwayInARow(t *testing.T) {
 	}
 	if slices.ContainsFunc(usersFiles, isGone) {
 		t.Error("a displaced file or an archived plan was deleted")
+	}
+}
+
+func TestAPlanThatWasTornWhenItsDiskWentIsRepairedHoweverLateItReturns(t *testing.T) {
+	o, root, _, _ := withState(t)
+	write := store.Write{Path: plan.AndOrFile, Old: []byte(started + "some notes\n"), New: []byte(started)}
+	_, err := store.Open(o.Paths.State).Root(root).BeginWrite(write)
+	must(t, err)
+	file := filepath.Join(root, plan.AndOrFile)
+	must(t, os.WriteFile(file, []byte(started+strings.Repeat("\n", len(write.Old)-len(write.New))), 0o600))
+	away := filepath.Join(t.TempDir(), "away")
+	must(t, os.Rename(root, away))
+	if forgottenOnDay(t, o, 1)+forgottenOnDay(t, o, 31) != 1 {
+		t.Fatal("it was not forgotten")
+	}
+	must(t, os.Rename(away, root))
+	_, err = o.Add(t.Context(), root)
+	must(t, err)
+	if data, _ := os.ReadFile(file); string(data) != started {
+		t.Errorf("the plan is still torn: %q", data)
 	}
 }
 

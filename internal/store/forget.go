@@ -63,14 +63,18 @@ func withContent(dirs ...string) []string {
 	})
 }
 
-// Disposable returns all of the root's state but UsersFiles. The ledger
-// is last, so that the root is found again if the deleting is cut off.
+// Disposable returns all of the root's state but UsersFiles, and the journal of a write that was cut off, as when
+// a disk is pulled out. The ledger is last, so that the root is found again if the deleting is cut off.
 func (r Root) Disposable() (paths []string) {
+	kept := []string{r.Displaced(), r.History()}
+	if _, interrupted := r.InterruptedWrite(); interrupted {
+		kept = append(kept, r.journal())
+	}
 	last := []string{r.absencePath(), r.ledgerPath()}
 	entries, _ := os.ReadDir(r.dir) // it has no state
 	for _, e := range entries {
 		path := filepath.Join(r.dir, e.Name())
-		if path != r.Displaced() && path != r.History() && !slices.Contains(last, path) {
+		if !slices.Contains(kept, path) && !slices.Contains(last, path) {
 			paths = append(paths, path)
 		}
 	}

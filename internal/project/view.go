@@ -203,11 +203,9 @@ func (v *View) SeeAll() ([]*workspace.File, error) {
 
 // SeeGone notes which of the known plans are no longer in their files. A hook may leave some for later.
 func (v *View) SeeGone() {
-	history := v.Catalog()
-	for _, path := range v.Ledger.Paths() {
-		if v.Exists(path) {
-			continue
-		}
+	gone := slices.DeleteFunc(v.Ledger.Paths(), v.Exists)
+	history := v.Catalog() // it is listed once, so a plan that goes after that must wait for the next look
+	for _, path := range gone {
 		if passing := v.lastWrittenInPassing(path); passing != nil {
 			v.rescue(path, passing, nil)
 		}

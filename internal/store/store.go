@@ -16,7 +16,6 @@
 //	roots/KEY/patches/        what each action that was handed to an agent changed
 //	roots/KEY/queued-KEY      the id of a plan's latest queued run
 //	roots/KEY/reports/        the daemon's last report on each stale plan
-//	holders/KEY               held by a daemon, so that other pid namespaces see it live
 //	roots/KEY/run.lock        held by the root's one run, whose id it holds
 //	roots/KEY/scratch/        each plan's work log and snapshots
 //	roots/KEY/history/        archives, where the root's own history folder leads out of it
@@ -24,6 +23,7 @@
 //	roots/KEY/displaced/      what Restore: moved aside
 //	sessions/KEY/             where an agent session is, its turn, and the text that it knows of its plans
 //	sessions/process-KEY      the session that was last at work in a process
+//	holders/KEY               held by a daemon, so that other pid namespaces see it live
 //	runs/N.json               a run
 //	logs/N.log, logs/N.group  its output, and the process groups that it has under way
 //	logs/N.now                what it is doing, if it has an agent

@@ -7,19 +7,20 @@ import (
 
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/handover"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
 // agentFlags adds the flags that hand prose to an agent. What it returns reads them, once they are parsed.
-func agentFlags(cmd *cobra.Command) func() (ops.AgentRequest, error) {
-	var request ops.AgentRequest
+func agentFlags(cmd *cobra.Command) func() (handover.Request, error) {
+	var request handover.Request
 	flags := cmd.Flags()
 	flags.StringVar(&request.Name, "agent", "", "hand each prose action to the headless agent `NAME`")
 	guard := flags.String("check", "", "guard the agent's actions that have no Verify: with the command `CMD`")
 	flags.DurationVar(&request.Caps.MaxTime, "max-time", 0, "stop a run with an agent after `DURATION` (default 8h)")
 	flags.Float64Var(&request.Caps.MaxCost, "max-cost", 0, "stop once the plan has cost `USD`")
-	return func() (ops.AgentRequest, error) {
+	return func() (handover.Request, error) {
 		for _, name := range []string{"agent", "check", "max-time", "max-cost"} {
 			if flags.Changed(name) && request.Name == "" {
 				return request, fault.New(fault.Usage, "--%s needs the name of an agent", name).

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -16,16 +15,6 @@ import (
 	"planwatchd/internal/timeline"
 	"planwatchd/internal/workspace"
 )
-
-// AgentRequest is what a command line says about handing prose to an agent. The zero value hands over nothing.
-type AgentRequest struct {
-	Name string
-	// Guard is nil where --check was not given, and the approved one stays.
-	Guard *string
-	Caps  handover.Caps
-	// CapsStand keeps the caps for later runs that name none.
-	CapsStand bool
-}
 
 // AgentProposal is what an agent would be told and allowed.
 type AgentProposal struct {
@@ -44,29 +33,17 @@ type AgentProposal struct {
 
 // proposeAgent returns the proposal for a plan whose commands a grant covers.
 func (o *Ops) proposeAgent(
-	v *project.View, f *workspace.File, grant approval.Grant, request AgentRequest,
+	v *project.View, f *workspace.File, grant approval.Grant, request handover.Request,
 ) (*AgentProposal, error) {
 	program, err := o.Config.Agent(request.Name)
 	if err != nil {
 		return nil, err
 	}
 	record := v.Ledger.Plans[f.Path]
-	a := &AgentProposal{Attempts: o.Config.Attempts, Last: record.Words, capsStand: request.CapsStand}
-	a.Terms = handover.Terms{Program: program, Caps: request.Caps}
-	if a.Last != nil {
-		a.Guard = a.Last.Guard
-	}
-	if a.Last != nil && a.Last.CapsStand && a.Last.Program.Name == program.Name && !request.CapsStand {
-		a.MaxTime = cmp.Or(a.MaxTime, a.Last.MaxTime)
-		a.MaxCost = cmp.Or(a.MaxCost, a.Last.MaxCost)
-		a.capsStand = true
-	}
-	if request.Guard != nil {
-		a.Guard = *request.Guard
-	}
-	if a.MaxCost > 0 && !program.ReportsMoney() {
-		return nil, fault.New(fault.Usage, "--max-cost needs an agent that reports money, and %s does not", program.Name).
-			WithHint("bound it with --max-time, and with attempts and agent_timeout in the config")
+	a := &AgentProposal{Attempts: o.Config.Attempts, Last: record.Words}
+	a.Terms, a.capsStand, err = request.Terms(program, a.Last)
+	if err != nil {
+		return nil, err
 	}
 	a.Words = handover.WordsOf(f.Plan, f.Prose(), grant)
 	a.ProjectSettings = slices.DeleteFunc(program.ProjectSettings(), func(path string) bool { return !v.Exists(path) })

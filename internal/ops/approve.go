@@ -49,7 +49,7 @@ func (p Proposal) Submission() Submission { return Submission{p.target, p.Agent 
 
 // Propose lists what a plan would run with this PATH. It runs and grants nothing.
 func (o *Ops) Propose(
-	ctx context.Context, target Target, searchPath string, agent AgentRequest,
+	ctx context.Context, target Target, searchPath string, agent handover.Request,
 ) (p Proposal, err error) {
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
 		f, record, err := v.LoadToChange(target.Plan)

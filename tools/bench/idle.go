@@ -65,7 +65,8 @@ func (b bench) measureIdle(ctx context.Context) ([]row, error) {
 	}, nil
 }
 
-// addOtherPlans gives a project five lists of other tools, and has a session take up one, which the daemon then follows.
+// addOtherPlans gives a project five lists of other tools,
+// and has a session take up one, which the daemon then follows.
 func (b bench) addOtherPlans(ctx context.Context, root string) error {
 	const followed = "openspec/changes/add-search/tasks.md"
 	var list strings.Builder

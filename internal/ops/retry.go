@@ -19,7 +19,7 @@ import (
 
 // Retry reopens a failed or abandoned plan, a blocked step, or an interrupted action or rollback.
 func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
-	return o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (archive string, err error) {
+	return o.reopen(ctx, target, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (archive string, err error) {
 		if live := t.LiveRun(f.Path); live != nil {
 			return "", stillRunning(live.ID)
 		}
@@ -48,7 +48,7 @@ func (o *Ops) RetryAt(ctx context.Context, target Target, id string) (view.Advic
 		return o.Retry(ctx, target)
 	}
 	var announcements []string
-	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (string, error) {
+	advice, err := o.reopen(ctx, target, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (string, error) {
 		if live := t.LiveRun(f.Path); live != nil {
 			return "", stillRunning(live.ID)
 		}
@@ -63,6 +63,19 @@ func (o *Ops) RetryAt(ctx context.Context, target Target, id string) (view.Advic
 		return advice, cmp.Or(o.justArchived(target, id), err)
 	}
 	advice.Announcements = announcements
+	return advice, err
+}
+
+// reopen is editPlan for a retry. Its advice names the plan's approved agent, unless a run will go on by itself.
+func (o *Ops) reopen(ctx context.Context, target Target, edit planEdit) (view.Advice, error) {
+	var agent string
+	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, record *ledger.Record) (string, error) {
+		if record.Words != nil && o.activeRun(t.Root, f.Path) == nil {
+			agent = record.Words.Program.Name
+		}
+		return edit(t, f, record)
+	})
+	advice.Agent = agent
 	return advice, err
 }
 

@@ -26,6 +26,8 @@ type Next struct {
 	Run int `json:"run,omitempty"`
 	// Address is for the hints about this plan.
 	Address plan.Address `json:"-"`
+	// Agent, if set, is one that the hint offers to hand the plan back to.
+	Agent string `json:"-"`
 }
 
 // Task is an action or step with what it declares. Nothing in it has been run or approved.
@@ -194,10 +196,14 @@ func (n Next) instruction() string {
 	case engine.Running:
 		return fmt.Sprintf("`planwatchd wait %d` returns when the run ends or needs someone", n.Run)
 	case engine.Act, engine.Continue:
+		hint := MarkHint(n.Node.ID)
 		if n.Node.CheckApproved {
-			return MarkHint(n.Node.ID) + "; `done` runs the Verify: first, as does the MCP tool finish"
+			hint += "; `done` runs the Verify: first, as does the MCP tool finish"
 		}
-		return MarkHint(n.Node.ID)
+		if n.Agent != "" {
+			hint = WithAgent("`planwatchd run` goes on; or, by hand, ", n.Agent) + hint
+		}
+		return hint
 	case engine.RollBack:
 		return "`planwatchd mark " + n.Rollbacks[0].ID +
 			" rolled-back` (or `rollback-failed --reason TEXT`) records the outcome"

@@ -173,6 +173,21 @@ func (h *history) spendOutsideAlternatives(p *plan.Plan, beginning *plan.Node) {
 	}
 }
 
+// spendUnrestorableWaits is for a handed-over action at which a run without an agent has waited. That run did not
+// save what the agent's work must be restored from, so the action starts from a new snapshot.
+func (h *history) spendUnrestorableWaits(action *plan.Node) {
+	for i, e := range h.Entries {
+		if e.Worker != bySomeone || e.Action != action.Index {
+			continue
+		}
+		for _, declared := range action.ToRestore() {
+			if _, saved := e.Saved[declared]; !saved {
+				h.Entries[i].Spent = true
+			}
+		}
+	}
+}
+
 // toCompare returns the work of an alternative whose leftovers are to be named.
 // found is false if no run saw the work tree before it.
 //

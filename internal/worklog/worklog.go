@@ -142,6 +142,7 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by wor
 	}
 	if action.HandedOver {
 		h.spendOutsideAlternatives(p, action)
+		h.spendUnrestorableWaits(action)
 	}
 	e := entry{Worker: by, Action: action.Index, Saved: map[string][]string{}}
 	request := snapshot.Request{Since: h.baselinesAround(action)}

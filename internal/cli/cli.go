@@ -86,15 +86,16 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "planwatchd",
 		Short: "Keep coding agents' Markdown plans true, run them, and recover them",
-		Long: `planwatchd validates and normalizes AND/OR and crash-proof plans, runs their
-approved commands with fallback and rollback, archives them when they are done,
-and tells the next agent session where to go on.
+		Long: `planwatchd runs a Markdown plan's approved commands, hands its prose steps to a
+headless agent, checks each step, and undoes an approach that fails. It also
+keeps plan files valid, and tells the next agent session where to go on.
 
 Exit codes: 0 fine; 1 invalid plan, failed plan or failed operation;
 2 wrong usage; 3 waiting for an agent, a cleanup or an approval.`,
-		Example: `  planwatchd demo               see the main job in a temporary project
-  planwatchd service install    start the daemon now and at every login
-  planwatchd setup claude       give Claude Code the hooks and the skill`,
+		Example: `  planwatchd demo                  see the main job in a temporary project
+  planwatchd run --agent claude    approve the plan, and walk away
+  planwatchd service install       start the daemon now and at every login
+  planwatchd setup claude          give Claude Code the hooks and the skill`,
 		Version:           version.String(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,

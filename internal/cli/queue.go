@@ -29,7 +29,10 @@ func (a *app) enqueue() *cobra.Command {
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		client, err := c.daemonClient(c.ctx, c.ops)
 		if err != nil {
-			return err
+			problem := fault.From(err)
+			agent, _ := given.agent() // a wrong flag is reported once the daemon runs
+			problem.Hint = view.WithAgent(problem.Hint, agent.Name)
+			return problem
 		}
 		p, err := c.propose(given)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/project"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/view"
+	"planwatchd/internal/workspace"
 )
 
 // Prompted is what a session should know as a turn begins.
@@ -24,13 +25,15 @@ func (c *Chat) BeginTurn(ctx context.Context) (prompted Prompted) {
 	if c.notes.TakeOwedReport() {
 		return Prompted{Briefing: new(c.Start(ctx, Compacted))}
 	}
+	read := map[string]*workspace.File{}
 	for _, root := range c.roots() {
 		p := c.ops.project(root).ForOwners()
 		for _, f := range p.OpenPlansOf(c.session) {
+			read[p.Abs(f.Path)] = f
 			prompted.Owned = append(prompted.Owned, c.summarize(p, f))
 		}
 	}
-	prompted.Rewritten = c.rewritten()
+	prompted.Rewritten = c.rewritten(read)
 	return prompted
 }
 

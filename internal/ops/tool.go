@@ -72,7 +72,7 @@ func (c *Chat) AfterTool(ctx context.Context, use ToolUse) (feedback Feedback) {
 	if len(feedback.Edited) == 0 && c.notes.TakeOwedReport() {
 		feedback.Briefing = new(c.Start(ctx, Compacted))
 	}
-	feedback.Rewritten = c.rewritten()
+	feedback.Rewritten = c.rewritten(nil)
 	return feedback
 }
 
@@ -161,10 +161,11 @@ func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *workspace.F
 }
 
 // rewritten returns the lines that are no longer as the session knows them, and notes that it has been told.
-func (c *Chat) rewritten() (changes []Rewritten) {
+// read has the plans that this call has read already, by their absolute paths, and may be nil.
+func (c *Chat) rewritten(read map[string]*workspace.File) (changes []Rewritten) {
 	for _, known := range c.notes.KnownTexts() {
 		p := c.ops.project(known.Root)
-		f, err := p.Open(known.Path, nil)
+		f, err := p.Open(known.Path, read[p.Abs(known.Path)])
 		if err != nil {
 			c.notes.ForgetKnownText(known)
 			continue

@@ -15,6 +15,7 @@ type planEdit func(*project.Tx, *workspace.File, *ledger.Record) (archive string
 
 // editPlan is the shape of every operation that changes a plan on someone's word.
 func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advice view.Advice, err error) {
+	foreign := "" // the plan's path, if it is another tool's
 	warnings, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
 		f, record, err := t.LoadToChange(target.Plan)
 		if err != nil {
@@ -26,6 +27,9 @@ func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advic
 		if record.Ahead != nil {
 			t.Warn("%s", recovery.EarlierOf(record.Ahead).Text(view.Plain, t.Git().Branch()))
 		}
+		if f.Plan.Format.Foreign {
+			foreign = f.Path
+		}
 		archive, err := edit(t, f, record)
 		if err == nil {
 			advice = advise(t.Project, f, archive)
@@ -34,6 +38,11 @@ func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advic
 		}
 		return err
 	})
+	if err == nil && foreign != "" {
+		if r := o.activeRun(target.Root, foreign); r != nil {
+			o.Review(ctx, r) // a change that only our state holds gives the daemon no file event
+		}
+	}
 	advice.Warnings = append(warnings, advice.Warnings...)
 	return advice, err
 }

@@ -146,26 +146,18 @@ func (t *Tx) write(f *workspace.File, doc *format.Document) error {
 	return t.writeFile(f, doc)
 }
 
-// writeForeign is write for another tool's plan, part of which our state holds. The file is
-// written even if no byte changes, since that is what tells the daemon and a waiting run.
+// writeForeign is write for another tool's plan, part of which our state holds.
 func (t *Tx) writeForeign(f *workspace.File, doc *format.Document) error {
 	if err := t.CheckUnsealed(f); err != nil {
 		return err
 	}
-	hold := func() {
-		if held := doc.Place().Held; !bytes.Equal(held, t.state.Held(f.Path)) && t.state.SetHeld(f.Path, held) != nil {
-			t.Warn("%s can hold only its markers, and planwatchd's state cannot be written, so the rest is not kept", f.Path)
-		}
+	if err := t.writeFile(f, doc); err != nil {
+		return err
 	}
-	if bytes.Equal(doc.Data, f.Data) {
-		hold()
-		return t.writeFile(f, doc)
+	if held := doc.Place().Held; !bytes.Equal(held, t.state.Held(f.Path)) && t.state.SetHeld(f.Path, held) != nil {
+		t.Warn("%s can hold only its markers, and planwatchd's state cannot be written, so the rest is not kept", f.Path)
 	}
-	err := t.writeFile(f, doc)
-	if err == nil {
-		hold()
-	}
-	return err
+	return nil
 }
 
 func (t *Tx) writeFile(f *workspace.File, doc *format.Document) error {

@@ -62,7 +62,8 @@ func TestAnEditRightAfterTheDaemonsWriteIsSeenAndThenAllIsStill(t *testing.T) {
 	u.write(planFile, "* and: r\n  * action: first\n")
 	next(ops.PlanNormalized)
 	u.write(planFile, "* and: r\n  * action: second\n")
-	u.await("the second edit", func() bool { return strings.Contains(u.read(planFile), "second [PENDING]") })
+	next(ops.PlanNormalized) // a swap shows the new text before it has set the file's time
+	u.contains(u.read(planFile), "second [PENDING]")
 	before, err := os.Stat(u.path(planFile))
 	u.must(err)
 	u.write("other.md", stepList("P", 1, "[x] Step %d: a\n"))

@@ -33,7 +33,8 @@ func (d *daemon) forgetOnce(ctx context.Context) error {
 	}
 	forgotten, err := d.ops.Load().ForgetMissing(ctx, ledger.Uptime{Boot: boot, Elapsed: elapsed})
 	for _, f := range forgotten {
-		d.Log.Info("forgot a root that was missing for 30 days", "root", f.Root, "kept", strings.Join(f.Kept, ", "))
+		d.Log.Info("forgot a root that was missing for "+ledger.ForgetAfterInWords,
+			"root", f.Root, "kept", strings.Join(f.Kept, ", "))
 	}
 	return err
 }

@@ -5,6 +5,9 @@ import "time"
 // ForgetAfter is how long a root may be missing before its state is deleted.
 const ForgetAfter = 30 * 24 * time.Hour
 
+// ForgetAfterInWords is the same, for a message.
+const ForgetAfterInWords = "30 days"
+
 // Uptime is a reading of the clock that counts from the machine's start, sleep included. Nobody can set that clock.
 type Uptime struct {
 	Boot    string        `json:"boot"`

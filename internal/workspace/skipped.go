@@ -10,6 +10,7 @@ import (
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )
@@ -41,7 +42,8 @@ func SkipMissing(root string) Skip {
 	return Skip{
 		Path: root, Reason: MissingRoot,
 		Message: "the root " + root + " is missing",
-		Hint:    "the daemon forgets it after 30 days; `planwatchd remove " + text.ShellWord(root) + "` does so now",
+		Hint: "the daemon forgets it after " + ledger.ForgetAfterInWords +
+			"; `planwatchd remove " + text.ShellWord(root) + "` does so now",
 	}
 }
 

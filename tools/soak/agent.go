@@ -93,14 +93,10 @@ func (t *agentTrial) run(ctx context.Context) error {
 
 // auditAndResume is that of a trial. It asks for an attempt to be repeated only once a run has refused to.
 func (t *agentTrial) auditAndResume(ctx context.Context) (over bool, err error) {
-	if err := t.auditProcesses(ctx); err != nil {
+	r, stopped, err := t.stoppedRun(ctx)
+	if !stopped {
 		return false, err
 	}
-	r, err := t.latestRun(ctx)
-	if err != nil || inFlight(r) {
-		return false, err
-	}
-	t.logf("run %d is %s: %s", r.ID, r.State, r.Message)
 	if r.State == run.Interrupted {
 		t.interrupted++
 	}

@@ -12,21 +12,31 @@ import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
+	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
 )
+
+// stoppedRun audits the processes, and returns the latest run if it is no longer in flight.
+func (t *trial) stoppedRun(ctx context.Context) (r view.Run, stopped bool, err error) {
+	if err := t.auditProcesses(ctx); err != nil {
+		return r, false, err
+	}
+	// A run can look held while the process that a dead daemon gave it is starting.
+	r, err = t.latestRun(ctx)
+	if err != nil || inFlight(r) {
+		return r, false, err
+	}
+	t.logf("run %d is %s: %s", r.ID, r.State, r.Message)
+	return r, true, nil
+}
 
 // auditAndResume audits a run that is no longer in flight, and does what a careful
 // user would to get it going again. It reports whether the plan is over.
 func (t *trial) auditAndResume(ctx context.Context) (over bool, err error) {
-	if err := t.auditProcesses(ctx); err != nil {
+	r, stopped, err := t.stoppedRun(ctx)
+	if !stopped {
 		return false, err
 	}
-	// A run can look held while the process that a dead daemon gave it is starting.
-	r, err := t.latestRun(ctx)
-	if err != nil || inFlight(r) {
-		return false, err
-	}
-	t.logf("run %d is %s: %s", r.ID, r.State, r.Message)
 	seen, err := t.audit(ctx)
 	if err != nil {
 		return false, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/text"
 	"planwatchd/internal/workspace"
 )
@@ -40,7 +41,8 @@ func (c *checker) checkRoots(health api.Health) {
 		c.checkSkipped(c.Root)
 	}
 	if len(missing) > 0 {
-		c.add("roots", Advice, "the daemon forgets a root that is missing for 30 days; `planwatchd remove DIR` does so now",
+		c.add("roots", Advice,
+			"the daemon forgets a root that is missing for "+ledger.ForgetAfterInWords+"; `planwatchd remove DIR` does so now",
 			"missing: %s", someOf(missing))
 	}
 	if len(roots) == 0 {

@@ -5,6 +5,13 @@ import "time"
 // Gemini is Gemini CLI.
 const Gemini Name = "gemini"
 
+// geminiPolicy withholds plan mode. Without a person, Gemini CLI leaves that mode for one that allows every tool.
+const geminiPolicy = `[[rule]]
+toolName = ["enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+`
+
 func gemini() Profile {
 	return Profile{
 		Name:                          Gemini,
@@ -46,6 +53,8 @@ func gemini() Profile {
 			BypassFlags:  []string{"--yolo", "-y"},
 			AllowFlag:    "--allowed-tools",
 			AllowRule:    "run_shell_command(%s)",
+			PolicyFlag:   "--admin-policy", // --policy would replace the user's own policy folder
+			Policy:       geminiPolicy,
 			Limits: []string{
 				"It may edit files in the project, fetch web pages, and run the step's checks, with further arguments too.",
 				"It cannot run other commands, unless your Gemini settings allow that.",

@@ -17,6 +17,8 @@ type Headless struct {
 	BypassFlags []string
 	// AllowFlag takes AllowRule, in which %s stands for a command. Without it, commands need no rule.
 	AllowFlag, AllowRule string
+	// PolicyFlag takes the path of a TOML file. Policy is its text, which denies the tools that would lift the limits.
+	PolicyFlag, Policy string
 	// BudgetFlag takes dollars. Only an agent that has it reports money.
 	BudgetFlag string
 

@@ -74,6 +74,14 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	}
 	mark := "PLANWATCHD_TURN=" + rand.Text() // agents start their commands in sessions of their own
 	env := append(headless.Environment(sh.env, c.Step, c.Attempt), mark)
+	if policy := c.Program.Policy(); policy != "" {
+		path, err := writePolicy(policy)
+		if err != nil {
+			return headless.Exit{}, fmt.Errorf("cannot write its policy: %w", err)
+		}
+		defer os.Remove(path)
+		c.Request.PolicyFile = path
+	}
 	command, err := execCommand(c.Program.CommandLine(c.Request), SearchPath(env))
 	if err != nil {
 		return headless.Exit{}, err
@@ -124,6 +132,25 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 		return headless.Exit{}, err
 	}
 	return headless.Exit{Code: state.ExitCode(), Words: state.String(), CutOff: stopped}, nil
+}
+
+// writePolicy writes a temporary file for one turn, so that no turn can change the policy of the next.
+func writePolicy(policy string) (path string, err error) {
+	dir := os.TempDir()
+	if !filepath.IsAbs(dir) || strings.Contains(dir, ",") {
+		dir = "/tmp" // Gemini CLI splits the path at commas, and silently skips a file that it cannot find
+	}
+	file, err := os.CreateTemp(dir, "planwatchd-policy-*.toml")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(policy)
+	err = errors.Join(err, file.Close())
+	if err != nil {
+		os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
 }
 
 // interrupt gives a program a moment to report its cost, which it does after SIGINT but not after SIGTERM.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
@@ -71,5 +72,52 @@ func TestAChildInASessionOfItsOwnEndsWithTheTurn(t *testing.T) {
 	pid, err := strconv.Atoi(strings.TrimSpace(turn.Answer))
 	if err != nil || proc.EndGroup(proc.Identify(pid), 0) {
 		t.Errorf("the child outlived %+v", turn)
+	}
+}
+
+// converseWithGemini gives one turn to a script that stands in for Gemini CLI.
+func converseWithGemini(t *testing.T, dir, script string, request headless.Request) headless.Turn {
+	t.Helper()
+	sh, err := openShell(dir, os.DevNull, os.Environ(), nil, func([]procid.ID) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer sh.close()
+	program := headless.FromPreset(agent.Gemini, []string{"sh", "-c", script, "gemini"}, nil)
+	return sh.converse(t.Context(), Job{}, Conversation{Program: program, Request: request, Timeout: time.Minute})
+}
+
+func TestEveryGeminiTurnIsDeniedPlanMode(t *testing.T) {
+	const script = `for a; do case $a in --admin-policy=*) printf %s "${a#*=}" >path; cp "${a#*=}" policy; esac; done`
+	const rule = `toolName = ["enter_plan_mode", "exit_plan_mode"]` + "\n" + `decision = "deny"`
+	for _, readOnly := range []bool{false, true} {
+		dir := t.TempDir()
+		t.Setenv("TMPDIR", filepath.Join(dir, "a,b"))
+		converseWithGemini(t, dir, script, headless.Request{ReadOnly: readOnly})
+		policy, _ := os.ReadFile(filepath.Join(dir, "policy"))
+		path, _ := os.ReadFile(filepath.Join(dir, "path"))
+		if !strings.Contains(string(policy), rule) || filepath.Ext(string(path)) != ".toml" {
+			t.Errorf("read-only %t: %q holds %q", readOnly, path, policy)
+		}
+		if _, err := os.Stat(string(path)); err == nil {
+			t.Errorf("%s outlived the turn", path)
+		}
+	}
+}
+
+func TestGeminiIsStoppedIfItGetsIntoPlanMode(t *testing.T) {
+	const call = `echo '{"type":"tool_use","tool_name":"enter_plan_mode","tool_id":"1"}'
+		echo '{"type":"tool_result","tool_id":"1","status":"'$status'"}'
+		`
+	const answer = `echo '{"type":"result","status":"success"}'`
+	for script, want := range map[string]headless.Ending{
+		"status=success; " + call + "exec sleep 600": headless.Trouble,
+		"status=success; " + call + answer:           headless.Trouble,
+		"status=error; " + call + answer:             headless.Answered,
+	} {
+		got := converseWithGemini(t, t.TempDir(), script, headless.Request{})
+		if got.Ending != want || want == headless.Trouble && !strings.Contains(got.Problem, "plan mode") {
+			t.Errorf("%s gave %+v", script, got)
+		}
 	}
 }

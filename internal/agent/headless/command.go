@@ -48,6 +48,9 @@ func (p Program) CommandLine(r Request) []string {
 	case !p.hasOwnMode():
 		line = append(line, preset.ModeFlags[0], preset.EditMode)
 	}
+	if preset.PolicyFlag != "" && r.PolicyFile != "" {
+		line = append(line, preset.PolicyFlag+"="+r.PolicyFile)
+	}
 	if preset.AllowFlag != "" && !r.ReadOnly {
 		for _, command := range allowable(r.Checks) {
 			line = append(line, preset.AllowFlag+"="+fmt.Sprintf(preset.AllowRule, command))
@@ -59,6 +62,9 @@ func (p Program) CommandLine(r Request) []string {
 	}
 	return line
 }
+
+// Policy returns the text that every turn needs in its Request's PolicyFile, or "".
+func (p Program) Policy() string { return p.preset().Policy }
 
 // hasOwnMode reports whether the user's arguments choose the agent's permissions.
 func (p Program) hasOwnMode() bool { return len(p.withoutMode()) < len(p.Command) }

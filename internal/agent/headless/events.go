@@ -58,6 +58,9 @@ func (r *Reader) retrying(why cause, message string, isHopeless bool, now time.T
 // failed notes that the turn has ended without an answer.
 func (r *Reader) failed(turn Turn) { r.state = state{finished: true, setback: &turn} }
 
+// abort notes that the program must be ended at once.
+func (r *Reader) abort(turn Turn) { r.aborted = &turn }
+
 // answered notes that the turn has ended as it should.
 func (r *Reader) answered() { r.state = state{finished: true} }
 

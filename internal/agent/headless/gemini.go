@@ -12,6 +12,8 @@ import (
 type geminiEvents struct {
 	calls    recentCalls
 	speaking bool // the last event was a chunk of a message
+	// planCall is the id of the latest call to a tool of plan mode.
+	planCall string
 }
 
 type geminiEvent struct {
@@ -49,10 +51,16 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 		r.progressed()
 		call := r.line(e.Parameters.describe(e.ToolName), longestLine)
 		g.calls.add(e.ToolID, call)
+		if e.ToolName == "enter_plan_mode" || e.ToolName == "exit_plan_mode" {
+			g.planCall = e.ToolID
+		}
 		r.show("%s", call)
 	case "tool_result":
 		if e.Error.Type == "policy_violation" || e.Error.Type == "tool_not_registered" { // a denied tool is not offered
 			r.deny(g.calls.find(e.ToolID))
+		}
+		if g.planCall != "" && e.ToolID == g.planCall && e.Status == "success" {
+			r.abort(planModeUsed(r.program.Name))
 		}
 	case "error":
 		r.show("warning: %s", e.Message)
@@ -63,6 +71,14 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 			return
 		}
 		r.failed(r.explain(causeOf(0, e.Error.Type+" "+e.Error.Message), e.Error.Message, now))
+	}
+}
+
+// planModeUsed is the ending of a turn whose policy did not hold. Gemini CLI ignores it if there are system policies.
+func planModeUsed(name string) Turn {
+	return Turn{
+		Ending: Trouble, Problem: name + " was stopped for using plan mode, which would lift its limits",
+		Fix: "deny enter_plan_mode and exit_plan_mode in Gemini CLI's system policies, or in ~/.gemini/policies",
 	}
 }
 

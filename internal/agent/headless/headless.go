@@ -26,6 +26,8 @@ type Request struct {
 	Checks []string
 	// BudgetUSD is what is left to spend, or 0 without a cap.
 	BudgetUSD float64
+	// PolicyFile is where the caller has written the program's Policy, if it has one.
+	PolicyFile string
 }
 
 // Ending is how a turn ended.

@@ -41,6 +41,7 @@ type Reader struct {
 	spend  Spend
 	state
 	whenStopped *state // nil until Stopping
+	aborted     *Turn  // how the turn ends, whatever the program says later
 }
 
 // state is what the events say of the turn so far.
@@ -90,8 +91,9 @@ func (r *Reader) Stderr(p []byte, now time.Time) {
 	}
 }
 
-// Hopeless reports that the program is only repeating a request that keeps failing, and should be ended.
-func (r *Reader) Hopeless() bool { return r.hopeless }
+// Hopeless reports that the program is only repeating a request that keeps failing, or is leaving its limits,
+// and should be ended.
+func (r *Reader) Hopeless() bool { return r.hopeless || r.aborted != nil }
 
 // Finished reports that the events have given the turn's result.
 func (r *Reader) Finished() bool { return r.finished }
@@ -133,6 +135,8 @@ func (r *Reader) ending(exit Exit, now time.Time) Turn {
 	switch {
 	case exit.CutOff:
 		return Turn{Ending: CutOff}
+	case r.aborted != nil:
+		return *r.aborted
 	case r.setback != nil:
 		return *r.setback
 	case r.finished:

@@ -41,7 +41,8 @@ type aside uint8
 const (
 	noAside aside = iota
 	example       // by the look of it
-	remarks       // for sure
+	legend        // its boxes explain the markers
+	remarks       // the dialect keeps no steps there
 )
 
 // outline is what a file holds.
@@ -66,28 +67,52 @@ type outlineReader struct {
 	previous *markdown.Line
 	inCode   bool // in an indented code block
 	captions bool // a caption has introduced the current list as an example
+
+	// taken holds the task ids of the steps. It is nil on the first pass, which takes no step from an example.
+	taken      map[string]bool
+	exampleIDs []string // the task ids of the boxes that were read as examples
 }
 
+// readOutline reads a file's items. A box with a task's id is never an example, but it may quote a step that comes
+// later. So if an example has an id that no step has, a second pass reads the file with the steps' ids known.
 func readOutline(f *file, d *dialect, diagnostics *plan.Diagnostics) outline {
-	r := outlineReader{dialect: d, diagnostics: diagnostics}
+	before := *diagnostics
+	first := outlineReader{dialect: d, diagnostics: diagnostics}
+	first.readFile(f)
+	if len(first.exampleIDs) == 0 {
+		return first.outline
+	}
+	taken := map[string]bool{}
+	for _, it := range first.marked {
+		taken[taskIDOf(it.id, it.words)] = true
+	}
+	if !slices.ContainsFunc(first.exampleIDs, func(id string) bool { return !taken[id] }) {
+		return first.outline
+	}
+	*diagnostics = before
+	second := outlineReader{dialect: d, diagnostics: diagnostics, taken: taken}
+	second.readFile(f)
+	return second.outline
+}
+
+func (r *outlineReader) readFile(f *file) {
 	r.wordItems = !f.hasBoxes()
-	r.open = []*item{{listed: d.onlyUnder == nil}}
+	r.open = []*item{{listed: r.dialect.onlyUnder == nil}}
 	for i := range f.lines {
 		l := &f.lines[i]
 		r.read(l)
 		r.previous = l
 		if len(r.open) > plan.MaxDepth+1 { // the first is the file itself
-			diagnostics.Error(l.Number, plan.OverLimit, "the list is nested deeper than the limit of 64 levels",
+			r.diagnostics.Error(l.Number, plan.OverLimit, "the list is nested deeper than the limit of 64 levels",
 				"flatten it")
 			break
 		}
 		if len(r.marked) > plan.MaxNodes {
-			diagnostics.TooManyNodes(l.Number)
+			r.diagnostics.TooManyNodes(l.Number)
 			break
 		}
 	}
 	slices.SortStableFunc(r.marked, func(a, b *item) int { return a.line.Number - b.line.Number })
-	return r.outline
 }
 
 func (r *outlineReader) top() *item { return r.open[len(r.open)-1] }
@@ -146,15 +171,17 @@ func (r *outlineReader) readHeading(l *markdown.Line) {
 	it := r.push(l)
 	it.words = plainText(l.Body)
 	isPhase := phaseHeading.MatchString(it.words)
-	if m, label, ok := r.cutHeadingMarker(l); ok && it.aside == noAside && it.listed {
+	if m, label, ok := r.cutHeadingMarker(l); ok && r.admit(it, &m, label) {
 		r.mark(it, &m, label)
 	} else {
 		r.keep(l)
 	}
 	switch isNumbered := isPhase || l.Ordinal != "" || it.marker != nil; {
 	case isNumbered || l.Heading == 1:
-	case opensWith(it.words, d.asideHeadings) || slices.Contains(legendTitles, markdown.Fold(it.words)):
+	case opensWith(it.words, d.asideHeadings):
 		it.aside = remarks
+	case slices.Contains(legendTitles, markdown.Fold(it.words)):
+		it.aside = max(it.aside, legend)
 	case markdown.Mentions(it.words, exampleWords):
 		it.aside = max(it.aside, example)
 	}
@@ -195,11 +222,14 @@ func (r *outlineReader) readStatus(l *markdown.Line) bool {
 	for phase.line != nil && phase.line.Heading == 0 {
 		phase = phase.parent
 	}
-	if phase.line == nil || phase.line.Heading == 1 || phase.status != nil || phase.aside != noAside || !phase.listed {
+	if phase.line == nil || phase.line.Heading == 1 || phase.status != nil || !phase.listed {
 		return false
 	}
 	isNumbered := phase.line.Ordinal != "" || strings.ContainsAny(phase.words, "0123456789")
 	if !isNumbered && !opensWith(phase.words, []string{"phase", "stage"}) && !phaseHeading.MatchString(phase.words) {
+		return false
+	}
+	if phase.aside != noAside && !r.admit(phase, &m, phase.line.Body) {
 		return false
 	}
 	phase.status = &m
@@ -212,7 +242,11 @@ func (r *outlineReader) readStatus(l *markdown.Line) bool {
 
 func (r *outlineReader) readItem(l *markdown.Line) {
 	r.closeItems(l)
+	startsList := !r.inList()
 	it := r.push(l)
+	if r.captions && startsList {
+		it.aside = max(it.aside, example)
+	}
 	m, label, ok := r.cutItemMarker(l)
 	switch {
 	case !ok:
@@ -220,10 +254,7 @@ func (r *outlineReader) readItem(l *markdown.Line) {
 		r.passOver(l)
 		r.checkUnmarked(it)
 		r.keep(l)
-	case it.aside != noAside || r.captions || !it.listed || isLegend(label):
-		if !isLegend(label) {
-			r.passOver(l)
-		}
+	case isLegend(label) || !r.admit(it, &m, label):
 		r.keep(l)
 	default:
 		r.mark(it, &m, label)
@@ -268,6 +299,54 @@ func (r *outlineReader) checkUnmarked(it *item) {
 	}
 }
 
+// admit reports whether an item with this marker counts. One that does takes the items under it out of the example.
+// One that does not, and may be open work, is noted for a warning.
+func (r *outlineReader) admit(it *item, m *marker, label string) bool {
+	if !it.listed || it.aside == noAside {
+		return it.listed
+	}
+	if r.dialect.optionalStar {
+		label, _ = cutStar(label)
+	}
+	id, words := r.cutFullID(it, label)
+	task := taskIDOf(id, words)
+	if task != "" && it.aside != remarks {
+		if r.taken != nil && !r.taken[task] {
+			r.taken[task] = true
+			it.aside = noAside
+			return true
+		}
+		r.exampleIDs = append(r.exampleIDs, task)
+	}
+	if !m.state.Finished() && (it.aside == example || task != "") {
+		r.passed = append(r.passed, &item{line: it.line, id: id})
+	}
+	return false
+}
+
+// cutFullID splits an item's label into its id, with the number of its task before it, and its words.
+func (r *outlineReader) cutFullID(it *item, label string) (id, words string) {
+	id, words = r.dialect.cutID(label)
+	if id == "" && it.line.Heading == 0 && strings.Contains(it.line.Ordinal, ".") {
+		id = it.line.Ordinal
+	}
+	if id != "" && it.group != "" && !strings.HasPrefix(id, it.group+".") {
+		id = it.group + "." + id
+	}
+	return id, words
+}
+
+// taskIDOf returns an item's id or else one like T014, which names a task even in a dialect that has other ids.
+func taskIDOf(id, words string) string {
+	if id != "" {
+		return id
+	}
+	if match := taskID.FindStringSubmatch(words); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
 // mark gives an item its marker.
 func (r *outlineReader) mark(it *item, m *marker, label string) {
 	if r.dialect.optionalStar {
@@ -276,13 +355,7 @@ func (r *outlineReader) mark(it *item, m *marker, label string) {
 		it.optional = it.optional || starred
 	}
 	it.marker = m
-	it.id, it.words = r.dialect.cutID(label)
-	if it.id == "" && it.line.Heading == 0 && strings.Contains(it.line.Ordinal, ".") {
-		it.id = it.line.Ordinal
-	}
-	if it.id != "" && it.group != "" && !strings.HasPrefix(it.id, it.group+".") {
-		it.id = it.group + "." + it.id
-	}
+	it.id, it.words = r.cutFullID(it, label)
 	it.skipped = saysSkipped(label, it.words, m.written == "-")
 	for above := it.parent; above != nil && !above.isParent; above = above.parent {
 		above.isParent = true
@@ -328,7 +401,7 @@ func (r *outlineReader) checkBlock(l *markdown.Line) {
 
 // passOver notes a line that is no step, if it has an open box.
 func (r *outlineReader) passOver(l *markdown.Line) {
-	if r.top().aside == remarks || !r.top().listed || !plan.HasOpenBox(l) {
+	if r.top().aside >= legend || !r.top().listed || !plan.HasOpenBox(l) {
 		return
 	}
 	_, label, _ := r.dialect.cutBox(l)

@@ -44,6 +44,7 @@ func claude() Profile {
 			EditMode:     "acceptEdits",
 			ReadOnlyMode: "dontAsk",
 			ReadOnlyArgs: []string{"--tools=Read,Glob,Grep", "--strict-mcp-config"},
+			WorkArgs:     []string{"--disallowedTools=EnterWorktree"}, // checks and restores do not follow it there
 			BypassFlags:  []string{"--dangerously-skip-permissions"},
 			AllowFlag:    "--allowedTools",
 			AllowRule:    "Bash(%s)",

@@ -13,6 +13,8 @@ type Headless struct {
 	EditMode, ReadOnlyMode string
 	// ReadOnlyArgs take away what the user's own settings may allow in ReadOnlyMode.
 	ReadOnlyArgs []string
+	// WorkArgs withhold, in any turn that is not read-only, the tools that would take the work out of the run's reach.
+	WorkArgs []string
 	// BypassFlags lift the agent's limits. They take no value, and only the user's config may give one.
 	BypassFlags []string
 	// AllowFlag takes AllowRule, in which %s stands for a command. Without it, commands need no rule.

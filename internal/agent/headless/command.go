@@ -48,6 +48,9 @@ func (p Program) CommandLine(r Request) []string {
 	case !p.hasOwnMode():
 		line = append(line, preset.ModeFlags[0], preset.EditMode)
 	}
+	if !r.ReadOnly {
+		line = append(line, preset.WorkArgs...)
+	}
 	if preset.PolicyFlag != "" && r.PolicyFile != "" {
 		line = append(line, preset.PolicyFlag+"="+r.PolicyFile)
 	}

@@ -36,3 +36,12 @@ func TestOnlyTheUserLiftsLimitsAndNeverForReading(t *testing.T) {
 		t.Errorf("got %q", own.Limits())
 	}
 }
+
+func TestClaudeCannotMoveToAWorktree(t *testing.T) {
+	for _, args := range [][]string{nil, {"--dangerously-skip-permissions"}} {
+		line := FromPreset(agent.Claude, nil, args).CommandLine(Request{})
+		if !slices.Contains(line, "--disallowedTools=EnterWorktree") {
+			t.Errorf("got %q", line)
+		}
+	}
+}

@@ -37,11 +37,12 @@ func gemini() Profile {
 				`"systemMessage":"the plan is unfinished, so planwatchd asks the agent to go on. Nothing has failed."}`,
 		},
 		Settings: Settings{
-			Dir:           ".gemini",
-			HookFile:      "settings.json",
-			TimeoutUnit:   time.Millisecond,
-			NamedHandlers: true,
-			MCPFiles:      []string{"settings.json"},
+			Dir:            ".gemini",
+			ParentVariable: "GEMINI_CLI_HOME",
+			HookFile:       "settings.json",
+			TimeoutUnit:    time.Millisecond,
+			NamedHandlers:  true,
+			MCPFiles:       []string{"settings.json"},
 		},
 		Headless: Headless{
 			Command:      "gemini",

@@ -298,13 +298,33 @@ func TestSymlinkedSettings(t *testing.T) {
 }
 
 func TestMovedSettingsFolders(t *testing.T) {
-	h := newHome(t)
-	h.env["CLAUDE_CONFIG_DIR"], h.env["CODEX_HOME"] = h.path("a/claude"), h.path("b/codex")
-	h.roundTrip(agent.Claude)
-	h.install(agent.Claude)
-	h.install(agent.Codex)
-	for _, name := range []string{"a/claude/settings.json", "a/claude/skills/planwatchd/SKILL.md", "b/codex/hooks.json"} {
-		h.read(name)
+	for _, c := range []struct {
+		name     agent.Name
+		variable string
+		files    []string
+	}{
+		{agent.Claude, "CLAUDE_CONFIG_DIR", []string{"settings.json", "skills/planwatchd/SKILL.md"}},
+		{agent.Codex, "CODEX_HOME", []string{"hooks.json"}},
+		{agent.Gemini, "GEMINI_CLI_HOME", []string{".gemini/settings.json", ".gemini/skills/planwatchd/SKILL.md"}},
+		{agent.Copilot, "COPILOT_HOME", []string{"hooks/planwatchd.json", "mcp-config.json"}},
+		{agent.OpenCode, "XDG_CONFIG_HOME", []string{"opencode/plugins/planwatchd.js", "opencode/opencode.json"}},
+	} {
+		t.Run(c.variable, func(t *testing.T) {
+			h := newHome(t)
+			h.env[c.variable] = h.path("a/moved")
+			h.roundTrip(c.name)
+			h.install(c.name)
+			for _, name := range c.files {
+				h.read("a/moved/" + name)
+			}
+			if hooks := h.inspect(c.name); !hooks.Installed {
+				t.Errorf("in the moved folder: got %+v", hooks)
+			}
+			delete(h.env, c.variable)
+			if hooks := h.inspect(c.name); hooks.Present {
+				t.Errorf("in the usual folder: got %+v", hooks)
+			}
+		})
 	}
 }
 

@@ -11,13 +11,6 @@ const twoByHand = "  - ACTION: One [PENDING]\n    - Verify: `one`\n  - ACTION: T
 
 func (w *world) tick(label string) *world { return w.edit(label+" [PENDING]", label+" [SUCCESS]") }
 
-func (w *world) knows(id string, want evidence.Kind) {
-	w.t.Helper()
-	if got := w.situation.Evidence[w.doc.Plan.Find(id).Index]; got != want {
-		w.t.Errorf("the evidence of %s is %q, want %q", id, got, want)
-	}
-}
-
 func TestEachTickIsCheckedBeforeThePlanCompletes(t *testing.T) {
 	w := tree(t, twoByHand).ends(run.ProseAction).tick("One").tick("Two").wake()
 	w.does(run.VerifyClaim, "1.1", ok).has("One [IN_PROGRESS]")
@@ -64,13 +57,13 @@ func TestWhoseTurnItIs(t *testing.T) {
 	} {
 		w := tree(t, test.body)
 		w.record.State = test.state
-		if got := w.record.HasTurn(run.Situation{Plan: w.doc.Plan, Approved: true}); got != test.want {
+		if got := w.hasTurn(true); got != test.want {
 			t.Errorf("%s: the run has the turn: %t", test.name, got)
 		}
 	}
 	w := tree(t, two)
 	w.record.State = run.Queued
-	if w.record.HasTurn(run.Situation{Plan: w.doc.Plan}) {
+	if w.hasTurn(false) {
 		t.Error("a run whose approval is void has the turn")
 	}
 }

@@ -34,8 +34,7 @@ func TestTheLatestRunWhateverTheClockSays(t *testing.T) {
 func TestTheCapOnTimeIgnoresStepsOfTheClock(t *testing.T) {
 	noon := time.Date(2026, 3, 11, 12, 0, 0, 0, time.UTC)
 	for _, step := range []time.Duration{0, -24 * time.Hour, 24 * time.Hour} {
-		r := &run.Record{Mandate: &run.Mandate{}}
-		r.Mandate.MaxTime = time.Hour
+		r := recordWithMaxTime(time.Hour)
 		r.NoteSubmitted(nil, noon, time.Minute)
 		now := noon.Add(10*time.Minute + step)
 		r.FollowClock(now, 11*time.Minute)

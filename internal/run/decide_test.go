@@ -2,147 +2,12 @@ package run_test
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"testing"
 
-	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/evidence"
-	"planwatchd/internal/format"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
-	"planwatchd/internal/view"
 )
-
-// world plays the part of ops and the executors, with a plan in memory and no processes.
-type world struct {
-	t            *testing.T
-	doc          *format.Document
-	record       *run.Record
-	memory       *run.Memory
-	situation    run.Situation
-	directive    run.Directive
-	unrecorded   []run.Unrecorded
-	failedVerify string
-}
-
-func start(t *testing.T, src string) *world {
-	t.Helper()
-	w := &world{t: t}
-	w.parse(src)
-	return w.runAgain()
-}
-
-func tree(t *testing.T, body string) *world {
-	return start(t, "Status: in_progress\n- AND: all\n"+body)
-}
-
-func steps(t *testing.T, body string) *world {
-	return start(t, "---\nplan-id: P\ncreated: x\nstatus: in-progress\ncheckpoint: none\ntotal-steps: 1\n---\n"+body)
-}
-
-func (w *world) parse(src string) {
-	w.t.Helper()
-	w.doc = format.ParseFile("plan.md", []byte(src))
-	if !w.doc.Plan.Valid() {
-		w.t.Fatalf("%+v\n%s", w.doc.Plan.Diagnostics, src)
-	}
-	w.situation.Unedited = false
-}
-
-// runAgain begins a new run, with the plan approved as it is.
-func (w *world) runAgain() *world {
-	grant := approval.Propose("/p", w.doc.Plan, func(string) bool { return false }).Grant(false)
-	w.record = &run.Record{}
-	w.record.Pin(w.doc.Plan, ledger.Permission{Grant: grant}, nil)
-	w.situation = run.Situation{WorkLog: workLog{}, Evidence: evidence.Facts{}.Trust(w.doc.Plan)}
-	return w.wake()
-}
-
-// wake gives the run a new process.
-func (w *world) wake() *world {
-	w.memory = run.NewMemory(w.record)
-	return w
-}
-
-func (w *world) edit(old, replacement string) *world {
-	w.t.Helper()
-	w.has(old)
-	stored := append(evidence.Header(w.doc.Plan), w.situation.Evidence.Lines(w.doc.Plan)...)
-	w.parse(strings.Replace(string(w.doc.Data), old, replacement, 1))
-	w.situation.Evidence = evidence.Read(stored, w.doc.Plan)
-	return w
-}
-
-func (w *world) has(text string) *world {
-	w.t.Helper()
-	if !strings.Contains(string(w.doc.Data), text) {
-		w.t.Fatalf("no %q in\n%s", text, w.doc.Data)
-	}
-	return w
-}
-
-func (w *world) decide() {
-	w.t.Helper()
-	if directive, found := w.memory.Immediate(); found {
-		w.directive = directive
-		return
-	}
-	w.situation.Plan = w.doc.Plan
-	w.situation.Approved = w.record.Grant.Covers("/p", w.doc.Plan)
-	w.situation.FailedVerify = w.failedVerify
-	d := run.Decide(w.memory, w.situation)
-	doc, err := w.doc.Rewrite(d.Changes, plan.Stages{Spelling: true, Consequences: true})
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	w.doc, w.directive, w.unrecorded, w.situation.Unedited = doc, d.Directive, d.Unrecorded, true
-	w.situation.Evidence = w.situation.Evidence.With(evidence.After(d.Changes, d.Evidence))
-	if d.FailedVerify != "" {
-		w.failedVerify = d.FailedVerify
-	}
-}
-
-// does expects the next directive, and reports its result.
-func (w *world) does(kind run.Kind, id string, status run.Status) *world {
-	w.t.Helper()
-	return w.doesWith(kind, id, run.Result{Status: status, Failure: map[run.Status]string{bad: "boom"}[status]})
-}
-
-func (w *world) doesWith(kind run.Kind, id string, result run.Result) *world {
-	w.t.Helper()
-	w.decide()
-	if d := w.directive; d.Kind != kind || d.Node.ID != id {
-		w.t.Fatalf("got kind %d for %+v (%q), want %d for %s in\n%s", d.Kind, d.Node, fmt.Sprint(d.Ending.Cause), kind, id, w.doc.Data)
-	}
-	result.Directive = w.directive
-	w.memory.Remember(result)
-	return w
-}
-
-func (w *world) ends(cause run.Cause) *world {
-	w.t.Helper()
-	w.decide()
-	ending := w.directive.Ending
-	if w.directive.Kind != run.End || ending.Cause != cause || view.Transition(ending).Message == "" {
-		w.t.Fatalf("got kind %d, cause %d (%q), want cause %d in\n%s", w.directive.Kind, ending.Cause, ending.Detail, cause, w.doc.Data)
-	}
-	w.record.Executed = ending.Executed
-	return w
-}
-
-type workLog struct{ onlyRestoreLeft bool }
-
-func (workLog) RollbackBegun(*plan.Plan, *plan.Node) bool     { return false }
-func (l workLog) OnlyRestoreLeft(*plan.Plan, *plan.Node) bool { return l.onlyRestoreLeft }
-
-// acts is does for an action in an alternative, which has a snapshot first.
-func (w *world) acts(id string, status run.Status) *world {
-	w.t.Helper()
-	return w.does(run.Snapshot, id, ok).does(run.Act, id, status)
-}
 
 const (
 	ok, bad = run.Succeeded, run.Unsuccessful
@@ -221,7 +86,7 @@ func TestAnActionThatNeverBeganIsPendingAgain(t *testing.T) {
 
 func TestACancelledRunRecordsItsLastOutcomeAndStartsNothing(t *testing.T) {
 	w := tree(t, two).does(run.Act, "1.1", ok)
-	w.situation.Cancelled = true
+	w.cancel()
 	w.ends(run.Cancel).has("`a` [SUCCESS]").has("`b` [PENDING]")
 }
 
@@ -287,7 +152,7 @@ func TestARestoreThatMustWaitIsDueAgainUnlessItsRollbackCommandHasRun(t *testing
 		}
 		w = tree(t, choice("      - Rollback: `undo`\n      - Restore: .\n")).acts("1.1.1", bad).
 			does(run.RollBack, "1.1.1", ok).does(run.Restore, "1.1.1", status).ends(cause).has("Cleanup: running")
-		w.situation.WorkLog = workLog{onlyRestoreLeft: true}
+		w.noteOnlyRestoreLeft()
 		w.wake().does(run.Restore, "1.1.1", ok).acts("1.1.2", ok)
 	}
 }
@@ -304,7 +169,7 @@ func TestThereIsNoRetryOnceSomeoneHasSteppedIn(t *testing.T) {
 	failed().edit("Retries: 2", "Retries: 9").ends(run.PlanFailed)
 	failed().edit("`a` [IN_PROGRESS]", "`a` [SUCCESS]").ends(run.PlanFailed)
 	w := failed()
-	w.situation.Cancelled = true
+	w.cancel()
 	w.ends(run.PlanFailed)
 }
 

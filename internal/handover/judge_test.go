@@ -1,9 +1,6 @@
 package handover
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestReadAnswer(t *testing.T) {
 	for said, want := range map[string]string{
@@ -27,52 +24,43 @@ func TestReadAnswer(t *testing.T) {
 }
 
 func TestJudge(t *testing.T) {
-	checks := map[byte]Check{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1"}}
-	for _, c := range []struct {
-		claim        Claim
-		check, guard string // before and after: p passes, f fails, - is not run
-		also         string
-		want         Ruling
-	}{
-		{Blocked, "fp", "--", "", NeedsPerson},
-		{Failed, "fp", "--", "", Fails},
-		{Done, "ff", "--", "", Again},
-		{Done, "pf", "--", "", Again},
-		{Done, "ff", "--", "last attempt", Fails},
-		{Done, "fp", "--", "", Verified},
-		{NoClaim, "fp", "--", "", Verified},
-		{Done, "pp", "--", "", Claimed},
-		{Done, "--", "--", "", Claimed},
-		{NoClaim, "pp", "--", "", Again},
-		{NoClaim, "--", "--", "last attempt", Fails},
-		{Done, "fp", "--", "weakened", Claimed},
-		{Done, "--", "pp", "", Claimed},
-		{Done, "--", "pf", "", Again},
-		{Red, "--", "pf", "", Claimed},
-		{Red, "--", "pf", "last action", Again},
-		{Red, "--", "pp", "", Again},
-		{Red, "ff", "--", "", Again},
-		{Done, "--", "ff", "", Claimed},
-		{Done, "--", "ff", "last action", Again},
-		{Done, "fp", "ff", "last action", Again},
-		{Done, "ff", "--", "denied", Again},
-		{Done, "ff", "--", "denied, last attempt", WasDenied},
-		{Failed, "--", "--", "denied", WasDenied},
-		{Done, "fp", "--", "denied", Verified},
+	const done, red = "RESULT: done", "RESULT: red: as asked"
+	for _, c := range []struct{ said, check, guard, also, want string }{ // LOG is the failed check's output
+		{"RESULT: blocked: a key", "fp", "--", "", "waits a key"},
+		{"RESULT: blocked", "ff", "--", "denied, last attempt", "waits it gave no reason"},
+		{"RESULT: failed: no API", "fp", "--", "", "fails the agent gave up: no API"},
+		{done, "ff", "--", "", "again Verify failed: exit 1 LOG"},
+		{done, "pf", "--", "", "again Verify failed: exit 1 LOG"},
+		{done, "ff", "--", "last attempt", "fails Verify failed: exit 1 LOG"},
+		{done, "fp", "--", "", "verified"},
+		{"", "fp", "--", "", "verified"},
+		{done, "fp", "--", "last attempt", "verified"},
+		{done, "pp", "--", "", "claimed its check passed before the work too"},
+		{done, "--", "--", "", "claimed it has no check of its own"},
+		{"Shall I?", "pp", "--", "", "again the agent ended without a RESULT line, on: Shall I?"},
+		{"", "--", "--", "last attempt", "fails the agent said nothing"},
+		{"", "--", "--", "timed out", "again the agent timed out"},
+		{"", "ff", "--", "timed out", "again the agent timed out, and Verify failed: exit 1 LOG"},
+		{"", "fp", "--", "timed out", "verified"},
+		{done, "fp", "--", "weakened", "claimed it changed Makefile"},
+		{done, "ff", "--", "weakened", "again Verify failed: exit 1 LOG"},
+		{done, "--", "pp", "", "claimed it has no check of its own"},
+		{done, "--", "fp", "", "claimed it has no check of its own"},
+		{done, "--", "pf", "", "again --check failed: exit 1 LOG"},
+		{red, "--", "pf", "", "claimed it leaves --check failing on purpose: as asked"},
+		{red, "--", "pf", "last action", "again --check failed: exit 1 LOG"},
+		{red, "--", "pp", "", "again the agent ended with RESULT: red, but no --check fails"},
+		{red, "ff", "--", "", "again Verify failed: exit 1 LOG"},
+		{done, "--", "ff", "", "claimed it has no check of its own"},
+		{done, "--", "ff", "last action", "again --check failed: exit 1 LOG"},
+		{done, "fp", "ff", "last action", "again --check failed: exit 1 LOG"},
+		{done, "ff", "--", "denied", "again Verify failed: exit 1 LOG"},
+		{done, "ff", "--", "denied, last attempt", "denied Verify failed: exit 1 LOG"},
+		{"RESULT: failed: no npm", "--", "--", "denied", "denied the agent gave up: no npm"},
+		{done, "fp", "--", "denied", "verified"},
 	} {
-		a := Attempt{
-			Answer: Answer{Claim: c.claim}, Before: checks[c.check[0]], After: checks[c.check[1]],
-			GuardBefore: checks[c.guard[0]], GuardAfter: checks[c.guard[1]],
-			IsLastAttempt: strings.Contains(c.also, "last attempt"), IsLastAction: strings.Contains(c.also, "last action"),
-		}
-		if strings.Contains(c.also, "denied") {
-			a.Answer.Denied = []string{"Bash"}
-		}
-		if c.also == "weakened" {
-			a.Weakened = "it changed Makefile"
-		}
-		if got := Judge(a); got.Ruling != c.want || got.Why == "" != (c.want == Verified) {
-			t.Errorf("%+v: got %+v", c, got)
+		if got := printVerdict(c.said, c.check, c.guard, c.also); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
 		}
 	}
 }

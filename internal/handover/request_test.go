@@ -3,29 +3,39 @@ package handover
 import (
 	"testing"
 	"time"
-
-	"planwatchd/internal/agent/headless"
 )
 
 func TestARequestKeepsTheGuardAndOnlyTheCapsThatStand(t *testing.T) {
-	program := headless.Program{Name: "mine"}
-	byRun := Approval{Terms: Terms{Program: program, Guard: "make test", Caps: Caps{MaxTime: time.Hour}}}
-	byApprove := byRun
-	byApprove.CapsStand = true
-	for name, c := range map[string]struct {
-		request Request
-		last    *Approval
-		guard   string
-		maxTime time.Duration
-	}{
-		"a first request":    {Request{}, nil, "", 0},
-		"after a run":        {Request{}, &byRun, "make test", 0},
-		"after approve":      {Request{}, &byApprove, "make test", time.Hour},
-		"approve, once more": {Request{CapsStand: true}, &byApprove, "make test", 0},
-		"with its own":       {Request{Guard: new(""), Caps: Caps{MaxTime: time.Minute}}, &byApprove, "", time.Minute},
+	for name, c := range map[string]struct{ last, command, want string }{
+		"a first request":    {"", "run", `"" 0s`},
+		"after a run":        {"run", "run", `"make test" 0s`},
+		"after approve":      {"approve", "run", `"make test" 1h0m0s`},
+		"approve, once more": {"approve", "approve", `"make test" 0s`},
+		"with its own":       {"approve", "run --check= --max-time=1m", `"" 1m0s`},
 	} {
-		if got, _, err := c.request.Terms(program, c.last); err != nil || got.Guard != c.guard || got.MaxTime != c.maxTime {
-			t.Errorf("%s: got %+v, %v", name, got, err)
+		if got := printTerms(c.last, c.command); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestCapsStandForOneAgentAndMaxCostNeedsReportedMoney(t *testing.T) {
+	for _, c := range []struct {
+		agent   string
+		maxTime time.Duration
+		maxCost float64
+		want    string
+	}{
+		{"claude", 0, 0, "1h0m0s $5 stand=true"},
+		{"claude", 0, 2, "1h0m0s $2 stand=true"},
+		{"codex", 0, 0, "0s $0 stand=false"},
+		{"mine", time.Minute, 0, "1m0s $0 stand=false"},
+		{"codex", 0, 2, "refused"},
+		{"gemini", 0, 2, "refused"},
+		{"mine", 0, 2, "refused"},
+	} {
+		if got := printCaps(c.agent, c.maxTime, c.maxCost); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
 		}
 	}
 }

@@ -79,3 +79,12 @@ func TestACheckThatIsOutOfSightIsWatchedToo(t *testing.T) {
 		})
 	}
 }
+
+func TestWithoutGitARunGoesOnAndDiffSaysWhatItNeeds(t *testing.T) {
+	u := withStandIn(t, oneStep, ": > made"+sayDone)
+	u.sh(`mkdir ../bin; for program in sh cat; do ln -s "$(command -v $program)" ../bin; done`)
+	u.env = append(u.env, "PATH="+u.path("../bin"))
+	u.unattended(0)
+	_, stderr := u.feed(nil, 1, "diff", "1.1")
+	u.contains(stderr, "1.1 has no patch", "needs git")
+}

@@ -13,7 +13,7 @@ import (
 var layers = []string{
 	"fault* text* lazyregexp* change* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
 	"format/markdown* agent/headless* proc git notify service",
-	"plan* agent/setup notify/notifytest",
+	"plan* patch agent/setup notify/notifytest",
 	"script* transcript*",
 	"format/andor* format/checklist* format/crashproof* approval* engine* config",
 	"handover* weakening*",

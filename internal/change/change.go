@@ -1,4 +1,4 @@
-// Package change describes what some work did to a project's files, and writes that as a patch. It does no I/O.
+// Package change describes what some work did to a project's files. It does no I/O.
 package change
 
 // Kind is what is at a path, as far as git tells things apart. The values are git's modes.
@@ -34,6 +34,4 @@ type Set struct {
 	Files []File // by path
 	// Unseen names the folders that could not be looked into afterwards.
 	Unseen []string
-	// SHA256 says that the project's repository names its objects by that hash.
-	SHA256 bool
 }

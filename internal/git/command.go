@@ -73,6 +73,11 @@ func (r Repo) runWithInput(ctx context.Context, input string, disabled []string,
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
+	return output(ctx, cmd)
+}
+
+// output runs a command that was made with ctx. Its error has the first line of git's complaint.
+func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	out, err := cmd.Output()
 	if err != nil && ctx.Err() != nil {
 		return string(out), fmt.Errorf("git did not answer: %w", ctx.Err())
@@ -84,7 +89,7 @@ func (r Repo) runWithInput(ctx context.Context, input string, disabled []string,
 	return string(out), err
 }
 
-// isCutOff tells a git that was not heard out from one that is missing or refuses.
+// isCutOff reports whether git timed out or was cancelled, as opposed to being missing or refusing.
 func isCutOff(err error) bool {
 	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) ||
 		errors.Is(err, exec.ErrWaitDelay)

@@ -2,9 +2,7 @@ package git
 
 import (
 	"context"
-	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 )
@@ -18,27 +16,18 @@ func (r Repo) ListFiles(ctx context.Context) ([]string, error) {
 		if !exists(filepath.Join(r.Dir, ".gitignore")) {
 			return r.walkFiles(ctx)
 		}
-		empty, err := emptyRepository()
+		empty, err := NewScratch("", "planwatchd-git-", false)
 		if err != nil {
 			return nil, err
 		}
-		defer os.RemoveAll(empty)
-		list = append([]string{"--git-dir", empty, "--work-tree", r.Dir}, list...)
+		defer empty.Remove()
+		list = append([]string{"--git-dir", empty.gitDir(), "--work-tree", r.Dir}, list...)
 	}
 	out, err := r.run(ctx, nil, list...)
 	if err != nil && !isCutOff(err) {
 		return r.walkFiles(ctx)
 	}
 	return splitAtNUL(out), err
-}
-
-func emptyRepository() (string, error) {
-	dir, err := os.MkdirTemp("", "planwatchd-git-")
-	if err != nil {
-		return "", err
-	}
-	return dir, errors.Join(os.Mkdir(filepath.Join(dir, "objects"), 0o700), os.Mkdir(filepath.Join(dir, "refs"), 0o700),
-		os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/main\n"), 0o600))
 }
 
 func (r Repo) walkFiles(ctx context.Context) (paths []string, err error) {

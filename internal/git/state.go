@@ -39,6 +39,12 @@ func (r Repo) lookUp(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSuffix(out, "\n"), err
 }
 
+// UsesSHA256 reports whether git names objects by SHA-256 in the folder. Outside a repository it uses SHA-1.
+func (r Repo) UsesSHA256(ctx context.Context) bool {
+	format, _ := r.lookUp(ctx, "rev-parse", "--show-object-format")
+	return format == "sha256"
+}
+
 // Head is what is checked out.
 type Head struct {
 	Commit string // "" before the first

@@ -2,11 +2,12 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
-	"planwatchd/internal/change"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/patch"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/store"
@@ -22,14 +23,17 @@ type Diff struct {
 	Archived bool   `json:"archived"`
 	Node     string `json:"node"`
 	Label    string `json:"label"`
-	change.Patch
+	patch.Patch
 }
 
-// SavePatch stores what an action has changed, for Diff.
-func (x *Execution) SavePatch(p *plan.Plan, action *plan.Node, changes worklog.Changes) error {
-	return x.ops.store.Root(x.Run.Root).SavePatch(p.ID, string(changes.Start), store.Patch{
-		Patch: changes.Patch(), Path: x.file.Path, Outline: p.Outline(), Action: action.Index, Time: x.ops.Now(),
-	})
+// SavePatch stores what an action has changed, or why git could not say, for Diff.
+func (x *Execution) SavePatch(ctx context.Context, p *plan.Plan, action *plan.Node, changes worklog.Changes) error {
+	written, err := patch.Write(context.WithoutCancel(ctx), x.Run.Root, changes.Set)
+	saved := store.Patch{Patch: written, Path: x.file.Path, Outline: p.Outline(), Action: action.Index, Time: x.ops.Now()}
+	if err != nil {
+		saved.Failure = err.Error()
+	}
+	return errors.Join(err, x.ops.store.Root(x.Run.Root).SavePatch(p.ID, string(changes.Start), saved))
 }
 
 // Diff returns the patch of an action that was handed to an agent. With no open plan, it means the latest.
@@ -61,6 +65,8 @@ func (o *Ops) Diff(ctx context.Context, target Target, id string) (result Diff, 
 		})
 		if saved == nil && err == nil {
 			err = noPatch(action)
+		} else if err == nil && saved.Failure != "" {
+			err = fault.New(fault.NotFound, "%s has no patch: %s", action.ID, text.Escape(saved.Failure))
 		}
 		if err == nil {
 			result = Diff{Path: v.Abs(f.Path), Archived: archived, Node: action.ID, Label: action.Text, Patch: saved.Patch}

@@ -41,7 +41,6 @@ func (v *Vault) Changes(ctx context.Context, u Undo) (*Changes, error) {
 		return nil, err
 	}
 	c := &Changes{vault: v, comparison: compared, source: source{p, git.Blobs{Repo: git.Repo{Dir: v.root}}}}
-	c.SHA256 = len(compared.start().Commit) == 2*sha256.Size
 	for _, path := range compared.touchedBySpans() {
 		was, is, shared := compared.netChange(path)
 		if is.Kind == folder && is.Unread && !was.Unread {

@@ -12,16 +12,18 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"planwatchd/internal/change"
+	"planwatchd/internal/patch"
 	"planwatchd/internal/snapshot"
 )
 
-func (r *rig) patch(u snapshot.Undo) change.Patch {
+func (r *rig) patch(u snapshot.Undo) patch.Patch {
 	r.Helper()
 	changes, err := r.vault().Changes(r.Context(), u)
 	must(r, err)
 	defer changes.Close()
-	return changes.Patch()
+	written, err := patch.Write(r.Context(), r.root, changes.Set)
+	must(r, err)
+	return written
 }
 
 // asGitSees describes the project's files and links: their content, and whether they may be run.
@@ -67,7 +69,7 @@ func (v vandal) scribble() {
 		switch v.IntN(7) {
 		case 0:
 		case 1:
-			must(v, os.Symlink(pick(v, "nowhere", "no where\n"), path))
+			must(v, os.Symlink(pick(v, "nowhere", "no where\n", "caf\xe9"), path))
 		default:
 			must(v, os.WriteFile(path, []byte(content), pick[fs.FileMode](v, 0o644, 0o644, 0o755)))
 		}
@@ -79,7 +81,8 @@ func TestGitAppliesThePatchOfAnyWork(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			v := vandal{newRig(t), rand.New(rand.NewPCG(seed, 1))}
 			v.scribble()
-			v.sh(pick(v, "", "git init -q; commit 1", "git init -q --object-format=sha256; commit 1"))
+			const sha256 = "git init -q --object-format=sha256"
+			v.sh(pick(v, "", "git init -q; commit 1", sha256, sha256+"; commit 1"))
 			v.scribble()
 			start := v.take(whole)
 			v.scribble()

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/change"
+	"planwatchd/internal/patch"
 	"planwatchd/internal/plan"
 )
 
@@ -21,7 +21,9 @@ const (
 // Patch is what an action changed.
 type Patch struct {
 	formatStamp
-	change.Patch
+	patch.Patch
+	// Failure says why the patch could not be written, if it could not.
+	Failure string `json:"failure,omitempty"`
 	// Path is where the plan was, and Action an index in its Outline of that time.
 	Path    string       `json:"path"`
 	Outline plan.Outline `json:"outline"`

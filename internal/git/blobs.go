@@ -54,21 +54,12 @@ type Blobs struct {
 
 func (b *Blobs) start(ctx context.Context) error {
 	cmd := b.Repo.command(ctx, nil, "--no-replace-objects", "cat-file", "--batch")
-	in, err := cmd.StdinPipe()
-	if err != nil {
-		return err
+	var err error
+	b.in, b.out, err = startWithPipes(cmd)
+	if err == nil {
+		b.cmd = cmd
 	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	b.cmd = cmd
-	b.in = in
-	b.out = bufio.NewReader(out)
-	return nil
+	return err
 }
 
 // Copy writes a blob to w.
@@ -100,8 +91,7 @@ func (b *Blobs) Copy(ctx context.Context, w io.Writer, id string) error {
 // Close ends the process, if there is one.
 func (b *Blobs) Close() {
 	if b.cmd != nil {
-		_ = b.cmd.Cancel() // it only reads, so how it ends does not matter
-		_ = b.cmd.Wait()
+		kill(b.cmd)
 		b.cmd = nil
 	}
 }

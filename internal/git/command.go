@@ -1,10 +1,12 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -87,6 +89,25 @@ func output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 		err = fmt.Errorf("%s (%w)", text.Line(string(first), 200), err)
 	}
 	return string(out), err
+}
+
+// startWithPipes starts a command that answers questions until it is killed.
+func startWithPipes(cmd *exec.Cmd) (io.Writer, *bufio.Reader, error) {
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	return in, bufio.NewReader(out), cmd.Start()
+}
+
+// kill ends a command that only reads, so that how it ends does not matter.
+func kill(cmd *exec.Cmd) {
+	_ = cmd.Cancel()
+	_ = cmd.Wait()
 }
 
 // isCutOff reports whether git timed out or was cancelled, as opposed to being missing or refusing.

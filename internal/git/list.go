@@ -11,22 +11,38 @@ import (
 // repository, git still reads .gitignore for us through an empty one.
 // Where git is missing or refuses, it returns all files.
 func (r Repo) ListFiles(ctx context.Context) ([]string, error) {
-	list := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard"}
-	if _, top := r.locate(); top != r.Dir && (top == "" || r.Ignores(ctx, ".")) {
-		if !exists(filepath.Join(r.Dir, ".gitignore")) {
-			return r.walkFiles(ctx)
-		}
+	governed := r.Governs(ctx)
+	if !governed && !exists(filepath.Join(r.Dir, ".gitignore")) {
+		return r.walkFiles(ctx)
+	}
+	paths, err := r.lsFiles(ctx, governed, "--cached", "--others")
+	if err != nil && !isCutOff(err) {
+		return r.walkFiles(ctx)
+	}
+	return paths, err
+}
+
+// ListUntracked returns the untracked files that git does not ignore.
+func (r Repo) ListUntracked(ctx context.Context, governed bool) ([]string, error) {
+	return r.lsFiles(ctx, governed, "--others")
+}
+
+// ListTrackedIgnored returns the tracked files that an ignore rule matches.
+func (r Repo) ListTrackedIgnored(ctx context.Context) ([]string, error) {
+	return r.lsFiles(ctx, true, "--cached", "--ignored")
+}
+
+func (r Repo) lsFiles(ctx context.Context, governed bool, options ...string) ([]string, error) {
+	args := append([]string{"ls-files", "-z", "--exclude-standard"}, options...)
+	if !governed {
 		empty, err := NewScratch("", "planwatchd-git-", false)
 		if err != nil {
 			return nil, err
 		}
 		defer empty.Remove()
-		list = append([]string{"--git-dir", empty.gitDir(), "--work-tree", r.Dir}, list...)
+		args = append([]string{"--git-dir", empty.gitDir(), "--work-tree", r.Dir}, args...)
 	}
-	out, err := r.run(ctx, nil, list...)
-	if err != nil && !isCutOff(err) {
-		return r.walkFiles(ctx)
-	}
+	out, err := r.run(ctx, nil, args...)
 	return splitAtNUL(out), err
 }
 

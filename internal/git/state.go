@@ -1,12 +1,12 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"planwatchd/internal/safefile"
@@ -90,7 +90,7 @@ func (x Index) All(yield func(path, staged string) bool) {
 	}
 }
 
-// Excludes is the ignore rules that reach a folder from outside it.
+// Excludes is the ignore rules that reach a folder from outside it. Snapshots store it.
 type Excludes struct {
 	Files    []ExcludeFile // the weakest first
 	FoldCase bool
@@ -107,25 +107,17 @@ const MaxExcludeFile = 100 << 20
 
 // Excludes reads the user's patterns and, if the folder is governed, those of the repository and the folders above.
 func (r Repo) Excludes(ctx context.Context, governed bool) (Excludes, error) {
-	args := []string{"config", "-z", "--type=path", "--get-regexp", `^core\.(excludesfile|ignorecase)$`}
 	dir, top := r.locate()
 	if !governed {
-		args = append([]string{"--git-dir", os.DevNull}, args...)
 		top = r.Dir
 	}
-	settings, err := r.lookUp(ctx, args...)
-	if err != nil {
+	foldCase, caseErr := r.setting(ctx, governed, "bool", "core.ignoreCase")
+	personal, fileErr := r.setting(ctx, governed, "path", "core.excludesFile")
+	if err := cmp.Or(caseErr, fileErr); err != nil {
 		return Excludes{}, err
 	}
-	var x Excludes
-	personal := defaultExcludesFile()
-	for _, setting := range splitAtNUL(settings) {
-		if name, value, _ := strings.Cut(setting, "\n"); name == "core.excludesfile" {
-			personal = value
-		} else {
-			x.FoldCase = slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value))
-		}
-	}
+	personal = strings.TrimSuffix(cmp.Or(personal, defaultExcludesFile()), "\x00")
+	x := Excludes{FoldCase: foldCase == "true\x00"}
 	add := func(file, appliesAt string) {
 		if data, _, err := safefile.Read(file, MaxExcludeFile); err == nil {
 			prefix := strings.TrimPrefix(r.Dir+"/", strings.TrimSuffix(appliesAt, "/")+"/")
@@ -148,6 +140,15 @@ func (r Repo) Excludes(ctx context.Context, governed bool) (Excludes, error) {
 		}
 	}
 	return x, nil
+}
+
+// setting returns a value as git interprets it, with a NUL after it, or "" if it is not set.
+func (r Repo) setting(ctx context.Context, inRepository bool, valueType, name string) (string, error) {
+	args := []string{"config", "-z", "--" + valueType, "--get", name}
+	if !inRepository {
+		args = append([]string{"--git-dir", os.DevNull}, args...)
+	}
+	return r.lookUp(ctx, args...)
 }
 
 func defaultExcludesFile() string {

@@ -32,12 +32,14 @@ type Changes struct {
 
 // Changes finds what the spans changed, leaving out what was done between them.
 func (v *Vault) Changes(ctx context.Context, u Undo) (*Changes, error) {
-	compared, err := v.newComparison(u)
+	p, err := v.openPacks()
 	if err != nil {
 		return nil, err
 	}
-	p, err := v.openPacks()
+	pool := v.newMatcherPool(ctx)
+	compared, err := v.newComparison(pool, u)
 	if err != nil {
+		pool.close()
 		return nil, err
 	}
 	c := &Changes{vault: v, comparison: compared, source: source{p, git.Blobs{Repo: git.Repo{Dir: v.root}}}}
@@ -54,11 +56,18 @@ func (v *Vault) Changes(ctx context.Context, u Undo) (*Changes, error) {
 			SameContent: was.sameContent(is), Shared: shared,
 		})
 	}
+	if pool.err != nil {
+		c.Close()
+		return nil, pool.err
+	}
 	return c, nil
 }
 
 // Close ends the reading.
-func (c *Changes) Close() { c.source.blobs.Close() }
+func (c *Changes) Close() {
+	c.source.blobs.Close()
+	c.comparison.pool.close()
+}
 
 // Forget deletes a snapshot that nothing refers to. The next Prune frees its content.
 func (v *Vault) Forget(id ID) {

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,17 +12,20 @@ import (
 
 // Compare says how the project differs from the start of the spans, and whose doing that is.
 func (v *Vault) Compare(ctx context.Context, u Undo) (Difference, error) {
-	c, err := v.newComparison(u)
+	pool := v.newMatcherPool(ctx)
+	defer pool.close()
+	c, err := v.newComparison(pool, u)
 	if err != nil {
 		return Difference{}, err
 	}
 	d := c.files()
 	err = v.compareRepositories(ctx, c, &d)
-	return d, err
+	return d, cmp.Or(pool.err, err)
 }
 
-// A comparison judges paths by a row of snapshots. It does no I/O.
+// A comparison judges paths by a sequence of snapshots. Its only I/O is to ask git what they ignored.
 type comparison struct {
+	pool      *matcherPool
 	snapshots []*manifest // before and after each span, and then now
 	until     []time.Time // for each span
 	scope     cover
@@ -35,11 +39,11 @@ type comparison struct {
 func (c *comparison) start() *manifest { return c.snapshots[0] }
 func (c *comparison) now() *manifest   { return c.snapshots[len(c.snapshots)-1] }
 
-func (v *Vault) newComparison(u Undo) (*comparison, error) {
+func (v *Vault) newComparison(pool *matcherPool, u Undo) (*comparison, error) {
 	if len(u.Spans) == 0 {
 		return nil, errors.New("there is no snapshot to compare with")
 	}
-	c := &comparison{skip: slices.Clone(v.skip), plans: map[string]bool{}, covers: map[*manifest]cover{}}
+	c := &comparison{pool: pool, skip: slices.Clone(v.skip), plans: map[string]bool{}, covers: map[*manifest]cover{}}
 	var ids []ID
 	for _, span := range u.Spans {
 		ids = append(ids, span.Before, span.After)
@@ -65,13 +69,13 @@ func (v *Vault) newComparison(u Undo) (*comparison, error) {
 		}
 		c.snapshots = append(c.snapshots, loaded[id])
 	}
-	c.scope, err = v.scopeAt(c.start(), u.Scope)
-	return c, err
+	c.scope, err = v.scopeAt(pool, c.start(), u.Scope)
+	return c, cmp.Or(pool.err, err)
 }
 
 // admit notes what a snapshot covers, and what it says to leave alone.
 func (c *comparison) admit(m *manifest) {
-	c.covers[m] = newCover(m.Views...)
+	c.covers[m] = newCover(c.pool, m.Views...)
 	c.skip = slices.Compact(slices.Sorted(slices.Values(append(c.skip, m.Skip...))))
 	c.worktrees = append(c.worktrees, m.Worktrees...)
 	for i := range m.entries {
@@ -82,7 +86,7 @@ func (c *comparison) admit(m *manifest) {
 }
 
 // scopeAt returns what a scope meant when a snapshot was taken.
-func (v *Vault) scopeAt(m *manifest, s Scope) (cover, error) {
+func (v *Vault) scopeAt(pool *matcherPool, m *manifest, s Scope) (cover, error) {
 	var w view
 	if s.Whole {
 		w, _ = m.wholeView()
@@ -91,7 +95,7 @@ func (v *Vault) scopeAt(m *manifest, s Scope) (cover, error) {
 		}
 	}
 	w.Named = map[string][]string{}
-	covered := newCover(m.Views...)
+	covered := newCover(pool, m.Views...)
 	for _, name := range s.Paths {
 		name = v.relative(name)
 		paths, ok := namedIn(m.Views, name)
@@ -109,7 +113,7 @@ func (v *Vault) scopeAt(m *manifest, s Scope) (cover, error) {
 		}
 		w.Named[name] = paths
 	}
-	return newCover(w), nil
+	return newCover(pool, w), nil
 }
 
 func (c *comparison) leftAlone(path string) bool {

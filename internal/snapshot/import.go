@@ -25,7 +25,9 @@ func (v *Vault) ImportCopy(ctx context.Context, copyDir string, paths []string) 
 		return "", err
 	}
 	defer t.close()
-	w, err := v.walk(ctx, t, view{Named: map[string][]string{".": {"."}}}, nil)
+	pool := v.newMatcherPool(ctx)
+	defer pool.close()
+	w, err := v.walk(ctx, pool, t, view{Named: map[string][]string{".": {"."}}}, nil, nil)
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +109,9 @@ func (v *Vault) ImportFingerprints(ctx context.Context, name string) (ID, error)
 		return "", err
 	}
 	defer t.close()
-	w, err := v.walk(ctx, t, view{Whole: true}, nil)
+	pool := v.newMatcherPool(ctx)
+	defer pool.close()
+	w, err := v.walk(ctx, pool, t, view{Whole: true}, nil, nil)
 	if err != nil {
 		return "", err
 	}
@@ -131,6 +135,9 @@ func (v *Vault) ImportFingerprints(ctx context.Context, name string) (ID, error)
 		if w.today.excludes(path, false) {
 			w.today.track(path)
 		}
+	}
+	if pool.err != nil {
+		return "", pool.err
 	}
 	m.FilesOnly = true
 	m.setEntries(entries)

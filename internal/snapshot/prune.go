@@ -18,7 +18,7 @@ func (v *Vault) removeUnfinished() {
 	names, _ := v.list("")
 	for _, name := range names {
 		if strings.Contains(name, unfinishedMark) {
-			_ = os.Remove(filepath.Join(v.dir, name)) // the next call tries again
+			_ = os.RemoveAll(filepath.Join(v.dir, name)) // the next call tries again
 		}
 	}
 }

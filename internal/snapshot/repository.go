@@ -23,23 +23,42 @@ type repository struct {
 }
 
 type inspection struct {
-	head     git.Head
-	index    git.Index
-	excludes git.Excludes
-	err      error
+	head        git.Head
+	index       git.Index
+	excludes    git.Excludes
+	excludesErr error
+	err         error // of any of the three
+	// included lists files that today's rules do not exclude. It only saves asking about each, so it may be empty.
+	included []string
 }
 
-func inspect(ctx context.Context, repo git.Repo, governed bool) inspection {
+// inspect asks git about a repository, with all calls at once. List says whether to fill in included.
+func inspect(ctx context.Context, repo git.Repo, governed, list bool) inspection {
 	var found inspection
-	var headErr, indexErr error
+	var untracked, ignored []string
+	var headErr, indexErr, untrackedErr, ignoredErr error
 	var calls sync.WaitGroup
+	if list {
+		calls.Go(func() { untracked, untrackedErr = repo.ListUntracked(ctx, governed) })
+	}
+	if list && governed {
+		calls.Go(func() { ignored, ignoredErr = repo.ListTrackedIgnored(ctx) })
+	}
 	if governed {
 		calls.Go(func() { found.index, indexErr = repo.Index(ctx) })
 		calls.Go(func() { found.head, headErr = repo.Head(ctx) })
 	}
-	found.excludes, found.err = repo.Excludes(ctx, governed)
+	found.excludes, found.excludesErr = repo.Excludes(ctx, governed)
 	calls.Wait()
-	found.err = errors.Join(found.err, headErr, indexErr)
+	found.err = errors.Join(found.excludesErr, headErr, indexErr)
+	if list && cmp.Or(found.err, untrackedErr, ignoredErr) == nil {
+		found.included = untracked
+		for path := range found.index.All {
+			if _, isIgnored := slices.BinarySearch(ignored, path); !isIgnored {
+				found.included = append(found.included, path)
+			}
+		}
+	}
 	return found
 }
 

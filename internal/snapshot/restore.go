@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -20,12 +21,15 @@ import (
 // What is in the way is kept under aside, and the original of each conflict under aside + ".before". A file that
 // is put back gets the current time, so that build tools see it. After a kill, a call with a new Now finishes the job.
 func (v *Vault) Restore(ctx context.Context, u Undo, aside string) (Restored, error) {
-	c, err := v.newComparison(u)
+	pool := v.newMatcherPool(ctx)
+	defer pool.close()
+	c, err := v.newComparison(pool, u)
 	if err != nil {
 		return Restored{}, err
 	}
 	result := Restored{Difference: c.files()}
-	if err := v.compareRepositories(ctx, c, &result.Difference); err != nil {
+	err = v.compareRepositories(ctx, c, &result.Difference)
+	if err := cmp.Or(pool.err, err); err != nil {
 		return Restored{}, err
 	}
 	if len(result.Commits)+len(result.Staged) > 0 {
@@ -164,7 +168,7 @@ func (r *restorer) prepare(ctx context.Context, d *Difference) ([]string, error)
 		if !revealed {
 			break
 		}
-		now, err := r.vault.rescan(ctx, r.tree, r.start(), r.now())
+		now, err := r.vault.rescan(ctx, r.pool, r.tree, r.start(), r.now())
 		if err != nil {
 			return nil, err
 		}
@@ -172,6 +176,9 @@ func (r *restorer) prepare(ctx context.Context, d *Difference) ([]string, error)
 		r.journal.correctModes(now)
 		r.snapshots[len(r.snapshots)-1] = now
 		*d = r.files()
+		if r.pool.err != nil {
+			return nil, r.pool.err
+		}
 	}
 	return slices.SortedFunc(slices.Values(d.Changed), parentsFirst), nil
 }
@@ -202,7 +209,7 @@ func (r *restorer) mayHideChanges(was, is entry) bool {
 
 // verify reads the scope again, and returns what is neither as it was nor someone else's.
 func (r *restorer) verify(ctx context.Context, d Difference) ([]Failure, error) {
-	final, err := r.vault.rescan(ctx, r.tree, r.start(), r.now())
+	final, err := r.vault.rescan(ctx, r.pool, r.tree, r.start(), r.now())
 	if err != nil {
 		return nil, err
 	}
@@ -230,5 +237,5 @@ func (r *restorer) verify(ctx context.Context, d Difference) ([]Failure, error) 
 	for _, path := range slices.Sorted(maps.Keys(r.failed)) {
 		failures = append(failures, Failure{path, r.failed[path]})
 	}
-	return failures, nil
+	return failures, r.pool.err
 }

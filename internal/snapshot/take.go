@@ -38,14 +38,24 @@ func (v *Vault) Take(ctx context.Context, r Request) (ID, error) {
 		return "", err
 	}
 	defer t.close()
+	v.removeUnfinished()
+	pool := v.newMatcherPool(ctx)
+	defer pool.close()
+	var previous *manifest
+	if len(r.Since) > 0 && !r.Whole { // otherwise today's rules settle most paths
+		previous, err = v.load(slices.Max(r.Since))
+		if err != nil {
+			return "", err
+		}
+	}
 	cache := make(chan []*manifest)
 	go func() { cache <- v.loadCache(r.Since) }()
-	w, err := v.walk(ctx, t, own, earlier)
+	w, err := v.walk(ctx, pool, t, own, earlier, previous)
 	known := <-cache
 	if err != nil {
 		return "", err
 	}
-	named := newCover(view{Named: own.Named})
+	named := newCover(pool, view{Named: own.Named})
 	return v.store(ctx, w, known, func(path string) bool {
 		return named.includes(path, false) || r.Whole && !r.CompareOnly && !w.today.ignores(path, false)
 	})
@@ -108,7 +118,6 @@ func (v *Vault) loadCache(since []ID) []*manifest {
 
 // store reads what the walk found, copies the files that toSave picks, and writes the manifest.
 func (v *Vault) store(ctx context.Context, w *walker, cache []*manifest, toSave func(path string) bool) (ID, error) {
-	v.removeUnfinished()
 	p, err := v.openPacks()
 	if err != nil {
 		return "", err
@@ -116,6 +125,9 @@ func (v *Vault) store(ctx context.Context, w *walker, cache []*manifest, toSave 
 	defer p.discard()
 	if err := v.readContent(ctx, w, cache, p, toSave); err != nil {
 		return "", err
+	}
+	if w.pool.err != nil {
+		return "", w.pool.err
 	}
 	for dir, index := range w.indexes {
 		sum := sha256.Sum256([]byte(index))
@@ -143,9 +155,9 @@ func (v *Vault) publish(ctx context.Context, p *packs, m *manifest) (id ID, err 
 }
 
 // rescan reads all that a snapshot covers again, and stores nothing.
-func (v *Vault) rescan(ctx context.Context, t *tree, start, now *manifest) (*manifest, error) {
+func (v *Vault) rescan(ctx context.Context, pool *matcherPool, t *tree, start, now *manifest) (*manifest, error) {
 	t.forget()
-	w, err := v.walk(ctx, t, view{}, addViews(slices.Clone(now.Views), start.Views...))
+	w, err := v.walk(ctx, pool, t, view{}, addViews(slices.Clone(now.Views), start.Views...), now)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,8 @@ func TestUndo(t *testing.T) {
 		{name: "tracked though ignored", setup: "mkdir d; echo 1 >d/t; echo 1 >d/gone; " + repo + "echo d >.gitignore; rm d/gone",
 			steps: []string{"echo 2 >d/t; touch d/gone d/u"}, want: "changed d/gone,d/t", check: "grep 1 d/t; test -e d/u"},
 		{name: ".gitignore without a repository", setup: "echo x >.gitignore", steps: []string{"touch x y"}, want: "changed y", check: "test -e x"},
-		{name: "git fails", setup: repo + "echo x >.gitignore; echo junk >.git/index", steps: []string{"touch x; echo 2 >a"}, want: "changed a,x"},
+		{name: "git cannot read the index", setup: repo + "echo x >.gitignore; echo junk >.git/index",
+			steps: []string{"touch x; echo 2 >a"}, want: "changed a", check: "test -e x; grep 1 a"},
 		{name: "named though ignored", paths: []string{"out"}, setup: repo + "echo out >.gitignore; mkdir out; echo 1 >out/x",
 			steps: []string{"echo 2 >out/x; echo 2 >a"}, want: "changed out/x", check: "grep 1 out/x; grep 2 a"},
 

@@ -3,12 +3,10 @@ package snapshot
 import (
 	"maps"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
 	"planwatchd/internal/fault"
-	"planwatchd/internal/git"
 )
 
 // A view is a Scope, fixed by the ignore rules and link targets of one time.
@@ -19,11 +17,7 @@ type view struct {
 }
 
 func (a view) equal(b view) bool {
-	sameExcludes := maps.EqualFunc(a.Rules.Tops, b.Rules.Tops, func(x, y git.Excludes) bool {
-		return reflect.DeepEqual(x, y)
-	})
-	return a.Whole == b.Whole && sameExcludes && maps.Equal(a.Rules.Files, b.Rules.Files) &&
-		maps.Equal(a.Rules.Tracked, b.Rules.Tracked) && maps.EqualFunc(a.Named, b.Named, slices.Equal)
+	return a.Whole == b.Whole && a.Rules.equal(b.Rules) && maps.EqualFunc(a.Named, b.Named, slices.Equal)
 }
 
 // addViews appends the views that the list lacks.
@@ -62,11 +56,11 @@ type cover struct {
 	leading map[string]bool // the folders above the named paths
 }
 
-func newCover(views ...view) cover {
+func newCover(pool *matcherPool, views ...view) cover {
 	c := cover{leading: map[string]bool{}}
 	for _, w := range views {
 		if w.Whole {
-			c.wholes = append(c.wholes, newMatcher(w.Rules))
+			c.wholes = append(c.wholes, pool.get(w.Rules))
 		}
 		for _, paths := range w.Named {
 			c.named = append(c.named, paths...)
@@ -78,6 +72,13 @@ func newCover(views ...view) cover {
 		}
 	}
 	return c
+}
+
+// prefetch speeds up questions about the entries.
+func (c cover) prefetch(entries []entry) {
+	for _, m := range c.wholes {
+		m.prefetch(entries)
+	}
 }
 
 func (c cover) inWhole(path string, isFolder bool) bool {

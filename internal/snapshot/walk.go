@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,9 +20,11 @@ var besidePlan = lazyregexp.New(`.\.planwatchd-(swap|(tmp|kept)-[0-9a-f]{12})$`)
 
 // A walker lists the paths of some views, without reading their content.
 type walker struct {
+	pool     *matcherPool
 	tree     *tree
 	manifest *manifest
-	cover    cover // all but the whole tree under today's rules
+	previous *manifest // what it lists is in the earlier views, without asking git
+	cover    cover     // all but the whole tree under today's rules
 	// today applies today's rules, which the walk collects as it goes. It is nil if they are not asked for.
 	today   *matcher
 	indexes map[string]git.Index // by the repository's folder
@@ -45,23 +48,28 @@ func (r *region) tracks(path string) bool {
 }
 
 // walk lists own, for which it notes today's ignore rules, and the earlier views.
-func (v *Vault) walk(ctx context.Context, t *tree, own view, earlier []view) (*walker, error) {
+// Previous, if not nil, is a snapshot of some of those views.
+func (v *Vault) walk(
+	ctx context.Context, pool *matcherPool, t *tree, own view, earlier []view, previous *manifest,
+) (*walker, error) {
 	w := &walker{
+		pool:     pool,
 		tree:     t,
+		previous: cmp.Or(previous, &manifest{}),
 		manifest: &manifest{header: header{Taken: time.Now(), Skip: v.skip, Repositories: map[string]repository{}}},
-		cover:    newCover(append([]view{{Named: own.Named}}, earlier...)...),
+		cover:    newCover(pool, append([]view{{Named: own.Named}}, earlier...)...),
 		indexes:  map[string]git.Index{},
 	}
 	if own.Whole {
 		own.Rules = ignoreRules{map[string]git.Excludes{}, map[string]string{}, map[string]bool{}}
-		w.today = newMatcher(own.Rules)
+		w.today = pool.add(own.Rules)
 	}
 	top, err := t.stat(".")
 	if err == nil {
 		err = w.visitFolder(ctx, top, &region{}, own.Whole)
 	}
 	w.manifest.Views = addViews([]view{own}, earlier...)
-	return w, err
+	return w, cmp.Or(pool.err, err)
 }
 
 // visitFolder adds a folder and what it holds. IsToday says that today's rules include it.
@@ -90,12 +98,16 @@ func (w *walker) visitFolder(ctx context.Context, e entry, in *region, isToday b
 	}
 	self := len(w.manifest.entries)
 	w.manifest.entries = append(w.manifest.entries, e)
-	for _, name := range names {
-		if strings.HasPrefix(name, workingPrefix) {
-			continue
-		}
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, workingPrefix) })
+	children, err := w.statAll(d, names, in, isToday)
+	if err != nil {
+		return err
+	}
+	w.manifest.entries[self].HoldsMore = len(children) < len(names)
+	w.prefetch(children, isToday)
+	for _, child := range children {
 		count := len(w.manifest.entries)
-		if err := w.visit(ctx, d, name, in, isToday); err != nil {
+		if err := w.visit(ctx, child, in, isToday); err != nil {
 			return err
 		}
 		if len(w.manifest.entries) == count {
@@ -108,22 +120,45 @@ func (w *walker) visitFolder(ctx context.Context, e entry, in *region, isToday b
 	return ctx.Err()
 }
 
-func (w *walker) visit(ctx context.Context, d directory, name string, in *region, isToday bool) error {
-	if name == ".git" || strings.Contains(name, ".planwatchd-") && besidePlan.MatchString(name) {
-		return nil
+// statAll returns the entries of a folder that may belong in the snapshot, depending on the ignore rules.
+func (w *walker) statAll(d directory, names []string, in *region, isToday bool) ([]entry, error) {
+	entries := make([]entry, 0, len(names))
+	for _, name := range names {
+		if name == ".git" || strings.Contains(name, ".planwatchd-") && besidePlan.MatchString(name) {
+			continue
+		}
+		if !isToday && len(w.cover.wholes) == 0 && !w.cover.reaches(join(d.path, name), false) {
+			continue
+		}
+		e, err := d.stat(name)
+		switch {
+		case gone(err) || slices.Contains(w.manifest.Skip, e.Path):
+		case err != nil:
+			return nil, fmt.Errorf("reading %s: %w", e.Path, err)
+		case e.Kind != absent && (in.worktree == "" || w.cover.namesPartOf(in.worktree, e.Path)):
+			entries = append(entries, e)
+		}
 	}
-	if !isToday && len(w.cover.wholes) == 0 && !w.cover.reaches(join(d.path, name), false) {
-		return nil
+	return entries, nil
+}
+
+// prefetch asks git in one go what visit will want to know about the entries.
+func (w *walker) prefetch(entries []entry, isToday bool) {
+	if isToday {
+		w.today.prefetch(entries)
 	}
-	e, err := d.stat(name)
-	switch {
-	case gone(err) || slices.Contains(w.manifest.Skip, e.Path):
-		return nil
-	case err != nil:
-		return fmt.Errorf("reading %s: %w", e.Path, err)
-	case e.Kind == absent || in.worktree != "" && !w.cover.namesPartOf(in.worktree, e.Path):
-		return nil
+	var undecided []entry
+	for _, e := range entries {
+		if (!isToday || w.today.excludes(e.Path, e.Kind == folder)) && !w.wasListed(e) {
+			undecided = append(undecided, e)
+		}
 	}
+	w.cover.prefetch(undecided)
+}
+
+func (w *walker) wasListed(e entry) bool { return w.previous.at(e.Path).Kind == e.Kind }
+
+func (w *walker) visit(ctx context.Context, e entry, in *region, isToday bool) error {
 	if isToday && w.today.excludes(e.Path, e.Kind == folder) {
 		isToday = in.tracks(e.Path)
 		if isToday {
@@ -131,7 +166,7 @@ func (w *walker) visit(ctx context.Context, d directory, name string, in *region
 		}
 	}
 	switch {
-	case !isToday && !w.cover.reaches(e.Path, e.Kind == folder):
+	case !isToday && !w.wasListed(e) && !w.cover.reaches(e.Path, e.Kind == folder):
 	case e.Kind == folder:
 		return w.visitFolder(ctx, e, in, isToday)
 	default:
@@ -148,20 +183,27 @@ func (w *walker) readIgnoreFile(dir string) {
 	if f, _, err := w.tree.openFile(path); err == nil {
 		defer f.Close()
 		text, _ := io.ReadAll(f) // git, too, goes on without a file that it cannot read
-		w.today.rules.Files[dir] = string(text)
+		w.today.addFile(dir, string(text))
 	}
 }
 
 // trackMissing has the tracked files that are not on disk count too, should they come back.
 func (w *walker) trackMissing(in *region, found []entry) {
+	var missing []entry
 	for _, rel := range in.tracked {
 		path := join(in.top, rel)
 		for len(found) > 0 && found[0].Path < path {
 			found = found[1:]
 		}
 		// The two orders differ a little, which only has us test a few files that are there.
-		if seen := len(found) > 0 && found[0].Path == path; !seen && w.today.excludes(path, false) {
-			w.today.track(path)
+		if len(found) == 0 || found[0].Path != path {
+			missing = append(missing, entry{Path: path})
+		}
+	}
+	w.today.prefetch(missing)
+	for _, e := range missing {
+		if w.today.excludes(e.Path, false) {
+			w.today.track(e.Path)
 		}
 	}
 }
@@ -177,18 +219,28 @@ func (w *walker) enterRepository(ctx context.Context, dir string, in *region, is
 		return in
 	}
 	governed := repo.Governs(ctx)
-	found := inspect(ctx, repo, governed)
+	found := inspect(ctx, repo, governed, isToday)
 	if governed {
 		w.manifest.Repositories[dir] = repository{Head: found.head, Unread: found.err != nil}
 	}
 	if found.err != nil {
-		found = inspection{err: found.err}
+		found.index = ""
 	} else if governed {
 		w.indexes[dir] = found.index
 	}
-	in = &region{top: dir, hasRules: found.err == nil}
+	in = &region{top: dir, hasRules: found.excludesErr == nil}
+	if isToday && !in.hasRules && git.Installed(ctx) {
+		w.pool.note(found.excludesErr)
+	}
+	if isToday && in.hasRules && found.err != nil && w.excludesItself(found.excludes) {
+		// Git refuses the repository, so Governs could not tell that it ignores the root.
+		var err error
+		found.excludes, err = repo.Excludes(ctx, false)
+		w.pool.note(err)
+	}
 	if isToday {
 		w.today.rules.Tops[dir] = found.excludes
+		w.today.noteIncluded(dir, found.included)
 		count := strings.Count(string(found.index), "\x00")
 		in.tracked = make([]string, 0, count)
 		w.manifest.entries = slices.Grow(w.manifest.entries, count+count/4)
@@ -197,4 +249,11 @@ func (w *walker) enterRepository(ctx context.Context, dir string, in *region, is
 		}
 	}
 	return in
+}
+
+// excludesItself reports whether the rules from above a folder exclude that folder.
+func (w *walker) excludesItself(outside git.Excludes) bool {
+	m := w.pool.add(ignoreRules{Tops: map[string]git.Excludes{".": outside}})
+	m.ask(".", []string{"./"})
+	return m.cache["./"]
 }

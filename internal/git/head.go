@@ -23,8 +23,8 @@ func branchInFile(dir string) string {
 	return ""
 }
 
-// askOfRefs returns git's answer to a question that is quick at any size of repository, or "" if it has none.
-func (r Repo) askOfRefs(args ...string) string {
+// queryRefs returns git's answer to a question that is quick at any size of repository, or "" if it has none.
+func (r Repo) queryRefs(args ...string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	answer, _ := r.lookUp(ctx, args...)
@@ -40,7 +40,7 @@ func (r Repo) Branch() string {
 	if branch := branchInFile(dir); branch != inReftable {
 		return branch
 	}
-	return strings.TrimPrefix(r.askOfRefs("symbolic-ref", "-q", "HEAD"), "refs/heads/")
+	return strings.TrimPrefix(r.queryRefs("symbolic-ref", "-q", "HEAD"), "refs/heads/")
 }
 
 // Merging reports whether a merge, a rebase or the like is under way.
@@ -54,7 +54,7 @@ func (r Repo) Merging() bool {
 		return true
 	}
 	return branchInFile(dir) == inReftable &&
-		r.askOfRefs("rev-list", "--no-walk", "--ignore-missing", "CHERRY_PICK_HEAD", "REVERT_HEAD", "--") != ""
+		r.queryRefs("rev-list", "--no-walk", "--ignore-missing", "CHERRY_PICK_HEAD", "REVERT_HEAD", "--") != ""
 }
 
 // AtWork reports whether git is merging, or holds the index or HEAD. In the

@@ -29,7 +29,9 @@ type Diff struct {
 // SavePatch stores what an action has changed, or why git could not say, for Diff.
 func (x *Execution) SavePatch(ctx context.Context, p *plan.Plan, action *plan.Node, changes worklog.Changes) error {
 	written, err := patch.Write(context.WithoutCancel(ctx), x.Run.Root, changes.Set)
-	saved := store.Patch{Patch: written, Path: x.file.Path, Outline: p.Outline(), Action: action.Index, Time: x.ops.Now()}
+	saved := store.Patch{
+		Patch: written, Path: x.file.Path, Outline: p.Outline(), Action: action.Index, Time: x.ops.Now(),
+	}
 	if err != nil {
 		saved.Failure = err.Error()
 	}

@@ -28,12 +28,12 @@ type comparison struct {
 	pool      *matcherPool
 	snapshots []*manifest // before and after each span, and then now
 	until     []time.Time // for each span
-	scope     cover
+	scope     pathSet
 	journal   journal // of a restore to the same start that did not finish
 
 	skip, worktrees []string
 	plans           map[string]bool
-	covers          map[*manifest]cover
+	coverage        map[*manifest]pathSet
 }
 
 func (c *comparison) start() *manifest { return c.snapshots[0] }
@@ -43,7 +43,9 @@ func (v *Vault) newComparison(pool *matcherPool, u Undo) (*comparison, error) {
 	if len(u.Spans) == 0 {
 		return nil, errors.New("there is no snapshot to compare with")
 	}
-	c := &comparison{pool: pool, skip: slices.Clone(v.skip), plans: map[string]bool{}, covers: map[*manifest]cover{}}
+	c := &comparison{
+		pool: pool, skip: slices.Clone(v.skip), plans: map[string]bool{}, coverage: map[*manifest]pathSet{},
+	}
 	var ids []ID
 	for _, span := range u.Spans {
 		ids = append(ids, span.Before, span.After)
@@ -64,7 +66,7 @@ func (v *Vault) newComparison(pool *matcherPool, u Undo) (*comparison, error) {
 				return nil, err
 			}
 			loaded[id] = m
-			c.admit(m)
+			c.register(m)
 			c.journal.correctModes(m)
 		}
 		c.snapshots = append(c.snapshots, loaded[id])
@@ -73,9 +75,9 @@ func (v *Vault) newComparison(pool *matcherPool, u Undo) (*comparison, error) {
 	return c, cmp.Or(pool.err, err)
 }
 
-// admit notes what a snapshot covers, and what it says to leave alone.
-func (c *comparison) admit(m *manifest) {
-	c.covers[m] = newCover(c.pool, m.Views...)
+// register records what a snapshot covers, and what it says to leave alone.
+func (c *comparison) register(m *manifest) {
+	c.coverage[m] = newPathSet(c.pool, m.Views...)
 	c.skip = slices.Compact(slices.Sorted(slices.Values(append(c.skip, m.Skip...))))
 	c.worktrees = append(c.worktrees, m.Worktrees...)
 	for i := range m.entries {
@@ -86,16 +88,16 @@ func (c *comparison) admit(m *manifest) {
 }
 
 // scopeAt returns what a scope meant when a snapshot was taken.
-func (v *Vault) scopeAt(pool *matcherPool, m *manifest, s Scope) (cover, error) {
-	var w view
+func (v *Vault) scopeAt(pool *matcherPool, m *manifest, s Scope) (pathSet, error) {
+	var w resolvedScope
 	if s.Whole {
-		w, _ = m.wholeView()
+		w, _ = m.wholeScope()
 		if !w.Whole {
-			return cover{}, errors.New("the snapshot does not cover the whole work tree")
+			return pathSet{}, errors.New("the snapshot does not cover the whole work tree")
 		}
 	}
 	w.Named = map[string][]string{}
-	covered := newCover(pool, m.Views...)
+	covered := newPathSet(pool, m.Views...)
 	for _, name := range s.Paths {
 		name = v.relative(name)
 		paths, ok := namedIn(m.Views, name)
@@ -103,17 +105,17 @@ func (v *Vault) scopeAt(pool *matcherPool, m *manifest, s Scope) (cover, error) 
 			var err error
 			paths, err = v.follow(name, m.at)
 			if err != nil {
-				return cover{}, err
+				return pathSet{}, err
 			}
 		}
 		for _, path := range paths {
 			if !covered.includes(path, m.at(path).Kind == folder) {
-				return cover{}, fmt.Errorf("the snapshot does not cover %s", name)
+				return pathSet{}, fmt.Errorf("the snapshot does not cover %s", name)
 			}
 		}
 		w.Named[name] = paths
 	}
-	return newCover(pool, w), nil
+	return newPathSet(pool, w), nil
 }
 
 func (c *comparison) leftAlone(path string) bool {
@@ -172,7 +174,7 @@ func (c *comparison) differing() []string {
 			paths = append(paths, was.Path)
 		}
 	}
-	// A new folder stays if it holds anything that does. Going backwards visits what it holds first.
+	// A new folder is kept if anything in it is kept. Going backwards visits children before their folder.
 	stays := map[string]bool{}
 	for _, is := range slices.Backward(now.entries) {
 		was := start.at(is.Path)
@@ -195,7 +197,7 @@ func (c *comparison) counts(was, is entry) bool {
 	start := c.start()
 	isFolder := was.Kind == folder || was.Kind == absent && is.Kind == folder
 	switch {
-	case c.leftAlone(path) || start.hides(path) || !c.covers[start].reaches(path, isFolder):
+	case c.leftAlone(path) || start.hides(path) || !c.coverage[start].reaches(path, isFolder):
 		return false
 	case start.FilesOnly && (isFolder && is.Kind != file && is.Kind != link || c.inNestedRepository(path)):
 		return false
@@ -224,8 +226,8 @@ func (c *comparison) inNestedRepository(path string) bool {
 	return false
 }
 
-// blame follows a path through the snapshots. One that could not look into its folder is taken to agree with
-// the next that could, so the change falls to whoever closed the folder.
+// blame says who changed a path, by comparing consecutive snapshots. Those that could not read its folder are
+// skipped, so a change is attributed to whoever made the folder unreadable.
 func (c *comparison) blame(path string) blame {
 	isFolder := c.start().at(path).Kind == folder || c.start().at(path).Kind == absent && c.now().at(path).Kind == folder
 	var b blame
@@ -233,8 +235,8 @@ func (c *comparison) blame(path string) blame {
 	for i := 1; i < len(c.snapshots); i++ {
 		m := c.snapshots[i]
 		is := m.at(path)
-		if is.Kind == absent && !c.covers[m].reaches(path, isFolder) {
-			return byBoth // we cannot tell
+		if is.Kind == absent && !c.coverage[m].reaches(path, isFolder) {
+			return byBoth // this snapshot did not cover the path, so the author is unknown
 		}
 		if m.hides(path) {
 			continue
@@ -245,12 +247,12 @@ func (c *comparison) blame(path string) blame {
 		last = i
 	}
 	if !c.now().hides(path) {
-		if b == 0 { // the steps were too small to count, but their sum is not
+		if b == 0 { // it differs from the start, but no two consecutive snapshots show who changed it
 			return byBoth
 		}
 		return b
 	}
-	// Restore looks again once it has opened the folder, which it does only if the spans closed it.
+	// The folder is unreadable now. Restore makes it readable and rescans it only if the spans changed its mode.
 	if b&bySpans != 0 && c.blame(c.now().nearestAbove(path).Path) != bySpans {
 		return byBoth
 	}
@@ -268,15 +270,15 @@ func (c *comparison) blameStep(from int, m *manifest, is entry) blame {
 	if is.Kind == absent {
 		is = m.nearestAbove(is.Path)
 	}
-	if until := c.until[from/2]; !until.IsZero() && arrival(c.snapshots[from], m, is) > until.UnixNano() {
+	if until := c.until[from/2]; !until.IsZero() && latestChangeTime(c.snapshots[from], m, is) > until.UnixNano() {
 		return byBoth
 	}
 	return bySpans
 }
 
-// arrival returns the latest time at which an entry of m can have come to be as it is.
+// latestChangeTime returns the latest time at which an entry of m can have come to be as it is.
 // Renaming a folder leaves the times of what it holds as they were, so those of its new folders count too.
-func arrival(before, m *manifest, is entry) int64 {
+func latestChangeTime(before, m *manifest, is entry) int64 {
 	latest := is.Stamp.CTime
 	for dir := range above(is.Path) {
 		if e := m.at(dir); e.Stamp.Inode != before.at(dir).Stamp.Inode {

@@ -17,7 +17,7 @@ import (
 	"planwatchd/internal/git"
 )
 
-// readContent gives each file of a walk its sum, and sees to it that those which toSave picks can be had again.
+// readContent hashes each file of a walk, and saves those that toSave picks unless a commit or a pack has them.
 func (v *Vault) readContent(
 	ctx context.Context, w *walker, cache []*manifest, p *packs, toSave func(path string) bool,
 ) error {
@@ -30,7 +30,7 @@ func (v *Vault) readContent(
 		if e.Kind != file {
 			continue
 		}
-		v.recall(e, m, cache)
+		v.fillFromCache(e, m, cache)
 		switch {
 		case e.Plan || e.Committed:
 		case !toSave(e.Path):
@@ -55,8 +55,8 @@ func (v *Vault) readContent(
 	return ctx.Err()
 }
 
-// recall takes over what is known of a file that has not changed, or else asks whether it is a plan.
-func (v *Vault) recall(e *entry, m *manifest, cache []*manifest) {
+// fillFromCache copies the cached hashes of a file that has not changed, or else asks whether it is a plan.
+func (v *Vault) fillFromCache(e *entry, m *manifest, cache []*manifest) {
 	e.Settled = e.Stamp.settledBy(m.Taken)
 	for _, earlier := range cache {
 		if old := earlier.at(e.Path); old.Kind == file && old.Settled && !old.Unread && old.Stamp == e.Stamp {

@@ -14,7 +14,7 @@ import (
 )
 
 // displace takes what is at a path out of the project, unless it is a folder with something in it. It only ever
-// renames, so whatever was saved there last is kept. For another file system, it leaves the rest to shipLeaving.
+// renames, so whatever was saved there last is kept. For another file system, it leaves the rest to movePending.
 func (r *restorer) displace(ctx context.Context, path string) error {
 	d, name, err := r.tree.parent(path)
 	var e entry
@@ -37,14 +37,14 @@ func (r *restorer) displace(ctx context.Context, path string) error {
 	_, old := split(workingPath(path, "old"))
 	err = d.rename(name, d, old)
 	if errors.Is(err, fs.ErrExist) { // the path is displaced for the second time
-		r.shipLeaving(ctx)
+		r.movePending(ctx)
 		d, name, err = r.tree.parent(path)
 		if err == nil {
 			err = d.rename(name, d, old)
 		}
 	}
 	if err == nil {
-		r.leaving = append(r.leaving, path)
+		r.pendingMoves = append(r.pendingMoves, path)
 	}
 	return err
 }
@@ -55,10 +55,10 @@ func (r *restorer) keepInProject(path string, cause error) {
 	d, old, err := r.tree.parent(workingPath(path, "old"))
 	_, name := split(path)
 	for n := 0; err == nil; n++ {
-		err = d.rename(old, d, variant(name, n))
+		err = d.rename(old, d, numberedName(name, n))
 		if err == nil {
 			if n > 0 {
-				r.failed[path] = fmt.Errorf("what was there is kept as %s: %w", variant(name, n), cause)
+				r.failed[path] = fmt.Errorf("what was there is kept as %s: %w", numberedName(name, n), cause)
 			}
 			return
 		}
@@ -68,22 +68,22 @@ func (r *restorer) keepInProject(path string, cause error) {
 	}
 }
 
-// shipLeaving copies the files that displace renamed to the other file system. It deletes
+// movePending copies the files that displace renamed to the other file system. It deletes
 // each once its copy is durable, unless a program that had it open has written to it since.
-func (r *restorer) shipLeaving(ctx context.Context) {
+func (r *restorer) movePending(ctx context.Context) {
 	const attempts = 3
-	patience := time.Now().Add(2 * time.Second)
-	for attempt := 1; len(r.leaving) > 0; attempt++ {
+	deadline := time.Now().Add(2 * time.Second)
+	for attempt := 1; len(r.pendingMoves) > 0; attempt++ {
 		copied := map[string]stamp{}
-		for _, path := range r.leaving {
-			e, err := r.copyLeaving(ctx, path, patience)
+		for _, path := range r.pendingMoves {
+			e, err := r.copyPending(ctx, path, deadline)
 			if err != nil {
 				r.keepInProject(path, err)
 			} else {
 				copied[path] = e.Stamp
 			}
 		}
-		r.leaving = nil
+		r.pendingMoves = nil
 		syncErr := r.aside.sync()
 		for path, was := range copied {
 			d, old, err := r.tree.parent(workingPath(path, "old"))
@@ -99,7 +99,7 @@ func (r *restorer) shipLeaving(ctx context.Context) {
 			case is.Stamp == was:
 				r.note(path, d.remove(old))
 			case attempt < attempts:
-				r.leaving = append(r.leaving, path)
+				r.pendingMoves = append(r.pendingMoves, path)
 			default:
 				r.keepInProject(path, safefile.ErrBusy)
 			}
@@ -107,8 +107,8 @@ func (r *restorer) shipLeaving(ctx context.Context) {
 	}
 }
 
-// copyLeaving copies a renamed file, and returns its state from before that. It waits until patience for writers.
-func (r *restorer) copyLeaving(ctx context.Context, path string, patience time.Time) (entry, error) {
+// copyPending copies a renamed file, and returns its state from before that. It waits for writers until the deadline.
+func (r *restorer) copyPending(ctx context.Context, path string, deadline time.Time) (entry, error) {
 	old := workingPath(path, "old")
 	e, err := r.tree.stat(old)
 	e.Path = path
@@ -131,7 +131,7 @@ func (r *restorer) copyLeaving(ctx context.Context, path string, patience time.T
 	}
 	defer in.Close()
 	for hasWriter(in) {
-		if ctx.Err() != nil || time.Now().After(patience) {
+		if ctx.Err() != nil || time.Now().After(deadline) {
 			return e, safefile.ErrBusy
 		}
 		time.Sleep(10 * time.Millisecond)

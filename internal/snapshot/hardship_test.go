@@ -19,7 +19,7 @@ import (
 
 const nobody = 65534
 
-// TestAsAnotherUser runs again the tests in which root is let off lightly, on what only root can set up.
+// TestAsAnotherUser reruns the tests that depend on permissions as an ordinary user, on files that root sets up.
 func TestAsAnotherUser(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("needs root")
@@ -54,7 +54,19 @@ func foreignFiles(t *testing.T, dir string) string {
 	return r.root
 }
 
+// needProgram skips a test without a program, or fails it in CI, where every program must be installed.
+func needProgram(t testing.TB, name string) {
+	t.Helper()
+	if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip("needs " + name)
+	}
+}
+
 func mountSmallDisk(t *testing.T, dir string) string {
+	needProgram(t, "mount")
+	needProgram(t, "umount")
 	must(t, os.Mkdir(dir, 0o755))
 	if runtime.GOOS != "linux" || exec.Command("mount", "-t", "tmpfs", "-o", "size=1m,mode=777", "tmpfs", dir).Run() != nil {
 		return ""

@@ -51,7 +51,8 @@ func TestARefusedRepositoryKeepsItsRulesUnlessTheyExcludeTheRoot(t *testing.T) {
 	for rules, want := range map[string]string{"*.o": "changed a.c", "sub/": "changed a.c,a.o"} {
 		t.Run(rules, func(t *testing.T) {
 			r := newRig(t)
-			r.sh("git init -q; git config core.repositoryFormatVersion 99; mkdir sub; echo '" + rules + "' >.gitignore")
+			r.sh("git init -q; git config core.repositoryFormatVersion 99")
+			r.sh("mkdir sub; echo '" + rules + "' >.gitignore")
 			r.root += "/sub"
 			if got := summary(r.restore(r.work(whole, "touch a.c a.o")).Difference); got != want {
 				t.Errorf("got %q, want %q", got, want)

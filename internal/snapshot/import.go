@@ -27,7 +27,7 @@ func (v *Vault) ImportCopy(ctx context.Context, copyDir string, paths []string) 
 	defer t.close()
 	pool := v.newMatcherPool(ctx)
 	defer pool.close()
-	w, err := v.walk(ctx, pool, t, view{Named: map[string][]string{".": {"."}}}, nil, nil)
+	w, err := v.walk(ctx, pool, t, resolvedScope{Named: map[string][]string{".": {"."}}}, nil, nil)
 	if err != nil {
 		return "", err
 	}
@@ -44,7 +44,7 @@ func (v *Vault) ImportCopy(ctx context.Context, copyDir string, paths []string) 
 			}
 		}
 	}
-	own := view{Named: map[string][]string{}}
+	own := resolvedScope{Named: map[string][]string{}}
 	entries := map[string]entry{}
 	for _, name := range paths {
 		name = v.relative(name)
@@ -68,7 +68,7 @@ func (v *Vault) ImportCopy(ctx context.Context, copyDir string, paths []string) 
 			}
 		}
 	}
-	m := &manifest{header: header{Taken: w.manifest.Taken, Skip: v.skip, Views: []view{own}}}
+	m := &manifest{header: header{Taken: w.manifest.Taken, Skip: v.skip, Views: []resolvedScope{own}}}
 	m.setEntries(entries)
 	return v.publish(ctx, p, m)
 }
@@ -76,7 +76,7 @@ func (v *Vault) ImportCopy(ctx context.Context, copyDir string, paths []string) 
 // followFolders returns where a path is, following the links above it but not the path itself.
 func (v *Vault) followFolders(name string) (string, error) {
 	dir, base := split(name)
-	paths, err := v.follow(dir, v.look)
+	paths, err := v.follow(dir, v.lookUp)
 	if err != nil || len(paths) == 0 || base == ".." || base == "." {
 		return "", fault.New(fault.OutsideRoot, "%s leads out of the project", name)
 	}
@@ -111,7 +111,7 @@ func (v *Vault) ImportFingerprints(ctx context.Context, name string) (ID, error)
 	defer t.close()
 	pool := v.newMatcherPool(ctx)
 	defer pool.close()
-	w, err := v.walk(ctx, pool, t, view{Whole: true}, nil, nil)
+	w, err := v.walk(ctx, pool, t, resolvedScope{Whole: true}, nil, nil)
 	if err != nil {
 		return "", err
 	}

@@ -29,8 +29,9 @@ const (
 
 // A header is the part of a manifest that can be read without its entries.
 type header struct {
-	Taken        time.Time
-	Views        []view // its own, and then those that it took over from Request.Since
+	Taken time.Time
+	// Gob stores the names of fields, so Views keeps its name.
+	Views        []resolvedScope // its own, and then those that it took over from Request.Since
 	Skip         []string
 	Worktrees    []string              // other worktrees in the root
 	Repositories map[string]repository // by their folder
@@ -85,7 +86,7 @@ func (v *Vault) manifestFile(id ID) string {
 
 func (v *Vault) save(m *manifest) (ID, error) {
 	id := ID(newName())
-	if _, ok := m.wholeView(); ok {
+	if _, ok := m.wholeScope(); ok {
 		id += wholeSuffix
 	}
 	if err := writeState(v.manifestFile(id), m.header, m.entries); err != nil {

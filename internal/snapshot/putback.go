@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// clearAway displaces what is new, and what cannot be swapped for the original because just one of them is a folder.
-func (r *restorer) clearAway(ctx context.Context, paths []string) {
+// displaceObstacles displaces what is new, and what has changed from a folder to something else or the reverse.
+func (r *restorer) displaceObstacles(ctx context.Context, paths []string) {
 	var folders []string
 	for _, path := range paths {
 		want := r.start().at(path)
@@ -25,7 +25,7 @@ func (r *restorer) clearAway(ctx context.Context, paths []string) {
 			r.note(path, r.displace(ctx, path))
 		}
 	}
-	r.shipLeaving(ctx)
+	r.movePending(ctx)
 	for _, path := range slices.Backward(folders) {
 		r.note(path, r.displace(ctx, path))
 	}
@@ -63,7 +63,7 @@ func (r *restorer) putBack(ctx context.Context, want entry) error {
 	err = r.replace(ctx, want)
 	if errors.Is(err, unix.ENOSPC) && r.asideIsElsewhere(want.Path) {
 		r.note(want.Path, r.displace(ctx, want.Path))
-		r.shipLeaving(ctx)
+		r.movePending(ctx)
 		if r.failed[want.Path] == nil {
 			err = r.replace(ctx, want)
 		}
@@ -73,12 +73,12 @@ func (r *restorer) putBack(ctx context.Context, want entry) error {
 
 // asideIsElsewhere reports whether displacing a path would free room on its disk.
 func (r *restorer) asideIsElsewhere(path string) bool {
-	shelf, err := r.aside.folder(".")
+	top, err := r.aside.folder(".")
 	if err != nil {
 		return false
 	}
 	dir, _ := split(path)
-	there, _ := deviceOf(shelf.fd, ".")
+	there, _ := deviceOf(top.fd, ".")
 	here, _ := deviceOf(r.tree.open[0].fd, dir)
 	return here != there
 }
@@ -120,8 +120,8 @@ func (r *restorer) replace(ctx context.Context, want entry) error {
 	return err
 }
 
-// closedFolders returns the modes of our own folders, at or above the paths, that we cannot yet work in.
-func (r *restorer) closedFolders(paths []string) map[string]uint32 {
+// inaccessibleFolders returns the modes of our own folders, at or above the paths, that we cannot yet work in.
+func (r *restorer) inaccessibleFolders(paths []string) map[string]uint32 {
 	closed := map[string]uint32{}
 	me := os.Geteuid()
 	consider := func(path string) {
@@ -155,8 +155,8 @@ func (r *restorer) chmod(path string, k kind, mode uint32) error {
 	return r.tree.root.Chmod(path, fileMode(mode))
 }
 
-// closeFolders gives each folder that we opened or put back its mode, the deepest first.
-func (r *restorer) closeFolders(restored []string) {
+// restoreFolderModes gives each folder that we opened or put back its mode, the deepest first.
+func (r *restorer) restoreFolderModes(restored []string) {
 	modes := maps.Clone(r.journal.Opened)
 	for _, path := range restored {
 		if want := r.start().at(path); want.Kind == folder {

@@ -49,7 +49,7 @@ func (v *Vault) Restore(ctx context.Context, u Undo, aside string) (Restored, er
 		result.Unrestored, err = r.verify(ctx, result.Difference)
 	}
 	if err == nil && len(result.Unrestored) == 0 {
-		_ = os.Remove(v.journalFile()) // one that stays only names paths that are back
+		_ = os.Remove(v.journalFile()) // a leftover is harmless, since its paths are restored
 	}
 	return result, err
 }
@@ -57,13 +57,13 @@ func (v *Vault) Restore(ctx context.Context, u Undo, aside string) (Restored, er
 // A restorer carries out one Restore.
 type restorer struct {
 	*comparison
-	vault    *Vault
-	tree     *tree
-	source   source
-	aside    *shelf
-	leaving  []string        // paths whose file has its "old" name, on its way to another file system
-	unsynced map[string]bool // in the project
-	failed   map[string]error
+	vault        *Vault
+	tree         *tree
+	source       source
+	aside        *displacedDir
+	pendingMoves []string        // paths whose file has its "old" name, on its way to another file system
+	unsynced     map[string]bool // in the project
+	failed       map[string]error
 }
 
 func (v *Vault) newRestorer(c *comparison, start ID, aside string) (*restorer, error) {
@@ -89,7 +89,7 @@ func (v *Vault) newRestorer(c *comparison, start ID, aside string) (*restorer, e
 	return &restorer{
 		comparison: c, vault: v, tree: t,
 		source:   source{p, git.Blobs{Repo: git.Repo{Dir: v.root}}},
-		aside:    newShelf(filepath.Clean(aside)),
+		aside:    newDisplacedDir(filepath.Clean(aside)),
 		unsynced: map[string]bool{},
 		failed:   map[string]error{},
 	}, nil
@@ -110,18 +110,18 @@ func (r *restorer) note(path string, err error) {
 
 // run does the work. It brings d up to date with what it finds in folders that could not be read.
 func (r *restorer) run(ctx context.Context, d *Difference) error {
-	if err := r.tidy(ctx); err != nil {
+	if err := r.cleanUpInterrupted(ctx); err != nil {
 		return err
 	}
 	paths, err := r.prepare(ctx, d)
-	r.clearAway(ctx, paths) // first, since it may free the room that the rest needs
+	r.displaceObstacles(ctx, paths) // first, since it may free the room that the rest needs
 	for _, path := range paths {
 		if ctx.Err() == nil && r.failed[path] == nil {
 			r.note(path, r.putBack(ctx, r.start().at(path)))
 		}
 	}
-	r.shipLeaving(context.WithoutCancel(ctx)) // these files have no name to go back to
-	r.closeFolders(paths)
+	r.movePending(context.WithoutCancel(ctx)) // or they would keep their temporary names
+	r.restoreFolderModes(paths)
 	r.saveOriginals(ctx, d.Conflicts)
 	if syncErr := errors.Join(r.aside.sync(), r.tree.sync(r.unsynced)); syncErr != nil {
 		for _, path := range paths {
@@ -132,26 +132,26 @@ func (r *restorer) run(ctx context.Context, d *Difference) error {
 }
 
 // tidy deals with the working files of a restore that was killed.
-func (r *restorer) tidy(ctx context.Context) error {
+func (r *restorer) cleanUpInterrupted(ctx context.Context) error {
 	j, err := r.vault.loadJournal()
 	for _, path := range j.Paths {
 		d, temp, err := r.tree.parent(workingPath(path, "new"))
 		if err != nil {
 			continue
 		}
-		_ = d.remove(temp) // mostly there is none
+		_ = d.remove(temp) // usually there is none
 		if _, err := r.tree.stat(workingPath(path, "old")); err == nil {
-			r.leaving = append(r.leaving, path)
+			r.pendingMoves = append(r.pendingMoves, path)
 		}
 	}
-	r.shipLeaving(context.WithoutCancel(ctx))
+	r.movePending(context.WithoutCancel(ctx))
 	return err
 }
 
 // prepare writes the journal, opens the folders that we must work in, and returns the paths to put back.
 func (r *restorer) prepare(ctx context.Context, d *Difference) ([]string, error) {
 	for len(d.Changed) > 0 {
-		closed := r.closedFolders(d.Changed)
+		closed := r.inaccessibleFolders(d.Changed)
 		maps.Copy(r.journal.Opened, closed)
 		r.journal.Paths = slices.Compact(slices.Sorted(slices.Values(append(r.journal.Paths, d.Changed...))))
 		if err := writeState(r.vault.journalFile(), r.journal, nil); err != nil {
@@ -172,7 +172,7 @@ func (r *restorer) prepare(ctx context.Context, d *Difference) ([]string, error)
 		if err != nil {
 			return nil, err
 		}
-		r.admit(now)
+		r.register(now)
 		r.journal.correctModes(now)
 		r.snapshots[len(r.snapshots)-1] = now
 		*d = r.files()
@@ -185,7 +185,7 @@ func (r *restorer) prepare(ctx context.Context, d *Difference) ([]string, error)
 
 // saveOriginals writes what the conflicts were at the start, for a person to merge.
 func (r *restorer) saveOriginals(ctx context.Context, conflicts []string) {
-	originals := newShelf(r.aside.dir + ".before")
+	originals := newDisplacedDir(r.aside.dir + ".before")
 	defer originals.close()
 	for _, path := range conflicts {
 		want := r.start().at(path)
@@ -213,7 +213,7 @@ func (r *restorer) verify(ctx context.Context, d Difference) ([]Failure, error) 
 	if err != nil {
 		return nil, err
 	}
-	r.admit(final)
+	r.register(final)
 	r.snapshots = append(r.snapshots, final)
 	for _, path := range r.differing() {
 		_, other := slices.BinarySearch(d.Others, path)

@@ -25,9 +25,7 @@ type rig struct {
 }
 
 func newRig(t testing.TB) *rig {
-	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("needs git")
-	}
+	needProgram(t, "git")
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	r := rigAt(t, top)

@@ -11,20 +11,20 @@ import (
 
 // Take makes a durable snapshot. It changes nothing in the project, and if it fails it leaves nothing behind.
 func (v *Vault) Take(ctx context.Context, r Request) (ID, error) {
-	var earlier []view
+	var earlier []resolvedScope
 	for _, id := range r.Since {
 		h, err := v.loadHeader(id)
 		if err != nil {
 			return "", err
 		}
-		earlier = addViews(earlier, h.Views...)
+		earlier = addScopes(earlier, h.Views...)
 	}
-	own := view{Whole: r.Whole, Named: map[string][]string{}}
+	own := resolvedScope{Whole: r.Whole, Named: map[string][]string{}}
 	for _, name := range r.Paths {
 		name = v.relative(name)
-		paths, err := v.follow(name, v.look)
+		paths, err := v.follow(name, v.lookUp)
 		if err != nil {
-			// The work may have put a link in the way, and that must not keep us from undoing it.
+			// The work may have added a link that leads out of the root. Use the path's earlier target.
 			known, ok := namedIn(earlier, name)
 			if !ok {
 				return "", err
@@ -55,14 +55,14 @@ func (v *Vault) Take(ctx context.Context, r Request) (ID, error) {
 	if err != nil {
 		return "", err
 	}
-	named := newCover(pool, view{Named: own.Named})
+	named := newPathSet(pool, resolvedScope{Named: own.Named})
 	return v.store(ctx, w, known, func(path string) bool {
 		return named.includes(path, false) || r.Whole && !r.CompareOnly && !w.today.ignores(path, false)
 	})
 }
 
 // look returns the kind of what is on disk at a path, and its name as the folder spells it. The path may lead anywhere.
-func (v *Vault) look(path string) entry {
+func (v *Vault) lookUp(path string) entry {
 	abs := filepath.Join(v.root, path)
 	info, err := os.Lstat(abs)
 	if err != nil || path == "." {
@@ -157,7 +157,7 @@ func (v *Vault) publish(ctx context.Context, p *packs, m *manifest) (id ID, err 
 // rescan reads all that a snapshot covers again, and stores nothing.
 func (v *Vault) rescan(ctx context.Context, pool *matcherPool, t *tree, start, now *manifest) (*manifest, error) {
 	t.forget()
-	w, err := v.walk(ctx, pool, t, view{}, addViews(slices.Clone(now.Views), start.Views...), now)
+	w, err := v.walk(ctx, pool, t, resolvedScope{}, addScopes(slices.Clone(now.Views), start.Views...), now)
 	if err != nil {
 		return nil, err
 	}

@@ -18,13 +18,13 @@ import (
 // besidePlan matches the working files that safefile puts beside a plan while it writes it.
 var besidePlan = lazyregexp.New(`.\.planwatchd-(swap|(tmp|kept)-[0-9a-f]{12})$`)
 
-// A walker lists the paths of some views, without reading their content.
+// A walker lists the paths of some scopes, without reading their content.
 type walker struct {
 	pool     *matcherPool
 	tree     *tree
 	manifest *manifest
-	previous *manifest // what it lists is in the earlier views, without asking git
-	cover    cover     // all but the whole tree under today's rules
+	previous *manifest // what it lists is in the earlier scopes, without asking git
+	paths    pathSet   // all but the whole tree under today's rules
 	// today applies today's rules, which the walk collects as it goes. It is nil if they are not asked for.
 	today   *matcher
 	indexes map[string]git.Index // by the repository's folder
@@ -47,17 +47,17 @@ func (r *region) tracks(path string) bool {
 	return i < len(r.tracked) && within(rel, r.tracked[i])
 }
 
-// walk lists own, for which it notes today's ignore rules, and the earlier views.
-// Previous, if not nil, is a snapshot of some of those views.
+// walk lists own, for which it notes today's ignore rules, and the earlier scopes.
+// Previous, if not nil, is a snapshot of some of those scopes.
 func (v *Vault) walk(
-	ctx context.Context, pool *matcherPool, t *tree, own view, earlier []view, previous *manifest,
+	ctx context.Context, pool *matcherPool, t *tree, own resolvedScope, earlier []resolvedScope, previous *manifest,
 ) (*walker, error) {
 	w := &walker{
 		pool:     pool,
 		tree:     t,
 		previous: cmp.Or(previous, &manifest{}),
 		manifest: &manifest{header: header{Taken: time.Now(), Skip: v.skip, Repositories: map[string]repository{}}},
-		cover:    newCover(pool, append([]view{{Named: own.Named}}, earlier...)...),
+		paths:    newPathSet(pool, append([]resolvedScope{{Named: own.Named}}, earlier...)...),
 		indexes:  map[string]git.Index{},
 	}
 	if own.Whole {
@@ -68,7 +68,7 @@ func (v *Vault) walk(
 	if err == nil {
 		err = w.visitFolder(ctx, top, &region{}, own.Whole)
 	}
-	w.manifest.Views = addViews([]view{own}, earlier...)
+	w.manifest.Views = addScopes([]resolvedScope{own}, earlier...)
 	return w, cmp.Or(pool.err, err)
 }
 
@@ -127,7 +127,7 @@ func (w *walker) statAll(d directory, names []string, in *region, isToday bool) 
 		if name == ".git" || strings.Contains(name, ".planwatchd-") && besidePlan.MatchString(name) {
 			continue
 		}
-		if !isToday && len(w.cover.wholes) == 0 && !w.cover.reaches(join(d.path, name), false) {
+		if !isToday && len(w.paths.wholes) == 0 && !w.paths.reaches(join(d.path, name), false) {
 			continue
 		}
 		e, err := d.stat(name)
@@ -135,7 +135,7 @@ func (w *walker) statAll(d directory, names []string, in *region, isToday bool) 
 		case gone(err) || slices.Contains(w.manifest.Skip, e.Path):
 		case err != nil:
 			return nil, fmt.Errorf("reading %s: %w", e.Path, err)
-		case e.Kind != absent && (in.worktree == "" || w.cover.namesPartOf(in.worktree, e.Path)):
+		case e.Kind != absent && (in.worktree == "" || w.paths.namesPartOf(in.worktree, e.Path)):
 			entries = append(entries, e)
 		}
 	}
@@ -153,7 +153,7 @@ func (w *walker) prefetch(entries []entry, isToday bool) {
 			undecided = append(undecided, e)
 		}
 	}
-	w.cover.prefetch(undecided)
+	w.paths.prefetch(undecided)
 }
 
 func (w *walker) wasListed(e entry) bool { return w.previous.at(e.Path).Kind == e.Kind }
@@ -166,7 +166,7 @@ func (w *walker) visit(ctx context.Context, e entry, in *region, isToday bool) e
 		}
 	}
 	switch {
-	case !isToday && !w.wasListed(e) && !w.cover.reaches(e.Path, e.Kind == folder):
+	case !isToday && !w.wasListed(e) && !w.paths.reaches(e.Path, e.Kind == folder):
 	case e.Kind == folder:
 		return w.visitFolder(ctx, e, in, isToday)
 	default:
@@ -195,7 +195,7 @@ func (w *walker) trackMissing(in *region, found []entry) {
 		for len(found) > 0 && found[0].Path < path {
 			found = found[1:]
 		}
-		// The two orders differ a little, which only has us test a few files that are there.
+		// Git and the walk sort slightly differently, so a few existing files count as missing. That is harmless.
 		if len(found) == 0 || found[0].Path != path {
 			missing = append(missing, entry{Path: path})
 		}
@@ -215,7 +215,7 @@ func (w *walker) enterRepository(ctx context.Context, dir string, in *region, is
 	case dir != "." && repo.IsLinkedWorktree():
 		w.manifest.Worktrees = append(w.manifest.Worktrees, dir)
 		return &region{worktree: dir}
-	case in.worktree != "" || dir != "." && !repo.IsTop() || !isToday && !w.cover.inWhole(dir, true):
+	case in.worktree != "" || dir != "." && !repo.IsTop() || !isToday && !w.paths.inWhole(dir, true):
 		return in
 	}
 	governed := repo.Governs(ctx)

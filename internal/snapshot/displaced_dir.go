@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A shelf is a folder outside the project that keeps files under their own paths. It replaces nothing.
-type shelf struct {
+// A displacedDir is a folder outside the project that keeps files under their own paths. It replaces nothing.
+type displacedDir struct {
 	dir      string
 	tree     *tree             // nil until it is needed
 	folders  map[string]string // where each of the project's folders is
@@ -20,18 +20,18 @@ type shelf struct {
 	used     bool
 }
 
-func newShelf(dir string) *shelf {
-	return &shelf{dir: dir, folders: map[string]string{".": "."}, unsynced: map[string]bool{}}
+func newDisplacedDir(dir string) *displacedDir {
+	return &displacedDir{dir: dir, folders: map[string]string{".": "."}, unsynced: map[string]bool{}}
 }
 
-func (s *shelf) close() {
+func (s *displacedDir) close() {
 	if s.tree != nil {
 		s.tree.close()
 	}
 }
 
-// variant returns the nth name to try for a file.
-func variant(name string, n int) string {
+// numberedName returns the nth name to try for a file.
+func numberedName(name string, n int) string {
 	const room = 240 // of the 255 bytes that a name may have
 	if n == 0 {
 		return name
@@ -43,7 +43,7 @@ func variant(name string, n int) string {
 }
 
 // folder makes and opens the place for what is in one of the project's folders.
-func (s *shelf) folder(dir string) (directory, error) {
+func (s *displacedDir) folder(dir string) (directory, error) {
 	if s.tree == nil {
 		err := makeFolder(s.dir)
 		if err == nil {
@@ -59,8 +59,8 @@ func (s *shelf) folder(dir string) (directory, error) {
 	up, name := split(dir)
 	parent, err := s.folder(up)
 	for n := 0; err == nil; n++ {
-		err = unix.Mkdirat(parent.fd, variant(name, n), ownerAccess)
-		if e, _ := parent.stat(variant(name, n)); e.Kind == folder {
+		err = unix.Mkdirat(parent.fd, numberedName(name, n), ownerAccess)
+		if e, _ := parent.stat(numberedName(name, n)); e.Kind == folder {
 			s.folders[dir] = e.Path
 			s.unsynced[parent.path] = true
 			return s.tree.folder(e.Path)
@@ -73,18 +73,18 @@ func (s *shelf) folder(dir string) (directory, error) {
 }
 
 // take renames something to the first free name for path. It fails with EXDEV across file systems.
-func (s *shelf) take(from directory, name, path string) error {
+func (s *displacedDir) take(from directory, name, path string) error {
 	dir, base := split(path)
 	to, err := s.folder(dir)
 	if err != nil {
 		return err
 	}
 	for n := 0; ; n++ {
-		err := from.rename(name, to, variant(base, n))
+		err := from.rename(name, to, numberedName(base, n))
 		if err == nil {
 			s.used = true
 			s.unsynced[to.path] = true
-			s.unsynced[join(to.path, variant(base, n))] = true
+			s.unsynced[join(to.path, numberedName(base, n))] = true
 		}
 		if !errors.Is(err, fs.ErrExist) {
 			return err
@@ -93,7 +93,7 @@ func (s *shelf) take(from directory, name, path string) error {
 }
 
 // add makes a file or link like e, which appears whole or not at all. Fill writes a file's content.
-func (s *shelf) add(e entry, fill func(*os.File) error) error {
+func (s *displacedDir) add(e entry, fill func(*os.File) error) error {
 	dir, temp := split(workingPath(e.Path, "new"))
 	d, err := s.folder(dir)
 	if err != nil {
@@ -111,8 +111,8 @@ func (s *shelf) add(e entry, fill func(*os.File) error) error {
 	return err
 }
 
-// holds reports whether an earlier attempt has put the same content on the shelf.
-func (s *shelf) holds(ctx context.Context, want entry) bool {
+// holds reports whether an earlier attempt has saved the same content here.
+func (s *displacedDir) holds(ctx context.Context, want entry) bool {
 	if _, err := s.folder("."); err != nil {
 		return false
 	}
@@ -123,12 +123,12 @@ func (s *shelf) holds(ctx context.Context, want entry) bool {
 			return false
 		}
 		defer f.Close()
-		_ = hashFile(ctx, f, &e, "", nil) // a part has another sum
+		_ = hashFile(ctx, f, &e, "", nil) // a failed read gives a sum that does not match
 	}
 	return want.sameContent(e)
 }
 
-func (s *shelf) sync() error {
+func (s *displacedDir) sync() error {
 	if s.tree == nil {
 		return nil
 	}
@@ -150,12 +150,12 @@ func create(d directory, name string, e entry, fill func(*os.File) error) error 
 	err = fill(f)
 	if err == nil {
 		setOwner(d, name, e.Owner)
-		_ = f.Chmod(fileMode(e.Mode)) // some file systems have no modes; the last comparison tells if it mattered
+		_ = f.Chmod(fileMode(e.Mode)) // some file systems have no modes; the final comparison reports that
 	}
 	return errors.Join(err, f.Close())
 }
 
-// setOwner does what we may. The last comparison tells if that was too little.
+// setOwner sets the owner, or failing that the group. The final comparison reports any that is still wrong.
 func setOwner(d directory, name string, o owner) {
 	if o.Known && unix.Fchownat(d.fd, name, int(o.UID), int(o.GID), unix.AT_SYMLINK_NOFOLLOW) != nil {
 		_ = unix.Fchownat(d.fd, name, -1, int(o.GID), unix.AT_SYMLINK_NOFOLLOW)

@@ -9,19 +9,19 @@ import (
 	"planwatchd/internal/fault"
 )
 
-// A view is a Scope, fixed by the ignore rules and link targets of one time.
-type view struct {
+// A resolvedScope is a Scope together with the ignore rules and link targets of one time.
+type resolvedScope struct {
 	Whole bool
 	Rules ignoreRules
 	Named map[string][]string // each named path to the links on its way, and where it ends
 }
 
-func (a view) equal(b view) bool {
+func (a resolvedScope) equal(b resolvedScope) bool {
 	return a.Whole == b.Whole && a.Rules.equal(b.Rules) && maps.EqualFunc(a.Named, b.Named, slices.Equal)
 }
 
-// addViews appends the views that the list lacks.
-func addViews(list []view, more ...view) []view {
+// addScopes appends the scopes that the list lacks.
+func addScopes(list []resolvedScope, more ...resolvedScope) []resolvedScope {
 	for _, w := range more {
 		if !slices.ContainsFunc(list, w.equal) {
 			list = append(list, w)
@@ -30,18 +30,18 @@ func addViews(list []view, more ...view) []view {
 	return list
 }
 
-func (h header) wholeView() (view, bool) {
+func (h header) wholeScope() (resolvedScope, bool) {
 	for _, w := range h.Views {
 		if w.Whole {
-			return view{Whole: true, Rules: w.Rules}, true
+			return resolvedScope{Whole: true, Rules: w.Rules}, true
 		}
 	}
-	return view{}, false
+	return resolvedScope{}, false
 }
 
-// namedIn returns what a name stood for in the first of the views that has it.
-func namedIn(views []view, name string) ([]string, bool) {
-	for _, w := range views {
+// namedIn returns what a name stood for in the first of the scopes that has it.
+func namedIn(scopes []resolvedScope, name string) ([]string, bool) {
+	for _, w := range scopes {
 		if paths, ok := w.Named[name]; ok {
 			return paths, true
 		}
@@ -49,54 +49,54 @@ func namedIn(views []view, name string) ([]string, bool) {
 	return nil, false
 }
 
-// A cover says which paths are in any of some views.
-type cover struct {
+// A pathSet says which paths are in any of some scopes.
+type pathSet struct {
 	wholes  []*matcher
 	named   []string
 	leading map[string]bool // the folders above the named paths
 }
 
-func newCover(pool *matcherPool, views ...view) cover {
-	c := cover{leading: map[string]bool{}}
-	for _, w := range views {
+func newPathSet(pool *matcherPool, scopes ...resolvedScope) pathSet {
+	s := pathSet{leading: map[string]bool{}}
+	for _, w := range scopes {
 		if w.Whole {
-			c.wholes = append(c.wholes, pool.get(w.Rules))
+			s.wholes = append(s.wholes, pool.get(w.Rules))
 		}
 		for _, paths := range w.Named {
-			c.named = append(c.named, paths...)
+			s.named = append(s.named, paths...)
 		}
 	}
-	for _, path := range c.named {
+	for _, path := range s.named {
 		for dir := range above(path) {
-			c.leading[dir] = true
+			s.leading[dir] = true
 		}
 	}
-	return c
+	return s
 }
 
 // prefetch speeds up questions about the entries.
-func (c cover) prefetch(entries []entry) {
-	for _, m := range c.wholes {
+func (s pathSet) prefetch(entries []entry) {
+	for _, m := range s.wholes {
 		m.prefetch(entries)
 	}
 }
 
-func (c cover) inWhole(path string, isFolder bool) bool {
-	return slices.ContainsFunc(c.wholes, func(m *matcher) bool { return !m.ignores(path, isFolder) })
+func (s pathSet) inWhole(path string, isFolder bool) bool {
+	return slices.ContainsFunc(s.wholes, func(m *matcher) bool { return !m.ignores(path, isFolder) })
 }
 
-func (c cover) includes(path string, isFolder bool) bool {
-	return withinAny(c.named, path) || c.inWhole(path, isFolder)
+func (s pathSet) includes(path string, isFolder bool) bool {
+	return withinAny(s.named, path) || s.inWhole(path, isFolder)
 }
 
 // reaches also accepts the folders on the way to a named path.
-func (c cover) reaches(path string, isFolder bool) bool {
-	return c.leading[path] || c.includes(path, isFolder)
+func (s pathSet) reaches(path string, isFolder bool) bool {
+	return s.leading[path] || s.includes(path, isFolder)
 }
 
 // namesPartOf reports whether a path is, or leads to, one that was named inside the folder.
-func (c cover) namesPartOf(dir, path string) bool {
-	return c.leading[path] || slices.ContainsFunc(c.named, func(named string) bool {
+func (s pathSet) namesPartOf(dir, path string) bool {
+	return s.leading[path] || slices.ContainsFunc(s.named, func(named string) bool {
 		return within(dir, named) && within(named, path)
 	})
 }

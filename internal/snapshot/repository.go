@@ -23,6 +23,7 @@ type repository struct {
 }
 
 type inspection struct {
+	hasGit      bool
 	head        git.Head
 	index       git.Index
 	excludes    git.Excludes
@@ -38,6 +39,7 @@ func inspect(ctx context.Context, repo git.Repo, governed, list bool) inspection
 	var untracked, ignored []string
 	var headErr, indexErr, untrackedErr, ignoredErr error
 	var calls sync.WaitGroup
+	calls.Go(func() { found.hasGit = git.Installed(ctx) }) // a stub's exit status can look like "not set"
 	if list {
 		calls.Go(func() { untracked, untrackedErr = repo.ListUntracked(ctx, governed) })
 	}

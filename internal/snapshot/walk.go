@@ -228,8 +228,10 @@ func (w *walker) enterRepository(ctx context.Context, dir string, in *region, is
 	} else if governed {
 		w.indexes[dir] = found.index
 	}
-	in = &region{top: dir, hasRules: found.excludesErr == nil}
-	if isToday && !in.hasRules && git.Installed(ctx) {
+	in = &region{top: dir, hasRules: found.hasGit && found.excludesErr == nil}
+	if !found.hasGit {
+		found.excludes = git.Excludes{}
+	} else if isToday {
 		w.pool.note(found.excludesErr)
 	}
 	if isToday && in.hasRules && found.err != nil && w.excludesItself(found.excludes) {

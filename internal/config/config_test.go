@@ -73,7 +73,7 @@ func TestTheSocketFollowsFromTheHomeAlone(t *testing.T) {
 		t.Errorf("got %+v and %+v", plain, xdg)
 	}
 	long := "/" + strings.Repeat("x", 200)
-	if a, b := locate(map[string]string{"HOME": long}), locate(map[string]string{"HOME": long + "y"}); len(a.Socket) > longestSocket || a.Socket == b.Socket {
+	if a, b := locate(map[string]string{"HOME": long}), locate(map[string]string{"HOME": long + "y"}); len(a.Socket) > maxSocketPath || a.Socket == b.Socket {
 		t.Errorf("got %s and %s", a.Socket, b.Socket)
 	}
 }

@@ -19,8 +19,8 @@ type Paths struct {
 	Lock   string // held by the one daemon
 }
 
-// longestSocket is what sun_path holds on macOS, the stricter system.
-const longestSocket = 103
+// maxSocketPath is what sun_path holds on macOS, the stricter system.
+const maxSocketPath = 103
 
 // Locate finds the paths. The socket and the lock ignore XDG variables, which
 // a service manager, a hook and an MCP server each see differently.
@@ -53,7 +53,7 @@ func Locate(getenv func(string) string) (Paths, error) {
 	}
 	p.Lock = filepath.Join(runtimeDir, "planwatchd.lock")
 	p.Socket = filepath.Join(runtimeDir, "planwatchd.sock")
-	if len(p.Socket) > longestSocket {
+	if len(p.Socket) > maxSocketPath {
 		sum := sha256.Sum256([]byte(runtimeDir))
 		p.Socket = fmt.Sprintf("/tmp/planwatchd-%d/%x.sock", os.Getuid(), sum[:8])
 	}

@@ -39,7 +39,7 @@ type Failure struct {
 func FailureOf(failed *plan.Node) Failure {
 	cause := causeOf(failed)
 	failure := Failure{Reason: cmp.Or(cause.Reason.Cause(), cause.Note, failed.Reason.Cause(), failed.Note)}
-	if IsSetAside(cause) {
+	if isSetAside(cause) {
 		failure.Reason = cause.Reason.String() // it has not failed, so its past is what there is to tell
 	}
 	if cause != failed {

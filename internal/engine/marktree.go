@@ -25,7 +25,7 @@ func markAction(p *plan.Plan, n *plan.Node, mark Mark) ([]Announcement, error) {
 			return nil, alreadyClosed(above, above.State)
 		}
 	}
-	enter(n)
+	startPath(n)
 	n.State = state
 	switch state {
 	case plan.Failed:
@@ -51,9 +51,9 @@ func recordAgain(n *plan.Node, mark Mark) {
 	}
 }
 
-// enter puts the path to an action in progress. Starting an alternative changes
+// startPath puts the path to an action in progress. Starting an alternative changes
 // the work tree, so the comparisons that are pending for the others are dropped.
-func enter(action *plan.Node) {
+func startPath(action *plan.Node) {
 	for n := action; n != nil; n = n.Parent {
 		if n.State == plan.InProgress && n != action {
 			continue
@@ -64,7 +64,7 @@ func enter(action *plan.Node) {
 		}
 		for earlier := range n.Parent.Walk {
 			onlyToCompare := earlier.RollbackState == plan.RollbackPending && !earlier.DeclaresRollback()
-			if onlyToCompare && isOvertaken(failedAlternative(earlier)) {
+			if onlyToCompare && isReplaced(failedAlternative(earlier)) {
 				earlier.RollbackState = plan.RollbackDone
 			}
 		}
@@ -82,7 +82,7 @@ func propagate(from *plan.Node) (announcements []Announcement) {
 		}
 		if n.IsAlternative() && n.State == plan.Failed && was != plan.Failed {
 			scheduleRollbacks(n)
-			bringBack(n.Parent)
+			reopenSetAside(n.Parent)
 			announcements = append(announcements, Announcement{ApproachFailed, n, FailureOf(n), n.Parent.Chosen()})
 		}
 	}
@@ -105,7 +105,7 @@ func markRolledBack(branch *plan.Node, note string) (announcements []Announcemen
 		n.RollbackState = plan.RollbackDone
 		if n.State == plan.Pending && failedAlternative(n) == nil {
 			n.RollbackState = "" // reopened since, and to be done again
-			noteUndone(n)
+			clearWorkInPlace(n)
 		}
 	}
 	for _, n := range rolledBack {

@@ -76,7 +76,7 @@ func Next(p *plan.Plan) Position { return positionIn(resumed(p)) }
 // positionIn is Next for a plan that is settled already.
 func positionIn(p *plan.Plan) Position {
 	position := Position{Plan: p}
-	position.Rollbacks, position.Unconfirmed = rollbacksOwed(p)
+	position.Rollbacks, position.Unconfirmed = outstandingRollbacks(p)
 	switch {
 	case p.Status == plan.StatusCompleted:
 		position.Need = Completed
@@ -88,7 +88,7 @@ func positionIn(p *plan.Plan) Position {
 		position.Rollbacks = nil
 	case len(position.Rollbacks) > 0:
 		position.Need = RollBack
-		position.Node = upcoming(p)
+		position.Node = nextAfterRollbacks(p)
 	case len(p.StepList.Unmet) > 0:
 		position.Need = Dependency
 	default:
@@ -154,8 +154,8 @@ func lastRunning(n *plan.Node) *plan.Node {
 	return nil
 }
 
-// upcoming returns the action that will be next once the rollbacks are done.
-func upcoming(p *plan.Plan) *plan.Node {
+// nextAfterRollbacks returns the action that will be next once the rollbacks are done.
+func nextAfterRollbacks(p *plan.Plan) *plan.Node {
 	after := p.Clone()
 	for n := range after.Actions {
 		if n.RollbackState.Owed() {

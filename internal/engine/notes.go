@@ -38,8 +38,8 @@ func superseded(r plan.Reason) plan.Reason {
 	return r.WithText("", "")
 }
 
-// retireReason turns what a node of a tree says of its present state into its past, before it is reopened.
-func retireReason(n *plan.Node) {
+// archiveReason turns what a node of a tree says of its present state into its past, before it is reopened.
+func archiveReason(n *plan.Node) {
 	r := n.Reason
 	failedItself := n.State == plan.Failed && (r.Text != "" || !hasChild(n, plan.Failed))
 	switch {
@@ -52,14 +52,14 @@ func retireReason(n *plan.Node) {
 	}
 	n.Reason = superseded(r).WithRollback("")
 	if n.RollbackState == plan.RollbackDone {
-		noteUndone(n)
+		clearWorkInPlace(n)
 	}
 }
 
 // hasWorkInPlace reports whether an action was reopened after it began, and has not been rolled back since.
 func hasWorkInPlace(n *plan.Node) bool { return slices.Index(n.Reason.Earlier(), leftInPlace) == 0 }
 
-func noteUndone(n *plan.Node) {
+func clearWorkInPlace(n *plan.Node) {
 	if hasWorkInPlace(n) {
 		n.Reason = n.Reason.WithEarlier(givenUp)
 	}

@@ -26,7 +26,7 @@ func Retry(before *plan.Plan) Reopening {
 		p.Status = plan.StatusInProgress
 		p = resumed(p)
 	}
-	if n := stoppedAt(p); n != nil {
+	if n := stoppedAction(p); n != nil {
 		r.Found = true
 		r.Action = before.Nodes[n.Index]
 		reopenStep(n)
@@ -41,9 +41,9 @@ func Retry(before *plan.Plan) Reopening {
 	return r
 }
 
-// stoppedAt returns the action that is blocked or in progress, or nil. Of several
+// stoppedAction returns the action that is blocked or in progress, or nil. Of several
 // steps it is the first, since the later ones may depend on it or be someone's work.
-func stoppedAt(p *plan.Plan) *plan.Node {
+func stoppedAction(p *plan.Plan) *plan.Node {
 	candidates := p.Root().Children
 	if p.Format.Shape == plan.Tree {
 		candidates = []*plan.Node{current(p)}
@@ -63,7 +63,7 @@ func reopen(n *plan.Node) {
 		return
 	}
 	if n.Reason.Text != "" {
-		retireReason(n)
+		archiveReason(n)
 	}
 	n.State = plan.InProgress
 	if n.Kind == plan.Or {
@@ -78,7 +78,7 @@ func reopen(n *plan.Node) {
 }
 
 func reopenOr(or *plan.Node) {
-	if i := slices.IndexFunc(or.Children, wasOnlyHalted); i >= 0 {
+	if i := slices.IndexFunc(or.Children, failedOnlyByRollback); i >= 0 {
 		reopen(or.Children[i])
 		return
 	}
@@ -100,10 +100,10 @@ func reopenOr(or *plan.Node) {
 	}
 }
 
-// wasOnlyHalted reports whether an alternative is failed because a rollback
+// failedOnlyByRollback reports whether an alternative is failed because a rollback
 // failed somewhere inside it, rather than by its own actions.
-func wasOnlyHalted(alt *plan.Node) bool {
-	if alt.State != plan.Failed || IsSetAside(alt) {
+func failedOnlyByRollback(alt *plan.Node) bool {
+	if alt.State != plan.Failed || isSetAside(alt) {
 		return false
 	}
 	failure := false
@@ -145,7 +145,7 @@ func reset(branch *plan.Node) {
 // makeUntried reopens nodes, of which a group comes before its children.
 func makeUntried(nodes []*plan.Node) {
 	for _, n := range nodes {
-		retireReason(n)
+		archiveReason(n)
 		n.State = plan.Pending
 		switch n.RollbackState {
 		case plan.RollbackDone:

@@ -67,7 +67,7 @@ func retryTarget(p *plan.Plan, id string) (*plan.Node, error) {
 			target = n
 		}
 	}
-	if winner := winnerOver(target); winner != nil && target.State == plan.Pruned {
+	if winner := succeededSibling(target); winner != nil && target.State == plan.Pruned {
 		return nil, fault.New(fault.Conflict, "%s never ran, since %s succeeded", id, winner.ID).
 			WithHint("to give up %s, reopen an action of it with `planwatchd retry ID`, and mark that failed", winner.ID)
 	}
@@ -78,10 +78,10 @@ func retryTarget(p *plan.Plan, id string) (*plan.Node, error) {
 	if target.State == plan.Pending && !p.Status.Over() {
 		return target, nil // nothing will change
 	}
-	if err := refuseOwedRollback(p); err != nil {
+	if err := checkNoRollbackOutstanding(p); err != nil {
 		return nil, err
 	}
-	return target, refuseWorkOnTop(p, target)
+	return target, checkNoDependentWork(p, target)
 }
 
 func unknownNode(id string) error {
@@ -89,16 +89,16 @@ func unknownNode(id string) error {
 		WithHint("`planwatchd status` shows the ids")
 }
 
-// winnerOver returns the other alternative that has succeeded in n's place, or nil.
-func winnerOver(n *plan.Node) *plan.Node {
+// succeededSibling returns the other alternative that has succeeded in n's place, or nil.
+func succeededSibling(n *plan.Node) *plan.Node {
 	if !n.IsAlternative() || n.State == plan.Success || n.Parent.State != plan.Success {
 		return nil
 	}
 	return n.Parent.Chosen()
 }
 
-func refuseOwedRollback(p *plan.Plan) error {
-	due, unconfirmed := rollbacksOwed(p)
+func checkNoRollbackOutstanding(p *plan.Plan) error {
+	due, unconfirmed := outstandingRollbacks(p)
 	owed := slices.Concat(due, unconfirmed)
 	if len(owed) == 0 {
 		return nil
@@ -113,9 +113,9 @@ func refuseOwedRollback(p *plan.Plan) error {
 		WithHint("do that first: `planwatchd next` says how, and `planwatchd mark %s rolled-back` records it", owed[0].ID)
 }
 
-// refuseWorkOnTop refuses to undo an alternative while an action outside it may be using its work.
-func refuseWorkOnTop(p *plan.Plan, target *plan.Node) error {
-	if !target.IsAlternative() || target.State != plan.Failed || !isOvertaken(target) {
+// checkNoDependentWork refuses to undo an alternative while an action outside it may be using its work.
+func checkNoDependentWork(p *plan.Plan, target *plan.Node) error {
+	if !target.IsAlternative() || target.State != plan.Failed || !isReplaced(target) {
 		return nil
 	}
 	for n := range p.Actions {
@@ -151,20 +151,21 @@ func (c *CourseChange) reopenInTree(target *plan.Node) {
 			recordAssumedRollbacks(n.Parent)
 		}
 	}
-	uncompared := uncomparedBeside(target)
+	uncompared := uncomparedInSiblings(target)
 	reopenNode(target)
 	for n := target; n.Parent != nil; n = n.Parent {
 		c.reopenGroupOf(n)
 	}
 	if target.IsAlternative() && c.Reopened != nil {
-		c.makeWayFor(target)
+		c.setAsideOthers(target)
 	}
 	for _, n := range uncompared {
 		n.RollbackState = plan.RollbackPending
 	}
 }
 
-// recordAssumedRollbacks writes down the rollbacks that only the states of an OR's children imply, before those change.
+// recordAssumedRollbacks marks as done the rollbacks that are only implied by the states of an OR's children. Call
+// it before changing those states.
 func recordAssumedRollbacks(or *plan.Node) {
 	for n := range or.Walk {
 		if n.RollbackState == "" && wasAttempted(n) && failedAlternative(n) != nil && !isUnconfirmed(n) {
@@ -173,8 +174,9 @@ func recordAssumedRollbacks(or *plan.Node) {
 	}
 }
 
-// uncomparedBeside returns the work of the other alternatives that was not compared, since nothing was left to try.
-func uncomparedBeside(alt *plan.Node) (actions []*plan.Node) {
+// uncomparedInSiblings returns the actions of alt's siblings whose effect on the work tree was never checked,
+// because no alternative was left to try when they failed.
+func uncomparedInSiblings(alt *plan.Node) (actions []*plan.Node) {
 	if !alt.IsAlternative() {
 		return nil
 	}
@@ -204,7 +206,7 @@ func (c *CourseChange) reopenGroupOf(child *plan.Node) {
 		return
 	}
 	if group.State == plan.Failed && group.Reason.Text != "" {
-		retireReason(group)
+		archiveReason(group)
 	}
 	group.State = plan.InProgress
 	for _, sibling := range group.Children {
@@ -218,8 +220,8 @@ func (c *CourseChange) reopenGroupOf(child *plan.Node) {
 	}
 }
 
-// makeWayFor sets aside each alternative that has work in place, or that would be tried before this one.
-func (c *CourseChange) makeWayFor(alt *plan.Node) {
+// setAsideOthers sets aside each alternative that has work in place, or that would be tried before this one.
+func (c *CourseChange) setAsideOthers(alt *plan.Node) {
 	comesFirst := true
 	for _, other := range alt.Parent.Ranked() {
 		switch {

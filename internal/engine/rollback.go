@@ -39,8 +39,8 @@ func attemptedUnder(branch *plan.Node) []*plan.Node {
 	return slices.DeleteFunc(slices.Collect(branch.Walk), func(n *plan.Node) bool { return !wasAttempted(n) })
 }
 
-// isOvertaken reports whether another alternative has begun on top of a failed one.
-func isOvertaken(alt *plan.Node) bool {
+// isReplaced reports whether another alternative has begun on top of a failed one.
+func isReplaced(alt *plan.Node) bool {
 	return alt != nil && (hasChild(alt.Parent, plan.InProgress) || hasChild(alt.Parent, plan.Success))
 }
 
@@ -55,7 +55,7 @@ func countsAsRolledBack(alt *plan.Node) bool {
 			return true
 		}
 	}
-	return isOvertaken(alt)
+	return isReplaced(alt)
 }
 
 // isUnconfirmed reports whether n is in a failed alternative and nothing says that it was rolled back.
@@ -67,13 +67,13 @@ func isUnconfirmed(n *plan.Node) bool {
 	return alt != nil && !countsAsRolledBack(alt)
 }
 
-func isDue(n *plan.Node) bool {
-	return n.RollbackState.Owed() && !isOvertaken(failedAlternative(n))
+func isRollbackDue(n *plan.Node) bool {
+	return n.RollbackState.Owed() && !isReplaced(failedAlternative(n))
 }
 
 func hasRollbackDue(branch *plan.Node) bool {
 	for n := range branch.Walk {
-		if isDue(n) {
+		if isRollbackDue(n) {
 			return true
 		}
 	}
@@ -83,7 +83,7 @@ func hasRollbackDue(branch *plan.Node) bool {
 // hasFallback reports whether anything is left to try once alt has failed.
 func hasFallback(alt *plan.Node) bool {
 	for n := alt; n != nil; n = n.Parent {
-		isLeft := func(c *plan.Node) bool { return c != n && (c.State.Open() || IsSetAside(c)) }
+		isLeft := func(c *plan.Node) bool { return c != n && (c.State.Open() || isSetAside(c)) }
 		if n.IsAlternative() && n.Parent.State.Open() && slices.ContainsFunc(n.Parent.Children, isLeft) {
 			return true
 		}
@@ -105,15 +105,15 @@ func scheduleRollbacks(alt *plan.Node) {
 	}
 }
 
-// rollbacksOwed lists what is to be rolled back: the failed action, then the finished
+// outstandingRollbacks lists what is to be rolled back: the failed action, then the finished
 // ones in reverse order.
-func rollbacksOwed(p *plan.Plan) (due, unconfirmed []*plan.Node) {
+func outstandingRollbacks(p *plan.Plan) (due, unconfirmed []*plan.Node) {
 	if p.Format.Shape == plan.List {
 		return nil, nil
 	}
 	for n := range p.Root().Walk {
 		switch {
-		case isDue(n):
+		case isRollbackDue(n):
 			due = append(due, n)
 		case n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed:
 			unconfirmed = append(unconfirmed, n)

@@ -47,7 +47,7 @@ func resumed(p *plan.Plan) *plan.Plan {
 func settle(p *plan.Plan) {
 	for n := range p.Actions {
 		if n.RollbackState == plan.RollbackFailed {
-			halt(n)
+			failAncestors(n)
 		}
 	}
 	settleTree(p.Root())
@@ -60,9 +60,9 @@ func settle(p *plan.Plan) {
 	}
 }
 
-// halt fails everything above a failed rollback, so that no OR tries another
+// failAncestors fails everything above a failed rollback, so that no OR tries another
 // branch on top of what was left behind.
-func halt(action *plan.Node) {
+func failAncestors(action *plan.Node) {
 	n := failedAlternative(action)
 	if n == nil {
 		n = action
@@ -90,7 +90,7 @@ func settleGroup(n *plan.Node) {
 	case n.Kind == plan.And:
 		n.State = andState(n)
 	default:
-		bringBack(n)
+		reopenSetAside(n)
 		n.State = orState(n)
 	}
 }

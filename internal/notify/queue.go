@@ -8,9 +8,9 @@ import (
 
 const (
 	queueSize = 32
-	// flushTime is how long a shutdown waits for notices that were already
+	// flushTimeout is how long a shutdown waits for notices that were already
 	// posted. Nobody posts them a second time.
-	flushTime = 500 * time.Millisecond
+	flushTimeout = 500 * time.Millisecond
 )
 
 // Queue sends notices in order, without blocking whoever posts them. A notice that
@@ -49,10 +49,10 @@ func (q *Queue) Post(n Notice) {
 
 // Run sends notices until ctx ends, flushes briefly, and returns nil.
 func (q *Queue) Run(ctx context.Context) error {
-	sending, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	// Sending outlives ctx by flushTime.
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(flushTime, giveUp) })
+	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	// Sending outlives ctx by flushTimeout.
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(flushTimeout, cancel) })
 	defer stop()
 
 	for {

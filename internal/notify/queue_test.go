@@ -53,8 +53,8 @@ func TestHungServerCostsOneLineANotice(t *testing.T) {
 		if err := <-done; err != nil {
 			t.Error(err)
 		}
-		if took := time.Since(start); took != flushTime {
-			t.Errorf("posting and stopping took %v, want %v", took, flushTime)
+		if took := time.Since(start); took != flushTimeout {
+			t.Errorf("posting and stopping took %v, want %v", took, flushTimeout)
 		}
 		if lines := strings.Count(log.String(), "\n"); lines != posted {
 			t.Errorf("logged %d lines for %d notices", lines, posted)

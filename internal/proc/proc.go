@@ -41,15 +41,15 @@ func Identify(pid int) procid.ID {
 func Self() procid.ID { return Identify(os.Getpid()) }
 
 // IsLocal reports whether id is known to be of this boot and this pid namespace.
-func IsLocal(id procid.ID) bool { return id.Boot == bootID() && id.Space == pidSpace() }
+func IsLocal(id procid.ID) bool { return id.Boot == bootID() && id.Space == pidNamespace() }
 
-// inOtherSpace reports whether id is known to be of another pid namespace. Its pid is then someone else's here.
-func inOtherSpace(id procid.ID) bool { return id.Space != "" && id.Space != pidSpace() }
+// inOtherNamespace reports whether id is known to be of another pid namespace. Its pid is then someone else's here.
+func inOtherNamespace(id procid.ID) bool { return id.Space != "" && id.Space != pidNamespace() }
 
 // Alive reports whether that very process still runs in this pid namespace.
 func Alive(id procid.ID) bool {
 	p, ok := Find(id.PID)
-	return ok && p.Is(id) && !inOtherSpace(id)
+	return ok && p.Is(id) && !inOtherNamespace(id)
 }
 
 // Look is Alive, but tells a process that has ended from one that cannot be seen from here.
@@ -57,7 +57,7 @@ func Look(id procid.ID) procid.Sight {
 	switch {
 	case Alive(id):
 		return procid.Living
-	case !id.Known() || id.Boot == bootID() && inOtherSpace(id):
+	case !id.Known() || id.Boot == bootID() && inOtherNamespace(id):
 		return procid.Hidden
 	}
 	return procid.Dead

@@ -16,8 +16,8 @@ var bootID = sync.OnceValue(func() string {
 	return id
 })
 
-// pidSpace is "", since macOS has one.
-func pidSpace() string { return "" }
+// pidNamespace is "", since macOS has one.
+func pidNamespace() string { return "" }
 
 func lookup(pid int) (status, bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)

@@ -13,7 +13,7 @@ var bootID = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(id))
 })
 
-var pidSpace = sync.OnceValue(func() string {
+var pidNamespace = sync.OnceValue(func() string {
 	name, _ := os.Readlink("/proc/self/ns/pid")
 	return name
 })
@@ -41,7 +41,7 @@ func lookup(pid int) (status, bool) {
 	s := status{zombie: fields[state] == "Z" || fields[state] == "X"}
 	s.PID = pid
 	s.Boot = bootID()
-	s.Space = pidSpace()
+	s.Space = pidNamespace()
 	s.Name = stat[nameOpen+1 : nameClose]
 	s.Parent, _ = strconv.Atoi(fields[parent])
 	s.group, _ = strconv.Atoi(fields[group])

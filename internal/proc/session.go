@@ -15,7 +15,7 @@ import (
 // anything was alive. It returns once the session is gone, or once KILL has had no effect for some
 // seconds, as on another user's process. Members then names what is left.
 func EndGroup(leader procid.ID, grace time.Duration) (found bool) {
-	const killPatience = 10 * time.Second
+	const killTimeout = 10 * time.Second
 	if !mayHaveSession(leader) {
 		return false
 	}
@@ -24,7 +24,7 @@ func EndGroup(leader procid.ID, grace time.Duration) (found bool) {
 		await(grace, func() bool { return !signalSession(leader.PID) })
 	}
 	// KILL follows even if the session looks empty: a look can miss a child forked meanwhile.
-	await(killPatience, func() bool {
+	await(killTimeout, func() bool {
 		alive := signalSession(leader.PID, syscall.SIGKILL)
 		found = found || alive
 		return !alive
@@ -51,7 +51,7 @@ func Members(leader procid.ID) (members []Process) {
 func mayHaveSession(leader procid.ID) bool {
 	current := Identify(leader.PID)
 	reused := current.Known() && !current.Is(leader)
-	return leader.PID > 1 && leader.Boot == bootID() && !inOtherSpace(leader) && !reused
+	return leader.PID > 1 && leader.Boot == bootID() && !inOtherNamespace(leader) && !reused
 }
 
 func inSession(session int) (members []status) {

@@ -9,15 +9,15 @@ import (
 	"time"
 )
 
-// chases bounds how often we go back for the lines of a writer that keeps appending.
-const chases = 10
+// maxCatchUps bounds how often we go back for the lines of a writer that keeps appending.
+const maxCatchUps = 10
 
 func endsLine(data []byte) bool { return bytes.HasSuffix(data, []byte("\n")) }
 
-// takeInRest adds to old and next what has been appended to the guarded file, if that
+// absorbAppended adds to old and next what has been appended to the guarded file, if that
 // is to stay, and returns it. The caller has yet to check that the file starts with old.
-func (r *replacement) takeInRest(g *guard) ([]byte, error) {
-	if !r.keepsRest {
+func (r *replacement) absorbAppended(g *guard) ([]byte, error) {
+	if !r.keepsAppended {
 		return nil, nil
 	}
 	rest, err := io.ReadAll(io.NewSectionReader(g.file, int64(len(r.old)), maxDisplaced))
@@ -33,8 +33,8 @@ func (r *replacement) takeInRest(g *guard) ([]byte, error) {
 // it fails. It gives those lines to add, after taking them into old and next.
 func (r *replacement) catchUp(g *guard, check func() error, add func(rest []byte) error) error {
 	err := check()
-	for i := 0; i < chases && errors.Is(err, ErrChanged); i++ {
-		rest, readErr := r.takeInRest(g)
+	for i := 0; i < maxCatchUps && errors.Is(err, ErrChanged); i++ {
+		rest, readErr := r.absorbAppended(g)
 		if len(rest) == 0 {
 			return errors.Join(err, readErr)
 		}
@@ -66,25 +66,25 @@ func syncAppended(path string) error {
 	return Sync(f)
 }
 
-// isNextOrMore reports whether data is our new content, with at most some lines appended.
-func (r replacement) isNextOrMore(data []byte) bool {
+// isNextWithAppends reports whether data is our new content, with at most some lines appended.
+func (r replacement) isNextWithAppends(data []byte) bool {
 	return bytes.Equal(data, r.next) || endsLine(r.next) && bytes.HasPrefix(data, r.next)
 }
 
-// carryBack moves to path the lines that were appended to our file while it had that name.
-// Our file is the spare again by now. It returns the content of the spare that is thereby
-// safe, and whether the spare has stopped growing.
-func (r replacement) carryBack() (safe []byte, quiet bool) {
+// copyAppendedBack moves to path the lines that were appended to our file while it had that name.
+// Our file is the swap file again by now. It returns the content of the swap file that is thereby
+// safe, and whether the swap file has stopped growing.
+func (r replacement) copyAppendedBack() (safe []byte, quiet bool) {
 	safe = r.next
-	for i := range chases {
-		data, _, _ := Read(r.spare(), maxDisplaced)
-		grew := len(data) > len(safe) && r.isNextOrMore(data) && bytes.HasPrefix(data, safe)
+	for i := range maxCatchUps {
+		data, _, _ := Read(r.swapFile(), maxDisplaced)
+		grew := len(data) > len(safe) && r.isNextWithAppends(data) && bytes.HasPrefix(data, safe)
 		if !grew && i > 0 {
 			return safe, true
 		}
 		if grew {
 			if appendTo(r.path, data[len(safe):]) != nil || syncAppended(r.path) != nil {
-				return safe, true // the spare holds more than is safe, so it will be kept
+				return safe, true // the swap file holds more than is safe, so it will be kept
 			}
 			safe = data
 		}

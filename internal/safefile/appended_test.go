@@ -10,7 +10,7 @@ import (
 
 // Each choice of the moments around two swaps gets a line appended, and the write is retried as a transaction does.
 func TestLinesAppendedAroundASwapAllStayInTheFile(t *testing.T) {
-	for _, keepsRest := range []bool{false, true} {
+	for _, keepsAppended := range []bool{false, true} {
 		for chosen := range 1 << 4 {
 			r := newRace(t)
 			var lines []string
@@ -28,7 +28,7 @@ func TestLinesAppendedAroundASwapAllStayInTheFile(t *testing.T) {
 			for err := ErrChanged; err != nil; {
 				old := get(t, r.Path)
 				next := []byte(strings.Replace(string(old), "PENDING", "FAILED", 1))
-				err = replacement{kernel: k, path: r.Path, old: old, next: next, keepsRest: keepsRest}.run(t.Context())
+				err = replacement{kernel: k, path: r.Path, old: old, next: next, keepsAppended: keepsAppended}.run(t.Context())
 				if err != nil && !errors.Is(err, ErrChanged) {
 					t.Fatal(err)
 				}
@@ -51,7 +51,7 @@ func TestSwapTakesAlongLinesAppendedWhileTheSpareIsWritten(t *testing.T) {
 	g, err := openGuard(&rigged{noLease: true}, r.Path, writers)
 	must(t, err)
 	defer g.close()
-	replacement := replacement{path: r.Path, old: r.Old, next: r.Next, keepsRest: true}
+	replacement := replacement{path: r.Path, old: r.Old, next: r.Next, keepsAppended: true}
 	pending, added := []string{"one\n", "two\n"}, ""
 	check := func() error {
 		if len(pending) > 0 {

@@ -121,7 +121,7 @@ func TestEditLeftByKilledSwapIsNotDropped(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			kept = nil
 			r := newRace(t)
-			put(t, replacement{path: r.Path}.spare(), []byte(edit))
+			put(t, replacement{path: r.Path}.swapFile(), []byte(edit))
 			must(t, Replace(t.Context(), r.Path, r.Old, r.Next, keep))
 			if string(kept) == edit {
 				wantOnly(t, r.Path, r.Next)

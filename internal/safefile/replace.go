@@ -41,15 +41,15 @@ func Replace(ctx context.Context, path string, old, next []byte, keep func(displ
 // An interruption can leave a state that [Torn] does not know, so try Replace first.
 func ReplaceStart(ctx context.Context, path string, old, next []byte, keep func(displaced []byte) error) error {
 	wholeLines := endsLine(old) && endsLine(next)
-	return replacement{kernel: host{}, path: path, old: old, next: next, keep: keep, keepsRest: wholeLines}.run(ctx)
+	return replacement{kernel: host{}, path: path, old: old, next: next, keep: keep, keepsAppended: wholeLines}.run(ctx)
 }
 
 type replacement struct {
-	kernel    kernel
-	path      string
-	old, next []byte
-	keep      func(displaced []byte) error
-	keepsRest bool // what was appended after old stays; see ReplaceStart
+	kernel        kernel
+	path          string
+	old, next     []byte
+	keep          func(displaced []byte) error
+	keepsAppended bool // what was appended after old stays; see ReplaceStart
 }
 
 // run tries the safest method first: in place under a lease, then a swap, then in
@@ -59,7 +59,7 @@ func (r replacement) run(ctx context.Context) error {
 		return nil
 	}
 	// A leftover that cannot be cleared is safe where it is, and stops only a swap.
-	_, _ = r.clearSpare(r.old, r.next, nil)
+	_, _ = r.clearSwapFile(r.old, r.next, nil)
 
 	began := time.Now()
 	return retry(ctx, ErrBusy, func() error {
@@ -91,7 +91,7 @@ func (r replacement) inPlace() error {
 	if !g.leased || r.kernel.shared(filepath.Dir(r.path)) {
 		return errNoLease
 	}
-	if _, err := r.takeInRest(g); err != nil {
+	if _, err := r.absorbAppended(g); err != nil {
 		return err
 	}
 	return r.write(g)

@@ -16,9 +16,9 @@ import (
 // maxDisplaced bounds what is read for keep. A larger file stays on disk.
 const maxDisplaced = 64 << 20
 
-// spare names the other side of a swap. The name is fixed, so that the next
+// swapFile names the other side of a swap. The name is fixed, so that the next
 // call finds what a killed one left.
-func (r replacement) spare() string { return sibling(r.path, "swap") }
+func (r replacement) swapFile() string { return sibling(r.path, "swap") }
 
 // swap exchanges the file for a new one, and then looks at what it displaced.
 func (r replacement) swap() error {
@@ -31,29 +31,29 @@ func (r replacement) swap() error {
 	if err != nil {
 		return err
 	}
-	if err := writeSynced(r.spare(), r.next, 0o600, g.info); err != nil {
+	if err := writeSynced(r.swapFile(), r.next, 0o600, g.info); err != nil {
 		return explainSwap(err)
 	}
 	synced := len(r.next)
-	// Writing the spare is slow, so check again: that is cheaper than swapping back.
+	// Writing the swap file is slow, so check again: that is cheaper than swapping back.
 	err = r.catchUp(g,
 		func() error { return g.checkUntouched(r.path, r.old) },
-		func(rest []byte) error { return appendTo(r.spare(), rest) })
+		func(rest []byte) error { return appendTo(r.swapFile(), rest) })
 	if err == nil {
-		err = explainSwap(r.kernel.exchange(r.spare(), r.path))
+		err = explainSwap(r.kernel.exchange(r.swapFile(), r.path))
 	}
 	if err != nil {
-		_ = r.kernel.remove(r.spare())
+		_ = r.kernel.remove(r.swapFile())
 		return err
 	}
-	err = g.confirmDisposable(r.spare(), r.old)
+	err = g.confirmDisposable(r.swapFile(), r.old)
 	if err == nil && len(r.next) > synced {
-		err = errors.Join(syncAppended(r.path), g.checkUntouched(r.spare(), r.old))
+		err = errors.Join(syncAppended(r.path), g.checkUntouched(r.swapFile(), r.old))
 	}
 	if err != nil {
 		return r.swapBack(g, err)
 	}
-	_ = r.kernel.remove(r.spare()) // or else the next call does
+	_ = r.kernel.remove(r.swapFile()) // or else the next call does
 	// The swap has changed the folder, which must not look like a change made after this write.
 	_ = unix.Lutimes(r.path, nil)
 	return nil
@@ -72,9 +72,9 @@ func explainSwap(err error) error {
 // swapBack returns the displaced file to its name, and with it the lines appended to the file
 // that we swapped in. If that one has been otherwise edited or removed, the later change stays instead.
 func (r replacement) swapBack(g *guard, cause error) error {
-	displaced, _, _ := Read(r.spare(), maxDisplaced)
+	displaced, _, _ := Read(r.swapFile(), maxDisplaced)
 	current, _, err := Read(r.path, maxDisplaced)
-	swappedBack := err == nil && r.isNextOrMore(current) && r.kernel.exchange(r.spare(), r.path) == nil
+	swappedBack := err == nil && r.isNextWithAppends(current) && r.kernel.exchange(r.swapFile(), r.path) == nil
 	g.release()
 	safe := r.next
 	quiet := true
@@ -82,7 +82,7 @@ func (r replacement) swapBack(g *guard, cause error) error {
 		if !bytes.HasPrefix(displaced, r.old) {
 			time.Sleep(lateWriterWait) // a save in place may be half done, and would write over what we append
 		}
-		safe, quiet = r.carryBack()
+		safe, quiet = r.copyAppendedBack()
 	} else {
 		cause = g.failure(ErrChanged)
 		time.Sleep(lateWriterWait)
@@ -95,12 +95,12 @@ func (r replacement) swapBack(g *guard, cause error) error {
 	}
 	var kept string
 	if quiet {
-		kept, err = r.clearSpare(r.old, safe)
+		kept, err = r.clearSwapFile(r.old, safe)
 	} else {
-		kept, err = r.setSpareAside()
+		kept, err = r.keepSwapFile()
 	}
 	if err != nil {
-		kept = r.spare()
+		kept = r.swapFile()
 	}
 	if kept != "" {
 		return keptIn(kept, g.failure(ErrChanged))
@@ -108,22 +108,22 @@ func (r replacement) swapBack(g *guard, cause error) error {
 	return cause
 }
 
-// clearSpare frees the spare name. The file there is deleted if its content is
+// clearSwapFile frees the name of the swap file. The file there is deleted if its content is
 // safe elsewhere, and otherwise moves to the name returned.
-func (r replacement) clearSpare(known ...[]byte) (kept string, err error) {
-	spare := r.spare()
-	if _, err := os.Lstat(spare); err != nil {
+func (r replacement) clearSwapFile(known ...[]byte) (kept string, err error) {
+	swapFile := r.swapFile()
+	if _, err := os.Lstat(swapFile); err != nil {
 		return "", nil
 	}
-	if r.isRedundant(spare, known) {
-		return "", r.kernel.remove(spare)
+	if r.isRedundant(swapFile, known) {
+		return "", r.kernel.remove(swapFile)
 	}
-	return r.setSpareAside()
+	return r.keepSwapFile()
 }
 
-func (r replacement) setSpareAside() (kept string, err error) {
+func (r replacement) keepSwapFile() (kept string, err error) {
 	kept = sibling(r.path, withRandomSuffix("kept"))
-	return kept, r.kernel.rename(r.spare(), kept)
+	return kept, r.kernel.rename(r.swapFile(), kept)
 }
 
 // isRedundant reports whether the file has no writer, and holds one of

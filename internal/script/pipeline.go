@@ -8,17 +8,18 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// judge reads one "status harmless" line for each of $1 stages. It returns the first status that is not 0,
+// statusFunction reads one "status harmless" line for each of $1 stages. It returns the first status that is not 0,
 // the stage's harmless one, or death by SIGPIPE. A stage that never reports has failed.
-const judge = `__pw_judge() { __pw_left=$1; __pw_result=0; ` +
+const statusFunction = `__pw_judge() { __pw_left=$1; __pw_result=0; ` +
 	`while IFS=' ' read -r __pw_got __pw_harmless; do __pw_left=$((__pw_left - 1)); ` +
 	`case $__pw_result:$__pw_got in 0:141 | "0:$__pw_harmless") ;; 0:*) __pw_result=$__pw_got ;; esac; done; ` +
 	`case $__pw_result:$__pw_left in 0:0) ;; 0:*) return 1 ;; esac; return "$__pw_result"; }`
 
-// watch copies a stage's errors, up to the report that follows them. Python, Node, `go run` and xargs
+// brokenPipeFunction copies a stage's errors, up to the report that follows them. Python, Node, `go run` and xargs
 // exit with an ordinary status at a broken pipe, so it reports SIGPIPE for a stage that complained of one.
 // Python's 120 means that it could not flush its output. A cat takes over for what the stage left running.
-const watch = `__pw_watch() { trap '' PIPE; __pw_broken=; while IFS= read -r __pw_line; do case $__pw_line in ` +
+const brokenPipeFunction = `__pw_watch() { trap '' PIPE; __pw_broken=; ` +
+	`while IFS= read -r __pw_line; do case $__pw_line in ` +
 	`*__pw_report:*) printf %s "${__pw_line%__pw_report:*}" >&2 || :; __pw_line=${__pw_line##*__pw_report:}; ` +
 	`case $__pw_broken$__pw_line in y* | '120 '*) echo 141 ;; *) echo "$__pw_line" ;; esac; ` +
 	`exec >&2; { cat <&3 2>/dev/null & } 3<&0; return 0 ;; ` +
@@ -67,7 +68,7 @@ func (e *editor) pipeline(s *syntax.Stmt, at scope) {
 	}
 	reports := e.channels.reports
 	output := e.channels.output
-	e.define(judge)
+	e.define(statusFunction)
 	e.insert(startOf(stages[0]), "{ { ")
 	for i, stage := range stages {
 		mayBeCutOff := slices.ContainsFunc(stages[i+1:], quitsEarly)
@@ -76,7 +77,7 @@ func (e *editor) pipeline(s *syntax.Stmt, at scope) {
 		after := fmt.Sprintf(` ) %d>&- %d>&- )`, reports, output)
 		pipesErrors := strings.HasPrefix(strings.TrimLeft(e.text[endOf(stage):], " \t"), "|&")
 		if !pipesErrors && mayBeCutOff {
-			e.define(watch)
+			e.define(brokenPipeFunction)
 			before = "{ ( " + e.reportOnExit("__pw_report:", harmless) + "; ( "
 			after = fmt.Sprintf(` ) 2>&%[1]d %[1]d>&- %[2]d>&- ) %[1]d>&1 >&%[2]d | `+
 				`( %[3]s; exec >&%[1]d %[1]d>&- %[2]d>&-; __pw_watch ); } %[2]d>&1`, reports, output, e.untraced("set +x"))

@@ -16,16 +16,16 @@ func IsCommand(c plan.Command, onPath func(program string) bool) bool {
 	case plan.Explicit:
 		return true
 	case plan.Label:
-		return LooksLikeCommand(c.Text, onPath)
+		return looksLikeCommand(c.Text, onPath)
 	case plan.Bare:
-		return !isSentence(c.Text) && LooksLikeCommand(c.Text, onPath)
+		return !isSentence(c.Text) && looksLikeCommand(c.Text, onPath)
 	default:
 		return false
 	}
 }
 
-// LooksLikeCommand reports whether s parses as shell, and starts with a program on PATH or with a test.
-func LooksLikeCommand(s string, onPath func(program string) bool) bool {
+// looksLikeCommand reports whether s parses as shell, and starts with a program on PATH or with a test.
+func looksLikeCommand(s string, onPath func(program string) bool) bool {
 	const longest = 4096
 	if len(s) > longest {
 		return false

@@ -10,7 +10,7 @@ func TestLooksLikeCommand(t *testing.T) {
 		"Touch up the README": false, "npm isn't needed": false, "npm test (twice)": false, "`npm test` passes": false,
 		"$(npm) x": false, "cd into the folder": false, "A=1": false, "# npm": false, "": false,
 	} {
-		if got := LooksLikeCommand(label, onPath); got != want {
+		if got := looksLikeCommand(label, onPath); got != want {
 			t.Errorf("%q: %v", label, got)
 		}
 	}

@@ -229,7 +229,7 @@ func FuzzPrepare(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		c := plan.Command{Text: text, Form: plan.Explicit}
 		cannotFail(c)
-		LooksLikeCommand(text, func(string) bool { return true })
+		looksLikeCommand(text, func(string) bool { return true })
 		if p := Prepare(c, Work); !onlyInserts(text, p.Text) {
 			t.Errorf("%q became %q", text, p.Text)
 		}

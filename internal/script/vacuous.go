@@ -33,7 +33,7 @@ func cannotFail(c plan.Command) bool {
 	if file == nil || contains(file, mayEndScript) {
 		return false
 	}
-	return vacuity{text: c.Text, asWritten: contains(file, handlesStatus)}.list(file.Stmts)
+	return successAnalysis{text: c.Text, asWritten: contains(file, handlesStatus)}.list(file.Stmts)
 }
 
 // mayEndScript finds what can fail a script from anywhere in it.
@@ -46,13 +46,13 @@ func mayEndScript(node syntax.Node) bool {
 		isOneOf(name, "exec", "eval", ".", "source", "trap")
 }
 
-// vacuity decides whether the parts of one script always succeed.
-type vacuity struct {
+// successAnalysis decides whether the parts of one script always succeed.
+type successAnalysis struct {
 	text      string
 	asWritten bool // the script goes on after a line that fails
 }
 
-func (v vacuity) list(statements []*syntax.Stmt) bool {
+func (v successAnalysis) list(statements []*syntax.Stmt) bool {
 	for i, s := range statements {
 		counts := i == len(statements)-1 || !v.asWritten && endsLine(v.text, s)
 		if counts && !v.statement(s) {
@@ -62,7 +62,7 @@ func (v vacuity) list(statements []*syntax.Stmt) bool {
 	return true
 }
 
-func (v vacuity) statement(s *syntax.Stmt) bool {
+func (v successAnalysis) statement(s *syntax.Stmt) bool {
 	if s.Background {
 		return true
 	}
@@ -90,7 +90,7 @@ func (v vacuity) statement(s *syntax.Stmt) bool {
 	return false
 }
 
-func (v vacuity) binary(c *syntax.BinaryCmd) bool {
+func (v successAnalysis) binary(c *syntax.BinaryCmd) bool {
 	switch c.Op {
 	case syntax.OrStmt:
 		return v.statement(c.X) || v.statement(c.Y)

@@ -43,14 +43,14 @@ type cause struct {
 	last   int // the number of the last of lines
 }
 
-// finder picks the cause of a failure: the first of the highest rank.
-type finder struct {
+// causeFinder picks the cause of a failure: the first of the highest rank.
+type causeFinder struct {
 	best        *cause // may be nil
 	recent      window
 	count       int
 	previous    string
 	lastMention int
-	lastWords   string // the last line that is neither a tool's closing formula nor part of a passed test
+	lastOutput  string // the last line that is neither a tool's closing formula nor part of a passed test
 
 	goTests   goTests
 	inPytest  bool   // among pytest's reports
@@ -59,7 +59,7 @@ type finder struct {
 }
 
 // add takes the next line, and returns its rank.
-func (f *finder) add(line string) rank {
+func (f *causeFinder) add(line string) rank {
 	f.count++
 	f.recent.add(line, tailLines)
 	s := strings.TrimSpace(line)
@@ -80,7 +80,7 @@ func (f *finder) add(line string) rank {
 	return found.rank
 }
 
-func (f *finder) extendBest(line, s string) {
+func (f *causeFinder) extendBest(line, s string) {
 	c := f.best
 	if c == nil {
 		return
@@ -101,7 +101,7 @@ func (f *finder) extendBest(line, s string) {
 }
 
 // anchor centers what is shown of c on the current line.
-func (f *finder) anchor(c *cause) {
+func (f *causeFinder) anchor(c *cause) {
 	before := 1
 	if c.rank == crash || c.message != "" && c.subject != "" { // what led to it comes first
 		before = 4
@@ -111,7 +111,7 @@ func (f *finder) anchor(c *cause) {
 	c.last = f.count
 }
 
-func (f *finder) isBetter(c *cause) bool {
+func (f *causeFinder) isBetter(c *cause) bool {
 	switch {
 	case f.best == nil:
 		return true
@@ -125,24 +125,24 @@ func (f *finder) isBetter(c *cause) bool {
 }
 
 // notePass forgets what a test that has now passed may have printed.
-func (f *finder) notePass() {
-	f.lastWords = ""
+func (f *causeFinder) notePass() {
+	f.lastOutput = ""
 	if f.best != nil && (f.best.rank == mention || f.best.rank == crash) {
 		f.best = nil
 	}
 }
 
-// blameCrash takes a crash just before a test's failure for that test's report.
-func (f *finder) blameCrash() {
+// promoteCrash takes a crash just before a test's failure for that test's report.
+func (f *causeFinder) promoteCrash() {
 	if f.best != nil && f.best.rank == crash {
 		f.best.rank = testReport
 	}
 }
 
-func (f *finder) why() string {
+func (f *causeFinder) why() string {
 	c := f.best
 	if c == nil {
-		return text.Line(f.lastWords, whyLength)
+		return text.Line(f.lastOutput, whyLength)
 	}
 	why := cmp.Or(c.message, c.subject)
 	if c.message != "" && c.subject != "" {
@@ -165,7 +165,7 @@ func shortPlace(place string) string {
 }
 
 // excerpt returns the tail if the cause is in it, or else the lines around the cause and the very last ones.
-func (f *finder) excerpt() []string {
+func (f *causeFinder) excerpt() []string {
 	c := f.best
 	if c == nil || f.count-c.at < tailLines-1 {
 		return f.recent.last(tailLines)

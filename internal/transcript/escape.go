@@ -21,13 +21,14 @@ type escape struct {
 	number int
 }
 
-// takes says whether b belongs to a sequence. A line's end cuts one off, so that a stray ESC hides little.
-func (e *escape) takes(b byte) bool {
-	if b == '\n' || b == '\r' {
-		e.state = outside
-	}
-	return b == esc || e.state != outside
+// includes reports whether b belongs to a sequence. A line ending never does, so that a stray ESC hides at
+// most the rest of its line.
+func (e *escape) includes(b byte) bool {
+	return b == esc || e.state != outside && b != '\n' && b != '\r'
 }
+
+// reset abandons an unfinished sequence.
+func (e *escape) reset() { e.state = outside }
 
 // next returns the last byte and first number of the control sequence that b ends, or zeros.
 func (e *escape) next(b byte) (command byte, number int) {

@@ -6,8 +6,8 @@ import (
 	"planwatchd/internal/text"
 )
 
-// mostGoTests bounds how many unfinished tests' messages are remembered.
-const mostGoTests = 1000
+// maxGoTests bounds how many unfinished tests' messages are remembered.
+const maxGoTests = 1000
 
 // goTests follows go test -v, which prints a test's messages before its verdict, mixed with other tests'.
 type goTests struct {
@@ -17,14 +17,14 @@ type goTests struct {
 }
 
 func (g *goTests) note(message string) {
-	if g.messages == nil || len(g.messages) >= mostGoTests {
+	if g.messages == nil || len(g.messages) >= maxGoTests {
 		g.messages = map[string]string{}
 	}
 	g.messages[g.current] = text.Clip(message, 2*whyLength)
 }
 
 // recognizeGoTest says whether s is one of go test's own lines, and returns the cause that it starts, if any.
-func (f *finder) recognizeGoTest(s string) (c *cause, isGo bool) {
+func (f *causeFinder) recognizeGoTest(s string) (c *cause, isGo bool) {
 	g := &f.goTests
 	switch {
 	case startsWithAny(s, "=== RUN ", "=== CONT ", "=== NAME ", "=== PAUSE "):
@@ -36,7 +36,7 @@ func (f *finder) recognizeGoTest(s string) (c *cause, isGo bool) {
 			f.best = g.before
 		}
 		g.current = ""
-		f.lastWords = ""
+		f.lastOutput = ""
 	case strings.HasPrefix(s, "--- FAIL: "):
 		name := between(s, ": ", " ")
 		c = &cause{rank: testReport, subject: name, message: g.messages[name], reader: readGoTest}
@@ -46,9 +46,9 @@ func (f *finder) recognizeGoTest(s string) (c *cause, isGo bool) {
 		delete(g.messages, name)
 		g.current = ""
 	case strings.HasPrefix(s, "FAIL    ") && !strings.Contains(s, " > "): // a package's verdict
-		f.blameCrash()
+		f.promoteCrash()
 		g.current = ""
-		c = &cause{rank: testName, subject: "FAIL " + between(s, "FAIL    ", " "), message: f.lastWords}
+		c = &cause{rank: testName, subject: "FAIL " + between(s, "FAIL    ", " "), message: f.lastOutput}
 		if f.best != nil && f.best.rank == mention { // the package gave up before a test could fail
 			c.message = f.best.message
 		}
@@ -86,7 +86,7 @@ func readGoTest(c *cause, s string) reader {
 	case isGoMessage(s):
 		c.message = s
 	case continuesGoMessage(c.message, s):
-		c.say(s)
+		c.appendMessage(s)
 	}
 	return readGoTest
 }

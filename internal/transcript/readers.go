@@ -5,7 +5,7 @@ import "strings"
 // reader adds to a cause from the line that follows, and returns the reader of the next line, or nil.
 type reader func(c *cause, s string) reader
 
-func (c *cause) say(s string) { c.message = strings.TrimSpace(c.message + " " + s) }
+func (c *cause) appendMessage(s string) { c.message = strings.TrimSpace(c.message + " " + s) }
 
 // readMessage takes a message, the values that it compares, and the first frame of its stack that is the project's.
 func readMessage(c *cause, s string) reader {
@@ -13,7 +13,7 @@ func readMessage(c *cause, s string) reader {
 	case startsWithAny(s, "at ", "❯ "):
 		return readStack(c, s)
 	case c.message == "", strings.HasSuffix(c.message, ":"), startsWithAny(s, "Expected", "Received"):
-		c.say(s)
+		c.appendMessage(s)
 		return readMessage
 	case c.rank == mention:
 		return nil
@@ -44,7 +44,7 @@ func readTAP(c *cause, s string) reader {
 	case key == "error" && strings.HasPrefix(value, "|"):
 		return readTAPMessage
 	case key == "error", key == "message":
-		c.say(unquote(value))
+		c.appendMessage(unquote(value))
 		return nil
 	}
 	return readTAP
@@ -54,7 +54,7 @@ func readTAPMessage(c *cause, s string) reader {
 	if s == "..." || startsWithAny(s, "code: ", "name: ", "stack: ") {
 		return nil
 	}
-	c.say(s)
+	c.appendMessage(s)
 	return readTAPMessage
 }
 
@@ -71,7 +71,7 @@ func readPytest(c *cause, s string) reader {
 	case startsWithAny(s, "===", "---", "___"):
 		return nil
 	case strings.HasPrefix(s, "E  ") && c.message == "":
-		c.say(s[1:])
+		c.appendMessage(s[1:])
 	case isNumber(between(place, ".py:", " ")) && !strings.Contains(place, "/lib/python"):
 		c.place = place
 	}
@@ -85,7 +85,7 @@ func readException(c *cause, s string) reader {
 	if !isException(s) {
 		return readException
 	}
-	c.say(s)
+	c.appendMessage(s)
 	return nil
 }
 
@@ -97,7 +97,7 @@ func readCargoTest(c *cause, s string) reader {
 		c.place = rustPanicPlace(s)
 		return readRustPanic
 	case startsWithAny(s, "Error: ", "note: test did not panic"):
-		c.say(s)
+		c.appendMessage(s)
 		return nil
 	case s == "failures:", strings.HasPrefix(s, "---- "):
 		return nil
@@ -117,7 +117,7 @@ func readRustPanic(c *cause, s string) reader {
 	if c.message != "" && !startsWithAny(s, "left: ", "right: ") {
 		return nil
 	}
-	c.say(s)
+	c.appendMessage(s)
 	return readRustPanic
 }
 
@@ -127,7 +127,7 @@ func readRustError(c *cause, s string) reader {
 		c.place = place
 		c.rank = diagnostic
 	} else if strings.HasSuffix(c.message, ":") {
-		c.say(s)
+		c.appendMessage(s)
 	}
 	return nil
 }
@@ -139,12 +139,12 @@ func readNpm(c *cause, s string) reader {
 	case !isNpm || rest == "" && !strings.HasPrefix(c.message, "ERESOLVE"):
 		return nil
 	case !strings.HasPrefix(c.message, "ERESOLVE"):
-		if !isPlain(c.message[strings.LastIndexByte(c.message, ' ')+1:]) || isClosingFormula(s) {
+		if !isPlain(c.message[strings.LastIndexByte(c.message, ' ')+1:]) || isBoilerplate(s) {
 			return nil
 		}
-		c.say(rest)
+		c.appendMessage(rest)
 	case strings.HasPrefix(rest, "peer") && strings.HasSuffix(c.message, ":"):
-		c.say(rest)
+		c.appendMessage(rest)
 		return nil
 	case rest == "Could not resolve dependency:":
 		c.message += ":"

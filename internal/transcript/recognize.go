@@ -3,7 +3,7 @@ package transcript
 import "strings"
 
 // recognize returns the cause that starts at a line, or nil. s is the line without its indent.
-func (f *finder) recognize(line, s string) *cause {
+func (f *causeFinder) recognize(line, s string) *cause {
 	if c, isGo := f.recognizeGoTest(s); isGo {
 		return c
 	}
@@ -11,10 +11,10 @@ func (f *finder) recognize(line, s string) *cause {
 		f.notePass()
 		return nil
 	}
-	if isClosingFormula(s) {
+	if isBoilerplate(s) {
 		return nil
 	}
-	f.lastWords = s
+	f.lastOutput = s
 	if c := f.recognizeFailedTest(s); c != nil {
 		return c
 	}
@@ -33,8 +33,8 @@ func isPass(s string) bool {
 		strings.HasSuffix(s, " ... ok") || strings.Contains(s, "::") && strings.Contains(s, " PASSED")
 }
 
-// isClosingFormula says whether s only repeats that something failed, or gives advice.
-func isClosingFormula(s string) bool {
+// isBoilerplate says whether s only repeats that something failed, or gives advice.
+func isBoilerplate(s string) bool {
 	if rest, isNpm := cutNpmPrefix(s); isNpm {
 		return rest == "" || startsWithAny(rest, "code ", "errno ", "syscall ", "path ", "command ", "workspace ",
 			"location ", "Lifecycle script", "A complete log")
@@ -57,7 +57,7 @@ func cutNpmPrefix(s string) (rest string, found bool) {
 	return s, false
 }
 
-func (f *finder) recognizeFailedTest(s string) *cause {
+func (f *causeFinder) recognizeFailedTest(s string) *cause {
 	report := func(subject string, r reader) *cause { return &cause{rank: testReport, subject: subject, reader: r} }
 	switch {
 	case strings.HasPrefix(s, "==="):
@@ -81,7 +81,7 @@ func (f *finder) recognizeFailedTest(s string) *cause {
 		return &cause{rank: testName, message: s}
 	case s == "FAILED", strings.HasSuffix(s, " ... FAILED"): // cargo, and pytest -s
 		if f.best != nil && f.best.subject != "" {
-			f.blameCrash()
+			f.promoteCrash()
 		}
 		return &cause{rank: testName, message: s}
 	case startsWithAny(s, "FAILED ", "ERROR ") && strings.Contains(s, "::"): // pytest's summary
@@ -90,7 +90,7 @@ func (f *finder) recognizeFailedTest(s string) *cause {
 	return nil
 }
 
-func (f *finder) recognizeCrash(line, s string) *cause {
+func (f *causeFinder) recognizeCrash(line, s string) *cause {
 	switch {
 	case strings.HasPrefix(s, `File "`) && strings.Contains(s, `", line `):
 		if f.traceback == "" || !containsAny(s, "/lib/python", `"<frozen `) {

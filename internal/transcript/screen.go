@@ -32,11 +32,13 @@ func (s *screen) write(p []byte) {
 	for len(p) > 0 {
 		n := 1
 		switch b := p[0]; {
-		case s.escape.takes(b):
-			s.obey(s.escape.next(b))
+		case s.escape.includes(b):
+			s.applyControl(s.escape.next(b))
 		case b == '\n':
+			s.escape.reset()
 			s.newLine()
 		case b == '\r':
+			s.escape.reset()
 			s.moved = len(s.line)
 		case b == '\b':
 			s.left(1)
@@ -57,7 +59,7 @@ func (s *screen) print(p []byte) {
 		s.moved = 0
 	}
 	s.line = append(s.line, p...)
-	if len(s.line) >= lineBytes+s.secrets.reach {
+	if len(s.line) >= lineBytes+s.secrets.lookahead {
 		s.release(0)
 		line := string(s.line)
 		cut := s.secrets.safeCut(line)
@@ -66,8 +68,8 @@ func (s *screen) print(p []byte) {
 	}
 }
 
-// obey carries out a control sequence, given its last byte and its first number.
-func (s *screen) obey(command byte, n int) {
+// applyControl carries out a control sequence, given its last byte and its first number.
+func (s *screen) applyControl(command byte, n int) {
 	switch command {
 	case 'A', 'F':
 		s.up(max(n, 1))

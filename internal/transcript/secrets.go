@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	redacted         = "[redacted]"
-	shortestAnywhere = 6 // a shorter value turns up inside other words by chance
-	shortestWord     = 4 // and a shorter one still is an ordinary word or number
+	redacted           = "[redacted]"
+	minSubstringLength = 6 // a shorter value turns up inside other words by chance
+	minWordLength      = 4 // and a shorter one still is an ordinary word or number
 )
 
 // Secrets hides the secret values of an environment, and the password of any URL.
 type Secrets struct {
-	patterns []pattern
-	reach    int // the most bytes that it takes to recognize one secret
+	patterns  []pattern
+	lookahead int // the most bytes that it takes to recognize one secret
 }
 
 type pattern struct {
@@ -30,7 +30,7 @@ type span struct{ first, start, end, last int }
 
 // NewSecrets finds the secrets in a list of NAME=value.
 func NewSecrets(env []string) *Secrets {
-	s := &Secrets{reach: urlBytes}
+	s := &Secrets{lookahead: urlBytes}
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		s.addURLPasswords(value)
@@ -46,7 +46,7 @@ func NewSecrets(env []string) *Secrets {
 		for line := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			s.addValue(strings.TrimSpace(line), isPassword)
 		}
-		if isPassword && value != "" && len(value) < shortestAnywhere {
+		if isPassword && value != "" && len(value) < minSubstringLength {
 			s.add(pattern{text: name + "=" + value, shown: len(name) + 1, wholeWord: true})
 		}
 	}
@@ -57,7 +57,7 @@ func (s *Secrets) addURLPasswords(value string) {
 	for _, found := range appendURLPasswords(nil, value) {
 		password := value[found.start:found.end]
 		user := value[found.first+len("://") : found.start-1]
-		if isStockWord(password) || password == user && isPlain(password) { // as in postgres:postgres@
+		if isCommonValue(password) || password == user && isPlain(password) { // as in postgres:postgres@
 			continue
 		}
 		s.addValue(password, true)
@@ -70,7 +70,7 @@ func (s *Secrets) addPasswordParameters(value string) {
 	for parameter := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("?&; ", r) }) {
 		name, password, _ := strings.Cut(parameter, "=")
 		password = strings.Trim(password, `'"`)
-		if strings.HasSuffix(strings.ToLower(name), "password") && !isStockWord(password) {
+		if strings.HasSuffix(strings.ToLower(name), "password") && !isCommonValue(password) {
 			s.addValue(password, true)
 			s.addValue(percentDecode(password), true)
 		}
@@ -78,24 +78,24 @@ func (s *Secrets) addPasswordParameters(value string) {
 }
 
 func (s *Secrets) addValue(value string, isPassword bool) {
-	isShort := len(value) < shortestAnywhere
-	if len(value) < shortestWord || isShort && (isStockWord(value) || !isPassword && isPlain(value)) {
+	isShort := len(value) < minSubstringLength
+	if len(value) < minWordLength || isShort && (isCommonValue(value) || !isPassword && isPlain(value)) {
 		return
 	}
 	for _, form := range []string{value, percentEncode(value, "%%%02X"), percentEncode(value, "%%%02x")} {
-		s.add(pattern{text: form, wholeWord: len(form) < shortestAnywhere})
+		s.add(pattern{text: form, wholeWord: len(form) < minSubstringLength})
 	}
 }
 
 func (s *Secrets) add(p pattern) {
 	if !slices.Contains(s.patterns, p) {
 		s.patterns = append(s.patterns, p)
-		s.reach = max(s.reach, len(p.text)+1)
+		s.lookahead = max(s.lookahead, len(p.text)+1)
 	}
 }
 
-// isStockWord says whether value is a switch or a placeholder, which ordinary output is full of.
-func isStockWord(value string) bool {
+// isCommonValue says whether value is a switch or a placeholder, which ordinary output is full of.
+func isCommonValue(value string) bool {
 	return slices.Contains([]string{
 		"true", "false", "none", "null", "test", "pass", "root", "user", "admin", "guest", "local",
 		"password", "secret", "example", "postgres", "mysql", "redis",
@@ -149,7 +149,7 @@ func (s *Secrets) find(text string) (spans []span) {
 // safeCut returns where to cut an unfinished line that is longer than reach, so
 // that no character or secret is split, not even one whose end is yet to come.
 func (s *Secrets) safeCut(line string) int {
-	cut := len(line) - s.reach
+	cut := len(line) - s.lookahead
 	for lowest := cut - utf8.UTFMax; cut > lowest && !utf8.RuneStart(line[cut]); {
 		cut--
 	}

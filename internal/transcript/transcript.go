@@ -11,17 +11,17 @@ import (
 
 // Command follows the output of one command. It is not safe for concurrent use.
 type Command struct {
-	secrets *Secrets
-	onLine  func(string)
-	screen  screen
-	keeper  keeper
-	finder  finder
+	secrets     *Secrets
+	onLine      func(string)
+	screen      screen
+	logFilter   logFilter
+	causeFinder causeFinder
 }
 
 // NewCommand starts to follow a command whose log holds logSize bytes already.
 // onLine, which may be nil, hears each line and some redraws until Finish.
 func NewCommand(secrets *Secrets, logSize int64, onLine func(string)) *Command {
-	c := &Command{secrets: secrets, onLine: onLine, keeper: newKeeper(logSize)}
+	c := &Command{secrets: secrets, onLine: onLine, logFilter: newLogFilter(logSize)}
 	c.screen = screen{secrets: secrets, emit: c.addLine}
 	return c
 }
@@ -32,29 +32,31 @@ func (c *Command) Feed(p []byte) []byte {
 	if frame := c.screen.takeFrame(); c.onLine != nil && !isBlank(frame) {
 		c.onLine(c.makeSafe(frame))
 	}
-	return c.keeper.take()
+	return c.logFilter.take()
 }
 
 // Finish returns the rest of the log. A process that the command left running may still Feed afterwards.
 func (c *Command) Finish() []byte {
 	c.onLine = nil
 	c.screen.flush()
-	c.keeper.finish()
-	return c.keeper.take()
+	c.logFilter.finish()
+	return c.logFilter.take()
 }
 
 // Tail returns the last lines.
-func (c *Command) Tail() []string { return c.finder.recent.last(tailLines) }
+func (c *Command) Tail() []string { return c.causeFinder.recent.last(tailLines) }
 
 // Failure returns the lines to show if the command failed, and one line that tells why, or "" if none does.
-func (c *Command) Failure() (lines []string, why string) { return c.finder.excerpt(), c.finder.why() }
+func (c *Command) Failure() (lines []string, why string) {
+	return c.causeFinder.excerpt(), c.causeFinder.why()
+}
 
 func (c *Command) addLine(raw string) {
 	if isBlank(raw) {
 		return
 	}
 	line := c.makeSafe(raw)
-	c.keeper.add(line, c.finder.add(line))
+	c.logFilter.add(line, c.causeFinder.add(line))
 	if c.onLine != nil {
 		c.onLine(line)
 	}

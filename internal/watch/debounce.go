@@ -9,7 +9,7 @@ type debouncer map[string]burst
 type burst struct{ first, last time.Time }
 
 func (b burst) due() time.Time {
-	return sooner(b.last.Add(Debounce), b.first.Add(maxDelay))
+	return earliest(b.last.Add(Debounce), b.first.Add(maxDelay))
 }
 
 // markChanged records a change, and reports whether it began a burst.
@@ -27,7 +27,7 @@ func (d debouncer) markChanged(key string, now time.Time) bool {
 func (d debouncer) takeDue(now time.Time) (keys []string, next time.Time) {
 	for key, b := range d {
 		if due := b.due(); due.After(now) {
-			next = sooner(next, due)
+			next = earliest(next, due)
 		} else {
 			keys = append(keys, key)
 			delete(d, key)
@@ -36,8 +36,8 @@ func (d debouncer) takeDue(now time.Time) (keys []string, next time.Time) {
 	return keys, next
 }
 
-// sooner returns the earlier of two times, where zero means never.
-func sooner(a, b time.Time) time.Time {
+// earliest returns the earlier of two times, where zero means never.
+func earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
 	}

@@ -59,7 +59,7 @@ func (w *Watcher) addToSource(f *folder) error {
 // noteKqueueGaps looks in an event for signs that later ones will be missing.
 func (l *loop) noteKqueueGaps(event fsnotify.Event) {
 	if l.folders[event.Name] != nil && event.Has(fsnotify.Rename) {
-		l.startOverSoon()
+		l.requestRecovery()
 		l.wakeRun()
 	}
 	parent := l.folders[filepath.Dir(event.Name)]

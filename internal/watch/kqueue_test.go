@@ -35,18 +35,18 @@ func TestFindsNewFilesBehindADanglingLinkWithoutEvents(t *testing.T) {
 				if !linkComesFirst {
 					must(b.t, os.Symlink("gone", link))
 					b.send(fsnotify.Create, link)
-					b.after(2*pollEvery, "root")
+					b.after(2*pollInterval, "root")
 				}
-				b.after(5 * pollEvery)
+				b.after(5 * pollInterval)
 
 				write(b.t, filepath.Join(dir, "plan.md"), "new")
-				b.after(2*pollEvery, "root")
-				b.after(5 * pollEvery)
+				b.after(2*pollInterval, "root")
+				b.after(5 * pollInterval)
 
 				must(b.t, os.Remove(link))
-				b.after(2*pollEvery, "root")
+				b.after(2*pollInterval, "root")
 				write(b.t, filepath.Join(dir, "other.md"), "left to events again")
-				b.after(5 * pollEvery)
+				b.after(5 * pollInterval)
 			})
 		})
 	}

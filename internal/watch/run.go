@@ -31,7 +31,7 @@ func (w *Watcher) Run(ctx context.Context, dirty func(key string)) error {
 			l.handleEvent(event)
 			continue
 		case err := <-l.losses:
-			l.scheduleRecovery(err)
+			l.handleLostEvents(err)
 		case <-w.wake:
 		case <-timer.C:
 		}
@@ -117,10 +117,10 @@ func (l *loop) doDueWork(now time.Time) (keys []string, next time.Time) {
 		l.poll()
 	}
 	if l.pollAt.IsZero() && len(l.unwatched)+len(l.obstructed) > 0 {
-		l.pollAt = now.Add(pollEvery)
+		l.pollAt = now.Add(pollInterval)
 	}
 	keys, next = l.pending.takeDue(now)
-	return keys, sooner(next, sooner(l.pollAt, l.recoverAt))
+	return keys, earliest(next, earliest(l.pollAt, l.recoverAt))
 }
 
 func reached(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }
@@ -140,17 +140,17 @@ func (l *loop) poll() {
 	l.pollObstructed()
 }
 
-func (l *loop) scheduleRecovery(cause error) {
+func (l *loop) handleLostEvents(cause error) {
 	if l.recoverAt.IsZero() {
 		l.log.Warn("file events were lost; scanning everything", "error", cause)
 	}
-	l.startOverSoon()
+	l.requestRecovery()
 }
 
-// startOverSoon has recoverLostEvents run as soon as its rate allows.
-func (l *loop) startOverSoon() {
+// requestRecovery has recoverLostEvents run as soon as its rate allows.
+func (l *loop) requestRecovery() {
 	if l.recoverAt.IsZero() {
-		l.recoverAt = time.Now().Add(max(0, pollEvery-time.Since(l.recoveredAt)))
+		l.recoverAt = time.Now().Add(max(0, pollInterval-time.Since(l.recoveredAt)))
 	}
 }
 

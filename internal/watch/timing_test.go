@@ -185,9 +185,9 @@ func TestOverflowDirtiesEveryKeyAtBoundedRate(t *testing.T) {
 		b.after(Debounce, "a", "b")
 		for range 9 {
 			b.lost <- fsnotify.ErrEventOverflow
-			b.after(pollEvery / 10)
+			b.after(pollInterval / 10)
 		}
-		b.after(pollEvery/10, "a", "b")
+		b.after(pollInterval/10, "a", "b")
 		b.after(time.Hour)
 		b.expect(2)
 	})
@@ -202,13 +202,13 @@ func TestPollsWhileWatchesAreExhausted(t *testing.T) {
 			b.after(Debounce, "fine")
 			for range 3 {
 				b.Watch("a", []string{dir}, isPlan)
-				b.after(pollEvery, "a")
+				b.after(pollInterval, "a")
 			}
 			b.expect(1, "a")
 			b.loggedOnce("polling instead")
 
 			b.locked(func() { b.addErr = nil })
-			b.after(pollEvery, "a")
+			b.after(pollInterval, "a")
 			b.expect(2)
 			b.after(time.Hour)
 		})
@@ -219,13 +219,13 @@ func TestPollsUntilSourceStarts(t *testing.T) {
 	onBench(t, syscall.EMFILE, func(b *bench, dir string) {
 		b.Watch("a", []string{dir}, isPlan)
 		b.Watch("b", []string{b.t.TempDir()}, isPlan)
-		b.after(pollEvery+Debounce, "a", "b")
-		b.after(pollEvery, "a", "b")
+		b.after(pollInterval+Debounce, "a", "b")
+		b.after(pollInterval, "a", "b")
 		b.expect(0, "a", "b")
 		b.loggedOnce("polling instead")
 
 		b.locked(func() { b.openErr = nil })
-		b.after(pollEvery, "a", "b")
+		b.after(pollInterval, "a", "b")
 		b.expect(2)
 		b.after(time.Hour)
 	})
@@ -242,7 +242,7 @@ func TestMissingFolderIsQuietUntilItIsBack(t *testing.T) {
 		b.loggedOnce("missing")
 
 		must(b.t, os.Mkdir(dir, 0o755))
-		b.after(pollEvery+Debounce, "a")
+		b.after(pollInterval+Debounce, "a")
 		b.expect(1)
 	})
 }

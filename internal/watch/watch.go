@@ -21,9 +21,9 @@ const Debounce = 25 * time.Millisecond
 const (
 	// maxDelay bounds the wait for quiet, so that a key is reported even under constant writes.
 	maxDelay = 250 * time.Millisecond
-	// pollEvery is how often unwatched folders are polled, and the least time
+	// pollInterval is how often unwatched folders are polled, and the least time
 	// between two recoveries from lost events.
-	pollEvery = time.Second
+	pollInterval = time.Second
 )
 
 // A Watcher watches the folders of many keys. Its methods are safe for

@@ -21,7 +21,7 @@ func allowable(checks []string) (commands []string) {
 			parts[i] = strings.TrimSpace(parts[i])
 		}
 		isUnsafe := func(part string) bool { return !simple.MatchString(part) || runsAnything(part) }
-		if len(check) > longestCheck || slices.ContainsFunc(parts, isUnsafe) {
+		if len(check) > maxCheckBytes || slices.ContainsFunc(parts, isUnsafe) {
 			continue
 		}
 		for _, part := range parts {
@@ -33,7 +33,7 @@ func allowable(checks []string) (commands []string) {
 	return commands
 }
 
-const longestCheck = 2000
+const maxCheckBytes = 2000
 
 // runsAnything reports whether a command takes another from its input or from further arguments.
 func runsAnything(command string) bool {

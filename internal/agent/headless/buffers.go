@@ -12,7 +12,7 @@ type tail struct {
 }
 
 func (t *tail) add(p []byte) {
-	const room = longestAnswer + cutMargin
+	const room = maxAnswerBytes + cutMargin
 	t.kept = append(t.kept, p...)
 	if len(t.kept) > 2*room {
 		t.kept = append(t.kept[:0], t.kept[len(t.kept)-room:]...)
@@ -27,14 +27,14 @@ func (t *tail) set(s string) {
 
 func (t *tail) text(redact func(string) string) string {
 	s := redact(string(t.kept))
-	start := max(0, len(s)-longestAnswer)
+	start := max(0, len(s)-maxAnswerBytes)
 	if t.cut {
 		start = max(start, min(cutMargin, len(s)/2))
 	}
 	return strings.ToValidUTF8(s[start:], "")
 }
 
-// lines splits a stream into lines, and skips any that is longer than longestEvent.
+// lines splits a stream into lines, and skips any that is longer than maxEventBytes.
 type lines struct {
 	partial []byte
 	tooLong bool
@@ -42,7 +42,7 @@ type lines struct {
 
 func (l *lines) add(p []byte, each func(line []byte)) {
 	for piece := range bytes.Lines(p) {
-		l.tooLong = l.tooLong || len(l.partial)+len(piece) > longestEvent
+		l.tooLong = l.tooLong || len(l.partial)+len(piece) > maxEventBytes
 		if !l.tooLong {
 			l.partial = append(l.partial, piece...)
 		}

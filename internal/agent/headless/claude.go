@@ -72,14 +72,14 @@ func (c *claudeEvents) readEvent(r *Reader, line []byte, now time.Time) {
 	case e.Type == "rate_limit_event" && e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0:
 		c.resetAt = time.Unix(e.RateLimit.ResetsAt, 0)
 	case e.Subtype == "permission_denied":
-		r.deny(c.calls.find(e.ToolUseID))
+		r.noteDenied(c.calls.find(e.ToolUseID))
 	case e.Subtype == "api_retry":
 		c.readRetry(r, &e, now)
 	}
 }
 
 func (c *claudeEvents) readMessage(r *Reader, e *claudeEvent) {
-	r.progressed()
+	r.noteProgress()
 	c.resetAt = time.Time{}
 	if usage := e.Message.Usage; e.Message.ID != c.lastMessage {
 		r.spend.Tokens += usage.Input + usage.Output + usage.CacheRead + usage.CacheWritten
@@ -88,11 +88,11 @@ func (c *claudeEvents) readMessage(r *Reader, e *claudeEvent) {
 	for _, block := range e.Message.Content {
 		switch {
 		case block.Type == "tool_use":
-			call := r.line(block.Input.describe(block.Name), longestLine)
+			call := r.line(block.Input.describe(block.Name), maxLineLength)
 			c.calls.add(block.ID, call)
 			r.show("%s", call)
 		case block.Type == "text" && e.Parent == "":
-			r.said(block.Text)
+			r.noteMessage(block.Text)
 		}
 	}
 }
@@ -107,11 +107,11 @@ func (c *claudeEvents) readRetry(r *Reader, e *claudeEvent, now time.Time) {
 	delay := time.Duration(e.RetryDelayMS) * time.Millisecond
 	isLong := delay > time.Minute
 	needsPerson := why == badLogin || why == noCredit
-	r.retrying(why, message, isLong || e.Attempt >= quickRetries || needsPerson && e.Attempt >= patientRetries, now)
+	r.noteRetry(why, message, isLong || e.Attempt >= quickRetries || needsPerson && e.Attempt >= maxRetries, now)
 	if isLong && c.resetAt.IsZero() {
 		c.resetAt = now.Add(delay)
 	}
-	c.addResetTime(r.setback)
+	c.addResetTime(r.failure)
 }
 
 func (c *claudeEvents) readResult(r *Reader, e *claudeEvent, now time.Time) {
@@ -121,24 +121,24 @@ func (c *claudeEvents) readResult(r *Reader, e *claudeEvent, now time.Time) {
 	}
 	r.spend = Spend{USD: max(r.spend.USD, e.Cost), Tokens: max(r.spend.Tokens, tokens)}
 	for _, denial := range e.Denials {
-		r.deny(denial.Input.describe(denial.Tool))
+		r.noteDenied(denial.Input.describe(denial.Tool))
 	}
 	switch {
 	case e.Subtype == "error_max_budget_usd":
-		r.failed(Turn{Ending: OverBudget, Problem: r.program.Name + " stopped at the cap on cost"})
+		r.noteFailure(Turn{Ending: OverBudget, Problem: r.program.Name + " stopped at the cap on cost"})
 	case e.Subtype == "error_max_turns": // the user's own cap, after which the work is judged as it is
-		r.answered()
+		r.noteAnswered()
 	case e.IsError || e.Subtype != "success":
 		message := cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)
 		why := causeOf(e.APIErrorStatus, message)
 		if why == unknownCause && !c.resetAt.IsZero() {
 			why = usageLimit
 		}
-		r.failed(r.explain(why, message, now))
-		c.addResetTime(r.setback)
+		r.noteFailure(r.explain(why, message, now))
+		c.addResetTime(r.failure)
 	default:
 		r.answer.set(e.Result)
-		r.answered()
+		r.noteAnswered()
 	}
 }
 

@@ -45,30 +45,30 @@ func (c *codexEvents) readEvent(r *Reader, line []byte, now time.Time) {
 			return
 		}
 		c.offline = 0
-		r.progressed()
+		r.noteProgress()
 		e.Item.read(r, e.Type == "item.completed")
 	case "error":
 		if strings.Contains(e.Message, "waiting for network") { // its other retries end within seconds
 			c.offline++
 		}
-		r.retrying(causeOf(0, e.Message), e.Message, c.offline >= patientRetries, now)
+		r.noteRetry(causeOf(0, e.Message), e.Message, c.offline >= maxRetries, now)
 	case "turn.failed":
-		r.failed(r.explain(causeOf(0, e.Error.Message), e.Error.Message, now))
+		r.noteFailure(r.explain(causeOf(0, e.Error.Message), e.Error.Message, now))
 	case "turn.completed":
 		r.spend.Tokens += e.Usage.Input + e.Usage.Output
-		r.answered()
+		r.noteAnswered()
 	}
 }
 
 func (item *codexItem) read(r *Reader, isComplete bool) {
 	switch {
 	case item.Type == "agent_message" && isComplete:
-		r.said(item.Text)
+		r.noteMessage(item.Text)
 	case item.Type == "command_execution" && !isComplete:
 		r.show("run: %s", item.Command)
 	case item.Type == "command_execution":
 		if item.Status == "declined" || item.Status == "failed" && sandboxRefusal.MatchString(item.Output) {
-			r.deny(item.Command)
+			r.noteDenied(item.Command)
 		}
 	case item.Type == "file_change" && isComplete && item.Status == "completed":
 		for _, change := range item.Changes {

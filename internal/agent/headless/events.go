@@ -10,8 +10,8 @@ import (
 	"planwatchd/internal/agent"
 )
 
-// patientRetries is how many requests may fail in a row before we stop waiting for the program's own retries.
-const patientRetries = 3
+// maxRetries is how many requests may fail in a row before we stop waiting for the program's own retries.
+const maxRetries = 3
 
 func newDialect(name agent.Dialect) dialect {
 	switch name {
@@ -45,33 +45,33 @@ func (in toolInput) describe(tool string) string {
 	return joined(tool, cmp.Or(in.Command, in.FilePath, in.Pattern, in.URL, in.Query, in.Description))
 }
 
-// progressed notes that the model has answered, so any retries before have passed.
-func (r *Reader) progressed() { r.state = state{} }
+// noteProgress notes that the model has answered, so any retries before have passed.
+func (r *Reader) noteProgress() { r.state = state{} }
 
-// retrying notes a failed request that the program will repeat.
-func (r *Reader) retrying(why cause, message string, isHopeless bool, now time.Time) {
+// noteRetry notes a failed request that the program will repeat.
+func (r *Reader) noteRetry(why cause, message string, isHopeless bool, now time.Time) {
 	turn := r.explain(cmp.Or(why, outage), message, now)
-	r.state = state{setback: &turn, hopeless: isHopeless}
+	r.state = state{failure: &turn, hopeless: isHopeless}
 	r.show("retrying: %s", message)
 }
 
-// failed notes that the turn has ended without an answer.
-func (r *Reader) failed(turn Turn) { r.state = state{finished: true, setback: &turn} }
+// noteFailure notes that the turn has ended without an answer.
+func (r *Reader) noteFailure(turn Turn) { r.state = state{finished: true, failure: &turn} }
 
 // abort notes that the program must be ended at once.
 func (r *Reader) abort(turn Turn) { r.aborted = &turn }
 
-// answered notes that the turn has ended as it should.
-func (r *Reader) answered() { r.state = state{finished: true} }
+// noteAnswered notes that the turn has ended as it should.
+func (r *Reader) noteAnswered() { r.state = state{finished: true} }
 
-func (r *Reader) said(words string) {
+func (r *Reader) noteMessage(words string) {
 	r.answer.set(words)
 	r.show("%s", words)
 }
 
-func (r *Reader) deny(call string) {
-	call = r.line(call, longestLine)
-	if len(r.denied) < mostDenied && !slices.Contains(r.denied, call) {
+func (r *Reader) noteDenied(call string) {
+	call = r.line(call, maxLineLength)
+	if len(r.denied) < maxDenied && !slices.Contains(r.denied, call) {
 		r.denied = append(r.denied, call)
 		r.show("denied: %s", call)
 	}

@@ -10,8 +10,8 @@ import (
 
 // geminiEvents reads Gemini CLI's stream-json, and the retries that it reports only on standard error.
 type geminiEvents struct {
-	calls    recentCalls
-	speaking bool // the last event was a chunk of a message
+	calls     recentCalls
+	inMessage bool // the last event was a chunk of a message
 	// planCall is the id of the latest call to a tool of plan mode.
 	planCall string
 }
@@ -34,22 +34,22 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 		return
 	}
 	if e.Type == "message" && e.Role == "assistant" {
-		if !g.speaking {
+		if !g.inMessage {
 			r.answer.set("")
 		}
-		g.speaking = true
-		r.progressed()
+		g.inMessage = true
+		r.noteProgress()
 		r.answer.add([]byte(e.Content))
 		return
 	}
-	if g.speaking && (e.Type == "tool_use" || e.Type == "result") {
-		g.speaking = false
+	if g.inMessage && (e.Type == "tool_use" || e.Type == "result") {
+		g.inMessage = false
 		r.show("%s", r.answer.text(r.redact))
 	}
 	switch e.Type {
 	case "tool_use":
-		r.progressed()
-		call := r.line(e.Parameters.describe(e.ToolName), longestLine)
+		r.noteProgress()
+		call := r.line(e.Parameters.describe(e.ToolName), maxLineLength)
 		g.calls.add(e.ToolID, call)
 		if e.ToolName == "enter_plan_mode" || e.ToolName == "exit_plan_mode" {
 			g.planCall = e.ToolID
@@ -57,7 +57,7 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 		r.show("%s", call)
 	case "tool_result":
 		if e.Error.Type == "policy_violation" || e.Error.Type == "tool_not_registered" { // a denied tool is not offered
-			r.deny(g.calls.find(e.ToolID))
+			r.noteDenied(g.calls.find(e.ToolID))
 		}
 		if g.planCall != "" && e.ToolID == g.planCall && e.Status == "success" {
 			r.abort(planModeUsed(r.program.Name))
@@ -67,10 +67,10 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 	case "result":
 		r.spend.Tokens = e.Stats.Tokens
 		if e.Status == "success" || e.Error.Type == "FatalTurnLimitedError" {
-			r.answered()
+			r.noteAnswered()
 			return
 		}
-		r.failed(r.explain(causeOf(0, e.Error.Type+" "+e.Error.Message), e.Error.Message, now))
+		r.noteFailure(r.explain(causeOf(0, e.Error.Type+" "+e.Error.Message), e.Error.Message, now))
 	}
 }
 
@@ -87,6 +87,6 @@ var geminiRetry = lazyregexp.New(`^Attempt (\d+) failed`)
 func (*geminiEvents) readStderr(r *Reader, line string, now time.Time) {
 	if found := geminiRetry.FindStringSubmatch(line); found != nil && !r.finished {
 		attempt, _ := strconv.Atoi(found[1])
-		r.retrying(causeOf(0, line), line, attempt >= patientRetries, now)
+		r.noteRetry(causeOf(0, line), line, attempt >= maxRetries, now)
 	}
 }

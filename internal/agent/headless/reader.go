@@ -11,16 +11,16 @@ import (
 )
 
 const (
-	// longestAnswer is how many bytes of an answer's end a Turn carries.
-	longestAnswer = 256 << 10
-	// longestEvent is the longest line of events that is read. A longer one is skipped.
-	longestEvent = 16 << 20
+	// maxAnswerBytes is how many bytes of an answer's end a Turn carries.
+	maxAnswerBytes = 256 << 10
+	// maxEventBytes is the longest line of events that is read. A longer one is skipped.
+	maxEventBytes = 16 << 20
 	// cutMargin is kept beyond what we carry, so that a secret which the first cut splits goes with the second.
 	cutMargin = 16 << 10
 
-	longestLine    = 160
-	longestProblem = 300
-	mostDenied     = 10
+	maxLineLength    = 160
+	maxProblemLength = 300
+	maxDenied        = 10
 
 	// exitLimited is EX_TEMPFAIL, with which any other program reports a limit.
 	exitLimited = 75
@@ -47,7 +47,7 @@ type Reader struct {
 // state is what the events say of the turn so far.
 type state struct {
 	finished bool
-	setback  *Turn // how it ends, unless a retry gets through
+	failure  *Turn // how it ends, unless a retry gets through
 	hopeless bool
 }
 
@@ -121,7 +121,7 @@ func (r *Reader) Turn(exit Exit, now time.Time) Turn {
 	}
 	turn := r.ending(exit, now)
 	turn.Answer = r.answer.text(r.redact)
-	turn.Problem = r.line(turn.Problem, longestProblem)
+	turn.Problem = r.line(turn.Problem, maxProblemLength)
 	turn.Spend = r.spend
 	turn.Denied = r.denied
 	if len(r.denied) > 0 {
@@ -137,8 +137,8 @@ func (r *Reader) ending(exit Exit, now time.Time) Turn {
 		return Turn{Ending: CutOff}
 	case r.aborted != nil:
 		return *r.aborted
-	case r.setback != nil:
-		return *r.setback
+	case r.failure != nil:
+		return *r.failure
 	case r.finished:
 		return Turn{Ending: Answered}
 	case exit.TimedOut:
@@ -164,7 +164,7 @@ func (r *Reader) line(s string, limit int) string {
 }
 
 func (r *Reader) show(format string, args ...any) {
-	if line := r.line(fmt.Sprintf(format, args...), longestLine); line != "" {
+	if line := r.line(fmt.Sprintf(format, args...), maxLineLength); line != "" {
 		r.shown = append(r.shown, line)
 	}
 }

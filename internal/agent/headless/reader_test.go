@@ -106,7 +106,7 @@ func TestAFloodKeepsTheEndAndNoSecret(t *testing.T) {
 	}
 	r.Stdout([]byte("\nRESULT: done"), noon)
 	answer := r.Turn(Exit{}, noon).Answer
-	if len(answer) > longestAnswer || !strings.HasSuffix(answer, "\nRESULT: done") || strings.Contains(answer, "2") {
+	if len(answer) > maxAnswerBytes || !strings.HasSuffix(answer, "\nRESULT: done") || strings.Contains(answer, "2") {
 		t.Errorf("got %d bytes that begin %q", len(answer), answer[:40])
 	}
 }

@@ -53,8 +53,8 @@ func (j *job) updateHandler(h handler, entry agent.HookEntry) bool {
 		h.group.setString("matcher", entry.Matcher)
 	}
 	// A new command would lose the user's trust, so one that has survived an upgrade stays.
-	survived := j.settings.TrustFile != "" && h.launched && j.fallback(h.program) != ""
-	if !survived {
+	fallbackWorks := j.settings.TrustFile != "" && h.usesLauncher && j.fallback(h.program) != ""
+	if !fallbackWorks {
 		h.setString(j.commandKey(), j.hookCommand(entry))
 	}
 	return true
@@ -94,7 +94,7 @@ func (j *job) removeHooks(root node) (found bool) {
 				}
 				return list.removeFunc(func(group node) bool {
 					handlers := group.member("hooks")
-					return handlers.removeFunc(ours) && handlers.vacant()
+					return handlers.removeFunc(ours) && handlers.isEmpty()
 				})
 			})
 		})
@@ -105,8 +105,8 @@ func (j *job) removeHooks(root node) (found bool) {
 // handler is an entry in the settings that calls planwatchd for a hook.
 type handler struct {
 	node
-	program  string
-	launched bool // through hookLauncher, which earlier versions did not write
+	program      string
+	usesLauncher bool // through hookLauncher, which earlier versions did not write
 
 	group             node // holds the matcher; where handlers are flat, the handler itself
 	groupIndex, index int
@@ -144,9 +144,9 @@ func (j *job) readHandler(n node, entry agent.HookEntry) (handler, bool) {
 	if !ok {
 		return handler{}, false
 	}
-	word, launched := strings.CutPrefix(word, hookLauncher)
+	word, usesLauncher := strings.CutPrefix(word, hookLauncher)
 	program, ok := shellUnquote(word)
-	return handler{node: n, program: program, launched: launched}, ok && (launched || j.isOurs(program))
+	return handler{node: n, program: program, usesLauncher: usesLauncher}, ok && (usesLauncher || j.isOurs(program))
 }
 
 func (j *job) commandKey() string { return cmp.Or(j.settings.CommandKey, "command") }

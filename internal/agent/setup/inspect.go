@@ -61,7 +61,7 @@ func (j *job) inspectHookFile() (Hooks, error) {
 	for _, entry := range j.hooks {
 		name := string(entry.Hook)
 		handlers := slices.Collect(j.ownHandlers(doc.root(), entry))
-		isOutdated := func(h handler) bool { return !h.launched || h.hasFormerMatcher(entry) }
+		isOutdated := func(h handler) bool { return !h.usesLauncher || h.hasFormerMatcher(entry) }
 		isTrusted := func(h handler) bool { return trust.allows(h, entry) }
 		if len(handlers) == 0 {
 			hooks.Missing = append(hooks.Missing, name)

@@ -132,14 +132,14 @@ func (n node) removeFunc(match func(node) bool) (removed bool) {
 // if that left it vacant. It reports whether it did delete it.
 func (n node) prune(name string, shrink func(node) bool) bool {
 	m := n.member(name)
-	if !shrink(m) || !m.vacant() {
+	if !shrink(m) || !m.isEmpty() {
 		return false
 	}
 	n.removeAt(n.index(name))
 	return true
 }
 
-// vacant reports whether an object or array holds nothing, not even a comment.
-func (n node) vacant() bool {
+// isEmpty reports whether an object or array holds nothing, not even a comment.
+func (n node) isEmpty() bool {
 	return len(itemsOf(n.value)) == 0 && isBlank(closingOf(n.value))
 }

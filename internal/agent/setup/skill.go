@@ -57,7 +57,7 @@ func (j *job) removeSkill() error {
 	case err != nil:
 		return err
 	case f.exists && len(sharers) > 0:
-		return j.handOverSkill(f, edited, sharers[0])
+		return j.transferSkill(f, edited, sharers[0])
 	case edited:
 		j.notef("Kept %s, which has been edited. Delete it if you no longer want it.", f.path)
 	default:
@@ -66,16 +66,16 @@ func (j *job) removeSkill() error {
 	return nil
 }
 
-// handOverSkill leaves the skill to another agent, whose removal will delete it and the folders made for it.
-func (j *job) handOverSkill(f file, edited bool, heir *job) error {
-	j.notef("Kept %s, which %s uses too.", f.path, heir.agent)
+// transferSkill leaves the skill to another agent, whose removal will delete it and the folders made for it.
+func (j *job) transferSkill(f file, edited bool, successor *job) error {
+	j.notef("Kept %s, which %s uses too.", f.path, successor.agent)
 	if !edited {
-		heir.receipt.SkillSum = sum(string(f.data))
+		successor.receipt.SkillSum = sum(string(f.data))
 	}
 	for _, path := range j.receipt.Created {
 		if strings.HasPrefix(f.path, path+"/") {
-			heir.receipt.addCreated(path)
+			successor.receipt.addCreated(path)
 		}
 	}
-	return j.planReceipt(heir.receipt)
+	return j.planReceipt(successor.receipt)
 }

@@ -40,7 +40,7 @@ func (d *Doc) check() {
 
 // checkSingleOr refuses a single-child OR that claims an outcome which its child has not reached.
 func checkSingleOr(ds *plan.Diagnostics, or *entry) {
-	child := or.readsAs()
+	child := or.effectiveNode()
 	if child == nil || !child.State.Open() {
 		return
 	}
@@ -82,7 +82,7 @@ func (d *Doc) checkOtherLine(l *markdown.Line, parent, latest *entry, attached b
 		d.checkLineUnder(l, latest)
 	}
 	if !attached || latest.kind != plan.Action {
-		d.checkLooseLine(l, parent)
+		d.checkDetachedLine(l, parent)
 	}
 }
 
@@ -111,8 +111,8 @@ func (d *Doc) checkLineUnder(l *markdown.Line, e *entry) {
 	}
 }
 
-// checkLooseLine looks at a line in the tree that is neither a node nor under an action.
-func (d *Doc) checkLooseLine(l *markdown.Line, parent *entry) {
+// checkDetachedLine looks at a line in the tree that is neither a node nor under an action.
+func (d *Doc) checkDetachedLine(l *markdown.Line, parent *entry) {
 	ds := &d.plan.Diagnostics
 	if key, _, ok := plan.ReadDetail(l); ok {
 		if parent != nil && key.Executes() {

@@ -56,7 +56,7 @@ func (d *Doc) readHeader(front *markdown.Frontmatter, loc location) {
 			d.headerEnd = l.End()
 		}
 		if l.Heading > 0 {
-			aside.PassHeading(l, opensAside(l))
+			aside.PassHeading(l, opensNonPlanSection(l))
 		}
 		if !aside.Open() {
 			d.readFields(loc.before[i:i+1], false)

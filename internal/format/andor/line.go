@@ -235,8 +235,8 @@ func (n *nodeLine) takeTag(t tag, s string) {
 		return
 	}
 	n.addStatus(t.state)
-	if t.rival != "" {
-		n.addStatus(t.rival)
+	if t.conflict != "" {
+		n.addStatus(t.conflict)
 	}
 	n.label = trimLabel(s[:t.start], t.state)
 	n.note = s[t.end:]

@@ -42,7 +42,7 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 		l := &lines[i]
 		if l.Heading > 0 && !isNode(l) {
 			section.PassHeading(l, !isTitle(l) && markdown.Mentions(l.Body, treeWords))
-			aside.PassHeading(l, opensAside(l))
+			aside.PassHeading(l, opensNonPlanSection(l))
 			continue
 		}
 		rank := 0
@@ -59,7 +59,7 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 		if l.IsFence() {
 			inside = fromRoot(l.Inside())
 		}
-		if (inside != nil || isRoot(lines[i:])) && !isCaptionedAside(lines, i) {
+		if (inside != nil || isRoot(lines[i:])) && !isCaptionedExample(lines, i) {
 			best = rank
 			bestAt = i
 			bestSection = section
@@ -85,14 +85,14 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 	return location{lines[:bestAt], lines[bestAt:end], lines[end:], lines}, true
 }
 
-// opensAside reports whether a heading begins an example, a legend or a log. A title may mention anything.
-func opensAside(heading *markdown.Line) bool {
+// opensNonPlanSection reports whether a heading begins an example, a legend or a log. A title may mention anything.
+func opensNonPlanSection(heading *markdown.Line) bool {
 	return heading.Heading > 1 && !isTitle(heading) && markdown.IsAside(heading.Body)
 }
 
-// isCaptionedAside reports whether lines[i] is part of a list or fence that a
+// isCaptionedExample reports whether lines[i] is part of a list or fence that a
 // line such as "For example:" introduces.
-func isCaptionedAside(lines []markdown.Line, i int) bool {
+func isCaptionedExample(lines []markdown.Line, i int) bool {
 	const longestExample = 50
 	for j := i - 1; j >= max(0, i-longestExample); j-- {
 		caption := &lines[j]
@@ -164,11 +164,11 @@ func checkOutsideTree(ds *plan.Diagnostics, lines []markdown.Line) {
 		l := &lines[i]
 		switch {
 		case l.Heading > 0 && !isNode(l):
-			aside.PassHeading(l, opensAside(l))
+			aside.PassHeading(l, opensNonPlanSection(l))
 		case aside.Open():
 		case l.Block != nil:
 			ds.CheckHidden(l, isOpenWork)
-		case isOpenWork(l) && !isCaptionedAside(lines, i):
+		case isOpenWork(l) && !isCaptionedExample(lines, i):
 			ds.Error(l.Number, plan.HiddenWork, "this node is outside the tree",
 				"move it into the tree, or put it in a code fence if it is only an example")
 		}

@@ -110,7 +110,7 @@ func Parse(src string) *Doc {
 func (d *Doc) extents() []plan.Extent {
 	extents := make([]plan.Extent, 0, len(d.entries))
 	for _, e := range d.entries {
-		if n := e.readsAs(); n != nil {
+		if n := e.effectiveNode(); n != nil {
 			extents = append(extents, plan.ExtentOf(n, e.line, e.under))
 		}
 	}
@@ -120,7 +120,7 @@ func (d *Doc) extents() []plan.Extent {
 // readTree nests the node lines by their indentation. It reports false when a limit stops it.
 func (d *Doc) readTree(lines []markdown.Line) bool {
 	ds := &d.plan.Diagnostics
-	slab := make([]entry, 0, min(len(lines), plan.MaxNodes))
+	pool := make([]entry, 0, min(len(lines), plan.MaxNodes))
 	var last *entry   // the latest node
 	lastAt := 0       // its index in lines
 	attached := false // every line since then belongs under it
@@ -141,12 +141,12 @@ func (d *Doc) readTree(lines []markdown.Line) bool {
 			d.checkOtherLine(l, parent, last, attached)
 			continue
 		}
-		if len(slab) == plan.MaxNodes {
+		if len(pool) == plan.MaxNodes {
 			ds.TooManyNodes(l.Number)
 			return false
 		}
-		slab = append(slab, entry{nodeLine: n, line: l, parent: parent})
-		e := &slab[len(slab)-1]
+		pool = append(pool, entry{nodeLine: n, line: l, parent: parent})
+		e := &pool[len(pool)-1]
 		switch {
 		case last == nil:
 		case parent == nil:
@@ -215,7 +215,7 @@ func belongsUnder(e *entry, l, previous *markdown.Line) bool {
 
 // build adds the node for e under parent. A single-child OR reads as its
 // child, which takes over its score. slab holds the nodes, so that they take one allocation.
-func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []nodeWithWork) {
+func (d *Doc) build(e *entry, parent *plan.Node, score string, pool []nodeWithWork) {
 	p := d.plan
 	if e.problem != nil {
 		p.Diagnostics.Error(e.line.Number, e.problem.code, e.problem.message, e.problem.hint)
@@ -230,12 +230,12 @@ func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []nodeWithWo
 	if e.isSingleOr() {
 		p.Diagnostics.Warn(e.line.Number, plan.SingleChildOr, "this OR has one child, and is read as that child",
 			"add an alternative, or let `planwatchd fmt` collapse it")
-		d.build(e.children[0], parent, score, slab)
+		d.build(e.children[0], parent, score, pool)
 		return
 	}
-	n := &slab[len(p.Nodes)].node
+	n := &pool[len(p.Nodes)].node
 	*n = plan.Node{
-		Work:   &slab[len(p.Nodes)].work,
+		Work:   &pool[len(p.Nodes)].work,
 		ID:     "1", // the root's; Adopt gives any other node its own
 		Index:  len(p.Nodes),
 		Kind:   e.kind,
@@ -254,7 +254,7 @@ func (d *Doc) build(e *entry, parent *plan.Node, score string, slab []nodeWithWo
 	d.readDetails(e)
 	n.ReadBody(d.src, e.under)
 	for _, child := range e.children {
-		d.build(child, n, "", slab)
+		d.build(child, n, "", pool)
 	}
 }
 
@@ -268,8 +268,8 @@ func (d *Doc) entryOf(index int) *entry {
 	return d.entries[at]
 }
 
-// readsAs returns e's node, which for a single-child OR is its child's.
-func (e *entry) readsAs() *plan.Node {
+// effectiveNode returns e's node, which for a single-child OR is its child's.
+func (e *entry) effectiveNode() *plan.Node {
 	for e.isSingleOr() {
 		e = e.children[0]
 	}

@@ -15,7 +15,7 @@ type tag struct {
 	state      plan.State // "" for a bracketed word that is no status
 	remark     string     // "why" in "[FAILED: why]", or the unknown word
 	rank       rank
-	rival      plan.State // another status that is just as likely meant
+	conflict   plan.State // another status that is just as likely meant
 }
 
 // rank orders the ways of writing a status. The highest on a line wins, and
@@ -61,7 +61,7 @@ func findTag(s string, stated bool) (best tag, found bool) {
 			best = t
 			bestEndsLabel = endsLabel
 		case t.rank == best.rank && rest == "" && t.state != best.state:
-			best.rival = t.state
+			best.conflict = t.state
 		}
 	}
 	if best.rank == 0 && !stated {

@@ -10,8 +10,8 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// shelves name the folders whose files are not at work, wherever they are in a path.
-var shelves = []string{
+// ignoredFolders name the folders whose files are not at work, wherever they are in a path.
+var ignoredFolders = []string{
 	"archive", "archived", "archives", "_archive", ".archive", "templates", "_templates", "_template", "node_modules",
 }
 
@@ -45,7 +45,7 @@ func Detect(name, src string, named bool) (format plan.FormatName, isPlan bool) 
 	}
 	f := scan(name, src)
 	for i := range dialects {
-		if d := &dialects[i]; d.isAtHome(f) && !isShelved(name) {
+		if d := &dialects[i]; d.matchesLocation(f) && !inIgnoredFolder(name) {
 			return d.name, named || !d.isUnfilled(f)
 		}
 	}
@@ -54,7 +54,7 @@ func Detect(name, src string, named bool) (format plan.FormatName, isPlan bool) 
 		return "", false
 	}
 	for i := range dialects {
-		if d := &dialects[i]; d.claims(f) {
+		if d := &dialects[i]; d.recognizes(f) {
 			return d.name, true
 		}
 	}
@@ -63,7 +63,7 @@ func Detect(name, src string, named bool) (format plan.FormatName, isPlan bool) 
 
 // InPlace reports whether a file is worth reading as another tool's plan, by its path in the root alone.
 func InPlace(name string) bool {
-	return !isShelved(name) && slices.ContainsFunc(dialects, func(d dialect) bool {
+	return !inIgnoredFolder(name) && slices.ContainsFunc(dialects, func(d dialect) bool {
 		return endsInAny(name, d.places) || endsInAny(name, d.sharedPlaces)
 	})
 }
@@ -85,24 +85,24 @@ func Folders() []string {
 func dialectOf(format plan.FormatName, f *file) *dialect {
 	rows := byName[format]
 	for _, d := range rows[:len(rows)-1] {
-		if d.claims(f) {
+		if d.recognizes(f) {
 			return d
 		}
 	}
 	return rows[len(rows)-1]
 }
 
-func (d *dialect) isAtHome(f *file) bool {
-	return endsInAny(f.path, d.places) || endsInAny(f.path, d.sharedPlaces) && d.sign(f)
+func (d *dialect) matchesLocation(f *file) bool {
+	return endsInAny(f.path, d.places) || endsInAny(f.path, d.sharedPlaces) && d.matchesContent(f)
 }
 
-func (d *dialect) claims(f *file) bool {
-	return endsInAny(f.path, d.places) || d.sign != nil && d.sign(f)
+func (d *dialect) recognizes(f *file) bool {
+	return endsInAny(f.path, d.places) || d.matchesContent != nil && d.matchesContent(f)
 }
 
-func isShelved(name string) bool {
+func inIgnoredFolder(name string) bool {
 	folders := strings.Split(path.Dir(name), "/")
-	return slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(shelves, folder) })
+	return slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(ignoredFolders, folder) })
 }
 
 // isDocument reports whether a file that is not in a plan's place belongs to a tool.

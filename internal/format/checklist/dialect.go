@@ -17,8 +17,8 @@ type dialect struct {
 
 	// places are patterns for the end of a plan's path. A file in one of sharedPlaces must also have the sign.
 	places, sharedPlaces []string
-	// sign reports whether the content shows the dialect. With it, a file that the user names may be anywhere.
-	sign func(*file) bool
+	// matchesContent reports whether the content shows the dialect. With it, a file that the user names may be anywhere.
+	matchesContent func(*file) bool
 	// documents are patterns for a part of the path of the tool's other files, which are never plans.
 	documents []string
 	// template holds lines that, all together, show the tool's template as it was installed.
@@ -82,14 +82,14 @@ var dialects = []dialect{
 		id:        numberedID,
 	},
 	{
-		name:         "spec-kit",
-		title:        "spec-kit",
-		places:       []string{"specs/[0-9]*/tasks.md", ".specify/specs/*/tasks.md"},
-		sharedPlaces: []string{"specs/*/tasks.md", "docs/specs/*/tasks.md"},
-		sign:         hasTaskIDs,
-		documents:    []string{".specify", "specs/[0-9]*/checklists", "specs/[0-9]*/plan.md", "specs/[0-9]*/spec.md"},
-		boxes:        spelling{plan.Pending: " ", plan.Success: "X"},
-		id:           taskID,
+		name:           "spec-kit",
+		title:          "spec-kit",
+		places:         []string{"specs/[0-9]*/tasks.md", ".specify/specs/*/tasks.md"},
+		sharedPlaces:   []string{"specs/*/tasks.md", "docs/specs/*/tasks.md"},
+		matchesContent: hasTaskIDs,
+		documents:      []string{".specify", "specs/[0-9]*/checklists", "specs/[0-9]*/plan.md", "specs/[0-9]*/spec.md"},
+		boxes:          spelling{plan.Pending: " ", plan.Success: "X"},
+		id:             taskID,
 	},
 	{
 		name:        "planning-with-files",
@@ -112,12 +112,12 @@ var dialects = []dialect{
 		boxes: spelling{plan.Pending: " ", plan.InProgress: "~", plan.Success: "x"},
 	},
 	{
-		name:         "cursor",
-		title:        "Cursor",
-		sharedPlaces: []string{".cursor/plans/*.md", ".cursor/plans/*/*.md"},
-		sign:         hasTodos,
-		documents:    []string{".cursor/commands", ".cursor/rules", ".cursor/plans/archive*"},
-		boxes:        plainBoxes,
+		name:           "cursor",
+		title:          "Cursor",
+		sharedPlaces:   []string{".cursor/plans/*.md", ".cursor/plans/*/*.md"},
+		matchesContent: hasTodos,
+		documents:      []string{".cursor/commands", ".cursor/rules", ".cursor/plans/archive*"},
+		boxes:          plainBoxes,
 		words: spelling{
 			plan.Pending: "pending", plan.InProgress: "in_progress", plan.Success: "completed", plan.Skipped: "cancelled",
 		},
@@ -125,17 +125,17 @@ var dialects = []dialect{
 		todos:     true,
 	},
 	{
-		name:          "superpowers",
-		title:         "superpowers",
-		sharedPlaces:  []string{"docs/superpowers/plans/*.md", "docs/plans/*.md"},
-		sign:          isSuperpowers,
-		documents:     []string{"docs/superpowers/specs", ".superpowers"},
-		boxes:         plainBoxes,
-		id:            stepID,
-		group:         taskGroup,
-		asideHeadings: []string{"self-review", "plan-self-review", "plan-review"},
-		looseBodies:   true,
-		ledger:        true,
+		name:           "superpowers",
+		title:          "superpowers",
+		sharedPlaces:   []string{"docs/superpowers/plans/*.md", "docs/plans/*.md"},
+		matchesContent: isSuperpowers,
+		documents:      []string{"docs/superpowers/specs", ".superpowers"},
+		boxes:          plainBoxes,
+		id:             stepID,
+		group:          taskGroup,
+		asideHeadings:  []string{"self-review", "plan-self-review", "plan-review"},
+		looseBodies:    true,
+		ledger:         true,
 	},
 	{ // Ralph
 		name:      "checklist",
@@ -149,21 +149,21 @@ var dialects = []dialect{
 		optionalHeadings: []string{"optional", "future", "nice-to-have"},
 	},
 	{ // Codex ExecPlans
-		name:      "checklist",
-		title:     "checklist",
-		sign:      isExecPlan,
-		documents: []string{".agent/PLANS.md", ".agents/PLANS.md"},
-		boxes:     plainBoxes,
-		onlyUnder: isProgressHeading,
+		name:           "checklist",
+		title:          "checklist",
+		matchesContent: isExecPlan,
+		documents:      []string{".agent/PLANS.md", ".agents/PLANS.md"},
+		boxes:          plainBoxes,
+		onlyUnder:      isProgressHeading,
 	},
 	{
-		name:        "checklist",
-		title:       "checklist",
-		sign:        hasSteps,
-		boxes:       plainBoxes,
-		words:       statusWords,
-		id:          numberedID,
-		phaseStatus: true,
+		name:           "checklist",
+		title:          "checklist",
+		matchesContent: hasSteps,
+		boxes:          plainBoxes,
+		words:          statusWords,
+		id:             numberedID,
+		phaseStatus:    true,
 	},
 }
 

@@ -19,21 +19,22 @@ func LedgerOf(format plan.FormatName, name string) string {
 	return path.Join(".superpowers/sdd", strings.TrimSuffix(path.Base(name), ".md"), "progress.md")
 }
 
-var settledTask = lazyregexp.New(taskGroup.String() + `: completed?\b`)
+var completedTask = lazyregexp.New(taskGroup.String() + `: completed?\b`)
 
-// settledGroups returns the tasks that a ledger calls complete. One whose first line names another plan says nothing.
-func settledGroups(ledger []byte, name string) map[string]bool {
+// completedGroups returns the tasks that a ledger lists as complete. A ledger whose first line does not name this
+// plan is ignored.
+func completedGroups(ledger []byte, name string) map[string]bool {
 	src, _, _ := text.Decode(ledger) // what cannot be decoded matches nothing
 	lines := markdown.Scan(src, 0, 1)
-	settled := map[string]bool{}
+	completed := map[string]bool{}
 	namesPlan := regexp.MustCompile(`(?:^|[^\pL\pN._-])` + regexp.QuoteMeta(strings.ToValidUTF8(path.Base(name), "")))
 	if len(lines) == 0 || !namesPlan.MatchString(lines[0].Text) {
-		return settled
+		return completed
 	}
 	for i := range lines {
-		if match := settledTask.FindStringSubmatch(plainText(lines[i].Body)); match != nil && lines[i].IsProse() {
-			settled[match[1]] = true
+		if match := completedTask.FindStringSubmatch(plainText(lines[i].Body)); match != nil && lines[i].IsProse() {
+			completed[match[1]] = true
 		}
 	}
-	return settled
+	return completed
 }

@@ -50,7 +50,7 @@ type outline struct {
 	marked []*item // in file order
 	phases []*item // the headings that should have a marker, or one under them
 	// passed are open boxes that were not counted, though they may be work.
-	passed []*item
+	uncounted []*item
 	// unmarked are items without a marker that may be steps.
 	unmarked []*item
 }
@@ -126,8 +126,8 @@ func (r *outlineReader) read(l *markdown.Line) {
 	r.inCode = indent >= codeIndent && !r.inList() && (r.inCode || followsText)
 	switch {
 	case r.inCode:
-		r.passOver(l)
-		r.keep(l)
+		r.noteUncountedBox(l)
+		r.attachLine(l)
 	case l.Heading > 0 && l.IsProse():
 		r.readHeading(l)
 	case r.readStatus(l):
@@ -171,10 +171,10 @@ func (r *outlineReader) readHeading(l *markdown.Line) {
 	it := r.push(l)
 	it.words = plainText(l.Body)
 	isPhase := phaseHeading.MatchString(it.words)
-	if m, label, ok := r.cutHeadingMarker(l); ok && r.admit(it, &m, label) {
+	if m, label, ok := r.cutHeadingMarker(l); ok && r.acceptMarker(it, &m, label) {
 		r.mark(it, &m, label)
 	} else {
-		r.keep(l)
+		r.attachLine(l)
 	}
 	switch isNumbered := isPhase || l.Ordinal != "" || it.marker != nil; {
 	case isNumbered || l.Heading == 1:
@@ -229,7 +229,7 @@ func (r *outlineReader) readStatus(l *markdown.Line) bool {
 	if !isNumbered && !opensWith(phase.words, []string{"phase", "stage"}) && !phaseHeading.MatchString(phase.words) {
 		return false
 	}
-	if phase.aside != noAside && !r.admit(phase, &m, phase.line.Body) {
+	if phase.aside != noAside && !r.acceptMarker(phase, &m, phase.line.Body) {
 		return false
 	}
 	phase.status = &m
@@ -251,11 +251,11 @@ func (r *outlineReader) readItem(l *markdown.Line) {
 	switch {
 	case !ok:
 		it.words = plainText(l.Body)
-		r.passOver(l)
+		r.noteUncountedBox(l)
 		r.checkUnmarked(it)
-		r.keep(l)
-	case isLegend(label) || !r.admit(it, &m, label):
-		r.keep(l)
+		r.attachLine(l)
+	case isLegend(label) || !r.acceptMarker(it, &m, label):
+		r.attachLine(l)
 	default:
 		r.mark(it, &m, label)
 		r.last = it
@@ -299,9 +299,9 @@ func (r *outlineReader) checkUnmarked(it *item) {
 	}
 }
 
-// admit reports whether an item with this marker counts. One that does takes the items under it out of the example.
-// One that does not, and may be open work, is noted for a warning.
-func (r *outlineReader) admit(it *item, m *marker, label string) bool {
+// acceptMarker reports whether an item with this marker counts as a step. Accepting an item in an example section
+// also makes the items under it count. A rejected item that may be open work is recorded for a warning.
+func (r *outlineReader) acceptMarker(it *item, m *marker, label string) bool {
 	if !it.listed || it.aside == noAside {
 		return it.listed
 	}
@@ -319,7 +319,7 @@ func (r *outlineReader) admit(it *item, m *marker, label string) bool {
 		r.exampleIDs = append(r.exampleIDs, task)
 	}
 	if !m.state.Finished() && (it.aside == example || task != "") {
-		r.passed = append(r.passed, &item{line: it.line, id: id})
+		r.uncounted = append(r.uncounted, &item{line: it.line, id: id})
 	}
 	return false
 }
@@ -376,9 +376,9 @@ func (r *outlineReader) readText(l *markdown.Line) {
 	if l.Block != nil {
 		r.checkBlock(l)
 	} else if l.IsProse() {
-		r.passOver(l)
+		r.noteUncountedBox(l)
 	}
-	r.keep(l)
+	r.attachLine(l)
 }
 
 // checkBlock looks for steps that a fence or a comment has swallowed by accident.
@@ -393,24 +393,24 @@ func (r *outlineReader) checkBlock(l *markdown.Line) {
 		for i := range inside {
 			_, label, ok := r.dialect.cutBox(&inside[i])
 			if id, _ := r.dialect.cutID(label); ok && id != "" {
-				r.passOver(&inside[i])
+				r.noteUncountedBox(&inside[i])
 			}
 		}
 	}
 }
 
-// passOver notes a line that is no step, if it has an open box.
-func (r *outlineReader) passOver(l *markdown.Line) {
+// noteUncountedBox notes a line that is no step, if it has an open box.
+func (r *outlineReader) noteUncountedBox(l *markdown.Line) {
 	if r.top().aside >= legend || !r.top().listed || !plan.HasOpenBox(l) {
 		return
 	}
 	_, label, _ := r.dialect.cutBox(l)
 	id, _ := r.dialect.cutID(label)
-	r.passed = append(r.passed, &item{line: l, id: id})
+	r.uncounted = append(r.uncounted, &item{line: l, id: id})
 }
 
-// keep gives a line to the item that it belongs to. A heading takes its lines, since its Status may follow them.
-func (r *outlineReader) keep(l *markdown.Line) {
+// attachLine gives a line to the item that it belongs to. A heading takes its lines, since its Status may follow them.
+func (r *outlineReader) attachLine(l *markdown.Line) {
 	for _, it := range slices.Backward(r.open) {
 		isHeading := it.line != nil && it.line.Heading > 0
 		switch {

@@ -15,12 +15,12 @@ import (
 
 // Doc is a plan together with the place of its markers in the text.
 type Doc struct {
-	src     string
-	dialect *dialect
-	plan    *plan.Plan
-	marked  []*item
-	steps   []*item         // those of marked that are no parents; step i is node i+1
-	settled map[string]bool // the groups that the ledger calls complete
+	src       string
+	dialect   *dialect
+	plan      *plan.Plan
+	marked    []*item
+	steps     []*item         // those of marked that are no parents; step i is node i+1
+	completed map[string]bool // the groups that the ledger calls complete
 }
 
 // Plan returns what the file means.
@@ -63,7 +63,7 @@ func Parse(format plan.FormatName, src, name string, ledger []byte) *Doc {
 		return d
 	}
 	if d.dialect.ledger {
-		d.settled = settledGroups(ledger, name)
+		d.completed = completedGroups(ledger, name)
 	}
 	d.build()
 	d.warn(found)
@@ -146,7 +146,7 @@ func (d *Doc) stateOf(step *item, marked plan.State) plan.State {
 		return marked
 	case step.skipped || step.optional && marked == plan.Pending:
 		return plan.Skipped
-	case d.settled[step.group]:
+	case d.completed[step.group]:
 		return plan.Success
 	default:
 		return marked

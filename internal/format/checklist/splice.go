@@ -38,13 +38,13 @@ func (d *Doc) Splice(changes plan.Changes, _ plan.Stages) string {
 // write gives an item a state, in its heading and on its Status line if it has both. It returns what the marker says.
 func (d *Doc) write(splicer *text.Splicer, it *item, state plan.State) plan.State {
 	if it.status != nil && it.status != it.marker {
-		d.respell(splicer, it.status, state)
+		d.writeMarker(splicer, it.status, state)
 	}
-	return d.respell(splicer, it.marker, state)
+	return d.writeMarker(splicer, it.marker, state)
 }
 
-// respell makes a marker say a state, or else that it is open. It returns which.
-func (d *Doc) respell(splicer *text.Splicer, m *marker, state plan.State) plan.State {
+// writeMarker makes a marker say a state, or else that it is open. It returns which.
+func (d *Doc) writeMarker(splicer *text.Splicer, m *marker, state plan.State) plan.State {
 	spelled := d.dialect.boxes
 	if m.isWord {
 		spelled = d.dialect.words

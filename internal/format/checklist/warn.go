@@ -17,7 +17,7 @@ func (d *Doc) warn(found outline) {
 				"write one that "+d.dialect.title+" knows, or use `planwatchd mark`")
 		}
 	}
-	for _, box := range found.passed {
+	for _, box := range found.uncounted {
 		if !ids[box.id] { // otherwise it only quotes a step
 			ds.Warn(box.line.Number, plan.ReadAsNote, "this open box is not counted as a step",
 				"if it is work, write it as `- [ ] …` outside examples, tables and code")
@@ -30,7 +30,7 @@ func (d *Doc) warn(found outline) {
 		}
 	}
 	for _, phase := range found.phases {
-		if !phase.isParent && phase.marker == nil && phase.aside == noAside && !d.settled[phase.group] {
+		if !phase.isParent && phase.marker == nil && phase.aside == noAside && !d.completed[phase.group] {
 			ds.Warn(phase.line.Number, plan.MissingMarker,
 				plan.Excerpt(phase.words)+" has no checkbox or status, so it is not counted", "add a box under it")
 		}

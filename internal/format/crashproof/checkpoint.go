@@ -176,8 +176,8 @@ func (d *Doc) stepStates(changes []plan.NodeChange) stepStates {
 	return steps
 }
 
-// having returns the numbers of the steps in this state.
-func (steps stepStates) having(state plan.State) (numbers []int) {
+// inState returns the numbers of the steps in this state.
+func (steps stepStates) inState(state plan.State) (numbers []int) {
 	for _, s := range steps {
 		if s.state == state {
 			numbers = append(numbers, s.number)
@@ -202,9 +202,9 @@ func (steps stepStates) current() int {
 	return steps.firstUnfinished()
 }
 
-// truth returns what the markers say for the claim, and whether the claim
+// expected returns what the markers say for the claim, and whether the claim
 // as written is acceptable.
-func (c claim) truth(steps stepStates) (numbers []int, holds bool) {
+func (c claim) expected(steps stepStates) (numbers []int, holds bool) {
 	claimed := c.numbers
 	isZero := func(s stepState) bool { return s.number == 0 }
 	if slices.Equal(claimed, []int{0}) && !slices.ContainsFunc(steps, isZero) {
@@ -222,22 +222,22 @@ func (c claim) truth(steps stepStates) (numbers []int, holds bool) {
 		at := steps.current()
 		numbers = []int{steps[min(at, len(steps)-1)].number}
 		// "none" is right both before the work and after it.
-		holds = len(claimed) == 0 && (at == len(steps) || len(steps.having(plan.Pending)) == len(steps))
+		holds = len(claimed) == 0 && (at == len(steps) || len(steps.inState(plan.Pending)) == len(steps))
 	case completed:
-		numbers = steps.having(plan.Success)
+		numbers = steps.inState(plan.Success)
 	case inProgress:
-		numbers = steps.having(plan.InProgress)
+		numbers = steps.inState(plan.InProgress)
 	case blocked:
-		numbers = steps.having(plan.Blocked)
+		numbers = steps.inState(plan.Blocked)
 	case skipped:
-		numbers = steps.having(plan.Skipped)
+		numbers = steps.inState(plan.Skipped)
 	}
 	same := slices.Equal(slices.Sorted(slices.Values(claimed)), slices.Sorted(slices.Values(numbers)))
 	return numbers, holds || same
 }
 
-// spell writes numbers in the style in which the claim was written.
-func (c claim) spell(numbers []int) string {
+// formatNumbers writes numbers in the style in which the claim was written.
+func (c claim) formatNumbers(numbers []int) string {
 	prefix := "step-"
 	saysStep := strings.Contains(strings.ToLower(c.written), "step")
 	if !saysStep && (len(c.numbers) > 0 || c.role == completed) {

@@ -38,11 +38,11 @@ var (
 
 // readKey reads kebab-case, snake_case and camelCase alike.
 func readKey(spelled string) (key, bool) {
-	squeeze := func(s string) string { return strings.ReplaceAll(markdown.Fold(s), "-", "") }
-	spelled = squeeze(spelled)
+	normalize := func(s string) string { return strings.ReplaceAll(markdown.Fold(s), "-", "") }
+	spelled = normalize(spelled)
 	for _, known := range [][]key{mandatoryKeys, optionalKeys} {
 		for _, k := range known {
-			if len(k) >= len(spelled) && len(k) <= len(spelled)+1 && spelled == squeeze(string(k)) {
+			if len(k) >= len(spelled) && len(k) <= len(spelled)+1 && spelled == normalize(string(k)) {
 				return k, true
 			}
 		}

@@ -189,9 +189,9 @@ func (d *Doc) check() {
 	}
 	steps := d.stepStates(nil)
 	for _, c := range d.claims {
-		if numbers, holds := c.truth(steps); !holds {
+		if numbers, holds := c.expected(steps); !holds {
 			message := fmt.Sprintf("the checkpoint says %s, but the markers say %s",
-				plan.Excerpt(cmp.Or(c.written, "none")), plan.Excerpt(c.spell(numbers)))
+				plan.Excerpt(cmp.Or(c.written, "none")), plan.Excerpt(c.formatNumbers(numbers)))
 			ds.Warn(c.line, plan.CheckpointDrift, message, "the markers count; `planwatchd fmt` updates the checkpoint")
 		}
 	}

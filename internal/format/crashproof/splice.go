@@ -158,13 +158,13 @@ func (e *entry) detailPrefix() string {
 func (w *writer) correctClaims(steps stepStates) {
 	w.claimsWritten = true
 	for _, c := range w.claims {
-		numbers, holds := c.truth(steps)
+		numbers, holds := c.expected(steps)
 		switch {
 		case holds:
 		case c.written == "":
-			w.setKey(keyCheckpoint, c.spell(numbers))
+			w.setKey(keyCheckpoint, c.formatNumbers(numbers))
 		default:
-			w.out.Replace(c.span, c.spell(numbers))
+			w.out.Replace(c.span, c.formatNumbers(numbers))
 		}
 	}
 }

@@ -130,7 +130,7 @@ func (d *Doc) readSteps(lines []markdown.Line, where []place) bool {
 		switch e := &candidates[i]; {
 		case e.marker == "":
 			unmarked = append(unmarked, e)
-		case !r.isStep(e):
+		case !r.acceptStep(e):
 		case len(d.entries) == plan.MaxNodes:
 			d.plan.Diagnostics.TooManyNodes(e.line.Number)
 			return false
@@ -161,8 +161,9 @@ func (r *stepReader) nested(e *entry) bool {
 	return len(r.entries) > 0 && e.line.Indent > r.entries[0].line.Indent+1
 }
 
-// isStep decides about a line that has a marker.
-func (r *stepReader) isStep(e *entry) bool {
+// acceptStep reports whether a line with a marker is a step. It numbers an accepted line that has no name, and adds
+// a diagnostic for a rejected line that is ambiguous.
+func (r *stepReader) acceptStep(e *entry) bool {
 	ds := &r.plan.Diagnostics
 	sameNumber := r.byNumber[e.number]
 	switch {
@@ -196,7 +197,7 @@ func (r *stepReader) checkBox(e *entry) {
 	const hint = "name it, as in `[ ] Step 4: …`, or indent it under the step that it belongs to"
 	switch {
 	case len(r.entries) == 0 && !r.listed: // it comes before the list
-	case r.standsApart(e): // plan.ReadNotes deals with it
+	case r.isOutsideStepSections(e): // plan.ReadNotes deals with it
 	case e.state == "" && !e.line.Bullet && len(e.marker) > len("[xx]"): // prose that opens with a word in brackets
 	case r.listed && len(r.entries) > 0 && e.line.Bullet == r.entries[0].line.Bullet:
 		ds.Error(e.line.Number, plan.UnclearLine, "this checkbox stands among the steps, but has no step number", hint)
@@ -207,8 +208,8 @@ func (r *stepReader) checkBox(e *entry) {
 	}
 }
 
-// standsApart reports whether e is a plain checkbox under a heading that has no steps.
-func (r *stepReader) standsApart(e *entry) bool {
+// isOutsideStepSections reports whether e is a plain checkbox under a heading that has no steps.
+func (r *stepReader) isOutsideStepSections(e *entry) bool {
 	return !r.hasSteps[e.headings] && e.line.Heading == 0 && (e.state.Finished() || plan.HasOpenBox(e.line))
 }
 

@@ -16,10 +16,10 @@ type Item struct {
 }
 
 const (
-	bullets  = "-*+•◦▪▫‣⁃·●○■–—－＊・"
-	trunks   = "│┃║|"
-	branches = "├└┣┗╠╚╰┝┕"
-	twigs    = "─━═┬-"
+	bullets         = "-*+•◦▪▫‣⁃·●○■–—－＊・"
+	treeVerticals   = "│┃║|"
+	treeCorners     = "├└┣┗╠╚╰┝┕"
+	treeHorizontals = "─━═┬-"
 )
 
 const (
@@ -29,14 +29,14 @@ const (
 
 // isMargin is true of what may indent a line: spaces and the trunks of a drawn tree.
 func isMargin(r rune) bool {
-	return r == ' ' || IsSpace(r) || r >= utf8.RuneSelf && strings.ContainsRune(trunks, r)
+	return r == ' ' || IsSpace(r) || r >= utf8.RuneSelf && strings.ContainsRune(treeVerticals, r)
 }
 
 // Margin returns the width of the indentation of line, and what follows it.
 // It stops at limit columns.
 func Margin(line string, limit int) (columns int, rest string) {
 	for i, r := range line {
-		if columns >= limit || !isMargin(r) && (r != '|' || !isASCIITrunk(line[i:])) {
+		if columns >= limit || !isMargin(r) && (r != '|' || !isASCIIVertical(line[i:])) {
 			return columns, line[i:]
 		}
 		switch r {
@@ -52,8 +52,8 @@ func Margin(line string, limit int) (columns int, rest string) {
 	return columns, ""
 }
 
-// isASCIITrunk tells the "|   " of a drawn tree from a table row.
-func isASCIITrunk(s string) bool { return strings.HasPrefix(s, "|  ") }
+// isASCIIVertical tells the "|   " of a drawn tree from a table row.
+func isASCIIVertical(s string) bool { return strings.HasPrefix(s, "|  ") }
 
 // readItem separates a line's indentation and its list or heading marks from its body.
 func readItem(line string) Item {
@@ -107,13 +107,13 @@ func marksItem(bullet rune, rest string) bool {
 // cutBranch cuts the "├──" or "|--" of a drawn tree from the start of s.
 func cutBranch(s string) (string, bool) {
 	r, size := utf8.DecodeRuneInString(s)
-	drawn := r >= utf8.RuneSelf && strings.ContainsRune(branches, r)
+	drawn := r >= utf8.RuneSelf && strings.ContainsRune(treeCorners, r)
 	dashFollows := strings.HasPrefix(s[size:], "--") || strings.HasPrefix(s[size:], "- ")
 	typed := dashFollows && strings.ContainsRune("|`+\\", r)
 	if !drawn && !typed {
 		return s, false
 	}
-	return TrimLeft(strings.TrimLeft(s[size:], twigs)), true
+	return TrimLeft(strings.TrimLeft(s[size:], treeHorizontals)), true
 }
 
 // cutOrdinal cuts "2.", "2)", "(2)", "1.3", "b." or "iv)" from the start of s.

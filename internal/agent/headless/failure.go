@@ -33,7 +33,8 @@ var (
 		`waiting for network`)
 )
 
-// causeOf reads an error of the agent's own, never the model's words. status is the HTTP status, or 0 if none is given.
+// causeOf classifies an error message of the agent program. It must not be given the model's output. status is the
+// HTTP status, or 0 if there is none.
 func causeOf(status int, message string) cause {
 	if found := statusInText.FindStringSubmatch(message); status == 0 && found != nil {
 		status, _ = strconv.Atoi(found[1])

@@ -6,16 +6,16 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// IsSetAside reports whether an alternative gave way to another. It reads as failed, so
+// isSetAside reports whether an alternative gave way to another. It reads as failed, so
 // its work is rolled back by the same rules, but it comes back if the other one fails.
-func IsSetAside(n *plan.Node) bool {
+func isSetAside(n *plan.Node) bool {
 	return n.State == plan.Failed && n.Reason.Label == plan.LabelSetAside
 }
 
 // MayComeBack reports whether an action is in an alternative that was set aside, and so may be due again unasked.
 func MayComeBack(action *plan.Node) bool {
 	for n := action; n != nil; n = n.Parent {
-		if IsSetAside(n) {
+		if isSetAside(n) {
 			return true
 		}
 	}
@@ -40,16 +40,16 @@ func hasRun(alt *plan.Node) bool {
 	return wasReopened(alt)
 }
 
-// bringBack reopens the alternatives of an OR that were set aside, once the one that they gave way to has failed.
-func bringBack(or *plan.Node) {
-	if !slices.ContainsFunc(or.Children, IsSetAside) {
+// reopenSetAside reopens the alternatives of an OR that were set aside, once the one that they gave way to has failed.
+func reopenSetAside(or *plan.Node) {
+	if !slices.ContainsFunc(or.Children, isSetAside) {
 		return
 	}
 	if chosen := or.Chosen(); chosen != nil && (chosen.State != plan.Pending || wasReopened(chosen)) {
 		return
 	}
 	for _, c := range or.Children {
-		if IsSetAside(c) {
+		if isSetAside(c) {
 			restart(c)
 		}
 	}

@@ -74,7 +74,7 @@ func TestEveryProfileIsComplete(t *testing.T) {
 
 			for _, hook := range Hooks() {
 				answer := fmt.Sprintf(p.Answers[hook], `"message"`)
-				if hook.Speaks() && !json.Valid([]byte(answer)) {
+				if hook != PreCompact && hook != SessionEnd && !json.Valid([]byte(answer)) {
 					t.Errorf("the answer to %s is %s", hook, answer)
 				}
 			}

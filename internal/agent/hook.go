@@ -21,9 +21,6 @@ func Hooks() []Hook {
 	return []Hook{SessionStart, SubagentStart, Prompt, PostTool, Stop, PreCompact, SessionEnd}
 }
 
-// Speaks reports whether the hook can tell the agent anything.
-func (h Hook) Speaks() bool { return h != PreCompact && h != SessionEnd }
-
 // Timeout is how long we ask an agent to wait for the hook.
 func (h Hook) Timeout() time.Duration {
 	if h == SessionEnd {

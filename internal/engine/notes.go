@@ -67,10 +67,5 @@ func clearWorkInPlace(n *plan.Node) {
 
 // wasReopened reports whether anything in a branch has had an earlier attempt.
 func wasReopened(branch *plan.Node) bool {
-	for n := range branch.Walk {
-		if len(n.Reason.Earlier()) > 0 {
-			return true
-		}
-	}
-	return false
+	return anyNode(branch, func(n *plan.Node) bool { return len(n.Reason.Earlier()) > 0 })
 }

@@ -71,9 +71,12 @@ func isRollbackDue(n *plan.Node) bool {
 	return n.RollbackState.Owed() && !isReplaced(failedAlternative(n))
 }
 
-func hasRollbackDue(branch *plan.Node) bool {
+func hasRollbackDue(branch *plan.Node) bool { return anyNode(branch, isRollbackDue) }
+
+// anyNode reports whether branch, or a node under it, matches.
+func anyNode(branch *plan.Node, matches func(*plan.Node) bool) bool {
 	for n := range branch.Walk {
-		if isRollbackDue(n) {
+		if matches(n) {
 			return true
 		}
 	}
@@ -153,12 +156,9 @@ func OutermostAlternative(n *plan.Node) *plan.Node {
 // MayBeCompared reports whether the action is in an alternative with work that declares
 // no rollback. If that fails, the work tree is compared with its state before the alternative.
 func MayBeCompared(action *plan.Node) bool {
-	for n := range OutermostAlternative(action).Walk {
-		if n.Kind == plan.Action && !n.DeclaresRollback() && !n.NeedsNoRollback() {
-			return true
-		}
-	}
-	return false
+	return anyNode(OutermostAlternative(action), func(n *plan.Node) bool {
+		return n.Kind == plan.Action && !n.DeclaresRollback() && !n.NeedsNoRollback()
+	})
 }
 
 // Attempted returns, in order, the actions that are rolled back because this alternative has failed.

@@ -32,12 +32,10 @@ func setAside(alt *plan.Node, why string) {
 
 // hasRun reports whether work on an open alternative has begun, in this attempt or an earlier one.
 func hasRun(alt *plan.Node) bool {
-	for n := range alt.Walk {
-		if n.Kind == plan.Action && n.State != plan.Pending && n.State != plan.Pruned {
-			return true
-		}
+	hasStarted := func(n *plan.Node) bool {
+		return n.Kind == plan.Action && n.State != plan.Pending && n.State != plan.Pruned
 	}
-	return wasReopened(alt)
+	return anyNode(alt, hasStarted) || wasReopened(alt)
 }
 
 // reopenSetAside reopens the alternatives of an OR that were set aside, once the one that they gave way to has failed.

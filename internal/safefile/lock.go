@@ -36,18 +36,13 @@ func LockFile(ctx context.Context, path string) (*Lock, error) {
 // IsLocked reports whether someone holds the lock that [LockFile] takes. It creates nothing. It shares
 // the lock for an instant, which other such calls do not see and LockFile waits out.
 func IsLocked(path string) bool {
-	var fd int
-	err := retryOnEINTR(func() (err error) {
-		fd, err = unix.Open(path, unix.O_RDONLY|safeOpenFlags|unix.O_CLOEXEC, 0)
-		return err
-	})
+	fd, err := openForLock(path, unix.O_RDONLY)
 	if err != nil {
 		return false
 	}
 	probe := &Lock{fd: fd}
 	defer probe.Unlock()
-	err = retryOnEINTR(func() error { return unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB) })
-	return errors.Is(err, unix.EWOULDBLOCK)
+	return errors.Is(flock(fd, unix.LOCK_SH), ErrLocked)
 }
 
 // Unlock releases the lock. Further calls, and calls on nil, do nothing.
@@ -63,24 +58,29 @@ func (l *Lock) Unlock() {
 }
 
 func lock(ctx context.Context, path string, flag int) (*Lock, error) {
-	var fd int
-	err := retryOnEINTR(func() (err error) {
-		fd, err = unix.Open(path, flag|safeOpenFlags|unix.O_CLOEXEC, 0o600)
-		return err
-	})
+	fd, err := openForLock(path, flag)
 	if err != nil {
 		return nil, pathError("lock", path, err)
 	}
 	// A blocking flock could not be cancelled.
-	if err := retry(ctx, ErrLocked, func() error { return flock(fd) }); err != nil {
+	if err := retry(ctx, ErrLocked, func() error { return flock(fd, unix.LOCK_EX) }); err != nil {
 		_ = unix.Close(fd)
 		return nil, pathError("lock", path, err)
 	}
 	return &Lock{fd: fd}, nil
 }
 
-func flock(fd int) error {
-	err := retryOnEINTR(func() error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) })
+func openForLock(path string, flag int) (fd int, err error) {
+	err = retryOnEINTR(func() (err error) {
+		fd, err = unix.Open(path, flag|safeOpenFlags|unix.O_CLOEXEC, 0o600)
+		return err
+	})
+	return fd, err
+}
+
+// flock takes a lock without waiting, or returns ErrLocked.
+func flock(fd, kind int) error {
+	err := retryOnEINTR(func() error { return unix.Flock(fd, kind|unix.LOCK_NB) })
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		return ErrLocked
 	}

@@ -1,13 +1,13 @@
 package script
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"planwatchd/internal/plan"
+	"planwatchd/internal/text"
 )
 
 // Purpose says what a command's exit status is taken for.
@@ -42,15 +42,15 @@ func Prepare(c plan.Command, purpose Purpose) Program {
 	if file == nil || contains(file, handlesStatus) {
 		return written
 	}
-	e := editor{text: c.Text, purpose: purpose, channels: freeChannels(file)}
+	e := editor{text: c.Text, out: text.NewSplicer(c.Text), purpose: purpose, channels: freeChannels(file)}
 	e.traced = contains(file, startsTrace)
 	e.exports = written.Shell == Bash && contains(file, exportsFunction)
 	e.list(file.Stmts, scope{leave: "exit", checked: true, last: true})
-	text := e.result()
-	if parse(text, written.Shell) == nil {
+	edited := e.result()
+	if parse(edited, written.Shell) == nil {
 		return written
 	}
-	return Program{written.Shell, text}
+	return Program{written.Shell, edited}
 }
 
 // handlesStatus finds $?, PIPESTATUS and `set +e`.
@@ -85,23 +85,18 @@ func exportsFunction(node syntax.Node) bool {
 
 // editor collects what is to be inserted into a script.
 type editor struct {
-	text       string
-	purpose    Purpose
-	channels   *channels // nil if pipelines are to stay as written
-	functions  []string  // the definitions that the insertions call
-	traced     bool      // the shell prints the commands that it runs
-	exports    bool      // the script's functions may run in another bash, which then needs ours too
-	insertions []insertion
-}
-
-type insertion struct {
-	offset int
-	text   string
+	text      string
+	purpose   Purpose
+	channels  *channels // nil if pipelines are to stay as written
+	functions []string  // the definitions that the insertions call
+	traced    bool      // the shell prints the commands that it runs
+	exports   bool      // the script's functions may run in another bash, which then needs ours too
+	out       *text.Splicer
 }
 
 // insert adds text at an offset, after whatever has been inserted there already.
-func (e *editor) insert(offset int, text string) {
-	e.insertions = append(e.insertions, insertion{offset, text})
+func (e *editor) insert(offset int, s string) {
+	e.out.Replace(text.Span{Start: offset, End: offset}, s)
 }
 
 // untraced keeps an inserted command out of what `set -x` prints.
@@ -126,13 +121,5 @@ func (e *editor) result() string {
 			b.WriteString("export -f " + name + "; ")
 		}
 	}
-	slices.SortStableFunc(e.insertions, func(a, b insertion) int { return cmp.Compare(a.offset, b.offset) })
-	copied := 0
-	for _, in := range e.insertions {
-		b.WriteString(e.text[copied:in.offset])
-		b.WriteString(in.text)
-		copied = in.offset
-	}
-	b.WriteString(e.text[copied:])
-	return b.String()
+	return b.String() + e.out.String()
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/text"
 )
 
 // addHooks gives each hook a handler. One that is already there gets the new
@@ -152,7 +153,7 @@ func (j *job) readHandler(n node, entry agent.HookEntry) (handler, bool) {
 func (j *job) commandKey() string { return cmp.Or(j.settings.CommandKey, "command") }
 
 func (j *job) hookCommand(entry agent.HookEntry) string {
-	return hookLauncher + shellQuote(j.options.Executable) + j.hookArguments(entry)
+	return hookLauncher + text.ShellQuote(j.options.Executable) + j.hookArguments(entry)
 }
 
 func (j *job) hookArguments(entry agent.HookEntry) string {

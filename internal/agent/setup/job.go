@@ -169,6 +169,20 @@ func (j *job) strip(name string, doc *document) (stripped string, found bool) {
 	return doc.String(), hooks || server
 }
 
+// planBundledFile installs or updates the skill or the plugin, and records its checksum. It keeps an edited file.
+func (j *job) planBundledFile(kind string, f file, edited bool, content string, checksum *string) {
+	switch {
+	case edited:
+		j.notef("Kept %s, which has been edited. To get the current %s, delete it and run this again.", f.path, kind)
+		return
+	case f.exists:
+		j.planWrite(f, []byte(content), "updated the "+kind)
+	default:
+		j.planWrite(f, []byte(content), "installed the "+kind)
+	}
+	*checksum = sum(content)
+}
+
 // planWrite does nothing if the file already holds next.
 func (j *job) planWrite(f file, next []byte, diff string) {
 	if !bytes.Equal(f.data, next) {

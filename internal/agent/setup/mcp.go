@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"planwatchd/internal/text"
 )
 
 const serverName = "planwatchd"
@@ -114,12 +116,12 @@ func (j *job) mcpAddCommand() string {
 	words := j.mcpCommand("add")
 	for _, name := range serverVariables() {
 		if value := j.options.Getenv(name); value != "" {
-			words = append(words, "--env", name+"="+shellQuote(value))
+			words = append(words, "--env", name+"="+text.ShellQuote(value))
 		}
 	}
 	words = append(words, "--")
 	for _, word := range serverCommand(j.options.Executable, "mcp") {
-		words = append(words, shellQuote(word))
+		words = append(words, text.ShellQuote(word))
 	}
 	return strings.Join(words, " ")
 }

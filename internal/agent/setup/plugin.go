@@ -42,19 +42,10 @@ func (j *job) installPlugin() error {
 		return nil
 	}
 	p, err := j.readPlugin()
-	next := pluginFor(j.options.Executable)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case p.edited:
-		j.notef("Kept %s, which has been edited. To get the current plugin, delete it and run this again.", p.path)
-		return nil
-	case p.exists:
-		j.planWrite(p.file, []byte(next), "updated the plugin")
-	default:
-		j.planWrite(p.file, []byte(next), "installed the plugin")
 	}
-	j.receipt.PluginSum = sum(next)
+	j.planBundledFile("plugin", p.file, p.edited, pluginFor(j.options.Executable), &j.receipt.PluginSum)
 	return nil
 }
 

@@ -1,20 +1,6 @@
 package setup
 
-import (
-	"strings"
-	"unicode"
-)
-
-// shellQuote returns s as one word of sh, in quotes only if it needs them.
-func shellQuote(s string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-+@:,", r)
-	}
-	if !strings.ContainsFunc(s, special) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}
+import "strings"
 
 // shellUnquote removes the quoting from s, and expands nothing. It fails unless
 // s is exactly one word.

@@ -36,18 +36,10 @@ func (j *job) skillSharers() []*job {
 
 func (j *job) installSkill() error {
 	f, edited, err := j.readSkill()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case edited:
-		j.notef("Kept %s, which has been edited. To get the current skill, delete it and run this again.", f.path)
-		return nil
-	case f.exists:
-		j.planWrite(f, []byte(skill), "updated the skill")
-	default:
-		j.planWrite(f, []byte(skill), "installed the skill")
 	}
-	j.receipt.SkillSum = sum(skill)
+	j.planBundledFile("skill", f, edited, skill, &j.receipt.SkillSum)
 	return nil
 }
 

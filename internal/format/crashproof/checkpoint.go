@@ -243,18 +243,16 @@ func (c claim) formatNumbers(numbers []int) string {
 	if !saysStep && (len(c.numbers) > 0 || c.role == completed) {
 		prefix = ""
 	}
-	var b []byte
+	items := make([]string, len(numbers))
 	for i, n := range numbers {
-		if i > 0 {
-			b = append(b, ", "...)
-		}
-		b = strconv.AppendInt(append(b, prefix...), int64(n), 10)
+		items[i] = prefix + strconv.Itoa(n)
 	}
+	list := strings.Join(items, ", ")
 	switch {
 	case strings.HasPrefix(c.written, "["):
-		return "[" + string(b) + "]"
+		return "[" + list + "]"
 	case len(numbers) == 0:
 		return "none"
 	}
-	return string(b)
+	return list
 }

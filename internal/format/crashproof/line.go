@@ -2,6 +2,7 @@ package crashproof
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -184,12 +185,7 @@ func (s *stepLine) takeOwnName() {
 }
 
 func isStepWord(word string) bool {
-	for _, known := range stepWords {
-		if strings.EqualFold(word, known) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(stepWords, func(known string) bool { return strings.EqualFold(word, known) })
 }
 
 // findLateMarker takes a marker from the start or the end of the title.

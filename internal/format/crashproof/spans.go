@@ -5,11 +5,15 @@ import "planwatchd/internal/text"
 // NodeSpans returns where each step is with the lines under it, in file order.
 func (d *Doc) NodeSpans() (spans []text.Span) {
 	for _, e := range d.entries {
-		span := e.line.Span()
-		if len(e.under) > 0 {
-			span.End = e.under[len(e.under)-1].End()
-		}
-		spans = append(spans, span)
+		spans = append(spans, text.Span{Start: e.line.Start, End: e.end()})
 	}
 	return spans
+}
+
+// end returns where the last line of the step ends.
+func (e *entry) end() int {
+	if len(e.under) > 0 {
+		return e.under[len(e.under)-1].End()
+	}
+	return e.line.End()
 }

@@ -132,11 +132,7 @@ func (w *writer) spliceNote(e *entry, from, to plan.Reason) {
 
 // addNote adds a Notes line in the style of the step's other details.
 func (w *writer) addNote(e *entry, note string) {
-	end := e.line.End()
-	if len(e.under) > 0 {
-		end = e.under[len(e.under)-1].End()
-	}
-	w.out.InsertLine(end, e.detailPrefix()+plan.DetailNotes.Title()+" "+note)
+	w.out.InsertLine(e.end(), e.detailPrefix()+plan.DetailNotes.Title()+" "+note)
 }
 
 // detailPrefix returns the margin and bullet for a new detail line under e.

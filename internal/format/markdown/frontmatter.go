@@ -11,9 +11,6 @@ type Frontmatter struct {
 // Lines scans the metadata.
 func (f *Frontmatter) Lines() []Line { return Scan(f.Inner, f.start, f.Number+1) }
 
-// Offset is the position of Inner in the source.
-func (f *Frontmatter) Offset() int { return f.start }
-
 // Split scans a whole file. Its frontmatter, if any, opens the file or sits
 // directly under the title, between dashes or in a yaml fence.
 func Split(src string) (*Frontmatter, []Line) {
@@ -34,7 +31,7 @@ func FindFrontmatter(src string) *Frontmatter {
 func findFrontmatter(src string) (front *Frontmatter, before string, c cursor) {
 	titled := false
 	for c = (cursor{src: src}); c.next(); {
-		line := strings.TrimFunc(c.line, IsSpace)
+		line := Trim(c.line)
 		before = src[:c.start]
 		front = &Frontmatter{Number: c.number}
 		switch {
@@ -67,7 +64,7 @@ func (f *Frontmatter) readDashed(c *cursor) {
 	start := c.rest
 	end := len(c.src)
 	for !f.Closed && c.next() {
-		if line := strings.TrimRightFunc(c.line, IsSpace); isDashes(line) || line == "..." {
+		if line := TrimRight(c.line); isDashes(line) || line == "..." {
 			f.Closed = true
 			end = c.start
 		}

@@ -33,7 +33,7 @@ func CutField(body string) (key, value string, ok bool) {
 	if key == "" || strings.ContainsFunc(key, cannotBeInKey) {
 		return "", "", false
 	}
-	value, _ = CutColon(body[colon:])
+	value, _ = CutAny(body[colon:], ":", "：")
 	// In "**Key:** value" the emphasis closes after the colon.
 	before, after, _ := strings.Cut(body[:colon], key)
 	if mark := before[len(strings.TrimRight(before, "*_`")):]; mark != "" && !strings.Contains(after, mark) {
@@ -45,9 +45,6 @@ func CutField(body string) (key, value string, ok bool) {
 func cannotBeInKey(r rune) bool { return !IsWord(r) && !IsSpace(r) && !strings.ContainsRune("-_/", r) }
 
 func isASCIILetter(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
-
-// CutColon cuts a colon of either width from the start of s.
-func CutColon(s string) (string, bool) { return CutAny(s, ":", "：") }
 
 // CutAny cuts the first of the prefixes that s has.
 func CutAny(s string, prefixes ...string) (string, bool) {

@@ -10,7 +10,7 @@ type Profile struct {
 	AlwaysNamesSession bool
 	// HostsManyChats is true if one process may serve several sessions at once.
 	HostsManyChats bool
-	// DeafAfterClear is true if the agent drops what the start of a session says after a clear.
+	// DeafAfterClear is true if the agent ignores the output of the SessionStart hook after a clear.
 	DeafAfterClear bool
 	// AnnouncesEveryCompactionCheck is true if an automatic PreCompact does not mean that anything is compacted.
 	AnnouncesEveryCompactionCheck bool
@@ -25,9 +25,8 @@ type Profile struct {
 	// Hooks are the ones that setup installs, in the order that it writes them.
 	Hooks   []HookEntry
 	Payload Payload
-	// Answers has the JSON that the agent reads from each hook that speaks,
-	// installed or not. In it, %s stands for our message as a JSON string.
-	// An answer must never grant a permission.
+	// Answers has the JSON output of each hook that can give the agent a message, installed or not. In it, %s
+	// stands for our message as a JSON string. An answer must never grant a permission.
 	Answers  map[Hook]string
 	Settings Settings
 	Headless Headless

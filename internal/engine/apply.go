@@ -32,7 +32,7 @@ func Outcomes() []Outcome {
 // NoReason stands in for the reason of a failure that was given none.
 const NoReason = "no reason recorded"
 
-// Mark is one outcome of one node.
+// Mark is a request to record an outcome on a node.
 type Mark struct {
 	ID      string
 	Outcome Outcome
@@ -121,7 +121,8 @@ func (o Outcome) reasonLimit() int {
 
 func oneLine(reason string) string { return clippedLine(reason, maxFailure) }
 
-// clippedLine keeps a reason from adding lines to the plan or hiding any.
+// clippedLine folds a reason into one line without "<!--", so that it cannot add lines to the plan or comment any
+// out.
 func clippedLine(reason string, limit int) string {
 	line := text.Line(reason, limit)
 	for strings.Contains(line, "<!--") {

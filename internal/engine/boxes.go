@@ -2,7 +2,7 @@ package engine
 
 import "planwatchd/internal/plan"
 
-// SettleUnasked is Settle for when nobody has asked to finish the plan. Any open box then keeps it from completing.
+// SettleUnasked is Settle for automatic updates: an open checkbox keeps the plan from completing.
 func SettleUnasked(p *plan.Plan) plan.Changes {
 	settled := Settled(p)
 	if settled.Status == plan.StatusCompleted && len(settled.OpenBoxes()) > 0 {
@@ -11,7 +11,8 @@ func SettleUnasked(p *plan.Plan) plan.Changes {
 	return p.ChangesTo(settled)
 }
 
-// SettleDespiteBoxes is Settle for someone who asks to put the plan away. No open box then keeps it from completing.
+// SettleDespiteBoxes is Settle for an explicit request to archive: open checkboxes do not keep the plan from
+// completing.
 func SettleDespiteBoxes(p *plan.Plan) plan.Changes {
 	settled := Settled(p)
 	if !settled.Status.Over() && len(settled.OpenBoxes()) > 0 {

@@ -17,8 +17,7 @@ const (
 	RollbackHalted
 )
 
-// Announcement is something that a mark has brought about, and that whoever
-// works on the plan should hear of. Package view words it.
+// Announcement is a consequence of a mark to report to whoever works on the plan. Package view formats it.
 type Announcement struct {
 	Kind        AnnouncementKind
 	Alternative *plan.Node
@@ -40,7 +39,7 @@ func FailureOf(failed *plan.Node) Failure {
 	cause := causeOf(failed)
 	failure := Failure{Reason: cmp.Or(cause.Reason.Cause(), cause.Note, failed.Reason.Cause(), failed.Note)}
 	if isSetAside(cause) {
-		failure.Reason = cause.Reason.String() // it has not failed, so its past is what there is to tell
+		failure.Reason = cause.Reason.String() // it has not failed, so report its history instead
 	}
 	if cause != failed {
 		failure.Within = cause

@@ -31,7 +31,7 @@ func markStep(p *plan.Plan, n *plan.Node, mark Mark) error {
 	return nil
 }
 
-// updateNextAction has "Next action:" name the current step, if the plan has that line.
+// updateNextAction points the "Next action:" line, if the plan has one, at the current step.
 func updateNextAction(p *plan.Plan) {
 	if p.StepList.NextAction == "" {
 		return
@@ -42,7 +42,7 @@ func updateNextAction(p *plan.Plan) {
 	}
 }
 
-// reopenStep makes a step or action not started, and keeps what was said of it.
+// reopenStep makes a step or action pending again, and moves its labelled reason to its history.
 func reopenStep(n *plan.Node) {
 	if n.Reason.Label != "" {
 		n.Reason = superseded(n.Reason)

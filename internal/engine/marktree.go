@@ -38,7 +38,8 @@ func markAction(p *plan.Plan, n *plan.Node, mark Mark) ([]Announcement, error) {
 	return propagate(n), nil
 }
 
-// recordAgain keeps the words of a mark whose outcome the action has already. The first cause of a failure stands.
+// recordAgain records the reason of a mark that repeats the action's state. The first reason for a failure is kept,
+// and a later one becomes a note.
 func recordAgain(n *plan.Node, mark Mark) {
 	switch {
 	case mark.Reason == "":

@@ -30,7 +30,7 @@ const (
 	Abandoned  Need = "abandoned"   // nobody wants it any more
 )
 
-// Running is shown in place of another need while a run has the next turn. Next never gives it.
+// Running replaces another need in the output while a run is about to work on the plan. Next never returns it.
 const Running Need = "running"
 
 // Position is where a plan stands and what it needs. Its nodes belong to Plan.
@@ -44,8 +44,8 @@ type Position struct {
 	Node *plan.Node
 	// Rollbacks are the actions to roll back now, in order.
 	Rollbacks []*plan.Node
-	// Unconfirmed are actions whose rollback nobody has confirmed, and that it is not safe to
-	// roll back unasked: the failure was marked by hand, or later work has begun on top of it.
+	// Unconfirmed are actions that may need a rollback, but are not safe to roll back automatically: the failure
+	// was marked by hand, or later work has begun on top of it.
 	Unconfirmed []*plan.Node
 }
 
@@ -54,8 +54,8 @@ func (position Position) IsAt(n *plan.Node) bool {
 	return position.Node != nil && position.Node.Index == n.Index
 }
 
-// Key is equal for two positions that need the same. Whoever waits goes on when it changes.
-// Waiting runs store it, so its spelling is part of the state format.
+// Key identifies what the position needs. A waiting run resumes when the key changes. Waiting runs store it, so its
+// format is part of the state format.
 func (position Position) Key() string {
 	key := []string{string(position.Need)}
 	for _, n := range slices.Concat(position.Rollbacks, position.Unconfirmed) {
@@ -138,7 +138,7 @@ func current(p *plan.Plan) *plan.Node {
 	return n
 }
 
-// lastRunning finds the last action in progress that is in no dead branch.
+// lastRunning returns the last action in progress whose ancestors are all open, or nil.
 func lastRunning(n *plan.Node) *plan.Node {
 	if !n.State.Open() {
 		return nil

@@ -7,14 +7,14 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// What a Reason says of an earlier attempt that did not fail. While leftInPlace is its newest
-// entry, an action that is open again still has work to roll back. Plans hold these words.
+// The history entries of a Reason for an earlier attempt that did not fail. While leftInPlace is the newest entry,
+// a reopened action still has work to roll back. These strings are stored in plans, so they must not change.
 const (
 	leftInPlace = "reopened with its work left in place"
 	givenUp     = "given up with its alternative"
 )
 
-// record gives a node the words for its new outcome, and keeps what was said before.
+// record sets the node's reason for a new outcome, and moves the previous one to its history.
 func record(n *plan.Node, label plan.ReasonLabel, words string) {
 	was := n.Reason.Label
 	stillHolds := was == "" || was == label || was == plan.LabelStarted && label.IsNote()
@@ -24,8 +24,8 @@ func record(n *plan.Node, label plan.ReasonLabel, words string) {
 	n.Reason = superseded(n.Reason).WithText(label, words)
 }
 
-// superseded moves a labelled text to the notes or to the earlier attempts. One
-// without a label is dropped, since it is someone's own line and stays in the file.
+// superseded moves a labelled text to the notes or to the earlier attempts. Text without a label is dropped from
+// the Reason: the plan's author wrote it, and its line stays in the file.
 func superseded(r plan.Reason) plan.Reason {
 	switch {
 	case r.Label.IsNote():
@@ -38,7 +38,7 @@ func superseded(r plan.Reason) plan.Reason {
 	return r.WithText("", "")
 }
 
-// archiveReason turns what a node of a tree says of its present state into its past, before it is reopened.
+// archiveReason moves the current reason of a tree node to its history, before the node is reopened.
 func archiveReason(n *plan.Node) {
 	r := n.Reason
 	failedItself := n.State == plan.Failed && (r.Text != "" || !hasChild(n, plan.Failed))

@@ -6,7 +6,7 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Reopening is the answer of Retry.
+// Reopening is the result of Retry.
 type Reopening struct {
 	Changes plan.Changes
 	// Found says that something had stopped the plan.
@@ -93,7 +93,7 @@ func reopenOr(or *plan.Node) {
 		}
 	}
 	for n := range or.Walk {
-		// A comparison that was skipped because nothing was left to try is due after all.
+		// A work tree comparison that was skipped because nothing was left to try is needed now.
 		if n.RollbackState == plan.RollbackFailed || isUnconfirmed(n) && !n.DeclaresRollback() {
 			n.RollbackState = plan.RollbackPending
 		}
@@ -142,7 +142,7 @@ func reset(branch *plan.Node) {
 	makeUntried(untried)
 }
 
-// makeUntried reopens nodes, of which a group comes before its children.
+// makeUntried makes the nodes pending. Each group must come before its children in the list.
 func makeUntried(nodes []*plan.Node) {
 	for _, n := range nodes {
 		archiveReason(n)

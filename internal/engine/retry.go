@@ -8,14 +8,14 @@ import (
 	"planwatchd/internal/text"
 )
 
-// CourseChange is the answer of RetryAt. Its nodes are in the states that the changes leave them in.
+// CourseChange is the result of RetryAt. Its nodes have their states after the changes.
 type CourseChange struct {
 	Changes plan.Changes
 	// Reopened is the node that was named, or the failed alternative that it is in. It is nil if it was open already.
 	Reopened *plan.Node
 	// AlsoReopened are the other failures that would have stopped the plan again at once.
 	AlsoReopened []*plan.Node
-	// SetAside are the alternatives that give way to Reopened.
+	// SetAside are the alternatives that are suspended so that Reopened can run.
 	SetAside []*plan.Node
 	// Kept are the finished actions after Reopened. They stay finished.
 	Kept []*plan.Node
@@ -199,7 +199,8 @@ func reopenNode(n *plan.Node) {
 	n.State = plan.Pending
 }
 
-// reopenGroupOf opens the parent of a node that is open again, and what that had ruled out.
+// reopenGroupOf reopens the parent of a reopened node, with its pruned children for an OR, or its failed children
+// for an AND.
 func (c *CourseChange) reopenGroupOf(child *plan.Node) {
 	group := child.Parent
 	if group.State.Open() {

@@ -16,7 +16,7 @@ func failedAlternative(n *plan.Node) *plan.Node {
 	return nil
 }
 
-// Alternative returns the branch whose failure has an action rolled back.
+// Alternative returns the branch whose failure causes the action to be rolled back, or the root if there is none.
 func Alternative(action *plan.Node) *plan.Node {
 	if alt := failedAlternative(action); alt != nil {
 		return alt
@@ -94,9 +94,9 @@ func hasFallback(alt *plan.Node) bool {
 	return false
 }
 
-// scheduleRollbacks marks the work of an alternative that has just failed. An action that
-// declares no rollback needs the work tree compared only if something else will be tried,
-// or if it would otherwise count as rolled back, having been tried out of turn.
+// scheduleRollbacks makes rollbacks pending for an alternative that has just failed. For an action that declares no
+// rollback, that means comparing the work tree with its earlier state. This is needed only if another alternative
+// will be tried, or if the alternative ran out of order and would otherwise count as rolled back.
 func scheduleRollbacks(alt *plan.Node) {
 	compare := hasFallback(alt) || countsAsRolledBack(alt)
 	for n := range alt.Walk {
@@ -183,7 +183,8 @@ func IsRolledBack(node *plan.Node) bool {
 	return done && (node.Kind == plan.Action || failedAlternative(node) != nil)
 }
 
-// BeginRollback returns the change that says, before a run starts it, that an action's rollback is under way.
+// BeginRollback returns the change that marks an action's rollback as running. A run writes it before it starts the
+// rollback.
 func BeginRollback(action *plan.Node) plan.Changes {
 	return action.Change(func(c *plan.Condition) { c.RollbackState = plan.RollbackRunning })
 }

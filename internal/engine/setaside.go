@@ -6,13 +6,14 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// isSetAside reports whether an alternative gave way to another. It reads as failed, so
-// its work is rolled back by the same rules, but it comes back if the other one fails.
+// isSetAside reports whether an alternative was suspended in favour of another. Its state is Failed, so its work is
+// rolled back by the usual rules, but it is reopened if the other one fails.
 func isSetAside(n *plan.Node) bool {
 	return n.State == plan.Failed && n.Reason.Label == plan.LabelSetAside
 }
 
-// MayComeBack reports whether an action is in an alternative that was set aside, and so may be due again unasked.
+// MayComeBack reports whether an action is in an alternative that was set aside, and so may be reopened
+// automatically.
 func MayComeBack(action *plan.Node) bool {
 	for n := action; n != nil; n = n.Parent {
 		if isSetAside(n) {
@@ -38,7 +39,7 @@ func hasRun(alt *plan.Node) bool {
 	return anyNode(alt, hasStarted) || wasReopened(alt)
 }
 
-// reopenSetAside reopens the alternatives of an OR that were set aside, once the one that they gave way to has failed.
+// reopenSetAside reopens the alternatives of an OR that were set aside, once their replacement has failed.
 func reopenSetAside(or *plan.Node) {
 	if !slices.ContainsFunc(or.Children, isSetAside) {
 		return

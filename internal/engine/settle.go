@@ -28,8 +28,8 @@ func SettledStatus(p *plan.Plan) plan.Status {
 	return Settled(p).Status
 }
 
-// isReopened reports whether a failed plan was set back to in progress. The root and
-// the status fail together, so a failed root under that status can mean nothing else.
+// isReopened reports whether a failed plan was set back to in progress. The engine always fails the root and the
+// status together, so a failed root in a plan in progress means that someone reopened it.
 func isReopened(p *plan.Plan) bool {
 	return p.Status == plan.StatusInProgress && p.Root().State == plan.Failed
 }
@@ -60,8 +60,8 @@ func settle(p *plan.Plan) {
 	}
 }
 
-// failAncestors fails everything above a failed rollback, so that no OR tries another
-// branch on top of what was left behind.
+// failAncestors fails everything above a failed rollback, so that no OR tries another branch on top of changes that
+// were not undone.
 func failAncestors(action *plan.Node) {
 	n := failedAlternative(action)
 	if n == nil {
@@ -104,7 +104,7 @@ func andState(n *plan.Node) plan.State {
 	case n.State != plan.Pending:
 		return plan.InProgress
 	case n.IsAlternative() && lastRunning(n) == nil:
-		return plan.Pending // old successes alone do not put it ahead of better alternatives
+		return plan.Pending // earlier successes must not give it priority over better alternatives
 	case hasBegun(n):
 		return plan.InProgress
 	}

@@ -2,8 +2,8 @@ package engine
 
 import "planwatchd/internal/plan"
 
-// TakeBackDone returns the changes that put a finished action back in progress while it is checked.
-// What its success has closed is opened with it. Nothing is rolled back, since the work stays.
+// TakeBackDone returns the changes that put a finished action back in progress while it is checked. It also reopens
+// the groups that its success finished and the alternatives that it pruned. Nothing is rolled back.
 func TakeBackDone(before *plan.Plan, action *plan.Node) plan.Changes {
 	p := before.Clone()
 	if p.Status == plan.StatusCompleted || p.Status == plan.StatusDraft {
@@ -26,7 +26,8 @@ func unprune(or *plan.Node) {
 	}
 }
 
-// IsGivenUp reports whether a settled plan no longer rests on an action, since an alternative above it has lost.
+// IsGivenUp reports whether an action no longer counts towards a settled plan: it is in a failed or pruned
+// alternative, or has a rollback state.
 func IsGivenUp(action *plan.Node) bool {
 	for n := action; n != nil; n = n.Parent {
 		if n.IsAlternative() && (n.State == plan.Failed || n.State == plan.Pruned) {

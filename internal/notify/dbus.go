@@ -68,8 +68,7 @@ func withServer(ctx context.Context, use func(server dbus.BusObject, capabilitie
 	return nil
 }
 
-// unreachable blames the deadline when it has passed, because err then only
-// says that we closed the connection.
+// unreachable reports a timeout if ctx has ended, because err then only says that we closed the connection.
 func unreachable(ctx context.Context, peer string, err error) *fault.Error {
 	if ctx.Err() != nil {
 		return fault.New(fault.Failed, "%s did not answer in time", peer)

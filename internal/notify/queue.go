@@ -8,8 +8,7 @@ import (
 
 const (
 	queueSize = 32
-	// flushTimeout is how long a shutdown waits for notices that were already
-	// posted. Nobody posts them a second time.
+	// flushTimeout is how long a shutdown waits for pending notices. Any that are unsent by then are lost.
 	flushTimeout = 500 * time.Millisecond
 )
 

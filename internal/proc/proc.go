@@ -1,5 +1,5 @@
-// Package proc identifies processes in a way that neither the reuse of a pid
-// nor a reboot can fool, and starts and ends the sessions of commands.
+// Package proc identifies processes reliably across pid reuse and reboots, and starts and ends the sessions of
+// commands.
 package proc
 
 import (

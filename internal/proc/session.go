@@ -66,8 +66,8 @@ func inSession(session int) (members []status) {
 	return members
 }
 
-// signalSession signals whole groups, which no fork can slip out of. It reports whether
-// the session had a living member: a container's init may never collect a zombie.
+// signalSession signals whole process groups, so that a concurrent fork is not missed. It reports whether the
+// session had a living member. Zombies do not count, since a container's init may never reap them.
 func signalSession(session int, signals ...syscall.Signal) (alive bool) {
 	groups := []int{session}
 	for _, s := range inSession(session) {

@@ -11,9 +11,9 @@ import (
 // It shares the command's first line, so that the shell's messages give the right line numbers.
 const awaitGate = "read -r _ <&3 || exit; exec 3<&-; "
 
-// Shell is a `sh -c` or `bash -c` that leads a session of its own, without a terminal.
-// Its command waits for Begin, and never runs if this process dies first. So
-// there is time to note the ID of a session before it has anything to leave behind.
+// Shell is a `sh -c` or `bash -c` that leads a session of its own, without a terminal. Its command waits for Begin,
+// and never runs if this process dies first. The caller can therefore record the session's ID before the command
+// starts any process.
 type Shell struct {
 	ID      procid.ID
 	process *os.Process

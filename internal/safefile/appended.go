@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// maxCatchUps bounds how often we go back for the lines of a writer that keeps appending.
+// maxCatchUps limits how many times we reread a file that another program keeps appending to.
 const maxCatchUps = 10
 
 func endsLine(data []byte) bool { return bytes.HasSuffix(data, []byte("\n")) }
@@ -29,8 +29,8 @@ func (r *replacement) absorbAppended(g *guard) ([]byte, error) {
 	return rest, nil
 }
 
-// catchUp runs check, and again for as long as lines that were appended explain why
-// it fails. It gives those lines to add, after taking them into old and next.
+// catchUp runs check, and retries it while the failure is due to appended lines. It adds those lines to old and
+// next, and passes them to add.
 func (r *replacement) catchUp(g *guard, check func() error, add func(rest []byte) error) error {
 	err := check()
 	for i := 0; i < maxCatchUps && errors.Is(err, ErrChanged); i++ {
@@ -71,9 +71,9 @@ func (r replacement) isNextWithAppends(data []byte) bool {
 	return bytes.Equal(data, r.next) || endsLine(r.next) && bytes.HasPrefix(data, r.next)
 }
 
-// copyAppendedBack moves to path the lines that were appended to our file while it had that name.
-// Our file is the swap file again by now. It returns the content of the swap file that is thereby
-// safe, and whether the swap file has stopped growing.
+// copyAppendedBack runs after a swap is undone. It appends to path the lines that others appended to our new file,
+// which is now the swap file again. It returns how much of the swap file is thereby preserved, and whether that
+// file has stopped growing.
 func (r replacement) copyAppendedBack() (safe []byte, quiet bool) {
 	safe = r.next
 	for i := range maxCatchUps {

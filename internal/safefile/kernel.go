@@ -20,7 +20,7 @@ type kernel interface {
 	unlease(f *os.File)
 	// writerWaiting reports whether a writer is waiting for the lease on f to end.
 	writerWaiting(f *os.File) bool
-	// shared reports whether the files in dir have another side, whose writers no lease keeps out.
+	// shared reports whether dir is on a share (FUSE or 9p), where a lease does not stop writers on the other side.
 	shared(dir string) bool
 
 	// reserve allocates n bytes at offset without changing the file's size.

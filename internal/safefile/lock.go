@@ -33,8 +33,8 @@ func LockFile(ctx context.Context, path string) (*Lock, error) {
 	return lock(ctx, path, unix.O_RDWR|unix.O_CREAT)
 }
 
-// IsLocked reports whether someone holds the lock that [LockFile] takes. It creates nothing. It shares
-// the lock for an instant, which other such calls do not see and LockFile waits out.
+// IsLocked reports whether someone holds the lock that [LockFile] takes. It creates nothing. It briefly takes a
+// shared lock, which does not affect other IsLocked calls and only delays LockFile.
 func IsLocked(path string) bool {
 	fd, err := openForLock(path, unix.O_RDONLY)
 	if err != nil {

@@ -2,7 +2,7 @@ package safefile
 
 import "io/fs"
 
-// CreateWithMode is [Create] whatever the umask. The file is at no time more open than perm.
+// CreateWithMode is [Create], but ignores the umask. The file's permissions never exceed perm.
 func CreateWithMode(path string, data []byte, perm fs.FileMode) error {
 	return publish(path, data, perm, nil, func(temp, path string) error {
 		_ = Chmod(temp, perm) // file systems without modes refuse, and the umask has only taken rights away
@@ -23,5 +23,5 @@ func Chmod(path string, perm fs.FileMode) error {
 	if err := f.Chmod(perm); err != nil {
 		return err
 	}
-	return f.Sync() // Sync may leave the mode out
+	return f.Sync() // our Sync may use fdatasync, which does not flush the mode
 }

@@ -16,8 +16,8 @@ import (
 // maxDisplaced bounds what is read for keep. A larger file stays on disk.
 const maxDisplaced = 64 << 20
 
-// swapFile names the other side of a swap. The name is fixed, so that the next
-// call finds what a killed one left.
+// swapFile returns the path of the file that is exchanged with r.path. The name is fixed, so that the next call
+// finds a file left by a killed process.
 func (r replacement) swapFile() string { return sibling(r.path, "swap") }
 
 // swap exchanges the file for a new one, and then looks at what it displaced.
@@ -53,8 +53,8 @@ func (r replacement) swap() error {
 	if err != nil {
 		return r.swapBack(g, err)
 	}
-	_ = r.kernel.remove(r.swapFile()) // or else the next call does
-	// The swap has changed the folder, which must not look like a change made after this write.
+	_ = r.kernel.remove(r.swapFile()) // if this fails, the next call removes it
+	// The swap updated the folder's mtime. Touch the file, so that the folder does not look newer than this write.
 	_ = unix.Lutimes(r.path, nil)
 	return nil
 }
@@ -115,7 +115,7 @@ func (r replacement) clearSwapFile(known ...[]byte) (kept string, err error) {
 	if _, err := os.Lstat(swapFile); err != nil {
 		return "", nil
 	}
-	if r.isRedundant(swapFile, known) {
+	if r.preserve(swapFile, known) {
 		return "", r.kernel.remove(swapFile)
 	}
 	return r.keepSwapFile()
@@ -126,9 +126,9 @@ func (r replacement) keepSwapFile() (kept string, err error) {
 	return kept, r.kernel.rename(r.swapFile(), kept)
 }
 
-// isRedundant reports whether the file has no writer, and holds one of
-// the known contents or one that keep has taken.
-func (r replacement) isRedundant(path string, known [][]byte) bool {
+// preserve passes the content of the file to keep, unless it is one of the known contents. It reports whether the
+// file may now be deleted: its content is safe elsewhere, and it has no writer.
+func (r replacement) preserve(path string, known [][]byte) bool {
 	g, err := openGuard(r.kernel, path, writers)
 	if err != nil {
 		return false

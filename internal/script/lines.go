@@ -13,7 +13,7 @@ type scope struct {
 	leave   string // the builtin that ends it
 	handled bool   // an || follows, which the end of a subshell would reach but that of the script would not
 	last    bool   // the statement's status becomes that of the script, subshell or function
-	loop    bool   // unless there is another turn of a loop
+	loop    bool   // in a loop body, so that last holds only in the final iteration
 }
 
 func (e *editor) list(statements []*syntax.Stmt, outer scope) {

@@ -8,16 +8,18 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// statusFunction reads one "status harmless" line for each of $1 stages. It returns the first status that is not 0,
-// the stage's harmless one, or death by SIGPIPE. A stage that never reports has failed.
+// statusFunction is a shell function that computes a pipeline's status. It reads one line for each of $1 stages:
+// the stage's status, and a status that is harmless for it. It returns the first status that is not 0, harmless or
+// 141 (SIGPIPE). A stage that never reports has failed.
 const statusFunction = `__pw_judge() { __pw_left=$1; __pw_result=0; ` +
 	`while IFS=' ' read -r __pw_got __pw_harmless; do __pw_left=$((__pw_left - 1)); ` +
 	`case $__pw_result:$__pw_got in 0:141 | "0:$__pw_harmless") ;; 0:*) __pw_result=$__pw_got ;; esac; done; ` +
 	`case $__pw_result:$__pw_left in 0:0) ;; 0:*) return 1 ;; esac; return "$__pw_result"; }`
 
-// brokenPipeFunction copies a stage's errors, up to the report that follows them. Python, Node, `go run` and xargs
-// exit with an ordinary status at a broken pipe, so it reports SIGPIPE for a stage that complained of one.
-// Python's 120 means that it could not flush its output. A cat takes over for what the stage left running.
+// brokenPipeFunction is a shell function that forwards a stage's standard error until the stage's status report.
+// Python, Node, `go run` and xargs exit with an ordinary status at a broken pipe, so it reports SIGPIPE for a stage
+// that printed such an error. Python's 120 means that it could not flush its output. Afterwards a cat forwards the
+// errors of any processes that the stage left running.
 const brokenPipeFunction = `__pw_watch() { trap '' PIPE; __pw_broken=; ` +
 	`while IFS= read -r __pw_line; do case $__pw_line in ` +
 	`*__pw_report:*) printf %s "${__pw_line%__pw_report:*}" >&2 || :; __pw_line=${__pw_line##*__pw_report:}; ` +
@@ -28,7 +30,7 @@ const brokenPipeFunction = `__pw_watch() { trap '' PIPE; __pw_broken=; ` +
 
 // channels are two descriptors that a script does not use. Its commands see neither.
 type channels struct {
-	reports int // leads to the judge
+	reports int // leads to statusFunction
 	output  int // keeps standard output while that leads elsewhere
 }
 

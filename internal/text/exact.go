@@ -40,7 +40,7 @@ func Exact(line string) string {
 	return b.String()
 }
 
-// indentingTab begins with a character that is never shown as itself.
+// indentingTab shows a leading tab. Exact escapes any arrow of this kind in its input, so it is unambiguous.
 const indentingTab = "⇥   "
 
 const (

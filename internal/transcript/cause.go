@@ -17,7 +17,7 @@ const (
 	whyLength    = 200
 )
 
-// rank is how surely a line tells why a command failed.
+// rank is how likely a line is to explain why a command failed.
 type rank int
 
 const (
@@ -50,7 +50,7 @@ type causeFinder struct {
 	count       int
 	previous    string
 	lastMention int
-	lastOutput  string // the last line that is neither a tool's closing formula nor part of a passed test
+	lastOutput  string // the last line that is neither a tool's boilerplate nor part of a passed test
 
 	goTests   goTests
 	inPytest  bool   // among pytest's reports
@@ -132,7 +132,7 @@ func (f *causeFinder) notePass() {
 	}
 }
 
-// promoteCrash takes a crash just before a test's failure for that test's report.
+// promoteCrash treats a crash just before a test's failure as that test's report.
 func (f *causeFinder) promoteCrash() {
 	if f.best != nil && f.best.rank == crash {
 		f.best.rank = testReport

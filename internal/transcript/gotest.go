@@ -69,7 +69,7 @@ func isGoMessage(s string) bool {
 	return isNumber(strings.TrimSuffix(row, ":"))
 }
 
-// continuesGoMessage says whether s is what a message that ends in a colon announced.
+// continuesGoMessage reports whether s is the continuation of a message that ends in a colon.
 func continuesGoMessage(message, s string) bool {
 	return strings.HasSuffix(message, ":") && !strings.HasPrefix(s, "Error Trace:")
 }

@@ -69,7 +69,7 @@ func (k *logFilter) add(line string, r rank) {
 	}
 }
 
-// budget returns the allowance that pays for the lines around the last failure.
+// budget returns the byte budget to charge for the lines around the last failure.
 func (k *logFilter) budget() *int {
 	if k.wasFailure {
 		return &k.failureBudget

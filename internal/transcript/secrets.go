@@ -10,7 +10,7 @@ import (
 const (
 	redacted           = "[redacted]"
 	minSubstringLength = 6 // a shorter value turns up inside other words by chance
-	minWordLength      = 4 // and a shorter one still is an ordinary word or number
+	minWordLength      = 4 // a shorter value is too likely to be an ordinary word or number
 )
 
 // Secrets hides the secret values of an environment, and the password of any URL.
@@ -25,7 +25,7 @@ type pattern struct {
 	wholeWord bool
 }
 
-// span is a secret from start to end, which it takes the text from first to last to recognize.
+// span locates a secret: start to end is hidden, and first to last is the text needed to recognize it.
 type span struct{ first, start, end, last int }
 
 // NewSecrets finds the secrets in a list of NAME=value.

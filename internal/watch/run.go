@@ -147,15 +147,15 @@ func (l *loop) handleLostEvents(cause error) {
 	l.requestRecovery()
 }
 
-// requestRecovery has recoverLostEvents run as soon as its rate allows.
+// requestRecovery schedules recoverLostEvents, at least pollInterval after it last ran.
 func (l *loop) requestRecovery() {
 	if l.recoverAt.IsZero() {
 		l.recoverAt = time.Now().Add(max(0, pollInterval-time.Since(l.recoveredAt)))
 	}
 }
 
-// recoverLostEvents replaces the source and reports every key. The lost events may
-// have told of watches ending, and the old source's backlog is now of no use.
+// recoverLostEvents replaces the source and reports every key, since the lost events may have included the removal
+// of a watch. The old source's backlog is discarded.
 func (l *loop) recoverLostEvents() {
 	l.closeSource()
 	l.openSource()

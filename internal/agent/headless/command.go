@@ -144,7 +144,8 @@ func Environment(env []string, step string, attempt int) []string {
 	return append(kept, "PLANWATCHD_STEP="+step, "PLANWATCHD_ATTEMPT="+strconv.Itoa(attempt), "PLANWATCHD_OFF=1")
 }
 
-// absoluteFolders keeps a project from supplying the agent, or the interpreter that its #! line looks up.
+// absoluteFolders drops the relative folders of PATH, so that a project cannot supply the agent's binary or the
+// interpreter that its #! line looks up.
 func absoluteFolders(path string) string {
 	folders := slices.DeleteFunc(strings.Split(path, ":"), func(dir string) bool { return !strings.HasPrefix(dir, "/") })
 	if len(folders) == 0 {

@@ -45,23 +45,23 @@ func (in toolInput) describe(tool string) string {
 	return joined(tool, cmp.Or(in.Command, in.FilePath, in.Pattern, in.URL, in.Query, in.Description))
 }
 
-// noteProgress notes that the model has answered, so any retries before have passed.
+// noteProgress records that the model has responded, which clears any earlier failed request.
 func (r *Reader) noteProgress() { r.state = state{} }
 
-// noteRetry notes a failed request that the program will repeat.
+// noteRetry records a failed request that the program will repeat.
 func (r *Reader) noteRetry(why cause, message string, isHopeless bool, now time.Time) {
 	turn := r.explain(cmp.Or(why, outage), message, now)
 	r.state = state{failure: &turn, hopeless: isHopeless}
 	r.show("retrying: %s", message)
 }
 
-// noteFailure notes that the turn has ended without an answer.
+// noteFailure records that the turn has ended without an answer.
 func (r *Reader) noteFailure(turn Turn) { r.state = state{finished: true, failure: &turn} }
 
 // abort notes that the program must be ended at once.
 func (r *Reader) abort(turn Turn) { r.aborted = &turn }
 
-// noteAnswered notes that the turn has ended as it should.
+// noteAnswered records that the turn has ended normally.
 func (r *Reader) noteAnswered() { r.state = state{finished: true} }
 
 func (r *Reader) noteMessage(words string) {

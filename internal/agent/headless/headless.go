@@ -35,7 +35,7 @@ type Ending uint8
 
 // The endings. After any but the first two, the attempt does not count.
 const (
-	Answered   Ending = iota // the program ended its turn, which says nothing of the work
+	Answered   Ending = iota // the program ended its turn; the work may still have failed
 	TimedOut                 // we ended it
 	Limited                  // a usage limit or an outage, which waiting may cure
 	Trouble                  // a bad login, a missing program or a crash, which needs a person
@@ -43,7 +43,7 @@ const (
 	CutOff                   // its context ended
 )
 
-// Turn is what came of giving a program one prompt.
+// Turn is the result of giving a program one prompt.
 type Turn struct {
 	Ending Ending
 	// Answer is the end of what the agent said last.

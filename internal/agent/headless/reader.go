@@ -15,7 +15,8 @@ const (
 	maxAnswerBytes = 256 << 10
 	// maxEventBytes is the longest line of events that is read. A longer one is skipped.
 	maxEventBytes = 16 << 20
-	// cutMargin is kept beyond what we carry, so that a secret which the first cut splits goes with the second.
+	// cutMargin is extra text kept until after redaction. A secret that the first truncation splits cannot be
+	// redacted, and the final truncation removes it.
 	cutMargin = 16 << 10
 
 	maxLineLength    = 160
@@ -91,14 +92,15 @@ func (r *Reader) Stderr(p []byte, now time.Time) {
 	}
 }
 
-// Hopeless reports that the program is only repeating a request that keeps failing, or is leaving its limits,
-// and should be ended.
+// Hopeless reports whether the program should be stopped: it keeps retrying a failing request, or has tried to
+// escape its permissions.
 func (r *Reader) Hopeless() bool { return r.hopeless || r.aborted != nil }
 
 // Finished reports that the events have given the turn's result.
 func (r *Reader) Finished() bool { return r.finished }
 
-// Stopping notes that we are about to end the program. What it says from now on adds only to its spend.
+// Stopping records that we are about to stop the program. Later events still add to its spend, but do not change
+// how the turn ends.
 func (r *Reader) Stopping() { r.whenStopped = new(r.state) }
 
 // Exit is how the program's process ended.
@@ -110,7 +112,7 @@ type Exit struct {
 	TimedOut, CutOff bool
 }
 
-// Turn returns what came of the turn, once its output has ended.
+// Turn returns the result of the turn. Call it once the output has ended.
 func (r *Reader) Turn(exit Exit, now time.Time) Turn {
 	if r.events != nil { // a last line may lack its end
 		r.Stdout([]byte("\n"), now)

@@ -53,7 +53,7 @@ func (j *job) updateHandler(h handler, entry agent.HookEntry) bool {
 		}
 		h.group.setString("matcher", entry.Matcher)
 	}
-	// A new command would lose the user's trust, so one that has survived an upgrade stays.
+	// Changing the command would make the user trust the hook again, so keep one that still works through PATH.
 	fallbackWorks := j.settings.TrustFile != "" && h.usesLauncher && j.fallback(h.program) != ""
 	if !fallbackWorks {
 		h.setString(j.commandKey(), j.hookCommand(entry))
@@ -138,8 +138,8 @@ func (j *job) ownHandlers(root node, entry agent.HookEntry) iter.Seq[handler] {
 	}
 }
 
-// readHandler reports whether n calls planwatchd for a hook. A command that
-// does anything more is somebody's own work, and does not count.
+// readHandler reports whether n calls planwatchd for a hook. A command that does anything more was written by the
+// user, and does not count.
 func (j *job) readHandler(n node, entry agent.HookEntry) (handler, bool) {
 	word, ok := strings.CutSuffix(n.member(j.commandKey()).text(), j.hookArguments(entry))
 	if !ok {

@@ -152,7 +152,7 @@ func (j *job) removeSettings(name string) error {
 	return nil
 }
 
-// withoutOurs returns the text that the file would have if we had never been there.
+// withoutOurs returns the text that the file would have if setup had never run.
 func (j *job) withoutOurs(name string, doc *document) string {
 	stripped, found := j.strip(name, doc)
 	if !found {

@@ -18,9 +18,8 @@ const (
 	receiptVersion = 1
 )
 
-// receipt lies beside an agent's settings and remembers what they cannot show.
-// Without it Remove still takes out our entries, but may leave an empty file or
-// folder, or an older skill.
+// receipt is stored beside an agent's settings, and records what Install created. Without it Remove still takes out
+// our entries, but may leave an empty file or folder, or an older skill.
 type receipt struct {
 	file file
 

@@ -15,7 +15,8 @@ import (
 	"planwatchd/internal/text"
 )
 
-// trust is Codex's record of the hooks that the user has reviewed. We only read it: trust is the user's to give.
+// trust is Codex's record of the hooks that the user has reviewed. We never write it: only the user may trust a
+// hook.
 type trust struct {
 	hookFiles []string // the spellings of the hook file's path
 	Hooks     struct {

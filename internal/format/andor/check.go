@@ -131,7 +131,7 @@ func (d *Doc) checkDetachedLine(l *markdown.Line, parent *entry) {
 	_, typos := text.Nearest(word, []string{string(plan.Action)})
 	_, isField := markdown.ReadField(l.Body)
 	switch {
-	case parent == nil && (t.rank < canonical || !t.state.Open()): // beside the root, only open work is suspect
+	case parent == nil && (t.rank < canonical || !t.state.Open()): // outside the root, only open work is reported
 	case t.rank >= inCode || l.Bullet && (boxed || t.rank == loose) || typos <= 2:
 		ds.Error(l.Number, plan.UnclearLine, "this line reads like a node, but has no type",
 			"begin it with AND:, OR: or ACTION:")

@@ -20,7 +20,7 @@ type nodeLine struct {
 	problem    *problem
 }
 
-// problem is a reason not to trust a line.
+// problem is an error in a node line. It becomes a diagnostic.
 type problem struct {
 	code          plan.Code
 	message, hint string
@@ -41,7 +41,7 @@ func (n nodeLine) String() string {
 // head is a node line up to its label.
 type head struct {
 	nodeLine
-	unticked bool   // an empty checkbox, which any status tag outranks
+	unticked bool   // an empty checkbox, which any status tag overrides
 	length   int    // in the line's body
 	rest     string // the label and all after it, less the marks that close the head's emphasis
 }

@@ -213,8 +213,8 @@ func belongsUnder(e *entry, l, previous *markdown.Line) bool {
 	return isDetail && (!l.AfterBlank || l.Indent == e.line.Indent && l.Indent > 0)
 }
 
-// build adds the node for e under parent. A single-child OR reads as its
-// child, which takes over its score. slab holds the nodes, so that they take one allocation.
+// build adds the node for e under parent. A single-child OR is replaced by its child, which inherits its score.
+// pool holds all the nodes in one allocation.
 func (d *Doc) build(e *entry, parent *plan.Node, score string, pool []nodeWithWork) {
 	p := d.plan
 	if e.problem != nil {

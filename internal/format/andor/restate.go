@@ -16,7 +16,8 @@ type statusPlaces struct {
 	// tag is the status after the label, if there is one, and remark the "why" of "[FAILED: why]".
 	tag    text.Span
 	remark string
-	// others say the same again, or stand in for both: any other status before the label or beside the tag.
+	// others are any further statuses, before the label or beside the tag. They repeat box and tag, or replace
+	// them.
 	others []text.Span
 	// labelEnd is where a tag can be added.
 	labelEnd int

@@ -34,8 +34,8 @@ func Retag(src string, before, after *plan.Plan, changes plan.Changes) (retagged
 	return out.String(), true
 }
 
-// diagnosticsMayChange reports whether plain progress can add or end a diagnostic. Those that
-// depend on states are about drift, single-child ORs, and what is left once the root is achieved.
+// diagnosticsMayChange reports whether starting or finishing a node can add or remove a diagnostic. The ones that
+// depend on states concern drift, single-child ORs, and work left once the root has succeeded.
 func diagnosticsMayChange(before, after *plan.Plan) bool {
 	dependsOnStates := func(d plan.Diagnostic) bool { return d.Code == plan.StatusDrift || d.Code == plan.SingleChildOr }
 	someAreUnlisted := len(before.Diagnostics) == plan.MaxDiagnostics

@@ -93,7 +93,7 @@ func (w *writer) spliceState(e *entry, state plan.State) {
 func (w *writer) bodyInState(e *entry, state plan.State) string {
 	if !w.stages.Spelling {
 		if e.isSingleOr() && e.state == "" {
-			return e.line.Body // it has no status to keep true
+			return e.line.Body // it has no status to update
 		}
 		if body, ok := e.restate(state); ok {
 			return body

@@ -48,8 +48,8 @@ func (w *writer) tidyEntry(e *entry) {
 	}
 }
 
-// collapses reports whether e is a single-child OR whose line is dropped. That takes both stages, since
-// it moves and respells the child. An OR with lines of its own under it stays: they would have no place to go.
+// collapses reports whether e is a single-child OR whose line is dropped. That needs both stages, since it moves
+// and reformats the child. An OR with detail lines stays, because they would have no node to belong to.
 func (w *writer) collapses(e *entry) bool {
 	return w.stages.Spelling && w.stages.Consequences && e.isSingleOr() && len(e.under) == 0
 }

@@ -10,7 +10,7 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// ignoredFolders name the folders whose files are not at work, wherever they are in a path.
+// ignoredFolders hold archives, templates or dependencies. No file under one, at any depth, is detected as a plan.
 var ignoredFolders = []string{
 	"archive", "archived", "archives", "_archive", ".archive", "templates", "_templates", "_template", "node_modules",
 }
@@ -28,14 +28,14 @@ func scan(name, src string) *file {
 	f.front, f.lines = markdown.Split(src)
 	isOuterBox := func(l markdown.Line) bool { return l.Indent == 0 && isBox(&l) }
 	if f.front != nil && (!f.front.Closed || slices.ContainsFunc(f.front.Lines(), isOuterBox)) {
-		f.front = nil // the dashes are a rule
+		f.front = nil // the dashes are a horizontal rule
 		f.lines = markdown.Scan(src, 0, 1)
 	}
 	return f
 }
 
-// Detect tells whose plan a file is, by its path in the root and its text. One that is in no tool's place is a
-// plan only if the user has named it.
+// Detect returns the format of a file, from its path in the root and its text. A file outside every tool's usual
+// location is a plan only if the user has named it.
 func Detect(name, src string, named bool) (format plan.FormatName, isPlan bool) {
 	if !named && !InPlace(name) {
 		return "", false
@@ -178,7 +178,7 @@ func hasTaskIDs(f *file) bool {
 	})
 }
 
-// hasTodos knows Cursor's frontmatter, and its older layout, which opens with a comment.
+// hasTodos recognizes Cursor's todos in the frontmatter, or under a heading as in its older layout.
 func hasTodos(f *file) bool {
 	if len(todoLines(f)) > 0 {
 		return true

@@ -15,15 +15,16 @@ type dialect struct {
 	name  plan.FormatName
 	title string // the name in a sentence
 
-	// places are patterns for the end of a plan's path. A file in one of sharedPlaces must also have the sign.
+	// places are patterns for the end of a plan's path. A file in one of sharedPlaces must also pass
+	// matchesContent.
 	places, sharedPlaces []string
-	// matchesContent reports whether the content shows the dialect. With it, a file that the user names may be anywhere.
+	// matchesContent recognizes the dialect by content, so that a file which the user names may be anywhere.
 	matchesContent func(*file) bool
 	// documents are patterns for a part of the path of the tool's other files, which are never plans.
 	documents []string
 	// template holds lines that, all together, show the tool's template as it was installed.
 	template []string
-	// reusesFile says that the next job overwrites a plan without a folder of its own, so the title tells which it is.
+	// reusesFile is set if the tool writes each new plan to the same path. The title is then part of the plan's id.
 	reusesFile bool
 
 	// boxes and words are what we write between brackets, and as a status.
@@ -47,7 +48,7 @@ type dialect struct {
 	ledger       bool // the tool records finished groups in another file
 }
 
-// spelling is how a marker says each state that it can say.
+// spelling maps each state that a marker can express to its text.
 type spelling map[plan.State]string
 
 var (

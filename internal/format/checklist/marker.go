@@ -12,7 +12,7 @@ import (
 	"planwatchd/internal/text"
 )
 
-// marker is the part of a file that says a state. It is all that we ever write.
+// marker is the checkbox or status word that holds a state. It is the only part of the file that we write.
 type marker struct {
 	text.Span // between a box's brackets, or a status word
 	written   string

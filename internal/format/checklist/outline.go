@@ -26,7 +26,7 @@ type item struct {
 	body  string // of a todo
 
 	isParent bool // a marker is under it
-	skipped  bool // its words say so
+	skipped  bool // its label says that it is skipped
 
 	// An item passes these on to those under it.
 	optional bool
@@ -35,17 +35,17 @@ type item struct {
 	group    string // the number of the task that it is in
 }
 
-// aside says why the boxes of a section are no steps.
+// aside is the reason why the checkboxes of a section are not steps.
 type aside uint8
 
 const (
 	noAside aside = iota
-	example       // by the look of it
+	example       // its heading or caption calls it an example
 	legend        // its boxes explain the markers
 	remarks       // the dialect keeps no steps there
 )
 
-// outline is what a file holds.
+// outline is the items found in a file.
 type outline struct {
 	marked []*item // in file order
 	phases []*item // the headings that should have a marker, or one under them
@@ -399,7 +399,7 @@ func (r *outlineReader) checkBlock(l *markdown.Line) {
 	}
 }
 
-// noteUncountedBox notes a line that is no step, if it has an open box.
+// noteUncountedBox records, for a warning, an open checkbox on a line that is not a step.
 func (r *outlineReader) noteUncountedBox(l *markdown.Line) {
 	if r.top().aside >= legend || !r.top().listed || !plan.HasOpenBox(l) {
 		return
@@ -409,7 +409,8 @@ func (r *outlineReader) noteUncountedBox(l *markdown.Line) {
 	r.uncounted = append(r.uncounted, &item{line: l, id: id})
 }
 
-// attachLine gives a line to the item that it belongs to. A heading takes its lines, since its Status may follow them.
+// attachLine adds a line to the item that it belongs to. A heading without a marker collects lines too, since a
+// later Status line may make it a step.
 func (r *outlineReader) attachLine(l *markdown.Line) {
 	for _, it := range slices.Backward(r.open) {
 		isHeading := it.line != nil && it.line.Heading > 0

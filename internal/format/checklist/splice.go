@@ -43,7 +43,7 @@ func (d *Doc) write(splicer *text.Splicer, it *item, state plan.State) plan.Stat
 	return d.writeMarker(splicer, it.marker, state)
 }
 
-// writeMarker makes a marker say a state, or else that it is open. It returns which.
+// writeMarker writes the state, or Pending if the dialect cannot express it. It returns the state written.
 func (d *Doc) writeMarker(splicer *text.Splicer, m *marker, state plan.State) plan.State {
 	spelled := d.dialect.boxes
 	if m.isWord {
@@ -65,9 +65,9 @@ func (d *Doc) writeMarker(splicer *text.Splicer, m *marker, state plan.State) pl
 	return state
 }
 
-// tally is what the steps under an item come to, once the changes are written.
+// tally summarizes the steps under an item, after the changes.
 type tally struct {
-	open, done       bool // some step is
+	open, done       bool // at least one step is in that state
 	closed, reopened bool // by the changes
 }
 

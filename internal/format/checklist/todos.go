@@ -107,7 +107,7 @@ func todoFields(lines []markdown.Line) (fields map[string][]markdown.Line, ok bo
 	current := ""
 	first, keyIndent, _ := keyOf(&lines[0])
 	if first == "" || strings.Contains(lines[0].Prefix(), "\t") {
-		keyIndent = 0 // only the next key can tell
+		keyIndent = 0 // take the indent from the next key
 	}
 	for i := range lines {
 		l := &lines[i]

@@ -6,7 +6,7 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// warn reports what may mean something else than it was read as.
+// warn adds warnings for lines that may have been misread.
 func (d *Doc) warn(found outline) {
 	ds := &d.plan.Diagnostics
 	ids := map[string]bool{}

@@ -10,7 +10,7 @@ import (
 	"planwatchd/internal/text"
 )
 
-// role is what a list of step numbers claims.
+// role is the meaning of a list of step numbers.
 type role uint8
 
 const (
@@ -202,8 +202,8 @@ func (steps stepStates) current() int {
 	return steps.firstUnfinished()
 }
 
-// expected returns what the markers say for the claim, and whether the claim
-// as written is acceptable.
+// expected returns the step numbers that the markers imply for the claim, and whether the claim as written is
+// acceptable.
 func (c claim) expected(steps stepStates) (numbers []int, holds bool) {
 	claimed := c.numbers
 	isZero := func(s stepState) bool { return s.number == 0 }

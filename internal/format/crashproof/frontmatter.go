@@ -88,7 +88,7 @@ type value struct {
 	span  text.Span // of a written key's value, inside any quotes
 }
 
-// frontmatter is the known keys of a plan, and the room for more.
+// frontmatter holds the known keys of a plan, and the position and style in which to add one.
 type frontmatter struct {
 	values map[key]value
 	end    int    // of the last line's text

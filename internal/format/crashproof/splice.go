@@ -114,8 +114,8 @@ func (w *writer) spliceState(e *entry, state plan.State) {
 	w.out.Replace(e.line.BodySpan(), line.String())
 }
 
-// spliceNote writes a step's reason. A line that records outcomes is brought up to date, since the
-// new reason carries on what it said. Any other stays: it may be a person's.
+// spliceNote writes a step's reason. It overwrites a line that holds recorded outcomes, since the new reason
+// includes them. Any other line may be a person's, so it is kept and a new one is added.
 func (w *writer) spliceNote(e *entry, from, to plan.Reason) {
 	recordsOutcomes := from.Label != "" || from.Text == "" && !from.IsZero()
 	for i := len(e.under) - 1; i >= 0 && recordsOutcomes; i-- {

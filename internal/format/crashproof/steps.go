@@ -27,7 +27,7 @@ type entry struct {
 	line  *markdown.Line
 	at    int // index of line
 	place place
-	// headings is how many come before it or on its line, so that it is equal for lines under the same one.
+	// headings counts the headings up to and including its line. Lines under the same heading have the same count.
 	headings int
 	under    []markdown.Line
 }

@@ -2,7 +2,7 @@
 // rules that do no I/O. Package proc asks the system about one.
 package procid
 
-// ID names one process for all time. The zero ID names none.
+// ID identifies one process, even after its pid is reused or the machine reboots. The zero ID identifies none.
 type ID struct {
 	PID   int    `json:"pid"`
 	Start int64  `json:"start"` // in the system's own unit
@@ -19,7 +19,7 @@ func (id ID) Is(other ID) bool {
 	return id.Known() && id.PID == other.PID && id.Start == other.Start && id.Boot == other.Boot
 }
 
-// Sight is what looking for a process shows.
+// Sight says whether a process is alive, dead, or not visible from here.
 type Sight uint8
 
 // The sights.

@@ -10,7 +10,9 @@ import (
 
 func TestEveryGroupOfASessionEndsThoughItsLeaderHasGone(t *testing.T) {
 	bash, err := exec.LookPath("bash")
-	if err != nil && os.Getenv("CI") != "true" {
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
 		t.Skip(err)
 	}
 	sh, err := StartShell(bash, `set -m; sleep 600 & (trap '' TERM; exec sleep 600) &`, t.TempDir(), os.Environ(), [3]*os.File{})

@@ -191,9 +191,7 @@ func TestAProgramThatComplainsOfABrokenPipeHasNotFailed(t *testing.T) {
 		"xargs": {{`echo 1 | xargs yes | sed 1q`, 0, "1"}},
 	} {
 		t.Run(program, func(t *testing.T) {
-			if _, err := exec.LookPath(program); err != nil {
-				t.Skip(err) // none of them is needed to build or run the project
-			}
+			needs(t, program)
 			expect(t, Check, cases)
 		})
 	}

@@ -155,7 +155,8 @@ func readTodo(src string, lines []markdown.Line) (todo *item, ok bool) {
 	return todo, true
 }
 
-// keyMargin returns what indents the keys of a todo: that of one with a line of its own, or else the first one's width.
+// keyMargin returns the indentation of a todo's keys. If no key has a line of its own, it aligns with the first
+// key.
 func keyMargin(first *markdown.Line, fields map[string][]markdown.Line) string {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if l := &fields[key][0]; key != "" && l.Number != first.Number {

@@ -84,6 +84,6 @@ func TestAnAgentThatRetitlesThePlanIsNotBelievedEither(t *testing.T) {
 	u := withStandIn(t, oneStep, `sed -i.old 's/Plan: T/Plan: U/; s/IN_PROGRESS/SUCCESS/' .and-or-plan.md`+sayDone)
 	u.unattended(3)
 	u.hook("stop")
-	u.contains(u.unattended(3), "set back", "no snapshot") // the first plan's went with it
+	u.contains(u.unattended(1), "set back", "Restored") // it is the same plan, with its count and its snapshot
 	u.wantCalls("1.1-1 1.1-2")
 }

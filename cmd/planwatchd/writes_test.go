@@ -94,7 +94,7 @@ func TestAnInterruptedWriteIsFinishedOnlyIfTheBytesAreOurs(t *testing.T) {
 	old := strings.Replace(next, "goal [PENDING]", "goal **[pending]**", 1)
 	torn, edited := next[:4096]+old[4096:], old+"an edit\n"
 	for content, want := range map[string]string{torn: next, edited: edited} {
-		_, err := store.Open(u.home + "/pw").Root(u.root).BeginWrite(store.Write{Path: planFile, Old: []byte(old), New: []byte(next)})
+		_, err := store.Open(u.home+"/pw", nil).Root(u.root).BeginWrite(store.Write{Path: planFile, Old: []byte(old), New: []byte(next)})
 		u.must(err)
 		u.write(planFile, content)
 		u.exits(0, "next")

@@ -1,173 +1,123 @@
-// Package approval decides which text of a plan may reach a shell. A grant is
-// a hash of what the person saw, so an edit voids it with no bookkeeping. The
-// package does no I/O.
+// Package approval decides which text of a plan may reach a shell or an agent. An approval lists
+// what a person saw, so an edit voids it with no bookkeeping. The package does no I/O.
 package approval
 
 import (
+	"encoding/json"
+	"iter"
 	"slices"
 
 	"planwatchd/internal/plan"
-	"planwatchd/internal/script"
 )
 
-// Role says what a command is for.
-type Role string
+// Approval is what may be done for one plan in one folder.
+type Approval struct {
+	Folder Folder `json:"folder,omitzero"`
+	// Standing says that its commands come from `approve --always`, so nobody has seen them.
+	Standing bool `json:"standing,omitempty"`
+	// NoRetries says that no command is repeated, whatever a Retries line says.
+	NoRetries bool `json:"no_retries,omitempty"`
+	// Items are the plan's commands and paths in file order and then, if there is an Agent, its words.
+	Items []Item `json:"items,omitempty"`
+	// Agent is the program that gets those words, or nil.
+	Agent *AgentTerms `json:"agent,omitempty"`
 
-// The roles.
-const (
-	Run      Role = "run"
-	Verify   Role = "verify"
-	Rollback Role = "rollback"
-	Restore  Role = "restore"
-	// Agent is a headless agent at work on an action, and Guard is --check. Neither is in the plan.
-	Agent Role = "agent"
-	Guard Role = "check"
-)
-
-var commandRoles = [...]Role{Run, Verify, Rollback}
-
-// Item is one thing that an approved run may do.
-type Item struct {
-	Node string `json:"node"`
-	Role Role   `json:"role"`
-	Text string `json:"text"`
-	// Inferred marks a bare label that is only proposed as a command.
-	Inferred bool `json:"inferred,omitempty"`
-	// Shell, Timeout and Retries say how a command is run. A restore path has none of them.
-	Shell   script.Shell `json:"shell,omitempty"`
-	Timeout string       `json:"timeout,omitempty"`
-	Retries int          `json:"retries,omitempty"`
+	accepted map[bareText]bool // an index of Items
 }
 
-// OnPath reports whether a program of exactly this name can be started.
-type OnPath func(program string) bool
-
-// Proposal is what a plan would run.
-type Proposal struct {
-	Items []Item
-
-	root   string
-	plan   *plan.Plan
-	byNode [][]Item // like plan.Nodes
-	bare   []bareCommand
+// Folder tells a folder from any other that is at its path before or after it.
+// It has no device number, since that may change from one boot to the next.
+type Folder struct {
+	Inode uint64 `json:"inode"`
+	// Born is its birth time in nanoseconds, which tells it from a later folder that is given the same inode.
+	Born int64 `json:"born,omitempty"`
+	// Handle does that on a file system without birth times, if it has file handles.
+	Handle string `json:"handle,omitempty"`
 }
 
-// bareCommand is text without backticks that looks like a command.
-type bareCommand struct {
-	plan.Command
-	node *plan.Node
-	role Role
+// bareText is text without backticks. Whether that looks like a command depends on PATH, so it is decided once,
+// when the person can see the answer. Accepting a Run line accepts no label with the same words.
+type bareText struct {
+	role    Role
+	isLabel bool
+	text    string
 }
 
-// Propose lists the commands and restore paths of a valid plan in file order.
-func Propose(root string, p *plan.Plan, onPath OnPath) Proposal {
-	proposal := Proposal{Items: []Item{}, root: root, plan: p, byNode: make([][]Item, len(p.Nodes))}
-	for n := range p.Actions {
-		var items []Item
-		for _, role := range commandRoles {
-			c := CommandOf(n, role)
-			switch {
-			case c.Form == plan.Explicit:
-			case isBare(c) && script.IsCommand(c, onPath):
-				proposal.bare = append(proposal.bare, bareCommand{c, n, role})
-			default:
-				continue
-			}
-			items = append(items, commandItem(n, role))
+func approvalOf(items []Item) Approval {
+	a := Approval{Items: items}
+	a.indexItems()
+	return a
+}
+
+func (a *Approval) indexItems() {
+	a.accepted = map[bareText]bool{}
+	for _, item := range a.Items {
+		if item.Bare && !item.Declined {
+			a.accepted[bareText{item.Role, item.Inferred, item.Text}] = true
 		}
-		for _, path := range n.Restore {
-			items = append(items, Item{Node: n.ID, Role: Restore, Text: path})
-		}
-		proposal.byNode[n.Index] = items
-		proposal.Items = append(proposal.Items, items...)
 	}
-	return proposal
 }
 
-func commandItem(n *plan.Node, role Role) Item {
+// UnmarshalJSON reads a stored approval.
+func (a *Approval) UnmarshalJSON(data []byte) error {
+	type fields Approval
+	err := json.Unmarshal(data, (*fields)(a))
+	a.indexItems()
+	return err
+}
+
+// Command returns the text that may be run for a node of a plan that a covers. It reports false for prose.
+func (a Approval) Command(n *plan.Node, role Role) (string, bool) {
 	c := CommandOf(n, role)
-	item := Item{Node: n.ID, Role: role, Text: c.Text, Inferred: c.Form == plan.Label, Shell: script.ShellFor(c)}
-	if n.Timeout > 0 {
-		item.Timeout = n.Timeout.String()
-	}
-	if role != Rollback {
-		item.Retries = n.Retries
-	}
-	return item
+	return c.Text, c.Form == plan.Explicit || isBare(c) && a.accepts(c, role)
 }
 
-func isBare(c plan.Command) bool { return c.Form == plan.Bare || c.Form == plan.Label }
-
-// Count returns how many items are inferred, and how many are not.
-func (p Proposal) Count() (inferred, explicit int) {
-	inferred = len(p.Inferable())
-	return inferred, len(p.Items) - inferred
+func (a Approval) accepts(c plan.Command, role Role) bool {
+	return a.accepted[bareText{role, c.Form == plan.Label, c.Text}]
 }
 
-// Inferable returns the ids of the actions whose label only looks like a command.
-func (p Proposal) Inferable() (ids []string) {
-	for _, item := range p.Items {
-		if item.Inferred {
-			ids = append(ids, item.Node)
+// Retries returns how many more times a failed action of a plan that a covers may be run.
+func (a Approval) Retries(n *plan.Node) int {
+	if a.NoRetries {
+		return 0
+	}
+	return n.Retries
+}
+
+// CoversCommands reports whether a valid plan has the approved id, commands and paths, in the approved places.
+func (a Approval) CoversCommands(p *plan.Plan) bool {
+	return sameItems(a.filter(Item.isBindingCommand), commandItems(p, a.accepts))
+}
+
+// Covers is CoversCommands and, if a has an agent, the same for the words.
+func (a Approval) Covers(p *plan.Plan, prose []plan.Passage) bool {
+	return a.CoversCommands(p) && (a.Agent == nil || a.CoversWords(a.WordsOf(p, prose)))
+}
+
+// IncludesCommands reports whether a lets all run that other does, in a plan that both cover.
+func (a Approval) IncludesCommands(other Approval) bool {
+	for text := range other.accepted {
+		if !a.accepted[text] {
+			return false
 		}
 	}
-	return ids
+	return other.NoRetries || !a.NoRetries
 }
 
-// Grant accepts the proposal, with or without its inferred commands.
-func (p Proposal) Grant(infer bool) Grant {
-	choices := [][]bareCommand{nil} // each accepts more than the one before
-	if details := slices.DeleteFunc(slices.Clone(p.bare), isLabel); len(details) > 0 {
-		choices = append(choices, details)
+// CommandsAhead yields the commands that a allows in a plan that it covers, less those that will not run again.
+func (a Approval) CommandsAhead(p *plan.Plan) iter.Seq[plan.Command] {
+	return func(yield func(plan.Command) bool) {
+		for n := range p.Actions {
+			for _, role := range commandRoles {
+				_, allowed := a.Command(n, role)
+				if allowed && (role == Rollback || !n.State.Finished()) && !yield(CommandOf(n, role)) {
+					return
+				}
+			}
+		}
 	}
-	if infer && slices.ContainsFunc(p.bare, isLabel) {
-		choices = append(choices, p.bare)
-	}
-	var g Grant
-	var names []string
-	for _, accepted := range choices {
-		g = p.accept(accepted)
-		names = append(names, p.acceptInFormat1(accepted).name(), g.name())
-	}
-	g.Narrower = names[:len(names)-1]
-	return g
 }
 
-func isLabel(c bareCommand) bool { return c.Form == plan.Label }
-
-// Standing accepts only what is in backticks. Nobody has seen the proposal, so
-// nothing in it that merely looks like a command is taken for one.
-func (p Proposal) Standing() Grant { return p.accept(nil) }
-
-func (p Proposal) accept(bare []bareCommand) Grant {
-	g := Grant{Scheme: bySkeleton}
-	for _, c := range bare {
-		g.Accepted = append(g.Accepted, bareHash(c.role, c.Command))
-	}
-	slices.Sort(g.Accepted)
-	g.Accepted = slices.Compact(g.Accepted)
-	g.Digest = g.digest(p.root, p.plan)
-	return g
-}
-
-// WhollyGranted reports whether g, which covers the plan, allows every item, the inferred ones too.
-func (p Proposal) WhollyGranted(g Grant) bool {
-	return !slices.ContainsFunc(p.bare, func(c bareCommand) bool {
-		_, granted := g.Command(c.node, c.role)
-		return !granted
-	})
-}
-
-// CommandOf returns the text that a node has for a role.
-func CommandOf(n *plan.Node, role Role) plan.Command {
-	switch role {
-	case Run:
-		return n.Run
-	case Verify:
-		return n.Verify
-	case Rollback:
-		return n.Rollback
-	default:
-		return plan.Command{}
-	}
+func (a Approval) filter(keep func(Item) bool) []Item {
+	return slices.DeleteFunc(slices.Clone(a.Items), func(item Item) bool { return !keep(item) })
 }

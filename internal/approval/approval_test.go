@@ -37,7 +37,9 @@ func edited(t *testing.T, pairs ...string) *plan.Plan {
 		}
 		source = strings.Replace(source, pair[0], pair[1], 1)
 	}
-	return parse(t, plan.AndOrFile, source)
+	p := parse(t, plan.AndOrFile, source)
+	p.Follow(parse(t, plan.AndOrFile, tree).Outline())
+	return p
 }
 
 func parse(t *testing.T, path, source string) *plan.Plan {
@@ -50,26 +52,22 @@ func parse(t *testing.T, path, source string) *plan.Plan {
 }
 
 func propose(p *plan.Plan) approval.Proposal {
-	return approval.Propose("/p", p, func(program string) bool { return program == "make" })
+	return approval.Propose(p, func(program string) bool { return program == "make" })
 }
 
-// work returns the command of each action that has a key.
-func work(t *testing.T, g approval.Grant, p *plan.Plan) (pairs []string) {
-	t.Helper()
-	for i, key := range g.Keys(p) {
-		if key != g.Key(p, p.Nodes[i]) {
-			t.Errorf("Key and Keys differ on %s", p.Nodes[i].ID)
-		}
-		if command, granted := g.Command(p.Nodes[i], approval.Run); key != "" || granted {
-			pairs = append(pairs, key+" "+command)
+// commands returns what an approval runs for the actions of a plan.
+func commands(a approval.Approval, p *plan.Plan) (texts []string) {
+	for n := range p.Actions {
+		if command, allowed := a.Command(n, approval.Run); allowed {
+			texts = append(texts, command)
 		}
 	}
-	return pairs
+	return texts
 }
 
-func TestProseKeepsAnApprovalAndItsKeys(t *testing.T) {
-	g := propose(edited(t)).Grant(true)
-	want := []string{"#1 first", "#2 fast", "#3 make slow", "#4 last"}
+func TestProseKeepsAnApproval(t *testing.T) {
+	g := propose(edited(t)).Approve(true)
+	want := []string{"first", "fast", "make slow", "last"}
 	for name, edit := range map[string][]string{
 		"a status":                          {"[SUCCESS]", "[PENDING]"},
 		"reworded labels":                   {"Think it over", "Ponder", "ways", "means", "Check", "Look"},
@@ -81,8 +79,8 @@ func TestProseKeepsAnApprovalAndItsKeys(t *testing.T) {
 		"a label with a Verify's words":     {"goal\n", "goal\n  - ACTION: make check\n"},
 	} {
 		p := edited(t, edit...)
-		if got := work(t, g, p); !g.Covers("/p", p) || !slices.Equal(got, want) {
-			t.Errorf("%s: covered is %t, with %q", name, g.Covers("/p", p), got)
+		if got := commands(g, p); !g.CoversCommands(p) || !slices.Equal(got, want) {
+			t.Errorf("%s: covered is %t, with %q", name, g.CoversCommands(p), got)
 		}
 	}
 }
@@ -91,14 +89,14 @@ func TestAProseStepKeepsAnApprovalThoughItRenumbers(t *testing.T) {
 	const head = "---\nplan-id: p\ncreated: today\nstatus: in-progress\ncheckpoint: none\ntotal-steps: 3\n---\n"
 	before := parse(t, "plans/p.md", head+"[ ] Step 1: 'a'\n[ ] Step 2: make b\n")
 	after := parse(t, "plans/p.md", head+"[ ] Step 1: Think\n[ ] Step 2: 'a'\n[ ] Step 3: make b\n")
-	g := propose(before).Grant(true)
-	if !g.Covers("/p", after) || !slices.Equal(work(t, g, after), []string{"#1 a", "#2 make b"}) {
-		t.Errorf("got %q", work(t, g, after))
+	g := propose(before).Approve(true)
+	if !g.CoversCommands(after) || !slices.Equal(commands(g, after), []string{"a", "make b"}) {
+		t.Errorf("got %q", commands(g, after))
 	}
 }
 
 func TestAnyChangeToWorkVoidsAnApproval(t *testing.T) {
-	g := propose(edited(t)).Grant(true)
+	g := propose(edited(t)).Approve(true)
 	const first = "  - ACTION: 'first' [SUCCESS]\n    - Rollback: 'undo'\n"
 	for name, edit := range map[string][]string{
 		"a command":                   {"'last'", "'evil'"},
@@ -116,39 +114,38 @@ func TestAnyChangeToWorkVoidsAnApproval(t *testing.T) {
 		"a kind":                      {"OR: ways", "AND: ways"},
 		"the order":                   {first, "", "  - ACTION: Check", first + "  - ACTION: Check"},
 		"the nesting":                 {first, "  - AND: x\n    - ACTION: 'first'\n      - Rollback: 'undo'\n"},
+		"a Verify on the next action": {"    - Verify: make check\n", "  - ACTION: Then\n    - Verify: make check\n"},
 		"the plan":                    {"Plan: T", "Plan: U"},
 	} {
-		if g.Covers("/p", edited(t, edit...)) {
+		if g.CoversCommands(edited(t, edit...)) {
 			t.Errorf("%s is covered", name)
 		}
 	}
-	if g.Covers("/q", edited(t)) {
-		t.Error("another root is covered")
-	}
 }
 
-func TestAGrantIncludesOnlyNarrowerOnes(t *testing.T) {
-	proposal := propose(edited(t))
-	widening := []approval.Grant{proposal.Standing().WithoutRetries(), proposal.Standing(), proposal.Grant(false), proposal.Grant(true)}
-	moved := propose(edited(t, "make slow (score: 0.5)", "make slow (score: 1.0)")).Grant(true)
-	for i, g := range widening {
+func TestAnApprovalIncludesOnlyNarrowerOnes(t *testing.T) {
+	p := edited(t)
+	proposal := propose(p)
+	widening := []approval.Approval{approval.Standing(p), approval.Standing(p), proposal.Approve(false), proposal.Approve(true)}
+	widening[0].NoRetries = true
+	for i, a := range widening {
 		for j, other := range widening {
-			if g.Includes(other) != (i >= j) {
+			if a.IncludesCommands(other) != (i >= j) {
 				t.Errorf("%d includes %d: %t", i, j, i < j)
 			}
 		}
-		if g.Includes(moved) || proposal.WhollyGranted(g) != (i == 3) {
+		if !a.CoversCommands(p) || proposal.IsWhollyIn(a) != (i == 3) {
 			t.Errorf("%d allows the wrong things", i)
 		}
 	}
-	fast := edited(t).Find("1.3.1")
+	fast := p.Find("1.3.1")
 	if widening[0].Retries(fast) != 0 || widening[1].Retries(fast) != 2 {
 		t.Error("wrong retries")
 	}
 }
 
 func TestAReviewHidesOnlyFinishedWorkThatIsUnchanged(t *testing.T) {
-	receipt := propose(edited(t)).Receipt(true)
+	approved := propose(edited(t)).Approve(true)
 	const first = "  - ACTION: 'first' [SUCCESS]\n    - Rollback: 'undo'\n"
 	for want, edit := range map[string][]string{
 		"1.1 settled":                           {},
@@ -165,12 +162,12 @@ func TestAReviewHidesOnlyFinishedWorkThatIsUnchanged(t *testing.T) {
 		"1.1 settled, 1.4 changed last":         {"ask whoever's on call", "none"},
 		"1.1 settled, 1.3.1 moved, 1.3.2 moved": {"OR: ways", "AND: ways"},
 	} {
-		if got := describe(propose(edited(t, edit...)).Review(&receipt)); got != want {
+		if got := describe(propose(edited(t, edit...)).Review(&approved)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 	finished := propose(edited(t, "(score: 0.5)", "(score: 0.5) [SUCCESS]"))
-	if got := describe(finished.Review(new(finished.Receipt(false)))); got != "1.1 settled, 1.3.2 declined" {
+	if got := describe(finished.Review(new(finished.Approve(false)))); got != "1.1 settled, 1.3.2 declined" {
 		t.Errorf("with a label that was never approved: %q", got)
 	}
 	if got := describe(finished.Review(nil)); got != "" {
@@ -196,8 +193,8 @@ func describe(entries []approval.Entry) string {
 func BenchmarkCovers(b *testing.B) {
 	source := "- AND: goal\n" + strings.Repeat("  - ACTION: `go build ./...`\n    - Verify: make check\n  - ACTION: Think\n", 500)
 	p := format.ParseFile(plan.AndOrFile, []byte(source)).Plan
-	g := propose(p).Grant(true)
+	g := propose(p).Approve(true)
 	for b.Loop() {
-		g.Covers("/p", p)
+		g.CoversCommands(p)
 	}
 }

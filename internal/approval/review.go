@@ -1,61 +1,23 @@
 package approval
 
 import (
+	"fmt"
 	"slices"
 
 	"planwatchd/internal/plan"
 )
 
-// Receipt is what a person approved, in words. It serves only to show what has
-// changed since, and allows nothing.
-type Receipt struct {
-	Outline plan.Outline `json:"outline"`
-	// Scores and Actions are by index in the outline.
-	Scores  map[int]string `json:"scores,omitempty"`
-	Actions map[int]Terms  `json:"actions,omitempty"`
+// Work is all that an approval says about one action, apart from its place.
+type Work struct {
+	Items      []Item
+	NoRollback bool // as in Place
 }
 
-// Terms is all that an approval says about one action, apart from its place.
-type Terms struct {
-	Items []Item `json:"items"`
-	// NoRollback says that the action claims to leave nothing behind, so the work tree is not compared.
-	NoRollback bool `json:"no_rollback,omitempty"`
-}
-
-func (t Terms) equal(other Terms) bool {
-	return t.NoRollback == other.NoRollback && slices.EqualFunc(t.Items, other.Items, func(a, b Item) bool {
+func (w Work) equal(other Work) bool {
+	return w.NoRollback == other.NoRollback && slices.EqualFunc(w.Items, other.Items, func(a, b Item) bool {
 		a.Node = b.Node
 		return a == b
 	})
-}
-
-func (p Proposal) terms(n *plan.Node, infer bool) Terms {
-	items := slices.DeleteFunc(slices.Clone(p.byNode[n.Index]), func(item Item) bool { return item.Inferred && !infer })
-	return Terms{Items: items, NoRollback: len(items) > 0 && n.NeedsNoRollback()}
-}
-
-// Receipt describes Grant(infer).
-func (p Proposal) Receipt(infer bool) Receipt {
-	r := Receipt{Outline: p.plan.Outline(), Scores: map[int]string{}, Actions: map[int]Terms{}}
-	for i, n := range p.plan.Nodes {
-		if n.IsAlternative() {
-			r.Scores[i] = scoreOf(n)
-		}
-		if terms := p.terms(n, infer); len(terms.Items) > 0 {
-			r.Actions[i] = terms
-		}
-	}
-	return r
-}
-
-// Sound reports whether a receipt that was read from a file describes a tree.
-func (r Receipt) Sound() bool {
-	for i, e := range r.Outline {
-		if e.Parent < 0 || e.Parent > max(i-1, 0) {
-			return false
-		}
-	}
-	return len(r.Outline) > 0
 }
 
 // Change says how an action differs from the last approval.
@@ -76,91 +38,96 @@ const (
 type Entry struct {
 	Node   string // its id; for a removed action, the one that it had
 	Change Change
-	Now    Terms // empty for a removed action
-	Was    Terms // of an edited or removed action
+	Now    Work // empty for a removed action
+	Was    Work // of an edited or removed action
 	// Settled marks finished work that a person has approved just as it is. Nothing else may be left
-	// out of a prompt: a status is only an edit away from pending, and a rollback may yet run.
+	// out of a prompt: an edit can make any status pending again, and a rollback may yet run.
 	Settled bool
 }
 
 // Review lists the actions that have items in file order, and then those that have been removed.
 // last is nil if there is no approval to compare with.
-func (p Proposal) Review(last *Receipt) (entries []Entry) {
-	var c comparison
+func (p Proposal) Review(last *Approval) (entries []Entry) {
+	now := actionsOf(p.widest)
+	var was approvedActions
 	if last != nil {
-		c = compare(*last, p.plan)
+		was = actionsOf(*last)
 	}
-	for n := range p.plan.Actions {
-		e := Entry{Node: n.ID, Now: p.terms(n, true)}
-		if len(e.Now.Items) == 0 {
-			continue
+	var order []int
+	for _, key := range now.order {
+		if earlier := was.byKey[key]; earlier != nil {
+			order = append(order, earlier.index)
 		}
+	}
+	keptOrder := longestRising(order)
+	for _, key := range now.order {
+		action := now.byKey[key]
+		e := Entry{Node: action.Items[0].Node, Now: action.Work}
 		if last != nil {
-			e.Change, e.Was = c.change(n, e.Now, p.terms(n, false))
-			e.Settled = e.Change == Unchanged && n.State.Finished()
+			e.Change, e.Was = was.compare(key, action, keptOrder)
+			e.Settled = e.Change == Unchanged && p.plan.Node(key).State.Finished()
 		}
 		entries = append(entries, e)
 	}
-	for i, n := range c.found {
-		if was, approved := c.Actions[i]; approved && (n == nil || len(p.byNode[n.Index]) == 0) {
-			entries = append(entries, Entry{Node: c.Outline[i].ID, Change: Removed, Was: was})
+	for _, key := range was.order {
+		if gone := was.byKey[key]; now.byKey[key] == nil {
+			entries = append(entries, Entry{Node: gone.Items[0].Node, Change: Removed, Was: gone.Work})
 		}
 	}
 	return entries
 }
 
-// comparison matches a receipt with a later version of its plan.
-type comparison struct {
-	Receipt
-	found   []*plan.Node       // by index in the outline
-	origin  map[*plan.Node]int // the reverse
-	inOrder map[int]bool       // the approved actions that have kept their order
+// approvedActions is an approval's work, by action.
+type approvedActions struct {
+	order    []plan.NodeKey
+	byKey    map[plan.NodeKey]*approvedAction
+	declined map[plan.NodeKey]string // labels
 }
 
-func compare(last Receipt, p *plan.Plan) comparison {
-	c := comparison{Receipt: last, found: p.Follow(last.Outline), origin: map[*plan.Node]int{}}
-	for i, n := range c.found {
-		if n != nil {
-			c.origin[n] = i
-		}
-	}
-	var order []int
-	for n := range p.Actions {
-		if i, known := c.origin[n]; known && len(last.Actions[i].Items) > 0 {
-			order = append(order, i)
-		}
-	}
-	c.inOrder = longestRising(order)
-	return c
+type approvedAction struct {
+	Work
+	index int    // in order
+	path  string // names the groups above it, and each score on the way
 }
 
-func (c comparison) change(n *plan.Node, now, withoutInferred Terms) (Change, Terms) {
-	i, known := c.origin[n]
-	was, approved := c.Actions[i]
+func actionsOf(a Approval) approvedActions {
+	actions := approvedActions{byKey: map[plan.NodeKey]*approvedAction{}, declined: map[plan.NodeKey]string{}}
+	above := map[int]string{} // the path of the latest group at each depth
+	for _, item := range a.Items {
+		at := item.Place
+		path := fmt.Sprintln(above[at.Depth-1], at.Key, at.Kind, at.Score)
+		switch {
+		case item.Role == Group:
+			above[at.Depth] = path
+		case item.Declined && item.Inferred:
+			actions.declined[at.Key] = item.Text
+		case item.isWork() && actions.byKey[at.Key] == nil:
+			actions.byKey[at.Key] = &approvedAction{Work{[]Item{item.shown()}, at.NoRollback}, len(actions.order), path}
+			actions.order = append(actions.order, at.Key)
+		case item.isWork():
+			actions.byKey[at.Key].Items = append(actions.byKey[at.Key].Items, item.shown())
+		}
+	}
+	return actions
+}
+
+func (was approvedActions) compare(key plan.NodeKey, now *approvedAction, keptOrder map[int]bool) (Change, Work) {
+	earlier := was.byKey[key]
+	if label := now.Items[0]; label.Inferred && was.declined[key] == label.Text {
+		rest := Work{now.Items[1:], now.NoRollback}
+		if earlier == nil && len(rest.Items) == 0 || earlier != nil && rest.equal(earlier.Work) {
+			return Declined, Work{}
+		}
+	}
 	switch {
-	case !known:
-		return Added, Terms{}
-	case !now.equal(was) && withoutInferred.equal(was) && c.Outline[i].Label == n.Text:
-		return Declined, Terms{}
-	case !approved:
-		return Added, Terms{}
-	case !now.equal(was):
-		return Edited, was
-	case !c.inOrder[i] || !c.samePlace(i, n):
-		return Moved, Terms{}
-	default:
-		return Unchanged, Terms{}
+	case earlier == nil:
+		return Added, Work{}
+	case !now.equal(earlier.Work):
+		return Edited, earlier.Work
+	case !keptOrder[earlier.index] || now.path != earlier.path:
+		return Moved, Work{}
 	}
-}
-
-// samePlace reports whether a node is under the same groups as before, with the same scores.
-func (c comparison) samePlace(i int, n *plan.Node) bool {
-	for ; n != nil; i, n = c.Outline[i].Parent, n.Parent {
-		if c.found[i] != n || c.Outline[i].Kind != n.Kind || c.Scores[i] != scoreOf(n) {
-			return false
-		}
-	}
-	return true
+	return Unchanged, Work{}
 }
 
 // longestRising returns a largest set of the distinct numbers that are in rising order.

@@ -5,22 +5,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/approval"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/handover"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
 // agentFlags adds the flags that hand prose to an agent. What it returns reads them, once they are parsed.
-func agentFlags(cmd *cobra.Command) func() (handover.Request, error) {
-	var request handover.Request
+func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
+	var request approval.AgentRequest
 	flags := cmd.Flags()
 	flags.StringVar(&request.Name, "agent", "", "hand each prose action to the headless agent `NAME`")
 	guard := flags.String("check", "", "guard the agent's actions that have no Verify: with the command `CMD`")
 	flags.DurationVar(&request.Caps.MaxTime, "max-time", 0, "stop a run with an agent after `DURATION` (default 8h)")
 	flags.Float64Var(&request.Caps.MaxCost, "max-cost", 0, "stop once the plan has cost `USD`")
-	return func() (handover.Request, error) {
+	return func() (approval.AgentRequest, error) {
 		for _, name := range []string{"agent", "check", "max-time", "max-cost"} {
 			if flags.Changed(name) && request.Name == "" {
 				return request, fault.New(fault.Usage, "--%s needs the name of an agent", name).
@@ -34,7 +34,7 @@ func agentFlags(cmd *cobra.Command) func() (handover.Request, error) {
 				WithHint("for example --max-time 2h or --max-cost 5")
 		}
 		if flags.Changed("check") {
-			request.Guard = guard
+			request.PlanCheck = guard
 		}
 		return request, nil
 	}
@@ -42,9 +42,9 @@ func agentFlags(cmd *cobra.Command) func() (handover.Request, error) {
 
 // drawAgentProposal shows all that an agent would be told, and what it may do.
 func drawAgentProposal(s term.Screen, a *ops.AgentProposal) {
-	s.Lines("The agent " + view.AgentName(a.Terms) + " would be given these words:")
+	s.Lines("The agent " + view.AgentName(a.AgentTerms) + " would be given these words:")
 	drawReview(s, view.WordsRows(a.Words, a.Last))
 	s.Lines("It would work on these terms:")
-	drawReview(s, view.TermsRows(a.Terms, a.Attempts))
-	s.Lines(view.AgentCautions(a.Terms, a.ProjectSettings)...)
+	drawReview(s, view.TermsRows(a.AgentTerms, a.Attempts))
+	s.Lines(view.AgentCautions(a.AgentTerms, a.ProjectSettings)...)
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/approval"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/handover"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
@@ -20,13 +20,13 @@ import (
 type consent struct {
 	yes, infer bool
 	// agent reads the flags that say what else there is to approve.
-	agent func() (handover.Request, error)
+	agent func() (approval.AgentRequest, error)
 	// capsStand is for `approve`, whose caps hold for later runs.
 	capsStand bool
 }
 
 func consentFlags(cmd *cobra.Command) *consent {
-	c := &consent{agent: func() (handover.Request, error) { return handover.Request{}, nil }}
+	c := &consent{agent: func() (approval.AgentRequest, error) { return approval.AgentRequest{}, nil }}
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "approve the plan's commands without a prompt")
 	cmd.Flags().BoolVar(&c.infer, "infer", false, "also take a bare label for a command if it looks like one")
 	return c

@@ -26,7 +26,6 @@ func (a *app) status() *cobra.Command {
 	}
 	format := choiceFlag(cmd, "format", "how to show it", "tree", "line", "mermaid", "json")
 	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
-		c.ops.TieOldApprovals(c.targets()[0].Root)
 		v, err := c.ops.Status(c.targets()[0])
 		c.json = c.json || format.value == "json"
 		if format.value == "line" && !c.json {

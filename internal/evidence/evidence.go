@@ -2,8 +2,7 @@
 // finished actions. It is kept in our state, where no edit of the plan can add
 // to it. The package does no I/O.
 //
-// The stored form is lines of JSON: the plan's outline, then one line for each
-// fact, so that a run need only append.
+// The stored form is one line of JSON for each fact, so that a run need only append.
 package evidence
 
 import (
@@ -48,18 +47,10 @@ func (k Kind) holdsIn(state plan.State) bool {
 // Facts holds what is known of the actions of one version of a plan, by their index.
 type Facts map[int]Kind
 
-const formatVersion = 2
-
-type header struct {
-	Version int          `json:"version"`
-	PlanID  string       `json:"plan_id"`
-	Outline plan.Outline `json:"outline"`
-}
-
 type line struct {
-	Action int    `json:"action"`
-	Kind   Kind   `json:"kind,omitempty"`
-	Of     string `json:"of,omitempty"` // a hash of what it is about
+	Action plan.NodeKey `json:"action"`
+	Kind   Kind         `json:"kind,omitempty"`
+	Of     string       `json:"of,omitempty"` // a hash of what it is about
 }
 
 // subjectOf names what a fact is about: the commands, and for a success that we saw, the
@@ -90,26 +81,16 @@ func HasLapsed(stored []byte, p *plan.Plan) bool {
 }
 
 func read(stored []byte, p *plan.Plan) (facts Facts, lapsed bool) {
-	facts = Facts{}
-	if len(stored) == 0 {
-		return facts, false
-	}
-	first, rest, _ := bytes.Cut(stored, []byte("\n"))
-	var h header
-	if json.Unmarshal(first, &h) != nil || h.Version > formatVersion || h.PlanID != p.ID {
-		return facts, false
-	}
-	latest := map[int]line{}
-	for text := range bytes.Lines(rest) {
+	latest := map[plan.NodeKey]line{}
+	for text := range bytes.Lines(stored) {
 		var l line
-		if json.Unmarshal(text, &l) == nil && l.Action >= 0 && l.Action < len(h.Outline) {
+		if json.Unmarshal(text, &l) == nil {
 			latest[l.Action] = l
-			h.Outline[l.Action].Begun = true
 		}
 	}
-	now := p.Follow(h.Outline)
-	for index, l := range latest {
-		if n := now[index]; n != nil && l.Kind.holdsIn(n.State) && subjectOf(n, l.Kind) == l.Of {
+	facts = Facts{}
+	for key, l := range latest {
+		if n := p.Node(key); n != nil && l.Kind.holdsIn(n.State) && subjectOf(n, l.Kind) == l.Of {
 			facts[n.Index] = l.Kind
 		} else if l.Kind == Seen {
 			lapsed = true
@@ -118,16 +99,11 @@ func read(stored []byte, p *plan.Plan) (facts Facts, lapsed bool) {
 	return facts, lapsed
 }
 
-// Header returns the line that the stored facts of a plan begin with.
-func Header(p *plan.Plan) []byte {
-	data, _ := json.Marshal(header{formatVersion, p.ID, p.Outline()}) // strings and numbers always encode
-	return append(data, '\n')
-}
-
-// Lines returns the facts as lines to append after the Header of the same nodes. None takes a fact back.
+// Lines returns the facts as lines to append to the stored ones. None takes a fact back.
 func (f Facts) Lines(p *plan.Plan) (lines []byte) {
 	for _, index := range slices.Sorted(maps.Keys(f)) {
-		data, _ := json.Marshal(line{index, f[index], subjectOf(p.Nodes[index], f[index])}) // as in Header
+		n := p.Nodes[index]
+		data, _ := json.Marshal(line{n.Key, f[index], subjectOf(n, f[index])}) // strings and numbers always encode
 		lines = append(append(lines, data...), '\n')
 	}
 	return lines

@@ -18,7 +18,7 @@ const (
 func TestEvidenceFollowsItsActionAndNoEditAddsToIt(t *testing.T) {
 	parse := func(src string) *plan.Plan { return format.Parse(format.AndOr, []byte(src)).Plan }
 	before := parse(source)
-	stored := slices.Concat(evidence.Header(before), evidence.Facts{1: evidence.Seen}.Lines(before), []byte(`{"action":2,"ki`))
+	stored := slices.Concat(evidence.Facts{1: evidence.Seen}.Lines(before), []byte(`{"action":3,"ki`))
 	for _, test := range []struct{ name, old, new, want string }{
 		{"no edit", "", "", "1.1"},
 		{"another ticked", "Open [PENDING]", "Open [SUCCESS]", "1.1"},
@@ -29,9 +29,10 @@ func TestEvidenceFollowsItsActionAndNoEditAddsToIt(t *testing.T) {
 		{"check removed", "    - Verify: `check`\n", "", ""},
 		{"command added", "`check`\n", "`check`\n    - Run: `make`\n", ""},
 		{"reopened", "Seen [SUCCESS]", "Seen [PENDING]", ""},
-		{"another plan", "Plan: T", "Plan: U", ""},
+		{"retitled", "Plan: T", "Plan: U", "1.1"},
 	} {
 		p := parse(strings.Replace(source, test.old, test.new, 1))
+		p.Follow(before.Outline())
 		evidence.Read(stored, p).Show(p)
 		var verified []string
 		for n := range p.Actions {

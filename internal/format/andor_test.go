@@ -209,8 +209,8 @@ func TestDetailLines(t *testing.T) {
 	want := plan.Work{
 		Run: plan.Command{Text: "one\n  two", Form: plan.Explicit, Fence: "sh"}, Verify: plan.Command{Text: "test -f x", Form: plan.Explicit},
 		Rollback: plan.Command{Form: plan.Nothing}, Restore: []string{"a b.txt", "dir"}, Timeout: 120e9,
-		RestoreQuoted: []string{"a b.txt"}, RestoreAsList: []string{"a b.txt", "dir"},
-		Body: "- Verification: `never run`\n> Run: `quoted`",
+		RestoreQuoted: []string{"a b.txt"},
+		Body:          "- Verification: `never run`\n> Run: `quoted`",
 	}
 	if fmt.Sprint(*n.Work) != fmt.Sprint(want) {
 		t.Errorf("got %+v\nwant %+v", n.Work, want)

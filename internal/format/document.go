@@ -20,6 +20,7 @@ type Document struct {
 	Plan *plan.Plan
 
 	place    Place
+	overlay  Overlay
 	encoding text.Encoding
 	tidied   plan.Stages // known to change nothing, so that a run need not tidy after each command
 	src      string      // Data, decoded
@@ -35,8 +36,6 @@ type Place struct {
 	Path string
 	// Companion is the content of the file that CompanionOf names, or nil.
 	Companion []byte
-	// Held is what our state has of it, from the Place of the last Rewrite.
-	Held []byte
 }
 
 // Parse reads a file of the given format, wherever it is.
@@ -59,8 +58,8 @@ func ParseAt(name plan.FormatName, data []byte, place Place) *Document {
 		parsed := row.parse(src, place)
 		d = &Document{Plan: parsed.Plan(), src: src, source: func() source { return parsed }}
 		d.Plan.Format = row.Format
-		if place.Held != nil && d.Plan.Valid() {
-			d.Plan = withHeld(d.Plan, place.Held)
+		for i, n := range d.Plan.Nodes {
+			n.Key = plan.NodeKey(i + 1)
 		}
 	}
 	d.Data = data
@@ -68,6 +67,9 @@ func ParseAt(name plan.FormatName, data []byte, place Place) *Document {
 	d.encoding = encoding
 	return d
 }
+
+// Place returns what the document was read with.
+func (d *Document) Place() Place { return d.place }
 
 // TooLarge stands for a file over the size limit, which is never read.
 func TooLarge(name plan.FormatName) *Document {
@@ -142,6 +144,7 @@ func (d *Document) rewriteAndParse(next *plan.Plan, changes plan.Changes, stages
 		if unchanged || d.tidied == stages {
 			if after != d {
 				after.tidied = stages
+				after.Plan.TakeKeys(next)
 			}
 			return after, nil
 		}

@@ -13,9 +13,9 @@ func (e *Effort) StartAttempt(step *Step, p *plan.Plan) {
 	step.Attempts++
 	step.Phase = Working
 	step.Answer = Answer{}
-	e.States = make([]plan.State, len(p.Nodes))
-	for i, n := range p.Nodes {
-		e.States[i] = n.State
+	e.States = map[plan.NodeKey]plan.State{}
+	for _, n := range p.Nodes {
+		e.States[n.Key] = n.State
 	}
 }
 
@@ -68,21 +68,21 @@ func (s *Step) Close(submission int64) {
 }
 
 // SetBack returns the changes that take back what has been ticked in p since an attempt began, and the ticked actions.
-// The effort must be in p.
 func (e *Effort) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.Node) {
 	if e.States == nil {
 		return plan.Changes{}, nil
 	}
 	before := p.Clone()
 	for i, n := range before.Nodes {
-		claimsMore := n.State.Finished() && n.State != e.States[i] || n.State == plan.Pruned && e.States[i].Open()
+		was := e.stateBefore(n)
+		claimsMore := n.State.Finished() && n.State != was || n.State == plan.Pruned && was.Open()
 		if !claimsMore {
 			continue
 		}
 		if n.Kind == plan.Action && n.State.Finished() {
 			ticked = append(ticked, p.Nodes[i])
 		}
-		n.State = e.States[i]
+		n.State = was
 	}
 	if p.Status == plan.StatusCompleted {
 		before.Status = plan.StatusInProgress
@@ -99,7 +99,7 @@ func (e *Effort) TakeOverFailure(p *plan.Plan) *plan.Plan {
 		return p
 	}
 	before := p.Clone()
-	action := before.Nodes[step.Action]
+	action := before.Node(step.Action)
 	alternative := engine.Alternative(action)
 	for n := range alternative.Walk {
 		if engine.Alternative(n) == alternative {
@@ -111,7 +111,7 @@ func (e *Effort) TakeOverFailure(p *plan.Plan) *plan.Plan {
 	}
 	for n := action; n != nil; n = n.Parent {
 		if n.State == plan.Failed {
-			n.State = e.States[n.Index]
+			n.State = e.stateBefore(n)
 		}
 	}
 	if p.Status == plan.StatusFailed {
@@ -129,7 +129,7 @@ func (e *Effort) DoubtsPlan(p *plan.Plan) bool {
 	if e == nil || e.States == nil {
 		return false
 	}
-	changes, _ := e.In(p).SetBack(p)
+	changes, _ := e.SetBack(p)
 	return !changes.IsEmpty()
 }
 
@@ -140,7 +140,7 @@ func (e *Effort) Accepting(p *plan.Plan, changes plan.Changes) *Effort {
 	for _, change := range changes.Nodes {
 		n := p.Nodes[change.Index]
 		if accepted.States != nil {
-			accepted.States[n.Index] = change.To.State
+			accepted.States[n.Key] = change.To.State
 		}
 		if step := accepted.Of(n); step != nil && step.Phase != Over && !change.To.State.Open() {
 			step.Why = ""
@@ -161,7 +161,7 @@ func (e *Effort) Retrying(p *plan.Plan) *Effort {
 	for i := range reset.Steps {
 		step := &reset.Steps[i]
 		switch {
-		case step.Phase == Over && p.Nodes[step.Action].State.Open():
+		case step.Phase == Over && p.Node(step.Action).State.Open():
 			step.Submission = 0
 		case step.Phase != Over:
 			*step = Step{

@@ -3,6 +3,8 @@
 package handover
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"planwatchd/internal/agent/headless"
@@ -11,15 +13,13 @@ import (
 
 // Effort is what has gone into one plan's handed-over actions. It is stored, and outlasts a run.
 type Effort struct {
-	// Outline is the plan to which the indexes here refer.
-	Outline plan.Outline   `json:"outline,omitempty"`
-	Spend   headless.Spend `json:"spend,omitzero"`
+	Spend headless.Spend `json:"spend,omitzero"`
 	// Steps are in the order in which they began.
 	Steps []Step `json:"steps,omitempty"`
 	// Guard is the last result of --check.
 	Guard Check `json:"guard,omitzero"`
 	// States has each node's state from before an attempt that is still to be judged, and is otherwise nil.
-	States []plan.State `json:"states,omitempty"`
+	States map[plan.NodeKey]plan.State `json:"states,omitempty"`
 }
 
 // Phase is how far a step has come. The values are stored.
@@ -36,8 +36,8 @@ const (
 
 // Step is the effort on one action. A command that a run saw fail has one too, for the sake of Why.
 type Step struct {
-	Action int   `json:"action"`
-	Phase  Phase `json:"phase"`
+	Action plan.NodeKey `json:"action"`
+	Phase  Phase        `json:"phase"`
 	// Attempts counts those that were used, the one under way included.
 	Attempts int `json:"attempts,omitempty"`
 	// Verify is the action's own check as it read ahead of the first attempt, or "".
@@ -78,35 +78,23 @@ func (c Check) Passed() bool { return c.Ran && c.Failure == "" }
 // Failed reports whether it ran, and did not succeed.
 func (c Check) Failed() bool { return c.Failure != "" }
 
-// In returns a copy of the effort whose indexes refer to p. e may be nil.
-// The steps of actions that are gone are dropped.
+// In returns a copy of the effort, without the steps of actions that are not in p. e may be nil.
 func (e *Effort) In(p *plan.Plan) *Effort {
 	if e == nil {
-		return &Effort{Outline: p.Outline()}
+		return &Effort{}
 	}
-	now := p.Follow(e.Outline)
-	followed := &Effort{Outline: p.Outline(), Spend: e.Spend, Guard: e.Guard}
-	for _, step := range e.Steps {
-		if step.Action >= 0 && step.Action < len(now) && now[step.Action] != nil {
-			step.Action = now[step.Action].Index
-			followed.Steps = append(followed.Steps, step)
-		}
-	}
-	if e.States == nil {
-		return followed
-	}
-	followed.States = slices.Repeat([]plan.State{plan.Pending}, len(p.Nodes))
-	for i, state := range e.States[:min(len(e.States), len(now))] {
-		if now[i] != nil {
-			followed.States[now[i].Index] = state
-		}
-	}
-	return followed
+	kept := *e
+	kept.Steps = slices.DeleteFunc(slices.Clone(e.Steps), func(s Step) bool { return p.Node(s.Action) == nil })
+	kept.States = maps.Clone(e.States)
+	return &kept
 }
 
-// Of returns the step of an action, or nil. The effort must be in the action's plan.
+// stateBefore returns the state that a node had when the attempt began. One that was added since was pending.
+func (e *Effort) stateBefore(n *plan.Node) plan.State { return cmp.Or(e.States[n.Key], plan.Pending) }
+
+// Of returns the step of an action, or nil.
 func (e *Effort) Of(action *plan.Node) *Step {
-	return e.find(func(s Step) bool { return s.Action == action.Index })
+	return e.find(func(s Step) bool { return s.Action == action.Key })
 }
 
 // Unjudged returns the step whose attempt has begun and has no verdict, or nil. e may be nil.
@@ -126,8 +114,8 @@ func (e *Effort) find(matches func(Step) bool) *Step {
 
 // Begin starts an action's step anew, and returns it.
 func (e *Effort) Begin(action *plan.Node) *Step {
-	e.Steps = slices.DeleteFunc(e.Steps, func(s Step) bool { return s.Action == action.Index })
-	e.Steps = append(e.Steps, Step{Action: action.Index, Phase: Ready})
+	e.Steps = slices.DeleteFunc(e.Steps, func(s Step) bool { return s.Action == action.Key })
+	e.Steps = append(e.Steps, Step{Action: action.Key, Phase: Ready})
 	return &e.Steps[len(e.Steps)-1]
 }
 

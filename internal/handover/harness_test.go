@@ -19,20 +19,21 @@ import (
 
 // fixture is a plan in memory, with its approval and the effort on it.
 type fixture struct {
-	t        *testing.T
-	src      string
-	words    Words
-	terms    Terms
-	approved Approval
-	effort   *Effort
+	t                  *testing.T
+	src                string
+	outline            plan.Outline
+	words              approval.Words
+	terms              approval.AgentTerms
+	commands, approved approval.Approval
+	effort             *Effort
 }
 
 // approve parses a plan, and approves its commands and its words.
 func approve(t *testing.T, src, guard string) *fixture {
 	t.Helper()
-	f := &fixture{t: t, terms: Terms{Program: headless.Program{Name: "mine", Command: []string{"mine"}}, Guard: guard}}
+	f := &fixture{t: t, terms: approval.AgentTerms{Program: headless.Program{Name: "mine", Command: []string{"mine"}}, PlanCheck: guard}}
 	f.parse(src)
-	f.approved = f.words.Approve(f.terms)
+	f.approved = f.withAgent()
 	return f
 }
 
@@ -42,9 +43,10 @@ func (f *fixture) parse(src string) {
 	if !doc.Plan.Valid() {
 		f.t.Fatalf("%+v\n%s", doc.Plan.Diagnostics, src)
 	}
-	grant := approval.Propose("/p", doc.Plan, func(string) bool { return false }).Grant(false)
+	f.outline = doc.Plan.Follow(f.outline)
+	f.commands = approval.Standing(doc.Plan)
 	f.src = src
-	f.words = WordsOf(doc.Plan, doc.Prose(), grant)
+	f.words = f.commands.WordsOf(doc.Plan, doc.Prose())
 	f.effort = f.effort.In(f.words.Plan)
 }
 
@@ -64,11 +66,11 @@ func (f *fixture) do(events string) *fixture {
 			}
 			f.parse(strings.Replace(f.src, old, replacement, 1))
 		case "use-guard":
-			f.terms.Guard = arg
+			f.terms.PlanCheck = arg
 		case "use-command":
 			f.terms.Program.Command = strings.Fields(arg)
 		case "use-caps":
-			f.terms.Caps = Caps{MaxTime: time.Hour, MaxCost: 5}
+			f.terms.Caps = approval.Caps{MaxTime: time.Hour, MaxCost: 5}
 		case "guard-fails":
 			f.effort.Guard = Check{Ran: true, Failure: "exit 1", Output: arg}
 		case "passed-before":
@@ -120,24 +122,26 @@ func (f *fixture) step(id string) *Step {
 	return f.effort.Begin(action)
 }
 
-func (f *fixture) prompt() string { return f.words.FirstPrompt(f.terms, f.effort, 3) }
+func (f *fixture) withAgent() approval.Approval {
+	return f.commands.WithAgent(f.terms, f.words.Plan, f.words.Prose)
+}
+
+func (f *fixture) prompt() string { return FirstPrompt(f.withAgent(), f.words, f.effort, 3) }
 
 // promptWithApprovedNotes is the first action's prompt in a run that is pinned to the fixture's approval.
 func (f *fixture) promptWithApprovedNotes() string {
 	action := f.words.Plan.Find("1.1")
-	return Brief{Words: f.words, Effort: f.effort, Action: action, Step: Step{Note: f.approved.NotesOf(action)}}.Prompt()
+	return Brief{Approval: f.approved, Words: f.words, Effort: f.effort, Action: action, Step: Step{Note: f.approved.NotesOf(action)}}.Prompt()
 }
 
 func (f *fixture) hasBegun() bool { return f.effort.HasBegun() }
 
 // printApproval says how much of the words and terms, as they are now, the approval covers.
 func (f *fixture) printApproval() string {
-	current := f.approved
-	current.Terms = f.terms
 	switch {
-	case f.approved.CoversWhole(f.words, f.terms):
+	case f.approved.CoversAgent(f.words, f.terms):
 		return "covered"
-	case current.Covers(f.words):
+	case f.approved.HasSameAgent(f.withAgent()):
 		return "note withheld"
 	}
 	return "void"
@@ -146,7 +150,7 @@ func (f *fixture) printApproval() string {
 func (f *fixture) printEffort() string {
 	parts := []string{fmt.Sprint("$", f.effort.Spend.USD)}
 	for _, s := range f.effort.Steps {
-		part := fmt.Sprintf("%s %s used=%d $%v", f.words.Plan.Nodes[s.Action].ID, s.Phase, s.Attempts, s.Spend.USD)
+		part := fmt.Sprintf("%s %s used=%d $%v", f.words.Plan.Node(s.Action).ID, s.Phase, s.Attempts, s.Spend.USD)
 		if s.Answer.Claim != NoClaim {
 			part += " claim=" + string(s.Answer.Claim)
 		}
@@ -213,12 +217,12 @@ func printCaps(agent string, maxTime time.Duration, maxCost float64) string {
 		"claude": {Name: "claude", Preset: "claude"}, "codex": {Name: "codex", Preset: "codex"},
 		"gemini": {Name: "gemini", Preset: "gemini"}, "mine": {Name: "mine"},
 	}
-	last := &Approval{Terms: Terms{Program: programs["claude"], Caps: Caps{MaxTime: time.Hour, MaxCost: 5}}, CapsStand: true}
-	terms, stand, err := Request{Caps: Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(programs[agent], last)
+	last := &approval.AgentTerms{Program: programs["claude"], Caps: approval.Caps{MaxTime: time.Hour, MaxCost: 5}, CapsStand: true}
+	terms, err := approval.AgentRequest{Caps: approval.Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(programs[agent], last)
 	if err != nil {
 		return "refused"
 	}
-	return fmt.Sprintf("%v $%v stand=%v", terms.MaxTime, terms.MaxCost, stand)
+	return fmt.Sprintf("%v $%v stand=%v", terms.MaxTime, terms.MaxCost, terms.CapsStand)
 }
 
 func draftPrompt(title, previous string, errors ...string) string {
@@ -228,18 +232,17 @@ func draftPrompt(title, previous string, errors ...string) string {
 // printTerms gives the guard and the cap on time for a command, after last (if any) set "make test" and 1h.
 func printTerms(last, command string) string {
 	program := headless.Program{Name: "mine"}
-	var approved *Approval
+	var approved *approval.AgentTerms
 	if last != "" {
-		terms := Terms{Program: program, Guard: "make test", Caps: Caps{MaxTime: time.Hour}}
-		approved = &Approval{Terms: terms, CapsStand: last == "approve"}
+		approved = &approval.AgentTerms{Program: program, PlanCheck: "make test", Caps: approval.Caps{MaxTime: time.Hour}, CapsStand: last == "approve"}
 	}
-	request := map[string]Request{
+	request := map[string]approval.AgentRequest{
 		"approve":                    {CapsStand: true},
-		"run --check= --max-time=1m": {Guard: new(""), Caps: Caps{MaxTime: time.Minute}},
+		"run --check= --max-time=1m": {PlanCheck: new(""), Caps: approval.Caps{MaxTime: time.Minute}},
 	}[command]
-	terms, _, err := request.Terms(program, approved)
+	terms, err := request.Terms(program, approved)
 	if err != nil {
 		return err.Error()
 	}
-	return fmt.Sprintf("%q %v", terms.Guard, terms.MaxTime)
+	return fmt.Sprintf("%q %v", terms.PlanCheck, terms.MaxTime)
 }

@@ -28,10 +28,10 @@ const (
 
 // Brief is what a prompt is made from.
 type Brief struct {
-	Words  Words
-	Effort *Effort // in Words.Plan
-	Action *plan.Node
-	Terms  Terms
+	Approval approval.Approval // with an agent
+	Words    approval.Words
+	Effort   *Effort
+	Action   *plan.Node
 	// Step is the action's, with this attempt counted.
 	Step     Step
 	Attempts int
@@ -50,24 +50,23 @@ type promptFields struct {
 // effort and never from the plan, where anyone may have written them.
 func (b Brief) Prompt() string {
 	n := b.Action
-	body, _ := splitNotes(n)
 	fields := promptFields{
 		Title: text.Line(b.Words.Plan.Title, maxLine), Prose: b.prose(), Within: b.within(),
-		ID: n.ID, Step: text.Clip(joinLines(n.Text, body, detailsOf(n)), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
+		ID: n.ID, Step: text.Clip(approval.TaskText(n), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
 		Done: b.done(), Failures: b.failures(),
 		PassedBefore: b.Step.Before.Passed(), IsLast: Completes(b.Words.Plan, n),
 		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Setbacks, Output: block(b.Step.Output),
 	}
-	check, hasCheck := b.Words.Grant.Command(n, approval.Verify)
+	check, hasCheck := b.Approval.Command(n, approval.Verify)
 	if hasCheck {
 		fields.Check = block(check)
 	}
 	if !hasCheck || fields.IsLast {
-		fields.Guard = block(b.Terms.Guard)
+		fields.Guard = block(b.Approval.Agent.PlanCheck)
 	}
 	guard := b.Effort.Guard
 	isShownBelow := guard.Output != "" && guard.Output == b.Step.Output
-	if b.Terms.Guard != "" && guard.Failed() && !isShownBelow {
+	if b.Approval.Agent.PlanCheck != "" && guard.Failed() && !isShownBelow {
 		fields.GuardOutput = block(cmp.Or(guard.Output, guard.Failure))
 	}
 	var prompt strings.Builder
@@ -88,7 +87,7 @@ func (b Brief) prose() []string {
 	for _, weight := range []plan.Weight{plan.Essential, plan.Background} {
 		for i, passage := range b.Words.Prose {
 			if passage.Weight == weight && room > 0 {
-				kept[i] = text.Clip(passageText(passage), max(room, maxLine))
+				kept[i] = text.Clip(approval.PassageText(passage), max(room, maxLine))
 				room -= len(kept[i])
 			}
 		}
@@ -99,7 +98,7 @@ func (b Brief) prose() []string {
 func (b Brief) within() string {
 	var labels []string
 	for group := b.Action.Parent; group != nil; group = group.Parent {
-		if label := b.Words.label(group); label != "" {
+		if label := b.Words.Label(group); label != "" {
 			labels = append(labels, text.Line(label, maxLine))
 		}
 	}
@@ -108,7 +107,7 @@ func (b Brief) within() string {
 }
 
 func (b Brief) name(n *plan.Node) string {
-	return n.ID + " " + text.Line(cmp.Or(b.Words.label(n), "(a step for a person)"), maxLine)
+	return n.ID + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
 }
 
 func (b Brief) done() (lines []string) {
@@ -160,14 +159,13 @@ func block(s string) string {
 
 // FirstPrompt returns the prompt for the next action that is handed over, as far as it is known before
 // any check has run. It is "" if there is none. effort may be nil.
-func (w Words) FirstPrompt(terms Terms, effort *Effort, attempts int) string {
+func FirstPrompt(approved approval.Approval, w approval.Words, effort *Effort, attempts int) string {
 	w.Plan = engine.Next(w.Plan).Plan
-	approved := w.Approve(terms)
 	for n := range w.Plan.Root().Walk {
 		if !n.HandedOver || !n.State.Open() || engine.IsGivenUp(n) {
 			continue
 		}
-		b := Brief{Words: w, Effort: effort.In(w.Plan), Action: n, Terms: terms, Attempts: attempts}
+		b := Brief{Approval: approved, Words: w, Effort: effort.In(w.Plan), Action: n, Attempts: attempts}
 		if step := b.Effort.Of(n); step != nil && step.Phase != Over {
 			b.Step = *step
 		}

@@ -5,100 +5,79 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Folder tells a folder from any other that is at its path before or after it.
-// It has no device number, since that may change from one boot to the next.
-type Folder struct {
-	Inode uint64 `json:"inode"`
-	// Born is its birth time in nanoseconds, which tells it from a later folder that is given the same inode.
-	Born int64 `json:"born,omitempty"`
-	// Handle does that on a file system without birth times, if it has file handles.
-	Handle string `json:"handle,omitempty"`
-}
+// Standing is what `approve --always` has allowed in a root. The values are stored.
+type Standing string
+
+// The standing approvals. Each covers the explicit commands of every plan.
+const (
+	NoStanding           Standing = ""
+	Always               Standing = "always"
+	AlwaysWithoutRetries Standing = "always-without-retries"
+)
 
 // NoteFolder records which folder is at the root's path. The approvals of any other end.
-func (l *Ledger) NoteFolder(f Folder) {
+func (l *Ledger) NoteFolder(f approval.Folder) {
 	if l.Folder != f {
 		l.EndApprovals()
 		l.Folder = f
 	}
 }
 
-// TieFormat1 gives a folder to the approvals from state format 1, which named none.
-func (l *Ledger) TieFormat1(f Folder) {
-	l.Folder = f
-	l.Format1Folder = true
-}
-
-// Approve records a person's approval of the plan.
-func (r *Record) Approve(g approval.Grant) { r.Grant = &g }
+// Approve records a person's approval of the plan, by the hash of its stored form.
+func (r *Record) Approve(sum string) { r.Approval = sum }
 
 // ApproveAlways records a standing approval of the root's explicit commands.
-func (l *Ledger) ApproveAlways() {
-	l.Always = true
-	l.AlwaysRetries = true
-}
+func (l *Ledger) ApproveAlways() { l.Standing = Always }
 
 // Revoke withdraws the standing approval, and that of the plans at these paths.
 func (l *Ledger) Revoke(paths []string) {
-	l.Always = false
-	l.AlwaysRetries = false
+	l.Standing = NoStanding
 	for _, path := range paths {
 		if record := l.Plans[path]; record != nil {
-			record.Grant = nil
-			record.Words = nil
+			record.Approval = ""
 		}
 	}
 }
 
 // EndApprovals withdraws every approval in the root.
-func (l *Ledger) EndApprovals() {
-	l.Revoke(l.Paths())
-	l.Format1Folder = false
-}
-
-// Grants returns the approvals of single plans, in no order.
-func (l *Ledger) Grants() (grants []approval.Grant) {
-	for _, record := range l.Plans {
-		if record.Grant != nil {
-			grants = append(grants, *record.Grant)
-		}
-	}
-	return grants
-}
+func (l *Ledger) EndApprovals() { l.Revoke(l.Paths()) }
 
 // HasApprovals reports whether anything in the root is approved.
-func (l *Ledger) HasApprovals() bool { return l.Always || len(l.Grants()) > 0 }
-
-// Permission is the approval under which a plan may run.
-type Permission struct {
-	Grant approval.Grant `json:"grant"`
-	// Standing says that the grant comes from the root's standing approval.
-	Standing bool `json:"standing,omitempty"`
-	// Folder is where it was given. One from state format 1 names none.
-	Folder Folder `json:"folder,omitzero"`
+func (l *Ledger) HasApprovals() bool {
+	for _, record := range l.Plans {
+		if record.Approval != "" {
+			return true
+		}
+	}
+	return l.Standing != NoStanding
 }
 
-// Permission returns the approval under which the plan at path may run now, if there is one.
-func (l *Ledger) Permission(path string, p *plan.Plan, proposal approval.Proposal) (Permission, bool) {
-	if record := l.Plans[path]; record != nil && record.Grant != nil && record.Grant.Covers(l.Root, p) {
-		return Permission{Grant: *record.Grant, Folder: l.Folder}, true
+// ApprovalFor returns the approval under which a valid plan's commands may run now, if there is one.
+// own is the plan's own, or nil. The result has its agent, whose words may have changed since.
+func (l *Ledger) ApprovalFor(p *plan.Plan, own *approval.Approval) (a approval.Approval, found bool) {
+	switch {
+	case own != nil && own.CoversCommands(p):
+		a = *own
+	case l.Standing != NoStanding:
+		a = approval.Standing(p).WithAgentOf(own)
+		a.NoRetries = l.Standing == AlwaysWithoutRetries
+	default:
+		return a, false
 	}
-	grant := proposal.Standing()
-	if !l.AlwaysRetries {
-		grant = grant.WithoutRetries()
-	}
-	return Permission{Grant: grant, Standing: true, Folder: l.Folder}, l.Always
+	a.Folder = l.Folder
+	return a, true
 }
 
-// StillPermits reports whether an earlier permission is for this folder, and has been neither revoked nor narrowed.
-func (l *Ledger) StillPermits(path string, earlier Permission) bool {
-	sameFolder := earlier.Folder == l.Folder || earlier.Folder == Folder{} && l.Format1Folder
-	if !sameFolder {
+// Permits reports whether the approval that a run is pinned to still covers a valid plan, is for this folder,
+// and has been neither revoked nor narrowed. own is the plan's own, or nil.
+func (l *Ledger) Permits(pinned approval.Approval, own *approval.Approval, p *plan.Plan, prose []plan.Passage) bool {
+	switch {
+	case pinned.Folder != l.Folder || !pinned.Covers(p, prose):
 		return false
-	}
-	if earlier.Standing && l.Always {
+	case pinned.Agent != nil && (own == nil || !own.HasSameAgent(pinned)):
+		return false
+	case pinned.Standing && l.Standing != NoStanding:
 		return true
 	}
-	record := l.Plans[path]
-	return record != nil && record.Grant != nil && record.Grant.Includes(earlier.Grant)
+	return own != nil && own.IncludesCommands(pinned) && own.CoversCommands(p)
 }

@@ -3,28 +3,28 @@ package ledger_test
 import (
 	"testing"
 
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/approval"
 )
 
-func TestAPinnedPermissionEndsWithItsFolder(t *testing.T) {
-	first := ledger.Folder{Inode: 7, Born: 1}
-	for _, other := range []ledger.Folder{{Inode: 7, Born: 2}, {Inode: 8, Born: 1}, {Inode: 7, Handle: "aa"}} {
-		l := ledger.New("/p")
-		l.ApproveAlways()
-		l.TieFormat1(first)
-		pinned := []ledger.Permission{{Standing: true, Folder: first}, {Standing: true}} // the second is from format 1
+func TestAPinnedApprovalEndsWithItsFolder(t *testing.T) {
+	first := approval.Folder{Inode: 7, Born: 1}
+	for _, other := range []approval.Folder{{Inode: 7, Born: 2}, {Inode: 8, Born: 1}, {Inode: 7, Handle: "aa"}} {
+		r := newRoot()
+		r.edit(todo)
+		p := r.files["a.md"]
+		r.NoteFolder(first)
+		r.ApproveAlways()
+		pinned, _ := r.ApprovalFor(p, nil)
 		expect := func(when string, want bool) {
-			for _, permission := range pinned {
-				if l.StillPermits("plan.md", permission) != want {
-					t.Errorf("%s %+v: %+v is permitted: %t", when, other, permission, !want)
-				}
+			if r.Permits(pinned, nil, p, nil) != want {
+				t.Errorf("%s %+v it is permitted: %t", when, other, !want)
 			}
 		}
-		l.NoteFolder(first)
+		r.NoteFolder(first)
 		expect("before", true)
-		l.NoteFolder(other)
+		r.NoteFolder(other)
 		expect("in", false)
-		l.ApproveAlways()
+		r.ApproveAlways()
 		expect("after approving", false)
 	}
 }

@@ -21,13 +21,8 @@ import (
 type Ledger struct {
 	Root string `json:"root"`
 	// Folder is the one to which the approvals belong.
-	Folder Folder `json:"folder,omitzero"`
-	// Format1Folder says that the permissions from state format 1 belong to it too.
-	Format1Folder bool `json:"format1_folder,omitempty"`
-	// Always is a standing approval of the root's explicit commands.
-	Always bool `json:"always,omitempty"`
-	// AlwaysRetries says that it covers Retries lines, which one from state format 1 does not.
-	AlwaysRetries bool `json:"always_retries,omitempty"`
+	Folder   approval.Folder `json:"folder,omitzero"`
+	Standing Standing        `json:"standing,omitempty"`
 
 	AddedAt time.Time `json:"added_at,omitzero"`
 	// WatchedSince is when a daemon first watched the root. Failures from before are not notified.
@@ -41,12 +36,17 @@ type Ledger struct {
 	Planless []string `json:"planless,omitempty"`
 }
 
-// Record is what is known about the plan at one path. A different plan at that
-// path starts a new record, and so inherits nothing.
+// Record is what is known about one plan while it is in the project. It moves with the plan.
+// A different plan at its path starts a new record, and so inherits nothing.
 type Record struct {
+	Key plan.Key `json:"key"`
+	// NodeKeys are those of the Last version, which spares most readers the outline. LastKey is as in that.
+	NodeKeys plan.KeyRanges `json:"node_keys,omitempty"`
+	LastKey  plan.NodeKey   `json:"last_key,omitempty"`
+
 	Version   string    `json:"version"` // the last content seen
 	ChangedAt time.Time `json:"changed_at"`
-	// EditedAt is ChangedAt, less our own writes. Read it through LastEdit.
+	// EditedAt is ChangedAt, less our own writes. A report measures changes to files from it.
 	EditedAt time.Time `json:"edited_at,omitzero"`
 	// TidiedFrom is the version that someone wrote, if all that we have done since is to normalize it.
 	TidiedFrom string `json:"tidied_from,omitempty"`
@@ -57,13 +57,12 @@ type Record struct {
 	Last      Sighting  `json:"last"`                   // the last valid content seen
 	Ahead     *Sighting `json:"further_ahead,omitzero"` // content that was lost to this one, with more done
 
-	Grant *approval.Grant `json:"grant,omitempty"`
-	// Words is nil unless a person has approved the plan for an agent.
-	Words *handover.Approval `json:"words,omitempty"`
+	// Approval is the hash of the approval in the plan's state folder, which counts only while this names it.
+	Approval string `json:"approval,omitempty"`
 	// Effort is nil until a run with an agent has worked on the plan.
 	Effort *handover.Effort `json:"effort,omitempty"`
-	// FailedVerify outlines the step in progress whose command a run saw succeed, and whose Verify then failed.
-	FailedVerify plan.Outline `json:"failed_verify,omitempty"`
+	// FailedVerify is the step in progress whose command a run saw succeed, and whose Verify then failed.
+	FailedVerify StepCommand `json:"failed_verify,omitzero"`
 
 	Owner *Session `json:"owner,omitempty"`
 	// Orphaned is set when the owner left, or a session started and found none.
@@ -84,6 +83,12 @@ type Record struct {
 	StaleNotified   bool `json:"stale_notified,omitempty"`
 }
 
+// StepCommand is a step, and the command that it had at some time.
+type StepCommand struct {
+	Step    plan.NodeKey `json:"step"`
+	Command string       `json:"command"`
+}
+
 // Sighting sums up one valid version of a plan.
 type Sighting struct {
 	Version  string          `json:"version"`
@@ -100,6 +105,7 @@ type Sighting struct {
 // Overwritten is the last version of a plan that a different one has replaced.
 type Overwritten struct {
 	Sighting
+	Key       plan.Key  `json:"key"`
 	Path      string    `json:"path"`
 	ChangedAt time.Time `json:"changed_at"`
 }
@@ -129,7 +135,17 @@ func (l *Ledger) Clone() *Ledger {
 // Paths returns the paths that have a record, in order.
 func (l *Ledger) Paths() []string { return slices.Sorted(maps.Keys(l.Plans)) }
 
-// Forget ends a plan's identity: nothing of it carries over to the next plan at that path.
+// PathOf returns the path of the plan with a key, or "" if it has no record.
+func (l *Ledger) PathOf(key plan.Key) string {
+	for path, record := range l.Plans {
+		if record.Key == key {
+			return path
+		}
+	}
+	return ""
+}
+
+// Forget drops a plan's record: nothing of it carries over to the next plan at that path.
 func (l *Ledger) Forget(path string) { delete(l.Plans, path) }
 
 // NoteAdded records that the root was registered. Its watching starts anew.

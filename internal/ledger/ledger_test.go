@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/format"
 	"planwatchd/internal/ledger"
@@ -38,9 +37,9 @@ func (r *root) save(path, title string, origin ledger.Origin, states ...plan.Sta
 	}
 	r.now = r.now.Add(time.Minute)
 	r.files[path] = format.Parse(format.AndOr, []byte(src)).Plan
+	r.files[path].Key = plan.Key(title)
 	r.See(ledger.Observation{
 		Path: path, Version: ledger.Sum([]byte(src)), Plan: r.files[path], Origin: origin, Modified: r.now, Branch: r.branch,
-		Exists: func(path string) bool { return r.files[path] != nil },
 	}, r.now)
 	return r.Plans[path]
 }
@@ -115,60 +114,56 @@ func TestADifferentPlanInheritsNothing(t *testing.T) {
 	} {
 		r := newRoot()
 		old := r.edit(c.old...)
-		old.Approve(approval.Grant{})
+		old.Approve("sum")
 		old.Own(ledger.Session{ID: "s"})
 		r.branch = c.branch
 		record := r.save("a.md", "B", ledger.Found, todo)
 		lost := record.Ahead != nil && record.Ahead.Replaced && record.Ahead.Title == "A"
-		if record.Grant != nil || record.Owner != nil || lost != c.lost || (len(r.ToArchive) == 1) != c.toArchive {
+		if record.Approval != "" || record.Owner != nil || lost != c.lost || (len(r.ToArchive) == 1) != c.toArchive {
 			t.Errorf("%s: %+v, to archive %+v", name, record, r.ToArchive)
 		}
 	}
 }
 
-func TestARecordMovesWithItsPlanButNotToACopy(t *testing.T) {
+func TestARecordMovesWithItsPlan(t *testing.T) {
 	r := newRoot()
 	r.edit(todo).Own(ledger.Session{ID: "s"})
-	if copied := r.save("copy.md", "A", ledger.Found, todo); copied.Owner != nil {
-		t.Errorf("the copy has %+v", copied)
-	}
-	delete(r.files, "a.md")
 	if moved := r.save("b.md", "A", ledger.Found, todo); moved.Owner == nil || r.MovedTo("a.md") != "b.md" || r.Plans["a.md"] != nil {
 		t.Errorf("got %+v", r.Plans)
 	}
 }
 
-func TestAVanishedPlanIsMissingForAWeekUnlessItWasArchived(t *testing.T) {
-	never, always := func(string, time.Time) bool { return false }, func(string, time.Time) bool { return true }
+func TestAVanishedPlanIsMissingForAWeek(t *testing.T) {
 	r := newRoot()
-	r.edit(todo)
+	record := r.edit(todo)
+	if !record.MayBeArchived() {
+		t.Error("it is not looked for in the history")
+	}
 	for _, days := range []time.Duration{0, 7} {
-		if r.NoteGone("a.md", r.now.Add(days*24*time.Hour), never) || !slices.Equal(r.Missing(), []string{"a.md"}) {
+		now := r.now.Add(days * 24 * time.Hour)
+		record.NoteGone(now)
+		if record.IsLongGone(now) || record.MayBeArchived() || !slices.Equal(r.Missing(), []string{"a.md"}) {
 			t.Errorf("not missing after %d days", days)
 		}
 	}
-	if !r.NoteGone("a.md", r.now.Add(8*24*time.Hour), never) || len(r.Plans) > 0 {
+	if !record.IsLongGone(r.now.Add(8 * 24 * time.Hour)) {
 		t.Error("still missing after eight days")
-	}
-	r.edit(todo)
-	if !r.NoteGone("a.md", r.now, always) {
-		t.Error("an archived plan is missing")
 	}
 }
 
 func TestAFailedVerifyHoldsOnlyUntilItsStepChangesState(t *testing.T) {
 	r := newRoot()
 	record := r.edit(doing, todo)
-	record.NoteFailedVerify(r.files["a.md"], r.files["a.md"].Nodes[1])
-	if r.edit(doing, done).FailedVerifyID() == "" {
+	record.NoteFailedVerify(r.files["a.md"].Nodes[1])
+	if r.edit(doing, done).FailedVerify.Step == 0 {
 		t.Error("another action's outcome cleared it")
 	}
-	record.NoteChanges(engine.Retry(r.files["a.md"]).Changes)
-	if record.FailedVerifyID() != "" {
+	record.NoteChanges(r.files["a.md"], engine.Retry(r.files["a.md"]).Changes)
+	if record.FailedVerify.Step != 0 {
 		t.Error("it outlived a retry")
 	}
-	record.NoteFailedVerify(r.files["a.md"], r.files["a.md"].Nodes[1])
-	if r.edit(todo, done).FailedVerifyID() != "" {
+	record.NoteFailedVerify(r.files["a.md"].Nodes[1])
+	if r.edit(todo, done).FailedVerify.Step != 0 {
 		t.Error("it outlived an edit of the marker")
 	}
 }

@@ -7,7 +7,7 @@ func (r *Record) IsForeign() bool { return r != nil && r.Last.Foreign }
 
 // IsTakenUp reports whether a session has owned the plan, or a person has approved a run of it. r may be nil.
 func (r *Record) IsTakenUp() bool {
-	return r != nil && (r.Owner != nil || r.Orphaned || r.Grant != nil)
+	return r != nil && (r.Owner != nil || r.Orphaned || r.Approval != "")
 }
 
 // OurPaths returns the paths of the plans in our own formats, in order.

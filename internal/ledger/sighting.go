@@ -21,7 +21,7 @@ const (
 	Found Origin = iota
 	// Requested is our write for a mark or a restore. Whoever asked has accepted what the plan says.
 	Requested
-	// Executed is a run's write. It loses no progress, and does not excuse an edit that did.
+	// Executed is a run's write. It never counts as going backwards, and an earlier report of that stays.
 	Executed
 	// Tidied is our own normalizing. It does not reset the stale timer.
 	Tidied
@@ -33,13 +33,12 @@ const (
 type Observation struct {
 	Path     string
 	Version  string
-	Plan     *plan.Plan // may be invalid
+	Plan     *plan.Plan   // with its keys; may be invalid
+	LastKey  plan.NodeKey // as in its outline
 	Origin   Origin
 	Modified time.Time
 	Branch   string
 	Merging  bool
-	// Exists reports whether anything is at a path in the root.
-	Exists func(path string) bool
 }
 
 // Holds reports whether this version is the last that was seen at path, and has not gone since.
@@ -48,12 +47,16 @@ func (l *Ledger) Holds(path, version string) bool {
 	return record != nil && record.Version == version && record.GoneAt.IsZero()
 }
 
-// See notes the version that a plan's file holds now. It reports whether that
-// has replaced a different plan, whose record has then ended.
-func (l *Ledger) See(o Observation, now time.Time) (replaced bool) {
+// See notes the version that a plan's file holds now. If the plan has a record at another path, that moves here.
+// If the path had the record of a different plan, See returns that, and it has ended.
+func (l *Ledger) See(o Observation, now time.Time) (replaced *Record) {
 	record := l.Plans[o.Path]
-	if record == nil {
+	if record == nil || record.Key != o.Plan.Key {
+		replaced = record
 		record = l.startRecord(o)
+	}
+	if replaced != nil {
+		l.noteReplaced(replaced, record, o)
 	}
 	record.GoneAt = time.Time{}
 	record.Behind = false
@@ -61,10 +64,6 @@ func (l *Ledger) See(o Observation, now time.Time) (replaced bool) {
 		changedAt := now
 		if o.Modified.Before(now) && o.Modified.After(record.ChangedAt) {
 			changedAt = o.Modified
-		}
-		replaced = o.Plan.Valid() && record.Last.ID != "" && record.Last.ID != o.Plan.ID
-		if replaced {
-			record = l.replaceRecord(o)
 		}
 		record.seeVersion(o, changedAt)
 	}
@@ -74,8 +73,21 @@ func (l *Ledger) See(o Observation, now time.Time) (replaced bool) {
 	return replaced
 }
 
+// startRecord gives a path the record of the plan that has come there.
+func (l *Ledger) startRecord(o Observation) *Record {
+	record := &Record{Key: o.Plan.Key}
+	if from := l.PathOf(o.Plan.Key); from != "" {
+		record = l.Plans[from]
+		record.MovedFrom = from
+		record.Version = ""
+		l.Forget(from)
+	}
+	l.ToArchive = slices.DeleteFunc(l.ToArchive, func(w Overwritten) bool { return w.Key == record.Key }) // it is back
+	l.Plans[o.Path] = record
+	return record
+}
+
 func (r *Record) seeVersion(o Observation, changedAt time.Time) {
-	r.EditedAt = r.LastEdit()
 	if r.EditedAt.IsZero() || o.Origin == Found && o.Version != r.Last.Version {
 		r.EditedAt = changedAt
 	}
@@ -92,26 +104,24 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	if !o.Plan.Valid() {
 		return
 	}
-	seen := Sighting{
-		Version: o.Version, ID: o.Plan.ID, Title: o.Plan.Title, Format: o.Plan.Format.Name,
-		Status: engine.SettledStatus(o.Plan), Outcomes: o.Plan.Outcomes(), Branch: o.Branch,
-		Foreign: o.Plan.Format.Foreign,
-	}
+	seen := SightingOf(o.Plan, o.Version, o.Branch)
 	if seen.Status != plan.StatusFailed {
 		r.FailureNotified = false
 		r.FailureReported = false
 	}
+	r.NodeKeys = o.Plan.KeyRanges()
+	r.LastKey = max(r.LastKey, o.LastKey)
 	r.followFailedVerify(o.Plan)
 	r.Ahead = r.furthestAhead(seen, o.Origin)
 	r.Last = seen
 }
 
-// LastEdit returns when someone last edited the plan. Findings are measured from it, so no write of ours moves it.
-func (r *Record) LastEdit() time.Time {
-	if r.EditedAt.IsZero() { // a record of state format 1
-		return r.ChangedAt
+// SightingOf sums up a version of a plan.
+func SightingOf(p *plan.Plan, version, branch string) Sighting {
+	return Sighting{
+		Version: version, ID: p.ID, Title: p.Title, Format: p.Format.Name,
+		Status: engine.SettledStatus(p), Outcomes: p.Outcomes(), Branch: branch, Foreign: p.Format.Foreign,
 	}
-	return r.EditedAt
 }
 
 // furthestAhead returns the version with more done than seen, if one was lost.
@@ -134,72 +144,39 @@ func (r *Record) AcceptPlan() {
 	r.MovedFrom = ""
 }
 
-// startRecord begins the record of a file that is new to us. If the same plan
-// has vanished from another path, it was moved, and its record moves too.
-func (l *Ledger) startRecord(o Observation) *Record {
-	record := &Record{}
-	var vanished []string
-	for path, old := range l.Plans {
-		if o.Plan.ID != "" && old.Last.ID == o.Plan.ID && !o.Exists(path) {
-			vanished = append(vanished, path)
-		}
-	}
-	if len(vanished) > 0 {
-		from := slices.Min(vanished)
-		record = l.Plans[from]
-		record.MovedFrom = from
-		record.Version = ""
-		l.Forget(from)
-	}
-	l.Plans[o.Path] = record
-	return record
-}
-
-// replaceRecord ends the record of a plan that a different one was written over. One
-// that was in progress is reported as lost. One that was over is to be archived,
-// unless git has merely put another branch's plan in its place.
-func (l *Ledger) replaceRecord(o Observation) *Record {
-	old := l.Plans[o.Path]
-	record := &Record{}
-	if old.Last.Outcomes == 0 && old.Last.Status.Open() { // a template is being filled in
+// noteReplaced deals with a plan that a different one was written over. One that was in progress is reported
+// as lost. One that was over is to be archived, unless git has merely put another branch's plan in its place.
+func (l *Ledger) noteReplaced(old, record *Record, o Observation) {
+	if old.Last.Outcomes == 0 && old.Last.Status.Open() && record.Owner == nil { // a template is being filled in
 		record.Owner = old.Owner
 	}
-	if old.Effort.Unjudged() != nil && old.Effort.In(o.Plan).Unjudged() != nil {
-		record.Effort = old.Effort // an agent that retitles its plan has neither a clean slate nor its ticks believed
-	}
-	l.ToArchive = slices.DeleteFunc(l.ToArchive, func(w Overwritten) bool { return w.ID == o.Plan.ID }) // it is back
 	switch {
+	case old.Last.Version == "": // it was never valid
 	case old.Last.Status == plan.StatusInProgress:
 		record.Ahead = new(old.Last)
 		record.Ahead.Replaced = true
 	case old.Last.Foreign: // its tool writes each job over the last, and we archive none
 	case old.Last.Status.Over() && !old.Copied && !o.Merging && o.Branch == old.Last.Branch:
-		l.ToArchive = append(l.ToArchive, Overwritten{Sighting: old.Last, Path: o.Path, ChangedAt: old.ChangedAt})
+		l.ToArchive = append(l.ToArchive, Overwritten{old.Last, old.Key, o.Path, old.ChangedAt})
 	}
-	l.Plans[o.Path] = record
-	return record
 }
 
-// NoteGone records that nothing is at a plan's path. inHistory reports whether the
-// plan with an id has been archived since a time. The record ends if the plan's
-// author has archived it, or it has been gone for long; NoteGone reports whether it did.
-func (l *Ledger) NoteGone(path string, now time.Time, inHistory func(id string, since time.Time) bool) (ended bool) {
-	record := l.Plans[path]
-	switch {
-	case record == nil:
-	case !record.GoneAt.IsZero():
-		ended = now.Sub(record.GoneAt) > reportMissingFor
-	case record.Effort.Unjudged() != nil: // an agent that archives its plan has not finished it
-		record.GoneAt = now
-	case record.Last.ID != "" && !record.Copied && inHistory(record.Last.ID, record.ChangedAt):
-		ended = true
-	default:
-		record.GoneAt = now
+// MayBeArchived reports whether a plan that has just vanished is to be looked for in the history.
+// An agent that archives its plan in the middle of an attempt has not finished it.
+func (r *Record) MayBeArchived() bool {
+	return r.GoneAt.IsZero() && r.Last.ID != "" && !r.Copied && r.Effort.Unjudged() == nil
+}
+
+// NoteGone records that nothing is at a plan's path.
+func (r *Record) NoteGone(now time.Time) {
+	if r.GoneAt.IsZero() {
+		r.GoneAt = now
 	}
-	if ended {
-		l.Forget(path)
-	}
-	return ended
+}
+
+// IsLongGone reports whether a plan has been missing for so long that its record is to end.
+func (r *Record) IsLongGone(now time.Time) bool {
+	return !r.GoneAt.IsZero() && now.Sub(r.GoneAt) > reportMissingFor
 }
 
 // Missing returns the paths of the plans in progress whose files are gone.
@@ -234,9 +211,9 @@ func (r *Record) LostVersion() string {
 	return ""
 }
 
-// NoteChanges records changes that we have written because someone asked.
+// NoteChanges records changes to p that we have written because someone asked.
 // It is all that a run notes of the versions that it passes through.
-func (r *Record) NoteChanges(changes plan.Changes) {
+func (r *Record) NoteChanges(p *plan.Plan, changes plan.Changes) {
 	if changes.IsEmpty() {
 		return
 	}
@@ -246,34 +223,22 @@ func (r *Record) NoteChanges(changes plan.Changes) {
 		r.FailureReported = false
 	}
 	for _, change := range changes.Nodes {
-		if change.ID == r.FailedVerifyID() && change.From.State != change.To.State {
-			r.FailedVerify = nil
+		if p.Nodes[change.Index].Key == r.FailedVerify.Step && change.From.State != change.To.State {
+			r.FailedVerify = StepCommand{}
 		}
 	}
 }
 
 // NoteFailedVerify records that a step's command has succeeded, and its Verify has failed.
 // That holds until the step's state or command changes.
-func (r *Record) NoteFailedVerify(p *plan.Plan, step *plan.Node) { r.FailedVerify = p.OutlineOf(step) }
-
-// FailedVerifyID returns the id that this step had in the last version seen, or "". r may be nil.
-func (r *Record) FailedVerifyID() string {
-	if r == nil || len(r.FailedVerify) < 2 {
-		return ""
-	}
-	return r.FailedVerify[1].ID
+func (r *Record) NoteFailedVerify(step *plan.Node) {
+	r.FailedVerify = StepCommand{step.Key, step.Run.Text}
 }
 
 func (r *Record) followFailedVerify(p *plan.Plan) {
-	if r.FailedVerifyID() == "" {
-		return
-	}
-	was := r.FailedVerify
-	r.FailedVerify = nil
-	if step := p.Follow(was)[1]; step != nil && step.State == plan.InProgress {
-		if now := p.OutlineOf(step); now[1].Command == was[1].Command {
-			r.FailedVerify = now
-		}
+	step := p.Node(r.FailedVerify.Step)
+	if step == nil || step.State != plan.InProgress || step.Run.Text != r.FailedVerify.Command {
+		r.FailedVerify = StepCommand{}
 	}
 }
 
@@ -285,7 +250,7 @@ func (r *Record) NoteCopied() {
 
 // Release ends the approval and the ownership of a plan that nobody is to work on.
 func (r *Record) Release() {
-	r.Grant = nil
+	r.Approval = ""
 	r.Owner = nil
 }
 

@@ -10,11 +10,11 @@ import (
 type Told struct {
 	Session string       `json:"session"`
 	ID      string       `json:"id"`
-	Path    plan.Outline `json:"path"` // the action, and the groups above it
+	Action  plan.NodeKey `json:"action"`
 }
 
-// NoteTold remembers that a session has been told of an action of p. With nil it has been told of none.
-func (r *Record) NoteTold(s Session, p *plan.Plan, action *plan.Node) {
+// NoteTold remembers that a session has been told of an action. With nil it has been told of none.
+func (r *Record) NoteTold(s Session, action *plan.Node) {
 	const remembered = 8
 	if s.ID == "" {
 		return
@@ -22,7 +22,7 @@ func (r *Record) NoteTold(s Session, p *plan.Plan, action *plan.Node) {
 	others := slices.DeleteFunc(slices.Clone(r.Told), func(told Told) bool { return told.Session == s.ID })
 	r.Told = append([]Told(nil), others[max(0, len(others)-remembered+1):]...)
 	if action != nil {
-		r.Told = append(r.Told, Told{s.ID, action.ID, p.OutlineOf(action)})
+		r.Told = append(r.Told, Told{s.ID, action.ID, action.Key})
 	}
 }
 
@@ -30,10 +30,10 @@ func (r *Record) NoteTold(s Session, p *plan.Plan, action *plan.Node) {
 func (r *Record) Moved(s Session, p *plan.Plan, id string) *plan.Node {
 	named := p.Find(id)
 	for _, told := range r.Told {
-		if told.Session != s.ID || named == nil || named.ID != told.ID || len(told.Path) == 0 {
+		if told.Session != s.ID || named == nil || named.ID != told.ID {
 			continue
 		}
-		if now := p.Follow(told.Path)[len(told.Path)-1]; now != nil && now != named {
+		if now := p.Node(told.Action); now != nil && now != named {
 			return now
 		}
 	}

@@ -9,8 +9,11 @@ import (
 	"planwatchd/internal/fault"
 	"planwatchd/internal/handover"
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
+	"planwatchd/internal/run"
 	"planwatchd/internal/view"
+	"planwatchd/internal/workspace"
 )
 
 // Proposal is what a run of a plan would be allowed to do.
@@ -34,7 +37,7 @@ type Proposal struct {
 	IsForeign bool `json:"-"`
 
 	target   Target
-	folder   ledger.Folder
+	folder   approval.Folder
 	proposal approval.Proposal
 }
 
@@ -47,69 +50,120 @@ func (p Proposal) Target() Target { return p.target }
 // Submission returns the run that the proposal is for.
 func (p Proposal) Submission() Submission { return Submission{p.target, p.Agent == nil && p.HasAgent} }
 
-// Propose lists what a plan would run with this PATH. It runs and grants nothing.
+// AgentProposal is what an agent would be told and allowed.
+type AgentProposal struct {
+	approval.AgentTerms
+	// Prompt is the one that it would get first. It is "" if no action is left for it.
+	Prompt string `json:"prompt"`
+	// ProjectSettings are the files of the project's own that it would load.
+	ProjectSettings []string `json:"project_settings,omitempty"`
+	Attempts        int      `json:"attempts"`
+
+	Words approval.Words `json:"-"`
+	// Last is the plan's approval so far if that has an agent, or else nil.
+	Last *approval.Approval `json:"-"`
+}
+
+// Propose lists what a plan would run with this PATH. It runs and approves nothing.
 func (o *Ops) Propose(
-	ctx context.Context, target Target, searchPath string, agent handover.Request,
+	ctx context.Context, target Target, searchPath string, agent approval.AgentRequest,
 ) (p Proposal, err error) {
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
 		f, record, err := v.LoadToChange(target.Plan)
 		if err != nil {
 			return err
 		}
-		proposal := approval.Propose(v.Root, f.Plan, v.Programs(searchPath))
-		permission, approved := v.Ledger.Permission(f.Path, f.Plan, proposal)
+		proposal := approval.Propose(f.Plan, v.WorkDir.Programs(searchPath))
+		own := v.OwnApproval(record)
+		current, approved := v.Ledger.ApprovalFor(f.Plan, own)
+		obstacle, _ := v.MayComplete(f, run.ByArchive, plan.Changes{}, nil)
 		p = Proposal{
-			Path:     v.Abs(f.Path),
-			Title:    f.Plan.Title,
-			Items:    proposal.Items,
-			Approved: approved,
-			Inferred: approved && proposal.WhollyGranted(permission.Grant),
-			Next:     view.NextOf(engine.Next(v.Shown(f))),
-			Review:   proposal.Review(v.Receipt(record)),
-			folder:   v.Ledger.Folder,
-			target:   Target{v.Root, f.Path},
-			proposal: proposal,
+			Path:      v.Abs(f.Path),
+			Title:     f.Plan.Title,
+			Items:     proposal.Items,
+			Approved:  approved,
+			Inferred:  approved && proposal.IsWhollyIn(current),
+			Next:      view.NextOf(engine.Next(v.Shown(f))),
+			Review:    proposal.Review(own),
+			HasAgent:  own.AgentName() != "",
+			IsDoubted: obstacle == run.UnjudgedTicks,
+			IsForeign: f.Plan.Format.Foreign,
+			folder:    v.Ledger.Folder,
+			target:    Target{v.Root, f.Path},
+			proposal:  proposal,
 		}
 		hasRetries := slices.ContainsFunc(p.Items, func(item approval.Item) bool { return item.Retries > 0 })
-		p.RetriesWithheld = approved && hasRetries && !permission.Grant.AllowsRetries()
-		p.IsForeign = f.Plan.Format.Foreign
-		p.HasAgent = record.Words != nil
-		p.IsDoubted = v.IsDoubted(f)
+		p.RetriesWithheld = approved && hasRetries && current.NoRetries
 		if agent.Name == "" {
 			return nil
 		}
 		if !approved {
-			permission.Grant = proposal.Grant(false)
+			current = proposal.Approve(false).WithAgentOf(own)
 		}
-		p.Agent, err = o.proposeAgent(v, f, permission.Grant, agent)
-		p.Approved = err == nil && approved && record.Words.CoversWhole(p.Agent.Words, p.Agent.Terms)
+		p.Agent, err = o.proposeAgent(v, f, record, current, agent)
+		p.Approved = err == nil && approved && current.CoversAgent(p.Agent.Words, p.Agent.AgentTerms)
 		return err
 	})
 	return p, err
 }
 
-// Approve grants exactly the proposal that the person was shown. Only the CLI calls it.
+// proposeAgent returns the proposal for a plan whose commands current covers.
+func (o *Ops) proposeAgent(
+	v *project.View, f *workspace.File, record *ledger.Record, current approval.Approval, request approval.AgentRequest,
+) (*AgentProposal, error) {
+	program, err := o.Config.Agent(request.Name)
+	if err != nil {
+		return nil, err
+	}
+	terms, err := request.Terms(program, current.Agent)
+	if err != nil {
+		return nil, err
+	}
+	a := &AgentProposal{AgentTerms: terms, Attempts: o.Config.Attempts, Words: current.WordsOf(f.Plan, f.Prose())}
+	if current.Agent != nil {
+		a.Last = &current
+	}
+	a.ProjectSettings = slices.DeleteFunc(program.ProjectSettings(), func(path string) bool { return !v.Exists(path) })
+	a.Prompt = handover.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Effort, a.Attempts)
+	return a, nil
+}
+
+// Approve stores exactly the proposal that the person was shown. Only the CLI calls it.
+// An earlier approval of the plan's words stays, unless the proposal has an agent.
 func (o *Ops) Approve(ctx context.Context, p Proposal, infer bool) error {
+	const lookAgain = "nothing was approved; look at them again"
 	return o.project(p.target.Root).ChangeApprovals(ctx, func(t *project.Tx) error {
 		f, record, err := t.Load(p.target.Plan)
 		if err != nil {
 			return err
 		}
-		grant := p.proposal.Grant(infer)
-		if t.Ledger.Folder != p.folder || !grant.Covers(t.Root, f.Plan) {
-			return fault.New(fault.NotApproved, "the plan's commands changed while you were reading them").
-				WithHint("nothing was approved; look at them again")
+		approved := p.proposal.Approve(infer).WithAgentOf(t.OwnApproval(record))
+		if t.Ledger.Folder != p.folder || !approved.CoversCommands(f.Plan) {
+			return fault.New(fault.NotApproved, "the plan's commands changed while you were reading them").WithHint(lookAgain)
 		}
 		if p.Agent != nil {
-			words := p.Agent.approval(grant)
-			if !words.Covers(handover.WordsOf(f.Plan, f.Prose(), grant)) {
-				return fault.New(fault.NotApproved, "the plan's words changed while you were reading them").
-					WithHint("nothing was approved; look at them again")
+			approved = approved.WithAgent(p.Agent.AgentTerms, p.Agent.Words.Plan, p.Agent.Words.Prose)
+			if !approved.Covers(f.Plan, f.Prose()) {
+				return fault.New(fault.NotApproved, "the plan's words changed while you were reading them").WithHint(lookAgain)
 			}
-			record.ApproveWords(words)
 		}
-		t.Approve(record, grant, p.proposal.Receipt(infer))
+		t.Approve(record, approved)
 		return nil
+	})
+}
+
+// SetCaps gives a plan's approval the caps of a proposal that it covers.
+func (o *Ops) SetCaps(ctx context.Context, p Proposal) error {
+	if p.Agent == nil {
+		return nil
+	}
+	return o.project(p.target.Root).ChangeApprovals(ctx, func(t *project.Tx) error {
+		_, record, err := t.Load(p.target.Plan)
+		if own := t.OwnApproval(record); own != nil && own.HasSameAgent(*p.Agent.Last) {
+			own.Agent = &p.Agent.AgentTerms
+			t.Approve(record, *own)
+		}
+		return err
 	})
 }
 
@@ -121,9 +175,6 @@ func (o *Ops) ApproveAlways(ctx context.Context, target Target) error {
 		return err
 	})
 }
-
-// TieOldApprovals ties a root's approvals from state format 1 to its folder, as any reading of its ledger does.
-func (o *Ops) TieOldApprovals(root string) { o.project(root).StoredLedger() }
 
 // Revoke withdraws the root's standing approval, and that of the target's plan or, with none named, of all its plans.
 func (o *Ops) Revoke(ctx context.Context, target Target) error {

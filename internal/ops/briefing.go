@@ -198,7 +198,7 @@ func (b *briefer) consider(v *project.View, f *workspace.File, runs func() []*ru
 	}
 	var history recovery.Runs
 	if f.IsOpen() {
-		history = b.ops.runHistory(runs(), f.Path, f.Plan.ID)
+		history = b.ops.runHistory(runs(), f.Plan.Key)
 	}
 	holder := v.HolderFor(b.session, f)
 	var news ledger.News
@@ -225,9 +225,9 @@ func (b *briefer) consider(v *project.View, f *workspace.File, runs func() []*ru
 }
 
 // runHistory picks from a root's runs those of one plan.
-func (o *Ops) runHistory(runs []*run.Record, path, planID string) (history recovery.Runs) {
+func (o *Ops) runHistory(runs []*run.Record, key plan.Key) (history recovery.Runs) {
 	for _, r := range slices.Backward(runs) {
-		if r.Plan != path || r.PlanID != planID {
+		if r.PlanKey != key {
 			continue
 		}
 		if history.Latest == nil || r.IsLaterThan(history.Latest) {

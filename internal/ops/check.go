@@ -13,7 +13,7 @@ import (
 
 // Check is an approved Verify command, to be run outside a run.
 type Check struct {
-	Root     string
+	WorkDir  workspace.WorkDir
 	Action   *plan.Node
 	Command  string
 	Timeout  time.Duration
@@ -31,11 +31,11 @@ type CheckOutcome struct {
 // Checker runs a check. Nothing is locked meanwhile.
 type Checker func(context.Context, Check) CheckOutcome
 
-// dueCheck is a check, and the version of the plan that it comes from.
+// dueCheck is a check, and the plan that it comes from.
 type dueCheck struct {
 	Check
-	path string
-	plan *plan.Plan
+	target Target
+	plan   plan.Key
 }
 
 // checkOf returns the check of an action, or nil if it has none that is approved.
@@ -43,18 +43,18 @@ func (o *Ops) checkOf(v *project.View, f *workspace.File, action *plan.Node) *du
 	if !action.Verify.Declared() {
 		return nil
 	}
-	command, approved := v.ApprovedCheck(f, action)
+	command, approved := v.ApprovedCheck(v.Ledger, f, action)
 	if !approved {
 		return nil
 	}
-	check := Check{v.Root, action, command, cmp.Or(action.Timeout, o.Config.Timeout), f.Plan.Progress()}
-	return &dueCheck{check, f.Path, f.Plan}
+	check := Check{v.WorkDir, action, command, cmp.Or(action.Timeout, o.Config.Timeout), f.Plan.Progress()}
+	return &dueCheck{check, Target{v.Root, f.Path}, f.Plan.Key}
 }
 
 // actionIn finds the check's action in the plan as it is now, unless it has been edited into something else.
 func (c *dueCheck) actionIn(p *plan.Plan) (*plan.Node, error) {
-	n := p.Follow(c.plan.Outline())[c.Action.Index]
-	if p.ID != c.plan.ID || n == nil || n.Verify != c.Action.Verify {
+	n := p.Node(c.Action.Key)
+	if p.Key != c.plan || n == nil || n.Verify != c.Action.Verify {
 		return nil, fault.New(fault.Conflict, "%s was edited or removed during its check, so nothing was recorded",
 			c.Action.ID).WithHint("`planwatchd status` shows the plan as it is now")
 	}

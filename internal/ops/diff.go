@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/patch"
@@ -12,7 +11,6 @@ import (
 	"planwatchd/internal/project"
 	"planwatchd/internal/store"
 	"planwatchd/internal/text"
-	"planwatchd/internal/timeline"
 	"planwatchd/internal/worklog"
 	"planwatchd/internal/workspace"
 )
@@ -27,15 +25,13 @@ type Diff struct {
 }
 
 // SavePatch stores what an action has changed, or why git could not say, for Diff.
-func (x *Execution) SavePatch(ctx context.Context, p *plan.Plan, action *plan.Node, changes worklog.Changes) error {
-	written, err := patch.Write(context.WithoutCancel(ctx), x.Run.Root, changes.Set)
-	saved := store.Patch{
-		Patch: written, Path: x.file.Path, Outline: p.Outline(), Action: action.Index, Time: x.ops.Now(),
-	}
+func (x *Execution) SavePatch(ctx context.Context, action *plan.Node, changes worklog.Changes) error {
+	written, err := patch.Write(context.WithoutCancel(ctx), x.Run.WorkDir, changes.Set)
+	saved := store.Patch{Patch: written}
 	if err != nil {
 		saved.Failure = err.Error()
 	}
-	return errors.Join(err, x.ops.store.Root(x.Run.Root).SavePatch(p.ID, string(changes.Start), saved))
+	return errors.Join(err, x.project.StateOf(x.file).SavePatch(action.Key, string(changes.Start), saved))
 }
 
 // Diff returns the patch of an action that was handed to an agent. With no open plan, it means the latest.
@@ -44,11 +40,7 @@ func (o *Ops) Diff(ctx context.Context, target Target, id string) (result Diff, 
 		return result, fault.New(fault.Usage, "no action is named").WithHint("give the id of one, such as 1.2")
 	}
 	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
-		files, err := v.SeeWithOthers()
-		if err != nil {
-			return err
-		}
-		f, archived, err := liveOrArchived(v, files, target.Plan)
+		f, archived, err := locate(v, target.Plan, "")
 		if err != nil {
 			return err
 		}
@@ -56,15 +48,7 @@ func (o *Ops) Diff(ctx context.Context, target Target, id string) (result Diff, 
 		if err != nil {
 			return err
 		}
-		log := v.Timeline(f)
-		if archived {
-			log = v.ArchivedTimeline(f)
-		}
-		saved, err := o.store.Root(v.Root).FindPatch(f.Plan.ID, func(p *store.Patch) bool {
-			namesake := project.ByPath(files, p.Path)
-			isAnothers := !archived && p.Path != f.Path && namesake != nil && namesake.Plan.ID == f.Plan.ID
-			return !isAnothers && isFromLifeOf(log, archived, p) && isOfAction(p, f.Plan, action)
-		})
+		saved, err := o.store.Root(v.Root).Plan(f.Plan.Key).Patch(action.Key)
 		if saved == nil && err == nil {
 			err = noPatch(action)
 		} else if err == nil && saved.Failure != "" {
@@ -76,30 +60,6 @@ func (o *Ops) Diff(ctx context.Context, target Target, id string) (result Diff, 
 		return err
 	})
 	return result, err
-}
-
-// liveOrArchived finds the plan that is named, or else the current one, in its place or in the history.
-func liveOrArchived(
-	v *project.View, files []*workspace.File, named string,
-) (f *workspace.File, archived bool, err error) {
-	if named == "" {
-		return currentOrLatest(v, files)
-	}
-	path, _ := v.Rel(named) // Find reports a path that leads out
-	if f := v.ArchivedAt(func(archive string) bool { return archive == path }); f != nil {
-		return f, true, nil
-	}
-	f, err = v.Find(named)
-	if err == nil || v.Exists(path) {
-		return f, false, err
-	}
-	if f := v.FindArchived(named); f != nil {
-		return f, true, nil
-	}
-	if t, _ := timelineOfPath(v, files, named); t.Archived { // the last plan that the path held
-		return v.FindArchived(t.Path), true, nil
-	}
-	return nil, false, err
 }
 
 func actionToDiff(f *workspace.File, id string) (*plan.Node, error) {
@@ -117,22 +77,6 @@ func actionToDiff(f *workspace.File, id string) (*plan.Node, error) {
 			WithHint("name one of the actions under it")
 	}
 	return n, nil
-}
-
-// isFromLifeOf tells a plan's patches from those of an earlier or later plan with the same title.
-func isFromLifeOf(log *timeline.Log, archived bool, p *store.Patch) bool {
-	if len(log.Entries) == 0 {
-		return true
-	}
-	first := log.Entries[0]
-	last := log.Entries[len(log.Entries)-1]
-	isEarlier := log.Dropped() == 0 && first.What != timeline.Restored && p.Time.Before(first.Time)
-	return !isEarlier && (!archived || !p.Time.After(last.Time.Add(time.Second)))
-}
-
-func isOfAction(p *store.Patch, now *plan.Plan, action *plan.Node) bool {
-	followed := now.Follow(p.Outline)
-	return p.Action >= 0 && p.Action < len(followed) && followed[p.Action] == action
 }
 
 func noPatch(action *plan.Node) error {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"maps"
 
+	"planwatchd/internal/approval"
 	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
 	"planwatchd/internal/handover"
+	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/proc/procid"
@@ -26,15 +28,15 @@ type Execution struct {
 	*run.Memory
 	Run *run.Record
 
-	ops     *Ops
-	project *project.Project
-	lock    *safefile.Lock
-	groups  store.GroupNote
-	workLog *worklog.Log
-	file    *workspace.File  // as it was last read or written; nil before the first Advance
-	covered bool             // the run's grant covers file
-	facts   evidence.Facts   // of file
-	effort  *handover.Effort // of file; nil without an agent
+	ops       *Ops
+	project   *project.Project
+	lock      *safefile.Lock
+	groups    store.GroupNote
+	workLog   *worklog.Log
+	file      *workspace.File // as it was last read or written; nil before the first Advance
+	permitted approvalCheck
+	facts     evidence.Facts   // of file
+	effort    *handover.Effort // of file; nil without an agent
 }
 
 // ClaimForeground records a run of an approved plan in this process.
@@ -104,7 +106,7 @@ func (x *Execution) NoteGroups(leaders []procid.ID) {
 func (x *Execution) WorkLog() *worklog.Log { return x.workLog }
 
 // Plan returns the plan as the run last read or wrote it. It needs an Advance before it.
-func (x *Execution) Plan() *plan.Plan { return x.Run.Reading(x.file.Plan) }
+func (x *Execution) Plan() *plan.Plan { return x.Run.WithAgentSteps(x.file.Plan) }
 
 // Advance reads the plan afresh, so that edits are honoured, and has run.Decide
 // record the last result and pick the next directive. Both go in one write.
@@ -117,7 +119,7 @@ func (x *Execution) Advance(
 	warnings, err = x.project.Update(context.WithoutCancel(ctx), project.Requested, func(t *project.Tx) error {
 		t.By.Run = x.Run.ID
 		x.Run.FollowClock(x.ops.Now(), proc.SinceBoot())
-		f, covered, err := x.reread(t)
+		f, err := x.reread(t)
 		if err != nil {
 			return err
 		}
@@ -129,30 +131,32 @@ func (x *Execution) Advance(
 			facts = t.Facts(f)
 		}
 		record := t.Ledger.Plans[f.Path]
-		permitsWords := x.Run.Mandate == nil || record.StillPermitsWords(x.Run.Mandate.Approval)
+		if record == nil {
+			record = t.See(f)
+		}
 		s := run.Situation{
 			Plan:         f.Plan,
-			Unedited:     f == x.file,
-			Approved:     covered && permitsWords && t.Ledger.StillPermits(f.Path, x.Run.Permission),
+			Approved:     x.isApproved(t, f, record),
 			Cancelled:    ctx.Err() != nil,
-			FailedVerify: record.FailedVerifyID(),
+			FailedVerify: record.FailedVerify.Step,
 			Evidence:     facts,
-			WorkLog:      x.workLog,
+			Rollbacks:    x.workLog.Rollbacks(f.Plan),
 			Now:          t.Now,
-			Effort:       x.effortFor(record, f.Plan),
-			Prose:        f.Prose,
+			Effort:       record.Effort,
+		}
+		if x.Run.Agent != "" {
+			s.Prose = f.Prose()
 		}
 		d = run.Decide(x.Memory, s)
 		prepare(d.Directive)
 		t.By.Evidence = d.Evidence
-		t.By.Effort = s.Effort
-		x.noteEffort(t, f, s.Effort, d)
+		t.By.Effort = d.Effort
+		x.noteEffort(t, f, d)
 		if err := x.write(t, f, &d); err != nil {
 			return err
 		}
-		x.effort = s.Effort
+		x.effort = d.Effort
 		x.file = f
-		x.covered = covered
 		x.facts = facts
 		maps.Copy(x.facts, d.Evidence)
 		return nil
@@ -160,24 +164,37 @@ func (x *Execution) Advance(
 	return d, warnings, err
 }
 
-// reread returns the run's plan as it is now, and whether the run's grant covers it.
-func (x *Execution) reread(t *project.Tx) (f *workspace.File, covered bool, err error) {
-	f, err = t.Open(x.Run.Plan, x.file)
+// reread returns the run's plan as it is now.
+func (x *Execution) reread(t *project.Tx) (*workspace.File, error) {
+	f, err := t.Open(x.Run.Plan, x.file)
 	if err != nil || f == x.file {
-		return f, x.covered, err
+		return f, err
 	}
 	t.See(f)
 	switch {
 	case !f.Plan.Valid():
-		return nil, false, format.Invalid(t.Abs(f.Path), f.Plan)
-	case f.Plan.ID != x.Run.PlanID:
-		return nil, false, fault.New(fault.NoPlan, "%s holds a different plan", f.Path)
+		return nil, format.Invalid(t.Abs(f.Path), f.Plan)
+	case f.Plan.Key != x.Run.PlanKey:
+		return nil, fault.New(fault.NoPlan, "%s holds a different plan", f.Path)
 	}
-	covered = x.Run.Grant.Covers(t.Root, f.Plan)
-	if mandate := x.Run.Mandate; covered && mandate != nil {
-		covered = mandate.Covers(handover.WordsOf(f.Plan, f.Prose(), x.Run.Grant))
+	return f, nil
+}
+
+// approvalCheck is all that a run's approval depends on. The run's own writes keep the file, and change no item.
+type approvalCheck struct {
+	file     *workspace.File
+	folder   approval.Folder
+	standing ledger.Standing
+	own      string
+}
+
+// isApproved compares the run's approval with the plan and the ledger, unless nothing has changed since that passed.
+func (x *Execution) isApproved(t *project.Tx, f *workspace.File, record *ledger.Record) bool {
+	check := approvalCheck{f, t.Ledger.Folder, t.Ledger.Standing, record.Approval}
+	if check != x.permitted && t.PermitsIn(t.Ledger, f, x.Run.Approval) {
+		x.permitted = check
 	}
-	return f, covered, nil
+	return check == x.permitted
 }
 
 func (x *Execution) write(t *project.Tx, f *workspace.File, d *run.Decision) (err error) {
@@ -191,8 +208,8 @@ func (x *Execution) write(t *project.Tx, f *workspace.File, d *run.Decision) (er
 	if d.Refuted.ID != "" {
 		t.NoteCheck(f, f.Plan.Find(d.Refuted.ID), d.Refuted.Reason, 0)
 	}
-	if record := t.Ledger.Plans[f.Path]; record != nil && d.FailedVerify != "" {
-		record.NoteFailedVerify(f.Plan, f.Plan.Find(d.FailedVerify))
+	if record := t.Ledger.Plans[f.Path]; record != nil && d.FailedVerify != 0 {
+		record.NoteFailedVerify(f.Plan.Node(d.FailedVerify))
 	}
 	return nil
 }

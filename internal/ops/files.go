@@ -9,6 +9,7 @@ import (
 	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
+	"planwatchd/internal/run"
 	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 	"planwatchd/internal/workspace"
@@ -52,8 +53,7 @@ func (o *Ops) NewDraftedPlan(
 			}
 			filed.Archived = t.Abs(archive)
 		}
-		t.Forget(path)
-		record, err := t.Create(path, doc.Data, 0)
+		record, err := t.Create(path, doc.Data)
 		if err != nil {
 			return err
 		}
@@ -184,11 +184,12 @@ func loadIfOver(
 	if err := view.OnlyForOurs("archiving", f.Path, f.Plan); err != nil {
 		return nil, changes, err
 	}
-	if t.IsDoubted(f) {
+	switch obstacle, active := t.MayComplete(f, run.ByArchive, plan.Changes{}, nil); obstacle {
+	case run.UnjudgedTicks:
 		return nil, changes, view.DoubtedError(f.Plan)
-	}
-	if r := t.OwesCheck(f); r != nil {
-		return nil, changes, view.UncheckedError(r.ID)
+	case run.CheckPending:
+		return nil, changes, view.UncheckedError(active.ID)
+	default: // a command that is under way leaves the plan unfinished
 	}
 	changes = settle(f.Plan)
 	status := changes.Header.To.Status

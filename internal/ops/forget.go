@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/safefile"
-	"planwatchd/internal/worklog"
 	"planwatchd/internal/workspace"
 )
 
@@ -37,18 +37,18 @@ func (o *Ops) Remove(ctx context.Context, dir string) (Removed, error) {
 		return removed, err
 	}
 	wasRegistered, err := o.unregister(root)
-	bulk := state.Bulk()
+	large := state.LargeDirs()
 	switch {
 	case err != nil:
 		return removed, err
 	case slices.Contains(o.Distinct(o.configuredRoots()), root):
 		return removed, fault.New(fault.Conflict, "%s is among the roots of %s", root, o.Paths.Config).
 			WithHint("remove it there; any approvals that it had have ended")
-	case !wasRegistered && !wasApproved && len(bulk) == 0:
+	case !wasRegistered && !wasApproved && len(large) == 0:
 		return removed, fault.New(fault.UnknownRoot, "%s is not a registered root", root).
 			WithHint("`planwatchd doctor` lists the roots")
 	}
-	err = o.deleteState(ctx, root, bulk)
+	err = o.deleteState(ctx, root, large)
 	if errors.Is(err, safefile.ErrLocked) {
 		removed.Warnings = []string{"a run still needs the snapshots; `planwatchd remove` frees them once it has stopped"}
 		return removed, nil
@@ -85,12 +85,14 @@ func (o *Ops) deleteState(ctx context.Context, root string, paths []string) erro
 }
 
 // ForgetMissing looks for every root that we have state of, and forgets those that have been missing for long enough.
+// In the others it deletes the snapshots that have expired.
 func (o *Ops) ForgetMissing(ctx context.Context, now ledger.Uptime) (forgotten []Removed, failures error) {
 	for _, root := range o.store.KnownRoots() {
 		state := o.store.Root(root)
 		if !workspace.IsMissing(root) {
 			state.NotePresent()
-			_ = state.ClaimName() // it may have been away when the roots of an earlier release got theirs
+			_ = state.ClaimName() // it may have been away when the names were last rebuilt
+			o.project(root).DeleteExpired(ctx)
 			continue
 		}
 		absence, err := state.NoteMissing(now)
@@ -128,7 +130,7 @@ func (o *Ops) forget(ctx context.Context, root string) error {
 
 func dropAll(paths []string) error {
 	for _, path := range paths {
-		if err := worklog.Drop(path); err != nil {
+		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
 	}

@@ -20,8 +20,8 @@ func withState(t *testing.T) (o *ops.Ops, root, snapshot string, usersFiles []st
 	o, root = project(t, started)
 	_, err := o.Add(t.Context(), root)
 	must(t, err)
-	state := store.Open(o.Paths.State).Root(root)
-	snapshot = filepath.Join(state.Scratch("plan.md"), "pack")
+	state := store.Open(o.Paths.State, nil).Root(root)
+	snapshot = filepath.Join(state.Plan("key").UndoDir(), "pack")
 	usersFiles = []string{filepath.Join(state.Displaced(), "notes"), filepath.Join(state.History(), "plan.md")}
 	for _, file := range append(usersFiles, snapshot) {
 		must(t, os.MkdirAll(filepath.Dir(file), 0o700))
@@ -66,7 +66,7 @@ func TestARootIsForgottenAfterThirtyDaysAwayInARow(t *testing.T) {
 func TestAPlanThatWasTornWhenItsDiskWentIsRepairedHoweverLateItReturns(t *testing.T) {
 	o, root, _, _ := withState(t)
 	write := store.Write{Path: plan.AndOrFile, Old: []byte(started + "some notes\n"), New: []byte(started)}
-	_, err := store.Open(o.Paths.State).Root(root).BeginWrite(write)
+	_, err := store.Open(o.Paths.State, nil).Root(root).BeginWrite(write)
 	must(t, err)
 	file := filepath.Join(root, plan.AndOrFile)
 	must(t, os.WriteFile(file, []byte(started+strings.Repeat("\n", len(write.Old)-len(write.New))), 0o600))
@@ -85,7 +85,7 @@ func TestAPlanThatWasTornWhenItsDiskWentIsRepairedHoweverLateItReturns(t *testin
 
 func TestRemoveFreesSnapshotsOnceNoRunNeedsThem(t *testing.T) {
 	o, root, snapshot, usersFiles := withState(t)
-	lock, err := store.Open(o.Paths.State).Root(root).LockRun(t.Context())
+	lock, err := store.Open(o.Paths.State, nil).Root(root).LockRun(t.Context())
 	must(t, err)
 	removed, err := o.Remove(t.Context(), root)
 	must(t, err)

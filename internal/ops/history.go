@@ -127,10 +127,11 @@ func listVersions(v *project.View, files []*workspace.File, only string, diffs b
 	isOursAndOpen := func(f *workspace.File) bool { return !f.IsForeign() && f.IsOpen() }
 	oursOnly := only == "" && slices.ContainsFunc(files, isOursAndOpen)
 	for _, version := range v.Versions(only) {
-		path, data, err := version.Read()
+		origin, data, err := version.Read()
 		if err != nil {
 			continue
 		}
+		path := origin.Path
 		was := format.ParseFile(path, data).Plan
 		if record := v.Ledger.Plans[path]; oursOnly && was.Format.Foreign && (record == nil || record.IsForeign()) {
 			continue

@@ -50,7 +50,7 @@ func (o *Ops) Mark(ctx context.Context, target Target, request MarkRequest) (vie
 		if m.outcome.Cancelled {
 			return view.Advice{}, view.CheckError(m.check.Action, m.outcome.Failure, nil, m.offered)
 		}
-		target.Plan = m.check.path
+		target = m.check.target
 		advice, err = o.editPlan(ctx, target, m.conclude)
 	}
 	meansNone := fault.Is(err, fault.NoPlan) || fault.Is(err, fault.Ambiguous) // among those of other tools

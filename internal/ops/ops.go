@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"planwatchd/internal/config"
+	"planwatchd/internal/migrate"
 	"planwatchd/internal/project"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
@@ -25,7 +26,7 @@ type Ops struct {
 
 // New returns the use cases with these settings.
 func New(cfg config.Config, paths config.Paths) *Ops {
-	return &Ops{Config: cfg, Paths: paths, Now: time.Now, store: store.Open(paths.State)}
+	return &Ops{Config: cfg, Paths: paths, Now: time.Now, store: store.Open(paths.State, migrate.Root)}
 }
 
 // Target says which plan an operation is about.

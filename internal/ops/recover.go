@@ -44,7 +44,7 @@ func (o *Ops) Recover(ctx context.Context, target Target, dryRun bool) (Recovery
 	}
 	if err == nil && r.file != nil {
 		r.evidence.Plan = p.Shown(r.file)
-		r.evidence.Runs = o.runHistory(o.runsOf(p.Root), r.file.Path, r.file.Plan.ID)
+		r.evidence.Runs = o.runHistory(o.runsOf(p.Root), r.file.Plan.Key)
 		r.evidence.Git = git
 		r.result.Report = new(recovery.Build(r.evidence))
 	}

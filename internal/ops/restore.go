@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"context"
-	"io/fs"
 
 	"planwatchd/internal/fault"
 	"planwatchd/internal/format"
@@ -43,7 +42,8 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 		if err != nil {
 			return err
 		}
-		path := cmp.Or(named, saved.Path)
+		saved.Path = cmp.Or(named, saved.Path)
+		path := saved.Path
 		doc := format.ParseFile(path, saved.Data)
 		if doc.Plan.Status == plan.StatusCompleted && o.Config.Archive && len(doc.Plan.OpenBoxes()) == 0 {
 			t.Warn("this plan is completed, so a running daemon archives it again after %s; "+
@@ -51,9 +51,9 @@ func (o *Ops) Restore(ctx context.Context, target Target, version string) (r Res
 		}
 		r.Path = t.Abs(path)
 		if t.Exists(path) {
-			r.Replaced, err = restoreOver(t, path, doc, saved.Mode)
+			r.Replaced, err = restoreOver(t, saved, doc.Plan)
 		} else {
-			_, err = t.Create(path, saved.Data, saved.Mode)
+			_, err = t.PutBack(saved)
 		}
 		return err
 	})
@@ -82,8 +82,9 @@ func onlyLostVersion(l *ledger.Ledger, path string) string {
 	return view.ShortVersion(lost[0])
 }
 
-// restoreOver puts doc in a file that exists, and returns the version that it held.
-func restoreOver(t *project.Tx, path string, doc *format.Document, mode fs.FileMode) (replaced string, err error) {
+// restoreOver puts a copy, which reads as content, in a file that exists. It returns the version that the file held.
+func restoreOver(t *project.Tx, saved project.Copy, content *plan.Plan) (replaced string, err error) {
+	path := saved.Path
 	f, err := t.Find(path)
 	if err != nil {
 		return "", err
@@ -91,11 +92,12 @@ func restoreOver(t *project.Tx, path string, doc *format.Document, mode fs.FileM
 	if live := t.LiveRun(path); live != nil {
 		return "", stillRunning(live.ID)
 	}
-	isOtherWork := f.Plan.Valid() && doc.Plan.Valid() && f.Plan.ID != doc.Plan.ID && !f.Plan.Status.Over()
+	t.See(f)
+	isOtherWork := f.Plan.Valid() && content.Valid() && !saved.IsOf(f.Plan, content) && !f.Plan.Status.Over()
 	if f.Data == nil || isOtherWork {
 		return "", fault.New(fault.Conflict, "%s holds a different, unfinished plan: %s", path, text.Quote(f.Plan.Title, 80)).
 			WithHint("abandon that one first, or restore to another file with --plan FILE")
 	}
 	replaced = view.ShortVersion(f.Version())
-	return replaced, t.Overwrite(f, doc, mode)
+	return replaced, t.Overwrite(f, saved)
 }

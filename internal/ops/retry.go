@@ -27,9 +27,8 @@ func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
 		before := f.Plan
 		hadEffort := t.Ledger.Plans[f.Path].Effort != nil
 		t.AfterCommit(func() {
-			log := t.WorkLog(f)
-			_ = log.NoteRolledBack(before) // otherwise the next attempt goes back to before the first
-			if cutOff := log.Retry(before, reopening.Action); !cutOff && !reopening.Found && !hadEffort {
+			cutOff, _ := t.WorkLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
+			if !cutOff && !reopening.Found && !hadEffort {
 				t.Warn("nothing had failed or was cut off, so there was nothing to reopen")
 			}
 		})
@@ -70,8 +69,8 @@ func (o *Ops) RetryAt(ctx context.Context, target Target, id string) (view.Advic
 func (o *Ops) reopen(ctx context.Context, target Target, edit planEdit) (view.Advice, error) {
 	var agent string
 	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, record *ledger.Record) (string, error) {
-		if record.Words != nil && o.activeRun(t.Root, f.Path) == nil {
-			agent = record.Words.Program.Name
+		if o.activeRun(t.Root, f.Path) == nil {
+			agent = t.OwnApproval(record).AgentName()
 		}
 		return edit(t, f, record)
 	})
@@ -87,7 +86,7 @@ func (o *Ops) changeCourse(
 	}
 	before := f.Plan
 	t.AfterCommit(func() {
-		_ = t.WorkLog(f).NoteRolledBack(before) // otherwise the next attempt goes back to before the first
+		_, _ = t.WorkLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
 	})
 	err = o.releaseRun(ctx, t.Root, f, change.Repeatable, func() (err error) {
 		archive, err = t.Change(f, change.Changes)
@@ -106,8 +105,8 @@ func (o *Ops) justArchived(target Target, id string) error {
 	}
 	named, _ := namedPath(p, target) // a path out of the root gave another error
 	for _, version := range p.Versions(named) {
-		if path, data, err := version.Read(); err == nil && bytes.Equal(data, f.Data) {
-			retry := plan.Address(text.ShellWord(path)).In("`planwatchd retry " + id + "`")
+		if origin, data, err := version.Read(); err == nil && bytes.Equal(data, f.Data) {
+			retry := plan.Address(text.ShellWord(origin.Path)).In("`planwatchd retry " + id + "`")
 			return fault.New(fault.NoPlan, "the plan %s has been archived", text.Quote(f.Plan.Title, 80)).
 				WithHint("`planwatchd restore %s` brings it back, and then %s reopens it; it needs a new approval",
 					view.ShortVersion(version.Sum), retry)
@@ -132,10 +131,7 @@ func (o *Ops) releaseRun(
 			refusal = stillRunning(r.ID)
 			return false
 		}
-		r.Release(f.Plan, nil)
-		for _, action := range actions {
-			r.Release(f.Plan, action)
-		}
+		r.Release(actions)
 		refusal = write()
 		return refusal == nil
 	})

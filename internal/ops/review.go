@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -37,7 +36,7 @@ func (o *Ops) asItStands(r *run.Record) *run.Record {
 
 // reviewResting brings a run that has no process up to date, and reports whether that changed it.
 func (o *Ops) reviewResting(r *run.Record) bool {
-	if !r.Resting() {
+	if !r.AwaitsItsPlan() {
 		return false
 	}
 	s := run.Surroundings{HolderAlive: o.store.HasHolder(r)}
@@ -57,9 +56,9 @@ func (o *Ops) reviewResting(r *run.Record) bool {
 	return true
 }
 
-// Review brings a stored run that has no process up to date, and saves it if that changes it.
+// Review brings a stored run that is resting up to date, and saves it if that changes it.
 func (o *Ops) Review(ctx context.Context, r *run.Record) *run.Record {
-	if trial := *r; o.reviewResting(&trial) { // most reviews change nothing, and need no lock
+	if trial := *r; r.Resting() && o.reviewResting(&trial) { // most reviews change nothing, and need no lock
 		if saved, err := o.updateRun(ctx, r.ID, o.reviewResting); err == nil {
 			return saved
 		}
@@ -69,14 +68,19 @@ func (o *Ops) Review(ctx context.Context, r *run.Record) *run.Record {
 
 // planOf reads the file of a run's plan, which may be gone. isOwn is false if it holds a different plan.
 func (o *Ops) planOf(r *run.Record) (f *workspace.File, isOwn bool) {
-	f, err := o.Workspace(r.Root).Open(r.Plan, nil)
-	return f, err == nil && (!f.Plan.Valid() || f.Plan.ID == r.PlanID)
+	p := o.project(r.Root)
+	f, err := p.Open(r.Plan, nil)
+	if err != nil {
+		return nil, false
+	}
+	p.Identify(f)
+	return f, !f.Plan.Valid() || f.Plan.Key == r.PlanKey
 }
 
 // absence finds out what has become of a run's plan that is not in its file.
 func (o *Ops) absence(r *run.Record, replaced bool) run.Absence {
 	p := o.project(r.Root)
-	if archived := p.Archived(r.PlanID, r.Created); archived != nil {
+	if archived := p.ArchiveOf(r.PlanKey, r.Created); archived != nil {
 		return run.Absence{Archive: archived.Path, Status: engine.SettledStatus(archived.Plan)}
 	}
 	record := p.StoredLedger().Plans[r.Plan]
@@ -100,7 +104,6 @@ func (o *Ops) reap(ctx context.Context, id int, hasRunLock bool) (*run.Record, e
 		return r, err
 	}
 	for _, leader := range o.store.Groups(id) {
-		leader.Space = cmp.Or(leader.Space, r.Process.Space) // an older note has none
 		proc.EndGroup(leader, Grace)
 	}
 	if !hasRunLock {

@@ -66,8 +66,12 @@ func (o *Ops) Queue(root string) Queue {
 	q := Queue{Runs: []view.Run{}}
 	runs := o.runsOf(root)
 	for i, r := range runs {
+		isRecent := i >= len(runs)-recent
+		if !isRecent && !r.Active() {
+			continue
+		}
 		r = o.asItStands(r)
-		if r.Active() || i >= len(runs)-recent {
+		if isRecent || r.Active() {
 			q.Runs = append(q.Runs, o.showRun(r))
 		}
 	}

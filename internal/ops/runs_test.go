@@ -41,7 +41,7 @@ func project(t *testing.T, planText string) (o *ops.Ops, root string) {
 // editRun changes a run's record as another process would.
 func editRun(t *testing.T, o *ops.Ops, id int, edit func(*run.Record)) *run.Record {
 	t.Helper()
-	s := store.Open(o.Paths.State)
+	s := store.Open(o.Paths.State, nil)
 	lock, err := s.LockRuns(t.Context())
 	must(t, err)
 	defer lock.Unlock()
@@ -54,7 +54,7 @@ func editRun(t *testing.T, o *ops.Ops, id int, edit func(*run.Record)) *run.Reco
 
 func storedRun(t *testing.T, o *ops.Ops, id int) *run.Record {
 	t.Helper()
-	r, err := store.Open(o.Paths.State).Run(id)
+	r, err := store.Open(o.Paths.State, nil).Run(id)
 	must(t, err)
 	return r
 }
@@ -66,7 +66,9 @@ func claimed(t *testing.T, process procid.ID) (*ops.Ops, *run.Record) {
 	must(t, o.ApproveAlways(t.Context(), ops.Target{Root: root}))
 	queued, err := o.Enqueue(t.Context(), ops.Submission{Target: ops.Target{Root: root}}, "")
 	must(t, err)
-	return o, editRun(t, o, queued.ID, func(r *run.Record) { r.State, r.Process, r.Executed = run.Running, process, []string{"1.1"} })
+	return o, editRun(t, o, queued.ID, func(r *run.Record) {
+		r.State, r.Process, r.Executed = run.Running, process, run.Executed{Actions: []plan.NodeKey{2}}
+	})
 }
 
 // Such a run has read its record already, so it would never learn of the retry.
@@ -78,7 +80,7 @@ func TestRetryIsRefusedWholeByARunThatHasJustWoken(t *testing.T) {
 	after := storedRun(t, o, r.ID)
 	text, err := os.ReadFile(filepath.Join(r.Root, plan.AndOrFile))
 	must(t, err)
-	if string(text) != started || !slices.Equal(after.Executed, r.Executed) {
+	if string(text) != started || !slices.Equal(after.Executed.Actions, r.Executed.Actions) {
 		t.Errorf("the run has executed %v, and the plan is\n%s", after.Executed, text)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
 	"planwatchd/internal/project"
 	"planwatchd/internal/run"
@@ -37,9 +38,10 @@ func (o *Ops) Enqueue(ctx context.Context, target Submission, searchPath string)
 
 func (o *Ops) submit(ctx context.Context, target Submission, searchPath string, foreground bool) (*run.Record, error) {
 	r := &run.Record{Info: run.Info{Root: target.Root, Foreground: foreground}, Holder: proc.Self()}
-	_, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
+	var f *workspace.File
+	_, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) (err error) {
 		t.NeedsState()
-		f, err := o.pinToPlan(r, t.View, target, searchPath)
+		f, err = o.pinToPlan(r, t.View, target, searchPath)
 		if err == nil {
 			t.TrustFinished(f)
 		}
@@ -52,7 +54,7 @@ func (o *Ops) submit(ctx context.Context, target Submission, searchPath string, 
 	if foreground {
 		apply(r, run.Transition{Cause: run.Claimed, Process: r.Holder})
 	}
-	return o.admit(ctx, r)
+	return o.admit(ctx, r, f.Plan)
 }
 
 // pinToPlan ties a new run to a plan, which it returns, and to the approval that it has now.
@@ -64,42 +66,45 @@ func (o *Ops) pinToPlan(r *run.Record, v *project.View, target Submission, searc
 	if err := v.CheckUnsealed(f); err != nil {
 		return nil, err
 	}
-	proposal := approval.Propose(v.Root, f.Plan, v.Programs(searchPath))
-	permission, approved := v.Ledger.Permission(f.Path, f.Plan, proposal)
-	if !approved {
-		return nil, notApproved(f.Path, record.Grant != nil)
+	approved, found := v.ApprovalIn(v.Ledger, f)
+	if !found {
+		return nil, notApproved(f.Path, record.Approval != "")
 	}
 	position := engine.Next(f.Plan)
 	if need := position.Need; !r.Foreground && (need == engine.Failed || need == engine.Abandoned) {
 		return nil, fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
 	}
-	if err := script.CheckShells(permission.Grant.CommandsAhead(position.Plan), v.Programs(searchPath)); err != nil {
+	onPath := v.WorkDir.Programs(searchPath)
+	if err := script.CheckShells(approved.CommandsAhead(position.Plan), onPath); err != nil {
 		return nil, err
 	}
-	if !target.NoAgent {
-		mandate, err := o.mandateFor(f, record, permission.Grant)
-		if err != nil {
-			return nil, err
-		}
-		r.Entrust(mandate)
+	if target.NoAgent {
+		approved = approved.WithAgentOf(nil)
+	}
+	if approved.Agent != nil && !approved.Covers(f.Plan, f.Prose()) {
+		return nil, fault.New(fault.NotApproved, "the words of %s are not those approved for an agent", f.Path).
+			WithHint("a person must review them with `planwatchd approve --agent %s` in a terminal", approved.AgentName())
 	}
 	record.AcceptPlan()
 	r.Plan = f.Path
-	r.Pin(f.Plan, permission, proposal.Inferable())
+	r.PinTo(f.Plan, run.Pin{
+		WorkDir: string(v.WorkDir), Approval: approved, Inferable: approval.Propose(f.Plan, onPath).Inferable(),
+		MaxAttempts: o.Config.Attempts, AgentTimeout: o.Config.AgentTimeout,
+	})
 	return f, nil
 }
 
-func notApproved(path string, hadGrant bool) error {
+func notApproved(path string, hadApproval bool) error {
 	message := "the plan in %s is not approved"
-	if hadGrant {
-		message = "the approval of %s is void: its commands or shape have changed"
+	if hadApproval {
+		message = "the approval of %s is void: its title, commands or shape have changed"
 	}
 	return fault.New(fault.NotApproved, message, path).
 		WithHint("a person must review it with `planwatchd approve` in a terminal")
 }
 
 // admit stores a new run among the others of its plan, and returns the run that stands for it.
-func (o *Ops) admit(ctx context.Context, r *run.Record) (*run.Record, error) {
+func (o *Ops) admit(ctx context.Context, r *run.Record, p *plan.Plan) (*run.Record, error) {
 	lock, err := o.store.LockRuns(ctx)
 	if err != nil {
 		return nil, store.Unwritable(err)
@@ -107,7 +112,11 @@ func (o *Ops) admit(ctx context.Context, r *run.Record) (*run.Record, error) {
 	defer lock.Unlock()
 	stored := o.runsOf(r.Root)
 	r.NoteSubmitted(stored, o.Now(), proc.SinceBoot())
-	admitted, superseded := run.Admit(r, stored, o.store.IsExecuting)
+	alive := map[int]bool{}
+	for _, old := range stored {
+		alive[old.ID] = o.store.IsExecuting(old)
+	}
+	admitted, superseded := run.Admit(r, p, stored, alive)
 	for _, old := range superseded {
 		apply(old, run.Transition{Cause: run.Superseded})
 		if err := o.store.SaveRun(old, o.Now()); err != nil {
@@ -117,7 +126,7 @@ func (o *Ops) admit(ctx context.Context, r *run.Record) (*run.Record, error) {
 	if err := o.store.SaveRun(admitted, o.Now()); err != nil || admitted.Foreground {
 		return admitted, err
 	}
-	return admitted, o.store.Root(r.Root).SetQueuedRun(r.Plan, admitted.ID)
+	return admitted, o.store.Root(r.Root).Plan(r.PlanKey).SetQueuedRun(admitted.ID)
 }
 
 // ResumeStopped puts back in the queue each run of the target that was stopped for want of an
@@ -147,19 +156,18 @@ func (o *Ops) resume(ctx context.Context, stopped *run.Record, searchPath string
 	pinned := *stopped
 	var f *workspace.File
 	_, err := o.project(stopped.Root).Read(ctx, func(v *project.View) (err error) {
-		again := Submission{Target{stopped.Root, stopped.Plan}, stopped.Mandate == nil}
+		again := Submission{Target{stopped.Root, stopped.Plan}, stopped.Agent == ""}
 		f, err = o.pinToPlan(&pinned, v, again, searchPath)
 		return err
 	})
-	if err != nil || pinned.PlanID != stopped.PlanID || pinned.Agent != stopped.Agent {
+	if err != nil || pinned.PlanKey != stopped.PlanKey || pinned.Agent != stopped.Agent {
 		return nil, false
 	}
 	r, err = o.updateRun(ctx, stopped.ID, func(r *run.Record) bool {
 		// The record may have been saved since it was read, as when the daemon notes that it has told the desktop.
 		ok = apply(r, run.Transition{Cause: run.Reapproved})
 		if ok {
-			r.Pin(f.Plan, pinned.Permission, pinned.Inferable)
-			r.Entrust(pinned.Mandate)
+			r.PinTo(f.Plan, pinned.Pin)
 		}
 		return ok
 	})

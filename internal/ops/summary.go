@@ -37,7 +37,7 @@ func (o *Ops) summarizeStored(r *run.Record, ended time.Time) *run.Summary {
 
 func (o *Ops) storedEffort(r *run.Record) *handover.Effort {
 	record := o.project(r.Root).StoredLedger().Plans[r.Plan]
-	if record == nil || record.Last.ID != r.PlanID {
+	if record == nil || record.Key != r.PlanKey {
 		return nil
 	}
 	return r.Concerning(record.Effort)
@@ -87,7 +87,7 @@ func (o *Ops) summaryAddress(r *run.Record) plan.Address {
 	if f, isOwn := o.planOf(r); isOwn {
 		return p.AddressOf(f)
 	}
-	archived := p.Archived(r.PlanID, r.Created)
+	archived := p.ArchiveOf(r.PlanKey, r.Created)
 	if archived == nil {
 		return p.FullAddress(r.Plan)
 	}

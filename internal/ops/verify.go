@@ -87,9 +87,9 @@ func checksUnder(all []*dueCheck, p *plan.Plan, ids []string) ([]*dueCheck, erro
 // repeatCheck runs one check, if it is still approved, and stores how it went.
 func (o *Ops) repeatCheck(ctx context.Context, check *dueCheck, checker Checker) (outcome CheckOutcome, err error) {
 	withAction := func(work func(*project.Tx, *workspace.File, *plan.Node) error) error {
-		_, err := o.project(check.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
+		_, err := o.project(check.target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
 			t.NeedsState()
-			f, _, err := t.Load(check.path)
+			f, _, err := t.Load(check.target.Plan)
 			if err != nil {
 				return err
 			}

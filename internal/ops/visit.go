@@ -53,10 +53,9 @@ func (o *Ops) Visit(ctx context.Context, scan Rescan) (Visited, error) {
 	}
 	for _, e := range v.stale {
 		e.Git = p.AskGit(ctx)
-		path, _ := p.Rel(e.Path) // it is in the root
-		e.Runs = o.runHistory(o.runsOf(p.Root), path, e.Plan.ID)
+		e.Runs = o.runHistory(o.runsOf(p.Root), e.Plan.Key)
 		event := Event{Type: PlanStale, Root: p.Root, Time: o.Now(), Path: e.Path, Title: e.Plan.Title, Status: e.Plan.Status}
-		event.Report, err = o.store.Root(p.Root).SaveReport(e.Path, recovery.Build(e).Text(recovery.Full)+"\n")
+		event.Report, err = o.store.Root(p.Root).Plan(e.Plan.Key).SaveReport(recovery.Build(e).Text(recovery.Full) + "\n")
 		v.Events = append(v.Events, event)
 		v.failures = errors.Join(v.failures, err)
 	}

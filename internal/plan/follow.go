@@ -2,81 +2,73 @@ package plan
 
 import (
 	"slices"
-	"strings"
 )
 
-// Outline is what it takes to recognise the nodes of one version of a plan in
-// a later one. It has an entry for each of Plan.Nodes, and can be stored.
-type Outline []Entry
+// maxRemoved bounds Outline.Removed.
+const maxRemoved = 1000
 
-// Entry describes one node in an outline.
-type Entry struct {
-	ID      string `json:"id"`
-	Kind    Kind   `json:"kind"`
-	Label   string `json:"label"`
-	Command string `json:"command,omitempty"` // "" if the action has only its label
-	Details string `json:"details,omitempty"` // its other commands and its Restore paths
-	Parent  int    `json:"parent"`            // its index; the root is its own parent
-	Begun   bool   `json:"begun,omitempty"`
-}
-
-// Outline describes the nodes of a valid plan.
-func (p *Plan) Outline() Outline {
-	outline := make(Outline, len(p.Nodes))
-	for i, n := range p.Nodes {
-		outline[i] = Entry{ID: n.ID, Kind: n.Kind, Label: n.Text, Begun: n.State != Pending && n.State != Pruned}
-		if n.Run.Form != Label {
-			outline[i].Command = n.Run.Text
-		}
-		if n.Verify.Declared() || n.Rollback.Declared() || len(n.Restore) > 0 {
-			outline[i].Details = strings.Join(append([]string{n.Verify.Text, n.Rollback.Text}, n.Restore...), "\n")
-		}
-		if n.Parent != nil {
-			outline[i].Parent = n.Parent.Index
-		}
-	}
-	return outline
-}
-
-// OutlineOf describes one node, as the last entry, and the groups above it. It is for when no other need be followed.
-func (p *Plan) OutlineOf(n *Node) (path Outline) {
-	whole := p.Outline()
-	for ; n != nil; n = n.Parent {
-		path = append(path, whole[n.Index])
-	}
-	slices.Reverse(path)
-	for i := range path {
-		path[i].Parent = max(0, i-1)
-	}
-	return path
-}
-
-// Follow finds the nodes of an earlier version in the valid plan p, through
-// added, removed, moved and reworded nodes. It returns one for each entry of
-// was: nil for a node that is gone, or that cannot be told from its twins.
+// Follow gives each node of a valid plan the key that it had in an earlier version, through added, removed,
+// moved and reworded nodes. A node that is new, or cannot be told from its twins, gets a new key.
+// It returns the outline to store for this version.
 //
 // It is the only rule for "the same action". A caller that needs more, such as
-// unchanged commands, checks the node that it gets.
-func (p *Plan) Follow(was Outline) []*Node {
-	f := follower{was: was, now: p.Outline(), plan: p}
-	f.found = make([]*Node, len(was))
-	f.taken = make([]bool, len(p.Nodes))
-	if len(was) == 0 {
-		return nil
-	}
-	f.pair(0, 0)
-	// The strongest likeness is tried first.
-	f.pairBy(func(o Outline, e Entry) likeness {
-		return likeness{kind: e.Kind, label: e.Label, command: e.Command, parentLabel: o[e.Parent].Label}
-	})
-	f.pairBy(func(_ Outline, e Entry) likeness { return likeness{kind: e.Kind, label: e.Label, command: e.Command} })
-	f.pairBy(func(_ Outline, e Entry) likeness { return likeness{kind: e.Kind, command: e.Command} })
-	f.pairBy(func(_ Outline, e Entry) likeness { return likeness{kind: e.Kind, label: e.Label} })
-	f.pairBy(func(o Outline, e Entry) likeness {
-		return likeness{kind: e.Kind, command: e.Command, details: e.Details, parentLabel: o[e.Parent].Label}
-	})
+// unchanged commands, checks the node that has the key.
+func (p *Plan) Follow(was Outline) Outline {
+	f := newFollower(was, p)
+	f.pairAlike()
 	f.pairByPlace()
-	return f.found
+	now := f.now
+	now.LastKey = was.LastKey
+	for i, e := range f.was {
+		if n := f.found[i]; n != nil {
+			n.Key = e.Key
+		} else if len(now.Removed) < maxRemoved {
+			e.Parent = 0
+			now.Removed = append(now.Removed, e)
+		}
+	}
+	for i, n := range p.Nodes {
+		if !f.taken[i] {
+			now.LastKey++
+			n.Key = now.LastKey
+		}
+		now.Nodes[i].Key = n.Key
+	}
+	return now
+}
+
+// Continues reports whether a valid plan is a later version of the outlined one, although its ID differs,
+// as after a corrected title. Most of the old actions must be in it. If work had begun, most of that must
+// still show. If none had, it must be mostly those actions, with the same Generated line, and the old plan
+// must not have been given up.
+func (p *Plan) Continues(was Outline) bool {
+	was.Removed = nil
+	f := newFollower(was, p)
+	f.pairAlike()
+	var before, kept, now, begun, stillBegun int
+	for i, e := range was.Nodes {
+		if e.Kind != Action {
+			continue
+		}
+		before++
+		n := f.found[i]
+		if n != nil {
+			kept++
+		}
+		if e.Begun {
+			begun++
+		}
+		if e.Begun && n != nil && n.hasBegun() {
+			stillBegun++
+		}
+	}
+	for range p.Actions {
+		now++
+	}
+	if begun > 0 {
+		return 2*kept > before && 2*stillBegun > begun
+	}
+	return 2*kept > max(before, now) && p.Generated == was.Generated && !was.Over
 }
 
 // likeness is what two nodes must share in order to be taken for one.
@@ -85,11 +77,49 @@ type likeness struct {
 	label, command, details, parentLabel string
 }
 
+// follower pairs the nodes of an outline with those of a plan.
 type follower struct {
-	was, now Outline
-	plan     *Plan
-	found    []*Node // by index in was
-	taken    []bool  // by index in now
+	was     []Entry // the outline's nodes, and then its removed ones
+	present int     // how many of was are not removed
+	now     Outline
+	plan    *Plan
+	found   []*Node // by index in was
+	taken   []bool  // by index in the plan
+}
+
+func newFollower(was Outline, p *Plan) *follower {
+	f := &follower{was: slices.Concat(was.Nodes, was.Removed), present: len(was.Nodes), now: p.Outline(), plan: p}
+	f.found = make([]*Node, len(f.was))
+	f.taken = make([]bool, len(p.Nodes))
+	return f
+}
+
+// pairAlike pairs nodes by what they say. The strongest likeness is tried first.
+func (f *follower) pairAlike() {
+	if f.present == 0 {
+		return
+	}
+	sameNode := func(a, b Entry) bool {
+		return a.Kind == b.Kind && a.Label == b.Label && a.Command == b.Command && a.Parent == b.Parent
+	}
+	if slices.EqualFunc(f.was[:f.present], f.now.Nodes, sameNode) {
+		for i := range f.present {
+			f.pair(i, i)
+		}
+		return
+	}
+	f.pair(0, 0)
+	byText := func(_ []Entry, e Entry) likeness { return likeness{kind: e.Kind, label: e.Label, command: e.Command} }
+	f.pairBy(f.present, func(all []Entry, e Entry) likeness {
+		return likeness{kind: e.Kind, label: e.Label, command: e.Command, parentLabel: all[e.Parent].Label}
+	})
+	f.pairBy(f.present, byText)
+	f.pairBy(len(f.was), byText)
+	f.pairBy(f.present, func(_ []Entry, e Entry) likeness { return likeness{kind: e.Kind, command: e.Command} })
+	f.pairBy(f.present, func(_ []Entry, e Entry) likeness { return likeness{kind: e.Kind, label: e.Label} })
+	f.pairBy(f.present, func(all []Entry, e Entry) likeness {
+		return likeness{kind: e.Kind, command: e.Command, details: e.Details, parentLabel: all[e.Parent].Label}
+	})
 }
 
 func (f *follower) pair(was, now int) {
@@ -108,16 +138,17 @@ func (f *follower) pairInOrder(was, now []int) bool {
 	return true
 }
 
-func (f *follower) pairBy(describe func(Outline, Entry) likeness) {
+// pairBy pairs those of the first count entries that are still free.
+func (f *follower) pairBy(count int, describe func([]Entry, Entry) likeness) {
 	was := map[likeness][]int{}
 	now := map[likeness][]int{}
-	for i, e := range f.was {
+	for i, e := range f.was[:count] {
 		if key := describe(f.was, e); f.found[i] == nil {
 			was[key] = append(was[key], i)
 		}
 	}
-	for i, e := range f.now {
-		if key := describe(f.now, e); !f.taken[i] {
+	for i, e := range f.now.Nodes {
+		if key := describe(f.now.Nodes, e); !f.taken[i] {
 			now[key] = append(now[key], i)
 		}
 	}
@@ -132,17 +163,17 @@ func (f *follower) pairBy(describe func(Outline, Entry) likeness) {
 // or moved. Work that had begun is looked for among work that has begun.
 func (f *follower) pairTwins(was, now []int) {
 	wasBegun := slices.DeleteFunc(slices.Clone(was), func(i int) bool { return !f.was[i].Begun })
-	nowBegun := slices.DeleteFunc(slices.Clone(now), func(i int) bool { return !f.now[i].Begun })
+	nowBegun := slices.DeleteFunc(slices.Clone(now), func(i int) bool { return !f.now.Nodes[i].Begun })
 	if len(wasBegun) > 0 && f.pairInOrder(wasBegun, nowBegun) {
 		f.pairInOrder(
 			slices.DeleteFunc(was, func(i int) bool { return f.was[i].Begun }),
-			slices.DeleteFunc(now, func(i int) bool { return f.now[i].Begun }))
+			slices.DeleteFunc(now, func(i int) bool { return f.now.Nodes[i].Begun }))
 		return
 	}
 	if f.pairInOrder(was, now) {
 		return
 	}
-	sameID := func(i, j int) bool { return f.was[i].ID == f.now[j].ID }
+	sameID := func(i, j int) bool { return f.was[i].ID == f.now.Nodes[j].ID }
 	if len(wasBegun) == 0 && len(now) > len(was) && slices.EqualFunc(was, now[:len(was)], sameID) {
 		f.pairInOrder(was, now[:len(was)])
 	}
@@ -151,11 +182,11 @@ func (f *follower) pairTwins(was, now []int) {
 // pairByPlace takes a node for a reworded one if it has filled that one's place:
 // under the same parent, after the same sibling, and with nothing else added there.
 func (f *follower) pairByPlace() {
-	children := make([][]int, len(f.was))
-	for i, e := range f.was[1:] {
-		children[e.Parent] = append(children[e.Parent], i+1)
+	children := make([][]int, f.present)
+	for i := 1; i < f.present; i++ {
+		children[f.was[i].Parent] = append(children[f.was[i].Parent], i)
 	}
-	for i := range f.was { // a parent comes before its children
+	for i := range f.present { // a parent comes before its children
 		parent := f.found[i]
 		if parent == nil {
 			continue

@@ -50,8 +50,10 @@ func TestFollow(t *testing.T) {
 		"the running twin removed":    {"x [IN_PROGRESS]; x", "x", "- -"},
 	} {
 		var got []string
-		for _, n := range tree(t, c.now).Follow(tree(t, c.was).Outline())[1:] {
-			if n == nil {
+		was, now := tree(t, c.was), tree(t, c.now)
+		now.Follow(was.Outline())
+		for _, old := range was.Nodes[1:] {
+			if n := now.Node(old.Key); n == nil {
 				got = append(got, "-")
 			} else {
 				got = append(got, n.ID)
@@ -60,5 +62,41 @@ func TestFollow(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %v, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestANodeThatIsCutAndPastedBackHasItsKeyAgain(t *testing.T) {
+	first, cut, pasted := tree(t, "a; b; c"), tree(t, "a; c"), tree(t, "new; a; c; b")
+	outline := pasted.Follow(cut.Follow(first.Outline()))
+	if pasted.Find("1.4").Key != first.Find("1.2").Key || pasted.Find("1.1").Key != 5 || len(outline.Removed) > 0 {
+		t.Errorf("got %+v", outline)
+	}
+	again := tree(t, "new; a; c; b")
+	if !again.SetNodeKeys(pasted.KeyRanges()) || again.Node(3).Text != "b" || cut.SetNodeKeys(pasted.KeyRanges()) {
+		t.Errorf("the ranges are %+v", pasted.KeyRanges())
+	}
+}
+
+func TestAPlanWithAnotherIDContinuesOneWhoseActionsAndProgressItHas(t *testing.T) {
+	for name, c := range map[string]struct {
+		was, now string
+		want     bool
+	}{
+		"untouched":                 {"a; b", "a; b", true},
+		"under way":                 {"a [SUCCESS]; b; c", "a [SUCCESS]; b [SUCCESS]; sea; d; e; f", true},
+		"other actions":             {"a; b", "x; y", false},
+		"one action in common":      {"a [SUCCESS]; b", "a [SUCCESS]; y", false},
+		"the same steps anew":       {"a [SUCCESS]; b [SUCCESS]", "a; b", false},
+		"the same steps just begun": {"a [SUCCESS]; b [SUCCESS]; c [FAILED]", "a [IN_PROGRESS]; b; c", false},
+		"a small part of another":   {"a", "a; x; y", false},
+	} {
+		if got := tree(t, c.now).Continues(tree(t, c.was).Outline()); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+	regenerated := tree(t, "a; b")
+	regenerated.Generated = "later"
+	if regenerated.Continues(tree(t, "a; b").Outline()) {
+		t.Error("a plan that was generated again continues the first")
 	}
 }

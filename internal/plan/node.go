@@ -94,7 +94,8 @@ const (
 
 // Node is a group, an action or a step.
 type Node struct {
-	*Work         // never nil, and shared between clones
+	*Work                 // never nil, and shared between clones
+	Key           NodeKey // its place in the file, counted from 1, until Follow has carried an earlier one
 	ID            string
 	Index         int // in Plan.Nodes
 	Kind          Kind
@@ -126,8 +127,6 @@ type Work struct {
 	Restore []string
 	// RestoreQuoted holds those of them that were written in backticks or quotes.
 	RestoreQuoted []string
-	// RestoreAsList is how state format 1 read the same lines, which its approvals and snapshots depend on.
-	RestoreAsList []string
 	Files         []string
 	Timeout       time.Duration
 	// Body is the lines under the action that are no details, as they are written.

@@ -91,9 +91,6 @@ func (ds *Diagnostics) readRestore(w *Work, line int, value string) {
 	if value == "" {
 		ds.Error(line, BadDetail, "the line names no path", "list the paths after the colon, with commas between")
 	}
-	for _, p := range readPaths(value) {
-		w.RestoreAsList = append(w.RestoreAsList, path.Clean(p))
-	}
 	for _, item := range cutPaths(value, cutQuotedPath) {
 		parts := SplitPaths(item.text)
 		for _, part := range parts { // a quoted path that does not exist is read as these too

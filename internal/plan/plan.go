@@ -26,15 +26,19 @@ const (
 // Open reports whether anyone may still be expected to work on the plan.
 func (s Status) Open() bool { return s != StatusCompleted && s != StatusAbandoned }
 
-// Over reports whether the plan has reached an end, good or bad. A failed plan is over, and still open.
+// Over reports whether the plan has reached an end, good or bad. A failed plan is Open too, since it can be retried.
 func (s Status) Over() bool { return s != StatusDraft && s != StatusInProgress }
 
 // Plan is what a plan file means.
 type Plan struct {
 	Format Format
-	ID     string // plan-id, or the title with Generated
-	Title  string
-	Status Status
+	// Key is not in the file. It is "" until package project has identified the plan and keyed its nodes.
+	Key Key
+	ID  string // plan-id, or the title with Generated
+	// Generated is the value of an AND/OR plan's line of that name.
+	Generated string
+	Title     string
+	Status    Status
 	// StatusLine is where the file states its status, or 1.
 	StatusLine int
 	// Nodes are in file order, the root first. The steps of a crash-proof plan

@@ -125,6 +125,7 @@ func (p *Project) newView(ctx context.Context, writer *workspace.Writer) *View {
 	v.stored, v.stateErr = p.state.Ledger()
 	v.facts = v.stored.Clone()
 	v.facts.FollowClock(v.Now)
+	v.absent = p.absentFrom(v.facts)
 	v.seeFolder()
 	v.startOver()
 	if writer == nil {
@@ -154,8 +155,10 @@ func (v *View) commit(keepWork bool) {
 	if keepWork {
 		next = v.Ledger
 	}
+	v.saveEndings(next)
 	if v.stateErr == nil && !reflect.DeepEqual(next, v.stored) {
 		v.stateErr = v.state.SaveLedger(next)
+		v.lastRead = nil
 	}
 	if keepWork {
 		v.noteNewOwners()

@@ -26,31 +26,51 @@ func (v *View) seeFolder() {
 	v.facts.NoteFolder(folder)
 }
 
-// Receipt returns what a person last approved of a plan, or nil if that is unknown or has been withdrawn.
-func (v *View) Receipt(record *ledger.Record) *approval.Receipt {
-	if record.Grant == nil {
+// OwnApproval returns what a person last approved of a plan, or nil if that has been withdrawn. record may be nil.
+func (p *Project) OwnApproval(record *ledger.Record) *approval.Approval {
+	if record == nil {
 		return nil
 	}
-	return v.state.Receipt(*record.Grant)
+	return p.state.Plan(record.Key).Approval(record.Approval)
 }
 
-// Approve records a person's approval of a plan, with what they approved.
-func (t *Tx) Approve(record *ledger.Record, g approval.Grant, receipt approval.Receipt) {
-	record.Approve(g)
-	if t.stateErr == nil {
-		t.stateErr = t.state.SaveReceipt(g, receipt)
+// ApprovalIn returns the approval under which a valid plan's commands may run by a ledger, if there is one.
+func (p *Project) ApprovalIn(l *ledger.Ledger, f *workspace.File) (approval.Approval, bool) {
+	return l.ApprovalFor(f.Plan, p.OwnApproval(l.Plans[f.Path]))
+}
+
+// PermitsIn reports whether a ledger still permits what a run is pinned to, in a valid plan as it is now.
+func (p *Project) PermitsIn(l *ledger.Ledger, f *workspace.File, pinned approval.Approval) bool {
+	var prose []plan.Passage
+	if pinned.Agent != nil {
+		prose = f.Prose()
 	}
+	return l.Permits(pinned, p.OwnApproval(l.Plans[f.Path]), f.Plan, prose)
+}
+
+// ApprovedCheck returns the Verify command of an action, if a ledger has an approval of it.
+func (p *Project) ApprovedCheck(l *ledger.Ledger, f *workspace.File, action *plan.Node) (command string, ok bool) {
+	if approved, found := p.ApprovalIn(l, f); found {
+		return approved.Command(action, approval.Verify)
+	}
+	return "", false
+}
+
+// Approve records a person's approval of a plan.
+func (t *Tx) Approve(record *ledger.Record, a approval.Approval) {
+	if t.stateErr != nil {
+		return
+	}
+	a.Folder = t.Ledger.Folder
+	var sum string
+	sum, t.stateErr = t.state.Plan(record.Key).SaveApproval(a)
+	record.Approve(sum)
 }
 
 // ChangeApprovals is Update for work that exists to change who may run what.
 func (p *Project) ChangeApprovals(ctx context.Context, work func(*Tx) error) error {
 	_, err := p.Update(ctx, Requested, func(t *Tx) error {
 		t.NeedsState()
-		t.AfterCommit(func() {
-			if t.stateErr == nil {
-				t.state.PruneReceipts(t.Ledger.Grants())
-			}
-		})
 		return work(t)
 	})
 	return err
@@ -68,7 +88,6 @@ func (p *Project) EndApprovals(ctx context.Context) (ended bool, err error) {
 	if _, err := workspace.Folder(p.Root); err != nil {
 		// There is no folder to lock, so nobody else writes the ledger. But the folder may be moved back.
 		known.EndApprovals()
-		p.state.PruneReceipts(nil)
 		return true, p.state.SaveLedger(known)
 	}
 	return true, p.ChangeApprovals(ctx, func(t *Tx) error {
@@ -83,21 +102,4 @@ func (p *Project) approvals() *ledger.Ledger {
 	folder, _ := workspace.Identify(p.Root) // a folder that cannot be told has no approvals
 	l.NoteFolder(folder)
 	return l
-}
-
-// ApprovedCheck returns the Verify command of an action of a plan that has been seen, if a person has approved it.
-func (v *View) ApprovedCheck(f *workspace.File, action *plan.Node) (command string, approved bool) {
-	return approvedCheck(v.Ledger, f, action)
-}
-
-func approvedCheck(l *ledger.Ledger, f *workspace.File, action *plan.Node) (command string, approved bool) {
-	if !l.HasApprovals() {
-		return "", false
-	}
-	noProgram := func(string) bool { return false } // a standing approval covers no bare command anyway
-	permission, approved := l.Permission(f.Path, f.Plan, approval.Propose(l.Root, f.Plan, noProgram))
-	if !approved {
-		return "", false
-	}
-	return permission.Grant.Command(action, approval.Verify)
 }

@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"time"
 
-	"planwatchd/internal/evidence"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/git"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/text"
+	"planwatchd/internal/timeline"
 	"planwatchd/internal/workspace"
 )
 
-// Archive moves a plan to the history, which ends its identity, and returns its
+// Archive moves a plan to the history, which ends its record, and returns its
 // path there, which is absolute if it is in our state. A plan that stays if git
 // tracks it is copied instead, and only once: the second time, the path is "".
 func (t *Tx) Archive(f *workspace.File) (string, error) {
@@ -35,27 +35,11 @@ func (t *Tx) Archive(f *workspace.File) (string, error) {
 		return "", err
 	}
 	owner := t.Ledger.Plans[f.Path].Owner
+	t.NoteEvent(f, nil, timeline.Archived, "")
+	t.noteArchive(f, f.Path, path)
 	t.noteFact(func(l *ledger.Ledger) { l.NoteArchived(f.Path, owner) })
-	t.dropSnapshots(f.Path)
-	t.moveEvidence(f, path)
-	t.archiveTimeline(f, path)
 	t.explainPlace(f.Plan.Title, path)
 	return path, nil
-}
-
-// inheritFromArchive gives a plan that is back from the history the evidence and the timeline that went there with it.
-func (t *Tx) inheritFromArchive(f *workspace.File) {
-	if !f.Plan.Valid() || f.Plan.Outcomes() == 0 || t.stateErr != nil {
-		return
-	}
-	archived := t.Archived(f.Plan.ID, time.Time{})
-	if archived == nil {
-		return
-	}
-	t.NoteEvidence(f, evidence.Read(t.state.Evidence(archived.Path), f.Plan))
-	if log := t.endedTimeline(f.Plan.ID, archived.Path); log != nil {
-		_ = t.state.Timeline(f.Path).Write(log.Encode()) // a timeline never fails a change
-	}
 }
 
 // explainPlace tells why a plan has been archived in our state, if it has.
@@ -90,7 +74,8 @@ func (t *Tx) archiveCopy(f *workspace.File) (path string, err error) {
 		if err != nil {
 			return "", err
 		}
-		t.archiveTimeline(f, path)
+		t.NoteEvent(f, nil, timeline.Archived, "")
+		t.noteArchive(f, f.Path, path)
 		t.explainPlace(f.Plan.Title, path)
 	}
 	t.noteFact(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCopied() })
@@ -103,10 +88,9 @@ func (t *Tx) archiveOverwritten() {
 		return // they could not be struck off, and would be archived again
 	}
 	for _, old := range t.Ledger.ToArchive {
-		if !t.config.Archive || t.Archived(old.ID, old.ChangedAt) != nil { // its author may have done it
-			continue
-		}
-		if err := t.archiveVersion(old); err != nil {
+		if archived := t.Archived(old.ID, old.ChangedAt); archived != nil { // its author has done it
+			t.seeArchived(old.Key, old.Path, archived)
+		} else if err := t.archiveVersion(old); err != nil {
 			t.Warn("could not archive the plan that %s held before: %s", old.Path, WithFix(err))
 		}
 	}
@@ -114,6 +98,9 @@ func (t *Tx) archiveOverwritten() {
 }
 
 func (t *Tx) archiveVersion(old ledger.Overwritten) error {
+	if !t.config.Archive {
+		return nil
+	}
 	saved, err := t.ReadVersion(old.Version, old.Path)
 	if err != nil {
 		return err
@@ -123,6 +110,7 @@ func (t *Tx) archiveVersion(old ledger.Overwritten) error {
 	}
 	path, err := t.writer.ArchiveCopy(old.Title, saved.Data, saved.Mode, t.Now)
 	if err == nil {
+		t.noteEnding(old.Key, old.Path, old.Sighting, path)
 		t.explainPlace(old.Title, path)
 	}
 	return err

@@ -17,7 +17,7 @@ func (v *View) Evidence(f *workspace.File, all []*workspace.File) recovery.Evide
 		Path:      v.Abs(f.Path),
 		Plan:      v.Shown(f),
 		Prose:     f.Prose(),
-		Saved:     record.LastEdit(),
+		Saved:     record.EditedAt,
 		Changed:   record.ChangedAt,
 		Verdict:   v.Verdict(f, record),
 		Files:     map[string]recovery.FileState{},
@@ -34,7 +34,7 @@ func (v *View) Evidence(f *workspace.File, all []*workspace.File) recovery.Evide
 			if _, probed := e.Files[path]; probed {
 				continue
 			}
-			if exists, modified, inside := v.Probe(path); inside {
+			if exists, modified, inside := v.WorkDir.Probe(path); inside {
 				e.Files[path] = recovery.FileState{Exists: exists, Modified: modified}
 			}
 		}

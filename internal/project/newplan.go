@@ -45,7 +45,8 @@ func (p *Project) PathForNew(named string, doc *format.Document) (string, error)
 // formerPath returns where an archived plan was, if its name there gave its format. Otherwise it is "".
 func (p *Project) formerPath(archived *workspace.File) string {
 	for _, v := range p.Versions("") {
-		path, data, err := v.Read()
+		origin, data, err := v.Read()
+		path := origin.Path
 		if _, named := format.ByName(path); err == nil && named && format.ParseFile(path, data).Plan.ID == archived.Plan.ID {
 			return path
 		}

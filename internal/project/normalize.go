@@ -8,6 +8,7 @@ import (
 	"planwatchd/internal/git"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/workspace"
 )
 
@@ -82,7 +83,7 @@ func (t *Tx) respelled(f *workspace.File) (*format.Document, error) {
 }
 
 func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
-	if !t.mayRespell(f) || t.OwesCheck(f) != nil || t.IsDoubted(f) || t.Ledger.Plans[f.Path].AwaitsGuard(f.Plan) {
+	if !t.mayRespell(f) || t.obstacleUnasked(f).KeepsOpen() {
 		return f.Document, nil
 	}
 	return NormalForm(f.Document)
@@ -90,11 +91,17 @@ func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
 
 // isToArchive reports whether a plan goes to the history without anyone asking.
 func (t *Tx) isToArchive(f *workspace.File) bool {
-	if f.Plan.Format.Foreign {
-		return false
-	}
-	nothingLeft := f.Plan.Status == plan.StatusCompleted && len(f.Plan.OpenBoxes()) == 0
-	return t.config.Archive && nothingLeft && !t.Ledger.Plans[f.Path].Copied && t.OwesCheck(f) == nil && !t.IsDoubted(f)
+	return t.isArchivable(f) && !t.Ledger.Plans[f.Path].Copied && t.obstacleUnasked(f) == run.NoObstacle
+}
+
+// isArchivable reports whether a plan says that it is complete, and such plans go to the history.
+func (t *Tx) isArchivable(f *workspace.File) bool {
+	return t.config.Archive && !f.Plan.Format.Foreign && f.Plan.Status == plan.StatusCompleted
+}
+
+func (t *Tx) obstacleUnasked(f *workspace.File) run.Obstacle {
+	obstacle, _ := t.MayComplete(f, run.Unasked, plan.Changes{}, nil)
+	return obstacle
 }
 
 // mustWaitForGit reports whether git is in the middle of something, and if so says when to come back.

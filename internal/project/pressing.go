@@ -50,16 +50,6 @@ func (v *View) SeePressing(session ledger.Session, succeeds ledger.Succession) (
 	return seen, nil
 }
 
-// mustLeaveGone reports whether a hook has no time to find out if a plan that has just vanished was archived.
-func (v *View) mustLeaveGone(path string, history *workspace.Catalog) bool {
-	record := v.Ledger.Plans[path]
-	if record == nil || !record.GoneAt.IsZero() || record.Last.ID == "" {
-		return false
-	}
-	_, sure := history.Seek(record.Last.ID, record.ChangedAt, func() bool { return HasTime(v.ctx) })
-	return !sure
-}
-
 // Seen is the result of SeePressing.
 type Seen struct {
 	All      []*workspace.File // in the order of the scan

@@ -20,6 +20,7 @@ import (
 	"planwatchd/internal/config"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc"
@@ -33,16 +34,18 @@ import (
 // Project is one root. Its own methods take no lock, and write no plan.
 type Project struct {
 	workspace.Workspace
+	// WorkDir is where the work of its plans happens.
+	WorkDir workspace.WorkDir
 	// Asker is nil where nobody has asked, as in the daemon's own work.
-	Asker  *Asker
-	config config.Config
-	store  store.Store
-	state  store.Root
-	clock  func() time.Time
-	// These are nil, unless AtOneMoment has set them.
-	ledgerOnce func() *ledger.Ledger
-	scanOnce   func() (workspace.Scan, error)
-	scanned    bool // scanOnce has been called
+	Asker    *Asker
+	config   config.Config
+	store    store.Store
+	state    store.Root
+	clock    func() time.Time
+	lastRead *knownPlans // nil until the ledger has been read without a lock
+	// scanOnce is nil unless AtOneMoment has set it. Then lastRead is not read again either.
+	scanOnce func() (workspace.Scan, error)
+	scanned  bool // scanOnce has been called
 	// crowded is set by ForOwners if the root has so many plans that its ledger lacks some.
 	crowded bool
 }
@@ -50,28 +53,52 @@ type Project struct {
 // Open returns the project at root.
 func Open(root string, cfg config.Config, s store.Store, clock func() time.Time) *Project {
 	state := s.Root(root)
-	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History(), Held: state.Held}
+	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History()}
 	files.OtherPlans = cfg.OtherPlans
 	files.Cache = state
-	return &Project{Workspace: files, config: cfg, store: s, state: state, clock: clock}
+	p := &Project{Workspace: files, WorkDir: workspace.WorkDir(root), config: cfg, store: s, state: state, clock: clock}
+	p.Overlay = p.overlayOf
+	return p
 }
 
-// StoredLedger returns the ledger as it was last committed. It is empty if it cannot be read.
-func (p *Project) StoredLedger() *ledger.Ledger {
-	if p.ledgerOnce != nil {
-		return p.ledgerOnce()
-	}
-	l, _ := p.state.Ledger() // reading works without our state
-	return l
+// StateOf returns the state folder of a plan.
+func (p *Project) StateOf(f *workspace.File) store.Plan {
+	p.Identify(f)
+	return p.state.Plan(f.Plan.Key)
 }
+
+func (p *Project) overlayOf(f *workspace.File) format.Overlay { return p.StateOf(f).Overlay() }
+
+// knownPlans is one reading of the ledger.
+type knownPlans struct {
+	*ledger.Ledger
+	absent absentPlans
+	stamp  store.LedgerStamp
+}
+
+// known returns the ledger as it was last committed. It is decoded again only if it has changed.
+func (p *Project) known() *knownPlans {
+	if p.lastRead != nil && p.scanOnce != nil {
+		return p.lastRead
+	}
+	if stamp := p.state.LedgerStamp(); p.lastRead == nil || p.lastRead.stamp != stamp {
+		l, _ := p.state.Ledger() // reading works without our state
+		p.lastRead = &knownPlans{l, p.absentFrom(l), stamp}
+	}
+	return p.lastRead
+}
+
+// StoredLedger returns the ledger as it was last committed, which must not be changed. It is empty if it cannot be read.
+func (p *Project) StoredLedger() *ledger.Ledger { return p.known().Ledger }
 
 // AtOneMoment returns the project for one answer that changes nothing. It reads the ledger and the plans once at most.
 func (p *Project) AtOneMoment() *Project {
 	still := *p
-	still.ledgerOnce = sync.OnceValue(p.StoredLedger)
+	still.lastRead = nil
+	still.Overlay = still.overlayOf
 	still.scanOnce = sync.OnceValues(func() (workspace.Scan, error) {
 		still.scanned = true
-		return p.Scan()
+		return still.Scan()
 	})
 	return &still
 }
@@ -81,7 +108,7 @@ func (p *Project) AtOneMoment() *Project {
 func (p *Project) ForOwners() *Project {
 	still := p.AtOneMoment()
 	owned, partial := p.state.OwnedLedger()
-	still.ledgerOnce = func() *ledger.Ledger { return owned }
+	still.lastRead = &knownPlans{Ledger: owned, absent: still.absentFrom(owned)}
 	still.crowded = partial
 	return still
 }

@@ -15,6 +15,7 @@ func (p *Project) Shown(f *workspace.File) *plan.Plan { return p.ShownAt(p.Addre
 
 // ShownAt is Shown for a caller that knows the plan's address.
 func (p *Project) ShownAt(address plan.Address, f *workspace.File) *plan.Plan {
+	p.Identify(f)
 	shown := f.Plan.Clone()
 	shown.Address = address
 	if !shown.Valid() {
@@ -27,7 +28,7 @@ func (p *Project) ShownAt(address plan.Address, f *workspace.File) *plan.Plan {
 		return shown
 	}
 	if next := engine.Next(shown).Node; next != nil && next.Verify.Declared() {
-		_, shown.Nodes[next.Index].CheckApproved = approvedCheck(p.approvals(), f, next)
+		_, shown.Nodes[next.Index].CheckApproved = p.ApprovedCheck(p.approvals(), f, next)
 	}
 	return shown
 }

@@ -16,11 +16,11 @@ func (p *Project) takenBy(f *workspace.File, facts evidence.Facts) int {
 	r := p.attendingRun(f)
 	if r == nil {
 		if held := p.OwesCheck(f); held != nil {
-			return held.ID // whoever releases it must not have been given its commands too
+			return held.ID // it goes on once it is enqueued again, so nobody else is to be given its commands
 		}
 		return 0
 	}
-	approved := r.Grant.Covers(p.Root, f.Plan) && p.approvals().StillPermits(f.Path, r.Permission)
+	approved := p.PermitsIn(p.approvals(), f, r.Approval)
 	if !r.HasTurn(run.Situation{Plan: f.Plan, Approved: approved, Evidence: facts}) {
 		return 0
 	}
@@ -28,35 +28,44 @@ func (p *Project) takenBy(f *workspace.File, facts evidence.Facts) int {
 }
 
 // OwesCheck returns the run that has yet to check something that a valid plan says is done, or nil.
-// Until it has, nobody else completes or archives the plan. It may be held, and then needs `enqueue`.
-func (p *Project) OwesCheck(f *workspace.File) *run.Record { return p.owesCheck(f, f.Plan, nil) }
-
-func (p *Project) owesCheck(f *workspace.File, as *plan.Plan, news evidence.Facts) *run.Record {
-	r := p.attendingRun(f)
-	if r == nil {
-		r = p.queuedRun(f)
-		if r == nil || !r.Resting() {
-			return nil
-		}
+// It may be held, and then needs `enqueue`.
+func (p *Project) OwesCheck(f *workspace.File) *run.Record {
+	if r := p.activeRun(f); r != nil && r.HasPendingCheck(f.Plan, p.Facts(f)) {
+		return r
 	}
-	if r.UncheckedClaim(engine.Next(r.Reading(as)), p.Facts(f).With(news)) == nil {
-		return nil
-	}
-	return r
+	return nil
 }
 
-// isForRunToComplete reports whether a run has the last word on changes that someone else makes:
-// it has a check to make, or a command under way that may yet fail.
-func (t *Tx) isForRunToComplete(f *workspace.File, changes plan.Changes) bool {
-	after := f.Plan.With(changes)
-	if t.By.Run != 0 || after.Status != plan.StatusCompleted {
-		return false
+// activeRun is attendingRun, with a run that is held.
+func (p *Project) activeRun(f *workspace.File) *run.Record {
+	if r := p.attendingRun(f); r != nil {
+		return r
 	}
-	if live := t.LiveRun(f.Path); live != nil && live.IsUnderWay(engine.Next(f.Plan)) {
-		t.Warn("run %d still has a command under way, and completes the plan if that succeeds", live.ID)
-		return true
+	if r := p.queuedRun(f); r != nil && r.Resting() {
+		return r
 	}
-	return t.owesCheck(f, after, t.By.Evidence) != nil || t.Ledger.Plans[f.Path].DoubtsPlan(after)
+	return nil
+}
+
+// MayComplete gathers what run.MayComplete needs to know of a valid plan that has been seen, and
+// returns its answer with the plan's active run, if any. news is the evidence that comes with the changes.
+func (v *View) MayComplete(
+	f *workspace.File, by run.Completer, changes plan.Changes, news evidence.Facts,
+) (run.Obstacle, *run.Record) {
+	c := run.Completion{By: by, Plan: f.Plan, Changes: changes}
+	if by == run.ByRun { // Decide has looked at the rest
+		return run.MayComplete(c), nil
+	}
+	c.Run = v.activeRun(f)
+	if c.Run != nil {
+		c.Evidence = v.Facts(f).With(news)
+	}
+	if record := v.Ledger.Plans[f.Path]; record.Effort != nil {
+		c.Effort = record.Effort
+		own := v.OwnApproval(record)
+		c.HasPlanCheck = own.AgentName() != "" && own.Agent.PlanCheck != ""
+	}
+	return run.MayComplete(c), c.Run
 }
 
 // RunInAttempt returns the run whose agent is at work on a plan that has been seen, or 0.
@@ -70,13 +79,10 @@ func (v *View) RunInAttempt(f *workspace.File) int {
 	return 0
 }
 
-// IsDoubted reports whether a valid plan was ticked during an agent's attempt, and no run has set that back.
-// Until one has, nobody completes or archives the plan.
-func (v *View) IsDoubted(f *workspace.File) bool { return v.Ledger.Plans[f.Path].DoubtsPlan(f.Plan) }
-
 // attendingRun returns the run that is executing the plan, or that will go on with it unasked, or nil.
 func (p *Project) attendingRun(f *workspace.File) *run.Record {
-	if r := p.LiveRun(f.Path); r != nil && r.PlanID == f.Plan.ID {
+	p.Identify(f)
+	if r := p.LiveRun(f.Path); r != nil && r.PlanKey == f.Plan.Key {
 		return r
 	}
 	if r := p.queuedRun(f); r != nil && r.Active() && r.State != run.Held {
@@ -90,12 +96,12 @@ func (p *Project) attendingRun(f *workspace.File) *run.Record {
 
 // queuedRun returns the latest run to be queued for the plan, or nil.
 func (p *Project) queuedRun(f *workspace.File) *run.Record {
-	id := p.state.QueuedRun(f.Path)
+	id := p.StateOf(f).QueuedRun()
 	if id == 0 {
 		return nil
 	}
 	r, err := p.store.Run(id)
-	if err != nil || r.Root != p.Root || r.Plan != f.Path || r.PlanID != f.Plan.ID {
+	if err != nil || r.Root != p.Root || r.Plan != f.Path || r.PlanKey != f.Plan.Key {
 		return nil
 	}
 	return r
@@ -117,7 +123,7 @@ func (v *View) TellNext(f *workspace.File, s ledger.Session) {
 func (v *View) Tell(f *workspace.File, s ledger.Session, action *plan.Node) {
 	v.noteFact(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
-			record.NoteTold(s, f.Plan, action)
+			record.NoteTold(s, action)
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"planwatchd/internal/format"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
@@ -46,8 +46,8 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 	if record := t.Ledger.Plans[f.Path]; record != nil && t.By.Run == 0 {
 		record.AcceptChanges(f.Plan, changes)
 	}
-	unchecked := t.isForRunToComplete(f, changes)
-	if unchecked {
+	obstacle := t.obstacleTo(f, changes)
+	if obstacle.KeepsOpen() {
 		changes = engine.WithoutCompletion(changes)
 	}
 	if err := t.ChangeInPassing(f, changes); err != nil {
@@ -55,13 +55,10 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 	}
 	t.see(f, ledger.Requested)
 	t.WarnOfOpenBoxes(f)
-	if f.Plan.Format.Foreign {
-		if f.Plan.Status == plan.StatusCompleted {
-			t.dropSnapshots(f.Path)
-		}
-		return "", nil
+	if f.Plan.Format.Foreign && f.Plan.Status == plan.StatusCompleted {
+		_ = t.StateOf(f).DeleteSnapshots() // it stays in place, so they would never expire
 	}
-	if f.Plan.Status != plan.StatusCompleted || !t.config.Archive || f.Plan.HeldOpen() || unchecked {
+	if !t.isArchivable(f) || obstacle != run.NoObstacle {
 		return "", nil
 	}
 	archive, err = t.Archive(f)
@@ -70,6 +67,22 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 		return "", nil
 	}
 	return archive, err
+}
+
+// obstacleTo says why changes that complete a plan may not.
+func (t *Tx) obstacleTo(f *workspace.File, changes plan.Changes) run.Obstacle {
+	if f.Plan.With(changes).Status != plan.StatusCompleted {
+		return run.NoObstacle
+	}
+	by := run.ByMark
+	if t.By.Run != 0 {
+		by = run.ByRun
+	}
+	obstacle, active := t.MayComplete(f, by, changes, t.By.Evidence)
+	if obstacle == run.CommandUnderWay {
+		t.Warn("run %d still has a command under way, and completes the plan if that succeeds", active.ID)
+	}
+	return obstacle
 }
 
 // ChangeInPassing is Change for a run between two commands. It keeps no version, and archives nothing.
@@ -86,7 +99,7 @@ func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
 	t.NoteEvidence(f, evidence.After(changes, t.By.Evidence))
 	t.noteFact(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
-			record.NoteChanges(changes)
+			record.NoteChanges(before, changes)
 		}
 	})
 	return nil
@@ -100,22 +113,22 @@ func (t *Tx) Replace(f *workspace.File, doc *format.Document) error {
 	if err := t.write(f, doc); err != nil {
 		return err
 	}
-	t.logVersion(f, t.cause())
-	t.see(f, ledger.Rewritten)
+	t.logVersion(f, t.seeAs(f, "", ledger.Rewritten), t.cause())
 	return nil
 }
 
-// Overwrite puts any content in the file, once what it holds now has been saved as the newest version.
-// The file gets mode, unless that is 0. It is opened up only for a plan other than the one that it holds.
-func (t *Tx) Overwrite(f *workspace.File, doc *format.Document, mode fs.FileMode) error {
+// Overwrite puts a copy in the file, once what it holds now has been saved as the newest version.
+// The file gets the copy's mode, unless that is 0. It is opened up only for a plan other than the one that it holds.
+func (t *Tx) Overwrite(f *workspace.File, saved Copy) error {
+	doc := format.ParseFile(f.Path, saved.Data)
 	t.See(f)
 	t.saveVersion(f)
 	if err := t.StateError(); err != nil {
 		return err
 	}
 	before := f.Mode
-	mode = cmp.Or(mode, before)
-	if !f.Plan.Valid() || !doc.Plan.Valid() || f.Plan.ID == doc.Plan.ID {
+	mode := cmp.Or(saved.Mode, before)
+	if !f.Plan.Valid() || !doc.Plan.Valid() || saved.IsOf(f.Plan, doc.Plan) {
 		mode = noMoreOpen(mode, before)
 	}
 	// Neither content may be readable, even for a moment, by those who could not read it before.
@@ -130,8 +143,7 @@ func (t *Tx) Overwrite(f *workspace.File, doc *format.Document, mode fs.FileMode
 	if err := t.writer.Chmod(f, mode); err != nil {
 		t.Warn("could not give %s its mode, %o: %v", f.Path, mode, err)
 	}
-	t.see(f, ledger.Requested)
-	t.logWhole(f)
+	t.logWhole(f, t.seeAs(f, saved.Plan, ledger.Requested))
 	return nil
 }
 
@@ -151,10 +163,11 @@ func (t *Tx) writeForeign(f *workspace.File, doc *format.Document) error {
 	if err := t.CheckUnsealed(f); err != nil {
 		return err
 	}
+	state := t.StateOf(f)
 	if err := t.writeFile(f, doc); err != nil {
 		return err
 	}
-	if held := doc.Place().Held; !bytes.Equal(held, t.state.Held(f.Path)) && t.state.SetHeld(f.Path, held) != nil {
+	if !doc.Overlay().Equal(state.Overlay()) && (t.stateErr != nil || state.SaveOverlay(doc.Overlay()) != nil) {
 		t.Warn("%s can hold only its markers, and planwatchd's state cannot be written, so the rest is not kept", f.Path)
 	}
 	return nil
@@ -172,13 +185,20 @@ func (t *Tx) writeFile(f *workspace.File, doc *format.Document) error {
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, t.mode.patience()/2)
 	defer cancel()
-	keepEdit := func(edit []byte) error { return t.state.SaveVersion(f.Path, edit, t.clock()) }
+	keepEdit := func(edit []byte) error { return t.state.SaveVersion(store.Origin{Path: f.Path}, edit, t.clock()) }
 	return t.writer.Write(ctx, f, doc, t.contended(), keepEdit)
 }
 
-// Create makes a plan file where there is none, and returns its record. With mode 0 the umask decides.
-func (t *Tx) Create(path string, data []byte, mode fs.FileMode) (*ledger.Record, error) {
-	err := t.writer.Create(path, data, mode)
+// Create makes the file of a new plan, which inherits nothing, and returns its record.
+func (t *Tx) Create(path string, data []byte) (*ledger.Record, error) {
+	t.Forget(path)
+	return t.PutBack(Copy{Path: path, Plan: newKey(), Data: data})
+}
+
+// PutBack makes a file of a copy where there is none, and returns its record. With mode 0 the umask decides.
+func (t *Tx) PutBack(saved Copy) (*ledger.Record, error) {
+	path := saved.Path
+	err := t.writer.Create(path, saved.Data, saved.Mode)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fault.New(fault.Conflict, "%s is already taken", t.Abs(path)).WithHint("move that file away first")
 	}
@@ -189,19 +209,6 @@ func (t *Tx) Create(path string, data []byte, mode fs.FileMode) (*ledger.Record,
 	if err != nil {
 		return nil, err
 	}
-	t.see(f, ledger.Requested)
-	t.inheritFromArchive(f)
-	t.logWhole(f)
+	t.logWhole(f, t.seeAs(f, saved.Plan, ledger.Requested))
 	return t.Ledger.Plans[path], nil
-}
-
-// Forget ends the identity of the plan that was at path, if the work succeeds.
-func (t *Tx) Forget(path string) {
-	t.Ledger.Forget(path)
-	t.AfterCommit(func() {
-		t.dropSnapshots(path)
-		if t.Ledger.Plans[path] == nil { // otherwise it is a new plan's by now
-			t.endTimeline(path, "")
-		}
-	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 	"time"
 
 	"planwatchd/internal/evidence"
@@ -32,13 +31,13 @@ type Attribution struct {
 
 // Facts returns what we have seen of the finished actions of a valid plan.
 func (p *Project) Facts(f *workspace.File) evidence.Facts {
-	return evidence.Read(p.state.Evidence(f.Path), f.Plan)
+	return evidence.Read(p.StateOf(f).Evidence().Read(), f.Plan)
 }
 
 // DropLapsedEvidence is for a reader that takes no lock. If an edit has ended some of a
 // plan's evidence it stores that, so that taking the edit back does not bring it back.
 func (p *Project) DropLapsedEvidence(ctx context.Context, f *workspace.File) {
-	if f.Plan.Valid() && evidence.HasLapsed(p.state.Evidence(f.Path), f.Plan) {
+	if f.Plan.Valid() && evidence.HasLapsed(p.StateOf(f).Evidence().Read(), f.Plan) {
 		_, _ = p.Read(ctx, func(v *View) error { // the next to see the plan does it otherwise
 			_, _, err := v.Load(f.Path)
 			return err
@@ -50,9 +49,10 @@ func (p *Project) DropLapsedEvidence(ctx context.Context, f *workspace.File) {
 func (t *Tx) NoteEvidence(f *workspace.File, facts evidence.Facts) bool {
 	if len(facts) > 0 && t.stateErr == nil {
 		lines := facts.Lines(f.Plan)
-		t.stateErr = t.state.AppendEvidence(f.Path, lines)
+		file := t.StateOf(f).Evidence()
+		_, t.stateErr = file.Append(lines)
 		if errors.Is(t.stateErr, fs.ErrNotExist) {
-			t.stateErr = t.state.ReplaceEvidence(f.Path, slices.Concat(evidence.Header(f.Plan), lines))
+			t.stateErr = file.Write(lines)
 		}
 	}
 	return t.stateErr == nil
@@ -81,36 +81,22 @@ func (t *Tx) TrustFinished(f *workspace.File) {
 	}
 }
 
-// followEvidence rewrites a plan's evidence for a new version, less what that has ended.
-// from is the path that it is stored under.
-func (v *View) followEvidence(from string, f *workspace.File) {
-	stored := v.state.Evidence(from)
+// dropLapsedEvidence rewrites a plan's evidence, less what a new version has ended.
+func (v *View) dropLapsedEvidence(f *workspace.File) {
+	file := v.StateOf(f).Evidence()
+	stored := file.Read()
 	if stored == nil || !f.Plan.Valid() || v.stateErr != nil {
 		return
 	}
-	var current []byte
-	if facts := evidence.Read(stored, f.Plan); len(facts) > 0 {
-		current = slices.Concat(evidence.Header(f.Plan), facts.Lines(f.Plan))
-	}
-	if from != f.Path || !bytes.Equal(current, stored) {
-		v.stateErr = v.state.ReplaceEvidence(f.Path, current)
-	}
-	if from != f.Path && v.stateErr == nil {
-		v.stateErr = v.state.ReplaceEvidence(from, nil)
+	if current := evidence.Read(stored, f.Plan).Lines(f.Plan); !bytes.Equal(current, stored) {
+		v.stateErr = file.Write(current)
 	}
 }
 
-// moveEvidence lets a plan's evidence go to the history with it.
-func (t *Tx) moveEvidence(f *workspace.File, archive string) {
-	archived := *f
-	archived.Path = archive
-	t.followEvidence(f.Path, &archived)
-}
-
-// MissingFiles returns those of an action's Files that are not in the root.
+// MissingFiles returns those of an action's Files that are not in the working folder.
 func (p *Project) MissingFiles(action *plan.Node) (missing []string) {
 	for _, path := range action.Files {
-		if exists, _, inside := p.Probe(path); inside && !exists {
+		if exists, _, inside := p.WorkDir.Probe(path); inside && !exists {
 			missing = append(missing, path)
 		}
 	}

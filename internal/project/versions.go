@@ -25,24 +25,29 @@ type Copy struct {
 	Path string // where it belongs
 	Data []byte
 	Mode fs.FileMode // the permissions to give it; 0 if they are not known
+	Plan plan.Key    // "" if that is not known
 }
+
+// IsOf reports whether the copy, which reads as content, is a version of a plan that has its key.
+func (c Copy) IsOf(p, content *plan.Plan) bool { return c.Plan == p.Key || content.ID == p.ID }
 
 // ReadVersion finds a saved version by the start of its name, or an archived plan by its path or
 // file name. If several files have held that version, the one at preferred, which may be "", wins.
-func (p *Project) ReadVersion(name, preferred string) (Copy, error) {
+func (v *View) ReadVersion(name, preferred string) (Copy, error) {
 	const shortest = 4
-	for _, v := range slices.Concat(p.Versions(preferred), p.Versions("")) {
-		if len(name) >= shortest && strings.HasPrefix(v.Sum, name) {
-			return p.copyOf(v)
+	for _, version := range slices.Concat(v.Versions(preferred), v.Versions("")) {
+		if len(name) >= shortest && strings.HasPrefix(version.Sum, name) {
+			return v.copyOf(version)
 		}
 	}
-	f := p.FindArchived(name)
+	f := v.FindArchived(name)
 	if f == nil {
 		return Copy{}, fault.New(fault.NotFound, "there is no version %s", text.Quote(name, 80)).
 			WithHint("`planwatchd history` lists them")
 	}
-	path := cmp.Or(p.formerPath(f), p.pathFor(f.Plan.Format, f.Plan.Title, ""))
-	return Copy{Path: path, Data: f.Data, Mode: f.Mode}, nil
+	v.IdentifyArchived(f)
+	path := cmp.Or(v.formerPath(f), v.pathFor(f.Plan.Format, f.Plan.Title, ""))
+	return Copy{Path: path, Data: f.Data, Mode: f.Mode, Plan: f.Plan.Key}, nil
 }
 
 // FindArchived returns the archived plan with this path or file name, or nil.
@@ -57,19 +62,23 @@ func (p *Project) FindArchived(name string) *workspace.File {
 }
 
 // copyOf reads a version. If its plan has been made more private since, so is the copy.
-func (p *Project) copyOf(v store.Version) (Copy, error) {
-	path, data, err := v.Read()
+func (v *View) copyOf(version store.Version) (Copy, error) {
+	origin, data, err := version.Read()
 	if err != nil {
 		return Copy{}, err
 	}
-	last := p.lastMode(path, format.ParseFile(path, data).Plan.ID)
-	return Copy{Path: path, Data: data, Mode: noMoreOpen(v.Mode(), last)}, nil
+	p := format.ParseFile(origin.Path, data).Plan
+	if e := v.endings().OfArchive(origin.Path, version.Sum, p); origin.Plan == "" && e != nil {
+		origin.Plan = e.Key
+	}
+	mode := noMoreOpen(origin.Mode.Perm(), v.lastMode(origin.Path, p.ID))
+	return Copy{Path: origin.Path, Data: data, Mode: mode, Plan: origin.Plan}, nil
 }
 
 // lastMode returns the permissions that the plan with this id was last seen to have at path, or 0.
 func (p *Project) lastMode(path, id string) fs.FileMode {
 	for _, v := range p.Versions(path) {
-		mode := v.Mode()
+		mode := v.Origin().Mode.Perm()
 		if mode == 0 {
 			continue
 		}

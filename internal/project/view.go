@@ -12,7 +12,6 @@ import (
 	"planwatchd/internal/format"
 	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
 )
@@ -24,14 +23,16 @@ type View struct {
 	// Ledger is the work's own copy.
 	Ledger *ledger.Ledger
 
-	ctx         context.Context
-	stored      *ledger.Ledger                       // as it was read
-	facts       *ledger.Ledger                       // stored, with only what has been seen or has happened since
-	stateErr    error                                // why our state cannot be saved
-	versions    []store.Version                      // of every plan; nil until noteMode needs them
-	checkout    func() (branch string, merging bool) // asks once, since with reftable it starts git
-	afterCommit []func()
-	warnings    []string
+	ctx          context.Context
+	stored       *ledger.Ledger                       // as it was read
+	facts        *ledger.Ledger                       // stored, with only what has been seen or has happened since
+	stateErr     error                                // why our state cannot be saved
+	versions     []store.Version                      // of every plan; nil until noteMode needs them
+	checkout     func() (branch string, merging bool) // asks once, since with reftable it starts git
+	absent       absentPlans
+	endingsDirty bool
+	afterCommit  []func()
+	warnings     []string
 }
 
 // Warn adds a warning to the result of the work.
@@ -91,36 +92,34 @@ func (v *View) RecordedPaths(named string) ([]string, error) {
 }
 
 // See notes the version that a plan's file holds, saves it if it is new, and returns the plan's record.
+// The plan and its nodes have their keys afterwards.
 //
 // The versions that a run passes through are not saved: they would push people's own
 // out of the history. The journal has the last of them, should an edit lose it.
 func (v *View) See(f *workspace.File) *ledger.Record {
-	passing := v.lastWrittenInPassing(f.Path)
+	unsaved := v.lastUnsavedWrite(v.Ledger, f.Path)
+	isRunsWrite := unsaved != nil && bytes.Equal(unsaved, f.Data)
 	switch {
-	case passing == nil:
-		if v.Ledger.Holds(f.Path, f.Version()) {
-			v.noteMode(f)
-			return v.Ledger.Plans[f.Path]
-		}
-	case bytes.Equal(passing, f.Data):
+	case unsaved == nil && v.Ledger.Holds(f.Path, f.Version()), isRunsWrite && v.LiveRun(f.Path) != nil:
+		v.setKeys(f, v.Ledger.Plans[f.Path].Key, v.Ledger)
 		v.noteMode(f)
-		if v.LiveRun(f.Path) == nil {
-			v.see(f, ledger.Executed)
-		}
-		return v.Ledger.Plans[f.Path]
+	case isRunsWrite:
+		v.see(f, ledger.Executed)
 	default:
-		v.rescue(f.Path, passing, f.Plan)
+		if unsaved != nil {
+			v.rescue(f.Path, unsaved, f.Plan)
+		}
+		v.see(f, ledger.Found)
 	}
-	v.see(f, ledger.Found)
 	return v.Ledger.Plans[f.Path]
 }
 
-// lastWrittenInPassing returns what a run last wrote to path, if the ledger has not seen it.
-func (v *View) lastWrittenInPassing(path string) []byte {
-	if record := v.Ledger.Plans[path]; record == nil || !record.Behind {
+// lastUnsavedWrite returns what a run last wrote to path, if the ledger has not seen it.
+func (p *Project) lastUnsavedWrite(l *ledger.Ledger, path string) []byte {
+	if record := l.Plans[path]; record == nil || !record.Behind {
 		return nil
 	}
-	if last, found := v.state.LastWrite(); found && last.Path == path {
+	if last, found := p.state.LastWrite(); found && last.Path == path {
 		return last.New
 	}
 	return nil
@@ -134,9 +133,16 @@ func (v *View) rescue(path string, data []byte, now *plan.Plan) {
 	}
 }
 
-func (v *View) see(f *workspace.File, origin ledger.Origin) {
+func (v *View) see(f *workspace.File, origin ledger.Origin) { v.seeAs(f, "", origin) }
+
+// seeAs is see for content that is known to be of the plan with a key. It returns the plan's outline.
+func (v *View) seeAs(f *workspace.File, key plan.Key, origin ledger.Origin) (outline plan.Outline) {
+	f.Plan.Key = cmp.Or(v.keyOf(f, key, v.Ledger, v.absent), newKey())
+	if f.Plan.Valid() {
+		outline = v.saveOutline(f)
+	}
 	o := ledger.Observation{
-		Path: f.Path, Version: f.Version(), Plan: f.Plan, Origin: origin, Modified: f.ModTime, Exists: v.Exists,
+		Path: f.Path, Version: f.Version(), Plan: f.Plan, LastKey: outline.LastKey, Origin: origin, Modified: f.ModTime,
 	}
 	if record := v.Ledger.Plans[f.Path]; record == nil || record.Version != o.Version {
 		o.Branch, o.Merging = v.checkout()
@@ -145,28 +151,34 @@ func (v *View) see(f *workspace.File, origin ledger.Origin) {
 	} else {
 		v.noteMode(f)
 	}
-	isNew := v.Ledger.Plans[f.Path] == nil
-	replaced := false
+	var replaced *ledger.Record
 	v.noteFact(func(l *ledger.Ledger) { replaced = l.See(o, v.Now) })
-	var movedFrom string
-	if isNew {
-		movedFrom = v.Ledger.Plans[f.Path].MovedFrom
+	if replaced != nil {
+		v.noteEnding(replaced.Key, f.Path, replaced.Last, "")
 	}
-	if replaced {
-		v.dropSnapshots(f.Path)
-	}
-	if isNew || replaced {
-		v.switchTimeline(f, movedFrom, replaced)
-	}
-	v.logSighting(f, origin)
+	v.logSighting(f, outline, origin)
 	if origin != ledger.Executed { // that may be a version which has left the file
-		v.followEvidence(cmp.Or(movedFrom, f.Path), f)
+		v.dropLapsedEvidence(f)
 	}
+	return outline
+}
+
+// saveOutline carries the keys of a valid plan's nodes over to this version, and stores them.
+func (v *View) saveOutline(f *workspace.File) plan.Outline {
+	outline := v.follow(f, v.Ledger)
+	if v.stateErr == nil {
+		v.stateErr = v.state.Plan(f.Plan.Key).SaveOutline(outline)
+	}
+	return outline
+}
+
+func originOf(f *workspace.File) store.Origin {
+	return store.Origin{Path: f.Path, Mode: f.Mode, Plan: f.Plan.Key}
 }
 
 func (v *View) saveVersion(f *workspace.File) {
 	if len(f.Data) > 0 && v.stateErr == nil {
-		v.stateErr = v.state.SaveVersionWithMode(f.Path, f.Data, f.Mode, v.Now)
+		v.stateErr = v.state.SaveVersion(originOf(f), f.Data, v.Now)
 		v.versions = nil
 	}
 }
@@ -182,7 +194,7 @@ func (v *View) noteMode(f *workspace.File) {
 	}
 	for _, version := range v.versions {
 		if version.Sum == record.Version && version.IsOf(f.Path) {
-			v.stateErr = version.SetMode(f.Mode)
+			v.stateErr = version.SetOrigin(originOf(f))
 			return
 		}
 	}
@@ -199,44 +211,6 @@ func (v *View) SeeAll() ([]*workspace.File, error) {
 	}
 	v.SeeGone()
 	return files, nil
-}
-
-// SeeGone notes which of the known plans are no longer in their files. A hook may leave some for later.
-func (v *View) SeeGone() {
-	gone := slices.DeleteFunc(v.Ledger.Paths(), v.Exists)
-	history := v.Catalog() // it is listed once, so a plan that goes after that must wait for the next look
-	for _, path := range gone {
-		if passing := v.lastWrittenInPassing(path); passing != nil {
-			v.rescue(path, passing, nil)
-		}
-		if v.mustLeaveGone(path, history) {
-			continue
-		}
-		var archive string
-		inHistory := func(id string, since time.Time) bool {
-			if f := history.Archived(id, since); f != nil {
-				archive = f.Path
-				v.followEvidence(path, f) // whoever archived it may not have been us, or may have been killed
-			}
-			return archive != ""
-		}
-		ended := false
-		v.noteFact(func(l *ledger.Ledger) { ended = l.NoteGone(path, v.Now, inHistory) })
-		if ended {
-			v.dropSnapshots(path)
-			v.endTimeline(path, archive)
-		}
-	}
-}
-
-// Missing describes the plans in progress whose files are gone.
-func (v *View) Missing() []recovery.Missing {
-	missing := []recovery.Missing{}
-	for _, path := range v.Ledger.Missing() {
-		last := recovery.EarlierOf(&v.Ledger.Plans[path].Last)
-		missing = append(missing, recovery.Missing{Path: path, Earlier: *last, BranchNow: v.Git().Branch()})
-	}
-	return missing
 }
 
 // Register has the daemon watch the root, unless it does already.

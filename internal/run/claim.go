@@ -7,9 +7,14 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// UncheckedClaim returns the first action that someone else has marked done since the run was submitted, and whose
+// HasPendingCheck reports whether the run has yet to check something that a valid plan says is done.
+func (r *Record) HasPendingCheck(p *plan.Plan, facts evidence.Facts) bool {
+	return r.uncheckedClaim(engine.Next(r.WithAgentSteps(p)), facts) != nil
+}
+
+// uncheckedClaim returns the first action that someone else has marked done since the run was submitted, and whose
 // check the run has yet to make. It is nil if there is none, and while the plan is being undone or is given up.
-func (r *Record) UncheckedClaim(position engine.Position, facts evidence.Facts) *plan.Node {
+func (r *Record) uncheckedClaim(position engine.Position, facts evidence.Facts) *plan.Node {
 	if isOffCourse(position.Need) {
 		return nil
 	}
@@ -29,7 +34,7 @@ func isOffCourse(need engine.Need) bool {
 }
 
 func (r *Record) hasCheck(n *plan.Node) bool {
-	_, isCommand := r.Grant.Command(n, approval.Verify)
+	_, isCommand := r.Approval.Command(n, approval.Verify)
 	return isCommand
 }
 
@@ -55,7 +60,7 @@ func (c *chooser) takeUpClaim(p *plan.Plan, d *Decision) {
 	}
 	n := c.offered()
 	if n == nil {
-		n = c.record.UncheckedClaim(c.position, c.facts)
+		n = c.record.uncheckedClaim(c.position, c.facts)
 	}
 	if n == nil || n.State == plan.InProgress {
 		return

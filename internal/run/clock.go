@@ -12,17 +12,8 @@ func (r *Record) NoteSubmitted(stored []*Record, now time.Time, uptime time.Dura
 	}
 }
 
-// IsLaterThan reports whether a run was submitted after another of its root. The clock,
-// which may have stepped, decides only where an older release has enqueued a run again.
-func (r *Record) IsLaterThan(other *Record) bool {
-	switch {
-	case r.Sequence > 0 && other.Sequence > 0:
-		return r.Sequence > other.Sequence
-	case r.Submitted.After(r.Created) || other.Submitted.After(other.Created):
-		return r.Submitted.After(other.Submitted)
-	}
-	return r.ID > other.ID
-}
+// IsLaterThan reports whether a run was submitted after another of its root.
+func (r *Record) IsLaterThan(other *Record) bool { return r.Sequence > other.Sequence }
 
 // FollowClock works out how far the clock has stepped since the run was submitted.
 // A run never outlives a restart of the machine without being submitted again.

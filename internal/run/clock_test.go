@@ -20,15 +20,6 @@ func TestTheLatestRunWhateverTheClockSays(t *testing.T) {
 	if !first.IsLaterThan(second) {
 		t.Error("a run that is enqueued again is not the latest")
 	}
-
-	older := &run.Record{Info: run.Info{ID: 1, Created: noon}, Submitted: noon}
-	if !second.IsLaterThan(older) {
-		t.Error("a step back has put an older release's run last")
-	}
-	older.Submitted = noon.Add(time.Minute)
-	if !older.IsLaterThan(second) {
-		t.Error("a run that an older release has enqueued again is not the latest")
-	}
 }
 
 func TestTheCapOnTimeIgnoresStepsOfTheClock(t *testing.T) {

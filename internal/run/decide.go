@@ -14,30 +14,32 @@ import (
 // Situation is what a run finds when it reads its plan between two directives.
 type Situation struct {
 	Plan *plan.Plan // valid
-	// Unedited says that the plan is as the run last wrote it.
-	Unedited bool
 	// Approved is false once an edit or a revocation has voided the run's approval.
 	Approved  bool
 	Cancelled bool
 	// FailedVerify is the step whose command an earlier run saw succeed, and whose Verify then failed.
-	FailedVerify string
+	FailedVerify plan.NodeKey
 	// Evidence is what is known of the plan's actions.
 	Evidence evidence.Facts
-	WorkLog  WorkLog
-	Now      time.Time
-	// Effort is in Plan, and Decide brings it up to date. It is nil unless this run or an earlier one has had an agent.
+	// Rollbacks has what the undo log knows of unfinished rollbacks, beyond what the plan says.
+	Rollbacks map[plan.NodeKey]RollbackProgress
+	Now       time.Time
+	// Effort is nil unless this run or an earlier one has had an agent.
 	Effort *handover.Effort
-	// Prose returns the plan's own words, for a prompt.
-	Prose func() []plan.Passage
+	// Prose is the plan's own words, for a prompt.
+	Prose []plan.Passage
 }
 
-// WorkLog answers what earlier runs have noted of a rollback, where the plan does not say.
-type WorkLog interface {
-	// RollbackBegun reports whether a release that wrote no `Cleanup: running` left it cut off.
-	RollbackBegun(*plan.Plan, *plan.Node) bool
-	// OnlyRestoreLeft reports whether its command has succeeded, and its restore had to wait.
-	OnlyRestoreLeft(*plan.Plan, *plan.Node) bool
-}
+// RollbackProgress is how far a rollback without an outcome has come. The values are stored.
+type RollbackProgress string
+
+// The kinds of progress.
+const (
+	// RollbackCutOff was started, and is not repeated unasked.
+	RollbackCutOff RollbackProgress = "cut-off"
+	// OnlyRestoreLeft has had its command succeed, and its restore had to wait.
+	OnlyRestoreLeft RollbackProgress = "only-restore-left"
+)
 
 // Decision is the answer of Decide. The caller must durably write Changes
 // before it carries out Directive: that is why no command runs twice unasked.
@@ -49,29 +51,35 @@ type Decision struct {
 	Incidents     []Incident
 	// Evidence is what the run has come to know, to be stored with the changes.
 	Evidence evidence.Facts
+	// Effort is to be stored before the changes. It is nil for a plan that no agent has to do with.
+	Effort *handover.Effort
 	// Refuted is the mark for a claim whose check has just failed, or the zero one.
 	Refuted engine.Mark
-	// FailedVerify is the step whose Verify has just failed, or "".
-	FailedVerify string
+	// FailedVerify is the step whose Verify has just failed, or 0.
+	FailedVerify plan.NodeKey
 	Directive    Directive
 
 	afterMark engine.Position // where the last mark left the plan, if there was one
 }
 
-// Decide records the last result that m remembers, and says what the run does next.
+// Decide records the last result that m remembers, and says what the run does next. It changes neither argument.
 func Decide(m *Memory, s Situation) Decision {
 	d := Decision{Evidence: evidence.Facts{}}
-	s.Plan = m.record.Reading(s.Plan)
-	c := chooser{Memory: m, Situation: s, decision: &d, followed: follow(m.last, s)}
+	s.Plan = m.record.WithAgentSteps(s.Plan)
+	if s.Effort != nil || m.record.hasAgent() {
+		s.Effort = s.Effort.In(s.Plan)
+		d.Effort = s.Effort
+	}
+	c := chooser{Memory: m, Situation: s, decision: &d}
 	if again, found := c.retry(); found {
-		return Decision{Directive: again}
+		return Decision{Directive: again, Effort: d.Effort}
 	}
 	p := s.Plan
 	if s.Effort != nil {
 		p = c.setBackTicks(p)
 	}
 	if m.last != nil {
-		p = d.recordResult(p, *m.last, c.followed)
+		p = d.recordResult(p, *m.last)
 	}
 	if s.Effort != nil {
 		p = c.supervise(p)
@@ -101,7 +109,6 @@ type chooser struct {
 	*Memory
 	Situation
 	decision *Decision
-	followed followed
 	position engine.Position
 	facts    evidence.Facts // with the last result
 	// claimedAnew says that a claim has been taken up in this decision.
@@ -117,7 +124,7 @@ func end(cause Cause, n *plan.Node) Directive {
 }
 
 func (c *chooser) command(n *plan.Node, role approval.Role) (string, bool) {
-	return c.record.Grant.Command(n, role)
+	return c.record.Approval.Command(n, role)
 }
 
 func (c *chooser) choose() Directive {
@@ -169,7 +176,7 @@ func (c *chooser) retry() (Directive, bool) {
 	if last == nil || last.Outcome() != engine.Fail || last.Attempt >= last.Attempts || c.Cancelled || !c.Approved {
 		return Directive{}, false
 	}
-	n := c.followed.in(c.Plan, last.Node)
+	n := sameAction(c.Plan, last.Node)
 	if next := engine.Next(c.Plan); n == nil || next.Need != engine.Continue || next.Node.Index != n.Index {
 		return Directive{}, false
 	}
@@ -193,7 +200,7 @@ func (c *chooser) followUp() (Directive, bool) {
 	if last.Status != Succeeded || !last.VerifyFollows {
 		return Directive{}, false
 	}
-	n := c.followed.in(c.position.Plan, last.Node)
+	n := sameAction(c.position.Plan, last.Node)
 	if n == nil || !c.Approved { // a Verify that was edited or revoked meanwhile does not run
 		return end(VerifyNotApproved, last.Node), true
 	}
@@ -208,7 +215,7 @@ func (c *chooser) begin(n *plan.Node) Directive {
 	}
 	act := c.act(c.position.Plan, n)
 	switch {
-	case c.executed[act.key]:
+	case c.executed[n.Key]:
 		return end(AlreadyExecuted, n)
 	case c.needsSnapshot(n, Snapshot):
 		return Directive{Kind: Snapshot, Node: n}
@@ -223,8 +230,7 @@ func (c *chooser) begin(n *plan.Node) Directive {
 
 // act returns the first attempt at an action that has a command.
 func (c *chooser) act(p *plan.Plan, n *plan.Node) Directive {
-	grant := c.record.Grant
-	d := Directive{Kind: Act, Plan: p, Node: n, Attempt: 1, Attempts: 1 + grant.Retries(n), key: grant.Key(p, n)}
+	d := Directive{Kind: Act, Plan: p, Node: n, Attempt: 1, Attempts: 1 + c.record.Approval.Retries(n)}
 	d.Command, _ = c.command(n, approval.Run)
 	_, d.VerifyFollows = c.command(n, approval.Verify)
 	return d
@@ -235,13 +241,13 @@ func (c *chooser) handOver(n *plan.Node) Directive {
 		return Directive{Kind: HandOver, Node: n}
 	}
 	wait := end(ProseAction, n)
-	wait.Ending.Inferable = slices.Contains(c.record.Inferable, n.ID)
+	wait.Ending.Inferable = slices.Contains(c.record.Inferable, n.Key)
 	return wait
 }
 
 // needsSnapshot reports whether an action may be rolled back, and the last directive was not this one for it.
 func (c *chooser) needsSnapshot(n *plan.Node, kind Kind) bool {
-	justTaken := c.last != nil && c.last.Kind == kind && c.followed.in(c.position.Plan, c.last.Node) == n
+	justTaken := c.last != nil && c.last.Kind == kind && sameAction(c.position.Plan, c.last.Node) == n
 	return (engine.MayBeRolledBack(n) || n.HandedOver) && !justTaken
 }
 
@@ -254,7 +260,7 @@ func (c *chooser) resume(n *plan.Node) Directive {
 	if !verifiable {
 		return end(ActionInterrupted, n)
 	}
-	return Directive{Kind: VerifyInterrupted, Node: n, Command: check, verifyFailed: c.FailedVerify == n.ID}
+	return Directive{Kind: VerifyInterrupted, Node: n, Command: check, verifyFailed: c.FailedVerify == n.Key}
 }
 
 // rollBackNext picks the first declared rollback that is due. The work tree is
@@ -270,15 +276,14 @@ func (c *chooser) rollBackNext(due []*plan.Node) Directive {
 }
 
 func (c *chooser) rollBack(n *plan.Node) Directive {
-	p := c.position.Plan
 	command, isCommand := c.command(n, approval.Rollback)
-	d := Directive{Kind: Restore, Node: n, key: c.record.Grant.Key(p, n), start: engine.BeginRollback(n)}
+	d := Directive{Kind: Restore, Node: n, start: engine.BeginRollback(n)}
 	switch {
 	case n.Rollback.Declared() && !isCommand:
 		return c.proseRollback(n)
-	case isCommand && len(n.ToRestore()) > 0 && c.WorkLog.OnlyRestoreLeft(p, n):
+	case isCommand && len(n.ToRestore()) > 0 && c.Rollbacks[n.Key] == OnlyRestoreLeft:
 		d.continues = true
-	case n.RollbackState == plan.RollbackRunning || c.executed[rollbackOf+d.key] || c.WorkLog.RollbackBegun(p, n):
+	case n.RollbackState == plan.RollbackRunning || c.rolledBack[n.Key] || c.Rollbacks[n.Key] == RollbackCutOff:
 		return end(RollbackInterrupted, n)
 	case isCommand:
 		d.Kind = RollBack

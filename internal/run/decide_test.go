@@ -52,7 +52,7 @@ func TestTheOutcomeOfAnEditedActionIsNotRecorded(t *testing.T) {
 
 func TestARunWaitsAtProseAndKnowsWhatItWaitsFor(t *testing.T) {
 	w := tree(t, "  - ACTION: `a`\n  - ACTION: Think\n").does(run.Act, "1.1", ok).ends(run.ProseAction)
-	if e := w.directive.Ending; e.WaitsAt != engine.Next(w.doc.Plan).Key() || len(e.Executed) != 1 {
+	if e := w.directive.Ending; e.WaitsAt != engine.Next(w.doc.Plan).Key() || len(e.Executed.Actions) != 1 {
 		t.Errorf("got %+v", e)
 	}
 	w.edit("Think [PENDING]", "Think [IN_PROGRESS]").wake().ends(run.ProseInProgress)
@@ -97,7 +97,7 @@ func TestAFailedStepEndsTheRun(t *testing.T) {
 func TestAFailedVerifyIsAFailureAgainOnlyWhileItIsRemembered(t *testing.T) {
 	w := steps(t, "[ ] Step 1: `a`\n    Verify: `check`\n").does(run.Act, "1", ok).does(run.Verify, "1", bad).ends(run.StepFailedVerify)
 	w.runAgain().does(run.VerifyInterrupted, "1", bad).ends(run.StepFailedVerify)
-	w.failedVerify = ""
+	w.failedVerify = 0
 	w.has("Verify failed").runAgain().does(run.VerifyInterrupted, "1", bad).ends(run.ActionInterrupted)
 }
 

@@ -50,11 +50,11 @@ func (c *chooser) delegate(n *plan.Node) Directive {
 func (c *chooser) submission() int64 { return c.record.Submitted.UnixNano() }
 
 func (c *chooser) isOutOfTime() bool {
-	return c.record.Mandate != nil && !c.Now.Before(c.record.Deadline())
+	return c.record.hasAgent() && !c.Now.Before(c.record.Deadline())
 }
 
 func (c *chooser) capReached(n *plan.Node) (Directive, bool) {
-	most := c.record.Mandate.MaxCost
+	most := c.record.Approval.Agent.MaxCost
 	switch {
 	case c.isOutOfTime():
 		return c.atCap(OutOfTime, n), true
@@ -66,7 +66,7 @@ func (c *chooser) capReached(n *plan.Node) (Directive, bool) {
 
 func (c *chooser) atCap(cause Cause, n *plan.Node) Directive {
 	d := end(cause, n)
-	d.Ending.Caps = c.record.Mandate.Caps
+	d.Ending.Caps = c.record.Approval.Agent.Caps
 	d.Ending.Spend = c.Effort.Spend
 	return d
 }
@@ -83,7 +83,7 @@ func (c *chooser) ownCheck(n *plan.Node) string {
 func (c *chooser) baseline(n *plan.Node) Directive {
 	d := Directive{Kind: Baseline, Node: n, Command: c.ownCheck(n)}
 	if needsGuard := d.Command == "" || !c.Effort.HasBegun(); needsGuard && !c.guardIsFresh {
-		d.Guard = c.record.Mandate.Guard
+		d.Guard = c.record.planCheck()
 	}
 	return d
 }
@@ -91,7 +91,7 @@ func (c *chooser) baseline(n *plan.Node) Directive {
 // guardFor returns --check if an attempt at the action is judged by it, or else "".
 func (c *chooser) guardFor(n *plan.Node) string {
 	if c.ownCheck(n) == "" || handover.Completes(c.position.Plan, n) {
-		return c.record.Mandate.Guard
+		return c.record.planCheck()
 	}
 	return ""
 }
@@ -100,7 +100,7 @@ func (c *chooser) attempt(n *plan.Node, step *handover.Step) Directive {
 	if last := c.last; last != nil && last.Kind == Attempt && last.Turn.Ending == headless.Limited {
 		return c.waitOut(n, step, last.Turn)
 	}
-	mandate := c.record.Mandate
+	approved := c.record.Approval
 	p := c.position.Plan
 	d := Directive{Kind: Attempt, Node: n, Command: c.ownCheck(n), Guard: c.guardFor(n), Spent: c.Effort.Spend}
 	if n.State == plan.Pending {
@@ -110,17 +110,14 @@ func (c *chooser) attempt(n *plan.Node, step *handover.Step) Directive {
 			return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
 		}
 	}
-	step.Note = cmp.Or(mandate.NotesOf(n), step.Note)
+	step.Note = cmp.Or(approved.NotesOf(n), step.Note)
 	c.Effort.StartAttempt(step, p.With(d.start))
 	d.Attempt = step.Attempts
-	d.Attempts = max(mandate.Attempts, step.Attempts)
-	if c.Prose != nil {
-		words := handover.Words{Plan: p, Prose: c.Prose(), Grant: c.record.Grant}
-		brief := handover.Brief{
-			Words: words, Effort: c.Effort, Action: n, Terms: mandate.Terms, Step: *step, Attempts: d.Attempts,
-		}
-		d.Prompt = brief.Prompt()
-	}
+	d.Attempts = max(c.record.MaxAttempts, step.Attempts)
+	words := approved.WordsOf(p, c.Prose)
+	d.Prompt = handover.Brief{
+		Approval: approved, Words: words, Effort: c.Effort, Action: words.Plan.Nodes[n.Index], Step: *step, Attempts: d.Attempts,
+	}.Prompt()
 	return d
 }
 
@@ -140,7 +137,7 @@ func (c *chooser) waitOut(n *plan.Node, step *handover.Step, turn headless.Turn)
 	c.note(n, Waits, turn.Problem)
 	return Directive{
 		Kind: Sleep, Node: n, Until: until, Previous: turn.Problem,
-		Attempt: step.Attempts + 1, Attempts: c.record.Mandate.Attempts, Spent: c.Effort.Spend,
+		Attempt: step.Attempts + 1, Attempts: c.record.MaxAttempts, Spent: c.Effort.Spend,
 	}
 }
 
@@ -160,7 +157,7 @@ func (c *chooser) judge(n *plan.Node, step *handover.Step) Directive {
 // lostItsAction reports whether the action that the agent was just at work on has been taken out of the plan.
 func (c *chooser) lostItsAction() bool {
 	last := c.last
-	return last != nil && (last.Kind == Attempt || last.Kind == Judge) && c.followed.in(c.Plan, last.Node) == nil
+	return last != nil && (last.Kind == Attempt || last.Kind == Judge) && sameAction(c.Plan, last.Node) == nil
 }
 
 // proseRollback leaves an action's Rollback to a person, once the files of one that was handed over are back.
@@ -178,11 +175,11 @@ func (c *chooser) proseRollback(n *plan.Node) Directive {
 
 // finalGuard returns the directive that keeps a plan from completing until --check has passed on all its work.
 func (c *chooser) finalGuard() (Directive, bool) {
-	mandate := c.record.Mandate
-	if mandate == nil || mandate.Guard == "" || !c.Approved {
-		return Directive{}, false
-	}
-	if isStale := c.Effort.HasBegun() && !c.guardIsFresh; !isStale && !c.Effort.Guard.Failed() {
+	obstacle := MayComplete(Completion{
+		By: ByRun, Plan: c.position.Plan, Effort: c.Effort,
+		HasPlanCheck: c.record.planCheck() != "" && c.Approved, PlanCheckIsFresh: c.guardIsFresh,
+	})
+	if obstacle != PlanCheckDue {
 		return Directive{}, false
 	}
 	c.holdsOpen = true
@@ -190,7 +187,7 @@ func (c *chooser) finalGuard() (Directive, bool) {
 		return end(Cancel, nil), true
 	}
 	if c.last == nil || c.last.Kind != Baseline {
-		return Directive{Kind: Baseline, Node: c.position.Plan.Root(), Guard: mandate.Guard}, true
+		return Directive{Kind: Baseline, Node: c.position.Plan.Root(), Guard: c.record.planCheck()}, true
 	}
 	d := end(GuardFailsAtEnd, nil)
 	d.Ending.Detail = c.Effort.Guard.Failure

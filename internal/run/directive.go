@@ -1,6 +1,7 @@
 package run
 
 import (
+	"slices"
 	"time"
 
 	"planwatchd/internal/agent/headless"
@@ -48,8 +49,10 @@ const (
 	Sleep
 )
 
-// isAgents reports whether the kind is for a handed-over action, whose results go by its step and not by Outcome.
-func (k Kind) isAgents() bool { return k >= Baseline }
+// isForAgentStep reports whether the kind is for a handed-over action, whose results go by its step and not by Outcome.
+func (k Kind) isForAgentStep() bool {
+	return slices.Contains([]Kind{Baseline, KeepBaseline, Attempt, Judge, PutBack, Sleep}, k)
+}
 
 // Directive is the next thing for a run to do.
 type Directive struct {
@@ -77,7 +80,6 @@ type Directive struct {
 	Until  time.Time
 	Ending Transition
 
-	key          string       // the action's name under the run's grant
 	start        plan.Changes // that mark the work as under way
 	continues    bool         // start was written for an earlier directive, which has had its effect
 	verifyFailed bool         // an earlier run saw the command succeed and this check fail

@@ -5,6 +5,7 @@ package run_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -18,7 +19,6 @@ import (
 	"planwatchd/internal/evidence"
 	"planwatchd/internal/format"
 	"planwatchd/internal/handover"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
 	"planwatchd/internal/view"
@@ -30,12 +30,13 @@ var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 type world struct {
 	t            *testing.T
 	doc          *format.Document
+	outline      plan.Outline
 	record       *run.Record
 	memory       *run.Memory
 	situation    run.Situation
 	directive    run.Directive
 	unrecorded   []run.Unrecorded
-	failedVerify string
+	failedVerify plan.NodeKey
 	now          time.Time
 	incidents    []run.Incident
 	// effort is the stored one, and priorEffort is what was stored before the last decision.
@@ -63,15 +64,14 @@ func (w *world) parse(src string) {
 	if !w.doc.Plan.Valid() {
 		w.t.Fatalf("%+v\n%s", w.doc.Plan.Diagnostics, src)
 	}
-	w.situation.Unedited = false
+	w.outline = w.doc.Plan.Follow(w.outline)
 }
 
 // runAgain begins a new run, with the plan approved as it is.
 func (w *world) runAgain() *world {
-	grant := approval.Propose("/p", w.doc.Plan, func(string) bool { return false }).Grant(false)
 	w.record = &run.Record{}
-	w.record.Pin(w.doc.Plan, ledger.Permission{Grant: grant}, nil)
-	w.situation = run.Situation{WorkLog: workLog{}, Evidence: evidence.Facts{}.Trust(w.doc.Plan)}
+	w.record.PinTo(w.doc.Plan, run.Pin{Approval: approval.Propose(w.doc.Plan, func(string) bool { return false }).Approve(false)})
+	w.situation = run.Situation{Evidence: evidence.Facts{}.Trust(w.doc.Plan)}
 	return w.wake()
 }
 
@@ -84,7 +84,8 @@ func (w *world) wake() *world {
 func (w *world) edit(old, replacement string) *world {
 	w.t.Helper()
 	w.has(old)
-	stored := append(evidence.Header(w.doc.Plan), w.situation.Evidence.Lines(w.doc.Plan)...)
+	stored := w.situation.Evidence.Lines(w.doc.Plan)
+	w.outline = w.outline.WithProgressOf(w.doc.Plan)
 	w.parse(strings.Replace(string(w.doc.Data), old, replacement, 1))
 	w.situation.Evidence = evidence.Read(stored, w.doc.Plan)
 	return w
@@ -106,28 +107,26 @@ func (w *world) decide() {
 		return
 	}
 	w.situation.Plan = w.doc.Plan
-	w.situation.Approved = w.record.Grant.Covers("/p", w.doc.Plan)
+	w.situation.Approved = w.record.Approval.Covers(w.doc.Plan, w.doc.Prose())
 	w.situation.FailedVerify = w.failedVerify
 	w.situation.Now = w.now
-	w.situation.Prose = w.doc.Prose
-	if mandate := w.record.Mandate; mandate != nil {
-		words := handover.WordsOf(w.doc.Plan, w.doc.Prose(), w.record.Grant)
-		w.situation.Approved = w.situation.Approved && mandate.Covers(words)
-	}
-	if w.record.Mandate != nil || w.effort != nil {
-		w.situation.Effort = w.effort.In(w.doc.Plan)
-	}
+	w.situation.Prose = w.doc.Prose()
+	w.situation.Effort = w.effort
+	input := printed(w.situation.Effort, w.situation.Evidence, w.situation.Plan.Outline(), w.record)
 	d := run.Decide(w.memory, w.situation)
+	if after := printed(w.situation.Effort, w.situation.Evidence, w.situation.Plan.Outline(), w.record); after != input {
+		w.t.Fatalf("Decide has changed its input from\n%s\nto\n%s", input, after)
+	}
 	w.priorEffort = w.effort
-	w.effort = w.situation.Effort
+	w.effort = d.Effort
 	w.incidents = d.Incidents
 	doc, err := w.doc.Rewrite(d.Changes, plan.Stages{Spelling: true, Consequences: true})
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	w.doc, w.directive, w.unrecorded, w.situation.Unedited = doc, d.Directive, d.Unrecorded, true
+	w.doc, w.directive, w.unrecorded = doc, d.Directive, d.Unrecorded
 	w.situation.Evidence = w.situation.Evidence.With(evidence.After(d.Changes, d.Evidence))
-	if d.FailedVerify != "" {
+	if d.FailedVerify != 0 {
 		w.failedVerify = d.FailedVerify
 	}
 }
@@ -160,10 +159,10 @@ func (w *world) ends(cause run.Cause) *world {
 	return w
 }
 
-type workLog struct{ onlyRestoreLeft bool }
-
-func (workLog) RollbackBegun(*plan.Plan, *plan.Node) bool     { return false }
-func (l workLog) OnlyRestoreLeft(*plan.Plan, *plan.Node) bool { return l.onlyRestoreLeft }
+func printed(values ...any) string {
+	data, _ := json.Marshal(values)
+	return string(data)
+}
 
 // acts is does for an action in an alternative, which has a snapshot first.
 func (w *world) acts(id string, status run.Status) *world {
@@ -173,7 +172,12 @@ func (w *world) acts(id string, status run.Status) *world {
 
 func (w *world) cancel() { w.situation.Cancelled = true }
 
-func (w *world) noteOnlyRestoreLeft() { w.situation.WorkLog = workLog{onlyRestoreLeft: true} }
+func (w *world) noteOnlyRestoreLeft() {
+	w.situation.Rollbacks = map[plan.NodeKey]run.RollbackProgress{}
+	for n := range w.doc.Plan.Actions {
+		w.situation.Rollbacks[n.Key] = run.OnlyRestoreLeft
+	}
+}
 
 func (w *world) knows(id string, want evidence.Kind) {
 	w.t.Helper()
@@ -187,8 +191,8 @@ func (w *world) hasTurn(approved bool) bool {
 }
 
 func recordWithMaxTime(maxTime time.Duration) *run.Record {
-	r := &run.Record{Mandate: &run.Mandate{}}
-	r.Mandate.MaxTime = maxTime
+	r := &run.Record{}
+	r.Approval.Agent = &approval.AgentTerms{Caps: approval.Caps{MaxTime: maxTime}}
 	return r
 }
 
@@ -294,14 +298,14 @@ func (w *world) apply(verb, arg string) bool {
 
 func (w *world) submit(options string) {
 	w.t.Helper()
-	terms := handover.Terms{Program: headless.Program{Name: "mine"}}
+	terms := approval.AgentTerms{Program: headless.Program{Name: "mine"}}
 	attempts := 3
 	for option := range strings.FieldsSeq(options) {
 		switch name, value, _ := strings.Cut(option, "="); name {
 		case "attempts":
 			attempts = parsed(w, strconv.Atoi, value)
 		case "guard":
-			terms.Guard = value
+			terms.PlanCheck = value
 		case "max-time":
 			terms.MaxTime = parsed(w, time.ParseDuration, value)
 		case "max-cost":
@@ -316,8 +320,7 @@ func (w *world) submit(options string) {
 	if !w.now.After(submitted) { // each submission is known by its time
 		w.record.Submitted = submitted.Add(time.Nanosecond)
 	}
-	words := handover.WordsOf(w.doc.Plan, w.doc.Prose(), w.record.Grant)
-	w.record.Entrust(&run.Mandate{Approval: words.Approve(terms), Attempts: attempts})
+	w.record.PinTo(w.doc.Plan, run.Pin{Approval: w.record.Approval.WithAgent(terms, w.doc.Plan, w.doc.Prose()), MaxAttempts: attempts})
 }
 
 func parsed[T any](w *world, parse func(string) (T, error), s string) T {

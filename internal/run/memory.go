@@ -11,19 +11,22 @@ import (
 
 // Memory is what a run's process carries from one directive to the next.
 type Memory struct {
-	record   *Record
-	executed map[string]bool // as Record.Executed
-	last     *Result         // nil before the first directive
-	limits   int             // how many attempts in a row have met a limit
+	record               *Record
+	executed, rolledBack map[plan.NodeKey]bool // as Record.Executed
+	last                 *Result               // nil before the first directive
+	limits               int                   // how many attempts in a row have met a limit
 	// guardIsFresh says that nothing has been done since --check last ran.
 	guardIsFresh bool
 }
 
 // NewMemory returns the memory of a process that has just claimed the run.
 func NewMemory(r *Record) *Memory {
-	m := &Memory{record: r, executed: map[string]bool{}}
-	for _, key := range r.Executed {
+	m := &Memory{record: r, executed: map[plan.NodeKey]bool{}, rolledBack: map[plan.NodeKey]bool{}}
+	for _, key := range r.Executed.Actions {
 		m.executed[key] = true
+	}
+	for _, key := range r.Executed.Rollbacks {
+		m.rolledBack[key] = true
 	}
 	return m
 }
@@ -40,10 +43,10 @@ func (m *Memory) Remember(result Result) {
 	switch {
 	case result.Status == NotBegun:
 	case result.Kind == Act:
-		m.executed[result.key] = true
-		delete(m.executed, rollbackOf+result.key) // that undid an attempt which was set aside
+		m.executed[result.Node.Key] = true
+		delete(m.rolledBack, result.Node.Key) // that undid an attempt which was set aside
 	case result.Kind == RollBack:
-		m.executed[rollbackOf+result.key] = true
+		m.rolledBack[result.Node.Key] = true
 	}
 }
 
@@ -52,7 +55,7 @@ func (m *Memory) Remember(result Result) {
 // The plan need not be read for those, and may be gone.
 func (m *Memory) Immediate() (Directive, bool) {
 	last := m.last
-	if last == nil || last.Kind.isAgents() || last.Outcome() != "" || last.takesBackStart() {
+	if last == nil || last.Kind.isForAgentStep() || last.Outcome() != "" || last.takesBackStart() {
 		return Directive{}, false
 	}
 	if ending, ends := last.ending(); ends {
@@ -66,8 +69,7 @@ func (m *Memory) Immediate() (Directive, bool) {
 // The run waits wherever the plan has gone, since an agent that archives it has proved nothing.
 func (m *Memory) LostInAttempt() (Transition, bool) {
 	inAttempt := m.last != nil && (m.last.Kind == Attempt || m.last.Kind == Judge)
-	executed := slices.Sorted(maps.Keys(m.executed))
-	return Transition{Cause: PlanGoneInAttempt, WaitsAt: waitsForPlan, Executed: executed}, inAttempt
+	return Transition{Cause: PlanGoneInAttempt, WaitsAt: waitsForPlan, Executed: m.executedWith(nil)}, inAttempt
 }
 
 // waitsForPlan is the key of no position, so any plan that comes back wakes the run.
@@ -87,10 +89,15 @@ func (m *Memory) BrokenBy(err error) Transition {
 func (m *Memory) restAt(ending Transition, p *plan.Plan) Transition {
 	if ending.Cause.State() == Waiting {
 		position := engine.Next(p)
-		executed := slices.AppendSeq(m.record.executedIn(position.Plan), maps.Keys(m.executed))
-		slices.Sort(executed)
 		ending.WaitsAt = position.Key()
-		ending.Executed = slices.Compact(executed)
+		ending.Executed = m.executedWith(executedIn(position.Plan))
 	}
 	return ending
+}
+
+// executedWith returns what the run has executed, and some more actions.
+func (m *Memory) executedWith(actions []plan.NodeKey) Executed {
+	actions = slices.AppendSeq(actions, maps.Keys(m.executed))
+	slices.Sort(actions)
+	return Executed{Actions: slices.Compact(actions), Rollbacks: slices.Sorted(maps.Keys(m.rolledBack))}
 }

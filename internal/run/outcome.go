@@ -14,35 +14,10 @@ type Unrecorded struct {
 	Refusal error
 }
 
-// followed holds, for each node of the last directive's plan, its index in the plan as it is now, or -1.
-// nil stands for a plan that is unedited.
-type followed []int
-
-func follow(last *Result, s Situation) followed {
-	if last == nil || s.Unedited {
-		return nil
-	}
-	nodes := s.Plan.Follow(last.written().Outline())
-	indexes := make(followed, len(nodes))
-	for i, n := range nodes {
-		indexes[i] = -1
-		if n != nil {
-			indexes[i] = n.Index
-		}
-	}
-	return indexes
-}
-
-// in returns the node of p that an action has become, or nil if it is gone or its commands were edited.
-func (f followed) in(p *plan.Plan, was *plan.Node) *plan.Node {
-	if f == nil {
-		return p.Nodes[was.Index]
-	}
-	if f[was.Index] < 0 {
-		return nil
-	}
-	n := p.Nodes[f[was.Index]]
-	if n.Run != was.Run || n.Verify != was.Verify || n.Rollback != was.Rollback {
+// sameAction returns the node of p that an action has become, or nil if it is gone or its commands were edited.
+func sameAction(p *plan.Plan, was *plan.Node) *plan.Node {
+	n := p.Node(was.Key)
+	if n == nil || n.Run != was.Run || n.Verify != was.Verify || n.Rollback != was.Rollback {
 		return nil
 	}
 	return n
@@ -51,14 +26,14 @@ func (f followed) in(p *plan.Plan, was *plan.Node) *plan.Node {
 // recordResult applies a result to the plan as it is now, and returns the plan
 // with it. Whatever someone else has recorded for the action in the meantime stands,
 // except a success whose command or check the run has seen fail.
-func (d *Decision) recordResult(p *plan.Plan, r Result, f followed) *plan.Plan {
+func (d *Decision) recordResult(p *plan.Plan, r Result) *plan.Plan {
 	outcome := r.Outcome()
 	actions := []*plan.Node{r.Node}
 	if r.Kind == Compare {
 		actions = r.compared
 	}
 	for _, was := range actions {
-		switch n := f.in(p, was); {
+		switch n := sameAction(p, was); {
 		case n != nil && r.takesBackStart():
 			p = p.With(engine.TakeBackStart(n))
 		case outcome == "":
@@ -92,7 +67,7 @@ func (d *Decision) mark(p *plan.Plan, mark engine.Mark) *plan.Plan {
 	default:
 	}
 	if mark.Outcome == engine.Fail && mark.AtVerify && p.Format.Shape == plan.List {
-		d.FailedVerify = mark.ID
+		d.FailedVerify = p.Find(mark.ID).Key
 	}
 	d.afterMark = position
 	return position.Plan

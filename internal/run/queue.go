@@ -9,14 +9,14 @@ import (
 // the record to store for it, and the others of its plan that it supersedes.
 //
 // A queued run joins one that is executing the same work already, and takes over the
-// id and the log of a resting one.
-func Admit(submitted *Record, stored []*Record, alive func(*Record) bool) (admitted *Record, superseded []*Record) {
+// id and the log of a resting one. p is its plan, and alive holds the ids of the runs that have a process.
+func Admit(submitted *Record, p *plan.Plan, stored []*Record, alive map[int]bool) (admitted *Record, superseded []*Record) {
 	for _, old := range stored {
-		mergeable := old.PlanID == submitted.PlanID && !submitted.Foreground
+		mergeable := old.PlanKey == submitted.PlanKey && !submitted.Foreground
 		switch {
 		case !old.Active() || old.Plan != submitted.Plan:
 		case old.State == Running:
-			if mergeable && alive(old) && old.Grant.Includes(submitted.Grant) && old.isSameMandate(submitted) {
+			if mergeable && alive[old.ID] && old.DoesAllOf(submitted, p) {
 				old.Holder = submitted.Holder // it may have outlived the daemon that started it
 				return old, superseded
 			}
@@ -65,7 +65,7 @@ type Surroundings struct {
 	OwesCheck bool
 }
 
-// Review returns the transition that a resting run's surroundings call for, if any.
+// Review returns the transition that is due for a run that awaits its plan, if any.
 func (r *Record) Review(s Surroundings) (Transition, bool) {
 	switch {
 	case s.Plan == nil && r.WaitsAt == waitsForPlan && !s.Absence.Replaced:
@@ -78,19 +78,19 @@ func (r *Record) Review(s Surroundings) (Transition, bool) {
 			return transition, true
 		}
 	}
-	return Transition{Cause: HolderGone}, !s.HolderAlive && r.State != Held
+	return Transition{Cause: HolderGone}, r.Resting() && !s.HolderAlive && r.State != Held
 }
 
 // followPlan returns the transition that a resting run's plan calls for, if any.
 // A completed plan wakes a run that can still be woken, which checks what is claimed and archives it.
 func (r *Record) followPlan(s Surroundings) (Transition, bool) {
-	position := engine.Next(r.Reading(s.Plan))
+	position := engine.Next(r.WithAgentSteps(s.Plan))
 	switch {
 	case position.Need == engine.Failed:
 		return r.planFailed(position), true
 	case position.Need == engine.Abandoned:
 		return Transition{Cause: PlanAbandoned}, true
-	case !s.HolderAlive || r.State == Held:
+	case !r.Resting() || !s.HolderAlive || r.State == Held:
 		return Transition{Cause: DoneElsewhere}, position.Need == engine.Completed && !s.OwesCheck
 	}
 	return Transition{Cause: Woken}, r.State == Waiting && position.Key() != r.WaitsAt

@@ -5,13 +5,8 @@
 package run
 
 import (
-	"slices"
-	"strings"
 	"time"
 
-	"planwatchd/internal/engine"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/proc/procid"
 )
 
@@ -62,14 +57,8 @@ type Info struct {
 // Record is all that is stored of a run. Its environment is never part of it.
 type Record struct {
 	Info
-	PlanID string `json:"plan_id"`
-	// Permission pins the run to the commands that it was started with.
-	ledger.Permission
-	Mandate   *Mandate `json:"mandate,omitempty"`   // nil without an agent
-	Inferable []string `json:"inferable,omitempty"` // actions whose label only looks like a command
-	// Executed names, by the grant's keys, the actions that it has executed or seen succeed or fail,
-	// and the rollbacks that it has run. It does not run them again, whatever the file says later.
-	Executed  []string  `json:"finished,omitempty"`
+	Pin
+	Executed  Executed  `json:"executed,omitzero"`
 	Submitted time.Time `json:"submitted,omitzero"` // last, since enqueuing again keeps the id
 	Holder    procid.ID `json:"holder,omitzero"`    // the daemon that has the environment in memory
 	WaitsAt   string    `json:"waits_at,omitempty"` // the key of the plan's position
@@ -83,7 +72,7 @@ type Record struct {
 	// Summary is where its process last left the plan. Only a run with an agent has one.
 	Summary *Summary `json:"summary,omitempty"`
 	// Sequence counts the submissions in its root, and SubmittedUptime is how long the machine had been up
-	// at this one. Neither steps with the clock. Both are 0 in older records.
+	// at this one. Neither steps with the clock.
 	Sequence        int           `json:"sequence,omitempty"`
 	SubmittedUptime time.Duration `json:"submitted_uptime,omitempty"`
 
@@ -95,38 +84,8 @@ func (i *Info) Active() bool {
 	return i.State.InFlight() || i.State == Held || i.State == Waiting && !i.Foreground
 }
 
+// AwaitsItsPlan reports whether the run has no process, and asks for something that the end of its plan makes moot.
+func (i *Info) AwaitsItsPlan() bool { return i.Resting() || i.State == Waiting || i.State == Stopped }
+
 // Resting reports whether the run is active, but has no process.
 func (i *Info) Resting() bool { return i.Active() && i.State != Running }
-
-// rollbackOf begins the entry in Executed for an action's Rollback command.
-const rollbackOf = "rollback of "
-
-// Pin ties the run to a permission for the plan as it is now.
-func (r *Record) Pin(p *plan.Plan, permission ledger.Permission, inferable []string) {
-	r.PlanID = p.ID
-	r.Title = p.Title
-	r.Permission = permission
-	r.Inferable = inferable
-	r.Executed = r.executedIn(engine.Next(p).Plan)
-}
-
-// executedIn returns the keys of the plan's actions that have succeeded or failed, and were not set aside.
-func (r *Record) executedIn(p *plan.Plan) (executed []string) {
-	keys := r.Grant.Keys(p)
-	for n := range p.Actions {
-		if (n.State == plan.Success || n.State == plan.Failed) && keys[n.Index] != "" && !engine.MayComeBack(n) {
-			executed = append(executed, keys[n.Index])
-		}
-	}
-	return executed
-}
-
-// Release has a resting run look at its plan again. It may then repeat a rollback, and an action, which may be nil.
-func (r *Record) Release(p *plan.Plan, action *plan.Node) {
-	r.WaitsAt = ""
-	r.Executed = slices.DeleteFunc(r.Executed, func(key string) bool { return strings.HasPrefix(key, rollbackOf) })
-	if action != nil {
-		repeated := r.Grant.Key(p, action)
-		r.Executed = slices.DeleteFunc(r.Executed, func(key string) bool { return key == repeated })
-	}
-}

@@ -73,7 +73,7 @@ func (r Result) takesBackStart() bool {
 
 // ending returns how the result ends the run, whatever the plan says by now, if it does.
 func (r Result) ending() (Transition, bool) {
-	if r.Kind.isAgents() {
+	if r.Kind.isForAgentStep() {
 		return Transition{}, false
 	}
 	return r.obstacle()

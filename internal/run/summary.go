@@ -42,7 +42,7 @@ type LastCheck struct {
 
 // Concerning returns an effort, which may be nil, less the result of a --check that this run does not have.
 func (r *Record) Concerning(effort *handover.Effort) *handover.Effort {
-	if effort == nil || r.Mandate != nil && r.Mandate.Guard != "" {
+	if effort == nil || r.planCheck() != "" {
 		return effort
 	}
 	unguarded := *effort

@@ -40,7 +40,7 @@ func (c *chooser) setBackTicks(p *plan.Plan) *plan.Plan {
 		c.note(n, Ticked, "")
 	}
 	p = p.With(changes)
-	if c.record.Mandate == nil {
+	if !c.record.hasAgent() {
 		return p
 	}
 	return c.Effort.TakeOverFailure(p)
@@ -52,18 +52,18 @@ func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 		if last.GuardCheck.Ran {
 			c.Effort.Guard = last.GuardCheck
 		}
-		n := c.followed.in(p, last.Node)
+		n := sameAction(p, last.Node)
 		switch {
-		case last.Status == CutOff && last.Kind.isAgents():
+		case last.Status == CutOff && last.Kind.isForAgentStep():
 			c.stop(Transition{Cause: Cancel, Node: last.Node})
 		case last.Kind == Attempt:
 			c.takeInTurn(last)
-		case n != nil && n.Kind == plan.Action && (c.record.Mandate != nil || c.Effort.Of(n) != nil):
+		case n != nil && n.Kind == plan.Action && (c.record.hasAgent() || c.Effort.Of(n) != nil):
 			p = c.takeInResult(p, n, last)
 		}
 	}
 	for i := range c.Effort.Steps {
-		if step := &c.Effort.Steps[i]; step.Phase != handover.Over && !p.Nodes[step.Action].State.Open() {
+		if step := &c.Effort.Steps[i]; step.Phase != handover.Over && !p.Node(step.Action).State.Open() {
 			step.Close(c.submission()) // someone else has given it an outcome
 		}
 	}
@@ -132,7 +132,7 @@ func (c *chooser) takeInBaseline(n *plan.Node, last *Result) {
 	step.Setbacks = setbacks
 	step.Verify = last.Command
 	step.Before = handover.Check{Ran: last.OwnCheck.Ran, Failure: last.OwnCheck.Failure}
-	if c.record.Mandate.Guard != "" {
+	if c.record.planCheck() != "" {
 		step.GuardBefore = handover.Check{Ran: c.Effort.Guard.Ran, Failure: c.Effort.Guard.Failure}
 	}
 }
@@ -146,7 +146,7 @@ func (c *chooser) rule(p *plan.Plan, n *plan.Node, step *handover.Step, last *Re
 	verdict := handover.Judge(handover.Attempt{
 		Answer: step.Answer, Before: step.Before, After: last.OwnCheck,
 		GuardBefore: step.GuardBefore, GuardAfter: last.GuardCheck, Weakened: weakened,
-		IsLastAttempt: step.Attempts >= c.record.Mandate.Attempts, IsLastAction: handover.Completes(p, n),
+		IsLastAttempt: step.Attempts >= c.record.MaxAttempts, IsLastAction: handover.Completes(p, n),
 	})
 	isDone := verdict.Ruling == handover.Verified || verdict.Ruling == handover.Claimed
 	if step.Phase == handover.Working && !isDone {
@@ -157,7 +157,7 @@ func (c *chooser) rule(p *plan.Plan, n *plan.Node, step *handover.Step, last *Re
 	case handover.Verified, handover.Claimed:
 		return c.succeed(p, n, step, verdict, weakened != "")
 	case handover.Again:
-		c.note(n, FellShort, fmt.Sprintf("attempt %d of %d: %s", step.Attempts, c.record.Mandate.Attempts, verdict.Why))
+		c.note(n, FellShort, fmt.Sprintf("attempt %d of %d: %s", step.Attempts, c.record.MaxAttempts, verdict.Why))
 		step.NoteSetback(verdict.Why, verdict.Output)
 	case handover.NeedsPerson:
 		step.NoteSetback("it was blocked, and a person has been told: "+verdict.Why, "")

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc/procid"
 )
@@ -96,7 +96,7 @@ type Transition struct {
 	Inferable bool
 	Process   procid.ID
 	Fix       string
-	Caps      handover.Caps
+	Caps      approval.Caps
 	Spend     headless.Spend
 	ResetAt   time.Time
 	// BeforeFailing says that the restore which has to wait is a PutBack.
@@ -105,7 +105,7 @@ type Transition struct {
 	FilesAreBack bool
 	// WaitsAt and Executed are what a waiting run must remember.
 	WaitsAt  string
-	Executed []string
+	Executed Executed
 }
 
 // Words are what view says about a transition. A record keeps them.
@@ -143,7 +143,7 @@ func (c Cause) PlanIsClosed() bool {
 
 // allows reports whether the cause can befall the run as it is.
 func (r *Record) allows(c Cause) bool {
-	// A process that was taken for dead knows better.
+	// A run that was wrongly recorded as interrupted still has its process, which may record the real ending.
 	hasProcess := r.State == Running || r.State == Interrupted
 	switch c {
 	case Submitted:
@@ -156,12 +156,14 @@ func (r *Record) allows(c Cause) bool {
 		return r.State == Stopped && !r.Foreground && !r.AgentStopped
 	case HolderGone:
 		return r.Resting() && r.State != Held
-	case Superseded, Withdrawn, DoneElsewhere:
+	case Superseded, Withdrawn:
 		return r.Resting()
+	case DoneElsewhere:
+		return r.AwaitsItsPlan()
 	case ProcessDied:
 		return r.State == Running
 	case ArchivedComplete, ArchivedIncomplete, PlanReplaced, PlanGone, PlanFailed, PlanAbandoned:
-		return r.Resting() || hasProcess
+		return r.AwaitsItsPlan() || hasProcess
 	default:
 		return hasProcess
 	}
@@ -194,6 +196,10 @@ func (r *Record) Apply(t Transition, words Words) bool {
 	if r.State == Waiting {
 		r.WaitsAt = t.WaitsAt
 		r.Executed = t.Executed
+	}
+	if !r.Active() && r.State != Interrupted {
+		r.Approval.Items = nil // a hook reads every run's record, so those that are over are kept small
+		r.Executed = Executed{}
 	}
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"planwatchd/internal/approval"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/proc/procid"
@@ -23,7 +24,7 @@ func TestTheStatesThatEachStateCanLeadTo(t *testing.T) {
 		run.Interrupted: ownEndings,
 		run.Waiting:     {run.Cancelled, run.Completed, run.Failed, run.Held, run.Queued},
 		run.Held:        {run.Cancelled, run.Completed, run.Failed},
-		run.Stopped:     {run.Queued},
+		run.Stopped:     {run.Cancelled, run.Completed, run.Failed, run.Queued},
 		run.Completed:   nil, run.Failed: nil, run.Cancelled: nil,
 	} {
 		var got []run.State
@@ -81,7 +82,7 @@ func TestReview(t *testing.T) {
 func TestAdmit(t *testing.T) {
 	for name, c := range map[string]struct {
 		old              run.State
-		planID           string
+		key              plan.Key
 		foreground       bool
 		wantID, replaced int
 	}{
@@ -92,9 +93,11 @@ func TestAdmit(t *testing.T) {
 		"takes over in a terminal": {run.Waiting, "P", true, 0, 1},
 	} {
 		old, submitted := in(c.old), in(run.Queued)
-		old.ID, old.PlanID = 7, c.planID
-		submitted.PlanID, submitted.Foreground, submitted.Holder = "P", c.foreground, procid.ID{PID: 2}
-		got, superseded := run.Admit(submitted, []*run.Record{old}, func(*run.Record) bool { return true })
+		old.ID, old.PlanKey = 7, c.key
+		submitted.PlanKey, submitted.Foreground, submitted.Holder = "P", c.foreground, procid.ID{PID: 2}
+		p := tree(t, "  - ACTION: `true`\n").doc.Plan
+		old.Approval, submitted.Approval = approval.Standing(p), approval.Standing(p)
+		got, superseded := run.Admit(submitted, p, []*run.Record{old}, map[int]bool{7: true})
 		if got.ID != c.wantID || got.Holder.PID != 2 || len(superseded) != c.replaced {
 			t.Errorf("%s: got %+v, superseding %d", name, got, len(superseded))
 		}

@@ -7,17 +7,15 @@ import (
 )
 
 // HasTurn reports whether a run that is alive is doing what its plan needs next, or is about to.
-// Whoever else did that too would do it twice.
+// Whoever else did that too would do it twice. Without s.Rollbacks it may say yes of a run that is about to wait.
 func (r *Record) HasTurn(s Situation) bool {
-	position := engine.Next(r.Reading(s.Plan))
+	position := engine.Next(r.WithAgentSteps(s.Plan))
 	switch {
 	case r.State == Waiting && position.Key() == r.WaitsAt:
 		return false
-	case r.State == Running && (r.Mandate != nil || r.IsUnderWay(position)):
+	case r.State == Running && (r.hasAgent() || r.IsUnderWay(position)):
 		return true
 	}
-	s.WorkLog = noWorkLog{}
-	s.Effort = s.Effort.In(s.Plan)
 	kind := Decide(NewMemory(r), s).Directive.Kind
 	return kind != End && kind != HandOver
 }
@@ -32,12 +30,6 @@ func (r *Record) IsUnderWay(position engine.Position) bool {
 	if position.Need != engine.Continue {
 		return false
 	}
-	_, isCommand := r.Grant.Command(position.Node, approval.Run)
+	_, isCommand := r.Approval.Command(position.Node, approval.Run)
 	return isCommand
 }
-
-// noWorkLog errs towards the run's turn. Where the real one knows better, the run soon waits and says so.
-type noWorkLog struct{}
-
-func (noWorkLog) RollbackBegun(*plan.Plan, *plan.Node) bool   { return false }
-func (noWorkLog) OnlyRestoreLeft(*plan.Plan, *plan.Node) bool { return false }

@@ -16,7 +16,7 @@ func (r *runner) noteChanges(ctx context.Context, p *plan.Plan, action *plan.Nod
 		return weakening.CannotTell(text.Line(err.Error(), 200))
 	}
 	defer changes.Close()
-	if err := r.SavePatch(ctx, p, action, changes); err != nil {
+	if err := r.SavePatch(ctx, action, changes); err != nil {
 		r.shell.say("warning: could not save the patch of " + action.ID + ": " + text.Escape(err.Error()))
 	}
 	return weakening.Find(checks, changes.Set, changes)

@@ -16,7 +16,7 @@ func Checker(env []string, observer Observer) ops.Checker {
 			return ops.CheckOutcome{Failure: "it could not be started: " + err.Error()}
 		}
 		defer dog.dismiss()
-		sh, err := openShell(check.Root, os.DevNull, env, observer, dog.noteGroups)
+		sh, err := openShell(string(check.WorkDir), os.DevNull, env, observer, dog.noteGroups)
 		if err != nil {
 			return ops.CheckOutcome{Failure: "it could not be started: " + err.Error()}
 		}

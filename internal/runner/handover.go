@@ -38,19 +38,19 @@ func (r *runner) checks(ctx context.Context, d run.Directive) run.Result {
 		return handover.Check{Ran: true, Failure: exit.Failure, Output: strings.Join(exit.Tail, "\n")}
 	}
 	result.OwnCheck = check(approval.Verify, d.Command, d.Node.Verify.Fence, cmp.Or(d.Node.Timeout, r.timeout))
-	result.GuardCheck = check(approval.Guard, d.Guard, "", r.timeout)
+	result.GuardCheck = check(approval.PlanCheck, d.Guard, "", r.timeout)
 	return result
 }
 
 func (r *runner) attempt(ctx context.Context, d run.Directive) run.Result {
 	r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
-	mandate := r.Run.Mandate
+	terms := r.Run.Approval.Agent
 	conversation := Conversation{
-		Program: mandate.Program, Request: headless.Request{Checks: commandsOf(d)},
-		Prompt: d.Prompt, Step: d.Node.ID, Attempt: d.Attempt, Timeout: mandate.Timeout,
+		Program: terms.Program, Request: headless.Request{Checks: commandsOf(d)},
+		Prompt: d.Prompt, Step: d.Node.ID, Attempt: d.Attempt, Timeout: r.Run.AgentTimeout,
 	}
-	if mandate.MaxCost > 0 {
-		conversation.Request.BudgetUSD = mandate.MaxCost - d.Spent.USD
+	if terms.MaxCost > 0 {
+		conversation.Request.BudgetUSD = terms.MaxCost - d.Spent.USD
 	}
 	capped, cancel := context.WithDeadline(ctx, r.Run.Deadline())
 	defer cancel()

@@ -46,7 +46,7 @@ func (j Job) FailedAhead(exit Exit) bool {
 // program returns what a shell is given for the job.
 func (j Job) program() script.Program {
 	purpose := script.Work
-	if j.Role == approval.Verify || j.Role == approval.Guard {
+	if j.Role == approval.Verify || j.Role == approval.PlanCheck {
 		purpose = script.Check
 	}
 	return script.Prepare(plan.Command{Text: j.Command, Fence: j.Fence}, purpose)

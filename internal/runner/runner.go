@@ -65,7 +65,7 @@ func execute(ctx context.Context, o *ops.Ops, x *ops.Execution, env []string, ob
 	if err := x.Begin(); err != nil {
 		return x.BrokenBy(err)
 	}
-	sh, err := openShell(x.Run.Root, x.Run.Log, env, observer, x.NoteGroups)
+	sh, err := openShell(x.Run.WorkDir, x.Run.Log, env, observer, x.NoteGroups)
 	if err != nil {
 		return x.BrokenBy(err)
 	}

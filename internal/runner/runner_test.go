@@ -65,7 +65,7 @@ func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
 	write("- AND: all\n")
 	ended := make(chan error, 1)
 	go func() { ended <- runner.Queued(t.Context(), o, r.ID, nil) }()
-	for len(store.Open(o.Paths.State).Root(root).Versions(plan.AndOrFile)) < 2 && len(ended) == 0 { // until it has seen the half
+	for len(store.Open(o.Paths.State, nil).Root(root).Versions(plan.AndOrFile)) < 2 && len(ended) == 0 { // until it has seen the half
 		time.Sleep(time.Millisecond)
 	}
 	write(whole)

@@ -16,18 +16,12 @@ func (s Store) SetActivity(id int, a run.Activity) error {
 	if err != nil {
 		return err
 	}
-	draft := s.logFile(id, activityExt+".new")
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, s.logFile(id, activityExt))
+	return replace(s.logFile(id, activityExt), data)
 }
 
 // ClearActivity removes the note.
 func (s Store) ClearActivity(id int) {
-	for _, ext := range []string{activityExt, activityExt + ".new"} {
-		_ = os.Remove(s.logFile(id, ext)) // one that stays is not read once its run has ended
-	}
+	_ = os.Remove(s.logFile(id, activityExt)) // one that stays is not read once its run has ended
 }
 
 // Activity returns what a run has last noted, or nil.

@@ -27,7 +27,7 @@ func (s Store) IsExecuting(r *run.Record) bool {
 func (s Store) holdersDir() string { return filepath.Join(s.dir, "holders") }
 
 func (s Store) holderLock(id procid.ID) string {
-	return filepath.Join(s.holdersDir(), key(fmt.Sprint(id.PID, id.Start, id.Boot, id.Space)))
+	return filepath.Join(s.holdersDir(), hash(fmt.Sprint(id.PID, id.Start, id.Boot, id.Space)))
 }
 
 // LockAsHolder takes the lock that shows other pid namespaces that a daemon lives, and clears those of dead ones.

@@ -22,7 +22,7 @@ func lookalike() procid.ID {
 }
 
 func TestARunElsewhereLivesWhileItsLockIsHeld(t *testing.T) {
-	s := Open(t.TempDir())
+	s := Open(t.TempDir(), nil)
 	r := &run.Record{Info: run.Info{Root: "/p", State: run.Running, Process: lookalike()}}
 	lock, err := s.Root(r.Root).LockRun(t.Context())
 	must(t, err)
@@ -36,7 +36,7 @@ func TestARunElsewhereLivesWhileItsLockIsHeld(t *testing.T) {
 }
 
 func TestADaemonElsewhereLivesWhileItsOwnLockIsHeld(t *testing.T) {
-	s := Open(t.TempDir())
+	s := Open(t.TempDir(), nil)
 	r := &run.Record{Holder: lookalike()}
 	lock, err := s.LockAsHolder(t.Context(), r.Holder)
 	must(t, err)
@@ -53,7 +53,7 @@ func TestADaemonElsewhereLivesWhileItsOwnLockIsHeld(t *testing.T) {
 }
 
 func TestLookingAtARunDoesNotKeepTheNextFromStarting(t *testing.T) {
-	s := Open(t.TempDir())
+	s := Open(t.TempDir(), nil)
 	r := &run.Record{Info: run.Info{Root: "/p", State: run.Running, Process: lookalike()}}
 	ctx, stop := context.WithCancel(t.Context())
 	var looking sync.WaitGroup
@@ -73,7 +73,7 @@ func TestLookingAtARunDoesNotKeepTheNextFromStarting(t *testing.T) {
 }
 
 func TestTheGroupNoteKeepsTheNamespace(t *testing.T) {
-	s := Open(t.TempDir())
+	s := Open(t.TempDir(), nil)
 	must(t, os.MkdirAll(filepath.Dir(s.logFile(1, "")), 0o700))
 	note, err := s.OpenGroupNote(1)
 	must(t, err)
@@ -86,7 +86,7 @@ func TestTheGroupNoteKeepsTheNamespace(t *testing.T) {
 }
 
 func TestATurnFromTheFutureIsTimedFromNow(t *testing.T) {
-	session := Open(t.TempDir()).Session("s")
+	session := Open(t.TempDir(), nil).Session("s")
 	file := filepath.Join(session.dir, turnFile)
 	must(t, write(file, []byte("1")))
 	tomorrow := time.Now().Add(24 * time.Hour)

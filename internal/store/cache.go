@@ -13,7 +13,7 @@ const largeLedger = 32 << 10
 
 const ownedCache = "owned"
 
-func (r Root) cachePath(name string) string { return filepath.Join(r.dir, "cache", key(name)) }
+func (r Root) cachePath(name string) string { return filepath.Join(r.dir, "cache", hash(name)) }
 
 // Cached returns what Cache was given, or nil. Whoever reads it must check that it still holds.
 func (r Root) Cached(name string) []byte {
@@ -29,30 +29,31 @@ func (r Root) Cache(name string, data []byte) {
 	}
 }
 
-// ledgerStamp tells one writing of the ledger from another.
-type ledgerStamp struct {
+// LedgerStamp tells one writing of the ledger from another.
+type LedgerStamp struct {
 	Size     int64 `json:"size"`
 	Modified int64 `json:"modified"`
 }
 
-func (r Root) ledgerStamp() ledgerStamp {
+// LedgerStamp returns the present one.
+func (r Root) LedgerStamp() LedgerStamp {
 	info, err := os.Stat(r.ledgerPath())
 	if err != nil {
-		return ledgerStamp{}
+		return LedgerStamp{}
 	}
-	return ledgerStamp{info.Size(), info.ModTime().UnixNano()}
+	return LedgerStamp{info.Size(), info.ModTime().UnixNano()}
 }
 
 // ownedExcerpt is the part of a large ledger that the prompt hook needs.
 type ownedExcerpt struct {
 	formatStamp
-	Of     ledgerStamp    `json:"of"`
+	Of     LedgerStamp    `json:"of"`
 	Ledger *ledger.Ledger `json:"ledger"`
 }
 
 // cacheOwned is called with the ledger that has just been saved.
 func (r Root) cacheOwned(l *ledger.Ledger) {
-	stamp := r.ledgerStamp()
+	stamp := r.LedgerStamp()
 	if stamp.Size < largeLedger {
 		return
 	}
@@ -64,10 +65,10 @@ func (r Root) cacheOwned(l *ledger.Ledger) {
 // OwnedLedger returns a ledger that has the record of every plan with an owner, and must not be saved.
 // partial says that it lacks the others, of which there are many. It is empty if it cannot be read.
 func (r Root) OwnedLedger() (l *ledger.Ledger, partial bool) {
-	if stamp := r.ledgerStamp(); stamp.Size >= largeLedger {
+	if stamp := r.LedgerStamp(); stamp.Size >= largeLedger {
 		var excerpt ownedExcerpt
 		err := json.Unmarshal(r.Cached(ownedCache), &excerpt)
-		if err == nil && excerpt.Version == formatVersion && excerpt.Of == stamp && excerpt.Ledger != nil {
+		if err == nil && excerpt.Version == FormatVersion && excerpt.Of == stamp && excerpt.Ledger != nil {
 			return excerpt.Ledger, true
 		}
 	}

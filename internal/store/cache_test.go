@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheExcerptOfALargeLedgerCountsOnlyWhileItIsCurrent(t *testing.T) {
-	root := Open(t.TempDir()).Root("/project")
+	root := Open(t.TempDir(), nil).Root("/project")
 	l := ledger.New("/project")
 	for i := range 500 {
 		l.Plans[fmt.Sprint(i, ".md")] = &ledger.Record{}
@@ -23,7 +23,7 @@ func TestTheExcerptOfALargeLedgerCountsOnlyWhileItIsCurrent(t *testing.T) {
 
 	second := ledger.Session{ID: "second"}
 	l.Plans["8.md"].Own(second)
-	if err := save(root.ledgerPath(), &ledgerFile{Ledger: l}); err != nil { // as an earlier release does
+	if err := save(root.ledgerPath(), &ledgerFile{Ledger: *l}); err != nil { // as an earlier release does
 		t.Fatal(err)
 	}
 	if owned, _ := root.OwnedLedger(); !owned.Plans["8.md"].OwnedBy(second) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"planwatchd/internal/ledger"
+	"planwatchd/internal/plan"
 )
 
 // KnownRoots returns the roots that have a ledger, the last written first, and then those that are only registered.
@@ -18,7 +19,7 @@ func (s Store) KnownRoots() (roots []string) {
 		path := filepath.Join(s.dir, "roots", e.Name(), "ledger.json")
 		var file registration // a ledger names its root in the same way
 		_, loadErr := load(path, &file)
-		if info, err := os.Stat(path); err == nil && loadErr == nil && key(file.Root) == e.Name() {
+		if info, err := os.Stat(path); err == nil && loadErr == nil && hash(file.Root) == e.Name() {
 			roots = append(roots, file.Root)
 			written[file.Root] = info.ModTime()
 		}
@@ -51,9 +52,14 @@ func (r Root) NotePresent() { _ = syscall.Unlink(r.absencePath()) }
 // UsersFiles returns the folders of the root's state that hold the user's own files. They are never deleted.
 func (r Root) UsersFiles() []string { return withContent(r.Displaced(), r.History()) }
 
-// Bulk returns the folders that hold the root's snapshots, patches and reports.
-func (r Root) Bulk() []string {
-	return withContent(filepath.Join(r.dir, "scratch"), r.patchesDir(), filepath.Join(r.dir, "reports"))
+// LargeDirs returns the folders that hold the snapshots and patches of the root's plans.
+func (r Root) LargeDirs() (dirs []string) {
+	entries, _ := os.ReadDir(r.plansDir()) // no plan has state
+	for _, e := range entries {
+		p := r.Plan(plan.Key(e.Name()))
+		dirs = append(dirs, withContent(p.UndoDir(), p.patchesDir())...)
+	}
+	return dirs
 }
 
 func withContent(dirs ...string) []string {

@@ -61,7 +61,7 @@ func (r Root) BeginWrite(w Write) (end func(), err error) {
 // own, since between two actions of a run only a few bytes of each differ.
 func (w Write) writeTo(journal *os.File) error {
 	fields := [][]byte{[]byte(w.Path), w.Old, w.New}
-	head := []byte{inFlight, formatVersion, 0, 0, 0, 0}
+	head := []byte{inFlight, FormatVersion, 0, 0, 0, 0}
 	for _, field := range fields {
 		head = binary.BigEndian.AppendUint32(head, uint32(len(field)))
 	}
@@ -96,7 +96,7 @@ func (r Root) InterruptedWrite() (Write, bool) {
 // LastWrite returns the write that was last begun, if the journal still holds it.
 func (r Root) LastWrite() (Write, bool) {
 	entry, err := os.ReadFile(r.journal())
-	if err != nil || len(entry) < fieldsAt || entry[1] == 0 || entry[1] > formatVersion {
+	if err != nil || len(entry) < fieldsAt || entry[1] == 0 || entry[1] > FormatVersion {
 		return Write{}, false
 	}
 	var fields [3][]byte

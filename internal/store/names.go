@@ -26,7 +26,7 @@ type namesFile struct {
 
 func (s Store) namesDir() string { return filepath.Join(s.dir, "names") }
 
-// indexedMark exists once the state of releases that kept no names has been given them.
+// indexedMark exists once every root with state has been given its name. Without it the names are rebuilt.
 func (s Store) indexedMark() string { return filepath.Join(s.namesDir(), "indexed") }
 
 // namesOf returns the file for the folder at dir, or "" if there is no such folder, and the names in it.
@@ -77,7 +77,7 @@ func (s Store) NameOf(dir string) string {
 	return dir
 }
 
-// withNames calls change under the lock of the names, once all earlier state has a name.
+// withNames calls change under the lock of the names, once all state has a name.
 func (s Store) withNames(change func() error) error {
 	if err := os.MkdirAll(s.namesDir(), 0o700); err != nil {
 		return err
@@ -116,10 +116,7 @@ func (s Store) addName(root string) (string, error) {
 		return root, err
 	}
 	// It is not synced, since a hook may have to name every root. The daemon puts back a name that a crash has lost.
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return root, err
-	}
-	return root, os.Rename(path+".new", path)
+	return root, replace(path, data)
 }
 
 // ClaimName makes the root's path the name of its folder. It fails if another spelling has become that first.

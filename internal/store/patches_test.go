@@ -4,29 +4,28 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"planwatchd/internal/plan"
 )
 
 func TestPatchesArePrivateAndTheOldestMakeRoom(t *testing.T) {
-	r := Open(t.TempDir()).Root("/project")
-	for action, work := range []string{"a", "b", "c"} {
-		if err := r.SavePatch("plan", work, Patch{Action: action}); err != nil {
+	p := Open(t.TempDir(), nil).Root("/project").Plan("key")
+	for i, work := range []string{"a", "b", "c"} {
+		if err := p.SavePatch(plan.NodeKey(i+1), work, Patch{Failure: work}); err != nil {
 			t.Fatal(err)
 		}
 		if work == "a" { // it then fills the cap alone
-			if err := os.Truncate(filepath.Join(r.patchesDir(), "a-"+key("plan")), MaxPatchBytes); err != nil {
+			if err := os.Truncate(filepath.Join(p.patchesDir(), "a-1.json"), MaxPatchBytes); err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
-	var actions []int
-	_, err := r.FindPatch("plan", func(p *Patch) bool {
-		actions = append(actions, p.Action)
-		return false
-	})
-	if err != nil || len(actions) != 2 || actions[0] != 2 {
-		t.Errorf("kept %v, %v", actions, err)
+	for action, want := range map[plan.NodeKey]string{1: "", 2: "b", 3: "c"} {
+		if got, err := p.Patch(action); err != nil || (got == nil) != (want == "") || got != nil && got.Failure != want {
+			t.Errorf("action %d has %+v, %v", action, got, err)
+		}
 	}
-	if info, err := os.Stat(filepath.Join(r.patchesDir(), "c-"+key("plan"))); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(filepath.Join(p.patchesDir(), "c-3.json")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("got %v, %v", info, err)
 	}
 }

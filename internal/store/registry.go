@@ -18,7 +18,7 @@ type registration struct {
 func (s Store) RegistryDir() string { return filepath.Join(s.dir, "registry") }
 
 func (s Store) registration(root string) string {
-	return filepath.Join(s.RegistryDir(), key(root)+".json")
+	return filepath.Join(s.RegistryDir(), hash(root)+".json")
 }
 
 // Registered reports whether root was added.

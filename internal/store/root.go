@@ -16,7 +16,9 @@ type Root struct {
 }
 
 // Root returns the state of the project at root, which is a name that NameOf has given.
-func (s Store) Root(root string) Root { return Root{s, filepath.Join(s.dir, "roots", key(root)), root} }
+func (s Store) Root(root string) Root {
+	return Root{s, filepath.Join(s.dir, "roots", hash(root)), root}
+}
 
 func (r Root) runLock() string { return filepath.Join(r.dir, "run.lock") }
 
@@ -37,20 +39,14 @@ func (r Root) SetLastRun(id int) error {
 }
 
 // LastRun returns what SetLastRun noted, or 0.
-func (r Root) LastRun() int {
-	data, _ := os.ReadFile(r.runLock())
-	id, _ := strconv.Atoi(string(data))
-	return id
-}
-
-// Scratch returns the folder for what runs of the plan at path note in order to roll back.
-func (r Root) Scratch(path string) string { return filepath.Join(r.dir, "scratch", key(path)) }
+func (r Root) LastRun() int { return readNumber(r.runLock()) }
 
 // Displaced returns the folder for files that Restore: moves aside. Nothing in it is ever deleted.
 func (r Root) Displaced() string { return filepath.Join(r.dir, "displaced") }
 
-// SaveReport keeps the daemon's latest recovery report on the plan at path, and returns where.
-func (r Root) SaveReport(path, report string) (string, error) {
-	file := filepath.Join(r.dir, "reports", key(path)+".txt")
-	return file, write(file, []byte(report))
-}
+// History returns the folder for the finished plans of a root whose own history
+// folder leads out of it. They are plain files, and none is ever deleted.
+func (r Root) History() string { return filepath.Join(r.dir, "history") }
+
+// Dir returns the folder of the root's state.
+func (r Root) Dir() string { return r.dir }

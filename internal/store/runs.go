@@ -19,7 +19,7 @@ import (
 // runFile is the file of one run.
 type runFile struct {
 	formatStamp
-	*run.Record
+	run.Record
 }
 
 // keptRuns bounds the records and logs of runs that are over.
@@ -48,13 +48,15 @@ func (s Store) runIDs() []int {
 
 // Run reads one run.
 func (s Store) Run(id int) (*run.Record, error) {
-	r := &run.Record{}
-	data, err := load(s.runPath(id), &runFile{Record: r})
-	if err == nil && data == nil {
+	file, err := loadCurrent[runFile](s, s.runPath(id))
+	if err == nil && file == nil {
 		err = fault.New(fault.NotFound, "there is no run %d", id).WithHint("`planwatchd queue` lists the runs")
 	}
-	r.Log = s.logFile(id, ".log")
-	return r, err
+	if err != nil {
+		return &run.Record{}, err
+	}
+	file.Log = s.logFile(id, ".log")
+	return &file.Record, nil
 }
 
 // Runs returns the runs, oldest first, and an error for those it could not read.
@@ -98,5 +100,5 @@ func (s Store) SaveRun(r *run.Record, now time.Time) error {
 			}
 		}
 	}
-	return save(s.runPath(r.ID), &runFile{Record: r})
+	return save(s.runPath(r.ID), &runFile{Record: *r})
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -23,13 +22,13 @@ func (s Store) Session(id string) Session {
 	if id == "" {
 		return Session{}
 	}
-	return Session{s.sessionsDir(), filepath.Join(s.sessionsDir(), key(id))}
+	return Session{s.sessionsDir(), filepath.Join(s.sessionsDir(), hash(id))}
 }
 
 func (s Store) sessionsDir() string { return filepath.Join(s.dir, "sessions") }
 
 func processFile(id procid.ID) string {
-	return "process-" + key(fmt.Sprint(id.PID, " ", id.Start, " ", id.Boot))
+	return "process-" + hash(fmt.Sprint(id.PID, " ", id.Start, " ", id.Boot))
 }
 
 // SessionIn returns the session whose hooks last ran under a process, or the zero one.
@@ -78,7 +77,7 @@ func (s Session) SetWhereabouts(w Whereabouts) {
 }
 
 // AddRoot notes a root in which the session has come to own a plan.
-func (s Session) AddRoot(root string) { s.put("root-"+key(root), []byte(root)) }
+func (s Session) AddRoot(root string) { s.put("root-"+hash(root), []byte(root)) }
 
 // Roots returns the roots in which the session has owned a plan.
 func (s Session) Roots() (roots []string) {
@@ -138,7 +137,7 @@ type KnownText struct {
 	Data []byte `json:"data"`
 }
 
-func (k KnownText) file() string { return "text-" + key(filepath.Join(k.Root, k.Path)) }
+func (k KnownText) file() string { return "text-" + hash(filepath.Join(k.Root, k.Path)) }
 
 // SetKnownText notes the text of a plan that the session has written, or has been given.
 func (s Session) SetKnownText(k KnownText) {
@@ -187,14 +186,9 @@ func (s Session) put(name string, data []byte) {
 	}
 }
 
-// putBare gives a file some content in one step, unless it has that already. Nothing is synced.
+// putBare is replace for a file that is not worth an error, and seldom changes.
 func putBare(path string, data []byte) {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
-		return
-	}
-	dir := filepath.Dir(path)
-	temp := filepath.Join(dir, fmt.Sprint(".new-", os.Getpid(), "-", filepath.Base(path)))
-	if os.MkdirAll(dir, 0o700) != nil || os.WriteFile(temp, data, 0o600) != nil || os.Rename(temp, path) != nil {
-		_ = os.Remove(temp)
+	if !holds(path, data) {
+		_ = replace(path, data)
 	}
 }

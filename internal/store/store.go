@@ -2,39 +2,35 @@
 // registered roots, approvals, owners, old versions and runs. None of it is
 // progress, which only the plan file records.
 //
-//	registry/KEY.json         a registered root
-//	names/INODE.json          the path under which a folder has its state, whatever its other spellings
-//	roots/KEY/ledger.json     what is known about the root's plans
-//	roots/KEY/folder.json     where a ledger in format 1 was first read
-//	roots/KEY/missing.json    for how long the root has been missing
-//	roots/KEY/approved/       what each grant approved, to show what has changed since
-//	roots/KEY/journal         the last plan write, which may be in flight
-//	roots/KEY/versions/       earlier versions of its plans
-//	roots/KEY/evidence/       which finished actions of each plan we saw pass
-//	roots/KEY/held/           the states and reasons that another tool's plan cannot spell
-//	roots/KEY/timelines/      what has happened to each plan, and under ended/ to earlier ones
-//	roots/KEY/patches/        what each action that was handed to an agent changed
-//	roots/KEY/queued-KEY      the id of a plan's latest queued run
-//	roots/KEY/reports/        the daemon's last report on each stale plan
-//	roots/KEY/run.lock        held by the root's one run, whose id it holds
-//	roots/KEY/scratch/        each plan's work log and snapshots
-//	roots/KEY/history/        archives, where the root's own history folder leads out of it
-//	roots/KEY/cache/          what spares a hook reading a large ledger or history; safe to delete
-//	roots/KEY/displaced/      what Restore: moved aside
-//	sessions/KEY/             where an agent session is, its turn, and the text that it knows of its plans
-//	sessions/process-KEY      the session that was last at work in a process
-//	holders/KEY               held by a daemon, so that other pid namespaces see it live
-//	runs/N.json               a run
-//	logs/N.log, logs/N.group  its output, and the process groups that it has under way
-//	logs/N.now                what it is doing, if it has an agent
+//	registry/HASH.json         a registered root
+//	names/INODE.json           the path under which a folder has its state, whatever its other spellings
+//	roots/HASH/                the state of one root:
+//	    ledger.json            what is known about the plans that are in it now, with their keys
+//	    ended.json             the keys of those that were archived, written over or deleted
+//	    plans/KEY/             the state of one plan; see Plan
+//	    versions/              earlier contents of its plan files
+//	    journal                the last plan write, which may be in flight
+//	    run.lock               held by the root's one run, whose id it holds
+//	    missing.json           for how long the root has been missing
+//	    history/               archives, where the root's own history folder leads out of it
+//	    displaced/             what Restore: moved aside
+//	    cache/                 what spares a hook reading a large ledger or history; safe to delete
+//	sessions/HASH/             where an agent session is, its turn, and the text that it knows of its plans
+//	sessions/process-HASH      the session that was last at work in a process
+//	holders/HASH               held by a daemon, so that other pid namespaces see it live
+//	runs/N.json                a run
+//	logs/N.log, logs/N.group   its output, and the process groups that it has under way
+//	logs/N.now                 what it is doing, if it has an agent
 //
-// KEY is a hash of a path or an id. The ledger, the journal and the versions are
-// written under the root's lock, and runs under the lock of their folder.
+// HASH is that of a path or an id. A root's state is written under the root's lock,
+// and runs under the lock of their folder.
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,22 +41,26 @@ import (
 	"planwatchd/internal/safefile"
 )
 
-// formatVersion is in every record. A record from a later one is refused, not rewritten.
-// One from an earlier format is read as it is, and upgraded when it is next written.
-//
-// Format 2 ties approvals to a folder, and has a new kind of grant.
-const formatVersion = 2
+// FormatVersion is in every record. A record from a later format is refused, not rewritten.
+const FormatVersion = 3
 
 // Store is the state folder.
-type Store struct{ dir string }
+type Store struct {
+	dir     string
+	migrate Migration
+}
+
+// Migration brings the state of a root, and its runs, to the current format. The store calls it on
+// meeting a ledger or a run from an earlier one, perhaps under the root's lock or that of the runs.
+type Migration func(s Store, root string) error
 
 // Open returns the store in dir, which is made when something is first written.
-func Open(dir string) Store { return Store{dir} }
+func Open(dir string, migrate Migration) Store { return Store{dir, migrate} }
 
 // Dir returns the state folder.
 func (s Store) Dir() string { return s.dir }
 
-func key(s string) string { return ledger.Sum([]byte(s)) }
+func hash(s string) string { return ledger.Sum([]byte(s)) }
 
 // formatStamp is embedded in each record.
 type formatStamp struct {
@@ -82,7 +82,7 @@ func load(path string, into record) (data []byte, err error) {
 	}
 	err = json.Unmarshal(data, into)
 	switch version := *into.formatField(); {
-	case version > formatVersion:
+	case version > FormatVersion:
 		return nil, fault.New(fault.BadState, "%s was written by a newer planwatchd (format %d)", path, version).
 			WithHint("upgrade planwatchd")
 	case err != nil:
@@ -92,12 +92,40 @@ func load(path string, into record) (data []byte, err error) {
 	return data, nil
 }
 
+// loadCurrent is load for a ledger or a run. If that is in an earlier format, it has its root migrated first.
+func loadCurrent[T any, R interface {
+	*T
+	record
+}](s Store, path string) (R, error) {
+	for migrated := false; ; migrated = true {
+		file := R(new(T))
+		data, err := load(path, file)
+		version := *file.formatField()
+		switch {
+		case data == nil && err == nil:
+			return nil, nil
+		case version == 0 || version >= FormatVersion:
+			return file, err
+		case migrated:
+			return nil, fault.New(fault.BadState, "an earlier planwatchd keeps writing %s", path).
+				WithHint("`planwatchd service restart` restarts the daemon")
+		}
+		var of registration // ledgers and runs name their root in the same way
+		if _, err := load(path, &of); err != nil {
+			return nil, err
+		}
+		if err := s.migrate(s, of.Root); err != nil {
+			return nil, err
+		}
+	}
+}
+
 func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 func encode(r record) ([]byte, error) {
-	*r.formatField() = formatVersion
+	*r.formatField() = FormatVersion
 	data, err := json.MarshalIndent(r, "", " ")
 	return append(data, '\n'), err
 }
@@ -115,6 +143,37 @@ func write(path string, data []byte) error {
 		return err
 	}
 	return safefile.Write(path, data, 0o600)
+}
+
+// replace gives a file some content in one step. Nothing is synced, so a power cut may lose it.
+func replace(path string, data []byte) error {
+	dir := filepath.Dir(path)
+	temp := filepath.Join(dir, fmt.Sprint(".new-", os.Getpid(), "-", filepath.Base(path)))
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = os.WriteFile(temp, data, 0o600)
+	}
+	if err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp) // there may be none
+	}
+	return err
+}
+
+// holds reports whether a file has this content.
+func holds(path string, data []byte) bool {
+	old, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(old, data)
+}
+
+// remove deletes a file, which need not exist.
+func remove(path string) error {
+	if err := os.Remove(path); !isMissing(err) {
+		return err
+	}
+	return nil
 }
 
 // Unwritable is the error for an operation that cannot do without the state folder.

@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
 	"planwatchd/internal/ledger"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/proc/procid"
 	"planwatchd/internal/run"
 )
@@ -24,37 +22,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// The fixture is what a release wrote. It never changes: a later format adds a folder beside it.
-func TestFormat1OpensWhole(t *testing.T) {
-	const root = "/tmp/fixture/project"
-	s := Open(t.TempDir())
-	must(t, os.CopyFS(s.dir, os.DirFS("testdata/v1"))) // reading ties its approvals to a folder
-	roots, err := s.Roots()
-	must(t, err)
-	known, err := s.Root(root).Ledger()
-	must(t, err)
-	r, err := s.Run(s.Root(root).LastRun())
-	must(t, err)
-	versions := s.Root(root).Versions(plan.AndOrFile)
-	if !slices.Equal(roots, []string{root}) || !s.Registered(root) || len(versions) != 3 {
-		t.Fatalf("roots %v, versions %v", roots, versions)
-	}
-	_, data, err := versions[0].Read()
-	must(t, err)
-	p, record := format.Parse(format.AndOr, data).Plan, known.Plans[plan.AndOrFile]
-	if record.Version != ledger.Sum(data) || record.Owner.ID != "session-1" || record.Last.Outcomes != 3 || !record.Grant.Covers(root, p) {
-		t.Errorf("record %+v", record)
-	}
-	if _, inferred := r.Grant.Command(p.Find("1.2"), "run"); !inferred || r.State != run.Waiting || r.Node != "1.3" || len(r.Executed) != 2 {
-		t.Errorf("run %+v", r)
-	}
-	if w, found := s.Root(root).InterruptedWrite(); !found || !bytes.Equal(w.New, data) {
-		t.Errorf("journal %q", w.New)
-	}
-}
-
 func TestAGroupNoteForgetsWhatALongerOneSaid(t *testing.T) {
-	s := Open(t.TempDir())
+	s := Open(t.TempDir(), nil)
 	lock, err := s.LockRuns(t.Context())
 	must(t, err)
 	defer lock.Unlock()
@@ -71,15 +40,15 @@ func TestAGroupNoteForgetsWhatALongerOneSaid(t *testing.T) {
 }
 
 func TestANewerRecordIsRefused(t *testing.T) {
-	state := Open(t.TempDir()).Root("/p")
-	must(t, write(filepath.Join(state.dir, "ledger.json"), []byte(`{"version": 3, "always": true, "plans": []}`)))
-	if ledger, err := state.Ledger(); !fault.Is(err, fault.BadState) || fault.From(err).Hint != "upgrade planwatchd" || ledger.Always {
+	state := Open(t.TempDir(), nil).Root("/p")
+	must(t, write(filepath.Join(state.dir, "ledger.json"), []byte(`{"version": 4, "standing": "always", "plans": []}`)))
+	if ledger, err := state.Ledger(); !fault.Is(err, fault.BadState) || fault.From(err).Hint != "upgrade planwatchd" || ledger.HasApprovals() {
 		t.Errorf("got %+v, %v", ledger, err)
 	}
 }
 
 func TestAJournalHoldsEachWriteWhateverItHeldBefore(t *testing.T) {
-	state := Open(t.TempDir()).Root("/p")
+	state := Open(t.TempDir(), nil).Root("/p")
 	version := func(before, after int) []byte {
 		return slices.Concat(bytes.Repeat([]byte("x"), before), []byte("at"), bytes.Repeat([]byte("x"), after))
 	}
@@ -96,7 +65,7 @@ func TestAJournalHoldsEachWriteWhateverItHeldBefore(t *testing.T) {
 }
 
 func TestAJournalThatWasCutOffIsNotTrusted(t *testing.T) {
-	state := Open(t.TempDir()).Root("/p")
+	state := Open(t.TempDir(), nil).Root("/p")
 	end, err := state.BeginWrite(Write{"p.md", []byte("old"), []byte("new")})
 	must(t, err)
 	defer end()
@@ -111,12 +80,12 @@ func TestAJournalThatWasCutOffIsNotTrusted(t *testing.T) {
 }
 
 func TestVersionsAndRunsAreCapped(t *testing.T) {
-	s, now := Open(t.TempDir()), time.Now()
+	s, now := Open(t.TempDir(), nil), time.Now()
 	state := s.Root("/p")
-	must(t, state.SaveVersion("quiet.md", []byte("only"), now))
+	must(t, state.SaveVersion(Origin{Path: "quiet.md"}, []byte("only"), now))
 	must(t, s.SaveRun(&run.Record{Info: run.Info{State: run.Held}}, now))
 	for i := range keptRuns + 10 {
-		must(t, state.SaveVersion("busy.md", fmt.Append(nil, i), now))
+		must(t, state.SaveVersion(Origin{Path: "busy.md"}, fmt.Append(nil, i), now))
 		must(t, s.SaveRun(&run.Record{Info: run.Info{State: run.Completed}}, now))
 	}
 	busy := state.Versions("busy.md")

@@ -194,7 +194,7 @@ func describe(moves []move, from, to plan.Status, c Cause) []line {
 	var parts [planEnds + 1][]line
 	for _, m := range moves {
 		for _, e := range m.entries(c) {
-			l := line{Entry: &e, Index: new(m.node.Index)}
+			l := line{Entry: &e, Node: m.node.Key}
 			part := actionEnds
 			switch {
 			case e.What.beginsWork():
@@ -221,12 +221,12 @@ func describe(moves []move, from, to plan.Status, c Cause) []line {
 // Changed returns what to append to a log for a change that we wrote. The plans have the same nodes.
 func Changed(before, after *plan.Plan, c Cause) []byte {
 	var moves []move
-	update := line{Conditions: map[int]condition{}}
+	update := line{Conditions: map[plan.NodeKey]condition{}}
 	for i, n := range after.Nodes {
 		old := before.Nodes[i]
 		if !n.SameCondition(old) || n.Note != old.Note || c.Reason != "" && n.ID == c.Node {
 			moves = append(moves, move{conditionOf(old), n})
-			update.Conditions[i] = conditionOf(n)
+			update.Conditions[n.Key] = conditionOf(n)
 		}
 	}
 	if len(moves) == 0 && before.Status == after.Status {

@@ -1,7 +1,7 @@
 package timeline
 
 import (
-	"reflect"
+	"maps"
 	"time"
 
 	"planwatchd/internal/plan"
@@ -17,33 +17,29 @@ func ByEdit(saved, now time.Time) Cause {
 	return Cause{Time: saved, Who: Who{Kind: Edit}}
 }
 
-// Follow adds entries for whatever is new in a valid version of the plan, so following it
-// twice adds nothing. It reports whether the log has changed, as it does for a reworded node too.
-func (l *Log) Follow(p *plan.Plan, c Cause) bool {
+// Follow adds entries for whatever is new in a valid version of the plan, so following it twice adds nothing.
+// removed is as in its outline. It reports whether the log has changed.
+func (l *Log) Follow(p *plan.Plan, removed []plan.Entry, c Cause) bool {
 	if last := len(l.Entries) - 1; last >= 0 && c.Time.Before(l.Entries[last].Time) {
 		c.Time = l.Entries[last].Time // a file's clock lags, and a copy may keep an old time
 	}
 	old := l.base
 	l.base = baselineOf(p)
 	l.base.Dropped = old.Dropped
-	earlier := make([]*tracked, len(p.Nodes))
-	for i, n := range p.Follow(old.Outline) {
-		switch was := old.Outline[i]; {
-		case n != nil:
-			earlier[n.Index] = &old.Nodes[i]
-		case was.Kind == plan.Action:
+	for _, gone := range removed {
+		if _, wasThere := old.Nodes[gone.Key]; wasThere && gone.Kind == plan.Action {
 			e := c.entry(nil, Removed, "")
-			e.Node = was.ID
-			e.Label = text.Clip(was.Label, maxLabel)
+			e.Node = gone.ID
+			e.Label = text.Clip(gone.Label, maxLabel)
 			l.add(e)
 		}
 	}
 	moves := make([]move, len(p.Nodes))
 	for i, n := range p.Nodes {
 		moves[i] = move{condition{State: plan.Pending}, n}
-		if was := earlier[i]; was != nil {
+		if was, known := old.Nodes[n.Key]; known {
 			moves[i].from = was.condition
-			l.base.Nodes[i].Since = was.Since
+			l.base.Nodes[n.Key] = tracked{conditionOf(n), was.Since}
 		} else if n.Kind == plan.Action {
 			l.add(c.entry(n, Added, ""))
 		}
@@ -51,5 +47,5 @@ func (l *Log) Follow(p *plan.Plan, c Cause) bool {
 	for _, next := range describe(moves, old.Status, p.Status, c) {
 		l.apply(next)
 	}
-	return !reflect.DeepEqual(old, l.base)
+	return old.Status != l.base.Status || !maps.Equal(old.Nodes, l.base.Nodes)
 }

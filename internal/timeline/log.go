@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )
-
-const formatVersion = 2
 
 // Log is the timeline of one plan.
 //
@@ -25,12 +22,9 @@ type Log struct {
 
 // baseline is the plan as the entries leave it. Whatever differs from it has not been logged yet.
 type baseline struct {
-	Version int          `json:"version"`
-	PlanID  string       `json:"plan_id"`
-	Status  plan.Status  `json:"status"`
-	Outline plan.Outline `json:"outline"`
-	Nodes   []tracked    `json:"nodes"` // one for each entry of Outline
-	Dropped int          `json:"dropped,omitempty"`
+	Status  plan.Status              `json:"status"`
+	Nodes   map[plan.NodeKey]tracked `json:"nodes"`
+	Dropped int                      `json:"dropped,omitempty"`
 }
 
 type tracked struct {
@@ -41,11 +35,11 @@ type tracked struct {
 
 // line is a stored line after the first. It has an entry, or else news for the baseline.
 type line struct {
-	Entry *Entry `json:"entry,omitempty"`
-	Index *int   `json:"index,omitempty"` // of the entry's node in the baseline, if its duration may depend on that
+	Entry *Entry       `json:"entry,omitempty"`
+	Node  plan.NodeKey `json:"node,omitempty"` // the entry's, if its duration may depend on the baseline
 
-	Status     plan.Status       `json:"status,omitempty"`
-	Conditions map[int]condition `json:"conditions,omitempty"`
+	Status     plan.Status                `json:"status,omitempty"`
+	Conditions map[plan.NodeKey]condition `json:"conditions,omitempty"`
 }
 
 // encodeLines begins with a line end, so that a line which a crash has torn does not spoil the next.
@@ -71,19 +65,18 @@ func Begin(p *plan.Plan, what What, c Cause) *Log {
 }
 
 func baselineOf(p *plan.Plan) baseline {
-	b := baseline{Version: formatVersion, PlanID: p.ID, Status: p.Status, Outline: p.Outline()}
+	b := baseline{Status: p.Status, Nodes: make(map[plan.NodeKey]tracked, len(p.Nodes))}
 	for _, n := range p.Nodes {
-		b.Nodes = append(b.Nodes, tracked{condition: conditionOf(n)})
+		b.Nodes[n.Key] = tracked{condition: conditionOf(n)}
 	}
 	return b
 }
 
-// Parse reads a stored log, less the lines that are damaged. It returns nil
-// if that is not a log of the plan with this id, in a format that we know.
-func Parse(stored []byte, planID string) *Log {
+// Parse reads a stored log, less the lines that are damaged. It returns nil if the first is.
+func Parse(stored []byte) *Log {
 	first, rest, _ := bytes.Cut(stored, []byte("\n"))
 	l := &Log{}
-	if json.Unmarshal(first, &l.base) != nil || l.base.PlanID != planID || !l.base.usable() {
+	if json.Unmarshal(first, &l.base) != nil || l.base.Nodes == nil {
 		return nil
 	}
 	for encoded := range bytes.Lines(rest) {
@@ -93,21 +86,6 @@ func Parse(stored []byte, planID string) *Log {
 		}
 	}
 	return l
-}
-
-// PlanID returns the id of the plan that a stored log is about, or "".
-func PlanID(stored []byte) string {
-	first, _, _ := bytes.Cut(stored, []byte("\n"))
-	var b struct {
-		PlanID string `json:"plan_id"`
-	}
-	_ = json.Unmarshal(first, &b) // a damaged log is about no plan
-	return b.PlanID
-}
-
-func (b *baseline) usable() bool {
-	isAstray := func(e plan.Entry) bool { return e.Parent < 0 || e.Parent >= len(b.Outline) }
-	return b.Version == formatVersion && len(b.Nodes) == len(b.Outline) && !slices.ContainsFunc(b.Outline, isAstray)
 }
 
 // Encode returns the stored form, to which Changed and Event can be appended.
@@ -135,21 +113,18 @@ func (l *Log) add(e Entry) {
 }
 
 func (l *Log) apply(next line) {
-	isKnown := func(index int) bool { return index >= 0 && index < len(l.base.Nodes) }
 	if next.Entry != nil {
-		if next.Index != nil && isKnown(*next.Index) {
-			l.base.Nodes[*next.Index].measure(next.Entry)
+		if node, known := l.base.Nodes[next.Node]; known {
+			node.measure(next.Entry)
+			l.base.Nodes[next.Node] = node
 		}
 		l.add(*next.Entry)
 	}
 	if next.Status != "" {
 		l.base.Status = next.Status
 	}
-	for index, now := range next.Conditions {
-		if isKnown(index) {
-			l.base.Nodes[index].condition = now
-			l.base.Outline[index].Begun = now.State != plan.Pending && now.State != plan.Pruned
-		}
+	for key, now := range next.Conditions {
+		l.base.Nodes[key] = tracked{now, l.base.Nodes[key].Since}
 	}
 }
 

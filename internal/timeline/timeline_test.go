@@ -37,7 +37,7 @@ func (s *story) parse(source string) *plan.Plan {
 	return p
 }
 
-func (s *story) log() *timeline.Log { return timeline.Parse(s.stored, s.plan.ID) }
+func (s *story) log() *timeline.Log { return timeline.Parse(s.stored) }
 
 func (s *story) mark(id string, outcome engine.Outcome, c timeline.Cause) {
 	s.now = s.now.Add(time.Second)
@@ -55,9 +55,10 @@ func (s *story) mark(id string, outcome engine.Outcome, c timeline.Cause) {
 
 func (s *story) edit(source string) {
 	s.now = s.now.Add(time.Second)
+	was := s.plan.Outline()
 	s.plan = s.parse(source)
 	log := s.log()
-	log.Follow(s.plan, timeline.ByEdit(s.now, s.now))
+	log.Follow(s.plan, s.plan.Follow(was).Removed, timeline.ByEdit(s.now, s.now))
 	s.stored = log.Encode()
 }
 
@@ -65,7 +66,7 @@ func (s *story) edit(source string) {
 func (s *story) expect(want ...string) {
 	s.Helper()
 	log := s.log()
-	if log.Follow(s.plan, timeline.ByEdit(s.now, s.now)) {
+	if log.Follow(s.plan, nil, timeline.ByEdit(s.now, s.now)) {
 		s.Error("the baseline is not the plan")
 	}
 	var got []string
@@ -122,7 +123,7 @@ func TestALogCutAnywhereTakesMoreEntries(t *testing.T) {
 	s.mark("1.1", engine.Started, timeline.Cause{})
 	event := timeline.Event(s.plan.Nodes[1], timeline.CheckFailed, "exit 1", timeline.Cause{Time: s.now})
 	for cut := range len(s.stored) {
-		log := timeline.Parse(append(s.stored[:cut:cut], event...), s.plan.ID)
+		log := timeline.Parse(append(s.stored[:cut:cut], event...))
 		if cut >= whole && (log == nil || log.Entries[len(log.Entries)-1].Reason != "exit 1") {
 			t.Fatalf("cut at %d: %+v", cut, log)
 		}
@@ -138,11 +139,5 @@ func TestTheCapKeepsTheNewest(t *testing.T) {
 	log := s.log()
 	if len(log.Entries) != timeline.MaxEntries || log.Dropped() != 10 || log.Entries[0].Reason != "9" {
 		t.Errorf("%d entries from %+v, %d dropped", len(log.Entries), log.Entries[0], log.Dropped())
-	}
-}
-
-func TestAnotherPlansLogIsNotRead(t *testing.T) {
-	if log := timeline.Parse(begin(t, two).stored, "other"); log != nil {
-		t.Errorf("%+v", log)
 	}
 }

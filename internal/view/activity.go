@@ -59,7 +59,7 @@ func JobRole(a run.Activity) string {
 	switch a.Role {
 	case approval.Agent:
 		return fmt.Sprintf("%s, attempt %d of %d", text.Line(a.Agent, 40), a.Attempt, a.Attempts)
-	case approval.Guard:
+	case approval.PlanCheck:
 		role = "--check"
 	default:
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/approval"
 	"planwatchd/internal/fault"
-	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
 	"planwatchd/internal/text"
@@ -66,8 +66,8 @@ func agentWords(t run.Transition) (words run.Words, found bool) {
 	return words, true
 }
 
-func maxTime(caps handover.Caps) string {
-	whole := cmp.Or(caps.MaxTime, handover.DefaultMaxTime).String()
+func maxTime(caps approval.Caps) string {
+	whole := cmp.Or(caps.MaxTime, approval.DefaultMaxTime).String()
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(whole)
 }
 

@@ -26,7 +26,7 @@ const lineMark = "│ "
 
 // ReviewRows lays out the entries of a review.
 func ReviewRows(entries []approval.Entry) (rows []ReviewRow) {
-	add := func(change approval.Change, node string, terms approval.Terms, past bool) {
+	add := func(change approval.Change, node string, terms approval.Work, past bool) {
 		for i, row := range termsRows(terms) {
 			if i == 0 {
 				row.Change = string(change)
@@ -49,7 +49,7 @@ func ReviewRows(entries []approval.Entry) (rows []ReviewRow) {
 	return rows
 }
 
-func termsRows(terms approval.Terms) (rows []ReviewRow) {
+func termsRows(terms approval.Work) (rows []ReviewRow) {
 	timeout := ""
 	retries := 0
 	for _, item := range terms.Items {

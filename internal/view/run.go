@@ -143,7 +143,7 @@ func stoppedWords(t run.Transition) run.Words {
 			"`planwatchd run` shows the commands, asks again and verifies it")
 	default:
 		return say("the approval is void: "+
-			"it was revoked, the plan's commands, shape or handed-over words were edited, or its folder was replaced",
+			"it was revoked, the plan's title, commands, shape or handed-over words were edited, or its folder was replaced",
 			"`planwatchd approve` shows what changed, and a queued run then goes on; `planwatchd run` asks too")
 	}
 }

@@ -31,12 +31,12 @@ func SummarizeRun(p *plan.Plan, effort *handover.Effort, facts evidence.Facts, t
 		s.PlanUnread = true
 		return s
 	}
-	steps := map[int]handover.Step{}
+	steps := map[plan.NodeKey]handover.Step{}
 	for _, step := range effort.In(p).Steps {
 		steps[step.Action] = step
 	}
 	for n := range p.Actions {
-		addAction(s, n, steps[n.Index], facts[n.Index])
+		addAction(s, n, steps[n.Key], facts[n.Index])
 	}
 	return s
 }

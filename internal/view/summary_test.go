@@ -37,11 +37,10 @@ Status: in_progress
 
 func TestASummarySaysOnlyWhatWasSeen(t *testing.T) {
 	p := format.ParseFile(plan.AndOrFile, []byte(night)).Plan
-	at := func(id string) int { return p.Find(id).Index }
+	at := func(id string) plan.NodeKey { return p.Find(id).Key }
 	effort := &handover.Effort{
-		Outline: p.Outline(),
-		Spend:   headless.Spend{USD: 1.234, Tokens: 45_600},
-		Guard:   handover.Check{Ran: true, Failure: "exit status 1"},
+		Spend: headless.Spend{USD: 1.234, Tokens: 45_600},
+		Guard: handover.Check{Ran: true, Failure: "exit status 1"},
 		Steps: []handover.Step{
 			{Action: at("1.1.1.2"), Phase: handover.Over, Attempts: 3, Failed: true, Submission: 1, Why: "Verify failed: \x1b[2J"},
 			{Action: at("1.1.3"), Phase: handover.Over, Attempts: 1, Spend: headless.Spend{USD: 0.5}},
@@ -49,7 +48,7 @@ func TestASummarySaysOnlyWhatWasSeen(t *testing.T) {
 			{Action: at("1.4"), Phase: handover.Ready, Attempts: 1, Setbacks: []string{"the agent timed out"}},
 		},
 	}
-	facts := evidence.Facts{at("1.1.1.1"): evidence.Seen, at("1.1.3"): evidence.Seen}
+	facts := evidence.Facts{p.Find("1.1.1.1").Index: evidence.Seen, p.Find("1.1.3").Index: evidence.Seen}
 	r := view.Run{Info: run.Info{ID: 4, Agent: "mine"}, Summary: view.SummarizeRun(p, effort, facts, 252*time.Second)}
 	const want = `Run 4 with mine: 1 verified, 2 only claimed, 2 undone, 1 failed, 1 unfinished · 4m12s · $1.23, 46k tokens
 Verified:
@@ -91,8 +90,8 @@ func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
 	} {
 		source := "# AND/OR Plan: One\n\n- AND: goal [IN_PROGRESS]\n  - ACTION: work " + c.state + "\n"
 		p := format.ParseFile(plan.AndOrFile, []byte(source)).Plan
-		step := handover.Step{Action: 1, Phase: handover.Over, Failed: true, Undone: true, Submission: c.submission}
-		effort := &handover.Effort{Outline: p.Outline(), Steps: []handover.Step{step}}
+		step := handover.Step{Action: 2, Phase: handover.Over, Failed: true, Undone: true, Submission: c.submission}
+		effort := &handover.Effort{Steps: []handover.Step{step}}
 		if got := view.SummaryBrief(view.SummarizeRun(p, effort, nil, 0)); got != c.want+" · 0s" {
 			t.Errorf("%s: %s", name, got)
 		}

@@ -5,16 +5,16 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/handover"
+	"planwatchd/internal/approval"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/text"
 )
 
 // AgentName names the agent of some terms, safely.
-func AgentName(terms handover.Terms) string { return text.Escape(terms.Program.Name) }
+func AgentName(terms approval.AgentTerms) string { return text.Escape(terms.Program.Name) }
 
 // WordsRows lays out what an agent would be told. last is the earlier approval, or nil.
-func WordsRows(words handover.Words, last *handover.Approval) (rows []ReviewRow) {
+func WordsRows(words approval.Words, last *approval.Approval) (rows []ReviewRow) {
 	for _, piece := range words.Pieces() {
 		first := len(rows)
 		rows = append(rows, textRows(roleOf(piece), piece.Text)...)
@@ -28,7 +28,7 @@ func WordsRows(words handover.Words, last *handover.Approval) (rows []ReviewRow)
 	return rows
 }
 
-func roleOf(piece handover.Piece) string {
+func roleOf(piece approval.Piece) string {
 	switch n := piece.Node; {
 	case n == nil:
 		return "plan"
@@ -54,14 +54,14 @@ func textRows(role, s string) (rows []ReviewRow) {
 }
 
 // TermsRows lays out an agent's command line, its guard and its caps.
-func TermsRows(terms handover.Terms, attempts int) (rows []ReviewRow) {
+func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 	var words []string
 	for _, word := range terms.Program.CommandLine(headless.Request{}) {
 		words = append(words, text.ShellWord(word))
 	}
 	rows = textRows("program", strings.Join(words, " "))
-	if terms.Guard != "" {
-		rows = append(rows, textRows("check", terms.Guard)...)
+	if terms.PlanCheck != "" {
+		rows = append(rows, textRows("check", terms.PlanCheck)...)
 	}
 	caps := text.Count(attempts, "attempt") + " a step, " + maxTime(terms.Caps) + " a run, and "
 	if terms.MaxCost > 0 {
@@ -73,7 +73,7 @@ func TermsRows(terms handover.Terms, attempts int) (rows []ReviewRow) {
 }
 
 // AgentCautions says what a person must know before a plan goes to an agent.
-func AgentCautions(terms handover.Terms, projectSettings []string) []string {
+func AgentCautions(terms approval.AgentTerms, projectSettings []string) []string {
 	lines := terms.Program.Limits()
 	if len(projectSettings) > 0 {
 		lines = append(lines, "It will load this project's own agent settings, which can run hooks and MCP servers: "+

@@ -6,6 +6,7 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/snapshot"
 )
 
@@ -28,45 +29,54 @@ var longAgo = time.Unix(1, 0)
 type entry struct {
 	Snapshot snapshot.ID `json:"snapshot"`
 	Worker   worker      `json:"worker"`
-	Action   int         `json:"action"` // index in the outline
+	// Nodes are the action and the groups above it, innermost first. There are none if no action was at work.
+	Nodes []plan.NodeKey `json:"nodes,omitempty"`
+	// Action is the index of the first of those that the plan still has, or noAction.
+	Action int `json:"-"`
 	// Saved maps each Restore path of the action to the paths that the snapshot holds for it.
 	Saved map[string][]string `json:"saved,omitempty"`
 	// Comparable says that the snapshot covers the whole work tree.
 	Comparable bool `json:"comparable,omitempty"`
 	// Until is when the work is known to have stopped, if no run was there to see it.
 	Until time.Time `json:"until,omitzero"`
-	// OnlyRestoreLeft says that the action's Rollback command has succeeded, and its restore had to wait.
-	OnlyRestoreLeft bool `json:"only_restore_left,omitempty"`
-	// Spent says that no rollback goes back to this snapshot. Once an alternative has been
+	// Rollback is how far the action's rollback has come, where the plan cannot say.
+	Rollback run.RollbackProgress `json:"rollback,omitempty"`
+	// Obsolete says that no rollback goes back to this snapshot. Once an alternative has been
 	// rolled back, its next attempt starts afresh.
-	Spent bool `json:"spent,omitempty"`
+	Obsolete bool `json:"obsolete,omitempty"`
 }
 
 // history is the entries of one plan, oldest first. Its methods do no I/O.
 type history struct {
-	Version int          `json:"version"`
-	PlanID  string       `json:"plan_id"`
-	Outline plan.Outline `json:"outline"`
-	Entries []entry      `json:"entries"`
+	Version int     `json:"version"`
+	Entries []entry `json:"entries"`
 }
 
-// follow makes the entries refer to the nodes of p, and spends those of actions that are rolled back.
-func (h *history) follow(p *plan.Plan) {
-	now := p.Follow(h.Outline)
+// resolve finds each entry's action in p, and retires the entries of actions that are rolled back.
+func (h *history) resolve(p *plan.Plan) {
 	for i := range h.Entries {
 		e := &h.Entries[i]
-		if e.Action < 0 || e.Action >= len(now) {
-			e.Action = noAction
-			continue
+		e.Action = noAction
+		for _, key := range e.Nodes { // the work of a removed action is still that of its group
+			if n := p.Node(key); n != nil {
+				e.Action = n.Index
+				e.Obsolete = e.Obsolete || engine.IsRolledBack(n)
+				break
+			}
 		}
-		for now[e.Action] == nil { // the work of a lost action is still that of its group
-			e.Action = h.Outline[e.Action].Parent
-		}
-		e.Spent = e.Spent || engine.IsRolledBack(now[e.Action])
-		e.Action = now[e.Action].Index
 	}
-	h.PlanID = p.ID
-	h.Outline = p.Outline()
+}
+
+// entryFor begins an entry for work on a node, which may be nil.
+func entryFor(n *plan.Node, by worker) entry {
+	e := entry{Worker: by, Action: noAction}
+	if n != nil {
+		e.Action = n.Index
+	}
+	for ; n != nil; n = n.Parent {
+		e.Nodes = append(e.Nodes, n.Key)
+	}
+	return e
 }
 
 // last returns the newest entry, or nil.
@@ -77,17 +87,17 @@ func (h *history) last() *entry {
 	return &h.Entries[len(h.Entries)-1]
 }
 
-func (e entry) startsWork() bool { return e.Worker != byNobody && e.Action != noAction && !e.Spent }
+func (e entry) startsWork() bool { return e.Worker != byNobody && e.Action != noAction && !e.Obsolete }
 
 // baseline returns the index of the entry from before an action's first attempt that is still in effect, or -1.
 func (h *history) baseline(action *plan.Node) int {
 	return slices.IndexFunc(h.Entries, func(e entry) bool { return e.startsWork() && e.Action == action.Index })
 }
 
-func (h *history) setOnlyRestoreLeft(action *plan.Node, left bool) (found bool) {
+func (h *history) setRollback(action *plan.Node, progress run.RollbackProgress) (found bool) {
 	at := h.baseline(action)
 	if at >= 0 {
-		h.Entries[at].OnlyRestoreLeft = left
+		h.Entries[at].Rollback = progress
 	}
 	return at >= 0
 }
@@ -160,29 +170,29 @@ func branchOf(action *plan.Node) *plan.Node {
 	return action
 }
 
-// spendOutsideAlternatives is for a handed-over action that begins anew. Outside an alternative, nothing goes
+// retireOutsideAlternatives is for a handed-over action that begins anew. Outside an alternative, nothing goes
 // back to its earlier snapshots, nor to those of an action that has an outcome.
-func (h *history) spendOutsideAlternatives(p *plan.Plan, beginning *plan.Node) {
+func (h *history) retireOutsideAlternatives(p *plan.Plan, beginning *plan.Node) {
 	for i, e := range h.Entries {
 		if e.Action == noAction {
 			continue
 		}
 		if n := p.Nodes[e.Action]; !engine.MayBeRolledBack(n) && (n.Index == beginning.Index || !n.State.Open()) {
-			h.Entries[i].Spent = true
+			h.Entries[i].Obsolete = true
 		}
 	}
 }
 
-// spendUnrestorableWaits is for a handed-over action at which a run without an agent has waited. That run did not
+// retireUnrestorableWaits is for a handed-over action at which a run without an agent has waited. That run did not
 // save what the agent's work must be restored from, so the action starts from a new snapshot.
-func (h *history) spendUnrestorableWaits(action *plan.Node) {
+func (h *history) retireUnrestorableWaits(action *plan.Node) {
 	for i, e := range h.Entries {
 		if e.Worker != bySomeone || e.Action != action.Index {
 			continue
 		}
 		for _, declared := range action.ToRestore() {
 			if _, saved := e.Saved[declared]; !saved {
-				h.Entries[i].Spent = true
+				h.Entries[i].Obsolete = true
 			}
 		}
 	}
@@ -204,8 +214,8 @@ func (h *history) toCompare(p *plan.Plan, alternative *plan.Node) (u snapshot.Un
 	return u, true
 }
 
-// dropSpent forgets the oldest entries once no rollback can go back to them. The newest stays, as the next one's cache.
-func (h *history) dropSpent() (dropped bool) {
+// dropObsolete forgets the oldest entries once no rollback can go back to them. The newest stays, as the next one's cache.
+func (h *history) dropObsolete() (dropped bool) {
 	first := slices.IndexFunc(h.Entries, entry.startsWork)
 	if first < 0 {
 		first = max(0, len(h.Entries)-1)

@@ -32,13 +32,13 @@ func parse(t *testing.T, src string) *plan.Plan {
 
 // logged makes a history from words such as "run:a" and "nobody:". The snapshots are named 0, 1 and so on.
 func logged(p *plan.Plan, words string) *history {
-	h := &history{Outline: p.Outline()}
+	h := &history{}
 	for i, word := range strings.Fields(words) {
 		by, label, _ := strings.Cut(word, ":")
 		e := entry{Snapshot: snapshot.ID(fmt.Sprint(i)), Worker: worker(by), Action: noAction, Comparable: true, Saved: map[string][]string{".": nil}}
 		for n := range p.Actions {
 			if n.Text == label {
-				e.Action = n.Index
+				e.Action, e.Nodes = n.Index, entryFor(n, e.Worker).Nodes
 			}
 		}
 		h.Entries = append(h.Entries, e)
@@ -82,7 +82,8 @@ func TestASnapshotFollowsItsActionAndHoldsOnlyWhatWasDeclared(t *testing.T) {
 	} {
 		h := logged(parse(t, failedBranch), "run:a nobody:")
 		p := parse(t, strings.Replace(failedBranch, edit[0], edit[1], 1))
-		h.follow(p)
+		p.Follow(parse(t, failedBranch).Outline())
+		h.resolve(p)
 		if got := spell(h.toRestore(p, p.Root().Children[len(p.Root().Children)-1].Children[0].Children[0])); got != want {
 			t.Errorf("%q: got %s, want %s", edit, got, want)
 		}
@@ -92,17 +93,18 @@ func TestASnapshotFollowsItsActionAndHoldsOnlyWhatWasDeclared(t *testing.T) {
 func TestTheWorkOfADeletedActionIsStillItsAlternatives(t *testing.T) {
 	h := logged(parse(t, failedBranch), "run:a run:b nobody:")
 	p := parse(t, strings.Replace(failedBranch, "      - ACTION: b [FAILED]\n        - Cleanup: pending\n", "", 1))
-	h.follow(p)
+	p.Follow(parse(t, failedBranch).Outline())
+	h.resolve(p)
 	if got := spell(h.toRestore(p, p.Find("1.1.1.1"))); got != "0-1 1-2" {
 		t.Errorf("got %s", got)
 	}
 }
 
-func TestSnapshotsAreSpentOnlyOnceTheWholeAlternativeIsRolledBack(t *testing.T) {
+func TestSnapshotsAreDroppedOnlyOnceTheWholeAlternativeIsRolledBack(t *testing.T) {
 	h := logged(parse(t, failedBranch), "run:a run:b nobody:")
 	for done, want := range []int{3, 3, 1} {
-		h.follow(parse(t, strings.Replace(failedBranch, "pending", "done", done)))
-		h.dropSpent()
+		h.resolve(parse(t, strings.Replace(failedBranch, "pending", "done", done)))
+		h.dropObsolete()
 		if len(h.Entries) != want {
 			t.Errorf("with %d rolled back, %d entries are left", done, len(h.Entries))
 		}

@@ -2,12 +2,12 @@ package worklog
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/snapshot"
 )
 
@@ -43,8 +43,9 @@ func (l *Log) addPresent(ctx context.Context, h *history, n *plan.Node, by worke
 	}
 	request := snapshot.Request{Since: since}
 	request.Whole = n.HandedOver // its diff needs the content
-	// It is spent from the start, since nothing is to go back to it.
-	return l.add(ctx, h, entry{Worker: by, Action: n.Index, Spent: true}, request)
+	e := entryFor(n, by)
+	e.Obsolete = true // it only ends the last span: a rollback goes back to before the action's first entry
+	return l.add(ctx, h, e, request)
 }
 
 // Restoration is a restore that is ready to be made.
@@ -61,14 +62,10 @@ func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Nod
 	r := Restoration{Aside: filepath.Join(l.displaced, "run-"+strconv.Itoa(runID)+"-"+action.ID), vault: l.vault}
 	h, err := l.load(p)
 	if err == nil {
-		h.setOnlyRestoreLeft(action, false) // if this one is cut off, it waits like any other
+		h.setRollback(action, "") // if this one is cut off, it waits like any other
 		err = l.addPresent(ctx, h, action, byRun)
 	}
 	if err != nil {
-		return r, err
-	}
-	r.undo, err = l.restoreFromFormat1(ctx, p, action)
-	if !errors.Is(err, ErrNoSnapshot) {
 		return r, err
 	}
 	var found bool
@@ -83,20 +80,25 @@ func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Nod
 // NoteOnlyRestoreLeft records that an action's Rollback command has succeeded, and that its restore must wait.
 func (l *Log) NoteOnlyRestoreLeft(p *plan.Plan, action *plan.Node) error {
 	h, err := l.load(p)
-	if err != nil || !h.setOnlyRestoreLeft(action, true) {
+	if err != nil || !h.setRollback(action, run.OnlyRestoreLeft) {
 		return err
 	}
 	return l.save(h)
 }
 
-// OnlyRestoreLeft reports what NoteOnlyRestoreLeft recorded.
-func (l *Log) OnlyRestoreLeft(p *plan.Plan, action *plan.Node) bool {
+// Rollbacks returns how far rollbacks have come, where the plan cannot say.
+func (l *Log) Rollbacks(p *plan.Plan) map[plan.NodeKey]run.RollbackProgress {
 	h, err := l.load(p)
 	if err != nil {
-		return false
+		return nil // the next snapshot reports it
 	}
-	at := h.baseline(action)
-	return at >= 0 && h.Entries[at].OnlyRestoreLeft
+	progress := map[plan.NodeKey]run.RollbackProgress{}
+	for _, e := range h.Entries {
+		if e.Rollback != "" && e.startsWork() {
+			progress[p.Nodes[e.Action].Key] = e.Rollback
+		}
+	}
+	return progress
 }
 
 // Restore puts the files back, and compares again.
@@ -114,14 +116,10 @@ func (l *Log) Leftovers(ctx context.Context, p *plan.Plan, alternative *plan.Nod
 		return nil, err
 	}
 	undo, found := h.toCompare(p, alternative)
-	if found {
-		undo.Now = h.last().Snapshot
-	} else {
-		undo, err = l.compareWithFormat1(ctx, p, alternative)
+	if !found {
+		return nil, ErrNoSnapshot
 	}
-	if err != nil {
-		return nil, err
-	}
+	undo.Now = h.last().Snapshot
 	difference, err := l.vault.Compare(ctx, undo)
 	paths := slices.Concat(difference.Changed, difference.Conflicts)
 	slices.Sort(paths)

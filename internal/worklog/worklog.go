@@ -20,38 +20,42 @@ import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/run"
 	"planwatchd/internal/safefile"
 	"planwatchd/internal/snapshot"
 	"planwatchd/internal/store"
 	"planwatchd/internal/workspace"
 )
 
-// formatVersion is that of the state format that first had work logs.
-const formatVersion = 2
-
 // Log is the work log of one plan.
 type Log struct {
 	workspace workspace.Workspace
+	state     store.Plan
 	dir       string
 	displaced string
 	vault     *snapshot.Vault
 	heartbeat *heartbeat // beats while this process has work under way; otherwise nil
 }
 
-// Open returns the log of the plan in f. It reads nothing yet.
-func Open(w workspace.Workspace, s store.Store, f *workspace.File) *Log {
+// Open returns the log of the plan in f, which has its keys. It reads nothing yet.
+func Open(w workspace.Workspace, work workspace.WorkDir, s store.Store, f *workspace.File) *Log {
+	tree := w
+	tree.Root = string(work)
 	skip := []string{workspace.HistoryDir}
 	history, _ := w.Resolve(workspace.HistoryDir)
 	stateDir, _ := workspace.Folder(s.Dir())
 	for _, own := range []string{w.Abs(f.Path), f.Target(), history, stateDir} {
-		if path, err := w.Rel(own); err == nil && path != "." {
+		if path, err := tree.Rel(own); err == nil && path != "." {
 			skip = append(skip, path)
 		}
 	}
-	state := s.Root(w.Root)
-	dir := state.Scratch(f.Path)
-	options := snapshot.Options{Root: w.Root, Dir: filepath.Join(dir, "snapshots"), Skip: skip, IsPlan: w.HoldsPlan}
-	return &Log{workspace: w, dir: dir, displaced: state.Displaced(), vault: snapshot.Open(options)}
+	root := s.Root(w.Root)
+	l := &Log{workspace: tree, state: root.Plan(f.Plan.Key), displaced: root.Displaced()}
+	l.dir = l.state.UndoDir()
+	l.vault = snapshot.Open(snapshot.Options{
+		Root: tree.Root, Dir: filepath.Join(l.dir, "snapshots"), Skip: skip, IsPlan: tree.HoldsPlan,
+	})
+	return l
 }
 
 const fileName = "log.json"
@@ -72,18 +76,16 @@ func (l *Log) load(p *plan.Plan) (*history, error) {
 	case json.Unmarshal(data, h) != nil:
 		return nil, fault.New(fault.BadState, "%s is damaged", l.file()).
 			WithHint("delete it; that loses the plan's snapshots")
-	case h.Version > formatVersion:
+	case h.Version > store.FormatVersion:
 		return nil, fault.New(fault.BadState, "%s was written by a newer planwatchd", l.file()).WithHint("upgrade planwatchd")
-	case h.PlanID != p.ID:
-		h = &history{}
 	}
-	h.follow(p)
+	h.resolve(p)
 	return h, nil
 }
 
 func (l *Log) save(h *history) error {
-	dropped := h.dropSpent()
-	h.Version = formatVersion
+	dropped := h.dropObsolete()
+	h.Version = store.FormatVersion
 	data, err := json.Marshal(h)
 	if err == nil {
 		err = safefile.Write(l.file(), data, 0o600)
@@ -105,6 +107,11 @@ func (l *Log) add(ctx context.Context, h *history, e entry, request snapshot.Req
 		case byNobody:
 		}
 	}
+	if len(h.Entries) == 0 {
+		if err := l.state.SyncOutline(); err != nil {
+			return err
+		}
+	}
 	e.Snapshot, err = l.vault.Take(ctx, request)
 	if err != nil {
 		return err
@@ -121,7 +128,6 @@ func (l *Log) add(ctx context.Context, h *history, e entry, request snapshot.Req
 
 // Begin saves what rolling back an action will need, before the run starts it.
 func (l *Log) Begin(ctx context.Context, p *plan.Plan, action *plan.Node) error {
-	l.dropStaleFormat1(p, action)
 	return l.begin(ctx, p, action, byRun)
 }
 
@@ -141,10 +147,11 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by wor
 		return nil
 	}
 	if action.HandedOver {
-		h.spendOutsideAlternatives(p, action)
-		h.spendUnrestorableWaits(action)
+		h.retireOutsideAlternatives(p, action)
+		h.retireUnrestorableWaits(action)
 	}
-	e := entry{Worker: by, Action: action.Index, Saved: map[string][]string{}}
+	e := entryFor(action, by)
+	e.Saved = map[string][]string{}
 	request := snapshot.Request{Since: h.baselinesAround(action)}
 	for _, declared := range action.ToRestore() {
 		e.Saved[declared], err = l.pathsFor(action, declared)
@@ -208,9 +215,9 @@ func (l *Log) pause(ctx context.Context, p *plan.Plan, h *history) error {
 	if last == nil || last.Worker == byNobody {
 		return nil
 	}
-	e := entry{Worker: byNobody, Action: noAction}
+	e := entryFor(nil, byNobody)
 	if position := engine.Next(p); position.Need == engine.Continue {
-		e.Action = position.Node.Index
+		e = entryFor(position.Node, byNobody)
 	}
 	var request snapshot.Request
 	if last.Action != noAction {
@@ -236,29 +243,26 @@ func (l *Log) TakeBack(p *plan.Plan, action *plan.Node) error {
 	return l.save(h)
 }
 
-// NoteRolledBack records which actions of p are rolled back, before reopening them hides that.
-func (l *Log) NoteRolledBack(p *plan.Plan) error {
+// NoteRetry records which actions of p are rolled back, before reopening them hides that.
+// It lets a rollback that was cut off run again, and reports whether there was one.
+func (l *Log) NoteRetry(p *plan.Plan) (wasCutOff bool, err error) {
 	h, err := l.load(p)
 	if err != nil || len(h.Entries) == 0 {
-		return err
+		return false, err
 	}
-	return l.save(h)
+	for i, e := range h.Entries {
+		if e.Rollback == run.RollbackCutOff {
+			h.Entries[i].Rollback = ""
+			wasCutOff = true
+		}
+	}
+	return wasCutOff, l.save(h)
 }
 
 // Close stops the heartbeat. Work that was not paused is then taken to have ended now.
 func (l *Log) Close() { l.setWorking(false) }
 
-// Drop deletes a plan's log and snapshots, given the folder that the store has for them.
-func Drop(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	// A snapshot of format 1 is a copy, and may hold read-only folders.
-	_ = filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && e.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what stays in its way
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -121,7 +121,7 @@ func isDir(path string) bool {
 }
 
 func (s *scanner) walk(dir, target string) {
-	if s.done || s.inHistory(dir) || target == s.Root {
+	if s.done || s.InHistory(dir) || target == s.Root {
 		return
 	}
 	if len(s.Dirs) >= maxPlanDirs {
@@ -191,7 +191,7 @@ func (w Workspace) Search(ctx context.Context, found []*File) []*File {
 		taken[f.target] = true
 	}
 	for _, path := range paths {
-		if !IsMarkdown(path) || filepath.Base(path) == plan.AndOrFile || w.inHistory(path) {
+		if !IsMarkdown(path) || filepath.Base(path) == plan.AndOrFile || w.InHistory(path) {
 			continue
 		}
 		target, err := w.Resolve(path)

@@ -9,22 +9,23 @@ import (
 	"planwatchd/internal/safefile"
 )
 
-// inPlace returns another tool's plan as it reads with its companion file, and with what our state
-// holds of it. That is f itself if it was read with the same, and for a plan of ours.
+// inPlace returns another tool's plan as it reads with its companion file, and with the overlay
+// from our state. That is f itself if it was read with the same, and for a plan of ours.
 func (w Workspace) inPlace(f *File) *File {
 	if f == nil || !f.Plan.Format.Foreign || f.Data == nil {
 		return f
 	}
+	placed := *f
 	name := f.Plan.Format.Name
-	place := format.Place{Path: f.Path, Companion: w.readSmall(format.CompanionOf(name, f.Path))}
-	if w.Held != nil {
-		place.Held = w.Held(f.Path)
+	if companion := w.readSmall(format.CompanionOf(name, f.Path)); !bytes.Equal(f.Place().Companion, companion) {
+		placed.Document = format.ParseAt(name, f.Data, format.Place{Path: f.Path, Companion: companion})
 	}
-	if was := f.Place(); bytes.Equal(was.Companion, place.Companion) && bytes.Equal(was.Held, place.Held) {
+	if w.Overlay != nil && placed.Plan.Valid() {
+		placed.Document = placed.WithOverlay(w.Overlay(&placed))
+	}
+	if placed.Document == f.Document {
 		return f
 	}
-	placed := *f
-	placed.Document = format.ParseAt(name, f.Data, place)
 	return &placed
 }
 

@@ -38,8 +38,8 @@ func (w Workspace) ArchivedAt(wanted func(path string) bool) *File {
 	return nil
 }
 
-// inHistory reports whether a path in the root is in a history folder. Our state may lie in the root.
-func (w Workspace) inHistory(path string) bool {
+// InHistory reports whether a path in the root is in a history folder. Our state may lie in the root.
+func (w Workspace) InHistory(path string) bool {
 	return Within(HistoryDir, path) || w.InStateHistory(w.Abs(path))
 }
 

@@ -4,15 +4,15 @@ import (
 	"io/fs"
 	"syscall"
 
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/approval"
 )
 
 // Identify says which folder is at a path now.
-func Identify(dir string) (ledger.Folder, error) {
+func Identify(dir string) (approval.Folder, error) {
 	var stat syscall.Stat_t
 	if err := syscall.Stat(dir, &stat); err != nil {
-		return ledger.Folder{}, &fs.PathError{Op: "stat", Path: dir, Err: err}
+		return approval.Folder{}, &fs.PathError{Op: "stat", Path: dir, Err: err}
 	}
 	// A file system without birth times gives 0 or -1.
-	return ledger.Folder{Inode: stat.Ino, Born: max(stat.Birthtimespec.Nano(), 0)}, nil
+	return approval.Folder{Inode: stat.Ino, Born: max(stat.Birthtimespec.Nano(), 0)}, nil
 }

@@ -6,17 +6,17 @@ import (
 	"io/fs"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"planwatchd/internal/approval"
 
-	"planwatchd/internal/ledger"
+	"golang.org/x/sys/unix"
 )
 
 // Identify says which folder is at a path now.
-func Identify(dir string) (ledger.Folder, error) {
+func Identify(dir string) (approval.Folder, error) {
 	copyUp(dir)
 	f, err := inodeAndBirth(dir)
 	if err != nil {
-		return ledger.Folder{}, &fs.PathError{Op: "stat", Path: dir, Err: err}
+		return approval.Folder{}, &fs.PathError{Op: "stat", Path: dir, Err: err}
 	}
 	if f.Born == 0 {
 		f.Handle = fileHandle(dir)
@@ -33,15 +33,15 @@ func copyUp(dir string) {
 	}
 }
 
-func inodeAndBirth(dir string) (ledger.Folder, error) {
+func inodeAndBirth(dir string) (approval.Folder, error) {
 	var stat unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, dir, 0, unix.STATX_INO|unix.STATX_BTIME, &stat)
 	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) { // an old kernel, or a filter on system calls
 		var plain unix.Stat_t
 		err = unix.Stat(dir, &plain)
-		return ledger.Folder{Inode: plain.Ino}, err
+		return approval.Folder{Inode: plain.Ino}, err
 	}
-	f := ledger.Folder{Inode: stat.Ino}
+	f := approval.Folder{Inode: stat.Ino}
 	if stat.Mask&unix.STATX_BTIME != 0 {
 		f.Born = time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)).UnixNano()
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/fault"
+	"planwatchd/internal/format"
 	"planwatchd/internal/git"
 	"planwatchd/internal/plan"
 )
@@ -30,8 +31,8 @@ type Workspace struct {
 	// StateHistory is the absolute path of the folder in our state that takes the finished
 	// plans while HistoryDir leads out of the root. The paths of those plans are absolute.
 	StateHistory string
-	// Held returns what our state holds of another tool's plan. It may be nil.
-	Held func(path string) []byte
+	// Overlay gives another tool's plan its keys, and returns what our state holds of it. It may be nil.
+	Overlay func(*File) format.Overlay
 	// Cache speeds up finding plans in the history. It may be nil.
 	Cache Cache
 }

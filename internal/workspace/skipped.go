@@ -219,7 +219,7 @@ func (w Workspace) inAddedRoot(dir string, isKnown func(path string) bool) bool 
 
 // mayHoldOurs reports whether a folder has a file with a plan's name or the way to a plan folder, and is no repository.
 func (s *placeSearch) mayHoldOurs(dir string) bool {
-	if s.inHistory(dir) || exists(s.Abs(filepath.Join(dir, ".git"))) {
+	if s.InHistory(dir) || exists(s.Abs(filepath.Join(dir, ".git"))) {
 		return false
 	}
 	return exists(s.Abs(filepath.Join(dir, plan.AndOrFile))) || slices.ContainsFunc(s.list(dir), func(e fs.DirEntry) bool {

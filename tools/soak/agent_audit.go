@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/handover"
+	"planwatchd/internal/migrate"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/run"
@@ -101,7 +102,7 @@ func (t *agentTrial) audit(ctx context.Context, r view.Run) (observation, error)
 
 // auditEffort checks that the ledger has lost no attempt and no spend.
 func (t *agentTrial) auditEffort(seen observation, made calls) error {
-	stored, err := store.Open(t.box.Paths.State).Root(t.root).Ledger()
+	stored, err := store.Open(t.box.Paths.State, migrate.Root).Root(t.root).Ledger()
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 	}
 	counted := map[string]handover.Step{}
 	for _, step := range record.Effort.Steps {
-		counted[seen.plan.Nodes[step.Action].ID] = step
+		counted[seen.plan.Nodes[step.Action-1].ID] = step // the soak edits no node, so a key is a place
 	}
 	for id, called := range made.attempts {
 		// An attempt is counted before it starts, so a kill may leave one too many.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"planwatchd/internal/migrate"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/store"
 	"planwatchd/internal/view"
@@ -106,4 +107,6 @@ func (t *trial) auditRestored(n *node, shared []string, hadDamaged bool) error {
 	return nil
 }
 
-func (t *trial) displaced() string { return store.Open(t.box.Paths.State).Root(t.root).Displaced() }
+func (t *trial) displaced() string {
+	return store.Open(t.box.Paths.State, migrate.Root).Root(t.root).Displaced()
+}

@@ -99,6 +99,7 @@ func Parse(src string) *Doc {
 		p.ReadNotes(loc.all, d.extents())
 	}
 	p.Status = cmp.Or(p.Status, plan.StatusInProgress)
+	p.Generated = d.generated
 	p.ID = p.Title
 	if d.generated != "" {
 		p.ID += " @ " + d.generated

@@ -11,9 +11,14 @@ import (
 	"time"
 )
 
+// WorkDir is the folder where a plan's work happens: commands and agents start there, and the paths
+// that the plan names are relative to it. It is absolute, and free of links.
+type WorkDir string
+
 // Probe looks at a path or pattern that a plan names. inside is false for one
-// about which nothing can be said, such as one outside the root.
-func (w Workspace) Probe(pattern string) (exists bool, modified time.Time, inside bool) {
+// about which nothing can be said, such as one outside the folder.
+func (d WorkDir) Probe(pattern string) (exists bool, modified time.Time, inside bool) {
+	w := Workspace{Root: string(d)}
 	if !filepath.IsLocal(pattern) {
 		return false, modified, false
 	}
@@ -36,9 +41,9 @@ func (w Workspace) Probe(pattern string) (exists bool, modified time.Time, insid
 	return true, info.ModTime(), true
 }
 
-// Programs returns a search for programs on a PATH, as from the root. It compares names itself, since the
+// Programs returns a search for programs on a PATH, as from the folder. It compares names itself, since the
 // file systems of macOS would also take "Touch" for touch.
-func (w Workspace) Programs(searchPath string) func(program string) bool {
+func (d WorkDir) Programs(searchPath string) func(program string) bool {
 	executable := func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && info.Mode().IsRegular() && syscall.Access(path, 1) == nil
@@ -46,10 +51,10 @@ func (w Workspace) Programs(searchPath string) func(program string) bool {
 	known := map[string]bool{}
 	onPath := func(program string) bool {
 		if strings.Contains(program, "/") {
-			return executable(absIn(w.Root, program))
+			return executable(absIn(string(d), program))
 		}
 		return slices.ContainsFunc(filepath.SplitList(searchPath), func(dir string) bool {
-			dir = absIn(w.Root, dir)
+			dir = absIn(string(d), dir)
 			if !executable(filepath.Join(dir, program)) {
 				return false
 			}

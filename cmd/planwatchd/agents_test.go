@@ -16,7 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"planwatchd/internal/safefile"
+	"planwatchd/internal/base/safefile"
 )
 
 func (u *user) hook(event string, fields ...string) string {
@@ -209,7 +209,7 @@ func TestTheDocumentedPlansAreValidAndCanonical(t *testing.T) {
 	u := newUser(t)
 	example, err := os.ReadFile("../../examples/slug-library.md")
 	u.must(err)
-	for _, src := range slices.Concat(fenced(t, "internal/agent/setup/SKILL.md", "markdown"), fenced(t, "docs/formats.md", "markdown"), fenced(t, "README.md", "markdown"), []string{string(example)}) {
+	for _, src := range slices.Concat(fenced(t, "internal/hooks/setup/SKILL.md", "markdown"), fenced(t, "docs/formats.md", "markdown"), fenced(t, "README.md", "markdown"), []string{string(example)}) {
 		u.write("example.md", src)
 		u.contains(u.exits(0, "check", "example.md")+u.exits(0, "fmt", "--check", "example.md"), "example.md: ok")
 	}

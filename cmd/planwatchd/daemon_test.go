@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"planwatchd/internal/notify"
-	"planwatchd/internal/notify/notifytest"
+	"planwatchd/internal/host/notify"
+	"planwatchd/internal/host/notify/notifytest"
 	"planwatchd/internal/ops"
 )
 

@@ -15,7 +15,7 @@ func TestARollbackFromFormat2(t *testing.T) {
 		}
 		return matches[len(matches)-1]
 	}
-	fixture := only("../../internal/store/testdata/v2/roots/*")
+	fixture := only("../../internal/project/store/testdata/v2/roots/*")
 	latest, err := os.ReadFile(only(fixture + "/versions/*"))
 	u.must(err)
 	u.write(planFile, string(latest))

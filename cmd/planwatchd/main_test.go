@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"planwatchd/internal/proc"
+	"planwatchd/internal/base/proc"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"planwatchd": main}) }

@@ -96,7 +96,7 @@ func TestEachRuleHasOneHome(t *testing.T) {
 		for _, field := range assignedFields(n, info) {
 			pkg := field.Pkg()
 			switch {
-			case field.Type().String() == "planwatchd/internal/run.State" && where != "run.Apply":
+			case field.Type().String() == "planwatchd/internal/rules/run.State" && where != "run.Apply":
 				return "only run.Record.Apply assigns a run's state"
 			case pkg.Name() == "ledger" && !strings.HasPrefix(where, "ledger.") && (declares(pkg, "Record", field) || declares(pkg, "Ledger", field)):
 				return "only package ledger assigns " + field.Name()

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"planwatchd/internal/proc"
-	"planwatchd/internal/safefile/racetest"
-	"planwatchd/internal/store"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/safefile/racetest"
+	"planwatchd/internal/project/store"
 )
 
 func alive(pid string) bool {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )

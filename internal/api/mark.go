@@ -3,8 +3,8 @@ package api
 import (
 	"context"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )

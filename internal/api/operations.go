@@ -9,10 +9,10 @@ import (
 	"reflect"
 	"strings"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 )
 
 // The limits that keep one client from holding up another.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 )
 
 // Listen opens the socket for this user alone. The caller holds the daemon's

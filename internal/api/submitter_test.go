@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/ops"
 )
 

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/approval"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
+	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/view"
 )
 

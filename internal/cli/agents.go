@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/agent/hook"
-	"planwatchd/internal/agent/setup"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/text"
+	"planwatchd/internal/hooks"
+	"planwatchd/internal/hooks/setup"
 )
 
 func setupOptions() (setup.Options, error) {
@@ -79,7 +79,7 @@ func (a *app) hook() *cobra.Command {
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		Run: func(_ *cobra.Command, args []string) {
 			if os.Chdir(a.dir) == nil {
-				hook.Run(args, os.Stdin, os.Stdout, os.Getenv)
+				hooks.Run(args, os.Stdin, os.Stdout, os.Getenv)
 			}
 		},
 	}

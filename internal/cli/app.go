@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/config"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
 )
 
 // app is what every command shares.
@@ -117,7 +117,7 @@ func (a *app) newCall(ctx context.Context) (*call, error) {
 
 // leaveDeletedFolder lets a command that needs no project work in a shell whose folder has been deleted.
 func (a *app) leaveDeletedFolder() {
-	if _, err := workspace.Folder(a.dir); a.dir == "." && fault.Is(err, fault.NotFound) {
+	if _, err := planfiles.Folder(a.dir); a.dir == "." && fault.Is(err, fault.NotFound) {
 		a.dir = "/"
 	}
 }
@@ -140,7 +140,7 @@ func (c *call) targetOf(file string) ops.Target {
 	if _, err := os.Lstat(c.abs(file)); err != nil && filepath.IsLocal(file) {
 		return here
 	}
-	dir, err := workspace.Folder(filepath.Dir(c.abs(file)))
+	dir, err := planfiles.Folder(filepath.Dir(c.abs(file)))
 	if err != nil {
 		return here
 	}

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/approval"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/view"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
 )
 
 func (a *app) check() *cobra.Command {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/agent/hook"
 	"planwatchd/internal/api"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/version"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/version"
+	"planwatchd/internal/hooks"
 )
 
 // exit is an exit code. A command returns one as its error when it has nothing more to print.
@@ -40,7 +40,7 @@ func failIf(failed bool) error {
 func Main(args []string) int {
 	// A hook runs on every prompt and must never fail, so it skips the parser.
 	if isHookCall(args) {
-		hook.Run(args[1:], os.Stdin, os.Stdout, os.Getenv)
+		hooks.Run(args[1:], os.Stdin, os.Stdout, os.Getenv)
 		return int(exitOK)
 	}
 	a := &app{out: term.Open(os.Stdout), err: term.Open(os.Stderr)}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 func toStrings[W ~string](list []W) []string {

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
 )
 
 func (a *app) diff() *cobra.Command {

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/runner"
-	"planwatchd/internal/text"
+	"planwatchd/internal/plan/format"
 	"planwatchd/internal/view"
 )
 

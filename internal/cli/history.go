@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
 )
 
 func (a *app) history() *cobra.Command {

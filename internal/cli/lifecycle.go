@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/format"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
 )
 
 func (a *app) newPlan() *cobra.Command {

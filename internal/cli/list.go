@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/ops"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/text"
-	"planwatchd/internal/workspace"
 )
 
 func (a *app) list() *cobra.Command {
@@ -49,7 +49,7 @@ func (a *app) list() *cobra.Command {
 	})
 }
 
-func (a *app) drawSkipped(skipped []workspace.Skip) {
+func (a *app) drawSkipped(skipped []planfiles.Skip) {
 	const most = 10
 	for _, skip := range skipped[:min(len(skipped), most)] {
 		a.err.Lines(a.err.Paint(term.Yellow, "skipped: ")+text.Escape(skip.Message), "  fix: "+text.Escape(skip.Hint))

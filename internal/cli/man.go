@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/version"
 	"planwatchd/internal/cli/manpage"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/version"
 )
 
 func (a *app) man() *cobra.Command {

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/runner"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/runner"
 )
 
 func (a *app) mark() *cobra.Command {

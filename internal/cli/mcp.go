@@ -10,10 +10,10 @@ import (
 
 	"planwatchd/internal/agent"
 	"planwatchd/internal/api"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/mcp"
+	"planwatchd/internal/api/mcp"
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/runner"
 	"planwatchd/internal/view"
 )
 

@@ -4,10 +4,10 @@ import (
 	"strings"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/text"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
 )
 
 func (a *app) printDiff(diff string) {
@@ -42,7 +42,7 @@ func (a *app) warn(warnings ...string) {
 
 // shortPath returns a path as a person would type it from here.
 func (a *app) shortPath(path string) string {
-	if dir, err := workspace.Folder(a.dir); err == nil {
+	if dir, err := planfiles.Folder(a.dir); err == nil {
 		path = strings.TrimPrefix(path, dir+"/")
 	}
 	return text.Escape(path)

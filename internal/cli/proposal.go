@@ -6,10 +6,10 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"planwatchd/internal/approval"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/view"
 )
 

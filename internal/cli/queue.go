@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/doctor"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 func (a *app) retry() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
 )
 
 // registration is the JSON of `add` and `remove`.

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/run"
-	"planwatchd/internal/runner"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/daemon"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
 )
 
 // memoryLimit is a soft limit: it makes the garbage collector work harder after a very large plan.
@@ -47,7 +47,7 @@ func (a *app) serve() *cobra.Command {
 		}
 		opts := daemon.Options{Paths: o.Paths, Config: o.Config}
 		for _, dir := range args {
-			root, err := workspace.Folder(a.abs(dir))
+			root, err := planfiles.Folder(a.abs(dir))
 			if err != nil {
 				return err
 			}

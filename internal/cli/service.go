@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/config"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/service"
-	"planwatchd/internal/text"
+	"planwatchd/internal/host/service"
 )
 
 func serviceManager(paths config.Paths) (*service.Manager, error) {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
 

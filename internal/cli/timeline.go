@@ -10,11 +10,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
-	"planwatchd/internal/timeline"
+	"planwatchd/internal/rules/timeline"
 	"planwatchd/internal/view"
 )
 

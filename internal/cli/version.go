@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/base/version"
 	"planwatchd/internal/cli/doctor"
 	"planwatchd/internal/config"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/text"
-	"planwatchd/internal/version"
 )
 
 // versions is the JSON of `version`.

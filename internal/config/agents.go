@@ -13,8 +13,8 @@ import (
 
 	"planwatchd/internal/agent"
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 )
 
 // AgentSettings is one entry under `agents`.

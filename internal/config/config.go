@@ -16,11 +16,11 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/safefile"
-	"planwatchd/internal/text"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // Config is config.yaml with the defaults filled in.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 )
 
 func load(t *testing.T, src string) (Config, error) {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 )
 
 // Paths says where one user's files are.

@@ -6,9 +6,9 @@ import (
 	"runtime"
 
 	"planwatchd/internal/api"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/runner"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/project/planfiles"
 )
 
 func (d *daemon) backend() api.Backend {
@@ -25,7 +25,7 @@ func (d *daemon) registeredRoot(named string) (string, error) {
 			WithHint(`send {"root": "/absolute/path/to/project"}`)
 	}
 	o := d.ops.Load()
-	if root, err := o.RootAt(named); err == nil && (o.Registered(root) || workspace.FoldersAt(d.rootPaths()).Has(root)) {
+	if root, err := o.RootAt(named); err == nil && (o.Registered(root) || planfiles.FoldersAt(d.rootPaths()).Has(root)) {
 		return root, nil
 	}
 	return "", fault.New(fault.UnknownRoot, "%s is not a registered root", named).
@@ -47,7 +47,7 @@ func (d *daemon) health() api.Health {
 		}
 	}
 	for _, path := range h.Roots {
-		if workspace.IsMissing(path) {
+		if planfiles.IsMissing(path) {
 			h.Missing = append(h.Missing, path)
 		}
 	}

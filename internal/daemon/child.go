@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/proc/procid"
 	"planwatchd/internal/config"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/proc"
-	"planwatchd/internal/proc/procid"
-	"planwatchd/internal/run"
-	"planwatchd/internal/runner"
+	"planwatchd/internal/rules/run"
 )
 
 // RunCommand is the hidden command whose process calls ExecuteRun.

@@ -23,11 +23,11 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/base/version"
 	"planwatchd/internal/config"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/safefile"
-	"planwatchd/internal/version"
 	"planwatchd/internal/watch"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"planwatchd/internal/api"
-	"planwatchd/internal/run"
+	"planwatchd/internal/rules/run"
 )
 
 // environments holds, by run, what its commands inherit from whoever submitted it.

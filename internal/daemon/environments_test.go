@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"planwatchd/internal/api"
-	"planwatchd/internal/run"
+	"planwatchd/internal/rules/run"
 )
 
 func TestAnEnvironmentIsKeptWhileItsRunMayGoOn(t *testing.T) {

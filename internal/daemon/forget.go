@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/proc"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/rules/ledger"
 )
 
 // forgetEvery is how often the roots that are missing are counted.

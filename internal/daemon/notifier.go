@@ -7,10 +7,10 @@ import (
 	"sync"
 	"time"
 
-	"planwatchd/internal/notify"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/host/notify"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/run"
 )
 
 // notifier sends notices to the desktop and to the user's on_notice. Each has a queue of

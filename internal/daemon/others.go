@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"planwatchd/internal/ops"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
 )
 
 // maxOthersFolders bounds the watches that one root gets for the plans of other tools that we do not follow.
@@ -14,10 +14,10 @@ const maxOthersFolders = 8
 
 // addOthers adds to a scan the plans of other tools that we follow, and returns the folders to watch for them.
 // Of the rest it keeps only when each was saved, to publish the next save.
-func (d *daemon) addOthers(o *ops.Ops, r *root, scan *workspace.Scan) (dirs []string) {
+func (d *daemon) addOthers(o *ops.Ops, r *root, scan *planfiles.Scan) (dirs []string) {
 	project := o.Workspace(r.path)
-	var places workspace.Places
-	if !slices.ContainsFunc(scan.Files, (*workspace.File).IsOpen) {
+	var places planfiles.Places
+	if !slices.ContainsFunc(scan.Files, (*planfiles.File).IsOpen) {
 		places = project.OthersPlaces()
 	}
 	for _, f := range o.FollowedOthers(r.path) {
@@ -35,7 +35,7 @@ func (d *daemon) addOthers(o *ops.Ops, r *root, scan *workspace.Scan) (dirs []st
 		since = byCurrentClock(r.since).Add(-clockSlack)
 	}
 	for _, e := range places.Files {
-		isFollowed := slices.ContainsFunc(scan.Files, func(f *workspace.File) bool { return f.Path == e.Path })
+		isFollowed := slices.ContainsFunc(scan.Files, func(f *planfiles.File) bool { return f.Path == e.Path })
 		if !e.ModTime.After(since) || e.ModTime.After(time.Now()) || isFollowed {
 			continue
 		}

@@ -4,8 +4,8 @@ import (
 	"log/slog"
 	"strings"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
 

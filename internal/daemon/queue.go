@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/base/proc"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/proc"
-	"planwatchd/internal/run"
-	"planwatchd/internal/runner"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 

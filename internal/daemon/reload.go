@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/config"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
 )
 

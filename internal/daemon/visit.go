@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"planwatchd/internal/ops"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
 )
 
 // root is what the daemon remembers of a project between two visits. Only the
@@ -46,7 +46,7 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 	scan, err := project.Scan()
 	if err != nil {
 		d.renewWatches(r, project, []string{r.path}, nil)
-		if workspace.IsMissing(r.path) {
+		if planfiles.IsMissing(r.path) {
 			err = nil
 		}
 		d.logProblem(r, err)
@@ -79,7 +79,7 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 }
 
 // forgetIfArchived drops a plan that was moved to the archive, so that the next visit does not report it as vanished.
-func (r *root) forgetIfArchived(project workspace.Workspace, e ops.Event) {
+func (r *root) forgetIfArchived(project planfiles.Workspace, e ops.Event) {
 	if e.Archived == "" {
 		return
 	}
@@ -101,7 +101,7 @@ func (d *daemon) scheduleVisit(r *root, at time.Time) {
 
 // publishChanges publishes an event for each plan that was saved since the last visit.
 // It returns what ops needs to know for this one.
-func (d *daemon) publishChanges(o *ops.Ops, r *root, files []*workspace.File) ops.Rescan {
+func (d *daemon) publishChanges(o *ops.Ops, r *root, files []*planfiles.File) ops.Rescan {
 	rescan := ops.Rescan{
 		Root:      r.path,
 		Files:     files,
@@ -132,7 +132,7 @@ func (d *daemon) publishChanges(o *ops.Ops, r *root, files []*workspace.File) op
 
 // renewWatches renews a root's watches. In the root itself only Markdown files and the
 // way to a plan folder matter, so a build's output causes no visit.
-func (d *daemon) renewWatches(r *root, project workspace.Workspace, dirs, othersDirs []string) {
+func (d *daemon) renewWatches(r *root, project planfiles.Workspace, dirs, othersDirs []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.roots[r.path] != r {
@@ -142,9 +142,9 @@ func (d *daemon) renewWatches(r *root, project workspace.Workspace, dirs, others
 		if dir := filepath.Dir(path); dir != r.path && slices.Contains(othersDirs, dir) {
 			return true
 		}
-		return workspace.IsMarkdown(path) || slices.ContainsFunc(project.PlanDirs, func(dir string) bool {
+		return planfiles.IsMarkdown(path) || slices.ContainsFunc(project.PlanDirs, func(dir string) bool {
 			dir = filepath.Join(project.Root, dir)
-			return workspace.Within(path, dir) || workspace.Within(dir, path)
+			return planfiles.Within(path, dir) || planfiles.Within(dir, path)
 		})
 	})
 }

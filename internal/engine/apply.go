@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 // Outcome is what happened to an action. The values are the words of `mark`.

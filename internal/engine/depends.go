@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 // Lookup finds a plan by its id, in the project or its history. It returns nil for an unknown one.

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
 	"planwatchd/internal/view"
 )
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"cmp"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/plan"
 )
 

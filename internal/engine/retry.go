@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 // CourseChange is the result of RetryAt. Its nodes have their states after the changes.

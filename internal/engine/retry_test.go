@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/view"
 )

@@ -1,6 +1,6 @@
 package ops
 
-import "planwatchd/internal/run"
+import "planwatchd/internal/rules/run"
 
 // NoteActivity tells other processes what the run is doing. nil says that it is between two jobs.
 func (x *Execution) NoteActivity(a *run.Activity) {

@@ -4,15 +4,15 @@ import (
 	"context"
 
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/handover"
 	"planwatchd/internal/project"
-	"planwatchd/internal/run"
-	"planwatchd/internal/timeline"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/rules/timeline"
 )
 
 // Effort returns what has gone into the plan's handed-over actions. It may be nil.
-func (x *Execution) Effort() *handover.Effort { return x.effort }
+func (x *Execution) Effort() *attempt.Effort { return x.effort }
 
 // NoteTurn stores how the attempt under way has ended, whatever has become of the plan.
 func (x *Execution) NoteTurn(ctx context.Context, turn headless.Turn) error {
@@ -28,7 +28,7 @@ func (x *Execution) NoteTurn(ctx context.Context, turn headless.Turn) error {
 }
 
 // noteEffort stores what a decision has made of the effort. No attempt may start unless its count is saved.
-func (x *Execution) noteEffort(t *project.Tx, f *workspace.File, d run.Decision) {
+func (x *Execution) noteEffort(t *project.Tx, f *planfiles.File, d run.Decision) {
 	if d.Effort == nil {
 		return
 	}

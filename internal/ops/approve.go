@@ -4,16 +4,16 @@ import (
 	"context"
 	"slices"
 
-	"planwatchd/internal/approval"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/handover"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
-	"planwatchd/internal/run"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Proposal is what a run of a plan would be allowed to do.
@@ -109,7 +109,7 @@ func (o *Ops) Propose(
 
 // proposeAgent returns the proposal for a plan whose commands current covers.
 func (o *Ops) proposeAgent(
-	v *project.View, f *workspace.File, record *ledger.Record, current approval.Approval, request approval.AgentRequest,
+	v *project.View, f *planfiles.File, record *ledger.Record, current approval.Approval, request approval.AgentRequest,
 ) (*AgentProposal, error) {
 	program, err := o.Config.Agent(request.Name)
 	if err != nil {
@@ -124,7 +124,7 @@ func (o *Ops) proposeAgent(
 		a.Last = &current
 	}
 	a.ProjectSettings = slices.DeleteFunc(program.ProjectSettings(), func(path string) bool { return !v.Exists(path) })
-	a.Prompt = handover.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Effort, a.Attempts)
+	a.Prompt = attempt.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Effort, a.Attempts)
 	return a, nil
 }
 

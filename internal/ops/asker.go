@@ -4,11 +4,11 @@ import (
 	"os"
 	"sync"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
 )
 
 // For returns the use cases for one command or request, and for one goroutine. There, a target that
@@ -19,7 +19,7 @@ func (o *Ops) For(caller func() ledger.Caller, dir string) *Ops {
 	if dir == "" {
 		return &asked
 	}
-	if folder, err := workspace.Folder(dir); err == nil {
+	if folder, err := planfiles.Folder(dir); err == nil {
 		asked.asker.Dir = folder
 		asked.asker.Getenv = os.Getenv
 		asked.asker.DirRoot, _, _ = o.FindRoot(folder) // without a root, hints give absolute paths
@@ -62,7 +62,7 @@ func (o *Ops) Addressed(target Target, err error) error {
 }
 
 // addressAmong returns the address of one of the plans that selected has returned for a target.
-func (o *Ops) addressAmong(target Target, selected []*workspace.File, f *workspace.File) plan.Address {
+func (o *Ops) addressAmong(target Target, selected []*planfiles.File, f *planfiles.File) plan.Address {
 	if target.Plan == "" {
 		return o.project(target.Root).AddressAmong(selected, f)
 	}

@@ -9,13 +9,13 @@ import (
 
 	"planwatchd/internal/agent"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/run"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // rememberSessionsFor is how long the notes on a silent session are kept, in case it is resumed.
@@ -156,14 +156,14 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 
 // candidate is a plan that is worth a report, with what is needed to rank it.
 type candidate struct {
-	file    *workspace.File
+	file    *planfiles.File
 	rank    recovery.Evidence // only what MorePressing reads
 	runs    recovery.Runs
 	hasNews bool
 }
 
 // mention adds to the briefing as much of some plans as the session should hear. all is the root's plans.
-func (b *briefer) mention(v *project.View, files, all []*workspace.File, runs func() []*run.Record) {
+func (b *briefer) mention(v *project.View, files, all []*planfiles.File, runs func() []*run.Record) {
 	var candidates []candidate
 	for _, f := range files {
 		if c := b.consider(v, f, runs); c != nil {
@@ -190,7 +190,7 @@ func (b *briefer) mention(v *project.View, files, all []*workspace.File, runs fu
 }
 
 // consider does to a plan what the start of a session does. It returns nil unless the plan is worth a report.
-func (b *briefer) consider(v *project.View, f *workspace.File, runs func() []*run.Record) *candidate {
+func (b *briefer) consider(v *project.View, f *planfiles.File, runs func() []*run.Record) *candidate {
 	record := v.Ledger.Plans[f.Path]
 	if !b.isSubagent && (!f.IsForeign() || record.IsTakenUp()) {
 		unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && v.LiveRun(f.Path) == nil
@@ -244,7 +244,7 @@ func (o *Ops) runHistory(runs []*run.Record, key plan.Key) (history recovery.Run
 }
 
 // findMoved searches the whole project for open plans, if one has gone missing.
-func findMoved(ctx context.Context, v *project.View, known []*workspace.File) []*workspace.File {
+func findMoved(ctx context.Context, v *project.View, known []*planfiles.File) []*planfiles.File {
 	if len(v.Ledger.Missing()) == 0 {
 		return nil
 	}

@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/proc"
+	"planwatchd/internal/base/proc"
 	"planwatchd/internal/project"
-	"planwatchd/internal/store"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Chat is the use cases for one call of an agent's hook. They cover the roots that the session
@@ -47,7 +47,7 @@ func (o *Ops) Chat(session ledger.Session, folders []string) *Chat {
 func (c *Chat) roots() []string {
 	roots := slices.Clone(c.open)
 	for _, root := range c.notes.Roots() {
-		if _, err := workspace.Folder(root); err == nil && !slices.Contains(roots, root) {
+		if _, err := planfiles.Folder(root); err == nil && !slices.Contains(roots, root) {
 			roots = append(roots, root)
 		}
 	}
@@ -62,7 +62,7 @@ func (c *Chat) pathOf(p *project.Project, path string) string {
 	return p.Abs(path)
 }
 
-func (c *Chat) summarize(p *project.Project, f *workspace.File) view.Summary {
+func (c *Chat) summarize(p *project.Project, f *planfiles.File) view.Summary {
 	return view.Summarize(c.pathOf(p, f.Path), p.Shown(f))
 }
 

@@ -5,15 +5,15 @@ import (
 	"context"
 	"time"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
 )
 
 // Check is an approved Verify command, to be run outside a run.
 type Check struct {
-	WorkDir  workspace.WorkDir
+	WorkDir  planfiles.WorkDir
 	Action   *plan.Node
 	Command  string
 	Timeout  time.Duration
@@ -39,7 +39,7 @@ type dueCheck struct {
 }
 
 // checkOf returns the check of an action, or nil if it has none that is approved.
-func (o *Ops) checkOf(v *project.View, f *workspace.File, action *plan.Node) *dueCheck {
+func (o *Ops) checkOf(v *project.View, f *planfiles.File, action *plan.Node) *dueCheck {
 	if !action.Verify.Declared() {
 		return nil
 	}

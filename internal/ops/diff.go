@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/patch"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
-	"planwatchd/internal/store"
-	"planwatchd/internal/text"
-	"planwatchd/internal/worklog"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/project/undo"
+	"planwatchd/internal/work/patch"
 )
 
 // Diff is what one action changed.
@@ -25,7 +25,7 @@ type Diff struct {
 }
 
 // SavePatch stores what an action has changed, or why git could not say, for Diff.
-func (x *Execution) SavePatch(ctx context.Context, action *plan.Node, changes worklog.Changes) error {
+func (x *Execution) SavePatch(ctx context.Context, action *plan.Node, changes undo.Changes) error {
 	written, err := patch.Write(context.WithoutCancel(ctx), x.Run.WorkDir, changes.Set)
 	saved := store.Patch{Patch: written}
 	if err != nil {
@@ -62,7 +62,7 @@ func (o *Ops) Diff(ctx context.Context, target Target, id string) (result Diff, 
 	return result, err
 }
 
-func actionToDiff(f *workspace.File, id string) (*plan.Node, error) {
+func actionToDiff(f *planfiles.File, id string) (*plan.Node, error) {
 	if !f.Plan.Valid() {
 		return nil, fault.New(fault.InvalidPlan, "%s has errors, so its ids are unclear", text.Escape(f.Path)).
 			WithHint("`planwatchd check` names them")

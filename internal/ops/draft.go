@@ -3,11 +3,11 @@ package ops
 import (
 	"context"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
-	"planwatchd/internal/script"
-	"planwatchd/internal/text"
+	"planwatchd/internal/shell/script"
 )
 
 // CheckNewPlan changes nothing, and fails where NewPlan would refuse. It returns the title as the plan would have it.

@@ -3,15 +3,15 @@ package ops
 import (
 	"context"
 
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // planEdit is the part of an operation that changes one valid plan. It returns what Tx.Change does.
-type planEdit func(*project.Tx, *workspace.File, *ledger.Record) (archive string, err error)
+type planEdit func(*project.Tx, *planfiles.File, *ledger.Record) (archive string, err error)
 
 // editPlan is the shape of every operation that changes a plan on someone's word.
 func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advice view.Advice, err error) {

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // EventType names something that happened. The values are public.
@@ -45,12 +45,12 @@ type Event struct {
 // Address names the event's plan in a hint. It is absolute, since events are read later and from anywhere.
 func (e Event) Address() plan.Address { return plan.AddressOfFile(e.Path) }
 
-func planEvent(kind EventType, w workspace.Workspace, f *workspace.File, now time.Time) Event {
+func planEvent(kind EventType, w planfiles.Workspace, f *planfiles.File, now time.Time) Event {
 	return Event{Type: kind, Root: w.Root, Time: now, Path: w.Abs(f.Path), Title: f.Plan.Title, Status: f.Plan.Status}
 }
 
 // ChangedEvent returns the event that follows the validation of a plan.
-func (o *Ops) ChangedEvent(root string, f *workspace.File) Event {
+func (o *Ops) ChangedEvent(root string, f *planfiles.File) Event {
 	e := planEvent(PlanChanged, o.Workspace(root), f, o.Now())
 	e.Valid = new(f.Plan.Valid())
 	e.Diagnostics = e.Address().InDiagnostics(f.Plan.Diagnostics)

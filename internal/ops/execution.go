@@ -5,22 +5,22 @@ import (
 	"errors"
 	"maps"
 
-	"planwatchd/internal/approval"
-	"planwatchd/internal/evidence"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
-	"planwatchd/internal/handover"
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/proc/procid"
+	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
-	"planwatchd/internal/proc/procid"
+	"planwatchd/internal/plan/format"
 	"planwatchd/internal/project"
-	"planwatchd/internal/run"
-	"planwatchd/internal/safefile"
-	"planwatchd/internal/store"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/project/undo"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/worklog"
-	"planwatchd/internal/workspace"
 )
 
 // Execution is a run that this process has claimed, with the root's run lock. Call End once.
@@ -32,11 +32,11 @@ type Execution struct {
 	project   *project.Project
 	lock      *safefile.Lock
 	groups    store.GroupNote
-	workLog   *worklog.Log
-	file      *workspace.File // as it was last read or written; nil before the first Advance
+	workLog   *undo.Log
+	file      *planfiles.File // as it was last read or written; nil before the first Advance
 	permitted approvalCheck
-	facts     evidence.Facts   // of file
-	effort    *handover.Effort // of file; nil without an agent
+	facts     evidence.Facts  // of file
+	effort    *attempt.Effort // of file; nil without an agent
 }
 
 // ClaimForeground records a run of an approved plan in this process.
@@ -103,7 +103,7 @@ func (x *Execution) NoteGroups(leaders []procid.ID) {
 }
 
 // WorkLog returns what the plan's runs have saved for its rollbacks. It is nil until the plan has been read.
-func (x *Execution) WorkLog() *worklog.Log { return x.workLog }
+func (x *Execution) WorkLog() *undo.Log { return x.workLog }
 
 // Plan returns the plan as the run last read or wrote it. It needs an Advance before it.
 func (x *Execution) Plan() *plan.Plan { return x.Run.WithAgentSteps(x.file.Plan) }
@@ -165,7 +165,7 @@ func (x *Execution) Advance(
 }
 
 // reread returns the run's plan as it is now.
-func (x *Execution) reread(t *project.Tx) (*workspace.File, error) {
+func (x *Execution) reread(t *project.Tx) (*planfiles.File, error) {
 	f, err := t.Open(x.Run.Plan, x.file)
 	if err != nil || f == x.file {
 		return f, err
@@ -182,14 +182,14 @@ func (x *Execution) reread(t *project.Tx) (*workspace.File, error) {
 
 // approvalCheck is all that a run's approval depends on. The run's own writes keep the file, and change no item.
 type approvalCheck struct {
-	file     *workspace.File
+	file     *planfiles.File
 	folder   approval.Folder
 	standing ledger.Standing
 	own      string
 }
 
 // isApproved compares the run's approval with the plan and the ledger, unless nothing has changed since that passed.
-func (x *Execution) isApproved(t *project.Tx, f *workspace.File, record *ledger.Record) bool {
+func (x *Execution) isApproved(t *project.Tx, f *planfiles.File, record *ledger.Record) bool {
 	check := approvalCheck{f, t.Ledger.Folder, t.Ledger.Standing, record.Approval}
 	if check != x.permitted && t.PermitsIn(t.Ledger, f, x.Run.Approval) {
 		x.permitted = check
@@ -197,7 +197,7 @@ func (x *Execution) isApproved(t *project.Tx, f *workspace.File, record *ledger.
 	return check == x.permitted
 }
 
-func (x *Execution) write(t *project.Tx, f *workspace.File, d *run.Decision) (err error) {
+func (x *Execution) write(t *project.Tx, f *planfiles.File, d *run.Decision) (err error) {
 	if ending := &d.Directive.Ending; ending.Cause == run.PlanCompleted {
 		ending.Detail, err = t.Change(f, d.Changes)
 		return err

@@ -4,15 +4,15 @@ import (
 	"context"
 	"strings"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
 	"planwatchd/internal/project"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Filed says where a plan is after an operation that makes or moves one.
@@ -123,7 +123,7 @@ func (o *Ops) UnignoredFiles(ctx context.Context, root string) (lines []string) 
 	repo := w.Git()
 	paths := []string{plan.AndOrFile}
 	if w.HistoryObstacle() == "" {
-		paths = append(paths, workspace.HistoryDir+"/")
+		paths = append(paths, planfiles.HistoryDir+"/")
 	}
 	for _, path := range paths {
 		if repo.WouldAdd(ctx, path) {
@@ -176,7 +176,7 @@ func archiveIfOver(
 // loadIfOver refuses a plan that may not be archived. It returns settle's changes to one that may.
 func loadIfOver(
 	t *project.Tx, named string, settle func(*plan.Plan) plan.Changes,
-) (f *workspace.File, changes plan.Changes, err error) {
+) (f *planfiles.File, changes plan.Changes, err error) {
 	f, _, err = t.Load(named)
 	if err != nil {
 		return nil, changes, err

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/safefile"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
 )
 
 // Removed is a root that is no longer watched.
@@ -29,7 +29,7 @@ func (o *Ops) Remove(ctx context.Context, dir string) (Removed, error) {
 	if err != nil {
 		return Removed{}, err
 	}
-	root := o.store.NameOf(workspace.FormerFolder(dir))
+	root := o.store.NameOf(planfiles.FormerFolder(dir))
 	state := o.store.Root(root)
 	removed := Removed{Root: root, Kept: state.UsersFiles()}
 	wasApproved, err := o.project(root).EndApprovals(ctx)
@@ -59,7 +59,7 @@ func (o *Ops) Remove(ctx context.Context, dir string) (Removed, error) {
 // unregister takes a root out of the registry. An earlier release may have put it there in several spellings.
 func (o *Ops) unregister(root string) (was bool, err error) {
 	registered, _ := o.store.Roots() // one that cannot be read is still found by its path
-	spellings := slices.DeleteFunc(registered, func(path string) bool { return !workspace.SameFolder(path, root) })
+	spellings := slices.DeleteFunc(registered, func(path string) bool { return !planfiles.SameFolder(path, root) })
 	for _, path := range append(spellings, root) {
 		switch err := o.store.Unregister(path); {
 		case err == nil:
@@ -89,7 +89,7 @@ func (o *Ops) deleteState(ctx context.Context, root string, paths []string) erro
 func (o *Ops) ForgetMissing(ctx context.Context, now ledger.Uptime) (forgotten []Removed, failures error) {
 	for _, root := range o.store.KnownRoots() {
 		state := o.store.Root(root)
-		if !workspace.IsMissing(root) {
+		if !planfiles.IsMissing(root) {
 			state.NotePresent()
 			_ = state.ClaimName() // it may have been away when the names were last rebuilt
 			o.project(root).DeleteExpired(ctx)

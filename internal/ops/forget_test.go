@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/store"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/ledger"
 )
 
 // withState returns a registered root, a file among its snapshots, and the user's files in its state.

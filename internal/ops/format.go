@@ -3,11 +3,11 @@ package ops
 import (
 	"context"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/plan/format"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Formatted is what Format did, or would do, to some plans.
@@ -49,7 +49,7 @@ func (o *Ops) Format(ctx context.Context, write bool, targets ...Target) (Format
 
 // formatFile returns what normalizing changes in a plan, which is "" for one that is right.
 func formatFile(
-	ctx context.Context, p *project.Project, found *workspace.File, write bool,
+	ctx context.Context, p *project.Project, found *planfiles.File, write bool,
 ) (diff string, warnings []string, err error) {
 	if err := view.OnlyForOurs("fmt", found.Path, found.Plan); err != nil {
 		return "", nil, err
@@ -57,7 +57,7 @@ func formatFile(
 	if !found.Plan.Valid() {
 		return "", nil, format.Invalid(p.Abs(found.Path), found.Plan)
 	}
-	var f *workspace.File
+	var f *planfiles.File
 	var normal *format.Document
 	compare := func(v *project.View) (err error) {
 		f, _, err = v.Load(found.Path)

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // History is a root's archived plans and the earlier versions of its plans, newest first.
@@ -99,7 +99,7 @@ func namedPath(p *project.Project, target Target) (string, error) {
 	return p.Rel(target.Plan)
 }
 
-func contentAt(files []*workspace.File, path string) []byte {
+func contentAt(files []*planfiles.File, path string) []byte {
 	if f := project.ByPath(files, path); f != nil {
 		return f.Data
 	}
@@ -107,7 +107,7 @@ func contentAt(files []*workspace.File, path string) []byte {
 }
 
 // compareVersion describes a version, with what restoring it would change.
-func compareVersion(v *project.View, files []*workspace.File, version string) (Past, error) {
+func compareVersion(v *project.View, files []*planfiles.File, version string) (Past, error) {
 	saved, err := v.ReadVersion(version, "")
 	path := saved.Path
 	data := saved.Data
@@ -117,14 +117,14 @@ func compareVersion(v *project.View, files []*workspace.File, version string) (P
 	return one, err
 }
 
-func listVersions(v *project.View, files []*workspace.File, only string, diffs bool) []Past {
+func listVersions(v *project.View, files []*planfiles.File, only string, diffs bool) []Past {
 	type successor struct {
 		index int
 		data  []byte
 	}
 	list := []Past{}
 	successors := map[string]successor{} // by path
-	isOursAndOpen := func(f *workspace.File) bool { return !f.IsForeign() && f.IsOpen() }
+	isOursAndOpen := func(f *planfiles.File) bool { return !f.IsForeign() && f.IsOpen() }
 	oursOnly := only == "" && slices.ContainsFunc(files, isOursAndOpen)
 	for _, version := range v.Versions(only) {
 		origin, data, err := version.Read()

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"time"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/evidence"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // MarkRequest is a mark, and what is to become of the action's check if it says done.
@@ -67,7 +67,7 @@ func (o *Ops) Mark(ctx context.Context, target Target, request MarkRequest) (vie
 }
 
 // attempt makes the mark, unless it must be refused or a check must come first.
-func (m *marking) attempt(t *project.Tx, f *workspace.File, record *ledger.Record) (archive string, err error) {
+func (m *marking) attempt(t *project.Tx, f *planfiles.File, record *ledger.Record) (archive string, err error) {
 	if id := t.RunInAttempt(f); id != 0 {
 		return "", view.AttemptError(id)
 	}
@@ -97,7 +97,7 @@ func (m *marking) attempt(t *project.Tx, f *workspace.File, record *ledger.Recor
 }
 
 // conclude makes the mark if the check has passed.
-func (m *marking) conclude(t *project.Tx, f *workspace.File, record *ledger.Record) (archive string, err error) {
+func (m *marking) conclude(t *project.Tx, f *planfiles.File, record *ledger.Record) (archive string, err error) {
 	n, err := m.check.actionIn(f.Plan)
 	if err != nil {
 		return "", err
@@ -115,7 +115,7 @@ func (m *marking) conclude(t *project.Tx, f *workspace.File, record *ledger.Reco
 
 // write records the mark. known is what we know of the action by now.
 func (m *marking) write(
-	t *project.Tx, f *workspace.File, record *ledger.Record, n *plan.Node, known evidence.Kind,
+	t *project.Tx, f *planfiles.File, record *ledger.Record, n *plan.Node, known evidence.Kind,
 ) (archive string, err error) {
 	changes, announced, err := engine.Apply(f.Plan, m.Mark)
 	if err != nil {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/notify"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/host/notify"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 

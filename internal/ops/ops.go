@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"planwatchd/internal/config"
-	"planwatchd/internal/migrate"
 	"planwatchd/internal/project"
-	"planwatchd/internal/store"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/migrate"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
 )
 
 // Ops is the use cases for one user.
@@ -36,7 +36,7 @@ type Target struct {
 }
 
 // Workspace returns the plan files of a root, to read.
-func (o *Ops) Workspace(root string) workspace.Workspace { return o.project(root).Workspace }
+func (o *Ops) Workspace(root string) planfiles.Workspace { return o.project(root).Workspace }
 
 func (o *Ops) project(root string) *project.Project {
 	p := project.Open(root, o.Config, o.store, o.Now)

@@ -4,18 +4,18 @@ import (
 	"context"
 
 	"planwatchd/internal/project"
-	"planwatchd/internal/run"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/run"
 )
 
 // FollowedOthers returns the plans of other tools that someone has worked on or asked about.
-func (o *Ops) FollowedOthers(root string) []*workspace.File {
+func (o *Ops) FollowedOthers(root string) []*planfiles.File {
 	p := o.project(root)
 	return p.FollowedOthers(p.StoredLedger())
 }
 
 // otherToMention returns the one plan of another tool that the session should hear of, or nil.
-func (b *briefer) otherToMention(ctx context.Context, p *project.Project) *workspace.File {
+func (b *briefer) otherToMention(ctx context.Context, p *project.Project) *planfiles.File {
 	if b.mentionedOther || p.HasOpenPlan() {
 		return nil
 	}
@@ -29,17 +29,17 @@ func (b *briefer) otherToMention(ctx context.Context, p *project.Project) *works
 	return p.LatestUnderWay(ctx)
 }
 
-func (b *briefer) mentionOther(v *project.View, found *workspace.File, runs func() []*run.Record) {
+func (b *briefer) mentionOther(v *project.View, found *planfiles.File, runs func() []*run.Record) {
 	if f, err := v.Open(found.Path, found); err == nil { // it was read without the lock
 		b.mentionedOther = true
 		v.See(f)
-		b.mention(v, []*workspace.File{f}, nil, runs)
+		b.mention(v, []*planfiles.File{f}, nil, runs)
 	}
 }
 
 // otherAt returns another tool's plan at a path, if changing it takes it up. A
 // checklist outside a tool's place is only a document, until someone names it as a plan.
-func (c *Chat) otherAt(p *project.Project, path string, named bool) *workspace.File {
+func (c *Chat) otherAt(p *project.Project, path string, named bool) *planfiles.File {
 	record := p.StoredLedger().Plans[path]
 	if named || record.IsForeign() && record.OwnedBy(c.session) {
 		return openForeign(p, path)
@@ -54,7 +54,7 @@ func (c *Chat) otherAt(p *project.Project, path string, named bool) *workspace.F
 	return f
 }
 
-func openForeign(p *project.Project, path string) *workspace.File {
+func openForeign(p *project.Project, path string) *planfiles.File {
 	if f, err := p.Open(path, nil); err == nil && f.IsForeign() {
 		return f
 	}

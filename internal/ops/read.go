@@ -5,14 +5,14 @@ import (
 	"errors"
 	"slices"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/script"
+	"planwatchd/internal/shell/script"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Status describes one plan, valid or not. It writes nothing to the plan.
@@ -34,7 +34,7 @@ type Listing struct {
 	// Errors names the roots that could not be read.
 	Errors []string `json:"errors,omitempty"`
 	// Skipped names the places whose plans are not listed.
-	Skipped []workspace.Skip `json:"skipped,omitempty"`
+	Skipped []planfiles.Skip `json:"skipped,omitempty"`
 }
 
 // Listed is one plan in a listing.
@@ -46,7 +46,7 @@ type Listed struct {
 
 // List describes the plans of the roots. It fails only if it can read none of them, and none is merely missing.
 func (o *Ops) List(roots ...string) (Listing, error) {
-	listing, err := o.list(roots, func(p *project.Project, _ []*workspace.File) []*workspace.File { return p.Others() })
+	listing, err := o.list(roots, func(p *project.Project, _ []*planfiles.File) []*planfiles.File { return p.Others() })
 	return o.WithSkipped(listing, roots...), err
 }
 
@@ -58,7 +58,7 @@ func (o *Ops) WithSkipped(listing Listing, roots ...string) Listing {
 
 // ListOursFirst is List, less the plans of other tools in a root that has one of ours open.
 func (o *Ops) ListOursFirst(roots ...string) (Listing, error) {
-	return o.list(roots, func(p *project.Project, ours []*workspace.File) []*workspace.File {
+	return o.list(roots, func(p *project.Project, ours []*planfiles.File) []*planfiles.File {
 		if project.AnyOpen(ours) {
 			return nil
 		}
@@ -68,10 +68,10 @@ func (o *Ops) ListOursFirst(roots ...string) (Listing, error) {
 
 // ListAtWork is ListOursFirst with only those plans of other tools that are taken up, and the current one of here.
 func (o *Ops) ListAtWork(here string, roots ...string) (Listing, error) {
-	return o.list(roots, func(p *project.Project, ours []*workspace.File) []*workspace.File {
+	return o.list(roots, func(p *project.Project, ours []*planfiles.File) []*planfiles.File {
 		others := p.TakenUpOthers(p.StoredLedger())
 		if project.AnyOpen(ours) {
-			return slices.DeleteFunc(others, func(f *workspace.File) bool { return p.LiveRun(f.Path) == nil })
+			return slices.DeleteFunc(others, func(f *planfiles.File) bool { return p.LiveRun(f.Path) == nil })
 		}
 		if p.Root != here || project.AnyOpen(others) {
 			return others
@@ -84,7 +84,7 @@ func (o *Ops) ListAtWork(here string, roots ...string) (Listing, error) {
 }
 
 // othersToList picks the plans of other tools for a listing, given ours.
-type othersToList func(p *project.Project, ours []*workspace.File) []*workspace.File
+type othersToList func(p *project.Project, ours []*planfiles.File) []*planfiles.File
 
 func (o *Ops) list(roots []string, others othersToList) (Listing, error) {
 	listing := Listing{Plans: []Listed{}}
@@ -93,11 +93,11 @@ func (o *Ops) list(roots []string, others othersToList) (Listing, error) {
 		p := o.project(root).AtOneMoment()
 		known := p.StoredLedger()
 		files, err := p.Plans(known)
-		if err != nil && !workspace.IsMissing(root) {
+		if err != nil && !planfiles.IsMissing(root) {
 			listing.Errors = append(listing.Errors, err.Error())
 			failures = errors.Join(failures, err)
 		}
-		describe := func(f *workspace.File) Listed {
+		describe := func(f *planfiles.File) Listed {
 			summary := view.Summarize(p.Abs(f.Path), p.ShownAt(p.AddressAmong(files, f), f))
 			return Listed{root, summary, p.Verdict(f, known.Plans[f.Path])}
 		}
@@ -119,7 +119,7 @@ type Checked struct {
 	Valid bool          `json:"valid"`
 	Files []CheckedFile `json:"files"`
 	// Skipped names the places whose plans were not checked.
-	Skipped []workspace.Skip `json:"skipped,omitempty"`
+	Skipped []planfiles.Skip `json:"skipped,omitempty"`
 }
 
 // CheckedFile is the diagnostics of one plan.
@@ -130,13 +130,13 @@ type CheckedFile struct {
 }
 
 // selected returns the plan that a target names, or all of ours in its root.
-func (o *Ops) selected(t Target) ([]*workspace.File, error) {
+func (o *Ops) selected(t Target) ([]*planfiles.File, error) {
 	p := o.project(t.Root)
 	if t.Plan == "" {
 		return p.Plans(p.StoredLedger())
 	}
 	f, err := p.Find(t.Plan)
-	return []*workspace.File{f}, err
+	return []*planfiles.File{f}, err
 }
 
 // Check validates the plans that the targets name. A target without one stands for all of its root's.
@@ -187,7 +187,7 @@ func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err 
 }
 
 // advise says where a valid plan stands. archive is its path in the history, or "".
-func advise(p *project.Project, f *workspace.File, archive string) view.Advice {
+func advise(p *project.Project, f *planfiles.File, archive string) view.Advice {
 	advice := view.Advise(p.Abs(f.Path), f.Path, p.Shown(f))
 	if r := p.OwesCheck(f); r != nil && (advice.Need != engine.Running || !p.HasHolder(r)) {
 		owed := fault.From(view.UncheckedError(r.ID))

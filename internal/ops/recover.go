@@ -3,13 +3,13 @@ package ops
 import (
 	"context"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/rules/ledger"
 )
 
 // Recovery is the result of Recover.
@@ -54,8 +54,8 @@ func (o *Ops) Recover(ctx context.Context, target Target, dryRun bool) (Recovery
 // recoverer is one call of Recover.
 type recoverer struct {
 	target    Target
-	elsewhere []*workspace.File // plans outside the watched places
-	file      *workspace.File   // nil if the only plans are missing ones
+	elsewhere []*planfiles.File // plans outside the watched places
+	file      *planfiles.File   // nil if the only plans are missing ones
 	evidence  recovery.Evidence
 	result    Recovery
 }
@@ -85,7 +85,7 @@ func (r *recoverer) gather(v *project.View) error {
 
 // choose is Project.Find, except that the name may also be a plan's id or its
 // path before a move, and that a closed plan does not stand in for a missing one.
-func (r *recoverer) choose(v *project.View, files []*workspace.File) (*workspace.File, error) {
+func (r *recoverer) choose(v *project.View, files []*planfiles.File) (*planfiles.File, error) {
 	if r.target.Plan == "" {
 		if len(r.result.Missing) > 0 {
 			return v.Choose(project.OpenOnly(files))

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
 	"planwatchd/internal/project"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
 )
 

@@ -6,20 +6,20 @@ import (
 	"context"
 	"time"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Retry reopens a failed or abandoned plan, a blocked step, or an interrupted action or rollback.
 func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
-	return o.reopen(ctx, target, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (archive string, err error) {
+	return o.reopen(ctx, target, func(t *project.Tx, f *planfiles.File, _ *ledger.Record) (archive string, err error) {
 		if live := t.LiveRun(f.Path); live != nil {
 			return "", stillRunning(live.ID)
 		}
@@ -47,7 +47,7 @@ func (o *Ops) RetryAt(ctx context.Context, target Target, id string) (view.Advic
 		return o.Retry(ctx, target)
 	}
 	var announcements []string
-	advice, err := o.reopen(ctx, target, func(t *project.Tx, f *workspace.File, _ *ledger.Record) (string, error) {
+	advice, err := o.reopen(ctx, target, func(t *project.Tx, f *planfiles.File, _ *ledger.Record) (string, error) {
 		if live := t.LiveRun(f.Path); live != nil {
 			return "", stillRunning(live.ID)
 		}
@@ -68,7 +68,7 @@ func (o *Ops) RetryAt(ctx context.Context, target Target, id string) (view.Advic
 // reopen is editPlan for a retry. Its advice names the plan's approved agent, unless a run will go on by itself.
 func (o *Ops) reopen(ctx context.Context, target Target, edit planEdit) (view.Advice, error) {
 	var agent string
-	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, record *ledger.Record) (string, error) {
+	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
 		if o.activeRun(t.Root, f.Path) == nil {
 			agent = t.OwnApproval(record).AgentName()
 		}
@@ -79,7 +79,7 @@ func (o *Ops) reopen(ctx context.Context, target Target, edit planEdit) (view.Ad
 }
 
 func (o *Ops) changeCourse(
-	ctx context.Context, t *project.Tx, f *workspace.File, change engine.CourseChange,
+	ctx context.Context, t *project.Tx, f *planfiles.File, change engine.CourseChange,
 ) (archive string, err error) {
 	if change.Changes.IsEmpty() {
 		return "", nil
@@ -119,7 +119,7 @@ func (o *Ops) justArchived(target Target, id string) error {
 // again and repeat some actions, which may be nil. That run cannot wake in between.
 // One that has just woken has read its record already, so nothing is done then.
 func (o *Ops) releaseRun(
-	ctx context.Context, root string, f *workspace.File, actions []*plan.Node, write func() error,
+	ctx context.Context, root string, f *planfiles.File, actions []*plan.Node, write func() error,
 ) error {
 	active := o.activeRun(root, f.Path)
 	if active == nil {
@@ -144,7 +144,7 @@ func (o *Ops) releaseRun(
 // Abandon gives a plan up, and then cancels its run. The file stays in place.
 func (o *Ops) Abandon(ctx context.Context, target Target) (view.Advice, error) {
 	var active *run.Record
-	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *workspace.File, record *ledger.Record) (string, error) {
+	advice, err := o.editPlan(ctx, target, func(t *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
 		if err := view.OnlyForOurs("abandon", f.Path, f.Plan); err != nil {
 			return "", err
 		}

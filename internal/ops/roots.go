@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"planwatchd/internal/project"
-	"planwatchd/internal/store"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
 )
 
 func (o *Ops) configuredRoots() []string {
@@ -20,8 +20,8 @@ func (o *Ops) configuredRoots() []string {
 
 // FindRoot returns the root that holds the folder dir. If none does, found is false and dir is the root.
 func (o *Ops) FindRoot(dir string) (root string, found bool, err error) {
-	configured := sync.OnceValue(func() workspace.Folders { return workspace.FoldersAt(o.configuredRoots()) })
-	root, found, err = workspace.FindRoot(dir, workspace.RootMarks{
+	configured := sync.OnceValue(func() planfiles.Folders { return planfiles.FoldersAt(o.configuredRoots()) })
+	root, found, err = planfiles.FindRoot(dir, planfiles.RootMarks{
 		Registered: func(dir string) bool { return o.Registered(o.store.NameOf(dir)) },
 		Configured: func(dir string) bool { return configured().Has(dir) },
 		Home:       o.Paths.Home,
@@ -35,7 +35,7 @@ func (o *Ops) FindRoot(dir string) (root string, found bool, err error) {
 
 // RootAt returns the one path by which we know the folder dir as a root, however dir spells it.
 func (o *Ops) RootAt(dir string) (string, error) {
-	folder, err := workspace.Folder(dir)
+	folder, err := planfiles.Folder(dir)
 	if err != nil {
 		return "", err
 	}
@@ -44,14 +44,14 @@ func (o *Ops) RootAt(dir string) (string, error) {
 
 // Distinct returns the roots at some absolute paths, in order and each once. One that is missing keeps its path.
 func (o *Ops) Distinct(paths []string) (roots []string) {
-	var seen workspace.Folders
+	var seen planfiles.Folders
 	for _, path := range slices.Sorted(slices.Values(paths)) {
 		root, err := o.RootAt(path)
 		if err != nil {
 			roots = append(roots, path)
 		} else if !seen.Has(root) {
 			roots = append(roots, root)
-			seen = append(seen, workspace.FoldersAt([]string{root})...)
+			seen = append(seen, planfiles.FoldersAt([]string{root})...)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(roots)))
@@ -64,7 +64,7 @@ func (o *Ops) RootOf(dir, here string) string {
 		return root
 	}
 	nearest := ""
-	isHere := func(dir string) bool { return workspace.SameFolder(dir, here) }
+	isHere := func(dir string) bool { return planfiles.SameFolder(dir, here) }
 	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
 		for _, planDir := range o.Config.PlanDirs {
 			root, isPlanDir := strings.CutSuffix(above, "/"+planDir)
@@ -129,11 +129,11 @@ func (o *Ops) CheckLedger(root string) error {
 }
 
 // Skipped names the places in the roots whose plans we pass over, and the roots that are missing.
-func (o *Ops) Skipped(roots ...string) (skipped []workspace.Skip) {
-	configured := workspace.FoldersAt(o.configuredRoots())
+func (o *Ops) Skipped(roots ...string) (skipped []planfiles.Skip) {
+	configured := planfiles.FoldersAt(o.configuredRoots())
 	for _, root := range roots {
-		if workspace.IsMissing(root) {
-			skipped = append(skipped, workspace.SkipMissing(root))
+		if planfiles.IsMissing(root) {
+			skipped = append(skipped, planfiles.SkipMissing(root))
 			continue
 		}
 		p := o.project(root)
@@ -147,6 +147,6 @@ func (o *Ops) Skipped(roots ...string) (skipped []workspace.Skip) {
 }
 
 // skippedBeside is Skipped for an answer about plans. If that has some, it leaves out the places unlikely to hold more.
-func (o *Ops) skippedBeside(plans int, roots ...string) []workspace.Skip {
-	return slices.DeleteFunc(o.Skipped(roots...), func(skip workspace.Skip) bool { return skip.Unlikely && plans > 0 })
+func (o *Ops) skippedBeside(plans int, roots ...string) []planfiles.Skip {
+	return slices.DeleteFunc(o.Skipped(roots...), func(skip planfiles.Skip) bool { return skip.Unlikely && plans > 0 })
 }

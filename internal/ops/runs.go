@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/run"
-	"planwatchd/internal/store"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 

@@ -9,16 +9,16 @@ import (
 	"testing"
 	"time"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/proc/procid"
 	"planwatchd/internal/config"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
-	"planwatchd/internal/proc/procid"
-	"planwatchd/internal/run"
-	"planwatchd/internal/store"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 const started = "Status: in_progress\n- AND: all [IN_PROGRESS]\n  - ACTION: `true` [IN_PROGRESS]\n"
@@ -32,7 +32,7 @@ func must(t *testing.T, err error) {
 
 func project(t *testing.T, planText string) (o *ops.Ops, root string) {
 	t.Helper()
-	root, err := workspace.Folder(t.TempDir())
+	root, err := planfiles.Folder(t.TempDir())
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(planText), 0o600))
 	return ops.New(config.Default(), config.Paths{State: t.TempDir()}), root

@@ -3,11 +3,11 @@ package ops
 import (
 	"context"
 
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Prompted is what a session should know as a turn begins.
@@ -25,7 +25,7 @@ func (c *Chat) BeginTurn(ctx context.Context) (prompted Prompted) {
 	if c.notes.TakeOwedReport() {
 		return Prompted{Briefing: new(c.Start(ctx, Compacted))}
 	}
-	read := map[string]*workspace.File{}
+	read := map[string]*planfiles.File{}
 	for _, root := range c.roots() {
 		p := c.ops.project(root).ForOwners()
 		for _, f := range p.OpenPlansOf(c.session) {

@@ -2,7 +2,7 @@ package ops
 
 import (
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 

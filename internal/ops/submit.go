@@ -5,17 +5,17 @@ import (
 	"maps"
 	"slices"
 
-	"planwatchd/internal/approval"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
 	"planwatchd/internal/project"
-	"planwatchd/internal/run"
-	"planwatchd/internal/script"
-	"planwatchd/internal/store"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/shell/script"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Submission is a plan to run.
@@ -38,7 +38,7 @@ func (o *Ops) Enqueue(ctx context.Context, target Submission, searchPath string)
 
 func (o *Ops) submit(ctx context.Context, target Submission, searchPath string, foreground bool) (*run.Record, error) {
 	r := &run.Record{Info: run.Info{Root: target.Root, Foreground: foreground}, Holder: proc.Self()}
-	var f *workspace.File
+	var f *planfiles.File
 	_, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) (err error) {
 		t.NeedsState()
 		f, err = o.pinToPlan(r, t.View, target, searchPath)
@@ -58,7 +58,7 @@ func (o *Ops) submit(ctx context.Context, target Submission, searchPath string, 
 }
 
 // pinToPlan ties a new run to a plan, which it returns, and to the approval that it has now.
-func (o *Ops) pinToPlan(r *run.Record, v *project.View, target Submission, searchPath string) (*workspace.File, error) {
+func (o *Ops) pinToPlan(r *run.Record, v *project.View, target Submission, searchPath string) (*planfiles.File, error) {
 	f, record, err := v.LoadToChange(target.Plan)
 	if err != nil {
 		return nil, err
@@ -154,7 +154,7 @@ func (o *Ops) ResumeStopped(ctx context.Context, target Target, searchPath strin
 
 func (o *Ops) resume(ctx context.Context, stopped *run.Record, searchPath string) (r *run.Record, ok bool) {
 	pinned := *stopped
-	var f *workspace.File
+	var f *planfiles.File
 	_, err := o.project(stopped.Root).Read(ctx, func(v *project.View) (err error) {
 		again := Submission{Target{stopped.Root, stopped.Plan}, stopped.Agent == ""}
 		f, err = o.pinToPlan(&pinned, v, again, searchPath)

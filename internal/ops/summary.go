@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // summarize says where the run leaves its plan. It is nil for a run without an agent.
@@ -35,7 +35,7 @@ func (o *Ops) summarizeStored(r *run.Record, ended time.Time) *run.Summary {
 	return view.SummarizeRun(f.Plan, o.storedEffort(r), o.project(r.Root).Facts(f), max(0, ended.Sub(r.Submitted)))
 }
 
-func (o *Ops) storedEffort(r *run.Record) *handover.Effort {
+func (o *Ops) storedEffort(r *run.Record) *attempt.Effort {
 	record := o.project(r.Root).StoredLedger().Plans[r.Plan]
 	if record == nil || record.Key != r.PlanKey {
 		return nil
@@ -92,7 +92,7 @@ func (o *Ops) summaryAddress(r *run.Record) plan.Address {
 		return p.FullAddress(r.Plan)
 	}
 	others, err := p.Plans(p.StoredLedger())
-	isRival := func(f *workspace.File) bool { return f.IsOpen() || f.ModTime.After(archived.ModTime) }
+	isRival := func(f *planfiles.File) bool { return f.IsOpen() || f.ModTime.After(archived.ModTime) }
 	latest := p.Archived("", time.Time{})
 	isLatest := err == nil && latest != nil && latest.Path == archived.Path && !slices.ContainsFunc(others, isRival)
 	if isLatest && !p.AskedFromOutside() {

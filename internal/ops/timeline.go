@@ -3,9 +3,9 @@ package ops
 import (
 	"context"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/project"
-	"planwatchd/internal/timeline"
+	"planwatchd/internal/rules/timeline"
 )
 
 // Timeline is what has happened to one plan.

@@ -8,10 +8,10 @@ import (
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/store"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // ToolUse is what an agent's tool may have done to plans. Its paths are absolute.
@@ -77,8 +77,8 @@ func (c *Chat) AfterTool(ctx context.Context, use ToolUse) (feedback Feedback) {
 }
 
 // planAt returns the plan in a file, with its project. The plan is nil if the file is none.
-func (c *Chat) planAt(file string, named bool) (*project.Project, *workspace.File) {
-	if !workspace.IsMarkdown(file) {
+func (c *Chat) planAt(file string, named bool) (*project.Project, *planfiles.File) {
+	if !planfiles.IsMarkdown(file) {
 		return nil, nil
 	}
 	root, found, err := c.ops.FindRoot(filepath.Dir(file))
@@ -87,7 +87,7 @@ func (c *Chat) planAt(file string, named bool) (*project.Project, *workspace.Fil
 	}
 	p := c.ops.project(root)
 	path, relErr := p.Rel(file)
-	if err != nil || relErr != nil || workspace.Within(workspace.HistoryDir, path) {
+	if err != nil || relErr != nil || planfiles.Within(planfiles.HistoryDir, path) {
 		return nil, nil
 	}
 	if !p.HoldsPlan(path) {
@@ -98,7 +98,7 @@ func (c *Chat) planAt(file string, named bool) (*project.Project, *workspace.Fil
 }
 
 // mayHaveChanged reports whether a plan has changed since the session's last hook, with nobody else at work on it.
-func (c *Chat) mayHaveChanged(p *project.Project, f *workspace.File) bool {
+func (c *Chat) mayHaveChanged(p *project.Project, f *planfiles.File) bool {
 	record := p.StoredLedger().Plans[f.Path]
 	othersAtWork := p.LiveRun(f.Path) != nil || !record.OwnedBy(c.session) && p.OwnerMidTurn(record)
 	return !c.heard.IsZero() && !f.ModTime.Before(c.heard) && !othersAtWork
@@ -116,8 +116,8 @@ func (c *Chat) afterMark(ctx context.Context, folder string) {
 	}
 	p = p.AtOneMoment()
 	files, _ := p.Plans(p.StoredLedger())
-	files = slices.DeleteFunc(files, func(f *workspace.File) bool { return !c.mayHaveChanged(p, f) })
-	slices.SortStableFunc(files, func(a, b *workspace.File) int { return b.ModTime.Compare(a.ModTime) })
+	files = slices.DeleteFunc(files, func(f *planfiles.File) bool { return !c.mayHaveChanged(p, f) })
+	slices.SortStableFunc(files, func(a, b *planfiles.File) int { return b.ModTime.Compare(a.ModTime) })
 	for i, f := range files[:min(len(files), project.MostAtOnce)] { // a checkout may have changed thousands
 		if i == 0 || project.HasTime(ctx) {
 			c.takeUp(ctx, c.ops.project(root), f)
@@ -125,7 +125,7 @@ func (c *Chat) afterMark(ctx context.Context, folder string) {
 	}
 }
 
-func (c *Chat) takeUp(ctx context.Context, p *project.Project, f *workspace.File) {
+func (c *Chat) takeUp(ctx context.Context, p *project.Project, f *planfiles.File) {
 	_, _ = p.Annotate(ctx, func(v *project.View) error { // the session's next change tries again
 		now, err := v.Open(f.Path, f)
 		if err == nil {
@@ -136,7 +136,7 @@ func (c *Chat) takeUp(ctx context.Context, p *project.Project, f *workspace.File
 	})
 }
 
-func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *workspace.File) Edited {
+func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *planfiles.File) Edited {
 	e := Edited{Path: c.pathOf(p, f.Path), Diagnostics: f.Plan.Diagnostics} // worth returning even if nothing below works
 	if !f.Plan.Valid() {
 		e.Address = p.AddressOf(f)
@@ -162,7 +162,7 @@ func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *workspace.F
 
 // rewritten returns the lines that are no longer as the session knows them, and notes that it has been told.
 // read has the plans that this call has read already, by their absolute paths, and may be nil.
-func (c *Chat) rewritten(read map[string]*workspace.File) (changes []Rewritten) {
+func (c *Chat) rewritten(read map[string]*planfiles.File) (changes []Rewritten) {
 	for _, known := range c.notes.KnownTexts() {
 		p := c.ops.project(known.Root)
 		f, err := p.Open(known.Path, read[p.Abs(known.Path)])

@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
-	"planwatchd/internal/text"
+	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // Verify runs again the approved checks of the finished actions at or under the ids, or with
@@ -45,7 +45,7 @@ func (o *Ops) Verify(ctx context.Context, target Target, ids []string, checker C
 	return result, nil
 }
 
-func (o *Ops) checksToRepeat(v *project.View, f *workspace.File, ids []string) (checks []*dueCheck, err error) {
+func (o *Ops) checksToRepeat(v *project.View, f *planfiles.File, ids []string) (checks []*dueCheck, err error) {
 	if err := view.OnlyForOurs("verify", f.Path, f.Plan); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func checksUnder(all []*dueCheck, p *plan.Plan, ids []string) ([]*dueCheck, erro
 
 // repeatCheck runs one check, if it is still approved, and stores how it went.
 func (o *Ops) repeatCheck(ctx context.Context, check *dueCheck, checker Checker) (outcome CheckOutcome, err error) {
-	withAction := func(work func(*project.Tx, *workspace.File, *plan.Node) error) error {
+	withAction := func(work func(*project.Tx, *planfiles.File, *plan.Node) error) error {
 		_, err := o.project(check.target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
 			t.NeedsState()
 			f, _, err := t.Load(check.target.Plan)
@@ -101,7 +101,7 @@ func (o *Ops) repeatCheck(ctx context.Context, check *dueCheck, checker Checker)
 		})
 		return err
 	}
-	err = withAction(func(t *project.Tx, f *workspace.File, n *plan.Node) error {
+	err = withAction(func(t *project.Tx, f *planfiles.File, n *plan.Node) error {
 		if o.checkOf(t.View, f, n) == nil {
 			return notApproved(f.Path, true)
 		}
@@ -114,7 +114,7 @@ func (o *Ops) repeatCheck(ctx context.Context, check *dueCheck, checker Checker)
 	if outcome.Cancelled {
 		return outcome, fault.New(fault.Failed, "the check of %s was cancelled", check.Action.ID)
 	}
-	return outcome, withAction(func(t *project.Tx, f *workspace.File, n *plan.Node) error {
+	return outcome, withAction(func(t *project.Tx, f *planfiles.File, n *plan.Node) error {
 		t.NoteCheck(f, n, outcome.Failure, outcome.Took)
 		return nil
 	})

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/safefile"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 )
 
 // ownerCheck is how often a live owner is looked for, since its death causes no event.
@@ -22,7 +22,7 @@ const ownerCheck = 15 * time.Second
 // Rescan is what the daemon has just found in a root.
 type Rescan struct {
 	Root  string
-	Files []*workspace.File
+	Files []*planfiles.File
 	// Unchanged says since when each file has held its content.
 	Unchanged map[string]time.Time
 	// Vanished lists the plans that were there at the last rescan.
@@ -74,7 +74,7 @@ type visitor struct {
 
 func (v *visitor) comeBackAt(at time.Time) { v.Again = ledger.Sooner(v.Again, at) }
 
-func (v *visitor) event(kind EventType, f *workspace.File) Event {
+func (v *visitor) event(kind EventType, f *planfiles.File) Event {
 	return planEvent(kind, v.tx.Workspace, f, v.tx.Now)
 }
 
@@ -104,13 +104,13 @@ func (v *visitor) visit(t *project.Tx) error {
 }
 
 // isOurConcern reports whether a plan that has been seen is ours, or has been taken up.
-func (v *visitor) isOurConcern(f *workspace.File) bool {
+func (v *visitor) isOurConcern(f *planfiles.File) bool {
 	return !f.IsForeign() || v.tx.Ledger.Plans[f.Path].IsTakenUp()
 }
 
 // mustSkip reports whether a run is executing the plan, or it has changed again
 // since it was read. Seeing that older version now would look like going backwards.
-func (v *visitor) mustSkip(f *workspace.File) bool {
+func (v *visitor) mustSkip(f *planfiles.File) bool {
 	if v.tx.LiveRun(f.Path) != nil {
 		return true
 	}
@@ -122,7 +122,7 @@ func (v *visitor) mustSkip(f *workspace.File) bool {
 }
 
 // see notes a plan's version, and reports it if it has just gone backwards.
-func (v *visitor) see(f *workspace.File) {
+func (v *visitor) see(f *planfiles.File) {
 	before := v.tx.Ledger.Plans[f.Path]
 	known := before != nil && before.Ahead != nil
 	if ahead := v.tx.See(f).Ahead; ahead != nil && !known && v.isOurConcern(f) {
@@ -148,7 +148,7 @@ func (v *visitor) reportVanished(path string) {
 	v.Events = append(v.Events, e)
 }
 
-func (v *visitor) reportFailure(f *workspace.File) {
+func (v *visitor) reportFailure(f *planfiles.File) {
 	if !v.tx.Ledger.NotifyFailure(f.Path, f.Plan.Status, f.ModTime) {
 		return
 	}
@@ -160,7 +160,7 @@ func (v *visitor) reportFailure(f *workspace.File) {
 	v.Events = append(v.Events, e)
 }
 
-func (v *visitor) normalize(f *workspace.File, unchangedSince time.Time) {
+func (v *visitor) normalize(f *planfiles.File, unchangedSince time.Time) {
 	upkeep, err := v.tx.NormalizeWhenDue(f, unchangedSince)
 	v.comeBackAt(upkeep.Again)
 	if upkeep.Normalized {
@@ -183,7 +183,7 @@ func (v *visitor) normalize(f *workspace.File, unchangedSince time.Time) {
 	}
 }
 
-func (v *visitor) reportStale(f *workspace.File, all []*workspace.File) {
+func (v *visitor) reportStale(f *planfiles.File, all []*planfiles.File) {
 	record := v.tx.Ledger.Plans[f.Path]
 	if record == nil {
 		return // it has just been archived

@@ -5,10 +5,10 @@ import (
 	"syscall"
 	"time"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/proc"
-	"planwatchd/internal/proc/procid"
-	"planwatchd/internal/run"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/proc/procid"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 )
 
 // Address is what --plan must be given for a command to mean a plan, as one word

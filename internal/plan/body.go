@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // ReadBody fills in n.Body from the lines under it, once its Reason has been read. src is the whole file.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/format/markdown"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // Box is an unticked checkbox in a plan's own text that is no step or action.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // Detail is the key of a line under an action or step.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"planwatchd/internal/format/markdown"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // MaxDiagnostics is the most that one file reports.

@@ -1,6 +1,6 @@
 package plan
 
-import "planwatchd/internal/format/markdown"
+import "planwatchd/internal/plan/format/markdown"
 
 // Extent is the line of a node together with the lines that belong under it.
 type Extent struct {

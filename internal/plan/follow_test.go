@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"planwatchd/internal/format"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
 )
 
 // tree reads nodes written one after another, with ">" for each level below the root.

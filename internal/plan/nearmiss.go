@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/format/markdown"
-	"planwatchd/internal/lazyregexp"
+	"planwatchd/internal/base/lazyregexp"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // lookalike is a detail together with the keys that people write in its place.

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // WholeTree is the Restore path that stands for the work tree, less what git ignores.

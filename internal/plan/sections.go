@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/format/markdown"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // A heading is for more work if it begins with one of these words, or mentions phases, steps or tasks.

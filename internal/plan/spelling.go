@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"planwatchd/internal/format/markdown"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // StateWord reads a word for a node's or step's state, in any letter case.

@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
 )
 
 // ReadYAML parses a block of "key: value" lines into a Node. Decoding into

@@ -9,10 +9,10 @@ import (
 	"syscall"
 	"time"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/safefile"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
 )
 
 // Mode says on whose behalf an Update works, and so how it treats obstacles.
@@ -111,7 +111,7 @@ func (v *View) isSandboxed() bool {
 	return refused && v.Session().ID != ""
 }
 
-func (p *Project) lock(ctx context.Context, mode Mode) (*workspace.Writer, error) {
+func (p *Project) lock(ctx context.Context, mode Mode) (*planfiles.Writer, error) {
 	ctx, cancel := context.WithTimeout(ctx, mode.lockPatience())
 	defer cancel()
 	return p.Lock(ctx)
@@ -119,7 +119,7 @@ func (p *Project) lock(ctx context.Context, mode Mode) (*workspace.Writer, error
 
 // newView reads the ledger. With the lock, which writer holds if it is not nil,
 // it first finishes the last holder's write if a crash cut that off.
-func (p *Project) newView(ctx context.Context, writer *workspace.Writer) *View {
+func (p *Project) newView(ctx context.Context, writer *planfiles.Writer) *View {
 	v := &View{Project: p, Now: p.clock(), ctx: ctx}
 	v.checkout = sync.OnceValues(func() (string, bool) { return p.Git().Branch(), p.Git().Merging() })
 	v.stored, v.stateErr = p.state.Ledger()

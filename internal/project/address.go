@@ -5,16 +5,16 @@ import (
 	"slices"
 
 	"planwatchd/internal/plan"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
 )
 
 // AddressOf returns what hints about a plan must give to --plan. It is "" only where
 // a command means that plan whoever gives it, since a hint may be followed by someone else.
-func (p *Project) AddressOf(f *workspace.File) plan.Address {
+func (p *Project) AddressOf(f *planfiles.File) plan.Address {
 	if f.IsForeign() || p.crowded {
 		return p.FullAddress(f.Path)
 	}
-	isOpenRival := func(other *workspace.File) bool { return other.Path != f.Path && other.IsOpen() }
+	isOpenRival := func(other *planfiles.File) bool { return other.Path != f.Path && other.IsOpen() }
 	files, err := p.scanUntil(f, isOpenRival)
 	if err != nil || slices.ContainsFunc(files, isOpenRival) {
 		return p.FullAddress(f.Path)
@@ -23,10 +23,10 @@ func (p *Project) AddressOf(f *workspace.File) plan.Address {
 }
 
 // AddressAmong is AddressOf for a caller that has read all the root's plans.
-func (p *Project) AddressAmong(all []*workspace.File, f *workspace.File) plan.Address {
+func (p *Project) AddressAmong(all []*planfiles.File, f *planfiles.File) plan.Address {
 	found := ByPath(all, f.Path) != nil
 	preferred := found && f.IsOpen() // a command never takes a closed plan for it
-	isRival := func(other *workspace.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
+	isRival := func(other *planfiles.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
 	unfindable := !found && p.Exists(f.Path)
 	if f.IsForeign() || found && !f.IsOpen() && !AnyOpen(all) && anyUnfinished(p.currentOthers()) {
 		return p.FullAddress(f.Path)

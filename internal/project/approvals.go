@@ -3,16 +3,16 @@ package project
 import (
 	"context"
 
-	"planwatchd/internal/approval"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/ledger"
 )
 
 // seeFolder has the facts hold only those approvals that belong to the folder that is at the root's path now.
 func (v *View) seeFolder() {
-	folder, err := workspace.Identify(v.Root)
+	folder, err := planfiles.Identify(v.Root)
 	if err != nil {
 		if v.stateErr == nil {
 			v.stateErr = err // nothing is saved, so the approvals are back when the folder is
@@ -35,12 +35,12 @@ func (p *Project) OwnApproval(record *ledger.Record) *approval.Approval {
 }
 
 // ApprovalIn returns the approval under which a valid plan's commands may run by a ledger, if there is one.
-func (p *Project) ApprovalIn(l *ledger.Ledger, f *workspace.File) (approval.Approval, bool) {
+func (p *Project) ApprovalIn(l *ledger.Ledger, f *planfiles.File) (approval.Approval, bool) {
 	return l.ApprovalFor(f.Plan, p.OwnApproval(l.Plans[f.Path]))
 }
 
 // PermitsIn reports whether a ledger still permits what a run is pinned to, in a valid plan as it is now.
-func (p *Project) PermitsIn(l *ledger.Ledger, f *workspace.File, pinned approval.Approval) bool {
+func (p *Project) PermitsIn(l *ledger.Ledger, f *planfiles.File, pinned approval.Approval) bool {
 	var prose []plan.Passage
 	if pinned.Agent != nil {
 		prose = f.Prose()
@@ -49,7 +49,7 @@ func (p *Project) PermitsIn(l *ledger.Ledger, f *workspace.File, pinned approval
 }
 
 // ApprovedCheck returns the Verify command of an action, if a ledger has an approval of it.
-func (p *Project) ApprovedCheck(l *ledger.Ledger, f *workspace.File, action *plan.Node) (command string, ok bool) {
+func (p *Project) ApprovedCheck(l *ledger.Ledger, f *planfiles.File, action *plan.Node) (command string, ok bool) {
 	if approved, found := p.ApprovalIn(l, f); found {
 		return approved.Command(action, approval.Verify)
 	}
@@ -85,7 +85,7 @@ func (p *Project) EndApprovals(ctx context.Context) (ended bool, err error) {
 	case err != nil || !known.HasApprovals():
 		return false, err
 	}
-	if _, err := workspace.Folder(p.Root); err != nil {
+	if _, err := planfiles.Folder(p.Root); err != nil {
 		// There is no folder to lock, so nobody else writes the ledger. But the folder may be moved back.
 		known.EndApprovals()
 		return true, p.state.SaveLedger(known)
@@ -99,7 +99,7 @@ func (p *Project) EndApprovals(ctx context.Context) (ended bool, err error) {
 // approvals returns the stored ledger, less the approvals of any folder that was at the root's path before.
 func (p *Project) approvals() *ledger.Ledger {
 	l := p.StoredLedger().Clone()
-	folder, _ := workspace.Identify(p.Root) // a folder that cannot be told has no approvals
+	folder, _ := planfiles.Identify(p.Root) // a folder that cannot be told has no approvals
 	l.NoteFolder(folder)
 	return l
 }

@@ -6,18 +6,18 @@ import (
 	"fmt"
 	"time"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/git"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/text"
-	"planwatchd/internal/timeline"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/timeline"
+	"planwatchd/internal/work/git"
 )
 
 // Archive moves a plan to the history, which ends its record, and returns its
 // path there, which is absolute if it is in our state. A plan that stays if git
 // tracks it is copied instead, and only once: the second time, the path is "".
-func (t *Tx) Archive(f *workspace.File) (string, error) {
+func (t *Tx) Archive(f *planfiles.File) (string, error) {
 	t.archiveOverwritten() // the older plan gets the earlier name
 	if f.Plan.Format.StaysIfTracked {
 		tracking, err := t.tracking(f)
@@ -57,7 +57,7 @@ func WithFix(err error) string {
 	return err.Error()
 }
 
-func (t *Tx) tracking(f *workspace.File) (git.Tracking, error) {
+func (t *Tx) tracking(f *planfiles.File) (git.Tracking, error) {
 	tracking, err := t.Git().Tracking(t.ctx, f.Target())
 	if err != nil {
 		return tracking, fmt.Errorf("asking git about %s: %w", f.Path, err)
@@ -65,7 +65,7 @@ func (t *Tx) tracking(f *workspace.File) (git.Tracking, error) {
 	return tracking, nil
 }
 
-func (t *Tx) archiveCopy(f *workspace.File) (path string, err error) {
+func (t *Tx) archiveCopy(f *planfiles.File) (path string, err error) {
 	if t.Ledger.Plans[f.Path].Copied {
 		return "", nil
 	}

@@ -3,10 +3,10 @@ package project
 import (
 	"sync"
 
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/proc"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/rules/ledger"
 )
 
 // Asker is whoever gave one command or sent one request. It decides which plan that
@@ -20,14 +20,14 @@ type Asker struct {
 	// Getenv reads the environment of that shell. It is nil if there is none.
 	Getenv func(string) string
 
-	meant     *workspace.File
+	meant     *planfiles.File
 	meantRoot string
 }
 
 // Meant returns the plan that Find last found for the asker, and its root. The plan is nil if there is none.
-func (a *Asker) Meant() (root string, f *workspace.File) { return a.meantRoot, a.meant }
+func (a *Asker) Meant() (root string, f *planfiles.File) { return a.meantRoot, a.meant }
 
-func (p *Project) noteMeant(f *workspace.File) {
+func (p *Project) noteMeant(f *planfiles.File) {
 	if p.Asker != nil && f != nil {
 		p.Asker.meant = f
 		p.Asker.meantRoot = p.Root
@@ -68,14 +68,14 @@ func (p *Project) OwnPath() string {
 }
 
 // ownPlan is OwnPath, with the plan too if it is open.
-func (p *Project) ownPlan() (path string, f *workspace.File) {
+func (p *Project) ownPlan() (path string, f *planfiles.File) {
 	if p.Asker == nil {
 		return "", nil
 	}
 	l := p.StoredLedger()
 	session := sync.OnceValue(func() ledger.Session { return l.SessionOf(p.Asker.Caller()) })
 	var owned []string
-	var open []*workspace.File
+	var open []*planfiles.File
 	othersAtWork := false
 	for path, record := range l.Plans {
 		switch {

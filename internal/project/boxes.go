@@ -2,11 +2,11 @@ package project
 
 import (
 	"planwatchd/internal/plan"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
 )
 
 // WarnOfOpenBoxes names the boxes that are left in a plan which someone has just completed or archived.
-func (t *Tx) WarnOfOpenBoxes(f *workspace.File) {
+func (t *Tx) WarnOfOpenBoxes(f *planfiles.File) {
 	if boxes := f.Plan.OpenBoxes(); len(boxes) > 0 && f.Plan.Status == plan.StatusCompleted {
 		t.Warn("every step is done, but the plan still has %s", boxes)
 	}

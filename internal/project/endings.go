@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/timeline"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/timeline"
 )
 
 // endings returns how the root's plans have ended, those in this view too.
@@ -31,7 +31,7 @@ func (v *View) noteEnding(key plan.Key, path string, last ledger.Sighting, archi
 }
 
 // noteArchive is noteEnding for a plan with its keys, whose content is now in the history.
-func (v *View) noteArchive(f *workspace.File, path, archive string) {
+func (v *View) noteArchive(f *planfiles.File, path, archive string) {
 	v.noteEnding(f.Plan.Key, path, ledger.SightingOf(f.Plan, f.Version(), ""), archive)
 }
 
@@ -78,7 +78,7 @@ func (v *View) SeeGone() {
 			v.rescue(path, unsaved, nil)
 		}
 		record := v.Ledger.Plans[path]
-		var archived *workspace.File
+		var archived *planfiles.File
 		sure := true
 		if record.MayBeArchived() {
 			archived, sure = history.Seek(record.Last.ID, record.ChangedAt, func() bool { return HasTime(v.ctx) })
@@ -97,7 +97,7 @@ func (v *View) SeeGone() {
 }
 
 // seeArchived takes in the last version of a plan, which someone has put in the history.
-func (v *View) seeArchived(key plan.Key, formerPath string, archived *workspace.File) {
+func (v *View) seeArchived(key plan.Key, formerPath string, archived *planfiles.File) {
 	archived.Plan.Key = key
 	if archived.Plan.Valid() {
 		v.logVersion(archived, v.saveOutline(archived), timeline.ByEdit(archived.ModTime, v.Now))
@@ -107,7 +107,7 @@ func (v *View) seeArchived(key plan.Key, formerPath string, archived *workspace.
 }
 
 // ArchiveOf returns the file that the plan with a key has been given in the history since a time, or nil.
-func (p *Project) ArchiveOf(key plan.Key, since time.Time) *workspace.File {
+func (p *Project) ArchiveOf(key plan.Key, since time.Time) *planfiles.File {
 	known := p.known()
 	var id string
 	if path := known.PathOf(key); path != "" {
@@ -132,7 +132,7 @@ func (v *View) Missing() []recovery.Missing {
 }
 
 // LastArchive returns the file in the history with which a plan ended, or nil.
-func (v *View) LastArchive(key plan.Key) *workspace.File {
+func (v *View) LastArchive(key plan.Key) *planfiles.File {
 	e := v.endings().Latest(key)
 	if e == nil {
 		return nil

@@ -1,62 +1,104 @@
 package project
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"os/exec"
+	"io/fs"
+	"time"
 
-	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/rules/timeline"
 )
 
-// Evidence gathers what is known about a plan that has been seen, less what git
-// says: AskGit can take long, and should not hold the lock. all is the root's plans.
-func (v *View) Evidence(f *workspace.File, all []*workspace.File) recovery.Evidence {
-	record := v.Ledger.Plans[f.Path]
-	e := recovery.Evidence{
-		Path:      v.Abs(f.Path),
-		Plan:      v.Shown(f),
-		Prose:     f.Prose(),
-		Saved:     record.EditedAt,
-		Changed:   record.ChangedAt,
-		Verdict:   v.Verdict(f, record),
-		Files:     map[string]recovery.FileState{},
-		MovedFrom: record.MovedFrom,
-		Ahead:     recovery.EarlierOf(record.Ahead),
-	}
-	for _, other := range all {
-		if other.Path != f.Path && other.Plan.ID == f.Plan.ID && f.Plan.ID != "" {
-			e.Twins = append(e.Twins, other.Path)
-		}
-	}
-	for n := range f.Plan.Actions {
-		for _, path := range n.Files {
-			if _, probed := e.Files[path]; probed {
-				continue
-			}
-			if exists, modified, inside := v.WorkDir.Probe(path); inside {
-				e.Files[path] = recovery.FileState{Exists: exists, Modified: modified}
-			}
-		}
-	}
-	return e
+// Attribution says on whose account a transaction writes its next changes, and what it saw.
+type Attribution struct {
+	// Run is the run that writes, or 0 for the asker.
+	Run int
+	// Evidence is what we have seen of actions, by their index.
+	Evidence evidence.Facts
+	// Effort is what a run's agent has put into the plan, or nil.
+	Effort *attempt.Effort
+	// Took is how long the commands behind the outcome took, if we ran any.
+	Took time.Duration
+	// Reason is what the caller said of the node whose id is Node. The timeline keeps it, even if the plan does not.
+	Node, Reason string
 }
 
-// AskGit returns the state of the repository. It is nil outside one, and where git is not installed.
-func (p *Project) AskGit(ctx context.Context) *recovery.Git {
-	repo := p.Git()
-	if !repo.Exists() {
-		return nil
+// Facts returns what we have seen of the finished actions of a valid plan.
+func (p *Project) Facts(f *planfiles.File) evidence.Facts {
+	return evidence.Read(p.StateOf(f).Evidence().Read(), f.Plan)
+}
+
+// DropLapsedEvidence is for a reader that takes no lock. If an edit has ended some of a
+// plan's evidence it stores that, so that taking the edit back does not bring it back.
+func (p *Project) DropLapsedEvidence(ctx context.Context, f *planfiles.File) {
+	if f.Plan.Valid() && evidence.HasLapsed(p.StateOf(f).Evidence().Read(), f.Plan) {
+		_, _ = p.Read(ctx, func(v *View) error { // the next to see the plan does it otherwise
+			_, _, err := v.Load(f.Path)
+			return err
+		})
 	}
-	changes, err := repo.Changes(ctx)
-	if errors.Is(err, exec.ErrNotFound) {
-		return nil
+}
+
+// NoteEvidence stores facts about the actions of a plan that has been seen. It reports whether it could.
+func (t *Tx) NoteEvidence(f *planfiles.File, facts evidence.Facts) bool {
+	if len(facts) > 0 && t.stateErr == nil {
+		lines := facts.Lines(f.Plan)
+		file := t.StateOf(f).Evidence()
+		_, t.stateErr = file.Append(lines)
+		if errors.Is(t.stateErr, fs.ErrNotExist) {
+			t.stateErr = file.Write(lines)
+		}
 	}
-	state := &recovery.Git{Branch: repo.Branch(), Changes: append([]string{}, changes...), Commits: []string{}}
-	if err != nil {
-		state.Error = err.Error()
-		return state
+	return t.stateErr == nil
+}
+
+// NoteCheck stores how a check went that changes no status. It has passed if failure is "".
+func (t *Tx) NoteCheck(f *planfiles.File, action *plan.Node, failure string, took time.Duration) {
+	known := evidence.Seen
+	what := timeline.CheckPassed
+	if failure != "" {
+		known = evidence.None
+		what = timeline.CheckFailed
 	}
-	state.Commits = append(state.Commits, repo.Commits(ctx)...)
-	return state
+	if action.State == plan.Success && t.Facts(f)[action.Index] != evidence.Weakened {
+		t.NoteEvidence(f, evidence.Facts{action.Index: known})
+	}
+	t.By.Took = took
+	t.NoteEvent(f, action, what, failure)
+}
+
+// TrustFinished notes, for a run that is being submitted, which successes it need not check.
+// One that takes over from a queued run takes over the checks that it still owed.
+func (t *Tx) TrustFinished(f *planfiles.File) {
+	if r := t.queuedRun(f); r == nil || !r.Active() && r.State != run.Stopped {
+		t.NoteEvidence(f, t.Facts(f).Trust(f.Plan))
+	}
+}
+
+// dropLapsedEvidence rewrites a plan's evidence, less what a new version has ended.
+func (v *View) dropLapsedEvidence(f *planfiles.File) {
+	file := v.StateOf(f).Evidence()
+	stored := file.Read()
+	if stored == nil || !f.Plan.Valid() || v.stateErr != nil {
+		return
+	}
+	if current := evidence.Read(stored, f.Plan).Lines(f.Plan); !bytes.Equal(current, stored) {
+		v.stateErr = file.Write(current)
+	}
+}
+
+// MissingFiles returns those of an action's Files that are not in the working folder.
+func (p *Project) MissingFiles(action *plan.Node) (missing []string) {
+	for _, path := range action.Files {
+		if exists, _, inside := p.WorkDir.Probe(path); inside && !exists {
+			missing = append(missing, path)
+		}
+	}
+	return missing
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"planwatchd/internal/format"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
 )
 
 // mostLookalikes bounds the vanished plans with which a new one is compared, since a checkout may remove thousands.
@@ -39,7 +39,7 @@ func (p *Project) absentFrom(l *ledger.Ledger) absentPlans {
 
 // keyOf returns the key of the known plan that a file holds, or "" if it holds a new one.
 // wanted is the key that a caller knows the content to have had, or "".
-func (p *Project) keyOf(f *workspace.File, wanted plan.Key, l *ledger.Ledger, absent absentPlans) plan.Key {
+func (p *Project) keyOf(f *planfiles.File, wanted plan.Key, l *ledger.Ledger, absent absentPlans) plan.Key {
 	here := l.Plans[f.Path]
 	if here != nil && (!f.Plan.Valid() || here.Last.ID == f.Plan.ID || here.Key == wanted) {
 		return here.Key
@@ -83,7 +83,7 @@ func (p *Project) keyOf(f *workspace.File, wanted plan.Key, l *ledger.Ledger, ab
 
 // endingUndoneBy returns the ending of the plan that is back in a file: after another
 // was written over it, or moved out of the history by hand. It is nil if there is none.
-func (p *Project) endingUndoneBy(f *workspace.File, endings ledger.Endings) *ledger.Ending {
+func (p *Project) endingUndoneBy(f *planfiles.File, endings ledger.Endings) *ledger.Ending {
 	if e := endings.OfArchive(f.Path, f.Version(), f.Plan); e != nil && e.Archive != "" && !p.Exists(e.Archive) {
 		return e
 	}
@@ -91,7 +91,7 @@ func (p *Project) endingUndoneBy(f *workspace.File, endings ledger.Endings) *led
 }
 
 // outlineOf returns what a plan's nodes were when they were last seen, in order to compare them with f.
-func (p *Project) outlineOf(key plan.Key, l *ledger.Ledger, f *workspace.File) plan.Outline {
+func (p *Project) outlineOf(key plan.Key, l *ledger.Ledger, f *planfiles.File) plan.Outline {
 	outline := p.state.Plan(key).Outline()
 	path := l.PathOf(key)
 	if path == "" {
@@ -105,12 +105,12 @@ func (p *Project) outlineOf(key plan.Key, l *ledger.Ledger, f *workspace.File) p
 }
 
 // follow gives the nodes of a valid plan that has its key their own, and returns its outline.
-func (p *Project) follow(f *workspace.File, l *ledger.Ledger) plan.Outline {
+func (p *Project) follow(f *planfiles.File, l *ledger.Ledger) plan.Outline {
 	return f.Plan.Follow(p.outlineOf(f.Plan.Key, l, f))
 }
 
 // setKeys gives a plan a key, and its nodes theirs.
-func (p *Project) setKeys(f *workspace.File, key plan.Key, l *ledger.Ledger) {
+func (p *Project) setKeys(f *planfiles.File, key plan.Key, l *ledger.Ledger) {
 	f.Plan.Key = key
 	if key == "" || !f.Plan.Valid() {
 		return
@@ -124,7 +124,7 @@ func (p *Project) setKeys(f *workspace.File, key plan.Key, l *ledger.Ledger) {
 
 // Identify gives a plan and its nodes their keys, for a reader that has not seen it. It stores nothing.
 // A plan that is new to us stays without a key.
-func (p *Project) Identify(f *workspace.File) {
+func (p *Project) Identify(f *planfiles.File) {
 	switch {
 	case f.Plan.Key != "":
 	case p.InHistory(f.Path):
@@ -137,17 +137,17 @@ func (p *Project) Identify(f *workspace.File) {
 }
 
 // IdentifyArchived is Identify for a plan in the history, which this view may have been the first to find there.
-func (v *View) IdentifyArchived(f *workspace.File) { v.identifyArchived(f, v.Ledger, v.endings()) }
+func (v *View) IdentifyArchived(f *planfiles.File) { v.identifyArchived(f, v.Ledger, v.endings()) }
 
-func (p *Project) identifyArchived(f *workspace.File, l *ledger.Ledger, endings ledger.Endings) {
+func (p *Project) identifyArchived(f *planfiles.File, l *ledger.Ledger, endings ledger.Endings) {
 	if e := endings.OfArchive(f.Path, f.Version(), f.Plan); e != nil {
 		p.setKeys(f, e.Key, l)
 	}
 }
 
 // IdentifyCopy returns a saved version as a plan with keys. If the version does not name its plan, its ID does.
-func (v *View) IdentifyCopy(saved Copy) *workspace.File {
-	f := &workspace.File{Path: saved.Path, Document: format.ParseFile(saved.Path, saved.Data)}
+func (v *View) IdentifyCopy(saved Copy) *planfiles.File {
+	f := &planfiles.File{Path: saved.Path, Document: format.ParseFile(saved.Path, saved.Data)}
 	v.setKeys(f, cmp.Or(saved.Plan, v.keyOf(f, "", v.Ledger, v.absent), v.endings().KeyOf(f.Plan.ID)), v.Ledger)
 	return f
 }

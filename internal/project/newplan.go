@@ -4,11 +4,11 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
 )
 
 // SparePath returns an unused path in a plan folder, for a plan whose usual one is taken.
@@ -34,8 +34,8 @@ func (p *Project) PathForNew(named string, doc *format.Document) (string, error)
 	}
 	kind := doc.Plan.Format
 	marksAnotherRoot := filepath.Base(path) == plan.AndOrFile && path != plan.AndOrFile
-	inHistory := workspace.Within(workspace.HistoryDir, path)
-	if format.Recognised(path, doc) && workspace.IsMarkdown(path) && !marksAnotherRoot && !inHistory {
+	inHistory := planfiles.Within(planfiles.HistoryDir, path)
+	if format.Recognised(path, doc) && planfiles.IsMarkdown(path) && !marksAnotherRoot && !inHistory {
 		return path, nil
 	}
 	return "", fault.New(fault.Usage, "a new %s plan would not be found as %s", kind.Title, text.Escape(path)).
@@ -43,7 +43,7 @@ func (p *Project) PathForNew(named string, doc *format.Document) (string, error)
 }
 
 // formerPath returns where an archived plan was, if its name there gave its format. Otherwise it is "".
-func (p *Project) formerPath(archived *workspace.File) string {
+func (p *Project) formerPath(archived *planfiles.File) string {
 	for _, v := range p.Versions("") {
 		origin, data, err := v.Read()
 		path := origin.Path

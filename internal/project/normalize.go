@@ -4,12 +4,12 @@ import (
 	"time"
 
 	"planwatchd/internal/engine"
-	"planwatchd/internal/format"
-	"planwatchd/internal/git"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/work/git"
 )
 
 // Upkeep is what unattended work has done to one plan.
@@ -31,7 +31,7 @@ func (t *Tx) delays() ledger.Delays {
 }
 
 // NormalizeWhenDue takes a valid plan through whichever stages it has been unchanged long enough for.
-func (t *Tx) NormalizeWhenDue(f *workspace.File, unchangedSince time.Time) (Upkeep, error) {
+func (t *Tx) NormalizeWhenDue(f *planfiles.File, unchangedSince time.Time) (Upkeep, error) {
 	respelled, err := t.respelled(f)
 	if err != nil {
 		return Upkeep{}, err
@@ -58,7 +58,7 @@ func (t *Tx) NormalizeWhenDue(f *workspace.File, unchangedSince time.Time) (Upke
 }
 
 // Respell does the first stage of normalizing to a valid plan at once.
-func (t *Tx) Respell(f *workspace.File) (upkeep Upkeep, err error) {
+func (t *Tx) Respell(f *planfiles.File) (upkeep Upkeep, err error) {
 	doc, err := t.respelled(f)
 	if err == nil {
 		err = t.writeUnasked(f, doc, &upkeep)
@@ -67,7 +67,7 @@ func (t *Tx) Respell(f *workspace.File) (upkeep Upkeep, err error) {
 }
 
 // DrawConsequences does both stages to a valid plan at once, and archives it if it is complete.
-func (t *Tx) DrawConsequences(f *workspace.File) (upkeep Upkeep, err error) {
+func (t *Tx) DrawConsequences(f *planfiles.File) (upkeep Upkeep, err error) {
 	doc, err := t.settled(f)
 	if err == nil {
 		err = t.writeAndArchive(f, doc, &upkeep)
@@ -75,14 +75,14 @@ func (t *Tx) DrawConsequences(f *workspace.File) (upkeep Upkeep, err error) {
 	return upkeep, err
 }
 
-func (t *Tx) respelled(f *workspace.File) (*format.Document, error) {
+func (t *Tx) respelled(f *planfiles.File) (*format.Document, error) {
 	if !t.mayRespell(f) || f.CutOff() {
 		return f.Document, nil
 	}
 	return f.Rewrite(plan.Changes{}, plan.Stages{Spelling: true})
 }
 
-func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
+func (t *Tx) settled(f *planfiles.File) (*format.Document, error) {
 	if !t.mayRespell(f) || t.obstacleUnasked(f).KeepsOpen() {
 		return f.Document, nil
 	}
@@ -90,16 +90,16 @@ func (t *Tx) settled(f *workspace.File) (*format.Document, error) {
 }
 
 // isToArchive reports whether a plan goes to the history without anyone asking.
-func (t *Tx) isToArchive(f *workspace.File) bool {
+func (t *Tx) isToArchive(f *planfiles.File) bool {
 	return t.isArchivable(f) && !t.Ledger.Plans[f.Path].Copied && t.obstacleUnasked(f) == run.NoObstacle
 }
 
 // isArchivable reports whether a plan says that it is complete, and such plans go to the history.
-func (t *Tx) isArchivable(f *workspace.File) bool {
+func (t *Tx) isArchivable(f *planfiles.File) bool {
 	return t.config.Archive && !f.Plan.Format.Foreign && f.Plan.Status == plan.StatusCompleted
 }
 
-func (t *Tx) obstacleUnasked(f *workspace.File) run.Obstacle {
+func (t *Tx) obstacleUnasked(f *planfiles.File) run.Obstacle {
 	obstacle, _ := t.MayComplete(f, run.Unasked, plan.Changes{}, nil)
 	return obstacle
 }
@@ -114,7 +114,7 @@ func (t *Tx) mustWaitForGit(upkeep *Upkeep) bool {
 }
 
 // isCommitted reports whether the plan may be as git has it. Nobody wants that changed unasked.
-func (t *Tx) isCommitted(f *workspace.File) (bool, error) {
+func (t *Tx) isCommitted(f *planfiles.File) (bool, error) {
 	if t.Ledger.Plans[f.Path].KnownCommitted() {
 		return true, nil
 	}
@@ -124,7 +124,7 @@ func (t *Tx) isCommitted(f *workspace.File) (bool, error) {
 }
 
 // writeUnasked writes a normal form of the plan, unless git is at work or has it as committed.
-func (t *Tx) writeUnasked(f *workspace.File, doc *format.Document, upkeep *Upkeep) error {
+func (t *Tx) writeUnasked(f *planfiles.File, doc *format.Document, upkeep *Upkeep) error {
 	if doc == f.Document || t.mustWaitForGit(upkeep) {
 		return nil
 	}
@@ -139,7 +139,7 @@ func (t *Tx) writeUnasked(f *workspace.File, doc *format.Document, upkeep *Upkee
 	return nil
 }
 
-func (t *Tx) writeAndArchive(f *workspace.File, settled *format.Document, upkeep *Upkeep) error {
+func (t *Tx) writeAndArchive(f *planfiles.File, settled *format.Document, upkeep *Upkeep) error {
 	if err := t.writeUnasked(f, settled, upkeep); err != nil {
 		return err
 	}

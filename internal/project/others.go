@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
 )
 
 const (
@@ -22,12 +22,12 @@ const (
 )
 
 // AnyOpen reports whether one of the plans is open.
-func AnyOpen(files []*workspace.File) bool {
-	return slices.ContainsFunc(files, (*workspace.File).IsOpen)
+func AnyOpen(files []*planfiles.File) bool {
+	return slices.ContainsFunc(files, (*planfiles.File).IsOpen)
 }
 
 // knownOthers reads the plans of other tools whose records pass a test, the last changed first.
-func (p *Project) knownOthers(l *ledger.Ledger, wanted func(*ledger.Record) bool) (files []*workspace.File) {
+func (p *Project) knownOthers(l *ledger.Ledger, wanted func(*ledger.Record) bool) (files []*planfiles.File) {
 	for _, path := range l.OtherPaths() {
 		if !wanted(l.Plans[path]) || len(files) == maxFollowed {
 			continue
@@ -40,21 +40,21 @@ func (p *Project) knownOthers(l *ledger.Ledger, wanted func(*ledger.Record) bool
 }
 
 // FollowedOthers returns the plans of other tools that have a record, since someone has worked on or asked about them.
-func (p *Project) FollowedOthers(l *ledger.Ledger) []*workspace.File {
+func (p *Project) FollowedOthers(l *ledger.Ledger) []*planfiles.File {
 	return p.knownOthers(l, func(*ledger.Record) bool { return true })
 }
 
 // TakenUpOthers returns the plans of other tools that a session or a run has taken up.
-func (p *Project) TakenUpOthers(l *ledger.Ledger) []*workspace.File {
+func (p *Project) TakenUpOthers(l *ledger.Ledger) []*planfiles.File {
 	return p.knownOthers(l, (*ledger.Record).IsTakenUp)
 }
 
 // OthersOf returns the plans of other tools that a session owns, the last changed first.
-func (p *Project) OthersOf(l *ledger.Ledger, session ledger.Session) []*workspace.File {
+func (p *Project) OthersOf(l *ledger.Ledger, session ledger.Session) []*planfiles.File {
 	return p.knownOthers(l, func(r *ledger.Record) bool { return r.OwnedBy(session) })
 }
 
-func (p *Project) askersOthers() []*workspace.File {
+func (p *Project) askersOthers() []*planfiles.File {
 	l := p.StoredLedger()
 	if p.Asker == nil || len(l.OtherPaths()) == 0 {
 		return nil
@@ -63,9 +63,9 @@ func (p *Project) askersOthers() []*workspace.File {
 }
 
 // Others returns the plans in other tools' places, and those elsewhere that have been taken up.
-func (p *Project) Others() []*workspace.File { return p.othersIn(p.OthersPlaces()) }
+func (p *Project) Others() []*planfiles.File { return p.othersIn(p.OthersPlaces()) }
 
-func (p *Project) othersIn(places workspace.Places) []*workspace.File {
+func (p *Project) othersIn(places planfiles.Places) []*planfiles.File {
 	files := p.ReadOthers(places)
 	for _, f := range p.TakenUpOthers(p.StoredLedger()) {
 		if ByPath(files, f.Path) == nil {
@@ -76,7 +76,7 @@ func (p *Project) othersIn(places workspace.Places) []*workspace.File {
 }
 
 // SeeWithOthers is SeeAll, with the plans of other tools that have a record.
-func (v *View) SeeWithOthers() ([]*workspace.File, error) {
+func (v *View) SeeWithOthers() ([]*planfiles.File, error) {
 	others := v.FollowedOthers(v.Ledger)
 	for _, f := range others {
 		v.See(f)
@@ -86,7 +86,7 @@ func (v *View) SeeWithOthers() ([]*workspace.File, error) {
 }
 
 // Current returns the plan that is meant where none is named, given all of ours. Those come first.
-func (p *Project) Current(ours []*workspace.File) (*workspace.File, error) {
+func (p *Project) Current(ours []*planfiles.File) (*planfiles.File, error) {
 	if AnyOpen(ours) {
 		return p.Choose(ours)
 	}
@@ -98,7 +98,7 @@ func (p *Project) Current(ours []*workspace.File) (*workspace.File, error) {
 
 // currentOthers returns the plans of other tools that have the best claim to be the current one. A session that
 // has finished its own, and a tool that points to a finished one, do not mean some older list that was left open.
-func (p *Project) currentOthers() []*workspace.File {
+func (p *Project) currentOthers() []*planfiles.File {
 	own := p.askersOthers()
 	if AnyOpen(own) {
 		return own
@@ -112,22 +112,22 @@ func (p *Project) currentOthers() []*workspace.File {
 	}
 	all := withoutSuperseded(p.othersIn(places), places.Folders)
 	if anyUnfinished(all) { // a list whose progress cannot be read is no rival
-		all = slices.DeleteFunc(all, func(f *workspace.File) bool { return !f.Plan.Valid() })
+		all = slices.DeleteFunc(all, func(f *planfiles.File) bool { return !f.Plan.Valid() })
 	}
 	return all
 }
 
 // anyUnfinished is AnyOpen for the plans that are valid.
-func anyUnfinished(files []*workspace.File) bool {
-	return slices.ContainsFunc(files, func(f *workspace.File) bool { return f.Plan.Valid() && f.IsOpen() })
+func anyUnfinished(files []*planfiles.File) bool {
+	return slices.ContainsFunc(files, func(f *planfiles.File) bool { return f.Plan.Valid() && f.IsOpen() })
 }
 
 // withoutSuperseded keeps one plan of the tool that takes the one in its newest folder. folders has the newest first.
-func withoutSuperseded(files []*workspace.File, folders []workspace.Entry) []*workspace.File {
+func withoutSuperseded(files []*planfiles.File, folders []planfiles.Entry) []*planfiles.File {
 	for _, folder := range folders {
 		path, superseded := format.AsNewestFolder(folder.Path)
 		if newest := ByPath(files, path); newest != nil {
-			return slices.DeleteFunc(files, func(f *workspace.File) bool { return f != newest && superseded(f.Path) })
+			return slices.DeleteFunc(files, func(f *planfiles.File) bool { return f != newest && superseded(f.Path) })
 		}
 	}
 	return files
@@ -154,7 +154,7 @@ func (p *Project) OwnOtherPath() string {
 
 // LoadToChange is Load for work that changes or runs a plan. That
 // takes another tool's only if it is named, or the asker's session owns it.
-func (v *View) LoadToChange(named string) (*workspace.File, *ledger.Record, error) {
+func (v *View) LoadToChange(named string) (*planfiles.File, *ledger.Record, error) {
 	if named != "" {
 		return v.Load(named)
 	}
@@ -171,7 +171,7 @@ func (v *View) LoadToChange(named string) (*workspace.File, *ledger.Record, erro
 
 // LatestUnderWay returns the plan of another tool that is partly done and changed
 // last, if that was recently. Otherwise it is nil. It may ask git, so it should not hold the lock.
-func (p *Project) LatestUnderWay(ctx context.Context) *workspace.File {
+func (p *Project) LatestUnderWay(ctx context.Context) *planfiles.File {
 	places := p.OthersPlaces()
 	files := p.othersIn(places)
 	saved := map[string]time.Time{}
@@ -181,11 +181,11 @@ func (p *Project) LatestUnderWay(ctx context.Context) *workspace.File {
 		}
 	}
 	changed := p.Git().LastChanges(ctx, saved, p.clock().Add(-recently))
-	files = slices.DeleteFunc(files, func(f *workspace.File) bool { return changed[f.Path].IsZero() })
+	files = slices.DeleteFunc(files, func(f *planfiles.File) bool { return changed[f.Path].IsZero() })
 	if len(files) == 0 {
 		return nil
 	}
-	latest := slices.MaxFunc(files, func(a, b *workspace.File) int {
+	latest := slices.MaxFunc(files, func(a, b *planfiles.File) int {
 		if order := changed[a.Path].Compare(changed[b.Path]); order != 0 {
 			return order
 		}

@@ -1,15 +1,15 @@
 package project
 
 import (
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/proc"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/rules/ledger"
 )
 
 // OpenPlansOf returns the open plans of ours that a session owns or, with
 // none, the last changed of those of other tools. It reads no plan that it does not own.
-func (p *Project) OpenPlansOf(session ledger.Session) (owned []*workspace.File) {
+func (p *Project) OpenPlansOf(session ledger.Session) (owned []*planfiles.File) {
 	known := p.StoredLedger()
 	for _, path := range known.OurPaths() {
 		if !known.Plans[path].OwnedBy(session) {
@@ -28,7 +28,7 @@ func (p *Project) OpenPlansOf(session ledger.Session) (owned []*workspace.File) 
 
 // HasOpenPlan reports whether any plan of ours in the root is open.
 func (p *Project) HasOpenPlan() bool {
-	files, err := p.scanUntil(nil, (*workspace.File).IsOpen)
+	files, err := p.scanUntil(nil, (*planfiles.File).IsOpen)
 	return err == nil && (AnyOpen(files) || AnyOpen(p.withKnown(files, p.StoredLedger())))
 }
 
@@ -42,7 +42,7 @@ func (p *Project) OwnerMidTurn(record *ledger.Record) bool {
 }
 
 // HolderFor says whose a plan that has been seen is, as a session sees it.
-func (v *View) HolderFor(session ledger.Session, f *workspace.File) recovery.Holder {
+func (v *View) HolderFor(session ledger.Session, f *planfiles.File) recovery.Holder {
 	record := v.Ledger.Plans[f.Path]
 	switch {
 	case record.OwnedBy(session):
@@ -56,7 +56,7 @@ func (v *View) HolderFor(session ledger.Session, f *workspace.File) recovery.Hol
 }
 
 // TakeUp sees a plan that a session has changed, makes the session its owner, and returns its record.
-func (v *View) TakeUp(f *workspace.File, session ledger.Session) *ledger.Record {
+func (v *View) TakeUp(f *planfiles.File, session ledger.Session) *ledger.Record {
 	v.Register()
 	v.Ledger.RememberSession(session)
 	record := v.See(f)
@@ -74,7 +74,7 @@ func (v *View) noteNewOwners() {
 }
 
 // BeforeTidying returns what someone last wrote to a plan that has been seen, before any normalizing of ours.
-func (v *View) BeforeTidying(f *workspace.File) []byte {
+func (v *View) BeforeTidying(f *planfiles.File) []byte {
 	if sum := v.Ledger.Plans[f.Path].TidiedFrom; sum != "" {
 		if written, err := v.ReadVersion(sum, f.Path); err == nil {
 			return written.Data

@@ -17,25 +17,25 @@ import (
 	"sync"
 	"time"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/config"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
 	recovery "planwatchd/internal/recover"
-	"planwatchd/internal/run"
-	"planwatchd/internal/store"
-	"planwatchd/internal/text"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 )
 
 // Project is one root. Its own methods take no lock, and write no plan.
 type Project struct {
-	workspace.Workspace
+	planfiles.Workspace
 	// WorkDir is where the work of its plans happens.
-	WorkDir workspace.WorkDir
+	WorkDir planfiles.WorkDir
 	// Asker is nil where nobody has asked, as in the daemon's own work.
 	Asker    *Asker
 	config   config.Config
@@ -44,7 +44,7 @@ type Project struct {
 	clock    func() time.Time
 	lastRead *knownPlans // nil until the ledger has been read without a lock
 	// scanOnce is nil unless AtOneMoment has set it. Then lastRead is not read again either.
-	scanOnce func() (workspace.Scan, error)
+	scanOnce func() (planfiles.Scan, error)
 	scanned  bool // scanOnce has been called
 	// crowded is set by ForOwners if the root has so many plans that its ledger lacks some.
 	crowded bool
@@ -53,21 +53,21 @@ type Project struct {
 // Open returns the project at root.
 func Open(root string, cfg config.Config, s store.Store, clock func() time.Time) *Project {
 	state := s.Root(root)
-	files := workspace.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History()}
+	files := planfiles.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History()}
 	files.OtherPlans = cfg.OtherPlans
 	files.Cache = state
-	p := &Project{Workspace: files, WorkDir: workspace.WorkDir(root), config: cfg, store: s, state: state, clock: clock}
+	p := &Project{Workspace: files, WorkDir: planfiles.WorkDir(root), config: cfg, store: s, state: state, clock: clock}
 	p.Overlay = p.overlayOf
 	return p
 }
 
 // StateOf returns the state folder of a plan.
-func (p *Project) StateOf(f *workspace.File) store.Plan {
+func (p *Project) StateOf(f *planfiles.File) store.Plan {
 	p.Identify(f)
 	return p.state.Plan(f.Plan.Key)
 }
 
-func (p *Project) overlayOf(f *workspace.File) format.Overlay { return p.StateOf(f).Overlay() }
+func (p *Project) overlayOf(f *planfiles.File) format.Overlay { return p.StateOf(f).Overlay() }
 
 // knownPlans is one reading of the ledger.
 type knownPlans struct {
@@ -96,7 +96,7 @@ func (p *Project) AtOneMoment() *Project {
 	still := *p
 	still.lastRead = nil
 	still.Overlay = still.overlayOf
-	still.scanOnce = sync.OnceValues(func() (workspace.Scan, error) {
+	still.scanOnce = sync.OnceValues(func() (planfiles.Scan, error) {
 		still.scanned = true
 		return still.Scan()
 	})
@@ -114,7 +114,7 @@ func (p *Project) ForOwners() *Project {
 }
 
 // scanUntil is scan, but may stop at the first plan that passes a test.
-func (p *Project) scanUntil(known *workspace.File, enough func(*workspace.File) bool) ([]*workspace.File, error) {
+func (p *Project) scanUntil(known *planfiles.File, enough func(*planfiles.File) bool) ([]*planfiles.File, error) {
 	if p.scanned {
 		return p.scan(known)
 	}
@@ -122,7 +122,7 @@ func (p *Project) scanUntil(known *workspace.File, enough func(*workspace.File) 
 }
 
 // scan reads the plans in the watched places. known is one that has been read already, or nil.
-func (p *Project) scan(known *workspace.File) ([]*workspace.File, error) {
+func (p *Project) scan(known *planfiles.File) ([]*planfiles.File, error) {
 	if p.scanOnce == nil {
 		return p.Beside(known)
 	}
@@ -131,7 +131,7 @@ func (p *Project) scan(known *workspace.File) ([]*workspace.File, error) {
 }
 
 // Plans returns our plans in the watched places, and those that l knows to lie elsewhere in the root.
-func (p *Project) Plans(l *ledger.Ledger) ([]*workspace.File, error) {
+func (p *Project) Plans(l *ledger.Ledger) ([]*planfiles.File, error) {
 	scan, err := p.Scan()
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (p *Project) Plans(l *ledger.Ledger) ([]*workspace.File, error) {
 	return p.withKnown(scan.Files, l), nil
 }
 
-func (p *Project) withKnown(files []*workspace.File, l *ledger.Ledger) []*workspace.File {
+func (p *Project) withKnown(files []*planfiles.File, l *ledger.Ledger) []*planfiles.File {
 	found := make(map[string]bool, len(files))
 	for _, f := range files {
 		found[f.Path] = true
@@ -156,8 +156,8 @@ func (p *Project) withKnown(files []*workspace.File, l *ledger.Ledger) []*worksp
 }
 
 // ByPath returns the file with this path, or nil.
-func ByPath(files []*workspace.File, path string) *workspace.File {
-	if i := slices.IndexFunc(files, func(f *workspace.File) bool { return f.Path == path }); i >= 0 {
+func ByPath(files []*planfiles.File, path string) *planfiles.File {
+	if i := slices.IndexFunc(files, func(f *planfiles.File) bool { return f.Path == path }); i >= 0 {
 		return files[i]
 	}
 	return nil
@@ -165,13 +165,13 @@ func ByPath(files []*workspace.File, path string) *workspace.File {
 
 // Find reads the plan that a caller has named, by a path that is absolute or
 // relative to the root. With "" it is the asker's own plan, or else the root's current one.
-func (p *Project) Find(named string) (*workspace.File, error) {
+func (p *Project) Find(named string) (*planfiles.File, error) {
 	f, err := p.find(named)
 	p.noteMeant(f)
 	return f, err
 }
 
-func (p *Project) find(named string) (*workspace.File, error) {
+func (p *Project) find(named string) (*planfiles.File, error) {
 	if named != "" {
 		path, err := p.Rel(named)
 		if err != nil {
@@ -196,12 +196,12 @@ func (p *Project) find(named string) (*workspace.File, error) {
 }
 
 // OpenOnly returns those of the plans that are open.
-func OpenOnly(files []*workspace.File) []*workspace.File {
-	return slices.DeleteFunc(slices.Clone(files), func(f *workspace.File) bool { return !f.IsOpen() })
+func OpenOnly(files []*planfiles.File) []*planfiles.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f *planfiles.File) bool { return !f.IsOpen() })
 }
 
 // Choose returns the one open plan, or else the one plan. It never picks among several.
-func (p *Project) Choose(files []*workspace.File) (*workspace.File, error) {
+func (p *Project) Choose(files []*planfiles.File) (*planfiles.File, error) {
 	candidates := OpenOnly(files)
 	kind := "open"
 	if len(candidates) == 0 {
@@ -249,7 +249,7 @@ func (p *Project) LiveRun(path string) *run.Record {
 func (p *Project) HasHolder(r *run.Record) bool { return p.store.HasHolder(r) }
 
 // Verdict says whether anyone is working on a plan. record is nil for one that we have never seen.
-func (p *Project) Verdict(f *workspace.File, record *ledger.Record) recovery.Verdict {
+func (p *Project) Verdict(f *planfiles.File, record *ledger.Record) recovery.Verdict {
 	changedAt := f.ModTime
 	if record != nil && record.Version == f.Version() {
 		changedAt = record.ChangedAt

@@ -3,19 +3,19 @@ package project
 import (
 	"os"
 
-	"planwatchd/internal/worklog"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/undo"
 )
 
 // WorkLog returns what the runs of the plan in f have saved for its rollbacks.
-func (p *Project) WorkLog(f *workspace.File) *worklog.Log {
+func (p *Project) WorkLog(f *planfiles.File) *undo.Log {
 	p.Identify(f)
-	return worklog.Open(p.Workspace, p.WorkDir, p.store, f)
+	return undo.Open(p.Workspace, p.WorkDir, p.store, f)
 }
 
 // tellWorkLog passes a new version on to the plan's work log, if it has one.
-func (v *View) tellWorkLog(f *workspace.File) {
-	if !f.Plan.Valid() || !worklog.Exists(v.StateOf(f).UndoDir()) {
+func (v *View) tellWorkLog(f *planfiles.File) {
+	if !f.Plan.Valid() || !undo.Exists(v.StateOf(f).UndoDir()) {
 		return
 	}
 	// It is compared with other files' times, so it must come from their clock, which lags ours.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io/fs"
 
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/timeline"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/timeline"
 )
 
 // A timeline is written only under the root's lock and while our state can be
@@ -16,7 +16,7 @@ import (
 
 // Timeline returns what has happened to a plan that has its keys. It is never nil. If f is
 // the plan's latest version, that includes the edits which are not stored yet, as in a sandbox.
-func (v *View) Timeline(f *workspace.File) *timeline.Log {
+func (v *View) Timeline(f *planfiles.File) *timeline.Log {
 	log := timeline.Parse(v.state.Plan(f.Plan.Key).Timeline().Read())
 	edit := timeline.ByEdit(f.ModTime, v.Now)
 	switch {
@@ -29,7 +29,7 @@ func (v *View) Timeline(f *workspace.File) *timeline.Log {
 	return cmp.Or(log, &timeline.Log{})
 }
 
-func (v *View) isLatestVersion(f *workspace.File) bool {
+func (v *View) isLatestVersion(f *planfiles.File) bool {
 	if path := v.Ledger.PathOf(f.Plan.Key); path != "" {
 		return path == f.Path && f.Target() != ""
 	}
@@ -39,7 +39,7 @@ func (v *View) isLatestVersion(f *workspace.File) bool {
 
 // NoteEvent logs something that changes no status, on the account of t.By. n is nil for the whole plan.
 // The plan must have been seen. As with a write, the entry stays if the work fails or starts over.
-func (t *Tx) NoteEvent(f *workspace.File, n *plan.Node, what timeline.What, reason string) {
+func (t *Tx) NoteEvent(f *planfiles.File, n *plan.Node, what timeline.What, reason string) {
 	t.appendToTimeline(f, f.Plan, timeline.Event(n, what, reason, t.cause()))
 }
 
@@ -60,12 +60,12 @@ func (t *Tx) cause() timeline.Cause {
 }
 
 // logChanges logs how the plan that has been written to f differs from before.
-func (t *Tx) logChanges(f *workspace.File, before *plan.Plan) {
+func (t *Tx) logChanges(f *planfiles.File, before *plan.Plan) {
 	t.appendToTimeline(f, before, timeline.Changed(before, f.Plan, t.cause()))
 }
 
 // appendToTimeline adds lines to the timeline of f. If there is none, it begins with the plan as before.
-func (v *View) appendToTimeline(f *workspace.File, before *plan.Plan, lines []byte) {
+func (v *View) appendToTimeline(f *planfiles.File, before *plan.Plan, lines []byte) {
 	if len(lines) == 0 || v.stateErr != nil {
 		return
 	}
@@ -85,7 +85,7 @@ func (v *View) appendToTimeline(f *workspace.File, before *plan.Plan, lines []by
 }
 
 // logVersion logs whatever is new in f.
-func (v *View) logVersion(f *workspace.File, outline plan.Outline, c timeline.Cause) {
+func (v *View) logVersion(f *planfiles.File, outline plan.Outline, c timeline.Cause) {
 	if !f.Plan.Valid() || v.stateErr != nil {
 		return
 	}
@@ -99,7 +99,7 @@ func (v *View) logVersion(f *workspace.File, outline plan.Outline, c timeline.Ca
 }
 
 // logWhole logs that the caller has put a whole plan in f: a new one, or an earlier version.
-func (t *Tx) logWhole(f *workspace.File, outline plan.Outline) {
+func (t *Tx) logWhole(f *planfiles.File, outline plan.Outline) {
 	if !f.Plan.Valid() || t.stateErr != nil {
 		return
 	}
@@ -118,7 +118,7 @@ func (t *Tx) logWhole(f *workspace.File, outline plan.Outline) {
 }
 
 // logSighting logs a version that has been seen, unless the transaction that wrote it does.
-func (v *View) logSighting(f *workspace.File, outline plan.Outline, origin ledger.Origin) {
+func (v *View) logSighting(f *planfiles.File, outline plan.Outline, origin ledger.Origin) {
 	switch origin {
 	case ledger.Found:
 		v.logVersion(f, outline, timeline.ByEdit(f.ModTime, v.Now))

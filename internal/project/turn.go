@@ -2,17 +2,17 @@ package project
 
 import (
 	"planwatchd/internal/engine"
-	"planwatchd/internal/evidence"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 )
 
 // TakenBy returns the run that is doing what a valid plan needs next, or is about to. It is 0 if none is.
-func (p *Project) TakenBy(f *workspace.File) int { return p.takenBy(f, p.Facts(f)) }
+func (p *Project) TakenBy(f *planfiles.File) int { return p.takenBy(f, p.Facts(f)) }
 
-func (p *Project) takenBy(f *workspace.File, facts evidence.Facts) int {
+func (p *Project) takenBy(f *planfiles.File, facts evidence.Facts) int {
 	r := p.attendingRun(f)
 	if r == nil {
 		if held := p.OwesCheck(f); held != nil {
@@ -29,7 +29,7 @@ func (p *Project) takenBy(f *workspace.File, facts evidence.Facts) int {
 
 // OwesCheck returns the run that has yet to check something that a valid plan says is done, or nil.
 // It may be held, and then needs `enqueue`.
-func (p *Project) OwesCheck(f *workspace.File) *run.Record {
+func (p *Project) OwesCheck(f *planfiles.File) *run.Record {
 	if r := p.activeRun(f); r != nil && r.HasPendingCheck(f.Plan, p.Facts(f)) {
 		return r
 	}
@@ -37,7 +37,7 @@ func (p *Project) OwesCheck(f *workspace.File) *run.Record {
 }
 
 // activeRun is attendingRun, with a run that is held.
-func (p *Project) activeRun(f *workspace.File) *run.Record {
+func (p *Project) activeRun(f *planfiles.File) *run.Record {
 	if r := p.attendingRun(f); r != nil {
 		return r
 	}
@@ -50,7 +50,7 @@ func (p *Project) activeRun(f *workspace.File) *run.Record {
 // MayComplete gathers what run.MayComplete needs to know of a valid plan that has been seen, and
 // returns its answer with the plan's active run, if any. news is the evidence that comes with the changes.
 func (v *View) MayComplete(
-	f *workspace.File, by run.Completer, changes plan.Changes, news evidence.Facts,
+	f *planfiles.File, by run.Completer, changes plan.Changes, news evidence.Facts,
 ) (run.Obstacle, *run.Record) {
 	c := run.Completion{By: by, Plan: f.Plan, Changes: changes}
 	if by == run.ByRun { // Decide has looked at the rest
@@ -69,7 +69,7 @@ func (v *View) MayComplete(
 }
 
 // RunInAttempt returns the run whose agent is at work on a plan that has been seen, or 0.
-func (v *View) RunInAttempt(f *workspace.File) int {
+func (v *View) RunInAttempt(f *planfiles.File) int {
 	if v.Ledger.Plans[f.Path].Effort.Unjudged() == nil {
 		return 0
 	}
@@ -80,7 +80,7 @@ func (v *View) RunInAttempt(f *workspace.File) int {
 }
 
 // attendingRun returns the run that is executing the plan, or that will go on with it unasked, or nil.
-func (p *Project) attendingRun(f *workspace.File) *run.Record {
+func (p *Project) attendingRun(f *planfiles.File) *run.Record {
 	p.Identify(f)
 	if r := p.LiveRun(f.Path); r != nil && r.PlanKey == f.Plan.Key {
 		return r
@@ -95,7 +95,7 @@ func (p *Project) attendingRun(f *workspace.File) *run.Record {
 }
 
 // queuedRun returns the latest run to be queued for the plan, or nil.
-func (p *Project) queuedRun(f *workspace.File) *run.Record {
+func (p *Project) queuedRun(f *planfiles.File) *run.Record {
 	id := p.StateOf(f).QueuedRun()
 	if id == 0 {
 		return nil
@@ -108,7 +108,7 @@ func (p *Project) queuedRun(f *workspace.File) *run.Record {
 }
 
 // TellNext is Tell for the action that the plan needs done or rolled back next. The plan may be invalid.
-func (v *View) TellNext(f *workspace.File, s ledger.Session) {
+func (v *View) TellNext(f *planfiles.File, s ledger.Session) {
 	if s.ID == "" || !f.Plan.Valid() {
 		return
 	}
@@ -120,7 +120,7 @@ func (v *View) TellNext(f *workspace.File, s ledger.Session) {
 }
 
 // Tell remembers which action of a plan that has been seen a session is being told of. It may be nil.
-func (v *View) Tell(f *workspace.File, s ledger.Session, action *plan.Node) {
+func (v *View) Tell(f *planfiles.File, s ledger.Session, action *plan.Node) {
 	v.noteFact(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteTold(s, action)

@@ -7,16 +7,16 @@ import (
 	"fmt"
 	"io/fs"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/evidence"
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/safefile"
-	"planwatchd/internal/store"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 )
 
 // Tx is a View that may also write the root's plans. A write is not taken back
@@ -24,7 +24,7 @@ import (
 type Tx struct {
 	*View
 	mode       Mode
-	writer     *workspace.Writer
+	writer     *planfiles.Writer
 	lostRaces  int // attempts that found the plan changed
 	needsState bool
 	// By is for the work to set before it changes a plan.
@@ -38,11 +38,11 @@ func (t *Tx) NeedsState() { t.needsState = true }
 func (t *Tx) contended() bool { return t.lostRaces >= 2 }
 
 // mayRespell reports whether a plan's spelling is to be fixed without being asked for.
-func (t *Tx) mayRespell(f *workspace.File) bool { return t.config.Normalize && f.Plan.Format.MayTidy }
+func (t *Tx) mayRespell(f *planfiles.File) bool { return t.config.Normalize && f.Plan.Format.MayTidy }
 
 // Change writes changes that someone has asked for, and keeps the result as a
 // version. If they complete the plan it is archived, and archive says where.
-func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, err error) {
+func (t *Tx) Change(f *planfiles.File, changes plan.Changes) (archive string, err error) {
 	if record := t.Ledger.Plans[f.Path]; record != nil && t.By.Run == 0 {
 		record.AcceptChanges(f.Plan, changes)
 	}
@@ -70,7 +70,7 @@ func (t *Tx) Change(f *workspace.File, changes plan.Changes) (archive string, er
 }
 
 // obstacleTo says why changes that complete a plan may not.
-func (t *Tx) obstacleTo(f *workspace.File, changes plan.Changes) run.Obstacle {
+func (t *Tx) obstacleTo(f *planfiles.File, changes plan.Changes) run.Obstacle {
 	if f.Plan.With(changes).Status != plan.StatusCompleted {
 		return run.NoObstacle
 	}
@@ -86,7 +86,7 @@ func (t *Tx) obstacleTo(f *workspace.File, changes plan.Changes) run.Obstacle {
 }
 
 // ChangeInPassing is Change for a run between two commands. It keeps no version, and archives nothing.
-func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
+func (t *Tx) ChangeInPassing(f *planfiles.File, changes plan.Changes) error {
 	before := f.Plan
 	doc, err := f.Rewrite(changes, plan.Stages{Spelling: t.mayRespell(f), Consequences: true})
 	if err == nil {
@@ -106,10 +106,10 @@ func (t *Tx) ChangeInPassing(f *workspace.File, changes plan.Changes) error {
 }
 
 // KeepVersion saves one of the versions that a run has written in passing.
-func (t *Tx) KeepVersion(f *workspace.File) { t.see(f, ledger.Executed) }
+func (t *Tx) KeepVersion(f *planfiles.File) { t.see(f, ledger.Executed) }
 
 // Replace puts another version of the same plan in the file, and keeps it as a version.
-func (t *Tx) Replace(f *workspace.File, doc *format.Document) error {
+func (t *Tx) Replace(f *planfiles.File, doc *format.Document) error {
 	if err := t.write(f, doc); err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (t *Tx) Replace(f *workspace.File, doc *format.Document) error {
 
 // Overwrite puts a copy in the file, once what it holds now has been saved as the newest version.
 // The file gets the copy's mode, unless that is 0. It is opened up only for a plan other than the one that it holds.
-func (t *Tx) Overwrite(f *workspace.File, saved Copy) error {
+func (t *Tx) Overwrite(f *planfiles.File, saved Copy) error {
 	doc := format.ParseFile(f.Path, saved.Data)
 	t.See(f)
 	t.saveVersion(f)
@@ -148,7 +148,7 @@ func (t *Tx) Overwrite(f *workspace.File, saved Copy) error {
 }
 
 // write puts doc in the file, which f then holds. The journal has the old content durably first.
-func (t *Tx) write(f *workspace.File, doc *format.Document) error {
+func (t *Tx) write(f *planfiles.File, doc *format.Document) error {
 	if doc == f.Document {
 		return nil
 	}
@@ -159,7 +159,7 @@ func (t *Tx) write(f *workspace.File, doc *format.Document) error {
 }
 
 // writeForeign is write for another tool's plan, part of which our state holds.
-func (t *Tx) writeForeign(f *workspace.File, doc *format.Document) error {
+func (t *Tx) writeForeign(f *planfiles.File, doc *format.Document) error {
 	if err := t.CheckUnsealed(f); err != nil {
 		return err
 	}
@@ -173,7 +173,7 @@ func (t *Tx) writeForeign(f *workspace.File, doc *format.Document) error {
 	return nil
 }
 
-func (t *Tx) writeFile(f *workspace.File, doc *format.Document) error {
+func (t *Tx) writeFile(f *planfiles.File, doc *format.Document) error {
 	end, err := t.state.BeginWrite(store.Write{Path: f.Path, Old: f.Data, New: doc.Data})
 	if err == nil {
 		defer end()

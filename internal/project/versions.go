@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/fault"
-	"planwatchd/internal/format"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/store"
-	"planwatchd/internal/text"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
 )
 
 // Versions lists the saved versions of the plan at path, or with "" of every plan, newest first.
@@ -51,7 +51,7 @@ func (v *View) ReadVersion(name, preferred string) (Copy, error) {
 }
 
 // FindArchived returns the archived plan with this path or file name, or nil.
-func (p *Project) FindArchived(name string) *workspace.File {
+func (p *Project) FindArchived(name string) *planfiles.File {
 	if f := p.ArchivedAt(func(path string) bool { return p.Abs(path) == name }); f != nil {
 		return f
 	}
@@ -99,7 +99,7 @@ func noMoreOpen(mode, limit fs.FileMode) fs.FileMode {
 }
 
 // WasAt reports whether an archived plan is the last that path held.
-func (p *Project) WasAt(archived *workspace.File, path string) bool {
+func (p *Project) WasAt(archived *planfiles.File, path string) bool {
 	if path == archived.Plan.Format.FixedPath {
 		return cmp.Or(p.formerPath(archived), path) == path
 	}

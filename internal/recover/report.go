@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"planwatchd/internal/engine"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
 )
 

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"planwatchd/internal/format"
-	"planwatchd/internal/ledger"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 )
 
 const halfDone = `- AND: Release [IN_PROGRESS]

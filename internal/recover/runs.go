@@ -5,7 +5,7 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 

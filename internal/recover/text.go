@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
 

@@ -7,9 +7,9 @@ import (
 	"cmp"
 	"time"
 
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/base/proc/procid"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc/procid"
+	"planwatchd/internal/rules/ledger"
 )
 
 // Verdict says whether anyone is working on a plan. The values are public.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/approval"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/run"
 )
 
 // Spend words what an agent reports to have used, or returns "" if it reports nothing.

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/approval"
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/run"
 )
 
 const goesOn = "`planwatchd run` goes on from here"

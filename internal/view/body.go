@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"planwatchd/internal/format/markdown"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // LongestPassage is the most characters of a body or a section that are printed for a person.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 func shortLabel(n *plan.Node) string { return text.Line(n.Text, 120) }

@@ -1,7 +1,7 @@
 package view
 
 import (
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/plan"
 )
 

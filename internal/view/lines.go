@@ -5,7 +5,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
 )
 
 // Diff returns the unified diff between two versions of a plan.

@@ -3,11 +3,11 @@ package view
 import (
 	"strings"
 
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/evidence"
-	"planwatchd/internal/fault"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/evidence"
 )
 
 // Unchecked says why a mark has not run the action's Verify. The values are public.

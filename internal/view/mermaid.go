@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 // Mermaid returns the plan as a Mermaid flowchart: a tree, or a chain of steps.

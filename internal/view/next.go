@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 // Next is what a plan needs now.

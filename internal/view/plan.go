@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 )
 
 // Summary is a plan in one row.

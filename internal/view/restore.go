@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/run"
 )
 
 // restoreScope names what an action's Restore lines cover.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
-	"planwatchd/internal/approval"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/script"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/shell/script"
 )
 
 // ReviewRow is one line of the approval prompt. Text is safe to print. Whatever we say about

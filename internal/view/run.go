@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/run"
 )
 
 // Run is a run as the surfaces show it.

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"time"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/evidence"
-	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/run"
 )
 
 // SummarizeRun sorts a plan's actions by what became of them. The facts must be those of p.
 // effort may be nil, and so may p, if the plan could not be read.
-func SummarizeRun(p *plan.Plan, effort *handover.Effort, facts evidence.Facts, took time.Duration) *run.Summary {
+func SummarizeRun(p *plan.Plan, effort *attempt.Effort, facts evidence.Facts, took time.Duration) *run.Summary {
 	s := &run.Summary{
 		Verified: []run.Tally{}, Claimed: []run.Tally{}, Undone: []run.Tally{},
 		Failed: []run.Tally{}, Unfinished: []run.Tally{},
@@ -31,7 +31,7 @@ func SummarizeRun(p *plan.Plan, effort *handover.Effort, facts evidence.Facts, t
 		s.PlanUnread = true
 		return s
 	}
-	steps := map[plan.NodeKey]handover.Step{}
+	steps := map[plan.NodeKey]attempt.Step{}
 	for _, step := range effort.In(p).Steps {
 		steps[step.Action] = step
 	}
@@ -42,7 +42,7 @@ func SummarizeRun(p *plan.Plan, effort *handover.Effort, facts evidence.Facts, t
 }
 
 // addAction puts an action in the list to which it belongs, if any. step is the zero one if it has none.
-func addAction(s *run.Summary, n *plan.Node, step handover.Step, known evidence.Kind) {
+func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.Kind) {
 	add := func(list *[]run.Tally, why string) {
 		*list = append(*list, run.Tally{Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend})
 	}
@@ -65,7 +65,7 @@ func addAction(s *run.Summary, n *plan.Node, step handover.Step, known evidence.
 	}
 }
 
-func whyActionFailed(n *plan.Node, step handover.Step) string {
+func whyActionFailed(n *plan.Node, step attempt.Step) string {
 	if step.Failed && step.Submission != 0 {
 		return step.Why
 	}
@@ -73,7 +73,7 @@ func whyActionFailed(n *plan.Node, step handover.Step) string {
 }
 
 // whyUndone also explains an action that succeeded, and went with the alternative that it was part of.
-func whyUndone(n *plan.Node, step handover.Step) string {
+func whyUndone(n *plan.Node, step attempt.Step) string {
 	if n.State != plan.Success {
 		return whyActionFailed(n, step)
 	}
@@ -85,9 +85,9 @@ func whyUndone(n *plan.Node, step handover.Step) string {
 	return "its alternative was given up"
 }
 
-func whyClaimed(step handover.Step, known evidence.Kind) string {
+func whyClaimed(step attempt.Step, known evidence.Kind) string {
 	switch {
-	case step.Phase == handover.Over && !step.Failed && step.Why != "":
+	case step.Phase == attempt.Over && !step.Failed && step.Why != "":
 		return step.Why
 	case known == evidence.Weakened:
 		return "its work changed its own check"
@@ -97,9 +97,9 @@ func whyClaimed(step handover.Step, known evidence.Kind) string {
 	return "it is marked done, and no check of it as it stands was seen to pass"
 }
 
-func lastSetback(step handover.Step) string {
+func lastSetback(step attempt.Step) string {
 	switch {
-	case step.Phase == handover.Failing:
+	case step.Phase == attempt.Failing:
 		return "it has failed, and its work is yet to be put back: " + step.Why
 	case len(step.Setbacks) == 0:
 		return ""

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/evidence"
-	"planwatchd/internal/format"
-	"planwatchd/internal/handover"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 
@@ -38,14 +38,14 @@ Status: in_progress
 func TestASummarySaysOnlyWhatWasSeen(t *testing.T) {
 	p := format.ParseFile(plan.AndOrFile, []byte(night)).Plan
 	at := func(id string) plan.NodeKey { return p.Find(id).Key }
-	effort := &handover.Effort{
+	effort := &attempt.Effort{
 		Spend: headless.Spend{USD: 1.234, Tokens: 45_600},
-		Guard: handover.Check{Ran: true, Failure: "exit status 1"},
-		Steps: []handover.Step{
-			{Action: at("1.1.1.2"), Phase: handover.Over, Attempts: 3, Failed: true, Submission: 1, Why: "Verify failed: \x1b[2J"},
-			{Action: at("1.1.3"), Phase: handover.Over, Attempts: 1, Spend: headless.Spend{USD: 0.5}},
-			{Action: at("1.2"), Phase: handover.Over, Attempts: 1, Why: "it has no check of its own"},
-			{Action: at("1.4"), Phase: handover.Ready, Attempts: 1, Setbacks: []string{"the agent timed out"}},
+		Guard: attempt.Check{Ran: true, Failure: "exit status 1"},
+		Steps: []attempt.Step{
+			{Action: at("1.1.1.2"), Phase: attempt.Over, Attempts: 3, Failed: true, Submission: 1, Why: "Verify failed: \x1b[2J"},
+			{Action: at("1.1.3"), Phase: attempt.Over, Attempts: 1, Spend: headless.Spend{USD: 0.5}},
+			{Action: at("1.2"), Phase: attempt.Over, Attempts: 1, Why: "it has no check of its own"},
+			{Action: at("1.4"), Phase: attempt.Ready, Attempts: 1, Setbacks: []string{"the agent timed out"}},
 		},
 	}
 	facts := evidence.Facts{p.Find("1.1.1.1").Index: evidence.Seen, p.Find("1.1.3").Index: evidence.Seen}
@@ -90,8 +90,8 @@ func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
 	} {
 		source := "# AND/OR Plan: One\n\n- AND: goal [IN_PROGRESS]\n  - ACTION: work " + c.state + "\n"
 		p := format.ParseFile(plan.AndOrFile, []byte(source)).Plan
-		step := handover.Step{Action: 2, Phase: handover.Over, Failed: true, Undone: true, Submission: c.submission}
-		effort := &handover.Effort{Steps: []handover.Step{step}}
+		step := attempt.Step{Action: 2, Phase: attempt.Over, Failed: true, Undone: true, Submission: c.submission}
+		effort := &attempt.Effort{Steps: []attempt.Step{step}}
 		if got := view.SummaryBrief(view.SummarizeRun(p, effort, nil, 0)); got != c.want+" · 0s" {
 			t.Errorf("%s: %s", name, got)
 		}
@@ -99,7 +99,7 @@ func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
 }
 
 func TestASummaryWithoutItsPlanKeepsTheSpend(t *testing.T) {
-	s := view.SummarizeRun(nil, &handover.Effort{Spend: headless.Spend{Tokens: 900}}, nil, time.Second)
+	s := view.SummarizeRun(nil, &attempt.Effort{Spend: headless.Spend{Tokens: 900}}, nil, time.Second)
 	if got := view.SummaryBrief(s); got != "the plan could not be read · 1s · 900 tokens" {
 		t.Error(got)
 	}

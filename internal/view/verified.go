@@ -3,7 +3,7 @@ package view
 import (
 	"fmt"
 
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
 )
 
 // Verification is the result of `verify`.

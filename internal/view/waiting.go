@@ -1,8 +1,8 @@
 package view
 
 import (
-	"planwatchd/internal/run"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/rules/run"
 )
 
 // waitingWords says what a run waits for, and how to let it go on.

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/approval"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
+	"planwatchd/internal/rules/approval"
 )
 
 // AgentName names the agent of some terms, safely.

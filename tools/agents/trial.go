@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/ledger"
+	"planwatchd/internal/rules/ledger"
 	"planwatchd/tools/internal/mockmodel"
 	"planwatchd/tools/internal/realagent"
 	"planwatchd/tools/internal/rig"

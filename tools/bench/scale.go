@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
 	"planwatchd/tools/internal/rig"
 )
 
@@ -97,7 +97,7 @@ func (b bench) measureManyArchives(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	// The archives are newer than the plans that vanish, so any of them could be one of those.
-	if err := addStepPlans(filepath.Join(root, workspace.HistoryDir), "done", manyArchives, true); err != nil {
+	if err := addStepPlans(filepath.Join(root, planfiles.HistoryDir), "done", manyArchives, true); err != nil {
 		return nil, err
 	}
 	if err := os.RemoveAll(branch); err != nil {

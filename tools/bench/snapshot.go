@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/snapshot"
+	"planwatchd/internal/work/snapshot"
 	"planwatchd/tools/internal/rig"
 )
 

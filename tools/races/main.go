@@ -17,8 +17,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"planwatchd/internal/safefile"
-	"planwatchd/internal/safefile/racetest"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/base/safefile/racetest"
 )
 
 func main() {

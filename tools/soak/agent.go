@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"planwatchd/internal/run"
+	"planwatchd/internal/rules/run"
 	"planwatchd/tools/internal/rig"
 )
 

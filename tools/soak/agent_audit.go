@@ -9,12 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"planwatchd/internal/handover"
-	"planwatchd/internal/migrate"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/store"
+	"planwatchd/internal/project/migrate"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
 )
@@ -110,7 +110,7 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 	if record == nil || record.Effort == nil {
 		return fmt.Errorf("the ledger has lost the effort on %s", rig.PlanFile)
 	}
-	counted := map[string]handover.Step{}
+	counted := map[string]attempt.Step{}
 	for _, step := range record.Effort.Steps {
 		counted[seen.plan.Nodes[step.Action-1].ID] = step // the soak edits no node, so a key is a place
 	}

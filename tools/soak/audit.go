@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"planwatchd/internal/base/proc"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/proc"
-	"planwatchd/internal/run"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
 )

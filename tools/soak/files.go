@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/migrate"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/store"
+	"planwatchd/internal/project/migrate"
+	"planwatchd/internal/project/store"
 	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
 )

@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"time"
 
-	"planwatchd/internal/proc"
-	"planwatchd/internal/run"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
 )

@@ -11,7 +11,7 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
 )

@@ -12,9 +12,9 @@ import (
 
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/workspace"
 	"planwatchd/tools/internal/rig"
 )
 
@@ -95,7 +95,7 @@ func (t *trial) planwatchd(ctx context.Context, args ...string) error {
 // planPath finds the plan, which must be in its place or in the history, once.
 func (t *trial) planPath() (path string, archived bool, err error) {
 	inPlace, _ := filepath.Glob(filepath.Join(t.root, rig.PlanFile))
-	history, _ := filepath.Glob(filepath.Join(t.root, workspace.HistoryDir, "*.md"))
+	history, _ := filepath.Glob(filepath.Join(t.root, planfiles.HistoryDir, "*.md"))
 	copies := slices.Concat(inPlace, history)
 	if len(copies) != 1 {
 		return "", false, fmt.Errorf("there are %d copies of the plan: %v", len(copies), copies)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/lazyregexp"
+	"planwatchd/internal/base/lazyregexp"
 )
 
 // codexEvents reads the output of `codex exec --json`.

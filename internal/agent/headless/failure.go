@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/lazyregexp"
+	"planwatchd/internal/base/lazyregexp"
 )
 
 // cause is why a request to the model failed.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"planwatchd/internal/lazyregexp"
+	"planwatchd/internal/base/lazyregexp"
 )
 
 // geminiEvents reads Gemini CLI's stream-json, and the retries that it reports only on standard error.

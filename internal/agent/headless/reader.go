@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
 )
 
 const (

@@ -20,8 +20,8 @@ import (
 	"planwatchd/internal/config"
 	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/run"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/run"
 )
 
 var (
@@ -59,7 +59,7 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 		return err
 	}
 	defer func(dir string) { err = errors.Join(err, os.RemoveAll(dir)) }(dir)
-	dir, err = workspace.Folder(dir)
+	dir, err = planfiles.Folder(dir)
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"planwatchd/internal/api"
-	"planwatchd/internal/notify"
-	"planwatchd/internal/service"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/host/notify"
+	"planwatchd/internal/host/service"
 )
 
 func (c *checker) checkConfig() {

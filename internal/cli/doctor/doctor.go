@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 
-	"planwatchd/internal/agent/setup"
 	"planwatchd/internal/api"
-	"planwatchd/internal/fault"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/base/version"
+	"planwatchd/internal/hooks/setup"
+	"planwatchd/internal/host/service"
 	"planwatchd/internal/ops"
-	"planwatchd/internal/service"
-	"planwatchd/internal/text"
-	"planwatchd/internal/version"
 )
 
 // Level says how much a finding matters. The values are public.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/agent/setup"
+	"planwatchd/internal/hooks/setup"
 )
 
 func (c *checker) checkHooks() {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"planwatchd/internal/api"
-	"planwatchd/internal/ledger"
-	"planwatchd/internal/text"
-	"planwatchd/internal/workspace"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
 )
 
 // listed is how many roots one finding names.
@@ -31,7 +31,7 @@ func (c *checker) checkRoots(health api.Health) {
 	roots = c.Ops.Distinct(append(roots, health.Named...))
 	var sound, missing []string
 	for _, root := range roots {
-		if workspace.IsMissing(root) {
+		if planfiles.IsMissing(root) {
 			missing = append(missing, root)
 		} else if c.checkRoot(root, health.RootErrors[root]) {
 			sound = append(sound, root)

@@ -1,6 +1,6 @@
 package doctor
 
-import "planwatchd/internal/safefile"
+import "planwatchd/internal/base/safefile"
 
 // checkWrites says which edits a write to this project's plans could miss, if any.
 func (c *checker) checkWrites() {

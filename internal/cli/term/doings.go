@@ -3,7 +3,7 @@ package term
 import (
 	"time"
 
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
 )
 
 // doings picks the lines of one turn of an agent to print off a terminal.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"planwatchd/internal/approval"
-	"planwatchd/internal/runner"
-	"planwatchd/internal/text"
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/view"
 )
 

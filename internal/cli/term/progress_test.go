@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/approval"
-	"planwatchd/internal/runner"
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/rules/approval"
 )
 
 var secondAttempt = runner.Job{

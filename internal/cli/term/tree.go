@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/text"
 	"planwatchd/internal/view"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/text"
+	"planwatchd/internal/base/text"
 )
 
 // tapScript keeps each hook's input, and then becomes the real binary, so the processes are as without it.

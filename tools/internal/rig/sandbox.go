@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"planwatchd/internal/base/proc"
 	"planwatchd/internal/config"
-	"planwatchd/internal/proc"
 )
 
 // PlanFile is where a project keeps its AND/OR plan.

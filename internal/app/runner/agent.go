@@ -1,0 +1,227 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/ops"
+)
+
+// Conversation is one prompt for one agent.
+type Conversation struct {
+	Program headless.Program
+	Request headless.Request
+	// Step is the action's id.
+	Prompt, Step string
+	Attempt      int
+	Timeout      time.Duration
+}
+
+// converse gives an agent one turn. It returns once all that the agent started has ended.
+func (sh *shell) converse(ctx context.Context, job Job, c Conversation) headless.Turn {
+	sh.log.begin(job)
+	var onLine func(string)
+	if sh.observer != nil {
+		onLine = sh.observer.Output
+		sh.observer.Begin(job)
+	}
+	began := time.Now()
+	limited, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	heard := newListener(c.Program, sh.log, onLine, cancel)
+	exit, err := sh.spawnAgent(limited, c, heard)
+	if exit.CutOff && ctx.Err() == nil {
+		exit.CutOff = false
+		exit.TimedOut = true
+	}
+	turn, tail := heard.finish(exit)
+	if err != nil {
+		turn = c.Program.Unstartable(text.Escape(err.Error()))
+	}
+	result := Exit{Took: time.Since(began), Tail: tail, Failure: turn.Problem}
+	switch turn.Ending {
+	case headless.CutOff:
+		result.Failure = "cancelled"
+		result.Cancelled = true
+	case headless.TimedOut:
+		result.Failure = "timed out after " + c.Timeout.String()
+	default:
+	}
+	sh.log.end(result)
+	if sh.observer != nil {
+		sh.observer.End(job, result)
+	}
+	return turn
+}
+
+// spawnAgent runs the program to its end. CutOff in the result says that ctx ended it.
+func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener) (headless.Exit, error) {
+	if ctx.Err() != nil {
+		return headless.Exit{CutOff: true}, nil
+	}
+	mark := "PLANWATCHD_TURN=" + rand.Text() // agents start their commands in sessions of their own
+	env := append(headless.Environment(sh.env, c.Step, c.Attempt), mark)
+	if policy := c.Program.Policy(); policy != "" {
+		path, err := writePolicy(policy)
+		if err != nil {
+			return headless.Exit{}, fmt.Errorf("cannot write its policy: %w", err)
+		}
+		defer os.Remove(path)
+		c.Request.PolicyFile = path
+	}
+	command, err := execCommand(c.Program.CommandLine(c.Request), SearchPath(env))
+	if err != nil {
+		return headless.Exit{}, err
+	}
+	ours, theirs, err := openPipes()
+	if err != nil {
+		return headless.Exit{}, err
+	}
+	defer closeAll(ours)
+	child, err := proc.StartShell("/bin/sh", command, sh.dir, env, theirs)
+	closeAll(theirs)
+	if err != nil {
+		return headless.Exit{}, err
+	}
+	sh.setGroups(append(sh.groups, child.ID))
+	var copying sync.WaitGroup
+	copying.Go(func() {
+		_, _ = io.WriteString(ours[0], c.Prompt) // a program need not read it
+		ours[0].Close()
+	})
+	copying.Go(func() { drain(ours[1], heard.stdout) })
+	copying.Go(func() { drain(ours[2], heard.stderr) })
+	child.Begin()
+
+	ended := make(chan struct{})
+	exited := make(chan struct{})
+	disarm := context.AfterFunc(ctx, func() {
+		defer close(ended)
+		heard.stopping()
+		if c.Program.ReportsMoney() {
+			interrupt(child.ID.PID, exited)
+		}
+		proc.EndGroup(child.ID, ops.Grace)
+	})
+	state, err := child.Wait()
+	close(exited)
+	stopped := !disarm()
+	if stopped {
+		<-ended
+	}
+	sh.endSession(child.ID)
+	proc.EndStrays(mark, ops.Grace)
+	for _, pipe := range ours {
+		_ = pipe.SetDeadline(time.Now().Add(pipePatience))
+	}
+	copying.Wait()
+	if err != nil {
+		return headless.Exit{}, err
+	}
+	return headless.Exit{Code: state.ExitCode(), Words: state.String(), CutOff: stopped}, nil
+}
+
+// writePolicy writes a temporary file for one turn, so that no turn can change the policy of the next.
+func writePolicy(policy string) (path string, err error) {
+	dir := os.TempDir()
+	if !filepath.IsAbs(dir) || strings.Contains(dir, ",") {
+		dir = "/tmp" // Gemini CLI splits the path at commas, and silently skips a file that it cannot find
+	}
+	file, err := os.CreateTemp(dir, "planwatchd-policy-*.toml")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(policy)
+	err = errors.Join(err, file.Close())
+	if err != nil {
+		os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}
+
+// interrupt gives a program a moment to report its cost, which it does after SIGINT but not after SIGTERM.
+func interrupt(leader int, exited <-chan struct{}) {
+	_ = syscall.Kill(-leader, syscall.SIGINT) // it may have just ended
+	select {
+	case <-exited:
+	case <-time.After(3 * time.Second):
+	}
+}
+
+// pipePatience is how long we go on reading a pipe that some process beyond our reach still holds.
+const pipePatience = 2 * time.Second
+
+// execCommand returns the shell command that becomes the program. searchPath has only absolute folders.
+func execCommand(line []string, searchPath string) (string, error) {
+	if len(line) == 0 {
+		return "", errors.New("its command is empty")
+	}
+	path, err := findProgram(line[0], searchPath)
+	if err != nil {
+		return "", err
+	}
+	words := []string{"exec"}
+	for _, word := range append([]string{path}, line[1:]...) {
+		words = append(words, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
+	}
+	return strings.Join(words, " "), nil
+}
+
+func findProgram(name, searchPath string) (string, error) {
+	if filepath.IsAbs(name) {
+		return exec.LookPath(name)
+	}
+	if strings.Contains(name, "/") {
+		return "", fmt.Errorf("%s is a relative path", name)
+	}
+	for _, dir := range filepath.SplitList(searchPath) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("there is no %s on PATH", name)
+}
+
+// openPipes returns both ends of a program's input, output and errors.
+func openPipes() (ours, theirs [3]*os.File, err error) {
+	theirs[0], ours[0], err = os.Pipe()
+	for i := 1; i < len(ours) && err == nil; i++ {
+		ours[i], theirs[i], err = os.Pipe()
+	}
+	if err != nil {
+		closeAll(ours)
+		closeAll(theirs)
+	}
+	return ours, theirs, err
+}
+
+func closeAll(files [3]*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+func drain(pipe *os.File, take func([]byte)) {
+	buffer := make([]byte, 64<<10)
+	for {
+		n, err := pipe.Read(buffer)
+		take(buffer[:n])
+		if err != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/attempt"
+)
+
+// Draft is a plan that an agent has written.
+type Draft struct {
+	// Body is the plan's prose and tree.
+	Body string
+	// Failure says why the agent's plans could not be used. Body then has one action.
+	Failure string
+	Spend   headless.Spend
+}
+
+// DraftPlan has an agent write a plan, without leave to edit, and sends its errors back to it.
+func DraftPlan(
+	ctx context.Context, o *ops.Ops, root, title string, program headless.Program, observer Observer,
+) (draft Draft, err error) {
+	dog, err := startWatchdog()
+	if err != nil {
+		return draft, err
+	}
+	defer dog.dismiss()
+	sh, err := openShell(root, os.DevNull, os.Environ(), observer, dog.noteGroups)
+	if err != nil {
+		return draft, err
+	}
+	defer sh.close()
+	request := attempt.DraftRequest{Title: title}
+	for round := 1; round <= attempt.DraftRounds; round++ {
+		job := Job{
+			Node: "plan", Label: title, Role: approval.Agent, Command: program.Name,
+			Attempt: round, Attempts: attempt.DraftRounds, Spent: draft.Spend,
+		}
+		turn := sh.converse(ctx, job, Conversation{
+			Program: program, Request: headless.Request{ReadOnly: true},
+			Prompt: request.Prompt(), Step: "plan", Attempt: round, Timeout: o.Config.AgentTimeout,
+		})
+		sh.releaseGroups()
+		draft.Spend = draft.Spend.Plus(turn.Spend)
+		switch turn.Ending {
+		case headless.CutOff:
+			return draft, fault.New(fault.Failed, "cancelled, so no plan was written")
+		case headless.Limited, headless.Trouble, headless.OverBudget:
+			return draft, fault.New(fault.Failed, "no plan was written: %s", turn.Problem).WithHint("%s", turn.Fix)
+		case headless.TimedOut:
+			request.Previous = ""
+			request.Errors = []string{"the agent timed out"}
+		case headless.Answered:
+			request.Previous = format.DraftBody(turn.Answer)
+			_, request.Errors = format.Draft(title, request.Previous, o.Now())
+		}
+		if len(request.Errors) == 0 {
+			draft.Body = request.Previous
+			return draft, nil
+		}
+	}
+	draft.Body = format.OneActionBody(title)
+	draft.Failure = strings.TrimSuffix(request.Errors[0], ".")
+	return draft, nil
+}

@@ -1,0 +1,44 @@
+package runner
+
+import (
+	"context"
+	"os"
+
+	"planwatchd/internal/ops"
+	"planwatchd/internal/rules/approval"
+)
+
+// Checker returns what runs an approved check outside a run, just as a run would. observer may be nil.
+func Checker(env []string, observer Observer) ops.Checker {
+	return func(ctx context.Context, check ops.Check) ops.CheckOutcome {
+		dog, err := startWatchdog()
+		if err != nil {
+			return ops.CheckOutcome{Failure: "it could not be started: " + err.Error()}
+		}
+		defer dog.dismiss()
+		sh, err := openShell(string(check.WorkDir), os.DevNull, env, observer, dog.noteGroups)
+		if err != nil {
+			return ops.CheckOutcome{Failure: "it could not be started: " + err.Error()}
+		}
+		defer sh.close()
+		defer sh.releaseGroups()
+		n := check.Action
+		job := Job{
+			Node: n.ID, Label: n.Text, Role: approval.Verify,
+			Command: check.Command, Fence: n.Verify.Fence, Progress: check.Progress,
+		}
+		exit := sh.run(ctx, job, check.Timeout)
+		if exit.Failure == "" {
+			return ops.CheckOutcome{Took: exit.Took}
+		}
+		return ops.CheckOutcome{Failure: exit.Failure, Cancelled: exit.Cancelled, Took: exit.Took, Output: exit.Tail}
+	}
+}
+
+// QuietChecker is Checker for a server. With a nil env, the check gets this process's.
+func QuietChecker(env []string) ops.Checker {
+	if env == nil {
+		env = os.Environ()
+	}
+	return Checker(env, nil)
+}

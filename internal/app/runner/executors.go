@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+
+	"planwatchd/internal/engine"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/view"
+)
+
+// executor carries out one kind of directive, and reports what happened. What that means is for run.Decide to say.
+type executor func(context.Context, run.Directive) run.Result
+
+func (r *runner) executor(kind run.Kind) executor {
+	return map[run.Kind]executor{
+		run.Snapshot:          r.snapshot,
+		run.Act:               r.act,
+		run.Verify:            r.verify,
+		run.VerifyInterrupted: r.verifyInterrupted,
+		run.VerifyClaim:       r.verifyClaim,
+		run.HandOver:          r.handOver,
+		run.RollBack:          r.rollBack,
+		run.Restore:           r.restore,
+		run.Compare:           r.compare,
+		run.Baseline:          r.checks,
+		run.KeepBaseline:      func(_ context.Context, d run.Directive) run.Result { return run.Result{Directive: d} },
+		run.Attempt:           r.attempt,
+		run.Judge:             r.judge,
+		run.PutBack:           r.putBack,
+		run.Sleep:             r.sleep,
+	}[kind]
+}
+
+func jobOf(d run.Directive, role approval.Role) Job {
+	fence := approval.CommandOf(d.Node, role).Fence
+	return Job{Node: d.Node.ID, Label: d.Node.Text, Role: role, Command: d.Command, Fence: fence}
+}
+
+// prepare gets ready for a directive whose start is still to be written. It runs no command.
+func (r *runner) prepare(ctx context.Context, d run.Directive) {
+	if d.Kind == run.RollBack || d.Kind == run.Restore {
+		r.warnOfSnapshot(r.WorkLog().CloseHandedOver(ctx, d.Plan))
+	}
+	if d.Kind == run.Act {
+		r.shell.prepare(jobOf(d, approval.Run))
+	} else {
+		r.shell.dismissPrepared()
+	}
+}
+
+// command runs the directive's approved command.
+func (r *runner) command(ctx context.Context, d run.Directive, role approval.Role) run.Result {
+	job := jobOf(d, role)
+	job.Progress = d.Plan.Progress()
+	exit := r.shell.run(ctx, job, cmp.Or(d.Node.Timeout, r.timeout))
+	switch {
+	case exit.Cancelled:
+		return run.Result{Directive: d, Status: run.CutOff}
+	case exit.Failure != "":
+		return run.Result{Directive: d, Status: run.Unsuccessful, Failure: exit.Failure}
+	}
+	return run.Result{Directive: d, Status: run.Succeeded}
+}
+
+func (r *runner) act(ctx context.Context, d run.Directive) run.Result {
+	if !engine.MayBeRolledBack(d.Node) {
+		r.warnOfSnapshot(r.WorkLog().Pause(ctx, d.Plan))
+	}
+	if ctx.Err() != nil {
+		return run.Result{Directive: d, Status: run.NotBegun}
+	}
+	if d.Attempt > 1 {
+		r.shell.say(view.Retrying(d))
+	}
+	return r.command(ctx, d, approval.Run)
+}
+
+func (r *runner) verify(ctx context.Context, d run.Directive) run.Result {
+	return r.command(ctx, d, approval.Verify)
+}
+
+func (r *runner) verifyInterrupted(ctx context.Context, d run.Directive) run.Result {
+	if engine.MayBeRolledBack(d.Node) {
+		r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
+	}
+	return r.verify(ctx, d)
+}
+
+func (r *runner) verifyClaim(ctx context.Context, d run.Directive) run.Result {
+	result := r.verifyInterrupted(ctx, d)
+	if result.Status == run.Unsuccessful && d.IsProse && engine.MayBeRolledBack(d.Node) {
+		r.warnOfSnapshot(r.WorkLog().HandBack(ctx, d.Plan, d.Node))
+	}
+	return result
+}
+
+func (r *runner) rollBack(ctx context.Context, d run.Directive) run.Result {
+	// The command may be what frees a full disk, so it runs without the snapshot if it must.
+	r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
+	if ctx.Err() != nil {
+		return run.Result{Directive: d, Status: run.NotBegun}
+	}
+	return r.command(ctx, d, approval.Rollback)
+}

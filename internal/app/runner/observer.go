@@ -1,0 +1,69 @@
+package runner
+
+import (
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/shell/script"
+)
+
+// Job is one command of a run.
+type Job struct {
+	Node     string
+	Label    string
+	Role     approval.Role
+	Command  string
+	Fence    string // the language of the command's code fence, if any
+	Progress plan.Progress
+	// Attempt counts from 1, out of Attempts, in the job of an agent. Its Command is the agent's name.
+	Attempt, Attempts int
+	// Spent is what the plan has cost before this job.
+	Spent headless.Spend
+	// IsBaseline marks a check that is run before the work, and so is expected to fail.
+	IsBaseline bool
+}
+
+// Activity describes the job, which began at a time. It leaves out a shell's command, which may hold a secret.
+func (j Job) Activity(since time.Time) run.Activity {
+	a := run.Activity{
+		Node: j.Node, Label: j.Label, Role: j.Role, IsBaseline: j.IsBaseline,
+		Attempt: j.Attempt, Attempts: j.Attempts, Since: since, Spent: j.Spent,
+	}
+	if j.Role == approval.Agent {
+		a.Agent = j.Command
+	}
+	return a
+}
+
+// FailedAhead reports whether the job is a check that failed before the work, which is no failure of anything.
+func (j Job) FailedAhead(exit Exit) bool {
+	return j.IsBaseline && exit.Failure != "" && !exit.Cancelled
+}
+
+// program returns what a shell is given for the job.
+func (j Job) program() script.Program {
+	purpose := script.Work
+	if j.Role == approval.Verify || j.Role == approval.PlanCheck {
+		purpose = script.Check
+	}
+	return script.Prepare(plan.Command{Text: j.Command, Fence: j.Fence}, purpose)
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Failure   string // why it failed; "" if it did not
+	Cancelled bool
+	Took      time.Duration
+	Tail      []string // the lines of its output that best show a failure
+}
+
+// Observer follows a run. Output is called from other goroutines.
+type Observer interface {
+	Begin(Job)
+	Output(line string)
+	End(Job, Exit)
+	Say(message string)
+}

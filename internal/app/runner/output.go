@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/shell/output"
+	"planwatchd/internal/view"
+)
+
+// runLog is the transcript of a run. A failed write to it fails nothing else.
+type runLog struct {
+	mu      sync.Mutex // also guards every output that writes here
+	file    *os.File
+	size    int64
+	secrets *output.Secrets
+	job     Job // the latest to begin
+}
+
+func openLog(path string, env []string) (*runLog, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return &runLog{file: f, size: info.Size(), secrets: output.NewSecrets(env)}, nil
+}
+
+func (l *runLog) close() { l.file.Close() }
+
+// newOutput returns the writer for one command. onLine may be nil.
+func (l *runLog) newOutput(onLine func(string)) *commandOutput {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return &commandOutput{log: l, command: output.NewCommand(l.secrets, l.size, onLine)}
+}
+
+func (l *runLog) write(p []byte) {
+	if l.size >= output.MaxLogBytes || len(p) == 0 {
+		return
+	}
+	n, _ := l.file.Write(p)
+	l.size += int64(n)
+	if l.size >= output.MaxLogBytes {
+		_, _ = l.file.WriteString("… the log is full, and the rest is left out\n")
+	}
+}
+
+func (l *runLog) note(message string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.write([]byte(text.EscapeLines(l.secrets.Redact(message)) + "\n"))
+}
+
+func (l *runLog) begin(job Job) {
+	now := time.Now()
+	what := text.Escape(l.secrets.Redact(job.Command))
+	if job.Role == approval.Agent {
+		what = text.Line(l.secrets.Redact(job.Label), 200)
+		if spent := view.SpentSoFar(job.Spent); spent != "" {
+			what += " (" + spent + ")"
+		}
+	}
+	l.job = job
+	l.note(fmt.Sprintf("▶ %s %s %s: %s", now.Format(time.TimeOnly), job.Node, view.JobRole(job.Activity(now)), what))
+}
+
+func (l *runLog) end(exit Exit) {
+	switch {
+	case l.job.FailedAhead(exit):
+		l.note("· it does not pass yet: " + exit.Failure)
+	case exit.Failure != "":
+		l.note("✗ " + exit.Failure)
+	case l.job.Role == approval.Agent:
+		l.note("· its turn ended after " + exit.Took.Round(time.Second/10).String())
+	}
+}
+
+// commandOutput takes what one command prints, and passes it on as safe lines.
+type commandOutput struct {
+	log     *runLog
+	command *output.Command
+}
+
+func (o *commandOutput) Write(p []byte) (int, error) {
+	o.log.mu.Lock()
+	defer o.log.mu.Unlock()
+	o.log.write(o.command.Feed(p))
+	return len(p), nil
+}
+
+// finish logs what was held back. It returns the command's last lines or, if
+// it failed, the lines that tell most, and why.
+func (o *commandOutput) finish(failed bool) (lines []string, why string) {
+	o.log.mu.Lock()
+	defer o.log.mu.Unlock()
+	o.log.write(o.command.Finish())
+	if failed {
+		return o.command.Failure()
+	}
+	return o.command.Tail(), ""
+}

@@ -1,0 +1,146 @@
+// Package runner executes one run. It is a loop: ops and run.Decide record the
+// last result and pick a directive, and an executor carries that out. The same
+// code serves `run` in a terminal and the process that the daemon starts for a
+// queued run.
+package runner
+
+import (
+	"context"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/view"
+)
+
+// midEditWait is how long a run waits for a plan that is invalid or missing in the middle of an edit.
+const midEditWait = 10 * time.Second
+
+// Foreground runs an approved plan in this process. Cancelling ctx ends the
+// command and leaves the plan ready to resume.
+func Foreground(
+	ctx context.Context, o *ops.Ops, target ops.Submission, env []string, observer Observer,
+) (view.Run, error) {
+	x, err := o.ClaimForeground(ctx, target, SearchPath(env))
+	if err != nil {
+		return view.Run{}, err
+	}
+	return x.End(ctx, execute(ctx, o, x, env, observer))
+}
+
+// Queued runs a run from the daemon's queue in this process. It does nothing if the run is no longer queued.
+func Queued(ctx context.Context, o *ops.Ops, id int, env []string) error {
+	x, err := o.ClaimQueued(ctx, id)
+	if x != nil {
+		_, err = x.End(ctx, execute(ctx, o, x, env, nil))
+	}
+	return err
+}
+
+// SearchPath returns the PATH of an environment.
+func SearchPath(env []string) (path string) {
+	for _, v := range env {
+		if value, ok := strings.CutPrefix(v, "PATH="); ok {
+			path = value
+		}
+	}
+	return path
+}
+
+// runner is one run in this process.
+type runner struct {
+	*ops.Execution
+	shell    *shell
+	timeout  time.Duration // for a command whose action states none
+	advanced bool          // the plan has been read
+}
+
+func execute(ctx context.Context, o *ops.Ops, x *ops.Execution, env []string, observer Observer) run.Transition {
+	// Each action reads the plan anew, which makes much garbage on a tiny heap.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	if err := x.Begin(); err != nil {
+		return x.BrokenBy(err)
+	}
+	sh, err := openShell(x.Run.WorkDir, x.Run.Log, env, observer, x.NoteGroups)
+	if err != nil {
+		return x.BrokenBy(err)
+	}
+	defer sh.close()
+	if x.Run.Agent != "" {
+		defer sh.shareActivity(x.NoteActivity)()
+	}
+	r := &runner{Execution: x, shell: sh, timeout: o.Config.Timeout}
+	ending := r.loop(ctx)
+	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
+	return ending
+}
+
+func (r *runner) loop(ctx context.Context) run.Transition {
+	var last run.Result
+	for {
+		directive := r.nextDirective(ctx)
+		if directive.Kind == run.End {
+			r.pause(ctx, directive.Ending, last)
+			return directive.Ending
+		}
+		last = r.executor(directive.Kind)(ctx, directive)
+		if !directive.VerifyFollows {
+			r.shell.releaseGroups()
+		}
+		r.Remember(last)
+	}
+}
+
+// nextDirective records the last result and returns what to do next. It waits a while for a plan that is in mid-edit.
+func (r *runner) nextDirective(ctx context.Context) run.Directive {
+	if directive, found := r.Immediate(); found {
+		return directive
+	}
+	for deadline := time.Now().Add(midEditWait); ; time.Sleep(50 * time.Millisecond) {
+		decision, warnings, err := r.Advance(ctx, func(d run.Directive) { r.prepare(ctx, d) })
+		if err == nil {
+			r.advanced = true
+			r.announce(decision, warnings)
+			return decision.Directive
+		}
+		givingUp := time.Now().After(deadline) || ctx.Err() != nil || !r.advanced && r.Run.Foreground
+		if ending, ends := r.endingFor(err, givingUp); ends {
+			return run.Directive{Kind: run.End, Ending: ending}
+		}
+	}
+}
+
+// endingFor says how a failed Advance ends the run, unless it is worth trying again.
+func (r *runner) endingFor(err error, givingUp bool) (run.Transition, bool) {
+	if fault.Is(err, fault.NoPlan) {
+		ending, sure := r.Lost()
+		return ending, sure || givingUp
+	}
+	if ending, inAttempt := r.LostInAttempt(); inAttempt && fault.Is(err, fault.InvalidPlan) {
+		ending.Err = err
+		return ending, givingUp
+	}
+	temporary := fault.Is(err, fault.InvalidPlan) || fault.Is(err, fault.Busy)
+	return r.BrokenBy(err), givingUp || !temporary
+}
+
+func (r *runner) announce(d run.Decision, warnings []string) {
+	for _, unrecorded := range d.Unrecorded {
+		warnings = append(warnings, view.Unrecorded(unrecorded))
+	}
+	for _, warning := range warnings {
+		r.shell.say("warning: " + text.Escape(warning))
+	}
+	for _, incident := range d.Incidents {
+		if line := view.Incident(incident); line != "" {
+			r.shell.say(line)
+		}
+	}
+	for _, line := range view.Announcements(d.Announcements) {
+		r.shell.say(line)
+	}
+}

@@ -1,0 +1,103 @@
+package runner_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"planwatchd/internal/app/runner"
+	"planwatchd/internal/config"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/run"
+)
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// project returns a root whose commands are approved, and a function that writes its plan.
+func project(tb testing.TB) (o *ops.Ops, root string, write func(string)) {
+	tb.Helper()
+	root, err := planfiles.Folder(tb.TempDir())
+	must(tb, err)
+	o = ops.New(config.Default(), config.Paths{State: tb.TempDir()})
+	must(tb, o.ApproveAlways(tb.Context(), ops.Target{Root: root}))
+	return o, root, func(src string) { must(tb, os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(src), 0o600)) }
+}
+
+// slowTerminal is still busy with the first lines when the command exits.
+type slowTerminal struct{}
+
+func (slowTerminal) Begin(runner.Job)            {}
+func (slowTerminal) End(runner.Job, runner.Exit) {}
+func (slowTerminal) Say(string)                  {}
+func (slowTerminal) Output(line string) {
+	if line == "first" {
+		time.Sleep(300 * time.Millisecond)
+	}
+}
+
+func TestAFailuresReasonIsItsLastOutputHoweverSlowlyThatIsRead(t *testing.T) {
+	o, root, write := project(t)
+	write("- AND: all\n  - ACTION: `echo first; yes | head -n 6000; echo the $((1+1))nd cause; false`\n")
+	r, err := runner.Foreground(t.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, os.Environ(), slowTerminal{})
+	must(t, err)
+	if !strings.Contains(r.Message, "exit status 1: the 2nd cause") {
+		t.Errorf("got %s", r.Message)
+	}
+}
+
+func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
+	const whole = "- AND: all\n  - ACTION: `true`\n"
+	o, root, write := project(t)
+	write(whole)
+	r, err := o.Enqueue(t.Context(), ops.Submission{Target: ops.Target{Root: root}}, "")
+	must(t, err)
+	write("- AND: all\n")
+	ended := make(chan error, 1)
+	go func() { ended <- runner.Queued(t.Context(), o, r.ID, nil) }()
+	for len(store.Open(o.Paths.State, nil).Root(root).Versions(plan.AndOrFile)) < 2 && len(ended) == 0 { // until it has seen the half
+		time.Sleep(time.Millisecond)
+	}
+	write(whole)
+	must(t, <-ended)
+	r, err = o.FindRun(t.Context(), root, r.ID)
+	if err != nil || r.State != run.Completed {
+		t.Errorf("the run is %s: %s, %v", r.State, r.Message, err)
+	}
+}
+
+func TestACommandWhoseStartCannotBeWrittenNeverRuns(t *testing.T) {
+	o, root, write := project(t)
+	write("- AND: all\n  - ACTION: `chmod a-w " + plan.AndOrFile + "`\n  - ACTION: `touch ran`\n")
+	r, err := runner.Foreground(t.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, os.Environ(), nil)
+	must(t, err)
+	if _, err := os.Stat(filepath.Join(root, "ran")); err == nil || r.State != run.Failed {
+		t.Errorf("the run is %s, and looking for the second command's file gave %v", r.State, err)
+	}
+}
+
+// BenchmarkRun is for profiles of what a run costs besides its commands.
+func BenchmarkRun(b *testing.B) {
+	for _, actions := range []int{200, 2000} {
+		b.Run(fmt.Sprint(actions), func(b *testing.B) {
+			o, root, write := project(b)
+			for b.Loop() {
+				write("Status: in_progress\n- AND: all [PENDING]\n" + strings.Repeat("  - ACTION: Do one more thing [PENDING]\n    - Run: `true`\n", actions))
+				if r, err := runner.Foreground(b.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, nil, nil); err != nil || r.State != run.Completed {
+					b.Fatal(r, err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*actions), "µs/action")
+		})
+	}
+}

@@ -1,0 +1,198 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/proc/procid"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/ops"
+	"planwatchd/internal/shell/script"
+)
+
+// shell runs the commands of one run, or one check, one at a time.
+type shell struct {
+	dir        string
+	env        []string
+	observer   Observer      // may be nil
+	activity   *activityNote // nil unless the run has an agent
+	log        *runLog
+	noteGroups func([]procid.ID)
+	null       *os.File
+	groups     []procid.ID // of one action's commands, since a Run: may leave a server for its Verify:
+	prepared   *launch     // nil unless a shell has been started ahead of its job
+	background sync.WaitGroup
+	heldPipes  []*os.File // pipes that a background process still holds
+}
+
+func openShell(dir, log string, env []string, observer Observer, noteGroups func([]procid.ID)) (sh *shell, err error) {
+	env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") })
+	env = append(env, "PWD="+dir)
+	sh = &shell{dir: dir, env: env, observer: observer, noteGroups: noteGroups}
+	sh.log, err = openLog(log, env)
+	if err != nil {
+		return nil, err
+	}
+	sh.null, err = os.Open(os.DevNull)
+	if err != nil {
+		sh.close()
+		return nil, err
+	}
+	return sh, nil
+}
+
+func (sh *shell) say(message string) {
+	sh.log.note(message)
+	if sh.observer != nil {
+		sh.observer.Say(message)
+	}
+}
+
+func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
+	sh.log.begin(job)
+	var onLine func(string)
+	if sh.observer != nil {
+		onLine = sh.observer.Output
+		sh.observer.Begin(job)
+	}
+	out := sh.log.newOutput(onLine)
+	began := time.Now()
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	stopped, err := sh.spawn(limited, job, out)
+	result := Exit{Took: time.Since(began)}
+	var why string
+	result.Tail, why = out.finish(stopped || err != nil)
+	switch {
+	case stopped && ctx.Err() != nil:
+		result.Failure = "cancelled"
+		result.Cancelled = true
+	case stopped:
+		result.Failure = "timed out after " + timeout.String()
+	case err != nil:
+		result.Failure = strings.TrimSuffix(err.Error()+": "+why, ": ")
+	}
+	sh.log.end(result)
+	if sh.observer != nil {
+		sh.observer.End(job, result)
+	}
+	return result
+}
+
+// spawn returns once the command has exited and, unless it succeeded, all that
+// the action started has too. stopped says that ctx ended it.
+func (sh *shell) spawn(ctx context.Context, job Job, out *commandOutput) (stopped bool, err error) {
+	l, err := sh.take(job.program())
+	if err != nil {
+		return false, err
+	}
+	child := l.child
+	r := l.output
+	sh.setGroups(append(sh.groups, child.ID))
+	child.Begin()
+	copied := make(chan struct{})
+	ended := make(chan struct{})
+	sh.background.Go(func() {
+		defer close(copied)
+		var buffer [4 << 10]byte
+		_, _ = io.CopyBuffer(out, struct{ io.Reader }{r}, buffer[:])
+	})
+	disarm := context.AfterFunc(ctx, func() {
+		defer close(ended)
+		proc.EndGroup(child.ID, ops.Grace)
+	})
+	state, err := child.Wait()
+	stopped = !disarm()
+	if stopped {
+		<-ended
+	}
+	if err == nil && !state.Success() {
+		err = errors.New(state.String())
+	}
+	linger := 100 * time.Millisecond // a server may hold the pipe for good
+	if err != nil || stopped {
+		sh.endGroups()
+		linger = ops.Grace // the end of the output is on its way, and gives the reason
+	}
+	select {
+	case <-copied:
+		r.Close()
+	case <-time.After(linger):
+		sh.heldPipes = append(sh.heldPipes, r)
+	}
+	return stopped, err
+}
+
+// locate returns the path of a shell. Bash is looked for on the run's own PATH.
+func (sh *shell) locate(name script.Shell) (string, error) {
+	if name == script.Sh {
+		return "/bin/sh", nil
+	}
+	for _, dir := range filepath.SplitList(SearchPath(sh.env)) {
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(sh.dir, dir)
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, string(name))); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("the command needs %s, and there is none on PATH", name)
+}
+
+// endSession ends all that a command started, and names what it could not end.
+func (sh *shell) endSession(leader procid.ID) {
+	if !proc.EndGroup(leader, ops.Grace) {
+		return
+	}
+	for _, p := range proc.Members(leader) {
+		sh.say(fmt.Sprintf("warning: could not end %s (pid %d), which the command started", text.Escape(p.Name), p.PID))
+	}
+}
+
+func (sh *shell) endGroups() {
+	for _, leader := range sh.groups {
+		sh.endSession(leader)
+	}
+}
+
+// releaseGroups leaves running whatever the action's commands have left.
+func (sh *shell) releaseGroups() { sh.setGroups(nil) }
+
+func (sh *shell) setGroups(leaders []procid.ID) {
+	sh.groups = leaders
+	sh.noteGroups(leaders)
+}
+
+// close ends the copying. A server that an action left running would die of
+// SIGPIPE once we are gone, so a cat drains its pipe from here on.
+func (sh *shell) close() {
+	sh.dismissPrepared()
+	for _, r := range sh.heldPipes {
+		_ = r.SetReadDeadline(time.Now())
+	}
+	sh.background.Wait()
+	for _, r := range sh.heldPipes {
+		drain := exec.Command("/bin/cat")
+		drain.Stdin = r
+		drain.Dir = "/"
+		drain.Env = []string{}
+		drain.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		if drain.Start() == nil {
+			_ = drain.Process.Release()
+		}
+		r.Close()
+	}
+	sh.null.Close()
+	sh.log.close()
+}

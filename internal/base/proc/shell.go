@@ -1,0 +1,53 @@
+package proc
+
+import (
+	"os"
+	"path/filepath"
+
+	"planwatchd/internal/base/proc/procid"
+)
+
+// awaitGate makes the shell wait for a line on descriptor 3, and exit if that closes first.
+// It shares the command's first line, so that the shell's messages give the right line numbers.
+const awaitGate = "read -r _ <&3 || exit; exec 3<&-; "
+
+// Shell is a `sh -c` or `bash -c` that leads a session of its own, without a terminal. Its command waits for Begin,
+// and never runs if this process dies first. The caller can therefore record the session's ID before the command
+// starts any process.
+type Shell struct {
+	ID      procid.ID
+	process *os.Process
+	gate    *os.File
+}
+
+// StartShell starts the shell at path for a command. files are its input, output and errors.
+func StartShell(path, command, dir string, env []string, files [3]*os.File) (*Shell, error) {
+	r, gate, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	process, err := os.StartProcess(path, []string{filepath.Base(path), "-c", awaitGate + command},
+		&os.ProcAttr{Dir: dir, Env: env, Files: append(files[:], r), Sys: ownSession()})
+	if err != nil {
+		gate.Close()
+		return nil, err
+	}
+	return &Shell{ID: Identify(process.Pid), process: process, gate: gate}, nil
+}
+
+// Begin lets the command run.
+func (s *Shell) Begin() {
+	_, _ = s.gate.WriteString("\n") // a shell that has gone already, as at a syntax error, shows in Wait
+	s.gate.Close()
+}
+
+// Dismiss ends a shell that has not begun, in place of Begin and Wait. Its command never runs.
+func (s *Shell) Dismiss() {
+	s.gate.Close()
+	_ = s.process.Kill()    // a start-up file could keep it from reaching the gate
+	_, _ = s.process.Wait() // there is nothing to report
+}
+
+// Wait waits for the shell itself, and not for the rest of its session.
+func (s *Shell) Wait() (*os.ProcessState, error) { return s.process.Wait() }

@@ -1,0 +1,25 @@
+package format
+
+import (
+	"planwatchd/internal/plan/format/checklist"
+)
+
+// othersRows returns a row for each of the other tools' formats, which package checklist has the table of.
+func othersRows() (rows []row) {
+	for _, traits := range checklist.Formats() {
+		rows = append(rows, row{
+			Format: traits,
+			parse: func(src string, place Place) source {
+				return checklist.Parse(traits.Name, src, place.Path, place.Companion)
+			},
+			companion: func(file string) string { return checklist.LedgerOf(traits.Name, file) },
+		})
+	}
+	return rows
+}
+
+// InOthersPlace reports whether a file is worth reading as another tool's plan, by its path in the root alone.
+func InOthersPlace(file string) bool { return checklist.InPlace(file) }
+
+// OthersFolders returns glob patterns for the folders under a root or a package where other tools keep plans.
+func OthersFolders() []string { return checklist.Folders() }

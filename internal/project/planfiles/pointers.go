@@ -1,0 +1,41 @@
+package planfiles
+
+import (
+	"path/filepath"
+	"slices"
+
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/plan/format"
+)
+
+// PointedAt returns the plans that their tools call the current one, in any of the
+// packages. getenv is that of a shell in the root. No pointer is followed out of the root.
+func (w Workspace) PointedAt(places Places, getenv func(string) string) (files []*File) {
+	for _, dir := range places.Packages {
+		for _, pointer := range format.Pointers() {
+			f := w.firstPlanOf(dir, pointer.ByVariable(getenv))
+			if f == nil {
+				content, _, _ := text.Decode(w.readSmall(filepath.Join(dir, pointer.File)))
+				f = w.firstPlanOf(dir, pointer.ByFile(content))
+			}
+			if f != nil && !slices.ContainsFunc(files, func(seen *File) bool { return seen.target == f.target }) {
+				files = append(files, f)
+			}
+		}
+	}
+	return files
+}
+
+// firstPlanOf returns the first plan of another tool at some paths, which are absolute or start from dir.
+func (w Workspace) firstPlanOf(dir string, paths []string) *File {
+	for _, path := range paths {
+		path, err := w.Rel(absIn(w.Abs(dir), path))
+		if err != nil {
+			continue
+		}
+		if f, err := w.Open(path, nil); err == nil && f.IsForeign() {
+			return f
+		}
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+
+	"planwatchd/internal/project/planfiles"
+	recovery "planwatchd/internal/recover"
+)
+
+// Evidence gathers what is known about a plan that has been seen, less what git
+// says: AskGit can take long, and should not hold the lock. all is the root's plans.
+func (v *View) Evidence(f *planfiles.File, all []*planfiles.File) recovery.Evidence {
+	record := v.Ledger.Plans[f.Path]
+	e := recovery.Evidence{
+		Path:      v.Abs(f.Path),
+		Plan:      v.Shown(f),
+		Prose:     f.Prose(),
+		Saved:     record.EditedAt,
+		Changed:   record.ChangedAt,
+		Verdict:   v.Verdict(f, record),
+		Files:     map[string]recovery.FileState{},
+		MovedFrom: record.MovedFrom,
+		Ahead:     recovery.EarlierOf(record.Ahead),
+	}
+	for _, other := range all {
+		if other.Path != f.Path && other.Plan.ID == f.Plan.ID && f.Plan.ID != "" {
+			e.Twins = append(e.Twins, other.Path)
+		}
+	}
+	for n := range f.Plan.Actions {
+		for _, path := range n.Files {
+			if _, probed := e.Files[path]; probed {
+				continue
+			}
+			if exists, modified, inside := v.WorkDir.Probe(path); inside {
+				e.Files[path] = recovery.FileState{Exists: exists, Modified: modified}
+			}
+		}
+	}
+	return e
+}
+
+// AskGit returns the state of the repository. It is nil outside one, and where git is not installed.
+func (p *Project) AskGit(ctx context.Context) *recovery.Git {
+	repo := p.Git()
+	if !repo.Exists() {
+		return nil
+	}
+	changes, err := repo.Changes(ctx)
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil
+	}
+	state := &recovery.Git{Branch: repo.Branch(), Changes: append([]string{}, changes...), Commits: []string{}}
+	if err != nil {
+		state.Error = err.Error()
+		return state
+	}
+	state.Commits = append(state.Commits, repo.Commits(ctx)...)
+	return state
+}

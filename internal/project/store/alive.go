@@ -1,0 +1,50 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/proc/procid"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/rules/run"
+)
+
+// IsExecuting reports whether a run has a living process. Where its pid
+// means nothing to us, as across a sandbox's wall, it lives while its lock is held.
+func (s Store) IsExecuting(r *run.Record) bool {
+	switch {
+	case r.State != run.Running:
+		return false
+	case proc.Alive(r.Process):
+		return true
+	}
+	return !proc.IsLocal(r.Process) && safefile.IsLocked(s.Root(r.Root).runLock())
+}
+
+func (s Store) holdersDir() string { return filepath.Join(s.dir, "holders") }
+
+func (s Store) holderLock(id procid.ID) string {
+	return filepath.Join(s.holdersDir(), hash(fmt.Sprint(id.PID, id.Start, id.Boot, id.Space)))
+}
+
+// LockAsHolder takes the lock that shows other pid namespaces that a daemon lives, and clears those of dead ones.
+func (s Store) LockAsHolder(ctx context.Context, daemon procid.ID) (*safefile.Lock, error) {
+	if err := os.MkdirAll(s.holdersDir(), 0o700); err != nil {
+		return nil, err
+	}
+	entries, _ := os.ReadDir(s.holdersDir()) // the next daemon tries again
+	for _, e := range entries {
+		if path := filepath.Join(s.holdersDir(), e.Name()); !safefile.IsLocked(path) {
+			_ = os.Remove(path)
+		}
+	}
+	return safefile.LockFile(ctx, s.holderLock(daemon))
+}
+
+// HasHolder reports whether the daemon that has a run's environment lives.
+func (s Store) HasHolder(r *run.Record) bool {
+	return proc.Alive(r.Holder) || safefile.IsLocked(s.holderLock(r.Holder))
+}

@@ -1,0 +1,58 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"planwatchd/internal/plan"
+)
+
+// Work that was handed over ends when its action gets an outcome. Whoever first sees
+// that may not be a run, so it leaves the log alone and notes the time in a file of its own.
+func (l *Log) endNote(e entry) string { return filepath.Join(l.dir, "ended-"+string(e.Snapshot)) }
+
+// NoteVersion takes in a version of the plan, and the time of its file.
+func (l *Log) NoteVersion(p *plan.Plan, saved time.Time) {
+	h, err := l.load(p)
+	if err != nil {
+		return // the next run reports it
+	}
+	last := h.last()
+	if last == nil || last.Worker != bySomeone || last.Action == noAction || p.Nodes[last.Action].State.Open() {
+		return
+	}
+	if note := l.endNote(*last); !exists(note) {
+		_ = os.WriteFile(note, []byte(saved.Format(time.RFC3339Nano)), 0o600) // the next version tries again
+	}
+}
+
+// endOfHandedOver returns when the work of an entry ended, as far as is known.
+func (l *Log) endOfHandedOver(e entry) time.Time {
+	note, err := os.ReadFile(l.endNote(e))
+	if errors.Is(err, fs.ErrNotExist) {
+		return time.Time{} // its action has no outcome yet
+	}
+	ended, err := time.Parse(time.RFC3339Nano, string(note))
+	if err != nil {
+		return longAgo
+	}
+	return ended
+}
+
+// CloseHandedOver takes the snapshot that ends handed-over work whose action has its outcome.
+// Call it before writing the plan: without leases a write changes the time of the plan's
+// folder, and what the work deleted there would then look like a later deletion.
+func (l *Log) CloseHandedOver(ctx context.Context, p *plan.Plan) error {
+	h, err := l.load(p)
+	if err != nil {
+		return err
+	}
+	if last := h.last(); last == nil || last.Worker != bySomeone || !exists(l.endNote(*last)) {
+		return nil
+	}
+	return l.pause(ctx, p, h)
+}

@@ -1,0 +1,75 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/ledger"
+)
+
+// MostAtOnce is for how many plans one hook makes durable writes.
+const MostAtOnce = 64
+
+// HasTime reports whether a hook may start on one more plan. It keeps back what it needs to finish and answer.
+func HasTime(ctx context.Context) bool {
+	const reserve = 1500 * time.Millisecond
+	deadline, limited := ctx.Deadline()
+	return !limited || time.Until(deadline) > reserve
+}
+
+// SeePressing is SeeAll for a hook, which has no time to save thousands of new versions. It
+// returns the plans that it has seen, the most pressing first, and those that it left for later.
+// It always sees the first, and any that has not changed.
+func (v *View) SeePressing(session ledger.Session, succeeds ledger.Succession) (Seen, error) {
+	files, err := v.Plans(v.Ledger)
+	if err != nil {
+		return Seen{}, err
+	}
+	seen := Seen{All: files}
+	knownIDs := map[string]bool{}
+	for _, record := range v.Ledger.Plans {
+		knownIDs[record.Last.ID] = true
+	}
+	saved := 0
+	for _, f := range v.byUrgency(files, session, succeeds) {
+		if !v.Ledger.Holds(f.Path, f.Version()) {
+			mayHaveMoved := v.Ledger.Plans[f.Path] == nil && f.Plan.ID != "" && knownIDs[f.Plan.ID] // and would be missed
+			if saved > 0 && !HasTime(v.ctx) || saved >= MostAtOnce && !mayHaveMoved {
+				seen.Left = append(seen.Left, f)
+				continue
+			}
+			saved++
+		}
+		v.See(f)
+		seen.Pressing = append(seen.Pressing, f)
+	}
+	v.SeeGone()
+	return seen, nil
+}
+
+// Seen is the result of SeePressing.
+type Seen struct {
+	All      []*planfiles.File // in the order of the scan
+	Pressing []*planfiles.File // those that were seen
+	Left     []*planfiles.File // the others, which may have no record
+}
+
+// byUrgency puts the session's own plans first, then open ones, and among those the last changed.
+func (v *View) byUrgency(files []*planfiles.File, s ledger.Session, succeeds ledger.Succession) []*planfiles.File {
+	rank := func(f *planfiles.File) int {
+		record := v.Ledger.Plans[f.Path]
+		switch {
+		case record.OwnedBy(s) || record != nil && record.Owner != nil && succeeds.Includes(*record.Owner):
+			return 0
+		case f.IsOpen():
+			return 1
+		}
+		return 2
+	}
+	return slices.SortedStableFunc(slices.Values(files), func(a, b *planfiles.File) int {
+		return cmp.Or(rank(a)-rank(b), b.ModTime.Compare(a.ModTime))
+	})
+}

@@ -1,0 +1,145 @@
+package approval
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"planwatchd/internal/base/lazyregexp"
+	"planwatchd/internal/plan"
+)
+
+// Words is all the text of a plan that may reach an agent. Prompts are built from nothing else in it.
+type Words struct {
+	Plan  *plan.Plan // as WithAgentSteps returns it
+	Prose []plan.Passage
+
+	approval Approval
+}
+
+// WordsOf returns the words of a valid plan whose commands a covers.
+func (a Approval) WordsOf(p *plan.Plan, prose []plan.Passage) Words {
+	return Words{Plan: a.WithAgentSteps(p), Prose: prose, approval: a}
+}
+
+// WithAgentSteps returns a copy of a plan in which the actions that go to an agent are HandedOver.
+func (a Approval) WithAgentSteps(p *plan.Plan) *plan.Plan {
+	marked := p.Clone()
+	for n := range marked.Actions {
+		_, isCommand := a.Command(n, Run)
+		n.HandedOver = !isCommand && !n.ForPerson
+	}
+	return marked
+}
+
+// Piece is one part of the words, as a person is shown it.
+type Piece struct {
+	// Node is nil for the title and the prose.
+	Node   *plan.Node
+	Text   string
+	IsNote bool
+}
+
+// Pieces returns the words in file order. An action that is kept for a person has none.
+func (w Words) Pieces() []Piece {
+	pieces := []Piece{{Text: w.Plan.Title}}
+	for _, passage := range w.Prose {
+		pieces = append(pieces, Piece{Text: PassageText(passage)})
+	}
+	for _, n := range w.Plan.Nodes {
+		label := w.Label(n)
+		if label == "" {
+			continue
+		}
+		if !n.HandedOver {
+			pieces = append(pieces, Piece{Node: n, Text: label})
+			continue
+		}
+		pieces = append(pieces, Piece{Node: n, Text: TaskText(n)})
+		_, notes := splitNotes(n)
+		for _, note := range notes {
+			pieces = append(pieces, Piece{Node: n, Text: note, IsNote: true})
+		}
+	}
+	return pieces
+}
+
+// Label is what a prompt calls a node. A command stands for its action, whose label nobody has approved.
+func (w Words) Label(n *plan.Node) string {
+	command, isCommand := w.approval.Command(n, Run)
+	switch {
+	case n.Kind == plan.Action && isCommand:
+		return "`" + command + "`"
+	case n.Kind == plan.Action && !n.HandedOver, n.ID == "":
+		return ""
+	}
+	return n.Text
+}
+
+// PassageText returns a passage as an agent gets it.
+func PassageText(passage plan.Passage) string {
+	if passage.Heading == "" {
+		return passage.Text
+	}
+	return passage.Heading + ":\n" + passage.Text
+}
+
+// TaskText returns an action as an agent gets it, less its notes.
+func TaskText(n *plan.Node) string {
+	body, _ := splitNotes(n)
+	var files, check string
+	if len(n.Files) > 0 {
+		files = "Files: " + strings.Join(n.Files, ", ")
+	}
+	if n.Verify.Declared() {
+		check = "Verify: " + n.Verify.Text
+	}
+	return joinLines(n.Text, body, files, check)
+}
+
+var noteLine = lazyregexp.New(`(?i)^[\s>*+_-]*(?:notes|reason)[*_]*:[*_]*\s*(.*)`)
+
+// splitNotes separates an action's body from the notes that its author has left on it.
+func splitNotes(n *plan.Node) (body string, notes []string) {
+	var kept []string
+	for line := range strings.SplitSeq(n.Body, "\n") {
+		if match := noteLine.FindStringSubmatch(line); match != nil {
+			notes = append(notes, match[1])
+		} else {
+			kept = append(kept, line)
+		}
+	}
+	if n.State.Open() && n.Reason.Label == "" {
+		notes = append(notes, n.Reason.Text)
+	}
+	notes = slices.DeleteFunc(append(notes, n.Note), func(note string) bool { return note == "" })
+	return strings.TrimSpace(strings.Join(kept, "\n")), notes
+}
+
+func joinLines(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+// Sum names a piece. Ticking a box in it, or indenting it, changes nothing that an agent is asked to do.
+func (p Piece) Sum() string {
+	unticked := strings.ReplaceAll(strings.ReplaceAll(p.Text, "[x]", "[ ]"), "[X]", "[ ]")
+	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(unticked), " ")))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (w Words) items() (items []Item) {
+	for _, piece := range w.Pieces() {
+		item := Item{Role: Word, Text: piece.Sum()}
+		if piece.IsNote {
+			item.Role = Note
+		} else if n := piece.Node; n != nil {
+			item.Node = n.ID
+			item.Place = placeOf(n)
+			item.Place.NoRollback = n.Rollback.Form == plan.Nothing
+			item.Place.HandedOver = n.HandedOver
+		}
+		items = append(items, item)
+	}
+	return items
+}

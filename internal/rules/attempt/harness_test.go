@@ -1,0 +1,248 @@
+package attempt
+
+// This file is the harness: it builds the package's inputs and prints its outputs.
+// When a type is renamed or reshaped, change this file and leave the tables alone.
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/rules/approval"
+)
+
+// fixture is a plan in memory, with its approval and the effort on it.
+type fixture struct {
+	t                  *testing.T
+	src                string
+	outline            plan.Outline
+	words              approval.Words
+	terms              approval.AgentTerms
+	commands, approved approval.Approval
+	effort             *Effort
+}
+
+// approve parses a plan, and approves its commands and its words.
+func approve(t *testing.T, src, guard string) *fixture {
+	t.Helper()
+	f := &fixture{t: t, terms: approval.AgentTerms{Program: headless.Program{Name: "mine", Command: []string{"mine"}}, PlanCheck: guard}}
+	f.parse(src)
+	f.approved = f.withAgent()
+	return f
+}
+
+func (f *fixture) parse(src string) {
+	f.t.Helper()
+	doc := format.ParseFile("plan.md", []byte(src))
+	if !doc.Plan.Valid() {
+		f.t.Fatalf("%+v\n%s", doc.Plan.Diagnostics, src)
+	}
+	f.outline = doc.Plan.Follow(f.outline)
+	f.commands = approval.Standing(doc.Plan)
+	f.src = src
+	f.words = f.commands.WordsOf(doc.Plan, doc.Prose())
+	f.effort = f.effort.In(f.words.Plan)
+}
+
+// do applies events that are separated by semicolons. Those about an action name its id first.
+func (f *fixture) do(events string) *fixture {
+	f.t.Helper()
+	for event := range strings.SplitSeq(events, ";") {
+		verb, arg, _ := strings.Cut(strings.TrimSpace(event), " ")
+		id, detail, _ := strings.Cut(arg, " ")
+		p := f.words.Plan
+		switch verb {
+		case "":
+		case "edit":
+			old, replacement, _ := strings.Cut(arg, " => ")
+			if !strings.Contains(f.src, old) {
+				f.t.Fatalf("no %q in\n%s", old, f.src)
+			}
+			f.parse(strings.Replace(f.src, old, replacement, 1))
+		case "use-guard":
+			f.terms.PlanCheck = arg
+		case "use-command":
+			f.terms.Program.Command = strings.Fields(arg)
+		case "use-caps":
+			f.terms.Caps = approval.Caps{MaxTime: time.Hour, MaxCost: 5}
+		case "guard-fails":
+			f.effort.Guard = Check{Ran: true, Failure: "exit 1", Output: arg}
+		case "passed-before":
+			f.step(id).Before = Check{Ran: true}
+		case "attempt":
+			f.effort.StartAttempt(f.step(id), p)
+		case "setback":
+			f.step(id).NoteSetback(detail, "printed "+detail)
+		case "failed", "undone":
+			step := f.step(id)
+			step.Failed = true
+			step.Undone = verb == "undone"
+			step.Why = detail
+			step.Close(1)
+		case "person-marks-done":
+			changes, _, err := engine.Apply(p, engine.Mark{ID: id, Outcome: engine.Done})
+			if err != nil {
+				f.t.Fatal(err)
+			}
+			f.effort = f.effort.Accepting(p, changes)
+			f.words.Plan = p.With(changes)
+		case "retry":
+			f.effort = f.effort.Retrying(p)
+		default:
+			f.endTurn(verb, arg)
+		}
+	}
+	return f
+}
+
+// endTurn ends the attempt under way. Every turn costs a dollar.
+func (f *fixture) endTurn(how, answer string) {
+	f.t.Helper()
+	ending, known := map[string]headless.Ending{
+		"says": headless.Answered, "timeout": headless.TimedOut, "limit": headless.Limited,
+		"trouble": headless.Trouble, "over-budget": headless.OverBudget, "cut-off": headless.CutOff,
+	}[how]
+	if !known {
+		f.t.Fatalf("unknown event %q", how)
+	}
+	f.effort = f.effort.After(headless.Turn{Ending: ending, Answer: answer, Spend: headless.Spend{USD: 1}})
+}
+
+func (f *fixture) step(id string) *Step {
+	action := f.words.Plan.Find(id)
+	if step := f.effort.Of(action); step != nil {
+		return step
+	}
+	return f.effort.Begin(action)
+}
+
+func (f *fixture) withAgent() approval.Approval {
+	return f.commands.WithAgent(f.terms, f.words.Plan, f.words.Prose)
+}
+
+func (f *fixture) prompt() string { return FirstPrompt(f.withAgent(), f.words, f.effort, 3) }
+
+// promptWithApprovedNotes is the first action's prompt in a run that is pinned to the fixture's approval.
+func (f *fixture) promptWithApprovedNotes() string {
+	action := f.words.Plan.Find("1.1")
+	return Brief{Approval: f.approved, Words: f.words, Effort: f.effort, Action: action, Step: Step{Note: f.approved.NotesOf(action)}}.Prompt()
+}
+
+func (f *fixture) hasBegun() bool { return f.effort.HasBegun() }
+
+// printApproval says how much of the words and terms, as they are now, the approval covers.
+func (f *fixture) printApproval() string {
+	switch {
+	case f.approved.CoversAgent(f.words, f.terms):
+		return "covered"
+	case f.approved.HasSameAgent(f.withAgent()):
+		return "note withheld"
+	}
+	return "void"
+}
+
+func (f *fixture) printEffort() string {
+	parts := []string{fmt.Sprint("$", f.effort.Spend.USD)}
+	for _, s := range f.effort.Steps {
+		part := fmt.Sprintf("%s %s used=%d $%v", f.words.Plan.Node(s.Action).ID, s.Phase, s.Attempts, s.Spend.USD)
+		if s.Answer.Claim != NoClaim {
+			part += " claim=" + string(s.Answer.Claim)
+		}
+		if s.Answer.TimedOut {
+			part += " timed-out"
+		}
+		if s.Before.Passed() {
+			part += " passed-before"
+		}
+		if s.Submission != 0 {
+			part += " no-repeat"
+		}
+		parts = append(parts, strings.Join(append([]string{part}, s.Setbacks...), " "))
+	}
+	return strings.Join(parts, " | ")
+}
+
+// printSetBack lists what is taken back of the marks that were written into the plan during an attempt.
+func (f *fixture) printSetBack() string {
+	p := f.words.Plan
+	var parts []string
+	if f.effort.DoubtsPlan(p) {
+		parts = append(parts, "doubted")
+	}
+	changes, ticked := f.effort.SetBack(p)
+	for _, n := range ticked {
+		parts = append(parts, n.ID+" ticked")
+	}
+	after := f.effort.TakeOverFailure(p.With(changes))
+	for _, change := range p.ChangesTo(after).Nodes {
+		parts = append(parts, change.ID+" "+string(change.To.State))
+	}
+	if after.Status != p.Status && after.Status == plan.StatusInProgress {
+		parts = append(parts, "plan reopened")
+	}
+	return cmp.Or(strings.Join(parts, " | "), "nothing")
+}
+
+// printVerdict judges an attempt. check and guard are two letters, for before and after: p passes, f fails, - not run.
+func printVerdict(said, check, guard, also string) string {
+	checks := map[byte]Check{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1", Output: "log"}}
+	a := Attempt{
+		Answer: ReadAnswer(said), Before: checks[check[0]], After: checks[check[1]],
+		GuardBefore: checks[guard[0]], GuardAfter: checks[guard[1]],
+		IsLastAttempt: strings.Contains(also, "last attempt"), IsLastAction: strings.Contains(also, "last action"),
+	}
+	a.Answer.TimedOut = strings.Contains(also, "timed out")
+	if strings.Contains(also, "denied") {
+		a.Answer.Denied = []string{"Bash"}
+	}
+	if strings.Contains(also, "weakened") {
+		a.Weakened = "it changed Makefile"
+	}
+	v := Judge(a)
+	line := map[Ruling]string{
+		Verified: "verified", Claimed: "claimed", Again: "again", Fails: "fails", NeedsPerson: "waits", WasDenied: "denied",
+	}[v.Ruling]
+	return strings.Join(strings.Fields(line+" "+v.Why+" "+strings.ToUpper(v.Output)), " ")
+}
+
+// printCaps gives the caps for a run of an agent, after `approve` set 1h and $5 for claude.
+func printCaps(agent string, maxTime time.Duration, maxCost float64) string {
+	programs := map[string]headless.Program{
+		"claude": {Name: "claude", Preset: "claude"}, "codex": {Name: "codex", Preset: "codex"},
+		"gemini": {Name: "gemini", Preset: "gemini"}, "mine": {Name: "mine"},
+	}
+	last := &approval.AgentTerms{Program: programs["claude"], Caps: approval.Caps{MaxTime: time.Hour, MaxCost: 5}, CapsStand: true}
+	terms, err := approval.AgentRequest{Caps: approval.Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(programs[agent], last)
+	if err != nil {
+		return "refused"
+	}
+	return fmt.Sprintf("%v $%v stand=%v", terms.MaxTime, terms.MaxCost, terms.CapsStand)
+}
+
+func draftPrompt(title, previous string, errors ...string) string {
+	return DraftRequest{Title: title, Previous: previous, Errors: errors}.Prompt()
+}
+
+// printTerms gives the guard and the cap on time for a command, after last (if any) set "make test" and 1h.
+func printTerms(last, command string) string {
+	program := headless.Program{Name: "mine"}
+	var approved *approval.AgentTerms
+	if last != "" {
+		approved = &approval.AgentTerms{Program: program, PlanCheck: "make test", Caps: approval.Caps{MaxTime: time.Hour}, CapsStand: last == "approve"}
+	}
+	request := map[string]approval.AgentRequest{
+		"approve":                    {CapsStand: true},
+		"run --check= --max-time=1m": {PlanCheck: new(""), Caps: approval.Caps{MaxTime: time.Minute}},
+	}[command]
+	terms, err := request.Terms(program, approved)
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprintf("%q %v", terms.PlanCheck, terms.MaxTime)
+}

@@ -1,0 +1,66 @@
+package attempt
+
+import "testing"
+
+func TestReadAnswer(t *testing.T) {
+	for said, want := range map[string]string{
+		"RESULT: done":                          "done|",
+		"All good.\r\n\r\n**RESULT: done**\r\n": "done|",
+		"`RESULT: failed: no such API`":         "failed|no such API",
+		"```\nResult: Blocked — a key\n```":     "blocked|a key",
+		"**RESULT:** red: as asked":             "red|as asked",
+		"RESULT: done.":                         "done|",
+		"RESULT: done\nShall I go on?":          "|Shall I go on?",
+		"I will end with RESULT: done":          "|I will end with RESULT: done",
+		"RESULT: redone":                        "|RESULT: redone",
+		"RESULT: doneish":                       "|RESULT: doneish",
+		"":                                      "|",
+	} {
+		answer := ReadAnswer(said)
+		if got := string(answer.Claim) + "|" + answer.Why; got != want {
+			t.Errorf("%q reads as %q, want %q", said, got, want)
+		}
+	}
+}
+
+func TestJudge(t *testing.T) {
+	const done, red = "RESULT: done", "RESULT: red: as asked"
+	for _, c := range []struct{ said, check, guard, also, want string }{ // LOG is the failed check's output
+		{"RESULT: blocked: a key", "fp", "--", "", "waits a key"},
+		{"RESULT: blocked", "ff", "--", "denied, last attempt", "waits it gave no reason"},
+		{"RESULT: failed: no API", "fp", "--", "", "fails the agent gave up: no API"},
+		{done, "ff", "--", "", "again Verify failed: exit 1 LOG"},
+		{done, "pf", "--", "", "again Verify failed: exit 1 LOG"},
+		{done, "ff", "--", "last attempt", "fails Verify failed: exit 1 LOG"},
+		{done, "fp", "--", "", "verified"},
+		{"", "fp", "--", "", "verified"},
+		{done, "fp", "--", "last attempt", "verified"},
+		{done, "pp", "--", "", "claimed its check passed before the work too"},
+		{done, "--", "--", "", "claimed it has no check of its own"},
+		{"Shall I?", "pp", "--", "", "again the agent ended without a RESULT line, on: Shall I?"},
+		{"", "--", "--", "last attempt", "fails the agent said nothing"},
+		{"", "--", "--", "timed out", "again the agent timed out"},
+		{"", "ff", "--", "timed out", "again the agent timed out, and Verify failed: exit 1 LOG"},
+		{"", "fp", "--", "timed out", "verified"},
+		{done, "fp", "--", "weakened", "claimed it changed Makefile"},
+		{done, "ff", "--", "weakened", "again Verify failed: exit 1 LOG"},
+		{done, "--", "pp", "", "claimed it has no check of its own"},
+		{done, "--", "fp", "", "claimed it has no check of its own"},
+		{done, "--", "pf", "", "again --check failed: exit 1 LOG"},
+		{red, "--", "pf", "", "claimed it leaves --check failing on purpose: as asked"},
+		{red, "--", "pf", "last action", "again --check failed: exit 1 LOG"},
+		{red, "--", "pp", "", "again the agent ended with RESULT: red, but no --check fails"},
+		{red, "ff", "--", "", "again Verify failed: exit 1 LOG"},
+		{done, "--", "ff", "", "claimed it has no check of its own"},
+		{done, "--", "ff", "last action", "again --check failed: exit 1 LOG"},
+		{done, "fp", "ff", "last action", "again --check failed: exit 1 LOG"},
+		{done, "ff", "--", "denied", "again Verify failed: exit 1 LOG"},
+		{done, "ff", "--", "denied, last attempt", "denied Verify failed: exit 1 LOG"},
+		{"RESULT: failed: no npm", "--", "--", "denied", "denied the agent gave up: no npm"},
+		{done, "fp", "--", "denied", "verified"},
+	} {
+		if got := printVerdict(c.said, c.check, c.guard, c.also); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}

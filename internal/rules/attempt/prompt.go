@@ -1,0 +1,177 @@
+package attempt
+
+import (
+	"cmp"
+	_ "embed"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/approval"
+)
+
+//go:embed step.md
+var stepPrompt string
+
+// The bounds on a prompt, in characters or items.
+const (
+	maxProse  = 12_000
+	maxStep   = 12_000
+	maxOutput = 4_000
+	maxLine   = 400
+	maxItems  = 30
+)
+
+// Brief is what a prompt is made from.
+type Brief struct {
+	Approval approval.Approval // with an agent
+	Words    approval.Words
+	Effort   *Effort
+	Action   *plan.Node
+	// Step is the action's, with this attempt counted.
+	Step     Step
+	Attempts int
+}
+
+// promptFields are those that step.md names.
+type promptFields struct {
+	Title, Within, ID, Step, Notes    string
+	Prose, Done, Failures, Setbacks   []string
+	Check, Guard, GuardOutput, Output string
+	PassedBefore, IsLast              bool
+	Attempt, Attempts                 int
+}
+
+// Prompt returns what an agent is told for one attempt. Reasons come from the
+// effort and never from the plan, where anyone may have written them.
+func (b Brief) Prompt() string {
+	n := b.Action
+	fields := promptFields{
+		Title: text.Line(b.Words.Plan.Title, maxLine), Prose: b.prose(), Within: b.within(),
+		ID: n.ID, Step: text.Clip(approval.TaskText(n), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
+		Done: b.done(), Failures: b.failures(),
+		PassedBefore: b.Step.Before.Passed(), IsLast: Completes(b.Words.Plan, n),
+		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Setbacks, Output: block(b.Step.Output),
+	}
+	check, hasCheck := b.Approval.Command(n, approval.Verify)
+	if hasCheck {
+		fields.Check = block(check)
+	}
+	if !hasCheck || fields.IsLast {
+		fields.Guard = block(b.Approval.Agent.PlanCheck)
+	}
+	guard := b.Effort.Guard
+	isShownBelow := guard.Output != "" && guard.Output == b.Step.Output
+	if b.Approval.Agent.PlanCheck != "" && guard.Failed() && !isShownBelow {
+		fields.GuardOutput = block(cmp.Or(guard.Output, guard.Failure))
+	}
+	var prompt strings.Builder
+	_ = template.Must(template.New("step").Parse(stepPrompt)).Execute(&prompt, fields) // a test fills every field
+	return text.EscapeLines(prompt.String())
+}
+
+// Completes reports whether the success of an open action would complete its plan.
+func Completes(p *plan.Plan, action *plan.Node) bool {
+	changes, _, err := engine.Apply(p, engine.Mark{ID: action.ID, Outcome: engine.Done})
+	return err == nil && engine.Next(p.With(changes)).Need == engine.Completed
+}
+
+// prose returns the plan's own words within their bound, with the essential ones first in line for the room.
+func (b Brief) prose() []string {
+	kept := make([]string, len(b.Words.Prose))
+	room := maxProse
+	for _, weight := range []plan.Weight{plan.Essential, plan.Background} {
+		for i, passage := range b.Words.Prose {
+			if passage.Weight == weight && room > 0 {
+				kept[i] = text.Clip(approval.PassageText(passage), max(room, maxLine))
+				room -= len(kept[i])
+			}
+		}
+	}
+	return slices.DeleteFunc(kept, func(passage string) bool { return passage == "" })
+}
+
+func (b Brief) within() string {
+	var labels []string
+	for group := b.Action.Parent; group != nil; group = group.Parent {
+		if label := b.Words.Label(group); label != "" {
+			labels = append(labels, text.Line(label, maxLine))
+		}
+	}
+	slices.Reverse(labels)
+	return text.Clip(strings.Join(labels, " > "), maxOutput)
+}
+
+func (b Brief) name(n *plan.Node) string {
+	return n.ID + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
+}
+
+func (b Brief) done() (lines []string) {
+	for n := range b.Words.Plan.Actions {
+		if n.State == plan.Success && !engine.IsGivenUp(n) {
+			lines = append(lines, b.name(n))
+		}
+	}
+	return latest(lines)
+}
+
+func (b Brief) failures() (lines []string) {
+	for n := range b.Words.Plan.Actions {
+		step := b.Effort.Of(n)
+		why := "no run of this plan saw why"
+		if step != nil && step.Failed {
+			why = text.Line(step.Why, 2*maxLine)
+		} else if n.State != plan.Failed {
+			continue
+		}
+		line := b.name(n)
+		if approach := engine.Alternative(n); approach != n && approach.IsAlternative() {
+			line += ", in the approach " + b.name(approach) + ","
+		}
+		line += " failed: " + why
+		if n.RollbackState == plan.RollbackDone || step != nil && step.Undone {
+			line += " (its changes have been undone)"
+		}
+		lines = append(lines, line)
+	}
+	return latest(lines)
+}
+
+func latest(lines []string) []string {
+	extra := len(lines) - maxItems
+	if extra <= 0 {
+		return lines
+	}
+	return append([]string{"(" + strconv.Itoa(extra) + " earlier ones are left out)"}, lines[extra:]...)
+}
+
+// block indents text, so that no line of it can pass for a heading or a rule of ours.
+func block(s string) string {
+	if s == "" {
+		return ""
+	}
+	return "    " + strings.ReplaceAll(text.Clip(strings.TrimRight(s, "\n"), maxOutput), "\n", "\n    ")
+}
+
+// FirstPrompt returns the prompt for the next action that is handed over, as far as it is known before
+// any check has run. It is "" if there is none. effort may be nil.
+func FirstPrompt(approved approval.Approval, w approval.Words, effort *Effort, attempts int) string {
+	w.Plan = engine.Next(w.Plan).Plan
+	for n := range w.Plan.Root().Walk {
+		if !n.HandedOver || !n.State.Open() || engine.IsGivenUp(n) {
+			continue
+		}
+		b := Brief{Approval: approved, Words: w, Effort: effort.In(w.Plan), Action: n, Attempts: attempts}
+		if step := b.Effort.Of(n); step != nil && step.Phase != Over {
+			b.Step = *step
+		}
+		b.Step.Attempts++
+		b.Step.Note = approved.NotesOf(n)
+		return b.Prompt()
+	}
+	return ""
+}

@@ -1,0 +1,30 @@
+package run
+
+import (
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/rules/approval"
+)
+
+// Activity is what a run with an agent is doing at this moment. Its JSON is public.
+// Its texts are not safe for a terminal.
+type Activity struct {
+	Node  string        `json:"node"`
+	Label string        `json:"label"`
+	Role  approval.Role `json:"role"`
+	// Agent is set in the job of an agent, as are Attempt and Attempts.
+	Agent string `json:"agent,omitempty"`
+	// IsBaseline marks a check that is run before the work.
+	IsBaseline bool      `json:"baseline,omitempty"`
+	Attempt    int       `json:"attempt,omitempty"`
+	Attempts   int       `json:"attempts,omitempty"`
+	Since      time.Time `json:"since"`
+	// Doing is the latest line of output.
+	Doing string `json:"doing,omitempty"`
+	// Spent is what the plan had cost when this began.
+	Spent headless.Spend `json:"spend,omitzero"`
+	// WaitsUntil and WaitsFor are set while the run waits out a limit.
+	WaitsUntil time.Time `json:"waits_until,omitzero"`
+	WaitsFor   string    `json:"waits_for,omitempty"`
+}

@@ -1,0 +1,195 @@
+package run
+
+import (
+	"cmp"
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/attempt"
+)
+
+// The waits after a limit that names no end: the first, which then doubles, and the longest.
+const (
+	firstBackoff   = 2 * time.Second
+	longestBackoff = 15 * time.Minute
+)
+
+// delegate picks the next directive for an open action that is handed over. It goes by the action's
+// stored step and not by the last result, so a new process takes up just where a dead one stopped.
+func (c *chooser) delegate(n *plan.Node) Directive {
+	step := c.Effort.Of(n)
+	switch {
+	case step != nil && step.Phase == attempt.Over && step.Submission == c.submission():
+		return end(AlreadyExecuted, n)
+	case step != nil && step.Phase == attempt.Failing:
+		return Directive{Kind: PutBack, Node: n}
+	case step != nil && step.Phase == attempt.Answered, step != nil && step.Phase == attempt.Working:
+		return c.judge(n, step)
+	case (step == nil || step.Phase == attempt.Over) && n.State == plan.InProgress:
+		return end(ProseInProgress, n)
+	}
+	if ending, reached := c.capReached(n); reached {
+		return ending
+	}
+	switch {
+	case step != nil && step.Phase == attempt.Ready && step.Attempts == 0 && step.Verify != c.ownCheck(n):
+		// Its check has been edited, so the baseline is taken again. The snapshot stands.
+	case step != nil && step.Phase == attempt.Ready && c.last != nil && c.last.Kind == Baseline:
+		return Directive{Kind: KeepBaseline, Node: n}
+	case step != nil && step.Phase == attempt.Ready:
+		return c.attempt(n, step)
+	case c.needsSnapshot(n, Snapshot):
+		return Directive{Kind: Snapshot, Node: n}
+	}
+	return c.baseline(n)
+}
+
+func (c *chooser) submission() int64 { return c.record.Submitted.UnixNano() }
+
+func (c *chooser) isOutOfTime() bool {
+	return c.record.hasAgent() && !c.Now.Before(c.record.Deadline())
+}
+
+func (c *chooser) capReached(n *plan.Node) (Directive, bool) {
+	most := c.record.Approval.Agent.MaxCost
+	switch {
+	case c.isOutOfTime():
+		return c.atCap(OutOfTime, n), true
+	case most > 0 && c.Effort.Spend.USD >= most:
+		return c.atCap(OutOfMoney, n), true
+	}
+	return Directive{}, false
+}
+
+func (c *chooser) atCap(cause Cause, n *plan.Node) Directive {
+	d := end(cause, n)
+	d.Ending.Caps = c.record.Approval.Agent.Caps
+	d.Ending.Spend = c.Effort.Spend
+	return d
+}
+
+// ownCheck returns an action's Verify command, or "" if it has none that may run.
+func (c *chooser) ownCheck(n *plan.Node) string {
+	if check, isCommand := c.command(n, approval.Verify); isCommand {
+		return check
+	}
+	return ""
+}
+
+// baseline learns what passes before any work is done.
+func (c *chooser) baseline(n *plan.Node) Directive {
+	d := Directive{Kind: Baseline, Node: n, Command: c.ownCheck(n)}
+	if needsGuard := d.Command == "" || !c.Effort.HasBegun(); needsGuard && !c.guardIsFresh {
+		d.Guard = c.record.planCheck()
+	}
+	return d
+}
+
+// guardFor returns --check if an attempt at the action is judged by it, or else "".
+func (c *chooser) guardFor(n *plan.Node) string {
+	if c.ownCheck(n) == "" || attempt.Completes(c.position.Plan, n) {
+		return c.record.planCheck()
+	}
+	return ""
+}
+
+func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
+	if last := c.last; last != nil && last.Kind == Attempt && last.Turn.Ending == headless.Limited {
+		return c.waitOut(n, step, last.Turn)
+	}
+	approved := c.record.Approval
+	p := c.position.Plan
+	d := Directive{Kind: Attempt, Node: n, Command: c.ownCheck(n), Guard: c.guardFor(n), Spent: c.Effort.Spend}
+	if n.State == plan.Pending {
+		var err error
+		d.start, _, err = engine.Apply(p, engine.Mark{ID: n.ID, Outcome: engine.Started})
+		if err != nil {
+			return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
+		}
+	}
+	step.Note = cmp.Or(approved.NotesOf(n), step.Note)
+	c.Effort.StartAttempt(step, p.With(d.start))
+	d.Attempt = step.Attempts
+	d.Attempts = max(c.record.MaxAttempts, step.Attempts)
+	words := approved.WordsOf(p, c.Prose)
+	d.Prompt = attempt.Brief{
+		Approval: approved, Words: words, Effort: c.Effort, Action: words.Plan.Nodes[n.Index], Step: *step, Attempts: d.Attempts,
+	}.Prompt()
+	return d
+}
+
+// waitOut has the run sleep through a limit, unless that would take it past its cap.
+func (c *chooser) waitOut(n *plan.Node, step *attempt.Step, turn headless.Turn) Directive {
+	const mostDoublings = 20
+	until := c.Now.Add(min(firstBackoff<<min(c.limits-1, mostDoublings), longestBackoff))
+	if turn.ResetAt.After(until) {
+		until = turn.ResetAt
+	}
+	if until.After(c.record.Deadline()) {
+		d := c.atCap(LimitOutlastsCap, n)
+		d.Ending.Detail = turn.Problem
+		d.Ending.ResetAt = turn.ResetAt
+		return d
+	}
+	c.note(n, Waits, turn.Problem)
+	return Directive{
+		Kind: Sleep, Node: n, Until: until, Previous: turn.Problem,
+		Attempt: step.Attempts + 1, Attempts: c.record.MaxAttempts, Spent: c.Effort.Spend,
+	}
+}
+
+// judge runs the checks after an attempt. One that was cut off is judged only if its check can prove it done.
+func (c *chooser) judge(n *plan.Node, step *attempt.Step) Directive {
+	d := Directive{Kind: Judge, Node: n, Command: c.ownCheck(n), Guard: c.guardFor(n)}
+	d.Attempt = step.Attempts
+	claim := step.Answer.Claim
+	provesNothing := step.Phase == attempt.Working && !step.Before.Failed()
+	if provesNothing || claim == attempt.Blocked || claim == attempt.Failed {
+		d.Command = ""
+		d.Guard = ""
+	}
+	return d
+}
+
+// lostItsAction reports whether the action that the agent was just at work on has been taken out of the plan.
+func (c *chooser) lostItsAction() bool {
+	last := c.last
+	return last != nil && (last.Kind == Attempt || last.Kind == Judge) && sameAction(c.Plan, last.Node) == nil
+}
+
+// proseRollback leaves an action's Rollback to a person, once the files of one that was handed over are back.
+func (c *chooser) proseRollback(n *plan.Node) Directive {
+	wait := end(ProseRollback, n)
+	if !n.HandedOver || c.Effort.Of(n) == nil {
+		return wait
+	}
+	wait.Ending.FilesAreBack = c.Effort.Of(n).Undone
+	if justTried := c.last != nil && c.last.Kind == PutBack; !wait.Ending.FilesAreBack && !justTried {
+		return Directive{Kind: PutBack, Node: n}
+	}
+	return wait
+}
+
+// finalGuard returns the directive that keeps a plan from completing until --check has passed on all its work.
+func (c *chooser) finalGuard() (Directive, bool) {
+	obstacle := MayComplete(Completion{
+		By: ByRun, Plan: c.position.Plan, Effort: c.Effort,
+		HasPlanCheck: c.record.planCheck() != "" && c.Approved, PlanCheckIsFresh: c.guardIsFresh,
+	})
+	if obstacle != PlanCheckDue {
+		return Directive{}, false
+	}
+	c.holdsOpen = true
+	if c.Cancelled {
+		return end(Cancel, nil), true
+	}
+	if c.last == nil || c.last.Kind != Baseline {
+		return Directive{Kind: Baseline, Node: c.position.Plan.Root(), Guard: c.record.planCheck()}, true
+	}
+	d := end(GuardFailsAtEnd, nil)
+	d.Ending.Detail = c.Effort.Guard.Failure
+	return d, true
+}

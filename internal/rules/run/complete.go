@@ -1,0 +1,85 @@
+package run
+
+import (
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/evidence"
+)
+
+// Completer says who would complete or archive a plan.
+type Completer uint8
+
+// The completers.
+const (
+	// Unasked is the daemon or a hook.
+	Unasked Completer = iota
+	// ByRun is the plan's own run.
+	ByRun
+	// ByMark is someone who records an outcome. They may overrule --check.
+	ByMark
+	// ByArchive is someone who asks to put the plan away. They may overrule --check and open boxes.
+	ByArchive
+)
+
+// Obstacle is why a plan may not be completed or archived yet.
+type Obstacle uint8
+
+// The obstacles, in the order in which they are looked for.
+const (
+	NoObstacle Obstacle = iota
+	// UnjudgedTicks were written during an agent's attempt, and no run has set them back.
+	UnjudgedTicks
+	// CommandUnderWay is a run's, and may yet fail.
+	CommandUnderWay
+	// CheckPending is a run's check of an action that someone says is done.
+	CheckPending
+	// PlanCheckDue is a --check that has failed or, for a run, has not seen all the work.
+	PlanCheckDue
+	// OpenBoxes only keep a completed plan from the history.
+	OpenBoxes
+)
+
+// KeepsOpen reports whether the obstacle also keeps the plan's status from saying completed.
+func (o Obstacle) KeepsOpen() bool { return o != NoObstacle && o != OpenBoxes }
+
+// Completion is all that decides whether a plan may complete.
+type Completion struct {
+	By Completer
+	// Plan is valid, and Changes are about to be written to it.
+	Plan    *plan.Plan
+	Changes plan.Changes
+	// Evidence includes what comes with the changes.
+	Evidence evidence.Facts
+	Effort   *attempt.Effort // may be nil
+	// Run is the plan's active run, or nil if there is none or it is the one to ask.
+	Run *Record
+	// PlanCheckIsFresh says that nothing has been done since --check last ran.
+	HasPlanCheck, PlanCheckIsFresh bool
+}
+
+// MayComplete says why a plan may not be completed and archived, or returns NoObstacle.
+// Whether its actions are all done is for package engine to say.
+func MayComplete(c Completion) Obstacle {
+	after := c.Plan.With(c.Changes)
+	switch {
+	case c.Effort.DoubtsPlan(after):
+		return UnjudgedTicks
+	case c.Run != nil && c.Run.State == Running && c.Run.IsUnderWay(engine.Next(c.Plan)):
+		return CommandUnderWay
+	case c.Run != nil && c.Run.HasPendingCheck(after, c.Evidence):
+		return CheckPending
+	case c.isPlanCheckDue() && engine.Next(after).Need == engine.Completed:
+		return PlanCheckDue
+	case c.By == Unasked && len(after.OpenBoxes()) > 0, c.By != ByArchive && after.HeldOpen():
+		return OpenBoxes
+	}
+	return NoObstacle
+}
+
+func (c Completion) isPlanCheckDue() bool {
+	if !c.HasPlanCheck || c.Effort == nil || c.By == ByMark || c.By == ByArchive {
+		return false
+	}
+	return c.Effort.Guard.Failed() || c.By == ByRun && c.Effort.HasBegun() && !c.PlanCheckIsFresh
+}

@@ -1,0 +1,51 @@
+package run
+
+import (
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/rules/attempt"
+)
+
+// Summary is where a run with an agent left its plan. It covers the plan's earlier
+// runs too. Its JSON is public, and its texts are not safe for a terminal.
+type Summary struct {
+	Verified []Tally `json:"verified"`
+	Claimed  []Tally `json:"claimed"`
+	// Undone is the actions whose work was put back, and Failed those that failed and were not.
+	Undone []Tally `json:"undone"`
+	Failed []Tally `json:"failed"`
+	// Unfinished is the actions that were begun and have no outcome.
+	Unfinished []Tally `json:"unfinished"`
+	// Check is the last result of --check, or nil if it never ran.
+	Check *LastCheck `json:"check,omitempty"`
+	// Millis is the time since the run was submitted.
+	Millis int64          `json:"duration_ms"`
+	Spend  headless.Spend `json:"spend,omitzero"`
+	// PlanUnread says that the plan could not be read, which is why the lists are empty.
+	PlanUnread bool `json:"plan_unread,omitempty"`
+}
+
+// Tally is one action in a Summary.
+type Tally struct {
+	Node  string `json:"node"`
+	Label string `json:"label"`
+	// Attempts is 0 for an action that no agent was handed.
+	Attempts int            `json:"attempts,omitempty"`
+	Why      string         `json:"why,omitempty"`
+	Spend    headless.Spend `json:"spend,omitzero"`
+}
+
+// LastCheck is a result of --check.
+type LastCheck struct {
+	Passed  bool   `json:"passed"`
+	Failure string `json:"failure,omitempty"`
+}
+
+// Concerning returns an effort, which may be nil, less the result of a --check that this run does not have.
+func (r *Record) Concerning(effort *attempt.Effort) *attempt.Effort {
+	if effort == nil || r.planCheck() != "" {
+		return effort
+	}
+	unguarded := *effort
+	unguarded.Guard = attempt.Check{}
+	return &unguarded
+}

@@ -1,0 +1,205 @@
+package run
+
+import (
+	"slices"
+	"time"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/base/proc/procid"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/approval"
+)
+
+// Cause is why a run changes its state. Each cause leads to one state.
+type Cause uint8
+
+// The causes. Where one needs more than the Node of its Transition, the comment says what.
+const (
+	// In the queue.
+	Submitted     Cause = iota + 1
+	Claimed             // by Process
+	Woken               // its plan needs something else now
+	Reapproved          // its plan has been approved again since it was stopped
+	HolderGone          // the daemon that had its environment has stopped
+	Superseded          // by a newer run of the plan
+	Withdrawn           // cancelled while it had no process
+	NeverStarted        // its process failed at once, with Detail
+	ProcessDied         // without recording an ending
+	DoneElsewhere       // its plan was completed while it was held
+
+	// The plan is no longer in its file.
+	ArchivedComplete // at Detail
+	ArchivedIncomplete
+	PlanReplaced
+	PlanGone
+	PlanUnreadable
+
+	// The run's own process ends it. A plan that fails or is abandoned ends a resting run too.
+	PlanCompleted // and archived at Detail, if that is set
+	PlanFailed    // as Position has it; Detail is its path
+	PlanAbandoned
+	StepFailed        // with Detail
+	StepFailedVerify  // with Detail
+	SnapshotFailed    // with Err, so that Node was not started
+	Broken            // by Err; Unwritten is the outcome of Node that could not be recorded, if any
+	Cancel            // during Node, or between two commands if that is nil
+	ApprovalVoid      // between two actions
+	VerifyNotApproved // the approval became void after Node's command
+
+	// A run with an agent stops, and marks nothing failed.
+	AgentTrouble     // Detail, with its Fix
+	CallsDenied      // those in Paths, without which Node falls short by Detail; Fix would allow them
+	OutOfTime        // by Caps
+	OutOfMoney       // by Caps, after Spend
+	LimitOutlastsCap // the limit in Detail, which ends at ResetAt if that is known
+
+	// A run with an agent waits.
+	AgentBlocked       // by Detail
+	AttemptInterrupted // and no check proves Node done
+	GuardFailsAtStart  // with Detail
+	GuardFailsAtEnd    // with Detail
+	PlanGoneInAttempt  // or invalid, by Err
+
+	// The run's own process leaves it waiting.
+	PlanNeeds           // what Position says, which no run can do
+	ProseAction         // Inferable says that --infer would run its label
+	ProseInProgress     // someone has started Node
+	ProseVerify         // Node's command has run
+	ProseRollback       // Node's Rollback is for someone to do
+	ClaimRefuted        // Node was said to be done, and its check has failed with Detail
+	CommandClaimRefuted // the same, where Node has a command that the run could repeat
+	AlreadyExecuted     // the plan has gone back to before Node
+	ActionInterrupted   // Node was cut off
+	RollbackInterrupted // Node's rollback was cut off
+	RollbackUnconfirmed // nothing says that Node was rolled back
+	NoSnapshot          // to restore Node's paths from
+	CannotRestore       // because of Err
+	LeftCommits         // the alternative of Node has moved HEAD by the commits in Paths
+	LeftStaged          // it has changed what is staged for Paths
+	BothChanged         // it and someone else have both changed Paths, whose originals are in Detail
+	NoBaseline          // to compare the work tree with, after the alternative Node
+	CannotCompare       // because of Err
+	LeftChanges         // the alternative Node has left Paths changed
+)
+
+// Transition is a change of state with what there is to say about it. An
+// ending is a transition with which a run's process stops.
+type Transition struct {
+	Cause     Cause
+	Node      *plan.Node
+	Position  engine.Position
+	Detail    string
+	Paths     []string
+	Err       error
+	Unwritten engine.Outcome
+	Inferable bool
+	Process   procid.ID
+	Fix       string
+	Caps      approval.Caps
+	Spend     headless.Spend
+	ResetAt   time.Time
+	// BeforeFailing says that the restore which has to wait is a PutBack.
+	BeforeFailing bool
+	// FilesAreBack says that a ProseRollback is all that is left to do.
+	FilesAreBack bool
+	// WaitsAt and Executed are what a waiting run must remember.
+	WaitsAt  string
+	Executed Executed
+}
+
+// Words are what view says about a transition. A record keeps them.
+type Words struct{ Message, Hint, Brief string }
+
+// State returns the state that the cause leads to.
+func (c Cause) State() State {
+	switch c {
+	case Submitted, Woken, Reapproved:
+		return Queued
+	case Claimed:
+		return Running
+	case HolderGone:
+		return Held
+	case ProcessDied:
+		return Interrupted
+	case DoneElsewhere, ArchivedComplete, PlanCompleted:
+		return Completed
+	case NeverStarted, PlanFailed, StepFailed, StepFailedVerify, SnapshotFailed, Broken:
+		return Failed
+	case Superseded, Withdrawn, ArchivedIncomplete, PlanReplaced, PlanGone, PlanAbandoned, Cancel:
+		return Cancelled
+	case PlanUnreadable, ApprovalVoid, VerifyNotApproved,
+		AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap:
+		return Stopped
+	default:
+		return Waiting
+	}
+}
+
+// PlanIsClosed reports whether the cause leaves a plan that will never be rolled back: it is complete, or put away.
+func (c Cause) PlanIsClosed() bool {
+	return c.State() == Completed || c == ArchivedIncomplete || c == PlanReplaced
+}
+
+// allows reports whether the cause can befall the run as it is.
+func (r *Record) allows(c Cause) bool {
+	// A run that was wrongly recorded as interrupted still has its process, which may record the real ending.
+	hasProcess := r.State == Running || r.State == Interrupted
+	switch c {
+	case Submitted:
+		return r.State == ""
+	case Claimed, NeverStarted:
+		return r.State == Queued
+	case Woken:
+		return r.State == Waiting && r.Active()
+	case Reapproved:
+		return r.State == Stopped && !r.Foreground && !r.AgentStopped
+	case HolderGone:
+		return r.Resting() && r.State != Held
+	case Superseded, Withdrawn:
+		return r.Resting()
+	case DoneElsewhere:
+		return r.AwaitsItsPlan()
+	case ProcessDied:
+		return r.State == Running
+	case ArchivedComplete, ArchivedIncomplete, PlanReplaced, PlanGone, PlanFailed, PlanAbandoned:
+		return r.AwaitsItsPlan() || hasProcess
+	default:
+		return hasProcess
+	}
+}
+
+// Apply makes a transition, and reports whether the run's state allowed it.
+// No other function assigns a run's state.
+func (r *Record) Apply(t Transition, words Words) bool {
+	if !r.allows(t.Cause) {
+		return false
+	}
+	r.State = t.Cause.State()
+	r.Message = words.Message
+	r.Hint = words.Hint
+	r.Brief = words.Brief
+	r.PlanFailed = t.Cause == PlanFailed
+	r.AgentStopped = slices.Contains([]Cause{AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap}, t.Cause)
+	switch {
+	case t.Node != nil:
+		r.Node = t.Node.ID
+	case !slices.Contains([]Cause{HolderGone, Superseded, Withdrawn}, t.Cause): // these leave it where it waited
+		r.Node = ""
+	}
+	if t.Cause != ProcessDied {
+		r.Process = t.Process
+	}
+	if r.State == Running && r.Agent != "" {
+		r.Notified = "" // it may stop twice at one action, and nobody is watching
+	}
+	if r.State == Waiting {
+		r.WaitsAt = t.WaitsAt
+		r.Executed = t.Executed
+	}
+	if !r.Active() && r.State != Interrupted {
+		r.Approval.Items = nil // a hook reads every run's record, so those that are over are kept small
+		r.Executed = Executed{}
+	}
+	return true
+}

@@ -1,0 +1,35 @@
+package run
+
+import (
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/approval"
+)
+
+// HasTurn reports whether a run that is alive is doing what its plan needs next, or is about to.
+// Whoever else did that too would do it twice. Without s.Rollbacks it may say yes of a run that is about to wait.
+func (r *Record) HasTurn(s Situation) bool {
+	position := engine.Next(r.WithAgentSteps(s.Plan))
+	switch {
+	case r.State == Waiting && position.Key() == r.WaitsAt:
+		return false
+	case r.State == Running && (r.hasAgent() || r.IsUnderWay(position)):
+		return true
+	}
+	kind := Decide(NewMemory(r), s).Directive.Kind
+	return kind != End && kind != HandOver
+}
+
+// IsUnderWay reports whether the plan says that one of the run's commands has begun.
+func (r *Record) IsUnderWay(position engine.Position) bool {
+	for _, n := range position.Rollbacks {
+		if n.RollbackState == plan.RollbackRunning {
+			return true
+		}
+	}
+	if position.Need != engine.Continue {
+		return false
+	}
+	_, isCommand := r.Approval.Command(position.Node, approval.Run)
+	return isCommand
+}

@@ -7,8 +7,8 @@ const Codex Name = "codex"
 
 func codex() Profile {
 	return Profile{
-		Name:           Codex,
-		HostsManyChats: true,
+		Name:         Codex,
+		MultiSession: true,
 		Variables: Variables{
 			SessionID:       "CODEX_SESSION_ID",
 			ThreadID:        "CODEX_THREAD_ID",

@@ -8,7 +8,7 @@ const Cursor Name = "cursor"
 func cursor() Profile {
 	return Profile{
 		Name:            Cursor,
-		HostsManyChats:  true,
+		MultiSession:    true,
 		AlsoRunsHooksOf: Claude,
 		Variables:       Variables{HookProjectDir: "CURSOR_PROJECT_DIR"},
 		Hooks: []HookEntry{

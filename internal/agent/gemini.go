@@ -15,7 +15,7 @@ priority = 999
 func gemini() Profile {
 	return Profile{
 		Name:                          Gemini,
-		DeafAfterClear:                true,
+		IgnoresStartOutputAfterClear:  true,
 		AnnouncesEveryCompactionCheck: true,
 		Variables:                     Variables{SessionID: "GEMINI_SESSION_ID"},
 		Hooks: []HookEntry{

@@ -6,10 +6,10 @@ const OpenCode Name = "opencode"
 func opencode() Profile {
 	const message = `{"message":%s}`
 	return Profile{
-		Name:           OpenCode,
-		Variables:      Variables{SessionID: "PLANWATCHD_OPENCODE_SESSION", PID: "OPENCODE_PID"},
-		HostsManyChats: true,
-		Payload:        Payload{StatusField: "status", FinishedStatus: "completed"},
+		Name:         OpenCode,
+		Variables:    Variables{SessionID: "PLANWATCHD_OPENCODE_SESSION", PID: "OPENCODE_PID"},
+		MultiSession: true,
+		Payload:      Payload{StatusField: "status", FinishedStatus: "completed"},
 		Answers: map[Hook]string{
 			SessionStart:  message,
 			SubagentStart: message,

@@ -8,10 +8,10 @@ type Profile struct {
 	// session's id in its environment. A command without one is then not the
 	// agent's, even if the agent is among its ancestors.
 	AlwaysNamesSession bool
-	// HostsManyChats is true if one process may serve several sessions at once.
-	HostsManyChats bool
-	// DeafAfterClear is true if the agent ignores the output of the SessionStart hook after a clear.
-	DeafAfterClear bool
+	// MultiSession is true if one process may serve several sessions at once.
+	MultiSession bool
+	// IgnoresStartOutputAfterClear is true if the agent ignores the output of the SessionStart hook after a clear.
+	IgnoresStartOutputAfterClear bool
 	// AnnouncesEveryCompactionCheck is true if an automatic PreCompact does not mean that anything is compacted.
 	AnnouncesEveryCompactionCheck bool
 	// LocalSubagents is set if subagents have no hook. SubagentStart then comes before the tool that starts

@@ -36,7 +36,7 @@ func (a *app) completeMark(cmd *cobra.Command, args []string, _ string) ([]cobra
 	v, _ := forThisShell(c.ops).Status(c.target) // without a plan there is nothing to offer
 	var ids []cobra.Completion
 	for _, n := range v.Rows() {
-		markable := n.Status.Open() || n.Status == plan.Blocked || n.RollbackState.Owed()
+		markable := n.Status.Open() || n.Status == plan.Blocked || n.RollbackState.IsUnfinished()
 		if n.Type == plan.Action && markable {
 			ids = append(ids, cobra.CompletionWithDesc(n.ID, text.Line(n.Text, 60)))
 		}

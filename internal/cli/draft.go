@@ -19,21 +19,21 @@ import (
 )
 
 // draftPlan is `new --agent`.
-func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, yes bool) (ops.Filed, error) {
+func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, yes bool) (ops.FileResult, error) {
 	if format.New(kind, title, "", c.ops.Now()).Plan.Format.Shape != plan.Tree {
-		return ops.Filed{}, fault.New(fault.Usage, "an agent writes only AND/OR plans").
+		return ops.FileResult{}, fault.New(fault.Usage, "an agent writes only AND/OR plans").
 			WithHint("leave out --format or --agent")
 	}
 	program, err := c.ops.Config.Agent(agentName)
 	if err != nil {
-		return ops.Filed{}, err
+		return ops.FileResult{}, err
 	}
 	title, err = c.ops.CheckNewPlan(c.ctx, c.target, title, kind)
 	if err != nil {
-		return ops.Filed{}, err
+		return ops.FileResult{}, err
 	}
 	if err := c.approveDraft(program, title, yes); err != nil {
-		return ops.Filed{}, err
+		return ops.FileResult{}, err
 	}
 	ctx, stop := interruptible(c.ctx)
 	defer stop()
@@ -42,7 +42,7 @@ func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, y
 		c.progressScreen().Printf("Planning: %s.", spent)
 	}
 	if err != nil {
-		return ops.Filed{}, err
+		return ops.FileResult{}, err
 	}
 	filed, err := c.ops.NewDraftedPlan(c.ctx, c.target, title, kind, draft.Body)
 	switch {

@@ -31,7 +31,7 @@ func (a *app) history() *cobra.Command {
 		}
 		return show(c.app, h, func() {
 			c.drawVersions("ARCHIVED", h.Archived)
-			if i := slices.IndexFunc(h.Archived, func(p ops.Past) bool { return p.InState }); i >= 0 {
+			if i := slices.IndexFunc(h.Archived, func(p ops.HistoryEntry) bool { return p.InState }); i >= 0 {
 				c.out.Printf("* Kept in %s, since a link led the history folder out of the project.",
 					c.shortPath(filepath.Dir(h.Archived[i].Path)))
 			}
@@ -43,7 +43,7 @@ func (a *app) history() *cobra.Command {
 	})
 }
 
-func (c *call) drawVersions(heading string, pasts []ops.Past) {
+func (c *call) drawVersions(heading string, pasts []ops.HistoryEntry) {
 	if len(pasts) == 0 {
 		return
 	}

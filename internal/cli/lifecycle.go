@@ -26,7 +26,7 @@ func (a *app) newPlan() *cobra.Command {
 	yes := cmd.Flags().BoolP("yes", "y", false, "start that agent without a prompt")
 	a.command(cmd, withJSON|withPlan, func(c *call) (err error) {
 		title := strings.Join(c.args, " ")
-		var filed ops.Filed
+		var filed ops.FileResult
 		next := "Fill it in, then run `planwatchd check`."
 		if cmd.Flag("agent").Changed {
 			filed, err = c.draftPlan(title, plan.FormatName(kind.value), *agentName, *yes)

@@ -34,7 +34,7 @@ func (a *app) run() *cobra.Command {
 			return err
 		case *dryRun:
 			return show(c.app, p, func() { c.drawDryRun(p, given.infer || p.Inferred) })
-		case p.IsDoubted:
+		case p.HasUnjudgedTicks:
 		case p.Next.Need == engine.Completed && (len(p.Next.OpenBoxes.MoreWork()) > 0 || p.IsForeign && !p.HasAgent):
 			return c.printAdvice(c.ops.Next(c.ctx, p.Target())) // only `archive` puts such a plan away
 		case p.Next.Need == engine.Completed && !p.Approved && !p.HasAgent && c.ops.Config.Archive:

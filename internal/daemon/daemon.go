@@ -102,7 +102,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer lock.Unlock()
-	holding, err := d.ops.Load().LockAsHolder(ctx)
+	holding, err := d.ops.Load().LockAsDaemon(ctx)
 	if err != nil {
 		return err
 	}

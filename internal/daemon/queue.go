@@ -168,7 +168,7 @@ func (q *queue) review(ctx context.Context, o *ops.Ops, r *run.Record) *run.Reco
 	switch {
 	case r.State != run.Running:
 		delete(q.reaping, r.ID)
-		return o.Review(ctx, r)
+		return o.Refresh(ctx, r)
 	case o.IsExecuting(r):
 		delete(q.reaping, r.ID) // whoever reaps it holds its lock for a moment
 		q.running = append(q.running, r)
@@ -195,7 +195,7 @@ func (q *queue) announce(ctx context.Context, o *ops.Ops, r *run.Record) {
 	if watched := q.root(r.Root); watched != nil {
 		watchedSince = byCurrentClock(watched.since)
 	}
-	if o.TakeNotice(ctx, r, watchedSince) {
+	if o.PopNotice(ctx, r, watchedSince) {
 		q.notices.runChanged(r)
 	}
 }
@@ -208,7 +208,7 @@ func (q *queue) startQueued(ctx context.Context, o *ops.Ops, runs []*run.Record)
 	busy := map[string]bool{}
 	slots := o.Config.Parallel
 	for _, r := range runs {
-		q.resting[r.Root] = q.resting[r.Root] || r.Resting()
+		q.resting[r.Root] = q.resting[r.Root] || r.IsIdle()
 		if r.State == run.Running || r.State == run.Queued && q.children[r.ID] != nil {
 			busy[r.Root] = true
 			if !r.Foreground {

@@ -95,8 +95,8 @@ func marked(before *plan.Plan, mark Mark) (*plan.Plan, []Announcement, error) {
 	return p, announcements, nil
 }
 
-// TakeBackStart returns the changes for an action, or its rollback, that was marked as under way and never began.
-func TakeBackStart(action *plan.Node) plan.Changes {
+// RevertStart returns the changes for an action, or its rollback, that was marked as under way and never began.
+func RevertStart(action *plan.Node) plan.Changes {
 	return action.Change(func(c *plan.Condition) {
 		if c.RollbackState == plan.RollbackRunning {
 			c.RollbackState = plan.RollbackPending

@@ -11,9 +11,9 @@ func SettleUnasked(p *plan.Plan) plan.Changes {
 	return p.ChangesTo(settled)
 }
 
-// SettleDespiteBoxes is Settle for an explicit request to archive: open checkboxes do not keep the plan from
+// SettleForArchive is Settle for an explicit request to archive: open checkboxes do not keep the plan from
 // completing.
-func SettleDespiteBoxes(p *plan.Plan) plan.Changes {
+func SettleForArchive(p *plan.Plan) plan.Changes {
 	settled := Settled(p)
 	if !settled.Status.Over() && len(settled.OpenBoxes()) > 0 {
 		settled.Status = plan.StatusCompleted

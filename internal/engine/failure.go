@@ -69,9 +69,9 @@ func causeOf(failed *plan.Node) *plan.Node {
 	}
 }
 
-// Tried returns the approaches that have failed, in the order of execution:
+// FailedApproaches returns the approaches that have failed, in the order of execution:
 // each failed alternative, and each failed action that is in none.
-func Tried(p *plan.Plan) []*plan.Node {
+func FailedApproaches(p *plan.Plan) []*plan.Node {
 	var tried []*plan.Node
 	for n := range p.Root().Walk {
 		if n.State == plan.Failed && (n.IsAlternative() || n.Kind == plan.Action && failedAlternative(n) == nil) {

@@ -98,7 +98,7 @@ func markRolledBack(branch *plan.Node, note string) (announcements []Announcemen
 	branch.Reason = branch.Reason.WithNote(note)
 	var rolledBack []*plan.Node
 	for n := range branch.Walk {
-		if n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed || isUnconfirmed(n) {
+		if n.RollbackState.IsUnfinished() || n.RollbackState == plan.RollbackFailed || isUnconfirmed(n) {
 			rolledBack = append(rolledBack, n)
 		}
 	}
@@ -122,7 +122,7 @@ func markRollbackFailed(n *plan.Node, reason string) ([]Announcement, error) {
 	if n.RollbackState == plan.RollbackFailed {
 		return nil, nil
 	}
-	if !n.RollbackState.Owed() && !isUnconfirmed(n) {
+	if !n.RollbackState.IsUnfinished() && !isUnconfirmed(n) {
 		return nil, nothingToRollBack(n)
 	}
 	if n.Reason.IsZero() {

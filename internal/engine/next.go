@@ -100,7 +100,7 @@ func positionIn(p *plan.Plan) Position {
 
 func needOf(n *plan.Node, p *plan.Plan) Need {
 	switch {
-	case n == nil && (p.Unwritten() > 0 || p.HeldOpen()):
+	case n == nil && (p.Unwritten() > 0 || p.HasMoreWork()):
 		return MoreSteps
 	case n == nil:
 		return Completed // a draft whose work is all done
@@ -158,7 +158,7 @@ func lastRunning(n *plan.Node) *plan.Node {
 func nextAfterRollbacks(p *plan.Plan) *plan.Node {
 	after := p.Clone()
 	for n := range after.Actions {
-		if n.RollbackState.Owed() {
+		if n.RollbackState.IsUnfinished() {
 			n.RollbackState = plan.RollbackDone
 		}
 	}

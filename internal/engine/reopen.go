@@ -6,8 +6,8 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Reopening is the result of Retry.
-type Reopening struct {
+// RetryResult is the result of Retry.
+type RetryResult struct {
 	Changes plan.Changes
 	// Found says that something had stopped the plan.
 	Found bool
@@ -18,8 +18,8 @@ type Reopening struct {
 // Retry opens again whatever stopped the plan: the failing path of a failed or
 // abandoned plan, the first action that is blocked or was cut off, and any
 // rollback that was cut off.
-func Retry(before *plan.Plan) Reopening {
-	r := Reopening{Found: isReopened(before)}
+func Retry(before *plan.Plan) RetryResult {
+	r := RetryResult{Found: isReopened(before)}
 	p := resumed(before)
 	if p.Status == plan.StatusFailed || p.Status == plan.StatusAbandoned {
 		r.Found = true

@@ -8,8 +8,8 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// CourseChange is the result of RetryAt. Its nodes have their states after the changes.
-type CourseChange struct {
+// RetryAtResult is the result of RetryAt. Its nodes have their states after the changes.
+type RetryAtResult struct {
 	Changes plan.Changes
 	// Reopened is the node that was named, or the failed alternative that it is in. It is nil if it was open already.
 	Reopened *plan.Node
@@ -25,13 +25,13 @@ type CourseChange struct {
 
 // RetryAt reopens one action or step, or the failed alternative that the node is in.
 // An alternative that has replaced that one is set aside, and its work is to be rolled back first.
-func RetryAt(before *plan.Plan, id string) (CourseChange, error) {
+func RetryAt(before *plan.Plan, id string) (RetryAtResult, error) {
 	p := resumed(before)
 	target, err := retryTarget(p, id)
 	if err != nil {
-		return CourseChange{}, err
+		return RetryAtResult{}, err
 	}
-	var change CourseChange
+	var change RetryAtResult
 	if target.State != plan.Pending {
 		change.Reopened = target
 		change.Kept = finishedAfter(target)
@@ -145,7 +145,7 @@ func finishedAfter(n *plan.Node) (finished []*plan.Node) {
 	return finished
 }
 
-func (c *CourseChange) reopenInTree(target *plan.Node) {
+func (c *RetryAtResult) reopenInTree(target *plan.Node) {
 	for n := target; n != nil; n = n.Parent {
 		if n.IsAlternative() && c.Reopened != nil {
 			recordAssumedRollbacks(n.Parent)
@@ -201,7 +201,7 @@ func reopenNode(n *plan.Node) {
 
 // reopenGroupOf reopens the parent of a reopened node, with its pruned children for an OR, or its failed children
 // for an AND.
-func (c *CourseChange) reopenGroupOf(child *plan.Node) {
+func (c *RetryAtResult) reopenGroupOf(child *plan.Node) {
 	group := child.Parent
 	if group.State.Open() {
 		return
@@ -222,7 +222,7 @@ func (c *CourseChange) reopenGroupOf(child *plan.Node) {
 }
 
 // setAsideOthers sets aside each alternative that has work in place, or that would be tried before this one.
-func (c *CourseChange) setAsideOthers(alt *plan.Node) {
+func (c *RetryAtResult) setAsideOthers(alt *plan.Node) {
 	comesFirst := true
 	for _, other := range alt.Parent.Ranked() {
 		switch {

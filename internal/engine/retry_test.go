@@ -18,7 +18,7 @@ func (s *session) retryAt(id string) *session {
 	if err != nil {
 		s.t.Fatalf("retry %s: %v\n%s", id, err, s.doc.Data)
 	}
-	s.said = view.CourseChange(id, change, "")
+	s.said = view.RetryAtLines(id, change, "")
 	return s.write(change.Changes)
 }
 

@@ -68,7 +68,7 @@ func isUnconfirmed(n *plan.Node) bool {
 }
 
 func isRollbackDue(n *plan.Node) bool {
-	return n.RollbackState.Owed() && !isReplaced(failedAlternative(n))
+	return n.RollbackState.IsUnfinished() && !isReplaced(failedAlternative(n))
 }
 
 func hasRollbackDue(branch *plan.Node) bool { return anyNode(branch, isRollbackDue) }
@@ -118,7 +118,7 @@ func outstandingRollbacks(p *plan.Plan) (due, unconfirmed []*plan.Node) {
 		switch {
 		case isRollbackDue(n):
 			due = append(due, n)
-		case n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed:
+		case n.RollbackState.IsUnfinished() || n.RollbackState == plan.RollbackFailed:
 			unconfirmed = append(unconfirmed, n)
 		case isUnconfirmed(n) && (n.DeclaresRollback() || hasFallback(failedAlternative(n))):
 			unconfirmed = append(unconfirmed, n)
@@ -164,7 +164,7 @@ func MayBeCompared(action *plan.Node) bool {
 // Attempted returns, in order, the actions that are rolled back because this alternative has failed.
 func Attempted(alternative *plan.Node) (actions []*plan.Node) {
 	for n := range alternative.Walk {
-		if (wasAttempted(n) || n.RollbackState.Owed()) && Alternative(n) == alternative {
+		if (wasAttempted(n) || n.RollbackState.IsUnfinished()) && Alternative(n) == alternative {
 			actions = append(actions, n)
 		}
 	}
@@ -175,7 +175,7 @@ func Attempted(alternative *plan.Node) (actions []*plan.Node) {
 func IsRolledBack(node *plan.Node) bool {
 	done := false
 	for n := range Alternative(node).Walk {
-		if n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed {
+		if n.RollbackState.IsUnfinished() || n.RollbackState == plan.RollbackFailed {
 			return false
 		}
 		done = done || n.RollbackState == plan.RollbackDone && n.IsWithin(node)

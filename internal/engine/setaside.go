@@ -12,9 +12,9 @@ func isSetAside(n *plan.Node) bool {
 	return n.State == plan.Failed && n.Reason.Label == plan.LabelSetAside
 }
 
-// MayComeBack reports whether an action is in an alternative that was set aside, and so may be reopened
+// MayBeReopened reports whether an action is in an alternative that was set aside, and so may be reopened
 // automatically.
-func MayComeBack(action *plan.Node) bool {
+func MayBeReopened(action *plan.Node) bool {
 	for n := action; n != nil; n = n.Parent {
 		if isSetAside(n) {
 			return true

@@ -53,7 +53,7 @@ func settle(p *plan.Plan) {
 	settleTree(p.Root())
 	switch root := p.Root(); {
 	case p.Status != plan.StatusInProgress:
-	case root.State == plan.Success && p.Unwritten() == 0 && !p.HeldOpen():
+	case root.State == plan.Success && p.Unwritten() == 0 && !p.HasMoreWork():
 		p.Status = plan.StatusCompleted
 	case root.State == plan.Failed:
 		p.Status = plan.StatusFailed

@@ -2,9 +2,9 @@ package engine
 
 import "planwatchd/internal/plan"
 
-// TakeBackDone returns the changes that put a finished action back in progress while it is checked. It also reopens
+// RevertDone returns the changes that put a finished action back in progress while it is checked. It also reopens
 // the groups that its success finished and the alternatives that it pruned. Nothing is rolled back.
-func TakeBackDone(before *plan.Plan, action *plan.Node) plan.Changes {
+func RevertDone(before *plan.Plan, action *plan.Node) plan.Changes {
 	p := before.Clone()
 	if p.Status == plan.StatusCompleted || p.Status == plan.StatusDraft {
 		p.Status = plan.StatusInProgress
@@ -26,9 +26,9 @@ func unprune(or *plan.Node) {
 	}
 }
 
-// IsGivenUp reports whether an action no longer counts towards a settled plan: it is in a failed or pruned
+// IsDiscarded reports whether an action no longer counts towards a settled plan: it is in a failed or pruned
 // alternative, or has a rollback state.
-func IsGivenUp(action *plan.Node) bool {
+func IsDiscarded(action *plan.Node) bool {
 	for n := action; n != nil; n = n.Parent {
 		if n.IsAlternative() && (n.State == plan.Failed || n.State == plan.Pruned) {
 			return true

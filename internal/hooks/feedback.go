@@ -36,13 +36,13 @@ func editMessage(e ops.Edited) message {
 	return func(l recovery.Layout) (lines []string) {
 		if len(errors) > 0 {
 			lines = append(lines, fmt.Sprintf("planwatchd: the plan %s has %s, and is left as written until that is fixed:",
-				l.Words(e.Path), text.Count(len(errors), "error")))
+				l.Text(e.Path), text.Count(len(errors), "error")))
 		}
 		for _, d := range errors[:min(len(errors), l.Items)] {
 			lines = append(lines, fmt.Sprintf("- line %d: %s. Fix: %s", d.Line, d.Message, e.Address.In(d.Hint)))
 		}
 		if len(e.Respelled) > 0 {
-			lines = append(lines, "planwatchd rewrote "+lineList(e.Respelled)+" of "+l.Words(e.Path)+
+			lines = append(lines, "planwatchd rewrote "+lineList(e.Respelled)+" of "+l.Text(e.Path)+
 				" in the standard spelling, with the same meaning. An edit must match the new text.")
 			lines = append(lines, newText(e.Respelled, l)...)
 		}
@@ -60,7 +60,7 @@ func rewrittenMessage(changes []ops.Rewritten) message {
 	}
 	return func(l recovery.Layout) (lines []string) {
 		for _, change := range changes {
-			lines = append(lines, "planwatchd: "+l.Words(change.Path)+" has changed at "+lineList(change.Lines)+
+			lines = append(lines, "planwatchd: "+l.Text(change.Path)+" has changed at "+lineList(change.Lines)+
 				". An edit must match the new text.")
 			lines = append(lines, newText(change.Lines, l)...)
 		}

@@ -84,8 +84,8 @@ func (c *call) handle(ctx context.Context) message {
 	chat := c.ops.Chat(c.session(), append([]string{c.folder()}, c.roots...))
 	switch c.hook {
 	case agent.SessionStart:
-		if c.beginning() == ops.Cleared && c.profile.DeafAfterClear {
-			chat.StartUnheard(ops.Cleared)
+		if c.beginning() == ops.Cleared && c.profile.IgnoresStartOutputAfterClear {
+			chat.StartSilently(ops.Cleared)
 			return nil
 		}
 		return briefingMessage(chat.Start(ctx, c.beginning()))

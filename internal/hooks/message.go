@@ -53,7 +53,7 @@ func briefingMessage(b ops.Briefing) message {
 
 func takenLine(first view.Summary, more int, style view.Style) string {
 	line := "planwatchd: another live session or run is working on the plan " +
-		style.Words(first.Title) + " in " + style.Words(first.Path)
+		style.Text(first.Title) + " in " + style.Text(first.Path)
 	if first.Next != nil && first.Next.Run != 0 {
 		line += fmt.Sprintf(" (run %d has the turn)", first.Next.Run)
 	}
@@ -89,7 +89,7 @@ func alsoUnfinishedLines(reports []recovery.Report, more int, l recovery.Layout)
 			news = append(news, line+". "+report.Stopped.Text(l.Style))
 		case report.Valid && report.Next.Need == engine.Failed && len(report.Failed) > 0:
 			last := report.Failed[len(report.Failed)-1]
-			news = append(news, line+". Failed: "+last.Name(l.Style)+" — "+l.Words(last.Reason))
+			news = append(news, line+". Failed: "+last.Name(l.Style)+" — "+l.Text(last.Reason))
 		default:
 			others = append(others, line)
 		}
@@ -99,9 +99,9 @@ func alsoUnfinishedLines(reports []recovery.Report, more int, l recovery.Layout)
 
 func progressLine(s view.Summary, style view.Style) string {
 	if problem, invalid := s.Diagnostics.FirstError(); invalid {
-		return fmt.Sprintf("%s is invalid at line %d: %s", style.Words(s.Path), problem.Line, problem.Message)
+		return fmt.Sprintf("%s is invalid at line %d: %s", style.Text(s.Path), problem.Line, problem.Message)
 	}
-	return style.Words(s.Path) + " is at " + s.Count() + ". Next: " + s.Next.Headline(style)
+	return style.Text(s.Path) + " is at " + s.Count() + ". Next: " + s.Next.Headline(style)
 }
 
 // subagentMessage is said to a subagent as it starts.

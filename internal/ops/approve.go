@@ -32,9 +32,9 @@ type Proposal struct {
 	// Agent is nil unless one was asked for. HasAgent says that the plan is approved for one, asked for or not.
 	Agent    *AgentProposal `json:"agent,omitempty"`
 	HasAgent bool           `json:"-"`
-	// IsDoubted says that an agent has ticked the plan, so that Next is not to be believed.
-	IsDoubted bool `json:"-"`
-	IsForeign bool `json:"-"`
+	// HasUnjudgedTicks says that an agent has ticked the plan, so that Next is not to be believed.
+	HasUnjudgedTicks bool `json:"-"`
+	IsForeign        bool `json:"-"`
 
 	target   Target
 	folder   approval.Folder
@@ -68,7 +68,7 @@ type AgentProposal struct {
 func (o *Ops) Propose(
 	ctx context.Context, target Target, searchPath string, agent approval.AgentRequest,
 ) (p Proposal, err error) {
-	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
+	_, err = o.project(target.Root).Read(ctx, func(v *project.ReadTx) error {
 		f, record, err := v.LoadToChange(target.Plan)
 		if err != nil {
 			return err
@@ -78,19 +78,19 @@ func (o *Ops) Propose(
 		current, approved := v.Ledger.ApprovalFor(f.Plan, own)
 		obstacle, _ := v.MayComplete(f, run.ByArchive, plan.Changes{}, nil)
 		p = Proposal{
-			Path:      v.Abs(f.Path),
-			Title:     f.Plan.Title,
-			Items:     proposal.Items,
-			Approved:  approved,
-			Inferred:  approved && proposal.IsWhollyIn(current),
-			Next:      view.NextOf(engine.Next(v.Shown(f))),
-			Review:    proposal.Review(own),
-			HasAgent:  own.AgentName() != "",
-			IsDoubted: obstacle == run.UnjudgedTicks,
-			IsForeign: f.Plan.Format.Foreign,
-			folder:    v.Ledger.Folder,
-			target:    Target{v.Root, f.Path},
-			proposal:  proposal,
+			Path:             v.Abs(f.Path),
+			Title:            f.Plan.Title,
+			Items:            proposal.Items,
+			Approved:         approved,
+			Inferred:         approved && proposal.IsWhollyIn(current),
+			Next:             view.NextOf(engine.Next(v.ForDisplay(f))),
+			Review:           proposal.Review(own),
+			HasAgent:         own.AgentName() != "",
+			HasUnjudgedTicks: obstacle == run.UnjudgedTicks,
+			IsForeign:        f.Plan.Format.Foreign,
+			folder:           v.Ledger.Folder,
+			target:           Target{v.Root, f.Path},
+			proposal:         proposal,
 		}
 		hasRetries := slices.ContainsFunc(p.Items, func(item approval.Item) bool { return item.Retries > 0 })
 		p.RetriesWithheld = approved && hasRetries && current.NoRetries
@@ -109,7 +109,7 @@ func (o *Ops) Propose(
 
 // proposeAgent returns the proposal for a plan whose commands current covers.
 func (o *Ops) proposeAgent(
-	v *project.View, f *planfiles.File, record *ledger.Record, current approval.Approval, request approval.AgentRequest,
+	v *project.ReadTx, f *planfiles.File, record *ledger.Record, current approval.Approval, request approval.AgentRequest,
 ) (*AgentProposal, error) {
 	program, err := o.Config.Agent(request.Name)
 	if err != nil {
@@ -124,7 +124,7 @@ func (o *Ops) proposeAgent(
 		a.Last = &current
 	}
 	a.ProjectSettings = slices.DeleteFunc(program.ProjectSettings(), func(path string) bool { return !v.Exists(path) })
-	a.Prompt = attempt.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Effort, a.Attempts)
+	a.Prompt = attempt.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Attempts, a.Attempts)
 	return a, nil
 }
 

@@ -52,7 +52,7 @@ const (
 
 // Start registers the session's roots and briefs it. It changes no plan.
 func (c *Chat) Start(ctx context.Context, beginning Beginning) Briefing {
-	b := briefer{Chat: c, succeeds: c.succession(beginning), isSubagent: beginning == Delegated}
+	b := briefer{Chat: c, predecessors: c.predecessors(beginning), isSubagent: beginning == Delegated}
 	switch beginning {
 	case Started:
 		c.ops.store.ForgetSessions(c.ops.Now().Add(-rememberSessionsFor))
@@ -63,24 +63,24 @@ func (c *Chat) Start(ctx context.Context, beginning Beginning) Briefing {
 		c.forgetTexts()
 	case Delegated:
 	}
-	c.inheritRoots(b.succeeds)
+	c.inheritRoots(b.predecessors)
 	for _, root := range c.roots() {
 		b.briefOn(ctx, root)
 	}
-	slices.SortStableFunc(b.evidence, recovery.MorePressing)
+	slices.SortStableFunc(b.evidence, recovery.ByUrgency)
 	for _, e := range b.evidence {
 		b.Reports = append(b.Reports, recovery.Build(e))
 	}
 	return b.Briefing
 }
 
-// StartUnheard is Start for an agent that would drop the answer. The next prompt carries the report.
-func (c *Chat) StartUnheard(beginning Beginning) {
-	c.inheritRoots(c.succession(beginning))
+// StartSilently is Start for an agent that would drop the answer. The next prompt carries the report.
+func (c *Chat) StartSilently(beginning Beginning) {
+	c.inheritRoots(c.predecessors(beginning))
 	c.LoseContext()
 }
 
-func (c *Chat) inheritRoots(succeeds ledger.Succession) {
+func (c *Chat) inheritRoots(succeeds ledger.Predecessors) {
 	if succeeds.Includes(c.before) {
 		for _, root := range c.ops.store.Session(c.before.ID).Roots() {
 			c.notes.AddRoot(root)
@@ -88,25 +88,25 @@ func (c *Chat) inheritRoots(succeeds ledger.Succession) {
 	}
 }
 
-func (c *Chat) succession(beginning Beginning) ledger.Succession {
+func (c *Chat) predecessors(beginning Beginning) ledger.Predecessors {
 	profile, _ := agent.Find(c.session.Agent)
 	switch {
 	case beginning == Started || beginning == Delegated:
-	case !profile.HostsManyChats:
-		return ledger.Succession{Process: c.session.Process}
+	case !profile.MultiSession:
+		return ledger.Predecessors{Process: c.session.Process}
 	case beginning == Cleared && !c.ops.store.Session(c.before.ID).Turn().IsUnderWay(c.ops.Now()):
-		return ledger.Succession{ID: c.before.ID}
+		return ledger.Predecessors{ID: c.before.ID}
 	}
-	return ledger.Succession{}
+	return ledger.Predecessors{}
 }
 
 // briefer is one call of Start.
 type briefer struct {
 	*Chat
 	Briefing
-	succeeds   ledger.Succession
-	isSubagent bool // it takes nothing over, and hears no news
-	evidence   []recovery.Evidence
+	predecessors ledger.Predecessors
+	isSubagent   bool // it takes nothing over, and hears no news
+	evidence     []recovery.Input
 	// mentionedOther is set once it has had the one plan of another tool that it may hear of.
 	mentionedOther bool
 }
@@ -115,8 +115,8 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 	p := b.ops.project(root)
 	first := len(b.evidence)
 	other := b.otherToMention(ctx, p)
-	_, _ = p.Annotate(ctx, func(v *project.View) error { // a root that cannot be read silences no other
-		seen, err := v.SeePressing(b.session, b.succeeds)
+	_, _ = p.Annotate(ctx, func(v *project.ReadTx) error { // a root that cannot be read silences no other
+		seen, err := v.LoadUrgentFirst(b.session, b.predecessors)
 		if err != nil || len(v.Ledger.Plans) == 0 && other == nil && !v.Git().Exists() {
 			return err
 		}
@@ -130,15 +130,15 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 			b.Missing = append(b.Missing, missing)
 		}
 		runs := sync.OnceValue(func() []*run.Record { return b.ops.runsOf(root) })
-		b.mention(v, slices.Concat(seen.Pressing, moved), files, runs)
+		b.mention(v, slices.Concat(seen.Loaded, moved), files, runs)
 		for _, path := range v.Ledger.OtherPaths() {
 			if !b.isSubagent {
-				v.Ledger.Plans[path].StartSession(b.session, b.succeeds, false)
+				v.Ledger.Plans[path].StartSession(b.session, b.predecessors, false)
 			}
 		}
 		for _, f := range seen.Left {
 			if record := v.Ledger.Plans[f.Path]; record != nil && !b.isSubagent {
-				record.StartSession(b.session, b.succeeds, false)
+				record.StartSession(b.session, b.predecessors, false)
 			}
 		}
 		if other != nil && !project.AnyOpen(files) {
@@ -157,20 +157,20 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 // candidate is a plan that is worth a report, with what is needed to rank it.
 type candidate struct {
 	file    *planfiles.File
-	rank    recovery.Evidence // only what MorePressing reads
+	rank    recovery.Input // only what ByUrgency reads
 	runs    recovery.Runs
 	hasNews bool
 }
 
 // mention adds to the briefing as much of some plans as the session should hear. all is the root's plans.
-func (b *briefer) mention(v *project.View, files, all []*planfiles.File, runs func() []*run.Record) {
+func (b *briefer) mention(v *project.ReadTx, files, all []*planfiles.File, runs func() []*run.Record) {
 	var candidates []candidate
 	for _, f := range files {
 		if c := b.consider(v, f, runs); c != nil {
 			candidates = append(candidates, *c)
 		}
 	}
-	slices.SortStableFunc(candidates, func(x, y candidate) int { return recovery.MorePressing(x.rank, y.rank) })
+	slices.SortStableFunc(candidates, func(x, y candidate) int { return recovery.ByUrgency(x.rank, y.rank) })
 	withNews := 0
 	for i, c := range candidates {
 		if c.hasNews {
@@ -180,9 +180,9 @@ func (b *briefer) mention(v *project.View, files, all []*planfiles.File, runs fu
 			b.MoreReports++
 			continue
 		}
-		e := v.Evidence(c.file, all)
+		e := v.ReportInput(c.file, all)
 		e.Path = b.pathOf(v.Project, c.file.Path)
-		e.Holder = c.rank.Holder
+		e.Ownership = c.rank.Ownership
 		e.Runs = c.runs
 		b.evidence = append(b.evidence, e)
 		v.TellNext(c.file, b.session)
@@ -190,20 +190,20 @@ func (b *briefer) mention(v *project.View, files, all []*planfiles.File, runs fu
 }
 
 // consider does to a plan what the start of a session does. It returns nil unless the plan is worth a report.
-func (b *briefer) consider(v *project.View, f *planfiles.File, runs func() []*run.Record) *candidate {
+func (b *briefer) consider(v *project.ReadTx, f *planfiles.File, runs func() []*run.Record) *candidate {
 	record := v.Ledger.Plans[f.Path]
-	if !b.isSubagent && (!f.IsForeign() || record.IsTakenUp()) {
+	if !b.isSubagent && (!f.IsForeign() || record.IsAdopted()) {
 		unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && v.LiveRun(f.Path) == nil
-		record.StartSession(b.session, b.succeeds, unattended)
+		record.StartSession(b.session, b.predecessors, unattended)
 	}
 	var history recovery.Runs
 	if f.IsOpen() {
 		history = b.ops.runHistory(runs(), f.Plan.Key)
 	}
-	holder := v.HolderFor(b.session, f)
+	holder := v.OwnershipFor(b.session, f)
 	var news ledger.News
-	if holder != recovery.Theirs && f.IsOpen() && !b.isSubagent {
-		news = record.TakeNews(recovery.StopKey(history.Latest))
+	if holder != recovery.OtherSession && f.IsOpen() && !b.isSubagent {
+		news = record.PopNews(recovery.StopKey(history.Latest))
 	}
 	verdict := v.Verdict(f, record)
 	switch recovery.MentionAtStart(f.Plan, verdict, holder, news) {
@@ -217,7 +217,7 @@ func (b *briefer) consider(v *project.View, f *planfiles.File, runs func() []*ru
 		if !news.RunStopped {
 			history.Latest = nil
 		}
-		rank := recovery.Evidence{Holder: holder, Verdict: verdict, Changed: record.ChangedAt}
+		rank := recovery.Input{Ownership: holder, Verdict: verdict, Changed: record.ChangedAt}
 		return &candidate{file: f, rank: rank, runs: history, hasNews: news != ledger.News{}}
 	case recovery.Silence:
 	}
@@ -238,13 +238,13 @@ func (o *Ops) runHistory(runs []*run.Record, key plan.Key) (history recovery.Run
 		}
 	}
 	if history.Latest != nil {
-		history.Latest = o.asItStands(history.Latest)
+		history.Latest = o.refreshed(history.Latest)
 	}
 	return history
 }
 
 // findMoved searches the whole project for open plans, if one has gone missing.
-func findMoved(ctx context.Context, v *project.View, known []*planfiles.File) []*planfiles.File {
+func findMoved(ctx context.Context, v *project.ReadTx, known []*planfiles.File) []*planfiles.File {
 	if len(v.Ledger.Missing()) == 0 {
 		return nil
 	}

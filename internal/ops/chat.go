@@ -39,7 +39,7 @@ func (o *Ops) Chat(session ledger.Session, folders []string) *Chat {
 	c.notes = o.store.Session(session.ID)
 	c.before = o.store.SessionIn(session.Process)
 	c.heard = c.notes.Turn().Heard
-	c.notes.SetWhereabouts(store.Whereabouts{Session: session, Roots: c.open})
+	c.notes.SetLocation(store.Location{Session: session, Roots: c.open})
 	return c
 }
 
@@ -63,7 +63,7 @@ func (c *Chat) pathOf(p *project.Project, path string) string {
 }
 
 func (c *Chat) summarize(p *project.Project, f *planfiles.File) view.Summary {
-	return view.Summarize(c.pathOf(p, f.Path), p.Shown(f))
+	return view.Summarize(c.pathOf(p, f.Path), p.ForDisplay(f))
 }
 
 // CallerFrom describes this process.
@@ -89,7 +89,7 @@ func (o *Ops) CallerIn(sessionID string) ledger.Caller {
 
 func (o *Ops) withKnownSessions(caller ledger.Caller) ledger.Caller {
 	for _, named := range caller.Named {
-		caller.Known = append(caller.Known, o.store.Session(named.ID).Whereabouts().Session)
+		caller.Known = append(caller.Known, o.store.Session(named.ID).Location().Session)
 	}
 	for _, process := range caller.Ancestors {
 		caller.Known = append(caller.Known, o.store.SessionIn(process))
@@ -103,7 +103,7 @@ func (o *Ops) withKnownSessions(caller ledger.Caller) ledger.Caller {
 // the session owns an open plan, or else the first. It is "" if there are none at all.
 func (o *Ops) RootFor(caller ledger.Caller, others func() []string) string {
 	session := ledger.New("").SessionOf(caller)
-	roots := o.store.Session(session.ID).Whereabouts().Roots
+	roots := o.store.Session(session.ID).Location().Roots
 	if len(roots) == 0 {
 		roots = others()
 	}

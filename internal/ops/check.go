@@ -39,7 +39,7 @@ type dueCheck struct {
 }
 
 // checkOf returns the check of an action, or nil if it has none that is approved.
-func (o *Ops) checkOf(v *project.View, f *planfiles.File, action *plan.Node) *dueCheck {
+func (o *Ops) checkOf(v *project.ReadTx, f *planfiles.File, action *plan.Node) *dueCheck {
 	if !action.Verify.Declared() {
 		return nil
 	}

@@ -39,7 +39,7 @@ func (o *Ops) Diff(ctx context.Context, target Target, id string) (result Diff, 
 	if id == "" {
 		return result, fault.New(fault.Usage, "no action is named").WithHint("give the id of one, such as 1.2")
 	}
-	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
+	_, err = o.project(target.Root).Read(ctx, func(v *project.ReadTx) error {
 		f, archived, err := locate(v, target.Plan, "")
 		if err != nil {
 			return err

@@ -21,7 +21,7 @@ func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advic
 		if err != nil {
 			return err
 		}
-		if target.Plan == "" && t.FallsToAnothersPlan(record) {
+		if target.Plan == "" && t.PopPlanSwitch(record) {
 			return view.SwitchedError(f.Path, f.Plan.Title)
 		}
 		if record.Ahead != nil {
@@ -40,7 +40,7 @@ func (o *Ops) editPlan(ctx context.Context, target Target, edit planEdit) (advic
 	})
 	if err == nil && foreign != "" {
 		if r := o.activeRun(target.Root, foreign); r != nil {
-			o.Review(ctx, r) // a change that only our state holds gives the daemon no file event
+			o.Refresh(ctx, r) // a change that only our state holds gives the daemon no file event
 		}
 	}
 	advice.Warnings = append(warnings, advice.Warnings...)

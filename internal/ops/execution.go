@@ -25,37 +25,37 @@ import (
 
 // Execution is a run that this process has claimed, with the root's run lock. Call End once.
 type Execution struct {
-	*run.Memory
+	*run.Progress
 	Run *run.Record
 
 	ops       *Ops
 	project   *project.Project
 	lock      *safefile.Lock
 	groups    store.GroupNote
-	workLog   *undo.Log
+	undoLog   *undo.Log
 	file      *planfiles.File // as it was last read or written; nil before the first Advance
 	permitted approvalCheck
-	facts     evidence.Facts  // of file
-	effort    *attempt.Effort // of file; nil without an agent
+	facts     evidence.Facts   // of file
+	attempts  *attempt.History // of file; nil without an agent
 }
 
-// ClaimForeground records a run of an approved plan in this process.
-func (o *Ops) ClaimForeground(ctx context.Context, target Submission, searchPath string) (*Execution, error) {
-	return o.claim(ctx, target.Root, func() (*run.Record, error) { return o.submit(ctx, target, searchPath, true) })
+// StartForeground records a run of an approved plan in this process.
+func (o *Ops) StartForeground(ctx context.Context, target Submission, searchPath string) (*Execution, error) {
+	return o.start(ctx, target.Root, func() (*run.Record, error) { return o.submit(ctx, target, searchPath, true) })
 }
 
-// ClaimQueued takes a run from the daemon's queue. It returns nil if the run is no longer queued.
-func (o *Ops) ClaimQueued(ctx context.Context, id int) (*Execution, error) {
+// StartQueued takes a run from the daemon's queue. It returns nil if the run is no longer queued.
+func (o *Ops) StartQueued(ctx context.Context, id int) (*Execution, error) {
 	root, err := o.RootOfRun(id)
 	if err != nil {
 		return nil, err
 	}
-	return o.claim(ctx, root, func() (*run.Record, error) {
-		return o.saveTransition(ctx, id, run.Transition{Cause: run.Claimed, Process: proc.Self()})
+	return o.start(ctx, root, func() (*run.Record, error) {
+		return o.saveTransition(ctx, id, run.Transition{Cause: run.Started, Process: proc.Self()})
 	})
 }
 
-func (o *Ops) claim(ctx context.Context, root string, take func() (*run.Record, error)) (*Execution, error) {
+func (o *Ops) start(ctx context.Context, root string, take func() (*run.Record, error)) (*Execution, error) {
 	state := o.store.Root(root)
 	lock, err := state.LockRun(ctx)
 	switch {
@@ -73,7 +73,7 @@ func (o *Ops) claim(ctx context.Context, root string, take func() (*run.Record, 
 		lock.Unlock()
 		return nil, err
 	}
-	return &Execution{Memory: run.NewMemory(r), Run: r, ops: o, project: o.project(root), lock: lock}, nil
+	return &Execution{Progress: run.NewProgress(r), Run: r, ops: o, project: o.project(root), lock: lock}, nil
 }
 
 func (o *Ops) reapRoot(ctx context.Context, root string) error {
@@ -102,8 +102,8 @@ func (x *Execution) NoteGroups(leaders []procid.ID) {
 	_ = x.groups.Set(leaders) // without the note, only a killed run's leftovers go unseen
 }
 
-// WorkLog returns what the plan's runs have saved for its rollbacks. It is nil until the plan has been read.
-func (x *Execution) WorkLog() *undo.Log { return x.workLog }
+// UndoLog returns what the plan's runs have saved for its rollbacks. It is nil until the plan has been read.
+func (x *Execution) UndoLog() *undo.Log { return x.undoLog }
 
 // Plan returns the plan as the run last read or wrote it. It needs an Advance before it.
 func (x *Execution) Plan() *plan.Plan { return x.Run.WithAgentSteps(x.file.Plan) }
@@ -123,39 +123,39 @@ func (x *Execution) Advance(
 		if err != nil {
 			return err
 		}
-		if x.workLog == nil {
-			x.workLog = t.WorkLog(f)
+		if x.undoLog == nil {
+			x.undoLog = t.UndoLog(f)
 		}
 		facts := x.facts
 		if f != x.file {
-			facts = t.Facts(f)
+			facts = t.Evidence(f)
 		}
 		record := t.Ledger.Plans[f.Path]
 		if record == nil {
 			record = t.See(f)
 		}
-		s := run.Situation{
+		s := run.Input{
 			Plan:         f.Plan,
 			Approved:     x.isApproved(t, f, record),
 			Cancelled:    ctx.Err() != nil,
 			FailedVerify: record.FailedVerify.Step,
 			Evidence:     facts,
-			Rollbacks:    x.workLog.Rollbacks(f.Plan),
+			Rollbacks:    x.undoLog.Rollbacks(f.Plan),
 			Now:          t.Now,
-			Effort:       record.Effort,
+			Attempts:     record.Attempts,
 		}
 		if x.Run.Agent != "" {
 			s.Prose = f.Prose()
 		}
-		d = run.Decide(x.Memory, s)
+		d = run.Decide(x.Progress, s)
 		prepare(d.Directive)
 		t.By.Evidence = d.Evidence
-		t.By.Effort = d.Effort
-		x.noteEffort(t, f, d)
+		t.By.Attempts = d.Attempts
+		x.noteAttempts(t, f, d)
 		if err := x.write(t, f, &d); err != nil {
 			return err
 		}
-		x.effort = d.Effort
+		x.attempts = d.Attempts
 		x.file = f
 		x.facts = facts
 		maps.Copy(x.facts, d.Evidence)
@@ -202,7 +202,7 @@ func (x *Execution) write(t *project.Tx, f *planfiles.File, d *run.Decision) (er
 		ending.Detail, err = t.Change(f, d.Changes)
 		return err
 	}
-	if err := t.ChangeInPassing(f, d.Changes); err != nil {
+	if err := t.WriteWithoutVersion(f, d.Changes); err != nil {
 		return err
 	}
 	if d.Refuted.ID != "" {
@@ -224,7 +224,7 @@ func (x *Execution) Lost() (ending run.Transition, sure bool) {
 	if ending, inAttempt := x.LostInAttempt(); inAttempt {
 		return ending, true
 	}
-	return x.ops.absence(x.Run, f != nil).Ending()
+	return x.ops.missingPlan(x.Run, f != nil).Ending()
 }
 
 // End keeps the version at which the run leaves its plan, records the ending, and frees the root.
@@ -242,7 +242,7 @@ func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, e
 // keepLastVersion saves what the run last wrote. If that fails, the next to read the plan does.
 func (x *Execution) keepLastVersion(ctx context.Context) {
 	_, _ = x.project.Update(ctx, project.Unattended, func(t *project.Tx) error {
-		if record := t.Ledger.Plans[x.Run.Plan]; record == nil || !record.Behind {
+		if record := t.Ledger.Plans[x.Run.Plan]; record == nil || !record.HasUnsavedWrites {
 			return nil
 		}
 		switch f, err := t.Open(x.Run.Plan, x.file); {

@@ -15,8 +15,8 @@ import (
 	"planwatchd/internal/view"
 )
 
-// Filed says where a plan is after an operation that makes or moves one.
-type Filed struct {
+// FileResult says where a plan is after an operation that makes or moves one.
+type FileResult struct {
 	Path string `json:"path"`
 	// Archived is where a plan went in the history, if one did.
 	Archived string `json:"archived,omitempty"`
@@ -27,14 +27,14 @@ type Filed struct {
 
 // NewPlan writes a plan from the template, in the file that target names or else
 // in its format's usual place. A plan in its way that is over is archived first.
-func (o *Ops) NewPlan(ctx context.Context, target Target, title string, name plan.FormatName) (Filed, error) {
+func (o *Ops) NewPlan(ctx context.Context, target Target, title string, name plan.FormatName) (FileResult, error) {
 	return o.NewDraftedPlan(ctx, target, title, name, "")
 }
 
 // NewDraftedPlan is NewPlan with a body that format.Draft has accepted. "" stands for the template's.
 func (o *Ops) NewDraftedPlan(
 	ctx context.Context, target Target, title string, name plan.FormatName, body string,
-) (filed Filed, err error) {
+) (filed FileResult, err error) {
 	title = text.Line(title, longestTitle)
 	var traits plan.Format
 	filed.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
@@ -134,13 +134,13 @@ func (o *Ops) UnignoredFiles(ctx context.Context, root string) (lines []string) 
 }
 
 // Archive moves a completed, failed or abandoned plan to the history.
-func (o *Ops) Archive(ctx context.Context, target Target) (filed Filed, err error) {
+func (o *Ops) Archive(ctx context.Context, target Target) (filed FileResult, err error) {
 	filed.Warnings, err = o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) error {
 		named := target.Plan
 		if ours, _ := t.Plans(t.Ledger); named == "" && len(ours) == 1 && !ours[0].IsOpen() && t.OwnPath() == "" {
 			named = ours[0].Path // and not another tool's open plan, which we never archive
 		}
-		path, archive, err := archiveIfOver(t, named, engine.SettleDespiteBoxes)
+		path, archive, err := archiveIfOver(t, named, engine.SettleForArchive)
 		switch {
 		case err != nil:
 			return err
@@ -164,7 +164,7 @@ func archiveIfOver(
 		return "", "", err
 	}
 	if changes.Header.To.Status != f.Plan.Status {
-		if err := t.ChangeInPassing(f, changes); err != nil {
+		if err := t.WriteWithoutVersion(f, changes); err != nil {
 			return "", "", err
 		}
 	}
@@ -186,7 +186,7 @@ func loadIfOver(
 	}
 	switch obstacle, active := t.MayComplete(f, run.ByArchive, plan.Changes{}, nil); obstacle {
 	case run.UnjudgedTicks:
-		return nil, changes, view.DoubtedError(f.Plan)
+		return nil, changes, view.UnjudgedTicksError(f.Plan)
 	case run.CheckPending:
 		return nil, changes, view.UncheckedError(active.ID)
 	default: // a command that is under way leaves the plan unfinished

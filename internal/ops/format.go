@@ -59,7 +59,7 @@ func formatFile(
 	}
 	var f *planfiles.File
 	var normal *format.Document
-	compare := func(v *project.View) (err error) {
+	compare := func(v *project.ReadTx) (err error) {
 		f, _, err = v.Load(found.Path)
 		if err == nil {
 			normal, err = project.NormalForm(f.Document)
@@ -74,7 +74,7 @@ func formatFile(
 		return diff, warnings, err
 	}
 	warnings, err = p.Update(ctx, project.Requested, func(t *project.Tx) error {
-		if err := compare(t.View); err != nil {
+		if err := compare(t.ReadTx); err != nil {
 			return err
 		}
 		return t.Replace(f, normal)

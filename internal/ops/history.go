@@ -16,12 +16,12 @@ import (
 
 // History is a root's archived plans and the earlier versions of its plans, newest first.
 type History struct {
-	Archived []Past `json:"archived"`
-	Versions []Past `json:"versions"`
+	Archived []HistoryEntry `json:"archived"`
+	Versions []HistoryEntry `json:"versions"`
 }
 
-// Past is one archived plan or earlier version.
-type Past struct {
+// HistoryEntry is one archived plan or earlier version.
+type HistoryEntry struct {
 	// Version names it for `history` and `restore`.
 	Version  string        `json:"version"`
 	Path     string        `json:"path"`
@@ -37,8 +37,8 @@ type Past struct {
 	Diff string `json:"diff,omitempty"`
 }
 
-func past(version, path string, at time.Time, p *plan.Plan) Past {
-	return Past{
+func historyEntry(version, path string, at time.Time, p *plan.Plan) HistoryEntry {
+	return HistoryEntry{
 		Version: version, Path: path, Time: at,
 		Title: p.Title, Status: p.Status, Valid: p.Valid(), Progress: p.Progress(),
 	}
@@ -46,8 +46,8 @@ func past(version, path string, at time.Time, p *plan.Plan) Past {
 
 // History lists what the root's plans have been. With a version it shows only that one.
 func (o *Ops) History(ctx context.Context, target Target, version string, diffs bool) (History, error) {
-	h := History{Archived: []Past{}, Versions: []Past{}}
-	_, err := o.project(target.Root).Read(ctx, func(v *project.View) error {
+	h := History{Archived: []HistoryEntry{}, Versions: []HistoryEntry{}}
+	_, err := o.project(target.Root).Read(ctx, func(v *project.ReadTx) error {
 		files, err := v.SeeWithOthers()
 		if err != nil {
 			return err
@@ -73,15 +73,15 @@ func (o *Ops) History(ctx context.Context, target Target, version string, diffs 
 }
 
 // listArchived names each plan by its file, or by its whole path if both history folders have that name.
-func listArchived(p *project.Project) []Past {
+func listArchived(p *project.Project) []HistoryEntry {
 	files := p.History()
 	uses := map[string]int{}
 	for _, f := range files {
 		uses[filepath.Base(f.Path)]++
 	}
-	list := []Past{}
+	list := []HistoryEntry{}
 	for _, f := range slices.Backward(files) {
-		entry := past(filepath.Base(f.Path), p.Abs(f.Path), f.ModTime, f.Plan)
+		entry := historyEntry(filepath.Base(f.Path), p.Abs(f.Path), f.ModTime, f.Plan)
 		entry.InState = p.InStateHistory(f.Path)
 		if uses[entry.Version] > 1 {
 			entry.Version = entry.Path
@@ -107,22 +107,22 @@ func contentAt(files []*planfiles.File, path string) []byte {
 }
 
 // compareVersion describes a version, with what restoring it would change.
-func compareVersion(v *project.View, files []*planfiles.File, version string) (Past, error) {
+func compareVersion(v *project.ReadTx, files []*planfiles.File, version string) (HistoryEntry, error) {
 	saved, err := v.ReadVersion(version, "")
 	path := saved.Path
 	data := saved.Data
-	one := past(version, v.Abs(path), v.Now, format.ParseFile(path, data).Plan)
+	one := historyEntry(version, v.Abs(path), v.Now, format.ParseFile(path, data).Plan)
 	one.Current = bytes.Equal(contentAt(files, path), data)
 	one.Diff = view.Diff(path, version, contentAt(files, path), data)
 	return one, err
 }
 
-func listVersions(v *project.View, files []*planfiles.File, only string, diffs bool) []Past {
+func listVersions(v *project.ReadTx, files []*planfiles.File, only string, diffs bool) []HistoryEntry {
 	type successor struct {
 		index int
 		data  []byte
 	}
-	list := []Past{}
+	list := []HistoryEntry{}
 	successors := map[string]successor{} // by path
 	isOursAndOpen := func(f *planfiles.File) bool { return !f.IsForeign() && f.IsOpen() }
 	oursOnly := only == "" && slices.ContainsFunc(files, isOursAndOpen)
@@ -136,7 +136,7 @@ func listVersions(v *project.View, files []*planfiles.File, only string, diffs b
 		if record := v.Ledger.Plans[path]; oursOnly && was.Format.Foreign && (record == nil || record.IsForeign()) {
 			continue
 		}
-		entry := past(view.ShortVersion(version.Sum), v.Abs(path), version.Seen, was)
+		entry := historyEntry(view.ShortVersion(version.Sum), v.Abs(path), version.Seen, was)
 		entry.Current = bytes.Equal(contentAt(files, path), data)
 		if next, ok := successors[path]; ok && diffs {
 			list[next.index].Diff = view.Diff(entry.Version, list[next.index].Version, data, next.data)

@@ -10,7 +10,7 @@ import (
 
 // locate finds a plan that may be over, and gives it its keys. The caller names its file, something
 // that History lists, or neither. The result is the plan's file, an archive, or a saved version.
-func locate(v *project.View, named, version string) (f *planfiles.File, archived bool, err error) {
+func locate(v *project.ReadTx, named, version string) (f *planfiles.File, archived bool, err error) {
 	files, err := v.SeeWithOthers()
 	switch {
 	case err != nil:
@@ -33,9 +33,9 @@ func locate(v *project.View, named, version string) (f *planfiles.File, archived
 
 // locateCurrent finds the open plan. With none it finds the last archived
 // one, unless a plan that is closed and still in place has changed since.
-func locateCurrent(v *project.View, files []*planfiles.File) (f *planfiles.File, archived bool, err error) {
+func locateCurrent(v *project.ReadTx, files []*planfiles.File) (f *planfiles.File, archived bool, err error) {
 	f, err = v.Find("")
-	isAtWork := func(open *planfiles.File) bool { return !open.IsForeign() || v.Ledger.Plans[open.Path].IsTakenUp() }
+	isAtWork := func(open *planfiles.File) bool { return !open.IsForeign() || v.Ledger.Plans[open.Path].IsAdopted() }
 	if !slices.ContainsFunc(project.OpenOnly(files), isAtWork) {
 		last := v.Archived("", time.Time{})
 		if last != nil && (err != nil || !f.ModTime.After(last.ModTime)) {
@@ -46,7 +46,7 @@ func locateCurrent(v *project.View, files []*planfiles.File) (f *planfiles.File,
 }
 
 // locatePath finds the plan in a file, an archived plan, or the last plan that a path held.
-func locatePath(v *project.View, named string) (f *planfiles.File, archived bool, err error) {
+func locatePath(v *project.ReadTx, named string) (f *planfiles.File, archived bool, err error) {
 	path, relErr := v.Rel(named) // Find reports a path that leads out
 	if f := v.ArchivedAt(func(archive string) bool { return archive == path }); f != nil {
 		return f, true, nil
@@ -64,7 +64,7 @@ func locatePath(v *project.View, named string) (f *planfiles.File, archived bool
 	return nil, false, err
 }
 
-func locateVersion(v *project.View, version string) (f *planfiles.File, archived bool, err error) {
+func locateVersion(v *project.ReadTx, version string) (f *planfiles.File, archived bool, err error) {
 	if f := v.FindArchived(version); f != nil {
 		return f, true, nil
 	}
@@ -72,7 +72,7 @@ func locateVersion(v *project.View, version string) (f *planfiles.File, archived
 }
 
 // locateSaved finds the plan to which a saved version belongs, wherever that is by now.
-func locateSaved(v *project.View, version, preferredPath string) (f *planfiles.File, archived bool, err error) {
+func locateSaved(v *project.ReadTx, version, preferredPath string) (f *planfiles.File, archived bool, err error) {
 	saved, err := v.ReadVersion(version, preferredPath)
 	if err != nil {
 		return nil, false, err

@@ -84,9 +84,9 @@ func (m *marking) attempt(t *project.Tx, f *planfiles.File, record *ledger.Recor
 			return "", view.TakenError(n.ID, id)
 		}
 	}
-	known := t.Facts(f)[n.Index]
+	known := t.Evidence(f)[n.Index]
 	if m.Outcome == engine.Done && m.Checker != nil && !m.SkipCheck {
-		m.check = m.ops.checkOf(t.View, f, n)
+		m.check = m.ops.checkOf(t.ReadTx, f, n)
 	}
 	if m.check == nil {
 		return m.write(t, f, record, n, known)
@@ -107,7 +107,7 @@ func (m *marking) conclude(t *project.Tx, f *planfiles.File, record *ledger.Reco
 		return "", view.CheckError(n, m.outcome.Failure, m.outcome.Output, m.offered)
 	}
 	m.ID = n.ID
-	if t.Facts(f)[n.Index] == evidence.Weakened {
+	if t.Evidence(f)[n.Index] == evidence.Weakened {
 		return m.write(t, f, record, n, evidence.Weakened)
 	}
 	return m.write(t, f, record, n, evidence.Seen)
@@ -130,7 +130,7 @@ func (m *marking) write(
 	t.By.Evidence = evidence.OfMark(n, m.Outcome, known, m.SkipCheck)
 	m.marked = view.MarkedOf(n, m.Outcome)
 	if m.Outcome == engine.Done {
-		approved := m.ops.checkOf(t.View, f, n) != nil
+		approved := m.ops.checkOf(t.ReadTx, f, n) != nil
 		m.marked = view.MarkedDone(n, t.By.Evidence[n.Index], approved, t.MissingFiles(n))
 	}
 	if m.outcome != nil && n.State == plan.Success { // it was ticked already, so no change will tell of the check

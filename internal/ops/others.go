@@ -20,16 +20,16 @@ func (b *briefer) otherToMention(ctx context.Context, p *project.Project) *planf
 		return nil
 	}
 	known := p.StoredLedger()
-	for _, f := range project.OpenOnly(p.TakenUpOthers(known)) {
+	for _, f := range project.OpenOnly(p.AdoptedOthers(known)) {
 		owner := known.Plans[f.Path].Owner
-		if owner != nil && (owner.ID == b.session.ID || b.succeeds.Includes(*owner)) {
+		if owner != nil && (owner.ID == b.session.ID || b.predecessors.Includes(*owner)) {
 			return f
 		}
 	}
 	return p.LatestUnderWay(ctx)
 }
 
-func (b *briefer) mentionOther(v *project.View, found *planfiles.File, runs func() []*run.Record) {
+func (b *briefer) mentionOther(v *project.ReadTx, found *planfiles.File, runs func() []*run.Record) {
 	if f, err := v.Open(found.Path, found); err == nil { // it was read without the lock
 		b.mentionedOther = true
 		v.See(f)
@@ -45,7 +45,7 @@ func (c *Chat) otherAt(p *project.Project, path string, named bool) *planfiles.F
 		return openForeign(p, path)
 	}
 	f := p.OpenOther(path)
-	if f == nil && record.IsForeign() && record.IsTakenUp() {
+	if f == nil && record.IsForeign() && record.IsAdopted() {
 		f = openForeign(p, path)
 	}
 	if f == nil || p.HasOpenPlan() {

@@ -17,13 +17,13 @@ import (
 
 // Status describes one plan, valid or not. It writes nothing to the plan.
 func (o *Ops) Status(t Target) (view.Plan, error) {
-	p := o.project(t.Root).AtOneMoment()
+	p := o.project(t.Root).Cached()
 	f, err := p.Find(t.Plan)
 	if err != nil {
 		return view.Plan{}, err
 	}
 	o.project(t.Root).DropLapsedEvidence(context.Background(), f)
-	return view.Show(p.Abs(f.Path), p.Shown(f)), nil
+	return view.Show(p.Abs(f.Path), p.ForDisplay(f)), nil
 }
 
 // Listing is the plans of one or more roots.
@@ -69,7 +69,7 @@ func (o *Ops) ListOursFirst(roots ...string) (Listing, error) {
 // ListAtWork is ListOursFirst with only those plans of other tools that are taken up, and the current one of here.
 func (o *Ops) ListAtWork(here string, roots ...string) (Listing, error) {
 	return o.list(roots, func(p *project.Project, ours []*planfiles.File) []*planfiles.File {
-		others := p.TakenUpOthers(p.StoredLedger())
+		others := p.AdoptedOthers(p.StoredLedger())
 		if project.AnyOpen(ours) {
 			return slices.DeleteFunc(others, func(f *planfiles.File) bool { return p.LiveRun(f.Path) == nil })
 		}
@@ -90,7 +90,7 @@ func (o *Ops) list(roots []string, others othersToList) (Listing, error) {
 	listing := Listing{Plans: []Listed{}}
 	var failures error
 	for _, root := range roots {
-		p := o.project(root).AtOneMoment()
+		p := o.project(root).Cached()
 		known := p.StoredLedger()
 		files, err := p.Plans(known)
 		if err != nil && !planfiles.IsMissing(root) {
@@ -98,7 +98,7 @@ func (o *Ops) list(roots []string, others othersToList) (Listing, error) {
 			failures = errors.Join(failures, err)
 		}
 		describe := func(f *planfiles.File) Listed {
-			summary := view.Summarize(p.Abs(f.Path), p.ShownAt(p.AddressAmong(files, f), f))
+			summary := view.Summarize(p.Abs(f.Path), p.ForDisplayAt(p.AddressAmong(files, f), f))
 			return Listed{root, summary, p.Verdict(f, known.Plans[f.Path])}
 		}
 		for _, f := range files {
@@ -156,7 +156,7 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 			continue
 		}
 		if p := o.project(t.Root); t.Plan == "" && !project.AnyOpen(files) {
-			files = append(files, p.TakenUpOthers(p.StoredLedger())...)
+			files = append(files, p.AdoptedOthers(p.StoredLedger())...)
 		}
 		if t.Plan == "" {
 			checked.Skipped = append(checked.Skipped, o.skippedBeside(len(files), t.Root)...)
@@ -174,7 +174,7 @@ func (o *Ops) Check(targets ...Target) (Checked, error) {
 
 // Next says what a plan needs. It writes nothing to the plan.
 func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err error) {
-	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
+	_, err = o.project(target.Root).Read(ctx, func(v *project.ReadTx) error {
 		f, _, err := v.Load(target.Plan)
 		if err == nil {
 			advice = advise(v.Project, f, "")
@@ -188,8 +188,8 @@ func (o *Ops) Next(ctx context.Context, target Target) (advice view.Advice, err 
 
 // advise says where a valid plan stands. archive is its path in the history, or "".
 func advise(p *project.Project, f *planfiles.File, archive string) view.Advice {
-	advice := view.Advise(p.Abs(f.Path), f.Path, p.Shown(f))
-	if r := p.OwesCheck(f); r != nil && (advice.Need != engine.Running || !p.HasHolder(r)) {
+	advice := view.Advise(p.Abs(f.Path), f.Path, p.ForDisplay(f))
+	if r := p.RunWithPendingCheck(f); r != nil && (advice.Need != engine.Running || !p.HasDaemon(r)) {
 		owed := fault.From(view.UncheckedError(r.ID))
 		advice.Warnings = append(advice.Warnings, owed.Message+"; "+advice.Address.In(owed.Hint))
 	}

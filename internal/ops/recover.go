@@ -36,14 +36,14 @@ func (o *Ops) Recover(ctx context.Context, target Target, dryRun bool) (Recovery
 		r.result.Warnings, err = p.Read(ctx, r.gather)
 	} else {
 		r.result.Warnings, err = p.Update(ctx, project.Requested, func(t *project.Tx) error {
-			if err := r.gather(t.View); err != nil {
+			if err := r.gather(t.ReadTx); err != nil {
 				return err
 			}
 			return r.count(t, t.Session())
 		})
 	}
 	if err == nil && r.file != nil {
-		r.evidence.Plan = p.Shown(r.file)
+		r.evidence.Plan = p.ForDisplay(r.file)
 		r.evidence.Runs = o.runHistory(o.runsOf(p.Root), r.file.Plan.Key)
 		r.evidence.Git = git
 		r.result.Report = new(recovery.Build(r.evidence))
@@ -56,11 +56,11 @@ type recoverer struct {
 	target    Target
 	elsewhere []*planfiles.File // plans outside the watched places
 	file      *planfiles.File   // nil if the only plans are missing ones
-	evidence  recovery.Evidence
+	evidence  recovery.Input
 	result    Recovery
 }
 
-func (r *recoverer) gather(v *project.View) error {
+func (r *recoverer) gather(v *project.ReadTx) error {
 	for _, f := range project.OpenOnly(r.elsewhere) {
 		v.See(f)
 	}
@@ -78,14 +78,14 @@ func (r *recoverer) gather(v *project.View) error {
 	}
 	v.See(r.file)
 	v.TellNext(r.file, v.Session())
-	r.evidence = v.Evidence(r.file, files)
-	r.evidence.Holder = v.HolderFor(v.Session(), r.file)
+	r.evidence = v.ReportInput(r.file, files)
+	r.evidence.Ownership = v.OwnershipFor(v.Session(), r.file)
 	return nil
 }
 
 // choose is Project.Find, except that the name may also be a plan's id or its
 // path before a move, and that a closed plan does not stand in for a missing one.
-func (r *recoverer) choose(v *project.View, files []*planfiles.File) (*planfiles.File, error) {
+func (r *recoverer) choose(v *project.ReadTx, files []*planfiles.File) (*planfiles.File, error) {
 	if r.target.Plan == "" {
 		if len(r.result.Missing) > 0 {
 			return v.Choose(project.OpenOnly(files))

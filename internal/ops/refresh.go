@@ -14,39 +14,39 @@ import (
 // IsExecuting reports whether a run has a living process, in whichever pid namespace.
 func (o *Ops) IsExecuting(r *run.Record) bool { return o.store.IsExecuting(r) }
 
-// LockAsHolder shows other pid namespaces that this process, which holds queued runs' environments, lives.
-func (o *Ops) LockAsHolder(ctx context.Context) (*safefile.Lock, error) {
-	return o.store.LockAsHolder(ctx, proc.Self())
+// LockAsDaemon shows other pid namespaces that this process, which holds queued runs' environments, lives.
+func (o *Ops) LockAsDaemon(ctx context.Context) (*safefile.Lock, error) {
+	return o.store.LockAsDaemon(ctx, proc.Self())
 }
 
-// asItStands returns a run brought up to date with what has happened around it. It saves nothing.
-func (o *Ops) asItStands(r *run.Record) *run.Record {
+// refreshed returns a run brought up to date with what has happened around it. It saves nothing.
+func (o *Ops) refreshed(r *run.Record) *run.Record {
 	if r.State != run.Running || o.store.IsExecuting(r) {
-		o.reviewResting(r)
+		o.refreshIdle(r)
 		return r
 	}
 	// It may have ended in good order since its record was read.
 	if fresh, err := o.store.Run(r.ID); err == nil && !fresh.Updated.Equal(r.Updated) {
-		return o.asItStands(fresh)
+		return o.refreshed(fresh)
 	}
 	apply(r, run.Transition{Cause: run.ProcessDied})
 	r.Summary = o.summarizeDead(r)
 	return r
 }
 
-// reviewResting brings a run that has no process up to date, and reports whether that changed it.
-func (o *Ops) reviewResting(r *run.Record) bool {
+// refreshIdle brings a run that has no process up to date, and reports whether that changed it.
+func (o *Ops) refreshIdle(r *run.Record) bool {
 	if !r.AwaitsItsPlan() {
 		return false
 	}
-	s := run.Surroundings{HolderAlive: o.store.HasHolder(r)}
+	s := run.IdleInput{DaemonAlive: o.store.HasDaemon(r)}
 	if f, isOwn := o.planOf(r); isOwn {
 		s.Plan = f.Plan
-		s.OwesCheck = f.Plan.Valid() && o.project(r.Root).OwesCheck(f) != nil
+		s.HasPendingCheck = f.Plan.Valid() && o.project(r.Root).RunWithPendingCheck(f) != nil
 	} else {
-		s.Absence = o.absence(r, f != nil)
+		s.Missing = o.missingPlan(r, f != nil)
 	}
-	transition, due := r.Review(s)
+	transition, due := r.DueTransition(s)
 	if !due || !apply(r, transition) {
 		return false
 	}
@@ -56,10 +56,10 @@ func (o *Ops) reviewResting(r *run.Record) bool {
 	return true
 }
 
-// Review brings a stored run that is resting up to date, and saves it if that changes it.
-func (o *Ops) Review(ctx context.Context, r *run.Record) *run.Record {
-	if trial := *r; r.Resting() && o.reviewResting(&trial) { // most reviews change nothing, and need no lock
-		if saved, err := o.updateRun(ctx, r.ID, o.reviewResting); err == nil {
+// Refresh brings a stored run that is resting up to date, and saves it if that changes it.
+func (o *Ops) Refresh(ctx context.Context, r *run.Record) *run.Record {
+	if trial := *r; r.IsIdle() && o.refreshIdle(&trial) { // most reviews change nothing, and need no lock
+		if saved, err := o.updateRun(ctx, r.ID, o.refreshIdle); err == nil {
 			return saved
 		}
 	}
@@ -77,15 +77,15 @@ func (o *Ops) planOf(r *run.Record) (f *planfiles.File, isOwn bool) {
 	return f, !f.Plan.Valid() || f.Plan.Key == r.PlanKey
 }
 
-// absence finds out what has become of a run's plan that is not in its file.
-func (o *Ops) absence(r *run.Record, replaced bool) run.Absence {
+// missingPlan finds out what has become of a run's plan that is not in its file.
+func (o *Ops) missingPlan(r *run.Record, replaced bool) run.MissingPlan {
 	p := o.project(r.Root)
 	if archived := p.ArchiveOf(r.PlanKey, r.Created); archived != nil {
-		return run.Absence{Archive: archived.Path, Status: engine.SettledStatus(archived.Plan)}
+		return run.MissingPlan{Archive: archived.Path, Status: engine.SettledStatus(archived.Plan)}
 	}
 	record := p.StoredLedger().Plans[r.Plan]
 	lasting := record == nil || !p.Exists(".") || !record.GoneAt.IsZero() && o.Now().Sub(record.GoneAt) > o.Config.Settle
-	return run.Absence{Replaced: replaced, Lasting: lasting}
+	return run.MissingPlan{Replaced: replaced, Lasting: lasting}
 }
 
 // Reap ends what a dead run left running, and only then records it as interrupted.
@@ -112,7 +112,7 @@ func (o *Ops) reap(ctx context.Context, id int, hasRunLock bool) (*run.Record, e
 		hasRunLock = err == nil // otherwise a new run has the root, and has done this
 	}
 	if hasRunLock {
-		o.closeWorkLog(ctx, r)
+		o.closeUndoLog(ctx, r)
 	}
 	return o.updateRun(ctx, id, func(r *run.Record) bool {
 		if !isDead(r) || !apply(r, run.Transition{Cause: run.ProcessDied}) {
@@ -123,13 +123,13 @@ func (o *Ops) reap(ctx context.Context, id int, hasRunLock bool) (*run.Record, e
 	})
 }
 
-// closeWorkLog notes the work tree as a dead run has left it.
-func (o *Ops) closeWorkLog(ctx context.Context, r *run.Record) {
+// closeUndoLog notes the work tree as a dead run has left it.
+func (o *Ops) closeUndoLog(ctx context.Context, r *run.Record) {
 	f, isOwn := o.planOf(r)
 	if !isOwn || !f.Plan.Valid() {
 		return
 	}
-	_ = o.project(r.Root).WorkLog(f).PauseDead(ctx, f.Plan) // otherwise the next run does, and is sure of less
+	_ = o.project(r.Root).UndoLog(f).PauseDead(ctx, f.Plan) // otherwise the next run does, and is sure of less
 }
 
 // NeverStarted records that a queued run's process failed before it took the run.
@@ -138,11 +138,11 @@ func (o *Ops) NeverStarted(ctx context.Context, id int, why string) error {
 	return err
 }
 
-// TakeNotice reports whether the desktop is to hear of a run, and stores that it
+// PopNotice reports whether the desktop is to hear of a run, and stores that it
 // has. watchedSince is when the daemon learned of the run's root, or zero.
-func (o *Ops) TakeNotice(ctx context.Context, r *run.Record, watchedSince time.Time) bool {
+func (o *Ops) PopNotice(ctx context.Context, r *run.Record, watchedSince time.Time) bool {
 	noted := *r
-	if !noted.Notify(watchedSince) {
+	if !noted.NoteNotice(watchedSince) {
 		return false
 	}
 	_, err := o.updateRun(ctx, r.ID, func(stored *run.Record) bool {

@@ -25,16 +25,16 @@ func (o *Ops) Retry(ctx context.Context, target Target) (view.Advice, error) {
 		}
 		reopening := engine.Retry(f.Plan)
 		before := f.Plan
-		hadEffort := t.Ledger.Plans[f.Path].Effort != nil
+		hadEffort := t.Ledger.Plans[f.Path].Attempts != nil
 		t.AfterCommit(func() {
-			cutOff, _ := t.WorkLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
+			cutOff, _ := t.UndoLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
 			if !cutOff && !reopening.Found && !hadEffort {
 				t.Warn("nothing had failed or was cut off, so there was nothing to reopen")
 			}
 		})
-		err = o.releaseRun(ctx, t.Root, f, []*plan.Node{reopening.Action}, func() (err error) {
+		err = o.wakeRun(ctx, t.Root, f, []*plan.Node{reopening.Action}, func() (err error) {
 			archive, err = t.Change(f, reopening.Changes)
-			t.Ledger.Plans[f.Path].ResetEffort(f.Plan)
+			t.Ledger.Plans[f.Path].ResetAttempts(f.Plan)
 			return err
 		})
 		return archive, err
@@ -55,8 +55,8 @@ func (o *Ops) RetryAt(ctx context.Context, target Target, id string) (view.Advic
 		if err != nil {
 			return "", err
 		}
-		announcements = view.CourseChange(id, change, t.AddressOf(f))
-		return o.changeCourse(ctx, t, f, change)
+		announcements = view.RetryAtLines(id, change, t.AddressOf(f))
+		return o.reopenAt(ctx, t, f, change)
 	})
 	if fault.Is(err, fault.NoPlan) {
 		return advice, cmp.Or(o.justArchived(target, id), err)
@@ -78,19 +78,19 @@ func (o *Ops) reopen(ctx context.Context, target Target, edit planEdit) (view.Ad
 	return advice, err
 }
 
-func (o *Ops) changeCourse(
-	ctx context.Context, t *project.Tx, f *planfiles.File, change engine.CourseChange,
+func (o *Ops) reopenAt(
+	ctx context.Context, t *project.Tx, f *planfiles.File, change engine.RetryAtResult,
 ) (archive string, err error) {
 	if change.Changes.IsEmpty() {
 		return "", nil
 	}
 	before := f.Plan
 	t.AfterCommit(func() {
-		_, _ = t.WorkLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
+		_, _ = t.UndoLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
 	})
-	err = o.releaseRun(ctx, t.Root, f, change.Repeatable, func() (err error) {
+	err = o.wakeRun(ctx, t.Root, f, change.Repeatable, func() (err error) {
 		archive, err = t.Change(f, change.Changes)
-		t.Ledger.Plans[f.Path].ResetEffort(f.Plan)
+		t.Ledger.Plans[f.Path].ResetAttempts(f.Plan)
 		return err
 	})
 	return archive, err
@@ -115,10 +115,10 @@ func (o *Ops) justArchived(target Target, id string) error {
 	return nil
 }
 
-// releaseRun calls write, and then has the plan's resting run, if it has one, look
+// wakeRun calls write, and then has the plan's resting run, if it has one, look
 // again and repeat some actions, which may be nil. That run cannot wake in between.
 // One that has just woken has read its record already, so nothing is done then.
-func (o *Ops) releaseRun(
+func (o *Ops) wakeRun(
 	ctx context.Context, root string, f *planfiles.File, actions []*plan.Node, write func() error,
 ) error {
 	active := o.activeRun(root, f.Path)
@@ -131,7 +131,7 @@ func (o *Ops) releaseRun(
 			refusal = stillRunning(r.ID)
 			return false
 		}
-		r.Release(actions)
+		r.Wake(actions)
 		refusal = write()
 		return refusal == nil
 	})
@@ -152,7 +152,7 @@ func (o *Ops) Abandon(ctx context.Context, target Target) (view.Advice, error) {
 		if err != nil {
 			return "", err
 		}
-		record.Release()
+		record.EndApprovalAndOwnership()
 		active = o.activeRun(t.Root, f.Path)
 		return t.Change(f, changes)
 	})

@@ -70,7 +70,7 @@ func (o *Ops) Queue(root string) Queue {
 		if !isRecent && !r.Active() {
 			continue
 		}
-		r = o.asItStands(r)
+		r = o.refreshed(r)
 		if isRecent || r.Active() {
 			q.Runs = append(q.Runs, o.showRun(r))
 		}
@@ -94,7 +94,7 @@ func (o *Ops) FindRun(ctx context.Context, root string, id int) (view.Run, error
 	if err != nil {
 		return view.Run{}, err
 	}
-	o.reviewResting(r)
+	o.refreshIdle(r)
 	return o.showRun(r), nil
 }
 

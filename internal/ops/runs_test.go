@@ -115,10 +115,10 @@ func TestCancelEndsARunThatWasAboutToWait(t *testing.T) {
 
 func TestEnqueuingARunThatOutlivedItsDaemonHandsItToTheNewOne(t *testing.T) {
 	o, r := claimed(t, proc.Self())
-	editRun(t, o, r.ID, func(r *run.Record) { r.Holder.Boot = "gone" })
+	editRun(t, o, r.ID, func(r *run.Record) { r.Daemon.Boot = "gone" })
 	again, err := o.Enqueue(t.Context(), ops.Submission{Target: ops.Target{Root: r.Root}}, "")
 	must(t, err)
-	if saved := storedRun(t, o, r.ID); again.ID != r.ID || saved.State != run.Running || !proc.Alive(saved.Holder) {
+	if saved := storedRun(t, o, r.ID); again.ID != r.ID || saved.State != run.Running || !proc.Alive(saved.Daemon) {
 		t.Errorf("got run %d, and the record %+v", again.ID, saved)
 	}
 }

@@ -22,12 +22,12 @@ type Prompted struct {
 // prompt, so as a rule it takes no lock, and reads no plan for a session that owns none.
 func (c *Chat) BeginTurn(ctx context.Context) (prompted Prompted) {
 	c.notes.SetTurn(true)
-	if c.notes.TakeOwedReport() {
+	if c.notes.PopPendingReport() {
 		return Prompted{Briefing: new(c.Start(ctx, Compacted))}
 	}
 	read := map[string]*planfiles.File{}
 	for _, root := range c.roots() {
-		p := c.ops.project(root).ForOwners()
+		p := c.ops.project(root).OwnedOnly()
 		for _, f := range p.OpenPlansOf(c.session) {
 			read[p.Abs(f.Path)] = f
 			prompted.Owned = append(prompted.Owned, c.summarize(p, f))
@@ -52,25 +52,25 @@ func (c *Chat) EndTurn(ctx context.Context, mayGate bool) (unfinished *view.Summ
 
 func (c *Chat) endTurnIn(ctx context.Context, root string, mayGate bool) (unfinished *view.Summary) {
 	_, err := c.ops.project(root).Update(ctx, project.Unattended, func(t *project.Tx) error {
-		seen, err := t.SeePressing(c.session, ledger.Succession{})
+		seen, err := t.LoadUrgentFirst(c.session, ledger.Predecessors{})
 		if err != nil {
 			return err
 		}
-		files := seen.Pressing
+		files := seen.Loaded
 		for _, f := range t.OthersOf(t.Ledger, c.session) {
 			t.See(f)
 			files = append(files, f)
 		}
 		for i, f := range files {
 			record := t.Ledger.Plans[f.Path]
-			holder := t.HolderFor(c.session, f)
-			if !f.Plan.Valid() || holder == recovery.Theirs || t.LiveRun(f.Path) != nil {
+			holder := t.OwnershipFor(c.session, f)
+			if !f.Plan.Valid() || holder == recovery.OtherSession || t.LiveRun(f.Path) != nil {
 				continue
 			}
 			if !f.IsForeign() && (i == 0 || project.HasTime(ctx)) {
-				_, _ = t.DrawConsequences(f) // the daemon or the next `mark` tries again, and can say why not
+				_, _ = t.NormalizeNow(f) // the daemon or the next `mark` tries again, and can say why not
 			}
-			if holder == recovery.Own && mayGate && unfinished == nil && record.Gate(t.Shown(f)) {
+			if holder == recovery.OwnSession && mayGate && unfinished == nil && record.NoteGate(t.ForDisplay(f)) {
 				unfinished = new(c.summarize(t.Project, f))
 			}
 		}
@@ -84,7 +84,7 @@ func (c *Chat) endTurnIn(ctx context.Context, root string, mayGate bool) (unfini
 
 // LoseContext notes that the session is about to forget what it was told.
 // Its next hook that can speak gives the report.
-func (c *Chat) LoseContext() { c.notes.OweReport() }
+func (c *Chat) LoseContext() { c.notes.SetReportPending() }
 
 // End releases the session's plans, which are stale from now on. After a
 // clear it goes on under a new id instead, and keeps them.
@@ -95,7 +95,7 @@ func (c *Chat) End(ctx context.Context, cleared bool) {
 		return
 	}
 	for _, root := range c.roots() { // if this fails, they go stale with its process
-		_, _ = c.ops.project(root).Annotate(ctx, func(v *project.View) error {
+		_, _ = c.ops.project(root).Annotate(ctx, func(v *project.ReadTx) error {
 			v.Ledger.EndSession(c.session)
 			return nil
 		})

@@ -37,11 +37,11 @@ func (o *Ops) Enqueue(ctx context.Context, target Submission, searchPath string)
 }
 
 func (o *Ops) submit(ctx context.Context, target Submission, searchPath string, foreground bool) (*run.Record, error) {
-	r := &run.Record{Info: run.Info{Root: target.Root, Foreground: foreground}, Holder: proc.Self()}
+	r := &run.Record{Info: run.Info{Root: target.Root, Foreground: foreground}, Daemon: proc.Self()}
 	var f *planfiles.File
 	_, err := o.project(target.Root).Update(ctx, project.Requested, func(t *project.Tx) (err error) {
 		t.NeedsState()
-		f, err = o.pinToPlan(r, t.View, target, searchPath)
+		f, err = o.pinToPlan(r, t.ReadTx, target, searchPath)
 		if err == nil {
 			t.TrustFinished(f)
 		}
@@ -52,13 +52,13 @@ func (o *Ops) submit(ctx context.Context, target Submission, searchPath string, 
 	}
 	apply(r, run.Transition{Cause: run.Submitted})
 	if foreground {
-		apply(r, run.Transition{Cause: run.Claimed, Process: r.Holder})
+		apply(r, run.Transition{Cause: run.Started, Process: r.Daemon})
 	}
 	return o.admit(ctx, r, f.Plan)
 }
 
 // pinToPlan ties a new run to a plan, which it returns, and to the approval that it has now.
-func (o *Ops) pinToPlan(r *run.Record, v *project.View, target Submission, searchPath string) (*planfiles.File, error) {
+func (o *Ops) pinToPlan(r *run.Record, v *project.ReadTx, target Submission, searchPath string) (*planfiles.File, error) {
 	f, record, err := v.LoadToChange(target.Plan)
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (o *Ops) ResumeStopped(ctx context.Context, target Target, searchPath strin
 	for _, path := range slices.Sorted(maps.Keys(latest)) {
 		// Without its daemon it has no environment, and only `enqueue` can give it one.
 		stopped := latest[path]
-		if stopped.State != run.Stopped || stopped.Foreground || !o.store.HasHolder(stopped) {
+		if stopped.State != run.Stopped || stopped.Foreground || !o.store.HasDaemon(stopped) {
 			continue
 		}
 		if target.Plan != "" && target.Plan != path {
@@ -155,7 +155,7 @@ func (o *Ops) ResumeStopped(ctx context.Context, target Target, searchPath strin
 func (o *Ops) resume(ctx context.Context, stopped *run.Record, searchPath string) (r *run.Record, ok bool) {
 	pinned := *stopped
 	var f *planfiles.File
-	_, err := o.project(stopped.Root).Read(ctx, func(v *project.View) (err error) {
+	_, err := o.project(stopped.Root).Read(ctx, func(v *project.ReadTx) (err error) {
 		again := Submission{Target{stopped.Root, stopped.Plan}, stopped.Agent == ""}
 		f, err = o.pinToPlan(&pinned, v, again, searchPath)
 		return err

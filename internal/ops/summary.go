@@ -23,24 +23,24 @@ func (x *Execution) summarize() *run.Summary {
 	case x.file == nil:
 		return x.ops.summarizeStored(x.Run, x.ops.Now())
 	}
-	return view.SummarizeRun(x.Plan(), x.Run.Concerning(x.Effort()), x.facts, x.ops.Now().Sub(x.Run.Began()))
+	return view.SummarizeRun(x.Plan(), x.Run.WithoutUnusedCheck(x.Attempts()), x.facts, x.ops.Now().Sub(x.Run.Began()))
 }
 
 // summarizeStored is summarize from the files, for a run whose process could not do it.
 func (o *Ops) summarizeStored(r *run.Record, ended time.Time) *run.Summary {
 	f, isOwn := o.planOf(r)
 	if !isOwn || !f.Plan.Valid() {
-		return view.SummarizeRun(nil, o.storedEffort(r), nil, max(0, ended.Sub(r.Submitted)))
+		return view.SummarizeRun(nil, o.storedAttempts(r), nil, max(0, ended.Sub(r.Submitted)))
 	}
-	return view.SummarizeRun(f.Plan, o.storedEffort(r), o.project(r.Root).Facts(f), max(0, ended.Sub(r.Submitted)))
+	return view.SummarizeRun(f.Plan, o.storedAttempts(r), o.project(r.Root).Evidence(f), max(0, ended.Sub(r.Submitted)))
 }
 
-func (o *Ops) storedEffort(r *run.Record) *attempt.Effort {
+func (o *Ops) storedAttempts(r *run.Record) *attempt.History {
 	record := o.project(r.Root).StoredLedger().Plans[r.Plan]
 	if record == nil || record.Key != r.PlanKey {
 		return nil
 	}
-	return r.Concerning(record.Effort)
+	return r.WithoutUnusedCheck(record.Attempts)
 }
 
 // summarizeDead is summarize for a run whose process has died. Its time ends with its log.

@@ -28,7 +28,7 @@ func (o *Ops) Timeline(ctx context.Context, target Target, version string, last 
 	case version != "" && target.Plan != "":
 		return result, fault.New(fault.Usage, "both a plan and a version are named").WithHint("name only one of them")
 	}
-	_, err = o.project(target.Root).Read(ctx, func(v *project.View) error {
+	_, err = o.project(target.Root).Read(ctx, func(v *project.ReadTx) error {
 		f, archived, err := locate(v, target.Plan, version)
 		if err == nil {
 			log := v.Timeline(f)

@@ -63,13 +63,13 @@ func (c *Chat) AfterTool(ctx context.Context, use ToolUse) (feedback Feedback) {
 		case slices.Contains(use.Edited, file) || len(use.MarkedIn) == 0 && c.mayHaveChanged(p, f):
 			feedback.Edited = append(feedback.Edited, c.afterEdit(ctx, p, f))
 		case c.mayHaveChanged(p, f):
-			c.takeUp(ctx, p, f)
+			c.adopt(ctx, p, f)
 		}
 	}
 	for _, folder := range use.MarkedIn {
 		c.afterMark(ctx, folder)
 	}
-	if len(feedback.Edited) == 0 && c.notes.TakeOwedReport() {
+	if len(feedback.Edited) == 0 && c.notes.PopPendingReport() {
 		feedback.Briefing = new(c.Start(ctx, Compacted))
 	}
 	feedback.Rewritten = c.rewritten(nil)
@@ -111,25 +111,25 @@ func (c *Chat) afterMark(ctx context.Context, folder string) {
 		return
 	}
 	p := c.ops.project(root)
-	if owned := p.ForOwners().OpenPlansOf(c.session); len(owned) > 0 && !owned[0].IsForeign() {
+	if owned := p.OwnedOnly().OpenPlansOf(c.session); len(owned) > 0 && !owned[0].IsForeign() {
 		return // a command that names no plan has meant that one
 	}
-	p = p.AtOneMoment()
+	p = p.Cached()
 	files, _ := p.Plans(p.StoredLedger())
 	files = slices.DeleteFunc(files, func(f *planfiles.File) bool { return !c.mayHaveChanged(p, f) })
 	slices.SortStableFunc(files, func(a, b *planfiles.File) int { return b.ModTime.Compare(a.ModTime) })
 	for i, f := range files[:min(len(files), project.MostAtOnce)] { // a checkout may have changed thousands
 		if i == 0 || project.HasTime(ctx) {
-			c.takeUp(ctx, c.ops.project(root), f)
+			c.adopt(ctx, c.ops.project(root), f)
 		}
 	}
 }
 
-func (c *Chat) takeUp(ctx context.Context, p *project.Project, f *planfiles.File) {
-	_, _ = p.Annotate(ctx, func(v *project.View) error { // the session's next change tries again
+func (c *Chat) adopt(ctx context.Context, p *project.Project, f *planfiles.File) {
+	_, _ = p.Annotate(ctx, func(v *project.ReadTx) error { // the session's next change tries again
 		now, err := v.Open(f.Path, f)
 		if err == nil {
-			v.TakeUp(now, c.session)
+			v.Adopt(now, c.session)
 			v.TellNext(now, c.session)
 		}
 		return err
@@ -146,11 +146,11 @@ func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *planfiles.F
 		if err != nil {
 			return err
 		}
-		record := t.TakeUp(now, c.session)
+		record := t.Adopt(now, c.session)
 		e.Ahead = recovery.EarlierOf(record.Ahead)
-		written := t.BeforeTidying(now) // the daemon may have been quicker than the hook
+		written := t.BeforeNormalizing(now) // the daemon may have been quicker than the hook
 		if now.Plan.Valid() && !now.IsForeign() {
-			_, _ = t.Respell(now) // the session owns the plan even if this fails
+			_, _ = t.FixSpelling(now) // the session owns the plan even if this fails
 		}
 		e.Respelled = view.ChangedLines(written, now.Data)
 		e.Diagnostics = now.Plan.Diagnostics

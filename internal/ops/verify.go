@@ -18,7 +18,7 @@ import (
 func (o *Ops) Verify(ctx context.Context, target Target, ids []string, checker Checker) (view.Verification, error) {
 	result := view.Verification{Passed: true, Checks: []view.CheckResult{}}
 	var checks []*dueCheck
-	_, err := o.project(target.Root).Read(ctx, func(v *project.View) error {
+	_, err := o.project(target.Root).Read(ctx, func(v *project.ReadTx) error {
 		f, _, err := v.Load(target.Plan)
 		if err != nil {
 			return err
@@ -45,7 +45,7 @@ func (o *Ops) Verify(ctx context.Context, target Target, ids []string, checker C
 	return result, nil
 }
 
-func (o *Ops) checksToRepeat(v *project.View, f *planfiles.File, ids []string) (checks []*dueCheck, err error) {
+func (o *Ops) checksToRepeat(v *project.ReadTx, f *planfiles.File, ids []string) (checks []*dueCheck, err error) {
 	if err := view.OnlyForOurs("verify", f.Path, f.Plan); err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (o *Ops) checksToRepeat(v *project.View, f *planfiles.File, ids []string) (
 		return nil, stillRunning(live.ID)
 	}
 	for n := range engine.Settled(f.Plan).Actions {
-		if n.State == plan.Success && !engine.IsGivenUp(n) {
+		if n.State == plan.Success && !engine.IsDiscarded(n) {
 			checks = append(checks, o.checkOf(v, f, f.Plan.Nodes[n.Index]))
 		}
 	}
@@ -102,7 +102,7 @@ func (o *Ops) repeatCheck(ctx context.Context, check *dueCheck, checker Checker)
 		return err
 	}
 	err = withAction(func(t *project.Tx, f *planfiles.File, n *plan.Node) error {
-		if o.checkOf(t.View, f, n) == nil {
+		if o.checkOf(t.ReadTx, f, n) == nil {
 			return notApproved(f.Path, true)
 		}
 		return nil

@@ -68,7 +68,7 @@ type visitor struct {
 	Visited
 	tx         *project.Tx
 	staleAfter time.Duration
-	stale      []recovery.Evidence
+	stale      []recovery.Input
 	failures   error // of single plans, which stop no other
 }
 
@@ -105,7 +105,7 @@ func (v *visitor) visit(t *project.Tx) error {
 
 // isOurConcern reports whether a plan that has been seen is ours, or has been taken up.
 func (v *visitor) isOurConcern(f *planfiles.File) bool {
-	return !f.IsForeign() || v.tx.Ledger.Plans[f.Path].IsTakenUp()
+	return !f.IsForeign() || v.tx.Ledger.Plans[f.Path].IsAdopted()
 }
 
 // mustSkip reports whether a run is executing the plan, or it has changed again
@@ -114,7 +114,7 @@ func (v *visitor) mustSkip(f *planfiles.File) bool {
 	if v.tx.LiveRun(f.Path) != nil {
 		return true
 	}
-	if f.Data == nil || v.tx.Ledger.Holds(f.Path, f.Version()) {
+	if f.Data == nil || v.tx.Ledger.IsLastVersion(f.Path, f.Version()) {
 		return false
 	}
 	now, _ := v.tx.Open(f.Path, f)
@@ -149,7 +149,7 @@ func (v *visitor) reportVanished(path string) {
 }
 
 func (v *visitor) reportFailure(f *planfiles.File) {
-	if !v.tx.Ledger.NotifyFailure(f.Path, f.Plan.Status, f.ModTime) {
+	if !v.tx.Ledger.NoteFailureNotice(f.Path, f.Plan.Status, f.ModTime) {
 		return
 	}
 	blocked := engine.BlockedOn(engine.Settled(f.Plan))
@@ -190,8 +190,8 @@ func (v *visitor) reportStale(f *planfiles.File, all []*planfiles.File) {
 	}
 	switch v.tx.Verdict(f, record) {
 	case recovery.Stale:
-		if record.NotifyStale() {
-			v.stale = append(v.stale, v.tx.Evidence(f, all))
+		if record.NoteStaleNotice() {
+			v.stale = append(v.stale, v.tx.ReportInput(f, all))
 		}
 	case recovery.Unowned:
 		v.comeBackAt(record.ChangedAt.Add(v.staleAfter))

@@ -55,7 +55,7 @@ func (o *Ops) Cancel(ctx context.Context, root string, id int) (view.Run, error)
 			signalled = r.Process
 			_ = syscall.Kill(r.Process.PID, syscall.SIGTERM) // the next look shows whether it worked
 		}
-		reviewed := o.reviewResting(r)
+		reviewed := o.refreshIdle(r)
 		return apply(r, run.Transition{Cause: run.Withdrawn}) || reviewed
 	}
 	ctx, cancel := context.WithTimeout(ctx, 4*Grace)
@@ -66,7 +66,7 @@ func (o *Ops) Cancel(ctx context.Context, root string, id int) (view.Run, error)
 		if err != nil {
 			return view.Run{}, err
 		}
-		if proc.Look(r.Process) == procid.Hidden && o.store.IsExecuting(r) {
+		if proc.LivenessOf(r.Process) == procid.Hidden && o.store.IsExecuting(r) {
 			return view.Run{}, fault.New(fault.Busy, "run %d is in another pid namespace, out of reach from here", r.ID).
 				WithHint("run `planwatchd cancel %d` where it was started: in its container, or outside this sandbox", r.ID)
 		}

@@ -40,8 +40,8 @@ func (p *Plan) OpenBoxes() (open Boxes) {
 	return open
 }
 
-// HeldOpen reports whether boxes under a heading for more work are all that keeps the plan from completing.
-func (p *Plan) HeldOpen() bool { return len(p.OpenBoxes().MoreWork()) > 0 }
+// HasMoreWork reports whether boxes under a heading for more work are all that keeps the plan from completing.
+func (p *Plan) HasMoreWork() bool { return len(p.OpenBoxes().MoreWork()) > 0 }
 
 // MoreWork returns those that stand under a heading for more work.
 func (boxes Boxes) MoreWork() Boxes {

@@ -129,7 +129,7 @@ func isNested(lines []markdown.Line) bool {
 	const nearby = 50
 	last := &lines[len(lines)-1]
 	return slices.ContainsFunc(lines[max(0, len(lines)-nearby):len(lines)-1], func(l markdown.Line) bool {
-		return l.IsProse() && l.Indent+1 < last.Indent && (l.Bullet || l.Heading > 0 && markdown.IsAside(l.Body))
+		return l.IsProse() && l.Indent+1 < last.Indent && (l.Bullet || l.Heading > 0 && markdown.IsExampleOrLog(l.Body))
 	})
 }
 

@@ -39,8 +39,8 @@ type Format struct {
 	Foreign bool
 	// Spelled are those of the States that a Foreign file can say. Our state holds the others, and every reason.
 	Spelled []State
-	// MayTidy says that the spelling is ours to normalize.
-	MayTidy bool
+	// MayNormalize says that the spelling is ours to normalize.
+	MayNormalize bool
 	// StaysIfTracked says that archiving only copies a plan that git tracks.
 	StaysIfTracked bool
 	// CountsRecoveries says that the file has a recovery-count and a last-modified.

@@ -80,8 +80,8 @@ const (
 	RollbackFailed  RollbackState = "failed"
 )
 
-// Owed reports whether the rollback is due, or has begun and has no outcome.
-func (r RollbackState) Owed() bool { return r == RollbackPending || r == RollbackRunning }
+// IsUnfinished reports whether the rollback is due, or has begun and has no outcome.
+func (r RollbackState) IsUnfinished() bool { return r == RollbackPending || r == RollbackRunning }
 
 // Evidence says what stands behind a success. The values are public.
 type Evidence string

@@ -78,10 +78,10 @@ func (s *sections) endCaption() {
 	s.asideCaption = false
 }
 
-// namesAside is markdown.IsAside, except that work may be about templates and logs.
+// namesAside is markdown.IsExampleOrLog, except that work may be about templates and logs.
 // Within a section of work, only a single word, or a phrase that ends in a colon, names an aside.
 func (s *sections) namesAside(heading string) bool {
-	if !markdown.IsAside(heading) || opensWithWork(heading) {
+	if !markdown.IsExampleOrLog(heading) || opensWithWork(heading) {
 		return false
 	}
 	return !s.work.Open() || len(wordsOf(heading)) == 1 || endsInColon(heading)

@@ -25,12 +25,12 @@ const (
 	// Unattended is the daemon or a hook. It writes to a plan only after saving
 	// the old version, and fails if our state cannot be saved.
 	Unattended
-	// viewing writes no plan. It goes on without the lock and our state if it must.
-	viewing
+	// reading writes no plan. It goes on without the lock and our state if it must.
+	reading
 )
 
-// patience is how long to keep trying a plan that others are writing.
-func (m Mode) patience() time.Duration {
+// timeout is how long to keep trying a plan that others are writing.
+func (m Mode) timeout() time.Duration {
 	switch m {
 	case Requested:
 		return 10 * time.Second
@@ -41,27 +41,27 @@ func (m Mode) patience() time.Duration {
 	}
 }
 
-// lockPatience is longer for a command, which on a slow disk may be the last of many in line.
-func (m Mode) lockPatience() time.Duration {
+// lockTimeout is longer for a command, which on a slow disk may be the last of many in line.
+func (m Mode) lockTimeout() time.Duration {
 	if m == Requested {
 		return 30 * time.Second
 	}
-	return m.patience()
+	return m.timeout()
 }
 
 // Read runs work on a view of the root. What work does to the view's ledger is dropped.
-func (p *Project) Read(ctx context.Context, work func(*View) error) (warnings []string, err error) {
-	return p.view(ctx, work, false)
+func (p *Project) Read(ctx context.Context, work func(*ReadTx) error) (warnings []string, err error) {
+	return p.read(ctx, work, false)
 }
 
 // Annotate is Read for work that changes the ledger, and may go without if that cannot be saved.
-func (p *Project) Annotate(ctx context.Context, work func(*View) error) (warnings []string, err error) {
-	return p.view(ctx, work, true)
+func (p *Project) Annotate(ctx context.Context, work func(*ReadTx) error) (warnings []string, err error) {
+	return p.read(ctx, work, true)
 }
 
-func (p *Project) view(ctx context.Context, work func(*View) error, keepLedger bool) ([]string, error) {
-	writer, lockErr := p.lock(ctx, viewing)
-	v := p.newView(ctx, writer)
+func (p *Project) read(ctx context.Context, work func(*ReadTx) error, keepLedger bool) ([]string, error) {
+	writer, lockErr := p.lock(ctx, reading)
+	v := p.newReadTx(ctx, writer)
 	if lockErr != nil {
 		v.stateErr = lockErr
 	} else {
@@ -80,8 +80,8 @@ func (p *Project) Update(ctx context.Context, mode Mode, work func(*Tx) error) (
 		return nil, p.explain(err)
 	}
 	defer writer.Unlock()
-	t := &Tx{View: p.newView(ctx, writer), mode: mode, writer: writer}
-	deadline := t.Now.Add(mode.patience())
+	t := &Tx{ReadTx: p.newReadTx(ctx, writer), mode: mode, writer: writer}
+	deadline := t.Now.Add(mode.timeout())
 	err = work(t)
 	for errors.Is(err, safefile.ErrChanged) && !p.clock().After(deadline) {
 		t.lostRaces++
@@ -106,26 +106,26 @@ func (p *Project) Update(ctx context.Context, mode Mode, work func(*Tx) error) (
 
 // isSandboxed reports whether an agent's sandbox keeps us from our state. The agent's
 // hooks run outside it and record what we could not, so nobody need be told.
-func (v *View) isSandboxed() bool {
+func (v *ReadTx) isSandboxed() bool {
 	refused := errors.Is(v.stateErr, fs.ErrPermission) || errors.Is(v.stateErr, syscall.EROFS)
 	return refused && v.Session().ID != ""
 }
 
 func (p *Project) lock(ctx context.Context, mode Mode) (*planfiles.Writer, error) {
-	ctx, cancel := context.WithTimeout(ctx, mode.lockPatience())
+	ctx, cancel := context.WithTimeout(ctx, mode.lockTimeout())
 	defer cancel()
 	return p.Lock(ctx)
 }
 
-// newView reads the ledger. With the lock, which writer holds if it is not nil,
+// newReadTx reads the ledger. With the lock, which writer holds if it is not nil,
 // it first finishes the last holder's write if a crash cut that off.
-func (p *Project) newView(ctx context.Context, writer *planfiles.Writer) *View {
-	v := &View{Project: p, Now: p.clock(), ctx: ctx}
+func (p *Project) newReadTx(ctx context.Context, writer *planfiles.Writer) *ReadTx {
+	v := &ReadTx{Project: p, Now: p.clock(), ctx: ctx}
 	v.checkout = sync.OnceValues(func() (string, bool) { return p.Git().Branch(), p.Git().Merging() })
 	v.stored, v.stateErr = p.state.Ledger()
-	v.facts = v.stored.Clone()
-	v.facts.FollowClock(v.Now)
-	v.absent = p.absentFrom(v.facts)
+	v.observed = v.stored.Clone()
+	v.observed.FollowClock(v.Now)
+	v.absent = p.absentFrom(v.observed)
 	v.seeFolder()
 	v.startOver()
 	if writer == nil {
@@ -144,14 +144,14 @@ func (p *Project) newView(ctx context.Context, writer *planfiles.Writer) *View {
 }
 
 // startOver drops all that the work has asked for, and keeps what it has seen.
-func (v *View) startOver() {
-	v.Ledger = v.facts.Clone()
+func (v *ReadTx) startOver() {
+	v.Ledger = v.observed.Clone()
 	v.afterCommit = nil
 }
 
 // commit saves the ledger as the work left it or, without keepWork, only the facts.
-func (v *View) commit(keepWork bool) {
-	next := v.facts
+func (v *ReadTx) commit(keepWork bool) {
+	next := v.observed
 	if keepWork {
 		next = v.Ledger
 	}
@@ -168,9 +168,9 @@ func (v *View) commit(keepWork bool) {
 	}
 }
 
-// noteFact makes a change to the ledger that is committed whatever becomes of the work.
-func (v *View) noteFact(change func(*ledger.Ledger)) {
-	change(v.facts)
+// observe makes a change to the ledger that is committed whatever becomes of the work.
+func (v *ReadTx) observe(change func(*ledger.Ledger)) {
+	change(v.observed)
 	change(v.Ledger)
 }
 

@@ -11,19 +11,19 @@ import (
 )
 
 // seeFolder has the facts hold only those approvals that belong to the folder that is at the root's path now.
-func (v *View) seeFolder() {
+func (v *ReadTx) seeFolder() {
 	folder, err := planfiles.Identify(v.Root)
 	if err != nil {
 		if v.stateErr == nil {
 			v.stateErr = err // nothing is saved, so the approvals are back when the folder is
 		}
-		v.facts.EndApprovals()
+		v.observed.EndApprovals()
 		return
 	}
 	if v.stored.Folder != folder && !v.stored.HasApprovals() {
 		v.stored.NoteFolder(folder) // that alone is not worth a write
 	}
-	v.facts.NoteFolder(folder)
+	v.observed.NoteFolder(folder)
 }
 
 // OwnApproval returns what a person last approved of a plan, or nil if that has been withdrawn. record may be nil.

@@ -28,7 +28,7 @@ func (t *Tx) Archive(f *planfiles.File) (string, error) {
 			return t.archiveCopy(f)
 		}
 	}
-	ctx, cancel := context.WithTimeout(t.ctx, t.mode.patience()/2)
+	ctx, cancel := context.WithTimeout(t.ctx, t.mode.timeout()/2)
 	defer cancel()
 	path, err := t.writer.Archive(ctx, f, t.Now)
 	if err != nil {
@@ -37,7 +37,7 @@ func (t *Tx) Archive(f *planfiles.File) (string, error) {
 	owner := t.Ledger.Plans[f.Path].Owner
 	t.NoteEvent(f, nil, timeline.Archived, "")
 	t.noteArchive(f, f.Path, path)
-	t.noteFact(func(l *ledger.Ledger) { l.NoteArchived(f.Path, owner) })
+	t.observe(func(l *ledger.Ledger) { l.NoteArchived(f.Path, owner) })
 	t.explainPlace(f.Plan.Title, path)
 	return path, nil
 }
@@ -78,7 +78,7 @@ func (t *Tx) archiveCopy(f *planfiles.File) (path string, err error) {
 		t.noteArchive(f, f.Path, path)
 		t.explainPlace(f.Plan.Title, path)
 	}
-	t.noteFact(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCopied() })
+	t.observe(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCopied() })
 	return path, nil
 }
 
@@ -94,7 +94,7 @@ func (t *Tx) archiveOverwritten() {
 			t.Warn("could not archive the plan that %s held before: %s", old.Path, WithFix(err))
 		}
 	}
-	t.noteFact((*ledger.Ledger).ClearToArchive)
+	t.observe((*ledger.Ledger).ClearToArchive)
 }
 
 func (t *Tx) archiveVersion(old ledger.Overwritten) error {
@@ -110,7 +110,7 @@ func (t *Tx) archiveVersion(old ledger.Overwritten) error {
 	}
 	path, err := t.writer.ArchiveCopy(old.Title, saved.Data, saved.Mode, t.Now)
 	if err == nil {
-		t.noteEnding(old.Key, old.Path, old.Sighting, path)
+		t.noteEnding(old.Key, old.Path, old.VersionSummary, path)
 		t.explainPlace(old.Title, path)
 	}
 	return err

@@ -35,7 +35,7 @@ func (p *Project) noteMeant(f *planfiles.File) {
 }
 
 // Session returns the asker's session. It is the zero one for a person at a shell, and where nobody has asked.
-func (v *View) Session() ledger.Session {
+func (v *ReadTx) Session() ledger.Session {
 	if v.Asker == nil {
 		return ledger.Session{}
 	}
@@ -43,20 +43,20 @@ func (v *View) Session() ledger.Session {
 }
 
 // NoteTurn records that the asker's session is at work, for an agent that has no hook at a prompt.
-func (v *View) NoteTurn() {
+func (v *ReadTx) NoteTurn() {
 	if notes := v.store.Session(v.Session().ID); !notes.Turn().Begun {
 		notes.SetTurn(true)
 	}
 }
 
-// FallsToAnothersPlan reports, once, that the asker's own plan has been archived, and that
+// PopPlanSwitch reports, once, that the asker's own plan has been archived, and that
 // a command without a name has come to one that another live session owns.
-func (v *View) FallsToAnothersPlan(record *ledger.Record) (falls bool) {
+func (v *ReadTx) PopPlanSwitch(record *ledger.Record) (falls bool) {
 	session := v.Session()
-	if record.OwnedBy(session) || recovery.PresenceOf(record, proc.Look) != recovery.Alive {
+	if record.OwnedBy(session) || recovery.OwnerStatusOf(record, proc.LivenessOf) != recovery.Alive {
 		return false
 	}
-	v.noteFact(func(l *ledger.Ledger) { falls = l.TakePlanless(session) })
+	v.observe(func(l *ledger.Ledger) { falls = l.PopArchivedOwner(session) })
 	return falls
 }
 
@@ -85,7 +85,7 @@ func (p *Project) ownPlan() (path string, f *planfiles.File) {
 			if f, err := p.Open(path, nil); err == nil && f.IsOpen() && !f.IsForeign() {
 				open = append(open, f)
 			}
-		case record.Last.Status.Open() && recovery.PresenceOf(record, proc.Look) != recovery.Gone:
+		case record.Last.Status.Open() && recovery.OwnerStatusOf(record, proc.LivenessOf) != recovery.Gone:
 			othersAtWork = true
 		}
 	}

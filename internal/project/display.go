@@ -8,20 +8,20 @@ import (
 	"planwatchd/internal/project/planfiles"
 )
 
-// Shown returns a copy of a plan with what its file does not say: its address, the evidence for its
+// ForDisplay returns a copy of a plan with what its file does not say: its address, the evidence for its
 // successes, whether the next action's check is approved, and whether a run has the next turn.
 // Whatever describes a plan to someone starts from this.
-func (p *Project) Shown(f *planfiles.File) *plan.Plan { return p.ShownAt(p.AddressOf(f), f) }
+func (p *Project) ForDisplay(f *planfiles.File) *plan.Plan { return p.ForDisplayAt(p.AddressOf(f), f) }
 
-// ShownAt is Shown for a caller that knows the plan's address.
-func (p *Project) ShownAt(address plan.Address, f *planfiles.File) *plan.Plan {
+// ForDisplayAt is Shown for a caller that knows the plan's address.
+func (p *Project) ForDisplayAt(address plan.Address, f *planfiles.File) *plan.Plan {
 	p.Identify(f)
 	shown := f.Plan.Clone()
 	shown.Address = address
 	if !shown.Valid() {
 		return shown
 	}
-	facts := p.Facts(f)
+	facts := p.Evidence(f)
 	facts.Show(shown)
 	shown.TakenBy = p.takenBy(f, facts)
 	if !slices.ContainsFunc(shown.Nodes, func(n *plan.Node) bool { return n.Verify.Declared() }) {

@@ -13,15 +13,15 @@ import (
 )
 
 // endings returns how the root's plans have ended, those in this view too.
-func (v *View) endings() ledger.Endings { return v.absent.endings() }
+func (v *ReadTx) endings() ledger.Endings { return v.absent.endings() }
 
-func (v *View) setEndings(endings ledger.Endings) {
+func (v *ReadTx) setEndings(endings ledger.Endings) {
 	v.absent.endings = func() ledger.Endings { return endings }
 	v.endingsDirty = true
 }
 
 // noteEnding remembers the state folder of a plan that has left a path. archive is where it is in the history, or "".
-func (v *View) noteEnding(key plan.Key, path string, last ledger.Sighting, archive string) {
+func (v *ReadTx) noteEnding(key plan.Key, path string, last ledger.VersionSummary, archive string) {
 	if last.Version == "" {
 		return // it was never valid, so it has no state
 	}
@@ -31,12 +31,12 @@ func (v *View) noteEnding(key plan.Key, path string, last ledger.Sighting, archi
 }
 
 // noteArchive is noteEnding for a plan with its keys, whose content is now in the history.
-func (v *View) noteArchive(f *planfiles.File, path, archive string) {
-	v.noteEnding(f.Plan.Key, path, ledger.SightingOf(f.Plan, f.Version(), ""), archive)
+func (v *ReadTx) noteArchive(f *planfiles.File, path, archive string) {
+	v.noteEnding(f.Plan.Key, path, ledger.Summarize(f.Plan, f.Version(), ""), archive)
 }
 
 // saveEndings stores the endings if they have changed, and deletes what has expired.
-func (v *View) saveEndings(l *ledger.Ledger) {
+func (v *ReadTx) saveEndings(l *ledger.Ledger) {
 	if !v.endingsDirty || v.stateErr != nil {
 		return
 	}
@@ -55,22 +55,22 @@ func (p *Project) DeleteExpired(ctx context.Context) {
 	if _, expired := p.state.Endings().Expire(ledger.New(p.Root), p.clock()); len(expired.Snapshots) == 0 {
 		return
 	}
-	_, _ = p.Read(ctx, func(v *View) error { // the next call tries again
+	_, _ = p.Read(ctx, func(v *ReadTx) error { // the next call tries again
 		v.setEndings(v.endings())
 		return nil
 	})
 }
 
 // Forget ends the record of the plan that was at path, if there is one.
-func (v *View) Forget(path string) {
+func (v *ReadTx) Forget(path string) {
 	if record := v.Ledger.Plans[path]; record != nil {
 		v.noteEnding(record.Key, path, record.Last, "")
-		v.noteFact(func(l *ledger.Ledger) { l.Forget(path) })
+		v.observe(func(l *ledger.Ledger) { l.Forget(path) })
 	}
 }
 
 // SeeGone notes which of the known plans are no longer in their files. A hook may leave some for later.
-func (v *View) SeeGone() {
+func (v *ReadTx) SeeGone() {
 	gone := slices.DeleteFunc(v.Ledger.Paths(), v.Exists)
 	history := v.Catalog() // it is listed once, so a plan that goes after that must wait for the next look
 	for _, path := range gone {
@@ -87,17 +87,17 @@ func (v *View) SeeGone() {
 		case !sure:
 		case archived != nil: // whoever archived it may not have been us, or may have been killed
 			v.seeArchived(record.Key, path, archived)
-			v.noteFact(func(l *ledger.Ledger) { l.Forget(path) })
+			v.observe(func(l *ledger.Ledger) { l.Forget(path) })
 		case record.IsLongGone(v.Now):
 			v.Forget(path)
 		default:
-			v.noteFact(func(l *ledger.Ledger) { l.Plans[path].NoteGone(v.Now) })
+			v.observe(func(l *ledger.Ledger) { l.Plans[path].NoteGone(v.Now) })
 		}
 	}
 }
 
 // seeArchived takes in the last version of a plan, which someone has put in the history.
-func (v *View) seeArchived(key plan.Key, formerPath string, archived *planfiles.File) {
+func (v *ReadTx) seeArchived(key plan.Key, formerPath string, archived *planfiles.File) {
 	archived.Plan.Key = key
 	if archived.Plan.Valid() {
 		v.logVersion(archived, v.saveOutline(archived), timeline.ByEdit(archived.ModTime, v.Now))
@@ -122,7 +122,7 @@ func (p *Project) ArchiveOf(key plan.Key, since time.Time) *planfiles.File {
 }
 
 // Missing describes the plans in progress whose files are gone.
-func (v *View) Missing() []recovery.Missing {
+func (v *ReadTx) Missing() []recovery.Missing {
 	missing := []recovery.Missing{}
 	for _, path := range v.Ledger.Missing() {
 		last := recovery.EarlierOf(&v.Ledger.Plans[path].Last)
@@ -132,7 +132,7 @@ func (v *View) Missing() []recovery.Missing {
 }
 
 // LastArchive returns the file in the history with which a plan ended, or nil.
-func (v *View) LastArchive(key plan.Key) *planfiles.File {
+func (v *ReadTx) LastArchive(key plan.Key) *planfiles.File {
 	e := v.endings().Latest(key)
 	if e == nil {
 		return nil

@@ -21,16 +21,16 @@ type Attribution struct {
 	Run int
 	// Evidence is what we have seen of actions, by their index.
 	Evidence evidence.Facts
-	// Effort is what a run's agent has put into the plan, or nil.
-	Effort *attempt.Effort
+	// Attempts is what a run's agent has put into the plan, or nil.
+	Attempts *attempt.History
 	// Took is how long the commands behind the outcome took, if we ran any.
 	Took time.Duration
 	// Reason is what the caller said of the node whose id is Node. The timeline keeps it, even if the plan does not.
 	Node, Reason string
 }
 
-// Facts returns what we have seen of the finished actions of a valid plan.
-func (p *Project) Facts(f *planfiles.File) evidence.Facts {
+// Evidence returns what we have seen of the finished actions of a valid plan.
+func (p *Project) Evidence(f *planfiles.File) evidence.Facts {
 	return evidence.Read(p.StateOf(f).Evidence().Read(), f.Plan)
 }
 
@@ -38,7 +38,7 @@ func (p *Project) Facts(f *planfiles.File) evidence.Facts {
 // plan's evidence it stores that, so that taking the edit back does not bring it back.
 func (p *Project) DropLapsedEvidence(ctx context.Context, f *planfiles.File) {
 	if f.Plan.Valid() && evidence.HasLapsed(p.StateOf(f).Evidence().Read(), f.Plan) {
-		_, _ = p.Read(ctx, func(v *View) error { // the next to see the plan does it otherwise
+		_, _ = p.Read(ctx, func(v *ReadTx) error { // the next to see the plan does it otherwise
 			_, _, err := v.Load(f.Path)
 			return err
 		})
@@ -66,7 +66,7 @@ func (t *Tx) NoteCheck(f *planfiles.File, action *plan.Node, failure string, too
 		known = evidence.None
 		what = timeline.CheckFailed
 	}
-	if action.State == plan.Success && t.Facts(f)[action.Index] != evidence.Weakened {
+	if action.State == plan.Success && t.Evidence(f)[action.Index] != evidence.Weakened {
 		t.NoteEvidence(f, evidence.Facts{action.Index: known})
 	}
 	t.By.Took = took
@@ -77,12 +77,12 @@ func (t *Tx) NoteCheck(f *planfiles.File, action *plan.Node, failure string, too
 // One that takes over from a queued run takes over the checks that it still owed.
 func (t *Tx) TrustFinished(f *planfiles.File) {
 	if r := t.queuedRun(f); r == nil || !r.Active() && r.State != run.Stopped {
-		t.NoteEvidence(f, t.Facts(f).Trust(f.Plan))
+		t.NoteEvidence(f, t.Evidence(f).Trust(f.Plan))
 	}
 }
 
 // dropLapsedEvidence rewrites a plan's evidence, less what a new version has ended.
-func (v *View) dropLapsedEvidence(f *planfiles.File) {
+func (v *ReadTx) dropLapsedEvidence(f *planfiles.File) {
 	file := v.StateOf(f).Evidence()
 	stored := file.Read()
 	if stored == nil || !f.Plan.Valid() || v.stateErr != nil {

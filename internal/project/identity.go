@@ -137,7 +137,7 @@ func (p *Project) Identify(f *planfiles.File) {
 }
 
 // IdentifyArchived is Identify for a plan in the history, which this view may have been the first to find there.
-func (v *View) IdentifyArchived(f *planfiles.File) { v.identifyArchived(f, v.Ledger, v.endings()) }
+func (v *ReadTx) IdentifyArchived(f *planfiles.File) { v.identifyArchived(f, v.Ledger, v.endings()) }
 
 func (p *Project) identifyArchived(f *planfiles.File, l *ledger.Ledger, endings ledger.Endings) {
 	if e := endings.OfArchive(f.Path, f.Version(), f.Plan); e != nil {
@@ -146,7 +146,7 @@ func (p *Project) identifyArchived(f *planfiles.File, l *ledger.Ledger, endings 
 }
 
 // IdentifyCopy returns a saved version as a plan with keys. If the version does not name its plan, its ID does.
-func (v *View) IdentifyCopy(saved Copy) *planfiles.File {
+func (v *ReadTx) IdentifyCopy(saved Copy) *planfiles.File {
 	f := &planfiles.File{Path: saved.Path, Document: format.ParseFile(saved.Path, saved.Data)}
 	v.setKeys(f, cmp.Or(saved.Plan, v.keyOf(f, "", v.Ledger, v.absent), v.endings().KeyOf(f.Plan.ID)), v.Ledger)
 	return f

@@ -12,8 +12,8 @@ import (
 	"planwatchd/internal/work/git"
 )
 
-// Upkeep is what unattended work has done to one plan.
-type Upkeep struct {
+// NormalizeResult is what unattended work has done to one plan.
+type NormalizeResult struct {
 	Normalized bool
 	// Archive is the plan's path in the history, if it went there.
 	Archive string
@@ -31,14 +31,14 @@ func (t *Tx) delays() ledger.Delays {
 }
 
 // NormalizeWhenDue takes a valid plan through whichever stages it has been unchanged long enough for.
-func (t *Tx) NormalizeWhenDue(f *planfiles.File, unchangedSince time.Time) (Upkeep, error) {
+func (t *Tx) NormalizeWhenDue(f *planfiles.File, unchangedSince time.Time) (NormalizeResult, error) {
 	respelled, err := t.respelled(f)
 	if err != nil {
-		return Upkeep{}, err
+		return NormalizeResult{}, err
 	}
 	settled, err := t.settled(f)
 	if err != nil {
-		return Upkeep{}, err
+		return NormalizeResult{}, err
 	}
 	backlog := ledger.Backlog{
 		Spelling:       respelled != f.Document,
@@ -47,7 +47,7 @@ func (t *Tx) NormalizeWhenDue(f *planfiles.File, unchangedSince time.Time) (Upke
 		OwnerMidTurn:   t.OwnerMidTurn(t.Ledger.Plans[f.Path]),
 	}
 	due := backlog.Due(t.delays(), t.Now)
-	upkeep := Upkeep{Again: due.Again}
+	upkeep := NormalizeResult{Again: due.Again}
 	switch {
 	case due.Consequences:
 		err = t.writeAndArchive(f, settled, &upkeep)
@@ -57,8 +57,8 @@ func (t *Tx) NormalizeWhenDue(f *planfiles.File, unchangedSince time.Time) (Upke
 	return upkeep, err
 }
 
-// Respell does the first stage of normalizing to a valid plan at once.
-func (t *Tx) Respell(f *planfiles.File) (upkeep Upkeep, err error) {
+// FixSpelling does the first stage of normalizing to a valid plan at once.
+func (t *Tx) FixSpelling(f *planfiles.File) (upkeep NormalizeResult, err error) {
 	doc, err := t.respelled(f)
 	if err == nil {
 		err = t.writeUnasked(f, doc, &upkeep)
@@ -66,8 +66,8 @@ func (t *Tx) Respell(f *planfiles.File) (upkeep Upkeep, err error) {
 	return upkeep, err
 }
 
-// DrawConsequences does both stages to a valid plan at once, and archives it if it is complete.
-func (t *Tx) DrawConsequences(f *planfiles.File) (upkeep Upkeep, err error) {
+// NormalizeNow does both stages to a valid plan at once, and archives it if it is complete.
+func (t *Tx) NormalizeNow(f *planfiles.File) (upkeep NormalizeResult, err error) {
 	doc, err := t.settled(f)
 	if err == nil {
 		err = t.writeAndArchive(f, doc, &upkeep)
@@ -105,7 +105,7 @@ func (t *Tx) obstacleUnasked(f *planfiles.File) run.Obstacle {
 }
 
 // mustWaitForGit reports whether git is in the middle of something, and if so says when to come back.
-func (t *Tx) mustWaitForGit(upkeep *Upkeep) bool {
+func (t *Tx) mustWaitForGit(upkeep *NormalizeResult) bool {
 	atWork := t.Git().AtWork()
 	if atWork {
 		upkeep.Again = ledger.Sooner(upkeep.Again, t.Now.Add(t.delays().Recheck()))
@@ -119,12 +119,12 @@ func (t *Tx) isCommitted(f *planfiles.File) (bool, error) {
 		return true, nil
 	}
 	tracking, err := t.tracking(f)
-	t.noteFact(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCommitted(tracking == git.Committed) })
+	t.observe(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCommitted(tracking == git.Committed) })
 	return tracking.MayBeCommitted(), err
 }
 
 // writeUnasked writes a normal form of the plan, unless git is at work or has it as committed.
-func (t *Tx) writeUnasked(f *planfiles.File, doc *format.Document, upkeep *Upkeep) error {
+func (t *Tx) writeUnasked(f *planfiles.File, doc *format.Document, upkeep *NormalizeResult) error {
 	if doc == f.Document || t.mustWaitForGit(upkeep) {
 		return nil
 	}
@@ -134,12 +134,12 @@ func (t *Tx) writeUnasked(f *planfiles.File, doc *format.Document, upkeep *Upkee
 	if err := t.write(f, doc); err != nil {
 		return err
 	}
-	t.see(f, ledger.Tidied)
+	t.see(f, ledger.Normalized)
 	upkeep.Normalized = true
 	return nil
 }
 
-func (t *Tx) writeAndArchive(f *planfiles.File, settled *format.Document, upkeep *Upkeep) error {
+func (t *Tx) writeAndArchive(f *planfiles.File, settled *format.Document, upkeep *NormalizeResult) error {
 	if err := t.writeUnasked(f, settled, upkeep); err != nil {
 		return err
 	}

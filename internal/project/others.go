@@ -44,9 +44,9 @@ func (p *Project) FollowedOthers(l *ledger.Ledger) []*planfiles.File {
 	return p.knownOthers(l, func(*ledger.Record) bool { return true })
 }
 
-// TakenUpOthers returns the plans of other tools that a session or a run has taken up.
-func (p *Project) TakenUpOthers(l *ledger.Ledger) []*planfiles.File {
-	return p.knownOthers(l, (*ledger.Record).IsTakenUp)
+// AdoptedOthers returns the plans of other tools that a session or a run has taken up.
+func (p *Project) AdoptedOthers(l *ledger.Ledger) []*planfiles.File {
+	return p.knownOthers(l, (*ledger.Record).IsAdopted)
 }
 
 // OthersOf returns the plans of other tools that a session owns, the last changed first.
@@ -67,7 +67,7 @@ func (p *Project) Others() []*planfiles.File { return p.othersIn(p.OthersPlaces(
 
 func (p *Project) othersIn(places planfiles.Places) []*planfiles.File {
 	files := p.ReadOthers(places)
-	for _, f := range p.TakenUpOthers(p.StoredLedger()) {
+	for _, f := range p.AdoptedOthers(p.StoredLedger()) {
 		if ByPath(files, f.Path) == nil {
 			files = append(files, f)
 		}
@@ -76,7 +76,7 @@ func (p *Project) othersIn(places planfiles.Places) []*planfiles.File {
 }
 
 // SeeWithOthers is SeeAll, with the plans of other tools that have a record.
-func (v *View) SeeWithOthers() ([]*planfiles.File, error) {
+func (v *ReadTx) SeeWithOthers() ([]*planfiles.File, error) {
 	others := v.FollowedOthers(v.Ledger)
 	for _, f := range others {
 		v.See(f)
@@ -154,7 +154,7 @@ func (p *Project) OwnOtherPath() string {
 
 // LoadToChange is Load for work that changes or runs a plan. That
 // takes another tool's only if it is named, or the asker's session owns it.
-func (v *View) LoadToChange(named string) (*planfiles.File, *ledger.Record, error) {
+func (v *ReadTx) LoadToChange(named string) (*planfiles.File, *ledger.Record, error) {
 	if named != "" {
 		return v.Load(named)
 	}

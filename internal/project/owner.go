@@ -38,25 +38,25 @@ func (p *Project) OwnerMidTurn(record *ledger.Record) bool {
 		return false
 	}
 	underWay := p.store.Session(record.Owner.ID).Turn().IsUnderWay(p.clock())
-	return underWay && recovery.PresenceOf(record, proc.Look) != recovery.Gone
+	return underWay && recovery.OwnerStatusOf(record, proc.LivenessOf) != recovery.Gone
 }
 
-// HolderFor says whose a plan that has been seen is, as a session sees it.
-func (v *View) HolderFor(session ledger.Session, f *planfiles.File) recovery.Holder {
+// OwnershipFor says whose a plan that has been seen is, as a session sees it.
+func (v *ReadTx) OwnershipFor(session ledger.Session, f *planfiles.File) recovery.Ownership {
 	record := v.Ledger.Plans[f.Path]
 	switch {
 	case record.OwnedBy(session):
-		return recovery.Own
-	case recovery.PresenceOf(record, proc.Look) != recovery.Alive:
-		return recovery.Nobodys
+		return recovery.OwnSession
+	case recovery.OwnerStatusOf(record, proc.LivenessOf) != recovery.Alive:
+		return recovery.NoLiveOwner
 	case record.Owner.Process.Is(session.Process) && !v.OwnerMidTurn(record) && v.LiveRun(f.Path) == nil:
-		return recovery.IdleChats
+		return recovery.IdleSibling
 	}
-	return recovery.Theirs
+	return recovery.OtherSession
 }
 
-// TakeUp sees a plan that a session has changed, makes the session its owner, and returns its record.
-func (v *View) TakeUp(f *planfiles.File, session ledger.Session) *ledger.Record {
+// Adopt sees a plan that a session has changed, makes the session its owner, and returns its record.
+func (v *ReadTx) Adopt(f *planfiles.File, session ledger.Session) *ledger.Record {
 	v.Register()
 	v.Ledger.RememberSession(session)
 	record := v.See(f)
@@ -65,7 +65,7 @@ func (v *View) TakeUp(f *planfiles.File, session ledger.Session) *ledger.Record 
 }
 
 // noteNewOwners has each session remember the root in which it has just come to own a plan.
-func (v *View) noteNewOwners() {
+func (v *ReadTx) noteNewOwners() {
 	for path, record := range v.Ledger.Plans {
 		if record.Owner != nil && !v.stored.Plans[path].OwnedBy(*record.Owner) {
 			v.store.Session(record.Owner.ID).AddRoot(v.Root)
@@ -73,9 +73,9 @@ func (v *View) noteNewOwners() {
 	}
 }
 
-// BeforeTidying returns what someone last wrote to a plan that has been seen, before any normalizing of ours.
-func (v *View) BeforeTidying(f *planfiles.File) []byte {
-	if sum := v.Ledger.Plans[f.Path].TidiedFrom; sum != "" {
+// BeforeNormalizing returns what someone last wrote to a plan that has been seen, before any normalizing of ours.
+func (v *ReadTx) BeforeNormalizing(f *planfiles.File) []byte {
+	if sum := v.Ledger.Plans[f.Path].NormalizedFrom; sum != "" {
 		if written, err := v.ReadVersion(sum, f.Path); err == nil {
 			return written.Data
 		}

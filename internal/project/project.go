@@ -43,10 +43,10 @@ type Project struct {
 	state    store.Root
 	clock    func() time.Time
 	lastRead *knownPlans // nil until the ledger has been read without a lock
-	// scanOnce is nil unless AtOneMoment has set it. Then lastRead is not read again either.
+	// scanOnce is nil unless Cached has set it. Then lastRead is not read again either.
 	scanOnce func() (planfiles.Scan, error)
 	scanned  bool // scanOnce has been called
-	// crowded is set by ForOwners if the root has so many plans that its ledger lacks some.
+	// crowded is set by OwnedOnly if the root has so many plans that its ledger lacks some.
 	crowded bool
 }
 
@@ -91,8 +91,8 @@ func (p *Project) known() *knownPlans {
 // StoredLedger returns the ledger as it was last committed, which must not be changed. It is empty if it cannot be read.
 func (p *Project) StoredLedger() *ledger.Ledger { return p.known().Ledger }
 
-// AtOneMoment returns the project for one answer that changes nothing. It reads the ledger and the plans once at most.
-func (p *Project) AtOneMoment() *Project {
+// Cached returns the project for one answer that changes nothing. It reads the ledger and the plans once at most.
+func (p *Project) Cached() *Project {
 	still := *p
 	still.lastRead = nil
 	still.Overlay = still.overlayOf
@@ -103,10 +103,10 @@ func (p *Project) AtOneMoment() *Project {
 	return &still
 }
 
-// ForOwners is AtOneMoment for an answer that is only about plans that have an owner.
+// OwnedOnly is Cached for an answer that is only about plans that have an owner.
 // Its cost does not grow with the number of other plans.
-func (p *Project) ForOwners() *Project {
-	still := p.AtOneMoment()
+func (p *Project) OwnedOnly() *Project {
+	still := p.Cached()
 	owned, partial := p.state.OwnedLedger()
 	still.lastRead = &knownPlans{Ledger: owned, absent: still.absentFrom(owned)}
 	still.crowded = partial
@@ -245,8 +245,8 @@ func (p *Project) LiveRun(path string) *run.Record {
 	return r
 }
 
-// HasHolder reports whether the daemon that has a run's environment lives.
-func (p *Project) HasHolder(r *run.Record) bool { return p.store.HasHolder(r) }
+// HasDaemon reports whether the daemon that has a run's environment lives.
+func (p *Project) HasDaemon(r *run.Record) bool { return p.store.HasDaemon(r) }
 
 // Verdict says whether anyone is working on a plan. record is nil for one that we have never seen.
 func (p *Project) Verdict(f *planfiles.File, record *ledger.Record) recovery.Verdict {
@@ -254,9 +254,9 @@ func (p *Project) Verdict(f *planfiles.File, record *ledger.Record) recovery.Ver
 	if record != nil && record.Version == f.Version() {
 		changedAt = record.ChangedAt
 	}
-	c := recovery.Custody{
+	c := recovery.Activity{
 		Status: engine.SettledStatus(f.Plan),
-		Owner:  recovery.PresenceOf(record, proc.Look),
+		Owner:  recovery.OwnerStatusOf(record, proc.LivenessOf),
 		Idle:   p.clock().Sub(changedAt),
 	}
 	c.Running = c.Status == plan.StatusInProgress && p.LiveRun(f.Path) != nil

@@ -16,8 +16,8 @@ import (
 	"planwatchd/internal/rules/ledger"
 )
 
-// View is a root at one moment, under its lock where that could be had.
-type View struct {
+// ReadTx is a root at one moment, under its lock where that could be had.
+type ReadTx struct {
 	*Project
 	Now time.Time
 	// Ledger is the work's own copy.
@@ -25,7 +25,7 @@ type View struct {
 
 	ctx          context.Context
 	stored       *ledger.Ledger                       // as it was read
-	facts        *ledger.Ledger                       // stored, with only what has been seen or has happened since
+	observed     *ledger.Ledger                       // stored, with only what has been seen or has happened since
 	stateErr     error                                // why our state cannot be saved
 	versions     []store.Version                      // of every plan; nil until noteMode needs them
 	checkout     func() (branch string, merging bool) // asks once, since with reftable it starts git
@@ -36,17 +36,17 @@ type View struct {
 }
 
 // Warn adds a warning to the result of the work.
-func (v *View) Warn(format string, args ...any) {
+func (v *ReadTx) Warn(format string, args ...any) {
 	if warning := fmt.Sprintf(format, args...); !slices.Contains(v.warnings, warning) {
 		v.warnings = append(v.warnings, warning)
 	}
 }
 
 // AfterCommit has do called, still under the lock, if the work succeeds.
-func (v *View) AfterCommit(do func()) { v.afterCommit = append(v.afterCommit, do) }
+func (v *ReadTx) AfterCommit(do func()) { v.afterCommit = append(v.afterCommit, do) }
 
 // StateError says why our state cannot be saved, if that is known by now.
-func (v *View) StateError() error {
+func (v *ReadTx) StateError() error {
 	if v.stateErr == nil || fault.Is(v.stateErr, fault.BadState) {
 		return v.stateErr
 	}
@@ -54,7 +54,7 @@ func (v *View) StateError() error {
 }
 
 // Load finds the plan that a caller means, sees it, and insists that it is valid.
-func (v *View) Load(named string) (*planfiles.File, *ledger.Record, error) {
+func (v *ReadTx) Load(named string) (*planfiles.File, *ledger.Record, error) {
 	f, err := v.Find(named)
 	if err != nil {
 		return nil, nil, err
@@ -62,7 +62,7 @@ func (v *View) Load(named string) (*planfiles.File, *ledger.Record, error) {
 	return v.seeValid(f)
 }
 
-func (v *View) seeValid(f *planfiles.File) (*planfiles.File, *ledger.Record, error) {
+func (v *ReadTx) seeValid(f *planfiles.File) (*planfiles.File, *ledger.Record, error) {
 	record := v.See(f)
 	if !f.Plan.Valid() {
 		return nil, nil, format.Invalid(v.Abs(f.Path), f.Plan)
@@ -73,7 +73,7 @@ func (v *View) seeValid(f *planfiles.File) (*planfiles.File, *ledger.Record, err
 // RecordedPaths returns the paths in the ledger that a caller's name stands for, or with ""
 // all of them. A plan that is invalid or deleted has one, and one behind a link may
 // have several. A name that stands for no plan is an error.
-func (v *View) RecordedPaths(named string) ([]string, error) {
+func (v *ReadTx) RecordedPaths(named string) ([]string, error) {
 	if named == "" {
 		return v.Ledger.Paths(), nil
 	}
@@ -96,11 +96,11 @@ func (v *View) RecordedPaths(named string) ([]string, error) {
 //
 // The versions that a run passes through are not saved: they would push people's own
 // out of the history. The journal has the last of them, should an edit lose it.
-func (v *View) See(f *planfiles.File) *ledger.Record {
+func (v *ReadTx) See(f *planfiles.File) *ledger.Record {
 	unsaved := v.lastUnsavedWrite(v.Ledger, f.Path)
 	isRunsWrite := unsaved != nil && bytes.Equal(unsaved, f.Data)
 	switch {
-	case unsaved == nil && v.Ledger.Holds(f.Path, f.Version()), isRunsWrite && v.LiveRun(f.Path) != nil:
+	case unsaved == nil && v.Ledger.IsLastVersion(f.Path, f.Version()), isRunsWrite && v.LiveRun(f.Path) != nil:
 		v.setKeys(f, v.Ledger.Plans[f.Path].Key, v.Ledger)
 		v.noteMode(f)
 	case isRunsWrite:
@@ -116,7 +116,7 @@ func (v *View) See(f *planfiles.File) *ledger.Record {
 
 // lastUnsavedWrite returns what a run last wrote to path, if the ledger has not seen it.
 func (p *Project) lastUnsavedWrite(l *ledger.Ledger, path string) []byte {
-	if record := l.Plans[path]; record == nil || !record.Behind {
+	if record := l.Plans[path]; record == nil || !record.HasUnsavedWrites {
 		return nil
 	}
 	if last, found := p.state.LastWrite(); found && last.Path == path {
@@ -126,17 +126,17 @@ func (p *Project) lastUnsavedWrite(l *ledger.Ledger, path string) []byte {
 }
 
 // rescue saves a run's last version, unless the file still has all its progress. now is nil if the file is gone.
-func (v *View) rescue(path string, data []byte, now *plan.Plan) {
+func (v *ReadTx) rescue(path string, data []byte, now *plan.Plan) {
 	last := &planfiles.File{Path: path, Document: format.ParseFile(path, data)}
 	if now == nil || now.ID != last.Plan.ID || now.Outcomes() < last.Plan.Outcomes() {
 		v.see(last, ledger.Executed)
 	}
 }
 
-func (v *View) see(f *planfiles.File, origin ledger.Origin) { v.seeAs(f, "", origin) }
+func (v *ReadTx) see(f *planfiles.File, origin ledger.Origin) { v.seeAs(f, "", origin) }
 
 // seeAs is see for content that is known to be of the plan with a key. It returns the plan's outline.
-func (v *View) seeAs(f *planfiles.File, key plan.Key, origin ledger.Origin) (outline plan.Outline) {
+func (v *ReadTx) seeAs(f *planfiles.File, key plan.Key, origin ledger.Origin) (outline plan.Outline) {
 	f.Plan.Key = cmp.Or(v.keyOf(f, key, v.Ledger, v.absent), newKey())
 	if f.Plan.Valid() {
 		outline = v.saveOutline(f)
@@ -147,12 +147,12 @@ func (v *View) seeAs(f *planfiles.File, key plan.Key, origin ledger.Origin) (out
 	if record := v.Ledger.Plans[f.Path]; record == nil || record.Version != o.Version {
 		o.Branch, o.Merging = v.checkout()
 		v.saveVersion(f)
-		v.tellWorkLog(f)
+		v.tellUndoLog(f)
 	} else {
 		v.noteMode(f)
 	}
 	var replaced *ledger.Record
-	v.noteFact(func(l *ledger.Ledger) { replaced = l.See(o, v.Now) })
+	v.observe(func(l *ledger.Ledger) { replaced = l.See(o, v.Now) })
 	if replaced != nil {
 		v.noteEnding(replaced.Key, f.Path, replaced.Last, "")
 	}
@@ -164,7 +164,7 @@ func (v *View) seeAs(f *planfiles.File, key plan.Key, origin ledger.Origin) (out
 }
 
 // saveOutline carries the keys of a valid plan's nodes over to this version, and stores them.
-func (v *View) saveOutline(f *planfiles.File) plan.Outline {
+func (v *ReadTx) saveOutline(f *planfiles.File) plan.Outline {
 	outline := v.follow(f, v.Ledger)
 	if v.stateErr == nil {
 		v.stateErr = v.state.Plan(f.Plan.Key).SaveOutline(outline)
@@ -176,7 +176,7 @@ func originOf(f *planfiles.File) store.Origin {
 	return store.Origin{Path: f.Path, Mode: f.Mode, Plan: f.Plan.Key}
 }
 
-func (v *View) saveVersion(f *planfiles.File) {
+func (v *ReadTx) saveVersion(f *planfiles.File) {
 	if len(f.Data) > 0 && v.stateErr == nil {
 		v.stateErr = v.state.SaveVersion(originOf(f), f.Data, v.Now)
 		v.versions = nil
@@ -184,7 +184,7 @@ func (v *View) saveVersion(f *planfiles.File) {
 }
 
 // noteMode gives the version that the ledger has for a plan the file's permissions, since a chmod makes no new one.
-func (v *View) noteMode(f *planfiles.File) {
+func (v *ReadTx) noteMode(f *planfiles.File) {
 	record := v.Ledger.Plans[f.Path]
 	if record == nil || v.stateErr != nil {
 		return
@@ -201,7 +201,7 @@ func (v *View) noteMode(f *planfiles.File) {
 }
 
 // SeeAll sees all our plans in the root, notes which of the known ones are gone, and returns those that are there.
-func (v *View) SeeAll() ([]*planfiles.File, error) {
+func (v *ReadTx) SeeAll() ([]*planfiles.File, error) {
 	files, err := v.Plans(v.Ledger)
 	if err != nil {
 		return nil, err
@@ -214,7 +214,7 @@ func (v *View) SeeAll() ([]*planfiles.File, error) {
 }
 
 // Register has the daemon watch the root, unless it does already.
-func (v *View) Register() {
+func (v *ReadTx) Register() {
 	if v.store.Registered(v.Root) {
 		return
 	}

@@ -9,13 +9,13 @@ import (
 	recovery "planwatchd/internal/recover"
 )
 
-// Evidence gathers what is known about a plan that has been seen, less what git
+// ReportInput gathers what is known about a plan that has been seen, less what git
 // says: AskGit can take long, and should not hold the lock. all is the root's plans.
-func (v *View) Evidence(f *planfiles.File, all []*planfiles.File) recovery.Evidence {
+func (v *ReadTx) ReportInput(f *planfiles.File, all []*planfiles.File) recovery.Input {
 	record := v.Ledger.Plans[f.Path]
-	e := recovery.Evidence{
+	e := recovery.Input{
 		Path:      v.Abs(f.Path),
-		Plan:      v.Shown(f),
+		Plan:      v.ForDisplay(f),
 		Prose:     f.Prose(),
 		Saved:     record.EditedAt,
 		Changed:   record.ChangedAt,

@@ -7,19 +7,19 @@ import (
 	"planwatchd/internal/project/undo"
 )
 
-// WorkLog returns what the runs of the plan in f have saved for its rollbacks.
-func (p *Project) WorkLog(f *planfiles.File) *undo.Log {
+// UndoLog returns what the runs of the plan in f have saved for its rollbacks.
+func (p *Project) UndoLog(f *planfiles.File) *undo.Log {
 	p.Identify(f)
 	return undo.Open(p.Workspace, p.WorkDir, p.store, f)
 }
 
-// tellWorkLog passes a new version on to the plan's work log, if it has one.
-func (v *View) tellWorkLog(f *planfiles.File) {
+// tellUndoLog passes a new version on to the plan's work log, if it has one.
+func (v *ReadTx) tellUndoLog(f *planfiles.File) {
 	if !f.Plan.Valid() || !undo.Exists(v.StateOf(f).UndoDir()) {
 		return
 	}
 	// It is compared with other files' times, so it must come from their clock, which lags ours.
 	if info, err := os.Stat(v.Abs(f.Path)); err == nil {
-		v.WorkLog(f).NoteVersion(f.Plan, info.ModTime())
+		v.UndoLog(f).NoteVersion(f.Plan, info.ModTime())
 	}
 }

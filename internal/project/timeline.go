@@ -16,7 +16,7 @@ import (
 
 // Timeline returns what has happened to a plan that has its keys. It is never nil. If f is
 // the plan's latest version, that includes the edits which are not stored yet, as in a sandbox.
-func (v *View) Timeline(f *planfiles.File) *timeline.Log {
+func (v *ReadTx) Timeline(f *planfiles.File) *timeline.Log {
 	log := timeline.Parse(v.state.Plan(f.Plan.Key).Timeline().Read())
 	edit := timeline.ByEdit(f.ModTime, v.Now)
 	switch {
@@ -29,7 +29,7 @@ func (v *View) Timeline(f *planfiles.File) *timeline.Log {
 	return cmp.Or(log, &timeline.Log{})
 }
 
-func (v *View) isLatestVersion(f *planfiles.File) bool {
+func (v *ReadTx) isLatestVersion(f *planfiles.File) bool {
 	if path := v.Ledger.PathOf(f.Plan.Key); path != "" {
 		return path == f.Path && f.Target() != ""
 	}
@@ -47,7 +47,7 @@ func (t *Tx) NoteEvent(f *planfiles.File, n *plan.Node, what timeline.What, reas
 func (t *Tx) cause() timeline.Cause {
 	by := t.By
 	c := timeline.Cause{Time: t.Now, Evidence: by.Evidence, Took: by.Took, Node: by.Node, Reason: by.Reason}
-	c.Effort = by.Effort
+	c.Attempts = by.Attempts
 	switch {
 	case by.Run != 0:
 		c.Who = timeline.Who{Kind: timeline.Run, Run: by.Run}
@@ -65,7 +65,7 @@ func (t *Tx) logChanges(f *planfiles.File, before *plan.Plan) {
 }
 
 // appendToTimeline adds lines to the timeline of f. If there is none, it begins with the plan as before.
-func (v *View) appendToTimeline(f *planfiles.File, before *plan.Plan, lines []byte) {
+func (v *ReadTx) appendToTimeline(f *planfiles.File, before *plan.Plan, lines []byte) {
 	if len(lines) == 0 || v.stateErr != nil {
 		return
 	}
@@ -85,7 +85,7 @@ func (v *View) appendToTimeline(f *planfiles.File, before *plan.Plan, lines []by
 }
 
 // logVersion logs whatever is new in f.
-func (v *View) logVersion(f *planfiles.File, outline plan.Outline, c timeline.Cause) {
+func (v *ReadTx) logVersion(f *planfiles.File, outline plan.Outline, c timeline.Cause) {
 	if !f.Plan.Valid() || v.stateErr != nil {
 		return
 	}
@@ -118,11 +118,11 @@ func (t *Tx) logWhole(f *planfiles.File, outline plan.Outline) {
 }
 
 // logSighting logs a version that has been seen, unless the transaction that wrote it does.
-func (v *View) logSighting(f *planfiles.File, outline plan.Outline, origin ledger.Origin) {
+func (v *ReadTx) logSighting(f *planfiles.File, outline plan.Outline, origin ledger.Origin) {
 	switch origin {
 	case ledger.Found:
 		v.logVersion(f, outline, timeline.ByEdit(f.ModTime, v.Now))
-	case ledger.Tidied:
+	case ledger.Normalized:
 		v.logVersion(f, outline, timeline.Cause{Time: v.Now, Who: timeline.Who{Kind: timeline.Unattended}})
 	default:
 	}

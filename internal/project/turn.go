@@ -10,27 +10,27 @@ import (
 )
 
 // TakenBy returns the run that is doing what a valid plan needs next, or is about to. It is 0 if none is.
-func (p *Project) TakenBy(f *planfiles.File) int { return p.takenBy(f, p.Facts(f)) }
+func (p *Project) TakenBy(f *planfiles.File) int { return p.takenBy(f, p.Evidence(f)) }
 
 func (p *Project) takenBy(f *planfiles.File, facts evidence.Facts) int {
 	r := p.attendingRun(f)
 	if r == nil {
-		if held := p.OwesCheck(f); held != nil {
+		if held := p.RunWithPendingCheck(f); held != nil {
 			return held.ID // it goes on once it is enqueued again, so nobody else is to be given its commands
 		}
 		return 0
 	}
 	approved := p.PermitsIn(p.approvals(), f, r.Approval)
-	if !r.HasTurn(run.Situation{Plan: f.Plan, Approved: approved, Evidence: facts}) {
+	if !r.HasTurn(run.Input{Plan: f.Plan, Approved: approved, Evidence: facts}) {
 		return 0
 	}
 	return r.ID
 }
 
-// OwesCheck returns the run that has yet to check something that a valid plan says is done, or nil.
+// RunWithPendingCheck returns the run that has yet to check something that a valid plan says is done, or nil.
 // It may be held, and then needs `enqueue`.
-func (p *Project) OwesCheck(f *planfiles.File) *run.Record {
-	if r := p.activeRun(f); r != nil && r.HasPendingCheck(f.Plan, p.Facts(f)) {
+func (p *Project) RunWithPendingCheck(f *planfiles.File) *run.Record {
+	if r := p.activeRun(f); r != nil && r.HasPendingCheck(f.Plan, p.Evidence(f)) {
 		return r
 	}
 	return nil
@@ -41,7 +41,7 @@ func (p *Project) activeRun(f *planfiles.File) *run.Record {
 	if r := p.attendingRun(f); r != nil {
 		return r
 	}
-	if r := p.queuedRun(f); r != nil && r.Resting() {
+	if r := p.queuedRun(f); r != nil && r.IsIdle() {
 		return r
 	}
 	return nil
@@ -49,7 +49,7 @@ func (p *Project) activeRun(f *planfiles.File) *run.Record {
 
 // MayComplete gathers what run.MayComplete needs to know of a valid plan that has been seen, and
 // returns its answer with the plan's active run, if any. news is the evidence that comes with the changes.
-func (v *View) MayComplete(
+func (v *ReadTx) MayComplete(
 	f *planfiles.File, by run.Completer, changes plan.Changes, news evidence.Facts,
 ) (run.Obstacle, *run.Record) {
 	c := run.Completion{By: by, Plan: f.Plan, Changes: changes}
@@ -58,10 +58,10 @@ func (v *View) MayComplete(
 	}
 	c.Run = v.activeRun(f)
 	if c.Run != nil {
-		c.Evidence = v.Facts(f).With(news)
+		c.Evidence = v.Evidence(f).With(news)
 	}
-	if record := v.Ledger.Plans[f.Path]; record.Effort != nil {
-		c.Effort = record.Effort
+	if record := v.Ledger.Plans[f.Path]; record.Attempts != nil {
+		c.Attempts = record.Attempts
 		own := v.OwnApproval(record)
 		c.HasPlanCheck = own.AgentName() != "" && own.Agent.PlanCheck != ""
 	}
@@ -69,8 +69,8 @@ func (v *View) MayComplete(
 }
 
 // RunInAttempt returns the run whose agent is at work on a plan that has been seen, or 0.
-func (v *View) RunInAttempt(f *planfiles.File) int {
-	if v.Ledger.Plans[f.Path].Effort.Unjudged() == nil {
+func (v *ReadTx) RunInAttempt(f *planfiles.File) int {
+	if v.Ledger.Plans[f.Path].Attempts.Unjudged() == nil {
 		return 0
 	}
 	if r := v.LiveRun(f.Path); r != nil {
@@ -87,7 +87,7 @@ func (p *Project) attendingRun(f *planfiles.File) *run.Record {
 	}
 	if r := p.queuedRun(f); r != nil && r.Active() && r.State != run.Held {
 		// It may have been claimed a moment ago, and not yet have said so.
-		if p.store.IsExecuting(r) || r.Resting() && p.HasHolder(r) {
+		if p.store.IsExecuting(r) || r.IsIdle() && p.HasDaemon(r) {
 			return r
 		}
 	}
@@ -108,7 +108,7 @@ func (p *Project) queuedRun(f *planfiles.File) *run.Record {
 }
 
 // TellNext is Tell for the action that the plan needs done or rolled back next. The plan may be invalid.
-func (v *View) TellNext(f *planfiles.File, s ledger.Session) {
+func (v *ReadTx) TellNext(f *planfiles.File, s ledger.Session) {
 	if s.ID == "" || !f.Plan.Valid() {
 		return
 	}
@@ -120,8 +120,8 @@ func (v *View) TellNext(f *planfiles.File, s ledger.Session) {
 }
 
 // Tell remembers which action of a plan that has been seen a session is being told of. It may be nil.
-func (v *View) Tell(f *planfiles.File, s ledger.Session, action *plan.Node) {
-	v.noteFact(func(l *ledger.Ledger) {
+func (v *ReadTx) Tell(f *planfiles.File, s ledger.Session, action *plan.Node) {
+	v.observe(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteTold(s, action)
 		}

@@ -22,7 +22,7 @@ import (
 // Tx is a View that may also write the root's plans. A write is not taken back
 // if the work fails afterwards, so work writes last, once nothing else can fail.
 type Tx struct {
-	*View
+	*ReadTx
 	mode       Mode
 	writer     *planfiles.Writer
 	lostRaces  int // attempts that found the plan changed
@@ -38,7 +38,9 @@ func (t *Tx) NeedsState() { t.needsState = true }
 func (t *Tx) contended() bool { return t.lostRaces >= 2 }
 
 // mayRespell reports whether a plan's spelling is to be fixed without being asked for.
-func (t *Tx) mayRespell(f *planfiles.File) bool { return t.config.Normalize && f.Plan.Format.MayTidy }
+func (t *Tx) mayRespell(f *planfiles.File) bool {
+	return t.config.Normalize && f.Plan.Format.MayNormalize
+}
 
 // Change writes changes that someone has asked for, and keeps the result as a
 // version. If they complete the plan it is archived, and archive says where.
@@ -50,7 +52,7 @@ func (t *Tx) Change(f *planfiles.File, changes plan.Changes) (archive string, er
 	if obstacle.KeepsOpen() {
 		changes = engine.WithoutCompletion(changes)
 	}
-	if err := t.ChangeInPassing(f, changes); err != nil {
+	if err := t.WriteWithoutVersion(f, changes); err != nil {
 		return "", err
 	}
 	t.see(f, ledger.Requested)
@@ -85,8 +87,8 @@ func (t *Tx) obstacleTo(f *planfiles.File, changes plan.Changes) run.Obstacle {
 	return obstacle
 }
 
-// ChangeInPassing is Change for a run between two commands. It keeps no version, and archives nothing.
-func (t *Tx) ChangeInPassing(f *planfiles.File, changes plan.Changes) error {
+// WriteWithoutVersion is Change for a run between two commands. It keeps no version, and archives nothing.
+func (t *Tx) WriteWithoutVersion(f *planfiles.File, changes plan.Changes) error {
 	before := f.Plan
 	doc, err := f.Rewrite(changes, plan.Stages{Spelling: t.mayRespell(f), Consequences: true})
 	if err == nil {
@@ -97,7 +99,7 @@ func (t *Tx) ChangeInPassing(f *planfiles.File, changes plan.Changes) error {
 	}
 	t.logChanges(f, before)
 	t.NoteEvidence(f, evidence.After(changes, t.By.Evidence))
-	t.noteFact(func(l *ledger.Ledger) {
+	t.observe(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteChanges(before, changes)
 		}
@@ -183,7 +185,7 @@ func (t *Tx) writeFile(f *planfiles.File, doc *format.Document) error {
 	if t.stateErr != nil && t.mode != Requested {
 		return fmt.Errorf("not rewriting %s, since its old version cannot be saved: %w", f.Path, t.stateErr)
 	}
-	ctx, cancel := context.WithTimeout(t.ctx, t.mode.patience()/2)
+	ctx, cancel := context.WithTimeout(t.ctx, t.mode.timeout()/2)
 	defer cancel()
 	keepEdit := func(edit []byte) error { return t.state.SaveVersion(store.Origin{Path: f.Path}, edit, t.clock()) }
 	return t.writer.Write(ctx, f, doc, t.contended(), keepEdit)

@@ -20,10 +20,10 @@ func HasTime(ctx context.Context) bool {
 	return !limited || time.Until(deadline) > reserve
 }
 
-// SeePressing is SeeAll for a hook, which has no time to save thousands of new versions. It
+// LoadUrgentFirst is SeeAll for a hook, which has no time to save thousands of new versions. It
 // returns the plans that it has seen, the most pressing first, and those that it left for later.
 // It always sees the first, and any that has not changed.
-func (v *View) SeePressing(session ledger.Session, succeeds ledger.Succession) (Seen, error) {
+func (v *ReadTx) LoadUrgentFirst(session ledger.Session, succeeds ledger.Predecessors) (Seen, error) {
 	files, err := v.Plans(v.Ledger)
 	if err != nil {
 		return Seen{}, err
@@ -35,7 +35,7 @@ func (v *View) SeePressing(session ledger.Session, succeeds ledger.Succession) (
 	}
 	saved := 0
 	for _, f := range v.byUrgency(files, session, succeeds) {
-		if !v.Ledger.Holds(f.Path, f.Version()) {
+		if !v.Ledger.IsLastVersion(f.Path, f.Version()) {
 			mayHaveMoved := v.Ledger.Plans[f.Path] == nil && f.Plan.ID != "" && knownIDs[f.Plan.ID] // and would be missed
 			if saved > 0 && !HasTime(v.ctx) || saved >= MostAtOnce && !mayHaveMoved {
 				seen.Left = append(seen.Left, f)
@@ -44,21 +44,21 @@ func (v *View) SeePressing(session ledger.Session, succeeds ledger.Succession) (
 			saved++
 		}
 		v.See(f)
-		seen.Pressing = append(seen.Pressing, f)
+		seen.Loaded = append(seen.Loaded, f)
 	}
 	v.SeeGone()
 	return seen, nil
 }
 
-// Seen is the result of SeePressing.
+// Seen is the result of LoadUrgentFirst.
 type Seen struct {
-	All      []*planfiles.File // in the order of the scan
-	Pressing []*planfiles.File // those that were seen
-	Left     []*planfiles.File // the others, which may have no record
+	All    []*planfiles.File // in the order of the scan
+	Loaded []*planfiles.File // those that were seen
+	Left   []*planfiles.File // the others, which may have no record
 }
 
 // byUrgency puts the session's own plans first, then open ones, and among those the last changed.
-func (v *View) byUrgency(files []*planfiles.File, s ledger.Session, succeeds ledger.Succession) []*planfiles.File {
+func (v *ReadTx) byUrgency(files []*planfiles.File, s ledger.Session, succeeds ledger.Predecessors) []*planfiles.File {
 	rank := func(f *planfiles.File) int {
 		record := v.Ledger.Plans[f.Path]
 		switch {

@@ -33,7 +33,7 @@ func (c Copy) IsOf(p, content *plan.Plan) bool { return c.Plan == p.Key || conte
 
 // ReadVersion finds a saved version by the start of its name, or an archived plan by its path or
 // file name. If several files have held that version, the one at preferred, which may be "", wins.
-func (v *View) ReadVersion(name, preferred string) (Copy, error) {
+func (v *ReadTx) ReadVersion(name, preferred string) (Copy, error) {
 	const shortest = 4
 	for _, version := range slices.Concat(v.Versions(preferred), v.Versions("")) {
 		if len(name) >= shortest && strings.HasPrefix(version.Sum, name) {
@@ -62,7 +62,7 @@ func (p *Project) FindArchived(name string) *planfiles.File {
 }
 
 // copyOf reads a version. If its plan has been made more private since, so is the copy.
-func (v *View) copyOf(version store.Version) (Copy, error) {
+func (v *ReadTx) copyOf(version store.Version) (Copy, error) {
 	origin, data, err := version.Read()
 	if err != nil {
 		return Copy{}, err

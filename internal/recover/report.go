@@ -12,17 +12,17 @@ import (
 	"planwatchd/internal/view"
 )
 
-// Evidence is all that is known about one plan.
-type Evidence struct {
-	Path    string
-	Plan    *plan.Plan // as project.Shown gives it
-	Prose   []plan.Passage
-	Saved   time.Time // when someone last edited it
-	Changed time.Time // the same, with our own writes counted
-	Verdict Verdict
-	Holder  Holder
-	Runs    Runs
-	Git     *Git // nil without git
+// Input is all that is known about one plan.
+type Input struct {
+	Path      string
+	Plan      *plan.Plan // as project.Shown gives it
+	Prose     []plan.Passage
+	Saved     time.Time // when someone last edited it
+	Changed   time.Time // the same, with our own writes counted
+	Verdict   Verdict
+	Ownership Ownership
+	Runs      Runs
+	Git       *Git // nil without git
 	// Files holds the state of each path that the plan's Files: lines name,
 	// unless it is outside the project.
 	Files     map[string]FileState
@@ -32,8 +32,8 @@ type Evidence struct {
 }
 
 // IsTaken reports whether a run, or a live session that is not the reader, is working on the plan.
-func (e Evidence) IsTaken() bool {
-	return e.Holder == Theirs || e.Verdict == Active && e.Holder == Nobodys || e.Plan.TakenBy != 0
+func (e Input) IsTaken() bool {
+	return e.Ownership == OtherSession || e.Verdict == Active && e.Ownership == NoLiveOwner || e.Plan.TakenBy != 0
 }
 
 // Git is the state of the repository.
@@ -61,7 +61,7 @@ type Earlier struct {
 }
 
 // EarlierOf describes a version that the ledger has seen. It returns nil for nil.
-func EarlierOf(s *ledger.Sighting) *Earlier {
+func EarlierOf(s *ledger.VersionSummary) *Earlier {
 	if s == nil {
 		return nil
 	}
@@ -131,7 +131,7 @@ type Missing struct {
 }
 
 // Build writes the report.
-func Build(e Evidence) Report {
+func Build(e Input) Report {
 	p := e.Plan
 	r := Report{
 		Summary:       view.Summarize(e.Path, p),
@@ -146,7 +146,7 @@ func Build(e Evidence) Report {
 		Failed:        []view.Task{},
 		Findings:      []Finding{},
 		Taken:         e.IsTaken(),
-		OtherChat:     e.Holder == IdleChats,
+		OtherChat:     e.Ownership == IdleSibling,
 		Context:       append([]plan.Passage{}, e.Prose...),
 		Finished:      []Item{},
 		Remaining:     []Item{},
@@ -190,7 +190,7 @@ func Build(e Evidence) Report {
 }
 
 // compareFiles finds where the plan is ahead of the workspace, or behind it.
-func (e Evidence) compareFiles() (findings []Finding) {
+func (e Input) compareFiles() (findings []Finding) {
 	explained := map[string]bool{} // by work that has begun
 	for n := range e.Plan.Actions {
 		for _, path := range n.Files {
@@ -220,7 +220,7 @@ func (e Evidence) compareFiles() (findings []Finding) {
 
 // hasChanged reports whether a path has uncommitted changes, or was modified after the plan was last edited.
 // The slack covers a checkout, which writes the plan and the files together.
-func (e Evidence) hasChanged(path string, state FileState) bool {
+func (e Input) hasChanged(path string, state FileState) bool {
 	const slack = 2 * time.Second
 	dir := strings.TrimSuffix(strings.TrimPrefix(path, "./"), "/")
 	uncommitted := slices.ContainsFunc(cmp.Or(e.Git, &Git{}).Changes, func(line string) bool {

@@ -27,7 +27,7 @@ func TestAReportTellsEvidenceAndAddressesItsHints(t *testing.T) {
 	p.Find("1.1").Evidence = plan.Verified
 	p.Find("1.2").Evidence = plan.Claimed
 	died := &run.Record{Info: run.Info{ID: 4, State: run.Interrupted, Message: "died", Hint: "`planwatchd retry` goes on"}}
-	got := Build(Evidence{Plan: p, Runs: Runs{Latest: died}}).Text(Full)
+	got := Build(Input{Plan: p, Runs: Runs{Latest: died}}).Text(Full)
 	for _, want := range []string{
 		"- 1.1 Build (verified)\n- 1.2 Tag (claimed)",
 		"- 1.4.1 npm publish\n- 1.4.2 Upload by hand (only if a better alternative fails)",
@@ -42,12 +42,12 @@ func TestAReportTellsEvidenceAndAddressesItsHints(t *testing.T) {
 func TestWhileARunHasTheTurnThereIsNoCommandAndNoGate(t *testing.T) {
 	p := shown()
 	p.TakenBy = 7
-	got := Build(Evidence{Plan: p, Holder: Own}).Text(Full)
+	got := Build(Input{Plan: p, Ownership: OwnSession}).Text(Full)
 	if !strings.Contains(got, "run 7") || strings.Contains(got, "npm") || strings.Contains(got, "resuming") {
 		t.Errorf("the report is:\n%s", got)
 	}
 	var record ledger.Record
-	if record.Gate(p) || !record.Gate(shown()) {
+	if record.NoteGate(p) || !record.NoteGate(shown()) {
 		t.Error("the gate must wait until the run gives the turn back")
 	}
 }
@@ -59,7 +59,7 @@ func TestWhichRunsAreNews(t *testing.T) {
 	} {
 		var record ledger.Record
 		key := StopKey(&run.Record{Info: run.Info{ID: 1, State: state}})
-		if first, second := record.TakeNews(key), record.TakeNews(key); first.RunStopped != want || second.RunStopped {
+		if first, second := record.PopNews(key), record.PopNews(key); first.RunStopped != want || second.RunStopped {
 			t.Errorf("%s: %v, then %v", state, first, second)
 		}
 	}

@@ -54,10 +54,10 @@ func (r Report) Text(layout Layout) string {
 		r.addErrors(p)
 	}
 	p.list("Failed approaches:", len(r.Failed), func(i int) string {
-		return r.Failed[i].Name(p.Style) + " — " + p.Words(r.Failed[i].Reason)
+		return r.Failed[i].Name(p.Style) + " — " + p.Text(r.Failed[i].Reason)
 	})
 	p.list("Blocked steps:", len(r.Blocked), func(i int) string {
-		return r.Blocked[i].Name(p.Style) + " — " + p.Words(cmp.Or(r.Blocked[i].Reason, "no blocker recorded"))
+		return r.Blocked[i].Name(p.Style) + " — " + p.Text(cmp.Or(r.Blocked[i].Reason, "no blocker recorded"))
 	})
 	r.addRuns(p)
 	if r.Valid {
@@ -65,7 +65,7 @@ func (r Report) Text(layout Layout) string {
 		p.list("Cleanup owed:", len(owed), func(i int) string {
 			return owed[i].Name(p.Style) + " — " + owed[i].HowToRollBack(p.Style)
 		})
-		p.list("Unmet depends-on:", len(r.Next.WaitsFor), func(i int) string { return p.Words(r.Next.WaitsFor[i]) })
+		p.list("Unmet depends-on:", len(r.Next.WaitsFor), func(i int) string { return p.Text(r.Next.WaitsFor[i]) })
 	}
 	p.list("Plan and workspace disagree:", len(r.Findings), func(i int) string {
 		return r.Findings[i].text(p.Style, r.Git)
@@ -84,7 +84,7 @@ func (r Report) addErrors(p *page) {
 			errors = append(errors, d)
 		}
 	}
-	p.list("The plan "+p.Words(r.Path)+" cannot be resumed until it is valid:", len(errors), func(i int) string {
+	p.list("The plan "+p.Text(r.Path)+" cannot be resumed until it is valid:", len(errors), func(i int) string {
 		return fmt.Sprintf("line %d: %s. Fix: %s", errors[i].Line, errors[i].Message, r.Address.In(errors[i].Hint))
 	})
 }
@@ -95,14 +95,14 @@ func (r Report) addSummary(p *page) {
 			from = &r.Next.Rollbacks[0]
 		}
 		if from != nil {
-			p.add("%s", view.Resuming(r.Format, p.Words(from.Text)))
+			p.add("%s", view.Resuming(r.Format, p.Text(from.Text)))
 		}
 	}
 	next := r.Next
 	lines := r.nextLines(p)
 	if r.Format.Shape == plan.Tree {
 		p.lines = append(p.lines, lines...)
-		p.add("Plan: %s in %s", p.Words(r.Title), p.Words(r.Path))
+		p.add("Plan: %s in %s", p.Text(r.Title), p.Text(r.Path))
 		p.add("Status: %s | Completed: %s", r.Status, r.Count())
 		return
 	}
@@ -110,12 +110,12 @@ func (r Report) addSummary(p *page) {
 		lines[0] = "Next step: " + next.Headline(p.Style)
 	}
 	p.lines = append(p.lines, lines...)
-	p.add("Plan: %s", p.Words(r.Path))
+	p.add("Plan: %s", p.Text(r.Path))
 	if r.Title != r.ID {
-		p.add("Title: %s", p.Words(r.Title))
+		p.add("Title: %s", p.Text(r.Title))
 	}
 	if r.Author != "" {
-		p.add("Author: %s", p.Words(r.Author))
+		p.add("Author: %s", p.Text(r.Author))
 	}
 	if r.Format.Foreign { // the rest is the crash-proof format's own block
 		p.add("Completed: %s", r.Count())
@@ -131,9 +131,9 @@ func (r Report) addSummary(p *page) {
 	switch {
 	case next.Run != 0:
 	case r.NextAction != "":
-		p.add("Next: %s", p.Words(r.NextAction))
+		p.add("Next: %s", p.Text(r.NextAction))
 	case next.Node != nil:
-		p.add("Next: %s", p.Words(next.Node.Text))
+		p.add("Next: %s", p.Text(next.Node.Text))
 	}
 }
 
@@ -157,7 +157,7 @@ func (p *page) identifier(s string) string {
 	if plain := text.Line(s, p.Limit); len(s) <= 48 && !strings.ContainsAny(plain, " \"\\<>") {
 		return plain
 	}
-	return p.Words(s)
+	return p.Text(s)
 }
 
 func (p *page) stepNames(tasks []view.Task) string {
@@ -172,7 +172,7 @@ func (p *page) stepNames(tasks []view.Task) string {
 }
 
 func (f Finding) text(s view.Style, git *Git) string {
-	paths := s.Words(strings.Join(f.Paths, ", "))
+	paths := s.Text(strings.Join(f.Paths, ", "))
 	switch f.Kind {
 	case FilesMissing:
 		return f.Node + " is marked done, but its files are missing: " + paths
@@ -194,7 +194,7 @@ func (e *Earlier) Text(s view.Style, branchNow string) string {
 	if e.Replaced {
 		return fmt.Sprintf("the unfinished plan %s was replaced by this one (%s); "+
 			"`planwatchd restore %s --plan FILE` brings it back",
-			s.Words(e.Title), e.cause(s, branchNow, "written over"), e.Version)
+			s.Text(e.Title), e.cause(s, branchNow, "written over"), e.Version)
 	}
 	return fmt.Sprintf("the plan went backwards (%s): "+
 		"an earlier version had %d finished, and `planwatchd restore %s` brings it back",
@@ -203,7 +203,7 @@ func (e *Earlier) Text(s view.Style, branchNow string) string {
 
 func (e *Earlier) cause(s view.Style, branchNow, otherwise string) string {
 	if e.Branch != "" && branchNow != "" && e.Branch != branchNow {
-		return "the branch changed from " + s.Words(e.Branch) + " to " + s.Words(branchNow)
+		return "the branch changed from " + s.Text(e.Branch) + " to " + s.Text(branchNow)
 	}
 	return otherwise
 }
@@ -212,7 +212,7 @@ func (e *Earlier) cause(s view.Style, branchNow, otherwise string) string {
 func (m Missing) Text(s view.Style) string {
 	return fmt.Sprintf("The unfinished plan %s is missing from %s (%s). "+
 		"`planwatchd restore %s` brings back its last version; `planwatchd new` starts again from the template.",
-		s.Words(m.Title), s.Words(m.Path), m.cause(s, m.BranchNow, "deleted, or put away by git stash"), m.Version)
+		s.Text(m.Title), s.Text(m.Path), m.cause(s, m.BranchNow, "deleted, or put away by git stash"), m.Version)
 }
 
 func (g *Git) branchName(p *page) string { return p.identifier(cmp.Or(g.Branch, "(detached)")) }
@@ -222,7 +222,7 @@ func (g *Git) addTo(p *page) {
 	case g == nil:
 		return
 	case g.Error != "":
-		p.add("Git did not answer: %s", p.Words(g.Error))
+		p.add("Git did not answer: %s", p.Text(g.Error))
 		return
 	case len(g.Changes) == 0:
 		p.add("Git: branch %s, no uncommitted changes", g.branchName(p))
@@ -233,7 +233,7 @@ func (g *Git) addTo(p *page) {
 		return
 	}
 	p.listUpTo(p.Git, "Git: branch "+g.branchName(p)+", uncommitted changes:", len(g.Changes), func(i int) string {
-		return p.Words(g.Changes[i])
+		return p.Text(g.Changes[i])
 	})
-	p.list("Last commits:", min(len(g.Commits), p.Git), func(i int) string { return p.Words(g.Commits[i]) })
+	p.list("Last commits:", min(len(g.Commits), p.Git), func(i int) string { return p.Text(g.Commits[i]) })
 }

@@ -23,26 +23,26 @@ const (
 	Stale   Verdict = "stale"
 )
 
-// Presence is what is known about a plan's owner.
-type Presence uint8
+// OwnerStatus is what is known about a plan's owner.
+type OwnerStatus uint8
 
 // The kinds of presence.
 const (
-	Unknown Presence = iota // no owner, or one whose process cannot be seen
+	Unknown OwnerStatus = iota // no owner, or one whose process cannot be seen
 	Alive
 	Gone // it died or left, or a session started and found no owner
 )
 
-// Custody is the evidence for a verdict.
-type Custody struct {
+// Activity is the evidence for a verdict.
+type Activity struct {
 	Status  plan.Status
-	Owner   Presence
+	Owner   OwnerStatus
 	Running bool          // a run's process is alive
 	Idle    time.Duration // since the content last changed
 }
 
 // Judge returns the verdict on a plan. Idle time makes it stale only if it has no known owner.
-func Judge(c Custody, staleAfter time.Duration) Verdict {
+func Judge(c Activity, staleAfter time.Duration) Verdict {
 	switch {
 	case c.Status != plan.StatusInProgress:
 		return Resting
@@ -54,8 +54,8 @@ func Judge(c Custody, staleAfter time.Duration) Verdict {
 	return Unowned
 }
 
-// PresenceOf says what a plan's record, which may be nil, tells of its owner.
-func PresenceOf(record *ledger.Record, look func(procid.ID) procid.Sight) Presence {
+// OwnerStatusOf says what a plan's record, which may be nil, tells of its owner.
+func OwnerStatusOf(record *ledger.Record, look func(procid.ID) procid.Liveness) OwnerStatus {
 	switch {
 	case record == nil:
 		return Unknown
@@ -65,7 +65,7 @@ func PresenceOf(record *ledger.Record, look func(procid.ID) procid.Sight) Presen
 		return Unknown
 	}
 	switch look(record.Owner.Process) {
-	case procid.Living:
+	case procid.Alive:
 		return Alive
 	case procid.Dead:
 		return Gone
@@ -84,39 +84,39 @@ const (
 	WholeReport
 )
 
-// Holder says whose a plan is, as the reader of a report sees it.
-type Holder uint8
+// Ownership says whose a plan is, as the reader of a report sees it.
+type Ownership uint8
 
 // The holders.
 const (
-	Nobodys Holder = iota
-	Own
-	Theirs    // another live session's
-	IdleChats // that of another chat in the reader's process, which is between turns and may have been closed
+	NoLiveOwner Ownership = iota
+	OwnSession
+	OtherSession // another live session's
+	IdleSibling  // that of another chat in the reader's process, which is between turns and may have been closed
 )
 
 // MentionAtStart says how much a starting session hears of a plan.
-func MentionAtStart(p *plan.Plan, verdict Verdict, holder Holder, news ledger.News) Mention {
+func MentionAtStart(p *plan.Plan, verdict Verdict, holder Ownership, news ledger.News) Mention {
 	switch {
-	case verdict == Active && holder != Own && holder != IdleChats:
+	case verdict == Active && holder != OwnSession && holder != IdleSibling:
 		return OneLine
-	case holder == Theirs:
+	case holder == OtherSession:
 		return Silence
 	case verdict != Resting || news != ledger.News{}:
 		return WholeReport
-	case p.Valid() && holder == Own && p.Status.Open():
+	case p.Valid() && holder == OwnSession && p.Status.Open():
 		return WholeReport
-	case !p.Valid() && (holder == Own || p.Status == plan.StatusCompleted):
+	case !p.Valid() && (holder == OwnSession || p.Status == plan.StatusCompleted):
 		return WholeReport
 	}
 	return Silence
 }
 
-// MorePressing orders plans for a starting session: its own, then those in progress, then by their last change.
-func MorePressing(a, b Evidence) int {
-	rank := func(e Evidence) int {
+// ByUrgency orders plans for a starting session: its own, then those in progress, then by their last change.
+func ByUrgency(a, b Input) int {
+	rank := func(e Input) int {
 		switch {
-		case e.Holder == Own:
+		case e.Ownership == OwnSession:
 			return 0
 		case e.Verdict != Resting:
 			return 1

@@ -58,7 +58,7 @@ func (r *Report) addWork(position engine.Position, written *plan.Plan) {
 // addFailures lists what has failed or is blocked, and returns by index the nodes whose reasons that gives.
 func (r *Report) addFailures(p *plan.Plan) (told map[int]bool) {
 	told = map[int]bool{}
-	for _, n := range engine.Tried(p) {
+	for _, n := range engine.FailedApproaches(p) {
 		task := view.TaskOf(n)
 		task.Reason = view.WhyFailed(n)
 		failure := engine.FailureOf(n)

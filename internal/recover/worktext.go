@@ -21,7 +21,7 @@ func (r Report) addContext(p *page) {
 		}
 		heading := "The plan says"
 		if passage.Heading != "" {
-			heading = p.Words(passage.Heading)
+			heading = p.Text(passage.Heading)
 		}
 		room[passage.Weight]--
 		if limit == 0 || room[passage.Weight] < 0 {
@@ -38,7 +38,7 @@ func (r Report) addContext(p *page) {
 		}
 	}
 	if len(leftOut) > 0 {
-		p.add("Also in the plan's file: %s", p.Words(strings.Join(leftOut, ", ")))
+		p.add("Also in the plan's file: %s", p.Text(strings.Join(leftOut, ", ")))
 	}
 }
 
@@ -52,13 +52,13 @@ func (r Report) addRuns(p *page) {
 	const most = 3
 	whole := view.Style{Quoted: p.Quoted, Limit: view.LongestPassage} // a part of a path is of no use
 	for _, log := range r.Logs[:min(len(r.Logs), most, p.Items)] {
-		p.add("Log of run %d: %s", log.Run, whole.Words(log.Path))
+		p.add("Log of run %d: %s", log.Run, whole.Text(log.Path))
 	}
 }
 
 // Text says how the run stopped, and what to do about it.
 func (s *Stop) Text(style view.Style) string {
-	line := fmt.Sprintf("Run %d (%s): %s", s.Run, s.State, style.Words(s.Message))
+	line := fmt.Sprintf("Run %d (%s): %s", s.Run, s.State, style.Text(s.Message))
 	if s.Hint != "" {
 		line += "; " + text.Escape(s.Hint)
 	}
@@ -125,7 +125,7 @@ func (p *page) items(heading string, items []Item, latest bool) {
 }
 
 func (i Item) text(s view.Style) string {
-	line := i.ID + " " + s.Words(i.Text)
+	line := i.ID + " " + s.Text(i.Text)
 	switch {
 	case i.Evidence != "":
 		line += " (" + string(i.Evidence) + ")"
@@ -135,7 +135,7 @@ func (i Item) text(s view.Style) string {
 		line += " (" + strings.ReplaceAll(strings.ToLower(string(i.Status)), "_", " ") + ")"
 	}
 	if i.Notes != "" {
-		line += " — " + s.Words(i.Notes)
+		line += " — " + s.Text(i.Notes)
 	}
 	return line
 }

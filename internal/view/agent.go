@@ -17,7 +17,7 @@ import (
 const goesOn = "`planwatchd run` goes on from here"
 
 // agentWords words the endings that only a run with an agent has. found is false for any other.
-func agentWords(t run.Transition) (words run.Words, found bool) {
+func agentWords(t run.Transition) (words run.Description, found bool) {
 	name := "the plan"
 	if t.Node != nil {
 		name = nodeName(t.Node)
@@ -30,10 +30,10 @@ func agentWords(t run.Transition) (words run.Words, found bool) {
 	case run.AttemptInterrupted:
 		words = say("an attempt at "+name+" was interrupted, and no check shows that it is done",
 			"`planwatchd diff "+t.Node.ID+"` shows its work so far; after `planwatchd retry`, "+goesOn+"; "+MarkHint(t.Node.ID))
-	case run.GuardFailsAtStart:
+	case run.PlanCheckFailsAtStart:
 		words = say("--check fails before any work, so nothing was spent: "+t.Detail,
 			"mend that, or give another --check; then `planwatchd run` or `planwatchd enqueue` begins")
-	case run.GuardFailsAtEnd:
+	case run.PlanCheckFailsAtEnd:
 		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then "+goesOn)
 	case run.PlanGoneInAttempt:
 		words = say("the plan vanished during an agent's attempt",
@@ -79,7 +79,7 @@ func untilWords(reset time.Time) string {
 }
 
 // notPutBackWords is for the work of an action that has failed outside any alternative, and could not be undone.
-func notPutBackWords(t run.Transition) run.Words {
+func notPutBackWords(t run.Transition) run.Description {
 	words := waitingWords(t)
 	words.Hint = "deal with that, and `planwatchd run` or `planwatchd enqueue` puts its work back; "
 	if t.Cause == run.BothChanged {
@@ -90,7 +90,7 @@ func notPutBackWords(t run.Transition) run.Words {
 }
 
 // TransitionOf is Transition, with hints whose commands go on with the run's agent.
-func TransitionOf(r *run.Record, t run.Transition) run.Words {
+func TransitionOf(r *run.Record, t run.Transition) run.Description {
 	words := Transition(t)
 	words.Hint = WithAgent(words.Hint, r.Agent)
 	return words
@@ -108,9 +108,9 @@ func WithAgent(hint, agent string) string {
 	return strings.NewReplacer(pairs...).Replace(hint)
 }
 
-// Incident words something that has happened to a handed-over action. It is "" for one that shows in another way.
-func Incident(i run.Incident) string {
-	switch i.What {
+// AgentEvent words something that has happened to a handed-over action. It is "" for one that shows in another way.
+func AgentEvent(i run.Event) string {
+	switch i.Kind {
 	case run.Ticked:
 		return "warning: " + i.Node.ID + " was ticked in the plan during an attempt, and is set back; " +
 			"`planwatchd history` has that version"
@@ -142,8 +142,8 @@ func AttemptError(runID int) error {
 		WithHint("if you are that agent, end with the RESULT line; otherwise `planwatchd cancel %d` stops it", runID)
 }
 
-// DoubtedError is for a plan that was ticked during an attempt which no run has judged.
-func DoubtedError(p *plan.Plan) error {
+// UnjudgedTicksError is for a plan that was ticked during an attempt which no run has judged.
+func UnjudgedTicksError(p *plan.Plan) error {
 	title := text.Quote(p.Title, 80)
 	return fault.New(fault.Conflict, "%s was ticked during an agent's attempt, which nobody has judged", title).
 		WithHint("`planwatchd run` sets the ticks back, and with --agent it judges the attempt")

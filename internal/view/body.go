@@ -40,7 +40,7 @@ func isTicked(line string) bool {
 func (t Task) BodyLines(s Style, limit int) []string {
 	lines := s.Passage(t.Body, limit)
 	if t.Status.Open() && !strings.Contains(t.Body, t.Reason) {
-		lines = append(lines, "  Notes: "+Style{Quoted: s.Quoted, Limit: limit}.Words(t.Reason))
+		lines = append(lines, "  Notes: "+Style{Quoted: s.Quoted, Limit: limit}.Text(t.Reason))
 	}
 	return lines
 }

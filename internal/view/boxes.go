@@ -7,7 +7,7 @@ func (n Next) heldOpen() bool { return len(n.OpenBoxes.MoreWork()) > 0 }
 
 func (n Next) boxesHeadline(s Style) string {
 	boxes := n.OpenBoxes.MoreWork()
-	return "every step is done, but more work stands under " + s.Words(boxes[0].Heading) + ": " + boxes.String()
+	return "every step is done, but more work stands under " + s.Text(boxes[0].Heading) + ": " + boxes.String()
 }
 
 const boxesInstruction = "tick each box that is done and make the others steps, " +

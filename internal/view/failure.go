@@ -61,7 +61,7 @@ func FailureSummary(p *plan.Plan, file string) string {
 	} else {
 		b.WriteString("✗ Plan failed.\n\n")
 	}
-	if tried := engine.Tried(p); len(tried) > 0 {
+	if tried := engine.FailedApproaches(p); len(tried) > 0 {
 		b.WriteString("Tried:\n")
 		for _, n := range tried {
 			b.WriteString("- " + shortLabel(n) + ": " + WhyFailed(n) + "\n")

@@ -62,7 +62,7 @@ func MarkedDone(n *plan.Node, known evidence.Kind, approved bool, missingFiles [
 
 // Lines names what was marked, what was not checked, and what is missing.
 func (m Marked) Lines() []string {
-	marked := "Marked " + m.ID + " " + Plain.Words(m.Text) + ": " + string(m.Outcome)
+	marked := "Marked " + m.ID + " " + Plain.Text(m.Text) + ": " + string(m.Outcome)
 	if m.Evidence != "" {
 		marked += " (" + string(m.Evidence) + ")"
 	}
@@ -74,7 +74,7 @@ func (m Marked) Lines() []string {
 			CheckSkipped:     "because of --no-verify",
 			CheckNotAsked:    "since this request runs nothing",
 		}[m.Unchecked]
-		lines = append(lines, "Not checked, "+why+": "+Plain.Words(m.Verify))
+		lines = append(lines, "Not checked, "+why+": "+Plain.Text(m.Verify))
 	}
 	if len(m.MissingFiles) > 0 {
 		lines = append(lines, "Missing, though its Files: name them: "+PathList(m.MissingFiles))

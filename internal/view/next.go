@@ -107,16 +107,16 @@ func NextOf(position engine.Position) Next {
 }
 
 // Name returns the task's id and label.
-func (t Task) Name(s Style) string { return t.ID + " " + s.Words(t.Text) }
+func (t Task) Name(s Style) string { return t.ID + " " + s.Text(t.Text) }
 
 // HowToRollBack says in one line how to roll the task back.
 func (t Task) HowToRollBack(s Style) string {
 	var ways []string
 	if t.Rollback != "" {
-		ways = append(ways, "Rollback: "+s.Words(t.Rollback))
+		ways = append(ways, "Rollback: "+s.Text(t.Rollback))
 	}
 	if len(t.Restore) > 0 {
-		ways = append(ways, "Restore: "+s.Words(strings.Join(t.Restore, ", ")))
+		ways = append(ways, "Restore: "+s.Text(strings.Join(t.Restore, ", ")))
 	}
 	if len(ways) == 0 {
 		return "no rollback is declared, so remove whatever it left behind"
@@ -163,11 +163,11 @@ func (n Next) Headline(s Style) string {
 			return n.Node.Name(s) + " is needed, but is PRUNED or has only PRUNED alternatives"
 		}
 		if n.Node.blocker != "" {
-			return n.Node.Name(s) + " is blocked: " + s.Words(n.Node.blocker)
+			return n.Node.Name(s) + " is blocked: " + s.Text(n.Node.blocker)
 		}
 		return n.Node.Name(s) + " is blocked"
 	case engine.Dependency:
-		return "complete " + s.Words(strings.Join(n.WaitsFor, ", ")) + " first (depends-on)"
+		return "complete " + s.Text(strings.Join(n.WaitsFor, ", ")) + " first (depends-on)"
 	case engine.MoreSteps:
 		if n.heldOpen() {
 			return n.boxesHeadline(s)
@@ -250,7 +250,7 @@ func (n Next) Lines(s Style) []string {
 // command keeps a command whole for a person, who may be about to run it.
 func (s Style) command(command string) string {
 	if s.Quoted {
-		return s.Words(command)
+		return s.Text(command)
 	}
 	return strings.ReplaceAll(text.EscapeLines(command), "\n", "\n    ")
 }

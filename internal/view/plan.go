@@ -141,8 +141,8 @@ type Style struct {
 // Plain is the style for people.
 var Plain = Style{Limit: 300}
 
-// Words formats text from a plan in the style.
-func (s Style) Words(words string) string {
+// Text formats text from a plan in the style.
+func (s Style) Text(words string) string {
 	if s.Quoted {
 		return text.Quote(words, s.Limit)
 	}

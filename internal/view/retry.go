@@ -8,8 +8,8 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// CourseChange words what `retry` has done for an id.
-func CourseChange(id string, change engine.CourseChange, address plan.Address) []string {
+// RetryAtLines words what `retry` has done for an id.
+func RetryAtLines(id string, change engine.RetryAtResult, address plan.Address) []string {
 	name := func(n *plan.Node) string { return n.ID + " " + shortLabel(n) }
 	var lines []string
 	switch reopened := change.Reopened; {

@@ -33,7 +33,7 @@ func RunOf(r *run.Record) Run {
 }
 
 // Transition words a change of a run's state.
-func Transition(t run.Transition) run.Words {
+func Transition(t run.Transition) run.Description {
 	if words, found := agentWords(t); found {
 		return words
 	}
@@ -58,17 +58,17 @@ func Transition(t run.Transition) run.Words {
 		return say("the run's process died, so the outcome of what it was running is unknown",
 			"`planwatchd status` shows the interrupted action; "+retryOrMark)
 	default:
-		return run.Words{}
+		return run.Description{}
 	}
 }
 
 const retryOrMark = "`planwatchd retry` lets it run again, and `planwatchd next` says how to record its outcome"
 
-func say(message, hint string) run.Words { return run.Words{Message: message, Hint: hint} }
+func say(message, hint string) run.Description { return run.Description{Message: message, Hint: hint} }
 
 func nodeName(n *plan.Node) string { return TaskOf(n).Name(Plain) }
 
-func completedWords(t run.Transition) run.Words {
+func completedWords(t run.Transition) run.Description {
 	switch {
 	case t.Cause == run.DoneElsewhere:
 		return say("the plan was completed without this run", "")
@@ -78,10 +78,10 @@ func completedWords(t run.Transition) run.Words {
 	return say("the plan is complete", "")
 }
 
-func failedWords(t run.Transition) run.Words {
+func failedWords(t run.Transition) run.Description {
 	switch t.Cause {
 	case run.PlanFailed:
-		return run.Words{Message: FailureSummary(t.Position.Plan, t.Detail), Brief: blockedOn(t.Position.Plan)}
+		return run.Description{Message: FailureSummary(t.Position.Plan, t.Detail), Brief: blockedOn(t.Position.Plan)}
 	case run.StepFailed:
 		return say("step "+nodeName(t.Node)+" failed: "+t.Detail,
 			"mend the cause, then `planwatchd retry` and `planwatchd run`")
@@ -99,7 +99,7 @@ func failedWords(t run.Transition) run.Words {
 	}
 }
 
-func errorWords(t run.Transition) run.Words {
+func errorWords(t run.Transition) run.Description {
 	problem := fault.From(t.Err)
 	if t.Unwritten == "" {
 		return say(problem.Message, problem.Hint)
@@ -111,7 +111,7 @@ func errorWords(t run.Transition) run.Words {
 	return say(problem.Message, hint)
 }
 
-func cancelledWords(t run.Transition) run.Words {
+func cancelledWords(t run.Transition) run.Description {
 	switch t.Cause {
 	case run.Superseded:
 		return say("a newer run took its place", "")
@@ -134,7 +134,7 @@ func cancelledWords(t run.Transition) run.Words {
 		retryOrMark+"; then `planwatchd run` goes on")
 }
 
-func stoppedWords(t run.Transition) run.Words {
+func stoppedWords(t run.Transition) run.Description {
 	switch t.Cause {
 	case run.PlanUnreadable:
 		return say("the plan could not be read", "")

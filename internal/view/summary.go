@@ -15,7 +15,7 @@ import (
 
 // SummarizeRun sorts a plan's actions by what became of them. The facts must be those of p.
 // effort may be nil, and so may p, if the plan could not be read.
-func SummarizeRun(p *plan.Plan, effort *attempt.Effort, facts evidence.Facts, took time.Duration) *run.Summary {
+func SummarizeRun(p *plan.Plan, effort *attempt.History, facts evidence.Facts, took time.Duration) *run.Summary {
 	s := &run.Summary{
 		Verified: []run.Tally{}, Claimed: []run.Tally{}, Undone: []run.Tally{},
 		Failed: []run.Tally{}, Unfinished: []run.Tally{},
@@ -24,15 +24,15 @@ func SummarizeRun(p *plan.Plan, effort *attempt.Effort, facts evidence.Facts, to
 	if effort != nil {
 		s.Spend = effort.Spend
 	}
-	if effort != nil && effort.Guard.Ran {
-		s.Check = &run.LastCheck{Passed: effort.Guard.Passed(), Failure: effort.Guard.Failure}
+	if effort != nil && effort.PlanCheck.Ran {
+		s.Check = &run.LastCheck{Passed: effort.PlanCheck.Passed(), Failure: effort.PlanCheck.Failure}
 	}
 	if p == nil {
 		s.PlanUnread = true
 		return s
 	}
 	steps := map[plan.NodeKey]attempt.Step{}
-	for _, step := range effort.In(p).Steps {
+	for _, step := range effort.CopyFor(p).Steps {
 		steps[step.Action] = step
 	}
 	for n := range p.Actions {
@@ -48,7 +48,7 @@ func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.K
 	}
 	hasFailed := n.State == plan.Failed || n.State == plan.Blocked
 	wasPutBack := step.Undone && step.Submission != 0 // `retry` clears the latter, and work may have followed
-	isRollbackLeft := n.RollbackState.Owed() || n.RollbackState == plan.RollbackFailed
+	isRollbackLeft := n.RollbackState.IsUnfinished() || n.RollbackState == plan.RollbackFailed
 	switch {
 	case hasFailed && wasPutBack && isRollbackLeft:
 		add(&s.Failed, "its files are back, but its Rollback: is not done; "+whyActionFailed(n, step))
@@ -101,10 +101,10 @@ func lastSetback(step attempt.Step) string {
 	switch {
 	case step.Phase == attempt.Failing:
 		return "it has failed, and its work is yet to be put back: " + step.Why
-	case len(step.Setbacks) == 0:
+	case len(step.Shortfalls) == 0:
 		return ""
 	}
-	return "its last setback: " + step.Setbacks[len(step.Setbacks)-1]
+	return "its last setback: " + step.Shortfalls[len(step.Shortfalls)-1]
 }
 
 // SummaryLines words the summary of a run that has one.

@@ -38,14 +38,14 @@ Status: in_progress
 func TestASummarySaysOnlyWhatWasSeen(t *testing.T) {
 	p := format.ParseFile(plan.AndOrFile, []byte(night)).Plan
 	at := func(id string) plan.NodeKey { return p.Find(id).Key }
-	effort := &attempt.Effort{
-		Spend: headless.Spend{USD: 1.234, Tokens: 45_600},
-		Guard: attempt.Check{Ran: true, Failure: "exit status 1"},
+	effort := &attempt.History{
+		Spend:     headless.Spend{USD: 1.234, Tokens: 45_600},
+		PlanCheck: attempt.CheckResult{Ran: true, Failure: "exit status 1"},
 		Steps: []attempt.Step{
 			{Action: at("1.1.1.2"), Phase: attempt.Over, Attempts: 3, Failed: true, Submission: 1, Why: "Verify failed: \x1b[2J"},
 			{Action: at("1.1.3"), Phase: attempt.Over, Attempts: 1, Spend: headless.Spend{USD: 0.5}},
 			{Action: at("1.2"), Phase: attempt.Over, Attempts: 1, Why: "it has no check of its own"},
-			{Action: at("1.4"), Phase: attempt.Ready, Attempts: 1, Setbacks: []string{"the agent timed out"}},
+			{Action: at("1.4"), Phase: attempt.Ready, Attempts: 1, Shortfalls: []string{"the agent timed out"}},
 		},
 	}
 	facts := evidence.Facts{p.Find("1.1.1.1").Index: evidence.Seen, p.Find("1.1.3").Index: evidence.Seen}
@@ -91,7 +91,7 @@ func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
 		source := "# AND/OR Plan: One\n\n- AND: goal [IN_PROGRESS]\n  - ACTION: work " + c.state + "\n"
 		p := format.ParseFile(plan.AndOrFile, []byte(source)).Plan
 		step := attempt.Step{Action: 2, Phase: attempt.Over, Failed: true, Undone: true, Submission: c.submission}
-		effort := &attempt.Effort{Steps: []attempt.Step{step}}
+		effort := &attempt.History{Steps: []attempt.Step{step}}
 		if got := view.SummaryBrief(view.SummarizeRun(p, effort, nil, 0)); got != c.want+" · 0s" {
 			t.Errorf("%s: %s", name, got)
 		}
@@ -99,7 +99,7 @@ func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
 }
 
 func TestASummaryWithoutItsPlanKeepsTheSpend(t *testing.T) {
-	s := view.SummarizeRun(nil, &attempt.Effort{Spend: headless.Spend{Tokens: 900}}, nil, time.Second)
+	s := view.SummarizeRun(nil, &attempt.History{Spend: headless.Spend{Tokens: 900}}, nil, time.Second)
 	if got := view.SummaryBrief(s); got != "the plan could not be read · 1s · 900 tokens" {
 		t.Error(got)
 	}

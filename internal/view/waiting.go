@@ -6,7 +6,7 @@ import (
 )
 
 // waitingWords says what a run waits for, and how to let it go on.
-func waitingWords(t run.Transition) run.Words {
+func waitingWords(t run.Transition) run.Description {
 	if t.Cause == run.PlanNeeds {
 		next := NextOf(t.Position)
 		return say(next.Headline(Plain), next.Instruction())
@@ -49,7 +49,7 @@ func waitingWords(t run.Transition) run.Words {
 	}
 }
 
-func proseWords(t run.Transition) run.Words {
+func proseWords(t run.Transition) run.Description {
 	words := say(nodeName(t.Node)+" is for the agent to do", MarkHint(t.Node.ID))
 	if t.Node.ForPerson {
 		words.Message = nodeName(t.Node) + " is kept for a person"

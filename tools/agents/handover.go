@@ -143,7 +143,7 @@ func timeout(t *trial) {
 	output, err := t.Shell(command + "; echo exit $?")
 	t.must(err)
 	t.printed(output, "the agent timed out", "exit 1")
-	if headless.FromPreset(t.Driver.Name, nil, nil).ReportsMoney() {
+	if headless.FromPreset(t.Driver.Name, nil, nil).ReportsCost() {
 		t.printed(output, "$0.0")
 	}
 }

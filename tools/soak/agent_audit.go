@@ -107,11 +107,11 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 		return err
 	}
 	record := stored.Plans[rig.PlanFile]
-	if record == nil || record.Effort == nil {
+	if record == nil || record.Attempts == nil {
 		return fmt.Errorf("the ledger has lost the effort on %s", rig.PlanFile)
 	}
 	counted := map[string]attempt.Step{}
-	for _, step := range record.Effort.Steps {
+	for _, step := range record.Attempts.Steps {
 		counted[seen.plan.Nodes[step.Action-1].ID] = step // the soak edits no node, so a key is a place
 	}
 	for id, called := range made.attempts {
@@ -123,7 +123,7 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 	if t.agent != "claude" {
 		return nil
 	}
-	spend := record.Effort.Spend.USD
+	spend := record.Attempts.Spend.USD
 	least := max(t.spend, float64(made.finishedLately-t.interrupted)) // a kill may come before a cost is read
 	if spend < least || spend > float64(made.begunLately) {
 		return fmt.Errorf("the spend is $%v, and must be from $%v to $%d", spend, least, made.begunLately)
@@ -147,7 +147,7 @@ func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, fin
 		return fmt.Errorf("%s is a success, %s, with %d of %d lines", n.ID, n.Evidence, lines, t.needs[n.ID])
 	case n.Status == plan.Failed && !mayBeUndone:
 		return fmt.Errorf("%s has failed after %d calls", n.ID, finished)
-	case n.Status == plan.Failed && !n.RollbackState.Owed() && (lines > 0 || messErr == nil):
+	case n.Status == plan.Failed && !n.RollbackState.IsUnfinished() && (lines > 0 || messErr == nil):
 		return fmt.Errorf("%s has failed, and its work is not undone", n.ID)
 	case lines < finished && !mayBeUndone:
 		return fmt.Errorf("%s has %d lines from %d calls", n.ID, lines, finished)

@@ -68,7 +68,7 @@ func (t *trial) auditFiles(seen observation) error {
 	if t.read(notesFile) != t.notes {
 		return fmt.Errorf("a person's %s reads %q", notesFile, t.read(notesFile))
 	}
-	midRestore := slices.ContainsFunc(seen.plan.Nodes, func(n view.Node) bool { return n.RollbackState.Owed() })
+	midRestore := slices.ContainsFunc(seen.plan.Nodes, func(n view.Node) bool { return n.RollbackState.IsUnfinished() })
 	shared := strings.Fields(t.read(sharedFile))
 	if !midRestore && !slices.Contains(shared, "original") {
 		return fmt.Errorf("%s has lost its first line", sharedFile)

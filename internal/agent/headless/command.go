@@ -96,8 +96,8 @@ func (p Program) withoutMode() []string {
 	return kept
 }
 
-// ReportsMoney reports whether a Turn's Spend has dollars in it, and so whether a cap on cost can hold.
-func (p Program) ReportsMoney() bool { return p.preset().BudgetFlag != "" }
+// ReportsCost reports whether a Turn's Spend has dollars in it, and so whether a cap on cost can hold.
+func (p Program) ReportsCost() bool { return p.preset().BudgetFlag != "" }
 
 // Limits tells a person, in short sentences, what the agent can and cannot do when it may edit.
 func (p Program) Limits() []string {

@@ -91,8 +91,8 @@ func (r *Reader) crashed(problem string) Turn {
 	return Turn{Ending: Trouble, Problem: problem, Fix: fix}
 }
 
-// Unstartable returns the Turn of a program that could not be started.
-func (p Program) Unstartable(why string) Turn {
+// StartFailure returns the Turn of a program that could not be started.
+func (p Program) StartFailure(why string) Turn {
 	return Turn{
 		Ending: Trouble, Problem: p.Name + " could not be started: " + why,
 		Fix: "install it, or give its absolute path as agents." + p.Name + ".command in the config",

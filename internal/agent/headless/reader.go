@@ -92,22 +92,22 @@ func (r *Reader) Stderr(p []byte, now time.Time) {
 	}
 }
 
-// Hopeless reports whether the program should be stopped: it keeps retrying a failing request, or has tried to
+// ShouldStop reports whether the program should be stopped: it keeps retrying a failing request, or has tried to
 // escape its permissions.
-func (r *Reader) Hopeless() bool { return r.hopeless || r.aborted != nil }
+func (r *Reader) ShouldStop() bool { return r.hopeless || r.aborted != nil }
 
 // Finished reports that the events have given the turn's result.
 func (r *Reader) Finished() bool { return r.finished }
 
-// Stopping records that we are about to stop the program. Later events still add to its spend, but do not change
+// NoteStopping records that we are about to stop the program. Later events still add to its spend, but do not change
 // how the turn ends.
-func (r *Reader) Stopping() { r.whenStopped = new(r.state) }
+func (r *Reader) NoteStopping() { r.whenStopped = new(r.state) }
 
 // Exit is how the program's process ended.
 type Exit struct {
 	// Code is -1 after a signal. Words has either, as in "exit status 3".
-	Code  int
-	Words string
+	Code        int
+	Description string
 	// TimedOut and CutOff say that we ended it, and why.
 	TimedOut, CutOff bool
 }
@@ -157,7 +157,7 @@ func (r *Reader) ending(exit Exit, now time.Time) Turn {
 	case exit.Code == 0:
 		return r.crashed(joined(name+" exited without a result", last))
 	}
-	return r.crashed(joined(name+" ended with "+exit.Words, last))
+	return r.crashed(joined(name+" ended with "+exit.Description, last))
 }
 
 func (r *Reader) line(s string, limit int) string {

@@ -26,11 +26,11 @@ func replay(t *testing.T, name string) (turn Turn, shown []string, wasStopped bo
 	r := FromPreset(agent.Name(preset), nil, nil).NewReader(hideSecret)
 	r.Stderr(stderr, noon)
 	for piece := range slices.Chunk(stdout, 7) {
-		if !r.Hopeless() {
+		if !r.ShouldStop() {
 			shown = append(shown, r.Stdout(piece, noon)...)
 		}
 	}
-	return r.Turn(Exit{TimedOut: r.Hopeless()}, noon), shown, r.Hopeless()
+	return r.Turn(Exit{TimedOut: r.ShouldStop()}, noon), shown, r.ShouldStop()
 }
 
 func TestCapturedSetbacks(t *testing.T) {
@@ -84,7 +84,7 @@ func TestCapturedWork(t *testing.T) {
 
 func TestAResultAfterWeStopTheProgramGivesOnlyItsCost(t *testing.T) {
 	r := FromPreset(agent.Claude, nil, nil).NewReader(hideSecret)
-	r.Stopping()
+	r.NoteStopping()
 	r.Stdout([]byte(`{"type":"result","subtype":"success","total_cost_usd":2}`), noon)
 	if turn := r.Turn(Exit{TimedOut: true}, noon); turn.Ending != TimedOut || turn.Spend.USD != 2 {
 		t.Errorf("got %+v", turn)

@@ -49,7 +49,7 @@ func (sh *shell) converse(ctx context.Context, job Job, c Conversation) headless
 	}
 	turn, tail := heard.finish(exit)
 	if err != nil {
-		turn = c.Program.Unstartable(text.Escape(err.Error()))
+		turn = c.Program.StartFailure(text.Escape(err.Error()))
 	}
 	result := Exit{Took: time.Since(began), Tail: tail, Failure: turn.Problem}
 	switch turn.Ending {
@@ -111,7 +111,7 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	disarm := context.AfterFunc(ctx, func() {
 		defer close(ended)
 		heard.stopping()
-		if c.Program.ReportsMoney() {
+		if c.Program.ReportsCost() {
 			interrupt(child.ID.PID, exited)
 		}
 		proc.EndGroup(child.ID, ops.Grace)
@@ -131,7 +131,7 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	if err != nil {
 		return headless.Exit{}, err
 	}
-	return headless.Exit{Code: state.ExitCode(), Words: state.String(), CutOff: stopped}, nil
+	return headless.Exit{Code: state.ExitCode(), Description: state.String(), CutOff: stopped}, nil
 }
 
 // writePolicy writes a temporary file for one turn, so that no turn can change the policy of the next.

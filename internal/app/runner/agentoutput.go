@@ -52,12 +52,12 @@ func (l *listener) stderr(p []byte) {
 func (l *listener) stopping() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.reader.Stopping()
+	l.reader.NoteStopping()
 }
 
 func (l *listener) stopIfOver() {
 	switch {
-	case l.reader.Hopeless():
+	case l.reader.ShouldStop():
 		l.stop()
 	case l.reader.Finished() && l.overstay == nil:
 		l.overstay = time.AfterFunc(exitPatience, l.stop)

@@ -19,9 +19,9 @@ import (
 func (r *runner) checks(ctx context.Context, d run.Directive) run.Result {
 	result := run.Result{Directive: d}
 	job := Job{Node: d.Node.ID, Label: d.Node.Text, Progress: d.Plan.Progress(), IsBaseline: d.Kind == run.Baseline}
-	check := func(role approval.Role, command, fence string, timeout time.Duration) attempt.Check {
+	check := func(role approval.Role, command, fence string, timeout time.Duration) attempt.CheckResult {
 		if command == "" || result.Status == run.CutOff {
-			return attempt.Check{}
+			return attempt.CheckResult{}
 		}
 		job.Role = role
 		job.Command = command
@@ -31,19 +31,19 @@ func (r *runner) checks(ctx context.Context, d run.Directive) run.Result {
 		switch {
 		case exit.Cancelled:
 			result.Status = run.CutOff
-			return attempt.Check{}
+			return attempt.CheckResult{}
 		case exit.Failure == "":
-			return attempt.Check{Ran: true}
+			return attempt.CheckResult{Ran: true}
 		}
-		return attempt.Check{Ran: true, Failure: exit.Failure, Output: strings.Join(exit.Tail, "\n")}
+		return attempt.CheckResult{Ran: true, Failure: exit.Failure, Output: strings.Join(exit.Tail, "\n")}
 	}
-	result.OwnCheck = check(approval.Verify, d.Command, d.Node.Verify.Fence, cmp.Or(d.Node.Timeout, r.timeout))
-	result.GuardCheck = check(approval.PlanCheck, d.Guard, "", r.timeout)
+	result.VerifyResult = check(approval.Verify, d.Command, d.Node.Verify.Fence, cmp.Or(d.Node.Timeout, r.timeout))
+	result.PlanCheckResult = check(approval.PlanCheck, d.PlanCheck, "", r.timeout)
 	return result
 }
 
 func (r *runner) attempt(ctx context.Context, d run.Directive) run.Result {
-	r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
+	r.warnOfSnapshot(r.UndoLog().Resume(ctx, d.Plan, d.Node))
 	terms := r.Run.Approval.Agent
 	conversation := Conversation{
 		Program: terms.Program, Request: headless.Request{Checks: commandsOf(d)},
@@ -81,11 +81,11 @@ func (r *runner) agentJob(d run.Directive) Job {
 }
 
 func commandsOf(d run.Directive) []string {
-	return slices.DeleteFunc([]string{d.Command, d.Guard}, func(command string) bool { return command == "" })
+	return slices.DeleteFunc([]string{d.Command, d.PlanCheck}, func(command string) bool { return command == "" })
 }
 
 func (r *runner) judge(ctx context.Context, d run.Directive) run.Result {
-	r.warnOfSnapshot(r.WorkLog().Resume(ctx, d.Plan, d.Node))
+	r.warnOfSnapshot(r.UndoLog().Resume(ctx, d.Plan, d.Node))
 	result := r.checks(ctx, d)
 	if result.Status != run.CutOff {
 		result.Weakened = r.noteChanges(ctx, d.Plan, d.Node, commandsOf(d))
@@ -102,7 +102,7 @@ func (r *runner) putBack(ctx context.Context, d run.Directive) run.Result {
 
 // sleep waits out a limit. What changes meanwhile is someone else's, and outlives a rollback.
 func (r *runner) sleep(ctx context.Context, d run.Directive) run.Result {
-	r.warnOfSnapshot(r.WorkLog().Pause(ctx, d.Plan))
+	r.warnOfSnapshot(r.UndoLog().Pause(ctx, d.Plan))
 	r.shell.say(view.WaitingOut(d))
 	r.shell.showWait(r.agentJob(d), d.Until, d.Previous)
 	end := proc.SinceBoot() + time.Until(d.Until) // a timer stops while the machine sleeps, and the clock may step

@@ -47,7 +47,7 @@ func (sh *shell) dismissPrepared() {
 		return
 	}
 	if l, err := sh.prepared.wait(); err == nil {
-		l.child.Dismiss()
+		l.child.Cancel()
 		l.output.Close()
 	}
 	sh.prepared = nil

@@ -25,7 +25,7 @@ const midEditWait = 10 * time.Second
 func Foreground(
 	ctx context.Context, o *ops.Ops, target ops.Submission, env []string, observer Observer,
 ) (view.Run, error) {
-	x, err := o.ClaimForeground(ctx, target, SearchPath(env))
+	x, err := o.StartForeground(ctx, target, SearchPath(env))
 	if err != nil {
 		return view.Run{}, err
 	}
@@ -34,7 +34,7 @@ func Foreground(
 
 // Queued runs a run from the daemon's queue in this process. It does nothing if the run is no longer queued.
 func Queued(ctx context.Context, o *ops.Ops, id int, env []string) error {
-	x, err := o.ClaimQueued(ctx, id)
+	x, err := o.StartQueued(ctx, id)
 	if x != nil {
 		_, err = x.End(ctx, execute(ctx, o, x, env, nil))
 	}
@@ -91,7 +91,7 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 		if !directive.VerifyFollows {
 			r.shell.releaseGroups()
 		}
-		r.Remember(last)
+		r.Record(last)
 	}
 }
 
@@ -135,8 +135,8 @@ func (r *runner) announce(d run.Decision, warnings []string) {
 	for _, warning := range warnings {
 		r.shell.say("warning: " + text.Escape(warning))
 	}
-	for _, incident := range d.Incidents {
-		if line := view.Incident(incident); line != "" {
+	for _, incident := range d.Events {
+		if line := view.AgentEvent(incident); line != "" {
 			r.shell.say(line)
 		}
 	}

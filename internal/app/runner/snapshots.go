@@ -23,7 +23,7 @@ func (r *runner) warnOfSnapshot(err error) {
 }
 
 func (r *runner) snapshot(ctx context.Context, d run.Directive) run.Result {
-	switch err := r.WorkLog().Begin(ctx, d.Plan, d.Node); {
+	switch err := r.UndoLog().Begin(ctx, d.Plan, d.Node); {
 	case err == nil:
 		return run.Result{Directive: d, Status: run.Succeeded}
 	case ctx.Err() != nil:
@@ -33,14 +33,14 @@ func (r *runner) snapshot(ctx context.Context, d run.Directive) run.Result {
 	}
 }
 
-func (r *runner) handOver(ctx context.Context, d run.Directive) run.Result {
-	r.warnOfSnapshot(r.WorkLog().HandOver(ctx, d.Plan, d.Node))
+func (r *runner) snapshotForPerson(ctx context.Context, d run.Directive) run.Result {
+	r.warnOfSnapshot(r.UndoLog().BeginForPerson(ctx, d.Plan, d.Node))
 	return run.Result{Directive: d, Status: run.Succeeded}
 }
 
 // pause notes the work tree as the run leaves it, so that later changes are known to be someone else's.
 func (r *runner) pause(ctx context.Context, ending run.Transition, last run.Result) {
-	log := r.WorkLog()
+	log := r.UndoLog()
 	if log == nil {
 		return
 	}
@@ -49,7 +49,7 @@ func (r *runner) pause(ctx context.Context, ending run.Transition, last run.Resu
 		return
 	}
 	if last.Kind == run.Snapshot && last.Status == run.Succeeded || last.Kind == run.Act && last.Status == run.NotBegun {
-		r.warnOfSnapshot(log.TakeBack(last.Plan, last.Node))
+		r.warnOfSnapshot(log.CancelBegin(last.Plan, last.Node))
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pauseTimeout)
 	defer cancel()
@@ -60,13 +60,13 @@ func (r *runner) pause(ctx context.Context, ending run.Transition, last run.Resu
 func (r *runner) restore(ctx context.Context, d run.Directive) run.Result {
 	result := r.restoreFiles(context.WithoutCancel(ctx), d)
 	if result.Outcome() == "" && d.Node.Rollback.Declared() {
-		r.warnOfSnapshot(r.WorkLog().NoteOnlyRestoreLeft(d.Plan, d.Node))
+		r.warnOfSnapshot(r.UndoLog().NoteOnlyRestoreLeft(d.Plan, d.Node))
 	}
 	return result
 }
 
 func (r *runner) restoreFiles(ctx context.Context, d run.Directive) run.Result {
-	restoration, err := r.WorkLog().PrepareRestore(ctx, d.Plan, d.Node, r.Run.ID)
+	restoration, err := r.UndoLog().PrepareRestore(ctx, d.Plan, d.Node, r.Run.ID)
 	if err != nil {
 		return unable(d, err)
 	}
@@ -112,7 +112,7 @@ func restoreResult(d run.Directive, restored snapshot.Restored, err error) run.R
 }
 
 func (r *runner) compare(ctx context.Context, d run.Directive) run.Result {
-	leftovers, err := r.WorkLog().Leftovers(ctx, d.Plan, d.Node)
+	leftovers, err := r.UndoLog().Leftovers(ctx, d.Plan, d.Node)
 	switch {
 	case ctx.Err() != nil:
 		return run.Result{Directive: d, Status: run.NotBegun}

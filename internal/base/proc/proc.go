@@ -41,10 +41,10 @@ func Identify(pid int) procid.ID {
 func Self() procid.ID { return Identify(os.Getpid()) }
 
 // IsLocal reports whether id is known to be of this boot and this pid namespace.
-func IsLocal(id procid.ID) bool { return id.Boot == bootID() && id.Space == pidNamespace() }
+func IsLocal(id procid.ID) bool { return id.Boot == bootID() && id.Namespace == pidNamespace() }
 
 // inOtherNamespace reports whether id is known to be of another pid namespace. Its pid is then someone else's here.
-func inOtherNamespace(id procid.ID) bool { return id.Space != "" && id.Space != pidNamespace() }
+func inOtherNamespace(id procid.ID) bool { return id.Namespace != "" && id.Namespace != pidNamespace() }
 
 // Alive reports whether that very process still runs in this pid namespace.
 func Alive(id procid.ID) bool {
@@ -52,11 +52,11 @@ func Alive(id procid.ID) bool {
 	return ok && p.Is(id) && !inOtherNamespace(id)
 }
 
-// Look is Alive, but tells a process that has ended from one that cannot be seen from here.
-func Look(id procid.ID) procid.Sight {
+// LivenessOf is Alive, but tells a process that has ended from one that cannot be seen from here.
+func LivenessOf(id procid.ID) procid.Liveness {
 	switch {
 	case Alive(id):
-		return procid.Living
+		return procid.Alive
 	case !id.Known() || id.Boot == bootID() && inOtherNamespace(id):
 		return procid.Hidden
 	}

@@ -41,7 +41,7 @@ func lookup(pid int) (status, bool) {
 	s := status{zombie: fields[state] == "Z" || fields[state] == "X"}
 	s.PID = pid
 	s.Boot = bootID()
-	s.Space = pidNamespace()
+	s.Namespace = pidNamespace()
 	s.Name = stat[nameOpen+1 : nameClose]
 	s.Parent, _ = strconv.Atoi(fields[parent])
 	s.group, _ = strconv.Atoi(fields[group])

@@ -91,10 +91,10 @@ func TestAProcessInAnotherNamespaceIsNotCalledDead(t *testing.T) {
 	ended := Self()
 	ended.Start++
 	elsewhere, rebooted := ended, ended
-	elsewhere.Space = "pid:[1]"
-	rebooted.Space, rebooted.Boot = elsewhere.Space, "another"
-	for id, want := range map[procid.ID]procid.Sight{Self(): procid.Living, ended: procid.Dead, elsewhere: procid.Hidden, rebooted: procid.Dead} {
-		if got := Look(id); got != want {
+	elsewhere.Namespace = "pid:[1]"
+	rebooted.Namespace, rebooted.Boot = elsewhere.Namespace, "another"
+	for id, want := range map[procid.ID]procid.Liveness{Self(): procid.Alive, ended: procid.Dead, elsewhere: procid.Hidden, rebooted: procid.Dead} {
+		if got := LivenessOf(id); got != want {
 			t.Errorf("%+v is %d, want %d", id, got, want)
 		}
 	}

@@ -42,8 +42,8 @@ func (s *Shell) Begin() {
 	s.gate.Close()
 }
 
-// Dismiss ends a shell that has not begun, in place of Begin and Wait. Its command never runs.
-func (s *Shell) Dismiss() {
+// Cancel ends a shell that has not begun, in place of Begin and Wait. Its command never runs.
+func (s *Shell) Cancel() {
 	s.gate.Close()
 	_ = s.process.Kill()    // a start-up file could keep it from reaching the gate
 	_, _ = s.process.Wait() // there is nothing to report

@@ -18,8 +18,8 @@ func TestAPidOfAnotherNamespaceIsNeverSignalled(t *testing.T) {
 	t.Cleanup(func() { _ = bystander.Wait() })
 	here := proc.Identify(bystander.Process.Pid)
 	elsewhere := here
-	elsewhere.Space = "pid:[1]"
-	if proc.Look(elsewhere) != procid.Hidden || proc.EndGroup(elsewhere, 0) || !proc.Alive(here) {
+	elsewhere.Namespace = "pid:[1]"
+	if proc.LivenessOf(elsewhere) != procid.Hidden || proc.EndGroup(elsewhere, 0) || !proc.Alive(here) {
 		t.Error("a process of ours was taken for one with the same pid elsewhere")
 	}
 }

@@ -34,12 +34,12 @@ func Replace(ctx context.Context, path string, old, next []byte, keep func(displ
 	return replacement{kernel: host{}, path: path, old: old, next: next, keep: keep}.run(ctx)
 }
 
-// ReplaceStart is [Replace] for a file that someone keeps appending to. If the
+// ReplacePrefix is [Replace] for a file that someone keeps appending to. If the
 // file holds old and then more, the rest stays, as if it had been appended just
 // afterwards. That needs a lease or a swap, and old and next must end in a newline.
 //
 // An interruption can leave a state that [Torn] does not know, so try Replace first.
-func ReplaceStart(ctx context.Context, path string, old, next []byte, keep func(displaced []byte) error) error {
+func ReplacePrefix(ctx context.Context, path string, old, next []byte, keep func(displaced []byte) error) error {
 	wholeLines := endsLine(old) && endsLine(next)
 	return replacement{kernel: host{}, path: path, old: old, next: next, keep: keep, keepsAppended: wholeLines}.run(ctx)
 }
@@ -49,7 +49,7 @@ type replacement struct {
 	path          string
 	old, next     []byte
 	keep          func(displaced []byte) error
-	keepsAppended bool // what was appended after old stays; see ReplaceStart
+	keepsAppended bool // what was appended after old stays; see ReplacePrefix
 }
 
 // run tries the safest method first: in place under a lease, then a swap, then in

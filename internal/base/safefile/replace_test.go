@@ -175,7 +175,7 @@ func TestReplaceStartKeepsWhatWasAppendedAndNothingElse(t *testing.T) {
 	} {
 		path := newRace(t).Path
 		put(t, path, []byte(c.found))
-		if err := ReplaceStart(t.Context(), path, []byte(c.old), []byte("new\n"), nil); c.want == c.found {
+		if err := ReplacePrefix(t.Context(), path, []byte(c.old), []byte("new\n"), nil); c.want == c.found {
 			wantErr(t, err, ErrChanged)
 		}
 		wantOnly(t, path, []byte(c.want))

@@ -60,7 +60,7 @@ func (m model) draw() []string {
 func (m model) nextLine() string {
 	if m.plan.Next.Need == engine.Running && m.plan.Next.Node != nil {
 		row := m.plan.Rows()[m.focus()]
-		return m.screen.Paint(term.Bold, "Running: ") + row.ID + " " + view.Plain.Words(row.Text)
+		return m.screen.Paint(term.Bold, "Running: ") + row.ID + " " + view.Plain.Text(row.Text)
 	}
 	return m.screen.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)
 }

@@ -19,7 +19,7 @@ type Document struct {
 	Data []byte
 	Plan *plan.Plan
 
-	place    Place
+	location Location
 	overlay  Overlay
 	encoding text.Encoding
 	tidied   plan.Stages // known to change nothing, so that a run need not tidy after each command
@@ -30,8 +30,8 @@ type Document struct {
 
 const shortenHint = "move logs and long notes to another file"
 
-// Place is what a file of another tool's format is read with, besides its bytes.
-type Place struct {
+// Location is what a file of another tool's format is read with, besides its bytes.
+type Location struct {
 	// Path is in the root. It gives the plan its id, and may give it its title.
 	Path string
 	// Companion is the content of the file that CompanionOf names, or nil.
@@ -39,10 +39,10 @@ type Place struct {
 }
 
 // Parse reads a file of the given format, wherever it is.
-func Parse(name plan.FormatName, data []byte) *Document { return ParseAt(name, data, Place{}) }
+func Parse(name plan.FormatName, data []byte) *Document { return ParseAt(name, data, Location{}) }
 
 // ParseAt reads a file of the given format.
-func ParseAt(name plan.FormatName, data []byte, place Place) *Document {
+func ParseAt(name plan.FormatName, data []byte, place Location) *Document {
 	if len(data) > plan.MaxBytes {
 		return TooLarge(name)
 	}
@@ -63,13 +63,13 @@ func ParseAt(name plan.FormatName, data []byte, place Place) *Document {
 		}
 	}
 	d.Data = data
-	d.place = place
+	d.location = place
 	d.encoding = encoding
 	return d
 }
 
-// Place returns what the document was read with.
-func (d *Document) Place() Place { return d.place }
+// Location returns what the document was read with.
+func (d *Document) Location() Location { return d.location }
 
 // TooLarge stands for a file over the size limit, which is never read.
 func TooLarge(name plan.FormatName) *Document {
@@ -120,7 +120,7 @@ func (d *Document) retag(next *plan.Plan, changes plan.Changes) (*Document, bool
 		return nil, false
 	}
 	after := &Document{Data: d.encoding.Encode(src), Plan: next, encoding: d.encoding, tidied: d.tidied, src: src}
-	after.source = sync.OnceValue(func() source { return row.parse(src, Place{}) })
+	after.source = sync.OnceValue(func() source { return row.parse(src, Location{}) })
 	return after, len(after.Data) <= plan.MaxBytes
 }
 

@@ -22,7 +22,7 @@ func (d *Document) rewriteMarkers(changes plan.Changes) (*Document, error) {
 	if !markers.IsEmpty() {
 		data = d.encoding.Encode(d.source().Splice(markers, plan.Stages{}))
 	}
-	after := ParseAt(want.Format.Name, data, d.place)
+	after := ParseAt(want.Format.Name, data, d.location)
 	if line, differs := differsBeyondMarkers(before, after.Plan, markers); differs {
 		return nil, unsafeRewrite(line, "it would read differently")
 	}

@@ -81,7 +81,7 @@ func TestOnlyAHeadingForMoreWorkHoldsAPlanOpen(t *testing.T) {
 			if got := p.With(engine.SettleUnasked(p)).Status; got != plan.StatusInProgress {
 				t.Errorf("%s, %q: becomes %s unasked", name, before, got)
 			}
-			if got := p.With(engine.SettleDespiteBoxes(p)).Status; got != plan.StatusCompleted {
+			if got := p.With(engine.SettleForArchive(p)).Status; got != plan.StatusCompleted {
 				t.Errorf("%s, %q: cannot be archived: %v", name, before, p.Diagnostics)
 			}
 		}
@@ -116,7 +116,7 @@ func TestSamplesDrawNoFalseWarningOnceFinished(t *testing.T) {
 			n.State = plan.Success
 		}
 		hasBoxes := strings.HasSuffix(name, "crash-subtasks-extra-sections.md")
-		if boxes := p.OpenBoxes(); (boxes != nil) != hasBoxes || p.HeldOpen() || p.Diagnostics.Has(plan.NearMiss) {
+		if boxes := p.OpenBoxes(); (boxes != nil) != hasBoxes || p.HasMoreWork() || p.Diagnostics.Has(plan.NearMiss) {
 			t.Errorf("%s: got %v, %v", name, boxes, p.Diagnostics)
 		}
 	}

@@ -9,7 +9,7 @@ func othersRows() (rows []row) {
 	for _, traits := range checklist.Formats() {
 		rows = append(rows, row{
 			Format: traits,
-			parse: func(src string, place Place) source {
+			parse: func(src string, place Location) source {
 				return checklist.Parse(traits.Name, src, place.Path, place.Companion)
 			},
 			companion: func(file string) string { return checklist.LedgerOf(traits.Name, file) },

@@ -47,7 +47,7 @@ func hasCommands(n *plan.Node) bool {
 
 func TestMarkingAnothersPlanChangesOnlyMarkers(t *testing.T) {
 	var docs []*format.Document
-	add := func(place format.Place, src string) {
+	add := func(place format.Location, src string) {
 		if name, isPlan := format.Detect(place.Path, []byte(src), true); isPlan {
 			docs = append(docs, format.ParseAt(name, []byte(src), place))
 		}
@@ -57,9 +57,9 @@ func TestMarkingAnothersPlanChangesOnlyMarkers(t *testing.T) {
 			add(s.place, src)
 		}
 	}
-	add(format.Place{Path: "PLAN.md"}, "# Caf\xe9\n- [ ] cr\xe8me\r\n  - [] br\xfbl\xe9e\r- [X] th\xe9")
+	add(format.Location{Path: "PLAN.md"}, "# Caf\xe9\n- [ ] cr\xe8me\r\n  - [] br\xfbl\xe9e\r- [X] th\xe9")
 	for _, trap := range traps {
-		add(format.Place{Path: trap.path}, trap.src)
+		add(format.Location{Path: trap.path}, trap.src)
 	}
 	docs = slices.DeleteFunc(docs, func(doc *format.Document) bool { return !doc.Plan.Valid() })
 	slices.SortFunc(docs, func(a, b *format.Document) int { return slices.Compare(a.Data, b.Data) })
@@ -138,7 +138,7 @@ func TestMarksAreInTheToolsSpelling(t *testing.T) {
 		{cursorPath, todo + "  status: 'pending' # x\r\n---", "a", plan.Success, todo + "  status: 'completed' # x\r\n---"},
 	} {
 		name, _ := format.Detect(c.path, []byte(c.src), false)
-		doc := format.ParseAt(name, []byte(c.src), format.Place{Path: c.path})
+		doc := format.ParseAt(name, []byte(c.src), format.Location{Path: c.path})
 		after, err := markOther(doc, doc.Plan.Find(c.id), c.state)
 		if err != nil {
 			t.Errorf("%q: %v", c.src, err)
@@ -157,7 +157,7 @@ func FuzzOthersPlans(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file, src string, pick uint) {
 		name, _ := format.Detect(file, []byte(src), true)
-		doc := format.ParseAt(name, []byte(src), format.Place{Path: file})
+		doc := format.ParseAt(name, []byte(src), format.Location{Path: file})
 		if !doc.Plan.Format.Foreign || !doc.Plan.Valid() {
 			return
 		}

@@ -19,7 +19,7 @@ import (
 // otherSample is a row of testdata/others/INDEX.tsv. The samples are model-written and model-labelled.
 type otherSample struct {
 	dir, format, reading string
-	place                format.Place
+	place                format.Location
 	src                  string
 }
 
@@ -41,7 +41,7 @@ func otherSamples(t testing.TB) (samples []otherSample) {
 	}
 	for _, row := range strings.Split(strings.TrimSpace(string(read("INDEX.tsv"))), "\n")[1:] {
 		c := strings.Split(row, "\t")
-		s := otherSample{dir: c[0], format: c[2], place: format.Place{Path: c[1]}, src: string(read(c[0], c[1]))}
+		s := otherSample{dir: c[0], format: c[2], place: format.Location{Path: c[1]}, src: string(read(c[0], c[1]))}
 		s.reading = cmp.Or(usersReading[s.dir], fmt.Sprintf("%s/%s next %s", c[3], c[4], c[5]))
 		if s.dir == "superpowers-ledger" {
 			s.place.Companion = read(s.dir, format.CompanionOf("superpowers", s.place.Path))

@@ -163,7 +163,7 @@ func TestALedgerOfAnotherPlanSaysNothing(t *testing.T) {
 		"# For docs/a.md\nTask 1: complete\nTask 10: completely stuck": "1.1[x] 10.1[ ]",
 		"# For docs/data.md\nTask 1: complete":                         "1.1[ ] 10.1[ ] missing_status:1",
 	} {
-		doc := format.ParseAt("superpowers", []byte(src), format.Place{Path: powersPath, Companion: []byte(ledger)})
+		doc := format.ParseAt("superpowers", []byte(src), format.Location{Path: powersPath, Companion: []byte(ledger)})
 		if got := summarize(doc.Plan); got != want {
 			t.Errorf("%q: got %q, want %q", ledger, got, want)
 		}

@@ -26,7 +26,7 @@ type row struct {
 	// given its start. It is nil for a format that is found only by its name.
 	mayBe     func(start string) bool
 	recognise func(src string) bool
-	parse     func(src string, place Place) source
+	parse     func(src string, place Location) source
 	// retag makes some changes without a whole parse, as andor.Retag does. It is nil for a format that cannot.
 	retag func(src string, before, after *plan.Plan, changes plan.Changes) (string, bool)
 	// companion returns the path of a file in which the tool keeps the plan's progress. It is nil if there is none.
@@ -50,18 +50,18 @@ type source interface {
 var table = []row{
 	{
 		Format: plan.Format{
-			Name:      AndOr,
-			Title:     "AND/OR",
-			Shape:     plan.Tree,
-			States:    []plan.State{plan.Pending, plan.InProgress, plan.Success, plan.Failed, plan.Pruned},
-			FixedPath: plan.AndOrFile,
-			Suffix:    plan.AndOrSuffix,
-			MayTidy:   true,
+			Name:         AndOr,
+			Title:        "AND/OR",
+			Shape:        plan.Tree,
+			States:       []plan.State{plan.Pending, plan.InProgress, plan.Success, plan.Failed, plan.Pruned},
+			FixedPath:    plan.AndOrFile,
+			Suffix:       plan.AndOrSuffix,
+			MayNormalize: true,
 		},
 		recognise: func(src string) bool {
 			return markdown.CountLines(src) <= plan.MaxLines && andor.Recognise(src)
 		},
-		parse:    func(src string, _ Place) source { return andor.Parse(src) },
+		parse:    func(src string, _ Location) source { return andor.Parse(src) },
 		retag:    andor.Retag,
 		template: func(title, _ string, now time.Time) string { return andor.New(title, now) },
 	},
@@ -71,13 +71,13 @@ var table = []row{
 			Title:            "crash-proof",
 			Shape:            plan.List,
 			States:           []plan.State{plan.Pending, plan.InProgress, plan.Success, plan.Blocked, plan.Skipped},
-			MayTidy:          true,
+			MayNormalize:     true,
 			StaysIfTracked:   true,
 			CountsRecoveries: true,
 		},
-		mayBe:     crashproof.MayOpen,
+		mayBe:     crashproof.HasFrontmatter,
 		recognise: crashproof.Recognise,
-		parse:     func(src string, _ Place) source { return crashproof.Parse(src) },
+		parse:     func(src string, _ Location) source { return crashproof.Parse(src) },
 		template: func(title, suffix string, now time.Time) string {
 			return crashproof.New(crashproof.NewID(title, now)+suffix, title, now)
 		},
@@ -177,7 +177,7 @@ func CompanionOf(name plan.FormatName, file string) string {
 // ParseFile reads content that is known to have been a plan's, in the format that it has.
 func ParseFile(file string, data []byte) *Document {
 	name, _ := Detect(file, data, true)
-	return ParseAt(name, data, Place{Path: file})
+	return ParseAt(name, data, Location{Path: file})
 }
 
 // New returns a plan for its author to fill in. suffix, such as "-2", tells

@@ -77,7 +77,7 @@ func loadWhole(path, target string, named bool, known *File) (*File, error) {
 	}
 	f := &File{Path: path, Mode: mode, ModTime: info.ModTime(), target: target, Document: format.TooLarge(kind)}
 	if !tooLarge {
-		f.Document = format.ParseAt(kind, data, format.Place{Path: path})
+		f.Document = format.ParseAt(kind, data, format.Location{Path: path})
 	}
 	return f, nil
 }

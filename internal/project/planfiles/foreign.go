@@ -17,8 +17,8 @@ func (w Workspace) inPlace(f *File) *File {
 	}
 	placed := *f
 	name := f.Plan.Format.Name
-	if companion := w.readSmall(format.CompanionOf(name, f.Path)); !bytes.Equal(f.Place().Companion, companion) {
-		placed.Document = format.ParseAt(name, f.Data, format.Place{Path: f.Path, Companion: companion})
+	if companion := w.readSmall(format.CompanionOf(name, f.Path)); !bytes.Equal(f.Location().Companion, companion) {
+		placed.Document = format.ParseAt(name, f.Data, format.Location{Path: f.Path, Companion: companion})
 	}
 	if w.Overlay != nil && placed.Plan.Valid() {
 		placed.Document = placed.WithOverlay(w.Overlay(&placed))

@@ -39,7 +39,7 @@ func (w *Writer) Write(
 ) error {
 	replace := safefile.Replace
 	if contended {
-		replace = safefile.ReplaceStart
+		replace = safefile.ReplacePrefix
 	}
 	if err := replace(ctx, f.target, f.Data, next.Data, keep); err != nil {
 		return err

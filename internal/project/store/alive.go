@@ -24,27 +24,27 @@ func (s Store) IsExecuting(r *run.Record) bool {
 	return !proc.IsLocal(r.Process) && safefile.IsLocked(s.Root(r.Root).runLock())
 }
 
-func (s Store) holdersDir() string { return filepath.Join(s.dir, "holders") }
+func (s Store) daemonLocksDir() string { return filepath.Join(s.dir, "holders") }
 
-func (s Store) holderLock(id procid.ID) string {
-	return filepath.Join(s.holdersDir(), hash(fmt.Sprint(id.PID, id.Start, id.Boot, id.Space)))
+func (s Store) daemonLock(id procid.ID) string {
+	return filepath.Join(s.daemonLocksDir(), hash(fmt.Sprint(id.PID, id.Start, id.Boot, id.Namespace)))
 }
 
-// LockAsHolder takes the lock that shows other pid namespaces that a daemon lives, and clears those of dead ones.
-func (s Store) LockAsHolder(ctx context.Context, daemon procid.ID) (*safefile.Lock, error) {
-	if err := os.MkdirAll(s.holdersDir(), 0o700); err != nil {
+// LockAsDaemon takes the lock that shows other pid namespaces that a daemon lives, and clears those of dead ones.
+func (s Store) LockAsDaemon(ctx context.Context, daemon procid.ID) (*safefile.Lock, error) {
+	if err := os.MkdirAll(s.daemonLocksDir(), 0o700); err != nil {
 		return nil, err
 	}
-	entries, _ := os.ReadDir(s.holdersDir()) // the next daemon tries again
+	entries, _ := os.ReadDir(s.daemonLocksDir()) // the next daemon tries again
 	for _, e := range entries {
-		if path := filepath.Join(s.holdersDir(), e.Name()); !safefile.IsLocked(path) {
+		if path := filepath.Join(s.daemonLocksDir(), e.Name()); !safefile.IsLocked(path) {
 			_ = os.Remove(path)
 		}
 	}
-	return safefile.LockFile(ctx, s.holderLock(daemon))
+	return safefile.LockFile(ctx, s.daemonLock(daemon))
 }
 
-// HasHolder reports whether the daemon that has a run's environment lives.
-func (s Store) HasHolder(r *run.Record) bool {
-	return proc.Alive(r.Holder) || safefile.IsLocked(s.holderLock(r.Holder))
+// HasDaemon reports whether the daemon that has a run's environment lives.
+func (s Store) HasDaemon(r *run.Record) bool {
+	return proc.Alive(r.Daemon) || safefile.IsLocked(s.daemonLock(r.Daemon))
 }

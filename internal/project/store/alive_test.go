@@ -17,7 +17,7 @@ import (
 // lookalike has our pid and start time, in another pid namespace.
 func lookalike() procid.ID {
 	id := proc.Self()
-	id.Space = "pid:[1]"
+	id.Namespace = "pid:[1]"
 	return id
 }
 
@@ -37,17 +37,17 @@ func TestARunElsewhereLivesWhileItsLockIsHeld(t *testing.T) {
 
 func TestADaemonElsewhereLivesWhileItsOwnLockIsHeld(t *testing.T) {
 	s := Open(t.TempDir(), nil)
-	r := &run.Record{Holder: lookalike()}
-	lock, err := s.LockAsHolder(t.Context(), r.Holder)
+	r := &run.Record{Daemon: lookalike()}
+	lock, err := s.LockAsDaemon(t.Context(), r.Daemon)
 	must(t, err)
-	if !s.HasHolder(r) {
+	if !s.HasDaemon(r) {
 		t.Error("it is called dead")
 	}
 	lock.Unlock()
-	next, err := s.LockAsHolder(t.Context(), proc.Self())
+	next, err := s.LockAsDaemon(t.Context(), proc.Self())
 	must(t, err)
 	defer next.Unlock()
-	if left, _ := os.ReadDir(s.holdersDir()); s.HasHolder(r) || len(left) != 1 {
+	if left, _ := os.ReadDir(s.daemonLocksDir()); s.HasDaemon(r) || len(left) != 1 {
 		t.Errorf("it lives on in the next daemon, or has left its lock: %v", left)
 	}
 }
@@ -78,7 +78,7 @@ func TestTheGroupNoteKeepsTheNamespace(t *testing.T) {
 	note, err := s.OpenGroupNote(1)
 	must(t, err)
 	defer note.Close()
-	want := []procid.ID{{PID: 7, Start: 8, Boot: "b", Space: "pid:[1]"}, {PID: 9, Start: 10, Boot: "b"}}
+	want := []procid.ID{{PID: 7, Start: 8, Boot: "b", Namespace: "pid:[1]"}, {PID: 9, Start: 10, Boot: "b"}}
 	must(t, note.Set(want))
 	if got := s.Groups(1); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)

@@ -25,7 +25,7 @@ func (r Root) Cached(name string) []byte {
 // It makes no state for a root that has none.
 func (r Root) Cache(name string, data []byte) {
 	if _, err := os.Stat(r.dir); err == nil {
-		putBare(r.cachePath(name), data)
+		replaceIfChanged(r.cachePath(name), data)
 	}
 }
 

@@ -22,7 +22,7 @@ func (s Store) OpenGroupNote(id int) (GroupNote, error) {
 func (n GroupNote) Set(leaders []procid.ID) error {
 	var lines []byte
 	for _, leader := range leaders {
-		lines = fmt.Appendf(lines, "%d %d %s %s\n", leader.PID, leader.Start, leader.Boot, leader.Space)
+		lines = fmt.Appendf(lines, "%d %d %s %s\n", leader.PID, leader.Start, leader.Boot, leader.Namespace)
 	}
 	_, err := n.file.WriteAt(append(lines, "0 0\n"...), 0)
 	return err
@@ -36,7 +36,7 @@ func (s Store) Groups(id int) (leaders []procid.ID) {
 	data, _ := os.ReadFile(s.logFile(id, ".group")) // without a note, no command has begun
 	for line := range bytes.Lines(data) {
 		var leader procid.ID
-		_, _ = fmt.Sscan(string(line), &leader.PID, &leader.Start, &leader.Boot, &leader.Space)
+		_, _ = fmt.Sscan(string(line), &leader.PID, &leader.Start, &leader.Boot, &leader.Namespace)
 		if !leader.Known() {
 			break
 		}

@@ -34,7 +34,7 @@ func processFile(id procid.ID) string {
 // SessionIn returns the session whose hooks last ran under a process, or the zero one.
 func (s Store) SessionIn(process procid.ID) ledger.Session {
 	id, _ := os.ReadFile(filepath.Join(s.sessionsDir(), processFile(process)))
-	if session := s.Session(string(id)).Whereabouts().Session; session.Process.Is(process) {
+	if session := s.Session(string(id)).Location().Session; session.Process.Is(process) {
 		return session
 	}
 	return ledger.Session{}
@@ -55,24 +55,24 @@ func (s Store) ForgetSessions(since time.Time) {
 	}
 }
 
-// Whereabouts is a session with the roots of the folders that it has open, its current one first.
-type Whereabouts struct {
+// Location is a session with the roots of the folders that it has open, its current one first.
+type Location struct {
 	Session ledger.Session `json:"session"`
 	Roots   []string       `json:"roots"`
 }
 
-// Whereabouts returns what the session's last hook noted, or the zero value.
-func (s Session) Whereabouts() (w Whereabouts) {
+// Location returns what the session's last hook noted, or the zero value.
+func (s Session) Location() (w Location) {
 	_ = json.Unmarshal(s.read("whereabouts"), &w)
 	return w
 }
 
-// SetWhereabouts notes where the session is, and that it is the latest to be at work in its process.
-func (s Session) SetWhereabouts(w Whereabouts) {
+// SetLocation notes where the session is, and that it is the latest to be at work in its process.
+func (s Session) SetLocation(w Location) {
 	data, _ := json.Marshal(w) // strings and numbers always encode
 	s.put("whereabouts", data)
 	if w.Session.Process.Known() && s.dir != "" {
-		putBare(filepath.Join(s.store, processFile(w.Session.Process)), []byte(w.Session.ID))
+		replaceIfChanged(filepath.Join(s.store, processFile(w.Session.Process)), []byte(w.Session.ID))
 	}
 }
 
@@ -122,11 +122,11 @@ func (s Session) Turn() ledger.Turn {
 	return ledger.Turn{Begun: string(state) == "1", Heard: heard}
 }
 
-// OweReport notes that the session has lost its context at a moment when we could not speak.
-func (s Session) OweReport() { s.put("owed", []byte("report")) }
+// SetReportPending notes that the session has lost its context at a moment when we could not speak.
+func (s Session) SetReportPending() { s.put("owed", []byte("report")) }
 
-// TakeOwedReport reports whether a report is owed, and notes that it no longer is.
-func (s Session) TakeOwedReport() bool {
+// PopPendingReport reports whether a report is owed, and notes that it no longer is.
+func (s Session) PopPendingReport() bool {
 	return s.dir != "" && os.Remove(filepath.Join(s.dir, "owed")) == nil
 }
 
@@ -182,12 +182,12 @@ func (s Session) readAll(prefix string) (contents [][]byte) {
 
 func (s Session) put(name string, data []byte) {
 	if s.dir != "" {
-		putBare(filepath.Join(s.dir, name), data)
+		replaceIfChanged(filepath.Join(s.dir, name), data)
 	}
 }
 
-// putBare is replace for a file that is not worth an error, and seldom changes.
-func putBare(path string, data []byte) {
+// replaceIfChanged is replace for a file that is not worth an error, and seldom changes.
+func replaceIfChanged(path string, data []byte) {
 	if !holds(path, data) {
 		_ = replace(path, data)
 	}

@@ -14,9 +14,9 @@ import (
 type worker string
 
 const (
-	byRun     worker = "run"     // a run's commands for the action, or its rollback
-	bySomeone worker = "someone" // whoever the action was handed over to
-	byNobody  worker = "nobody"  // the run has paused, perhaps with the action unfinished
+	byRun    worker = "run"     // a run's commands for the action, or its rollback
+	byPerson worker = "someone" // whoever the action was handed over to
+	byNobody worker = "nobody"  // the run has paused, perhaps with the action unfinished
 )
 
 // noAction is the Action of an entry that has none.
@@ -187,7 +187,7 @@ func (h *history) retireOutsideAlternatives(p *plan.Plan, beginning *plan.Node) 
 // save what the agent's work must be restored from, so the action starts from a new snapshot.
 func (h *history) retireUnrestorableWaits(action *plan.Node) {
 	for i, e := range h.Entries {
-		if e.Worker != bySomeone || e.Action != action.Index {
+		if e.Worker != byPerson || e.Action != action.Index {
 			continue
 		}
 		for _, declared := range action.ToRestore() {

@@ -22,7 +22,7 @@ func (l *Log) NoteVersion(p *plan.Plan, saved time.Time) {
 		return // the next run reports it
 	}
 	last := h.last()
-	if last == nil || last.Worker != bySomeone || last.Action == noAction || p.Nodes[last.Action].State.Open() {
+	if last == nil || last.Worker != byPerson || last.Action == noAction || p.Nodes[last.Action].State.Open() {
 		return
 	}
 	if note := l.endNote(*last); !exists(note) {
@@ -30,8 +30,8 @@ func (l *Log) NoteVersion(p *plan.Plan, saved time.Time) {
 	}
 }
 
-// endOfHandedOver returns when the work of an entry ended, as far as is known.
-func (l *Log) endOfHandedOver(e entry) time.Time {
+// endOfPersonsWork returns when the work of an entry ended, as far as is known.
+func (l *Log) endOfPersonsWork(e entry) time.Time {
 	note, err := os.ReadFile(l.endNote(e))
 	if errors.Is(err, fs.ErrNotExist) {
 		return time.Time{} // its action has no outcome yet
@@ -43,15 +43,15 @@ func (l *Log) endOfHandedOver(e entry) time.Time {
 	return ended
 }
 
-// CloseHandedOver takes the snapshot that ends handed-over work whose action has its outcome.
+// EndPersonsWork takes the snapshot that ends handed-over work whose action has its outcome.
 // Call it before writing the plan: without leases a write changes the time of the plan's
 // folder, and what the work deleted there would then look like a later deletion.
-func (l *Log) CloseHandedOver(ctx context.Context, p *plan.Plan) error {
+func (l *Log) EndPersonsWork(ctx context.Context, p *plan.Plan) error {
 	h, err := l.load(p)
 	if err != nil {
 		return err
 	}
-	if last := h.last(); last == nil || last.Worker != bySomeone || !exists(l.endNote(*last)) {
+	if last := h.last(); last == nil || last.Worker != byPerson || !exists(l.endNote(*last)) {
 		return nil
 	}
 	return l.pause(ctx, p, h)

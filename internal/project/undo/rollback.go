@@ -26,13 +26,13 @@ func (l *Log) Resume(ctx context.Context, p *plan.Plan, action *plan.Node) error
 	return l.addPresent(ctx, h, action, byRun)
 }
 
-// HandBack is Resume for an action that someone else is to go on with.
-func (l *Log) HandBack(ctx context.Context, p *plan.Plan, action *plan.Node) error {
+// ResumeForPerson is Resume for an action that someone else is to go on with.
+func (l *Log) ResumeForPerson(ctx context.Context, p *plan.Plan, action *plan.Node) error {
 	h, err := l.load(p)
 	if err != nil {
 		return err
 	}
-	return l.addPresent(ctx, h, action, bySomeone)
+	return l.addPresent(ctx, h, action, byPerson)
 }
 
 // addPresent takes a snapshot of the present, if there is an earlier one to compare it with.

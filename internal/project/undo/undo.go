@@ -102,8 +102,8 @@ func (l *Log) add(ctx context.Context, h *history, e entry, request snapshot.Req
 		switch last.Worker {
 		case byRun: // its process died
 			last.Until = l.lastHeartbeat()
-		case bySomeone:
-			last.Until = l.endOfHandedOver(*last)
+		case byPerson:
+			last.Until = l.endOfPersonsWork(*last)
 		case byNobody:
 		}
 	}
@@ -131,10 +131,10 @@ func (l *Log) Begin(ctx context.Context, p *plan.Plan, action *plan.Node) error 
 	return l.begin(ctx, p, action, byRun)
 }
 
-// HandOver is Begin for an action that someone else is to do. They may have begun
+// BeginForPerson is Begin for an action that someone else is to do. They may have begun
 // since an earlier call, so that one's snapshot is kept.
-func (l *Log) HandOver(ctx context.Context, p *plan.Plan, action *plan.Node) error {
-	return l.begin(ctx, p, action, bySomeone)
+func (l *Log) BeginForPerson(ctx context.Context, p *plan.Plan, action *plan.Node) error {
+	return l.begin(ctx, p, action, byPerson)
 }
 
 func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by worker) error {
@@ -143,7 +143,7 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by wor
 		return err
 	}
 	last := h.last()
-	if by == bySomeone && last != nil && last.startsWork() && last.Worker == by && last.Action == action.Index {
+	if by == byPerson && last != nil && last.startsWork() && last.Worker == by && last.Action == action.Index {
 		return nil
 	}
 	if action.HandedOver {
@@ -232,8 +232,8 @@ func (l *Log) pause(ctx context.Context, p *plan.Plan, h *history) error {
 	return l.add(ctx, h, e, request)
 }
 
-// TakeBack undoes Begin for an action whose command was not started after all.
-func (l *Log) TakeBack(p *plan.Plan, action *plan.Node) error {
+// CancelBegin undoes Begin for an action whose command was not started after all.
+func (l *Log) CancelBegin(p *plan.Plan, action *plan.Node) error {
 	h, err := l.load(p)
 	if err != nil || l.heartbeat == nil || h.last() == nil || h.last().Action != action.Index {
 		return err

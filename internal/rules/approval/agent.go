@@ -59,7 +59,7 @@ func (r AgentRequest) Terms(program headless.Program, last *AgentTerms) (AgentTe
 		terms.MaxCost = cmp.Or(terms.MaxCost, last.MaxCost)
 		terms.CapsStand = true
 	}
-	if terms.MaxCost > 0 && !program.ReportsMoney() {
+	if terms.MaxCost > 0 && !program.ReportsCost() {
 		return terms, fault.New(fault.Usage, "--max-cost needs an agent that reports money, and %s does not", program.Name).
 			WithHint("bound it with --max-time, and with attempts and agent_timeout in the config")
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // StartAttempt counts an attempt, and remembers the plan as it is when the agent gets to work.
-func (e *Effort) StartAttempt(step *Step, p *plan.Plan) {
+func (e *History) StartAttempt(step *Step, p *plan.Plan) {
 	step.Attempts++
 	step.Phase = Working
 	step.Answer = Answer{}
@@ -20,7 +20,7 @@ func (e *Effort) StartAttempt(step *Step, p *plan.Plan) {
 }
 
 // After returns a copy of the effort that has the end of the attempt under way. It needs no plan, which may be gone.
-func (e *Effort) After(turn headless.Turn) *Effort {
+func (e *History) After(turn headless.Turn) *History {
 	after := *e
 	after.Steps = slices.Clone(e.Steps)
 	after.Spend = e.Spend.Plus(turn.Spend)
@@ -37,7 +37,7 @@ func (e *Effort) After(turn headless.Turn) *Effort {
 		step.Phase = Answered
 		step.Answer = Answer{TimedOut: true}
 	case headless.Limited, headless.Trouble, headless.OverBudget:
-		step.TakeBackAttempt()
+		step.UncountAttempt()
 	case headless.CutOff:
 	}
 	step.Answer.Denied = turn.Denied
@@ -45,16 +45,16 @@ func (e *Effort) After(turn headless.Turn) *Effort {
 	return &after
 }
 
-// TakeBackAttempt is for an attempt that ended through no fault of the work.
-func (s *Step) TakeBackAttempt() {
+// UncountAttempt is for an attempt that ended through no fault of the work.
+func (s *Step) UncountAttempt() {
 	s.Attempts--
 	s.Phase = Ready
 }
 
-// NoteSetback keeps why an attempt was not enough, for the prompt of the next.
-func (s *Step) NoteSetback(why, output string) {
+// NoteShortfall keeps why an attempt was not enough, for the prompt of the next.
+func (s *Step) NoteShortfall(why, output string) {
 	const remembered = 5
-	s.Setbacks = slices.Concat(s.Setbacks[max(0, len(s.Setbacks)-remembered+1):], []string{why})
+	s.Shortfalls = slices.Concat(s.Shortfalls[max(0, len(s.Shortfalls)-remembered+1):], []string{why})
 	s.Output = output
 	s.Phase = Ready
 }
@@ -68,7 +68,7 @@ func (s *Step) Close(submission int64) {
 }
 
 // SetBack returns the changes that take back what has been ticked in p since an attempt began, and the ticked actions.
-func (e *Effort) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.Node) {
+func (e *History) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.Node) {
 	if e.States == nil {
 		return plan.Changes{}, nil
 	}
@@ -93,7 +93,7 @@ func (e *Effort) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.Nod
 // TakeOverFailure returns p without a failure or a cleanup that was written for the action whose attempt is to be
 // judged. The failure becomes the attempt's answer, so that the run records it and puts the work back.
 // The effort must be in p.
-func (e *Effort) TakeOverFailure(p *plan.Plan) *plan.Plan {
+func (e *History) TakeOverFailure(p *plan.Plan) *plan.Plan {
 	step := e.Unjudged()
 	if step == nil || step.Phase != Answered || e.States == nil {
 		return p
@@ -117,15 +117,15 @@ func (e *Effort) TakeOverFailure(p *plan.Plan) *plan.Plan {
 	if p.Status == plan.StatusFailed {
 		before.Status = plan.StatusInProgress
 	}
-	if step.Answer.Claim != Failed {
-		step.Answer = Answer{Claim: Failed, Why: "the step was marked failed in the plan"}
+	if step.Answer.Outcome != Failed {
+		step.Answer = Answer{Outcome: Failed, Why: "the step was marked failed in the plan"}
 	}
 	return p.With(p.ChangesTo(before))
 }
 
-// DoubtsPlan reports whether a valid plan claims more than it did when an attempt began that no run has seen to.
+// HasUnjudgedTicks reports whether a valid plan claims more than it did when an attempt began that no run has seen to.
 // e may be nil.
-func (e *Effort) DoubtsPlan(p *plan.Plan) bool {
+func (e *History) HasUnjudgedTicks(p *plan.Plan) bool {
 	if e == nil || e.States == nil {
 		return false
 	}
@@ -134,9 +134,9 @@ func (e *Effort) DoubtsPlan(p *plan.Plan) bool {
 }
 
 // Accepting returns a copy of the effort in which changes to p that a person has asked for stand.
-func (e *Effort) Accepting(p *plan.Plan, changes plan.Changes) *Effort {
-	accepted := e.In(p)
-	doubted := e.DoubtsPlan(p)
+func (e *History) Accepting(p *plan.Plan, changes plan.Changes) *History {
+	accepted := e.CopyFor(p)
+	doubted := e.HasUnjudgedTicks(p)
 	for _, change := range changes.Nodes {
 		n := p.Nodes[change.Index]
 		if accepted.States != nil {
@@ -155,8 +155,8 @@ func (e *Effort) Accepting(p *plan.Plan, changes plan.Changes) *Effort {
 
 // Retrying returns a copy of the effort with no spend, in which each action that is open in p has all its attempts.
 // One that was under way keeps what its check said before any work.
-func (e *Effort) Retrying(p *plan.Plan) *Effort {
-	reset := e.In(p)
+func (e *History) Retrying(p *plan.Plan) *History {
+	reset := e.CopyFor(p)
 	reset.Spend = headless.Spend{}
 	for i := range reset.Steps {
 		step := &reset.Steps[i]
@@ -165,8 +165,8 @@ func (e *Effort) Retrying(p *plan.Plan) *Effort {
 			step.Submission = 0
 		case step.Phase != Over:
 			*step = Step{
-				Action: step.Action, Phase: Ready, Verify: step.Verify, Before: step.Before, GuardBefore: step.GuardBefore,
-				Note: step.Note, Setbacks: step.Setbacks, Output: step.Output,
+				Action: step.Action, Phase: Ready, Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
+				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output,
 			}
 		}
 	}

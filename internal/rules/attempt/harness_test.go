@@ -25,7 +25,7 @@ type fixture struct {
 	words              approval.Words
 	terms              approval.AgentTerms
 	commands, approved approval.Approval
-	effort             *Effort
+	effort             *History
 }
 
 // approve parses a plan, and approves its commands and its words.
@@ -47,7 +47,7 @@ func (f *fixture) parse(src string) {
 	f.commands = approval.Standing(doc.Plan)
 	f.src = src
 	f.words = f.commands.WordsOf(doc.Plan, doc.Prose())
-	f.effort = f.effort.In(f.words.Plan)
+	f.effort = f.effort.CopyFor(f.words.Plan)
 }
 
 // do applies events that are separated by semicolons. Those about an action name its id first.
@@ -72,13 +72,13 @@ func (f *fixture) do(events string) *fixture {
 		case "use-caps":
 			f.terms.Caps = approval.Caps{MaxTime: time.Hour, MaxCost: 5}
 		case "guard-fails":
-			f.effort.Guard = Check{Ran: true, Failure: "exit 1", Output: arg}
+			f.effort.PlanCheck = CheckResult{Ran: true, Failure: "exit 1", Output: arg}
 		case "passed-before":
-			f.step(id).Before = Check{Ran: true}
+			f.step(id).Before = CheckResult{Ran: true}
 		case "attempt":
 			f.effort.StartAttempt(f.step(id), p)
 		case "setback":
-			f.step(id).NoteSetback(detail, "printed "+detail)
+			f.step(id).NoteShortfall(detail, "printed "+detail)
 		case "failed", "undone":
 			step := f.step(id)
 			step.Failed = true
@@ -131,7 +131,7 @@ func (f *fixture) prompt() string { return FirstPrompt(f.withAgent(), f.words, f
 // promptWithApprovedNotes is the first action's prompt in a run that is pinned to the fixture's approval.
 func (f *fixture) promptWithApprovedNotes() string {
 	action := f.words.Plan.Find("1.1")
-	return Brief{Approval: f.approved, Words: f.words, Effort: f.effort, Action: action, Step: Step{Note: f.approved.NotesOf(action)}}.Prompt()
+	return PromptInput{Approval: f.approved, Words: f.words, History: f.effort, Action: action, Step: Step{Note: f.approved.NotesOf(action)}}.Prompt()
 }
 
 func (f *fixture) hasBegun() bool { return f.effort.HasBegun() }
@@ -151,8 +151,8 @@ func (f *fixture) printEffort() string {
 	parts := []string{fmt.Sprint("$", f.effort.Spend.USD)}
 	for _, s := range f.effort.Steps {
 		part := fmt.Sprintf("%s %s used=%d $%v", f.words.Plan.Node(s.Action).ID, s.Phase, s.Attempts, s.Spend.USD)
-		if s.Answer.Claim != NoClaim {
-			part += " claim=" + string(s.Answer.Claim)
+		if s.Answer.Outcome != NoOutcome {
+			part += " claim=" + string(s.Answer.Outcome)
 		}
 		if s.Answer.TimedOut {
 			part += " timed-out"
@@ -163,7 +163,7 @@ func (f *fixture) printEffort() string {
 		if s.Submission != 0 {
 			part += " no-repeat"
 		}
-		parts = append(parts, strings.Join(append([]string{part}, s.Setbacks...), " "))
+		parts = append(parts, strings.Join(append([]string{part}, s.Shortfalls...), " "))
 	}
 	return strings.Join(parts, " | ")
 }
@@ -172,7 +172,7 @@ func (f *fixture) printEffort() string {
 func (f *fixture) printSetBack() string {
 	p := f.words.Plan
 	var parts []string
-	if f.effort.DoubtsPlan(p) {
+	if f.effort.HasUnjudgedTicks(p) {
 		parts = append(parts, "doubted")
 	}
 	changes, ticked := f.effort.SetBack(p)
@@ -191,10 +191,10 @@ func (f *fixture) printSetBack() string {
 
 // printVerdict judges an attempt. check and guard are two letters, for before and after: p passes, f fails, - not run.
 func printVerdict(said, check, guard, also string) string {
-	checks := map[byte]Check{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1", Output: "log"}}
-	a := Attempt{
+	checks := map[byte]CheckResult{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1", Output: "log"}}
+	a := Findings{
 		Answer: ReadAnswer(said), Before: checks[check[0]], After: checks[check[1]],
-		GuardBefore: checks[guard[0]], GuardAfter: checks[guard[1]],
+		PlanCheckBefore: checks[guard[0]], PlanCheckAfter: checks[guard[1]],
 		IsLastAttempt: strings.Contains(also, "last attempt"), IsLastAction: strings.Contains(also, "last action"),
 	}
 	a.Answer.TimedOut = strings.Contains(also, "timed out")

@@ -11,13 +11,13 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Effort is what has gone into one plan's handed-over actions. It is stored, and outlasts a run.
-type Effort struct {
+// History is what has gone into one plan's handed-over actions. It is stored, and outlasts a run.
+type History struct {
 	Spend headless.Spend `json:"spend,omitzero"`
 	// Steps are in the order in which they began.
 	Steps []Step `json:"steps,omitempty"`
-	// Guard is the last result of --check.
-	Guard Check `json:"guard,omitzero"`
+	// PlanCheck is the last result of --check.
+	PlanCheck CheckResult `json:"guard,omitzero"`
 	// States has each node's state from before an attempt that is still to be judged, and is otherwise nil.
 	States map[plan.NodeKey]plan.State `json:"states,omitempty"`
 }
@@ -42,16 +42,16 @@ type Step struct {
 	Attempts int `json:"attempts,omitempty"`
 	// Verify is the action's own check as it read ahead of the first attempt, or "".
 	Verify string `json:"verify,omitempty"`
-	// Before is how that went, and GuardBefore is how --check did.
-	Before      Check `json:"before,omitzero"`
-	GuardBefore Check `json:"guard_before,omitzero"`
+	// Before is how that went, and PlanCheckBefore is how --check did.
+	Before          CheckResult `json:"before,omitzero"`
+	PlanCheckBefore CheckResult `json:"guard_before,omitzero"`
 	// Note is the approved note that the action had when it began.
 	Note string `json:"note,omitempty"`
 	// Answer is that of the attempt that is to be judged.
 	Answer Answer `json:"answer,omitzero"`
-	// Setbacks say why each earlier attempt was not enough, and Output is what the last one's check printed.
-	Setbacks []string `json:"setbacks,omitempty"`
-	Output   string   `json:"output,omitempty"`
+	// Shortfalls say why each earlier attempt was not enough, and Output is what the last one's check printed.
+	Shortfalls []string `json:"setbacks,omitempty"`
+	Output     string   `json:"output,omitempty"`
 	// Why is the reason for a failure, or for a success that is only claimed.
 	Why    string `json:"why,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
@@ -63,8 +63,8 @@ type Step struct {
 	Spend      headless.Spend `json:"spend,omitzero"`
 }
 
-// Check is how a check went. The zero value is one that was not run.
-type Check struct {
+// CheckResult is how a check went. The zero value is one that was not run.
+type CheckResult struct {
 	Ran bool `json:"ran,omitempty"`
 	// Failure is why it failed, or "".
 	Failure string `json:"failure,omitempty"`
@@ -73,15 +73,15 @@ type Check struct {
 }
 
 // Passed reports whether it ran, and succeeded.
-func (c Check) Passed() bool { return c.Ran && c.Failure == "" }
+func (c CheckResult) Passed() bool { return c.Ran && c.Failure == "" }
 
 // Failed reports whether it ran, and did not succeed.
-func (c Check) Failed() bool { return c.Failure != "" }
+func (c CheckResult) Failed() bool { return c.Failure != "" }
 
-// In returns a copy of the effort, without the steps of actions that are not in p. e may be nil.
-func (e *Effort) In(p *plan.Plan) *Effort {
+// CopyFor returns a copy of the effort, without the steps of actions that are not in p. e may be nil.
+func (e *History) CopyFor(p *plan.Plan) *History {
 	if e == nil {
-		return &Effort{}
+		return &History{}
 	}
 	kept := *e
 	kept.Steps = slices.DeleteFunc(slices.Clone(e.Steps), func(s Step) bool { return p.Node(s.Action) == nil })
@@ -90,19 +90,19 @@ func (e *Effort) In(p *plan.Plan) *Effort {
 }
 
 // stateBefore returns the state that a node had when the attempt began. One that was added since was pending.
-func (e *Effort) stateBefore(n *plan.Node) plan.State { return cmp.Or(e.States[n.Key], plan.Pending) }
+func (e *History) stateBefore(n *plan.Node) plan.State { return cmp.Or(e.States[n.Key], plan.Pending) }
 
 // Of returns the step of an action, or nil.
-func (e *Effort) Of(action *plan.Node) *Step {
+func (e *History) Of(action *plan.Node) *Step {
 	return e.find(func(s Step) bool { return s.Action == action.Key })
 }
 
 // Unjudged returns the step whose attempt has begun and has no verdict, or nil. e may be nil.
-func (e *Effort) Unjudged() *Step {
+func (e *History) Unjudged() *Step {
 	return e.find(func(s Step) bool { return s.Phase == Working || s.Phase == Answered })
 }
 
-func (e *Effort) find(matches func(Step) bool) *Step {
+func (e *History) find(matches func(Step) bool) *Step {
 	if e == nil {
 		return nil
 	}
@@ -113,13 +113,13 @@ func (e *Effort) find(matches func(Step) bool) *Step {
 }
 
 // Begin starts an action's step anew, and returns it.
-func (e *Effort) Begin(action *plan.Node) *Step {
+func (e *History) Begin(action *plan.Node) *Step {
 	e.Steps = slices.DeleteFunc(e.Steps, func(s Step) bool { return s.Action == action.Key })
 	e.Steps = append(e.Steps, Step{Action: action.Key, Phase: Ready})
 	return &e.Steps[len(e.Steps)-1]
 }
 
 // HasBegun reports whether any action of the plan has been handed over.
-func (e *Effort) HasBegun() bool {
+func (e *History) HasBegun() bool {
 	return e.find(func(s Step) bool { return s.Attempts > 0 }) != nil
 }

@@ -7,21 +7,21 @@ import (
 	"planwatchd/internal/base/text"
 )
 
-// Claim is the word after RESULT: at the end of an answer. The values are stored.
-type Claim string
+// Outcome is the word after RESULT: at the end of an answer. The values are stored.
+type Outcome string
 
 // The claims.
 const (
-	NoClaim Claim = ""
-	Done    Claim = "done"
-	Failed  Claim = "failed"
-	Blocked Claim = "blocked"
-	Red     Claim = "red" // it is done, and the step asked for a test that fails
+	NoOutcome Outcome = ""
+	Done      Outcome = "done"
+	Failed    Outcome = "failed"
+	Blocked   Outcome = "blocked"
+	Red       Outcome = "red" // it is done, and the step asked for a test that fails
 )
 
 // Answer is what we keep of the end of an agent's turn.
 type Answer struct {
-	Claim Claim `json:"claim,omitempty"`
+	Outcome Outcome `json:"claim,omitempty"`
 	// Why is what follows the claim or, without one, the last line.
 	Why string `json:"why,omitempty"`
 	// TimedOut says that we ended the turn.
@@ -41,24 +41,24 @@ func ReadAnswer(said string) Answer {
 	last := strings.Trim(said[strings.LastIndexByte(said, '\n')+1:], decoration)
 	key, rest, _ := strings.Cut(last, ":")
 	rest = strings.TrimLeft(rest, decoration)
-	for _, claim := range []Claim{Done, Failed, Blocked, Red} {
+	for _, claim := range []Outcome{Done, Failed, Blocked, Red} {
 		word := rest[:min(len(rest), len(claim))]
 		why := rest[len(word):]
 		endsWord := why == "" || strings.ContainsAny(why[:1], decoration+":.,;!(") || strings.HasPrefix(why, "—")
 		if strings.EqualFold(strings.Trim(key, decoration), "RESULT") && strings.EqualFold(word, string(claim)) && endsWord {
-			return Answer{Claim: claim, Why: text.Line(strings.TrimLeft(why, decoration+":.,;!—–-"), longestWhy)}
+			return Answer{Outcome: claim, Why: text.Line(strings.TrimLeft(why, decoration+":.,;!—–-"), longestWhy)}
 		}
 	}
 	return Answer{Why: text.Line(last, longestWhy)}
 }
 
-// Attempt is all that an attempt is judged by.
-type Attempt struct {
+// Findings is all that an attempt is judged by.
+type Findings struct {
 	Answer Answer
 	// Before and After are the action's own check, ahead of the first attempt and after this one.
-	Before, After Check
-	// GuardBefore and GuardAfter are the same for --check.
-	GuardBefore, GuardAfter Check
+	Before, After CheckResult
+	// PlanCheckBefore and PlanCheckAfter are the same for --check.
+	PlanCheckBefore, PlanCheckAfter CheckResult
 	// Weakened says how the work has changed the check itself, or is "".
 	Weakened string
 	// IsLastAttempt says that no other may follow, and IsLastAction that a success would complete the plan.
@@ -85,7 +85,7 @@ type Verdict struct {
 }
 
 // Judge is the decision table.
-func Judge(a Attempt) Verdict {
+func Judge(a Findings) Verdict {
 	v := judgeWork(a)
 	if v.Ruling == Again && a.IsLastAttempt {
 		v.Ruling = Fails
@@ -96,21 +96,21 @@ func Judge(a Attempt) Verdict {
 	return v
 }
 
-func judgeWork(a Attempt) Verdict {
+func judgeWork(a Findings) Verdict {
 	answer := a.Answer
 	why := cmp.Or(answer.Why, "it gave no reason")
-	mustBeGreen := a.IsLastAction || a.GuardBefore.Passed() && answer.Claim != Red
-	saysDone := answer.Claim == Done || answer.Claim == Red && a.GuardAfter.Failed()
+	mustBeGreen := a.IsLastAction || a.PlanCheckBefore.Passed() && answer.Outcome != Red
+	saysDone := answer.Outcome == Done || answer.Outcome == Red && a.PlanCheckAfter.Failed()
 	turnedGreen := a.Before.Failed() && a.After.Passed()
 	switch {
-	case answer.Claim == Blocked:
+	case answer.Outcome == Blocked:
 		return Verdict{Ruling: NeedsPerson, Why: why}
-	case answer.Claim == Failed:
+	case answer.Outcome == Failed:
 		return Verdict{Ruling: Fails, Why: "the agent gave up: " + why}
 	case a.After.Failed():
 		return Verdict{Again, answer.lateness() + "Verify failed: " + a.After.Failure, a.After.Output}
-	case a.GuardAfter.Failed() && mustBeGreen:
-		return Verdict{Again, answer.lateness() + "--check failed: " + a.GuardAfter.Failure, a.GuardAfter.Output}
+	case a.PlanCheckAfter.Failed() && mustBeGreen:
+		return Verdict{Again, answer.lateness() + "--check failed: " + a.PlanCheckAfter.Failure, a.PlanCheckAfter.Output}
 	case !turnedGreen && !saysDone:
 		return Verdict{Ruling: Again, Why: answer.whyNotDone()}
 	case a.Weakened != "":
@@ -119,7 +119,7 @@ func judgeWork(a Attempt) Verdict {
 		return Verdict{Ruling: Verified}
 	case a.After.Passed():
 		return Verdict{Ruling: Claimed, Why: "its check passed before the work too"}
-	case answer.Claim == Red:
+	case answer.Outcome == Red:
 		return Verdict{Ruling: Claimed, Why: "it leaves --check failing on purpose: " + why}
 	}
 	return Verdict{Ruling: Claimed, Why: "it has no check of its own"}
@@ -136,7 +136,7 @@ func (a Answer) whyNotDone() string {
 	switch {
 	case a.TimedOut:
 		return "the agent timed out"
-	case a.Claim == Red:
+	case a.Outcome == Red:
 		return "the agent ended with RESULT: red, but no --check fails"
 	case a.Why == "":
 		return "the agent said nothing"

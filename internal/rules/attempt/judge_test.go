@@ -17,7 +17,7 @@ func TestReadAnswer(t *testing.T) {
 		"":                                      "|",
 	} {
 		answer := ReadAnswer(said)
-		if got := string(answer.Claim) + "|" + answer.Why; got != want {
+		if got := string(answer.Outcome) + "|" + answer.Why; got != want {
 			t.Errorf("%q reads as %q, want %q", said, got, want)
 		}
 	}

@@ -26,11 +26,11 @@ const (
 	maxItems  = 30
 )
 
-// Brief is what a prompt is made from.
-type Brief struct {
+// PromptInput is what a prompt is made from.
+type PromptInput struct {
 	Approval approval.Approval // with an agent
 	Words    approval.Words
-	Effort   *Effort
+	History  *History
 	Action   *plan.Node
 	// Step is the action's, with this attempt counted.
 	Step     Step
@@ -48,14 +48,14 @@ type promptFields struct {
 
 // Prompt returns what an agent is told for one attempt. Reasons come from the
 // effort and never from the plan, where anyone may have written them.
-func (b Brief) Prompt() string {
+func (b PromptInput) Prompt() string {
 	n := b.Action
 	fields := promptFields{
 		Title: text.Line(b.Words.Plan.Title, maxLine), Prose: b.prose(), Within: b.within(),
 		ID: n.ID, Step: text.Clip(approval.TaskText(n), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
 		Done: b.done(), Failures: b.failures(),
 		PassedBefore: b.Step.Before.Passed(), IsLast: Completes(b.Words.Plan, n),
-		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Setbacks, Output: block(b.Step.Output),
+		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Shortfalls, Output: block(b.Step.Output),
 	}
 	check, hasCheck := b.Approval.Command(n, approval.Verify)
 	if hasCheck {
@@ -64,7 +64,7 @@ func (b Brief) Prompt() string {
 	if !hasCheck || fields.IsLast {
 		fields.Guard = block(b.Approval.Agent.PlanCheck)
 	}
-	guard := b.Effort.Guard
+	guard := b.History.PlanCheck
 	isShownBelow := guard.Output != "" && guard.Output == b.Step.Output
 	if b.Approval.Agent.PlanCheck != "" && guard.Failed() && !isShownBelow {
 		fields.GuardOutput = block(cmp.Or(guard.Output, guard.Failure))
@@ -81,7 +81,7 @@ func Completes(p *plan.Plan, action *plan.Node) bool {
 }
 
 // prose returns the plan's own words within their bound, with the essential ones first in line for the room.
-func (b Brief) prose() []string {
+func (b PromptInput) prose() []string {
 	kept := make([]string, len(b.Words.Prose))
 	room := maxProse
 	for _, weight := range []plan.Weight{plan.Essential, plan.Background} {
@@ -95,7 +95,7 @@ func (b Brief) prose() []string {
 	return slices.DeleteFunc(kept, func(passage string) bool { return passage == "" })
 }
 
-func (b Brief) within() string {
+func (b PromptInput) within() string {
 	var labels []string
 	for group := b.Action.Parent; group != nil; group = group.Parent {
 		if label := b.Words.Label(group); label != "" {
@@ -106,22 +106,22 @@ func (b Brief) within() string {
 	return text.Clip(strings.Join(labels, " > "), maxOutput)
 }
 
-func (b Brief) name(n *plan.Node) string {
+func (b PromptInput) name(n *plan.Node) string {
 	return n.ID + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
 }
 
-func (b Brief) done() (lines []string) {
+func (b PromptInput) done() (lines []string) {
 	for n := range b.Words.Plan.Actions {
-		if n.State == plan.Success && !engine.IsGivenUp(n) {
+		if n.State == plan.Success && !engine.IsDiscarded(n) {
 			lines = append(lines, b.name(n))
 		}
 	}
 	return latest(lines)
 }
 
-func (b Brief) failures() (lines []string) {
+func (b PromptInput) failures() (lines []string) {
 	for n := range b.Words.Plan.Actions {
-		step := b.Effort.Of(n)
+		step := b.History.Of(n)
 		why := "no run of this plan saw why"
 		if step != nil && step.Failed {
 			why = text.Line(step.Why, 2*maxLine)
@@ -159,14 +159,14 @@ func block(s string) string {
 
 // FirstPrompt returns the prompt for the next action that is handed over, as far as it is known before
 // any check has run. It is "" if there is none. effort may be nil.
-func FirstPrompt(approved approval.Approval, w approval.Words, effort *Effort, attempts int) string {
+func FirstPrompt(approved approval.Approval, w approval.Words, effort *History, attempts int) string {
 	w.Plan = engine.Next(w.Plan).Plan
 	for n := range w.Plan.Root().Walk {
-		if !n.HandedOver || !n.State.Open() || engine.IsGivenUp(n) {
+		if !n.HandedOver || !n.State.Open() || engine.IsDiscarded(n) {
 			continue
 		}
-		b := Brief{Approval: approved, Words: w, Effort: effort.In(w.Plan), Action: n, Attempts: attempts}
-		if step := b.Effort.Of(n); step != nil && step.Phase != Over {
+		b := PromptInput{Approval: approved, Words: w, History: effort.CopyFor(w.Plan), Action: n, Attempts: attempts}
+		if step := b.History.Of(n); step != nil && step.Phase != Over {
 			b.Step = *step
 		}
 		b.Step.Attempts++

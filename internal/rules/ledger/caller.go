@@ -62,7 +62,7 @@ func (c Caller) sessionIn(process procid.ID) (Session, bool) {
 	for _, named := range c.Named {
 		hasHooks := slices.ContainsFunc(c.Known, func(s Session) bool { return s.ID == named.ID && s.Process.Is(process) })
 		// In a process with one chat, an id that no hook has run for is a subagent's, which counts as its parent.
-		isNewChat := profile.HostsManyChats && named.Agent == latest.Agent
+		isNewChat := profile.MultiSession && named.Agent == latest.Agent
 		if named.Process.Is(process) || hasHooks || isNewChat {
 			named.Process = process
 			return named, true

@@ -77,9 +77,9 @@ func Sooner(a, b time.Time) time.Time {
 	return a
 }
 
-// NotifyFailure reports whether the plan at path is to be notified as failed, and
+// NoteFailureNotice reports whether the plan at path is to be notified as failed, and
 // remembers it. That happens once, and not for a failure from before the root was watched.
-func (l *Ledger) NotifyFailure(path string, status plan.Status, modified time.Time) bool {
+func (l *Ledger) NoteFailureNotice(path string, status plan.Status, modified time.Time) bool {
 	record := l.Plans[path]
 	if status != plan.StatusFailed || record.FailureNotified {
 		return false
@@ -89,9 +89,9 @@ func (l *Ledger) NotifyFailure(path string, status plan.Status, modified time.Ti
 	return !modified.Before(watched) || !record.ChangedAt.Before(watched)
 }
 
-// NotifyStale reports whether a stale plan is to be notified, and remembers it.
+// NoteStaleNotice reports whether a stale plan is to be notified, and remembers it.
 // That happens once for each version, and again after someone has worked on it.
-func (r *Record) NotifyStale() bool {
+func (r *Record) NoteStaleNotice() bool {
 	first := !r.StaleNotified
 	r.StaleNotified = true
 	return first

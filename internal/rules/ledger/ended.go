@@ -18,10 +18,10 @@ const (
 // Ending says how a plan came to have no record: it was archived, written over, or gone for long.
 // Its state folder stays for a while, and is its own again if it comes back.
 type Ending struct {
-	Key  plan.Key  `json:"key"`
-	Path string    `json:"path"` // where it last was in the project
-	Last Sighting  `json:"last"`
-	Time time.Time `json:"time"`
+	Key  plan.Key       `json:"key"`
+	Path string         `json:"path"` // where it last was in the project
+	Last VersionSummary `json:"last"`
+	Time time.Time      `json:"time"`
 	// Archive is its path in the history, or "".
 	Archive string `json:"archive,omitempty"`
 	// Bytes and SnapshotBytes are the sizes of its state folder, without and of its snapshots.

@@ -32,8 +32,8 @@ type Ledger struct {
 	// ToArchive holds the plans that were over when a different one was written in
 	// their place. Whoever notices may only be reading, so the next writer archives them.
 	ToArchive []Overwritten `json:"to_archive,omitempty"`
-	// Planless holds the sessions whose plan has been archived, and that have not been told so at another's plan.
-	Planless []string `json:"planless,omitempty"`
+	// ArchivedOwners holds the sessions whose plan has been archived, and that have not been told so at another's plan.
+	ArchivedOwners []string `json:"planless,omitempty"`
 }
 
 // Record is what is known about one plan while it is in the project. It moves with the plan.
@@ -48,19 +48,19 @@ type Record struct {
 	ChangedAt time.Time `json:"changed_at"`
 	// EditedAt is ChangedAt, less our own writes. A report measures changes to files from it.
 	EditedAt time.Time `json:"edited_at,omitzero"`
-	// TidiedFrom is the version that someone wrote, if all that we have done since is to normalize it.
-	TidiedFrom string `json:"tidied_from,omitempty"`
-	// Behind says that a run has written the plan since Version, in passing.
-	Behind    bool      `json:"behind,omitempty"`
-	GoneAt    time.Time `json:"gone_at,omitzero"`
-	MovedFrom string    `json:"moved_from,omitempty"`
-	Last      Sighting  `json:"last"`                   // the last valid content seen
-	Ahead     *Sighting `json:"further_ahead,omitzero"` // content that was lost to this one, with more done
+	// NormalizedFrom is the version that someone wrote, if all that we have done since is to normalize it.
+	NormalizedFrom string `json:"tidied_from,omitempty"`
+	// HasUnsavedWrites says that a run has written the plan since Version, in passing.
+	HasUnsavedWrites bool            `json:"behind,omitempty"`
+	GoneAt           time.Time       `json:"gone_at,omitzero"`
+	MovedFrom        string          `json:"moved_from,omitempty"`
+	Last             VersionSummary  `json:"last"`                   // the last valid content seen
+	Ahead            *VersionSummary `json:"further_ahead,omitzero"` // content that was lost to this one, with more done
 
 	// Approval is the hash of the approval in the plan's state folder, which counts only while this names it.
 	Approval string `json:"approval,omitempty"`
-	// Effort is nil until a run with an agent has worked on the plan.
-	Effort *attempt.Effort `json:"effort,omitempty"`
+	// Attempts is nil until a run with an agent has worked on the plan.
+	Attempts *attempt.History `json:"effort,omitempty"`
 	// FailedVerify is the step in progress whose command a run saw succeed, and whose Verify then failed.
 	FailedVerify StepCommand `json:"failed_verify,omitzero"`
 
@@ -71,7 +71,7 @@ type Record struct {
 	Told        []Told   `json:"told,omitempty"`
 	GatedAt     string   `json:"gated_at,omitempty"` // the states at which the stop hook last sent the owner back
 
-	// FailureReported and StopReported hold what a starting session has been told: see TakeNews.
+	// FailureReported and StopReported hold what a starting session has been told: see PopNews.
 	FailureReported bool   `json:"failure_reported,omitempty"`
 	StopReported    string `json:"stop_reported,omitempty"`
 
@@ -89,8 +89,8 @@ type StepCommand struct {
 	Command string       `json:"command"`
 }
 
-// Sighting sums up one valid version of a plan.
-type Sighting struct {
+// VersionSummary sums up one valid version of a plan.
+type VersionSummary struct {
 	Version  string          `json:"version"`
 	ID       string          `json:"id"`
 	Title    string          `json:"title"`
@@ -104,7 +104,7 @@ type Sighting struct {
 
 // Overwritten is the last version of a plan that a different one has replaced.
 type Overwritten struct {
-	Sighting
+	VersionSummary
 	Key       plan.Key  `json:"key"`
 	Path      string    `json:"path"`
 	ChangedAt time.Time `json:"changed_at"`

@@ -89,15 +89,15 @@ func TestOurOwnTidyingDoesNotResetTheStaleTimer(t *testing.T) {
 	r := newRoot()
 	record := r.edit(todo)
 	edited := record.ChangedAt
-	if !record.NotifyStale() || record.NotifyStale() {
+	if !record.NoteStaleNotice() || record.NoteStaleNotice() {
 		t.Error("a stale plan is not notified exactly once")
 	}
-	r.save("a.md", "A", ledger.Tidied, doing)
-	if !record.ChangedAt.Equal(edited) || record.NotifyStale() {
+	r.save("a.md", "A", ledger.Normalized, doing)
+	if !record.ChangedAt.Equal(edited) || record.NoteStaleNotice() {
 		t.Errorf("after tidying: %+v", record)
 	}
 	r.edit(todo)
-	if !record.ChangedAt.After(edited) || !record.NotifyStale() {
+	if !record.ChangedAt.After(edited) || !record.NoteStaleNotice() {
 		t.Errorf("after an edit: %+v", record)
 	}
 }
@@ -172,7 +172,7 @@ func TestAFailureIsNotifiedOnceAndOnlyIfItIsNew(t *testing.T) {
 	r := newRoot()
 	r.edit(bad)
 	r.NoteWatching(r.now, r.now.Add(time.Second))
-	notified := func() bool { return r.NotifyFailure("a.md", plan.StatusFailed, r.now) }
+	notified := func() bool { return r.NoteFailureNotice("a.md", plan.StatusFailed, r.now) }
 	if notified() {
 		t.Error("a failure from before the watching was notified")
 	}
@@ -252,14 +252,14 @@ func TestOwnership(t *testing.T) {
 	}
 	record.NoteMark(ledger.Session{}, true)
 	expect("a person's mark", "nobody")
-	record.StartSession(first, ledger.Succession{}, true)
+	record.StartSession(first, ledger.Predecessors{}, true)
 	expect("a start", "orphaned")
 	if !record.NoteMark(first, true) || record.NoteMark(first, true) {
 		t.Error("taking over a stale plan is not exactly one recovery")
 	}
-	record.StartSession(second, ledger.Succession{}, true)
+	record.StartSession(second, ledger.Predecessors{}, true)
 	expect("another session's start", "1")
-	record.StartSession(second, ledger.Succession{Process: process}, true)
+	record.StartSession(second, ledger.Predecessors{Process: process}, true)
 	expect("a clear", "2")
 	r.EndSession(second)
 	expect("the end", "orphaned")
@@ -272,7 +272,7 @@ func TestTheGateClosesOnceForEachStateWithWorkLeft(t *testing.T) {
 	r := newRoot()
 	var got []bool
 	for _, states := range [][]plan.State{{todo, todo}, {todo, todo}, {done, todo}, {done, done}, {bad, todo}} {
-		got = append(got, r.edit(states...).Gate(r.files["a.md"]))
+		got = append(got, r.edit(states...).NoteGate(r.files["a.md"]))
 	}
 	if !slices.Equal(got, []bool{true, false, true, false, false}) {
 		t.Errorf("got %v", got)

@@ -5,8 +5,8 @@ import "slices"
 // IsForeign reports whether the plan is another tool's. r may be nil.
 func (r *Record) IsForeign() bool { return r != nil && r.Last.Foreign }
 
-// IsTakenUp reports whether a session has owned the plan, or a person has approved a run of it. r may be nil.
-func (r *Record) IsTakenUp() bool {
+// IsAdopted reports whether a session has owned the plan, or a person has approved a run of it. r may be nil.
+func (r *Record) IsAdopted() bool {
 	return r != nil && (r.Owner != nil || r.Orphaned || r.Approval != "")
 }
 

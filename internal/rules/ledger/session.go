@@ -56,8 +56,8 @@ func (r *Record) Own(s Session) {
 	}
 }
 
-// Succession says which sessions a starting one goes on from, as after a clear.
-type Succession struct {
+// Predecessors says which sessions a starting one goes on from, as after a clear.
+type Predecessors struct {
 	// Process hosts one chat at a time, so any earlier session in it has become this one.
 	Process procid.ID
 	// ID is the session that this one replaces, in a process that hosts many.
@@ -65,14 +65,14 @@ type Succession struct {
 }
 
 // Includes reports whether a session is one of those.
-func (s Succession) Includes(earlier Session) bool {
+func (s Predecessors) Includes(earlier Session) bool {
 	return earlier.Process.Is(s.Process) || earlier.ID != "" && earlier.ID == s.ID
 }
 
 // StartSession does to a plan what the start of a session does. A session keeps its own
 // plans, and takes over those of the sessions that it succeeds. unattended says that the
 // plan is in progress with no live run; with no owner either, it is orphaned.
-func (r *Record) StartSession(s Session, succeeds Succession, unattended bool) {
+func (r *Record) StartSession(s Session, succeeds Predecessors, unattended bool) {
 	switch {
 	case r.OwnedBy(s) || r.Owner != nil && succeeds.Includes(*r.Owner):
 		r.Own(s)
@@ -84,9 +84,9 @@ func (r *Record) StartSession(s Session, succeeds Succession, unattended bool) {
 // News is what has befallen a plan that no starting session has been told of.
 type News struct{ Failed, RunStopped bool }
 
-// TakeNews returns the news for a starting session, and remembers it as told.
+// PopNews returns the news for a starting session, and remembers it as told.
 // stop names how the plan's latest run has stopped, or is "".
-func (r *Record) TakeNews(stop string) News {
+func (r *Record) PopNews(stop string) News {
 	failed := r.Last.Status == plan.StatusFailed
 	news := News{Failed: failed && !r.FailureReported, RunStopped: stop != "" && stop != r.StopReported}
 	r.FailureReported = failed
@@ -116,9 +116,9 @@ func (r *Record) NoteMark(s Session, stale bool) (recovery bool) {
 	return recovery
 }
 
-// Gate reports whether the stop hook is to send the owner back to a valid plan,
+// NoteGate reports whether the stop hook is to send the owner back to a valid plan,
 // and remembers it. That happens once for each state in which there is work that no run has taken.
-func (r *Record) Gate(p *plan.Plan) bool {
+func (r *Record) NoteGate(p *plan.Plan) bool {
 	workable := []engine.Need{engine.Act, engine.Continue, engine.RollBack, engine.MoreSteps}
 	if p.Status != plan.StatusInProgress || p.TakenBy != 0 || !slices.Contains(workable, engine.Next(p).Need) {
 		return false

@@ -44,16 +44,16 @@ func (r *Record) Moved(s Session, p *plan.Plan, id string) *plan.Node {
 func (l *Ledger) NoteArchived(path string, owner *Session) {
 	const remembered = 16
 	l.Forget(path)
-	if owner != nil && !slices.Contains(l.Planless, owner.ID) {
-		l.Planless = slices.Concat(l.Planless[max(0, len(l.Planless)-remembered+1):], []string{owner.ID})
+	if owner != nil && !slices.Contains(l.ArchivedOwners, owner.ID) {
+		l.ArchivedOwners = slices.Concat(l.ArchivedOwners[max(0, len(l.ArchivedOwners)-remembered+1):], []string{owner.ID})
 	}
 }
 
-// TakePlanless reports whether a session's plan has been archived, and forgets that.
-func (l *Ledger) TakePlanless(s Session) bool {
-	i := slices.Index(l.Planless, s.ID)
+// PopArchivedOwner reports whether a session's plan has been archived, and forgets that.
+func (l *Ledger) PopArchivedOwner(s Session) bool {
+	i := slices.Index(l.ArchivedOwners, s.ID)
 	if i >= 0 {
-		l.Planless = slices.Concat(l.Planless[:i], l.Planless[i+1:])
+		l.ArchivedOwners = slices.Concat(l.ArchivedOwners[:i], l.ArchivedOwners[i+1:])
 	}
 	return i >= 0
 }

@@ -23,8 +23,8 @@ const (
 	Requested
 	// Executed is a run's write. It never counts as going backwards, and an earlier report of that stays.
 	Executed
-	// Tidied is our own normalizing. It does not reset the stale timer.
-	Tidied
+	// Normalized is our own normalizing. It does not reset the stale timer.
+	Normalized
 	// Rewritten is our write for fmt or recover. It resets the stale timer, and accepts nothing.
 	Rewritten
 )
@@ -41,8 +41,8 @@ type Observation struct {
 	Merging  bool
 }
 
-// Holds reports whether this version is the last that was seen at path, and has not gone since.
-func (l *Ledger) Holds(path, version string) bool {
+// IsLastVersion reports whether this version is the last that was seen at path, and has not gone since.
+func (l *Ledger) IsLastVersion(path, version string) bool {
 	record := l.Plans[path]
 	return record != nil && record.Version == version && record.GoneAt.IsZero()
 }
@@ -59,7 +59,7 @@ func (l *Ledger) See(o Observation, now time.Time) (replaced *Record) {
 		l.noteReplaced(replaced, record, o)
 	}
 	record.GoneAt = time.Time{}
-	record.Behind = false
+	record.HasUnsavedWrites = false
 	if record.Version != o.Version {
 		changedAt := now
 		if o.Modified.Before(now) && o.Modified.After(record.ChangedAt) {
@@ -91,10 +91,10 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	if r.EditedAt.IsZero() || o.Origin == Found && o.Version != r.Last.Version {
 		r.EditedAt = changedAt
 	}
-	r.TidiedFrom = cmp.Or(r.TidiedFrom, r.Version)
+	r.NormalizedFrom = cmp.Or(r.NormalizedFrom, r.Version)
 	r.Version = o.Version
-	if o.Origin != Tidied {
-		r.TidiedFrom = ""
+	if o.Origin != Normalized {
+		r.NormalizedFrom = ""
 		r.ChangedAt = changedAt
 		r.StaleNotified = false
 	}
@@ -104,7 +104,7 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	if !o.Plan.Valid() {
 		return
 	}
-	seen := SightingOf(o.Plan, o.Version, o.Branch)
+	seen := Summarize(o.Plan, o.Version, o.Branch)
 	if seen.Status != plan.StatusFailed {
 		r.FailureNotified = false
 		r.FailureReported = false
@@ -116,9 +116,9 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 	r.Last = seen
 }
 
-// SightingOf sums up a version of a plan.
-func SightingOf(p *plan.Plan, version, branch string) Sighting {
-	return Sighting{
+// Summarize sums up a version of a plan.
+func Summarize(p *plan.Plan, version, branch string) VersionSummary {
+	return VersionSummary{
 		Version: version, ID: p.ID, Title: p.Title, Format: p.Format.Name,
 		Status: engine.SettledStatus(p), Outcomes: p.Outcomes(), Branch: branch, Foreign: p.Format.Foreign,
 	}
@@ -126,7 +126,7 @@ func SightingOf(p *plan.Plan, version, branch string) Sighting {
 
 // furthestAhead returns the version with more done than seen, if one was lost.
 // A failed plan that goes backwards is being reopened.
-func (r *Record) furthestAhead(seen Sighting, origin Origin) *Sighting {
+func (r *Record) furthestAhead(seen VersionSummary, origin Origin) *VersionSummary {
 	ahead := r.Ahead
 	mayLose := origin != Executed && r.Last.Status != plan.StatusFailed
 	if mayLose && (ahead == nil || r.Last.Outcomes > ahead.Outcomes) {
@@ -164,7 +164,7 @@ func (l *Ledger) noteReplaced(old, record *Record, o Observation) {
 // MayBeArchived reports whether a plan that has just vanished is to be looked for in the history.
 // An agent that archives its plan in the middle of an attempt has not finished it.
 func (r *Record) MayBeArchived() bool {
-	return r.GoneAt.IsZero() && r.Last.ID != "" && !r.Copied && r.Effort.Unjudged() == nil
+	return r.GoneAt.IsZero() && r.Last.ID != "" && !r.Copied && r.Attempts.Unjudged() == nil
 }
 
 // NoteGone records that nothing is at a plan's path.
@@ -217,7 +217,7 @@ func (r *Record) NoteChanges(p *plan.Plan, changes plan.Changes) {
 	if changes.IsEmpty() {
 		return
 	}
-	r.Behind = true
+	r.HasUnsavedWrites = true
 	if changes.Header.To.Status != plan.StatusFailed {
 		r.FailureNotified = false
 		r.FailureReported = false
@@ -245,11 +245,11 @@ func (r *Record) followFailedVerify(p *plan.Plan) {
 // NoteCopied records that the plan has been copied to the history, and stays in place with nobody at work on it.
 func (r *Record) NoteCopied() {
 	r.Copied = true
-	r.Release()
+	r.EndApprovalAndOwnership()
 }
 
-// Release ends the approval and the ownership of a plan that nobody is to work on.
-func (r *Record) Release() {
+// EndApprovalAndOwnership ends the approval and the ownership of a plan that nobody is to work on.
+func (r *Record) EndApprovalAndOwnership() {
 	r.Approval = ""
 	r.Owner = nil
 }

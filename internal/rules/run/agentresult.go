@@ -11,31 +11,31 @@ import (
 	"planwatchd/internal/rules/evidence"
 )
 
-// Happening is a kind of Incident.
-type Happening uint8
+// EventKind is a kind of Incident.
+type EventKind uint8
 
 // The happenings.
 const (
-	Ticked      Happening = iota // the action was marked done in the file during an attempt, and is set back
+	Ticked      EventKind = iota // the action was marked done in the file during an attempt, and is set back
 	FellShort                    // an attempt was not enough
 	Waits                        // for a limit to end
 	OnlyClaimed                  // the action is done, on the agent's word
 )
 
-// Incident is something to tell of a handed-over action that no change of its state says.
-type Incident struct {
+// Event is something to tell of a handed-over action that no change of its state says.
+type Event struct {
 	Node   *plan.Node
-	What   Happening
+	Kind   EventKind
 	Detail string
 }
 
-func (c *chooser) note(n *plan.Node, what Happening, detail string) {
-	c.decision.Incidents = append(c.decision.Incidents, Incident{n, what, detail})
+func (c *chooser) note(n *plan.Node, what EventKind, detail string) {
+	c.decision.Events = append(c.decision.Events, Event{n, what, detail})
 }
 
 // setBackTicks returns the plan without the successes that were written into it during an attempt.
 func (c *chooser) setBackTicks(p *plan.Plan) *plan.Plan {
-	changes, ticked := c.Effort.SetBack(p)
+	changes, ticked := c.Attempts.SetBack(p)
 	for _, n := range ticked {
 		c.note(n, Ticked, "")
 	}
@@ -43,40 +43,40 @@ func (c *chooser) setBackTicks(p *plan.Plan) *plan.Plan {
 	if !c.record.hasAgent() {
 		return p
 	}
-	return c.Effort.TakeOverFailure(p)
+	return c.Attempts.TakeOverFailure(p)
 }
 
 // supervise takes the last result into the effort, and returns the plan with any outcome that follows.
 func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 	if last := c.last; last != nil {
-		if last.GuardCheck.Ran {
-			c.Effort.Guard = last.GuardCheck
+		if last.PlanCheckResult.Ran {
+			c.Attempts.PlanCheck = last.PlanCheckResult
 		}
 		n := sameAction(p, last.Node)
 		switch {
 		case last.Status == CutOff && last.Kind.isForAgentStep():
 			c.stop(Transition{Cause: Cancel, Node: last.Node})
 		case last.Kind == Attempt:
-			c.takeInTurn(last)
-		case n != nil && n.Kind == plan.Action && (c.record.hasAgent() || c.Effort.Of(n) != nil):
-			p = c.takeInResult(p, n, last)
+			c.recordTurn(last)
+		case n != nil && n.Kind == plan.Action && (c.record.hasAgent() || c.Attempts.Of(n) != nil):
+			p = c.recordStepResult(p, n, last)
 		}
 	}
-	for i := range c.Effort.Steps {
-		if step := &c.Effort.Steps[i]; step.Phase != attempt.Over && !p.Node(step.Action).State.Open() {
+	for i := range c.Attempts.Steps {
+		if step := &c.Attempts.Steps[i]; step.Phase != attempt.Over && !p.Node(step.Action).State.Open() {
 			step.Close(c.submission()) // someone else has given it an outcome
 		}
 	}
-	if c.Effort.Unjudged() == nil {
-		c.Effort.States = nil
+	if c.Attempts.Unjudged() == nil {
+		c.Attempts.States = nil
 	}
 	return p
 }
 
 func (c *chooser) stop(ending Transition) { c.ending = &ending }
 
-// takeInTurn ends the run after a turn that needs a person. The turn itself is in the effort already.
-func (c *chooser) takeInTurn(last *Result) {
+// recordTurn ends the run after a turn that needs a person. The turn itself is in the effort already.
+func (c *chooser) recordTurn(last *Result) {
 	switch turn := last.Turn; turn.Ending {
 	case headless.Trouble:
 		c.stop(Transition{Cause: AgentTrouble, Node: last.Node, Detail: turn.Problem, Fix: turn.Fix})
@@ -90,11 +90,11 @@ func (c *chooser) takeInTurn(last *Result) {
 	}
 }
 
-func (c *chooser) takeInResult(p *plan.Plan, n *plan.Node, last *Result) *plan.Plan {
-	step := c.Effort.Of(n)
+func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *plan.Plan {
+	step := c.Attempts.Of(n)
 	switch {
 	case last.Outcome() == engine.Fail: // a command's, which the prompts of later actions will tell of
-		step = c.Effort.Begin(n)
+		step = c.Attempts.Begin(n)
 		step.Failed = true
 		step.Why = last.Failure
 		step.Close(0)
@@ -102,50 +102,50 @@ func (c *chooser) takeInResult(p *plan.Plan, n *plan.Node, last *Result) *plan.P
 		step.Failed = false
 		step.Why = ""
 	case last.Kind == PutBack && step != nil && !n.State.Open():
-		c.takeInLatePutBack(step, last)
+		c.recordUndoAfterFailure(step, last)
 	case !n.State.Open():
 	case last.Kind == Baseline:
-		c.takeInBaseline(n, last)
-	case last.Kind == Judge && step != nil && step == c.Effort.Unjudged():
-		return c.rule(p, n, step, last)
+		c.recordBaseline(n, last)
+	case last.Kind == Judge && step != nil && step == c.Attempts.Unjudged():
+		return c.applyVerdict(p, n, step, last)
 	case last.Kind == PutBack && step != nil:
-		return c.takeInPutBack(p, n, step, last)
+		return c.recordUndoBeforeFailure(p, n, step, last)
 	}
 	return p
 }
 
-func (c *chooser) takeInBaseline(n *plan.Node, last *Result) {
-	if guard := last.GuardCheck; guard.Failed() && !c.Effort.HasBegun() {
-		c.stop(Transition{Cause: GuardFailsAtStart, Node: n, Detail: guard.Failure})
+func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
+	if guard := last.PlanCheckResult; guard.Failed() && !c.Attempts.HasBegun() {
+		c.stop(Transition{Cause: PlanCheckFailsAtStart, Node: n, Detail: guard.Failure})
 		return
 	}
 	var setbacks []string
-	if earlier := c.Effort.Of(n); earlier != nil && earlier.Failed {
+	if earlier := c.Attempts.Of(n); earlier != nil && earlier.Failed {
 		setbacks = []string{"before it was reopened: " + earlier.Why}
 		if earlier.Undone || engine.MayBeRolledBack(n) {
 			setbacks[0] += " (the edits from then have been undone)"
 		}
 	} else if earlier != nil {
-		setbacks = earlier.Setbacks
+		setbacks = earlier.Shortfalls
 	}
-	step := c.Effort.Begin(n)
-	step.Setbacks = setbacks
+	step := c.Attempts.Begin(n)
+	step.Shortfalls = setbacks
 	step.Verify = last.Command
-	step.Before = attempt.Check{Ran: last.OwnCheck.Ran, Failure: last.OwnCheck.Failure}
+	step.Before = attempt.CheckResult{Ran: last.VerifyResult.Ran, Failure: last.VerifyResult.Failure}
 	if c.record.planCheck() != "" {
-		step.GuardBefore = attempt.Check{Ran: c.Effort.Guard.Ran, Failure: c.Effort.Guard.Failure}
+		step.PlanCheckBefore = attempt.CheckResult{Ran: c.Attempts.PlanCheck.Ran, Failure: c.Attempts.PlanCheck.Failure}
 	}
 }
 
-// rule applies the verdict on an attempt.
-func (c *chooser) rule(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
+// applyVerdict applies the verdict on an attempt.
+func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
 	weakened := last.Weakened
 	if step.Verify != c.ownCheck(n) {
 		weakened = cmp.Or(weakened, "its check was edited after the work began")
 	}
-	verdict := attempt.Judge(attempt.Attempt{
-		Answer: step.Answer, Before: step.Before, After: last.OwnCheck,
-		GuardBefore: step.GuardBefore, GuardAfter: last.GuardCheck, Weakened: weakened,
+	verdict := attempt.Judge(attempt.Findings{
+		Answer: step.Answer, Before: step.Before, After: last.VerifyResult,
+		PlanCheckBefore: step.PlanCheckBefore, PlanCheckAfter: last.PlanCheckResult, Weakened: weakened,
 		IsLastAttempt: step.Attempts >= c.record.MaxAttempts, IsLastAction: attempt.Completes(p, n),
 	})
 	isDone := verdict.Ruling == attempt.Verified || verdict.Ruling == attempt.Claimed
@@ -158,14 +158,14 @@ func (c *chooser) rule(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Res
 		return c.succeed(p, n, step, verdict, weakened != "")
 	case attempt.Again:
 		c.note(n, FellShort, fmt.Sprintf("attempt %d of %d: %s", step.Attempts, c.record.MaxAttempts, verdict.Why))
-		step.NoteSetback(verdict.Why, verdict.Output)
+		step.NoteShortfall(verdict.Why, verdict.Output)
 	case attempt.NeedsPerson:
-		step.NoteSetback("it was blocked, and a person has been told: "+verdict.Why, "")
-		step.TakeBackAttempt()
+		step.NoteShortfall("it was blocked, and a person has been told: "+verdict.Why, "")
+		step.UncountAttempt()
 		c.stop(Transition{Cause: AgentBlocked, Node: n, Detail: verdict.Why})
 	case attempt.WasDenied:
-		step.NoteSetback(verdict.Why, verdict.Output)
-		step.TakeBackAttempt()
+		step.NoteShortfall(verdict.Why, verdict.Output)
+		step.UncountAttempt()
 		answer := step.Answer
 		c.stop(Transition{Cause: CallsDenied, Node: n, Detail: verdict.Why, Paths: answer.Denied, Fix: answer.Allow})
 	case attempt.Fails:
@@ -204,7 +204,7 @@ func (c *chooser) fail(p *plan.Plan, n *plan.Node, step *attempt.Step) *plan.Pla
 	return p
 }
 
-func (c *chooser) takeInPutBack(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
+func (c *chooser) recordUndoBeforeFailure(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
 	switch last.Status {
 	case Succeeded:
 		step.Undone = true
@@ -219,8 +219,8 @@ func (c *chooser) takeInPutBack(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 	return c.fail(p, n, step)
 }
 
-// takeInLatePutBack is for an action that has its outcome already, and whose Rollback is prose.
-func (c *chooser) takeInLatePutBack(step *attempt.Step, last *Result) {
+// recordUndoAfterFailure is for an action that has its outcome already, and whose Rollback is prose.
+func (c *chooser) recordUndoAfterFailure(step *attempt.Step, last *Result) {
 	step.Undone = last.Status == Succeeded
 	if !step.Undone && last.Status != Unsuccessful {
 		ending, _ := last.obstacle()

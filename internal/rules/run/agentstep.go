@@ -17,10 +17,10 @@ const (
 	longestBackoff = 15 * time.Minute
 )
 
-// delegate picks the next directive for an open action that is handed over. It goes by the action's
+// nextForAgentStep picks the next directive for an open action that is handed over. It goes by the action's
 // stored step and not by the last result, so a new process takes up just where a dead one stopped.
-func (c *chooser) delegate(n *plan.Node) Directive {
-	step := c.Effort.Of(n)
+func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
+	step := c.Attempts.Of(n)
 	switch {
 	case step != nil && step.Phase == attempt.Over && step.Submission == c.submission():
 		return end(AlreadyExecuted, n)
@@ -58,7 +58,7 @@ func (c *chooser) capReached(n *plan.Node) (Directive, bool) {
 	switch {
 	case c.isOutOfTime():
 		return c.atCap(OutOfTime, n), true
-	case most > 0 && c.Effort.Spend.USD >= most:
+	case most > 0 && c.Attempts.Spend.USD >= most:
 		return c.atCap(OutOfMoney, n), true
 	}
 	return Directive{}, false
@@ -67,7 +67,7 @@ func (c *chooser) capReached(n *plan.Node) (Directive, bool) {
 func (c *chooser) atCap(cause Cause, n *plan.Node) Directive {
 	d := end(cause, n)
 	d.Ending.Caps = c.record.Approval.Agent.Caps
-	d.Ending.Spend = c.Effort.Spend
+	d.Ending.Spend = c.Attempts.Spend
 	return d
 }
 
@@ -82,14 +82,14 @@ func (c *chooser) ownCheck(n *plan.Node) string {
 // baseline learns what passes before any work is done.
 func (c *chooser) baseline(n *plan.Node) Directive {
 	d := Directive{Kind: Baseline, Node: n, Command: c.ownCheck(n)}
-	if needsGuard := d.Command == "" || !c.Effort.HasBegun(); needsGuard && !c.guardIsFresh {
-		d.Guard = c.record.planCheck()
+	if needsGuard := d.Command == "" || !c.Attempts.HasBegun(); needsGuard && !c.planCheckIsFresh {
+		d.PlanCheck = c.record.planCheck()
 	}
 	return d
 }
 
-// guardFor returns --check if an attempt at the action is judged by it, or else "".
-func (c *chooser) guardFor(n *plan.Node) string {
+// planCheckFor returns --check if an attempt at the action is judged by it, or else "".
+func (c *chooser) planCheckFor(n *plan.Node) string {
 	if c.ownCheck(n) == "" || attempt.Completes(c.position.Plan, n) {
 		return c.record.planCheck()
 	}
@@ -102,7 +102,7 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
 	}
 	approved := c.record.Approval
 	p := c.position.Plan
-	d := Directive{Kind: Attempt, Node: n, Command: c.ownCheck(n), Guard: c.guardFor(n), Spent: c.Effort.Spend}
+	d := Directive{Kind: Attempt, Node: n, Command: c.ownCheck(n), PlanCheck: c.planCheckFor(n), Spent: c.Attempts.Spend}
 	if n.State == plan.Pending {
 		var err error
 		d.start, _, err = engine.Apply(p, engine.Mark{ID: n.ID, Outcome: engine.Started})
@@ -111,12 +111,12 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
 		}
 	}
 	step.Note = cmp.Or(approved.NotesOf(n), step.Note)
-	c.Effort.StartAttempt(step, p.With(d.start))
+	c.Attempts.StartAttempt(step, p.With(d.start))
 	d.Attempt = step.Attempts
 	d.Attempts = max(c.record.MaxAttempts, step.Attempts)
 	words := approved.WordsOf(p, c.Prose)
-	d.Prompt = attempt.Brief{
-		Approval: approved, Words: words, Effort: c.Effort, Action: words.Plan.Nodes[n.Index], Step: *step, Attempts: d.Attempts,
+	d.Prompt = attempt.PromptInput{
+		Approval: approved, Words: words, History: c.Attempts, Action: words.Plan.Nodes[n.Index], Step: *step, Attempts: d.Attempts,
 	}.Prompt()
 	return d
 }
@@ -137,19 +137,19 @@ func (c *chooser) waitOut(n *plan.Node, step *attempt.Step, turn headless.Turn) 
 	c.note(n, Waits, turn.Problem)
 	return Directive{
 		Kind: Sleep, Node: n, Until: until, Previous: turn.Problem,
-		Attempt: step.Attempts + 1, Attempts: c.record.MaxAttempts, Spent: c.Effort.Spend,
+		Attempt: step.Attempts + 1, Attempts: c.record.MaxAttempts, Spent: c.Attempts.Spend,
 	}
 }
 
 // judge runs the checks after an attempt. One that was cut off is judged only if its check can prove it done.
 func (c *chooser) judge(n *plan.Node, step *attempt.Step) Directive {
-	d := Directive{Kind: Judge, Node: n, Command: c.ownCheck(n), Guard: c.guardFor(n)}
+	d := Directive{Kind: Judge, Node: n, Command: c.ownCheck(n), PlanCheck: c.planCheckFor(n)}
 	d.Attempt = step.Attempts
-	claim := step.Answer.Claim
+	claim := step.Answer.Outcome
 	provesNothing := step.Phase == attempt.Working && !step.Before.Failed()
 	if provesNothing || claim == attempt.Blocked || claim == attempt.Failed {
 		d.Command = ""
-		d.Guard = ""
+		d.PlanCheck = ""
 	}
 	return d
 }
@@ -163,21 +163,21 @@ func (c *chooser) lostItsAction() bool {
 // proseRollback leaves an action's Rollback to a person, once the files of one that was handed over are back.
 func (c *chooser) proseRollback(n *plan.Node) Directive {
 	wait := end(ProseRollback, n)
-	if !n.HandedOver || c.Effort.Of(n) == nil {
+	if !n.HandedOver || c.Attempts.Of(n) == nil {
 		return wait
 	}
-	wait.Ending.FilesAreBack = c.Effort.Of(n).Undone
+	wait.Ending.FilesAreBack = c.Attempts.Of(n).Undone
 	if justTried := c.last != nil && c.last.Kind == PutBack; !wait.Ending.FilesAreBack && !justTried {
 		return Directive{Kind: PutBack, Node: n}
 	}
 	return wait
 }
 
-// finalGuard returns the directive that keeps a plan from completing until --check has passed on all its work.
-func (c *chooser) finalGuard() (Directive, bool) {
+// finalPlanCheck returns the directive that keeps a plan from completing until --check has passed on all its work.
+func (c *chooser) finalPlanCheck() (Directive, bool) {
 	obstacle := MayComplete(Completion{
-		By: ByRun, Plan: c.position.Plan, Effort: c.Effort,
-		HasPlanCheck: c.record.planCheck() != "" && c.Approved, PlanCheckIsFresh: c.guardIsFresh,
+		By: ByRun, Plan: c.position.Plan, Attempts: c.Attempts,
+		HasPlanCheck: c.record.planCheck() != "" && c.Approved, PlanCheckIsFresh: c.planCheckIsFresh,
 	})
 	if obstacle != PlanCheckDue {
 		return Directive{}, false
@@ -187,9 +187,9 @@ func (c *chooser) finalGuard() (Directive, bool) {
 		return end(Cancel, nil), true
 	}
 	if c.last == nil || c.last.Kind != Baseline {
-		return Directive{Kind: Baseline, Node: c.position.Plan.Root(), Guard: c.record.planCheck()}, true
+		return Directive{Kind: Baseline, Node: c.position.Plan.Root(), PlanCheck: c.record.planCheck()}, true
 	}
-	d := end(GuardFailsAtEnd, nil)
-	d.Ending.Detail = c.Effort.Guard.Failure
+	d := end(PlanCheckFailsAtEnd, nil)
+	d.Ending.Detail = c.Attempts.PlanCheck.Failure
 	return d, true
 }

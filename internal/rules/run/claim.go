@@ -22,7 +22,7 @@ func (r *Record) uncheckedClaim(position engine.Position, facts evidence.Facts) 
 		if position.Node != nil && n.Index > position.Node.Index {
 			break // its turn comes once the plan is past it
 		}
-		if n.State == plan.Success && r.hasCheck(n) && facts[n.Index] == evidence.None && !engine.IsGivenUp(n) {
+		if n.State == plan.Success && r.hasCheck(n) && facts[n.Index] == evidence.None && !engine.IsDiscarded(n) {
 			return n
 		}
 	}
@@ -45,16 +45,16 @@ func (c *chooser) offered() *plan.Node {
 	}
 	for n := range c.position.Plan.Actions {
 		isUnderWay := n.State == plan.InProgress || n == c.position.Node && c.position.Need == engine.Act
-		if isUnderWay && c.facts[n.Index] == evidence.Offered && c.record.hasCheck(n) && !engine.IsGivenUp(n) {
+		if isUnderWay && c.facts[n.Index] == evidence.Offered && c.record.hasCheck(n) && !engine.IsDiscarded(n) {
 			return n
 		}
 	}
 	return nil
 }
 
-// takeUpClaim has the plan say that a claimed action is in progress until its check has passed. So a run that is
+// reopenClaimForCheck has the plan say that a claimed action is in progress until its check has passed. So a run that is
 // killed or stopped meanwhile leaves no success behind. p is the plan that the position was found in.
-func (c *chooser) takeUpClaim(p *plan.Plan, d *Decision) {
+func (c *chooser) reopenClaimForCheck(p *plan.Plan, d *Decision) {
 	if d.Refuted.ID != "" {
 		return
 	}
@@ -65,8 +65,8 @@ func (c *chooser) takeUpClaim(p *plan.Plan, d *Decision) {
 	if n == nil || n.State == plan.InProgress {
 		return
 	}
-	c.position = engine.Next(p.With(engine.TakeBackDone(p, n)))
-	c.claimedAnew = true
+	c.position = engine.Next(p.With(engine.RevertDone(p, n)))
+	c.reopenedClaim = true
 	c.facts[n.Index] = evidence.Offered
 	d.Evidence[n.Index] = evidence.Offered
 }

@@ -51,7 +51,7 @@ type Completion struct {
 	Changes plan.Changes
 	// Evidence includes what comes with the changes.
 	Evidence evidence.Facts
-	Effort   *attempt.Effort // may be nil
+	Attempts *attempt.History // may be nil
 	// Run is the plan's active run, or nil if there is none or it is the one to ask.
 	Run *Record
 	// PlanCheckIsFresh says that nothing has been done since --check last ran.
@@ -63,7 +63,7 @@ type Completion struct {
 func MayComplete(c Completion) Obstacle {
 	after := c.Plan.With(c.Changes)
 	switch {
-	case c.Effort.DoubtsPlan(after):
+	case c.Attempts.HasUnjudgedTicks(after):
 		return UnjudgedTicks
 	case c.Run != nil && c.Run.State == Running && c.Run.IsUnderWay(engine.Next(c.Plan)):
 		return CommandUnderWay
@@ -71,15 +71,15 @@ func MayComplete(c Completion) Obstacle {
 		return CheckPending
 	case c.isPlanCheckDue() && engine.Next(after).Need == engine.Completed:
 		return PlanCheckDue
-	case c.By == Unasked && len(after.OpenBoxes()) > 0, c.By != ByArchive && after.HeldOpen():
+	case c.By == Unasked && len(after.OpenBoxes()) > 0, c.By != ByArchive && after.HasMoreWork():
 		return OpenBoxes
 	}
 	return NoObstacle
 }
 
 func (c Completion) isPlanCheckDue() bool {
-	if !c.HasPlanCheck || c.Effort == nil || c.By == ByMark || c.By == ByArchive {
+	if !c.HasPlanCheck || c.Attempts == nil || c.By == ByMark || c.By == ByArchive {
 		return false
 	}
-	return c.Effort.Guard.Failed() || c.By == ByRun && c.Effort.HasBegun() && !c.PlanCheckIsFresh
+	return c.Attempts.PlanCheck.Failed() || c.By == ByRun && c.Attempts.HasBegun() && !c.PlanCheckIsFresh
 }

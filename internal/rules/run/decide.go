@@ -11,8 +11,8 @@ import (
 	"planwatchd/internal/rules/evidence"
 )
 
-// Situation is what a run finds when it reads its plan between two directives.
-type Situation struct {
+// Input is what a run finds when it reads its plan between two directives.
+type Input struct {
 	Plan *plan.Plan // valid
 	// Approved is false once an edit or a revocation has voided the run's approval.
 	Approved  bool
@@ -24,8 +24,8 @@ type Situation struct {
 	// Rollbacks has what the undo log knows of unfinished rollbacks, beyond what the plan says.
 	Rollbacks map[plan.NodeKey]RollbackProgress
 	Now       time.Time
-	// Effort is nil unless this run or an earlier one has had an agent.
-	Effort *attempt.Effort
+	// Attempts is nil unless this run or an earlier one has had an agent.
+	Attempts *attempt.History
 	// Prose is the plan's own words, for a prompt.
 	Prose []plan.Passage
 }
@@ -48,11 +48,11 @@ type Decision struct {
 	Changes       plan.Changes
 	Announcements []engine.Announcement
 	Unrecorded    []Unrecorded
-	Incidents     []Incident
+	Events        []Event
 	// Evidence is what the run has come to know, to be stored with the changes.
 	Evidence evidence.Facts
-	// Effort is to be stored before the changes. It is nil for a plan that no agent has to do with.
-	Effort *attempt.Effort
+	// Attempts is to be stored before the changes. It is nil for a plan that no agent has to do with.
+	Attempts *attempt.History
 	// Refuted is the mark for a claim whose check has just failed, or the zero one.
 	Refuted engine.Mark
 	// FailedVerify is the step whose Verify has just failed, or 0.
@@ -63,25 +63,25 @@ type Decision struct {
 }
 
 // Decide records the last result that m remembers, and says what the run does next. It changes neither argument.
-func Decide(m *Memory, s Situation) Decision {
+func Decide(m *Progress, s Input) Decision {
 	d := Decision{Evidence: evidence.Facts{}}
 	s.Plan = m.record.WithAgentSteps(s.Plan)
-	if s.Effort != nil || m.record.hasAgent() {
-		s.Effort = s.Effort.In(s.Plan)
-		d.Effort = s.Effort
+	if s.Attempts != nil || m.record.hasAgent() {
+		s.Attempts = s.Attempts.CopyFor(s.Plan)
+		d.Attempts = s.Attempts
 	}
-	c := chooser{Memory: m, Situation: s, decision: &d}
+	c := chooser{Progress: m, Input: s, decision: &d}
 	if again, found := c.retry(); found {
-		return Decision{Directive: again, Effort: d.Effort}
+		return Decision{Directive: again, Attempts: d.Attempts}
 	}
 	p := s.Plan
-	if s.Effort != nil {
+	if s.Attempts != nil {
 		p = c.setBackTicks(p)
 	}
 	if m.last != nil {
 		p = d.recordResult(p, *m.last)
 	}
-	if s.Effort != nil {
+	if s.Attempts != nil {
 		p = c.supervise(p)
 	}
 	c.facts = s.Evidence.With(d.Evidence)
@@ -89,7 +89,7 @@ func Decide(m *Memory, s Situation) Decision {
 	if c.position.Plan != p {
 		c.position = engine.Next(p)
 	}
-	c.takeUpClaim(p, &d)
+	c.reopenClaimForCheck(p, &d)
 	d.Directive = c.choose()
 	if d.Directive.Plan == nil {
 		d.Directive.Plan = c.position.Plan
@@ -106,13 +106,13 @@ func Decide(m *Memory, s Situation) Decision {
 
 // chooser picks one directive.
 type chooser struct {
-	*Memory
-	Situation
+	*Progress
+	Input
 	decision *Decision
 	position engine.Position
 	facts    evidence.Facts // with the last result
-	// claimedAnew says that a claim has been taken up in this decision.
-	claimedAnew bool
+	// reopenedClaim says that a claim has been taken up in this decision.
+	reopenedClaim bool
 	// ending is what the last result of an agent calls for, or nil.
 	ending *Transition
 	// holdsOpen keeps a plan whose actions are all done from completing yet.
@@ -140,7 +140,7 @@ func (c *chooser) choose() Directive {
 		c.holdsOpen = true
 		return end(ApprovalVoid, nil)
 	case pos.Need == engine.Completed:
-		if directive, due := c.finalGuard(); due {
+		if directive, due := c.finalPlanCheck(); due {
 			return directive
 		}
 		return end(PlanCompleted, nil)
@@ -159,7 +159,7 @@ func (c *chooser) choose() Directive {
 	case len(pos.Unconfirmed) > 0:
 		return end(RollbackUnconfirmed, pos.Unconfirmed[0])
 	case (pos.Need == engine.Continue || pos.Need == engine.Act) && pos.Node.HandedOver:
-		return c.delegate(pos.Node)
+		return c.nextForAgentStep(pos.Node)
 	case pos.Need == engine.Act && c.isOutOfTime():
 		return c.atCap(OutOfTime, pos.Node)
 	case pos.Need == engine.Continue:
@@ -190,7 +190,7 @@ func (c *chooser) retry() (Directive, bool) {
 // ending, or the second half of an action.
 func (c *chooser) followUp() (Directive, bool) {
 	last := c.last
-	if last == nil || last.refutesClaim() && c.claimedAnew {
+	if last == nil || last.refutesClaim() && c.reopenedClaim {
 		return Directive{}, false
 	}
 	if ending, ends := last.ending(); ends {
@@ -211,7 +211,7 @@ func (c *chooser) followUp() (Directive, bool) {
 // begin deals with an action that nobody has started.
 func (c *chooser) begin(n *plan.Node) Directive {
 	if _, isCommand := c.command(n, approval.Run); !isCommand {
-		return c.handOver(n)
+		return c.leaveToPerson(n)
 	}
 	act := c.act(c.position.Plan, n)
 	switch {
@@ -236,9 +236,9 @@ func (c *chooser) act(p *plan.Plan, n *plan.Node) Directive {
 	return d
 }
 
-func (c *chooser) handOver(n *plan.Node) Directive {
-	if c.needsSnapshot(n, HandOver) {
-		return Directive{Kind: HandOver, Node: n}
+func (c *chooser) leaveToPerson(n *plan.Node) Directive {
+	if c.needsSnapshot(n, SnapshotForPerson) {
+		return Directive{Kind: SnapshotForPerson, Node: n}
 	}
 	wait := end(ProseAction, n)
 	wait.Ending.Inferable = slices.Contains(c.record.Inferable, n.Key)

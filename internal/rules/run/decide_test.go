@@ -129,7 +129,7 @@ func TestOneCleanComparisonCoversAWholeAlternative(t *testing.T) {
 }
 
 func TestProseThatMayBeRolledBackIsSnapshottedBeforeTheWait(t *testing.T) {
-	tree(t, strings.Replace(choice(""), "`a`", "Think", 1)).does(run.HandOver, "1.1.1", ok).ends(run.ProseAction)
+	tree(t, strings.Replace(choice(""), "`a`", "Think", 1)).does(run.SnapshotForPerson, "1.1.1", ok).ends(run.ProseAction)
 }
 
 func TestThePlanSaysThatARollbackIsRunningBeforeItStarts(t *testing.T) {
@@ -140,7 +140,7 @@ func TestThePlanSaysThatARollbackIsRunningBeforeItStarts(t *testing.T) {
 
 func TestNoRollbackRunsTwiceWhenThePlanGoesBack(t *testing.T) {
 	tree(t, strings.Replace(choice("      - Rollback: `undo`\n"), "`b`", "Think", 1)).acts("1.1.1", bad).
-		does(run.RollBack, "1.1.1", ok).does(run.HandOver, "1.1.2", ok).ends(run.ProseAction).
+		does(run.RollBack, "1.1.1", ok).does(run.SnapshotForPerson, "1.1.2", ok).ends(run.ProseAction).
 		edit("Cleanup: done", "Cleanup: pending").wake().ends(run.RollbackInterrupted)
 }
 

@@ -25,8 +25,8 @@ const (
 	VerifyInterrupted
 	// VerifyClaim runs the check of an action that someone else says is done. It is marked in progress first.
 	VerifyClaim
-	// HandOver is Snapshot for an action that someone else is about to do.
-	HandOver
+	// SnapshotForPerson is Snapshot for an action that someone else is about to do.
+	SnapshotForPerson
 	// RollBack runs an action's Rollback command. The rollback is marked as running first.
 	RollBack
 	// Restore puts an action's Restore paths back, under the same mark.
@@ -71,8 +71,8 @@ type Directive struct {
 	Attempt, Attempts int
 	// Previous is why the attempt before this one failed.
 	Previous string
-	// Guard is --check, where that is run too or the agent may run it.
-	Guard string
+	// PlanCheck is --check, where that is run too or the agent may run it.
+	PlanCheck string
 	// Prompt is that of an Attempt, and Spent is what the plan has cost before it.
 	Prompt string
 	Spent  headless.Spend

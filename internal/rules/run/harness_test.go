@@ -32,15 +32,15 @@ type world struct {
 	doc          *format.Document
 	outline      plan.Outline
 	record       *run.Record
-	memory       *run.Memory
-	situation    run.Situation
+	memory       *run.Progress
+	situation    run.Input
 	directive    run.Directive
 	unrecorded   []run.Unrecorded
 	failedVerify plan.NodeKey
 	now          time.Time
-	incidents    []run.Incident
+	incidents    []run.Event
 	// effort is the stored one, and priorEffort is what was stored before the last decision.
-	effort, priorEffort *attempt.Effort
+	effort, priorEffort *attempt.History
 }
 
 func start(t *testing.T, src string) *world {
@@ -71,13 +71,13 @@ func (w *world) parse(src string) {
 func (w *world) runAgain() *world {
 	w.record = &run.Record{}
 	w.record.PinTo(w.doc.Plan, run.Pin{Approval: approval.Propose(w.doc.Plan, func(string) bool { return false }).Approve(false)})
-	w.situation = run.Situation{Evidence: evidence.Facts{}.Trust(w.doc.Plan)}
+	w.situation = run.Input{Evidence: evidence.Facts{}.Trust(w.doc.Plan)}
 	return w.wake()
 }
 
 // wake gives the run a new process.
 func (w *world) wake() *world {
-	w.memory = run.NewMemory(w.record)
+	w.memory = run.NewProgress(w.record)
 	return w
 }
 
@@ -111,15 +111,15 @@ func (w *world) decide() {
 	w.situation.FailedVerify = w.failedVerify
 	w.situation.Now = w.now
 	w.situation.Prose = w.doc.Prose()
-	w.situation.Effort = w.effort
-	input := printed(w.situation.Effort, w.situation.Evidence, w.situation.Plan.Outline(), w.record)
+	w.situation.Attempts = w.effort
+	input := printed(w.situation.Attempts, w.situation.Evidence, w.situation.Plan.Outline(), w.record)
 	d := run.Decide(w.memory, w.situation)
-	if after := printed(w.situation.Effort, w.situation.Evidence, w.situation.Plan.Outline(), w.record); after != input {
+	if after := printed(w.situation.Attempts, w.situation.Evidence, w.situation.Plan.Outline(), w.record); after != input {
 		w.t.Fatalf("Decide has changed its input from\n%s\nto\n%s", input, after)
 	}
 	w.priorEffort = w.effort
-	w.effort = d.Effort
-	w.incidents = d.Incidents
+	w.effort = d.Attempts
+	w.incidents = d.Events
 	doc, err := w.doc.Rewrite(d.Changes, plan.Stages{Spelling: true, Consequences: true})
 	if err != nil {
 		w.t.Fatal(err)
@@ -144,7 +144,7 @@ func (w *world) doesWith(kind run.Kind, id string, result run.Result) *world {
 		w.t.Fatalf("got kind %d for %+v (%q), want %d for %s in\n%s", d.Kind, d.Node, fmt.Sprint(d.Ending.Cause), kind, id, w.doc.Data)
 	}
 	result.Directive = w.directive
-	w.memory.Remember(result)
+	w.memory.Record(result)
 	return w
 }
 
@@ -187,7 +187,7 @@ func (w *world) knows(id string, want evidence.Kind) {
 }
 
 func (w *world) hasTurn(approved bool) bool {
-	return w.record.HasTurn(run.Situation{Plan: w.doc.Plan, Approved: approved})
+	return w.record.HasTurn(run.Input{Plan: w.doc.Plan, Approved: approved})
 }
 
 func recordWithMaxTime(maxTime time.Duration) *run.Record {
@@ -253,7 +253,7 @@ func (w *world) step(events string) string {
 
 func (w *world) remember(result run.Result) {
 	w.t.Helper()
-	if result.OwnCheck.Ran != (result.Command != "") || result.GuardCheck.Ran != (result.Guard != "") {
+	if result.VerifyResult.Ran != (result.Command != "") || result.PlanCheckResult.Ran != (result.PlanCheck != "") {
 		if (result.Kind == run.Baseline || result.Kind == run.Judge) && result.Status != run.CutOff {
 			w.t.Fatalf("the results are not those of the checks in %q", w.printDirective())
 		}
@@ -261,7 +261,7 @@ func (w *world) remember(result run.Result) {
 	if result.Kind == run.Attempt {
 		w.effort = w.effort.After(result.Turn)
 	}
-	w.memory.Remember(result)
+	w.memory.Record(result)
 }
 
 // apply carries out an event that is not part of a directive's result, and reports whether it was one.
@@ -341,7 +341,7 @@ func (w *world) report(r *run.Result, verb, arg string) {
 	endings := map[string]headless.Ending{
 		"timeout": headless.TimedOut, "limit": headless.Limited, "trouble": headless.Trouble, "over-budget": headless.OverBudget,
 	}
-	check := attempt.Check{Ran: true}
+	check := attempt.CheckResult{Ran: true}
 	if arg != "passes" {
 		check.Failure = "exit 1"
 		check.Output = "printed by the " + verb
@@ -357,9 +357,9 @@ func (w *world) report(r *run.Result, verb, arg string) {
 		r.Status = run.CutOff
 		r.Turn.Ending = headless.CutOff
 	case "check":
-		r.OwnCheck = check
+		r.VerifyResult = check
 	case "guard":
-		r.GuardCheck = check
+		r.PlanCheckResult = check
 	case "weakened":
 		r.Weakened = arg
 	case "says":
@@ -383,12 +383,12 @@ func (w *world) report(r *run.Result, verb, arg string) {
 
 // printChanges lists the last decision's incidents, and the marks that it wrote on actions.
 func (w *world) printChanges(before *plan.Plan) (lines []string) {
-	incidents := map[run.Happening]string{
+	incidents := map[run.EventKind]string{
 		run.Ticked: "set back", run.FellShort: "fell short", run.Waits: "waits", run.OnlyClaimed: "only claimed",
 	}
 	proofs := map[evidence.Kind]string{evidence.Seen: " verified", evidence.Unproven: " claimed", evidence.Weakened: " weakened"}
 	for _, incident := range w.incidents {
-		lines = append(lines, incident.Node.ID+" "+incidents[incident.What]+optional(": ", incident.Detail))
+		lines = append(lines, incident.Node.ID+" "+incidents[incident.Kind]+optional(": ", incident.Detail))
 	}
 	for n := range w.doc.Plan.Actions {
 		was := before.Nodes[n.Index]
@@ -418,7 +418,7 @@ func (w *world) printDirective() string {
 	case run.Sleep:
 		return fmt.Sprint(line, " ", d.Until.Sub(w.now))
 	default:
-		return line + optional(" run=", d.Command) + optional(" guard=", d.Guard)
+		return line + optional(" run=", d.Command) + optional(" guard=", d.PlanCheck)
 	}
 }
 
@@ -429,7 +429,7 @@ func printEnding(e run.Transition) string {
 		run.ApprovalVoid: "approval void", run.AgentTrouble: "trouble", run.CallsDenied: "calls denied",
 		run.OutOfTime: "out of time", run.OutOfMoney: "out of money", run.LimitOutlastsCap: "limit outlasts max-time",
 		run.AgentBlocked: "blocked", run.AttemptInterrupted: "interrupted", run.PlanNeeds: "plan needs someone",
-		run.GuardFailsAtStart: "guard fails at start", run.GuardFailsAtEnd: "guard fails at end",
+		run.PlanCheckFailsAtStart: "guard fails at start", run.PlanCheckFailsAtEnd: "guard fails at end",
 		run.ProseAction: "for a person", run.ProseInProgress: "started by someone", run.ProseRollback: "prose rollback",
 		run.AlreadyExecuted: "already executed", run.NoSnapshot: "no snapshot", run.LeftCommits: "left commits",
 		run.CannotRestore: "cannot restore", run.SnapshotFailed: "snapshot failed",

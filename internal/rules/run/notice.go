@@ -2,10 +2,10 @@ package run
 
 import "time"
 
-// Notify reports whether a person is to hear from the daemon that the run needs someone or, if it
+// NoteNotice reports whether a person is to hear from the daemon that the run needs someone or, if it
 // has an agent, that it has ended. It remembers that they have. A person at the run's terminal hears
 // only of failures, and only in a root that is watched. watchedSince is zero for any other.
-func (r *Record) Notify(watchedSince time.Time) bool {
+func (r *Record) NoteNotice(watchedSince time.Time) bool {
 	hasAgent := r.Agent != ""
 	failed := r.State == Failed && (hasAgent || !r.PlanFailed)
 	isNews := failed || r.State.NeedsSomeone() || hasAgent && !r.State.InFlight()
@@ -29,5 +29,5 @@ func (r *Record) SendsOwnNotice() bool {
 // ReportsFailure reports whether the run's notice tells, or is about to tell, that its plan has failed.
 // saved is when the failed plan was last written.
 func (r *Record) ReportsFailure(saved time.Time) bool {
-	return r.Agent != "" && (r.Resting() || r.PlanFailed && !r.Updated.Before(saved))
+	return r.Agent != "" && (r.IsIdle() || r.PlanFailed && !r.Updated.Before(saved))
 }

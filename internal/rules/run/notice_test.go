@@ -14,8 +14,8 @@ func TestEveryEndingOfARunWithAnAgentReachesOnNoticeOnce(t *testing.T) {
 		for _, foreground := range []bool{false, true} {
 			r := run.Record{Info: run.Info{State: state, Agent: "mine", Foreground: foreground, Updated: watched.Add(1)}}
 			r.PlanFailed = state == run.Failed
-			byDaemon := r.Notify(watched) && !r.SendsOwnNotice()
-			if byDaemon == r.SendsOwnNotice() || r.Notify(watched) {
+			byDaemon := r.NoteNotice(watched) && !r.SendsOwnNotice()
+			if byDaemon == r.SendsOwnNotice() || r.NoteNotice(watched) {
 				t.Errorf("%s, in a terminal %t: by the daemon %t, by itself %t", state, foreground, byDaemon, r.SendsOwnNotice())
 			}
 		}
@@ -25,15 +25,15 @@ func TestEveryEndingOfARunWithAnAgentReachesOnNoticeOnce(t *testing.T) {
 func TestARunWithAnAgentThatStopsAgainIsNotifiedAgain(t *testing.T) {
 	r := run.Record{Info: run.Info{State: run.Queued, Agent: "mine"}}
 	for round := range 2 {
-		r.Apply(run.Transition{Cause: run.Claimed}, run.Words{})
-		if r.Notify(time.Time{}) {
+		r.Apply(run.Transition{Cause: run.Started}, run.Description{})
+		if r.NoteNotice(time.Time{}) {
 			t.Error("notified while it runs")
 		}
-		r.Apply(run.Transition{Cause: run.ApprovalVoid}, run.Words{})
-		if !r.Notify(time.Time{}) {
+		r.Apply(run.Transition{Cause: run.ApprovalVoid}, run.Description{})
+		if !r.NoteNotice(time.Time{}) {
 			t.Errorf("stop %d is not notified", round+1)
 		}
-		r.Apply(run.Transition{Cause: run.Reapproved}, run.Words{})
+		r.Apply(run.Transition{Cause: run.Reapproved}, run.Description{})
 	}
 }
 

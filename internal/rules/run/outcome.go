@@ -35,14 +35,14 @@ func (d *Decision) recordResult(p *plan.Plan, r Result) *plan.Plan {
 	for _, was := range actions {
 		switch n := sameAction(p, was); {
 		case n != nil && r.takesBackStart():
-			p = p.With(engine.TakeBackStart(n))
+			p = p.With(engine.RevertStart(n))
 		case outcome == "":
 		case n == nil:
 			d.Unrecorded = append(d.Unrecorded, Unrecorded{ID: was.ID, Outcome: outcome})
 		case r.refutesClaim() && !n.State.Open(): // someone has recorded more since
 		default:
 			if outcome == engine.Fail && n.State == plan.Success {
-				p = p.With(engine.TakeBackDone(p, n))
+				p = p.With(engine.RevertDone(p, n))
 			}
 			atVerify := r.Kind == Verify || r.Kind == VerifyClaim
 			p = d.mark(p, engine.Mark{ID: n.ID, Outcome: outcome, Reason: r.Failure, AtVerify: atVerify})

@@ -43,15 +43,15 @@ func (r *Record) PinTo(p *plan.Plan, pin Pin) {
 // executedIn returns the plan's actions that have succeeded or failed, and were not set aside.
 func executedIn(p *plan.Plan) (executed []plan.NodeKey) {
 	for n := range p.Actions {
-		if (n.State == plan.Success || n.State == plan.Failed) && !engine.MayComeBack(n) {
+		if (n.State == plan.Success || n.State == plan.Failed) && !engine.MayBeReopened(n) {
 			executed = append(executed, n.Key)
 		}
 	}
 	return executed
 }
 
-// Release has a resting run look at its plan again. It may then repeat any rollback, and these actions.
-func (r *Record) Release(actions []*plan.Node) {
+// Wake has a resting run look at its plan again. It may then repeat any rollback, and these actions.
+func (r *Record) Wake(actions []*plan.Node) {
 	r.WaitsAt = ""
 	r.Executed.Rollbacks = nil
 	r.Executed.Actions = slices.DeleteFunc(r.Executed.Actions, func(key plan.NodeKey) bool {

@@ -9,19 +9,19 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Memory is what a run's process carries from one directive to the next.
-type Memory struct {
+// Progress is what a run's process carries from one directive to the next.
+type Progress struct {
 	record               *Record
 	executed, rolledBack map[plan.NodeKey]bool // as Record.Executed
 	last                 *Result               // nil before the first directive
 	limits               int                   // how many attempts in a row have met a limit
-	// guardIsFresh says that nothing has been done since --check last ran.
-	guardIsFresh bool
+	// planCheckIsFresh says that nothing has been done since --check last ran.
+	planCheckIsFresh bool
 }
 
-// NewMemory returns the memory of a process that has just claimed the run.
-func NewMemory(r *Record) *Memory {
-	m := &Memory{record: r, executed: map[plan.NodeKey]bool{}, rolledBack: map[plan.NodeKey]bool{}}
+// NewProgress returns the memory of a process that has just claimed the run.
+func NewProgress(r *Record) *Progress {
+	m := &Progress{record: r, executed: map[plan.NodeKey]bool{}, rolledBack: map[plan.NodeKey]bool{}}
 	for _, key := range r.Executed.Actions {
 		m.executed[key] = true
 	}
@@ -31,10 +31,10 @@ func NewMemory(r *Record) *Memory {
 	return m
 }
 
-// Remember takes in the result of the last directive.
-func (m *Memory) Remember(result Result) {
+// Record takes in the result of the last directive.
+func (m *Progress) Record(result Result) {
 	m.last = &result
-	m.guardIsFresh = result.GuardCheck.Ran || m.guardIsFresh && result.Kind == Snapshot
+	m.planCheckIsFresh = result.PlanCheckResult.Ran || m.planCheckIsFresh && result.Kind == Snapshot
 	if result.Kind == Attempt && result.Turn.Ending == headless.Limited {
 		m.limits++
 	} else if result.Kind != Sleep {
@@ -53,7 +53,7 @@ func (m *Memory) Remember(result Result) {
 // Immediate returns the directive that follows from the last result alone, if there
 // is one: an ending with nothing to record, or the second half of a rollback.
 // The plan need not be read for those, and may be gone.
-func (m *Memory) Immediate() (Directive, bool) {
+func (m *Progress) Immediate() (Directive, bool) {
 	last := m.last
 	if last == nil || last.Kind.isForAgentStep() || last.Outcome() != "" || last.takesBackStart() {
 		return Directive{}, false
@@ -67,7 +67,7 @@ func (m *Memory) Immediate() (Directive, bool) {
 
 // LostInAttempt returns the ending for a plan that is not in its file, if an agent has just been at work.
 // The run waits wherever the plan has gone, since an agent that archives it has proved nothing.
-func (m *Memory) LostInAttempt() (Transition, bool) {
+func (m *Progress) LostInAttempt() (Transition, bool) {
 	inAttempt := m.last != nil && (m.last.Kind == Attempt || m.last.Kind == Judge)
 	return Transition{Cause: PlanGoneInAttempt, WaitsAt: waitsForPlan, Executed: m.executedWith(nil)}, inAttempt
 }
@@ -76,7 +76,7 @@ func (m *Memory) LostInAttempt() (Transition, bool) {
 const waitsForPlan = "gone"
 
 // BrokenBy returns the ending for an error that keeps the run from reading or writing its plan.
-func (m *Memory) BrokenBy(err error) Transition {
+func (m *Progress) BrokenBy(err error) Transition {
 	ending := Transition{Cause: Broken, Err: err}
 	if m.last != nil && m.last.Outcome() != "" {
 		ending.Node = m.last.Node
@@ -86,7 +86,7 @@ func (m *Memory) BrokenBy(err error) Transition {
 }
 
 // restAt adds to an ending what the run must remember if it waits at the plan p.
-func (m *Memory) restAt(ending Transition, p *plan.Plan) Transition {
+func (m *Progress) restAt(ending Transition, p *plan.Plan) Transition {
 	if ending.Cause.State() == Waiting {
 		position := engine.Next(p)
 		ending.WaitsAt = position.Key()
@@ -96,7 +96,7 @@ func (m *Memory) restAt(ending Transition, p *plan.Plan) Transition {
 }
 
 // executedWith returns what the run has executed, and some more actions.
-func (m *Memory) executedWith(actions []plan.NodeKey) Executed {
+func (m *Progress) executedWith(actions []plan.NodeKey) Executed {
 	actions = slices.AppendSeq(actions, maps.Keys(m.executed))
 	slices.Sort(actions)
 	return Executed{Actions: slices.Compact(actions), Rollbacks: slices.Sorted(maps.Keys(m.rolledBack))}

@@ -17,7 +17,7 @@ func Admit(submitted *Record, p *plan.Plan, stored []*Record, alive map[int]bool
 		case !old.Active() || old.Plan != submitted.Plan:
 		case old.State == Running:
 			if mergeable && alive[old.ID] && old.DoesAllOf(submitted, p) {
-				old.Holder = submitted.Holder // it may have outlived the daemon that started it
+				old.Daemon = submitted.Daemon // it may have outlived the daemon that started it
 				return old, superseded
 			}
 		case mergeable:
@@ -31,8 +31,8 @@ func Admit(submitted *Record, p *plan.Plan, stored []*Record, alive map[int]bool
 	return submitted, superseded
 }
 
-// Absence is what is known about a run's plan that is not in its file.
-type Absence struct {
+// MissingPlan is what is known about a run's plan that is not in its file.
+type MissingPlan struct {
 	// Archive is where the plan has been put since the run began, and Status its status there.
 	Archive string
 	Status  plan.Status
@@ -43,7 +43,7 @@ type Absence struct {
 }
 
 // Ending says how the run ends. sure is false while the file may only be in the middle of a save.
-func (a Absence) Ending() (ending Transition, sure bool) {
+func (a MissingPlan) Ending() (ending Transition, sure bool) {
 	switch {
 	case a.Archive != "" && a.Status == plan.StatusCompleted:
 		return Transition{Cause: ArchivedComplete, Detail: a.Archive}, true
@@ -55,22 +55,22 @@ func (a Absence) Ending() (ending Transition, sure bool) {
 	return Transition{Cause: PlanGone}, a.Lasting
 }
 
-// Surroundings is what has happened around a resting run.
-type Surroundings struct {
-	HolderAlive bool
+// IdleInput is what has happened around a resting run.
+type IdleInput struct {
+	DaemonAlive bool
 	// Plan is the run's plan, which may be invalid. If it is nil, Absence says what has become of it.
 	Plan    *plan.Plan
-	Absence Absence
-	// OwesCheck says that the run has yet to check something that the plan says is done.
-	OwesCheck bool
+	Missing MissingPlan
+	// HasPendingCheck says that the run has yet to check something that the plan says is done.
+	HasPendingCheck bool
 }
 
-// Review returns the transition that is due for a run that awaits its plan, if any.
-func (r *Record) Review(s Surroundings) (Transition, bool) {
+// DueTransition returns the transition that is due for a run that awaits its plan, if any.
+func (r *Record) DueTransition(s IdleInput) (Transition, bool) {
 	switch {
-	case s.Plan == nil && r.WaitsAt == waitsForPlan && !s.Absence.Replaced:
+	case s.Plan == nil && r.WaitsAt == waitsForPlan && !s.Missing.Replaced:
 	case s.Plan == nil:
-		if ending, sure := s.Absence.Ending(); sure {
+		if ending, sure := s.Missing.Ending(); sure {
 			return ending, true
 		}
 	case s.Plan.Valid():
@@ -78,20 +78,20 @@ func (r *Record) Review(s Surroundings) (Transition, bool) {
 			return transition, true
 		}
 	}
-	return Transition{Cause: HolderGone}, r.Resting() && !s.HolderAlive && r.State != Held
+	return Transition{Cause: DaemonGone}, r.IsIdle() && !s.DaemonAlive && r.State != Held
 }
 
 // followPlan returns the transition that a resting run's plan calls for, if any.
 // A completed plan wakes a run that can still be woken, which checks what is claimed and archives it.
-func (r *Record) followPlan(s Surroundings) (Transition, bool) {
+func (r *Record) followPlan(s IdleInput) (Transition, bool) {
 	position := engine.Next(r.WithAgentSteps(s.Plan))
 	switch {
 	case position.Need == engine.Failed:
 		return r.planFailed(position), true
 	case position.Need == engine.Abandoned:
 		return Transition{Cause: PlanAbandoned}, true
-	case !r.Resting() || !s.HolderAlive || r.State == Held:
-		return Transition{Cause: DoneElsewhere}, position.Need == engine.Completed && !s.OwesCheck
+	case !r.IsIdle() || !s.DaemonAlive || r.State == Held:
+		return Transition{Cause: DoneElsewhere}, position.Need == engine.Completed && !s.HasPendingCheck
 	}
 	return Transition{Cause: Woken}, r.State == Waiting && position.Key() != r.WaitsAt
 }

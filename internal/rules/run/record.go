@@ -60,7 +60,7 @@ type Record struct {
 	Pin
 	Executed  Executed  `json:"executed,omitzero"`
 	Submitted time.Time `json:"submitted,omitzero"` // last, since enqueuing again keeps the id
-	Holder    procid.ID `json:"holder,omitzero"`    // the daemon that has the environment in memory
+	Daemon    procid.ID `json:"holder,omitzero"`    // the daemon that has the environment in memory
 	WaitsAt   string    `json:"waits_at,omitempty"` // the key of the plan's position
 	// Brief is the message in one line, where that is not its first.
 	Brief string `json:"brief,omitempty"`
@@ -85,7 +85,7 @@ func (i *Info) Active() bool {
 }
 
 // AwaitsItsPlan reports whether the run has no process, and asks for something that the end of its plan makes moot.
-func (i *Info) AwaitsItsPlan() bool { return i.Resting() || i.State == Waiting || i.State == Stopped }
+func (i *Info) AwaitsItsPlan() bool { return i.IsIdle() || i.State == Waiting || i.State == Stopped }
 
-// Resting reports whether the run is active, but has no process.
-func (i *Info) Resting() bool { return i.Active() && i.State != Running }
+// IsIdle reports whether the run is active, but has no process.
+func (i *Info) IsIdle() bool { return i.Active() && i.State != Running }

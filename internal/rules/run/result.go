@@ -39,9 +39,9 @@ type Result struct {
 	Kept    string
 	Err     error
 	// Turn is that of an Attempt. The checks are those of a Baseline or Judge, and Weakened is as in attempt.Attempt.
-	Turn                 headless.Turn
-	OwnCheck, GuardCheck attempt.Check
-	Weakened             string
+	Turn                          headless.Turn
+	VerifyResult, PlanCheckResult attempt.CheckResult
+	Weakened                      string
 }
 
 // Outcome returns what the result records in the plan, or "" if it records no outcome.

@@ -40,12 +40,12 @@ type LastCheck struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// Concerning returns an effort, which may be nil, less the result of a --check that this run does not have.
-func (r *Record) Concerning(effort *attempt.Effort) *attempt.Effort {
+// WithoutUnusedCheck returns an effort, which may be nil, less the result of a --check that this run does not have.
+func (r *Record) WithoutUnusedCheck(effort *attempt.History) *attempt.History {
 	if effort == nil || r.planCheck() != "" {
 		return effort
 	}
 	unguarded := *effort
-	unguarded.Guard = attempt.Check{}
+	unguarded.PlanCheck = attempt.CheckResult{}
 	return &unguarded
 }

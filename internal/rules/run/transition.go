@@ -18,10 +18,10 @@ type Cause uint8
 const (
 	// In the queue.
 	Submitted     Cause = iota + 1
-	Claimed             // by Process
+	Started             // by Process
 	Woken               // its plan needs something else now
 	Reapproved          // its plan has been approved again since it was stopped
-	HolderGone          // the daemon that had its environment has stopped
+	DaemonGone          // the daemon that had its environment has stopped
 	Superseded          // by a newer run of the plan
 	Withdrawn           // cancelled while it had no process
 	NeverStarted        // its process failed at once, with Detail
@@ -55,11 +55,11 @@ const (
 	LimitOutlastsCap // the limit in Detail, which ends at ResetAt if that is known
 
 	// A run with an agent waits.
-	AgentBlocked       // by Detail
-	AttemptInterrupted // and no check proves Node done
-	GuardFailsAtStart  // with Detail
-	GuardFailsAtEnd    // with Detail
-	PlanGoneInAttempt  // or invalid, by Err
+	AgentBlocked          // by Detail
+	AttemptInterrupted    // and no check proves Node done
+	PlanCheckFailsAtStart // with Detail
+	PlanCheckFailsAtEnd   // with Detail
+	PlanGoneInAttempt     // or invalid, by Err
 
 	// The run's own process leaves it waiting.
 	PlanNeeds           // what Position says, which no run can do
@@ -108,17 +108,17 @@ type Transition struct {
 	Executed Executed
 }
 
-// Words are what view says about a transition. A record keeps them.
-type Words struct{ Message, Hint, Brief string }
+// Description are what view says about a transition. A record keeps them.
+type Description struct{ Message, Hint, Brief string }
 
 // State returns the state that the cause leads to.
 func (c Cause) State() State {
 	switch c {
 	case Submitted, Woken, Reapproved:
 		return Queued
-	case Claimed:
+	case Started:
 		return Running
-	case HolderGone:
+	case DaemonGone:
 		return Held
 	case ProcessDied:
 		return Interrupted
@@ -148,16 +148,16 @@ func (r *Record) allows(c Cause) bool {
 	switch c {
 	case Submitted:
 		return r.State == ""
-	case Claimed, NeverStarted:
+	case Started, NeverStarted:
 		return r.State == Queued
 	case Woken:
 		return r.State == Waiting && r.Active()
 	case Reapproved:
 		return r.State == Stopped && !r.Foreground && !r.AgentStopped
-	case HolderGone:
-		return r.Resting() && r.State != Held
+	case DaemonGone:
+		return r.IsIdle() && r.State != Held
 	case Superseded, Withdrawn:
-		return r.Resting()
+		return r.IsIdle()
 	case DoneElsewhere:
 		return r.AwaitsItsPlan()
 	case ProcessDied:
@@ -171,7 +171,7 @@ func (r *Record) allows(c Cause) bool {
 
 // Apply makes a transition, and reports whether the run's state allowed it.
 // No other function assigns a run's state.
-func (r *Record) Apply(t Transition, words Words) bool {
+func (r *Record) Apply(t Transition, words Description) bool {
 	if !r.allows(t.Cause) {
 		return false
 	}
@@ -184,7 +184,7 @@ func (r *Record) Apply(t Transition, words Words) bool {
 	switch {
 	case t.Node != nil:
 		r.Node = t.Node.ID
-	case !slices.Contains([]Cause{HolderGone, Superseded, Withdrawn}, t.Cause): // these leave it where it waited
+	case !slices.Contains([]Cause{DaemonGone, Superseded, Withdrawn}, t.Cause): // these leave it where it waited
 		r.Node = ""
 	}
 	if t.Cause != ProcessDied {

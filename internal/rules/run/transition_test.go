@@ -30,7 +30,7 @@ func TestTheStatesThatEachStateCanLeadTo(t *testing.T) {
 		var got []run.State
 		for cause := run.Submitted; cause <= run.LeftChanges; cause++ {
 			r := in(from)
-			if r.Apply(run.Transition{Cause: cause}, run.Words{}) {
+			if r.Apply(run.Transition{Cause: cause}, run.Description{}) {
 				got = append(got, r.State)
 			} else if r.State != from {
 				t.Errorf("cause %d was refused, but changed %s to %s", cause, from, r.State)
@@ -46,7 +46,7 @@ func TestTheStatesThatEachStateCanLeadTo(t *testing.T) {
 func TestAWaitingRunInATerminalIsOver(t *testing.T) {
 	r := in(run.Waiting)
 	r.Foreground = true
-	if r.Active() || r.Apply(run.Transition{Cause: run.Woken}, run.Words{}) {
+	if r.Active() || r.Apply(run.Transition{Cause: run.Woken}, run.Description{}) {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -57,23 +57,23 @@ func TestReview(t *testing.T) {
 	invalid := &plan.Plan{}
 	invalid.Diagnostics.Error(1, plan.NoNodes, "", "")
 	for name, c := range map[string]struct {
-		around run.Surroundings
+		around run.IdleInput
 		want   run.Cause
 	}{
-		"nothing new":         {run.Surroundings{HolderAlive: true, Plan: open}, 0},
-		"marked":              {run.Surroundings{HolderAlive: true, Plan: done}, run.Woken},
-		"in mid-edit":         {run.Surroundings{HolderAlive: true, Plan: invalid}, 0},
-		"in mid-save":         {run.Surroundings{HolderAlive: true}, 0},
-		"deleted":             {run.Surroundings{HolderAlive: true, Absence: run.Absence{Lasting: true}}, run.PlanGone},
-		"replaced":            {run.Surroundings{Absence: run.Absence{Replaced: true}}, run.PlanReplaced},
-		"archived":            {run.Surroundings{Absence: run.Absence{Archive: "a", Status: plan.StatusCompleted}}, run.ArchivedComplete},
-		"archived as failed":  {run.Surroundings{Absence: run.Absence{Archive: "a", Status: plan.StatusFailed}}, run.ArchivedIncomplete},
-		"the daemon has gone": {run.Surroundings{Plan: open}, run.HolderGone},
-		"done with no daemon": {run.Surroundings{Plan: done}, run.DoneElsewhere},
+		"nothing new":         {run.IdleInput{DaemonAlive: true, Plan: open}, 0},
+		"marked":              {run.IdleInput{DaemonAlive: true, Plan: done}, run.Woken},
+		"in mid-edit":         {run.IdleInput{DaemonAlive: true, Plan: invalid}, 0},
+		"in mid-save":         {run.IdleInput{DaemonAlive: true}, 0},
+		"deleted":             {run.IdleInput{DaemonAlive: true, Missing: run.MissingPlan{Lasting: true}}, run.PlanGone},
+		"replaced":            {run.IdleInput{Missing: run.MissingPlan{Replaced: true}}, run.PlanReplaced},
+		"archived":            {run.IdleInput{Missing: run.MissingPlan{Archive: "a", Status: plan.StatusCompleted}}, run.ArchivedComplete},
+		"archived as failed":  {run.IdleInput{Missing: run.MissingPlan{Archive: "a", Status: plan.StatusFailed}}, run.ArchivedIncomplete},
+		"the daemon has gone": {run.IdleInput{Plan: open}, run.DaemonGone},
+		"done with no daemon": {run.IdleInput{Plan: done}, run.DoneElsewhere},
 	} {
 		r := in(run.Waiting)
 		r.WaitsAt = engine.Next(open).Key()
-		if got, due := r.Review(c.around); due != (c.want != 0) || due && got.Cause != c.want {
+		if got, due := r.DueTransition(c.around); due != (c.want != 0) || due && got.Cause != c.want {
 			t.Errorf("%s: cause %d, %t", name, got.Cause, due)
 		}
 	}
@@ -94,11 +94,11 @@ func TestAdmit(t *testing.T) {
 	} {
 		old, submitted := in(c.old), in(run.Queued)
 		old.ID, old.PlanKey = 7, c.key
-		submitted.PlanKey, submitted.Foreground, submitted.Holder = "P", c.foreground, procid.ID{PID: 2}
+		submitted.PlanKey, submitted.Foreground, submitted.Daemon = "P", c.foreground, procid.ID{PID: 2}
 		p := tree(t, "  - ACTION: `true`\n").doc.Plan
 		old.Approval, submitted.Approval = approval.Standing(p), approval.Standing(p)
 		got, superseded := run.Admit(submitted, p, []*run.Record{old}, map[int]bool{7: true})
-		if got.ID != c.wantID || got.Holder.PID != 2 || len(superseded) != c.replaced {
+		if got.ID != c.wantID || got.Daemon.PID != 2 || len(superseded) != c.replaced {
 			t.Errorf("%s: got %+v, superseding %d", name, got, len(superseded))
 		}
 	}
@@ -117,7 +117,7 @@ func TestWhichRunsAreNotifiedOnce(t *testing.T) {
 		"failed in a terminal":       {run.Record{Info: run.Info{State: run.Failed, Foreground: true, Updated: watched.Add(1)}}, true},
 		"failed before the watching": {run.Record{Info: run.Info{State: run.Failed, Foreground: true}}, false},
 	} {
-		if got := c.run.Notify(watched); got != c.want || c.run.Notify(watched) {
+		if got := c.run.NoteNotice(watched); got != c.want || c.run.NoteNotice(watched) {
 			t.Errorf("%s: %t, or again", name, got)
 		}
 	}

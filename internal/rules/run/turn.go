@@ -8,7 +8,7 @@ import (
 
 // HasTurn reports whether a run that is alive is doing what its plan needs next, or is about to.
 // Whoever else did that too would do it twice. Without s.Rollbacks it may say yes of a run that is about to wait.
-func (r *Record) HasTurn(s Situation) bool {
+func (r *Record) HasTurn(s Input) bool {
 	position := engine.Next(r.WithAgentSteps(s.Plan))
 	switch {
 	case r.State == Waiting && position.Key() == r.WaitsAt:
@@ -16,8 +16,8 @@ func (r *Record) HasTurn(s Situation) bool {
 	case r.State == Running && (r.hasAgent() || r.IsUnderWay(position)):
 		return true
 	}
-	kind := Decide(NewMemory(r), s).Directive.Kind
-	return kind != End && kind != HandOver
+	kind := Decide(NewProgress(r), s).Directive.Kind
+	return kind != End && kind != SnapshotForPerson
 }
 
 // IsUnderWay reports whether the plan says that one of the run's commands has begun.

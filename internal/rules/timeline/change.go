@@ -17,8 +17,8 @@ type Cause struct {
 	Who  Who
 	// Evidence is what we saw of actions, by their index.
 	Evidence evidence.Facts
-	// Effort is what a run's agent has put into the plan, or nil.
-	Effort *attempt.Effort
+	// Attempts is what a run's agent has put into the plan, or nil.
+	Attempts *attempt.History
 	// Took is how long our commands took, or 0.
 	Took time.Duration
 	// Reason is what was said about the node with the id Node, which the plan may shorten or drop.
@@ -28,7 +28,7 @@ type Cause struct {
 // entry describes an event of a node, or with nil of the whole plan.
 func (c Cause) entry(n *plan.Node, what What, reason string) Entry {
 	e := Entry{Time: c.Time.UTC(), What: what, Who: c.Who, Reason: text.Clip(reason, maxReason)}
-	c.addEffort(&e, n)
+	c.addSpend(&e, n)
 	if n == nil {
 		return e
 	}
@@ -49,15 +49,15 @@ func (c Cause) entry(n *plan.Node, what What, reason string) Entry {
 	return e
 }
 
-// addEffort gives the end of an action, or of the whole plan, what an agent has used for it.
-func (c Cause) addEffort(e *Entry, n *plan.Node) {
+// addSpend gives the end of an action, or of the whole plan, what an agent has used for it.
+func (c Cause) addSpend(e *Entry, n *plan.Node) {
 	isOutcome := e.What == Done || e.What == Failed || e.What == Blocked || e.What == Completed
-	if c.Effort == nil || !isOutcome && e.What != AttemptFailed && e.What != Waiting {
+	if c.Attempts == nil || !isOutcome && e.What != AttemptFailed && e.What != Waiting {
 		return
 	}
 	if n == nil {
-		e.Spend = c.Effort.Spend
-	} else if step := c.Effort.Of(n); step != nil {
+		e.Spend = c.Attempts.Spend
+	} else if step := c.Attempts.Of(n); step != nil {
 		e.Spend = step.Spend
 		if isOutcome {
 			e.Attempts = step.Attempts

@@ -7,8 +7,8 @@ type ID struct {
 	PID   int    `json:"pid"`
 	Start int64  `json:"start"` // in the system's own unit
 	Boot  string `json:"boot"`
-	// Space is the pid namespace in which PID has its meaning. It is "" on macOS, and in older records.
-	Space string `json:"space,omitempty"`
+	// Namespace is the pid namespace in which PID has its meaning. It is "" on macOS, and in older records.
+	Namespace string `json:"space,omitempty"`
 }
 
 // Known reports whether id names a process at all.
@@ -19,12 +19,12 @@ func (id ID) Is(other ID) bool {
 	return id.Known() && id.PID == other.PID && id.Start == other.Start && id.Boot == other.Boot
 }
 
-// Sight says whether a process is alive, dead, or not visible from here.
-type Sight uint8
+// Liveness says whether a process is alive, dead, or not visible from here.
+type Liveness uint8
 
 // The sights.
 const (
-	Hidden Sight = iota // it is unknown, or in another pid namespace, as from inside a sandbox
-	Living
+	Hidden Liveness = iota // it is unknown, or in another pid namespace, as from inside a sandbox
+	Alive
 	Dead
 )

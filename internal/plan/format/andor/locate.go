@@ -77,7 +77,7 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 	for ; end < len(lines); end++ {
 		if l := &lines[end]; l.Heading > 0 && l.IsProse() && !isNode(l) {
 			bestSection.PassHeading(l, false)
-			if !bestSection.Open() || markdown.IsAside(l.Body) {
+			if !bestSection.Open() || markdown.IsExampleOrLog(l.Body) {
 				break
 			}
 		}
@@ -87,7 +87,7 @@ func locate(lines []markdown.Line) (loc location, found bool) {
 
 // opensNonPlanSection reports whether a heading begins an example, a legend or a log. A title may mention anything.
 func opensNonPlanSection(heading *markdown.Line) bool {
-	return heading.Heading > 1 && !isTitle(heading) && markdown.IsAside(heading.Body)
+	return heading.Heading > 1 && !isTitle(heading) && markdown.IsExampleOrLog(heading.Body)
 }
 
 // isCaptionedExample reports whether lines[i] is part of a list or fence that a
@@ -100,7 +100,7 @@ func isCaptionedExample(lines []markdown.Line, i int) bool {
 			return false
 		}
 		if !caption.Bullet && !isNode(caption) {
-			return strings.HasSuffix(strings.TrimRight(caption.Body, " *_"), ":") && markdown.IsAside(caption.Body)
+			return strings.HasSuffix(strings.TrimRight(caption.Body, " *_"), ":") && markdown.IsExampleOrLog(caption.Body)
 		}
 	}
 	return false

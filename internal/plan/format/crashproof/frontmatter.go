@@ -72,8 +72,8 @@ func Recognise(src string) bool {
 	return len(found) >= 2
 }
 
-// MayOpen reports whether a file that begins with head could be a plan.
-func MayOpen(head string) bool { return markdown.FindFrontmatter(head) != nil }
+// HasFrontmatter reports whether a file that begins with head could be a plan.
+func HasFrontmatter(head string) bool { return markdown.FindFrontmatter(head) != nil }
 
 func isPlaceholder(id string) bool {
 	id, _, _ = strings.Cut(id, " #")

@@ -46,7 +46,7 @@ func places(lines []markdown.Line) []place {
 			steps.PassHeading(l, mentionsSteps && (brief || l.Heading > 1))
 			namesSection := !isStep && (brief || l.Heading > 1 && (!steps.Open() || mentionsSteps))
 			checkpoint.PassHeading(l, namesSection && markdown.Mentions(l.Body, checkpointHeadings))
-			aside.PassHeading(l, namesSection && markdown.IsAside(l.Body))
+			aside.PassHeading(l, namesSection && markdown.IsExampleOrLog(l.Body))
 		}
 		switch {
 		case checkpoint.Open():

@@ -37,8 +37,8 @@ func Mentions(caption string, words []string) bool {
 	})
 }
 
-// IsAside reports whether a heading or caption introduces an example, a legend or a log.
-func IsAside(caption string) bool {
+// IsExampleOrLog reports whether a heading or caption introduces an example, a legend or a log.
+func IsExampleOrLog(caption string) bool {
 	words := strings.FieldsFunc(strings.ToLower(caption), func(r rune) bool { return !IsWord(r) })
 	opensAsAside := len(words) > 0 && slices.Contains(asideOpeners, words[0])
 	isAsideTitle := len(words) == 1 && slices.Contains(asideTitles, words[0])

@@ -199,8 +199,6 @@ func (c *comparison) counts(was, is entry) bool {
 	switch {
 	case c.leftAlone(path) || start.hides(path) || !c.coverage[start].reaches(path, isFolder):
 		return false
-	case start.FilesOnly && (isFolder && is.Kind != file && is.Kind != link || c.inNestedRepository(path)):
-		return false
 	case c.scope.includes(path, isFolder):
 		return true
 	case !c.scope.leading[path] || !isFolder:
@@ -213,17 +211,6 @@ func (c *comparison) counts(was, is entry) bool {
 	return slices.ContainsFunc(c.scope.named, func(named string) bool {
 		return within(path, named) && start.at(named).Kind != absent
 	})
-}
-
-func (c *comparison) inNestedRepository(path string) bool {
-	for dir := range above(path) {
-		for _, m := range c.snapshots {
-			if _, ok := m.Repositories[dir]; ok && dir != "." {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // blame says who changed a path, by comparing consecutive snapshots. Those that could not read its folder are

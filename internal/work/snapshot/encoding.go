@@ -20,8 +20,9 @@ func (e *entry) flags() [7]*bool {
 	return [...]*bool{&e.Owner.Known, &e.Packed, &e.Committed, &e.Settled, &e.Unread, &e.Plan, &e.HoldsMore}
 }
 
-func (e *entry) strings() [stringsPerEntry]*string {
-	return [...]*string{&e.Path, &e.Link, &e.Sum, &e.Blob, &e.Fingerprint}
+// strings returns the stored strings. The record has room for one more than an entry has.
+func (e *entry) strings(unused *string) [stringsPerEntry]*string {
+	return [...]*string{&e.Path, &e.Link, &e.Sum, &e.Blob, unused}
 }
 
 func (list entryList) appendTo(data []byte) ([]byte, error) {
@@ -44,7 +45,7 @@ func (list entryList) appendTo(data []byte) ([]byte, error) {
 		} {
 			data = order.AppendUint64(data, n)
 		}
-		for _, s := range e.strings() {
+		for _, s := range e.strings(new(string)) {
 			if len(*s) > 0xffff {
 				return nil, errors.New("a path is too long")
 			}
@@ -52,7 +53,7 @@ func (list entryList) appendTo(data []byte) ([]byte, error) {
 		}
 	}
 	for i := range list {
-		for _, s := range list[i].strings() {
+		for _, s := range list[i].strings(new(string)) {
 			data = append(data, *s...)
 		}
 	}
@@ -80,7 +81,7 @@ func (list *entryList) decode(data []byte) error {
 		e.Owner.UID = uint32(number(1))
 		e.Owner.GID = uint32(number(2))
 		e.Stamp = stamp{number(3), int64(number(4)), int64(number(5)), int64(number(6))}
-		for n, s := range e.strings() {
+		for n, s := range e.strings(new(string)) {
 			length := int(order.Uint16(record[2+8*numbersPerEntry+2*n:]))
 			if length > len(text) {
 				return short

@@ -30,18 +30,17 @@ type entry struct {
 	Owner owner
 	Stamp stamp
 	Link  string
-	Sum   string // a file's SHA-256, as raw bytes
+	Sum   string // a file's SHA-256, as raw bytes; in a reconstructed snapshot, perhaps only its start
 
 	Blob string // git's id for the content, if a commit has had it
 
 	Packed    bool // the vault must keep the content
 	Committed bool // the manifest's commit has Blob
 
-	Settled     bool   // any later edit changes Stamp
-	Unread      bool   // we may not read the file, or look into the folder
-	Plan        bool   // it has no Sum
-	HoldsMore   bool   // the folder has something that the snapshot leaves out
-	Fingerprint string // all that is known of a path from format 1
+	Settled   bool // any later edit changes Stamp
+	Unread    bool // we may not read the file, or look into the folder
+	Plan      bool // it has no Sum
+	HoldsMore bool // the folder has something that the snapshot leaves out
 }
 
 type owner struct {
@@ -88,9 +87,6 @@ func (s stamp) settledBy(now time.Time) bool {
 
 // matches reports whether got is as e was, in all that a restore can put back.
 func (e entry) matches(got entry) bool {
-	if e.Fingerprint != "" {
-		return e.Fingerprint == got.Fingerprint || slices.Contains(fingerprints(got), e.Fingerprint)
-	}
 	if e.Kind == absent {
 		return got.Kind == absent
 	}
@@ -101,7 +97,8 @@ func (e entry) sameContent(got entry) bool {
 	if e.Kind == file && got.Kind == file && (e.Unread || got.Unread) {
 		return e.Stamp == got.Stamp
 	}
-	return e.Kind == got.Kind && e.Sum == got.Sum && e.Link == got.Link
+	sameSum := e.Sum == got.Sum || e.Sum != "" && strings.HasPrefix(got.Sum, e.Sum)
+	return e.Kind == got.Kind && sameSum && e.Link == got.Link
 }
 
 // settable reports whether we may give a file this owner.

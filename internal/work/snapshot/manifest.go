@@ -36,7 +36,6 @@ type header struct {
 	Worktrees    []string              // other worktrees in the root
 	Repositories map[string]repository // by their folder
 	Commit       string                // holds the entries' blobs
-	FilesOnly    bool                  // from format 1: it knows no folders, nested repositories or HEAD
 }
 
 type manifest struct {

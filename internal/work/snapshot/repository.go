@@ -66,7 +66,7 @@ func inspect(ctx context.Context, repo git.Repo, governed, list bool) inspection
 
 // compareRepositories fills in what the spans did to each HEAD and index.
 func (v *Vault) compareRepositories(ctx context.Context, c *comparison, d *Difference) error {
-	if len(c.scope.wholes) == 0 || c.start().FilesOnly {
+	if len(c.scope.wholes) == 0 {
 		return nil
 	}
 	dirs := map[string]repository{}

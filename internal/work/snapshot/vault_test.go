@@ -3,7 +3,6 @@ package snapshot_test
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -149,49 +148,47 @@ func TestBadVault(t *testing.T) {
 	}
 }
 
-func TestImportCopy(t *testing.T) {
+func TestReconstructFromACopy(t *testing.T) {
 	r := newRig(t)
 	r.sh(`mkdir -p d/e v empty; echo 1 | tee a d/e/f v/g; chmod 750 d/e; ln -s v cur; ln -s a l
 		mkdir -m 700 ../copy ../copy/d ../copy/cur; cp -pRP a l ../copy; cp -pR d/e ../copy/d; cp -p v/g ../copy/cur`)
 	start := picture(t, r.root)
 	r.sh("echo 2 | tee a v/g empty/new; rm -r d; ln -sf v l")
 	scope := named("a", "l", "d/e", "cur/g", "empty/new")
-	id, err := r.vault().ImportCopy(t.Context(), r.top+"/copy", scope.Paths)
+	id, err := r.vault().Reconstruct(t.Context(), snapshot.Past{Scope: scope, Copy: r.top + "/copy", Copied: scope.Paths})
 	must(t, err)
 	r.sh("rm -r ../copy")
 	r.restoreFully(r.undoFrom(id, scope))
 	r.wantPicture(start)
-	if _, err := r.vault().ImportCopy(t.Context(), r.top+"/copy", scope.Paths); !errors.Is(err, snapshot.ErrMissing) {
-		t.Errorf("got %v", err)
-	}
 }
 
-func TestImportFingerprints(t *testing.T) {
-	for work, want := range map[string]string{
-		":":                                    "",
-		"mkdir new; touch n/x ignored":         "",
-		"echo 2 >d/a; touch big":               "changed big,d/a",
-		"chmod 600 d/a; rm l; touch d/b":       "changed d/a,d/b,l",
-		"mkdir new; touch new/x; rm -r d odd*": "changed d/a,new/x,odd?",
+func TestReconstructFromAListing(t *testing.T) {
+	for _, c := range []struct{ before, after, want string }{
+		{":", ":", ""},
+		{"mkdir new; touch n/x ignored", ":", ""},
+		{"echo 2 >d/a; touch big", ":", "changed big,d/a"},
+		{"chmod 600 d/a; rm l; touch d/b", ":", "changed d/a,d/b,l"},
+		{"mkdir new; touch new/x; rm -r d", ":", "changed d,d/a,new,new/x"},
+		{"mkdir new; touch new/x; rm -r d l", "rm -r new; mkdir d; echo 1 >d/a; ln -s d l; git add d", ""},
 	} {
 		r := newRig(t)
-		r.sh(`git init -q; git init -q n; mkdir d; echo 1 | tee d/a n/f big "$(printf 'odd\377')"; ln -s d l; touch -t 202001010000 big
+		r.sh(`git init -q; git init -q n; mkdir d; echo 1 | tee d/a n/f big; ln -s d l; touch -t 202001010000 big
 			echo ignored >.git/info/exclude`)
 		sum := sha256.Sum256([]byte("1\n"))
-		one := fmt.Sprintf("-rw-r--r--%x", sum[:12])
 		info, err := os.Stat(r.root + "/big")
 		must(t, err)
-		data, _ := json.Marshal(map[string]string{
-			"d/a": one, "odd?": one, "l": "link d", "n/": "folder", "big": fmt.Sprint("-rw-r--r-- 2 ", info.ModTime().UnixNano()),
-		})
-		must(t, os.WriteFile(r.top+"/tree", data, 0o600))
-		r.sh(work)
-		id, err := r.vault().ImportFingerprints(t.Context(), r.top+"/tree")
+		listing := map[string]snapshot.Listed{
+			"d/a": {Mode: 0o644, Sum: sum[:12]}, "l": {Link: "d"}, "n": {IsFolder: true},
+			"big": {Mode: 0o644, Size: 2, MTime: info.ModTime().UnixNano()},
+		}
+		r.sh(c.before)
+		id, err := r.vault().Reconstruct(t.Context(), snapshot.Past{Scope: whole, Listing: listing})
 		must(t, err)
+		r.sh(c.after)
 		d, err := r.vault().Compare(t.Context(), r.undoFrom(id, whole))
 		must(t, err)
-		if summary(d) != want {
-			t.Errorf("%s: got %q, want %q", work, summary(d), want)
+		if summary(d) != c.want {
+			t.Errorf("%s, then %s: got %q, want %q", c.before, c.after, summary(d), c.want)
 		}
 	}
 }

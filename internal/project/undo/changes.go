@@ -32,11 +32,11 @@ func (l *Log) Changes(ctx context.Context, p *plan.Plan, action *plan.Node) (Cha
 		return Changes{}, err
 	}
 	defer l.vault.Forget(now)
-	if last := h.last(); last.Worker == byRun && l.heartbeat == nil { // its process died
+	if last := h.last(); last.Worker == ByRun && l.heartbeat == nil { // its process died
 		last.Until = l.lastHeartbeat()
 	}
-	h.Entries = append(h.Entries, entry{Snapshot: now})
-	isItsWork := func(e entry) bool { return e.Worker != byNobody && e.Action == action.Index }
+	h.Entries = append(h.Entries, Entry{Snapshot: now})
+	isItsWork := func(e Entry) bool { return e.Worker != ByNobody && e.Action == action.Index }
 	undo := snapshot.Undo{Scope: snapshot.Scope{Whole: true}, Spans: h.spans(start, isItsWork, false), Now: now}
 	found, err := l.vault.Changes(ctx, undo)
 	return Changes{found, h.Entries[start].Snapshot, l.workspace.Root}, err

@@ -10,13 +10,14 @@ import (
 	"planwatchd/internal/work/snapshot"
 )
 
-// worker says who may change the work tree after a snapshot.
-type worker string
+// Worker says who may change the work tree after a snapshot.
+type Worker string
 
+// The workers.
 const (
-	byRun    worker = "run"     // a run's commands for the action, or its rollback
-	byPerson worker = "someone" // whoever the action was handed over to
-	byNobody worker = "nobody"  // the run has paused, perhaps with the action unfinished
+	ByRun    Worker = "run"     // a run's commands for the action, or its rollback
+	ByPerson Worker = "someone" // whoever the action was handed over to
+	ByNobody Worker = "nobody"  // the run has paused, perhaps with the action unfinished
 )
 
 // noAction is the Action of an entry that has none.
@@ -25,10 +26,10 @@ const noAction = -1
 // longAgo is the Until of a time in which any change may be someone else's.
 var longAgo = time.Unix(1, 0)
 
-// entry is a snapshot, and what went on from it until the next one.
-type entry struct {
+// Entry is a snapshot, and what went on from it until the next one.
+type Entry struct {
 	Snapshot snapshot.ID `json:"snapshot"`
-	Worker   worker      `json:"worker"`
+	Worker   Worker      `json:"worker"`
 	// Nodes are the action and the groups above it, innermost first. There are none if no action was at work.
 	Nodes []plan.NodeKey `json:"nodes,omitempty"`
 	// Action is the index of the first of those that the plan still has, or noAction.
@@ -49,7 +50,7 @@ type entry struct {
 // history is the entries of one plan, oldest first. Its methods do no I/O.
 type history struct {
 	Version int     `json:"version"`
-	Entries []entry `json:"entries"`
+	Entries []Entry `json:"entries"`
 }
 
 // resolve finds each entry's action in p, and retires the entries of actions that are rolled back.
@@ -68,8 +69,8 @@ func (h *history) resolve(p *plan.Plan) {
 }
 
 // entryFor begins an entry for work on a node, which may be nil.
-func entryFor(n *plan.Node, by worker) entry {
-	e := entry{Worker: by, Action: noAction}
+func entryFor(n *plan.Node, by Worker) Entry {
+	e := Entry{Worker: by, Action: noAction}
 	if n != nil {
 		e.Action = n.Index
 	}
@@ -80,18 +81,18 @@ func entryFor(n *plan.Node, by worker) entry {
 }
 
 // last returns the newest entry, or nil.
-func (h *history) last() *entry {
+func (h *history) last() *Entry {
 	if len(h.Entries) == 0 {
 		return nil
 	}
 	return &h.Entries[len(h.Entries)-1]
 }
 
-func (e entry) startsWork() bool { return e.Worker != byNobody && e.Action != noAction && !e.Obsolete }
+func (e Entry) startsWork() bool { return e.Worker != ByNobody && e.Action != noAction && !e.Obsolete }
 
 // baseline returns the index of the entry from before an action's first attempt that is still in effect, or -1.
 func (h *history) baseline(action *plan.Node) int {
-	return slices.IndexFunc(h.Entries, func(e entry) bool { return e.startsWork() && e.Action == action.Index })
+	return slices.IndexFunc(h.Entries, func(e Entry) bool { return e.startsWork() && e.Action == action.Index })
 }
 
 func (h *history) setRollback(action *plan.Node, progress run.RollbackProgress) (found bool) {
@@ -114,7 +115,7 @@ func (h *history) baselinesAround(action *plan.Node) (ids []snapshot.ID) {
 
 // spans returns the times, from the entry at start on, that count as work to undo. The last entry ends them.
 // With doubtPauses, a change during a pause may be such work too, and so is a conflict.
-func (h *history) spans(start int, counts func(entry) bool, doubtPauses bool) (spans []snapshot.Span) {
+func (h *history) spans(start int, counts func(Entry) bool, doubtPauses bool) (spans []snapshot.Span) {
 	for i := start; i < len(h.Entries)-1; i++ {
 		e := h.Entries[i]
 		span := snapshot.Span{Before: e.Snapshot, After: h.Entries[i+1].Snapshot, Until: e.Until}
@@ -135,7 +136,7 @@ func (h *history) anyDoneUnseen(actions []*plan.Node) bool {
 	return slices.ContainsFunc(actions, func(n *plan.Node) bool { return h.baseline(n) < 0 })
 }
 
-func (e entry) isWithin(p *plan.Plan, alternative *plan.Node) bool {
+func (e Entry) isWithin(p *plan.Plan, alternative *plan.Node) bool {
 	return e.Action != noAction && p.Nodes[e.Action].IsWithin(alternative)
 }
 
@@ -157,7 +158,7 @@ func (h *history) toRestore(p *plan.Plan, action *plan.Node) (u snapshot.Undo, f
 	alternative := branchOf(action)
 	attempted := engine.Attempted(alternative)
 	later := attempted[slices.Index(attempted, action)+1:]
-	isItsWork := func(e entry) bool { return e.Worker != byNobody && e.isWithin(p, alternative) }
+	isItsWork := func(e Entry) bool { return e.Worker != ByNobody && e.isWithin(p, alternative) }
 	u.Spans = h.spans(start, isItsWork, h.anyDoneUnseen(later))
 	return u, true
 }
@@ -187,7 +188,7 @@ func (h *history) retireOutsideAlternatives(p *plan.Plan, beginning *plan.Node) 
 // save what the agent's work must be restored from, so the action starts from a new snapshot.
 func (h *history) retireUnrestorableWaits(action *plan.Node) {
 	for i, e := range h.Entries {
-		if e.Worker != byPerson || e.Action != action.Index {
+		if e.Worker != ByPerson || e.Action != action.Index {
 			continue
 		}
 		for _, declared := range action.ToRestore() {
@@ -204,8 +205,8 @@ func (h *history) retireUnrestorableWaits(action *plan.Node) {
 // A pause counts as that work if someone may have done some of it by hand then.
 func (h *history) toCompare(p *plan.Plan, alternative *plan.Node) (u snapshot.Undo, found bool) {
 	attempted := engine.Attempted(alternative)
-	isItsWork := func(e entry) bool { return e.isWithin(p, alternative) }
-	start := slices.IndexFunc(h.Entries, func(e entry) bool { return e.startsWork() && isItsWork(e) })
+	isItsWork := func(e Entry) bool { return e.isWithin(p, alternative) }
+	start := slices.IndexFunc(h.Entries, func(e Entry) bool { return e.startsWork() && isItsWork(e) })
 	if start < 0 || !h.Entries[start].Comparable || h.anyDoneUnseen(attempted[:min(1, len(attempted))]) {
 		return u, false
 	}
@@ -214,9 +215,10 @@ func (h *history) toCompare(p *plan.Plan, alternative *plan.Node) (u snapshot.Un
 	return u, true
 }
 
-// dropObsolete forgets the oldest entries once no rollback can go back to them. The newest stays, as the next one's cache.
+// dropObsolete forgets the oldest entries once no rollback can go back to them.
+// The newest stays, as the next one's cache.
 func (h *history) dropObsolete() (dropped bool) {
-	first := slices.IndexFunc(h.Entries, entry.startsWork)
+	first := slices.IndexFunc(h.Entries, Entry.startsWork)
 	if first < 0 {
 		first = max(0, len(h.Entries)-1)
 	}

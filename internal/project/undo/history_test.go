@@ -35,7 +35,7 @@ func logged(p *plan.Plan, words string) *history {
 	h := &history{}
 	for i, word := range strings.Fields(words) {
 		by, label, _ := strings.Cut(word, ":")
-		e := entry{Snapshot: snapshot.ID(fmt.Sprint(i)), Worker: worker(by), Action: noAction, Comparable: true, Saved: map[string][]string{".": nil}}
+		e := Entry{Snapshot: snapshot.ID(fmt.Sprint(i)), Worker: Worker(by), Action: noAction, Comparable: true, Saved: map[string][]string{".": nil}}
 		for n := range p.Actions {
 			if n.Text == label {
 				e.Action, e.Nodes = n.Index, entryFor(n, e.Worker).Nodes

@@ -13,7 +13,7 @@ import (
 
 // Work that was handed over ends when its action gets an outcome. Whoever first sees
 // that may not be a run, so it leaves the log alone and notes the time in a file of its own.
-func (l *Log) endNote(e entry) string { return filepath.Join(l.dir, "ended-"+string(e.Snapshot)) }
+func (l *Log) endNote(e Entry) string { return filepath.Join(l.dir, "ended-"+string(e.Snapshot)) }
 
 // NoteVersion takes in a version of the plan, and the time of its file.
 func (l *Log) NoteVersion(p *plan.Plan, saved time.Time) {
@@ -22,7 +22,7 @@ func (l *Log) NoteVersion(p *plan.Plan, saved time.Time) {
 		return // the next run reports it
 	}
 	last := h.last()
-	if last == nil || last.Worker != byPerson || last.Action == noAction || p.Nodes[last.Action].State.Open() {
+	if last == nil || last.Worker != ByPerson || last.Action == noAction || p.Nodes[last.Action].State.Open() {
 		return
 	}
 	if note := l.endNote(*last); !exists(note) {
@@ -31,7 +31,7 @@ func (l *Log) NoteVersion(p *plan.Plan, saved time.Time) {
 }
 
 // endOfPersonsWork returns when the work of an entry ended, as far as is known.
-func (l *Log) endOfPersonsWork(e entry) time.Time {
+func (l *Log) endOfPersonsWork(e Entry) time.Time {
 	note, err := os.ReadFile(l.endNote(e))
 	if errors.Is(err, fs.ErrNotExist) {
 		return time.Time{} // its action has no outcome yet
@@ -51,7 +51,7 @@ func (l *Log) EndPersonsWork(ctx context.Context, p *plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	if last := h.last(); last == nil || last.Worker != byPerson || !exists(l.endNote(*last)) {
+	if last := h.last(); last == nil || last.Worker != ByPerson || !exists(l.endNote(*last)) {
 		return nil
 	}
 	return l.pause(ctx, p, h)

@@ -23,7 +23,7 @@ func (l *Log) Resume(ctx context.Context, p *plan.Plan, action *plan.Node) error
 	if last := h.last(); l.heartbeat != nil && last != nil && last.isWithin(p, branchOf(action)) {
 		return nil // the alternative's own work has not paused
 	}
-	return l.addPresent(ctx, h, action, byRun)
+	return l.addPresent(ctx, h, action, ByRun)
 }
 
 // ResumeForPerson is Resume for an action that someone else is to go on with.
@@ -32,11 +32,11 @@ func (l *Log) ResumeForPerson(ctx context.Context, p *plan.Plan, action *plan.No
 	if err != nil {
 		return err
 	}
-	return l.addPresent(ctx, h, action, byPerson)
+	return l.addPresent(ctx, h, action, ByPerson)
 }
 
 // addPresent takes a snapshot of the present, if there is an earlier one to compare it with.
-func (l *Log) addPresent(ctx context.Context, h *history, n *plan.Node, by worker) error {
+func (l *Log) addPresent(ctx context.Context, h *history, n *plan.Node, by Worker) error {
 	since := h.baselinesAround(n)
 	if len(since) == 0 {
 		return nil
@@ -63,7 +63,7 @@ func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Nod
 	h, err := l.load(p)
 	if err == nil {
 		h.setRollback(action, "") // if this one is cut off, it waits like any other
-		err = l.addPresent(ctx, h, action, byRun)
+		err = l.addPresent(ctx, h, action, ByRun)
 	}
 	if err != nil {
 		return r, err
@@ -110,7 +110,7 @@ func (r Restoration) Restore(ctx context.Context) (snapshot.Restored, error) {
 func (l *Log) Leftovers(ctx context.Context, p *plan.Plan, alternative *plan.Node) ([]string, error) {
 	h, err := l.load(p)
 	if err == nil {
-		err = l.addPresent(ctx, h, alternative, byRun)
+		err = l.addPresent(ctx, h, alternative, ByRun)
 	}
 	if err != nil {
 		return nil, err

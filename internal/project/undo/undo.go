@@ -85,26 +85,31 @@ func (l *Log) load(p *plan.Plan) (*history, error) {
 
 func (l *Log) save(h *history) error {
 	dropped := h.dropObsolete()
-	h.Version = store.FormatVersion
-	data, err := json.Marshal(h)
-	if err == nil {
-		err = safefile.Write(l.file(), data, 0o600)
-	}
+	err := l.write(h)
 	if err == nil && dropped {
 		_ = l.vault.Prune(h.snapshots()) // the next to drop an entry tries again
 	}
 	return err
 }
 
+func (l *Log) write(h *history) error {
+	h.Version = store.FormatVersion
+	data, err := json.Marshal(h)
+	if err != nil {
+		return err
+	}
+	return safefile.Write(l.file(), data, 0o600)
+}
+
 // add takes a snapshot for e, which ends the last entry, and stores both.
-func (l *Log) add(ctx context.Context, h *history, e entry, request snapshot.Request) (err error) {
+func (l *Log) add(ctx context.Context, h *history, e Entry, request snapshot.Request) (err error) {
 	if last := h.last(); last != nil && l.heartbeat == nil {
 		switch last.Worker {
-		case byRun: // its process died
+		case ByRun: // its process died
 			last.Until = l.lastHeartbeat()
-		case byPerson:
+		case ByPerson:
 			last.Until = l.endOfPersonsWork(*last)
-		case byNobody:
+		case ByNobody:
 		}
 	}
 	if len(h.Entries) == 0 {
@@ -122,28 +127,28 @@ func (l *Log) add(ctx context.Context, h *history, e entry, request snapshot.Req
 		_ = l.vault.Prune(h.snapshots()) // a full disk is not to stay full
 		return err
 	}
-	l.setWorking(e.Worker == byRun)
+	l.setWorking(e.Worker == ByRun)
 	return nil
 }
 
 // Begin saves what rolling back an action will need, before the run starts it.
 func (l *Log) Begin(ctx context.Context, p *plan.Plan, action *plan.Node) error {
-	return l.begin(ctx, p, action, byRun)
+	return l.begin(ctx, p, action, ByRun)
 }
 
 // BeginForPerson is Begin for an action that someone else is to do. They may have begun
 // since an earlier call, so that one's snapshot is kept.
 func (l *Log) BeginForPerson(ctx context.Context, p *plan.Plan, action *plan.Node) error {
-	return l.begin(ctx, p, action, byPerson)
+	return l.begin(ctx, p, action, ByPerson)
 }
 
-func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by worker) error {
+func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by Worker) error {
 	h, err := l.load(p)
 	if err != nil {
 		return err
 	}
 	last := h.last()
-	if by == byPerson && last != nil && last.startsWork() && last.Worker == by && last.Action == action.Index {
+	if by == ByPerson && last != nil && last.startsWork() && last.Worker == by && last.Action == action.Index {
 		return nil
 	}
 	if action.HandedOver {
@@ -204,7 +209,7 @@ func (l *Log) Pause(ctx context.Context, p *plan.Plan) error {
 // PauseDead is Pause for whoever has found the run dead, and has ended its commands.
 func (l *Log) PauseDead(ctx context.Context, p *plan.Plan) error {
 	h, err := l.load(p)
-	if err != nil || h.last() == nil || h.last().Worker != byRun {
+	if err != nil || h.last() == nil || h.last().Worker != ByRun {
 		return err
 	}
 	return l.pause(ctx, p, h)
@@ -212,12 +217,12 @@ func (l *Log) PauseDead(ctx context.Context, p *plan.Plan) error {
 
 func (l *Log) pause(ctx context.Context, p *plan.Plan, h *history) error {
 	last := h.last()
-	if last == nil || last.Worker == byNobody {
+	if last == nil || last.Worker == ByNobody {
 		return nil
 	}
-	e := entryFor(nil, byNobody)
+	e := entryFor(nil, ByNobody)
 	if position := engine.Next(p); position.Need == engine.Continue {
-		e = entryFor(position.Node, byNobody)
+		e = entryFor(position.Node, ByNobody)
 	}
 	var request snapshot.Request
 	if last.Action != noAction {
@@ -226,7 +231,7 @@ func (l *Log) pause(ctx context.Context, p *plan.Plan, h *history) error {
 	}
 	if len(request.Since) == 0 { // nothing can go back to before now
 		l.setWorking(false)
-		last.Worker = byNobody
+		last.Worker = ByNobody
 		return l.save(h)
 	}
 	return l.add(ctx, h, e, request)
@@ -239,7 +244,7 @@ func (l *Log) CancelBegin(p *plan.Plan, action *plan.Node) error {
 		return err
 	}
 	l.setWorking(false)
-	*h.last() = entry{Snapshot: h.last().Snapshot, Worker: byNobody, Action: noAction}
+	*h.last() = Entry{Snapshot: h.last().Snapshot, Worker: ByNobody, Action: noAction}
 	return l.save(h)
 }
 
@@ -257,6 +262,22 @@ func (l *Log) NoteRetry(p *plan.Plan) (wasCutOff bool, err error) {
 		}
 	}
 	return wasCutOff, l.save(h)
+}
+
+// Vault returns where the log's snapshots are.
+func (l *Log) Vault() *snapshot.Vault { return l.vault }
+
+// Replace durably makes these the log's entries, and deletes the snapshots that none of them has.
+func (l *Log) Replace(entries []Entry) error {
+	h := &history{Entries: entries}
+	if err := os.MkdirAll(l.dir, 0o700); err != nil {
+		return err
+	}
+	if err := l.write(h); err != nil {
+		return err
+	}
+	_ = l.vault.Prune(h.snapshots()) // the next to drop an entry tries again
+	return nil
 }
 
 // Close stops the heartbeat. Work that was not paused is then taken to have ended now.

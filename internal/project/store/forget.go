@@ -43,6 +43,9 @@ func (r Root) NoteMissing(now ledger.Uptime) (ledger.Absence, error) {
 		return ledger.Absence{}, err
 	}
 	file.Absence = file.StillMissing(now)
+	if file.IsFinal() {
+		_, _ = r.Ledger() // only a migration knows how to delete the files of an earlier format
+	}
 	return file.Absence, save(r.absencePath(), &file)
 }
 

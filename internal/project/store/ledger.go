@@ -3,6 +3,8 @@ package store
 import (
 	"maps"
 	"path/filepath"
+	"sync"
+	"syscall"
 
 	"planwatchd/internal/rules/ledger"
 )
@@ -17,7 +19,11 @@ func (r Root) ledgerPath() string { return filepath.Join(r.dir, "ledger.json") }
 
 // Ledger reads the root's ledger. With an error it returns an empty one that must not be saved.
 func (r Root) Ledger() (*ledger.Ledger, error) {
-	file, err := loadCurrent[ledgerFile](r.store, r.ledgerPath())
+	migrate := sync.OnceValue(func() error { return r.store.migrate(r.store, r.root) })
+	if syscall.Access(r.MigrationMark(), 0) == nil {
+		_ = migrate() // the error matters only if the ledger is still in an earlier format
+	}
+	file, err := loadCurrent[ledgerFile](r.ledgerPath(), migrate)
 	if err != nil || file == nil || file.Plans == nil {
 		return ledger.New(r.root), err
 	}
@@ -31,6 +37,11 @@ func (r Root) SaveLedger(l *ledger.Ledger) error {
 		return err
 	}
 	r.NotePresent()
+	return r.WriteLedger(l)
+}
+
+// WriteLedger is SaveLedger for a root that may be missing, or that its folder does not have as its name.
+func (r Root) WriteLedger(l *ledger.Ledger) error {
 	err := save(r.ledgerPath(), &ledgerFile{Ledger: *l})
 	if err == nil {
 		r.cacheOwned(l)

@@ -8,7 +8,8 @@ import (
 // trimEvery is how far a file of lines grows by appending before it is due to be trimmed again.
 const trimEvery = 256 << 10
 
-// Lines is a file that grows by appending, and need not exist. It is never synced, so that it costs a run next to nothing.
+// Lines is a file that grows by appending, and need not exist.
+// It is never synced, so that it costs a run next to nothing.
 type Lines struct{ path string }
 
 // Read returns the content, or nil.
@@ -25,7 +26,8 @@ func (l Lines) Write(data []byte) error {
 	return replace(l.path, data)
 }
 
-// Append adds to the content, and reports whether it is time to trim that. It returns fs.ErrNotExist if there is no file.
+// Append adds to the content, and reports whether it is time to trim that.
+// It returns fs.ErrNotExist if there is no file.
 func (l Lines) Append(lines []byte) (trim bool, err error) {
 	f, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {

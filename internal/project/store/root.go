@@ -48,5 +48,8 @@ func (r Root) Displaced() string { return filepath.Join(r.dir, "displaced") }
 // folder leads out of it. They are plain files, and none is ever deleted.
 func (r Root) History() string { return filepath.Join(r.dir, "history") }
 
+// MigrationMark returns the file that is there from the first write of a Migration to its last.
+func (r Root) MigrationMark() string { return filepath.Join(r.dir, "migrating") }
+
 // Dir returns the folder of the root's state.
 func (r Root) Dir() string { return r.dir }

@@ -48,7 +48,21 @@ func (s Store) runIDs() []int {
 
 // Run reads one run.
 func (s Store) Run(id int) (*run.Record, error) {
-	file, err := loadCurrent[runFile](s, s.runPath(id))
+	return s.run(id, map[string]error{})
+}
+
+// run reads one run. A root whose migration has an error in migrated is not tried again.
+func (s Store) run(id int, migrated map[string]error) (*run.Record, error) {
+	file, err := loadCurrent[runFile](s.runPath(id), func() error {
+		var of registration // a run names its root in the same way
+		if _, err := load(s.runPath(id), &of); err != nil {
+			return err
+		}
+		if migrated[of.Root] == nil {
+			migrated[of.Root] = s.migrate(s, of.Root)
+		}
+		return migrated[of.Root]
+	})
 	if err == nil && file == nil {
 		err = fault.New(fault.NotFound, "there is no run %d", id).WithHint("`planwatchd queue` lists the runs")
 	}
@@ -61,8 +75,9 @@ func (s Store) Run(id int) (*run.Record, error) {
 
 // Runs returns the runs, oldest first, and an error for those it could not read.
 func (s Store) Runs() (runs []*run.Record, err error) {
+	migrated := map[string]error{}
 	for _, id := range s.runIDs() {
-		if r, loadErr := s.Run(id); loadErr == nil {
+		if r, loadErr := s.run(id, migrated); loadErr == nil {
 			runs = append(runs, r)
 		} else if !fault.Is(loadErr, fault.NotFound) {
 			err = errors.Join(err, loadErr)

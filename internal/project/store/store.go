@@ -11,6 +11,7 @@
 //	    versions/              earlier contents of its plan files
 //	    journal                the last plan write, which may be in flight
 //	    run.lock               held by the root's one run, whose id it holds
+//	    migrating              there while a Migration of the root is unfinished
 //	    missing.json           for how long the root has been missing
 //	    history/               archives, where the root's own history folder leads out of it
 //	    displaced/             what Restore: moved aside
@@ -51,7 +52,8 @@ type Store struct {
 }
 
 // Migration brings the state of a root, and its runs, to the current format. The store calls it on
-// meeting a ledger or a run from an earlier one, perhaps under the root's lock or that of the runs.
+// meeting a ledger or a run from an earlier one, or a root's MigrationMark. The caller may hold any
+// of the store's locks.
 type Migration func(s Store, root string) error
 
 // Open returns the store in dir, which is made when something is first written.
@@ -92,11 +94,12 @@ func load(path string, into record) (data []byte, err error) {
 	return data, nil
 }
 
-// loadCurrent is load for a ledger or a run. If that is in an earlier format, it has its root migrated first.
+// loadCurrent is load for a ledger or a run. If that is in an earlier format, it calls migrate and reads it again.
 func loadCurrent[T any, R interface {
 	*T
 	record
-}](s Store, path string) (R, error) {
+}](path string, migrate func() error) (R, error) {
+	var migrateErr error
 	for migrated := false; ; migrated = true {
 		file := R(new(T))
 		data, err := load(path, file)
@@ -106,17 +109,13 @@ func loadCurrent[T any, R interface {
 			return nil, nil
 		case version == 0 || version >= FormatVersion:
 			return file, err
+		case migrateErr != nil:
+			return nil, migrateErr
 		case migrated:
-			return nil, fault.New(fault.BadState, "an earlier planwatchd keeps writing %s", path).
+			return nil, fault.New(fault.Conflict, "an earlier planwatchd keeps writing %s", path).
 				WithHint("`planwatchd service restart` restarts the daemon")
 		}
-		var of registration // ledgers and runs name their root in the same way
-		if _, err := load(path, &of); err != nil {
-			return nil, err
-		}
-		if err := s.migrate(s, of.Root); err != nil {
-			return nil, err
-		}
+		migrateErr = migrate()
 	}
 }
 

@@ -1,0 +1,3 @@
+quiet: 50ms
+settle: 200ms
+notify: false

@@ -3,28 +3,20 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
 func TestARollbackFromFormat2(t *testing.T) {
-	u := newUser(t)
-	only := func(pattern string) string {
-		matches, _ := filepath.Glob(pattern)
-		if len(matches) == 0 {
-			t.Fatalf("nothing matches %s", pattern)
-		}
-		return matches[len(matches)-1]
-	}
-	fixture := only("../../internal/project/store/testdata/v2/roots/*")
-	latest, err := os.ReadFile(only(fixture + "/versions/*"))
+	u := upgradingUser(t, "v2")
+	versions, _ := filepath.Glob(u.home + "/pw/roots/*/versions/*")
+	latest, err := os.ReadFile(versions[len(versions)-1])
 	u.must(err)
-	u.write(planFile, string(latest))
+	_, content, _ := strings.Cut(string(latest), "\n") // after the version's header
+	u.write(planFile, content)
 	u.write("file.txt", "changed\n")
-	// The fixture's modes. Others would be later changes, which a swap of the plan puts in doubt.
-	u.must(os.Chmod(u.root, 0o755))
+	// The fixture's mode. Another would be a later change, which a swap of the plan puts in doubt.
 	u.must(os.Chmod(u.path("file.txt"), 0o644))
-	u.exits(0, "approve", "--yes")
-	u.must(os.CopyFS(only(u.home+"/pw/roots/*")+"/scratch", os.DirFS(fixture+"/scratch")))
 	u.exits(0, "mark", "1.1.1.2", "failed")
 	u.contains(u.exits(0, "run"), "Restored")
 	if got := u.read("file.txt"); got != "original\n" {

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"planwatchd/internal/app"
 	"planwatchd/internal/host/notify"
 	"planwatchd/internal/host/notify/notifytest"
-	"planwatchd/internal/ops"
 )
 
 func TestTwentyDaemonsAtOnceLeaveOne(t *testing.T) {
@@ -60,14 +60,14 @@ func TestAnEditRightAfterTheDaemonsWriteIsSeenAndThenAllIsStill(t *testing.T) {
 	u.serve()
 	next := u.events()
 	u.write(planFile, "* and: r\n  * action: first\n")
-	next(ops.PlanNormalized)
+	next(app.PlanNormalized)
 	u.write(planFile, "* and: r\n  * action: second\n")
-	next(ops.PlanNormalized) // a swap shows the new text before it has set the file's time
+	next(app.PlanNormalized) // a swap shows the new text before it has set the file's time
 	u.contains(u.read(planFile), "second [PENDING]")
 	before, err := os.Stat(u.path(planFile))
 	u.must(err)
 	u.write("other.md", stepList("P", 1, "[x] Step %d: a\n"))
-	next(ops.PlanArchived) // several rescans later
+	next(app.PlanArchived) // several rescans later
 	if after, err := os.Stat(u.path(planFile)); err != nil || !after.ModTime().Equal(before.ModTime()) {
 		t.Errorf("the plan was written again: %v", err)
 	}
@@ -81,9 +81,9 @@ func TestConsequencesWaitForALiveOwnersStopHook(t *testing.T) {
 	u.serve()
 	next := u.events()
 	u.write(planFile, strings.Replace(flat("T", "a"), "a [PENDING]", "a [SUCCESS]", 1))
-	next(ops.PlanChanged)
+	next(app.PlanChanged)
 	u.write("other.md", stepList("P", 1, "[x] Step %d: a\n"))
-	if e := next(ops.PlanArchived); e.Path != u.path("other.md") || !strings.Contains(u.read(planFile), "goal [PENDING]") {
+	if e := next(app.PlanArchived); e.Path != u.path("other.md") || !strings.Contains(u.read(planFile), "goal [PENDING]") {
 		t.Fatalf("the plan was settled in mid-turn: %+v", e)
 	}
 	u.hook("stop")
@@ -112,12 +112,12 @@ func TestAHugePlanIsRefusedAndTheOthersAreServed(t *testing.T) {
 	u.write("huge.tmp", flat("T", "a"))
 	u.must(os.Truncate(u.path("huge.tmp"), 64<<20))
 	u.must(os.Rename(u.path("huge.tmp"), u.path(planFile)))
-	if e := next(ops.PlanChanged); *e.Valid || !strings.Contains(e.Diagnostics[0].Message, "4 MiB") {
+	if e := next(app.PlanChanged); *e.Valid || !strings.Contains(e.Diagnostics[0].Message, "4 MiB") {
 		t.Errorf("got %+v", e)
 	}
 	u.contains(u.exits(1, "check"), "limit of 4 MiB")
 	u.write("other.md", stepList("P", 1, "[x] Step %d: a\n"))
-	next(ops.PlanArchived)
+	next(app.PlanArchived)
 	var read int
 	if stats, err := os.ReadFile(fmt.Sprintf("/proc/%d/io", daemon.Process.Pid)); err == nil {
 		if _, err := fmt.Sscanf(string(stats), "rchar: %d", &read); err != nil || read > 32<<20 {
@@ -166,7 +166,7 @@ func TestSlowClientsHoldUpNobody(t *testing.T) {
 	next := u.events()
 	for i := range 40 { // enough to fill the stalled subscriber's socket
 		u.write(planFile, fmt.Sprintf("- AND: %d\n%s", i, strings.Repeat("  - OR: empty\n", 50)))
-		next(ops.PlanChanged)
+		next(app.PlanChanged)
 	}
 	if status, _ := u.post("status", u.request("")); status != 200 {
 		t.Errorf("status %d", status)
@@ -248,7 +248,7 @@ func TestAHungNotificationServerDelaysNothing(t *testing.T) {
 	next := u.events()
 	for i := range 40 { // more than the queue of notices holds
 		u.write(planFile, strings.Replace(flat(fmt.Sprint(i), "a"), "in_progress", "failed", 1))
-		next(ops.PlanFailed)
+		next(app.PlanFailed)
 	}
 	u.write(planFile, flat("After", "`true`"))
 	u.exits(0, "enqueue", "--yes")

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app/plans"
 )
 
 func TestDiffBringsBackAnApproachThatWasUndone(t *testing.T) {
@@ -32,7 +32,7 @@ esac`+sayDone)
 	u.lacks(screen.answer("untracked", ""), "\x1b[2J")
 	screen.ends(0)
 
-	var diff ops.Diff
+	var diff plans.Diff
 	u.must(json.Unmarshal([]byte(u.exits(0, "diff", "1.1.1", "--json", "--plan", planFile)), &diff))
 	if diff.Text != patch || !diff.Archived || diff.Label != "Quick way" {
 		t.Errorf("got %+v", diff)

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"planwatchd/internal/app"
 
-	"planwatchd/internal/ops"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 var hintPattern = regexp.MustCompile("`(planwatchd [^`\n]*)`")
@@ -183,7 +183,7 @@ func TestTheDaemonWatchesAndArchivesAFurtherPlan(t *testing.T) {
 	u.serve()
 	next := u.events()
 	u.write(second, strings.Replace(flat("Second", "a"), "a [PENDING]", "a [SUCCESS]", 1))
-	u.contains(next(ops.PlanArchived).Path, second)
+	u.contains(next(app.PlanArchived).Path, second)
 	if _, err := os.Stat(u.path(second)); err == nil || u.read(planFile) != flat("First", "a") {
 		t.Errorf("the wrong plan was archived")
 	}

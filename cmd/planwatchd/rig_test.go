@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app"
 )
 
 // user is someone with a home of their own and one project.
@@ -136,13 +136,13 @@ func (u *user) serve() server {
 }
 
 // events subscribes, and returns a function that waits for the next event of a type.
-func (u *user) events() func(ops.EventType) ops.Event {
+func (u *user) events() func(app.EventType) app.Event {
 	u.Helper()
 	ctx, cancel := context.WithTimeout(u.Context(), 2*patience)
 	u.Cleanup(cancel)
 	stream, err := api.NewClient(u.socket).Events(ctx)
 	u.must(err)
-	return func(kind ops.EventType) ops.Event {
+	return func(kind app.EventType) app.Event {
 		u.Helper()
 		for {
 			e, err := stream.Next()

@@ -14,8 +14,9 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
@@ -103,7 +104,7 @@ func (c *Client) Health(ctx context.Context) (Health, error) {
 }
 
 // Enqueue submits a run. A daemon that is too old to know of umasks gets the run without one.
-func (c *Client) Enqueue(ctx context.Context, target ops.Submission, from Submitter) (view.Run, error) {
+func (c *Client) Enqueue(ctx context.Context, target runs.Submission, from Submitter) (view.Run, error) {
 	params := EnqueueParams{Place{Root: target.Root, Plan: target.Plan}, from, target.NoAgent}
 	r, err := c.enqueue(ctx, params)
 	if fault.Is(err, fault.Usage) && strings.Contains(err.Error(), `unknown field "umask"`) {
@@ -137,7 +138,7 @@ func (c *Client) Events(ctx context.Context) (*Stream, error) {
 }
 
 // Next waits for an event.
-func (s *Stream) Next() (e ops.Event, err error) {
+func (s *Stream) Next() (e app.Event, err error) {
 	err = s.decoder.Decode(&e)
 	return e, err
 }

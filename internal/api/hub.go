@@ -3,7 +3,7 @@ package api
 import (
 	"sync"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app"
 )
 
 // backlog is how many events a subscriber may fall behind before it is cut off.
@@ -16,7 +16,7 @@ type Hub struct {
 }
 
 // Publish never blocks. A subscriber sees every event or the end of its stream, never a gap.
-func (h *Hub) Publish(e ops.Event) {
+func (h *Hub) Publish(e app.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(h.subscribers) == 0 {

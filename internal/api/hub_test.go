@@ -3,7 +3,7 @@ package api
 import (
 	"testing"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app"
 )
 
 func TestAStalledSubscriberIsCutOffAndTheOthersSeeEverything(t *testing.T) {
@@ -11,7 +11,7 @@ func TestAStalledSubscriberIsCutOffAndTheOthersSeeEverything(t *testing.T) {
 	stalled, _ := hub.subscribe()
 	reader, _ := hub.subscribe()
 	for i := range backlog + 10 {
-		hub.Publish(ops.Event{Type: ops.PlanChanged})
+		hub.Publish(app.Event{Type: app.PlanChanged})
 		if _, open := <-reader; !open {
 			t.Fatalf("the reader was cut off at event %d", i)
 		}

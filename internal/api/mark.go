@@ -3,9 +3,10 @@ package api
 import (
 	"context"
 
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
@@ -19,8 +20,8 @@ type markParams struct {
 	Env    []string `json:"env,omitempty"`
 }
 
-func mark(ctx context.Context, b Backend, t ops.Target, p markParams) (view.Advice, error) {
-	request := ops.MarkRequest{Mark: engine.Mark{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason}}
+func mark(ctx context.Context, b Backend, t app.Target, p markParams) (view.Advice, error) {
+	request := plans.MarkRequest{Mark: engine.Mark{ID: string(p.ID), Outcome: p.Outcome, Reason: p.Reason}}
 	switch {
 	case p.Verify && b.IsMCP:
 		return view.Advice{}, fault.New(fault.Usage, "the tool mark runs nothing").
@@ -28,7 +29,7 @@ func mark(ctx context.Context, b Backend, t ops.Target, p markParams) (view.Advi
 	case p.Verify:
 		request.Checker = b.Checker(p.Env)
 	}
-	return b.Ops.Mark(ctx, t, request)
+	return plans.Mark(ctx, b.Deps, t, request)
 }
 
 type finishParams struct {
@@ -41,9 +42,9 @@ type finishParams struct {
 func finishOperation() Operation {
 	const description = "Run an action's Verify command, if the user approved it; mark it done if it passes."
 	op := define("finish", description, Executes,
-		func(ctx context.Context, b Backend, t ops.Target, p finishParams) (view.Advice, error) {
+		func(ctx context.Context, b Backend, t app.Target, p finishParams) (view.Advice, error) {
 			done := engine.Mark{ID: string(p.ID), Outcome: engine.Done, Reason: p.Reason}
-			return b.Ops.Mark(ctx, t, ops.MarkRequest{Mark: done, Checker: b.Checker(nil)})
+			return plans.Mark(ctx, b.Deps, t, plans.MarkRequest{Mark: done, Checker: b.Checker(nil)})
 		})
 	op.OnlyMCP = true
 	return op

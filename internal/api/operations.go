@@ -9,23 +9,25 @@ import (
 	"reflect"
 	"strings"
 
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/plans"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
 )
 
 // Backend is what the operations work with.
 type Backend struct {
-	Ops    *ops.Ops
+	Deps   *app.Deps
 	Caller ledger.Caller
 	// Root turns the root that a request names, which may be "", into one that it may use.
 	Root func(named string) (string, error)
 	// Enqueue hands a run to the daemon's queue.
-	Enqueue func(ctx context.Context, target ops.Submission, from Submitter) (view.Run, error)
+	Enqueue func(ctx context.Context, target runs.Submission, from Submitter) (view.Run, error)
 	// Checker returns what runs an approved check in an environment, or with nil in this process's.
-	Checker func(env []string) ops.Checker
+	Checker func(env []string) plans.Checker
 	// IsMCP says that the caller is a model, whose user may have allowed mark because it runs nothing.
 	IsMCP bool
 }
@@ -121,58 +123,62 @@ const LogLimit = 16 << 10
 func Operations() []Operation {
 	return []Operation{
 		define("status", "The plan's nodes or steps, progress and diagnostics.", Reads,
-			func(_ context.Context, b Backend, t ops.Target, _ Place) (view.Plan, error) { return b.Ops.Status(t) }),
+			func(_ context.Context, b Backend, t app.Target, _ Place) (view.Plan, error) {
+				return plans.Status(b.Deps, t)
+			}),
 		define("list", "Every plan in the project.", Reads,
-			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Listing, error) {
-				return b.Ops.List(t.Root)
+			func(_ context.Context, b Backend, t app.Target, _ Place) (plans.Listing, error) {
+				return plans.List(b.Deps, t.Root)
 			}),
 		define("check", "Validate plans. Each finding has a line and a fix.", Reads,
-			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Checked, error) { return b.Ops.Check(t) }),
+			func(_ context.Context, b Backend, t app.Target, _ Place) (plans.Checked, error) {
+				return plans.Check(b.Deps, t)
+			}),
 		define("next", "The next action or cleanup. Runs nothing.", Reads,
-			func(ctx context.Context, b Backend, t ops.Target, _ Place) (view.Advice, error) {
-				return b.Ops.Next(ctx, t)
+			func(ctx context.Context, b Backend, t app.Target, _ Place) (view.Advice, error) {
+				return plans.Next(ctx, b.Deps, t)
 			}),
 		define("mark", "Record an outcome; runs nothing. Returns what is next; archives a completed plan.", Records, mark),
 		finishOperation(),
 		define("retry", "Reopen a failed plan, blocked step or interrupted action; with id, that node.", Records,
-			func(ctx context.Context, b Backend, t ops.Target, p retryParams) (view.Advice, error) {
-				return b.Ops.RetryAt(ctx, t, string(p.ID))
+			func(ctx context.Context, b Backend, t app.Target, p retryParams) (view.Advice, error) {
+				return plans.RetryAt(ctx, b.Deps, t, string(p.ID))
 			}),
 		define("recover", "After losing context: where the plan stands, what failed, and the state of git.", Records,
-			func(ctx context.Context, b Backend, t ops.Target, p recoverParams) (ops.Recovery, error) {
-				return b.Ops.Recover(ctx, t, p.DryRun)
+			func(ctx context.Context, b Backend, t app.Target, p recoverParams) (plans.Recovery, error) {
+				return plans.Recover(ctx, b.Deps, t, p.DryRun)
 			}),
 		define("history", "Archived plans and earlier versions.", Reads,
-			func(ctx context.Context, b Backend, t ops.Target, p historyParams) (ops.History, error) {
-				return b.Ops.History(ctx, t, p.Version, p.Diff)
+			func(ctx context.Context, b Backend, t app.Target, p historyParams) (plans.History, error) {
+				return plans.ListHistory(ctx, b.Deps, t, p.Version, p.Diff)
 			}),
 		define("timeline", "What happened to the plan, when, by whom and why.", Reads,
-			func(ctx context.Context, b Backend, t ops.Target, p timelineParams) (ops.Timeline, error) {
-				return b.Ops.Timeline(ctx, t, p.Version, p.Last)
+			func(ctx context.Context, b Backend, t app.Target, p timelineParams) (plans.Timeline, error) {
+				return plans.TimelineOf(ctx, b.Deps, t, p.Version, p.Last)
 			}),
 		define("diff", "What an agent changed for an action, as a patch.", Reads, diff),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", Executes,
-			func(ctx context.Context, b Backend, t ops.Target, p EnqueueParams) (view.Run, error) {
-				return b.Enqueue(ctx, ops.Submission{Target: b.Ops.Resolved(t), NoAgent: p.NoAgent}, p.Submitter)
+			func(ctx context.Context, b Backend, t app.Target, p EnqueueParams) (view.Run, error) {
+				return b.Enqueue(ctx, runs.Submission{Target: b.Deps.Resolved(t), NoAgent: p.NoAgent}, p.Submitter)
 			}),
 		define("queue", "The project's active and recent runs.", Reads,
-			func(_ context.Context, b Backend, t ops.Target, _ Place) (ops.Queue, error) {
-				return b.Ops.Queue(t.Root), nil
+			func(_ context.Context, b Backend, t app.Target, _ Place) (runs.Queue, error) {
+				return runs.QueueOf(b.Deps, t.Root), nil
 			}),
 		define("cancel", "Stop a run.", Stops,
-			func(ctx context.Context, b Backend, t ops.Target, p runParams) (view.Run, error) {
-				return b.Ops.Cancel(ctx, t.Root, p.Run)
+			func(ctx context.Context, b Backend, t app.Target, p runParams) (view.Run, error) {
+				return runs.Cancel(ctx, b.Deps, t.Root, p.Run)
 			}),
 		define("logs", "The end of a run's output.", Reads,
-			func(ctx context.Context, b Backend, t ops.Target, p runParams) (ops.Logs, error) {
-				return b.Ops.Logs(ctx, t.Root, p.Run, LogLimit)
+			func(ctx context.Context, b Backend, t app.Target, p runParams) (runs.Logs, error) {
+				return runs.LogsOf(ctx, b.Deps, t.Root, p.Run, LogLimit)
 			}),
 	}
 }
 
-func diff(ctx context.Context, b Backend, t ops.Target, p diffParams) (ops.Diff, error) {
+func diff(ctx context.Context, b Backend, t app.Target, p diffParams) (plans.Diff, error) {
 	const forModel = 32 << 10
-	d, err := b.Ops.Diff(ctx, t, string(p.ID))
+	d, err := plans.DiffOf(ctx, b.Deps, t, string(p.ID))
 	if b.IsMCP {
 		d.Patch = d.Within(forModel, "too long for this tool; `planwatchd diff` has it")
 	}
@@ -184,7 +190,7 @@ func diff(ctx context.Context, b Backend, t ops.Target, p diffParams) (ops.Diff,
 func define[P interface{ place() Place }, R any](
 	name, description string,
 	effect Effect,
-	do func(context.Context, Backend, ops.Target, P) (R, error),
+	do func(context.Context, Backend, app.Target, P) (R, error),
 ) Operation {
 	call := func(ctx context.Context, b Backend, request []byte) ([]byte, error) {
 		var params P
@@ -198,17 +204,17 @@ func define[P interface{ place() Place }, R any](
 		if err != nil {
 			return nil, err
 		}
-		target := ops.Target{Root: root, Plan: params.place().Plan}
-		if _, err := b.Ops.Workspace(root).Rel(target.Plan); err != nil {
+		target := app.Target{Root: root, Plan: params.place().Plan}
+		if _, err := b.Deps.Files(root).Rel(target.Plan); err != nil {
 			return nil, err
 		}
 		if session := params.place().Session; session != "" {
-			b.Caller = b.Ops.CallerIn(session)
+			b.Caller = b.Deps.CallerIn(session)
 		}
-		b.Ops = b.Ops.For(func() ledger.Caller { return b.Caller }, "")
+		b.Deps = b.Deps.For(func() ledger.Caller { return b.Caller }, "")
 		result, err := do(ctx, b, target, params)
 		if err != nil {
-			return nil, b.Ops.Addressed(target, err)
+			return nil, b.Deps.Addressed(target, err)
 		}
 		return Encode(result)
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
-	"planwatchd/internal/ops"
 )
 
 func TestAUmaskIsOctalText(t *testing.T) {
@@ -36,7 +36,7 @@ func TestADaemonThatKnowsNoUmaskStillGetsTheRun(t *testing.T) {
 		return net.Dial("tcp", old.Listener.Addr().String())
 	}
 	client := &Client{http: &http.Client{Transport: &http.Transport{DialContext: dial}}}
-	if r, err := client.Enqueue(t.Context(), ops.Submission{}, Submitter{Umask: new(Umask(0))}); err != nil || r.ID != 4 {
+	if r, err := client.Enqueue(t.Context(), runs.Submission{}, Submitter{Umask: new(Umask(0))}); err != nil || r.ID != 4 {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }

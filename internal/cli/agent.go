@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/view"
 )
@@ -41,7 +41,7 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 }
 
 // drawAgentProposal shows all that an agent would be told, and what it may do.
-func drawAgentProposal(s term.Screen, a *ops.AgentProposal) {
+func drawAgentProposal(s term.Screen, a *runs.AgentProposal) {
 	s.Lines("The agent " + view.AgentName(a.AgentTerms) + " would be given these words:")
 	drawReview(s, view.WordsRows(a.Words, a.Last))
 	s.Lines("It would work on these terms:")

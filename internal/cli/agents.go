@@ -23,7 +23,7 @@ func setupOptions() (setup.Options, error) {
 	return setup.Options{Home: home, Executable: self, Getenv: os.Getenv}, err
 }
 
-func (a *app) setup() *cobra.Command {
+func (a *application) setup() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:       "setup AGENT",
 		Short:     "Install an agent's hooks, skill and MCP server",
@@ -68,7 +68,7 @@ func (a *app) setup() *cobra.Command {
 	return cmd
 }
 
-func (a *app) hook() *cobra.Command {
+func (a *application) hook() *cobra.Command {
 	return &cobra.Command{
 		Use:       "hook AGENT EVENT",
 		Short:     "Answer an agent's hook; `setup` installs these",

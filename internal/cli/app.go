@@ -7,16 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/sessions"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/config"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/ledger"
 )
 
-// app is what every command shares.
-type app struct {
+// application is what every command shares.
+type application struct {
 	out, err term.Screen
 	dir      string // -C
 	plan     string // --plan
@@ -26,10 +27,10 @@ type app struct {
 
 // call is one invocation of a command, with the project and plan that it applies to.
 type call struct {
-	*app
+	*application
 	ctx    context.Context
-	ops    *ops.Ops
-	target ops.Target
+	deps   *app.Deps
+	target app.Target
 	args   []string
 }
 
@@ -44,7 +45,7 @@ const (
 )
 
 // command adds the common flags to cmd, and has it find the project before it calls do.
-func (a *app) command(cmd *cobra.Command, common flags, do func(*call) error) *cobra.Command {
+func (a *application) command(cmd *cobra.Command, common flags, do func(*call) error) *cobra.Command {
 	a.addFlags(cmd, common)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := a.newCall(cmd.Context())
@@ -55,25 +56,25 @@ func (a *app) command(cmd *cobra.Command, common flags, do func(*call) error) *c
 		if common&withPlan == 0 {
 			return do(c)
 		}
-		c.ops = forThisShell(c.ops)
+		c.deps = forThisShell(c.deps)
 		if common&followsSession != 0 && a.plan == "" && a.dir == "." {
-			c.target.Root = c.ops.RootOfOwnPlan(c.target.Root)
+			c.target.Root = sessions.RootOfOwnPlan(c.deps, c.target.Root)
 		}
-		return c.ops.Addressed(c.target, do(c))
+		return c.deps.Addressed(c.target, do(c))
 	}
 	return cmd
 }
 
-// forThisShell returns the use cases for a command that is about a plan.
+// forThisShell returns the Deps for a command that is about a plan.
 // It ignores -C, which the commands in our hints do not have.
-func forThisShell(o *ops.Ops) *ops.Ops {
-	return o.For(func() ledger.Caller { return o.CallerFrom(os.Getenv) }, ".")
+func forThisShell(deps *app.Deps) *app.Deps {
+	return deps.For(func() ledger.Caller { return deps.CallerFrom(os.Getenv) }, ".")
 }
 
 // hint returns words of ours whose commands act on the plan that this call has worked on.
-func (c *call) hint(words string) string { return c.ops.Address(c.target).In(words) }
+func (c *call) hint(words string) string { return c.deps.Address(c.target).In(words) }
 
-func (a *app) addFlags(cmd *cobra.Command, common flags) {
+func (a *application) addFlags(cmd *cobra.Command, common flags) {
 	if cmd.Args == nil {
 		cmd.Args = cobra.NoArgs
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -87,28 +88,28 @@ func (a *app) addFlags(cmd *cobra.Command, common flags) {
 	}
 }
 
-// loadOps reads the config. If that fails, it returns the error along with an Ops that has the defaults.
-// The Ops is nil only if the config and state folders cannot be located.
-func loadOps() (*ops.Ops, error) {
+// loadDeps reads the config. If that fails, it returns the error along with Deps that have the defaults.
+// The Deps are nil only if the config and state folders cannot be located.
+func loadDeps() (*app.Deps, error) {
 	paths, err := config.Locate(os.Getenv)
 	if err != nil {
 		return nil, err
 	}
 	cfg, err := config.Load(paths.Config)
-	return ops.New(cfg, paths), err
+	return app.New(cfg, paths), err
 }
 
 // newCall loads the config and finds the project and plan that the flags select.
-func (a *app) newCall(ctx context.Context) (*call, error) {
-	o, err := loadOps()
+func (a *application) newCall(ctx context.Context) (*call, error) {
+	deps, err := loadDeps()
 	if fault.Is(err, fault.Sandboxed) {
 		a.warn(err.Error())
 	} else if err != nil {
 		return nil, err
 	}
-	o.Dir = a.abs(".")
-	c := &call{app: a, ctx: ctx, ops: o}
-	c.target.Root, _, err = o.FindRoot(a.dir)
+	deps.Dir = a.abs(".")
+	c := &call{application: a, ctx: ctx, deps: deps}
+	c.target.Root, _, err = deps.FindRoot(a.dir)
 	if err == nil && a.plan != "" {
 		c.target = c.targetOf(a.plan)
 	}
@@ -116,14 +117,14 @@ func (a *app) newCall(ctx context.Context) (*call, error) {
 }
 
 // leaveDeletedFolder lets a command that needs no project work in a shell whose folder has been deleted.
-func (a *app) leaveDeletedFolder() {
+func (a *application) leaveDeletedFolder() {
 	if _, err := planfiles.Folder(a.dir); a.dir == "." && fault.Is(err, fault.NotFound) {
 		a.dir = "/"
 	}
 }
 
 // abs resolves a path from the command line.
-func (a *app) abs(path string) string {
+func (a *application) abs(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(a.dir, path)
 	}
@@ -135,8 +136,8 @@ func (a *app) abs(path string) string {
 
 // targetOf returns a file with the root that holds it. A path that names
 // nothing from here may be relative to the project's root.
-func (c *call) targetOf(file string) ops.Target {
-	here := ops.Target{Root: c.target.Root, Plan: file}
+func (c *call) targetOf(file string) app.Target {
+	here := app.Target{Root: c.target.Root, Plan: file}
 	if _, err := os.Lstat(c.abs(file)); err != nil && filepath.IsLocal(file) {
 		return here
 	}
@@ -144,15 +145,15 @@ func (c *call) targetOf(file string) ops.Target {
 	if err != nil {
 		return here
 	}
-	return ops.Target{Root: c.ops.RootOf(dir, here.Root), Plan: filepath.Join(dir, filepath.Base(file))}
+	return app.Target{Root: c.deps.RootOf(dir, here.Root), Plan: filepath.Join(dir, filepath.Base(file))}
 }
 
 // targets returns the files on the command line, or else the one target.
-func (c *call) targets() []ops.Target {
+func (c *call) targets() []app.Target {
 	if len(c.args) == 0 {
-		return []ops.Target{c.target}
+		return []app.Target{c.target}
 	}
-	var targets []ops.Target
+	var targets []app.Target
 	for _, file := range c.args {
 		targets = append(targets, c.targetOf(file))
 	}

@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/view"
 )
@@ -39,20 +40,20 @@ func runConsentFlags(cmd *cobra.Command) *consent {
 	return c
 }
 
-func (c *call) propose(given *consent) (ops.Proposal, error) {
+func (c *call) propose(given *consent) (runs.Proposal, error) {
 	agent, err := given.agent()
 	if err != nil {
-		return ops.Proposal{}, err
+		return runs.Proposal{}, err
 	}
 	agent.CapsStand = given.capsStand
-	return c.ops.Propose(c.ctx, c.target, os.Getenv("PATH"), agent)
+	return runs.Propose(c.ctx, c.deps, c.target, os.Getenv("PATH"), agent)
 }
 
 // obtainApproval returns nil once the plan is approved, asking the person if need be.
 // With askAgain, an existing approval does not count.
-func (c *call) obtainApproval(p ops.Proposal, given *consent, askAgain bool) error {
+func (c *call) obtainApproval(p runs.Proposal, given *consent, askAgain bool) error {
 	if !askAgain && p.Approved && (p.Inferred || !given.infer) {
-		return c.ops.SetCaps(c.ctx, p)
+		return runs.SetCaps(c.ctx, c.deps, p)
 	}
 	hasAnything := len(p.Items) > 0 || p.Agent != nil
 	infer := given.infer || p.Inferred && !askAgain
@@ -77,11 +78,11 @@ func (c *call) obtainApproval(p ops.Proposal, given *consent, askAgain bool) err
 				WithHint("edit the plan, or work through it by hand with `planwatchd next`")
 		}
 	}
-	return c.ops.Approve(c.ctx, p, infer)
+	return runs.Approve(c.ctx, c.deps, p, infer)
 }
 
 // promptForApproval asks at the terminal. Unless infer is set already, inferred commands get a question of their own.
-func (c *call) promptForApproval(p ops.Proposal, infer bool) (approved, withInferred bool) {
+func (c *call) promptForApproval(p runs.Proposal, infer bool) (approved, withInferred bool) {
 	shown := unsettled(p)
 	drawProposal(c.err, p, shown, true)
 	input := bufio.NewReader(os.Stdin)
@@ -124,7 +125,7 @@ type approvalResult struct {
 	Always   bool   `json:"always"`
 }
 
-func (a *app) approve() *cobra.Command {
+func (a *application) approve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve",
 		Short: "Review a plan's commands and allow them to run",
@@ -171,30 +172,30 @@ func (c *call) approvePlan(given *consent) error {
 	if resumed := c.resumeStopped(p.Target()); resumed != "" {
 		message = "Approved." + resumed
 	}
-	return show(c.app, approvalResult{Root: c.target.Root, Plan: p.Path, Approved: true}, func() { c.out.Lines(message) })
+	return show(c.application, approvalResult{Root: c.target.Root, Plan: p.Path, Approved: true}, func() { c.out.Lines(message) })
 }
 
 // resumeStopped lets the queued runs go on that were stopped for want of an approval, and returns a line for each.
-func (c *call) resumeStopped(target ops.Target) (lines string) {
-	for _, r := range c.ops.ResumeStopped(c.ctx, target, os.Getenv("PATH")) {
+func (c *call) resumeStopped(target app.Target) (lines string) {
+	for _, r := range runs.ResumeStopped(c.ctx, c.deps, target, os.Getenv("PATH")) {
 		lines += fmt.Sprintf("\nRun %d goes on. `planwatchd logs -f %d` follows it.", r.ID, r.ID)
 	}
 	return lines
 }
 
 func (c *call) approveAlways() error {
-	if err := c.ops.ApproveAlways(c.ctx, c.target); err != nil {
+	if err := runs.ApproveAlways(c.ctx, c.deps, c.target); err != nil {
 		return err
 	}
 	message := "Approved every plan in " + text.Escape(c.target.Root) + ", until `planwatchd approve --revoke`.\n" +
 		"Any agent that can write a plan there can now run its explicit commands as you, outside its sandbox.\n" +
-		"Commands without backticks still need their own approval." + c.resumeStopped(ops.Target{Root: c.target.Root})
+		"Commands without backticks still need their own approval." + c.resumeStopped(app.Target{Root: c.target.Root})
 	result := approvalResult{Root: c.target.Root, Approved: true, Always: true}
-	return show(c.app, result, func() { c.out.Lines(message) })
+	return show(c.application, result, func() { c.out.Lines(message) })
 }
 
 func (c *call) revokeApproval() error {
-	if err := c.ops.Revoke(c.ctx, c.target); err != nil {
+	if err := runs.Revoke(c.ctx, c.deps, c.target); err != nil {
 		return err
 	}
 	message := "Revoked. Nothing more runs in " + text.Escape(c.target.Root) + " until it is approved again."
@@ -202,5 +203,5 @@ func (c *call) revokeApproval() error {
 		message = "Revoked the approval of " + c.shortPath(c.target.Plan) +
 			", and any standing one. Other plans keep their own."
 	}
-	return show(c.app, approvalResult{Root: c.target.Root}, func() { c.out.Lines(message) })
+	return show(c.application, approvalResult{Root: c.target.Root}, func() { c.out.Lines(message) })
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/ops"
 )
 
-func (a *app) check() *cobra.Command {
+func (a *application) check() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check [FILE...]",
 		Short:   "Validate plans, and give each finding's line and fix",
@@ -18,11 +18,11 @@ func (a *app) check() *cobra.Command {
 		Example: "  planwatchd check\n  planwatchd check plans/*.md",
 	}
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		checked, err := c.ops.Check(c.targets()...)
+		checked, err := plans.Check(c.deps, c.targets()...)
 		if err != nil {
 			return err
 		}
-		err = show(c.app, checked, func() {
+		err = show(c.application, checked, func() {
 			for _, f := range checked.Files {
 				c.out.Lines(c.out.Diagnostics(c.shortPath(f.Path), f.Diagnostics)...)
 				if len(f.Diagnostics) == 0 {
@@ -38,7 +38,7 @@ func (a *app) check() *cobra.Command {
 	})
 }
 
-func (a *app) format() *cobra.Command {
+func (a *application) format() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "fmt [FILE...]",
 		Short:   "Normalize plans: their spelling, and what their statuses imply",
@@ -48,12 +48,12 @@ func (a *app) format() *cobra.Command {
 	check := cmd.Flags().Bool("check", false, "write nothing; exit 1 if a plan would change")
 	diff := cmd.Flags().Bool("diff", false, "write nothing; print the changes")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		result, err := c.ops.Format(c.ctx, !*check && !*diff, c.targets()...)
+		result, err := plans.Format(c.ctx, c.deps, !*check && !*diff, c.targets()...)
 		if err != nil {
 			return err
 		}
 		c.warn(result.Warnings...)
-		err = show(c.app, result, func() {
+		err = show(c.application, result, func() {
 			for _, f := range result.Files {
 				switch {
 				case f.Error != nil:
@@ -68,7 +68,7 @@ func (a *app) format() *cobra.Command {
 				}
 			}
 		})
-		failed := slices.ContainsFunc(result.Files, func(f ops.FormattedFile) bool {
+		failed := slices.ContainsFunc(result.Files, func(f plans.FormattedFile) bool {
 			return f.Error != nil || f.Changed && *check
 		})
 		return cmp.Or(err, failIf(failed))

@@ -1,4 +1,4 @@
-// Package cli is the command line: flags, text and exit codes. The work is done in ops.
+// Package cli is the command line: flags, text and exit codes. The work is done in the packages of app.
 package cli
 
 import (
@@ -43,7 +43,7 @@ func Main(args []string) int {
 		hooks.Run(args[1:], os.Stdin, os.Stdout, os.Getenv)
 		return int(exitOK)
 	}
-	a := &app{out: term.Open(os.Stdout), err: term.Open(os.Stderr)}
+	a := &application{out: term.Open(os.Stdout), err: term.Open(os.Stderr)}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
@@ -63,7 +63,7 @@ func isHookCall(args []string) bool {
 }
 
 // finish prints an error with its fix, and picks the exit code.
-func (a *app) finish(err error) exit {
+func (a *application) finish(err error) exit {
 	if code, printed := errors.AsType[exit](err); printed || err == nil {
 		return code
 	}
@@ -82,7 +82,7 @@ func (a *app) finish(err error) exit {
 	}
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func (a *application) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "planwatchd",
 		Short: "Keep coding agents' Markdown plans true, run them, and recover them",
@@ -126,7 +126,7 @@ type commandGroup struct {
 	commands []*cobra.Command
 }
 
-func (a *app) commandGroups() []commandGroup {
+func (a *application) commandGroups() []commandGroup {
 	return []commandGroup{
 		{"Plans", []*cobra.Command{
 			a.status(), a.list(), a.check(), a.format(), a.newPlan(),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -25,7 +26,7 @@ func completeFolders(*cobra.Command, []string, string) ([]cobra.Completion, cobr
 const orderedNoFiles = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 
 // completeMark offers the ids of the actions that can be marked, then the outcomes.
-func (a *app) completeMark(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (a *application) completeMark(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) == 1 {
 		return toStrings(engine.Outcomes()), orderedNoFiles
 	}
@@ -33,7 +34,7 @@ func (a *app) completeMark(cmd *cobra.Command, args []string, _ string) ([]cobra
 	if err != nil || len(args) > 1 {
 		return nil, orderedNoFiles
 	}
-	v, _ := forThisShell(c.ops).Status(c.target) // without a plan there is nothing to offer
+	v, _ := plans.Status(forThisShell(c.deps), c.target) // without a plan there is nothing to offer
 	var ids []cobra.Completion
 	for _, n := range v.Rows() {
 		markable := n.Status.Open() || n.Status == plan.Blocked || n.RollbackState.IsUnfinished()
@@ -45,12 +46,12 @@ func (a *app) completeMark(cmd *cobra.Command, args []string, _ string) ([]cobra
 }
 
 // completeVersions offers the earlier versions and the archived plans.
-func (a *app) completeVersions(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+func (a *application) completeVersions(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	c, err := a.newCall(cmd.Context())
 	if err != nil || len(args) > 0 {
 		return nil, orderedNoFiles
 	}
-	h, _ := c.ops.History(c.ctx, c.target, "", false) // without a history there is nothing to offer
+	h, _ := plans.ListHistory(c.ctx, c.deps, c.target, "", false) // without a history there is nothing to offer
 	var versions []string
 	for _, p := range slices.Concat(h.Versions, h.Archived) {
 		versions = append(versions, cobra.CompletionWithDesc(text.Escape(p.Version), text.Line(p.Title, 60)))

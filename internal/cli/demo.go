@@ -6,7 +6,7 @@ import (
 	"planwatchd/internal/cli/demo"
 )
 
-func (a *app) demo() *cobra.Command {
+func (a *application) demo() *cobra.Command {
 	return &cobra.Command{
 		Use:     "demo",
 		Short:   "Show the main job in a temporary project",

@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/ops"
 )
 
-func (a *app) diff() *cobra.Command {
+func (a *application) diff() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff ID",
 		Short: "Show what an agent changed for an action, as a patch",
@@ -20,12 +20,12 @@ func (a *app) diff() *cobra.Command {
   planwatchd diff 1.1.1 | git apply`,
 	}
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		d, err := c.ops.Diff(c.ctx, c.target, c.args[0])
+		d, err := plans.DiffOf(c.ctx, c.deps, c.target, c.args[0])
 		switch {
 		case err != nil:
 			return err
 		case c.json:
-			return printJSON(c.app, d)
+			return printJSON(c.application, d)
 		case c.out.IsTerminal():
 			c.printDiff(d.Text)
 		default:
@@ -37,7 +37,7 @@ func (a *app) diff() *cobra.Command {
 }
 
 // noteGaps says, on standard error, where a patch is not simply the action's work.
-func (c *call) noteGaps(d ops.Diff) {
+func (c *call) noteGaps(d plans.Diff) {
 	for _, omission := range d.LeftOut {
 		c.warn("the patch leaves out " + omission.Path + ": " + omission.Why)
 	}

@@ -9,7 +9,7 @@ import (
 	"planwatchd/internal/cli/term"
 )
 
-func (a *app) doctor() *cobra.Command {
+func (a *application) doctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check the installation, and give each problem's fix",
@@ -31,14 +31,14 @@ func (a *app) doctor() *cobra.Command {
 }
 
 // findInstallation gathers what doctor checks. A bad config is left for doctor to report.
-func (a *app) findInstallation() (found doctor.Installation, err error) {
-	found.Ops, found.ConfigErr = loadOps()
-	if found.Ops == nil {
+func (a *application) findInstallation() (found doctor.Installation, err error) {
+	found.Deps, found.ConfigErr = loadDeps()
+	if found.Deps == nil {
 		return found, found.ConfigErr
 	}
 	a.leaveDeletedFolder()
-	found.Ops.Dir = a.abs(".")
-	found.Root, found.InProject, err = found.Ops.FindRoot(a.dir)
+	found.Deps.Dir = a.abs(".")
+	found.Root, found.InProject, err = found.Deps.FindRoot(a.dir)
 	if err != nil {
 		return found, err
 	}
@@ -46,14 +46,14 @@ func (a *app) findInstallation() (found doctor.Installation, err error) {
 	if err != nil {
 		return found, err
 	}
-	found.Service, err = serviceManager(found.Ops.Paths)
+	found.Service, err = serviceManager(found.Deps.Paths)
 	if err != nil {
 		a.warn(err.Error())
 	}
 	return found, nil
 }
 
-func (a *app) drawFindings(findings []doctor.Finding) {
+func (a *application) drawFindings(findings []doctor.Finding) {
 	marks := map[doctor.Level]string{
 		doctor.OK:      a.out.Paint(term.Green, "✓"),
 		doctor.Advice:  a.out.Paint(term.Yellow, "!"),

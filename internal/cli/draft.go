@@ -8,43 +8,43 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/app/runner"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/view"
 )
 
 // draftPlan is `new --agent`.
-func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, yes bool) (ops.FileResult, error) {
-	if format.New(kind, title, "", c.ops.Now()).Plan.Format.Shape != plan.Tree {
-		return ops.FileResult{}, fault.New(fault.Usage, "an agent writes only AND/OR plans").
+func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, yes bool) (plans.FileResult, error) {
+	if format.New(kind, title, "", c.deps.Now()).Plan.Format.Shape != plan.Tree {
+		return plans.FileResult{}, fault.New(fault.Usage, "an agent writes only AND/OR plans").
 			WithHint("leave out --format or --agent")
 	}
-	program, err := c.ops.Config.Agent(agentName)
+	program, err := c.deps.Config.Agent(agentName)
 	if err != nil {
-		return ops.FileResult{}, err
+		return plans.FileResult{}, err
 	}
-	title, err = c.ops.CheckNewPlan(c.ctx, c.target, title, kind)
+	title, err = plans.CheckNew(c.ctx, c.deps, c.target, title, kind)
 	if err != nil {
-		return ops.FileResult{}, err
+		return plans.FileResult{}, err
 	}
 	if err := c.approveDraft(program, title, yes); err != nil {
-		return ops.FileResult{}, err
+		return plans.FileResult{}, err
 	}
 	ctx, stop := interruptible(c.ctx)
 	defer stop()
-	draft, err := runner.DraftPlan(ctx, c.ops, c.target.Root, title, program, term.NewProgress(c.progressScreen()))
+	draft, err := runner.DraftPlan(ctx, c.deps, c.target.Root, title, program, term.NewProgress(c.progressScreen()))
 	if spent := view.SpentSoFar(draft.Spend); spent != "" {
 		c.progressScreen().Printf("Planning: %s.", spent)
 	}
 	if err != nil {
-		return ops.FileResult{}, err
+		return plans.FileResult{}, err
 	}
-	filed, err := c.ops.NewDraftedPlan(c.ctx, c.target, title, kind, draft.Body)
+	filed, err := plans.NewDrafted(c.ctx, c.deps, c.target, title, kind, draft.Body)
 	switch {
 	case err != nil:
 		c.err.Lines("The plan could not be saved. It was:\n\n" + text.EscapeLines(draft.Body))

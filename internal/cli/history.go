@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 )
 
-func (a *app) history() *cobra.Command {
+func (a *application) history() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "history [VERSION]",
 		Short:             "List archived plans and earlier versions",
@@ -25,13 +25,13 @@ func (a *app) history() *cobra.Command {
 	}
 	diff := cmd.Flags().Bool("diff", false, "show what each version changed")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		h, err := c.ops.History(c.ctx, c.target, strings.Join(c.args, ""), *diff)
+		h, err := plans.ListHistory(c.ctx, c.deps, c.target, strings.Join(c.args, ""), *diff)
 		if err != nil {
 			return err
 		}
-		return show(c.app, h, func() {
+		return show(c.application, h, func() {
 			c.drawVersions("ARCHIVED", h.Archived)
-			if i := slices.IndexFunc(h.Archived, func(p ops.HistoryEntry) bool { return p.InState }); i >= 0 {
+			if i := slices.IndexFunc(h.Archived, func(p plans.HistoryEntry) bool { return p.InState }); i >= 0 {
 				c.out.Printf("* Kept in %s, since a link led the history folder out of the project.",
 					c.shortPath(filepath.Dir(h.Archived[i].Path)))
 			}
@@ -43,7 +43,7 @@ func (a *app) history() *cobra.Command {
 	})
 }
 
-func (c *call) drawVersions(heading string, pasts []ops.HistoryEntry) {
+func (c *call) drawVersions(heading string, pasts []plans.HistoryEntry) {
 	if len(pasts) == 0 {
 		return
 	}
@@ -74,7 +74,7 @@ func (c *call) drawVersions(heading string, pasts []ops.HistoryEntry) {
 	}
 }
 
-func (a *app) restore() *cobra.Command {
+func (a *application) restore() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "restore [VERSION]",
 		Short:             "Bring back an earlier version or an archived plan",
@@ -85,12 +85,12 @@ func (a *app) restore() *cobra.Command {
 		Example: "  planwatchd restore\n  planwatchd restore 3fa9c2d1",
 	}
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		r, err := c.ops.Restore(c.ctx, c.target, strings.Join(c.args, ""))
+		r, err := plans.Restore(c.ctx, c.deps, c.target, strings.Join(c.args, ""))
 		c.warn(r.Warnings...)
 		if err != nil {
 			return err
 		}
-		return show(c.app, r, func() {
+		return show(c.application, r, func() {
 			c.out.Printf("Restored %s to %s", text.Escape(r.Version), c.shortPath(r.Path))
 			if r.Replaced != "" {
 				c.out.Lines(c.hint("What it held is kept: `planwatchd restore " + r.Replaced + "` undoes this."))

@@ -5,12 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
 )
 
-func (a *app) newPlan() *cobra.Command {
+func (a *application) newPlan() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "new TITLE",
 		Short:             "Start a plan from the template",
@@ -26,23 +27,23 @@ func (a *app) newPlan() *cobra.Command {
 	yes := cmd.Flags().BoolP("yes", "y", false, "start that agent without a prompt")
 	a.command(cmd, withJSON|withPlan, func(c *call) (err error) {
 		title := strings.Join(c.args, " ")
-		var filed ops.FileResult
+		var filed plans.FileResult
 		next := "Fill it in, then run `planwatchd check`."
 		if cmd.Flag("agent").Changed {
 			filed, err = c.draftPlan(title, plan.FormatName(kind.value), *agentName, *yes)
 			next = "Read it, then run `planwatchd run --agent " + *agentName + "`."
 		} else {
-			filed, err = c.ops.NewPlan(c.ctx, c.target, title, plan.FormatName(kind.value))
+			filed, err = plans.New(c.ctx, c.deps, c.target, title, plan.FormatName(kind.value))
 		}
 		c.warn(filed.Warnings...)
 		if err != nil {
 			return err
 		}
-		return show(c.app, filed, func() {
+		return show(c.application, filed, func() {
 			if filed.Archived != "" {
 				c.out.Printf("Archived the previous plan as %s", c.shortPath(filed.Archived))
 			}
-			address := forThisShell(c.ops).Address(ops.Target{Root: c.target.Root, Plan: filed.Path})
+			address := forThisShell(c.deps).Address(app.Target{Root: c.target.Root, Plan: filed.Path})
 			c.out.Printf("Created %s. %s", c.shortPath(filed.Path), address.In(next))
 			if len(filed.Ignore) > 0 {
 				c.out.Printf("You may want these lines in .gitignore:\n  %s", strings.Join(filed.Ignore, "\n  "))
@@ -53,7 +54,7 @@ func (a *app) newPlan() *cobra.Command {
 	return cmd
 }
 
-func (a *app) archive() *cobra.Command {
+func (a *application) archive() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "archive [FILE]",
 		Short:   "Move a completed, failed or abandoned plan to the history",
@@ -63,32 +64,32 @@ func (a *app) archive() *cobra.Command {
 	return a.command(cmd, withJSON|withPlan, func(c *call) error { return c.archiveTarget(c.targets()[0]) })
 }
 
-func (c *call) archiveTarget(target ops.Target) error {
-	filed, err := c.ops.Archive(c.ctx, target)
+func (c *call) archiveTarget(target app.Target) error {
+	filed, err := plans.Archive(c.ctx, c.deps, target)
 	c.warn(filed.Warnings...)
 	if err != nil {
 		return err
 	}
-	return show(c.app, filed, func() {
+	return show(c.application, filed, func() {
 		if filed.Archived != "" {
 			c.out.Printf("Archived %s as %s", c.shortPath(filed.Path), c.shortPath(filed.Archived))
 		}
 	})
 }
 
-func (a *app) abandon() *cobra.Command {
+func (a *application) abandon() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "abandon",
 		Short:   "Give a plan up, and cancel its run",
 		Example: "  planwatchd abandon && planwatchd archive",
 	}
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		advice, err := c.ops.Abandon(c.ctx, c.target)
+		advice, err := plans.Abandon(c.ctx, c.deps, c.target)
 		c.warn(advice.Warnings...)
 		if err != nil {
 			return err
 		}
-		return show(c.app, advice, func() {
+		return show(c.application, advice, func() {
 			c.out.Printf("Abandoned %s. %s", c.shortPath(advice.Path),
 				advice.Address.In("`planwatchd archive` puts it away, and `planwatchd retry` reopens it."))
 		})

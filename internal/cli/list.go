@@ -6,14 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
+	"planwatchd/internal/app/roots"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
 )
 
-func (a *app) list() *cobra.Command {
+func (a *application) list() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the project's plans",
@@ -26,30 +27,30 @@ func (a *app) list() *cobra.Command {
 		}
 	}
 	return a.command(cmd, withJSON, func(c *call) (err error) {
-		roots := []string{c.target.Root}
+		dirs := []string{c.target.Root}
 		if *all {
-			roots, err = c.ops.Roots()
+			dirs, err = roots.All(c.deps)
 			if err != nil {
 				c.warn(err.Error())
 			}
 		}
-		list := c.ops.ListOursFirst
+		list := plans.ListOursFirst
 		if c.json {
-			list = c.ops.List
+			list = plans.List
 		}
-		listing, err := list(roots...)
+		listing, err := list(c.deps, dirs...)
 		if err != nil {
 			return err
 		}
 		c.warn(listing.Errors...)
-		return show(c.app, listing, func() {
+		return show(c.application, listing, func() {
 			c.drawList(listing)
-			c.drawSkipped(c.ops.WithSkipped(listing, roots...).Skipped)
+			c.drawSkipped(plans.WithSkipped(c.deps, listing, dirs...).Skipped)
 		})
 	})
 }
 
-func (a *app) drawSkipped(skipped []planfiles.Skip) {
+func (a *application) drawSkipped(skipped []planfiles.Skip) {
 	const most = 10
 	for _, skip := range skipped[:min(len(skipped), most)] {
 		a.err.Lines(a.err.Paint(term.Yellow, "skipped: ")+text.Escape(skip.Message), "  fix: "+text.Escape(skip.Hint))
@@ -59,14 +60,14 @@ func (a *app) drawSkipped(skipped []planfiles.Skip) {
 	}
 }
 
-func (c *call) drawList(listing ops.Listing) {
-	plans := slices.Concat(listing.Plans, listing.OtherPlans)
-	if len(plans) == 0 {
+func (c *call) drawList(listing plans.Listing) {
+	listed := slices.Concat(listing.Plans, listing.OtherPlans)
+	if len(listed) == 0 {
 		c.err.Lines("No plans. `planwatchd new TITLE` starts one; `planwatchd list --all` looks in every watched project.")
 		return
 	}
 	rows := [][]string{{"PLAN", "STATUS", "DONE", "TITLE"}}
-	for i, p := range plans {
+	for i, p := range listed {
 		status := string(p.Status)
 		if p.Verdict == recovery.Stale {
 			status += " (stale)"

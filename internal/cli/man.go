@@ -13,7 +13,7 @@ import (
 	"planwatchd/internal/cli/manpage"
 )
 
-func (a *app) man() *cobra.Command {
+func (a *application) man() *cobra.Command {
 	return &cobra.Command{
 		Use:               "man DIR",
 		Short:             "Write the man pages to a folder",

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/app/runner"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/ops"
 )
 
-func (a *app) mark() *cobra.Command {
+func (a *application) mark() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "mark ID OUTCOME",
 		Short:             "Record an outcome, and say what is next",
@@ -35,7 +35,7 @@ the action stays open. A check that is not approved is never run.`,
 		ctx, stop := interruptible(c.ctx)
 		defer stop()
 		checker := endingWithParent(runner.Checker(os.Environ(), withoutOutput{term.NewProgress(c.err)}))
-		return c.printAdvice(c.ops.Mark(ctx, c.target, ops.MarkRequest{
+		return c.printAdvice(plans.Mark(ctx, c.deps, c.target, plans.MarkRequest{
 			Mark:      engine.Mark{ID: c.args[0], Outcome: engine.Outcome(c.args[1]), Reason: *reason},
 			Checker:   checker,
 			SkipCheck: *skipCheck,
@@ -51,7 +51,7 @@ func (w withoutOutput) End(job runner.Job, exit runner.Exit) {
 	w.Observer.End(job, exit)
 }
 
-func (a *app) verify() *cobra.Command {
+func (a *application) verify() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [ID...]",
 		Short: "Run the checks of finished actions again",
@@ -74,16 +74,16 @@ func (a *app) verify() *cobra.Command {
 		ctx, stop := interruptible(c.ctx)
 		defer stop()
 		checker := endingWithParent(runner.Checker(os.Environ(), term.NewProgress(c.progressScreen())))
-		result, err := c.ops.Verify(ctx, p.Target(), c.args, checker)
+		result, err := plans.Verify(ctx, c.deps, p.Target(), c.args, checker)
 		if err != nil {
 			return err
 		}
-		err = show(c.app, result, func() { c.out.Lines(result.Summary()) })
+		err = show(c.application, result, func() { c.out.Lines(result.Summary()) })
 		return cmp.Or(err, failIf(!result.Passed))
 	})
 }
 
-func (a *app) watchCheck() *cobra.Command {
+func (a *application) watchCheck() *cobra.Command {
 	return &cobra.Command{
 		Use:    runner.WatchdogCommand,
 		Short:  "End a check whose caller has died; only planwatchd starts this",

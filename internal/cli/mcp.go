@@ -11,13 +11,16 @@ import (
 	"planwatchd/internal/agent"
 	"planwatchd/internal/api"
 	"planwatchd/internal/api/mcp"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/roots"
 	"planwatchd/internal/app/runner"
+	"planwatchd/internal/app/runs"
+	"planwatchd/internal/app/sessions"
 	"planwatchd/internal/base/fault"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
-func (a *app) mcp() *cobra.Command {
+func (a *application) mcp() *cobra.Command {
 	return &cobra.Command{
 		Use:     "mcp",
 		Short:   "Serve the operations as MCP tools on standard input and output",
@@ -25,40 +28,40 @@ func (a *app) mcp() *cobra.Command {
 		Example: "  claude mcp add --scope user planwatchd -- planwatchd mcp",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return mcp.Serve(cmd.Context(), func(call mcp.Call) (api.Backend, error) {
-				o, err := loadOps()
+				deps, err := loadDeps()
 				if err != nil && !fault.Is(err, fault.Sandboxed) {
 					return api.Backend{}, err
 				}
-				return a.mcpBackend(o, call), nil
+				return a.mcpBackend(deps, call), nil
 			})
 		},
 	}
 }
 
-func (a *app) mcpBackend(o *ops.Ops, call mcp.Call) api.Backend {
-	caller := o.CallerIn(call.SessionID)
+func (a *application) mcpBackend(deps *app.Deps, call mcp.Call) api.Backend {
+	caller := deps.CallerIn(call.SessionID)
 	if call.SessionID == "" {
-		caller = o.CallerFrom(os.Getenv)
+		caller = deps.CallerFrom(os.Getenv)
 		caller.LongLived = true
 	}
 	return api.Backend{
-		Ops:     o,
+		Deps:    deps,
 		Caller:  caller,
 		IsMCP:   true,
 		Checker: runner.QuietChecker,
 		Root: func(named string) (string, error) {
-			root, _, err := o.FindRoot(a.abs(named))
+			root, _, err := deps.FindRoot(a.abs(named))
 			if named == "" && a.dir == "." {
-				if meant := o.RootFor(caller, func() []string { return clientRoots(o, call) }); meant != "" {
+				if meant := sessions.RootFor(deps, caller, func() []string { return clientRoots(deps, call) }); meant != "" {
 					return meant, nil
 				}
 			}
 			return root, err
 		},
-		Enqueue: func(ctx context.Context, target ops.Submission, _ api.Submitter) (view.Run, error) {
-			client, err := a.daemonClient(ctx, o)
+		Enqueue: func(ctx context.Context, target runs.Submission, _ api.Submitter) (view.Run, error) {
+			client, err := a.daemonClient(ctx, deps)
 			if err == nil {
-				_, err = o.Add(ctx, target.Root)
+				_, err = roots.Add(ctx, deps, target.Root)
 			}
 			if err != nil {
 				return view.Run{}, err
@@ -70,18 +73,18 @@ func (a *app) mcpBackend(o *ops.Ops, call mcp.Call) api.Backend {
 
 // clientRoots returns the roots of the folders that a client has open.
 // Without any, it is the one that the server started in.
-func clientRoots(o *ops.Ops, call mcp.Call) (roots []string) {
+func clientRoots(deps *app.Deps, call mcp.Call) (dirs []string) {
 	for _, folder := range call.Folders() {
-		if root, _, err := o.FindRoot(folder); err == nil {
-			roots = append(roots, root)
+		if root, _, err := deps.FindRoot(folder); err == nil {
+			dirs = append(dirs, root)
 		}
 	}
-	here, found, err := o.FindRoot(".")
+	here, found, err := deps.FindRoot(".")
 	if project := agent.ServerProjectDir(os.Getenv); !found && filepath.IsAbs(project) {
-		here, _, err = o.FindRoot(project)
+		here, _, err = deps.FindRoot(project)
 	}
-	if err == nil && (len(roots) == 0 || slices.Contains(roots, here)) {
-		return append([]string{here}, roots...)
+	if err == nil && (len(dirs) == 0 || slices.Contains(dirs, here)) {
+		return append([]string{here}, dirs...)
 	}
-	return roots
+	return dirs
 }

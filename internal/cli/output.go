@@ -10,7 +10,7 @@ import (
 	"planwatchd/internal/project/planfiles"
 )
 
-func (a *app) printDiff(diff string) {
+func (a *application) printDiff(diff string) {
 	for line := range strings.Lines(text.EscapeLines(diff)) {
 		ink := map[byte]term.Ink{'+': term.Green, '-': term.Red, '@': term.Cyan}[line[0]]
 		a.out.Lines(a.out.Paint(ink, strings.TrimSuffix(line, "\n")))
@@ -18,7 +18,7 @@ func (a *app) printDiff(diff string) {
 }
 
 // show prints a result as JSON or, by calling printText, as text.
-func show[R any](a *app, result R, printText func()) error {
+func show[R any](a *application, result R, printText func()) error {
 	if a.json {
 		return printJSON(a, result)
 	}
@@ -26,7 +26,7 @@ func show[R any](a *app, result R, printText func()) error {
 	return nil
 }
 
-func printJSON[R any](a *app, result R) error {
+func printJSON[R any](a *application, result R) error {
 	data, err := api.Encode(result)
 	if err == nil {
 		_, err = a.out.Write(data)
@@ -34,21 +34,21 @@ func printJSON[R any](a *app, result R) error {
 	return err
 }
 
-func (a *app) warn(warnings ...string) {
+func (a *application) warn(warnings ...string) {
 	for _, warning := range warnings {
 		a.err.Lines(a.err.Paint(term.Yellow, "warning: ") + text.Escape(warning))
 	}
 }
 
 // shortPath returns a path as a person would type it from here.
-func (a *app) shortPath(path string) string {
+func (a *application) shortPath(path string) string {
 	if dir, err := planfiles.Folder(a.dir); err == nil {
 		path = strings.TrimPrefix(path, dir+"/")
 	}
 	return text.Escape(path)
 }
 
-func (a *app) printError(problem *fault.Error) {
+func (a *application) printError(problem *fault.Error) {
 	a.err.Lines(a.err.Paint(term.Red, "planwatchd: ") + text.EscapeLines(problem.Message))
 	if problem.Hint != "" {
 		a.err.Lines("  fix: " + text.EscapeLines(problem.Hint))

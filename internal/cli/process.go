@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app/plans"
 )
 
 // interruptible returns a context that ends on Ctrl-C, TERM or the loss of the terminal.
@@ -23,9 +23,9 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // endingWithParent cancels a check once the process that started us has gone, unless nohup has asked us to outlive it.
-func endingWithParent(checker ops.Checker) ops.Checker {
+func endingWithParent(checker plans.Checker) plans.Checker {
 	parent := os.Getppid()
-	return func(ctx context.Context, check ops.Check) ops.CheckOutcome {
+	return func(ctx context.Context, check plans.CheckJob) plans.CheckOutcome {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		go func() {

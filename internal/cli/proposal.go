@@ -6,15 +6,15 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/view"
 )
 
 // unsettled returns the entries that a person must see before approving.
-func unsettled(p ops.Proposal) []approval.Entry {
+func unsettled(p runs.Proposal) []approval.Entry {
 	return slices.DeleteFunc(slices.Clone(p.Review), func(e approval.Entry) bool { return e.Settled })
 }
 
@@ -25,14 +25,14 @@ func hasInferred(entries []approval.Entry) bool {
 }
 
 // drawProposal lists in full the commands of some of a proposal's entries, and counts the rest.
-func drawProposal(s term.Screen, p ops.Proposal, shown []approval.Entry, infer bool) {
+func drawProposal(s term.Screen, p runs.Proposal, shown []approval.Entry, infer bool) {
 	drawCommands(s, p, shown, infer)
 	if p.Agent != nil {
 		drawAgentProposal(s, p.Agent)
 	}
 }
 
-func drawCommands(s term.Screen, p ops.Proposal, shown []approval.Entry, infer bool) {
+func drawCommands(s term.Screen, p runs.Proposal, shown []approval.Entry, infer bool) {
 	if len(p.Items) == 0 {
 		s.Printf("The plan %s has no commands.", text.Quote(p.Title, 100))
 		return

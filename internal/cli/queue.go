@@ -9,15 +9,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/roots"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/doctor"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
-func (a *app) enqueue() *cobra.Command {
+func (a *application) enqueue() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "enqueue",
 		Short: "Have the daemon run the plan",
@@ -27,7 +29,7 @@ func (a *app) enqueue() *cobra.Command {
 	}
 	given := runConsentFlags(cmd)
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		client, err := c.daemonClient(c.ctx, c.ops)
+		client, err := c.daemonClient(c.ctx, c.deps)
 		if err != nil {
 			problem := fault.From(err)
 			agent, _ := given.agent() // a wrong flag is reported once the daemon runs
@@ -41,7 +43,7 @@ func (a *app) enqueue() *cobra.Command {
 		if err := c.obtainApproval(p, given, false); err != nil {
 			return err
 		}
-		if _, err := c.ops.Add(c.ctx, c.target.Root); err != nil {
+		if _, err := roots.Add(c.ctx, c.deps, c.target.Root); err != nil {
 			return err
 		}
 		r, err := client.Enqueue(c.ctx, p.Submission(), api.ThisProcess())
@@ -52,15 +54,15 @@ func (a *app) enqueue() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(c.app, r, func() {
+		return show(c.application, r, func() {
 			c.out.Printf("Run %d is %s. `planwatchd logs -f %d` follows it.", r.ID, r.State, r.ID)
 		})
 	})
 }
 
 // daemonClient returns a client of a daemon that is known to answer.
-func (a *app) daemonClient(ctx context.Context, o *ops.Ops) (*api.Client, error) {
-	client := api.NewClient(o.Paths.Socket)
+func (a *application) daemonClient(ctx context.Context, deps *app.Deps) (*api.Client, error) {
+	client := api.NewClient(deps.Paths.Socket)
 	v, err := client.Version(ctx)
 	if err != nil {
 		return nil, err
@@ -71,7 +73,7 @@ func (a *app) daemonClient(ctx context.Context, o *ops.Ops) (*api.Client, error)
 	return client, nil
 }
 
-func (a *app) queue() *cobra.Command {
+func (a *application) queue() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "queue",
 		Short:   "List the active and recent runs",
@@ -82,17 +84,17 @@ func (a *app) queue() *cobra.Command {
 		if *all {
 			c.target.Root = ""
 		}
-		q := c.ops.Queue(c.target.Root)
-		return show(c.app, q, func() { c.drawQueue(q) })
+		q := runs.QueueOf(c.deps, c.target.Root)
+		return show(c.application, q, func() { c.drawQueue(q) })
 	})
 }
 
-func (c *call) drawQueue(q ops.Queue) {
+func (c *call) drawQueue(q runs.Queue) {
 	if len(q.Runs) == 0 {
 		c.err.Lines("No runs.")
 		return
 	}
-	now := c.ops.Now()
+	now := c.deps.Now()
 	rows := [][]string{{"RUN", "STATE", "PLAN", "STARTED", "TIME", "TITLE"}}
 	for _, r := range q.Runs {
 		end := r.Updated
@@ -100,7 +102,7 @@ func (c *call) drawQueue(q ops.Queue) {
 			end = now
 		}
 		rows = append(rows, []string{
-			strconv.Itoa(r.ID), string(r.State), c.shortPath(c.ops.Workspace(r.Root).Abs(r.Plan)),
+			strconv.Itoa(r.ID), string(r.State), c.shortPath(c.deps.Files(r.Root).Abs(r.Plan)),
 			briefTime(r.Created, now), briefDuration(max(0, end.Sub(r.Created))), text.Line(r.Title, 60),
 		})
 	}
@@ -128,7 +130,7 @@ func briefTime(t, now time.Time) string {
 
 // commandWithRunID is like command, with an optional run id as the argument.
 // Without one, do gets 0, which means the project's latest run.
-func (a *app) commandWithRunID(cmd *cobra.Command, do func(c *call, id int) error) *cobra.Command {
+func (a *application) commandWithRunID(cmd *cobra.Command, do func(c *call, id int) error) *cobra.Command {
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	return a.command(cmd, withJSON, func(c *call) error {
@@ -140,7 +142,7 @@ func (a *app) commandWithRunID(cmd *cobra.Command, do func(c *call, id int) erro
 			return fault.New(fault.Usage, "%s is not a run's number", text.Quote(c.args[0], 40)).
 				WithHint("`planwatchd queue` lists the runs")
 		}
-		c.target.Root, err = c.ops.RootOfRun(id)
+		c.target.Root, err = runs.RootOfRun(c.deps, id)
 		if err != nil {
 			return err
 		}
@@ -148,7 +150,7 @@ func (a *app) commandWithRunID(cmd *cobra.Command, do func(c *call, id int) erro
 	})
 }
 
-func (a *app) wait() *cobra.Command {
+func (a *application) wait() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "wait [RUN]",
 		Short:   "Wait until a run ends or needs someone, and exit as it did",
@@ -162,7 +164,7 @@ func (a *app) wait() *cobra.Command {
 			ctx, cancel = context.WithTimeout(ctx, *timeout)
 			defer cancel()
 		}
-		r, err := c.ops.Wait(ctx, c.target.Root, id, nil)
+		r, err := runs.Wait(ctx, c.deps, c.target.Root, id, nil)
 		if err != nil {
 			return err
 		}
@@ -170,18 +172,18 @@ func (a *app) wait() *cobra.Command {
 	})
 }
 
-func (a *app) cancel() *cobra.Command {
+func (a *application) cancel() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "cancel [RUN]",
 		Short:   "Stop a run, and end its command",
 		Example: "  planwatchd cancel",
 	}
 	return a.commandWithRunID(cmd, func(c *call, id int) error {
-		r, err := c.ops.Cancel(c.ctx, c.target.Root, id)
+		r, err := runs.Cancel(c.ctx, c.deps, c.target.Root, id)
 		if err != nil {
 			return err
 		}
-		return show(c.app, r, func() {
+		return show(c.application, r, func() {
 			c.out.Printf("Run %d is %s: %s", r.ID, r.State, text.EscapeLines(r.Message))
 			if r.Hint != "" {
 				c.out.Lines("  " + text.Escape(r.Hint))
@@ -190,7 +192,7 @@ func (a *app) cancel() *cobra.Command {
 	})
 }
 
-func (a *app) logs() *cobra.Command {
+func (a *application) logs() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "logs [RUN]",
 		Short:   "Print a run's output",
@@ -199,25 +201,25 @@ func (a *app) logs() *cobra.Command {
 	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing until the run ends or needs someone")
 	cmd = a.commandWithRunID(cmd, func(c *call, id int) error {
 		if c.json {
-			logs, err := c.ops.Logs(c.ctx, c.target.Root, id, api.LogLimit)
+			logs, err := runs.LogsOf(c.ctx, c.deps, c.target.Root, id, api.LogLimit)
 			if err != nil {
 				return err
 			}
-			return printJSON(c.app, logs)
+			return printJSON(c.application, logs)
 		}
 		var offset int64
 		printNew := func(r view.Run) { // logs hold no control sequences, so they need no escaping
-			output, _ := ops.ReadLog(r.Log, offset)
+			output, _ := runs.ReadLog(r.Log, offset)
 			offset += int64(len(output))
 			fmt.Fprint(c.out, string(output))
 		}
-		r, err := c.ops.FindRun(c.ctx, c.target.Root, id)
+		r, err := runs.Find(c.ctx, c.deps, c.target.Root, id)
 		if err != nil {
 			return err
 		}
 		printNew(r)
 		if *follow {
-			_, err = c.ops.Wait(c.ctx, c.target.Root, r.ID, printNew)
+			_, err = runs.Wait(c.ctx, c.deps, c.target.Root, r.ID, printNew)
 		}
 		return err
 	})

@@ -6,12 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 )
 
-func (a *app) retry() *cobra.Command {
+func (a *application) retry() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "retry [ID]",
 		Short:             "Reopen what stopped the plan, or one action, step or alternative",
@@ -27,17 +28,17 @@ that failed. An alternative that replaced it is rolled back first. Later finishe
 		if slices.Contains(c.args, "") {
 			return fault.New(fault.Usage, "the id is empty").WithHint("give one that `planwatchd status` shows, or none")
 		}
-		return c.printAdvice(c.ops.RetryAt(c.ctx, c.target, strings.Join(c.args, "")))
+		return c.printAdvice(plans.RetryAt(c.ctx, c.deps, c.target, strings.Join(c.args, "")))
 	})
 }
 
 // completeRetry offers the ids of the actions that have begun.
-func (a *app) completeRetry(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+func (a *application) completeRetry(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	c, err := a.newCall(cmd.Context())
 	if err != nil || len(args) > 0 {
 		return nil, orderedNoFiles
 	}
-	v, _ := c.ops.Status(c.target) // without a plan there is nothing to offer
+	v, _ := plans.Status(c.deps, c.target) // without a plan there is nothing to offer
 	var ids []string
 	for _, n := range v.Rows() {
 		if n.Type == plan.Action && n.Status != plan.Pending && n.Status != plan.Pruned {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/roots"
 	"planwatchd/internal/base/text"
 )
 
@@ -14,7 +15,7 @@ type registration struct {
 	Registered bool   `json:"registered"`
 }
 
-func (a *app) add() *cobra.Command {
+func (a *application) add() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "add [DIR]",
 		Short:             "Have the daemon watch a project",
@@ -25,16 +26,16 @@ func (a *app) add() *cobra.Command {
 	return a.command(cmd, withJSON, func(c *call) (err error) {
 		root := c.target.Root
 		if len(c.args) == 1 {
-			root, err = c.ops.RootAt(c.abs(c.args[0]))
+			root, err = c.deps.RootAt(c.abs(c.args[0]))
 			if err != nil {
 				return err
 			}
 		}
-		if above, found, _ := c.ops.FindRoot(root); found && above != root {
+		if above, found, _ := c.deps.FindRoot(root); found && above != root {
 			c.warn(root + " is inside the project " + above +
 				", and is a project of its own from now on; `planwatchd remove` undoes that")
 		}
-		added, err := c.ops.Add(c.ctx, root)
+		added, err := roots.Add(c.ctx, c.deps, root)
 		if err != nil {
 			return err
 		}
@@ -43,11 +44,11 @@ func (a *app) add() *cobra.Command {
 			verb = "Added"
 		}
 		result := registration{Root: root, Registered: true}
-		return show(c.app, result, func() { c.out.Printf("%s %s", verb, text.Escape(root)) })
+		return show(c.application, result, func() { c.out.Printf("%s %s", verb, text.Escape(root)) })
 	})
 }
 
-func (a *app) remove() *cobra.Command {
+func (a *application) remove() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "remove [DIR]",
 		Short:             "Stop watching a project, end its approvals and free its snapshots; its files stay",
@@ -65,12 +66,12 @@ func (a *app) remove() *cobra.Command {
 		if len(c.args) == 1 {
 			dir = c.abs(c.args[0])
 		}
-		removed, err := c.ops.Remove(c.ctx, dir)
+		removed, err := roots.Remove(c.ctx, c.deps, dir)
 		if err != nil {
 			return err
 		}
 		c.warn(removed.Warnings...)
-		return show(c.app, registration{Root: removed.Root}, func() {
+		return show(c.application, registration{Root: removed.Root}, func() {
 			c.out.Printf("Removed %s", text.Escape(removed.Root))
 			for _, kept := range removed.Kept {
 				c.out.Printf("Kept %s, which is yours to delete", text.Escape(kept))

@@ -6,16 +6,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/app/runner"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 
-func (a *app) run() *cobra.Command {
+func (a *application) run() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run the plan in this terminal, with fallback and rollback",
@@ -33,14 +34,14 @@ func (a *app) run() *cobra.Command {
 		case err != nil:
 			return err
 		case *dryRun:
-			return show(c.app, p, func() { c.drawDryRun(p, given.infer || p.Inferred) })
+			return show(c.application, p, func() { c.drawDryRun(p, given.infer || p.Inferred) })
 		case p.HasUnjudgedTicks:
 		case p.Next.Need == engine.Completed && (len(p.Next.OpenBoxes.MoreWork()) > 0 || p.IsForeign && !p.HasAgent):
-			return c.printAdvice(c.ops.Next(c.ctx, p.Target())) // only `archive` puts such a plan away
-		case p.Next.Need == engine.Completed && !p.Approved && !p.HasAgent && c.ops.Config.Archive:
+			return c.printAdvice(plans.Next(c.ctx, c.deps, p.Target())) // only `archive` puts such a plan away
+		case p.Next.Need == engine.Completed && !p.Approved && !p.HasAgent && c.deps.Config.Archive:
 			return c.archiveTarget(p.Target()) // nothing is left to run, so nothing needs approval
 		case p.Next.Need == engine.Failed || p.Next.Need == engine.Abandoned:
-			return cmp.Or(c.printAdvice(c.ops.Next(c.ctx, p.Target())), error(exitFailed))
+			return cmp.Or(c.printAdvice(plans.Next(c.ctx, c.deps, p.Target())), error(exitFailed))
 		}
 		if err := c.obtainApproval(p, given, false); err != nil {
 			return err
@@ -49,7 +50,7 @@ func (a *app) run() *cobra.Command {
 	})
 }
 
-func (c *call) drawDryRun(p ops.Proposal, infer bool) {
+func (c *call) drawDryRun(p runs.Proposal, infer bool) {
 	drawProposal(c.out, p, p.Review, infer)
 	if p.Agent != nil && p.Agent.Prompt != "" {
 		c.out.Lines("", c.out.Paint(term.Bold, "The first prompt:"), p.Agent.Prompt)
@@ -73,15 +74,15 @@ func (c *call) progressScreen() term.Screen {
 	return c.out
 }
 
-func (c *call) runInForeground(target ops.Submission) error {
+func (c *call) runInForeground(target runs.Submission) error {
 	ctx, stop := interruptible(c.ctx)
 	defer stop()
-	r, err := runner.Foreground(ctx, c.ops, target, os.Environ(), term.NewProgress(c.progressScreen()))
+	r, err := runner.Foreground(ctx, c.deps, target, os.Environ(), term.NewProgress(c.progressScreen()))
 	if err != nil {
 		return err
 	}
 	outcome := c.printRunOutcome(r)
-	if err := c.ops.SendOwnNotice(ctx, r.ID); err != nil {
+	if err := runs.SendOwnNotice(ctx, c.deps, r.ID); err != nil {
 		c.warn(err.Error())
 	}
 	return outcome
@@ -103,7 +104,7 @@ func (c *call) printRunOutcome(r view.Run) error {
 	if r.PlanFailed {
 		mark = "" // the failure summary has its own
 	}
-	err := show(c.app, r, func() {
+	err := show(c.application, r, func() {
 		c.out.Lines(mark + text.EscapeLines(r.Message))
 		if r.Hint != "" {
 			c.out.Lines("  " + text.Escape(r.Hint))

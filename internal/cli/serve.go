@@ -17,7 +17,7 @@ import (
 // memoryLimit is a soft limit: it makes the garbage collector work harder after a very large plan.
 const memoryLimit = 48 << 20
 
-func (a *app) serve() *cobra.Command {
+func (a *application) serve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "serve [ROOT...]",
 		Short:             "Run the daemon in the foreground",
@@ -41,11 +41,11 @@ func (a *app) serve() *cobra.Command {
 			defer f.Close()
 			w = f
 		}
-		o, err := loadOps()
+		deps, err := loadDeps()
 		if err != nil {
 			return err
 		}
-		opts := daemon.Options{Paths: o.Paths, Config: o.Config}
+		opts := daemon.Options{Paths: deps.Paths, Config: deps.Config}
 		for _, dir := range args {
 			root, err := planfiles.Folder(a.abs(dir))
 			if err != nil {
@@ -68,7 +68,7 @@ func (a *app) serve() *cobra.Command {
 	return cmd
 }
 
-func (a *app) execRun() *cobra.Command {
+func (a *application) execRun() *cobra.Command {
 	return &cobra.Command{
 		Use:    daemon.RunCommand,
 		Short:  "Execute a queued run; only the daemon starts this",

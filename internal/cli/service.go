@@ -49,7 +49,7 @@ type serviceState struct {
 	Logs  string        `json:"logs"`
 }
 
-func (a *app) service() *cobra.Command {
+func (a *application) service() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "service",
 		Short:   "Install and control the daemon as a user service",
@@ -125,15 +125,15 @@ func serviceVerbs() []serviceVerb {
 	}
 }
 
-func (a *app) runServiceVerb(ctx context.Context, verb serviceVerb) error {
-	o, err := loadOps()
-	if o == nil {
+func (a *application) runServiceVerb(ctx context.Context, verb serviceVerb) error {
+	deps, err := loadDeps()
+	if deps == nil {
 		return err
 	}
 	if err != nil && verb.state == service.Running {
 		return err // the daemon would refuse that config too
 	}
-	m, err := serviceManager(o.Paths)
+	m, err := serviceManager(deps.Paths)
 	if err != nil {
 		return err
 	}

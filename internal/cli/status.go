@@ -8,14 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
-func (a *app) status() *cobra.Command {
+func (a *application) status() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [FILE]",
 		Short: "Draw the plan with its progress and next action",
@@ -26,7 +27,7 @@ func (a *app) status() *cobra.Command {
 	}
 	format := choiceFlag(cmd, "format", "how to show it", "tree", "line", "mermaid", "json")
 	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
-		v, err := c.ops.Status(c.targets()[0])
+		v, err := plans.Status(c.deps, c.targets()[0])
 		c.json = c.json || format.value == "json"
 		if format.value == "line" && !c.json {
 			return c.statusLine(v, err)
@@ -34,7 +35,7 @@ func (a *app) status() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = show(c.app, v, func() {
+		err = show(c.application, v, func() {
 			if format.value == "mermaid" && v.Valid {
 				fmt.Fprint(c.out, v.Mermaid())
 			} else {
@@ -49,9 +50,9 @@ func (a *app) status() *cobra.Command {
 func (c *call) statusLine(v view.Plan, err error) error {
 	switch {
 	case fault.Is(err, fault.Ambiguous):
-		listing, _ := c.ops.ListOursFirst(c.target.Root)
-		plans := slices.Concat(listing.Plans, listing.OtherPlans)
-		open := slices.DeleteFunc(plans, func(p ops.Listed) bool { return p.Valid && !p.Status.Open() })
+		listing, _ := plans.ListOursFirst(c.deps, c.target.Root)
+		listed := slices.Concat(listing.Plans, listing.OtherPlans)
+		open := slices.DeleteFunc(listed, func(p plans.Listed) bool { return p.Valid && !p.Status.Open() })
 		if len(open) > 0 {
 			c.out.Lines(text.Count(len(open), "open plan"))
 		}
@@ -73,8 +74,8 @@ func (c *call) drawStatus(v view.Plan) {
 	s.Lines(s.Tree(v)...)
 	s.Lines("")
 	s.Lines(v.Next.Lines(view.Plain)...)
-	for _, r := range c.ops.Queue(c.targets()[0].Root).Runs {
-		if r.Active() && c.ops.Workspace(r.Root).Abs(r.Plan) == v.Path {
+	for _, r := range runs.QueueOf(c.deps, c.targets()[0].Root).Runs {
+		if r.Active() && c.deps.Files(r.Root).Abs(r.Plan) == v.Path {
 			s.Lines(strings.TrimSuffix(fmt.Sprintf("Run %d is %s; %s", r.ID, r.State, text.Escape(r.Hint)), "; "))
 		}
 	}

@@ -10,15 +10,15 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/timeline"
 	"planwatchd/internal/view"
 )
 
-func (a *app) timeline() *cobra.Command {
+func (a *application) timeline() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "timeline [VERSION]",
 		Short: "Show what happened to a plan, when, and who did it",
@@ -32,15 +32,15 @@ func (a *app) timeline() *cobra.Command {
 	}
 	last := cmd.Flags().IntP("last", "n", 0, "show only the newest `N` entries")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		t, err := c.ops.Timeline(c.ctx, c.target, strings.Join(c.args, ""), *last)
+		t, err := plans.TimelineOf(c.ctx, c.deps, c.target, strings.Join(c.args, ""), *last)
 		if err != nil {
 			return err
 		}
-		return show(c.app, t, func() { c.drawTimeline(t) })
+		return show(c.application, t, func() { c.drawTimeline(t) })
 	})
 }
 
-func (c *call) drawTimeline(t ops.Timeline) {
+func (c *call) drawTimeline(t plans.Timeline) {
 	c.out.Lines(c.out.Paint(term.Bold, text.Line(t.Title, 80)), c.out.Paint(term.Faint, c.shortPath(t.Path)))
 	if len(t.Entries) == 0 {
 		c.err.Lines("No timeline was kept for this plan.")

@@ -6,11 +6,11 @@ import (
 	"planwatchd/internal/cli/top"
 )
 
-func (a *app) top() *cobra.Command {
+func (a *application) top() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "top",
 		Short:   "Watch every open plan and run, live",
 		Example: "  planwatchd top",
 	}
-	return a.command(cmd, 0, func(c *call) error { return top.Run(c.ctx, c.ops, c.target.Root, c.out) })
+	return a.command(cmd, 0, func(c *call) error { return top.Run(c.ctx, c.deps, c.target.Root, c.out) })
 }

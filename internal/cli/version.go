@@ -22,7 +22,7 @@ type versions struct {
 	Daemon  string `json:"daemon,omitempty"`
 }
 
-func (a *app) version() *cobra.Command {
+func (a *application) version() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version, and the daemon's if one runs",

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
 	recovery "planwatchd/internal/recover"
@@ -17,7 +18,7 @@ func (c *call) printAdvice(advice view.Advice, err error) error {
 	if err != nil {
 		return err
 	}
-	err = show(c.app, advice, func() {
+	err = show(c.application, advice, func() {
 		if advice.Marked != nil {
 			c.out.Lines(advice.Marked.Lines()...)
 		}
@@ -36,18 +37,18 @@ func (c *call) printAdvice(advice view.Advice, err error) error {
 	return cmp.Or(err, failIf(advice.Need == engine.Failed))
 }
 
-func (a *app) next() *cobra.Command {
+func (a *application) next() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "next",
 		Short:   "Say what the plan needs next",
 		Example: "  planwatchd next --json",
 	}
 	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
-		return c.printAdvice(c.ops.Next(c.ctx, c.target))
+		return c.printAdvice(plans.Next(c.ctx, c.deps, c.target))
 	})
 }
 
-func (a *app) recover() *cobra.Command {
+func (a *application) recover() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "recover",
 		Short: "Report where an interrupted plan stands",
@@ -57,12 +58,12 @@ func (a *app) recover() *cobra.Command {
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "write nothing to the plan")
 	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
-		r, err := c.ops.Recover(c.ctx, c.target, *dryRun)
+		r, err := plans.Recover(c.ctx, c.deps, c.target, *dryRun)
 		c.warn(r.Warnings...)
 		if err != nil {
 			return err
 		}
-		err = show(c.app, r, func() {
+		err = show(c.application, r, func() {
 			if r.Report != nil {
 				report := *r.Report
 				report.Path = c.shortPath(report.Path)

@@ -12,7 +12,7 @@ import (
 )
 
 func (d *daemon) backend() api.Backend {
-	return api.Backend{Ops: d.ops.Load(), Root: d.registeredRoot, Enqueue: d.queue.enqueue, Checker: runner.QuietChecker}
+	return api.Backend{Deps: d.deps.Load(), Root: d.registeredRoot, Enqueue: d.queue.enqueue, Checker: runner.QuietChecker}
 }
 
 // registeredRoot admits only the roots that the user has named.
@@ -24,8 +24,8 @@ func (d *daemon) registeredRoot(named string) (string, error) {
 		return "", fault.New(fault.Usage, "the request must name its root").
 			WithHint(`send {"root": "/absolute/path/to/project"}`)
 	}
-	o := d.ops.Load()
-	if root, err := o.RootAt(named); err == nil && (o.Registered(root) || planfiles.FoldersAt(d.rootPaths()).Has(root)) {
+	deps := d.deps.Load()
+	if root, err := deps.RootAt(named); err == nil && (deps.Registered(root) || planfiles.FoldersAt(d.rootPaths()).Has(root)) {
 		return root, nil
 	}
 	return "", fault.New(fault.UnknownRoot, "%s is not a registered root", named).

@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app"
 	"planwatchd/internal/app/runner"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/proc/procid"
 	"planwatchd/internal/config"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/run"
 )
 
@@ -41,7 +42,7 @@ func ExecuteRun(ctx context.Context, input io.Reader) error {
 	if h.Umask != nil {
 		syscall.Umask(int(*h.Umask))
 	}
-	err := runner.Queued(ctx, ops.New(h.Config, h.Paths), h.Run, h.Env)
+	err := runner.Queued(ctx, app.New(h.Config, h.Paths), h.Run, h.Env)
 	if fault.Is(err, fault.Busy) {
 		return nil // another run has the root, so this one stays queued
 	}
@@ -55,10 +56,10 @@ type child struct {
 }
 
 // start gives a run a process in a session of its own, which outlives the daemon.
-func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, from *api.Submitter) {
+func (q *queue) start(ctx context.Context, deps *app.Deps, r *run.Record, from *api.Submitter) {
 	stdin, w, err := os.Pipe()
 	if err != nil {
-		q.neverStarted(ctx, o, r.ID, err.Error())
+		q.neverStarted(ctx, deps, r.ID, err.Error())
 		return
 	}
 	defer stdin.Close()
@@ -66,14 +67,14 @@ func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, from *api.
 		defer w.Close()
 		_ = w.SetWriteDeadline(time.Now().Add(10 * time.Second))
 		// If this fails, the child exits with an error, which waitForExited records.
-		_ = json.NewEncoder(w).Encode(handover{r.ID, from.Env, from.Umask, o.Config, o.Paths})
+		_ = json.NewEncoder(w).Encode(handover{r.ID, from.Env, from.Umask, deps.Config, deps.Paths})
 	})
 	cmd := exec.Command(q.Executable, RunCommand)
 	cmd.Stdin = stdin
 	cmd.Dir = "/"
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
-		q.neverStarted(ctx, o, r.ID, err.Error())
+		q.neverStarted(ctx, deps, r.ID, err.Error())
 		return
 	}
 	q.children[r.ID] = &child{cmd.Process, proc.Identify(cmd.Process.Pid)}
@@ -81,20 +82,20 @@ func (q *queue) start(ctx context.Context, o *ops.Ops, r *run.Record, from *api.
 
 // waitForExited releases the children that have exited. If one failed before it took over
 // its run, the run is recorded as never started, since another try would fail the same way.
-func (q *queue) waitForExited(ctx context.Context, o *ops.Ops) {
+func (q *queue) waitForExited(ctx context.Context, deps *app.Deps) {
 	for id, c := range q.children {
 		if proc.Alive(c.id) {
 			continue
 		}
 		delete(q.children, id)
 		if state, err := c.process.Wait(); err == nil && state.ExitCode() > 0 {
-			q.neverStarted(ctx, o, id, state.String())
+			q.neverStarted(ctx, deps, id, state.String())
 		}
 	}
 }
 
-func (q *queue) neverStarted(ctx context.Context, o *ops.Ops, id int, why string) {
-	if err := o.NeverStarted(ctx, id, why); err != nil {
+func (q *queue) neverStarted(ctx context.Context, deps *app.Deps, id int, why string) {
+	if err := runs.NeverStarted(ctx, deps, id, why); err != nil {
 		q.Log.Error("cannot start a run", "run", id, "error", why)
 	}
 }

@@ -23,11 +23,13 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/roots"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/base/version"
 	"planwatchd/internal/config"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/watch"
 )
 
@@ -56,8 +58,8 @@ type Options struct {
 type daemon struct {
 	Options
 	started time.Time
-	folders ops.StateFolders
-	ops     atomic.Pointer[ops.Ops] // replaced when the config changes
+	folders roots.StateFolders
+	deps    atomic.Pointer[app.Deps] // replaced when the config changes
 	watcher *watch.Watcher
 	dirty   *workQueue
 	events  api.Hub
@@ -77,7 +79,7 @@ func newDaemon(opts Options) *daemon {
 		dirty:   newWorkQueue(),
 		roots:   map[string]*root{},
 	}
-	d.ops.Store(ops.New(opts.Config, opts.Paths))
+	d.deps.Store(app.New(opts.Config, opts.Paths))
 	d.queue = newQueue(d)
 	return d
 }
@@ -88,7 +90,7 @@ func Run(ctx context.Context, opts Options) error {
 	d.notices = newNotifier(d)
 
 	var err error
-	d.folders, err = d.ops.Load().MakeStateFolders()
+	d.folders, err = roots.MakeStateFolders(d.deps.Load())
 	if err != nil {
 		return err
 	}
@@ -102,7 +104,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer lock.Unlock()
-	holding, err := d.ops.Load().LockAsDaemon(ctx)
+	holding, err := runs.LockAsDaemon(ctx, d.deps.Load())
 	if err != nil {
 		return err
 	}
@@ -188,7 +190,7 @@ func (d *daemon) rescanPeriodically(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(min(rescanEvery, max(d.ops.Load().Config.StaleAfter, time.Second))):
+		case <-time.After(min(rescanEvery, max(d.deps.Load().Config.StaleAfter, time.Second))):
 		}
 		if _, err := os.Lstat(d.Paths.Socket); err != nil {
 			return fmt.Errorf("the socket is gone, so nobody can reach this daemon: %w", err)

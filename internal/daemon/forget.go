@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"planwatchd/internal/app/roots"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/rules/ledger"
 )
@@ -31,7 +32,7 @@ func (d *daemon) forgetOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	forgotten, err := d.ops.Load().ForgetMissing(ctx, ledger.Uptime{Boot: boot, Elapsed: elapsed})
+	forgotten, err := roots.ForgetMissing(ctx, d.deps.Load(), ledger.Uptime{Boot: boot, Elapsed: elapsed})
 	for _, f := range forgotten {
 		d.Log.Info("forgot a root that was missing for "+ledger.ForgetAfterInWords,
 			"root", f.Root, "kept", strings.Join(f.Kept, ", "))

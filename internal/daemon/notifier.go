@@ -7,58 +7,59 @@ import (
 	"sync"
 	"time"
 
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/host/notify"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/run"
 )
 
 // notifier sends notices to the desktop and to the user's on_notice. Each has a queue of
 // its own, so that neither holds up the other. A notice names the project, the node, the reason and what to do next.
 type notifier struct {
-	ops     func() *ops.Ops
+	deps    func() *app.Deps
 	desktop *notify.Queue
 	command *notify.Queue
 
 	mu         sync.Mutex
 	stalePlans []string
-	lastStale  ops.Event
+	lastStale  app.Event
 	staleTimer *time.Timer
 }
 
 func newNotifier(d *daemon) *notifier {
 	return &notifier{
-		ops:     d.ops.Load,
+		deps:    d.deps.Load,
 		desktop: notify.NewQueue(d.Log),
-		command: notify.NewCommandQueue(d.Log, func() []string { return d.ops.Load().Config.OnNotice }),
+		command: notify.NewCommandQueue(d.Log, func() []string { return d.deps.Load().Config.OnNotice }),
 	}
 }
 
 func (n *notifier) send(notice notify.Notice) {
 	n.sendToDesktop(notice)
-	if len(n.ops().Config.OnNotice) > 0 {
+	if len(n.deps().Config.OnNotice) > 0 {
 		n.command.Post(notice)
 	}
 }
 
 func (n *notifier) sendToDesktop(notice notify.Notice) {
-	if n.ops().Config.Notify {
+	if n.deps().Config.Notify {
 		n.desktop.Post(notice)
 	}
 }
 
-func (n *notifier) planFailed(e ops.Event) {
-	if n.ops().RunReportsFailure(e) {
+func (n *notifier) planFailed(e app.Event) {
+	if runs.ReportsFailure(n.deps(), e) {
 		return
 	}
-	n.send(ops.NoticeOf(e, "plan failed",
+	n.send(runs.NewNotice(e, "plan failed",
 		text.Line(e.Title, 100),
 		text.Line(e.Node+" "+e.Message, 300),
-		e.Address().In(ops.MendAndRetry)))
+		e.Address().In(runs.MendAndRetry)))
 }
 
 func (n *notifier) runChanged(r *run.Record) {
-	notice := n.ops().RunNotice(r)
+	notice := runs.NoticeOf(n.deps(), r)
 	if r.SendsOwnNotice() {
 		n.sendToDesktop(notice)
 	} else {
@@ -67,7 +68,7 @@ func (n *notifier) runChanged(r *run.Record) {
 }
 
 // planStale gathers the plans that go stale together, as at start-up, into one summary.
-func (n *notifier) planStale(e ops.Event) {
+func (n *notifier) planStale(e app.Event) {
 	const gather = time.Second
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -91,11 +92,11 @@ func (n *notifier) sendStaleSummary() {
 		lines = append(lines, fmt.Sprintf("and %d more", extra))
 	}
 	hint := "`planwatchd list --all` shows their files, and `planwatchd recover --plan FILE` says where to go on."
-	about := ops.Event{Type: ops.PlanStale, Time: n.lastStale.Time}
+	about := app.Event{Type: app.PlanStale, Time: n.lastStale.Time}
 	if len(n.stalePlans) == 1 {
 		hint = n.lastStale.Address().In("`planwatchd recover` says where to go on.")
 		about.Path = n.lastStale.Path
 	}
-	n.send(ops.NoticeOf(about, text.Count(len(n.stalePlans), "stale plan"), append(lines, hint)...))
+	n.send(runs.NewNotice(about, text.Count(len(n.stalePlans), "stale plan"), append(lines, hint)...))
 	n.stalePlans = nil
 }

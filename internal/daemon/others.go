@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/roots"
 	"planwatchd/internal/project/planfiles"
 )
 
@@ -14,13 +15,13 @@ const maxOthersFolders = 8
 
 // addOthers adds to a scan the plans of other tools that we follow, and returns the folders to watch for them.
 // Of the rest it keeps only when each was saved, to publish the next save.
-func (d *daemon) addOthers(o *ops.Ops, r *root, scan *planfiles.Scan) (dirs []string) {
-	project := o.Workspace(r.path)
+func (d *daemon) addOthers(deps *app.Deps, r *root, scan *planfiles.Scan) (dirs []string) {
+	project := deps.Files(r.path)
 	var places planfiles.Places
 	if !slices.ContainsFunc(scan.Files, (*planfiles.File).IsOpen) {
 		places = project.OthersPlaces()
 	}
-	for _, f := range o.FollowedOthers(r.path) {
+	for _, f := range roots.FollowedOthers(deps, r.path) {
 		scan.Files = append(scan.Files, f)
 		dirs = append(dirs, filepath.Dir(f.Target()))
 	}
@@ -43,7 +44,7 @@ func (d *daemon) addOthers(o *ops.Ops, r *root, scan *planfiles.Scan) (dirs []st
 			r.lastOtherSaved = e.ModTime
 		}
 		if f := project.OpenOther(e.Path); f != nil {
-			d.publish(o.ChangedEvent(r.path, f))
+			d.publish(roots.ChangedEvent(deps, r.path, f))
 		}
 	}
 	return dirs

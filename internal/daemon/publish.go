@@ -4,38 +4,38 @@ import (
 	"log/slog"
 	"strings"
 
+	"planwatchd/internal/app"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
 // publish gives an event to the subscribers, the log and, where it is news for a person, the desktop.
-func (d *daemon) publish(e ops.Event) {
+func (d *daemon) publish(e app.Event) {
 	d.events.Publish(e)
 	log := d.Log.With(slog.String("plan", text.Escape(e.Path)))
 	switch e.Type {
-	case ops.PlanChanged:
+	case app.PlanChanged:
 		if problem, invalid := e.Diagnostics.FirstError(); invalid {
 			d.Log.Warn(view.Diagnostic(e.Path, problem), "fix", problem.Hint)
 		} else {
 			log.Debug("validated")
 		}
-	case ops.PlanNormalized:
+	case app.PlanNormalized:
 		log.Info("normalized")
-	case ops.PlanArchived:
+	case app.PlanArchived:
 		if e.Archived != "" {
 			log = log.With("to", text.Escape(e.Archived))
 		}
 		log.Info("archived")
-	case ops.PlanFailed:
+	case app.PlanFailed:
 		log.Warn("plan failed", "node", e.Node, "reason", text.Line(e.Message, 300))
 		d.notices.planFailed(e)
-	case ops.PlanStale:
+	case app.PlanStale:
 		log.Info(e.Address().In("plan is stale; `planwatchd recover` reports on it"), "report", e.Report)
 		d.notices.planStale(e)
-	case ops.PlanMissing:
+	case app.PlanMissing:
 		log.Warn(e.Address().In("plan is gone; `planwatchd restore` brings it back"))
-	case ops.PlanBackwards:
+	case app.PlanBackwards:
 		log.Warn(e.Message)
 	default:
 		if e.Message != "" {

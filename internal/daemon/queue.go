@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app"
 	"planwatchd/internal/app/runner"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/proc"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -56,11 +57,11 @@ func (q *queue) planChanged(root string) {
 }
 
 // enqueue accepts an approved plan. Without an environment or a umask, its commands get the daemon's.
-func (q *queue) enqueue(ctx context.Context, target ops.Submission, from api.Submitter) (view.Run, error) {
+func (q *queue) enqueue(ctx context.Context, target runs.Submission, from api.Submitter) (view.Run, error) {
 	if from.Env == nil {
 		from.Env = os.Environ()
 	}
-	r, err := q.ops.Load().Enqueue(ctx, target, runner.SearchPath(from.Env))
+	r, err := runs.Enqueue(ctx, q.deps.Load(), target, runner.SearchPath(from.Env))
 	if err != nil {
 		return view.Run{}, err
 	}
@@ -117,7 +118,7 @@ func (q *queue) anyProcessEnded() bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(q.running, func(r *run.Record) bool { return !q.ops.Load().IsExecuting(r) })
+	return slices.ContainsFunc(q.running, func(r *run.Record) bool { return !runs.IsExecuting(q.deps.Load(), r) })
 }
 
 // byCurrentClock restates an earlier time.Now(), so that it compares with stored times after the clock has stepped.
@@ -133,27 +134,27 @@ func modTime(path string) time.Time {
 
 // update brings every run up to date, reports the changes, and starts what can be started.
 func (q *queue) update(ctx context.Context) {
-	o := q.ops.Load()
-	q.waitForExited(ctx, o)
+	deps := q.deps.Load()
+	q.waitForExited(ctx, deps)
 	earlier := q.copyEnvironments()
-	runs, unreadable := o.StoredRuns() // `doctor` reports unreadable records
+	records, unreadable := runs.Stored(deps) // `doctor` reports unreadable records
 	q.running = q.running[:0]
 	q.awaited = map[string]time.Time{}
-	states := make(map[int]run.State, len(runs))
-	for i, r := range runs {
-		if path := o.Workspace(r.Root).Abs(r.Plan); r.State == run.Waiting && r.Active() {
+	states := make(map[int]run.State, len(records))
+	for i, r := range records {
+		if path := deps.Files(r.Root).Abs(r.Plan); r.State == run.Waiting && r.Active() {
 			q.awaited[path] = modTime(path)
 		}
-		r = q.review(ctx, o, r)
-		runs[i] = r
+		r = q.review(ctx, deps, r)
+		records[i] = r
 		states[r.ID] = r.State
-		q.announce(ctx, o, r)
+		q.announce(ctx, deps, r)
 	}
 	q.states = states
 	q.mu.Lock()
-	q.envs.dropUnneeded(earlier, runs, unreadable == nil)
+	q.envs.dropUnneeded(earlier, records, unreadable == nil)
 	q.mu.Unlock()
-	q.startQueued(ctx, o, runs)
+	q.startQueued(ctx, deps, records)
 }
 
 func (q *queue) copyEnvironments() environments {
@@ -164,18 +165,18 @@ func (q *queue) copyEnvironments() environments {
 
 // review brings one record up to date. If the run's process has died, the commands
 // that it left running are ended in the background.
-func (q *queue) review(ctx context.Context, o *ops.Ops, r *run.Record) *run.Record {
+func (q *queue) review(ctx context.Context, deps *app.Deps, r *run.Record) *run.Record {
 	switch {
 	case r.State != run.Running:
 		delete(q.reaping, r.ID)
-		return o.Refresh(ctx, r)
-	case o.IsExecuting(r):
+		return runs.Refresh(ctx, deps, r)
+	case runs.IsExecuting(deps, r):
 		delete(q.reaping, r.ID) // whoever reaps it holds its lock for a moment
 		q.running = append(q.running, r)
 	case !q.reaping[r.ID]:
 		q.reaping[r.ID] = true
 		q.background.Go(func() {
-			if _, err := o.Reap(ctx, r.ID); err != nil {
+			if _, err := runs.Reap(ctx, deps, r.ID); err != nil {
 				q.Log.Error("cannot record an interrupted run", "run", r.ID, "error", err)
 			}
 			q.wake()
@@ -185,29 +186,29 @@ func (q *queue) review(ctx context.Context, o *ops.Ops, r *run.Record) *run.Reco
 }
 
 // announce publishes a change of state, and tells the desktop once about a run that needs someone.
-func (q *queue) announce(ctx context.Context, o *ops.Ops, r *run.Record) {
+func (q *queue) announce(ctx context.Context, deps *app.Deps, r *run.Record) {
 	startingUp := q.states == nil
 	if q.states[r.ID] != r.State && (!startingUp || r.Active()) {
 		q.dirty.add(r.Root) // visits skip a running plan, so the root may have work left
-		q.publish(o.RunEvent(r))
+		q.publish(runs.EventOf(deps, r))
 	}
 	var watchedSince time.Time
 	if watched := q.root(r.Root); watched != nil {
 		watchedSince = byCurrentClock(watched.since)
 	}
-	if o.PopNotice(ctx, r, watchedSince) {
+	if runs.PopNotice(ctx, deps, r, watchedSince) {
 		q.notices.runChanged(r)
 	}
 }
 
 // startQueued starts the oldest queued runs: one in a root, and as many in all as the config allows.
-func (q *queue) startQueued(ctx context.Context, o *ops.Ops, runs []*run.Record) {
+func (q *queue) startQueued(ctx context.Context, deps *app.Deps, records []*run.Record) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.resting = map[string]bool{}
 	busy := map[string]bool{}
-	slots := o.Config.Parallel
-	for _, r := range runs {
+	slots := deps.Config.Parallel
+	for _, r := range records {
 		q.resting[r.Root] = q.resting[r.Root] || r.IsIdle()
 		if r.State == run.Running || r.State == run.Queued && q.children[r.ID] != nil {
 			busy[r.Root] = true
@@ -216,10 +217,10 @@ func (q *queue) startQueued(ctx context.Context, o *ops.Ops, runs []*run.Record)
 			}
 		}
 	}
-	for _, r := range runs {
+	for _, r := range records {
 		env, known := q.envs[r.ID]
 		if r.State == run.Queued && known && slots > 0 && !busy[r.Root] {
-			q.start(ctx, o, r, env)
+			q.start(ctx, deps, r, env)
 			busy[r.Root] = true
 			slots--
 		}

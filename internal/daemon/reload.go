@@ -7,29 +7,30 @@ import (
 	"slices"
 	"time"
 
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/roots"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/config"
-	"planwatchd/internal/ops"
 )
 
 // reload applies the config and the registered roots as they are now. A bad
 // config keeps the last good one.
 func (d *daemon) reload() {
 	cfg, err := config.Load(d.Paths.Config)
-	changed := err == nil && !reflect.DeepEqual(cfg, d.ops.Load().Config)
+	changed := err == nil && !reflect.DeepEqual(cfg, d.deps.Load().Config)
 	if changed {
-		d.ops.Store(ops.New(cfg, d.Paths))
+		d.deps.Store(app.New(cfg, d.Paths))
 		d.Log.Info("config applied")
 		d.queue.wake()
 	}
-	o := d.ops.Load()
-	paths, rootsErr := o.Roots()
+	deps := d.deps.Load()
+	paths, rootsErr := roots.All(deps)
 	if err == nil {
 		err = rootsErr
 	}
 	d.setConfigError(err)
-	d.setRoots(o.Distinct(append(paths, d.Roots...)), changed)
-	d.watchConfig(o.Config)
+	d.setRoots(roots.Distinct(deps, append(paths, d.Roots...)), changed)
+	d.watchConfig(deps.Config)
 }
 
 // watchConfig watches the config file, and the folders in which new roots can appear.

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/roots"
 	"planwatchd/internal/project/planfiles"
 )
 
@@ -37,12 +38,12 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 			d.logProblem(r, fmt.Errorf("internal error: %v", p))
 		}
 	}()
-	o := d.ops.Load()
-	if name, err := o.RootAt(r.path); err == nil && name != r.path {
+	deps := d.deps.Load()
+	if name, err := deps.RootAt(r.path); err == nil && name != r.path {
 		d.dirty.add(configKey) // its state has come to be under another spelling, which reload finds
 		return
 	}
-	project := o.Workspace(r.path)
+	project := deps.Files(r.path)
 	scan, err := project.Scan()
 	if err != nil {
 		d.renewWatches(r, project, []string{r.path}, nil)
@@ -52,15 +53,15 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 		d.logProblem(r, err)
 		return
 	}
-	othersDirs := d.addOthers(o, r, &scan)
-	rescan := d.publishChanges(o, r, scan.Files)
+	othersDirs := d.addOthers(deps, r, &scan)
+	rescan := d.publishChanges(deps, r, scan.Files)
 	d.renewWatches(r, project, scan.Dirs, othersDirs)
 	defer d.queue.planChanged(r.path)
 	if len(rescan.Files) == 0 && len(rescan.Vanished) == 0 {
 		d.logProblem(r, nil)
 		return
 	}
-	visited, err := o.Visit(ctx, rescan)
+	visited, err := roots.Visit(ctx, deps, rescan)
 	if ctx.Err() != nil {
 		return
 	}
@@ -73,13 +74,13 @@ func (d *daemon) visit(ctx context.Context, r *root) {
 		d.publish(e)
 	}
 	if err != nil && visited.Again.IsZero() {
-		visited.Again = time.Now().Add(max(o.Config.Settle, time.Second))
+		visited.Again = time.Now().Add(max(deps.Config.Settle, time.Second))
 	}
 	d.scheduleVisit(r, visited.Again)
 }
 
 // forgetIfArchived drops a plan that was moved to the archive, so that the next visit does not report it as vanished.
-func (r *root) forgetIfArchived(project planfiles.Workspace, e ops.Event) {
+func (r *root) forgetIfArchived(project planfiles.Workspace, e app.Event) {
 	if e.Archived == "" {
 		return
 	}
@@ -100,9 +101,9 @@ func (d *daemon) scheduleVisit(r *root, at time.Time) {
 }
 
 // publishChanges publishes an event for each plan that was saved since the last visit.
-// It returns what ops needs to know for this one.
-func (d *daemon) publishChanges(o *ops.Ops, r *root, files []*planfiles.File) ops.Rescan {
-	rescan := ops.Rescan{
+// It returns what roots.Visit needs to know for this one.
+func (d *daemon) publishChanges(deps *app.Deps, r *root, files []*planfiles.File) roots.Rescan {
+	rescan := roots.Rescan{
 		Root:      r.path,
 		Files:     files,
 		Unchanged: map[string]time.Time{},
@@ -116,7 +117,7 @@ func (d *daemon) publishChanges(o *ops.Ops, r *root, files []*planfiles.File) op
 		if known && before.sum == current.sum && before.modified.Equal(current.modified) {
 			current = before
 		} else {
-			d.publish(o.ChangedEvent(r.path, f))
+			d.publish(roots.ChangedEvent(deps, r.path, f))
 		}
 		seen[f.Path] = current
 		rescan.Unchanged[f.Path] = current.since

@@ -6,15 +6,15 @@ import (
 	"strconv"
 	"strings"
 
+	"planwatchd/internal/app/sessions"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/view"
 )
 
 // feedbackMessage is said after the agent has used a tool.
-func feedbackMessage(f ops.Feedback) message {
+func feedbackMessage(f sessions.Feedback) message {
 	if f.Briefing != nil {
 		return briefingMessage(*f.Briefing)
 	}
@@ -26,7 +26,7 @@ func feedbackMessage(f ops.Feedback) message {
 }
 
 // editMessage is about a plan that the agent has edited.
-func editMessage(e ops.Edited) message {
+func editMessage(e sessions.Edited) message {
 	errors := slices.DeleteFunc(slices.Clone(e.Diagnostics), func(d plan.Diagnostic) bool {
 		return d.Severity != plan.Error
 	})
@@ -54,7 +54,7 @@ func editMessage(e ops.Edited) message {
 }
 
 // rewrittenMessage is about plans that have changed since the agent last edited them.
-func rewrittenMessage(changes []ops.Rewritten) message {
+func rewrittenMessage(changes []sessions.Rewritten) message {
 	if len(changes) == 0 {
 		return nil
 	}

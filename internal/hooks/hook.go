@@ -1,5 +1,5 @@
 // Package hooks answers the hooks of coding agents. It reads the payload, calls
-// ops and words the result. The agent's profile says how to wrap the answer.
+// package sessions and words the result. The agent's profile says how to wrap the answer.
 package hooks
 
 import (
@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/sessions"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/config"
 	"planwatchd/internal/hooks/setup"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/ledger"
 )
 
@@ -39,7 +40,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer, getenv func(string) s
 		cfg.Normalize = false
 		cfg.Archive = false
 	}
-	c := call{payload: input, profile: profile, hook: hook, ops: ops.New(cfg, paths), getenv: getenv}
+	c := call{payload: input, profile: profile, hook: hook, deps: app.New(cfg, paths), getenv: getenv}
 	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
 	defer cancel()
 	if hook == agent.SubagentStart && len(profile.LocalSubagents) > 0 {
@@ -72,7 +73,7 @@ type call struct {
 	payload
 	profile agent.Profile
 	hook    agent.Hook
-	ops     *ops.Ops
+	deps    *app.Deps
 	getenv  func(string) string
 }
 
@@ -81,16 +82,16 @@ func (c *call) handle(ctx context.Context) message {
 	if c.isDuplicate() {
 		return nil
 	}
-	chat := c.ops.Chat(c.session(), append([]string{c.folder()}, c.roots...))
+	chat := sessions.Open(c.deps, c.session(), append([]string{c.folder()}, c.roots...))
 	switch c.hook {
 	case agent.SessionStart:
-		if c.beginning() == ops.Cleared && c.profile.IgnoresStartOutputAfterClear {
-			chat.StartSilently(ops.Cleared)
+		if c.beginning() == sessions.Cleared && c.profile.IgnoresStartOutputAfterClear {
+			chat.StartSilently(sessions.Cleared)
 			return nil
 		}
 		return briefingMessage(chat.Start(ctx, c.beginning()))
 	case agent.SubagentStart:
-		return subagentMessage(chat.Start(ctx, ops.Delegated))
+		return subagentMessage(chat.Start(ctx, sessions.Delegated))
 	case agent.Prompt:
 		return promptedMessage(chat.BeginTurn(ctx))
 	case agent.PostTool:
@@ -109,14 +110,14 @@ func (c *call) handle(ctx context.Context) message {
 	return nil
 }
 
-func (c *call) beginning() ops.Beginning {
+func (c *call) beginning() sessions.Beginning {
 	switch c.source {
 	case "clear":
-		return ops.Cleared
+		return sessions.Cleared
 	case "compact":
-		return ops.Compacted
+		return sessions.Compacted
 	}
-	return ops.Started
+	return sessions.Started
 }
 
 // answer returns the template of the hook's answer. An agent that runs another's hooks has its own way to go on.
@@ -133,7 +134,7 @@ func (c *call) isDuplicate() bool {
 	if sender.AlsoRunsHooksOf != c.profile.Name {
 		return false
 	}
-	hooks, _ := setup.Inspect(sender.Name, setup.Options{Home: c.ops.Paths.Home, Getenv: c.getenv})
+	hooks, _ := setup.Inspect(sender.Name, setup.Options{Home: c.deps.Paths.Home, Getenv: c.getenv})
 	return hooks.Installed
 }
 

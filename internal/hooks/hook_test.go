@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/app"
 	"planwatchd/internal/config"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 )
@@ -52,7 +52,7 @@ func FuzzHook(f *testing.F) {
 		`{"session_id": "s", "tool_input": {"file_path": ".and-or-plan.md", "content": "x"}}`,
 		`{"conversation_id": "s", "workspace_roots": ["."], "status": "completed", "cursor_version": "2"}`, `{"session_id": "\ud800"}`,
 	} {
-		f.Add(uint8(i), input, "* and: r\n  * or: o\n    * action: \"a\xff\" (0.9) ❌ — why\n    * action: `b` (0.1)\n")
+		f.Add(uint8(i), input, "* and: r\n  * or: deps\n    * action: \"a\xff\" (0.9) ❌ — why\n    * action: `b` (0.1)\n")
 	}
 	root, getenv := project(f, "")
 	paths, err := config.Locate(getenv)
@@ -73,7 +73,7 @@ func FuzzHook(f *testing.F) {
 			t.Fatal(err)
 		}
 		profiles := agent.Profiles()
-		c := call{in, profiles[int(which)/5%len(profiles)], agent.Hooks()[which%5], ops.New(cfg, paths), getenv}
+		c := call{in, profiles[int(which)/5%len(profiles)], agent.Hooks()[which%5], app.New(cfg, paths), getenv}
 		if m := c.handle(t.Context()); m != nil {
 			out := fit(m, c.profile.Answers[c.hook], maxOutput(c.hook))
 			if !json.Valid(out) || !utf8.Valid(out) || len(out) > maxOutput(c.hook) || bytes.Contains(out, []byte(`\u001b`)) {

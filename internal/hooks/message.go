@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"planwatchd/internal/app/sessions"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/ops"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/view"
 )
@@ -17,7 +17,7 @@ import (
 type message func(recovery.Layout) []string
 
 // briefingMessage is said when a session starts.
-func briefingMessage(b ops.Briefing) message {
+func briefingMessage(b sessions.Briefing) message {
 	if len(b.Reports)+len(b.Missing)+b.Unseen == 0 && b.Taken == nil {
 		return nil
 	}
@@ -105,7 +105,7 @@ func progressLine(s view.Summary, style view.Style) string {
 }
 
 // subagentMessage is said to a subagent as it starts.
-func subagentMessage(b ops.Briefing) message {
+func subagentMessage(b sessions.Briefing) message {
 	report := briefingMessage(b)
 	if report == nil {
 		return nil
@@ -115,7 +115,7 @@ func subagentMessage(b ops.Briefing) message {
 }
 
 // promptedMessage is said before each prompt.
-func promptedMessage(p ops.Prompted) message {
+func promptedMessage(p sessions.Prompted) message {
 	if p.Briefing != nil {
 		return briefingMessage(*p.Briefing)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app/sessions"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/shell/script"
 )
@@ -16,7 +16,7 @@ import (
 const mostFiles = 50
 
 // toolUse says which plans the tool of a post-tool call may have changed.
-func (c *call) toolUse() (use ops.ToolUse) {
+func (c *call) toolUse() (use sessions.ToolUse) {
 	patched := patchedFiles(c.command)
 	editors := c.profile.Payload.EditTools
 	if len(editors) == 0 || slices.Contains(editors, c.toolName) {

@@ -49,7 +49,7 @@ func (m Mode) lockTimeout() time.Duration {
 	return m.timeout()
 }
 
-// Read runs work on a view of the root. What work does to the view's ledger is dropped.
+// Read runs work in a ReadTx. What work does to the ledger is dropped, and what it has seen is saved.
 func (p *Project) Read(ctx context.Context, work func(*ReadTx) error) (warnings []string, err error) {
 	return p.read(ctx, work, false)
 }
@@ -61,15 +61,15 @@ func (p *Project) Annotate(ctx context.Context, work func(*ReadTx) error) (warni
 
 func (p *Project) read(ctx context.Context, work func(*ReadTx) error, keepLedger bool) ([]string, error) {
 	writer, lockErr := p.lock(ctx, reading)
-	v := p.newReadTx(ctx, writer)
+	tx := p.newReadTx(ctx, writer)
 	if lockErr != nil {
-		v.stateErr = lockErr
+		tx.stateErr = lockErr
 	} else {
 		defer writer.Unlock()
 	}
-	err := work(v)
-	v.commit(err == nil && keepLedger)
-	return v.warnings, p.explain(err)
+	err := work(tx)
+	tx.commit(err == nil && keepLedger)
+	return tx.warnings, p.explain(err)
 }
 
 // Update runs work in a transaction. If someone else changes a plan between its
@@ -80,56 +80,57 @@ func (p *Project) Update(ctx context.Context, mode Mode, work func(*Tx) error) (
 		return nil, p.explain(err)
 	}
 	defer writer.Unlock()
-	t := &Tx{ReadTx: p.newReadTx(ctx, writer), mode: mode, writer: writer}
-	deadline := t.Now.Add(mode.timeout())
-	err = work(t)
+	read := p.newReadTx(ctx, writer)
+	tx := &Tx{Read: read, Project: p, Files: p.Files, Ledger: read.Ledger, Now: read.Now, mode: mode, writer: writer}
+	deadline := tx.Now.Add(mode.timeout())
+	err = work(tx)
 	for errors.Is(err, safefile.ErrChanged) && !p.clock().After(deadline) {
-		t.lostRaces++
-		t.startOver()
-		err = work(t)
+		tx.lostRaces++
+		tx.Read.startOver()
+		err = work(tx)
 	}
 	if err == nil {
-		t.archiveOverwritten()
+		tx.archiveOverwritten()
 	}
-	t.commit(err == nil)
+	tx.Read.commit(err == nil)
 	switch {
-	case t.stateErr == nil:
-	case err == nil && t.needsState:
-		err = t.StateError()
+	case tx.Read.stateErr == nil:
+	case err == nil && tx.needsState:
+		err = tx.Read.StateError()
 	case err == nil && mode == Unattended:
-		err = t.stateErr
-	case mode == Requested && !t.isSandboxed():
-		t.Warn("planwatchd's own state is not being saved, old versions of the plan included: %v", t.stateErr)
+		err = tx.Read.stateErr
+	case mode == Requested && !tx.Read.isSandboxed():
+		tx.Warn("planwatchd's own state is not being saved, old versions of the plan included: %v", tx.Read.stateErr)
 	}
-	return t.warnings, p.explain(err)
+	return tx.Read.warnings, p.explain(err)
 }
 
 // isSandboxed reports whether an agent's sandbox keeps us from our state. The agent's
 // hooks run outside it and record what we could not, so nobody need be told.
-func (v *ReadTx) isSandboxed() bool {
-	refused := errors.Is(v.stateErr, fs.ErrPermission) || errors.Is(v.stateErr, syscall.EROFS)
-	return refused && v.Session().ID != ""
+func (tx *ReadTx) isSandboxed() bool {
+	refused := errors.Is(tx.stateErr, fs.ErrPermission) || errors.Is(tx.stateErr, syscall.EROFS)
+	return refused && tx.Session().ID != ""
 }
 
 func (p *Project) lock(ctx context.Context, mode Mode) (*planfiles.Writer, error) {
 	ctx, cancel := context.WithTimeout(ctx, mode.lockTimeout())
 	defer cancel()
-	return p.Lock(ctx)
+	return p.Files.Lock(ctx)
 }
 
 // newReadTx reads the ledger. With the lock, which writer holds if it is not nil,
 // it first finishes the last holder's write if a crash cut that off.
 func (p *Project) newReadTx(ctx context.Context, writer *planfiles.Writer) *ReadTx {
-	v := &ReadTx{Project: p, Now: p.clock(), ctx: ctx}
-	v.checkout = sync.OnceValues(func() (string, bool) { return p.Git().Branch(), p.Git().Merging() })
-	v.stored, v.stateErr = p.state.Ledger()
-	v.observed = v.stored.Clone()
-	v.observed.FollowClock(v.Now)
-	v.absent = p.absentFrom(v.observed)
-	v.seeFolder()
-	v.startOver()
+	tx := &ReadTx{Project: p, Files: p.Files, Ledger: new(ledger.Ledger), Now: p.clock(), ctx: ctx}
+	tx.checkout = sync.OnceValues(func() (string, bool) { return p.Files.Git().Branch(), p.Files.Git().Merging() })
+	tx.stored, tx.stateErr = p.state.Ledger()
+	tx.observed = tx.stored.Clone()
+	tx.observed.FollowClock(tx.Now)
+	tx.absent = p.absentFrom(tx.observed)
+	tx.seeFolder()
+	tx.startOver()
 	if writer == nil {
-		return v
+		return tx
 	}
 	if w, interrupted := p.state.InterruptedWrite(); interrupted {
 		repaired, err := writer.Repair(ctx, w.Path, w.Old, w.New)
@@ -137,48 +138,48 @@ func (p *Project) newReadTx(ctx context.Context, writer *planfiles.Writer) *Read
 			_ = p.state.ForgetWrite() // otherwise the plan is checked again next time
 		}
 		if repaired && err == nil {
-			v.Warn("finished an interrupted write to %s", w.Path)
+			tx.Warn("finished an interrupted write to %s", w.Path)
 		}
 	}
-	return v
+	return tx
 }
 
 // startOver drops all that the work has asked for, and keeps what it has seen.
-func (v *ReadTx) startOver() {
-	v.Ledger = v.observed.Clone()
-	v.afterCommit = nil
+func (tx *ReadTx) startOver() {
+	*tx.Ledger = *tx.observed.Clone() // in place, since a Tx holds the pointer too
+	tx.afterCommit = nil
 }
 
-// commit saves the ledger as the work left it or, without keepWork, only the facts.
-func (v *ReadTx) commit(keepWork bool) {
-	next := v.observed
+// commit saves the ledger as the work left it or, without keepWork, only what was observed.
+func (tx *ReadTx) commit(keepWork bool) {
+	next := tx.observed
 	if keepWork {
-		next = v.Ledger
+		next = tx.Ledger
 	}
-	v.saveEndings(next)
-	if v.stateErr == nil && !reflect.DeepEqual(next, v.stored) {
-		v.stateErr = v.state.SaveLedger(next)
-		v.lastRead = nil
+	tx.saveEndings(next)
+	if tx.stateErr == nil && !reflect.DeepEqual(next, tx.stored) {
+		tx.stateErr = tx.Project.state.SaveLedger(next)
+		tx.Project.lastRead = nil
 	}
 	if keepWork {
-		v.noteNewOwners()
-		for _, do := range v.afterCommit {
+		tx.noteNewOwners()
+		for _, do := range tx.afterCommit {
 			do()
 		}
 	}
 }
 
 // observe makes a change to the ledger that is committed whatever becomes of the work.
-func (v *ReadTx) observe(change func(*ledger.Ledger)) {
-	change(v.observed)
-	change(v.Ledger)
+func (tx *ReadTx) observe(change func(*ledger.Ledger)) {
+	change(tx.observed)
+	change(tx.Ledger)
 }
 
 // explain gives the failures of a write their cause and fix.
 func (p *Project) explain(err error) error {
 	switch {
 	case errors.Is(err, safefile.ErrLocked):
-		return fault.New(fault.Busy, "another planwatchd process keeps %s locked", p.Root).
+		return fault.New(fault.Busy, "another planwatchd process keeps %s locked", p.Files.Root).
 			WithHint("try again; if it goes on, a planwatchd process is stopped or stuck")
 	case errors.Is(err, safefile.ErrBusy):
 		return fault.New(fault.Busy, "another program has the plan open for writing (%v)", err).

@@ -27,11 +27,11 @@ func (p *Project) AddressAmong(all []*planfiles.File, f *planfiles.File) plan.Ad
 	found := ByPath(all, f.Path) != nil
 	preferred := found && f.IsOpen() // a command never takes a closed plan for it
 	isRival := func(other *planfiles.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
-	unfindable := !found && p.Exists(f.Path)
+	unfindable := !found && p.Files.Exists(f.Path)
 	if f.IsForeign() || found && !f.IsOpen() && !AnyOpen(all) && anyUnfinished(p.currentOthers()) {
 		return p.FullAddress(f.Path)
 	}
-	if unfindable || p.AskedFromOutside() || slices.ContainsFunc(all, isRival) || p.hasSeveralOwners() {
+	if unfindable || p.RequestedFromOutside() || slices.ContainsFunc(all, isRival) || p.hasSeveralOwners() {
 		return p.FullAddress(f.Path)
 	}
 	return ""
@@ -39,8 +39,8 @@ func (p *Project) AddressAmong(all []*planfiles.File, f *planfiles.File) plan.Ad
 
 // FullAddress returns the address of a path in the root, whether or not a command needs one.
 func (p *Project) FullAddress(path string) plan.Address {
-	if p.AskedFromOutside() || p.isShadowed(path) {
-		path = p.Abs(path)
+	if p.RequestedFromOutside() || p.isShadowed(path) {
+		path = p.Files.Abs(path)
 	}
 	return plan.AddressOfFile(path)
 }
@@ -56,16 +56,16 @@ func (p *Project) hasSeveralOwners() bool {
 	return len(owners) > 1
 }
 
-// AskedFromOutside reports whether a command in the asker's shell would mean another root.
-func (p *Project) AskedFromOutside() bool {
-	return p.Asker != nil && p.Asker.Dir != "" && p.Asker.DirRoot != p.Root
+// RequestedFromOutside reports whether a command in the asker's shell would mean another root.
+func (p *Project) RequestedFromOutside() bool {
+	return p.Requester != nil && p.Requester.Dir != "" && p.Requester.DirRoot != p.Files.Root
 }
 
 // isShadowed reports whether a path in the root names another file in the asker's folder, which --plan would prefer.
 func (p *Project) isShadowed(path string) bool {
-	if p.Asker == nil || p.Asker.Dir == "" || p.Asker.Dir == p.Root {
+	if p.Requester == nil || p.Requester.Dir == "" || p.Requester.Dir == p.Files.Root {
 		return false
 	}
-	fromThere, err := p.Rel(filepath.Join(p.Asker.Dir, path))
-	return err != nil || fromThere != path && p.Exists(fromThere)
+	fromThere, err := p.Files.Rel(filepath.Join(p.Requester.Dir, path))
+	return err != nil || fromThere != path && p.Files.Exists(fromThere)
 }

@@ -11,19 +11,19 @@ import (
 )
 
 // seeFolder has the facts hold only those approvals that belong to the folder that is at the root's path now.
-func (v *ReadTx) seeFolder() {
-	folder, err := planfiles.Identify(v.Root)
+func (tx *ReadTx) seeFolder() {
+	folder, err := planfiles.Identify(tx.Files.Root)
 	if err != nil {
-		if v.stateErr == nil {
-			v.stateErr = err // nothing is saved, so the approvals are back when the folder is
+		if tx.stateErr == nil {
+			tx.stateErr = err // nothing is saved, so the approvals are back when the folder is
 		}
-		v.observed.EndApprovals()
+		tx.observed.EndApprovals()
 		return
 	}
-	if v.stored.Folder != folder && !v.stored.HasApprovals() {
-		v.stored.NoteFolder(folder) // that alone is not worth a write
+	if tx.stored.Folder != folder && !tx.stored.HasApprovals() {
+		tx.stored.NoteFolder(folder) // that alone is not worth a write
 	}
-	v.observed.NoteFolder(folder)
+	tx.observed.NoteFolder(folder)
 }
 
 // OwnApproval returns what a person last approved of a plan, or nil if that has been withdrawn. record may be nil.
@@ -57,21 +57,21 @@ func (p *Project) ApprovedCheck(l *ledger.Ledger, f *planfiles.File, action *pla
 }
 
 // Approve records a person's approval of a plan.
-func (t *Tx) Approve(record *ledger.Record, a approval.Approval) {
-	if t.stateErr != nil {
+func (tx *Tx) Approve(record *ledger.Record, a approval.Approval) {
+	if tx.Read.stateErr != nil {
 		return
 	}
-	a.Folder = t.Ledger.Folder
+	a.Folder = tx.Ledger.Folder
 	var sum string
-	sum, t.stateErr = t.state.Plan(record.Key).SaveApproval(a)
+	sum, tx.Read.stateErr = tx.Project.state.Plan(record.Key).SaveApproval(a)
 	record.Approve(sum)
 }
 
 // ChangeApprovals is Update for work that exists to change who may run what.
 func (p *Project) ChangeApprovals(ctx context.Context, work func(*Tx) error) error {
-	_, err := p.Update(ctx, Requested, func(t *Tx) error {
-		t.NeedsState()
-		return work(t)
+	_, err := p.Update(ctx, Requested, func(tx *Tx) error {
+		tx.NeedsState()
+		return work(tx)
 	})
 	return err
 }
@@ -85,13 +85,13 @@ func (p *Project) EndApprovals(ctx context.Context) (ended bool, err error) {
 	case err != nil || !known.HasApprovals():
 		return false, err
 	}
-	if _, err := planfiles.Folder(p.Root); err != nil {
+	if _, err := planfiles.Folder(p.Files.Root); err != nil {
 		// There is no folder to lock, so nobody else writes the ledger. But the folder may be moved back.
 		known.EndApprovals()
 		return true, p.state.SaveLedger(known)
 	}
-	return true, p.ChangeApprovals(ctx, func(t *Tx) error {
-		t.Ledger.EndApprovals()
+	return true, p.ChangeApprovals(ctx, func(tx *Tx) error {
+		tx.Ledger.EndApprovals()
 		return nil
 	})
 }
@@ -99,7 +99,7 @@ func (p *Project) EndApprovals(ctx context.Context) (ended bool, err error) {
 // approvals returns the stored ledger, less the approvals of any folder that was at the root's path before.
 func (p *Project) approvals() *ledger.Ledger {
 	l := p.StoredLedger().Clone()
-	folder, _ := planfiles.Identify(p.Root) // a folder that cannot be told has no approvals
+	folder, _ := planfiles.Identify(p.Files.Root) // a folder that cannot be told has no approvals
 	l.NoteFolder(folder)
 	return l
 }

@@ -17,101 +17,101 @@ import (
 // Archive moves a plan to the history, which ends its record, and returns its
 // path there, which is absolute if it is in our state. A plan that stays if git
 // tracks it is copied instead, and only once: the second time, the path is "".
-func (t *Tx) Archive(f *planfiles.File) (string, error) {
-	t.archiveOverwritten() // the older plan gets the earlier name
+func (tx *Tx) Archive(f *planfiles.File) (string, error) {
+	tx.archiveOverwritten() // the older plan gets the earlier name
 	if f.Plan.Format.StaysIfTracked {
-		tracking, err := t.tracking(f)
+		tracking, err := tx.tracking(f)
 		if err != nil {
 			return "", err
 		}
 		if tracking != git.Untracked {
-			return t.archiveCopy(f)
+			return tx.archiveCopy(f)
 		}
 	}
-	ctx, cancel := context.WithTimeout(t.ctx, t.mode.timeout()/2)
+	ctx, cancel := context.WithTimeout(tx.Read.ctx, tx.mode.timeout()/2)
 	defer cancel()
-	path, err := t.writer.Archive(ctx, f, t.Now)
+	path, err := tx.writer.Archive(ctx, f, tx.Now)
 	if err != nil {
 		return "", err
 	}
-	owner := t.Ledger.Plans[f.Path].Owner
-	t.NoteEvent(f, nil, timeline.Archived, "")
-	t.noteArchive(f, f.Path, path)
-	t.observe(func(l *ledger.Ledger) { l.NoteArchived(f.Path, owner) })
-	t.explainPlace(f.Plan.Title, path)
+	owner := tx.Ledger.Plans[f.Path].Owner
+	tx.NoteEvent(f, nil, timeline.Archived, "")
+	tx.Read.noteArchive(f, f.Path, path)
+	tx.Read.observe(func(l *ledger.Ledger) { l.NoteArchived(f.Path, owner) })
+	tx.explainPlace(f.Plan.Title, path)
 	return path, nil
 }
 
 // explainPlace tells why a plan has been archived in our state, if it has.
-func (t *Tx) explainPlace(title, archive string) {
-	if t.InStateHistory(archive) {
-		t.Warn("%s, so %s is archived in planwatchd's state, as %s", t.HistoryObstacle(), text.Quote(title, 80), archive)
+func (tx *Tx) explainPlace(title, archive string) {
+	if tx.Files.InStateHistory(archive) {
+		tx.Warn("%s, so %s is archived in planwatchd's state, as %s", tx.Files.HistoryObstacle(), text.Quote(title, 80), archive)
 	}
 }
 
-// WithFix words an error for a warning or a log, which has no place of its own for the hint.
-func WithFix(err error) string {
+// ErrorWithHint words an error for a warning or a log, which has no place of its own for the hint.
+func ErrorWithHint(err error) string {
 	if hint := fault.From(err).Hint; hint != "" {
 		return err.Error() + "; " + hint
 	}
 	return err.Error()
 }
 
-func (t *Tx) tracking(f *planfiles.File) (git.Tracking, error) {
-	tracking, err := t.Git().Tracking(t.ctx, f.Target())
+func (tx *Tx) tracking(f *planfiles.File) (git.Tracking, error) {
+	tracking, err := tx.Files.Git().Tracking(tx.Read.ctx, f.Target())
 	if err != nil {
 		return tracking, fmt.Errorf("asking git about %s: %w", f.Path, err)
 	}
 	return tracking, nil
 }
 
-func (t *Tx) archiveCopy(f *planfiles.File) (path string, err error) {
-	if t.Ledger.Plans[f.Path].Copied {
+func (tx *Tx) archiveCopy(f *planfiles.File) (path string, err error) {
+	if tx.Ledger.Plans[f.Path].Copied {
 		return "", nil
 	}
-	if earlier := t.Archived(f.Plan.ID, time.Time{}); earlier == nil || earlier.Plan.Status != f.Plan.Status {
-		path, err = t.writer.ArchiveCopy(f.Plan.Title, f.Data, f.Mode, t.Now)
+	if earlier := tx.Files.Archived(f.Plan.ID, time.Time{}); earlier == nil || earlier.Plan.Status != f.Plan.Status {
+		path, err = tx.writer.ArchiveCopy(f.Plan.Title, f.Data, f.Mode, tx.Now)
 		if err != nil {
 			return "", err
 		}
-		t.NoteEvent(f, nil, timeline.Archived, "")
-		t.noteArchive(f, f.Path, path)
-		t.explainPlace(f.Plan.Title, path)
+		tx.NoteEvent(f, nil, timeline.Archived, "")
+		tx.Read.noteArchive(f, f.Path, path)
+		tx.explainPlace(f.Plan.Title, path)
 	}
-	t.observe(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCopied() })
+	tx.Read.observe(func(l *ledger.Ledger) { l.Plans[f.Path].NoteCopied() })
 	return path, nil
 }
 
 // archiveOverwritten puts in the history the plans that were over when a different one took their place.
-func (t *Tx) archiveOverwritten() {
-	if t.stateErr != nil {
+func (tx *Tx) archiveOverwritten() {
+	if tx.Read.stateErr != nil {
 		return // they could not be struck off, and would be archived again
 	}
-	for _, old := range t.Ledger.ToArchive {
-		if archived := t.Archived(old.ID, old.ChangedAt); archived != nil { // its author has done it
-			t.seeArchived(old.Key, old.Path, archived)
-		} else if err := t.archiveVersion(old); err != nil {
-			t.Warn("could not archive the plan that %s held before: %s", old.Path, WithFix(err))
+	for _, old := range tx.Ledger.ToArchive {
+		if archived := tx.Files.Archived(old.ID, old.ChangedAt); archived != nil { // its author has done it
+			tx.Read.seeArchived(old.Key, old.Path, archived)
+		} else if err := tx.archiveVersion(old); err != nil {
+			tx.Warn("could not archive the plan that %s held before: %s", old.Path, ErrorWithHint(err))
 		}
 	}
-	t.observe((*ledger.Ledger).ClearToArchive)
+	tx.Read.observe((*ledger.Ledger).ClearToArchive)
 }
 
-func (t *Tx) archiveVersion(old ledger.Overwritten) error {
-	if !t.config.Archive {
+func (tx *Tx) archiveVersion(old ledger.Overwritten) error {
+	if !tx.Project.config.Archive {
 		return nil
 	}
-	saved, err := t.ReadVersion(old.Version, old.Path)
+	saved, err := tx.Read.ReadVersion(old.Version, old.Path)
 	if err != nil {
 		return err
 	}
-	if successor, err := t.Open(old.Path, nil); err == nil {
+	if successor, err := tx.Files.Open(old.Path, nil); err == nil {
 		saved.Mode = cmp.Or(saved.Mode, successor.Mode) // a file that is written over keeps its mode
 	}
-	path, err := t.writer.ArchiveCopy(old.Title, saved.Data, saved.Mode, t.Now)
+	path, err := tx.writer.ArchiveCopy(old.Title, saved.Data, saved.Mode, tx.Now)
 	if err == nil {
-		t.noteEnding(old.Key, old.Path, old.VersionSummary, path)
-		t.explainPlace(old.Title, path)
+		tx.Read.noteEnding(old.Key, old.Path, old.VersionSummary, path)
+		tx.explainPlace(old.Title, path)
 	}
 	return err
 }

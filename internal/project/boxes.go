@@ -6,8 +6,8 @@ import (
 )
 
 // WarnOfOpenBoxes names the boxes that are left in a plan which someone has just completed or archived.
-func (t *Tx) WarnOfOpenBoxes(f *planfiles.File) {
+func (tx *Tx) WarnOfOpenBoxes(f *planfiles.File) {
 	if boxes := f.Plan.OpenBoxes(); len(boxes) > 0 && f.Plan.Status == plan.StatusCompleted {
-		t.Warn("every step is done, but the plan still has %s", boxes)
+		tx.Warn("every step is done, but the plan still has %s", boxes)
 	}
 }

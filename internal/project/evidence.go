@@ -38,58 +38,58 @@ func (p *Project) Evidence(f *planfiles.File) evidence.Facts {
 // plan's evidence it stores that, so that taking the edit back does not bring it back.
 func (p *Project) DropLapsedEvidence(ctx context.Context, f *planfiles.File) {
 	if f.Plan.Valid() && evidence.HasLapsed(p.StateOf(f).Evidence().Read(), f.Plan) {
-		_, _ = p.Read(ctx, func(v *ReadTx) error { // the next to see the plan does it otherwise
-			_, _, err := v.Load(f.Path)
+		_, _ = p.Read(ctx, func(tx *ReadTx) error { // the next to see the plan does it otherwise
+			_, _, err := tx.Load(f.Path)
 			return err
 		})
 	}
 }
 
 // NoteEvidence stores facts about the actions of a plan that has been seen. It reports whether it could.
-func (t *Tx) NoteEvidence(f *planfiles.File, facts evidence.Facts) bool {
-	if len(facts) > 0 && t.stateErr == nil {
+func (tx *Tx) NoteEvidence(f *planfiles.File, facts evidence.Facts) bool {
+	if len(facts) > 0 && tx.Read.stateErr == nil {
 		lines := facts.Lines(f.Plan)
-		file := t.StateOf(f).Evidence()
-		_, t.stateErr = file.Append(lines)
-		if errors.Is(t.stateErr, fs.ErrNotExist) {
-			t.stateErr = file.Write(lines)
+		file := tx.Project.StateOf(f).Evidence()
+		_, tx.Read.stateErr = file.Append(lines)
+		if errors.Is(tx.Read.stateErr, fs.ErrNotExist) {
+			tx.Read.stateErr = file.Write(lines)
 		}
 	}
-	return t.stateErr == nil
+	return tx.Read.stateErr == nil
 }
 
 // NoteCheck stores how a check went that changes no status. It has passed if failure is "".
-func (t *Tx) NoteCheck(f *planfiles.File, action *plan.Node, failure string, took time.Duration) {
+func (tx *Tx) NoteCheck(f *planfiles.File, action *plan.Node, failure string, took time.Duration) {
 	known := evidence.Seen
 	what := timeline.CheckPassed
 	if failure != "" {
 		known = evidence.None
 		what = timeline.CheckFailed
 	}
-	if action.State == plan.Success && t.Evidence(f)[action.Index] != evidence.Weakened {
-		t.NoteEvidence(f, evidence.Facts{action.Index: known})
+	if action.State == plan.Success && tx.Project.Evidence(f)[action.Index] != evidence.Weakened {
+		tx.NoteEvidence(f, evidence.Facts{action.Index: known})
 	}
-	t.By.Took = took
-	t.NoteEvent(f, action, what, failure)
+	tx.By.Took = took
+	tx.NoteEvent(f, action, what, failure)
 }
 
 // TrustFinished notes, for a run that is being submitted, which successes it need not check.
 // One that takes over from a queued run takes over the checks that it still owed.
-func (t *Tx) TrustFinished(f *planfiles.File) {
-	if r := t.queuedRun(f); r == nil || !r.Active() && r.State != run.Stopped {
-		t.NoteEvidence(f, t.Evidence(f).Trust(f.Plan))
+func (tx *Tx) TrustFinished(f *planfiles.File) {
+	if r := tx.Project.queuedRun(f); r == nil || !r.Active() && r.State != run.Stopped {
+		tx.NoteEvidence(f, tx.Project.Evidence(f).Trust(f.Plan))
 	}
 }
 
 // dropLapsedEvidence rewrites a plan's evidence, less what a new version has ended.
-func (v *ReadTx) dropLapsedEvidence(f *planfiles.File) {
-	file := v.StateOf(f).Evidence()
+func (tx *ReadTx) dropLapsedEvidence(f *planfiles.File) {
+	file := tx.Project.StateOf(f).Evidence()
 	stored := file.Read()
-	if stored == nil || !f.Plan.Valid() || v.stateErr != nil {
+	if stored == nil || !f.Plan.Valid() || tx.stateErr != nil {
 		return
 	}
 	if current := evidence.Read(stored, f.Plan).Lines(f.Plan); !bytes.Equal(current, stored) {
-		v.stateErr = file.Write(current)
+		tx.stateErr = file.Write(current)
 	}
 }
 

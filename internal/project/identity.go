@@ -29,7 +29,7 @@ type absentPlans struct {
 func (p *Project) absentFrom(l *ledger.Ledger) absentPlans {
 	return absentPlans{
 		vanished: sync.OnceValue(func() []string {
-			paths := slices.DeleteFunc(l.Paths(), p.Exists)
+			paths := slices.DeleteFunc(l.Paths(), p.Files.Exists)
 			slices.SortStableFunc(paths, func(a, b string) int { return l.Plans[b].ChangedAt.Compare(l.Plans[a].ChangedAt) })
 			return paths
 		}),
@@ -46,7 +46,7 @@ func (p *Project) keyOf(f *planfiles.File, wanted plan.Key, l *ledger.Ledger, ab
 	}
 	isAbsent := func(key plan.Key) bool { // and not in another file, of which this one is a copy
 		path := l.PathOf(key)
-		return path == "" || !p.Exists(path)
+		return path == "" || !p.Files.Exists(path)
 	}
 	if wanted != "" {
 		if isAbsent(wanted) {
@@ -84,7 +84,7 @@ func (p *Project) keyOf(f *planfiles.File, wanted plan.Key, l *ledger.Ledger, ab
 // endingUndoneBy returns the ending of the plan that is back in a file: after another
 // was written over it, or moved out of the history by hand. It is nil if there is none.
 func (p *Project) endingUndoneBy(f *planfiles.File, endings ledger.Endings) *ledger.Ending {
-	if e := endings.OfArchive(f.Path, f.Version(), f.Plan); e != nil && e.Archive != "" && !p.Exists(e.Archive) {
+	if e := endings.OfArchive(f.Path, f.Version(), f.Plan); e != nil && e.Archive != "" && !p.Files.Exists(e.Archive) {
 		return e
 	}
 	return endings.Unarchived(f.Plan)
@@ -127,7 +127,7 @@ func (p *Project) setKeys(f *planfiles.File, key plan.Key, l *ledger.Ledger) {
 func (p *Project) Identify(f *planfiles.File) {
 	switch {
 	case f.Plan.Key != "":
-	case p.InHistory(f.Path):
+	case p.Files.InHistory(f.Path):
 		known := p.known()
 		p.identifyArchived(f, known.Ledger, known.absent.endings())
 	default:
@@ -137,7 +137,9 @@ func (p *Project) Identify(f *planfiles.File) {
 }
 
 // IdentifyArchived is Identify for a plan in the history, which this view may have been the first to find there.
-func (v *ReadTx) IdentifyArchived(f *planfiles.File) { v.identifyArchived(f, v.Ledger, v.endings()) }
+func (tx *ReadTx) IdentifyArchived(f *planfiles.File) {
+	tx.Project.identifyArchived(f, tx.Ledger, tx.endings())
+}
 
 func (p *Project) identifyArchived(f *planfiles.File, l *ledger.Ledger, endings ledger.Endings) {
 	if e := endings.OfArchive(f.Path, f.Version(), f.Plan); e != nil {
@@ -146,8 +148,8 @@ func (p *Project) identifyArchived(f *planfiles.File, l *ledger.Ledger, endings 
 }
 
 // IdentifyCopy returns a saved version as a plan with keys. If the version does not name its plan, its ID does.
-func (v *ReadTx) IdentifyCopy(saved Copy) *planfiles.File {
+func (tx *ReadTx) IdentifyCopy(saved Copy) *planfiles.File {
 	f := &planfiles.File{Path: saved.Path, Document: format.ParseFile(saved.Path, saved.Data)}
-	v.setKeys(f, cmp.Or(saved.Plan, v.keyOf(f, "", v.Ledger, v.absent), v.endings().KeyOf(f.Plan.ID)), v.Ledger)
+	tx.Project.setKeys(f, cmp.Or(saved.Plan, tx.Project.keyOf(f, "", tx.Ledger, tx.absent), tx.endings().KeyOf(f.Plan.ID)), tx.Ledger)
 	return f
 }

@@ -19,7 +19,7 @@ func (p *Project) SparePath(kind plan.Format, title string) string {
 		ending = ".md"
 	}
 	path := stem + ending
-	for n := 2; p.Exists(path); n++ {
+	for n := 2; p.Files.Exists(path); n++ {
 		path = stem + "-" + strconv.Itoa(n) + ending
 	}
 	return path
@@ -28,7 +28,7 @@ func (p *Project) SparePath(kind plan.Format, title string) string {
 // PathForNew returns the path in the root that a caller has named for a new plan.
 // It refuses a name under which that plan would not be recognised.
 func (p *Project) PathForNew(named string, doc *format.Document) (string, error) {
-	path, err := p.Rel(named)
+	path, err := p.Files.Rel(named)
 	if err != nil {
 		return "", err
 	}

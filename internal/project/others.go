@@ -32,7 +32,7 @@ func (p *Project) knownOthers(l *ledger.Ledger, wanted func(*ledger.Record) bool
 		if !wanted(l.Plans[path]) || len(files) == maxFollowed {
 			continue
 		}
-		if f, err := p.Open(path, nil); err == nil && f.IsForeign() {
+		if f, err := p.Files.Open(path, nil); err == nil && f.IsForeign() {
 			files = append(files, f)
 		}
 	}
@@ -54,19 +54,19 @@ func (p *Project) OthersOf(l *ledger.Ledger, session ledger.Session) []*planfile
 	return p.knownOthers(l, func(r *ledger.Record) bool { return r.OwnedBy(session) })
 }
 
-func (p *Project) askersOthers() []*planfiles.File {
+func (p *Project) requestersOthers() []*planfiles.File {
 	l := p.StoredLedger()
-	if p.Asker == nil || len(l.OtherPaths()) == 0 {
+	if p.Requester == nil || len(l.OtherPaths()) == 0 {
 		return nil
 	}
-	return p.OthersOf(l, l.SessionOf(p.Asker.Caller()))
+	return p.OthersOf(l, l.SessionOf(p.Requester.Caller()))
 }
 
 // Others returns the plans in other tools' places, and those elsewhere that have been taken up.
-func (p *Project) Others() []*planfiles.File { return p.othersIn(p.OthersPlaces()) }
+func (p *Project) Others() []*planfiles.File { return p.othersIn(p.Files.OthersPlaces()) }
 
 func (p *Project) othersIn(places planfiles.Places) []*planfiles.File {
-	files := p.ReadOthers(places)
+	files := p.Files.ReadOthers(places)
 	for _, f := range p.AdoptedOthers(p.StoredLedger()) {
 		if ByPath(files, f.Path) == nil {
 			files = append(files, f)
@@ -76,12 +76,12 @@ func (p *Project) othersIn(places planfiles.Places) []*planfiles.File {
 }
 
 // SeeWithOthers is SeeAll, with the plans of other tools that have a record.
-func (v *ReadTx) SeeWithOthers() ([]*planfiles.File, error) {
-	others := v.FollowedOthers(v.Ledger)
+func (tx *ReadTx) SeeWithOthers() ([]*planfiles.File, error) {
+	others := tx.Project.FollowedOthers(tx.Ledger)
 	for _, f := range others {
-		v.See(f)
+		tx.See(f)
 	}
-	files, err := v.SeeAll()
+	files, err := tx.SeeAll()
 	return append(files, others...), err
 }
 
@@ -99,12 +99,12 @@ func (p *Project) Current(ours []*planfiles.File) (*planfiles.File, error) {
 // currentOthers returns the plans of other tools that have the best claim to be the current one. A session that
 // has finished its own, and a tool that points to a finished one, do not mean some older list that was left open.
 func (p *Project) currentOthers() []*planfiles.File {
-	own := p.askersOthers()
+	own := p.requestersOthers()
 	if AnyOpen(own) {
 		return own
 	}
-	places := p.OthersPlaces()
-	switch pointed := p.PointedAt(places, p.askersVariable); {
+	places := p.Files.OthersPlaces()
+	switch pointed := p.Files.PointedAt(places, p.requestersVariable); {
 	case len(own) > 0 && !AnyOpen(pointed):
 		return own[:1]
 	case len(pointed) > 0:
@@ -133,16 +133,16 @@ func withoutSuperseded(files []*planfiles.File, folders []planfiles.Entry) []*pl
 	return files
 }
 
-func (p *Project) askersVariable(name string) string {
-	if p.Asker == nil || p.Asker.Getenv == nil || p.AskedFromOutside() {
+func (p *Project) requestersVariable(name string) string {
+	if p.Requester == nil || p.Requester.Getenv == nil || p.RequestedFromOutside() {
 		return ""
 	}
-	return p.Asker.Getenv(name)
+	return p.Requester.Getenv(name)
 }
 
 // OwnOtherPath returns the path of another tool's plan that the asker owns, and means by naming none, or else "".
 func (p *Project) OwnOtherPath() string {
-	own := p.askersOthers()
+	own := p.requestersOthers()
 	if len(own) == 0 {
 		return ""
 	}
@@ -154,25 +154,25 @@ func (p *Project) OwnOtherPath() string {
 
 // LoadToChange is Load for work that changes or runs a plan. That
 // takes another tool's only if it is named, or the asker's session owns it.
-func (v *ReadTx) LoadToChange(named string) (*planfiles.File, *ledger.Record, error) {
+func (tx *ReadTx) LoadToChange(named string) (*planfiles.File, *ledger.Record, error) {
 	if named != "" {
-		return v.Load(named)
+		return tx.Load(named)
 	}
-	f, err := v.Find("")
+	f, err := tx.Project.Find("")
 	switch {
-	case err == nil && f.IsForeign() && !v.Ledger.Plans[f.Path].OwnedBy(v.Session()):
+	case err == nil && f.IsForeign() && !tx.Ledger.Plans[f.Path].OwnedBy(tx.Session()):
 		return nil, nil, fault.New(fault.NoPlan, "%s is another tool's plan (%s), so it must be named",
-			text.Escape(f.Path), f.Plan.Format.Name).WithHint("add --plan %s", v.FullAddress(f.Path))
+			text.Escape(f.Path), f.Plan.Format.Name).WithHint("add --plan %s", tx.Project.FullAddress(f.Path))
 	case err != nil:
 		return nil, nil, err
 	}
-	return v.seeValid(f)
+	return tx.seeValid(f)
 }
 
 // LatestUnderWay returns the plan of another tool that is partly done and changed
 // last, if that was recently. Otherwise it is nil. It may ask git, so it should not hold the lock.
 func (p *Project) LatestUnderWay(ctx context.Context) *planfiles.File {
-	places := p.OthersPlaces()
+	places := p.Files.OthersPlaces()
 	files := p.othersIn(places)
 	saved := map[string]time.Time{}
 	for _, f := range files {
@@ -180,7 +180,7 @@ func (p *Project) LatestUnderWay(ctx context.Context) *planfiles.File {
 			saved[f.Path] = f.ModTime
 		}
 	}
-	changed := p.Git().LastChanges(ctx, saved, p.clock().Add(-recently))
+	changed := p.Files.Git().LastChanges(ctx, saved, p.clock().Add(-recently))
 	files = slices.DeleteFunc(files, func(f *planfiles.File) bool { return changed[f.Path].IsZero() })
 	if len(files) == 0 {
 		return nil
@@ -191,7 +191,7 @@ func (p *Project) LatestUnderWay(ctx context.Context) *planfiles.File {
 		}
 		return strings.Compare(a.Path, b.Path) // tools number and date their folders
 	})
-	for _, f := range p.PointedAt(places, p.askersVariable) {
+	for _, f := range p.Files.PointedAt(places, p.requestersVariable) {
 		if changed[f.Path].Equal(changed[latest.Path]) { // they are in one commit
 			return f
 		}

@@ -15,7 +15,7 @@ func (p *Project) OpenPlansOf(session ledger.Session) (owned []*planfiles.File) 
 		if !known.Plans[path].OwnedBy(session) {
 			continue
 		}
-		if f, err := p.Open(path, nil); err == nil && f.IsOpen() && !f.IsForeign() {
+		if f, err := p.Files.Open(path, nil); err == nil && f.IsOpen() && !f.IsForeign() {
 			owned = append(owned, f)
 		}
 	}
@@ -42,41 +42,41 @@ func (p *Project) OwnerMidTurn(record *ledger.Record) bool {
 }
 
 // OwnershipFor says whose a plan that has been seen is, as a session sees it.
-func (v *ReadTx) OwnershipFor(session ledger.Session, f *planfiles.File) recovery.Ownership {
-	record := v.Ledger.Plans[f.Path]
+func (tx *ReadTx) OwnershipFor(session ledger.Session, f *planfiles.File) recovery.Ownership {
+	record := tx.Ledger.Plans[f.Path]
 	switch {
 	case record.OwnedBy(session):
 		return recovery.OwnSession
 	case recovery.OwnerStatusOf(record, proc.LivenessOf) != recovery.Alive:
 		return recovery.NoLiveOwner
-	case record.Owner.Process.Is(session.Process) && !v.OwnerMidTurn(record) && v.LiveRun(f.Path) == nil:
+	case record.Owner.Process.Is(session.Process) && !tx.Project.OwnerMidTurn(record) && tx.Project.LiveRun(f.Path) == nil:
 		return recovery.IdleSibling
 	}
 	return recovery.OtherSession
 }
 
 // Adopt sees a plan that a session has changed, makes the session its owner, and returns its record.
-func (v *ReadTx) Adopt(f *planfiles.File, session ledger.Session) *ledger.Record {
-	v.Register()
-	v.Ledger.RememberSession(session)
-	record := v.See(f)
+func (tx *ReadTx) Adopt(f *planfiles.File, session ledger.Session) *ledger.Record {
+	tx.Register()
+	tx.Ledger.RememberSession(session)
+	record := tx.See(f)
 	record.Own(session)
 	return record
 }
 
 // noteNewOwners has each session remember the root in which it has just come to own a plan.
-func (v *ReadTx) noteNewOwners() {
-	for path, record := range v.Ledger.Plans {
-		if record.Owner != nil && !v.stored.Plans[path].OwnedBy(*record.Owner) {
-			v.store.Session(record.Owner.ID).AddRoot(v.Root)
+func (tx *ReadTx) noteNewOwners() {
+	for path, record := range tx.Ledger.Plans {
+		if record.Owner != nil && !tx.stored.Plans[path].OwnedBy(*record.Owner) {
+			tx.Project.store.Session(record.Owner.ID).AddRoot(tx.Files.Root)
 		}
 	}
 }
 
 // BeforeNormalizing returns what someone last wrote to a plan that has been seen, before any normalizing of ours.
-func (v *ReadTx) BeforeNormalizing(f *planfiles.File) []byte {
-	if sum := v.Ledger.Plans[f.Path].NormalizedFrom; sum != "" {
-		if written, err := v.ReadVersion(sum, f.Path); err == nil {
+func (tx *ReadTx) BeforeNormalizing(f *planfiles.File) []byte {
+	if sum := tx.Ledger.Plans[f.Path].NormalizedFrom; sum != "" {
+		if written, err := tx.ReadVersion(sum, f.Path); err == nil {
 			return written.Data
 		}
 	}

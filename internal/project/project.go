@@ -1,13 +1,13 @@
 // Package project joins a root's plan files to our state for that root, and gives
 // three kinds of access to them:
 //
-//   - Read gives a View, which has no way to write a plan or to change the ledger;
-//   - Annotate gives a View too, and commits what is done to its ledger;
+//   - Read gives a ReadTx, and drops what the work does to its ledger;
+//   - Annotate gives a ReadTx too, and commits its ledger if the work succeeds;
 //   - Update gives a Tx, which also writes and archives plans.
 //
-// Changes to the ledger are committed only if the work succeeds. What has merely
-// been seen or has already happened, such as a new version of a plan, is a commit
-// of its own: it is saved by a Read as well, and by work that fails.
+// Read is not read-only. All three save what they have seen, even if the work fails: a new version of a
+// plan, with its outline, timeline and evidence, and the end of a plan, which may expire old state. All three
+// also finish a write to a plan that a crash has torn. That is the only plan file that a ReadTx writes.
 package project
 
 import (
@@ -33,16 +33,17 @@ import (
 
 // Project is one root. Its own methods take no lock, and write no plan.
 type Project struct {
-	planfiles.Workspace
+	// Files is its plan files, as they are on disk.
+	Files planfiles.Workspace
 	// WorkDir is where the work of its plans happens.
 	WorkDir planfiles.WorkDir
-	// Asker is nil where nobody has asked, as in the daemon's own work.
-	Asker    *Asker
-	config   config.Config
-	store    store.Store
-	state    store.Root
-	clock    func() time.Time
-	lastRead *knownPlans // nil until the ledger has been read without a lock
+	// Requester is nil where nobody has asked, as in the daemon's own work.
+	Requester *Requester
+	config    config.Config
+	store     store.Store
+	state     store.Root
+	clock     func() time.Time
+	lastRead  *knownPlans // nil until the ledger has been read without a lock
 	// scanOnce is nil unless Cached has set it. Then lastRead is not read again either.
 	scanOnce func() (planfiles.Scan, error)
 	scanned  bool // scanOnce has been called
@@ -56,8 +57,8 @@ func Open(root string, cfg config.Config, s store.Store, clock func() time.Time)
 	files := planfiles.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History()}
 	files.OtherPlans = cfg.OtherPlans
 	files.Cache = state
-	p := &Project{Workspace: files, WorkDir: planfiles.WorkDir(root), config: cfg, store: s, state: state, clock: clock}
-	p.Overlay = p.overlayOf
+	p := &Project{Files: files, WorkDir: planfiles.WorkDir(root), config: cfg, store: s, state: state, clock: clock}
+	p.Files.Overlay = p.overlayOf
 	return p
 }
 
@@ -95,10 +96,10 @@ func (p *Project) StoredLedger() *ledger.Ledger { return p.known().Ledger }
 func (p *Project) Cached() *Project {
 	still := *p
 	still.lastRead = nil
-	still.Overlay = still.overlayOf
+	still.Files.Overlay = still.overlayOf
 	still.scanOnce = sync.OnceValues(func() (planfiles.Scan, error) {
 		still.scanned = true
-		return still.Scan()
+		return still.Files.Scan()
 	})
 	return &still
 }
@@ -118,13 +119,13 @@ func (p *Project) scanUntil(known *planfiles.File, enough func(*planfiles.File) 
 	if p.scanned {
 		return p.scan(known)
 	}
-	return p.Until(known, enough)
+	return p.Files.Until(known, enough)
 }
 
 // scan reads the plans in the watched places. known is one that has been read already, or nil.
 func (p *Project) scan(known *planfiles.File) ([]*planfiles.File, error) {
 	if p.scanOnce == nil {
-		return p.Beside(known)
+		return p.Files.Beside(known)
 	}
 	found, err := p.scanOnce()
 	return slices.Clip(found.Files), err
@@ -132,7 +133,7 @@ func (p *Project) scan(known *planfiles.File) ([]*planfiles.File, error) {
 
 // Plans returns our plans in the watched places, and those that l knows to lie elsewhere in the root.
 func (p *Project) Plans(l *ledger.Ledger) ([]*planfiles.File, error) {
-	scan, err := p.Scan()
+	scan, err := p.Files.Scan()
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +149,7 @@ func (p *Project) withKnown(files []*planfiles.File, l *ledger.Ledger) []*planfi
 		if found[path] {
 			continue
 		}
-		if f, err := p.Open(path, nil); err == nil && !f.IsForeign() {
+		if f, err := p.Files.Open(path, nil); err == nil && !f.IsForeign() {
 			files = append(files, f)
 		}
 	}
@@ -167,23 +168,23 @@ func ByPath(files []*planfiles.File, path string) *planfiles.File {
 // relative to the root. With "" it is the asker's own plan, or else the root's current one.
 func (p *Project) Find(named string) (*planfiles.File, error) {
 	f, err := p.find(named)
-	p.noteMeant(f)
+	p.noteFound(f)
 	return f, err
 }
 
 func (p *Project) find(named string) (*planfiles.File, error) {
 	if named != "" {
-		path, err := p.Rel(named)
+		path, err := p.Files.Rel(named)
 		if err != nil {
 			return nil, err
 		}
-		return p.Open(path, nil)
+		return p.Files.Open(path, nil)
 	}
 	switch path, own := p.ownPlan(); {
 	case own != nil:
 		return own, nil
 	case path != "":
-		return p.Open(path, nil)
+		return p.Files.Open(path, nil)
 	}
 	files, err := p.scan(nil)
 	if err != nil {
@@ -210,7 +211,7 @@ func (p *Project) Choose(files []*planfiles.File) (*planfiles.File, error) {
 	}
 	switch len(candidates) {
 	case 0:
-		return nil, fault.New(fault.NoPlan, "there is no plan in %s", p.Root).WithHint(
+		return nil, fault.New(fault.NoPlan, "there is no plan in %s", p.Files.Root).WithHint(
 			"`planwatchd new TITLE` starts one from the template; `planwatchd history` lists finished and deleted ones")
 	case 1:
 		return candidates[0], nil
@@ -239,7 +240,7 @@ func (p *Project) Choose(files []*planfiles.File) (*planfiles.File, error) {
 // LiveRun returns the run whose process is executing the plan at path, or nil.
 func (p *Project) LiveRun(path string) *run.Record {
 	r, err := p.store.Run(p.state.LastRun())
-	if err != nil || r.Root != p.Root || r.Plan != path || !p.store.IsExecuting(r) {
+	if err != nil || r.Root != p.Files.Root || r.Plan != path || !p.store.IsExecuting(r) {
 		return nil
 	}
 	return r

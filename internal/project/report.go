@@ -11,15 +11,15 @@ import (
 
 // ReportInput gathers what is known about a plan that has been seen, less what git
 // says: AskGit can take long, and should not hold the lock. all is the root's plans.
-func (v *ReadTx) ReportInput(f *planfiles.File, all []*planfiles.File) recovery.Input {
-	record := v.Ledger.Plans[f.Path]
+func (tx *ReadTx) ReportInput(f *planfiles.File, all []*planfiles.File) recovery.Input {
+	record := tx.Ledger.Plans[f.Path]
 	e := recovery.Input{
-		Path:      v.Abs(f.Path),
-		Plan:      v.ForDisplay(f),
+		Path:      tx.Files.Abs(f.Path),
+		Plan:      tx.Project.ForDisplay(f),
 		Prose:     f.Prose(),
 		Saved:     record.EditedAt,
 		Changed:   record.ChangedAt,
-		Verdict:   v.Verdict(f, record),
+		Verdict:   tx.Project.Verdict(f, record),
 		Files:     map[string]recovery.FileState{},
 		MovedFrom: record.MovedFrom,
 		Ahead:     recovery.EarlierOf(record.Ahead),
@@ -34,7 +34,7 @@ func (v *ReadTx) ReportInput(f *planfiles.File, all []*planfiles.File) recovery.
 			if _, probed := e.Files[path]; probed {
 				continue
 			}
-			if exists, modified, inside := v.WorkDir.Probe(path); inside {
+			if exists, modified, inside := tx.Project.WorkDir.Probe(path); inside {
 				e.Files[path] = recovery.FileState{Exists: exists, Modified: modified}
 			}
 		}
@@ -44,7 +44,7 @@ func (v *ReadTx) ReportInput(f *planfiles.File, all []*planfiles.File) recovery.
 
 // AskGit returns the state of the repository. It is nil outside one, and where git is not installed.
 func (p *Project) AskGit(ctx context.Context) *recovery.Git {
-	repo := p.Git()
+	repo := p.Files.Git()
 	if !repo.Exists() {
 		return nil
 	}

@@ -36,7 +36,7 @@ func (p *Project) RunWithPendingCheck(f *planfiles.File) *run.Record {
 	return nil
 }
 
-// activeRun is attendingRun, with a run that is held.
+// Active is attendingRun, with a run that is held.
 func (p *Project) activeRun(f *planfiles.File) *run.Record {
 	if r := p.attendingRun(f); r != nil {
 		return r
@@ -49,31 +49,31 @@ func (p *Project) activeRun(f *planfiles.File) *run.Record {
 
 // MayComplete gathers what run.MayComplete needs to know of a valid plan that has been seen, and
 // returns its answer with the plan's active run, if any. news is the evidence that comes with the changes.
-func (v *ReadTx) MayComplete(
+func (tx *ReadTx) MayComplete(
 	f *planfiles.File, by run.Completer, changes plan.Changes, news evidence.Facts,
 ) (run.Obstacle, *run.Record) {
 	c := run.Completion{By: by, Plan: f.Plan, Changes: changes}
 	if by == run.ByRun { // Decide has looked at the rest
 		return run.MayComplete(c), nil
 	}
-	c.Run = v.activeRun(f)
+	c.Run = tx.Project.activeRun(f)
 	if c.Run != nil {
-		c.Evidence = v.Evidence(f).With(news)
+		c.Evidence = tx.Project.Evidence(f).With(news)
 	}
-	if record := v.Ledger.Plans[f.Path]; record.Attempts != nil {
+	if record := tx.Ledger.Plans[f.Path]; record.Attempts != nil {
 		c.Attempts = record.Attempts
-		own := v.OwnApproval(record)
+		own := tx.Project.OwnApproval(record)
 		c.HasPlanCheck = own.AgentName() != "" && own.Agent.PlanCheck != ""
 	}
 	return run.MayComplete(c), c.Run
 }
 
 // RunInAttempt returns the run whose agent is at work on a plan that has been seen, or 0.
-func (v *ReadTx) RunInAttempt(f *planfiles.File) int {
-	if v.Ledger.Plans[f.Path].Attempts.Unjudged() == nil {
+func (tx *ReadTx) RunInAttempt(f *planfiles.File) int {
+	if tx.Ledger.Plans[f.Path].Attempts.Unjudged() == nil {
 		return 0
 	}
-	if r := v.LiveRun(f.Path); r != nil {
+	if r := tx.Project.LiveRun(f.Path); r != nil {
 		return r.ID
 	}
 	return 0
@@ -101,14 +101,14 @@ func (p *Project) queuedRun(f *planfiles.File) *run.Record {
 		return nil
 	}
 	r, err := p.store.Run(id)
-	if err != nil || r.Root != p.Root || r.Plan != f.Path || r.PlanKey != f.Plan.Key {
+	if err != nil || r.Root != p.Files.Root || r.Plan != f.Path || r.PlanKey != f.Plan.Key {
 		return nil
 	}
 	return r
 }
 
 // TellNext is Tell for the action that the plan needs done or rolled back next. The plan may be invalid.
-func (v *ReadTx) TellNext(f *planfiles.File, s ledger.Session) {
+func (tx *ReadTx) TellNext(f *planfiles.File, s ledger.Session) {
 	if s.ID == "" || !f.Plan.Valid() {
 		return
 	}
@@ -116,12 +116,12 @@ func (v *ReadTx) TellNext(f *planfiles.File, s ledger.Session) {
 	if position.Need == engine.RollBack {
 		position.Node = position.Rollbacks[0]
 	}
-	v.Tell(f, s, position.Node)
+	tx.Tell(f, s, position.Node)
 }
 
 // Tell remembers which action of a plan that has been seen a session is being told of. It may be nil.
-func (v *ReadTx) Tell(f *planfiles.File, s ledger.Session, action *plan.Node) {
-	v.observe(func(l *ledger.Ledger) {
+func (tx *ReadTx) Tell(f *planfiles.File, s ledger.Session, action *plan.Node) {
+	tx.observe(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteTold(s, action)
 		}

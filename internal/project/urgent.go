@@ -23,30 +23,30 @@ func HasTime(ctx context.Context) bool {
 // LoadUrgentFirst is SeeAll for a hook, which has no time to save thousands of new versions. It
 // returns the plans that it has seen, the most pressing first, and those that it left for later.
 // It always sees the first, and any that has not changed.
-func (v *ReadTx) LoadUrgentFirst(session ledger.Session, succeeds ledger.Predecessors) (Seen, error) {
-	files, err := v.Plans(v.Ledger)
+func (tx *ReadTx) LoadUrgentFirst(session ledger.Session, succeeds ledger.Predecessors) (Seen, error) {
+	files, err := tx.Project.Plans(tx.Ledger)
 	if err != nil {
 		return Seen{}, err
 	}
 	seen := Seen{All: files}
 	knownIDs := map[string]bool{}
-	for _, record := range v.Ledger.Plans {
+	for _, record := range tx.Ledger.Plans {
 		knownIDs[record.Last.ID] = true
 	}
 	saved := 0
-	for _, f := range v.byUrgency(files, session, succeeds) {
-		if !v.Ledger.IsLastVersion(f.Path, f.Version()) {
-			mayHaveMoved := v.Ledger.Plans[f.Path] == nil && f.Plan.ID != "" && knownIDs[f.Plan.ID] // and would be missed
-			if saved > 0 && !HasTime(v.ctx) || saved >= MostAtOnce && !mayHaveMoved {
+	for _, f := range tx.byUrgency(files, session, succeeds) {
+		if !tx.Ledger.IsLastVersion(f.Path, f.Version()) {
+			mayHaveMoved := tx.Ledger.Plans[f.Path] == nil && f.Plan.ID != "" && knownIDs[f.Plan.ID] // and would be missed
+			if saved > 0 && !HasTime(tx.ctx) || saved >= MostAtOnce && !mayHaveMoved {
 				seen.Left = append(seen.Left, f)
 				continue
 			}
 			saved++
 		}
-		v.See(f)
+		tx.See(f)
 		seen.Loaded = append(seen.Loaded, f)
 	}
-	v.SeeGone()
+	tx.SeeGone()
 	return seen, nil
 }
 
@@ -58,9 +58,9 @@ type Seen struct {
 }
 
 // byUrgency puts the session's own plans first, then open ones, and among those the last changed.
-func (v *ReadTx) byUrgency(files []*planfiles.File, s ledger.Session, succeeds ledger.Predecessors) []*planfiles.File {
+func (tx *ReadTx) byUrgency(files []*planfiles.File, s ledger.Session, succeeds ledger.Predecessors) []*planfiles.File {
 	rank := func(f *planfiles.File) int {
-		record := v.Ledger.Plans[f.Path]
+		record := tx.Ledger.Plans[f.Path]
 		switch {
 		case record.OwnedBy(s) || record != nil && record.Owner != nil && succeeds.Includes(*record.Owner):
 			return 0

@@ -33,45 +33,45 @@ func (c Copy) IsOf(p, content *plan.Plan) bool { return c.Plan == p.Key || conte
 
 // ReadVersion finds a saved version by the start of its name, or an archived plan by its path or
 // file name. If several files have held that version, the one at preferred, which may be "", wins.
-func (v *ReadTx) ReadVersion(name, preferred string) (Copy, error) {
+func (tx *ReadTx) ReadVersion(name, preferred string) (Copy, error) {
 	const shortest = 4
-	for _, version := range slices.Concat(v.Versions(preferred), v.Versions("")) {
+	for _, version := range slices.Concat(tx.Project.Versions(preferred), tx.Project.Versions("")) {
 		if len(name) >= shortest && strings.HasPrefix(version.Sum, name) {
-			return v.copyOf(version)
+			return tx.copyOf(version)
 		}
 	}
-	f := v.FindArchived(name)
+	f := tx.Project.FindArchived(name)
 	if f == nil {
 		return Copy{}, fault.New(fault.NotFound, "there is no version %s", text.Quote(name, 80)).
 			WithHint("`planwatchd history` lists them")
 	}
-	v.IdentifyArchived(f)
-	path := cmp.Or(v.formerPath(f), v.pathFor(f.Plan.Format, f.Plan.Title, ""))
+	tx.IdentifyArchived(f)
+	path := cmp.Or(tx.Project.formerPath(f), tx.Project.pathFor(f.Plan.Format, f.Plan.Title, ""))
 	return Copy{Path: path, Data: f.Data, Mode: f.Mode, Plan: f.Plan.Key}, nil
 }
 
 // FindArchived returns the archived plan with this path or file name, or nil.
 func (p *Project) FindArchived(name string) *planfiles.File {
-	if f := p.ArchivedAt(func(path string) bool { return p.Abs(path) == name }); f != nil {
+	if f := p.Files.ArchivedAt(func(path string) bool { return p.Files.Abs(path) == name }); f != nil {
 		return f
 	}
-	return p.ArchivedAt(func(path string) bool {
+	return p.Files.ArchivedAt(func(path string) bool {
 		base := filepath.Base(path)
 		return base == filepath.Base(name) || base == name+".md"
 	})
 }
 
 // copyOf reads a version. If its plan has been made more private since, so is the copy.
-func (v *ReadTx) copyOf(version store.Version) (Copy, error) {
+func (tx *ReadTx) copyOf(version store.Version) (Copy, error) {
 	origin, data, err := version.Read()
 	if err != nil {
 		return Copy{}, err
 	}
 	p := format.ParseFile(origin.Path, data).Plan
-	if e := v.endings().OfArchive(origin.Path, version.Sum, p); origin.Plan == "" && e != nil {
+	if e := tx.endings().OfArchive(origin.Path, version.Sum, p); origin.Plan == "" && e != nil {
 		origin.Plan = e.Key
 	}
-	mode := noMoreOpen(origin.Mode.Perm(), v.lastMode(origin.Path, p.ID))
+	mode := noMoreOpen(origin.Mode.Perm(), tx.Project.lastMode(origin.Path, p.ID))
 	return Copy{Path: origin.Path, Data: data, Mode: mode, Plan: origin.Plan}, nil
 }
 
@@ -111,14 +111,14 @@ func (p *Project) WasAt(archived *planfiles.File, path string) bool {
 	return err == nil && format.ParseFile(path, data).Plan.ID == archived.Plan.ID
 }
 
-// NewPlan returns a plan from the template, and the path for it. Unless its
+// New2 returns a plan from the template, and the path for it. Unless its
 // format has a fixed path, both that and its id are unused.
 func (p *Project) NewPlan(name plan.FormatName, title string, now time.Time) (path string, doc *format.Document) {
 	suffix := ""
 	for n := 2; ; n++ {
 		doc = format.New(name, title, suffix, now)
 		path = p.pathFor(doc.Plan.Format, title, suffix)
-		if doc.Plan.Format.FixedPath != "" || !p.Exists(path) && p.Archived(doc.Plan.ID, time.Time{}) == nil {
+		if doc.Plan.Format.FixedPath != "" || !p.Files.Exists(path) && p.Files.Archived(doc.Plan.ID, time.Time{}) == nil {
 			return path, doc
 		}
 		suffix = "-" + strconv.Itoa(n)
@@ -135,13 +135,13 @@ func (p *Project) pathFor(kind plan.Format, title, suffix string) string {
 
 // planDir returns the first plan folder that exists, or else the first.
 func (p *Project) planDir() string {
-	for _, dir := range p.PlanDirs {
-		if p.Exists(dir) {
+	for _, dir := range p.Files.PlanDirs {
+		if p.Files.Exists(dir) {
 			return dir
 		}
 	}
-	if len(p.PlanDirs) == 0 {
+	if len(p.Files.PlanDirs) == 0 {
 		return "."
 	}
-	return p.PlanDirs[0]
+	return p.Files.PlanDirs[0]
 }

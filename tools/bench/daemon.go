@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app"
 	"planwatchd/tools/internal/rig"
 )
 
@@ -50,8 +50,8 @@ func (d *daemon) awaitLog(ctx context.Context, phrase string, times int) error {
 }
 
 // nextChange waits for a plan.changed event.
-func nextChange(events *api.Stream) (e ops.Event, err error) {
-	for err == nil && e.Type != ops.PlanChanged {
+func nextChange(events *api.Stream) (e app.Event, err error) {
+	for err == nil && e.Type != app.PlanChanged {
 		e, err = events.Next()
 	}
 	return e, err

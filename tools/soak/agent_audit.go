@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/migrate"
 	"planwatchd/internal/project/store"
@@ -156,7 +156,7 @@ func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, fin
 	if finished == 0 || !n.Status.HasOutcome() && lines >= finished && !isAwaited {
 		return nil
 	}
-	diff, err := rig.Query[ops.Diff](ctx, t.box, t.root, "diff", n.ID)
+	diff, err := rig.Query[plans.Diff](ctx, t.box, t.root, "diff", n.ID)
 	_, section, _ := strings.Cut(diff.Text, "+++ b/work/"+n.ID+"\n")
 	section, _, _ = strings.Cut(section, "diff --git")
 	if err == nil && strings.Count(section, "\n+") < finished {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/run"
@@ -71,7 +71,7 @@ func (t *trial) drive(ctx context.Context, resume func(context.Context) (over bo
 func inFlight(r view.Run) bool { return r.State == run.Queued || r.State == run.Running }
 
 func (t *trial) latestRun(ctx context.Context) (view.Run, error) {
-	queue, err := rig.Query[ops.Queue](ctx, t.box, t.root, "queue")
+	queue, err := rig.Query[runs.Queue](ctx, t.box, t.root, "queue")
 	err = errors.Join(err, t.daemon.Check())
 	if err != nil {
 		return view.Run{}, err

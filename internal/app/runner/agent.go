@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/ops"
 )
 
 // Conversation is one prompt for one agent.
@@ -114,7 +114,7 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 		if c.Program.ReportsCost() {
 			interrupt(child.ID.PID, exited)
 		}
-		proc.EndGroup(child.ID, ops.Grace)
+		proc.EndGroup(child.ID, runs.Grace)
 	})
 	state, err := child.Wait()
 	close(exited)
@@ -123,7 +123,7 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 		<-ended
 	}
 	sh.endSession(child.ID)
-	proc.EndStrays(mark, ops.Grace)
+	proc.EndStrays(mark, runs.Grace)
 	for _, pipe := range ours {
 		_ = pipe.SetDeadline(time.Now().Add(pipePatience))
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
@@ -24,7 +24,7 @@ type Draft struct {
 
 // DraftPlan has an agent write a plan, without leave to edit, and sends its errors back to it.
 func DraftPlan(
-	ctx context.Context, o *ops.Ops, root, title string, program headless.Program, observer Observer,
+	ctx context.Context, deps *app.Deps, root, title string, program headless.Program, observer Observer,
 ) (draft Draft, err error) {
 	dog, err := startWatchdog()
 	if err != nil {
@@ -44,7 +44,7 @@ func DraftPlan(
 		}
 		turn := sh.converse(ctx, job, Conversation{
 			Program: program, Request: headless.Request{ReadOnly: true},
-			Prompt: request.Prompt(), Step: "plan", Attempt: round, Timeout: o.Config.AgentTimeout,
+			Prompt: request.Prompt(), Step: "plan", Attempt: round, Timeout: deps.Config.AgentTimeout,
 		})
 		sh.releaseGroups()
 		draft.Spend = draft.Spend.Plus(turn.Spend)
@@ -58,7 +58,7 @@ func DraftPlan(
 			request.Errors = []string{"the agent timed out"}
 		case headless.Answered:
 			request.Previous = format.DraftBody(turn.Answer)
-			_, request.Errors = format.Draft(title, request.Previous, o.Now())
+			_, request.Errors = format.Draft(title, request.Previous, deps.Now())
 		}
 		if len(request.Errors) == 0 {
 			draft.Body = request.Previous

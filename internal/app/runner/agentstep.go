@@ -43,16 +43,16 @@ func (r *runner) checks(ctx context.Context, d run.Directive) run.Result {
 }
 
 func (r *runner) attempt(ctx context.Context, d run.Directive) run.Result {
-	r.warnOfSnapshot(r.UndoLog().Resume(ctx, d.Plan, d.Node))
-	terms := r.Run.Approval.Agent
+	r.warnOfSnapshot(r.exec.UndoLog().Resume(ctx, d.Plan, d.Node))
+	terms := r.exec.Run.Approval.Agent
 	conversation := Conversation{
 		Program: terms.Program, Request: headless.Request{Checks: commandsOf(d)},
-		Prompt: d.Prompt, Step: d.Node.ID, Attempt: d.Attempt, Timeout: r.Run.AgentTimeout,
+		Prompt: d.Prompt, Step: d.Node.ID, Attempt: d.Attempt, Timeout: r.exec.Run.AgentTimeout,
 	}
 	if terms.MaxCost > 0 {
 		conversation.Request.BudgetUSD = terms.MaxCost - d.Spent.USD
 	}
-	capped, cancel := context.WithDeadline(ctx, r.Run.Deadline())
+	capped, cancel := context.WithDeadline(ctx, r.exec.Run.Deadline())
 	defer cancel()
 	result := run.Result{Directive: d, Turn: r.shell.converse(capped, r.agentJob(d), conversation)}
 	switch {
@@ -62,7 +62,7 @@ func (r *runner) attempt(ctx context.Context, d run.Directive) run.Result {
 	default:
 		result.Status = run.CutOff
 	}
-	if err := r.NoteTurn(ctx, result.Turn); err != nil {
+	if err := r.exec.NoteTurn(ctx, result.Turn); err != nil {
 		result.Turn = view.UnsavedTurn(err)
 	}
 	if ending := result.Turn.Ending; ending != headless.Answered && ending != headless.TimedOut {
@@ -75,7 +75,7 @@ func (r *runner) attempt(ctx context.Context, d run.Directive) run.Result {
 
 func (r *runner) agentJob(d run.Directive) Job {
 	return Job{
-		Node: d.Node.ID, Label: d.Node.Text, Role: approval.Agent, Command: r.Run.Agent,
+		Node: d.Node.ID, Label: d.Node.Text, Role: approval.Agent, Command: r.exec.Run.Agent,
 		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent,
 	}
 }
@@ -85,7 +85,7 @@ func commandsOf(d run.Directive) []string {
 }
 
 func (r *runner) judge(ctx context.Context, d run.Directive) run.Result {
-	r.warnOfSnapshot(r.UndoLog().Resume(ctx, d.Plan, d.Node))
+	r.warnOfSnapshot(r.exec.UndoLog().Resume(ctx, d.Plan, d.Node))
 	result := r.checks(ctx, d)
 	if result.Status != run.CutOff {
 		result.Weakened = r.noteChanges(ctx, d.Plan, d.Node, commandsOf(d))
@@ -102,7 +102,7 @@ func (r *runner) putBack(ctx context.Context, d run.Directive) run.Result {
 
 // sleep waits out a limit. What changes meanwhile is someone else's, and outlives a rollback.
 func (r *runner) sleep(ctx context.Context, d run.Directive) run.Result {
-	r.warnOfSnapshot(r.UndoLog().Pause(ctx, d.Plan))
+	r.warnOfSnapshot(r.exec.UndoLog().Pause(ctx, d.Plan))
 	r.shell.say(view.WaitingOut(d))
 	r.shell.showWait(r.agentJob(d), d.Until, d.Previous)
 	end := proc.SinceBoot() + time.Until(d.Until) // a timer stops while the machine sleeps, and the clock may step

@@ -4,21 +4,21 @@ import (
 	"context"
 	"os"
 
-	"planwatchd/internal/ops"
+	"planwatchd/internal/app/plans"
 	"planwatchd/internal/rules/approval"
 )
 
 // Checker returns what runs an approved check outside a run, just as a run would. observer may be nil.
-func Checker(env []string, observer Observer) ops.Checker {
-	return func(ctx context.Context, check ops.Check) ops.CheckOutcome {
+func Checker(env []string, observer Observer) plans.Checker {
+	return func(ctx context.Context, check plans.CheckJob) plans.CheckOutcome {
 		dog, err := startWatchdog()
 		if err != nil {
-			return ops.CheckOutcome{Failure: "it could not be started: " + err.Error()}
+			return plans.CheckOutcome{Failure: "it could not be started: " + err.Error()}
 		}
 		defer dog.dismiss()
 		sh, err := openShell(string(check.WorkDir), os.DevNull, env, observer, dog.noteGroups)
 		if err != nil {
-			return ops.CheckOutcome{Failure: "it could not be started: " + err.Error()}
+			return plans.CheckOutcome{Failure: "it could not be started: " + err.Error()}
 		}
 		defer sh.close()
 		defer sh.releaseGroups()
@@ -29,14 +29,14 @@ func Checker(env []string, observer Observer) ops.Checker {
 		}
 		exit := sh.run(ctx, job, check.Timeout)
 		if exit.Failure == "" {
-			return ops.CheckOutcome{Took: exit.Took}
+			return plans.CheckOutcome{Took: exit.Took}
 		}
-		return ops.CheckOutcome{Failure: exit.Failure, Cancelled: exit.Cancelled, Took: exit.Took, Output: exit.Tail}
+		return plans.CheckOutcome{Failure: exit.Failure, Cancelled: exit.Cancelled, Took: exit.Took, Output: exit.Tail}
 	}
 }
 
 // QuietChecker is Checker for a server. With a nil env, the check gets this process's.
-func QuietChecker(env []string) ops.Checker {
+func QuietChecker(env []string) plans.Checker {
 	if env == nil {
 		env = os.Environ()
 	}

@@ -41,7 +41,7 @@ func jobOf(d run.Directive, role approval.Role) Job {
 // prepare gets ready for a directive whose start is still to be written. It runs no command.
 func (r *runner) prepare(ctx context.Context, d run.Directive) {
 	if d.Kind == run.RollBack || d.Kind == run.Restore {
-		r.warnOfSnapshot(r.UndoLog().EndPersonsWork(ctx, d.Plan))
+		r.warnOfSnapshot(r.exec.UndoLog().EndPersonsWork(ctx, d.Plan))
 	}
 	if d.Kind == run.Act {
 		r.shell.prepare(jobOf(d, approval.Run))
@@ -66,7 +66,7 @@ func (r *runner) command(ctx context.Context, d run.Directive, role approval.Rol
 
 func (r *runner) act(ctx context.Context, d run.Directive) run.Result {
 	if !engine.MayBeRolledBack(d.Node) {
-		r.warnOfSnapshot(r.UndoLog().Pause(ctx, d.Plan))
+		r.warnOfSnapshot(r.exec.UndoLog().Pause(ctx, d.Plan))
 	}
 	if ctx.Err() != nil {
 		return run.Result{Directive: d, Status: run.NotBegun}
@@ -83,7 +83,7 @@ func (r *runner) verify(ctx context.Context, d run.Directive) run.Result {
 
 func (r *runner) verifyInterrupted(ctx context.Context, d run.Directive) run.Result {
 	if engine.MayBeRolledBack(d.Node) {
-		r.warnOfSnapshot(r.UndoLog().Resume(ctx, d.Plan, d.Node))
+		r.warnOfSnapshot(r.exec.UndoLog().Resume(ctx, d.Plan, d.Node))
 	}
 	return r.verify(ctx, d)
 }
@@ -91,14 +91,14 @@ func (r *runner) verifyInterrupted(ctx context.Context, d run.Directive) run.Res
 func (r *runner) verifyClaim(ctx context.Context, d run.Directive) run.Result {
 	result := r.verifyInterrupted(ctx, d)
 	if result.Status == run.Unsuccessful && d.IsProse && engine.MayBeRolledBack(d.Node) {
-		r.warnOfSnapshot(r.UndoLog().ResumeForPerson(ctx, d.Plan, d.Node))
+		r.warnOfSnapshot(r.exec.UndoLog().ResumeForPerson(ctx, d.Plan, d.Node))
 	}
 	return result
 }
 
 func (r *runner) rollBack(ctx context.Context, d run.Directive) run.Result {
 	// The command may be what frees a full disk, so it runs without the snapshot if it must.
-	r.warnOfSnapshot(r.UndoLog().Resume(ctx, d.Plan, d.Node))
+	r.warnOfSnapshot(r.exec.UndoLog().Resume(ctx, d.Plan, d.Node))
 	if ctx.Err() != nil {
 		return run.Result{Directive: d, Status: run.NotBegun}
 	}

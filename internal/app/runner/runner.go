@@ -1,7 +1,6 @@
-// Package runner executes one run. It is a loop: ops and run.Decide record the
-// last result and pick a directive, and an executor carries that out. The same
-// code serves `run` in a terminal and the process that the daemon starts for a
-// queued run.
+// Package runner executes one run. It is a loop: runs.Execution records the last result and has
+// run.Decide pick a directive, and an executor carries that out. The same code serves `run` in a
+// terminal and the process that the daemon starts for a queued run.
 package runner
 
 import (
@@ -10,9 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -23,20 +23,20 @@ const midEditWait = 10 * time.Second
 // Foreground runs an approved plan in this process. Cancelling ctx ends the
 // command and leaves the plan ready to resume.
 func Foreground(
-	ctx context.Context, o *ops.Ops, target ops.Submission, env []string, observer Observer,
+	ctx context.Context, deps *app.Deps, target runs.Submission, env []string, observer Observer,
 ) (view.Run, error) {
-	x, err := o.StartForeground(ctx, target, SearchPath(env))
+	x, err := runs.StartForeground(ctx, deps, target, SearchPath(env))
 	if err != nil {
 		return view.Run{}, err
 	}
-	return x.End(ctx, execute(ctx, o, x, env, observer))
+	return x.End(ctx, execute(ctx, deps, x, env, observer))
 }
 
 // Queued runs a run from the daemon's queue in this process. It does nothing if the run is no longer queued.
-func Queued(ctx context.Context, o *ops.Ops, id int, env []string) error {
-	x, err := o.StartQueued(ctx, id)
+func Queued(ctx context.Context, deps *app.Deps, id int, env []string) error {
+	x, err := runs.StartQueued(ctx, deps, id)
 	if x != nil {
-		_, err = x.End(ctx, execute(ctx, o, x, env, nil))
+		_, err = x.End(ctx, execute(ctx, deps, x, env, nil))
 	}
 	return err
 }
@@ -53,27 +53,27 @@ func SearchPath(env []string) (path string) {
 
 // runner is one run in this process.
 type runner struct {
-	*ops.Execution
+	exec     *runs.Execution
 	shell    *shell
 	timeout  time.Duration // for a command whose action states none
 	advanced bool          // the plan has been read
 }
 
-func execute(ctx context.Context, o *ops.Ops, x *ops.Execution, env []string, observer Observer) run.Transition {
+func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []string, observer Observer) run.Transition {
 	// Each action reads the plan anew, which makes much garbage on a tiny heap.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	if err := x.Begin(); err != nil {
-		return x.BrokenBy(err)
+		return x.Progress.BrokenBy(err)
 	}
 	sh, err := openShell(x.Run.WorkDir, x.Run.Log, env, observer, x.NoteGroups)
 	if err != nil {
-		return x.BrokenBy(err)
+		return x.Progress.BrokenBy(err)
 	}
 	defer sh.close()
 	if x.Run.Agent != "" {
 		defer sh.shareActivity(x.NoteActivity)()
 	}
-	r := &runner{Execution: x, shell: sh, timeout: o.Config.Timeout}
+	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout}
 	ending := r.loop(ctx)
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
 	return ending
@@ -91,23 +91,23 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 		if !directive.VerifyFollows {
 			r.shell.releaseGroups()
 		}
-		r.Record(last)
+		r.exec.Progress.Record(last)
 	}
 }
 
 // nextDirective records the last result and returns what to do next. It waits a while for a plan that is in mid-edit.
 func (r *runner) nextDirective(ctx context.Context) run.Directive {
-	if directive, found := r.Immediate(); found {
+	if directive, found := r.exec.Progress.Immediate(); found {
 		return directive
 	}
 	for deadline := time.Now().Add(midEditWait); ; time.Sleep(50 * time.Millisecond) {
-		decision, warnings, err := r.Advance(ctx, func(d run.Directive) { r.prepare(ctx, d) })
+		decision, warnings, err := r.exec.Advance(ctx, func(d run.Directive) { r.prepare(ctx, d) })
 		if err == nil {
 			r.advanced = true
 			r.announce(decision, warnings)
 			return decision.Directive
 		}
-		givingUp := time.Now().After(deadline) || ctx.Err() != nil || !r.advanced && r.Run.Foreground
+		givingUp := time.Now().After(deadline) || ctx.Err() != nil || !r.advanced && r.exec.Run.Foreground
 		if ending, ends := r.endingFor(err, givingUp); ends {
 			return run.Directive{Kind: run.End, Ending: ending}
 		}
@@ -117,15 +117,15 @@ func (r *runner) nextDirective(ctx context.Context) run.Directive {
 // endingFor says how a failed Advance ends the run, unless it is worth trying again.
 func (r *runner) endingFor(err error, givingUp bool) (run.Transition, bool) {
 	if fault.Is(err, fault.NoPlan) {
-		ending, sure := r.Lost()
+		ending, sure := r.exec.Lost()
 		return ending, sure || givingUp
 	}
-	if ending, inAttempt := r.LostInAttempt(); inAttempt && fault.Is(err, fault.InvalidPlan) {
+	if ending, inAttempt := r.exec.Progress.LostInAttempt(); inAttempt && fault.Is(err, fault.InvalidPlan) {
 		ending.Err = err
 		return ending, givingUp
 	}
 	temporary := fault.Is(err, fault.InvalidPlan) || fault.Is(err, fault.Busy)
-	return r.BrokenBy(err), givingUp || !temporary
+	return r.exec.Progress.BrokenBy(err), givingUp || !temporary
 }
 
 func (r *runner) announce(d run.Decision, warnings []string) {

@@ -8,9 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"planwatchd/internal/app"
 	"planwatchd/internal/app/runner"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/config"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
@@ -25,13 +26,13 @@ func must(tb testing.TB, err error) {
 }
 
 // project returns a root whose commands are approved, and a function that writes its plan.
-func project(tb testing.TB) (o *ops.Ops, root string, write func(string)) {
+func project(tb testing.TB) (deps *app.Deps, root string, write func(string)) {
 	tb.Helper()
 	root, err := planfiles.Folder(tb.TempDir())
 	must(tb, err)
-	o = ops.New(config.Default(), config.Paths{State: tb.TempDir()})
-	must(tb, o.ApproveAlways(tb.Context(), ops.Target{Root: root}))
-	return o, root, func(src string) { must(tb, os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(src), 0o600)) }
+	deps = app.New(config.Default(), config.Paths{State: tb.TempDir()})
+	must(tb, runs.ApproveAlways(tb.Context(), deps, app.Target{Root: root}))
+	return deps, root, func(src string) { must(tb, os.WriteFile(filepath.Join(root, plan.AndOrFile), []byte(src), 0o600)) }
 }
 
 // slowTerminal is still busy with the first lines when the command exits.
@@ -47,9 +48,9 @@ func (slowTerminal) Output(line string) {
 }
 
 func TestAFailuresReasonIsItsLastOutputHoweverSlowlyThatIsRead(t *testing.T) {
-	o, root, write := project(t)
+	deps, root, write := project(t)
 	write("- AND: all\n  - ACTION: `echo first; yes | head -n 6000; echo the $((1+1))nd cause; false`\n")
-	r, err := runner.Foreground(t.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, os.Environ(), slowTerminal{})
+	r, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, os.Environ(), slowTerminal{})
 	must(t, err)
 	if !strings.Contains(r.Message, "exit status 1: the 2nd cause") {
 		t.Errorf("got %s", r.Message)
@@ -58,28 +59,28 @@ func TestAFailuresReasonIsItsLastOutputHoweverSlowlyThatIsRead(t *testing.T) {
 
 func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
 	const whole = "- AND: all\n  - ACTION: `true`\n"
-	o, root, write := project(t)
+	deps, root, write := project(t)
 	write(whole)
-	r, err := o.Enqueue(t.Context(), ops.Submission{Target: ops.Target{Root: root}}, "")
+	r, err := runs.Enqueue(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, "")
 	must(t, err)
 	write("- AND: all\n")
 	ended := make(chan error, 1)
-	go func() { ended <- runner.Queued(t.Context(), o, r.ID, nil) }()
-	for len(store.Open(o.Paths.State, nil).Root(root).Versions(plan.AndOrFile)) < 2 && len(ended) == 0 { // until it has seen the half
+	go func() { ended <- runner.Queued(t.Context(), deps, r.ID, nil) }()
+	for len(store.Open(deps.Paths.State, nil).Root(root).Versions(plan.AndOrFile)) < 2 && len(ended) == 0 { // until it has seen the half
 		time.Sleep(time.Millisecond)
 	}
 	write(whole)
 	must(t, <-ended)
-	r, err = o.FindRun(t.Context(), root, r.ID)
+	r, err = runs.Find(t.Context(), deps, root, r.ID)
 	if err != nil || r.State != run.Completed {
 		t.Errorf("the run is %s: %s, %v", r.State, r.Message, err)
 	}
 }
 
 func TestACommandWhoseStartCannotBeWrittenNeverRuns(t *testing.T) {
-	o, root, write := project(t)
+	deps, root, write := project(t)
 	write("- AND: all\n  - ACTION: `chmod a-w " + plan.AndOrFile + "`\n  - ACTION: `touch ran`\n")
-	r, err := runner.Foreground(t.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, os.Environ(), nil)
+	r, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, os.Environ(), nil)
 	must(t, err)
 	if _, err := os.Stat(filepath.Join(root, "ran")); err == nil || r.State != run.Failed {
 		t.Errorf("the run is %s, and looking for the second command's file gave %v", r.State, err)
@@ -90,10 +91,10 @@ func TestACommandWhoseStartCannotBeWrittenNeverRuns(t *testing.T) {
 func BenchmarkRun(b *testing.B) {
 	for _, actions := range []int{200, 2000} {
 		b.Run(fmt.Sprint(actions), func(b *testing.B) {
-			o, root, write := project(b)
+			deps, root, write := project(b)
 			for b.Loop() {
 				write("Status: in_progress\n- AND: all [PENDING]\n" + strings.Repeat("  - ACTION: Do one more thing [PENDING]\n    - Run: `true`\n", actions))
-				if r, err := runner.Foreground(b.Context(), o, ops.Submission{Target: ops.Target{Root: root}}, nil, nil); err != nil || r.State != run.Completed {
+				if r, err := runner.Foreground(b.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, nil, nil); err != nil || r.State != run.Completed {
 					b.Fatal(r, err)
 				}
 			}

@@ -14,10 +14,10 @@ import (
 	"syscall"
 	"time"
 
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/proc/procid"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/shell/script"
 )
 
@@ -110,7 +110,7 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *commandOutput) (stoppe
 	})
 	disarm := context.AfterFunc(ctx, func() {
 		defer close(ended)
-		proc.EndGroup(child.ID, ops.Grace)
+		proc.EndGroup(child.ID, runs.Grace)
 	})
 	state, err := child.Wait()
 	stopped = !disarm()
@@ -123,7 +123,7 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *commandOutput) (stoppe
 	linger := 100 * time.Millisecond // a server may hold the pipe for good
 	if err != nil || stopped {
 		sh.endGroups()
-		linger = ops.Grace // the end of the output is on its way, and gives the reason
+		linger = runs.Grace // the end of the output is on its way, and gives the reason
 	}
 	select {
 	case <-copied:
@@ -152,7 +152,7 @@ func (sh *shell) locate(name script.Shell) (string, error) {
 
 // endSession ends all that a command started, and names what it could not end.
 func (sh *shell) endSession(leader procid.ID) {
-	if !proc.EndGroup(leader, ops.Grace) {
+	if !proc.EndGroup(leader, runs.Grace) {
 		return
 	}
 	for _, p := range proc.Members(leader) {

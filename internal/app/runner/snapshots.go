@@ -23,7 +23,7 @@ func (r *runner) warnOfSnapshot(err error) {
 }
 
 func (r *runner) snapshot(ctx context.Context, d run.Directive) run.Result {
-	switch err := r.UndoLog().Begin(ctx, d.Plan, d.Node); {
+	switch err := r.exec.UndoLog().Begin(ctx, d.Plan, d.Node); {
 	case err == nil:
 		return run.Result{Directive: d, Status: run.Succeeded}
 	case ctx.Err() != nil:
@@ -34,13 +34,13 @@ func (r *runner) snapshot(ctx context.Context, d run.Directive) run.Result {
 }
 
 func (r *runner) snapshotForPerson(ctx context.Context, d run.Directive) run.Result {
-	r.warnOfSnapshot(r.UndoLog().BeginForPerson(ctx, d.Plan, d.Node))
+	r.warnOfSnapshot(r.exec.UndoLog().BeginForPerson(ctx, d.Plan, d.Node))
 	return run.Result{Directive: d, Status: run.Succeeded}
 }
 
 // pause notes the work tree as the run leaves it, so that later changes are known to be someone else's.
 func (r *runner) pause(ctx context.Context, ending run.Transition, last run.Result) {
-	log := r.UndoLog()
+	log := r.exec.UndoLog()
 	if log == nil {
 		return
 	}
@@ -53,20 +53,20 @@ func (r *runner) pause(ctx context.Context, ending run.Transition, last run.Resu
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pauseTimeout)
 	defer cancel()
-	r.warnOfSnapshot(log.Pause(ctx, r.Plan()))
+	r.warnOfSnapshot(log.Pause(ctx, r.exec.Plan()))
 }
 
 // restore goes on after Ctrl-C, since a restore that is half made helps nobody.
 func (r *runner) restore(ctx context.Context, d run.Directive) run.Result {
 	result := r.restoreFiles(context.WithoutCancel(ctx), d)
 	if result.Outcome() == "" && d.Node.Rollback.Declared() {
-		r.warnOfSnapshot(r.UndoLog().NoteOnlyRestoreLeft(d.Plan, d.Node))
+		r.warnOfSnapshot(r.exec.UndoLog().NoteOnlyRestoreLeft(d.Plan, d.Node))
 	}
 	return result
 }
 
 func (r *runner) restoreFiles(ctx context.Context, d run.Directive) run.Result {
-	restoration, err := r.UndoLog().PrepareRestore(ctx, d.Plan, d.Node, r.Run.ID)
+	restoration, err := r.exec.UndoLog().PrepareRestore(ctx, d.Plan, d.Node, r.exec.Run.ID)
 	if err != nil {
 		return unable(d, err)
 	}
@@ -112,7 +112,7 @@ func restoreResult(d run.Directive, restored snapshot.Restored, err error) run.R
 }
 
 func (r *runner) compare(ctx context.Context, d run.Directive) run.Result {
-	leftovers, err := r.UndoLog().Leftovers(ctx, d.Plan, d.Node)
+	leftovers, err := r.exec.UndoLog().Leftovers(ctx, d.Plan, d.Node)
 	switch {
 	case ctx.Err() != nil:
 		return run.Result{Directive: d, Status: run.NotBegun}

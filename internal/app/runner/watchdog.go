@@ -7,9 +7,9 @@ import (
 	"os/exec"
 	"syscall"
 
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/proc/procid"
-	"planwatchd/internal/ops"
 )
 
 // WatchdogCommand is the hidden command that calls Watchdog.
@@ -57,6 +57,6 @@ func Watchdog(notes io.Reader) {
 		leaders = next
 	}
 	for _, leader := range leaders {
-		proc.EndGroup(leader, ops.Grace)
+		proc.EndGroup(leader, runs.Grace)
 	}
 }

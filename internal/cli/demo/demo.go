@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/config"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/run"
@@ -153,14 +153,14 @@ func (d *demo) planwatchd(ctx context.Context, args ...string) error {
 	return err
 }
 
-func (d *demo) awaitEvent(kind ops.EventType) error {
+func (d *demo) awaitEvent(kind app.EventType) error {
 	for {
 		switch e, err := d.events.Next(); {
 		case err != nil:
 			return fmt.Errorf("waiting for %s: %w", kind, err)
 		case e.Type == kind:
 			return nil
-		case e.Type == ops.RunEventType(run.Failed) || e.Type == ops.RunEventType(run.Waiting):
+		case e.Type == app.RunEventType(run.Failed) || e.Type == app.RunEventType(run.Waiting):
 			return errors.New(e.Message)
 		}
 	}
@@ -173,7 +173,7 @@ func (d *demo) normalize(context.Context) error {
 	if err := os.WriteFile(path, []byte(sloppy), 0o600); err != nil {
 		return err
 	}
-	if err := d.awaitEvent(ops.PlanNormalized); err != nil {
+	if err := d.awaitEvent(app.PlanNormalized); err != nil {
 		return err
 	}
 	d.heading("2. The daemon has validated and normalized it. Nothing has run")
@@ -185,7 +185,7 @@ func (d *demo) run(ctx context.Context) error {
 	if err := d.planwatchd(ctx, "enqueue", "--yes", "--agent", "stand-in"); err != nil {
 		return err
 	}
-	if err := d.awaitEvent(ops.RunEventType(run.Completed)); err != nil {
+	if err := d.awaitEvent(app.RunEventType(run.Completed)); err != nil {
 		return err
 	}
 	d.heading("4. Its first approach says \"done\", fails the check, and is undone. The next one is verified")

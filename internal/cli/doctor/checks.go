@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app/roots"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/host/notify"
 	"planwatchd/internal/host/service"
 )
 
 func (c *checker) checkConfig() {
-	path := c.Ops.Paths.Config
+	path := c.Deps.Paths.Config
 	if c.ConfigErr != nil {
 		c.addError("config", Problem, c.ConfigErr, "")
 	} else if _, err := os.Stat(path); err != nil {
@@ -22,29 +24,29 @@ func (c *checker) checkConfig() {
 	} else {
 		c.add("config", OK, "", "%s", path)
 	}
-	if _, err := c.Ops.StoredRuns(); err != nil {
-		c.addError("state", Problem, err, "check the permissions of "+c.Ops.Paths.State)
+	if _, err := runs.Stored(c.Deps); err != nil {
+		c.addError("state", Problem, err, "check the permissions of "+c.Deps.Paths.State)
 	}
 }
 
 func (c *checker) checkDaemon(ctx context.Context) (health api.Health, running bool) {
-	client := api.NewClient(c.Ops.Paths.Socket)
+	client := api.NewClient(c.Deps.Paths.Socket)
 	v, err := client.Version(ctx)
 	if err != nil {
 		c.addError("socket", Problem, err, "`planwatchd service restart` restarts the daemon")
 		return health, false
 	}
-	c.add("socket", OK, "", "the daemon (pid %d) answers on %s", v.PID, c.Ops.Paths.Socket)
+	c.add("socket", OK, "", "the daemon (pid %d) answers on %s", v.PID, c.Deps.Paths.Socket)
 	if err := Mismatch(v); err != nil {
 		c.addError("version", Problem, err, "")
 	} else {
 		c.add("version", OK, "", "%s", v.Version)
 	}
 	health, err = client.Health(ctx)
-	if err == nil && health.State != c.Ops.Paths.State {
+	if err == nil && health.State != c.Deps.Paths.State {
 		c.add("state", Problem,
 			"give both the same XDG_STATE_HOME; `planwatchd service install` records this shell's",
-			"the daemon keeps its state in %s, but this shell uses %s", health.State, c.Ops.Paths.State)
+			"the daemon keeps its state in %s, but this shell uses %s", health.State, c.Deps.Paths.State)
 	}
 	return health, true
 }
@@ -97,7 +99,7 @@ func (c *checker) checkNotifications(ctx context.Context) {
 			c.add("notifications", OK, "", "sent a test notification")
 			c.hintAtScriptEditor()
 		}
-	case !c.Ops.Config.Notify:
+	case !c.Deps.Config.Notify:
 		c.add("notifications", OK, "", "turned off in the config")
 	default:
 		if err := notify.Probe(ctx); err != nil {
@@ -110,7 +112,7 @@ func (c *checker) checkNotifications(ctx context.Context) {
 }
 
 func (c *checker) checkGitignore(ctx context.Context) {
-	if lines := c.Ops.UnignoredFiles(ctx, c.Root); len(lines) > 0 {
+	if lines := roots.UnignoredFiles(ctx, c.Deps, c.Root); len(lines) > 0 {
 		fix := "add " + strings.Join(lines, " and ") + " to " + filepath.Join(c.Root, ".gitignore")
 		c.add("gitignore", Advice, fix, "git would pick up this project's working plans")
 	}

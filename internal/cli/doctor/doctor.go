@@ -6,12 +6,12 @@ import (
 	"fmt"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/base/version"
 	"planwatchd/internal/hooks/setup"
 	"planwatchd/internal/host/service"
-	"planwatchd/internal/ops"
 )
 
 // Level says how much a finding matters. The values are public.
@@ -40,7 +40,7 @@ type Report struct {
 
 // Installation is what the checks look at.
 type Installation struct {
-	Ops       *ops.Ops
+	Deps      *app.Deps
 	ConfigErr error
 	Root      string // the project that the person is in
 	InProject bool   // false if Root is merely their folder

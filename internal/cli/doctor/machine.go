@@ -9,7 +9,7 @@ import (
 
 func (c *checker) checkGit(ctx context.Context) {
 	const without = "plans count as untracked, reports list no changes, and snapshots may include ignored files"
-	switch version, err := c.Ops.Workspace(c.Root).Git().Check(ctx); {
+	switch version, err := c.Deps.Files(c.Root).Git().Check(ctx); {
 	case errors.Is(err, exec.ErrNotFound):
 		c.add("git", Advice, "install git 2.18 or later", "git is not on the PATH, so %s", without)
 	case err != nil:

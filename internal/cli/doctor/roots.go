@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/api"
+	"planwatchd/internal/app/roots"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/ledger"
@@ -16,28 +17,28 @@ import (
 // listed is how many roots one finding names.
 const listed = 5
 
-func someOf(roots []string) string {
-	if len(roots) <= listed {
-		return strings.Join(roots, ", ")
+func someOf(dirs []string) string {
+	if len(dirs) <= listed {
+		return strings.Join(dirs, ", ")
 	}
-	return strings.Join(roots[:listed], ", ") + " and " + strconv.Itoa(len(roots)-listed) + " more"
+	return strings.Join(dirs[:listed], ", ") + " and " + strconv.Itoa(len(dirs)-listed) + " more"
 }
 
 func (c *checker) checkRoots(health api.Health) {
-	roots, err := c.Ops.Roots()
+	dirs, err := roots.All(c.Deps)
 	if err != nil {
-		c.addError("roots", Problem, err, "check the permissions of "+c.Ops.Paths.State)
+		c.addError("roots", Problem, err, "check the permissions of "+c.Deps.Paths.State)
 	}
-	roots = c.Ops.Distinct(append(roots, health.Named...))
+	dirs = roots.Distinct(c.Deps, append(dirs, health.Named...))
 	var sound, missing []string
-	for _, root := range roots {
+	for _, root := range dirs {
 		if planfiles.IsMissing(root) {
 			missing = append(missing, root)
 		} else if c.checkRoot(root, health.RootErrors[root]) {
 			sound = append(sound, root)
 		}
 	}
-	if c.InProject && !slices.Contains(roots, c.Root) {
+	if c.InProject && !slices.Contains(dirs, c.Root) {
 		c.checkSkipped(c.Root)
 	}
 	if len(missing) > 0 {
@@ -45,7 +46,7 @@ func (c *checker) checkRoots(health api.Health) {
 			"the daemon forgets a root that is missing for "+ledger.ForgetAfterInWords+"; `planwatchd remove DIR` does so now",
 			"missing: %s", someOf(missing))
 	}
-	if len(roots) == 0 {
+	if len(dirs) == 0 {
 		c.add("roots", Advice, "`planwatchd add DIR`, or `planwatchd setup AGENT` to have hooks add them",
 			"no project is watched")
 	}
@@ -56,18 +57,18 @@ func (c *checker) checkRoots(health api.Health) {
 
 // checkRoot reports whether both this process and the daemon can work in a root.
 func (c *checker) checkRoot(root, daemonError string) (sound bool) {
-	scan, err := c.Ops.Workspace(root).Scan()
+	scan, err := c.Deps.Files(root).Scan()
 	if err != nil {
 		c.add("roots", Problem, "make it readable, or `planwatchd remove "+text.ShellWord(root)+"`",
 			"cannot read the root %s: %v", root, err)
 		return false
 	}
-	if err := c.Ops.CheckLedger(root); err != nil {
-		c.addError("state", Problem, err, "check the permissions of "+c.Ops.Paths.State)
+	if err := roots.CheckLedger(c.Deps, root); err != nil {
+		c.addError("state", Problem, err, "check the permissions of "+c.Deps.Paths.State)
 	} else if daemonError != "" {
 		c.add("roots", Problem, fixForDaemon(daemonError), "the daemon fails in %s: %s", root, daemonError)
 	}
-	for _, f := range slices.Concat(scan.Files, c.Ops.FollowedOthers(root)) {
+	for _, f := range slices.Concat(scan.Files, roots.FollowedOthers(c.Deps, root)) {
 		if problem, invalid := f.Plan.Diagnostics.FirstError(); invalid {
 			c.add("plans", Advice, problem.Hint, "%s:%d: %s", filepath.Join(root, f.Path), problem.Line, problem.Message)
 		}
@@ -94,7 +95,7 @@ func fixForDaemon(message string) string {
 }
 
 func (c *checker) checkSkipped(root string) {
-	for _, skip := range c.Ops.Skipped(root) {
+	for _, skip := range roots.Skipped(c.Deps, root) {
 		c.add("skipped", Advice, skip.Hint, "%s", skip.Message)
 	}
 }

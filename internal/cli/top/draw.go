@@ -70,7 +70,7 @@ func (m model) activityLines() []string {
 	switch r := m.rows[m.selected].run; {
 	case r == nil:
 	case r.Activity != nil:
-		return []string{"  " + view.ActivityLine(*r.Activity, m.ops.Now())}
+		return []string{"  " + view.ActivityLine(*r.Activity, m.deps.Now())}
 	case r.Summary != nil:
 		return []string{m.screen.Paint(term.Faint, fmt.Sprintf("After run %d: %s", r.ID, view.SummaryBrief(r.Summary)))}
 	}

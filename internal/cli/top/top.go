@@ -9,8 +9,11 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/plans"
+	"planwatchd/internal/app/roots"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/cli/term"
-	"planwatchd/internal/ops"
 	"planwatchd/internal/view"
 )
 
@@ -18,7 +21,7 @@ const refreshEvery = 500 * time.Millisecond
 
 // row is an open plan with its latest run, if it has one.
 type row struct {
-	ops.Listed
+	plans.Listed
 	run *view.Run
 }
 
@@ -32,23 +35,23 @@ type frame struct {
 
 // readFrame reads the open plans of every known root and of currentRoot.
 // It selects the plan at path, or else the first, and reads its tree and log too.
-func readFrame(o *ops.Ops, currentRoot, path string) (f frame) {
-	roots, _ := o.Roots() // `doctor` reports what cannot be read
-	runs := o.Queue("").Runs
-	for _, run := range runs {
+func readFrame(deps *app.Deps, currentRoot, path string) (f frame) {
+	dirs, _ := roots.All(deps) // `doctor` reports what cannot be read
+	queue := runs.QueueOf(deps, "").Runs
+	for _, run := range queue {
 		if run.Active() {
-			roots = append(roots, run.Root)
+			dirs = append(dirs, run.Root)
 		}
 	}
-	listing, _ := o.ListAtWork(currentRoot, slices.Compact(slices.Sorted(slices.Values(append(roots, currentRoot))))...)
+	listing, _ := plans.ListAtWork(deps, currentRoot, slices.Compact(slices.Sorted(slices.Values(append(dirs, currentRoot))))...)
 	for _, p := range slices.Concat(listing.Plans, listing.OtherPlans) {
 		if p.Valid && !p.Status.Open() {
 			continue
 		}
 		r := row{Listed: p}
-		for i, run := range runs {
-			if o.Workspace(run.Root).Abs(run.Plan) == p.Path && run.Title == p.Title {
-				r.run = &runs[i]
+		for i, run := range queue {
+			if deps.Files(run.Root).Abs(run.Plan) == p.Path && run.Title == p.Title {
+				r.run = &queue[i]
 			}
 		}
 		if p.Path == path {
@@ -60,17 +63,17 @@ func readFrame(o *ops.Ops, currentRoot, path string) (f frame) {
 		return f
 	}
 	chosen := f.rows[f.selected]
-	f.plan, _ = o.Status(ops.Target{Root: chosen.Root, Plan: chosen.Path}) // if it has just gone, the next frame drops it
+	f.plan, _ = plans.Status(deps, app.Target{Root: chosen.Root, Plan: chosen.Path}) // if it has just gone, the next frame drops it
 	if chosen.run != nil {
-		tail, _ := ops.ReadLog(chosen.run.Log, -4<<10)
+		tail, _ := runs.ReadLog(chosen.run.Log, -4<<10)
 		f.log = string(tail)
 	}
 	return f
 }
 
 // Run shows the view until the person quits. Off a terminal it prints one frame.
-func Run(ctx context.Context, o *ops.Ops, currentRoot string, screen term.Screen) error {
-	m := model{ops: o, currentRoot: currentRoot, screen: screen, height: 40, frame: readFrame(o, currentRoot, "")}
+func Run(ctx context.Context, deps *app.Deps, currentRoot string, screen term.Screen) error {
+	m := model{deps: deps, currentRoot: currentRoot, screen: screen, height: 40, frame: readFrame(deps, currentRoot, "")}
 	if screen.Width == 0 {
 		m.screen.Width = 100
 		screen.Lines(m.draw()...)
@@ -82,7 +85,7 @@ func Run(ctx context.Context, o *ops.Ops, currentRoot string, screen term.Screen
 
 type model struct {
 	frame
-	ops         *ops.Ops
+	deps        *app.Deps
 	currentRoot string
 	screen      term.Screen
 	height      int
@@ -127,7 +130,7 @@ func (m model) move(by int) model {
 	if len(m.rows) > 0 {
 		path = m.rows[min(max(m.selected+by, 0), len(m.rows)-1)].Path
 	}
-	m.frame = readFrame(m.ops, m.currentRoot, path)
+	m.frame = readFrame(m.deps, m.currentRoot, path)
 	if by != 0 {
 		m.scroll = 0
 	}

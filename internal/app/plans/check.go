@@ -1,0 +1,63 @@
+package plans
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"planwatchd/internal/app"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
+)
+
+// CheckJob is an approved Verify command, to be run outside a run.
+type CheckJob struct {
+	WorkDir  planfiles.WorkDir
+	Action   *plan.Node
+	Command  string
+	Timeout  time.Duration
+	Progress plan.Progress
+}
+
+// CheckOutcome is how a check ended. It has passed if Failure is "".
+type CheckOutcome struct {
+	Failure   string
+	Cancelled bool
+	Took      time.Duration
+	Output    []string // the lines that best show the failure
+}
+
+// Checker runs a check. Nothing is locked meanwhile.
+type Checker func(context.Context, CheckJob) CheckOutcome
+
+// dueCheck is a check, and the plan that it comes from.
+type dueCheck struct {
+	CheckJob
+	target app.Target
+	plan   plan.Key
+}
+
+// checkOf returns the check of an action, or nil if it has none that is approved.
+func checkOf(deps *app.Deps, tx *project.ReadTx, f *planfiles.File, action *plan.Node) *dueCheck {
+	if !action.Verify.Declared() {
+		return nil
+	}
+	command, approved := tx.Project.ApprovedCheck(tx.Ledger, f, action)
+	if !approved {
+		return nil
+	}
+	check := CheckJob{tx.Project.WorkDir, action, command, cmp.Or(action.Timeout, deps.Config.Timeout), f.Plan.Progress()}
+	return &dueCheck{check, app.Target{Root: tx.Files.Root, Plan: f.Path}, f.Plan.Key}
+}
+
+// actionIn finds the check's action in the plan as it is now, unless it has been edited into something else.
+func (c *dueCheck) actionIn(p *plan.Plan) (*plan.Node, error) {
+	n := p.Node(c.Action.Key)
+	if p.Key != c.plan || n == nil || n.Verify != c.Action.Verify {
+		return nil, fault.New(fault.Conflict, "%s was edited or removed during its check, so nothing was recorded",
+			c.Action.ID).WithHint("`planwatchd status` shows the plan as it is now")
+	}
+	return n, nil
+}

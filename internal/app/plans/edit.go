@@ -1,0 +1,50 @@
+package plans
+
+import (
+	"context"
+
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
+	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
+	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/view"
+)
+
+// planEdit is the part of an operation that changes one valid plan. It returns what Tx.Change does.
+type planEdit func(*project.Tx, *planfiles.File, *ledger.Record) (archive string, err error)
+
+// editPlan is the shape of every operation that changes a plan on someone's word.
+func editPlan(ctx context.Context, deps *app.Deps, target app.Target, edit planEdit) (advice view.Advice, err error) {
+	foreign := "" // the plan's path, if it is another tool's
+	warnings, err := deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
+		f, record, err := tx.Read.LoadToChange(target.Plan)
+		if err != nil {
+			return err
+		}
+		if target.Plan == "" && tx.Read.PopPlanSwitch(record) {
+			return view.SwitchedError(f.Path, f.Plan.Title)
+		}
+		if record.Ahead != nil {
+			tx.Warn("%s", recovery.EarlierOf(record.Ahead).Text(view.Plain, tx.Files.Git().Branch()))
+		}
+		if f.Plan.Format.Foreign {
+			foreign = f.Path
+		}
+		archive, err := edit(tx, f, record)
+		if err == nil {
+			advice = advise(tx.Project, f, archive)
+			tx.Read.TellNext(f, tx.Read.Session())
+			tx.Read.NoteTurn()
+		}
+		return err
+	})
+	if err == nil && foreign != "" {
+		if r := runs.Active(deps, target.Root, foreign); r != nil {
+			runs.Refresh(ctx, deps, r) // a change that only our state holds gives the daemon no file event
+		}
+	}
+	advice.Warnings = append(warnings, advice.Warnings...)
+	return advice, err
+}

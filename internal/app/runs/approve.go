@@ -1,0 +1,187 @@
+package runs
+
+import (
+	"context"
+	"slices"
+
+	"planwatchd/internal/app"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/view"
+)
+
+// Proposal is what a run of a plan would be allowed to do.
+type Proposal struct {
+	Path  string          `json:"path"`
+	Title string          `json:"title"`
+	Items []approval.Item `json:"items"`
+	// Approved says that a run may start now, and Inferred that it would run the inferred items too.
+	Approved bool      `json:"approved"`
+	Inferred bool      `json:"inferred_approved"`
+	Next     view.Next `json:"next"`
+	// Review has the items by action, and how they differ from the last approval.
+	Review []approval.Entry `json:"-"`
+	// RetriesWithheld says that the plan has Retries lines, and an approval that does not cover them.
+	RetriesWithheld bool `json:"retries_withheld,omitempty"`
+	// Agent is nil unless one was asked for. HasAgent says that the plan is approved for one, asked for or not.
+	Agent    *AgentProposal `json:"agent,omitempty"`
+	HasAgent bool           `json:"-"`
+	// HasUnjudgedTicks says that an agent has ticked the plan, so that Next is not to be believed.
+	HasUnjudgedTicks bool `json:"-"`
+	IsForeign        bool `json:"-"`
+
+	target   app.Target
+	folder   approval.Folder
+	proposal approval.Proposal
+}
+
+// Count returns how many items are inferred, and how many are not.
+func (p Proposal) Count() (inferred, explicit int) { return p.proposal.Count() }
+
+// Target returns the plan that the proposal is about.
+func (p Proposal) Target() app.Target { return p.target }
+
+// Submission returns the run that the proposal is for.
+func (p Proposal) Submission() Submission { return Submission{p.target, p.Agent == nil && p.HasAgent} }
+
+// AgentProposal is what an agent would be told and allowed.
+type AgentProposal struct {
+	approval.AgentTerms
+	// Prompt is the one that it would get first. It is "" if no action is left for it.
+	Prompt string `json:"prompt"`
+	// ProjectSettings are the files of the project's own that it would load.
+	ProjectSettings []string `json:"project_settings,omitempty"`
+	Attempts        int      `json:"attempts"`
+
+	Words approval.Words `json:"-"`
+	// Last is the plan's approval so far if that has an agent, or else nil.
+	Last *approval.Approval `json:"-"`
+}
+
+// Propose lists what a plan would run with this PATH. It runs and approves nothing.
+func Propose(
+	ctx context.Context, deps *app.Deps, target app.Target, searchPath string, agent approval.AgentRequest,
+) (p Proposal, err error) {
+	_, err = deps.Project(target.Root).Read(ctx, func(tx *project.ReadTx) error {
+		f, record, err := tx.LoadToChange(target.Plan)
+		if err != nil {
+			return err
+		}
+		proposal := approval.Propose(f.Plan, tx.Project.WorkDir.Programs(searchPath))
+		own := tx.Project.OwnApproval(record)
+		current, approved := tx.Ledger.ApprovalFor(f.Plan, own)
+		obstacle, _ := tx.MayComplete(f, run.ByArchive, plan.Changes{}, nil)
+		p = Proposal{
+			Path:             tx.Files.Abs(f.Path),
+			Title:            f.Plan.Title,
+			Items:            proposal.Items,
+			Approved:         approved,
+			Inferred:         approved && proposal.IsWhollyIn(current),
+			Next:             view.NextOf(engine.Next(tx.Project.ForDisplay(f))),
+			Review:           proposal.Review(own),
+			HasAgent:         own.AgentName() != "",
+			HasUnjudgedTicks: obstacle == run.UnjudgedTicks,
+			IsForeign:        f.Plan.Format.Foreign,
+			folder:           tx.Ledger.Folder,
+			target:           app.Target{Root: tx.Files.Root, Plan: f.Path},
+			proposal:         proposal,
+		}
+		hasRetries := slices.ContainsFunc(p.Items, func(item approval.Item) bool { return item.Retries > 0 })
+		p.RetriesWithheld = approved && hasRetries && current.NoRetries
+		if agent.Name == "" {
+			return nil
+		}
+		if !approved {
+			current = proposal.Approve(false).WithAgentOf(own)
+		}
+		p.Agent, err = proposeAgent(deps, tx, f, record, current, agent)
+		p.Approved = err == nil && approved && current.CoversAgent(p.Agent.Words, p.Agent.AgentTerms)
+		return err
+	})
+	return p, err
+}
+
+// proposeAgent returns the proposal for a plan whose commands current covers.
+func proposeAgent(
+	deps *app.Deps, tx *project.ReadTx, f *planfiles.File, record *ledger.Record, current approval.Approval, request approval.AgentRequest,
+) (*AgentProposal, error) {
+	program, err := deps.Config.Agent(request.Name)
+	if err != nil {
+		return nil, err
+	}
+	terms, err := request.Terms(program, current.Agent)
+	if err != nil {
+		return nil, err
+	}
+	a := &AgentProposal{AgentTerms: terms, Attempts: deps.Config.Attempts, Words: current.WordsOf(f.Plan, f.Prose())}
+	if current.Agent != nil {
+		a.Last = &current
+	}
+	a.ProjectSettings = slices.DeleteFunc(program.ProjectSettings(), func(path string) bool { return !tx.Files.Exists(path) })
+	a.Prompt = attempt.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Attempts, a.Attempts)
+	return a, nil
+}
+
+// Approve stores exactly the proposal that the person was shown. Only the CLI calls it.
+// An earlier approval of the plan's words stays, unless the proposal has an agent.
+func Approve(ctx context.Context, deps *app.Deps, p Proposal, infer bool) error {
+	const lookAgain = "nothing was approved; look at them again"
+	return deps.Project(p.target.Root).ChangeApprovals(ctx, func(tx *project.Tx) error {
+		f, record, err := tx.Read.Load(p.target.Plan)
+		if err != nil {
+			return err
+		}
+		approved := p.proposal.Approve(infer).WithAgentOf(tx.Project.OwnApproval(record))
+		if tx.Ledger.Folder != p.folder || !approved.CoversCommands(f.Plan) {
+			return fault.New(fault.NotApproved, "the plan's commands changed while you were reading them").WithHint(lookAgain)
+		}
+		if p.Agent != nil {
+			approved = approved.WithAgent(p.Agent.AgentTerms, p.Agent.Words.Plan, p.Agent.Words.Prose)
+			if !approved.Covers(f.Plan, f.Prose()) {
+				return fault.New(fault.NotApproved, "the plan's words changed while you were reading them").WithHint(lookAgain)
+			}
+		}
+		tx.Approve(record, approved)
+		return nil
+	})
+}
+
+// SetCaps gives a plan's approval the caps of a proposal that it covers.
+func SetCaps(ctx context.Context, deps *app.Deps, p Proposal) error {
+	if p.Agent == nil {
+		return nil
+	}
+	return deps.Project(p.target.Root).ChangeApprovals(ctx, func(tx *project.Tx) error {
+		_, record, err := tx.Read.Load(p.target.Plan)
+		if own := tx.Project.OwnApproval(record); own != nil && own.HasSameAgent(*p.Agent.Last) {
+			own.Agent = &p.Agent.AgentTerms
+			tx.Approve(record, *own)
+		}
+		return err
+	})
+}
+
+// ApproveAlways grants a root's explicit commands until it is revoked. Only the CLI calls it.
+func ApproveAlways(ctx context.Context, deps *app.Deps, target app.Target) error {
+	return deps.Project(target.Root).ChangeApprovals(ctx, func(tx *project.Tx) error {
+		_, err := tx.Read.RecordedPaths(target.Plan) // a mistyped name may have meant another root
+		tx.Ledger.ApproveAlways()
+		return err
+	})
+}
+
+// Revoke withdraws the root's standing approval, and that of the target's plan or, with none named, of all its plans.
+func Revoke(ctx context.Context, deps *app.Deps, target app.Target) error {
+	return deps.Project(target.Root).ChangeApprovals(ctx, func(tx *project.Tx) error {
+		paths, err := tx.Read.RecordedPaths(target.Plan)
+		tx.Ledger.Revoke(paths)
+		return err
+	})
+}

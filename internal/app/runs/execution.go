@@ -1,0 +1,268 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"planwatchd/internal/app"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/proc/procid"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/project/undo"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/view"
+)
+
+// Execution is a run that this process has claimed, with the root's run lock. Call End once.
+type Execution struct {
+	Progress *run.Progress
+	Run      *run.Record
+
+	deps      *app.Deps
+	project   *project.Project
+	lock      *safefile.Lock
+	groups    store.GroupNote
+	undoLog   *undo.Log
+	file      *planfiles.File // as it was last read or written; nil before the first Advance
+	permitted approvalCheck
+	evidence  evidence.Facts   // of file
+	attempts  *attempt.History // of file; nil without an agent
+}
+
+// StartForeground records a run of an approved plan in this process.
+func StartForeground(ctx context.Context, deps *app.Deps, target Submission, searchPath string) (*Execution, error) {
+	return start(ctx, deps, target.Root, func() (*run.Record, error) { return submit(ctx, deps, target, searchPath, true) })
+}
+
+// StartQueued takes a run from the daemon's queue. It returns nil if the run is no longer queued.
+func StartQueued(ctx context.Context, deps *app.Deps, id int) (*Execution, error) {
+	root, err := RootOfRun(deps, id)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, deps, root, func() (*run.Record, error) {
+		return saveTransition(ctx, deps, id, run.Transition{Cause: run.Started, Process: proc.Self()})
+	})
+}
+
+func start(ctx context.Context, deps *app.Deps, root string, take func() (*run.Record, error)) (*Execution, error) {
+	state := deps.Store.Root(root)
+	lock, err := state.LockRun(ctx)
+	switch {
+	case errors.Is(err, safefile.ErrLocked):
+		return nil, StillRunningError(state.LastRun())
+	case err != nil:
+		return nil, store.Unwritable(err)
+	}
+	var r *run.Record
+	err = reapRoot(ctx, deps, root)
+	if err == nil {
+		r, err = take()
+	}
+	if err != nil || r.State != run.Running || r.Process != proc.Self() {
+		lock.Unlock()
+		return nil, err
+	}
+	return &Execution{Progress: run.NewProgress(r), Run: r, deps: deps, project: deps.Project(root), lock: lock}, nil
+}
+
+func reapRoot(ctx context.Context, deps *app.Deps, root string) error {
+	for _, r := range OfRoot(deps, root) {
+		if r.State != run.Running {
+			continue
+		}
+		if _, err := reap(ctx, deps, r.ID, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Begin tells others which run has the root. It comes before anything is executed.
+func (x *Execution) Begin() (err error) {
+	if err := x.deps.Store.Root(x.Run.Root).SetLastRun(x.Run.ID); err != nil {
+		return err
+	}
+	x.groups, err = x.deps.Store.OpenGroupNote(x.Run.ID)
+	return err
+}
+
+// NoteGroups stores the process groups to end if this process dies.
+func (x *Execution) NoteGroups(leaders []procid.ID) {
+	_ = x.groups.Set(leaders) // without the note, only a killed run's leftovers go unseen
+}
+
+// UndoLog returns what the plan's runs have saved for its rollbacks. It is nil until the plan has been read.
+func (x *Execution) UndoLog() *undo.Log { return x.undoLog }
+
+// Plan returns the plan as the run last read or wrote it. It needs an Advance before it.
+func (x *Execution) Plan() *plan.Plan { return x.Run.WithAgentSteps(x.file.Plan) }
+
+// Advance reads the plan afresh, so that edits are honoured, and has run.Decide
+// record the last result and pick the next directive. Both go in one write.
+// Before that write, prepare is told the directive, which may yet be decided anew or not come about.
+//
+// It fails with fault.NoPlan if the run's plan is no longer in its file.
+func (x *Execution) Advance(
+	ctx context.Context, prepare func(run.Directive),
+) (d run.Decision, warnings []string, err error) {
+	warnings, err = x.project.Update(context.WithoutCancel(ctx), project.Requested, func(tx *project.Tx) error {
+		tx.By.Run = x.Run.ID
+		x.Run.FollowClock(x.deps.Now(), proc.SinceBoot())
+		f, err := x.reread(tx)
+		if err != nil {
+			return err
+		}
+		if x.undoLog == nil {
+			x.undoLog = tx.Project.UndoLog(f)
+		}
+		facts := x.evidence
+		if f != x.file {
+			facts = tx.Project.Evidence(f)
+		}
+		record := tx.Ledger.Plans[f.Path]
+		if record == nil {
+			record = tx.Read.See(f)
+		}
+		s := run.Input{
+			Plan:         f.Plan,
+			Approved:     x.isApproved(tx, f, record),
+			Cancelled:    ctx.Err() != nil,
+			FailedVerify: record.FailedVerify.Step,
+			Evidence:     facts,
+			Rollbacks:    x.undoLog.Rollbacks(f.Plan),
+			Now:          tx.Now,
+			Attempts:     record.Attempts,
+		}
+		if x.Run.Agent != "" {
+			s.Prose = f.Prose()
+		}
+		d = run.Decide(x.Progress, s)
+		prepare(d.Directive)
+		tx.By.Evidence = d.Evidence
+		tx.By.Attempts = d.Attempts
+		x.noteAttempts(tx, f, d)
+		if err := x.write(tx, f, &d); err != nil {
+			return err
+		}
+		x.attempts = d.Attempts
+		x.file = f
+		x.evidence = facts
+		maps.Copy(x.evidence, d.Evidence)
+		return nil
+	})
+	return d, warnings, err
+}
+
+// reread returns the run's plan as it is now.
+func (x *Execution) reread(tx *project.Tx) (*planfiles.File, error) {
+	f, err := tx.Files.Open(x.Run.Plan, x.file)
+	if err != nil || f == x.file {
+		return f, err
+	}
+	tx.Read.See(f)
+	switch {
+	case !f.Plan.Valid():
+		return nil, format.Invalid(tx.Files.Abs(f.Path), f.Plan)
+	case f.Plan.Key != x.Run.PlanKey:
+		return nil, fault.New(fault.NoPlan, "%s holds a different plan", f.Path)
+	}
+	return f, nil
+}
+
+// approvalCheck is all that a run's approval depends on. The run's own writes keep the file, and change no item.
+type approvalCheck struct {
+	file     *planfiles.File
+	folder   approval.Folder
+	standing ledger.Standing
+	own      string
+}
+
+// isApproved compares the run's approval with the plan and the ledger, unless nothing has changed since that passed.
+func (x *Execution) isApproved(tx *project.Tx, f *planfiles.File, record *ledger.Record) bool {
+	check := approvalCheck{f, tx.Ledger.Folder, tx.Ledger.Standing, record.Approval}
+	if check != x.permitted && tx.Project.PermitsIn(tx.Ledger, f, x.Run.Approval) {
+		x.permitted = check
+	}
+	return check == x.permitted
+}
+
+func (x *Execution) write(tx *project.Tx, f *planfiles.File, d *run.Decision) (err error) {
+	if ending := &d.Directive.Ending; ending.Cause == run.PlanCompleted {
+		ending.Detail, err = tx.Change(f, d.Changes)
+		return err
+	}
+	if err := tx.WriteWithoutVersion(f, d.Changes); err != nil {
+		return err
+	}
+	if d.Refuted.ID != "" {
+		tx.NoteCheck(f, f.Plan.Find(d.Refuted.ID), d.Refuted.Reason, 0)
+	}
+	if record := tx.Ledger.Plans[f.Path]; record != nil && d.FailedVerify != 0 {
+		record.NoteFailedVerify(f.Plan.Node(d.FailedVerify))
+	}
+	return nil
+}
+
+// Lost says how the run ends now that its plan is not in its file. sure is false
+// while the file may only be in the middle of a save.
+func (x *Execution) Lost() (ending run.Transition, sure bool) {
+	f, isOwn := planOf(x.deps, x.Run)
+	if isOwn {
+		return run.Transition{Cause: run.PlanUnreadable}, false
+	}
+	if ending, inAttempt := x.Progress.LostInAttempt(); inAttempt {
+		return ending, true
+	}
+	return missingPlan(x.deps, x.Run, f != nil).Ending()
+}
+
+// End keeps the version at which the run leaves its plan, records the ending, and frees the root.
+func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, error) {
+	defer x.lock.Unlock()
+	defer x.groups.Close()
+	x.keepLastVersion(context.WithoutCancel(ctx))
+	r, err := saveEnding(ctx, x.deps, x.Run.ID, ending, x.summarize())
+	if err != nil {
+		return view.Run{}, err
+	}
+	return show(x.deps, r), nil
+}
+
+// keepLastVersion saves what the run last wrote. If that fails, the next to read the plan does.
+func (x *Execution) keepLastVersion(ctx context.Context) {
+	_, _ = x.project.Update(ctx, project.Unattended, func(tx *project.Tx) error {
+		if record := tx.Ledger.Plans[x.Run.Plan]; record == nil || !record.HasUnsavedWrites {
+			return nil
+		}
+		switch f, err := tx.Files.Open(x.Run.Plan, x.file); {
+		case err != nil:
+			tx.Read.SeeGone()
+		case f == x.file:
+			tx.KeepVersion(f)
+		default:
+			tx.Read.See(f)
+		}
+		return nil
+	})
+}
+
+// NoteActivity tells other processes what the run is doing. nil says that it is between two jobs.
+func (x *Execution) NoteActivity(a *run.Activity) {
+	if a == nil {
+		x.deps.Store.ClearActivity(x.Run.ID)
+		return
+	}
+	_ = x.deps.Store.SetActivity(x.Run.ID, *a) // without the note, `top` only shows less
+}

@@ -1,0 +1,76 @@
+package runs
+
+import (
+	"context"
+	"syscall"
+	"time"
+
+	"planwatchd/internal/app"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/proc/procid"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/view"
+)
+
+// Grace is how long a command has between TERM and KILL.
+const Grace = 5 * time.Second
+
+// Wait returns the run once it is neither queued nor running. It calls each, which may be nil, as it looks.
+func Wait(ctx context.Context, deps *app.Deps, root string, id int, each func(view.Run)) (view.Run, error) {
+	return pollRun(ctx, deps, root, id, func(r view.Run) (view.Run, error) {
+		if each != nil {
+			each(r)
+		}
+		return r, nil
+	})
+}
+
+// pollRun hands the run to look again and again, until what that returns is neither queued nor running.
+func pollRun(
+	ctx context.Context, deps *app.Deps, root string, id int, look func(view.Run) (view.Run, error),
+) (view.Run, error) {
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		r, err := Find(ctx, deps, root, id)
+		if err == nil {
+			r, err = look(r)
+		}
+		if err != nil || !r.State.InFlight() {
+			return r, err
+		}
+		id = r.ID
+		select {
+		case <-ctx.Done():
+			return view.Run{}, fault.New(fault.Busy, "run %d is still %s", id, r.State).
+				WithHint("`planwatchd cancel %d` stops it", id)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Cancel stops a run, and returns once its command has ended. Cancelling one that is over is harmless.
+func Cancel(ctx context.Context, deps *app.Deps, root string, id int) (view.Run, error) {
+	var signalled procid.ID
+	stop := func(r *run.Record) bool {
+		if r.State == run.Running && r.Process != signalled && proc.Alive(r.Process) {
+			signalled = r.Process
+			_ = syscall.Kill(r.Process.PID, syscall.SIGTERM) // the next look shows whether it worked
+		}
+		reviewed := refreshIdle(deps, r)
+		return apply(r, run.Transition{Cause: run.Withdrawn}) || reviewed
+	}
+	ctx, cancel := context.WithTimeout(ctx, 4*Grace)
+	defer cancel()
+	// It is stopped at every look, since a signal can find it about to wait, and then it may wake again.
+	return pollRun(ctx, deps, root, id, func(seen view.Run) (view.Run, error) {
+		r, err := updateRun(ctx, deps, seen.ID, stop)
+		if err != nil {
+			return view.Run{}, err
+		}
+		if proc.LivenessOf(r.Process) == procid.Hidden && deps.Store.IsExecuting(r) {
+			return view.Run{}, fault.New(fault.Busy, "run %d is in another pid namespace, out of reach from here", r.ID).
+				WithHint("run `planwatchd cancel %d` where it was started: in its container, or outside this sandbox", r.ID)
+		}
+		return show(deps, r), nil
+	})
+}

@@ -8,51 +8,56 @@ import (
 	"testing"
 )
 
-// layers is the architecture. A package imports only from rows above its own,
-// and one marked * does no I/O. docs/architecture.md describes each.
+// layers is the architecture, by folder, from the top. A name stands for a package and those under it.
+// A package imports only from its own row and the rows below.
 var layers = []string{
-	"fault* text* lazyregexp* change* version proc/procid* agent* safefile watch safefile/racetest packaging/systemd packaging/launchd",
-	"format/markdown* agent/headless* proc git notify service",
-	"plan* patch agent/setup notify/notifytest",
-	"script* transcript*",
-	"format/andor* format/checklist* format/crashproof* approval* engine* config",
-	"handover* weakening*",
-	"format* ledger*",
-	"evidence*",
-	"run* timeline* workspace snapshot",
-	"view* store",
-	"recover* worklog",
+	"cmd",
+	"cli daemon api hooks",
+	"app",
 	"project",
-	"ops",
-	"runner api agent/hook",
-	"mcp daemon cli/doctor cli/term",
-	"cli/top cli/demo cli/manpage*",
-	"cli",
-	"cmd/planwatchd",
+	"recover view",
+	"rules",
+	"engine shell config",
+	"plan agent",
+	"work host watch",
+	"base packaging",
 }
 
-// private names the packages that only some others may import.
-var private = map[string][]string{
-	"store":             {"worklog", "project", "ops"},
-	"project":           {"ops"},
-	"format/andor":      {"format"},
-	"format/checklist":  {"format"},
-	"format/crashproof": {"format"},
+// pure names the packages that do no I/O, and import only each other.
+const pure = "recover view rules engine shell plan agent work/change " +
+	"base/fault base/hint base/text base/lazyregexp base/proc/procid"
+
+// effects are the imports that a pure package may not have.
+const effects = "os io net syscall log path/filepath math/rand crypto/rand golang.org/x/sys"
+
+// private gives, for each package that is not for everyone, the folders that may import it.
+var private = map[string]string{
+	"project":                "app",
+	"project/store":          "app project",
+	"project/migrate":        "app",
+	"project/undo":           "app project",
+	"plan/format/andor":      "plan/format",
+	"plan/format/checklist":  "plan/format",
+	"plan/format/crashproof": "plan/format",
+}
+
+// isUnder reports whether a package is one of some folders, which are separated by spaces, or lies in one.
+func isUnder(name, folders string) bool {
+	return slices.ContainsFunc(strings.Fields(folders), func(f string) bool { return strings.HasPrefix(name+"/", f+"/") })
+}
+
+// layerOf returns the row of a package, or -1.
+func layerOf(name string) int {
+	return slices.IndexFunc(layers, func(folders string) bool { return isUnder(name, folders) })
+}
+
+// ourName returns the path of one of our packages without the module's name and internal/.
+func ourName(path string) (name string, isOurs bool) {
+	name, isOurs = strings.CutPrefix(path, "planwatchd/")
+	return strings.TrimPrefix(name, "internal/"), isOurs
 }
 
 func TestImportsFollowTheLayers(t *testing.T) {
-	row, pure := map[string]int{}, map[string]bool{}
-	for i, layer := range layers {
-		for name := range strings.FieldsSeq(layer) {
-			name, isPure := strings.CutSuffix(name, "*")
-			row[name], pure[name] = i+1, isPure
-		}
-	}
-	ours := func(path string) (string, bool) {
-		name, ok := strings.CutPrefix(path, "planwatchd/")
-		return strings.TrimPrefix(name, "internal/"), ok
-	}
-	effects := []string{"os", "io", "net", "syscall", "log", "path/filepath", "math/rand", "golang.org/x/sys"}
 	out, err := exec.Command("go", "list", "-buildvcs=false", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".", "../../internal/...", "../../packaging/...").Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		t.Fatalf("go list: %s", exit.Stderr)
@@ -61,20 +66,19 @@ func TestImportsFollowTheLayers(t *testing.T) {
 	}
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
-		name, _ := ours(paths[0])
-		if row[name] == 0 {
+		name, _ := ourName(paths[0])
+		if layerOf(name) < 0 {
 			t.Errorf("%s is in no layer", name)
 		}
 		for _, path := range paths[1:] {
-			other, isOurs := ours(path)
-			if isOurs && row[other] >= row[name] {
-				t.Errorf("%s imports %s, which is not above it", name, other)
+			other, isOurs := ourName(path)
+			if isOurs && layerOf(other) < layerOf(name) {
+				t.Errorf("%s imports %s, which is above it", name, other)
 			}
-			if allowed, isPrivate := private[other]; isOurs && isPrivate && !slices.Contains(allowed, name) {
-				t.Errorf("%s imports %s, which is only for %v", name, other, allowed)
+			if allowed, isPrivate := private[other]; isOurs && isPrivate && !isUnder(name, allowed) {
+				t.Errorf("%s imports %s, which is only for %s", name, other, allowed)
 			}
-			doesIO := slices.ContainsFunc(effects, func(e string) bool { return path == e || strings.HasPrefix(path, e+"/") })
-			if pure[name] && (doesIO || isOurs && !pure[other]) {
+			if isUnder(name, pure) && (isUnder(path, effects) || isOurs && !isUnder(other, pure)) {
 				t.Errorf("%s must do no I/O, but imports %s", name, path)
 			}
 		}

@@ -96,10 +96,18 @@ func TestEachRuleHasOneHome(t *testing.T) {
 		for _, field := range assignedFields(n, info) {
 			pkg := field.Pkg()
 			switch {
-			case field.Type().String() == "planwatchd/internal/rules/run.State" && where != "run.Apply":
+			case field.Type().String() == "planwatchd/internal/rules/run.State" && where != "rules/run.Apply":
 				return "only run.Record.Apply assigns a run's state"
-			case pkg.Name() == "ledger" && !strings.HasPrefix(where, "ledger.") && (declares(pkg, "Record", field) || declares(pkg, "Ledger", field)):
+			case pkg.Name() == "ledger" && !strings.HasPrefix(where, "rules/ledger.") && (declares(pkg, "Record", field) || declares(pkg, "Ledger", field)):
 				return "only package ledger assigns " + field.Name()
+			}
+		}
+		if selector, ok := n.(*ast.SelectorExpr); ok && !strings.HasPrefix(where, "app") && !strings.HasPrefix(where, "project") {
+			// app.Deps hands these out, so they can be reached without an import.
+			if used := info.Uses[selector.Sel]; used != nil && used.Pkg() != nil {
+				if name, _ := ourName(used.Pkg().Path()); name == "project" || name == "project/store" {
+					return "only the use cases touch " + name
+				}
 			}
 		}
 		var compared ast.Expr
@@ -109,7 +117,7 @@ func TestEachRuleHasOneHome(t *testing.T) {
 		case *ast.SwitchStmt:
 			compared = n.Tag
 		}
-		if compared != nil && info.TypeOf(compared).String() == "planwatchd/internal/plan.FormatName" && !strings.HasPrefix(where, "format.") {
+		if compared != nil && info.TypeOf(compared).String() == "planwatchd/internal/plan.FormatName" && !strings.HasPrefix(where, "plan/format.") {
 			return "ask the format for a trait, instead of comparing its name"
 		}
 		return ""

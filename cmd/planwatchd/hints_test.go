@@ -188,3 +188,12 @@ func TestTheDaemonWatchesAndArchivesAFurtherPlan(t *testing.T) {
 		t.Errorf("the wrong plan was archived")
 	}
 }
+
+func TestTheDaemonsRefusalNamesThePlanForAShellOutsideTheProject(t *testing.T) {
+	u := newUser(t)
+	u.write(planFile, flat("Failing", "`false`"))
+	u.exits(1, "run", "--yes")
+	u.serve()
+	out := u.shell(".", `cd / && planwatchd enqueue --plan "$PLAN"`, "PLAN="+u.path(planFile))
+	u.contains(out, "`planwatchd retry --plan "+u.path(planFile)+"` reopens it")
+}

@@ -17,6 +17,7 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/view"
 )
 
@@ -60,6 +61,9 @@ func (c *Client) do(ctx context.Context, method, route string, body []byte) (io.
 		return nil, fault.New(fault.Failed, "the daemon answered %s", response.Status).
 			WithHint("`planwatchd doctor` compares its version with this one")
 	}
+	if len(failure.HintParts) > 0 {
+		failure.Error.Hint = failure.HintParts
+	}
 	return nil, failure.Error
 }
 
@@ -71,11 +75,10 @@ func (c *Client) unreachable(err error) error {
 			WithHint("status, check, next and mark work without the daemon; run this one in your own terminal")
 	case errors.Is(err, context.DeadlineExceeded):
 		return fault.New(fault.Busy, "the daemon does not answer on %s", c.socket).
-			WithHint("`planwatchd service restart` restarts it; `planwatchd run` needs no daemon")
+			WithHint("`planwatchd service restart` restarts it; %s needs no daemon", hint.Run)
 	}
 	return fault.New(fault.NoDaemon, "the daemon is not running: nothing answers on %s", c.socket).
-		WithHint("`planwatchd run` runs a plan in this terminal; " +
-			"`planwatchd service install` or `planwatchd serve` starts the daemon")
+		WithHint("%s runs a plan in this terminal; `planwatchd service install` or `planwatchd serve` starts the daemon", hint.Run)
 }
 
 // fetch sends one request and decodes the answer.
@@ -119,7 +122,7 @@ func (c *Client) enqueue(ctx context.Context, params EnqueueParams) (view.Run, e
 	if err != nil {
 		return view.Run{}, err
 	}
-	return fetch[view.Run](ctx, c, 30*time.Second, http.MethodPost, "enqueue", request)
+	return fetch[view.Run](ctx, c, 30*time.Second, http.MethodPost, "enqueue?"+withHintParts, request)
 }
 
 // Stream is a subscription to the daemon's events.

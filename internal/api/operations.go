@@ -13,6 +13,7 @@ import (
 	"planwatchd/internal/app/plans"
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
@@ -239,7 +240,12 @@ func Encode[R any](result R) ([]byte, error) {
 	return b.Bytes(), err
 }
 
+// withHintParts is the query that asks for Failure.HintParts.
+const withHintParts = "hint_parts"
+
 // Failure is the JSON of an error, on every surface.
 type Failure struct {
 	Error *fault.Error `json:"error"`
+	// HintParts is the error's hint as data. It is only for our own client, which knows better how to name the plan.
+	HintParts []hint.Part `json:"hint_parts,omitempty"`
 }

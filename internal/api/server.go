@@ -92,25 +92,25 @@ func (s *Server) routes(ctx context.Context) http.Handler {
 				body, err = op.Call(r.Context(), s.Backend(), body)
 				_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 			}
-			reply(w, body, err)
+			reply(w, r, body, err)
 		})
-		mux.HandleFunc("/v1/"+op.Name, func(w http.ResponseWriter, _ *http.Request) {
+		mux.HandleFunc("/v1/"+op.Name, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Allow", http.MethodPost)
 			problem := fault.New(fault.Usage, "%s takes a POST", op.Name).WithHint(`send {"root": "/path/to/project"}`)
-			replyError(w, http.StatusMethodNotAllowed, problem)
+			replyError(w, r, http.StatusMethodNotAllowed, problem)
 		})
 	}
-	mux.HandleFunc("GET /v1/version", func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc("GET /v1/version", func(w http.ResponseWriter, r *http.Request) {
 		body, err := Encode(s.Version)
-		reply(w, body, err)
+		reply(w, r, body, err)
 	})
-	mux.HandleFunc("GET /v1/health", func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc("GET /v1/health", func(w http.ResponseWriter, r *http.Request) {
 		body, err := Encode(s.Health())
-		reply(w, body, err)
+		reply(w, r, body, err)
 	})
 	mux.HandleFunc("GET /v1/events", func(w http.ResponseWriter, r *http.Request) { s.streamEvents(ctx, w, r) })
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		reply(w, nil, fault.New(fault.NotFound, "there is no route %s", text.Line(r.Method+" "+r.URL.Path, 80)).
+		reply(w, r, nil, fault.New(fault.NotFound, "there is no route %s", text.Line(r.Method+" "+r.URL.Path, 80)).
 			WithHint("operations are POST /v1/NAME; this daemon is version %s", s.Version.Version))
 	})
 	return mux
@@ -129,17 +129,21 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	return body, nil
 }
 
-func reply(w http.ResponseWriter, body []byte, err error) {
+func reply(w http.ResponseWriter, r *http.Request, body []byte, err error) {
 	if err != nil {
 		e := fault.From(err)
-		replyError(w, httpStatus(e.Code), e)
+		replyError(w, r, httpStatus(e.Code), e)
 		return
 	}
 	send(w, http.StatusOK, body)
 }
 
-func replyError(w http.ResponseWriter, status int, e *fault.Error) {
-	body, _ := Encode(Failure{e}) // three strings always encode
+func replyError(w http.ResponseWriter, r *http.Request, status int, e *fault.Error) {
+	failure := Failure{Error: e}
+	if r.URL.Query().Has(withHintParts) {
+		failure.HintParts = e.Hint
+	}
+	body, _ := Encode(failure) // strings always encode
 	send(w, status, body)
 }
 

@@ -26,10 +26,10 @@ func TestAUmaskIsOctalText(t *testing.T) {
 func TestADaemonThatKnowsNoUmaskStillGetsTheRun(t *testing.T) {
 	old := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "umask") {
-			reply(w, nil, fault.New(fault.Usage, `cannot read the request: json: unknown field "umask"`))
+			reply(w, r, nil, fault.New(fault.Usage, `cannot read the request: json: unknown field "umask"`))
 			return
 		}
-		reply(w, []byte(`{"id": 4}`), nil)
+		reply(w, r, []byte(`{"id": 4}`), nil)
 	}))
 	defer old.Close()
 	dial := func(context.Context, string, string) (net.Conn, error) {

@@ -3,6 +3,7 @@ package app
 import (
 	"time"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/run"
@@ -42,7 +43,7 @@ type Event struct {
 }
 
 // Address names the event's plan in a hint. It is absolute, since events are read later and from anywhere.
-func (e Event) Address() plan.Address { return plan.AddressOfFile(e.Path) }
+func (e Event) Address() hint.Address { return hint.Address(e.Path) }
 
 func PlanEvent(kind EventType, w planfiles.Workspace, f *planfiles.File, now time.Time) Event {
 	return Event{Type: kind, Root: w.Root, Time: now, Path: w.Abs(f.Path), Title: f.Plan.Title, Status: f.Plan.Status}

@@ -7,8 +7,8 @@ import (
 
 	"planwatchd/internal/agent"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/proc"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/ledger"
@@ -43,7 +43,7 @@ func (deps *Deps) Resolved(target Target) Target {
 
 // Address returns what hints must give to --plan to mean the plan that the
 // request has worked on or, if it has not got so far, the one that target means.
-func (deps *Deps) Address(target Target) plan.Address {
+func (deps *Deps) Address(target Target) hint.Address {
 	if deps.Requester != nil {
 		if root, f := deps.Requester.Found(); f != nil {
 			return deps.Project(root).AddressOf(f)
@@ -58,10 +58,10 @@ func (deps *Deps) Address(target Target) plan.Address {
 
 // Addressed returns a request's error with a fix that acts on the request's plan. Each surface calls it once.
 func (deps *Deps) Addressed(target Target, err error) error {
-	if err == nil || !plan.NeedsAddress(fault.From(err).Hint) {
+	if err == nil || !fault.From(err).Hint.HasCommands() {
 		return err
 	}
-	return deps.Address(target).InError(err)
+	return fault.From(err).For(deps.Address(target))
 }
 
 // CallerFrom describes this process.

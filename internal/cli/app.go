@@ -71,9 +71,6 @@ func forThisShell(deps *app.Deps) *app.Deps {
 	return deps.For(func() ledger.Caller { return deps.CallerFrom(os.Getenv) }, ".")
 }
 
-// hint returns words of ours whose commands act on the plan that this call has worked on.
-func (c *call) hint(words string) string { return c.deps.Address(c.target).In(words) }
-
 func (a *application) addFlags(cmd *cobra.Command, common flags) {
 	if cmd.Args == nil {
 		cmd.Args = cobra.NoArgs

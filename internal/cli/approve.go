@@ -11,10 +11,10 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/rules/approval"
-	"planwatchd/internal/view"
 )
 
 // consent holds the flags that answer the approval prompts in advance.
@@ -69,13 +69,13 @@ func (c *call) obtainApproval(p runs.Proposal, given *consent, askAgain bool) er
 				WithHint("a person can give the same command in a terminal, or pass --yes")
 		}
 		return fault.New(fault.NotApproved, "the plan's commands are not approved, and there is no terminal to ask at").
-			WithHint("a person can review them with `planwatchd approve` in a terminal, or pass --yes")
+			WithHint("a person can review them with %s in a terminal, or pass --yes", hint.Approve)
 	default:
 		var approved bool
 		approved, infer = c.promptForApproval(p, infer)
 		if !approved {
 			return fault.New(fault.NotApproved, "not approved, so nothing ran").
-				WithHint("edit the plan, or work through it by hand with `planwatchd next`")
+				WithHint("edit the plan, or work through it by hand with %s", hint.Next)
 		}
 	}
 	return runs.Approve(c.ctx, c.deps, p, infer)
@@ -164,11 +164,11 @@ func (c *call) approvePlan(given *consent) error {
 	if err := c.obtainApproval(p, given, true); err != nil {
 		return err
 	}
-	message := "Approved. `planwatchd run` or `planwatchd enqueue` runs it."
+	next := hint.New("Approved. %s or %s runs it.", hint.Run, hint.Enqueue)
 	if p.Agent != nil {
-		message = view.WithAgent(message, p.Agent.Program.Name)
+		next = next.WithAgent(p.Agent.Program.Name)
 	}
-	message = p.Next.Address.In(message)
+	message := next.For(p.Next.Address).String()
 	if resumed := c.resumeStopped(p.Target()); resumed != "" {
 		message = "Approved." + resumed
 	}

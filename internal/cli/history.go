@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/app/plans"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 )
@@ -93,7 +94,7 @@ func (a *application) restore() *cobra.Command {
 		return show(c.application, r, func() {
 			c.out.Printf("Restored %s to %s", text.Escape(r.Version), c.shortPath(r.Path))
 			if r.Replaced != "" {
-				c.out.Lines(c.hint("What it held is kept: `planwatchd restore " + r.Replaced + "` undoes this."))
+				c.out.Lines(c.deps.Address(c.target).Sprintf("What it held is kept: %s undoes this.", hint.Restore.With(r.Replaced)))
 			}
 		})
 	})

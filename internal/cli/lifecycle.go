@@ -7,6 +7,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/plans"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
 )
@@ -28,10 +29,10 @@ func (a *application) newPlan() *cobra.Command {
 	a.command(cmd, withJSON|withPlan, func(c *call) (err error) {
 		title := strings.Join(c.args, " ")
 		var filed plans.FileResult
-		next := "Fill it in, then run `planwatchd check`."
+		next := hint.New("Fill it in, then run %s.", hint.Check)
 		if cmd.Flag("agent").Changed {
 			filed, err = c.draftPlan(title, plan.FormatName(kind.value), *agentName, *yes)
-			next = "Read it, then run `planwatchd run --agent " + *agentName + "`."
+			next = hint.New("Read it, then run %s.", hint.Run).WithAgent(*agentName)
 		} else {
 			filed, err = plans.New(c.ctx, c.deps, c.target, title, plan.FormatName(kind.value))
 		}
@@ -44,7 +45,7 @@ func (a *application) newPlan() *cobra.Command {
 				c.out.Printf("Archived the previous plan as %s", c.shortPath(filed.Archived))
 			}
 			address := forThisShell(c.deps).Address(app.Target{Root: c.target.Root, Plan: filed.Path})
-			c.out.Printf("Created %s. %s", c.shortPath(filed.Path), address.In(next))
+			c.out.Printf("Created %s. %s", c.shortPath(filed.Path), next.For(address))
 			if len(filed.Ignore) > 0 {
 				c.out.Printf("You may want these lines in .gitignore:\n  %s", strings.Join(filed.Ignore, "\n  "))
 			}
@@ -91,7 +92,7 @@ func (a *application) abandon() *cobra.Command {
 		}
 		return show(c.application, advice, func() {
 			c.out.Printf("Abandoned %s. %s", c.shortPath(advice.Path),
-				advice.Address.In("`planwatchd archive` puts it away, and `planwatchd retry` reopens it."))
+				advice.Address.Sprintf("%s puts it away, and %s reopens it.", hint.Archive, hint.Retry))
 		})
 	})
 }

@@ -50,7 +50,7 @@ func (a *application) shortPath(path string) string {
 
 func (a *application) printError(problem *fault.Error) {
 	a.err.Lines(a.err.Paint(term.Red, "planwatchd: ") + text.EscapeLines(problem.Message))
-	if problem.Hint != "" {
-		a.err.Lines("  fix: " + text.EscapeLines(problem.Hint))
+	if len(problem.Hint) > 0 {
+		a.err.Lines("  fix: " + text.EscapeLines(problem.Hint.String()))
 	}
 }

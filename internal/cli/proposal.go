@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/rules/approval"
@@ -44,7 +45,7 @@ func drawCommands(s term.Screen, p runs.Proposal, shown []approval.Entry, infer 
 	}
 	if left := len(p.Review) - len(shown); left > 0 {
 		s.Lines(s.Paint(term.Faint, "Left out: "+text.Count(left, "finished action")+
-			p.Next.Address.In(", unchanged since you approved. `planwatchd run --dry-run` lists all.")))
+			p.Next.Address.Sprintf(", unchanged since you approved. %s lists all.", hint.Run.With("--dry-run"))))
 	}
 }
 

@@ -33,7 +33,7 @@ func (a *application) enqueue() *cobra.Command {
 		if err != nil {
 			problem := fault.From(err)
 			agent, _ := given.agent() // a wrong flag is reported once the daemon runs
-			problem.Hint = view.WithAgent(problem.Hint, agent.Name)
+			problem.Hint = problem.Hint.WithAgent(agent.Name)
 			return problem
 		}
 		p, err := c.propose(given)
@@ -68,7 +68,7 @@ func (a *application) daemonClient(ctx context.Context, deps *app.Deps) (*api.Cl
 		return nil, err
 	}
 	if err := doctor.Mismatch(v); err != nil {
-		a.warn(err.Error() + "; " + fault.From(err).Hint)
+		a.warn(err.Error() + "; " + fault.From(err).Hint.String())
 	}
 	return client, nil
 }

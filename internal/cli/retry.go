@@ -8,6 +8,7 @@ import (
 
 	"planwatchd/internal/app/plans"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 )
@@ -26,7 +27,7 @@ that failed. An alternative that replaced it is rolled back first. Later finishe
 	}
 	return a.command(cmd, withJSON|withPlan|followsSession, func(c *call) error {
 		if slices.Contains(c.args, "") {
-			return fault.New(fault.Usage, "the id is empty").WithHint("give one that `planwatchd status` shows, or none")
+			return fault.New(fault.Usage, "the id is empty").WithHint("give one that %s shows, or none", hint.Status)
 		}
 		return c.printAdvice(plans.RetryAt(c.ctx, c.deps, c.target, strings.Join(c.args, "")))
 	})

@@ -9,6 +9,7 @@ import (
 	"planwatchd/internal/app/plans"
 	"planwatchd/internal/app/runner"
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
@@ -61,7 +62,7 @@ func (c *call) drawDryRun(p runs.Proposal, infer bool) {
 		approved = "yes"
 	}
 	if p.RetriesWithheld {
-		approved += p.Next.Address.In(", but without retries until `planwatchd approve`")
+		approved += p.Next.Address.Sprintf(", but without retries until %s", hint.Approve)
 	}
 	c.out.Printf("Approved: %s. This was a dry run, so nothing ran.", approved)
 }

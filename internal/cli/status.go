@@ -11,6 +11,7 @@ import (
 	"planwatchd/internal/app/plans"
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/view"
@@ -80,6 +81,6 @@ func (c *call) drawStatus(v view.Plan) {
 		}
 	}
 	if n := len(v.Diagnostics); n > 0 {
-		s.Lines(s.Paint(term.Faint, text.Count(n, "warning")+v.Next.Address.In("; `planwatchd check` lists them")))
+		s.Lines(s.Paint(term.Faint, text.Count(n, "warning")+v.Next.Address.Sprintf("; %s lists them", hint.Check)))
 	}
 }

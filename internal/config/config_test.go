@@ -54,7 +54,7 @@ func TestMistakesAreNamedWithTheirLineAndFix(t *testing.T) {
 		"- gate\n":                         "key: value",
 	} {
 		got, err := load(t, src)
-		if !fault.Is(err, fault.BadConfig) || !strings.Contains(err.Error()+" "+fault.From(err).Hint, want) || !reflect.DeepEqual(got, Default()) {
+		if !fault.Is(err, fault.BadConfig) || !strings.Contains(err.Error()+" "+fault.From(err).Hint.String(), want) || !reflect.DeepEqual(got, Default()) {
 			t.Errorf("%q gave %+v, want %s", src, err, want)
 		}
 	}

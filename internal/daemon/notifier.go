@@ -9,6 +9,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/host/notify"
 	"planwatchd/internal/rules/run"
@@ -55,7 +56,7 @@ func (n *notifier) planFailed(e app.Event) {
 	n.send(runs.NewNotice(e, "plan failed",
 		text.Line(e.Title, 100),
 		text.Line(e.Node+" "+e.Message, 300),
-		e.Address().In(runs.MendAndRetry)))
+		runs.MendAndRetry(e)))
 }
 
 func (n *notifier) runChanged(r *run.Record) {
@@ -91,12 +92,12 @@ func (n *notifier) sendStaleSummary() {
 	if extra := len(n.stalePlans) - listed; extra > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", extra))
 	}
-	hint := "`planwatchd list --all` shows their files, and `planwatchd recover --plan FILE` says where to go on."
+	advice := "`planwatchd list --all` shows their files, and `planwatchd recover --plan FILE` says where to go on."
 	about := app.Event{Type: app.PlanStale, Time: n.lastStale.Time}
 	if len(n.stalePlans) == 1 {
-		hint = n.lastStale.Address().In("`planwatchd recover` says where to go on.")
+		advice = n.lastStale.Address().Sprintf("%s says where to go on.", hint.Recover)
 		about.Path = n.lastStale.Path
 	}
-	n.send(runs.NewNotice(about, text.Count(len(n.stalePlans), "stale plan"), append(lines, hint)...))
+	n.send(runs.NewNotice(about, text.Count(len(n.stalePlans), "stale plan"), append(lines, advice)...))
 	n.stalePlans = nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/view"
 )
@@ -16,7 +17,7 @@ func (d *daemon) publish(e app.Event) {
 	switch e.Type {
 	case app.PlanChanged:
 		if problem, invalid := e.Diagnostics.FirstError(); invalid {
-			d.Log.Warn(view.Diagnostic(e.Path, problem), "fix", problem.Hint)
+			d.Log.Warn(view.Diagnostic(e.Path, problem), "fix", problem.Hint.String())
 		} else {
 			log.Debug("validated")
 		}
@@ -31,10 +32,10 @@ func (d *daemon) publish(e app.Event) {
 		log.Warn("plan failed", "node", e.Node, "reason", text.Line(e.Message, 300))
 		d.notices.planFailed(e)
 	case app.PlanStale:
-		log.Info(e.Address().In("plan is stale; `planwatchd recover` reports on it"), "report", e.Report)
+		log.Info(e.Address().Sprintf("plan is stale; %s reports on it", hint.Recover), "report", e.Report)
 		d.notices.planStale(e)
 	case app.PlanMissing:
-		log.Warn(e.Address().In("plan is gone; `planwatchd restore` brings it back"))
+		log.Warn(e.Address().Sprintf("plan is gone; %s brings it back", hint.Restore))
 	case app.PlanBackwards:
 		log.Warn(e.Message)
 	default:

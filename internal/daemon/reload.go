@@ -58,7 +58,7 @@ func (d *daemon) setConfigError(err error) {
 		d.configError = ""
 	} else if problem := fault.From(err); problem.Message != d.configError {
 		d.configError = problem.Message
-		d.Log.Error("keeping the last good config", "error", problem.Message, "fix", problem.Hint)
+		d.Log.Error("keeping the last good config", "error", problem.Message, "fix", problem.Hint.String())
 	}
 }
 

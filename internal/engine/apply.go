@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 )
@@ -144,10 +145,10 @@ func validate(p *plan.Plan, n *plan.Node, mark Mark) error {
 			WithHint("mark the action failed, with a --reason")
 	case (outcome == RolledBack || outcome == RollbackFailed) && p.Format.Shape == plan.List:
 		return fault.New(fault.Conflict, "steps are not rolled back; only the alternatives of an OR are").
-			WithHint("`planwatchd retry` reopens a blocked step")
+			WithHint("%s reopens a blocked step", hint.Retry)
 	case n.Kind != plan.Action && outcome != RolledBack:
 		return fault.New(fault.Conflict, "%s is an %s, and its status follows from its children", n.ID, n.Kind).
-			WithHint("mark an action under it; `planwatchd next` names one")
+			WithHint("mark an action under it; %s names one", hint.Next)
 	}
 	return nil
 }
@@ -158,19 +159,19 @@ func beginWork(p *plan.Plan) error {
 	case plan.StatusDraft:
 		p.Status = plan.StatusInProgress
 	case plan.StatusFailed, plan.StatusAbandoned:
-		return fault.New(fault.Conflict, "the plan is %s", p.Status).WithHint("`planwatchd retry` reopens it")
+		return fault.New(fault.Conflict, "the plan is %s", p.Status).WithHint("%s reopens it", hint.Retry)
 	default:
 	}
 	return nil
 }
 
 func alreadyClosed(n *plan.Node, state plan.State) error {
-	fix := "to change that, edit its line in the plan"
+	fix := hint.Text("to change that, edit its line in the plan")
 	if n.State != plan.Pruned && (n.Kind == plan.Action || n.IsAlternative() && n.State == plan.Failed) {
-		fix = "`planwatchd retry " + n.ID + "` reopens it"
+		fix = hint.New("%s reopens it", hint.Retry.With(n.ID))
 	}
 	return fault.New(fault.Conflict, "%s is already %s", n.ID, state).
-		WithHint("%s; `planwatchd next` names what is open", fix)
+		WithHint("%s; %s names what is open", fix, hint.Next)
 }
 
 // CountRecovery returns the changes that record a recovery, in a format that has a place for it.
@@ -188,7 +189,7 @@ func CountRecovery(p *plan.Plan, now time.Time) plan.Changes {
 func Abandon(p *plan.Plan) (plan.Changes, error) {
 	if p.Status == plan.StatusCompleted {
 		return plan.Changes{}, fault.New(fault.Conflict, "the plan is already completed").
-			WithHint("`planwatchd archive` moves it to the history")
+			WithHint("%s moves it to the history", hint.Archive)
 	}
 	return p.ChangeHeader(func(h *plan.Header) { h.Status = plan.StatusAbandoned }), nil
 }

@@ -206,7 +206,7 @@ func TestTheLastAlternativeIsRolledBackBeforeTheOrFails(t *testing.T) {
 		mark("1.1.1 rolled-back").states("failed FAILED FAILED FAILED FAILED PENDING")
 	const want = "✗ AND/OR plan failed.\n\nTried:\n- high: one\n- low: two\n\nBlocked on: 1.1 pick — low: two\n" +
 		"To resume after editing: change `Status: failed` to `Status: in_progress` in p.md, or run `planwatchd retry`"
-	if got := view.FailureSummary(s.doc.Plan, "p.md"); got != want {
+	if got := view.FailureSummary(s.doc.Plan, "p.md").String(); got != want {
 		t.Errorf("summary:\n%s", got)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 )
 
@@ -136,5 +137,5 @@ func markRollbackFailed(n *plan.Node, reason string) ([]Announcement, error) {
 
 func nothingToRollBack(n *plan.Node) error {
 	return fault.New(fault.Conflict, "%s has no cleanup to do", n.ID).
-		WithHint("only work in a failed alternative is undone; `planwatchd next` names it")
+		WithHint("only work in a failed alternative is undone; %s names it", hint.Next)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 )
@@ -69,11 +70,11 @@ func retryTarget(p *plan.Plan, id string) (*plan.Node, error) {
 	}
 	if winner := succeededSibling(target); winner != nil && target.State == plan.Pruned {
 		return nil, fault.New(fault.Conflict, "%s never ran, since %s succeeded", id, winner.ID).
-			WithHint("to give up %s, reopen an action of it with `planwatchd retry ID`, and mark that failed", winner.ID)
+			WithHint("to give up %s, reopen an action of it with %s, and mark that failed", winner.ID, hint.Retry.With("ID"))
 	}
 	if target.Kind != plan.Action && (!target.IsAlternative() || target.State != plan.Failed) {
 		return nil, fault.New(fault.Conflict, "%s is an %s, and its status follows from its children", id, target.Kind).
-			WithHint("name an action under it, or a failed alternative; `planwatchd status` shows the ids")
+			WithHint("name an action under it, or a failed alternative; %s shows the ids", hint.Status)
 	}
 	if target.State == plan.Pending && !p.Status.Over() {
 		return target, nil // nothing will change
@@ -86,7 +87,7 @@ func retryTarget(p *plan.Plan, id string) (*plan.Node, error) {
 
 func unknownNode(id string) error {
 	return fault.New(fault.NotFound, "the plan has no node %s", text.Quote(id, 40)).
-		WithHint("`planwatchd status` shows the ids")
+		WithHint("%s shows the ids", hint.Status)
 }
 
 // succeededSibling returns the other alternative that has succeeded in n's place, or nil.
@@ -106,11 +107,10 @@ func checkNoRollbackOutstanding(p *plan.Plan) error {
 	hasFailed := func(n *plan.Node) bool { return n.RollbackState == plan.RollbackFailed }
 	if i := slices.IndexFunc(owed, hasFailed); i >= 0 {
 		return fault.New(fault.Conflict, "the rollback of %s failed, so its work may still be there", owed[i].ID).
-			WithHint("`planwatchd retry` has it tried again; or undo it yourself, then `planwatchd mark %s rolled-back`",
-				owed[i].ID)
+			WithHint("%s has it tried again; or undo it yourself, then %s", hint.Retry, hint.Mark.With(owed[i].ID, "rolled-back"))
 	}
 	return fault.New(fault.Conflict, "%s has yet to be rolled back", owed[0].ID).
-		WithHint("do that first: `planwatchd next` says how, and `planwatchd mark %s rolled-back` records it", owed[0].ID)
+		WithHint("do that first: %s says how, and %s records it", hint.Next, hint.Mark.With(owed[0].ID, "rolled-back"))
 }
 
 // checkNoDependentWork refuses to undo an alternative while an action outside it may be using its work.
@@ -121,7 +121,7 @@ func checkNoDependentWork(p *plan.Plan, target *plan.Node) error {
 	for n := range p.Actions {
 		if n.State == plan.InProgress && !n.IsWithin(target.Parent) && failedAlternative(n) == nil {
 			return fault.New(fault.Conflict, "%s is in progress, on top of the work that would be undone", n.ID).
-				WithHint("record its outcome first, or reopen it with `planwatchd retry %s`", n.ID)
+				WithHint("record its outcome first, or reopen it with %s", hint.Retry.With(n.ID))
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ func (s *session) retryAt(id string) *session {
 func (s *session) refusesRetry(id, cause string) *session {
 	s.t.Helper()
 	_, err := engine.RetryAt(s.doc.Plan, id)
-	if err == nil || !strings.Contains(err.Error(), cause) || fault.From(err).Hint == "" {
+	if err == nil || !strings.Contains(err.Error(), cause) || fault.From(err).Hint.String() == "" {
 		s.t.Fatalf("retry %s gave %v, want %q and a hint", id, err, cause)
 	}
 	return s

@@ -39,7 +39,7 @@ func editMessage(e sessions.Edited) message {
 				l.Text(e.Path), text.Count(len(errors), "error")))
 		}
 		for _, d := range errors[:min(len(errors), l.Items)] {
-			lines = append(lines, fmt.Sprintf("- line %d: %s. Fix: %s", d.Line, d.Message, e.Address.In(d.Hint)))
+			lines = append(lines, fmt.Sprintf("- line %d: %s. Fix: %s", d.Line, d.Message, d.Hint))
 		}
 		if len(e.Respelled) > 0 {
 			lines = append(lines, "planwatchd rewrote "+lineList(e.Respelled)+" of "+l.Text(e.Path)+

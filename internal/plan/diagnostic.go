@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan/format/markdown"
 )
@@ -65,24 +66,38 @@ const (
 
 // Diagnostic is one finding about a plan file: where, why, and the fix.
 type Diagnostic struct {
-	Line     int      `json:"line"`
-	Severity Severity `json:"severity"`
-	Code     Code     `json:"code"`
-	Message  string   `json:"message"`
-	Hint     string   `json:"hint"`
+	Line     int       `json:"line"`
+	Severity Severity  `json:"severity"`
+	Code     Code      `json:"code"`
+	Message  string    `json:"message"`
+	Hint     hint.Hint `json:"hint"`
 }
 
 // Diagnostics is a bounded list of findings, in line order. Errors displace warnings.
 type Diagnostics []Diagnostic
 
 // Error records a finding that blocks the plan.
-func (ds *Diagnostics) Error(line int, code Code, message, hint string) {
-	ds.add(Diagnostic{line, Error, code, message, hint})
+func (ds *Diagnostics) Error(line int, code Code, message, fix string) {
+	ds.add(Diagnostic{line, Error, code, message, hint.Text(fix)})
 }
 
 // Warn records a finding that does not block the plan.
-func (ds *Diagnostics) Warn(line int, code Code, message, hint string) {
-	ds.add(Diagnostic{line, Warning, code, message, hint})
+func (ds *Diagnostics) Warn(line int, code Code, message, fix string) {
+	ds.WarnWithHint(line, code, message, hint.Text(fix))
+}
+
+// WarnWithHint is Warn for a fix that has commands.
+func (ds *Diagnostics) WarnWithHint(line int, code Code, message string, fix hint.Hint) {
+	ds.add(Diagnostic{line, Warning, code, message, fix})
+}
+
+// For returns a copy of the findings, never nil, whose fixes act on the plan at an address.
+func (ds Diagnostics) For(address hint.Address) Diagnostics {
+	addressed := append(Diagnostics{}, ds...)
+	for i := range addressed {
+		addressed[i].Hint = addressed[i].Hint.For(address)
+	}
+	return addressed
 }
 
 // TooManyNodes records that the node on this line is one more than MaxNodes.

@@ -2,6 +2,8 @@
 // spellings and diagnostics that they share. It does no I/O.
 package plan
 
+import "planwatchd/internal/base/hint"
+
 // Limits on one plan. Each is checked before the memory for it is spent.
 const (
 	MaxBytes       = 4 << 20
@@ -52,7 +54,7 @@ type Plan struct {
 
 	// The file does not say the rest. project.Shown sets it.
 
-	Address Address
+	Address hint.Address
 	// TakenBy is the run that is doing what the plan needs next, or is about to. It is 0 if none is.
 	TakenBy int
 }

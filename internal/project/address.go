@@ -4,13 +4,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"planwatchd/internal/plan"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/project/planfiles"
 )
 
 // AddressOf returns what hints about a plan must give to --plan. It is "" only where
 // a command means that plan whoever gives it, since a hint may be followed by someone else.
-func (p *Project) AddressOf(f *planfiles.File) plan.Address {
+func (p *Project) AddressOf(f *planfiles.File) hint.Address {
 	if f.IsForeign() || p.crowded {
 		return p.FullAddress(f.Path)
 	}
@@ -23,7 +23,7 @@ func (p *Project) AddressOf(f *planfiles.File) plan.Address {
 }
 
 // AddressAmong is AddressOf for a caller that has read all the root's plans.
-func (p *Project) AddressAmong(all []*planfiles.File, f *planfiles.File) plan.Address {
+func (p *Project) AddressAmong(all []*planfiles.File, f *planfiles.File) hint.Address {
 	found := ByPath(all, f.Path) != nil
 	preferred := found && f.IsOpen() // a command never takes a closed plan for it
 	isRival := func(other *planfiles.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
@@ -38,11 +38,11 @@ func (p *Project) AddressAmong(all []*planfiles.File, f *planfiles.File) plan.Ad
 }
 
 // FullAddress returns the address of a path in the root, whether or not a command needs one.
-func (p *Project) FullAddress(path string) plan.Address {
+func (p *Project) FullAddress(path string) hint.Address {
 	if p.RequestedFromOutside() || p.isShadowed(path) {
 		path = p.Files.Abs(path)
 	}
-	return plan.AddressOfFile(path)
+	return hint.Address(path)
 }
 
 // hasSeveralOwners reports whether sessions differ in the plan that they mean. One's may be closed or gone.

@@ -51,8 +51,8 @@ func (tx *Tx) explainPlace(title, archive string) {
 
 // ErrorWithHint words an error for a warning or a log, which has no place of its own for the hint.
 func ErrorWithHint(err error) string {
-	if hint := fault.From(err).Hint; hint != "" {
-		return err.Error() + "; " + hint
+	if fix := fault.From(err).Hint.String(); fix != "" {
+		return err.Error() + "; " + fix
 	}
 	return err.Error()
 }

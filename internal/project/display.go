@@ -3,6 +3,7 @@ package project
 import (
 	"slices"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
@@ -14,7 +15,7 @@ import (
 func (p *Project) ForDisplay(f *planfiles.File) *plan.Plan { return p.ForDisplayAt(p.AddressOf(f), f) }
 
 // ForDisplayAt is Shown for a caller that knows the plan's address.
-func (p *Project) ForDisplayAt(address plan.Address, f *planfiles.File) *plan.Plan {
+func (p *Project) ForDisplayAt(address hint.Address, f *planfiles.File) *plan.Plan {
 	p.Identify(f)
 	shown := f.Plan.Clone()
 	shown.Address = address

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/config"
@@ -211,8 +212,7 @@ func (p *Project) Choose(files []*planfiles.File) (*planfiles.File, error) {
 	}
 	switch len(candidates) {
 	case 0:
-		return nil, fault.New(fault.NoPlan, "there is no plan in %s", p.Files.Root).WithHint(
-			"`planwatchd new TITLE` starts one from the template; `planwatchd history` lists finished and deleted ones")
+		return nil, fault.New(fault.NoPlan, "there is no plan in %s", p.Files.Root).WithHint("`planwatchd new TITLE` starts one from the template; %s lists finished and deleted ones", hint.History)
 	case 1:
 		return candidates[0], nil
 	}

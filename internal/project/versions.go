@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
@@ -43,7 +44,7 @@ func (tx *ReadTx) ReadVersion(name, preferred string) (Copy, error) {
 	f := tx.Project.FindArchived(name)
 	if f == nil {
 		return Copy{}, fault.New(fault.NotFound, "there is no version %s", text.Quote(name, 80)).
-			WithHint("`planwatchd history` lists them")
+			WithHint("%s lists them", hint.History)
 	}
 	tx.IdentifyArchived(f)
 	path := cmp.Or(tx.Project.formerPath(f), tx.Project.pathFor(f.Plan.Format, f.Plan.Title, ""))

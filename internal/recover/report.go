@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/ledger"
@@ -96,7 +97,7 @@ type Report struct {
 	Stopped *Stop  `json:"stopped_run,omitempty"`
 	Logs    []Log  `json:"logs"`
 	// Address is for the hints about this plan.
-	Address plan.Address `json:"-"`
+	Address hint.Address `json:"-"`
 }
 
 // FindingKind names a way in which a plan and its workspace disagree. The values are public.

@@ -43,11 +43,11 @@ func stopOf(r *run.Record, position engine.Position) *Stop {
 	if StopKey(r) == "" || r.PlanFailed {
 		return nil
 	}
-	stop := &Stop{Run: r.ID, State: string(r.State), Message: view.RunOf(r).Brief}
+	stop := &Stop{Run: r.ID, State: string(r.State), Message: view.BriefOf(r)}
 	at := position.Plan.Find(r.Node)
 	passed := at != nil && at.State.HasOutcome() || r.State == run.Interrupted && !hasBegunWork(position.Plan)
 	if !passed && position.Plan.TakenBy == 0 {
-		stop.Hint = position.Plan.Address.In(r.Hint)
+		stop.Hint = view.RunOf(r, position.Plan.Address).Hint
 	}
 	return stop
 }

@@ -85,7 +85,7 @@ func (r Report) addErrors(p *page) {
 		}
 	}
 	p.list("The plan "+p.Text(r.Path)+" cannot be resumed until it is valid:", len(errors), func(i int) string {
-		return fmt.Sprintf("line %d: %s. Fix: %s", errors[i].Line, errors[i].Message, r.Address.In(errors[i].Hint))
+		return fmt.Sprintf("line %d: %s. Fix: %s", errors[i].Line, errors[i].Message, errors[i].Hint)
 	})
 }
 

@@ -35,7 +35,7 @@ func Advise(absolute, inRoot string, p *plan.Plan) Advice {
 		a.Status = plan.StatusInProgress // the run has a check to make first
 	}
 	if position.Need == engine.Failed {
-		a.Summary = FailureSummary(position.Plan, inRoot)
+		a.Summary = FailureSummary(position.Plan, inRoot).For(p.Address).String()
 	}
 	return a
 }

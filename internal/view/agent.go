@@ -8,13 +8,14 @@ import (
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/run"
 )
 
-const goesOn = "`planwatchd run` goes on from here"
+func goesOn() hint.Hint { return hint.New("%s goes on from here", hint.Run) }
 
 // agentWords words the endings that only a run with an agent has. found is false for any other.
 func agentWords(t run.Transition) (words run.Description, found bool) {
@@ -26,40 +27,39 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 	switch t.Cause {
 	case run.AgentBlocked:
 		words = say("the agent needs a person for "+name+": "+t.Detail,
-			"once that is settled, `planwatchd run` or `planwatchd enqueue` hands it over again; "+MarkHint(t.Node.ID))
+			"once that is settled, %s or %s hands it over again; %s", hint.Run, hint.Enqueue, markHint(t.Node.ID))
 	case run.AttemptInterrupted:
 		words = say("an attempt at "+name+" was interrupted, and no check shows that it is done",
-			"`planwatchd diff "+t.Node.ID+"` shows its work so far; after `planwatchd retry`, "+goesOn+"; "+MarkHint(t.Node.ID))
+			"%s shows its work so far; after %s, %s; %s", hint.Diff.With(t.Node.ID), hint.Retry, goesOn(), markHint(t.Node.ID))
 	case run.PlanCheckFailsAtStart:
 		words = say("--check fails before any work, so nothing was spent: "+t.Detail,
-			"mend that, or give another --check; then `planwatchd run` or `planwatchd enqueue` begins")
+			"mend that, or give another --check; then %s or %s begins", hint.Run, hint.Enqueue)
 	case run.PlanCheckFailsAtEnd:
-		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then "+goesOn)
+		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then %s", goesOn())
 	case run.PlanGoneInAttempt:
 		words = say("the plan vanished during an agent's attempt",
-			"`planwatchd restore` brings it back, given a version from `planwatchd history` if another plan has its place; "+
-				"then "+goesOn)
+			"%s brings it back, given a version from %s if another plan has its place; then %s", hint.Restore, hint.History, goesOn())
 		if t.Err != nil {
 			words = say("an agent's attempt has left the plan invalid: "+t.Err.Error(),
-				"mend that line, or give `planwatchd restore` a version from `planwatchd history`; then "+goesOn)
+				"mend that line, or give %s a version from %s; then %s", hint.Restore, hint.History, goesOn())
 		}
 	case run.AgentTrouble:
 		words = say("the agent could not work on "+name+": "+t.Detail+". No attempt was used"+nothingLost,
-			t.Fix+"; then "+goesOn)
+			"%s; then %s", t.Fix, goesOn())
 	case run.CallsDenied:
 		words = say(name+" is not done ("+t.Detail+"), but the agent was denied: "+PathList(t.Paths)+nothingLost,
-			cmp.Or(t.Fix, "allow those calls")+"; then "+goesOn+". `planwatchd mark "+t.Node.ID+" failed` gives it up")
+			"%s; then %s. %s gives it up", cmp.Or(t.Fix, "allow those calls"), goesOn(), hint.Mark.With(t.Node.ID, "failed"))
 	case run.OutOfTime:
 		words = say("the run has reached its cap of "+maxTime(t.Caps)+" at "+name+nothingLost,
-			goesOn+", and --max-time sets another cap")
+			"%s, and --max-time sets another cap", goesOn())
 	case run.LimitOutlastsCap:
 		words = say("the agent is at a limit ("+t.Detail+"), and waiting"+untilWords(t.ResetAt)+
 			" would pass the run's cap of "+maxTime(t.Caps)+". No attempt was used"+nothingLost,
-			"once the limit is over, "+goesOn+"; with a longer --max-time it waits by itself")
+			"once the limit is over, %s; with a longer --max-time it waits by itself", goesOn())
 	case run.OutOfMoney:
 		words = say(fmt.Sprintf("the plan has cost $%.2f, and its cap is $%.2f, at %s%s",
 			t.Spend.USD, t.Caps.MaxCost, name, nothingLost),
-			"with a higher --max-cost, "+goesOn+"; `planwatchd retry` sets the spend back to zero")
+			"with a higher --max-cost, %s; %s sets the spend back to zero", goesOn(), hint.Retry)
 	default:
 		return words, false
 	}
@@ -81,31 +81,19 @@ func untilWords(reset time.Time) string {
 // notPutBackWords is for the work of an action that has failed outside any alternative, and could not be undone.
 func notPutBackWords(t run.Transition) run.Description {
 	words := waitingWords(t)
-	words.Hint = "deal with that, and `planwatchd run` or `planwatchd enqueue` puts its work back; "
+	giveUp := hint.New("%s records the failure as things stand", hint.Mark.With(t.Node.ID, "failed"))
+	words.Hint = hint.New("deal with that, and %s or %s puts its work back; %s", hint.Run, hint.Enqueue, giveUp)
 	if t.Cause == run.BothChanged {
-		words.Hint = "their originals are in " + t.Detail + "; once they are right, "
+		words.Hint = hint.New("their originals are in %s; once they are right, %s", t.Detail, giveUp)
 	}
-	words.Hint += "`planwatchd mark " + t.Node.ID + " failed` records the failure as things stand"
 	return words
 }
 
 // TransitionOf is Transition, with hints whose commands go on with the run's agent.
 func TransitionOf(r *run.Record, t run.Transition) run.Description {
 	words := Transition(t)
-	words.Hint = WithAgent(words.Hint, r.Agent)
+	words.Hint = words.Hint.WithAgent(r.Agent)
 	return words
-}
-
-// WithAgent makes the commands in a hint go on with a run's agent, if it has one.
-func WithAgent(hint, agent string) string {
-	if agent == "" {
-		return hint
-	}
-	var pairs []string
-	for _, command := range []string{"run", "enqueue", "approve"} {
-		pairs = append(pairs, "`planwatchd "+command+"`", "`planwatchd "+command+" --agent "+text.ShellWord(agent)+"`")
-	}
-	return strings.NewReplacer(pairs...).Replace(hint)
 }
 
 // AgentEvent words something that has happened to a handed-over action. It is "" for one that shows in another way.
@@ -132,7 +120,7 @@ func WaitingOut(d run.Directive) string {
 // UnsavedTurn stands in for a turn whose end could not be stored. Without its count, no other may follow.
 func UnsavedTurn(err error) headless.Turn {
 	problem := fault.From(err)
-	fix := cmp.Or(problem.Hint, "make the state folder writable again")
+	fix := cmp.Or(problem.Hint.String(), "make the state folder writable again")
 	return headless.Turn{Ending: headless.Trouble, Problem: problem.Message, Fix: fix}
 }
 
@@ -146,5 +134,5 @@ func AttemptError(runID int) error {
 func UnjudgedTicksError(p *plan.Plan) error {
 	title := text.Quote(p.Title, 80)
 	return fault.New(fault.Conflict, "%s was ticked during an agent's attempt, which nobody has judged", title).
-		WithHint("`planwatchd run` sets the ticks back, and with --agent it judges the attempt")
+		WithHint("%s sets the ticks back, and with --agent it judges the attempt", hint.Run)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -54,7 +55,7 @@ func blockedOn(p *plan.Plan) string {
 }
 
 // FailureSummary says what a failed plan tried and how to resume it.
-func FailureSummary(p *plan.Plan, file string) string {
+func FailureSummary(p *plan.Plan, file string) hint.Hint {
 	var b strings.Builder
 	if p.Format.Shape == plan.Tree {
 		b.WriteString("✗ " + p.Format.Title + " plan failed.\n\n")
@@ -70,6 +71,5 @@ func FailureSummary(p *plan.Plan, file string) string {
 	}
 	b.WriteString("Blocked on: " + blockedOn(p) + "\n")
 	b.WriteString("To resume after editing: change `Status: failed` to `Status: in_progress` in ")
-	b.WriteString(text.Escape(file) + p.Address.In(", or run `planwatchd retry`"))
-	return b.String()
+	return hint.New("%s%s, or run %s", b.String(), text.Escape(file), hint.Retry)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -86,8 +87,7 @@ func (m Marked) Lines() []string {
 func MovedError(named, meant *plan.Node, outcome engine.Outcome) error {
 	return fault.New(fault.Conflict, "nothing was marked: %s is now %s, and %s, which had that id, is now %s",
 		named.ID, text.Quote(named.Text, 120), text.Quote(meant.Text, 120), meant.ID).
-		WithHint("`planwatchd mark %s %s` marks the one that you were told of; repeat the command to mark the other",
-			meant.ID, outcome)
+		WithHint("%s marks the one that you were told of; repeat the command to mark the other", hint.Mark.With(meant.ID, string(outcome)))
 }
 
 // TakenError refuses to start an action that a run has taken.
@@ -99,8 +99,7 @@ func TakenError(id string, run int) error {
 // UncheckedError refuses to put a plan away while a run has a check to make.
 func UncheckedError(run int) error {
 	return fault.New(fault.Busy, "run %d has yet to check what the plan says is done", run).
-		WithHint("`planwatchd enqueue` and `planwatchd wait %d` see that through; `planwatchd cancel %d` leaves it a claim",
-			run, run)
+		WithHint("%s and `planwatchd wait %d` see that through; `planwatchd cancel %d` leaves it a claim", hint.Enqueue, run, run)
 }
 
 // SwitchedError refuses a command that would fall to another session's plan, now that the caller's own is archived.
@@ -113,18 +112,19 @@ func SwitchedError(path, title string) error {
 // offered says that a run that gets to the action will make the check.
 func CheckError(n *plan.Node, failure string, output []string, offered bool) error {
 	message := "the check of " + nodeName(n) + " did not pass, so it stays open: " + text.Escape(failure)
-	hint := "mend the cause, and `planwatchd mark " + n.ID + " done` checks again"
+	var alternative hint.Hint
 	switch {
 	case n.State == plan.Success:
 		message = nodeName(n) + " is ticked in the plan, but its check did not pass: " + text.Escape(failure)
-		hint += "; `planwatchd retry " + n.ID + "` reopens it"
+		alternative = hint.New("%s reopens it", hint.Retry.With(n.ID))
 	case offered:
-		hint += "; if the check is too slow here, or a sandbox is in its way, `planwatchd enqueue` has a run make it"
+		alternative = hint.New("if the check is too slow here, or a sandbox is in its way, %s has a run make it", hint.Enqueue)
 	default:
-		hint += "; if a sandbox is in its way, use the MCP tool finish, or have someone outside it mark the action"
+		alternative = hint.Text("if a sandbox is in its way, use the MCP tool finish, or have someone outside it mark the action")
 	}
 	if len(output) > 0 {
 		message += "\n  │ " + strings.Join(output, "\n  │ ")
 	}
-	return fault.New(fault.CheckFailed, "%s", message).WithHint("%s", hint)
+	return fault.New(fault.CheckFailed, "%s", message).
+		WithHint("mend the cause, and %s checks again; %s", hint.Mark.With(n.ID, "done"), alternative)
 }

@@ -2,9 +2,9 @@ package view
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -25,7 +25,7 @@ type Next struct {
 	// Run is the run that has the next turn, with the need "running".
 	Run int `json:"run,omitempty"`
 	// Address is for the hints about this plan.
-	Address plan.Address `json:"-"`
+	Address hint.Address `json:"-"`
 	// Agent, if set, is one that the hint offers to hand the plan back to.
 	Agent string `json:"-"`
 }
@@ -172,53 +172,52 @@ func (n Next) Headline(s Style) string {
 		if n.heldOpen() {
 			return n.boxesHeadline(s)
 		}
-		return "write or rule out " + text.Count(n.Unwritten, "step") +
-			n.Address.In(" that the plan hints at but does not list; `planwatchd check` shows where")
+		return n.Address.Sprintf("write or rule out %s that the plan hints at but does not list; %s shows where", text.Count(n.Unwritten, "step"), hint.Check)
 	case engine.Failed:
-		return n.Address.In("nothing: the plan has failed; `planwatchd retry` reopens it")
+		return n.Address.Sprintf("nothing: the plan has failed; %s reopens it", hint.Retry)
 	case engine.Abandoned:
-		return n.Address.In("nothing: the plan is abandoned; `planwatchd retry` reopens it")
+		return n.Address.Sprintf("nothing: the plan is abandoned; %s reopens it", hint.Retry)
 	default:
 		return "nothing: the plan is complete"
 	}
 }
 
-// MarkHint says how to record an action's outcome.
-func MarkHint(id string) string {
-	return "`planwatchd mark " + id + " done` (or `failed --reason TEXT`) records the outcome"
+// markHint says how to record an action's outcome.
+func markHint(id string) hint.Hint {
+	return hint.New("%s (or `failed --reason TEXT`) records the outcome", hint.Mark.With(id, "done"))
 }
 
 // Instruction says how to record the outcome of what is next, or "" if there is none to record.
-func (n Next) Instruction() string { return n.Address.In(n.instruction()) }
+func (n Next) Instruction() string { return n.instruction().For(n.Address).String() }
 
-func (n Next) instruction() string {
+func (n Next) instruction() hint.Hint {
 	switch n.Need {
 	case engine.Running:
-		return fmt.Sprintf("`planwatchd wait %d` returns when the run ends or needs someone", n.Run)
+		return hint.New("`planwatchd wait %d` returns when the run ends or needs someone", n.Run)
 	case engine.Act, engine.Continue:
-		hint := MarkHint(n.Node.ID)
+		how := markHint(n.Node.ID)
 		if n.Node.CheckApproved {
-			hint += "; `done` runs the Verify: first, as does the MCP tool finish"
+			how = hint.New("%s; `done` runs the Verify: first, as does the MCP tool finish", how)
 		}
 		if n.Agent != "" {
-			hint = WithAgent("`planwatchd run` goes on; or, by hand, ", n.Agent) + hint
+			how = hint.New("%s goes on; or, by hand, %s", hint.Run, how).WithAgent(n.Agent)
 		}
-		return hint
+		return how
 	case engine.RollBack:
-		return "`planwatchd mark " + n.Rollbacks[0].ID +
-			" rolled-back` (or `rollback-failed --reason TEXT`) records the outcome"
+		return hint.New("%s (or `rollback-failed --reason TEXT`) records the outcome",
+			hint.Mark.With(n.Rollbacks[0].ID, "rolled-back"))
 	case engine.Unblock:
 		if n.Node.Status != plan.Blocked {
-			return "edit the plan: set a status back to PENDING, or delete the node"
+			return hint.Text("edit the plan: set a status back to PENDING, or delete the node")
 		}
-		return "`planwatchd retry` reopens a blocked step, and `planwatchd mark " + n.Node.ID + " done` closes it"
+		return hint.New("%s reopens a blocked step, and %s closes it", hint.Retry, hint.Mark.With(n.Node.ID, "done"))
 	case engine.MoreSteps:
 		if n.heldOpen() {
-			return boxesInstruction
+			return boxesInstruction()
 		}
-		return ""
+		return nil
 	default:
-		return ""
+		return nil
 	}
 }
 
@@ -241,7 +240,7 @@ func (n Next) Lines(s Style) []string {
 	default:
 	}
 	for _, t := range n.Unconfirmed {
-		confirm := n.Address.In("`planwatchd mark " + t.ID + " rolled-back` confirms it")
+		confirm := n.Address.Sprintf("%s confirms it", hint.Mark.With(t.ID, "rolled-back"))
 		lines = append(lines, "Reminder: "+t.rollbackLine(s)+"; "+confirm)
 	}
 	return lines

@@ -70,7 +70,7 @@ func Summarize(path string, p *plan.Plan) Summary {
 		Title:       p.Title,
 		Status:      p.Status,
 		Valid:       p.Valid(),
-		Diagnostics: p.Address.InDiagnostics(p.Diagnostics),
+		Diagnostics: p.Diagnostics.For(p.Address),
 	}
 	if s.Valid {
 		position := engine.Next(p)

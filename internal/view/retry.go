@@ -4,12 +4,13 @@ import (
 	"strconv"
 	"strings"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 )
 
 // RetryAtLines words what `retry` has done for an id.
-func RetryAtLines(id string, change engine.RetryAtResult, address plan.Address) []string {
+func RetryAtLines(id string, change engine.RetryAtResult, address hint.Address) []string {
 	name := func(n *plan.Node) string { return n.ID + " " + shortLabel(n) }
 	var lines []string
 	switch reopened := change.Reopened; {
@@ -27,8 +28,8 @@ func RetryAtLines(id string, change engine.RetryAtResult, address plan.Address) 
 		lines = append(lines, "Set aside "+name(n)+". It comes back if "+change.Reopened.ID+" fails.")
 	}
 	if kept := change.Kept; len(kept) > 0 {
-		hint := address.In("If it depends on this, `planwatchd retry " + kept[0].ID + "` reopens it too.")
-		lines = append(lines, "Later work stays finished: "+someIDs(kept)+". "+hint)
+		advice := address.Sprintf("If it depends on this, %s reopens it too.", hint.Retry.With(kept[0].ID))
+		lines = append(lines, "Later work stays finished: "+someIDs(kept)+". "+advice)
 	}
 	return lines
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/run"
@@ -19,17 +20,33 @@ type Run struct {
 	// Summary is where it left the plan, if it has an agent and is neither queued nor running.
 	Summary *run.Summary `json:"summary,omitempty"`
 	// SummaryAddress names the plan, which may be archived, in the summary's hints.
-	SummaryAddress plan.Address `json:"-"`
+	SummaryAddress hint.Address `json:"-"`
 	// Brief is the message in one line.
 	Brief string `json:"-"`
 	// PlanFailed says that the message is the summary of a failed plan.
 	PlanFailed bool `json:"-"`
 }
 
-// RunOf describes a run.
-func RunOf(r *run.Record) Run {
+// RunOf describes a run, with commands that act on the plan at an address.
+func RunOf(r *run.Record, address hint.Address) Run {
+	shown := Run{Info: r.Info, Brief: BriefOf(r), PlanFailed: r.PlanFailed}
+	shown.Message = render(r.MessageParts, r.Message, address)
+	shown.Hint = render(r.HintParts, r.Hint, address)
+	return shown
+}
+
+// render returns stored words as they are, unless their commands were stored too.
+func render(parts hint.Hint, stored string, address hint.Address) string {
+	if len(parts) == 0 {
+		return stored
+	}
+	return parts.For(address).String()
+}
+
+// BriefOf returns a run's message in one line.
+func BriefOf(r *run.Record) string {
 	firstLine, _, _ := strings.Cut(r.Message, "\n")
-	return Run{Info: r.Info, Brief: cmp.Or(r.Brief, firstLine), PlanFailed: r.PlanFailed}
+	return cmp.Or(r.Brief, firstLine)
 }
 
 // Transition words a change of a run's state.
@@ -53,18 +70,23 @@ func Transition(t run.Transition) run.Description {
 		return completedWords(t)
 	case run.Held:
 		return say("the daemon that had this run's environment has stopped, and environments are never saved",
-			"`planwatchd enqueue` in the project releases it")
+			"%s in the project releases it", hint.Enqueue)
 	case run.Interrupted:
 		return say("the run's process died, so the outcome of what it was running is unknown",
-			"`planwatchd status` shows the interrupted action; "+retryOrMark)
+			"%s shows the interrupted action; %s", hint.Status, retryOrMark())
 	default:
 		return run.Description{}
 	}
 }
 
-const retryOrMark = "`planwatchd retry` lets it run again, and `planwatchd next` says how to record its outcome"
+func retryOrMark() hint.Hint {
+	return hint.New("%s lets it run again, and %s says how to record its outcome", hint.Retry, hint.Next)
+}
 
-func say(message, hint string) run.Description { return run.Description{Message: message, Hint: hint} }
+// say describes a transition by a message and a hint, which it formats.
+func say(message, format string, args ...any) run.Description {
+	return run.Description{Message: message, Hint: hint.New(format, args...)}
+}
 
 func nodeName(n *plan.Node) string { return TaskOf(n).Name(Plain) }
 
@@ -81,19 +103,20 @@ func completedWords(t run.Transition) run.Description {
 func failedWords(t run.Transition) run.Description {
 	switch t.Cause {
 	case run.PlanFailed:
-		return run.Description{Message: FailureSummary(t.Position.Plan, t.Detail), Brief: blockedOn(t.Position.Plan)}
+		summary := FailureSummary(t.Position.Plan, t.Detail)
+		return run.Description{Message: summary.String(), MessageParts: summary, Brief: blockedOn(t.Position.Plan)}
 	case run.StepFailed:
 		return say("step "+nodeName(t.Node)+" failed: "+t.Detail,
-			"mend the cause, then `planwatchd retry` and `planwatchd run`")
+			"mend the cause, then %s and %s", hint.Retry, hint.Run)
 	case run.StepFailedVerify:
 		return say("step "+nodeName(t.Node)+" failed: Verify failed: "+t.Detail,
-			"mend the cause, and `planwatchd run` verifies it again; after `planwatchd retry` it repeats the whole step")
+			"mend the cause, and %s verifies it again; after %s it repeats the whole step", hint.Run, hint.Retry)
 	case run.NeverStarted:
 		return say("the run's process could not start: "+t.Detail,
-			"`planwatchd run` shows why; `planwatchd service restart` picks up a moved binary")
+			"%s shows why; `planwatchd service restart` picks up a moved binary", hint.Run)
 	case run.SnapshotFailed:
 		problem := fault.From(t.Err)
-		return say(t.Detail+" was not started, since it could not be undone: "+problem.Message, problem.Hint)
+		return say(t.Detail+" was not started, since it could not be undone: "+problem.Message, "%s", problem.Hint)
 	default:
 		return errorWords(t)
 	}
@@ -102,13 +125,13 @@ func failedWords(t run.Transition) run.Description {
 func errorWords(t run.Transition) run.Description {
 	problem := fault.From(t.Err)
 	if t.Unwritten == "" {
-		return say(problem.Message, problem.Hint)
+		return say(problem.Message, "%s", problem.Hint)
 	}
-	hint := fmt.Sprintf("`planwatchd mark %s %s` records the outcome that could not be written", t.Node.ID, t.Unwritten)
-	if problem.Hint != "" {
-		hint = problem.Hint + "; then " + hint
+	mark := hint.New("%s records the outcome that could not be written", hint.Mark.With(t.Node.ID, string(t.Unwritten)))
+	if len(problem.Hint) > 0 {
+		return say(problem.Message, "%s; then %s", problem.Hint, mark)
 	}
-	return say(problem.Message, hint)
+	return say(problem.Message, "%s", mark)
 }
 
 func cancelledWords(t run.Transition) run.Description {
@@ -124,14 +147,14 @@ func cancelledWords(t run.Transition) run.Description {
 	case run.PlanGone:
 		return say("the plan is gone", "")
 	case run.PlanAbandoned:
-		return say("the plan is abandoned", "`planwatchd retry` reopens it")
+		return say("the plan is abandoned", "%s reopens it", hint.Retry)
 	default:
 	}
 	if t.Node == nil {
-		return say("cancelled between two commands", "`planwatchd run` goes on from here")
+		return say("cancelled between two commands", "%s goes on from here", hint.Run)
 	}
 	return say("cancelled during "+nodeName(t.Node)+", whose outcome is unknown",
-		retryOrMark+"; then `planwatchd run` goes on")
+		"%s; then %s goes on", retryOrMark(), hint.Run)
 }
 
 func stoppedWords(t run.Transition) run.Description {
@@ -140,11 +163,11 @@ func stoppedWords(t run.Transition) run.Description {
 		return say("the plan could not be read", "")
 	case run.VerifyNotApproved:
 		return say(nodeName(t.Node)+" has run, but the approval became void before its Verify:",
-			"`planwatchd run` shows the commands, asks again and verifies it")
+			"%s shows the commands, asks again and verifies it", hint.Run)
 	default:
 		return say("the approval is void: "+
 			"it was revoked, the plan's title, commands, shape or handed-over words were edited, or its folder was replaced",
-			"`planwatchd approve` shows what changed, and a queued run then goes on; `planwatchd run` asks too")
+			"%s shows what changed, and a queued run then goes on; %s asks too", hint.Approve, hint.Run)
 	}
 }
 

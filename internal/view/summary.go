@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -121,8 +122,7 @@ func (r Run) SummaryLines() []string {
 	default:
 		lines = append(lines, "--check failed when it last ran: "+text.Line(s.Check.Failure, 300))
 	}
-	const where = "`planwatchd diff ID` shows what an action changed, and `planwatchd timeline` what happened when."
-	return append(lines, r.SummaryAddress.In(where))
+	return append(lines, r.SummaryAddress.Sprintf("%s shows what an action changed, and %s what happened when.", hint.Diff.With("ID"), hint.Timeline))
 }
 
 // SummaryBrief puts a summary in one line: "2 verified, 1 undone · 4m12s · $0.31".

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/rules/run"
 )
@@ -9,7 +10,7 @@ import (
 func waitingWords(t run.Transition) run.Description {
 	if t.Cause == run.PlanNeeds {
 		next := NextOf(t.Position)
-		return say(next.Headline(Plain), next.Instruction())
+		return say(next.Headline(Plain), "%s", next.instruction())
 	}
 	n := t.Node
 	name := nodeName(n)
@@ -18,39 +19,38 @@ func waitingWords(t run.Transition) run.Description {
 		return proseWords(t)
 	case run.ProseInProgress:
 		if n.HandedOver {
-			return say(name+" was started by someone else", "after `planwatchd retry`, "+goesOn+"; "+MarkHint(n.ID))
+			return say(name+" was started by someone else", "after %s, %s; %s", hint.Retry, goesOn(), markHint(n.ID))
 		}
-		return say(name+" is for the agent to finish", MarkHint(n.ID))
+		return say(name+" is for the agent to finish", "%s", markHint(n.ID))
 	case run.ProseVerify:
-		return say(name+" has run, but its Verify: is not a command: "+text.Line(n.Verify.Text, 200), MarkHint(n.ID))
+		return say(name+" has run, but its Verify: is not a command: "+text.Line(n.Verify.Text, 200), "%s", markHint(n.ID))
 	case run.ClaimRefuted:
-		return say(name+" was said to be done, but its check fails: "+t.Detail, "mend that; "+MarkHint(n.ID))
+		return say(name+" was said to be done, but its check fails: "+t.Detail, "mend that; %s", markHint(n.ID))
 	case run.CommandClaimRefuted:
 		return say(name+" was said to be done, but its check fails: "+t.Detail,
-			"`planwatchd retry` lets its command run; "+MarkHint(n.ID))
+			"%s lets its command run; %s", hint.Retry, markHint(n.ID))
 	case run.AlreadyExecuted:
 		return say(name+" has run already, but the plan has gone back to before it",
-			"`planwatchd restore` brings the lost progress back; `planwatchd run` or `planwatchd enqueue` runs it again")
+			"%s brings the lost progress back; %s or %s runs it again", hint.Restore, hint.Run, hint.Enqueue)
 	case run.ActionInterrupted:
 		return say(name+" was interrupted, and its outcome is unknown",
-			"`planwatchd retry` lets it run again; "+MarkHint(n.ID))
+			"%s lets it run again; %s", hint.Retry, markHint(n.ID))
 	case run.RollbackInterrupted:
 		return say("the rollback of "+name+" was interrupted, and its outcome is unknown",
-			"`planwatchd retry` lets it run again, and `planwatchd mark "+n.ID+" rolled-back` says that it is done")
+			"%s lets it run again, and %s says that it is done", hint.Retry, hint.Mark.With(n.ID, "rolled-back"))
 	case run.LeftCommits, run.LeftStaged, run.CannotRestore:
-		return say(restoreObstacle(t), "deal with that, and `planwatchd run` or `planwatchd enqueue` restores the files; "+
-			"`planwatchd mark "+n.ID+" rolled-back` goes on without")
+		return say(restoreObstacle(t),
+			"deal with that, and %s or %s restores the files; %s goes on without", hint.Run, hint.Enqueue, hint.Mark.With(n.ID, "rolled-back"))
 	case run.BothChanged:
 		return say("both "+name+" and someone else may have changed these, so they are left as they are: "+PathList(t.Paths),
-			"their originals are in "+t.Detail+
-				"; once they are right, `planwatchd mark "+n.ID+" rolled-back` lets the plan go on")
+			"their originals are in %s; once they are right, %s lets the plan go on", t.Detail, hint.Mark.With(n.ID, "rolled-back"))
 	default:
-		return say(rollbackObstacle(t), "once it is undone, `planwatchd mark "+n.ID+" rolled-back` lets the plan go on")
+		return say(rollbackObstacle(t), "once it is undone, %s lets the plan go on", hint.Mark.With(n.ID, "rolled-back"))
 	}
 }
 
 func proseWords(t run.Transition) run.Description {
-	words := say(nodeName(t.Node)+" is for the agent to do", MarkHint(t.Node.ID))
+	words := say(nodeName(t.Node)+" is for the agent to do", "%s", markHint(t.Node.ID))
 	if t.Node.ForPerson {
 		words.Message = nodeName(t.Node) + " is kept for a person"
 	}
@@ -58,7 +58,7 @@ func proseWords(t run.Transition) run.Description {
 		words.Message += ", and to verify: " + text.Line(t.Node.Verify.Text, 200)
 	}
 	if t.Inferable {
-		words.Hint += "; its label looks like a command, and --infer would run it"
+		words.Hint = hint.New("%s; its label looks like a command, and --infer would run it", words.Hint)
 	}
 	return words
 }

@@ -7,6 +7,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
@@ -57,7 +58,7 @@ func (c *dueCheck) actionIn(p *plan.Plan) (*plan.Node, error) {
 	n := p.Node(c.Action.Key)
 	if p.Key != c.plan || n == nil || n.Verify != c.Action.Verify {
 		return nil, fault.New(fault.Conflict, "%s was edited or removed during its check, so nothing was recorded",
-			c.Action.ID).WithHint("`planwatchd status` shows the plan as it is now")
+			c.Action.ID).WithHint("%s shows the plan as it is now", hint.Status)
 	}
 	return n, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
@@ -54,13 +55,13 @@ func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (
 func actionToDiff(f *planfiles.File, id string) (*plan.Node, error) {
 	if !f.Plan.Valid() {
 		return nil, fault.New(fault.InvalidPlan, "%s has errors, so its ids are unclear", text.Escape(f.Path)).
-			WithHint("`planwatchd check` names them")
+			WithHint("%s names them", hint.Check)
 	}
 	n := f.Plan.Find(id)
 	switch {
 	case n == nil:
 		return nil, fault.New(fault.NotFound, "%s has no node %s", text.Quote(f.Plan.Title, 80), text.Quote(id, 40)).
-			WithHint("`planwatchd timeline` shows the ids of the actions that have run")
+			WithHint("%s shows the ids of the actions that have run", hint.Timeline)
 	case n.Kind != plan.Action:
 		return nil, fault.New(fault.Usage, "%s is a group, and patches are kept by action", n.ID).
 			WithHint("name one of the actions under it")
@@ -80,5 +81,5 @@ func noPatch(action *plan.Node) error {
 		why = "it is a command"
 	}
 	return fault.New(fault.NotFound, "%s has no patch: %s", action.ID, why).
-		WithHint("patches are kept for the prose actions that `planwatchd run --agent NAME` hands over")
+		WithHint("patches are kept for the prose actions that %s hands over", hint.Run.With("--agent", "NAME"))
 }

@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/roots"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -101,15 +102,15 @@ func offerSparePath(tx *project.Tx, refusal error, path string, kind plan.Format
 	if !fault.Is(refusal, fault.Conflict) && !fault.Is(refusal, fault.InvalidPlan) {
 		return refusal
 	}
-	command := "planwatchd new --plan " + string(tx.Project.FullAddress(tx.Project.SparePath(kind, title)))
+	command := "planwatchd new --plan " + tx.Project.FullAddress(tx.Project.SparePath(kind, title)).String()
 	if kind.FixedPath == "" {
 		command += " --format " + string(kind.Name)
 	}
 	if strings.HasPrefix(title, "-") {
 		command += " --"
 	}
-	// Once the offer is taken up, a command that names no plan means the new one.
-	problem := tx.Project.FullAddress(path).InError(refusal)
+	// Once the new plan exists, a command that names no plan means that one.
+	problem := fault.From(refusal).For(tx.Project.FullAddress(path))
 	return problem.WithHint("`%s %s` starts yours beside it. As for that plan, %s",
 		command, text.ShellWord(title), problem.Hint)
 }
@@ -183,7 +184,7 @@ func loadIfOver(
 	if !status.Over() {
 		return nil, changes, fault.New(fault.Conflict, "the plan %s in %s is not finished",
 			text.Quote(f.Plan.Title, 80), f.Path).
-			WithHint("`planwatchd next` shows what is left, and `planwatchd abandon` gives it up")
+			WithHint("%s shows what is left, and %s gives it up", hint.Next, hint.Abandon)
 	}
 	return f, changes, nil
 }

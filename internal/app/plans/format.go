@@ -39,7 +39,7 @@ func Format(ctx context.Context, deps *app.Deps, write bool, targets ...app.Targ
 			diff, warnings, err := formatFile(ctx, p, f, write)
 			file := FormattedFile{Path: p.Files.Abs(f.Path), Changed: diff != "", Diff: diff}
 			if err != nil {
-				file = FormattedFile{Path: file.Path, Error: p.AddressOf(f).InError(err)}
+				file = FormattedFile{Path: file.Path, Error: fault.From(err).For(p.AddressOf(f))}
 			}
 			result.Files = append(result.Files, file)
 			result.Warnings = append(result.Warnings, warnings...)

@@ -9,6 +9,7 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/roots"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
@@ -153,7 +154,7 @@ func Check(deps *app.Deps, targets ...app.Target) (Checked, error) {
 		if err != nil { // one bad name does not hide the other files
 			problem := fault.From(err)
 			file := CheckedFile{Path: t.Plan}
-			file.Diagnostics.Error(1, plan.Unreadable, problem.Message, problem.Hint)
+			file.Diagnostics.Error(1, plan.Unreadable, problem.Message, problem.Hint.String())
 			checked.Valid = false
 			checked.Files = append(checked.Files, file)
 			continue
@@ -166,7 +167,7 @@ func Check(deps *app.Deps, targets ...app.Target) (Checked, error) {
 		}
 		for _, f := range files {
 			file := CheckedFile{Path: deps.Files(t.Root).Abs(f.Path), Valid: f.Plan.Valid()}
-			file.Diagnostics = addressAmong(deps, t, files, f).InDiagnostics(f.Plan.Diagnostics)
+			file.Diagnostics = f.Plan.Diagnostics.For(addressAmong(deps, t, files, f))
 			script.WarnOfVacuousChecks(f.Plan, &file.Diagnostics)
 			checked.Valid = checked.Valid && file.Valid
 			checked.Files = append(checked.Files, file)
@@ -193,8 +194,8 @@ func Next(ctx context.Context, deps *app.Deps, target app.Target) (advice view.A
 func advise(p *project.Project, f *planfiles.File, archive string) view.Advice {
 	advice := view.Advise(p.Files.Abs(f.Path), f.Path, p.ForDisplay(f))
 	if r := p.RunWithPendingCheck(f); r != nil && (advice.Need != engine.Running || !p.HasDaemon(r)) {
-		owed := fault.From(view.UncheckedError(r.ID))
-		advice.Warnings = append(advice.Warnings, owed.Message+"; "+advice.Address.In(owed.Hint))
+		pending := fault.From(view.UncheckedError(r.ID))
+		advice.Warnings = append(advice.Warnings, advice.Address.Sprintf("%s; %s", pending.Message, pending.Hint))
 	}
 	if archive != "" {
 		advice.Archived = p.Files.Abs(archive)
@@ -203,7 +204,7 @@ func advise(p *project.Project, f *planfiles.File, archive string) view.Advice {
 }
 
 // addressAmong returns the address of one of the plans that selected has returned for a target.
-func addressAmong(deps *app.Deps, target app.Target, selected []*planfiles.File, f *planfiles.File) plan.Address {
+func addressAmong(deps *app.Deps, target app.Target, selected []*planfiles.File, f *planfiles.File) hint.Address {
 	if target.Plan == "" {
 		return deps.Project(target.Root).AddressAmong(selected, f)
 	}

@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
@@ -38,7 +39,7 @@ func Restore(ctx context.Context, deps *app.Deps, target app.Target, version str
 		}
 		r.Version = cmp.Or(version, onlyLostVersion(tx.Ledger, named))
 		if r.Version == "" {
-			return fault.New(fault.Usage, "say which version to restore").WithHint("`planwatchd history` lists them")
+			return fault.New(fault.Usage, "say which version to restore").WithHint("%s lists them", hint.History)
 		}
 		saved, err := tx.Read.ReadVersion(r.Version, named)
 		if err != nil {

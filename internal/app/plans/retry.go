@@ -9,6 +9,7 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -108,10 +109,9 @@ func justArchived(deps *app.Deps, target app.Target, id string) error {
 	named, _ := namedPath(p, target) // a path out of the root gave another error
 	for _, version := range p.Versions(named) {
 		if origin, data, err := version.Read(); err == nil && bytes.Equal(data, f.Data) {
-			retry := plan.Address(text.ShellWord(origin.Path)).In("`planwatchd retry " + id + "`")
+			retry := hint.Command{Name: hint.Retry, Args: []string{id}, Plan: hint.Address(origin.Path)}
 			return fault.New(fault.NoPlan, "the plan %s has been archived", text.Quote(f.Plan.Title, 80)).
-				WithHint("`planwatchd restore %s` brings it back, and then %s reopens it; it needs a new approval",
-					view.ShortVersion(version.Sum), retry)
+				WithHint("%s brings it back, and then %s reopens it; it needs a new approval", hint.Restore.With(view.ShortVersion(version.Sum)), retry)
 		}
 	}
 	return nil

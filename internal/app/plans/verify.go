@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -80,7 +81,7 @@ func checksUnder(all []*dueCheck, p *plan.Plan, ids []string) ([]*dueCheck, erro
 		}
 		if !found {
 			return nil, fault.New(fault.NotFound, "%s is no finished action with a Verify: command", text.Quote(id, 40)).
-				WithHint("`planwatchd status` shows the ids; an open action is checked when it is marked done")
+				WithHint("%s shows the ids; an open action is checked when it is marked done", hint.Status)
 		}
 	}
 	return slices.DeleteFunc(all, func(check *dueCheck) bool { return !wanted[check] }), nil

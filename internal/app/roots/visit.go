@@ -208,6 +208,6 @@ func (v *visitor) reportStale(f *planfiles.File, all []*planfiles.File) {
 func ChangedEvent(deps *app.Deps, root string, f *planfiles.File) app.Event {
 	e := app.PlanEvent(app.PlanChanged, deps.Files(root), f, deps.Now())
 	e.Valid = new(f.Plan.Valid())
-	e.Diagnostics = e.Address().InDiagnostics(f.Plan.Diagnostics)
+	e.Diagnostics = f.Plan.Diagnostics.For(e.Address())
 	return e
 }

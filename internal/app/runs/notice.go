@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/host/notify"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -40,17 +40,19 @@ func NoticeOf(deps *app.Deps, r *run.Record) notify.Notice {
 		summary = view.SummaryBrief(r.Summary)
 	}
 	message := r.Message
-	hint := r.Hint
+	fix := view.RunOf(r, e.Address()).Hint
 	if r.PlanFailed {
 		message = e.Message
-		hint = MendAndRetry
+		fix = MendAndRetry(e)
 	}
-	hint = text.Escape(plan.AddressOfFile(e.Path).In(hint)) // clipping could cut off --plan
-	return NewNotice(e, what, text.Line(r.Title, 100), summary, text.Line(message, 300), hint)
+	fix = text.Escape(fix) // clipping could cut off --plan
+	return NewNotice(e, what, text.Line(r.Title, 100), summary, text.Line(message, 300), fix)
 }
 
 // MendAndRetry is what a notice says to do about a plan that has failed.
-const MendAndRetry = "Mend the cause, then run `planwatchd retry`."
+func MendAndRetry(e app.Event) string {
+	return e.Address().Sprintf("Mend the cause, then run %s.", hint.Retry)
+}
 
 // SendOwnNotice gives on_notice the ending of a run that this process has made in a terminal,
 // if it had an agent. No daemon does that for it, and its person may have walked away.
@@ -76,6 +78,6 @@ func ReportsFailure(deps *app.Deps, e app.Event) bool {
 func EventOf(deps *app.Deps, r *run.Record) app.Event {
 	return app.Event{
 		Type: app.RunEventType(r.State), Root: r.Root, Time: deps.Now(), Path: deps.Files(r.Root).Abs(r.Plan),
-		Title: r.Title, Run: r.ID, Node: r.Node, Message: view.RunOf(r).Brief,
+		Title: r.Title, Run: r.ID, Node: r.Node, Message: view.BriefOf(r),
 	}
 }

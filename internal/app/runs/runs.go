@@ -12,6 +12,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
@@ -120,7 +121,7 @@ func runID(deps *app.Deps, root string, id int) (int, error) {
 	runs := OfRoot(deps, root)
 	if len(runs) == 0 {
 		return 0, fault.New(fault.NotFound, "nothing has run in %s", root).
-			WithHint("`planwatchd run` or `planwatchd enqueue` starts a run")
+			WithHint("%s or %s starts a run", hint.Run, hint.Enqueue)
 	}
 	latest := runs[0]
 	for _, r := range runs[1:] {
@@ -176,9 +177,9 @@ func Wake(
 	return cmp.Or(refusal, err)
 }
 
-// show describes a run. Its hint is addressed now, since another plan may have been opened after it was stored.
+// show describes a run. Its commands are addressed now, since another plan may have been opened after it was stored.
 func show(deps *app.Deps, r *run.Record) view.Run {
-	shown := view.RunOf(r)
+	shown := view.RunOf(r, addressOf(deps, r))
 	if r.Agent != "" && r.State == run.Running {
 		shown.Activity = deps.Store.Activity(r.ID)
 	}
@@ -186,13 +187,17 @@ func show(deps *app.Deps, r *run.Record) view.Run {
 		shown.Summary = r.Summary
 		shown.SummaryAddress = summaryAddress(deps, r)
 	}
-	if !shown.PlanFailed && !plan.NeedsAddress(shown.Hint) {
-		return shown
+	return shown
+}
+
+// addressOf returns the address for the commands in a run's record. It reads no plan if there are none.
+func addressOf(deps *app.Deps, r *run.Record) hint.Address {
+	if len(r.MessageParts)+len(r.HintParts) == 0 {
+		return ""
 	}
 	p := deps.Project(r.Root)
-	address := p.FullAddress(r.Plan)
 	if f, err := p.Files.Open(r.Plan, nil); err == nil {
-		address = p.AddressOf(f)
+		return p.AddressOf(f)
 	}
-	return shown.At(address)
+	return p.FullAddress(r.Plan)
 }

@@ -7,6 +7,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -73,7 +74,7 @@ func pinToPlan(deps *app.Deps, r *run.Record, tx *project.ReadTx, target Submiss
 	}
 	position := engine.Next(f.Plan)
 	if need := position.Need; !r.Foreground && (need == engine.Failed || need == engine.Abandoned) {
-		return nil, fault.New(fault.Conflict, "the plan is %s", need).WithHint("`planwatchd retry` reopens it")
+		return nil, fault.New(fault.Conflict, "the plan is %s", need).WithHint("%s reopens it", hint.Retry)
 	}
 	onPath := tx.Project.WorkDir.Programs(searchPath)
 	if err := script.CheckShells(approved.CommandsAhead(position.Plan), onPath); err != nil {
@@ -84,7 +85,7 @@ func pinToPlan(deps *app.Deps, r *run.Record, tx *project.ReadTx, target Submiss
 	}
 	if approved.Agent != nil && !approved.Covers(f.Plan, f.Prose()) {
 		return nil, fault.New(fault.NotApproved, "the words of %s are not those approved for an agent", f.Path).
-			WithHint("a person must review them with `planwatchd approve --agent %s` in a terminal", approved.AgentName())
+			WithHint("a person must review them with %s in a terminal", hint.Approve.With("--agent", approved.AgentName()))
 	}
 	record.AcceptPlan()
 	r.Plan = f.Path
@@ -101,7 +102,7 @@ func NotApprovedError(path string, hadApproval bool) error {
 		message = "the approval of %s is void: its title, commands or shape have changed"
 	}
 	return fault.New(fault.NotApproved, message, path).
-		WithHint("a person must review it with `planwatchd approve` in a terminal")
+		WithHint("a person must review it with %s in a terminal", hint.Approve)
 }
 
 // admit stores a new run among the others of its plan, and returns the run that stands for it.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"planwatchd/internal/app"
-	"planwatchd/internal/plan"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/run"
@@ -83,7 +83,7 @@ func keepSummary(deps *app.Deps, r *run.Record, s *run.Summary) {
 }
 
 // summaryAddress returns what `diff` and `timeline` must be given to mean the plan of a run that has a summary.
-func summaryAddress(deps *app.Deps, r *run.Record) plan.Address {
+func summaryAddress(deps *app.Deps, r *run.Record) hint.Address {
 	p := deps.Project(r.Root)
 	if f, isOwn := planOf(deps, r); isOwn {
 		return p.AddressOf(f)

@@ -40,7 +40,6 @@ type Edited struct {
 	Diagnostics plan.Diagnostics
 	Respelled   []view.Line // the lines that we changed
 	Ahead       *recovery.Earlier
-	Address     plan.Address // for the hints of its errors
 }
 
 // Rewritten is what has changed in a plan since a session last wrote it, or was told of its text.
@@ -138,9 +137,6 @@ func (c *Chat) adopt(ctx context.Context, p *project.Project, f *planfiles.File)
 
 func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *planfiles.File) Edited {
 	e := Edited{Path: c.pathOf(p, f.Path), Diagnostics: f.Plan.Diagnostics} // worth returning even if nothing below works
-	if !f.Plan.Valid() {
-		e.Address = p.AddressOf(f)
-	}
 	_, _ = p.Update(ctx, project.Unattended, func(tx *project.Tx) error {
 		now, err := tx.Files.Open(f.Path, f)
 		if err != nil {

@@ -4,6 +4,8 @@ package fault
 import (
 	"errors"
 	"fmt"
+
+	"planwatchd/internal/base/hint"
 )
 
 // Code names a kind of failure. Codes are public: programs match on them.
@@ -33,9 +35,9 @@ const (
 
 // Error says what went wrong and, in Hint, what to do about it.
 type Error struct {
-	Code    Code   `json:"code"`
-	Message string `json:"message"`
-	Hint    string `json:"hint,omitempty"`
+	Code    Code      `json:"code"`
+	Message string    `json:"message"`
+	Hint    hint.Hint `json:"hint,omitempty"`
 }
 
 // New returns an error with a formatted message.
@@ -43,10 +45,13 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// WithHint returns a copy of e that carries the fix.
+// WithHint returns a copy of e that carries the fix, which hint.New formats.
 func (e *Error) WithHint(format string, args ...any) *Error {
-	return &Error{Code: e.Code, Message: e.Message, Hint: fmt.Sprintf(format, args...)}
+	return &Error{Code: e.Code, Message: e.Message, Hint: hint.New(format, args...)}
 }
+
+// For returns a copy of e whose fix acts on the plan at an address.
+func (e *Error) For(address hint.Address) *Error { return e.WithHint("%s", e.Hint.For(address)) }
 
 func (e *Error) Error() string { return e.Message }
 

@@ -69,8 +69,8 @@ func (c *checker) add(check string, level Level, fix, format string, args ...any
 // addError records err as a finding. The error's own hint, if it has one, replaces fix.
 func (c *checker) addError(check string, level Level, err error, fix string) {
 	problem := fault.From(err)
-	if problem.Hint != "" {
-		fix = problem.Hint
+	if len(problem.Hint) > 0 {
+		fix = problem.Hint.String()
 	}
 	c.add(check, level, fix, "%s", problem.Message)
 }

@@ -102,7 +102,7 @@ func (s Screen) Diagnostics(path string, ds plan.Diagnostics) (lines []string) {
 		if d.Severity == plan.Error {
 			ink = Red
 		}
-		lines = append(lines, s.Paint(ink, view.Diagnostic(path, d)), "  fix: "+d.Hint)
+		lines = append(lines, s.Paint(ink, view.Diagnostic(path, d)), "  fix: "+d.Hint.String())
 	}
 	if len(ds) == plan.MaxDiagnostics {
 		lines = append(lines, "  (only the first 50 findings of a file are shown)")

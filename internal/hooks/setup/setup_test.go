@@ -260,7 +260,7 @@ func TestBadFileIsRefusedBeforeAnyWrite(t *testing.T) {
 		h.write(".cursor/mcp.json", content)
 		before := h.snapshot()
 		_, err := Install(t.Context(), agent.Cursor, h.Options)
-		if !fault.Is(err, fault.BadConfig) || !strings.Contains(err.Error(), want) || fault.From(err).Hint == "" {
+		if !fault.Is(err, fault.BadConfig) || !strings.Contains(err.Error(), want) || fault.From(err).Hint.String() == "" {
 			t.Errorf("%q: got %#v, want %q", content, err, want)
 		}
 		h.wantSnapshot(before)

@@ -95,7 +95,7 @@ func TestFailuresEndInTimeAndSayWhy(t *testing.T) {
 			t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
 			t.Setenv("DBUS_SESSION_BUS_ADDRESS", tt.address(t))
 			for name, call := range calls {
-				if err := call(t.Context()); err == nil || !strings.Contains(err.Error(), tt.want) || fault.From(err).Hint == "" {
+				if err := call(t.Context()); err == nil || !strings.Contains(err.Error(), tt.want) || fault.From(err).Hint.String() == "" {
 					t.Errorf("%s: got %#v, want %q and a hint", name, err, tt.want)
 				}
 			}

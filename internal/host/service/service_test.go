@@ -36,7 +36,7 @@ func must(t *testing.T, err error) {
 
 func wantFault(t *testing.T, err error, code fault.Code, message, hint string) {
 	t.Helper()
-	if !fault.Is(err, code) || !strings.Contains(err.Error(), message) || !strings.Contains(fault.From(err).Hint, hint) {
+	if !fault.Is(err, code) || !strings.Contains(err.Error(), message) || !strings.Contains(fault.From(err).Hint.String(), hint) {
 		t.Errorf("got %#v, want %s with %q and the hint %q", err, code, message, hint)
 	}
 }

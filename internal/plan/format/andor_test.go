@@ -144,7 +144,7 @@ func checkRefusals(t *testing.T, kind plan.FormatName, cases []refusal) {
 		t.Run(c.name, func(t *testing.T) {
 			ds := format.Parse(kind, []byte(c.src)).Plan.Diagnostics
 			got, _ := ds.FirstError()
-			if got.Line != c.line || got.Code != c.code || got.Hint == "" || len(got.Message) > 200 || len(ds) > plan.MaxDiagnostics {
+			if got.Line != c.line || got.Code != c.code || got.Hint.String() == "" || len(got.Message) > 200 || len(ds) > plan.MaxDiagnostics {
 				t.Errorf("got %+v, want %s on line %d", ds, c.code, c.line)
 			}
 		})

@@ -156,7 +156,7 @@ func TestInvalidCorpusIsRefusedAtTheRightLine(t *testing.T) {
 	for _, row := range rows[1:] {
 		cells := strings.Split(row, "\t")
 		got, refused := parse(t, read(t, "testdata/corpus/invalid/"+cells[0])).Plan.Diagnostics.FirstError()
-		if !refused || strconv.Itoa(got.Line) != cells[1] || got.Hint == "" {
+		if !refused || strconv.Itoa(got.Line) != cells[1] || got.Hint.String() == "" {
 			t.Errorf("%s: got %+v, want line %s: %s", cells[0], got, cells[1], cells[2])
 		}
 	}

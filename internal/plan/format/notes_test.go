@@ -149,7 +149,7 @@ func TestNearMissesOfADetailLine(t *testing.T) {
 		for _, line := range lines {
 			for name, start := range finished {
 				got := withCode(valid(t, []byte(start+"    "+line+"\n")).Plan, plan.NearMiss)
-				if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.Contains(got[0].Hint, want)) {
+				if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.Contains(got[0].Hint.String(), want)) {
 					t.Errorf("%s, %q: got %v, want %q", name, line, got, want)
 				}
 			}

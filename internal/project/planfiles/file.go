@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
@@ -94,7 +95,7 @@ func (w Workspace) Open(path string, known *File) (*File, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fault.New(fault.NoPlan, "there is no file %s", w.Abs(path)).
-			WithHint("`planwatchd list` shows the plans, and `planwatchd history` the archived and deleted ones")
+			WithHint("`planwatchd list` shows the plans, and %s the archived and deleted ones", hint.History)
 	case errors.Is(err, safefile.ErrNotRegular):
 		return nil, fault.New(fault.InvalidPlan, "%s is not a regular file", w.Abs(path)).WithHint("name a Markdown file")
 	case err != nil:

@@ -42,7 +42,7 @@ func TestAGroupNoteForgetsWhatALongerOneSaid(t *testing.T) {
 func TestANewerRecordIsRefused(t *testing.T) {
 	state := Open(t.TempDir(), nil).Root("/p")
 	must(t, write(filepath.Join(state.dir, "ledger.json"), []byte(`{"version": 4, "standing": "always", "plans": []}`)))
-	if ledger, err := state.Ledger(); !fault.Is(err, fault.BadState) || fault.From(err).Hint != "upgrade planwatchd" || ledger.HasApprovals() {
+	if ledger, err := state.Ledger(); !fault.Is(err, fault.BadState) || fault.From(err).Hint.String() != "upgrade planwatchd" || ledger.HasApprovals() {
 		t.Errorf("got %+v, %v", ledger, err)
 	}
 }

@@ -7,6 +7,7 @@ package run
 import (
 	"time"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/proc/procid"
 )
 
@@ -62,6 +63,10 @@ type Record struct {
 	Submitted time.Time `json:"submitted,omitzero"` // last, since enqueuing again keeps the id
 	Daemon    procid.ID `json:"holder,omitzero"`    // the daemon that has the environment in memory
 	WaitsAt   string    `json:"waits_at,omitempty"` // the key of the plan's position
+	// MessageParts and HintParts are Message and Hint with their commands as data, to get --plan when they are shown.
+	// Where they are empty, the strings are shown as they are.
+	MessageParts []hint.Part `json:"message_parts,omitempty"`
+	HintParts    []hint.Part `json:"hint_parts,omitempty"`
 	// Brief is the message in one line, where that is not its first.
 	Brief string `json:"brief,omitempty"`
 	// PlanFailed says that the plan itself failed, which is notified for the plan and not for the run.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/proc/procid"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -108,8 +109,13 @@ type Transition struct {
 	Executed Executed
 }
 
-// Description are what view says about a transition. A record keeps them.
-type Description struct{ Message, Hint, Brief string }
+// Description is what package view says about a transition. A record keeps it.
+type Description struct {
+	Message, Brief string
+	// MessageParts is Message with its commands as data, if it has any.
+	MessageParts hint.Hint
+	Hint         hint.Hint
+}
 
 // State returns the state that the cause leads to.
 func (c Cause) State() State {
@@ -177,7 +183,12 @@ func (r *Record) Apply(t Transition, words Description) bool {
 	}
 	r.State = t.Cause.State()
 	r.Message = words.Message
-	r.Hint = words.Hint
+	r.MessageParts = words.MessageParts
+	r.Hint = words.Hint.String()
+	r.HintParts = nil
+	if words.Hint.HasCommands() {
+		r.HintParts = words.Hint
+	}
 	r.Brief = words.Brief
 	r.PlanFailed = t.Cause == PlanFailed
 	r.AgentStopped = slices.Contains([]Cause{AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap}, t.Cause)

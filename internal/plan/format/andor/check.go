@@ -3,6 +3,7 @@ package andor
 import (
 	"strings"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format/markdown"
@@ -32,9 +33,9 @@ func (d *Doc) check() {
 		ds.Error(p.StatusLine, plan.WorkLeft, "the status is completed, but the tree has work left",
 			"mark the remaining actions, or set `Status: in_progress`")
 	case p.Status == plan.StatusInProgress && root.State == plan.Failed:
-		ds.Warn(p.StatusLine, plan.Reopened,
+		ds.WarnWithHint(p.StatusLine, plan.Reopened,
 			"the root is FAILED while the plan is in progress, which reads as reopened",
-			"`planwatchd retry`, `run` or `mark` reopens the failed path; set `Status: failed` if the plan has failed")
+			hint.New("%s, `run` or `mark` reopens the failed path; set `Status: failed` if the plan has failed", hint.Retry))
 	}
 }
 

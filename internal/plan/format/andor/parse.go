@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format/markdown"
 )
@@ -229,8 +230,8 @@ func (d *Doc) build(e *entry, parent *plan.Node, score string, pool []nodeWithWo
 		}
 	}
 	if e.isSingleOr() {
-		p.Diagnostics.Warn(e.line.Number, plan.SingleChildOr, "this OR has one child, and is read as that child",
-			"add an alternative, or let `planwatchd fmt` collapse it")
+		p.Diagnostics.WarnWithHint(e.line.Number, plan.SingleChildOr, "this OR has one child, and is read as that child",
+			hint.New("add an alternative, or let %s collapse it", hint.Fmt))
 		d.build(e.children[0], parent, score, pool)
 		return
 	}

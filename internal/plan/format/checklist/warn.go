@@ -3,6 +3,7 @@ package checklist
 import (
 	"fmt"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 )
 
@@ -13,8 +14,8 @@ func (d *Doc) warn(found outline) {
 	for _, it := range d.marked {
 		ids[it.id] = it.id != ""
 		if m := it.marker; m.unknown {
-			ds.Warn(m.line, plan.UnknownStatus, "the unknown marker "+plan.Excerpt(m.written)+" is read as open",
-				"write one that "+d.dialect.title+" knows, or use `planwatchd mark`")
+			ds.WarnWithHint(m.line, plan.UnknownStatus, "the unknown marker "+plan.Excerpt(m.written)+" is read as open",
+				hint.New("write one that %s knows, or use %s", d.dialect.title, hint.Mark))
 		}
 	}
 	for _, box := range found.uncounted {

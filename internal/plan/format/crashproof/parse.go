@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format/markdown"
 )
@@ -173,12 +174,12 @@ func (d *Doc) check() {
 	p := d.plan
 	ds := &d.plan.Diagnostics
 	if listed := len(d.entries); listed != p.StepList.Total && !ds.HasErrors() {
-		hint := "`planwatchd fmt` raises it"
+		fix := hint.New("%s raises it", hint.Fmt)
 		if listed < p.StepList.Total {
-			hint = "write the remaining steps, or lower it; until then the plan cannot complete"
+			fix = hint.Text("write the remaining steps, or lower it; until then the plan cannot complete")
 		}
 		message := fmt.Sprintf("total-steps is %d, but the plan lists %d", p.StepList.Total, listed)
-		ds.Warn(d.front.values[keyTotal].line, plan.TotalDrift, message, hint)
+		ds.WarnWithHint(d.front.values[keyTotal].line, plan.TotalDrift, message, fix)
 	}
 	for i, e := range d.entries[1:] {
 		if before := d.entries[i].number; e.number != before+1 {
@@ -192,7 +193,7 @@ func (d *Doc) check() {
 		if numbers, holds := c.expected(steps); !holds {
 			message := fmt.Sprintf("the checkpoint says %s, but the markers say %s",
 				plan.Excerpt(cmp.Or(c.written, "none")), plan.Excerpt(c.formatNumbers(numbers)))
-			ds.Warn(c.line, plan.CheckpointDrift, message, "the markers count; `planwatchd fmt` updates the checkpoint")
+			ds.WarnWithHint(c.line, plan.CheckpointDrift, message, hint.New("the markers count; %s updates the checkpoint", hint.Fmt))
 		}
 	}
 	if p.Status == plan.StatusCompleted && (!p.Root().Achieved() || p.Unwritten() > 0) {

@@ -35,10 +35,17 @@ type Format struct {
 	FixedPath string
 	// Suffix ends the name of any other file of this format. It is "" where only the content tells.
 	Suffix string
-	// Foreign marks another tool's format. Its files are never moved or archived, and only their markers are written.
-	Foreign bool
-	// Spelled are those of the States that a Foreign file can say. Our state holds the others, and every reason.
+	// MarkersOnly says that we write nothing to the file but its actions' markers. Our state holds the rest.
+	MarkersOnly bool
+	// Spelled are those of the States that a MarkersOnly file can say.
 	Spelled []State
+	// NeverArchived says that a finished plan stays in place, for its own tool to archive or delete.
+	NeverArchived bool
+	// NeedsAdoption says that a plan is followed only once someone names it, or a session or a run adopts it.
+	// Any other open plan comes before it.
+	NeedsAdoption bool
+	// IDIsPath says that the file states no id. A similar file at another path is another plan.
+	IDIsPath bool
 	// MayNormalize says that the spelling is ours to normalize.
 	MayNormalize bool
 	// StaysIfTracked says that archiving only copies a plan that git tracks.

@@ -11,7 +11,7 @@ import (
 // AddressOf returns what hints about a plan must give to --plan. It is "" only where
 // a command means that plan whoever gives it, since a hint may be followed by someone else.
 func (p *Project) AddressOf(f *planfiles.File) hint.Address {
-	if f.IsForeign() || p.crowded {
+	if f.NeedsAdoption() || p.crowded {
 		return p.FullAddress(f.Path)
 	}
 	isOpenRival := func(other *planfiles.File) bool { return other.Path != f.Path && other.IsOpen() }
@@ -28,7 +28,7 @@ func (p *Project) AddressAmong(all []*planfiles.File, f *planfiles.File) hint.Ad
 	preferred := found && f.IsOpen() // a command never takes a closed plan for it
 	isRival := func(other *planfiles.File) bool { return other.Path != f.Path && (other.IsOpen() || !preferred) }
 	unfindable := !found && p.Files.Exists(f.Path)
-	if f.IsForeign() || found && !f.IsOpen() && !AnyOpen(all) && anyUnfinished(p.currentOthers()) {
+	if f.NeedsAdoption() || found && !f.IsOpen() && !AnyOpen(all) && anyUnfinished(p.currentOthers()) {
 		return p.FullAddress(f.Path)
 	}
 	if unfindable || p.RequestedFromOutside() || slices.ContainsFunc(all, isRival) || p.hasSeveralOwners() {
@@ -49,7 +49,7 @@ func (p *Project) FullAddress(path string) hint.Address {
 func (p *Project) hasSeveralOwners() bool {
 	owners := map[string]bool{}
 	for _, record := range p.StoredLedger().Plans {
-		if record.Owner != nil && !record.IsForeign() {
+		if record.Owner != nil && !record.NeedsAdoption() {
 			owners[record.Owner.ID] = true
 		}
 	}

@@ -60,7 +60,7 @@ func (p *Project) keyOf(f *planfiles.File, wanted plan.Key, l *ledger.Ledger, ab
 		case record == nil || path == f.Path:
 		case f.Plan.ID != "" && record.Last.ID == f.Plan.ID:
 			return record.Key
-		case !f.IsForeign(): // other tools make every list from one template, and delete their own
+		case !f.Plan.Format.IDIsPath: // other tools make every list from one template, and delete their own
 			vanished = append(vanished, path)
 		}
 	}

@@ -96,7 +96,7 @@ func (tx *Tx) isToArchive(f *planfiles.File) bool {
 
 // isArchivable reports whether a plan says that it is complete, and such plans go to the history.
 func (tx *Tx) isArchivable(f *planfiles.File) bool {
-	return tx.Project.config.Archive && !f.Plan.Format.Foreign && f.Plan.Status == plan.StatusCompleted
+	return tx.Project.config.Archive && !f.Plan.Format.NeverArchived && f.Plan.Status == plan.StatusCompleted
 }
 
 func (tx *Tx) obstacleUnasked(f *planfiles.File) run.Obstacle {

@@ -32,7 +32,7 @@ func (p *Project) knownOthers(l *ledger.Ledger, wanted func(*ledger.Record) bool
 		if !wanted(l.Plans[path]) || len(files) == maxFollowed {
 			continue
 		}
-		if f, err := p.Files.Open(path, nil); err == nil && f.IsForeign() {
+		if f, err := p.Files.Open(path, nil); err == nil && f.NeedsAdoption() {
 			files = append(files, f)
 		}
 	}
@@ -160,7 +160,7 @@ func (tx *ReadTx) LoadToChange(named string) (*planfiles.File, *ledger.Record, e
 	}
 	f, err := tx.Project.Find("")
 	switch {
-	case err == nil && f.IsForeign() && !tx.Ledger.Plans[f.Path].OwnedBy(tx.Session()):
+	case err == nil && f.NeedsAdoption() && !tx.Ledger.Plans[f.Path].OwnedBy(tx.Session()):
 		return nil, nil, fault.New(fault.NoPlan, "%s is another tool's plan (%s), so it must be named",
 			text.Escape(f.Path), f.Plan.Format.Name).WithHint("add --plan %s", tx.Project.FullAddress(f.Path))
 	case err != nil:

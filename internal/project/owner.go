@@ -15,7 +15,7 @@ func (p *Project) OpenPlansOf(session ledger.Session) (owned []*planfiles.File) 
 		if !known.Plans[path].OwnedBy(session) {
 			continue
 		}
-		if f, err := p.Files.Open(path, nil); err == nil && f.IsOpen() && !f.IsForeign() {
+		if f, err := p.Files.Open(path, nil); err == nil && f.IsOpen() && !f.NeedsAdoption() {
 			owned = append(owned, f)
 		}
 	}

@@ -150,7 +150,7 @@ func (p *Project) withKnown(files []*planfiles.File, l *ledger.Ledger) []*planfi
 		if found[path] {
 			continue
 		}
-		if f, err := p.Files.Open(path, nil); err == nil && !f.IsForeign() {
+		if f, err := p.Files.Open(path, nil); err == nil && !f.NeedsAdoption() {
 			files = append(files, f)
 		}
 	}
@@ -219,7 +219,7 @@ func (p *Project) Choose(files []*planfiles.File) (*planfiles.File, error) {
 	var list strings.Builder
 	const mostOthers = 10
 	for i, f := range candidates {
-		if i == mostOthers && f.IsForeign() {
+		if i == mostOthers && f.NeedsAdoption() {
 			fmt.Fprintf(&list, "\n  and %d more, which `planwatchd list` shows", len(candidates)-i)
 			break
 		}
@@ -228,7 +228,7 @@ func (p *Project) Choose(files []*planfiles.File) (*planfiles.File, error) {
 			state = "invalid"
 		}
 		name := f.Plan.ID
-		if f.IsForeign() { // its id is its path
+		if f.Plan.Format.IDIsPath {
 			name = f.Plan.Title
 		}
 		list.WriteString("\n  " + text.Escape(f.Path) + " (" + state + "): " + text.Line(name, 80))

@@ -79,10 +79,10 @@ func (p *Project) ownPlan() (path string, f *planfiles.File) {
 	othersAtWork := false
 	for path, record := range l.Plans {
 		switch {
-		case record.Owner == nil || record.IsForeign():
+		case record.Owner == nil || record.NeedsAdoption():
 		case record.OwnedBy(session()):
 			owned = append(owned, path)
-			if f, err := p.Files.Open(path, nil); err == nil && f.IsOpen() && !f.IsForeign() {
+			if f, err := p.Files.Open(path, nil); err == nil && f.IsOpen() && !f.NeedsAdoption() {
 				open = append(open, f)
 			}
 		case record.Last.Status.Open() && recovery.OwnerStatusOf(record, proc.LivenessOf) != recovery.Gone:

@@ -68,7 +68,7 @@ func (tx *Tx) Change(f *planfiles.File, changes plan.Changes) (archive string, e
 	}
 	tx.Read.see(f, ledger.Requested)
 	tx.WarnOfOpenBoxes(f)
-	if f.Plan.Format.Foreign && f.Plan.Status == plan.StatusCompleted {
+	if f.Plan.Format.NeverArchived && f.Plan.Status == plan.StatusCompleted {
 		_ = tx.Project.StateOf(f).DeleteSnapshots() // it stays in place, so they would never expire
 	}
 	if !tx.isArchivable(f) || obstacle != run.NoObstacle {
@@ -165,14 +165,14 @@ func (tx *Tx) write(f *planfiles.File, doc *format.Document) error {
 	if doc == f.Document {
 		return nil
 	}
-	if f.Plan.Format.Foreign {
-		return tx.writeForeign(f, doc)
+	if f.Plan.Format.MarkersOnly {
+		return tx.writeMarkers(f, doc)
 	}
 	return tx.writeFile(f, doc)
 }
 
-// writeForeign is write for another tool's plan, part of which our state holds.
-func (tx *Tx) writeForeign(f *planfiles.File, doc *format.Document) error {
+// writeMarkers is write for another tool's plan, part of which our state holds.
+func (tx *Tx) writeMarkers(f *planfiles.File, doc *format.Document) error {
 	if err := tx.Files.CheckUnsealed(f); err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func (r Report) addSummary(p *page) {
 	if r.Author != "" {
 		p.add("Author: %s", p.Text(r.Author))
 	}
-	if r.Format.Foreign { // the rest is the crash-proof format's own block
+	if !r.Format.CountsRecoveries { // the rest is the crash-proof format's own block
 		p.add("Completed: %s", r.Count())
 		return
 	}

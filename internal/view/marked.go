@@ -128,3 +128,10 @@ func CheckError(n *plan.Node, failure string, output []string, offered bool) err
 	return fault.New(fault.CheckFailed, "%s", message).
 		WithHint("mend the cause, and %s checks again; %s", hint.Mark.With(n.ID, "done"), alternative)
 }
+
+// NotApplicableError refuses a command that a trait of the plan's format rules out.
+func NotApplicableError(command, path string, format plan.Format) error {
+	return fault.New(fault.Conflict, "%s does not apply to %s, which is another tool's plan (%s)",
+		command, path, format.Name).
+		WithHint("nothing was changed; planwatchd reads such a file and writes its markers, and leaves the rest to its tool")
+}

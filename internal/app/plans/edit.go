@@ -17,7 +17,7 @@ type planEdit func(*project.Tx, *planfiles.File, *ledger.Record) (archive string
 
 // editPlan is the shape of every operation that changes a plan on someone's word.
 func editPlan(ctx context.Context, deps *app.Deps, target app.Target, edit planEdit) (advice view.Advice, err error) {
-	foreign := "" // the plan's path, if it is another tool's
+	overlaid := "" // the plan's path, if our state holds a part of it
 	warnings, err := deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		f, record, err := tx.Read.LoadToChange(target.Plan)
 		if err != nil {
@@ -29,8 +29,8 @@ func editPlan(ctx context.Context, deps *app.Deps, target app.Target, edit planE
 		if record.Ahead != nil {
 			tx.Warn("%s", recovery.EarlierOf(record.Ahead).Text(view.Plain, tx.Files.Git().Branch()))
 		}
-		if f.Plan.Format.Foreign {
-			foreign = f.Path
+		if f.Plan.Format.MarkersOnly {
+			overlaid = f.Path
 		}
 		archive, err := edit(tx, f, record)
 		if err == nil {
@@ -40,8 +40,8 @@ func editPlan(ctx context.Context, deps *app.Deps, target app.Target, edit planE
 		}
 		return err
 	})
-	if err == nil && foreign != "" {
-		if r := runs.Active(deps, target.Root, foreign); r != nil {
+	if err == nil && overlaid != "" {
+		if r := runs.Active(deps, target.Root, overlaid); r != nil {
 			runs.Refresh(ctx, deps, r) // a change that only our state holds gives the daemon no file event
 		}
 	}

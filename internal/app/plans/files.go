@@ -169,8 +169,8 @@ func loadIfOver(
 	if err != nil {
 		return nil, changes, err
 	}
-	if err := view.OnlyForOurs("archiving", f.Path, f.Plan); err != nil {
-		return nil, changes, err
+	if f.Plan.Format.NeverArchived {
+		return nil, changes, view.NotApplicableError("archiving", f.Path, f.Plan.Format)
 	}
 	switch obstacle, active := tx.Read.MayComplete(f, run.ByArchive, plan.Changes{}, nil); obstacle {
 	case run.UnjudgedTicks:

@@ -52,8 +52,8 @@ func Format(ctx context.Context, deps *app.Deps, write bool, targets ...app.Targ
 func formatFile(
 	ctx context.Context, p *project.Project, found *planfiles.File, write bool,
 ) (diff string, warnings []string, err error) {
-	if err := view.OnlyForOurs("fmt", found.Path, found.Plan); err != nil {
-		return "", nil, err
+	if found.Plan.Format.MarkersOnly {
+		return "", nil, view.NotApplicableError("fmt", found.Path, found.Plan.Format)
 	}
 	if !found.Plan.Valid() {
 		return "", nil, format.Invalid(p.Files.Abs(found.Path), found.Plan)

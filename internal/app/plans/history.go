@@ -125,7 +125,7 @@ func listVersions(tx *project.ReadTx, files []*planfiles.File, only string, diff
 	}
 	list := []HistoryEntry{}
 	successors := map[string]successor{} // by path
-	isOursAndOpen := func(f *planfiles.File) bool { return !f.IsForeign() && f.IsOpen() }
+	isOursAndOpen := func(f *planfiles.File) bool { return !f.NeedsAdoption() && f.IsOpen() }
 	oursOnly := only == "" && slices.ContainsFunc(files, isOursAndOpen)
 	for _, version := range tx.Project.Versions(only) {
 		origin, data, err := version.Read()
@@ -134,7 +134,7 @@ func listVersions(tx *project.ReadTx, files []*planfiles.File, only string, diff
 		}
 		path := origin.Path
 		was := format.ParseFile(path, data).Plan
-		if record := tx.Ledger.Plans[path]; oursOnly && was.Format.Foreign && (record == nil || record.IsForeign()) {
+		if record := tx.Ledger.Plans[path]; oursOnly && was.Format.NeedsAdoption && (record == nil || record.NeedsAdoption()) {
 			continue
 		}
 		entry := historyEntry(view.ShortVersion(version.Sum), tx.Files.Abs(path), version.Seen, was)

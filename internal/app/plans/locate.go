@@ -35,7 +35,9 @@ func locate(tx *project.ReadTx, named, version string) (f *planfiles.File, archi
 // one, unless a plan that is closed and still in place has changed since.
 func locateCurrent(tx *project.ReadTx, files []*planfiles.File) (f *planfiles.File, archived bool, err error) {
 	f, err = tx.Project.Find("")
-	isAtWork := func(open *planfiles.File) bool { return !open.IsForeign() || tx.Ledger.Plans[open.Path].IsAdopted() }
+	isAtWork := func(open *planfiles.File) bool {
+		return !open.NeedsAdoption() || tx.Ledger.Plans[open.Path].IsAdopted()
+	}
 	if !slices.ContainsFunc(project.OpenOnly(files), isAtWork) {
 		last := tx.Files.Archived("", time.Time{})
 		if last != nil && (err != nil || !f.ModTime.After(last.ModTime)) {

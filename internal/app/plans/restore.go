@@ -69,7 +69,7 @@ func onlyLostVersion(l *ledger.Ledger, path string) string {
 	var lost, others []string
 	for at, record := range l.Plans {
 		if version := record.LostVersion(); version != "" && (path == "" || at == path) {
-			if record.IsForeign() {
+			if record.NeedsAdoption() {
 				others = append(others, version)
 			} else {
 				lost = append(lost, version)

@@ -121,8 +121,8 @@ func justArchived(deps *app.Deps, target app.Target, id string) error {
 func Abandon(ctx context.Context, deps *app.Deps, target app.Target) (view.Advice, error) {
 	var active *run.Record
 	advice, err := editPlan(ctx, deps, target, func(tx *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
-		if err := view.OnlyForOurs("abandon", f.Path, f.Plan); err != nil {
-			return "", err
+		if f.Plan.Format.MarkersOnly {
+			return "", view.NotApplicableError("abandon", f.Path, f.Plan.Format)
 		}
 		changes, err := engine.Abandon(f.Plan)
 		if err != nil {

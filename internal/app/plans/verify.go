@@ -49,8 +49,8 @@ func Verify(ctx context.Context, deps *app.Deps, target app.Target, ids []string
 }
 
 func checksToRepeat(deps *app.Deps, tx *project.ReadTx, f *planfiles.File, ids []string) (checks []*dueCheck, err error) {
-	if err := view.OnlyForOurs("verify", f.Path, f.Plan); err != nil {
-		return nil, err
+	if f.Plan.Format.MarkersOnly {
+		return nil, view.NotApplicableError("verify", f.Path, f.Plan.Format)
 	}
 	if live := tx.Project.LiveRun(f.Path); live != nil {
 		return nil, runs.StillRunningError(live.ID)

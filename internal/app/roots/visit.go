@@ -96,7 +96,7 @@ func (v *visitor) visit(tx *project.Tx) error {
 	for _, f := range files {
 		if since, watched := v.Unchanged[f.Path]; watched && f.Plan.Valid() && v.isOurConcern(f) {
 			v.reportFailure(f)
-			if !f.IsForeign() {
+			if !f.Plan.Format.MarkersOnly {
 				v.normalize(f, since)
 			}
 			v.reportStale(f, files)
@@ -107,7 +107,7 @@ func (v *visitor) visit(tx *project.Tx) error {
 
 // isOurConcern reports whether a plan that has been seen is ours, or has been taken up.
 func (v *visitor) isOurConcern(f *planfiles.File) bool {
-	return !f.IsForeign() || v.tx.Ledger.Plans[f.Path].IsAdopted()
+	return !f.NeedsAdoption() || v.tx.Ledger.Plans[f.Path].IsAdopted()
 }
 
 // mustSkip reports whether a run is executing the plan, or it has changed again
@@ -137,7 +137,7 @@ func (v *visitor) see(f *planfiles.File) {
 func (v *visitor) reportVanished(path string) {
 	e := app.Event{Type: app.PlanMissing, Root: v.Root, Time: v.tx.Now, Path: v.tx.Files.Abs(path)}
 	switch record := v.tx.Ledger.Plans[path]; {
-	case record.IsForeign(): // its tool archives and deletes its own
+	case record.NeverArchived(): // its tool archives and deletes its own
 		return
 	case record != nil:
 		e.Title = record.Last.Title

@@ -35,7 +35,7 @@ type Proposal struct {
 	HasAgent bool           `json:"-"`
 	// HasUnjudgedTicks says that an agent has ticked the plan, so that Next is not to be believed.
 	HasUnjudgedTicks bool `json:"-"`
-	IsForeign        bool `json:"-"`
+	NeverArchived    bool `json:"-"`
 
 	target   app.Target
 	folder   approval.Folder
@@ -88,7 +88,7 @@ func Propose(
 			Review:           proposal.Review(own),
 			HasAgent:         own.AgentName() != "",
 			HasUnjudgedTicks: obstacle == run.UnjudgedTicks,
-			IsForeign:        f.Plan.Format.Foreign,
+			NeverArchived:    f.Plan.Format.NeverArchived,
 			folder:           tx.Ledger.Folder,
 			target:           app.Target{Root: tx.Files.Root, Plan: f.Path},
 			proposal:         proposal,

@@ -192,7 +192,7 @@ func (b *briefer) mention(tx *project.ReadTx, files, all []*planfiles.File, reco
 // consider does to a plan what the start of a session does. It returns nil unless the plan is worth a report.
 func (b *briefer) consider(tx *project.ReadTx, f *planfiles.File, records func() []*run.Record) *candidate {
 	record := tx.Ledger.Plans[f.Path]
-	if !b.isSubagent && (!f.IsForeign() || record.IsAdopted()) {
+	if !b.isSubagent && (!f.NeedsAdoption() || record.IsAdopted()) {
 		unattended := engine.SettledStatus(f.Plan) == plan.StatusInProgress && tx.Project.LiveRun(f.Path) == nil
 		record.StartSession(b.session, b.predecessors, unattended)
 	}

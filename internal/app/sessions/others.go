@@ -35,12 +35,12 @@ func (b *briefer) mentionOther(tx *project.ReadTx, found *planfiles.File, record
 // checklist outside a tool's place is only a document, until someone names it as a plan.
 func (c *Chat) otherAt(p *project.Project, path string, named bool) *planfiles.File {
 	record := p.StoredLedger().Plans[path]
-	if named || record.IsForeign() && record.OwnedBy(c.session) {
-		return openForeign(p, path)
+	if named || record.NeedsAdoption() && record.OwnedBy(c.session) {
+		return openOther(p, path)
 	}
 	f := p.Files.OpenOther(path)
-	if f == nil && record.IsForeign() && record.IsAdopted() {
-		f = openForeign(p, path)
+	if f == nil && record.NeedsAdoption() && record.IsAdopted() {
+		f = openOther(p, path)
 	}
 	if f == nil || p.HasOpenPlan() {
 		return nil
@@ -48,8 +48,8 @@ func (c *Chat) otherAt(p *project.Project, path string, named bool) *planfiles.F
 	return f
 }
 
-func openForeign(p *project.Project, path string) *planfiles.File {
-	if f, err := p.Files.Open(path, nil); err == nil && f.IsForeign() {
+func openOther(p *project.Project, path string) *planfiles.File {
+	if f, err := p.Files.Open(path, nil); err == nil && f.NeedsAdoption() {
 		return f
 	}
 	return nil

@@ -110,7 +110,7 @@ func (c *Chat) afterMark(ctx context.Context, folder string) {
 		return
 	}
 	p := c.deps.Project(root)
-	if owned := p.OwnedOnly().OpenPlansOf(c.session); len(owned) > 0 && !owned[0].IsForeign() {
+	if owned := p.OwnedOnly().OpenPlansOf(c.session); len(owned) > 0 && !owned[0].NeedsAdoption() {
 		return // a command that names no plan has meant that one
 	}
 	p = p.Cached()
@@ -145,7 +145,7 @@ func (c *Chat) afterEdit(ctx context.Context, p *project.Project, f *planfiles.F
 		record := tx.Read.Adopt(now, c.session)
 		e.Ahead = recovery.EarlierOf(record.Ahead)
 		written := tx.Read.BeforeNormalizing(now) // the daemon may have been quicker than the hook
-		if now.Plan.Valid() && !now.IsForeign() {
+		if now.Plan.Valid() && !now.Plan.Format.MarkersOnly {
 			_, _ = tx.FixSpelling(now) // the session owns the plan even if this fails
 		}
 		e.Respelled = view.ChangedLines(written, now.Data)

@@ -67,7 +67,7 @@ func (c *Chat) endTurnIn(ctx context.Context, root string, mayGate bool) (unfini
 			if !f.Plan.Valid() || holder == recovery.OtherSession || tx.Project.LiveRun(f.Path) != nil {
 				continue
 			}
-			if !f.IsForeign() && (i == 0 || project.HasTime(ctx)) {
+			if !f.Plan.Format.MarkersOnly && (i == 0 || project.HasTime(ctx)) {
 				_, _ = tx.NormalizeNow(f) // the daemon or the next `mark` tries again, and can say why not
 			}
 			if holder == recovery.OwnSession && mayGate && unfinished == nil && record.NoteGate(tx.Project.ForDisplay(f)) {

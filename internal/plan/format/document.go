@@ -94,7 +94,7 @@ func (d *Document) CutOff() bool { return d.source().CutOff() }
 // instead of a damaged plan or a daemon that rewrites it for ever.
 // Where only status tags change in a tidy plan, only their lines are parsed again.
 func (d *Document) Rewrite(changes plan.Changes, stages plan.Stages) (*Document, error) {
-	if d.Plan.Format.Foreign {
+	if d.Plan.Format.MarkersOnly {
 		return d.rewriteMarkers(changes)
 	}
 	next := d.Plan.With(changes)

@@ -158,7 +158,7 @@ func FuzzOthersPlans(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file, src string, pick uint) {
 		name, _ := format.Detect(file, []byte(src), true)
 		doc := format.ParseAt(name, []byte(src), format.Location{Path: file})
-		if !doc.Plan.Format.Foreign || !doc.Plan.Valid() {
+		if !doc.Plan.Format.MarkersOnly || !doc.Plan.Valid() {
 			return
 		}
 		steps := doc.Plan.Root().Children

@@ -51,7 +51,7 @@ func load(path, target string, named bool, known *File) (*File, error) {
 		}
 	}
 	f, err := loadWhole(path, target, named, known)
-	if f != nil && f.IsForeign() && !named {
+	if f != nil && f.NeedsAdoption() && !named {
 		return nil, nil
 	}
 	return f, err

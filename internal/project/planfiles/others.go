@@ -194,7 +194,7 @@ func (w Workspace) OpenOther(path string) *File {
 	if err != nil {
 		return nil
 	}
-	if f, _ := loadWhole(path, target, false, nil); f != nil && f.IsForeign() {
+	if f, _ := loadWhole(path, target, false, nil); f != nil && f.NeedsAdoption() {
 		return w.inPlace(f)
 	}
 	return nil
@@ -213,5 +213,5 @@ func (w Workspace) ReadOthers(places Places) (files []*File) {
 	return files
 }
 
-// IsForeign reports whether the plan is another tool's.
-func (f *File) IsForeign() bool { return f.Plan.Format.Foreign }
+// NeedsAdoption reports whether the plan is followed only once it is named or adopted.
+func (f *File) NeedsAdoption() bool { return f.Plan.Format.NeedsAdoption }

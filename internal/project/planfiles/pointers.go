@@ -33,7 +33,7 @@ func (w Workspace) firstPlanOf(dir string, paths []string) *File {
 		if err != nil {
 			continue
 		}
-		if f, err := w.Open(path, nil); err == nil && f.IsForeign() {
+		if f, err := w.Open(path, nil); err == nil && f.NeedsAdoption() {
 			return f
 		}
 	}

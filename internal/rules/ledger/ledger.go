@@ -99,7 +99,7 @@ type VersionSummary struct {
 	Outcomes int             `json:"finished"`           // how many actions have one
 	Replaced bool            `json:"replaced,omitempty"` // by a different plan
 	Branch   string          `json:"branch,omitempty"`
-	Foreign  bool            `json:"foreign,omitempty"` // it is another tool's
+	Foreign  bool            `json:"foreign,omitempty"` // its format is NeedsAdoption and NeverArchived
 }
 
 // Overwritten is the last version of a plan that a different one has replaced.

@@ -99,7 +99,7 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 		r.StaleNotified = false
 	}
 	if r.Last.Version == "" { // it has never been valid
-		r.Last.Foreign = o.Plan.Format.Foreign
+		r.Last.Foreign = o.Plan.Format.NeedsAdoption
 	}
 	if !o.Plan.Valid() {
 		return
@@ -120,7 +120,7 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 func Summarize(p *plan.Plan, version, branch string) VersionSummary {
 	return VersionSummary{
 		Version: version, ID: p.ID, Title: p.Title, Format: p.Format.Name,
-		Status: engine.SettledStatus(p), Outcomes: p.Outcomes(), Branch: branch, Foreign: p.Format.Foreign,
+		Status: engine.SettledStatus(p), Outcomes: p.Outcomes(), Branch: branch, Foreign: p.Format.NeedsAdoption,
 	}
 }
 
@@ -155,7 +155,7 @@ func (l *Ledger) noteReplaced(old, record *Record, o Observation) {
 	case old.Last.Status == plan.StatusInProgress:
 		record.Ahead = new(old.Last)
 		record.Ahead.Replaced = true
-	case old.Last.Foreign: // its tool writes each job over the last, and we archive none
+	case old.NeverArchived(): // its tool writes each job over the last, and we archive none
 	case old.Last.Status.Over() && !old.Copied && !o.Merging && o.Branch == old.Last.Branch:
 		l.ToArchive = append(l.ToArchive, Overwritten{old.Last, old.Key, o.Path, old.ChangedAt})
 	}

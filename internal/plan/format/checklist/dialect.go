@@ -191,8 +191,12 @@ func Formats() (formats []plan.Format) {
 			Title:   d.title,
 			Shape:   plan.List,
 			States:  states,
-			Foreign: true,
 			Spelled: slices.DeleteFunc(slices.Clone(states), unspelled),
+
+			MarkersOnly:   true,
+			NeverArchived: true,
+			NeedsAdoption: true,
+			IDIsPath:      true,
 		})
 	}
 	return formats

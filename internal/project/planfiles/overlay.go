@@ -12,7 +12,7 @@ import (
 // inPlace returns another tool's plan as it reads with its companion file, and with the overlay
 // from our state. That is f itself if it was read with the same, and for a plan of ours.
 func (w Workspace) inPlace(f *File) *File {
-	if f == nil || !f.Plan.Format.Foreign || f.Data == nil {
+	if f == nil || !f.Plan.Format.MarkersOnly || f.Data == nil {
 		return f
 	}
 	placed := *f

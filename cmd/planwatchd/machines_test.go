@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 func TestADaemonThatCannotStartCapsItsLog(t *testing.T) {
@@ -72,24 +74,32 @@ func TestAWaitingRunSeenFromAnotherPidNamespace(t *testing.T) {
 	u.contains(seenFromInside(), `"state":"held"`)
 }
 
-// The stand-in answers as a daemon does that cannot read this release's ledger.
-func TestEnqueueAsksToRestartADaemonFromBeforeAnUpgrade(t *testing.T) {
-	u := newUser(t)
-	u.write(planFile, flat("Upgraded", "`true`"))
-	listener, err := net.Listen("unix", u.socket)
-	u.must(err)
-	old := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/v1/version" {
-			fmt.Fprint(w, `{"version": "devel", "pid": 1}`)
-			return
-		}
-		w.WriteHeader(http.StatusForbidden)
-		fmt.Fprint(w, `{"error": {"code": "not_approved", "message": "the plan is not approved"}}`)
-	}))
-	old.Listener.Close()
-	old.Listener = listener
-	old.Start()
-	defer old.Close()
-	_, refusal := u.feed(nil, 3, "enqueue", "--yes")
-	u.contains(refusal, "planwatchd service restart")
+// The stand-in answers as the daemon of an earlier release does.
+func TestADaemonOfAnotherStateFormatMustBeRestarted(t *testing.T) {
+	for name, format := range map[string]string{"none": "", "older": `, "state_format": 2`} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.write(planFile, flat("Upgraded", "`true`"))
+			listener, err := net.Listen("unix", u.socket)
+			u.must(err)
+			old := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Method != http.MethodGet {
+					t.Errorf("it was sent %s", r.URL)
+				}
+				fmt.Fprintf(w, `{"version": "devel", "pid": 1%s}`, format)
+			}))
+			old.Listener.Close()
+			old.Listener = listener
+			old.Start()
+			defer old.Close()
+			refusal := []string{"keeps its state in another format", "planwatchd service restart"}
+			_, stderr := u.feed(nil, 1, "enqueue", "--yes")
+			u.contains(stderr, refusal...)
+			u.contains(u.shell(".", "planwatchd run --dry-run"), "Approved: no")
+			u.contains(u.shell(".", "planwatchd doctor"), refusal...)
+			result, err := u.mcp().CallTool(t.Context(), &mcp.CallToolParams{Name: "enqueue"})
+			u.must(err)
+			u.contains(result.Content[0].(*mcp.TextContent).Text, refusal...)
+		})
+	}
 }

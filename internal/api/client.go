@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strings"
 	"time"
 
 	"planwatchd/internal/agent"
@@ -106,19 +105,9 @@ func (c *Client) Health(ctx context.Context) (Health, error) {
 	return fetch[Health](ctx, c, probeTimeout, http.MethodGet, "health", nil)
 }
 
-// Enqueue submits a run. A daemon that is too old to know of umasks gets the run without one.
+// Enqueue submits a run.
 func (c *Client) Enqueue(ctx context.Context, target runs.Submission, from Submitter) (view.Run, error) {
-	params := EnqueueParams{Place{Root: target.Root, Plan: target.Plan}, from, target.NoAgent}
-	r, err := c.enqueue(ctx, params)
-	if fault.Is(err, fault.Usage) && strings.Contains(err.Error(), `unknown field "umask"`) {
-		params.Umask = nil
-		return c.enqueue(ctx, params)
-	}
-	return r, err
-}
-
-func (c *Client) enqueue(ctx context.Context, params EnqueueParams) (view.Run, error) {
-	request, err := Encode(params)
+	request, err := Encode(EnqueueParams{Place{Root: target.Root, Plan: target.Plan}, from, target.NoAgent})
 	if err != nil {
 		return view.Run{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 )
@@ -26,7 +27,22 @@ const (
 type Version struct {
 	Version string `json:"version"`
 	PID     int    `json:"pid"`
+	// StateFormat is the format of the state that it reads and writes. It is 0 for a release that does not say.
+	StateFormat int `json:"state_format"`
 }
+
+// CheckFormat returns an error if the daemon cannot share this process's state.
+func (v Version) CheckFormat() error {
+	if v.StateFormat == app.StateFormat {
+		return nil
+	}
+	return fault.New(fault.Conflict, "the daemon (version %s) is of another release, which keeps its state in another format",
+		text.Line(v.Version, 80)).WithHint(RestartHint)
+}
+
+// RestartHint says how to replace a daemon of another release.
+const RestartHint = "`planwatchd service restart` restarts it; " +
+	"`planwatchd service install` also points the service at this binary"
 
 // Health is the answer of GET /v1/health.
 type Health struct {

@@ -47,10 +47,6 @@ func (a *application) enqueue() *cobra.Command {
 			return err
 		}
 		r, err := client.Enqueue(c.ctx, p.Submission(), api.ThisProcess())
-		if fault.Is(err, fault.NotApproved) { // though we have just seen the approval
-			return fault.From(err).WithHint("a daemon from before an upgrade cannot read new approvals, and needs " +
-				"`planwatchd service restart`; if the plan has just changed, enqueue it again")
-		}
 		if err != nil {
 			return err
 		}
@@ -60,11 +56,14 @@ func (a *application) enqueue() *cobra.Command {
 	})
 }
 
-// daemonClient returns a client of a daemon that is known to answer.
+// daemonClient returns a client of a daemon that is known to answer, and to share our state format.
 func (a *application) daemonClient(ctx context.Context, deps *app.Deps) (*api.Client, error) {
 	client := api.NewClient(deps.Paths.Socket)
 	v, err := client.Version(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := v.CheckFormat(); err != nil {
 		return nil, err
 	}
 	if err := doctor.Mismatch(v); err != nil {

@@ -117,7 +117,7 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	server := &api.Server{
 		Backend: d.backend,
-		Version: api.Version{Version: version.String(), PID: os.Getpid()},
+		Version: api.Version{Version: version.String(), PID: os.Getpid(), StateFormat: app.StateFormat},
 		Health:  d.health,
 		Events:  &d.events,
 		Log:     opts.Log,

@@ -91,13 +91,12 @@ func Check(ctx context.Context, installation Installation) Report {
 	return c.Report
 }
 
-// Mismatch returns the error for a daemon of another version than this binary, or nil.
+// Mismatch returns the error for a daemon of another state format or version than this binary, or nil.
 func Mismatch(daemon api.Version) error {
-	if daemon.Version == version.String() {
-		return nil
+	if err := daemon.CheckFormat(); err != nil || daemon.Version == version.String() {
+		return err
 	}
 	theirs := text.Line(daemon.Version, 80)
 	return fault.New(fault.Conflict, "the daemon is version %s, but this is version %s", theirs, version.String()).
-		WithHint("`planwatchd service restart` restarts it; " +
-			"`planwatchd service install` also points the service at this binary")
+		WithHint(api.RestartHint)
 }

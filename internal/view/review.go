@@ -21,7 +21,7 @@ type ReviewRow struct {
 	Past bool
 }
 
-// lineMark begins each line of a command that has several. text.Exact lets no command hold it.
+// lineMark begins each line of a command that has several. No escaped text can hold it.
 const lineMark = "│ "
 
 // ReviewRows lays out the entries of a review.
@@ -82,7 +82,7 @@ func commandRows(item approval.Item) (rows []ReviewRow) {
 		role += " in " + string(item.Shell)
 	}
 	if !strings.Contains(item.Text, "\n") {
-		return []ReviewRow{{Role: role, Text: exactAlone(item.Text)}}
+		return []ReviewRow{{Role: role, Text: firstLine(item.Text, text.Exact)}}
 	}
 	for line := range strings.SplitSeq(item.Text, "\n") {
 		rows = append(rows, ReviewRow{Text: lineMark + text.Exact(line)})
@@ -91,12 +91,12 @@ func commandRows(item approval.Item) (rows []ReviewRow) {
 	return rows
 }
 
-// exactAlone shows a line that has no mark before it, against which a leading blank would show.
-func exactAlone(line string) string {
+// firstLine returns an escaped line that begins a row. It gets a mark only to make a leading blank visible.
+func firstLine(line string, escape func(string) string) string {
 	if strings.HasPrefix(line, " ") {
-		return lineMark + text.Exact(line)
+		return lineMark + escape(line)
 	}
-	return text.Exact(line)
+	return escape(line)
 }
 
 func restoreRows(path string) []ReviewRow {
@@ -113,5 +113,5 @@ func restoreRow(role, path string) ReviewRow {
 	if path == plan.WholeTree {
 		return ReviewRow{Role: role + " all", Text: "the whole work tree, except what git ignores"}
 	}
-	return ReviewRow{Role: role, Text: exactAlone(path)}
+	return ReviewRow{Role: role, Text: firstLine(path, text.Exact)}
 }

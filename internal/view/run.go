@@ -45,8 +45,8 @@ func render(parts hint.Hint, stored string, address hint.Address) string {
 
 // BriefOf returns a run's message in one line.
 func BriefOf(r *run.Record) string {
-	firstLine, _, _ := strings.Cut(r.Message, "\n")
-	return cmp.Or(r.Brief, firstLine)
+	first, _, _ := strings.Cut(r.Message, "\n")
+	return cmp.Or(r.Brief, first)
 }
 
 // Transition words a change of a run's state.

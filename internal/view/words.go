@@ -17,7 +17,7 @@ func AgentName(terms approval.AgentTerms) string { return text.Escape(terms.Prog
 func WordsRows(words approval.Words, last *approval.Approval) (rows []ReviewRow) {
 	for _, piece := range words.Pieces() {
 		first := len(rows)
-		rows = append(rows, textRows(roleOf(piece), piece.Text)...)
+		rows = append(rows, pieceRows(piece)...)
 		if piece.Node != nil {
 			rows[first].Node = piece.Node.ID
 		}
@@ -44,9 +44,35 @@ func roleOf(piece approval.Piece) string {
 	return "step"
 }
 
-func textRows(role, s string) (rows []ReviewRow) {
+// pieceRows shows prose readably. A command, a Verify line and a code block are shown exactly.
+func pieceRows(piece approval.Piece) []ReviewRow {
+	rows := exactRows(roleOf(piece), piece.Text)
+	lines := strings.Split(piece.Text, "\n")
+	switch n := piece.Node; {
+	case n == nil || piece.IsNote || n.Kind != plan.Action:
+	case !n.HandedOver:
+		return rows
+	case n.Verify.Declared(): // approval.TaskText ends with it
+		lines = lines[:len(lines)-1-strings.Count(n.Verify.Text, "\n")]
+	}
+	inFence := false
+	for i, line := range lines {
+		switch bare := strings.TrimSpace(line); {
+		case strings.HasPrefix(bare, "```") || strings.HasPrefix(bare, "~~~"):
+			inFence = !inFence
+		case inFence:
+		case i == 0:
+			rows[i].Text = firstLine(line, text.Prose)
+		default:
+			rows[i].Text = lineMark + text.Prose(line)
+		}
+	}
+	return rows
+}
+
+func exactRows(role, s string) (rows []ReviewRow) {
 	lines := strings.Split(s, "\n")
-	rows = append(rows, ReviewRow{Role: role, Text: exactAlone(lines[0])})
+	rows = append(rows, ReviewRow{Role: role, Text: firstLine(lines[0], text.Exact)})
 	for _, line := range lines[1:] {
 		rows = append(rows, ReviewRow{Text: lineMark + text.Exact(line)})
 	}
@@ -59,9 +85,9 @@ func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 	for _, word := range terms.Program.CommandLine(headless.Request{}) {
 		words = append(words, text.ShellWord(word))
 	}
-	rows = textRows("program", strings.Join(words, " "))
+	rows = exactRows("program", strings.Join(words, " "))
 	if terms.PlanCheck != "" {
-		rows = append(rows, textRows("check", terms.PlanCheck)...)
+		rows = append(rows, exactRows("check", terms.PlanCheck)...)
 	}
 	caps := text.Count(attempts, "attempt") + " a step, " + maxTime(terms.Caps) + " a run, and "
 	if terms.MaxCost > 0 {

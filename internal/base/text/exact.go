@@ -16,9 +16,41 @@ import (
 // So are blanks at the end, and a "<" that would seem to begin such an escape. A tab that indents is an arrow.
 //
 // No character that draws boxes is left, so those can safely frame the result.
-func Exact(line string) string {
+func Exact(line string) string { return escapeUnreadable(line, readableRunes([]rune(line))) }
+
+// Prose is Exact for words that are to be read and not run. It leaves as it is any character that can be
+// seen, unless that draws boxes or stands between backticks.
+func Prose(line string) string {
+	const mostMarks = 3 // more would pile up into the lines above
 	runes := []rune(line)
 	readable := readableRunes(runes)
+	inCode := false
+	marks := 0
+	for i, r := range runes {
+		inCode = inCode != (r == '`' && (i == 0 || runes[i-1] != '`'))
+		switch {
+		case inCode || !isVisible(r):
+		case unicode.IsMark(r):
+			marks++
+			readable[i] = i > 0 && readable[i-1] && runes[i-1] != ' ' && marks <= mostMarks
+		default:
+			marks = 0
+			readable[i] = true
+		}
+	}
+	return escapeUnreadable(line, readable)
+}
+
+// isVisible is false for a character that draws nothing, and for those with which we frame a line.
+func isVisible(r rune) bool {
+	const blanks = "\u2800\ufffc\U0001d159" // symbols that draw nothing
+	isFrame := r >= '─' && r <= '╿' || strings.ContainsRune(indentingTab, r)
+	isIgnorable := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	return unicode.IsPrint(r) && !isFrame && !isIgnorable && !strings.ContainsRune(blanks, r)
+}
+
+// escapeUnreadable spells out the characters of a line that are not readable, by their index among its runes.
+func escapeUnreadable(line string, readable []bool) string {
 	end := len(strings.TrimRight(line, " "))
 	indent := len(line) - len(strings.TrimLeft(line, " \t"))
 	var b strings.Builder

@@ -47,3 +47,22 @@ func TestForPromptHoldsNothingThatExpands(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestProseEscapesOnlyWhatIsHiddenOrFramesIt(t *testing.T) {
+	for _, plain := range []string{"Don’t — “slug” … ½ × ™", "cafe\u0301 naïve", "сор, ο κόσμος, שלום, مرحبا, 你好、 ✔️"} {
+		if got := Prose(plain); got != plain {
+			t.Errorf("%q is shown as %q", plain, got)
+		}
+	}
+	for line, want := range map[string]string{
+		"a\u200bb\u202e\x1b\U000e0041": "a<U+200B>b<U+202E><U+001B><U+E0041>",
+		"\u3164\u2800a\ufe01\u00a0":    "<U+3164><U+2800>a<U+FE01><U+00A0>",
+		"│ ┊ ⇥":                        "<U+2502> <U+250A> <U+21E5>",
+		"<U+2014> \xff ":               "<U+003C>U+2014> <0xFF><U+0020>",
+		"— `rm –f` — ``a’`` —":         "— `rm <U+2013>f` — ``a<U+2019>`` —",
+	} {
+		if got := Prose(line); got != want {
+			t.Errorf("%q is shown as %q, want %q", line, got, want)
+		}
+	}
+}

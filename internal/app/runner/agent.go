@@ -31,39 +31,23 @@ type Conversation struct {
 }
 
 // converse gives an agent one turn. It returns once all that the agent started has ended.
-func (sh *shell) converse(ctx context.Context, job Job, c Conversation) headless.Turn {
-	sh.log.begin(job)
-	var onLine func(string)
-	if sh.observer != nil {
-		onLine = sh.observer.Output
-		sh.observer.Begin(job)
-	}
-	began := time.Now()
-	limited, cancel := context.WithTimeout(ctx, c.Timeout)
-	defer cancel()
-	heard := newListener(c.Program, sh.log, onLine, cancel)
-	exit, err := sh.spawnAgent(limited, c, heard)
-	if exit.CutOff && ctx.Err() == nil {
-		exit.CutOff = false
-		exit.TimedOut = true
-	}
-	turn, tail := heard.finish(exit)
-	if err != nil {
-		turn = c.Program.StartFailure(text.Escape(err.Error()))
-	}
-	result := Exit{Took: time.Since(began), Tail: tail, Failure: turn.Problem}
-	switch turn.Ending {
-	case headless.CutOff:
-		result.Failure = "cancelled"
-		result.Cancelled = true
-	case headless.TimedOut:
-		result.Failure = "timed out after " + c.Timeout.String()
-	default:
-	}
-	sh.log.end(result)
-	if sh.observer != nil {
-		sh.observer.End(job, result)
-	}
+func (sh *shell) converse(ctx context.Context, job Job, c Conversation) (turn headless.Turn) {
+	sh.track(ctx, job, c.Timeout, func(limited context.Context, onLine func(string)) (Exit, bool) {
+		limited, stop := context.WithCancel(limited)
+		defer stop()
+		heard := newListener(c.Program, sh.log, onLine, stop)
+		exit, err := sh.spawnAgent(limited, c, heard)
+		if exit.CutOff && ctx.Err() == nil {
+			exit.CutOff = false
+			exit.TimedOut = true
+		}
+		var tail []string
+		turn, tail = heard.finish(exit)
+		if err != nil {
+			turn = c.Program.StartFailure(text.Escape(err.Error()))
+		}
+		return Exit{Tail: tail, Failure: turn.Problem}, turn.Ending == headless.CutOff || turn.Ending == headless.TimedOut
+	})
 	return turn
 }
 

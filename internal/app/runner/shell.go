@@ -59,35 +59,48 @@ func (sh *shell) say(message string) {
 	}
 }
 
-func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
+// track reports a job to the log and the observer, and has work do it within a timeout. onLine may be nil.
+// work says whether its context ended it, and then the failure is the timeout or the cancellation.
+func (sh *shell) track(
+	ctx context.Context, job Job, timeout time.Duration,
+	work func(ctx context.Context, onLine func(string)) (exit Exit, stopped bool),
+) Exit {
 	sh.log.begin(job)
 	var onLine func(string)
 	if sh.observer != nil {
 		onLine = sh.observer.Output
 		sh.observer.Begin(job)
 	}
-	out := sh.log.newOutput(onLine)
 	began := time.Now()
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	stopped, err := sh.spawn(limited, job, out)
-	result := Exit{Took: time.Since(began)}
-	var why string
-	result.Tail, why = out.finish(stopped || err != nil)
+	exit, stopped := work(limited, onLine)
+	exit.Took = time.Since(began)
 	switch {
 	case stopped && ctx.Err() != nil:
-		result.Failure = "cancelled"
-		result.Cancelled = true
+		exit.Failure = "cancelled"
+		exit.Cancelled = true
 	case stopped:
-		result.Failure = "timed out after " + timeout.String()
-	case err != nil:
-		result.Failure = strings.TrimSuffix(err.Error()+": "+why, ": ")
+		exit.Failure = "timed out after " + timeout.String()
 	}
-	sh.log.end(result)
+	sh.log.end(exit)
 	if sh.observer != nil {
-		sh.observer.End(job, result)
+		sh.observer.End(job, exit)
 	}
-	return result
+	return exit
+}
+
+// run runs a job's command.
+func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
+	return sh.track(ctx, job, timeout, func(limited context.Context, onLine func(string)) (Exit, bool) {
+		out := sh.log.newOutput(onLine)
+		stopped, err := sh.spawn(limited, job, out)
+		tail, why := out.finish(stopped || err != nil)
+		if err != nil {
+			return Exit{Tail: tail, Failure: strings.TrimSuffix(err.Error()+": "+why, ": ")}, stopped
+		}
+		return Exit{Tail: tail}, stopped
+	})
 }
 
 // spawn returns once the command has exited and, unless it succeeded, all that

@@ -113,3 +113,9 @@ func readUpTo(f *os.File, size, limit int64) ([]byte, error) {
 	}
 	return data, nil
 }
+
+// Exists reports whether there is anything at path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

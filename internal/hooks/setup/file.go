@@ -26,7 +26,7 @@ type file struct {
 }
 
 func readFile(path string) (file, error) {
-	f := file{path: path, target: path, exists: exists(path)}
+	f := file{path: path, target: path, exists: safefile.Exists(path)}
 	if !f.exists {
 		return f, nil
 	}
@@ -73,9 +73,4 @@ func cannotWrite(path string, err error) error {
 	}
 	return fault.New(fault.Failed, "cannot change %s: %v", path, err).
 		WithHint("make the file and its folder writable, and try again")
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

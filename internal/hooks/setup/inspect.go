@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/base/safefile"
 )
 
 // Hooks is the state of one agent's hooks. The lists name hooks as `planwatchd hook` does.
@@ -36,7 +37,7 @@ func Inspect(name agent.Name, o Options) (Hooks, error) {
 		inspect = j.inspectPlugin
 	}
 	hooks, err := inspect()
-	hooks.Present = exists(j.dir)
+	hooks.Present = safefile.Exists(j.dir)
 	if err != nil {
 		return hooks, err
 	}

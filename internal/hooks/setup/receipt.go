@@ -11,6 +11,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
 )
 
 const (
@@ -56,7 +57,7 @@ func (r *receipt) encode() ([]byte, error) {
 
 // noteCreated records path and the folders above it, as far as they are missing.
 func (r *receipt) noteCreated(path string) {
-	for ; !exists(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+	for ; !safefile.Exists(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
 		r.addCreated(path)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/base/safefile"
 )
 
 func TestTheLastAgentTakesTheSharedSkill(t *testing.T) {
@@ -36,7 +37,7 @@ func TestOpenCodeKeepsItsCommentedConfig(t *testing.T) {
 	h.write("xdg/opencode/opencode.jsonc", "{\n  // mine\n  \"mcp\": {\"theirs\": {\"command\": [\"x\"]}},\n}\n")
 	h.roundTrip(agent.OpenCode)
 	h.install(agent.OpenCode)
-	if exists(h.path("xdg/opencode/opencode.json")) || !strings.Contains(h.read("xdg/opencode/opencode.jsonc"), `"mcp"]`) {
+	if safefile.Exists(h.path("xdg/opencode/opencode.json")) || !strings.Contains(h.read("xdg/opencode/opencode.jsonc"), `"mcp"]`) {
 		t.Error("the server is not in the file that was there")
 	}
 	h.write("xdg/opencode/opencode.json", "{}")

@@ -10,6 +10,7 @@ import (
 
 	kardianos "github.com/kardianos/service"
 
+	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/base/text"
 )
 
@@ -66,7 +67,7 @@ func runTool(ctx context.Context, tool string, args ...string) (string, error) {
 // path is put back as it was.
 func replaceFile(path string, write func() error) error {
 	previous := path + ".previous"
-	upgrade := exists(path)
+	upgrade := safefile.Exists(path)
 	if upgrade {
 		if err := os.Rename(path, previous); err != nil {
 			return err
@@ -82,9 +83,4 @@ func replaceFile(path string, write func() error) error {
 		_ = os.Remove(path) // it may never have been made
 	}
 	return err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"planwatchd/internal/base/safefile"
 )
 
 // recorder stands in for the library, whose launchd half exists only on macOS
@@ -52,7 +54,7 @@ func TestLaunchdLoadsAndUnloadsOnlyWhenItCan(t *testing.T) {
 			if got := strings.Join(lib.calls, " "); got != tt.calls {
 				t.Errorf("got calls %q, want %q", got, tt.calls)
 			}
-			if !exists(filepath.Dir(m.Logs())) {
+			if !safefile.Exists(filepath.Dir(m.Logs())) {
 				t.Error("the log has no folder")
 			}
 		})

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
 )
 
 const (
@@ -117,7 +118,7 @@ func (m *Manager) Install(ctx context.Context) error {
 
 // Uninstall stops the daemon and removes what Install made, if anything.
 func (m *Manager) Uninstall(ctx context.Context) error {
-	if !exists(m.File()) {
+	if !safefile.Exists(m.File()) {
 		return nil
 	}
 	if err := m.platform.uninstall(ctx); err != nil {
@@ -158,7 +159,7 @@ func (m *Manager) Status(ctx context.Context) (State, error) {
 	if err := m.platform.probe(ctx); err != nil {
 		return NotInstalled, err
 	}
-	if !exists(m.File()) {
+	if !safefile.Exists(m.File()) {
 		return NotInstalled, nil
 	}
 	return m.platform.state(ctx), nil
@@ -168,7 +169,7 @@ func (m *Manager) requireInstalled(ctx context.Context) error {
 	if err := m.platform.probe(ctx); err != nil {
 		return err
 	}
-	if !exists(m.File()) {
+	if !safefile.Exists(m.File()) {
 		return fault.New(fault.NotFound, "the service is not installed").WithHint("run `planwatchd service install`")
 	}
 	return nil

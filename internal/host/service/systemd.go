@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
 	"planwatchd/packaging/systemd"
 )
 
@@ -53,7 +54,7 @@ func (s *systemdUser) probe(ctx context.Context) error {
 }
 
 func (s *systemdUser) file() string {
-	if !exists(s.ownUnit) && exists(s.packagedUnit) {
+	if !safefile.Exists(s.ownUnit) && safefile.Exists(s.packagedUnit) {
 		return s.packagedUnit
 	}
 	return s.ownUnit
@@ -68,7 +69,7 @@ func (s *systemdUser) endsAtLogout(ctx context.Context) bool {
 
 func (s *systemdUser) install(ctx context.Context) error {
 	err := replaceFile(s.ownUnit, func() error { return s.writeAndEnable(ctx) })
-	if err != nil && !exists(s.ownUnit) {
+	if err != nil && !safefile.Exists(s.ownUnit) {
 		s.removeLeftovers()
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
 )
 
 // manager returns a Manager that sees no packaged unit, whatever this machine has.
@@ -36,7 +37,7 @@ func wantUnit(t *testing.T, m *Manager, line string) {
 
 func wantNothingLeft(t *testing.T) {
 	t.Helper()
-	if dir := filepath.Join(os.Getenv("HOME"), ".config/systemd"); exists(dir) {
+	if dir := filepath.Join(os.Getenv("HOME"), ".config/systemd"); safefile.Exists(dir) {
 		t.Errorf("%s is left behind", dir)
 	}
 }

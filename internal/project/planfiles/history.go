@@ -70,7 +70,7 @@ func (w Workspace) Archived(id string, since time.Time) *File { return w.Catalog
 func (w *Writer) Archive(ctx context.Context, f *File, now time.Time) (string, error) {
 	move := func(to string) error { return safefile.Move(ctx, f.target, to, f.Data) }
 	path, err := w.intoHistory(f.Plan.Title, now, move)
-	if err != nil && !exists(f.target) {
+	if err != nil && !safefile.Exists(f.target) {
 		if moved := w.Archived(f.Plan.ID, f.ModTime); moved != nil && bytes.Equal(moved.Data, f.Data) {
 			return moved.Path, nil
 		}
@@ -118,7 +118,7 @@ func (w *Writer) intoHistory(title string, now time.Time, put func(to string) er
 func (w *Writer) putUnderFreeName(dir, stem string, put func(to string) error) (string, error) {
 	name := stem + ".md"
 	for n := 2; ; n++ {
-		if w.StateHistory == "" || !exists(filepath.Join(w.StateHistory, name)) {
+		if w.StateHistory == "" || !safefile.Exists(filepath.Join(w.StateHistory, name)) {
 			if err := put(filepath.Join(dir, name)); !errors.Is(err, fs.ErrExist) {
 				return name, err
 			}

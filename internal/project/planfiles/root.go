@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/work/git"
@@ -68,10 +69,10 @@ type RootMarks struct {
 
 // isRootOf reports whether a folder is the root of dir, which is that folder or lies under it.
 func (m RootMarks) isRootOf(folder, dir string) bool {
-	if exists(filepath.Join(folder, plan.AndOrFile)) {
+	if safefile.Exists(filepath.Join(folder, plan.AndOrFile)) {
 		return true
 	}
-	marked := exists(filepath.Join(folder, ".git")) || m.Registered(folder)
+	marked := safefile.Exists(filepath.Join(folder, ".git")) || m.Registered(folder)
 	return marked && !m.isOnlyHomeOf(folder, dir) || m.Configured(folder)
 }
 
@@ -99,11 +100,6 @@ func FindRoot(dir string, marks RootMarks) (root string, found bool, err error) 
 	}
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // Git returns the repository that the root may be in.
 func (w Workspace) Git() git.Repo { return git.Repo{Dir: w.Root} }
 
@@ -121,7 +117,7 @@ func (w Workspace) InStateHistory(path string) bool {
 }
 
 // Exists reports whether anything is at a path in the root.
-func (w Workspace) Exists(path string) bool { return exists(w.Abs(path)) }
+func (w Workspace) Exists(path string) bool { return safefile.Exists(w.Abs(path)) }
 
 // Within reports whether path is dir or lies under it.
 func Within(dir, path string) bool {

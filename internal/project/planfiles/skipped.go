@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
@@ -188,7 +189,7 @@ func (w Workspace) FindSkipped(from string, isKnown func(path string) bool) []Sk
 		if !search.mayHoldOurs(dir) || w.inAddedRoot(dir, isKnown) {
 			continue
 		}
-		if exists(w.Abs(filepath.Join(dir, plan.AndOrFile))) {
+		if safefile.Exists(w.Abs(filepath.Join(dir, plan.AndOrFile))) {
 			found.add(skipNestedRoot(w.Abs(dir)))
 		} else if plans := w.unseenPlans(dir, scan.Files, isKnown); len(plans) > 0 {
 			found.add(skipSubproject(w.Abs(dir), plans))
@@ -219,10 +220,10 @@ func (w Workspace) inAddedRoot(dir string, isKnown func(path string) bool) bool 
 
 // mayHoldOurs reports whether a folder has a file with a plan's name or the way to a plan folder, and is no repository.
 func (s *placeSearch) mayHoldOurs(dir string) bool {
-	if s.InHistory(dir) || exists(s.Abs(filepath.Join(dir, ".git"))) {
+	if s.InHistory(dir) || safefile.Exists(s.Abs(filepath.Join(dir, ".git"))) {
 		return false
 	}
-	return exists(s.Abs(filepath.Join(dir, plan.AndOrFile))) || slices.ContainsFunc(s.list(dir), func(e fs.DirEntry) bool {
+	return safefile.Exists(s.Abs(filepath.Join(dir, plan.AndOrFile))) || slices.ContainsFunc(s.list(dir), func(e fs.DirEntry) bool {
 		_, named := format.ByName(e.Name())
 		return named || slices.ContainsFunc(s.PlanDirs, func(planDir string) bool { return Within(e.Name(), planDir) })
 	})

@@ -4,7 +4,6 @@ package git
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -14,11 +13,6 @@ import (
 // Repo is the repository, if there is one, whose work tree holds a folder.
 type Repo struct {
 	Dir string // absolute, with symlinks resolved
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // locate returns the folder with the HEAD of the work tree that holds the
@@ -32,7 +26,7 @@ func (r Repo) locate() (dir, top string) {
 				dir = filepath.Join(top, dir)
 			}
 		}
-		if exists(filepath.Join(dir, "HEAD")) {
+		if safefile.Exists(filepath.Join(dir, "HEAD")) {
 			return dir, top
 		}
 		if top == filepath.Dir(top) {
@@ -49,7 +43,7 @@ func (r Repo) Exists() bool {
 
 func (r Repo) hasIndex() bool {
 	dir, _ := r.locate()
-	return dir != "" && exists(filepath.Join(dir, "index"))
+	return dir != "" && safefile.Exists(filepath.Join(dir, "index"))
 }
 
 // Check returns git's version, or why it is of no use in the folder.

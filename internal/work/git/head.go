@@ -50,7 +50,7 @@ func (r Repo) Merging() bool {
 		return false
 	}
 	markers := []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"}
-	if slices.ContainsFunc(markers, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+	if slices.ContainsFunc(markers, func(name string) bool { return safefile.Exists(filepath.Join(dir, name)) }) {
 		return true
 	}
 	return branchInFile(dir) == inReftable &&

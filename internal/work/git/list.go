@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+
+	"planwatchd/internal/base/safefile"
 )
 
 // ListFiles returns the folder's files that git does not ignore. Outside a
@@ -12,7 +14,7 @@ import (
 // Where git is missing or refuses, it returns all files.
 func (r Repo) ListFiles(ctx context.Context) ([]string, error) {
 	governed := r.Governs(ctx)
-	if !governed && !exists(filepath.Join(r.Dir, ".gitignore")) {
+	if !governed && !safefile.Exists(filepath.Join(r.Dir, ".gitignore")) {
 		return r.walkFiles(ctx)
 	}
 	paths, err := r.lsFiles(ctx, governed, "--cached", "--others")
@@ -55,7 +57,7 @@ func (r Repo) walkFiles(ctx context.Context) (paths []string, err error) {
 			paths = append(paths, rel)
 		case e.Name() == ".git":
 			return fs.SkipDir
-		case exists(filepath.Join(path, ".git")):
+		case safefile.Exists(filepath.Join(path, ".git")):
 			paths = append(paths, rel+"/") // as git lists a repository inside another
 			return fs.SkipDir
 		}

@@ -21,7 +21,7 @@ func (r Repo) IsTop() bool {
 // IsLinkedWorktree reports whether the folder is the top of a work tree that `git worktree add` made.
 func (r Repo) IsLinkedWorktree() bool {
 	dir, top := r.locate()
-	return top == r.Dir && exists(filepath.Join(dir, "commondir"))
+	return top == r.Dir && safefile.Exists(filepath.Join(dir, "commondir"))
 }
 
 // Governs reports whether the folder is in a work tree that does not ignore it.

@@ -17,7 +17,7 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 	var request approval.AgentRequest
 	flags := cmd.Flags()
 	flags.StringVar(&request.Name, "agent", "", "hand each prose action to the headless agent `NAME`")
-	guard := flags.String("check", "", "guard the agent's actions that have no Verify: with the command `CMD`")
+	planCheck := flags.String("check", "", "guard the agent's actions that have no Verify: with the command `CMD`")
 	flags.DurationVar(&request.Caps.MaxTime, "max-time", 0, "stop a run with an agent after `DURATION` (default 8h)")
 	flags.Float64Var(&request.Caps.MaxCost, "max-cost", 0, "stop once the plan has cost `USD`")
 	return func() (approval.AgentRequest, error) {
@@ -34,7 +34,7 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 				WithHint("for example --max-time 2h or --max-cost 5")
 		}
 		if flags.Changed("check") {
-			request.PlanCheck = guard
+			request.PlanCheck = planCheck
 		}
 		return request, nil
 	}

@@ -57,7 +57,7 @@ func (c *call) drawTimeline(t plans.Timeline) {
 			node = text.Escape(e.Node + " " + e.Label)
 		}
 		clock := c.out.Paint(term.Faint, e.Time.Local().Format(time.TimeOnly))
-		rows[i] = []string{clock, author(e.Who), c.out.Paint(inkOf(e), happening(e)), briefDuration(e.Took()), node}
+		rows[i] = []string{clock, author(e.Who), c.out.Paint(inkOf(e), whatHappened(e)), briefDuration(e.Took()), node}
 	}
 	var day string
 	for i, line := range term.Table(rows) {
@@ -95,7 +95,7 @@ func author(who timeline.Who) string {
 	}
 }
 
-func happening(e timeline.Entry) string {
+func whatHappened(e timeline.Entry) string {
 	if e.Undone {
 		return text.Escape(string(e.What)) + ", undone"
 	}

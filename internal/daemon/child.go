@@ -23,9 +23,9 @@ import (
 // RunCommand is the hidden command whose process calls ExecuteRun.
 const RunCommand = "exec-run"
 
-// handover is what a run's process gets through a pipe, so that the environment
+// runInput is what a run's process gets through a pipe, so that the environment
 // touches no file and the process works with the daemon's last good config.
-type handover struct {
+type runInput struct {
 	Run    int
 	Env    []string
 	Umask  *api.Umask
@@ -33,9 +33,9 @@ type handover struct {
 	Paths  config.Paths
 }
 
-// ExecuteRun is the main function of a queued run's process. It reads the handover from input.
+// ExecuteRun is the main function of a queued run's process. It reads the runInput from input.
 func ExecuteRun(ctx context.Context, input io.Reader) error {
-	var h handover
+	var h runInput
 	if err := json.NewDecoder(input).Decode(&h); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (q *queue) start(ctx context.Context, deps *app.Deps, r *run.Record, from *
 		defer w.Close()
 		_ = w.SetWriteDeadline(time.Now().Add(10 * time.Second))
 		// If this fails, the child exits with an error, which waitForExited records.
-		_ = json.NewEncoder(w).Encode(handover{r.ID, from.Env, from.Umask, deps.Config, deps.Paths})
+		_ = json.NewEncoder(w).Encode(runInput{r.ID, from.Env, from.Umask, deps.Config, deps.Paths})
 	})
 	cmd := exec.Command(q.Executable, RunCommand)
 	cmd.Stdin = stdin

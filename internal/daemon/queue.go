@@ -23,9 +23,9 @@ type queue struct {
 	*daemon
 	wakeUp chan struct{}
 
-	mu      sync.Mutex
-	envs    environments
-	resting map[string]bool // roots with a run that waits on its plan
+	mu   sync.Mutex
+	envs environments
+	idle map[string]bool // roots with a run that waits on its plan
 
 	// The rest belongs to the goroutine in run.
 	states     map[int]run.State // as last published
@@ -51,7 +51,7 @@ func (q *queue) wake() { trySignal(q.wakeUp) }
 func (q *queue) planChanged(root string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.resting[root] {
+	if q.idle[root] {
 		q.wake()
 	}
 }
@@ -145,7 +145,7 @@ func (q *queue) update(ctx context.Context) {
 		if path := deps.Files(r.Root).Abs(r.Plan); r.State == run.Waiting && r.Active() {
 			q.awaited[path] = modTime(path)
 		}
-		r = q.review(ctx, deps, r)
+		r = q.refresh(ctx, deps, r)
 		records[i] = r
 		states[r.ID] = r.State
 		q.announce(ctx, deps, r)
@@ -163,9 +163,9 @@ func (q *queue) copyEnvironments() environments {
 	return maps.Clone(q.envs)
 }
 
-// review brings one record up to date. If the run's process has died, the commands
+// refresh brings one record up to date. If the run's process has died, the commands
 // that it left running are ended in the background.
-func (q *queue) review(ctx context.Context, deps *app.Deps, r *run.Record) *run.Record {
+func (q *queue) refresh(ctx context.Context, deps *app.Deps, r *run.Record) *run.Record {
 	switch {
 	case r.State != run.Running:
 		delete(q.reaping, r.ID)
@@ -205,11 +205,11 @@ func (q *queue) announce(ctx context.Context, deps *app.Deps, r *run.Record) {
 func (q *queue) startQueued(ctx context.Context, deps *app.Deps, records []*run.Record) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.resting = map[string]bool{}
+	q.idle = map[string]bool{}
 	busy := map[string]bool{}
 	slots := deps.Config.Parallel
 	for _, r := range records {
-		q.resting[r.Root] = q.resting[r.Root] || r.IsIdle()
+		q.idle[r.Root] = q.idle[r.Root] || r.IsIdle()
 		if r.State == run.Running || r.State == run.Queued && q.children[r.ID] != nil {
 			busy[r.Root] = true
 			if !r.Foreground {

@@ -92,8 +92,8 @@ func propagate(from *plan.Node) (announcements []Announcement) {
 }
 
 func markRolledBack(branch *plan.Node, note string) (announcements []Announcement, err error) {
-	neverOwed := branch.RollbackState == "" && failedAlternative(branch) == nil && branch.State != plan.Pending
-	if branch.Kind == plan.Action && neverOwed {
+	neverDue := branch.RollbackState == "" && failedAlternative(branch) == nil && branch.State != plan.Pending
+	if branch.Kind == plan.Action && neverDue {
 		return nil, nothingToRollBack(branch)
 	}
 	branch.Reason = branch.Reason.WithNote(note)

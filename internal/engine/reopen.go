@@ -129,7 +129,7 @@ func isViable(n *plan.Node) bool {
 }
 
 // reset makes a branch untried again. A success stays unless it was rolled back,
-// and a rollback that is still owed stays owed.
+// and a rollback that is still due stays due.
 func reset(branch *plan.Node) {
 	var untried []*plan.Node
 	for n := range branch.Walk {

@@ -100,17 +100,17 @@ func succeededSibling(n *plan.Node) *plan.Node {
 
 func checkNoRollbackOutstanding(p *plan.Plan) error {
 	due, unconfirmed := outstandingRollbacks(p)
-	owed := slices.Concat(due, unconfirmed)
-	if len(owed) == 0 {
+	pending := slices.Concat(due, unconfirmed)
+	if len(pending) == 0 {
 		return nil
 	}
 	hasFailed := func(n *plan.Node) bool { return n.RollbackState == plan.RollbackFailed }
-	if i := slices.IndexFunc(owed, hasFailed); i >= 0 {
-		return fault.New(fault.Conflict, "the rollback of %s failed, so its work may still be there", owed[i].ID).
-			WithHint("%s has it tried again; or undo it yourself, then %s", hint.Retry, hint.Mark.With(owed[i].ID, "rolled-back"))
+	if i := slices.IndexFunc(pending, hasFailed); i >= 0 {
+		return fault.New(fault.Conflict, "the rollback of %s failed, so its work may still be there", pending[i].ID).
+			WithHint("%s has it tried again; or undo it yourself, then %s", hint.Retry, hint.Mark.With(pending[i].ID, "rolled-back"))
 	}
-	return fault.New(fault.Conflict, "%s has yet to be rolled back", owed[0].ID).
-		WithHint("do that first: %s says how, and %s records it", hint.Next, hint.Mark.With(owed[0].ID, "rolled-back"))
+	return fault.New(fault.Conflict, "%s has yet to be rolled back", pending[0].ID).
+		WithHint("do that first: %s says how, and %s records it", hint.Next, hint.Mark.With(pending[0].ID, "rolled-back"))
 }
 
 // checkNoDependentWork refuses to undo an alternative while an action outside it may be using its work.

@@ -110,7 +110,7 @@ type Node struct {
 	Reason        Reason
 	RollbackState RollbackState
 	Parent        *Node
-	// Evidence and CheckApproved are not in the file. project.Shown sets them.
+	// Evidence and CheckApproved are not in the file. Project.ForDisplay sets them.
 	Evidence      Evidence
 	CheckApproved bool
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.

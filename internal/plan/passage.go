@@ -8,7 +8,7 @@ type Passage struct {
 	Weight  Weight `json:"weight"`
 }
 
-// Weight says how much a passage matters to whoever takes the plan up. The values are public.
+// Weight says how much a passage matters to whoever resumes the plan. The values are public.
 type Weight string
 
 // The weights.

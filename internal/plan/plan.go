@@ -52,7 +52,7 @@ type Plan struct {
 	Diagnostics Diagnostics
 	boxes       Boxes // see OpenBoxes
 
-	// The file does not say the rest. project.Shown sets it.
+	// The file does not say the rest. Project.ForDisplay sets it.
 
 	Address hint.Address
 	// TakenBy is the run that is doing what the plan needs next, or is about to. It is 0 if none is.

@@ -119,7 +119,7 @@ func (p *Project) lock(ctx context.Context, mode Mode) (*planfiles.Writer, error
 }
 
 // newReadTx reads the ledger. With the lock, which writer holds if it is not nil,
-// it first finishes the last holder's write if a crash cut that off.
+// it first finishes the last lock holder's write if a crash cut that off.
 func (p *Project) newReadTx(ctx context.Context, writer *planfiles.Writer) *ReadTx {
 	tx := &ReadTx{Project: p, Files: p.Files, Ledger: new(ledger.Ledger), Now: p.clock(), ctx: ctx}
 	tx.checkout = sync.OnceValues(func() (string, bool) { return p.Files.Git().Branch(), p.Files.Git().Merging() })
@@ -144,7 +144,7 @@ func (p *Project) newReadTx(ctx context.Context, writer *planfiles.Writer) *Read
 	return tx
 }
 
-// startOver drops all that the work has asked for, and keeps what it has seen.
+// startOver drops the work's changes to the ledger, and keeps what it has observed.
 func (tx *ReadTx) startOver() {
 	*tx.Ledger = *tx.observed.Clone() // in place, since a Tx holds the pointer too
 	tx.afterCommit = nil

@@ -56,12 +56,12 @@ func (p *Project) hasSeveralOwners() bool {
 	return len(owners) > 1
 }
 
-// RequestedFromOutside reports whether a command in the asker's shell would mean another root.
+// RequestedFromOutside reports whether a command in the requester's shell would mean another root.
 func (p *Project) RequestedFromOutside() bool {
 	return p.Requester != nil && p.Requester.Dir != "" && p.Requester.DirRoot != p.Files.Root
 }
 
-// isShadowed reports whether a path in the root names another file in the asker's folder, which --plan would prefer.
+// isShadowed reports whether a path in the root names another file in the requester's folder, which --plan would prefer.
 func (p *Project) isShadowed(path string) bool {
 	if p.Requester == nil || p.Requester.Dir == "" || p.Requester.Dir == p.Files.Root {
 		return false

@@ -10,7 +10,7 @@ import (
 	"planwatchd/internal/rules/ledger"
 )
 
-// seeFolder has the facts hold only those approvals that belong to the folder that is at the root's path now.
+// seeFolder has the observed ledger hold only those approvals that belong to the folder that is at the root's path now.
 func (tx *ReadTx) seeFolder() {
 	folder, err := planfiles.Identify(tx.Files.Root)
 	if err != nil {

@@ -85,7 +85,7 @@ func (tx *Tx) archiveCopy(f *planfiles.File) (path string, err error) {
 // archiveOverwritten puts in the history the plans that were over when a different one took their place.
 func (tx *Tx) archiveOverwritten() {
 	if tx.Read.stateErr != nil {
-		return // they could not be struck off, and would be archived again
+		return // the ledger could not record it, so they would be archived again
 	}
 	for _, old := range tx.Ledger.ToArchive {
 		if archived := tx.Files.Archived(old.ID, old.ChangedAt); archived != nil { // its author has done it

@@ -14,7 +14,7 @@ import (
 // Whatever describes a plan to someone starts from this.
 func (p *Project) ForDisplay(f *planfiles.File) *plan.Plan { return p.ForDisplayAt(p.AddressOf(f), f) }
 
-// ForDisplayAt is Shown for a caller that knows the plan's address.
+// ForDisplayAt is ForDisplay for a caller that knows the plan's address.
 func (p *Project) ForDisplayAt(address hint.Address, f *planfiles.File) *plan.Plan {
 	p.Identify(f)
 	shown := f.Plan.Clone()
@@ -22,9 +22,9 @@ func (p *Project) ForDisplayAt(address hint.Address, f *planfiles.File) *plan.Pl
 	if !shown.Valid() {
 		return shown
 	}
-	facts := p.Evidence(f)
-	facts.Show(shown)
-	shown.TakenBy = p.takenBy(f, facts)
+	recorded := p.Evidence(f)
+	recorded.Show(shown)
+	shown.TakenBy = p.takenBy(f, recorded)
 	if !slices.ContainsFunc(shown.Nodes, func(n *plan.Node) bool { return n.Verify.Declared() }) {
 		return shown
 	}

@@ -12,7 +12,7 @@ import (
 	"planwatchd/internal/rules/timeline"
 )
 
-// endings returns how the root's plans have ended, those in this view too.
+// endings returns how the root's plans have ended, those in this transaction too.
 func (tx *ReadTx) endings() ledger.Endings { return tx.absent.endings() }
 
 func (tx *ReadTx) setEndings(endings ledger.Endings) {
@@ -42,7 +42,7 @@ func (tx *ReadTx) saveEndings(l *ledger.Ledger) {
 	}
 	kept, expired := tx.endings().Expire(l, tx.Now)
 	for _, key := range expired.Snapshots {
-		_ = tx.Project.state.Plan(key).DeleteSnapshots() // `remove` frees what stays
+		_ = tx.Project.state.Plan(key).DeleteSnapshots() // if this fails, `remove` frees them
 	}
 	for _, key := range expired.Folders {
 		_ = tx.Project.state.Plan(key).Delete()

@@ -17,7 +17,7 @@ import (
 
 // Attribution says on whose account a transaction writes its next changes, and what it saw.
 type Attribution struct {
-	// Run is the run that writes, or 0 for the asker.
+	// Run is the run that writes, or 0 for the requester.
 	Run int
 	// Evidence is what we have seen of actions, by their index.
 	Evidence evidence.Facts
@@ -38,17 +38,17 @@ func (p *Project) Evidence(f *planfiles.File) evidence.Facts {
 // plan's evidence it stores that, so that taking the edit back does not bring it back.
 func (p *Project) DropLapsedEvidence(ctx context.Context, f *planfiles.File) {
 	if f.Plan.Valid() && evidence.HasLapsed(p.StateOf(f).Evidence().Read(), f.Plan) {
-		_, _ = p.Read(ctx, func(tx *ReadTx) error { // the next to see the plan does it otherwise
+		_, _ = p.Read(ctx, func(tx *ReadTx) error { // if this fails, the next transaction that sees the plan does it
 			_, _, err := tx.Load(f.Path)
 			return err
 		})
 	}
 }
 
-// NoteEvidence stores facts about the actions of a plan that has been seen. It reports whether it could.
-func (tx *Tx) NoteEvidence(f *planfiles.File, facts evidence.Facts) bool {
-	if len(facts) > 0 && tx.Read.stateErr == nil {
-		lines := facts.Lines(f.Plan)
+// NoteEvidence stores evidence about the actions of a plan that has been seen. It reports whether it could.
+func (tx *Tx) NoteEvidence(f *planfiles.File, recorded evidence.Facts) bool {
+	if len(recorded) > 0 && tx.Read.stateErr == nil {
+		lines := recorded.Lines(f.Plan)
 		file := tx.Project.StateOf(f).Evidence()
 		_, tx.Read.stateErr = file.Append(lines)
 		if errors.Is(tx.Read.stateErr, fs.ErrNotExist) {
@@ -74,7 +74,7 @@ func (tx *Tx) NoteCheck(f *planfiles.File, action *plan.Node, failure string, to
 }
 
 // TrustFinished notes, for a run that is being submitted, which successes it need not check.
-// One that takes over from a queued run takes over the checks that it still owed.
+// One that takes over from a queued run takes over the checks that were pending.
 func (tx *Tx) TrustFinished(f *planfiles.File) {
 	if r := tx.Project.queuedRun(f); r == nil || !r.Active() && r.State != run.Stopped {
 		tx.NoteEvidence(f, tx.Project.Evidence(f).Trust(f.Plan))

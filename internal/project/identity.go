@@ -136,7 +136,7 @@ func (p *Project) Identify(f *planfiles.File) {
 	}
 }
 
-// IdentifyArchived is Identify for a plan in the history, which this view may have been the first to find there.
+// IdentifyArchived is Identify for a plan in the history, which this transaction may have been the first to find there.
 func (tx *ReadTx) IdentifyArchived(f *planfiles.File) {
 	tx.Project.identifyArchived(f, tx.Ledger, tx.endings())
 }

@@ -47,32 +47,32 @@ func (tx *Tx) NormalizeWhenDue(f *planfiles.File, unchangedSince time.Time) (Nor
 		OwnerMidTurn:   tx.Project.OwnerMidTurn(tx.Ledger.Plans[f.Path]),
 	}
 	due := backlog.Due(tx.delays(), tx.Now)
-	upkeep := NormalizeResult{Again: due.Again}
+	result := NormalizeResult{Again: due.Again}
 	switch {
 	case due.Consequences:
-		err = tx.writeAndArchive(f, settled, &upkeep)
+		err = tx.writeAndArchive(f, settled, &result)
 	case due.Spelling:
-		err = tx.writeUnasked(f, respelled, &upkeep)
+		err = tx.writeUnasked(f, respelled, &result)
 	}
-	return upkeep, err
+	return result, err
 }
 
 // FixSpelling does the first stage of normalizing to a valid plan at once.
-func (tx *Tx) FixSpelling(f *planfiles.File) (upkeep NormalizeResult, err error) {
+func (tx *Tx) FixSpelling(f *planfiles.File) (result NormalizeResult, err error) {
 	doc, err := tx.respelled(f)
 	if err == nil {
-		err = tx.writeUnasked(f, doc, &upkeep)
+		err = tx.writeUnasked(f, doc, &result)
 	}
-	return upkeep, err
+	return result, err
 }
 
 // NormalizeNow does both stages to a valid plan at once, and archives it if it is complete.
-func (tx *Tx) NormalizeNow(f *planfiles.File) (upkeep NormalizeResult, err error) {
+func (tx *Tx) NormalizeNow(f *planfiles.File) (result NormalizeResult, err error) {
 	doc, err := tx.settled(f)
 	if err == nil {
-		err = tx.writeAndArchive(f, doc, &upkeep)
+		err = tx.writeAndArchive(f, doc, &result)
 	}
-	return upkeep, err
+	return result, err
 }
 
 func (tx *Tx) respelled(f *planfiles.File) (*format.Document, error) {
@@ -105,15 +105,15 @@ func (tx *Tx) obstacleUnasked(f *planfiles.File) run.Obstacle {
 }
 
 // mustWaitForGit reports whether git is in the middle of something, and if so says when to come back.
-func (tx *Tx) mustWaitForGit(upkeep *NormalizeResult) bool {
+func (tx *Tx) mustWaitForGit(result *NormalizeResult) bool {
 	atWork := tx.Files.Git().AtWork()
 	if atWork {
-		upkeep.Again = ledger.Sooner(upkeep.Again, tx.Now.Add(tx.delays().Recheck()))
+		result.Again = ledger.Sooner(result.Again, tx.Now.Add(tx.delays().Recheck()))
 	}
 	return atWork
 }
 
-// isCommitted reports whether the plan may be as git has it. Nobody wants that changed unasked.
+// isCommitted reports whether the plan may be as git has it. Unattended work must not make it dirty.
 func (tx *Tx) isCommitted(f *planfiles.File) (bool, error) {
 	if tx.Ledger.Plans[f.Path].KnownCommitted() {
 		return true, nil
@@ -124,8 +124,8 @@ func (tx *Tx) isCommitted(f *planfiles.File) (bool, error) {
 }
 
 // writeUnasked writes a normal form of the plan, unless git is at work or has it as committed.
-func (tx *Tx) writeUnasked(f *planfiles.File, doc *format.Document, upkeep *NormalizeResult) error {
-	if doc == f.Document || tx.mustWaitForGit(upkeep) {
+func (tx *Tx) writeUnasked(f *planfiles.File, doc *format.Document, result *NormalizeResult) error {
+	if doc == f.Document || tx.mustWaitForGit(result) {
 		return nil
 	}
 	if committed, err := tx.isCommitted(f); committed || err != nil {
@@ -135,15 +135,15 @@ func (tx *Tx) writeUnasked(f *planfiles.File, doc *format.Document, upkeep *Norm
 		return err
 	}
 	tx.Read.see(f, ledger.Normalized)
-	upkeep.Normalized = true
+	result.Normalized = true
 	return nil
 }
 
-func (tx *Tx) writeAndArchive(f *planfiles.File, settled *format.Document, upkeep *NormalizeResult) error {
-	if err := tx.writeUnasked(f, settled, upkeep); err != nil {
+func (tx *Tx) writeAndArchive(f *planfiles.File, settled *format.Document, result *NormalizeResult) error {
+	if err := tx.writeUnasked(f, settled, result); err != nil {
 		return err
 	}
-	if !tx.isToArchive(f) || tx.Read.stateErr != nil || tx.mustWaitForGit(upkeep) {
+	if !tx.isToArchive(f) || tx.Read.stateErr != nil || tx.mustWaitForGit(result) {
 		return nil
 	}
 	// Archiving a committed plan is fine where that only copies it.
@@ -151,6 +151,6 @@ func (tx *Tx) writeAndArchive(f *planfiles.File, settled *format.Document, upkee
 	if err != nil || committed && !f.Plan.Format.StaysIfTracked {
 		return err
 	}
-	upkeep.Archive, err = tx.Archive(f)
+	result.Archive, err = tx.Archive(f)
 	return err
 }

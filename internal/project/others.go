@@ -44,7 +44,7 @@ func (p *Project) FollowedOthers(l *ledger.Ledger) []*planfiles.File {
 	return p.knownOthers(l, func(*ledger.Record) bool { return true })
 }
 
-// AdoptedOthers returns the plans of other tools that a session or a run has taken up.
+// AdoptedOthers returns the plans of other tools that a session or a run has adopted.
 func (p *Project) AdoptedOthers(l *ledger.Ledger) []*planfiles.File {
 	return p.knownOthers(l, (*ledger.Record).IsAdopted)
 }
@@ -62,7 +62,7 @@ func (p *Project) requestersOthers() []*planfiles.File {
 	return p.OthersOf(l, l.SessionOf(p.Requester.Caller()))
 }
 
-// Others returns the plans in other tools' places, and those elsewhere that have been taken up.
+// Others returns the plans in other tools' places, and those elsewhere that have been adopted.
 func (p *Project) Others() []*planfiles.File { return p.othersIn(p.Files.OthersPlaces()) }
 
 func (p *Project) othersIn(places planfiles.Places) []*planfiles.File {
@@ -96,8 +96,8 @@ func (p *Project) Current(ours []*planfiles.File) (*planfiles.File, error) {
 	return p.Choose(ours)
 }
 
-// currentOthers returns the plans of other tools that have the best claim to be the current one. A session that
-// has finished its own, and a tool that points to a finished one, do not mean some older list that was left open.
+// currentOthers returns the plans of other tools that may be the current one. The session's own plan, or the
+// one that its tool points to, wins over an older open list even when it is finished.
 func (p *Project) currentOthers() []*planfiles.File {
 	own := p.requestersOthers()
 	if AnyOpen(own) {
@@ -140,7 +140,7 @@ func (p *Project) requestersVariable(name string) string {
 	return p.Requester.Getenv(name)
 }
 
-// OwnOtherPath returns the path of another tool's plan that the asker owns, and means by naming none, or else "".
+// OwnOtherPath returns the path of another tool's plan that the requester owns, and means by naming none, or else "".
 func (p *Project) OwnOtherPath() string {
 	own := p.requestersOthers()
 	if len(own) == 0 {
@@ -153,7 +153,7 @@ func (p *Project) OwnOtherPath() string {
 }
 
 // LoadToChange is Load for work that changes or runs a plan. That
-// takes another tool's only if it is named, or the asker's session owns it.
+// takes another tool's only if it is named, or the requester's session owns it.
 func (tx *ReadTx) LoadToChange(named string) (*planfiles.File, *ledger.Record, error) {
 	if named != "" {
 		return tx.Load(named)

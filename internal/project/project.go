@@ -166,7 +166,7 @@ func ByPath(files []*planfiles.File, path string) *planfiles.File {
 }
 
 // Find reads the plan that a caller has named, by a path that is absolute or
-// relative to the root. With "" it is the asker's own plan, or else the root's current one.
+// relative to the root. With "" it is the requester's own plan, or else the root's current one.
 func (p *Project) Find(named string) (*planfiles.File, error) {
 	f, err := p.find(named)
 	p.noteFound(f)

@@ -24,7 +24,7 @@ type Requester struct {
 	foundRoot string
 }
 
-// Found returns the plan that Find last found for the asker, and its root. The plan is nil if there is none.
+// Found returns the plan that Find last found for the requester, and its root. The plan is nil if there is none.
 func (a *Requester) Found() (root string, f *planfiles.File) { return a.foundRoot, a.found }
 
 func (p *Project) noteFound(f *planfiles.File) {
@@ -34,7 +34,7 @@ func (p *Project) noteFound(f *planfiles.File) {
 	}
 }
 
-// Session returns the asker's session. It is the zero one for a person at a shell, and where nobody has asked.
+// Session returns the requester's session. It is the zero one for a person at a shell, and where nobody has asked.
 func (tx *ReadTx) Session() ledger.Session {
 	if tx.Project.Requester == nil {
 		return ledger.Session{}
@@ -42,25 +42,25 @@ func (tx *ReadTx) Session() ledger.Session {
 	return tx.Ledger.SessionOf(tx.Project.Requester.Caller())
 }
 
-// NoteTurn records that the asker's session is at work, for an agent that has no hook at a prompt.
+// NoteTurn records that the requester's session is at work, for an agent that has no hook at a prompt.
 func (tx *ReadTx) NoteTurn() {
 	if notes := tx.Project.store.Session(tx.Session().ID); !notes.Turn().Begun {
 		notes.SetTurn(true)
 	}
 }
 
-// PopPlanSwitch reports, once, that the asker's own plan has been archived, and that
-// a command without a name has come to one that another live session owns.
-func (tx *ReadTx) PopPlanSwitch(record *ledger.Record) (falls bool) {
+// PopPlanSwitch reports whether a command that names no plan has found another live session's, because the
+// requester's own was archived. It is true only once, so repeating the command goes through.
+func (tx *ReadTx) PopPlanSwitch(record *ledger.Record) (switched bool) {
 	session := tx.Session()
 	if record.OwnedBy(session) || recovery.OwnerStatusOf(record, proc.LivenessOf) != recovery.Alive {
 		return false
 	}
-	tx.observe(func(l *ledger.Ledger) { falls = l.PopArchivedOwner(session) })
-	return falls
+	tx.observe(func(l *ledger.Ledger) { switched = l.PopArchivedOwner(session) })
+	return switched
 }
 
-// OwnPath returns the path of the plan that the asker means by naming none, if that is one of its own, or else "".
+// OwnPath returns the path of the plan that the requester means by naming none, if that is one of its own, or else "".
 // That is its one open plan. One that is closed or gone counts only where another session's would take its place.
 func (p *Project) OwnPath() string {
 	path, _ := p.ownPlan()

@@ -13,7 +13,7 @@ func (p *Project) UndoLog(f *planfiles.File) *undo.Log {
 	return undo.Open(p.Files, p.WorkDir, p.store, f)
 }
 
-// tellUndoLog passes a new version on to the plan's work log, if it has one.
+// tellUndoLog passes a new version on to the plan's undo log, if it has one.
 func (tx *ReadTx) tellUndoLog(f *planfiles.File) {
 	if !f.Plan.Valid() || !undo.Exists(tx.Project.StateOf(f).UndoDir()) {
 		return

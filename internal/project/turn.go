@@ -12,16 +12,16 @@ import (
 // TakenBy returns the run that is doing what a valid plan needs next, or is about to. It is 0 if none is.
 func (p *Project) TakenBy(f *planfiles.File) int { return p.takenBy(f, p.Evidence(f)) }
 
-func (p *Project) takenBy(f *planfiles.File, facts evidence.Facts) int {
+func (p *Project) takenBy(f *planfiles.File, recorded evidence.Facts) int {
 	r := p.attendingRun(f)
 	if r == nil {
 		if held := p.RunWithPendingCheck(f); held != nil {
-			return held.ID // it goes on once it is enqueued again, so nobody else is to be given its commands
+			return held.ID // `enqueue` will resume it, so its commands must not be offered to an agent too
 		}
 		return 0
 	}
 	approved := p.PermitsIn(p.approvals(), f, r.Approval)
-	if !r.HasTurn(run.Input{Plan: f.Plan, Approved: approved, Evidence: facts}) {
+	if !r.HasTurn(run.Input{Plan: f.Plan, Approved: approved, Evidence: recorded}) {
 		return 0
 	}
 	return r.ID

@@ -118,7 +118,7 @@ func (tx *Tx) WriteWithoutVersion(f *planfiles.File, changes plan.Changes) error
 	return nil
 }
 
-// KeepVersion saves one of the versions that a run has written in passing.
+// KeepVersion saves one of the versions that a run wrote with WriteWithoutVersion.
 func (tx *Tx) KeepVersion(f *planfiles.File) { tx.Read.see(f, ledger.Executed) }
 
 // Replace puts another version of the same plan in the file, and keeps it as a version.

@@ -21,7 +21,7 @@ func HasTime(ctx context.Context) bool {
 }
 
 // LoadUrgentFirst is SeeAll for a hook, which has no time to save thousands of new versions. It
-// returns the plans that it has seen, the most pressing first, and those that it left for later.
+// returns the plans that it has seen, the most urgent first, and those that it left for later.
 // It always sees the first, and any that has not changed.
 func (tx *ReadTx) LoadUrgentFirst(session ledger.Session, succeeds ledger.Predecessors) (Seen, error) {
 	files, err := tx.Project.Plans(tx.Ledger)

@@ -16,7 +16,7 @@ import (
 // Input is all that is known about one plan.
 type Input struct {
 	Path      string
-	Plan      *plan.Plan // as project.Shown gives it
+	Plan      *plan.Plan // as Project.ForDisplay gives it
 	Prose     []plan.Passage
 	Saved     time.Time // when someone last edited it
 	Changed   time.Time // the same, with our own writes counted
@@ -71,7 +71,7 @@ func EarlierOf(s *ledger.VersionSummary) *Earlier {
 	}
 }
 
-// Report is what someone needs to take a plan up again.
+// Report is what someone needs to resume a plan.
 type Report struct {
 	view.Summary
 	Verdict       Verdict     `json:"verdict"`

@@ -61,9 +61,9 @@ func (r Report) Text(layout Layout) string {
 	})
 	r.addRuns(p)
 	if r.Valid {
-		owed := append(append([]view.Task{}, r.Next.Rollbacks...), r.Next.Unconfirmed...)
-		p.list("Cleanup owed:", len(owed), func(i int) string {
-			return owed[i].Name(p.Style) + " — " + owed[i].HowToRollBack(p.Style)
+		pending := append(append([]view.Task{}, r.Next.Rollbacks...), r.Next.Unconfirmed...)
+		p.list("Cleanup owed:", len(pending), func(i int) string {
+			return pending[i].Name(p.Style) + " — " + pending[i].HowToRollBack(p.Style)
 		})
 		p.list("Unmet depends-on:", len(r.Next.WaitsFor), func(i int) string { return p.Text(r.Next.WaitsFor[i]) })
 	}

@@ -26,7 +26,7 @@ const (
 // OwnerStatus is what is known about a plan's owner.
 type OwnerStatus uint8
 
-// The kinds of presence.
+// The statuses of an owner.
 const (
 	Unknown OwnerStatus = iota // no owner, or one whose process cannot be seen
 	Alive
@@ -87,7 +87,7 @@ const (
 // Ownership says whose a plan is, as the reader of a report sees it.
 type Ownership uint8
 
-// The holders.
+// The kinds of ownership.
 const (
 	NoLiveOwner Ownership = iota
 	OwnSession
@@ -96,17 +96,17 @@ const (
 )
 
 // MentionAtStart says how much a starting session hears of a plan.
-func MentionAtStart(p *plan.Plan, verdict Verdict, holder Ownership, news ledger.News) Mention {
+func MentionAtStart(p *plan.Plan, verdict Verdict, ownership Ownership, news ledger.News) Mention {
 	switch {
-	case verdict == Active && holder != OwnSession && holder != IdleSibling:
+	case verdict == Active && ownership != OwnSession && ownership != IdleSibling:
 		return OneLine
-	case holder == OtherSession:
+	case ownership == OtherSession:
 		return Silence
 	case verdict != Resting || news != ledger.News{}:
 		return WholeReport
-	case p.Valid() && holder == OwnSession && p.Status.Open():
+	case p.Valid() && ownership == OwnSession && p.Status.Open():
 		return WholeReport
-	case !p.Valid() && (holder == OwnSession || p.Status == plan.StatusCompleted):
+	case !p.Valid() && (ownership == OwnSession || p.Status == plan.StatusCompleted):
 		return WholeReport
 	}
 	return Silence

@@ -43,7 +43,7 @@ func announcement(a engine.Announcement) string {
 	return line
 }
 
-// Resuming returns the line with which work on a plan is taken up again.
+// Resuming returns the line with which work on a plan is resumed.
 func Resuming(format plan.Format, from string) string {
 	return "Found in-progress " + format.Title + " plan — resuming from " + from
 }

@@ -14,30 +14,30 @@ import (
 	"planwatchd/internal/rules/run"
 )
 
-// SummarizeRun sorts a plan's actions by what became of them. The facts must be those of p.
-// effort may be nil, and so may p, if the plan could not be read.
-func SummarizeRun(p *plan.Plan, effort *attempt.History, facts evidence.Facts, took time.Duration) *run.Summary {
+// SummarizeRun sorts a plan's actions by what became of them. recorded must be the evidence of p.
+// attempts may be nil, and so may p, if the plan could not be read.
+func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Facts, took time.Duration) *run.Summary {
 	s := &run.Summary{
 		Verified: []run.Tally{}, Claimed: []run.Tally{}, Undone: []run.Tally{},
 		Failed: []run.Tally{}, Unfinished: []run.Tally{},
 		Millis: max(0, took.Milliseconds()),
 	}
-	if effort != nil {
-		s.Spend = effort.Spend
+	if attempts != nil {
+		s.Spend = attempts.Spend
 	}
-	if effort != nil && effort.PlanCheck.Ran {
-		s.Check = &run.LastCheck{Passed: effort.PlanCheck.Passed(), Failure: effort.PlanCheck.Failure}
+	if attempts != nil && attempts.PlanCheck.Ran {
+		s.Check = &run.LastCheck{Passed: attempts.PlanCheck.Passed(), Failure: attempts.PlanCheck.Failure}
 	}
 	if p == nil {
 		s.PlanUnread = true
 		return s
 	}
 	steps := map[plan.NodeKey]attempt.Step{}
-	for _, step := range effort.CopyFor(p).Steps {
+	for _, step := range attempts.CopyFor(p).Steps {
 		steps[step.Action] = step
 	}
 	for n := range p.Actions {
-		addAction(s, n, steps[n.Key], facts[n.Index])
+		addAction(s, n, steps[n.Key], recorded[n.Index])
 	}
 	return s
 }

@@ -79,7 +79,7 @@ func exactRows(role, s string) (rows []ReviewRow) {
 	return rows
 }
 
-// TermsRows lays out an agent's command line, its guard and its caps.
+// TermsRows lays out an agent's command line, its plan check and its caps.
 func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 	var words []string
 	for _, word := range terms.Program.CommandLine(headless.Request{}) {

@@ -70,7 +70,8 @@ func ListOursFirst(deps *app.Deps, dirs ...string) (Listing, error) {
 	})
 }
 
-// ListAtWork is ListOursFirst with only those plans of other tools that are taken up, and the current one of here.
+// ListAtWork is ListOursFirst with only those plans of other tools that are adopted, and the current
+// one of the root here.
 func ListAtWork(deps *app.Deps, here string, dirs ...string) (Listing, error) {
 	return list(deps, dirs, func(p *project.Project, ours []*planfiles.File) []*planfiles.File {
 		others := p.AdoptedOthers(p.StoredLedger())

@@ -28,10 +28,10 @@ func Retry(ctx context.Context, deps *app.Deps, target app.Target) (view.Advice,
 		}
 		reopening := engine.Retry(f.Plan)
 		before := f.Plan
-		hadEffort := tx.Ledger.Plans[f.Path].Attempts != nil
+		hadAttempts := tx.Ledger.Plans[f.Path].Attempts != nil
 		tx.Read.AfterCommit(func() {
 			cutOff, _ := tx.Project.UndoLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
-			if !cutOff && !reopening.Found && !hadEffort {
+			if !cutOff && !reopening.Found && !hadAttempts {
 				tx.Warn("nothing had failed or was cut off, so there was nothing to reopen")
 			}
 		})

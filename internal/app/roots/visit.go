@@ -49,7 +49,7 @@ func Visit(ctx context.Context, deps *app.Deps, scan Rescan) (Visited, error) {
 	v := visitor{Rescan: scan, staleAfter: deps.Config.StaleAfter}
 	warnings, err := p.Update(ctx, project.Unattended, v.visit)
 	v.Warnings = warnings
-	if err != nil { // what is not remembered as notified would be notified again at every visit
+	if err != nil { // the ledger was not saved, so a failure would be notified again at every visit
 		v.Events = slices.DeleteFunc(v.Events, func(e app.Event) bool { return e.Type == app.PlanFailed })
 		return v.Visited, errors.Join(v.failures, err)
 	}
@@ -105,7 +105,7 @@ func (v *visitor) visit(tx *project.Tx) error {
 	return nil
 }
 
-// isOurConcern reports whether a plan that has been seen is ours, or has been taken up.
+// isOurConcern reports whether a plan that has been seen is ours, or has been adopted.
 func (v *visitor) isOurConcern(f *planfiles.File) bool {
 	return !f.NeedsAdoption() || v.tx.Ledger.Plans[f.Path].IsAdopted()
 }
@@ -163,15 +163,15 @@ func (v *visitor) reportFailure(f *planfiles.File) {
 }
 
 func (v *visitor) normalize(f *planfiles.File, unchangedSince time.Time) {
-	upkeep, err := v.tx.NormalizeWhenDue(f, unchangedSince)
-	v.comeBackAt(upkeep.Again)
-	if upkeep.Normalized {
+	result, err := v.tx.NormalizeWhenDue(f, unchangedSince)
+	v.comeBackAt(result.Again)
+	if result.Normalized {
 		v.Events = append(v.Events, v.event(app.PlanNormalized, f))
 	}
-	if upkeep.Archive != "" {
+	if result.Archive != "" {
 		e := v.event(app.PlanArchived, f)
-		e.Archived = v.tx.Files.Abs(upkeep.Archive)
-		if v.tx.Files.InStateHistory(upkeep.Archive) {
+		e.Archived = v.tx.Files.Abs(result.Archive)
+		if v.tx.Files.InStateHistory(result.Archive) {
 			e.Message = "in planwatchd's state, since " + v.tx.Files.HistoryObstacle()
 		}
 		v.Events = append(v.Events, e)

@@ -15,7 +15,7 @@ import (
 	"planwatchd/internal/view"
 )
 
-// checks runs the directive's check and then its guard, where it has them.
+// checks runs the directive's check and then its plan check, where it has them.
 func (r *runner) checks(ctx context.Context, d run.Directive) run.Result {
 	result := run.Result{Directive: d}
 	job := Job{Node: d.Node.ID, Label: d.Node.Text, Progress: d.Plan.Progress(), IsBaseline: d.Kind == run.Baseline}

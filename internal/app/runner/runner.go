@@ -135,8 +135,8 @@ func (r *runner) announce(d run.Decision, warnings []string) {
 	for _, warning := range warnings {
 		r.shell.say("warning: " + text.Escape(warning))
 	}
-	for _, incident := range d.Events {
-		if line := view.AgentEvent(incident); line != "" {
+	for _, event := range d.Events {
+		if line := view.AgentEvent(event); line != "" {
 			r.shell.say(line)
 		}
 	}

@@ -32,7 +32,7 @@ func (x *Execution) NoteTurn(ctx context.Context, turn headless.Turn) error {
 	return err
 }
 
-// noteAttempts stores what a decision has made of the effort. No attempt may start unless its count is saved.
+// noteAttempts stores what a decision has made of the attempt history. No attempt may start unless its count is saved.
 func (x *Execution) noteAttempts(tx *project.Tx, f *planfiles.File, d run.Decision) {
 	if d.Attempts == nil {
 		return
@@ -43,8 +43,8 @@ func (x *Execution) noteAttempts(tx *project.Tx, f *planfiles.File, d run.Decisi
 		run.Ticked: timeline.SetBack, run.FellShort: timeline.AttemptFailed,
 		run.Waits: timeline.Waiting, run.OnlyClaimed: timeline.OnlyClaimed,
 	}
-	for _, incident := range d.Events {
-		tx.NoteEvent(f, incident.Node, events[incident.Kind], incident.Detail)
+	for _, event := range d.Events {
+		tx.NoteEvent(f, event.Node, events[event.Kind], event.Detail)
 	}
 	if ending := d.Directive.Ending; ending.Cause == run.AgentBlocked || ending.Cause == run.AgentTrouble {
 		tx.NoteEvent(f, ending.Node, timeline.Waiting, ending.Detail)

@@ -168,7 +168,7 @@ func SetCaps(ctx context.Context, deps *app.Deps, p Proposal) error {
 	})
 }
 
-// ApproveAlways grants a root's explicit commands until it is revoked. Only the CLI calls it.
+// ApproveAlways approves a root's explicit commands until it is revoked. Only the CLI calls it.
 func ApproveAlways(ctx context.Context, deps *app.Deps, target app.Target) error {
 	return deps.Project(target.Root).ChangeApprovals(ctx, func(tx *project.Tx) error {
 		_, err := tx.Read.RecordedPaths(target.Plan) // a mistyped name may have meant another root

@@ -127,9 +127,9 @@ func (x *Execution) Advance(
 		if x.undoLog == nil {
 			x.undoLog = tx.Project.UndoLog(f)
 		}
-		facts := x.evidence
+		recorded := x.evidence
 		if f != x.file {
-			facts = tx.Project.Evidence(f)
+			recorded = tx.Project.Evidence(f)
 		}
 		record := tx.Ledger.Plans[f.Path]
 		if record == nil {
@@ -140,7 +140,7 @@ func (x *Execution) Advance(
 			Approved:     x.isApproved(tx, f, record),
 			Cancelled:    ctx.Err() != nil,
 			FailedVerify: record.FailedVerify.Step,
-			Evidence:     facts,
+			Evidence:     recorded,
 			Rollbacks:    x.undoLog.Rollbacks(f.Plan),
 			Now:          tx.Now,
 			Attempts:     record.Attempts,
@@ -158,7 +158,7 @@ func (x *Execution) Advance(
 		}
 		x.attempts = d.Attempts
 		x.file = f
-		x.evidence = facts
+		x.evidence = recorded
 		maps.Copy(x.evidence, d.Evidence)
 		return nil
 	})

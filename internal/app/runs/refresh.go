@@ -57,9 +57,9 @@ func refreshIdle(deps *app.Deps, r *run.Record) bool {
 	return true
 }
 
-// Refresh brings a stored run that is resting up to date, and saves it if that changes it.
+// Refresh brings a stored run that is idle up to date, and saves it if that changes it.
 func Refresh(ctx context.Context, deps *app.Deps, r *run.Record) *run.Record {
-	if trial := *r; r.IsIdle() && refreshIdle(deps, &trial) { // most reviews change nothing, and need no lock
+	if trial := *r; r.IsIdle() && refreshIdle(deps, &trial) { // most refreshes change nothing, and need no lock
 		refresh := func(stored *run.Record) bool { return refreshIdle(deps, stored) }
 		if saved, err := updateRun(ctx, deps, r.ID, refresh); err == nil {
 			return saved
@@ -98,7 +98,7 @@ func Reap(ctx context.Context, deps *app.Deps, id int) (*run.Record, error) {
 
 func reap(ctx context.Context, deps *app.Deps, id int, hasRunLock bool) (*run.Record, error) {
 	isDead := func(r *run.Record) bool {
-		if hasRunLock { // so no run has it
+		if hasRunLock { // we hold the lock, so it cannot tell us whether the run lives
 			return r.State == run.Running && !proc.Alive(r.Process)
 		}
 		return r.State == run.Running && !deps.Store.IsExecuting(r)
@@ -133,7 +133,7 @@ func closeUndoLog(ctx context.Context, deps *app.Deps, r *run.Record) {
 	if !isOwn || !f.Plan.Valid() {
 		return
 	}
-	_ = deps.Project(r.Root).UndoLog(f).PauseDead(ctx, f.Plan) // otherwise the next run does, and is sure of less
+	_ = deps.Project(r.Root).UndoLog(f).PauseDead(ctx, f.Plan) // if this fails, the next run takes the snapshot
 }
 
 // NeverStarted records that a queued run's process failed before it took the run.

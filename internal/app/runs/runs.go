@@ -151,7 +151,7 @@ func HistoryOf(deps *app.Deps, runs []*run.Record, key plan.Key) (history recove
 	return history
 }
 
-// Wake calls write, and then has the plan's resting run, if it has one, look
+// Wake calls write, and then has the plan's idle run, if it has one, look
 // again and repeat some actions, which may be nil. That run cannot wake in between.
 // One that has just woken has read its record already, so nothing is done then.
 func Wake(

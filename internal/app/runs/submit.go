@@ -29,7 +29,7 @@ type Submission struct {
 
 // Enqueue records a run of an approved plan for the daemon, which is the caller
 // and keeps the environment. searchPath is the submitter's PATH. For a plan that
-// is in the queue already it returns that run, and releases it if it was resting.
+// is in the queue already it returns that run, and releases it if it was idle.
 func Enqueue(ctx context.Context, deps *app.Deps, target Submission, searchPath string) (view.Run, error) {
 	r, err := submit(ctx, deps, target, searchPath, false)
 	if err != nil {

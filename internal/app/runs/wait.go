@@ -56,8 +56,8 @@ func Cancel(ctx context.Context, deps *app.Deps, root string, id int) (view.Run,
 			signalled = r.Process
 			_ = syscall.Kill(r.Process.PID, syscall.SIGTERM) // the next look shows whether it worked
 		}
-		reviewed := refreshIdle(deps, r)
-		return apply(r, run.Transition{Cause: run.Withdrawn}) || reviewed
+		changed := refreshIdle(deps, r)
+		return apply(r, run.Transition{Cause: run.Withdrawn}) || changed
 	}
 	ctx, cancel := context.WithTimeout(ctx, 4*Grace)
 	defer cancel()

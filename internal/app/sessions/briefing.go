@@ -27,9 +27,9 @@ const mostReports = 21
 
 // Briefing is what a starting session should know about its projects.
 type Briefing struct {
-	// Reports are of the session's own plans, stale ones and those with news, the most pressing first.
+	// Reports are of the session's own plans, stale ones and those with news, the most urgent first.
 	Reports []recovery.Report
-	// MoreReports counts the less pressing ones, for which there is no room.
+	// MoreReports counts the less urgent ones, for which there is no room.
 	MoreReports int
 	// Taken is the first of the plans that another live session or a run is working on, or nil.
 	Taken     *view.Summary
@@ -115,7 +115,7 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 	p := b.deps.Project(root)
 	first := len(b.inputs)
 	other := b.otherToMention(ctx, p)
-	_, _ = p.Annotate(ctx, func(tx *project.ReadTx) error { // a root that cannot be read silences no other
+	_, _ = p.Annotate(ctx, func(tx *project.ReadTx) error { // an unreadable root must not hide the others
 		seen, err := tx.LoadUrgentFirst(b.session, b.predecessors)
 		if err != nil || len(tx.Ledger.Plans) == 0 && other == nil && !tx.Files.Git().Exists() {
 			return err
@@ -200,13 +200,13 @@ func (b *briefer) consider(tx *project.ReadTx, f *planfiles.File, records func()
 	if f.IsOpen() {
 		history = runs.HistoryOf(b.deps, records(), f.Plan.Key)
 	}
-	holder := tx.OwnershipFor(b.session, f)
+	ownership := tx.OwnershipFor(b.session, f)
 	var news ledger.News
-	if holder != recovery.OtherSession && f.IsOpen() && !b.isSubagent {
+	if ownership != recovery.OtherSession && f.IsOpen() && !b.isSubagent {
 		news = record.PopNews(recovery.StopKey(history.Latest))
 	}
 	verdict := tx.Project.Verdict(f, record)
-	switch recovery.MentionAtStart(f.Plan, verdict, holder, news) {
+	switch recovery.MentionAtStart(f.Plan, verdict, ownership, news) {
 	case recovery.OneLine:
 		if b.Taken == nil {
 			b.Taken = new(b.summarize(tx.Project, f))
@@ -217,7 +217,7 @@ func (b *briefer) consider(tx *project.ReadTx, f *planfiles.File, records func()
 		if !news.RunStopped {
 			history.Latest = nil
 		}
-		rank := recovery.Input{Ownership: holder, Verdict: verdict, Changed: record.ChangedAt}
+		rank := recovery.Input{Ownership: ownership, Verdict: verdict, Changed: record.ChangedAt}
 		return &candidate{file: f, rank: rank, runs: history, hasNews: news != ledger.News{}}
 	case recovery.Silence:
 	}

@@ -31,7 +31,7 @@ func (b *briefer) mentionOther(tx *project.ReadTx, found *planfiles.File, record
 	}
 }
 
-// otherAt returns another tool's plan at a path, if changing it takes it up. A
+// otherAt returns another tool's plan at a path, if changing it adopts it. A
 // checklist outside a tool's place is only a document, until someone names it as a plan.
 func (c *Chat) otherAt(p *project.Project, path string, named bool) *planfiles.File {
 	record := p.StoredLedger().Plans[path]

@@ -19,7 +19,7 @@ func RootFor(deps *app.Deps, caller ledger.Caller, others func() []string) strin
 	return rootAmong(deps, roots, session)
 }
 
-// RootOfOwnPlan returns the root in which the asker's session owns an open plan,
+// RootOfOwnPlan returns the root in which the requester's session owns an open plan,
 // if root has no open plan. Otherwise it is root.
 func RootOfOwnPlan(deps *app.Deps, root string) string {
 	return rootAmong(deps, []string{root}, deps.Project(root).StoredLedger().SessionOf(deps.Requester.Caller()))

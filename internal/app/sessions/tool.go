@@ -103,7 +103,7 @@ func (c *Chat) mayHaveChanged(p *project.Project, f *planfiles.File) bool {
 	return !c.heard.IsZero() && !f.ModTime.Before(c.heard) && !othersAtWork
 }
 
-// afterMark takes up the plans that a command has changed. Inside a sandbox it could not record that itself.
+// afterMark adopts the plans that a command has changed. Inside a sandbox it could not record that itself.
 func (c *Chat) afterMark(ctx context.Context, folder string) {
 	root, _, err := c.deps.FindRoot(folder)
 	if err != nil {

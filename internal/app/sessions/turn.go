@@ -63,21 +63,21 @@ func (c *Chat) endTurnIn(ctx context.Context, root string, mayGate bool) (unfini
 		}
 		for i, f := range files {
 			record := tx.Ledger.Plans[f.Path]
-			holder := tx.Read.OwnershipFor(c.session, f)
-			if !f.Plan.Valid() || holder == recovery.OtherSession || tx.Project.LiveRun(f.Path) != nil {
+			ownership := tx.Read.OwnershipFor(c.session, f)
+			if !f.Plan.Valid() || ownership == recovery.OtherSession || tx.Project.LiveRun(f.Path) != nil {
 				continue
 			}
 			if !f.Plan.Format.MarkersOnly && (i == 0 || project.HasTime(ctx)) {
 				_, _ = tx.NormalizeNow(f) // the daemon or the next `mark` tries again, and can say why not
 			}
-			if holder == recovery.OwnSession && mayGate && unfinished == nil && record.NoteGate(tx.Project.ForDisplay(f)) {
+			if ownership == recovery.OwnSession && mayGate && unfinished == nil && record.NoteGate(tx.Project.ForDisplay(f)) {
 				unfinished = new(c.summarize(tx.Project, f))
 			}
 		}
 		return nil
 	})
 	if err != nil {
-		return nil // a gate that cannot remember itself would loop
+		return nil // unless the reminder is recorded, it would be repeated for ever
 	}
 	return unfinished
 }

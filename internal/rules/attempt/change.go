@@ -19,7 +19,7 @@ func (e *History) StartAttempt(step *Step, p *plan.Plan) {
 	}
 }
 
-// After returns a copy of the effort that has the end of the attempt under way. It needs no plan, which may be gone.
+// After returns a copy of the attempt history that has the end of the attempt under way. It needs no plan, which may be gone.
 func (e *History) After(turn headless.Turn) *History {
 	after := *e
 	after.Steps = slices.Clone(e.Steps)
@@ -92,7 +92,7 @@ func (e *History) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.No
 
 // TakeOverFailure returns p without a failure or a cleanup that was written for the action whose attempt is to be
 // judged. The failure becomes the attempt's answer, so that the run records it and puts the work back.
-// The effort must be in p.
+// The attempt history must be in p.
 func (e *History) TakeOverFailure(p *plan.Plan) *plan.Plan {
 	step := e.Unjudged()
 	if step == nil || step.Phase != Answered || e.States == nil {
@@ -133,10 +133,10 @@ func (e *History) HasUnjudgedTicks(p *plan.Plan) bool {
 	return !changes.IsEmpty()
 }
 
-// Accepting returns a copy of the effort in which changes to p that a person has asked for stand.
+// Accepting returns a copy of the attempt history in which changes to p that a person has asked for stand.
 func (e *History) Accepting(p *plan.Plan, changes plan.Changes) *History {
 	accepted := e.CopyFor(p)
-	doubted := e.HasUnjudgedTicks(p)
+	hasTicks := e.HasUnjudgedTicks(p)
 	for _, change := range changes.Nodes {
 		n := p.Nodes[change.Index]
 		if accepted.States != nil {
@@ -147,13 +147,13 @@ func (e *History) Accepting(p *plan.Plan, changes plan.Changes) *History {
 			step.Close(0)
 		}
 	}
-	if !doubted && accepted.Unjudged() == nil {
+	if !hasTicks && accepted.Unjudged() == nil {
 		accepted.States = nil
 	}
 	return accepted
 }
 
-// Retrying returns a copy of the effort with no spend, in which each action that is open in p has all its attempts.
+// Retrying returns a copy of the attempt history with no spend, in which each action that is open in p has all its attempts.
 // One that was under way keeps what its check said before any work.
 func (e *History) Retrying(p *plan.Plan) *History {
 	reset := e.CopyFor(p)

@@ -34,7 +34,7 @@ const (
 	Over     Phase = "over"     // it has an outcome
 )
 
-// Step is the effort on one action. A command that a run saw fail has one too, for the sake of Why.
+// Step is the attempts at one action. A command that a run saw fail has one too, for the sake of Why.
 type Step struct {
 	Action plan.NodeKey `json:"action"`
 	Phase  Phase        `json:"phase"`
@@ -78,7 +78,7 @@ func (c CheckResult) Passed() bool { return c.Ran && c.Failure == "" }
 // Failed reports whether it ran, and did not succeed.
 func (c CheckResult) Failed() bool { return c.Failure != "" }
 
-// CopyFor returns a copy of the effort, without the steps of actions that are not in p. e may be nil.
+// CopyFor returns a copy of the attempt history, without the steps of actions that are not in p. e may be nil.
 func (e *History) CopyFor(p *plan.Plan) *History {
 	if e == nil {
 		return &History{}

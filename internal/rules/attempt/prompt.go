@@ -39,11 +39,11 @@ type PromptInput struct {
 
 // promptFields are those that step.md names.
 type promptFields struct {
-	Title, Within, ID, Step, Notes    string
-	Prose, Done, Failures, Setbacks   []string
-	Check, Guard, GuardOutput, Output string
-	PassedBefore, IsLast              bool
-	Attempt, Attempts                 int
+	Title, Within, ID, Step, Notes            string
+	Prose, Done, Failures, Setbacks           []string
+	Check, PlanCheck, PlanCheckOutput, Output string
+	PassedBefore, IsLast                      bool
+	Attempt, Attempts                         int
 }
 
 // Prompt returns what an agent is told for one attempt. Reasons come from the
@@ -62,12 +62,12 @@ func (b PromptInput) Prompt() string {
 		fields.Check = block(check)
 	}
 	if !hasCheck || fields.IsLast {
-		fields.Guard = block(b.Approval.Agent.PlanCheck)
+		fields.PlanCheck = block(b.Approval.Agent.PlanCheck)
 	}
-	guard := b.History.PlanCheck
-	isShownBelow := guard.Output != "" && guard.Output == b.Step.Output
-	if b.Approval.Agent.PlanCheck != "" && guard.Failed() && !isShownBelow {
-		fields.GuardOutput = block(cmp.Or(guard.Output, guard.Failure))
+	planCheck := b.History.PlanCheck
+	isShownBelow := planCheck.Output != "" && planCheck.Output == b.Step.Output
+	if b.Approval.Agent.PlanCheck != "" && planCheck.Failed() && !isShownBelow {
+		fields.PlanCheckOutput = block(cmp.Or(planCheck.Output, planCheck.Failure))
 	}
 	var prompt strings.Builder
 	_ = template.Must(template.New("step").Parse(stepPrompt)).Execute(&prompt, fields) // a test fills every field
@@ -158,14 +158,14 @@ func block(s string) string {
 }
 
 // FirstPrompt returns the prompt for the next action that is handed over, as far as it is known before
-// any check has run. It is "" if there is none. effort may be nil.
-func FirstPrompt(approved approval.Approval, w approval.Words, effort *History, attempts int) string {
+// any check has run. It is "" if there is none. history may be nil.
+func FirstPrompt(approved approval.Approval, w approval.Words, history *History, attempts int) string {
 	w.Plan = engine.Next(w.Plan).Plan
 	for n := range w.Plan.Root().Walk {
 		if !n.HandedOver || !n.State.Open() || engine.IsDiscarded(n) {
 			continue
 		}
-		b := PromptInput{Approval: approved, Words: w, History: effort.CopyFor(w.Plan), Action: n, Attempts: attempts}
+		b := PromptInput{Approval: approved, Words: w, History: history.CopyFor(w.Plan), Action: n, Attempts: attempts}
 		if step := b.History.Of(n); step != nil && step.Phase != Over {
 			b.Step = *step
 		}

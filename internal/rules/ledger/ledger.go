@@ -50,7 +50,7 @@ type Record struct {
 	EditedAt time.Time `json:"edited_at,omitzero"`
 	// NormalizedFrom is the version that someone wrote, if all that we have done since is to normalize it.
 	NormalizedFrom string `json:"tidied_from,omitempty"`
-	// HasUnsavedWrites says that a run has written the plan since Version, in passing.
+	// HasUnsavedWrites says that a run has written the plan since Version, without saving a version.
 	HasUnsavedWrites bool            `json:"behind,omitempty"`
 	GoneAt           time.Time       `json:"gone_at,omitzero"`
 	MovedFrom        string          `json:"moved_from,omitempty"`

@@ -11,7 +11,7 @@ import (
 	"planwatchd/internal/rules/evidence"
 )
 
-// EventKind is a kind of Incident.
+// EventKind is a kind of Event.
 type EventKind uint8
 
 // The happenings.
@@ -46,7 +46,7 @@ func (c *chooser) setBackTicks(p *plan.Plan) *plan.Plan {
 	return c.Attempts.TakeOverFailure(p)
 }
 
-// supervise takes the last result into the effort, and returns the plan with any outcome that follows.
+// supervise takes the last result into the attempt history, and returns the plan with any outcome that follows.
 func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 	if last := c.last; last != nil {
 		if last.PlanCheckResult.Ran {
@@ -75,7 +75,7 @@ func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 
 func (c *chooser) stop(ending Transition) { c.ending = &ending }
 
-// recordTurn ends the run after a turn that needs a person. The turn itself is in the effort already.
+// recordTurn ends the run after a turn that needs a person. The turn itself is in the attempt history already.
 func (c *chooser) recordTurn(last *Result) {
 	switch turn := last.Turn; turn.Ending {
 	case headless.Trouble:
@@ -115,8 +115,8 @@ func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *pl
 }
 
 func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
-	if guard := last.PlanCheckResult; guard.Failed() && !c.Attempts.HasBegun() {
-		c.stop(Transition{Cause: PlanCheckFailsAtStart, Node: n, Detail: guard.Failure})
+	if planCheck := last.PlanCheckResult; planCheck.Failed() && !c.Attempts.HasBegun() {
+		c.stop(Transition{Cause: PlanCheckFailsAtStart, Node: n, Detail: planCheck.Failure})
 		return
 	}
 	var setbacks []string

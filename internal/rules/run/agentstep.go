@@ -18,7 +18,7 @@ const (
 )
 
 // nextForAgentStep picks the next directive for an open action that is handed over. It goes by the action's
-// stored step and not by the last result, so a new process takes up just where a dead one stopped.
+// stored step and not by the last result, so a new process resumes just where a dead one stopped.
 func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 	step := c.Attempts.Of(n)
 	switch {
@@ -82,7 +82,7 @@ func (c *chooser) ownCheck(n *plan.Node) string {
 // baseline learns what passes before any work is done.
 func (c *chooser) baseline(n *plan.Node) Directive {
 	d := Directive{Kind: Baseline, Node: n, Command: c.ownCheck(n)}
-	if needsGuard := d.Command == "" || !c.Attempts.HasBegun(); needsGuard && !c.planCheckIsFresh {
+	if needsPlanCheck := d.Command == "" || !c.Attempts.HasBegun(); needsPlanCheck && !c.planCheckIsFresh {
 		d.PlanCheck = c.record.planCheck()
 	}
 	return d

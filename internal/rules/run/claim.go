@@ -8,13 +8,13 @@ import (
 )
 
 // HasPendingCheck reports whether the run has yet to check something that a valid plan says is done.
-func (r *Record) HasPendingCheck(p *plan.Plan, facts evidence.Facts) bool {
-	return r.uncheckedClaim(engine.Next(r.WithAgentSteps(p)), facts) != nil
+func (r *Record) HasPendingCheck(p *plan.Plan, recorded evidence.Facts) bool {
+	return r.uncheckedClaim(engine.Next(r.WithAgentSteps(p)), recorded) != nil
 }
 
 // uncheckedClaim returns the first action that someone else has marked done since the run was submitted, and whose
 // check the run has yet to make. It is nil if there is none, and while the plan is being undone or is given up.
-func (r *Record) uncheckedClaim(position engine.Position, facts evidence.Facts) *plan.Node {
+func (r *Record) uncheckedClaim(position engine.Position, recorded evidence.Facts) *plan.Node {
 	if isOffCourse(position.Need) {
 		return nil
 	}
@@ -22,7 +22,7 @@ func (r *Record) uncheckedClaim(position engine.Position, facts evidence.Facts) 
 		if position.Node != nil && n.Index > position.Node.Index {
 			break // its turn comes once the plan is past it
 		}
-		if n.State == plan.Success && r.hasCheck(n) && facts[n.Index] == evidence.None && !engine.IsDiscarded(n) {
+		if n.State == plan.Success && r.hasCheck(n) && recorded[n.Index] == evidence.None && !engine.IsDiscarded(n) {
 			return n
 		}
 	}
@@ -45,7 +45,7 @@ func (c *chooser) offered() *plan.Node {
 	}
 	for n := range c.position.Plan.Actions {
 		isUnderWay := n.State == plan.InProgress || n == c.position.Node && c.position.Need == engine.Act
-		if isUnderWay && c.facts[n.Index] == evidence.Offered && c.record.hasCheck(n) && !engine.IsDiscarded(n) {
+		if isUnderWay && c.recorded[n.Index] == evidence.Offered && c.record.hasCheck(n) && !engine.IsDiscarded(n) {
 			return n
 		}
 	}
@@ -60,14 +60,14 @@ func (c *chooser) reopenClaimForCheck(p *plan.Plan, d *Decision) {
 	}
 	n := c.offered()
 	if n == nil {
-		n = c.record.uncheckedClaim(c.position, c.facts)
+		n = c.record.uncheckedClaim(c.position, c.recorded)
 	}
 	if n == nil || n.State == plan.InProgress {
 		return
 	}
 	c.position = engine.Next(p.With(engine.RevertDone(p, n)))
 	c.reopenedClaim = true
-	c.facts[n.Index] = evidence.Offered
+	c.recorded[n.Index] = evidence.Offered
 	d.Evidence[n.Index] = evidence.Offered
 }
 

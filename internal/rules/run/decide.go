@@ -84,7 +84,7 @@ func Decide(m *Progress, s Input) Decision {
 	if s.Attempts != nil {
 		p = c.supervise(p)
 	}
-	c.facts = s.Evidence.With(d.Evidence)
+	c.recorded = s.Evidence.With(d.Evidence)
 	c.position = d.afterMark
 	if c.position.Plan != p {
 		c.position = engine.Next(p)
@@ -110,8 +110,8 @@ type chooser struct {
 	Input
 	decision *Decision
 	position engine.Position
-	facts    evidence.Facts // with the last result
-	// reopenedClaim says that a claim has been taken up in this decision.
+	recorded evidence.Facts // with the last result
+	// reopenedClaim says that a claim has been reopened in this decision.
 	reopenedClaim bool
 	// ending is what the last result of an agent calls for, or nil.
 	ending *Transition

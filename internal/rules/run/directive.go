@@ -33,14 +33,14 @@ const (
 	Restore
 	// Compare looks for what a failed alternative has left in the work tree.
 	Compare
-	// Baseline runs a handed-over action's check, and the guard, before any work is done.
+	// Baseline runs a handed-over action's check, and the plan check, before any work is done.
 	Baseline
 	// KeepBaseline does nothing. It has the action's step stored before the plan says that the action has begun,
 	// or a kill between those two writes would make it look like someone else's.
 	KeepBaseline
 	// Attempt gives an action to the agent. It is marked in progress first, and the attempt is counted.
 	Attempt
-	// Judge runs the check and the guard after an attempt, and sees what it has changed.
+	// Judge runs the check and the plan check after an attempt, and sees what it has changed.
 	Judge
 	// PutBack is Restore for a handed-over action that fails outside any alternative, or whose Rollback is prose.
 	// It leaves no mark of its own.

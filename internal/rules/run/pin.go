@@ -50,7 +50,7 @@ func executedIn(p *plan.Plan) (executed []plan.NodeKey) {
 	return executed
 }
 
-// Wake has a resting run look at its plan again. It may then repeat any rollback, and these actions.
+// Wake has an idle run look at its plan again. It may then repeat any rollback, and these actions.
 func (r *Record) Wake(actions []*plan.Node) {
 	r.WaitsAt = ""
 	r.Executed.Rollbacks = nil

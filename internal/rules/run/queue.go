@@ -9,7 +9,7 @@ import (
 // the record to store for it, and the others of its plan that it supersedes.
 //
 // A queued run joins one that is executing the same work already, and takes over the
-// id and the log of a resting one. p is its plan, and alive holds the ids of the runs that have a process.
+// id and the log of an idle one. p is its plan, and alive holds the ids of the runs that have a process.
 func Admit(submitted *Record, p *plan.Plan, stored []*Record, alive map[int]bool) (admitted *Record, superseded []*Record) {
 	for _, old := range stored {
 		mergeable := old.PlanKey == submitted.PlanKey && !submitted.Foreground
@@ -55,7 +55,7 @@ func (a MissingPlan) Ending() (ending Transition, sure bool) {
 	return Transition{Cause: PlanGone}, a.Lasting
 }
 
-// IdleInput is what has happened around a resting run.
+// IdleInput is what has happened around an idle run.
 type IdleInput struct {
 	DaemonAlive bool
 	// Plan is the run's plan, which may be invalid. If it is nil, Absence says what has become of it.
@@ -81,7 +81,7 @@ func (r *Record) DueTransition(s IdleInput) (Transition, bool) {
 	return Transition{Cause: DaemonGone}, r.IsIdle() && !s.DaemonAlive && r.State != Held
 }
 
-// followPlan returns the transition that a resting run's plan calls for, if any.
+// followPlan returns the transition that an idle run's plan calls for, if any.
 // A completed plan wakes a run that can still be woken, which checks what is claimed and archives it.
 func (r *Record) followPlan(s IdleInput) (Transition, bool) {
 	position := engine.Next(r.WithAgentSteps(s.Plan))

@@ -40,12 +40,12 @@ type LastCheck struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// WithoutUnusedCheck returns an effort, which may be nil, less the result of a --check that this run does not have.
-func (r *Record) WithoutUnusedCheck(effort *attempt.History) *attempt.History {
-	if effort == nil || r.planCheck() != "" {
-		return effort
+// WithoutUnusedCheck returns an attempt history, which may be nil, less the result of a --check that this run does not have.
+func (r *Record) WithoutUnusedCheck(attempts *attempt.History) *attempt.History {
+	if attempts == nil || r.planCheck() != "" {
+		return attempts
 	}
-	unguarded := *effort
-	unguarded.PlanCheck = attempt.CheckResult{}
-	return &unguarded
+	trimmed := *attempts
+	trimmed.PlanCheck = attempt.CheckResult{}
+	return &trimmed
 }

@@ -36,7 +36,7 @@ const (
 	PlanGone
 	PlanUnreadable
 
-	// The run's own process ends it. A plan that fails or is abandoned ends a resting run too.
+	// The run's own process ends it. A plan that fails or is abandoned ends an idle run too.
 	PlanCompleted // and archived at Detail, if that is set
 	PlanFailed    // as Position has it; Detail is its path
 	PlanAbandoned

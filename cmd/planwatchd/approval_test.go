@@ -18,16 +18,18 @@ func TestTheApprovalPromptShowsProseReadablyAndCommandsExactly(t *testing.T) {
 
 func TestAbandonAndRemoveEachEndTheApprovalOfAnAgent(t *testing.T) {
 	for _, endAndReopen := range []string{"planwatchd abandon && planwatchd retry", "planwatchd remove . && planwatchd add ."} {
-		u := newUser(t)
-		u.configure("agents: {mine: {command: [cat]}}\nnotify: false\n")
-		u.write(planFile, flat("Guide", "Write the guide"))
-		u.exits(0, "add", ".")
-		u.exits(0, "approve", "--agent", "mine", "--yes")
-		u.contains(u.shell(".", endAndReopen+" && planwatchd approve </dev/null"), "Approved.")
-		u.serve()
-		if _, answer := u.post("enqueue", u.request("")); !strings.Contains(answer, `"state":"queued"`) || strings.Contains(answer, `"agent"`) {
-			t.Errorf("after %s: %s", endAndReopen, answer)
-		}
+		t.Run(strings.Fields(endAndReopen)[1], func(t *testing.T) {
+			u := newUser(t)
+			u.configure("agents: {mine: {command: [cat]}}\nnotify: false\n")
+			u.write(planFile, flat("Guide", "Write the guide"))
+			u.exits(0, "add", ".")
+			u.exits(0, "approve", "--agent", "mine", "--yes")
+			u.contains(u.shell(".", endAndReopen+" && planwatchd approve </dev/null"), "Approved.")
+			u.serve()
+			if _, answer := u.post("enqueue", u.request("")); !strings.Contains(answer, `"state":"queued"`) || strings.Contains(answer, `"agent"`) {
+				t.Errorf("after %s: %s", endAndReopen, answer)
+			}
+		})
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"planwatchd/internal/base/version"
 )
 
 func TestADaemonThatCannotStartCapsItsLog(t *testing.T) {
@@ -74,7 +76,7 @@ func TestAWaitingRunSeenFromAnotherPidNamespace(t *testing.T) {
 	u.contains(seenFromInside(), `"state":"held"`)
 }
 
-// The stand-in answers as the daemon of an earlier release does.
+// The stand-in answers as the daemon of an earlier build with the same version does.
 func TestADaemonOfAnotherStateFormatMustBeRestarted(t *testing.T) {
 	for name, format := range map[string]string{"none": "", "older": `, "state_format": 2`} {
 		t.Run(name, func(t *testing.T) {
@@ -86,7 +88,7 @@ func TestADaemonOfAnotherStateFormatMustBeRestarted(t *testing.T) {
 				if r.Method != http.MethodGet {
 					t.Errorf("it was sent %s", r.URL)
 				}
-				fmt.Fprintf(w, `{"version": "devel", "pid": 1%s}`, format)
+				fmt.Fprintf(w, `{"version": %q, "pid": 1%s}`, version.String(), format)
 			}))
 			old.Listener.Close()
 			old.Listener = listener

@@ -77,7 +77,8 @@ func (c *Client) unreachable(err error) error {
 			WithHint("`planwatchd service restart` restarts it; %s needs no daemon", hint.Run)
 	}
 	return fault.New(fault.NoDaemon, "the daemon is not running: nothing answers on %s", c.socket).
-		WithHint("%s runs a plan in this terminal; `planwatchd service install` or `planwatchd serve` starts the daemon", hint.Run)
+		WithHint("%s runs a plan in this terminal; `planwatchd service install` or `planwatchd serve` starts the daemon",
+			hint.Run)
 }
 
 // fetch sends one request and decodes the answer.

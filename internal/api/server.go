@@ -36,7 +36,8 @@ func (v Version) CheckFormat() error {
 	if v.StateFormat == app.StateFormat {
 		return nil
 	}
-	return fault.New(fault.Conflict, "the daemon (version %s) is of another release, which keeps its state in another format",
+	return fault.New(fault.Conflict,
+		"the daemon (version %s) is of another release, which keeps its state in another format",
 		text.Line(v.Version, 80)).WithHint(RestartHint)
 }
 

@@ -45,6 +45,7 @@ type Event struct {
 // Address names the event's plan in a hint. It is absolute, since events are read later and from anywhere.
 func (e Event) Address() hint.Address { return hint.Address(e.Path) }
 
+// PlanEvent returns an event about a plan as it is in a file.
 func PlanEvent(kind EventType, w planfiles.Workspace, f *planfiles.File, now time.Time) Event {
 	return Event{Type: kind, Root: w.Root, Time: now, Path: w.Abs(f.Path), Title: f.Plan.Title, Status: f.Plan.Status}
 }

@@ -8,6 +8,7 @@ import (
 	"planwatchd/internal/project/planfiles"
 )
 
+// ConfiguredRoots returns the folders that the roots of the config match now.
 func (deps *Deps) ConfiguredRoots() []string {
 	roots, _ := deps.Config.ExpandRoots(deps.Paths.Home)
 	return roots

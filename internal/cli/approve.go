@@ -172,7 +172,8 @@ func (c *call) approvePlan(given *consent) error {
 	if resumed := c.resumeStopped(p.Target()); resumed != "" {
 		message = "Approved." + resumed
 	}
-	return show(c.application, approvalResult{Root: c.target.Root, Plan: p.Path, Approved: true}, func() { c.out.Lines(message) })
+	return show(c.application, approvalResult{Root: c.target.Root, Plan: p.Path, Approved: true},
+		func() { c.out.Lines(message) })
 }
 
 // resumeStopped lets the queued runs go on that were stopped for want of an approval, and returns a line for each.

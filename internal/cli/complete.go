@@ -26,7 +26,9 @@ func completeFolders(*cobra.Command, []string, string) ([]cobra.Completion, cobr
 const orderedNoFiles = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 
 // completeMark offers the ids of the actions that can be marked, then the outcomes.
-func (a *application) completeMark(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (a *application) completeMark(
+	cmd *cobra.Command, args []string, _ string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) == 1 {
 		return toStrings(engine.Outcomes()), orderedNoFiles
 	}
@@ -46,7 +48,9 @@ func (a *application) completeMark(cmd *cobra.Command, args []string, _ string) 
 }
 
 // completeVersions offers the earlier versions and the archived plans.
-func (a *application) completeVersions(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+func (a *application) completeVersions(
+	cmd *cobra.Command, args []string, _ string,
+) ([]string, cobra.ShellCompDirective) {
 	c, err := a.newCall(cmd.Context())
 	if err != nil || len(args) > 0 {
 		return nil, orderedNoFiles

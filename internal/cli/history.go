@@ -94,7 +94,8 @@ func (a *application) restore() *cobra.Command {
 		return show(c.application, r, func() {
 			c.out.Printf("Restored %s to %s", text.Escape(r.Version), c.shortPath(r.Path))
 			if r.Replaced != "" {
-				c.out.Lines(c.deps.Address(c.target).Sprintf("What it held is kept: %s undoes this.", hint.Restore.With(r.Replaced)))
+				c.out.Lines(c.deps.Address(c.target).Sprintf("What it held is kept: %s undoes this.",
+					hint.Restore.With(r.Replaced)))
 			}
 		})
 	})

@@ -25,7 +25,8 @@ func (d *daemon) registeredRoot(named string) (string, error) {
 			WithHint(`send {"root": "/absolute/path/to/project"}`)
 	}
 	deps := d.deps.Load()
-	if root, err := deps.RootAt(named); err == nil && (deps.Registered(root) || planfiles.FoldersAt(d.rootPaths()).Has(root)) {
+	root, err := deps.RootAt(named)
+	if err == nil && (deps.Registered(root) || planfiles.FoldersAt(d.rootPaths()).Has(root)) {
 		return root, nil
 	}
 	return "", fault.New(fault.UnknownRoot, "%s is not a registered root", named).

@@ -107,7 +107,8 @@ func checkNoRollbackOutstanding(p *plan.Plan) error {
 	hasFailed := func(n *plan.Node) bool { return n.RollbackState == plan.RollbackFailed }
 	if i := slices.IndexFunc(pending, hasFailed); i >= 0 {
 		return fault.New(fault.Conflict, "the rollback of %s failed, so its work may still be there", pending[i].ID).
-			WithHint("%s has it tried again; or undo it yourself, then %s", hint.Retry, hint.Mark.With(pending[i].ID, "rolled-back"))
+			WithHint("%s has it tried again; or undo it yourself, then %s",
+				hint.Retry, hint.Mark.With(pending[i].ID, "rolled-back"))
 	}
 	return fault.New(fault.Conflict, "%s has yet to be rolled back", pending[0].ID).
 		WithHint("do that first: %s says how, and %s records it", hint.Next, hint.Mark.With(pending[0].ID, "rolled-back"))

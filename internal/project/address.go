@@ -61,7 +61,8 @@ func (p *Project) RequestedFromOutside() bool {
 	return p.Requester != nil && p.Requester.Dir != "" && p.Requester.DirRoot != p.Files.Root
 }
 
-// isShadowed reports whether a path in the root names another file in the requester's folder, which --plan would prefer.
+// isShadowed reports whether a path in the root names another file in the requester's
+// folder, which --plan would prefer.
 func (p *Project) isShadowed(path string) bool {
 	if p.Requester == nil || p.Requester.Dir == "" || p.Requester.Dir == p.Files.Root {
 		return false

@@ -45,7 +45,8 @@ func (tx *Tx) Archive(f *planfiles.File) (string, error) {
 // explainPlace tells why a plan has been archived in our state, if it has.
 func (tx *Tx) explainPlace(title, archive string) {
 	if tx.Files.InStateHistory(archive) {
-		tx.Warn("%s, so %s is archived in planwatchd's state, as %s", tx.Files.HistoryObstacle(), text.Quote(title, 80), archive)
+		tx.Warn("%s, so %s is archived in planwatchd's state, as %s",
+			tx.Files.HistoryObstacle(), text.Quote(title, 80), archive)
 	}
 }
 

@@ -150,6 +150,7 @@ func (p *Project) identifyArchived(f *planfiles.File, l *ledger.Ledger, endings 
 // IdentifyCopy returns a saved version as a plan with keys. If the version does not name its plan, its ID does.
 func (tx *ReadTx) IdentifyCopy(saved Copy) *planfiles.File {
 	f := &planfiles.File{Path: saved.Path, Document: format.ParseFile(saved.Path, saved.Data)}
-	tx.Project.setKeys(f, cmp.Or(saved.Plan, tx.Project.keyOf(f, "", tx.Ledger, tx.absent), tx.endings().KeyOf(f.Plan.ID)), tx.Ledger)
+	key := cmp.Or(saved.Plan, tx.Project.keyOf(f, "", tx.Ledger, tx.absent), tx.endings().KeyOf(f.Plan.ID))
+	tx.Project.setKeys(f, key, tx.Ledger)
 	return f
 }

@@ -90,7 +90,8 @@ func (p *Project) known() *knownPlans {
 	return p.lastRead
 }
 
-// StoredLedger returns the ledger as it was last committed, which must not be changed. It is empty if it cannot be read.
+// StoredLedger returns the ledger as it was last committed, which must not be changed.
+// It is empty if it cannot be read.
 func (p *Project) StoredLedger() *ledger.Ledger { return p.known().Ledger }
 
 // Cached returns the project for one answer that changes nothing. It reads the ledger and the plans once at most.
@@ -212,7 +213,8 @@ func (p *Project) Choose(files []*planfiles.File) (*planfiles.File, error) {
 	}
 	switch len(candidates) {
 	case 0:
-		return nil, fault.New(fault.NoPlan, "there is no plan in %s", p.Files.Root).WithHint("`planwatchd new TITLE` starts one from the template; %s lists finished and deleted ones", hint.History)
+		return nil, fault.New(fault.NoPlan, "there is no plan in %s", p.Files.Root).
+			WithHint("`planwatchd new TITLE` starts one from the template; %s lists finished and deleted ones", hint.History)
 	case 1:
 		return candidates[0], nil
 	}

@@ -112,7 +112,7 @@ func (p *Project) WasAt(archived *planfiles.File, path string) bool {
 	return err == nil && format.ParseFile(path, data).Plan.ID == archived.Plan.ID
 }
 
-// New2 returns a plan from the template, and the path for it. Unless its
+// NewPlan returns a plan from the template, and the path for it. Unless its
 // format has a fixed path, both that and its id are unused.
 func (p *Project) NewPlan(name plan.FormatName, title string, now time.Time) (path string, doc *format.Document) {
 	suffix := ""

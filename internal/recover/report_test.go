@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/ledger"
@@ -26,7 +27,7 @@ func TestAReportTellsEvidenceAndAddressesItsHints(t *testing.T) {
 	p.Address = "b.md"
 	p.Find("1.1").Evidence = plan.Verified
 	p.Find("1.2").Evidence = plan.Claimed
-	died := &run.Record{Info: run.Info{ID: 4, State: run.Interrupted, Message: "died", Hint: "`planwatchd retry` goes on"}}
+	died := &run.Record{Info: run.Info{ID: 4, State: run.Interrupted, Message: "died"}, HintParts: hint.New("%s goes on", hint.Retry)}
 	got := Build(Input{Plan: p, Runs: Runs{Latest: died}}).Text(Full)
 	for _, want := range []string{
 		"- 1.1 Build (verified)\n- 1.2 Tag (claimed)",

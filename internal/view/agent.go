@@ -38,7 +38,8 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then %s", goesOn())
 	case run.PlanGoneInAttempt:
 		words = say("the plan vanished during an agent's attempt",
-			"%s brings it back, given a version from %s if another plan has its place; then %s", hint.Restore, hint.History, goesOn())
+			"%s brings it back, given a version from %s if another plan has its place; then %s",
+			hint.Restore, hint.History, goesOn())
 		if t.Err != nil {
 			words = say("an agent's attempt has left the plan invalid: "+t.Err.Error(),
 				"mend that line, or give %s a version from %s; then %s", hint.Restore, hint.History, goesOn())

@@ -14,7 +14,8 @@ func (n Next) boxesHeadline(s Style) string {
 }
 
 func boxesInstruction() hint.Hint {
-	return hint.New("tick each box that is done and make the others steps, or %s puts the plan away as it is", hint.Archive)
+	return hint.New("tick each box that is done and make the others steps, or %s puts the plan away as it is",
+		hint.Archive)
 }
 
 // WarnOfOpenBoxes adds a warning if the plan reads as complete with boxes left, which keep it in place.

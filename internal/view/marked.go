@@ -87,7 +87,8 @@ func (m Marked) Lines() []string {
 func MovedError(named, meant *plan.Node, outcome engine.Outcome) error {
 	return fault.New(fault.Conflict, "nothing was marked: %s is now %s, and %s, which had that id, is now %s",
 		named.ID, text.Quote(named.Text, 120), text.Quote(meant.Text, 120), meant.ID).
-		WithHint("%s marks the one that you were told of; repeat the command to mark the other", hint.Mark.With(meant.ID, string(outcome)))
+		WithHint("%s marks the one that you were told of; repeat the command to mark the other",
+			hint.Mark.With(meant.ID, string(outcome)))
 }
 
 // TakenError refuses to start an action that a run has taken.
@@ -99,7 +100,8 @@ func TakenError(id string, run int) error {
 // UncheckedError refuses to put a plan away while a run has a check to make.
 func UncheckedError(run int) error {
 	return fault.New(fault.Busy, "run %d has yet to check what the plan says is done", run).
-		WithHint("%s and `planwatchd wait %d` see that through; `planwatchd cancel %d` leaves it a claim", hint.Enqueue, run, run)
+		WithHint("%s and `planwatchd wait %d` see that through; `planwatchd cancel %d` leaves it a claim",
+			hint.Enqueue, run, run)
 }
 
 // SwitchedError refuses a command that would fall to another session's plan, now that the caller's own is archived.
@@ -118,9 +120,11 @@ func CheckError(n *plan.Node, failure string, output []string, offered bool) err
 		message = nodeName(n) + " is ticked in the plan, but its check did not pass: " + text.Escape(failure)
 		alternative = hint.New("%s reopens it", hint.Retry.With(n.ID))
 	case offered:
-		alternative = hint.New("if the check is too slow here, or a sandbox is in its way, %s has a run make it", hint.Enqueue)
+		alternative = hint.New("if the check is too slow here, or a sandbox is in its way, %s has a run make it",
+			hint.Enqueue)
 	default:
-		alternative = hint.Text("if a sandbox is in its way, use the MCP tool finish, or have someone outside it mark the action")
+		alternative = hint.Text("if a sandbox is in its way, " +
+			"use the MCP tool finish, or have someone outside it mark the action")
 	}
 	if len(output) > 0 {
 		message += "\n  │ " + strings.Join(output, "\n  │ ")

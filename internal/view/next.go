@@ -172,7 +172,8 @@ func (n Next) Headline(s Style) string {
 		if n.heldOpen() {
 			return n.boxesHeadline(s)
 		}
-		return n.Address.Sprintf("write or rule out %s that the plan hints at but does not list; %s shows where", text.Count(n.Unwritten, "step"), hint.Check)
+		return n.Address.Sprintf("write or rule out %s that the plan hints at but does not list; %s shows where",
+			text.Count(n.Unwritten, "step"), hint.Check)
 	case engine.Failed:
 		return n.Address.Sprintf("nothing: the plan has failed; %s reopens it", hint.Retry)
 	case engine.Abandoned:

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -20,7 +21,8 @@ func showStored(t *testing.T, stored []byte) view.Run {
 
 func TestAStoredRunsCommandsAreAddressedAndItsTextIsNot(t *testing.T) {
 	r := &run.Record{Info: run.Info{State: run.Running, Agent: "claude"}}
-	ending := run.Transition{Cause: run.AgentTrouble, Node: &plan.Node{ID: "1", Text: "Document `planwatchd run`"}, Fix: "read `planwatchd run`"}
+	doc := format.ParseFile(plan.AndOrFile, []byte("- AND: goal [PENDING]\n  - ACTION: Document `planwatchd run` [PENDING]\n"))
+	ending := run.Transition{Cause: run.AgentTrouble, Node: doc.Plan.Find("1.1"), Fix: "read `planwatchd run`"}
 	r.Apply(ending, view.TransitionOf(r, ending))
 	stored, _ := json.Marshal(r)
 	shown := showStored(t, stored)

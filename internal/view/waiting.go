@@ -40,10 +40,12 @@ func waitingWords(t run.Transition) run.Description {
 			"%s lets it run again, and %s says that it is done", hint.Retry, hint.Mark.With(n.ID, "rolled-back"))
 	case run.LeftCommits, run.LeftStaged, run.CannotRestore:
 		return say(restoreObstacle(t),
-			"deal with that, and %s or %s restores the files; %s goes on without", hint.Run, hint.Enqueue, hint.Mark.With(n.ID, "rolled-back"))
+			"deal with that, and %s or %s restores the files; %s goes on without",
+			hint.Run, hint.Enqueue, hint.Mark.With(n.ID, "rolled-back"))
 	case run.BothChanged:
 		return say("both "+name+" and someone else may have changed these, so they are left as they are: "+PathList(t.Paths),
-			"their originals are in %s; once they are right, %s lets the plan go on", t.Detail, hint.Mark.With(n.ID, "rolled-back"))
+			"their originals are in %s; once they are right, %s lets the plan go on",
+			t.Detail, hint.Mark.With(n.ID, "rolled-back"))
 	default:
 		return say(rollbackObstacle(t), "once it is undone, %s lets the plan go on", hint.Mark.With(n.ID, "rolled-back"))
 	}

@@ -45,7 +45,9 @@ func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (
 			err = fault.New(fault.NotFound, "%s has no patch: %s", action.ID, text.Escape(saved.Failure))
 		}
 		if err == nil {
-			result = Diff{Path: tx.Files.Abs(f.Path), Archived: archived, Node: action.ID, Label: action.Text, Patch: saved.Patch}
+			result = Diff{
+				Path: tx.Files.Abs(f.Path), Archived: archived, Node: action.ID, Label: action.Text, Patch: saved.Patch,
+			}
 		}
 		return err
 	})

@@ -31,7 +31,9 @@ type FileResult struct {
 
 // New writes a plan from the template, in the file that target names or else
 // in its format's usual place. A plan in its way that is over is archived first.
-func New(ctx context.Context, deps *app.Deps, target app.Target, title string, name plan.FormatName) (FileResult, error) {
+func New(
+	ctx context.Context, deps *app.Deps, target app.Target, title string, name plan.FormatName,
+) (FileResult, error) {
 	return NewDrafted(ctx, deps, target, title, name, "")
 }
 
@@ -125,7 +127,8 @@ func warnIfUnwatched(tx *project.Tx, path string) {
 func Archive(ctx context.Context, deps *app.Deps, target app.Target) (filed FileResult, err error) {
 	filed.Warnings, err = deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		named := target.Plan
-		if ours, _ := tx.Project.Plans(tx.Ledger); named == "" && len(ours) == 1 && !ours[0].IsOpen() && tx.Project.OwnPath() == "" {
+		ours, _ := tx.Project.Plans(tx.Ledger)
+		if named == "" && len(ours) == 1 && !ours[0].IsOpen() && tx.Project.OwnPath() == "" {
 			named = ours[0].Path // and not another tool's open plan, which we never archive
 		}
 		path, archive, err := archiveIfOver(tx, named, engine.SettleForArchive)
@@ -190,7 +193,9 @@ func loadIfOver(
 }
 
 // CheckNew changes nothing, and fails where New would refuse. It returns the title as the plan would have it.
-func CheckNew(ctx context.Context, deps *app.Deps, target app.Target, title string, name plan.FormatName) (string, error) {
+func CheckNew(
+	ctx context.Context, deps *app.Deps, target app.Target, title string, name plan.FormatName,
+) (string, error) {
 	title = text.Line(title, longestTitle)
 	_, err := deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		path, doc, err := placeNewPlan(tx, target, title, name)

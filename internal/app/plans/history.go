@@ -134,7 +134,8 @@ func listVersions(tx *project.ReadTx, files []*planfiles.File, only string, diff
 		}
 		path := origin.Path
 		was := format.ParseFile(path, data).Plan
-		if record := tx.Ledger.Plans[path]; oursOnly && was.Format.NeedsAdoption && (record == nil || record.NeedsAdoption()) {
+		record := tx.Ledger.Plans[path]
+		if oursOnly && was.Format.NeedsAdoption && (record == nil || record.NeedsAdoption()) {
 			continue
 		}
 		entry := historyEntry(view.ShortVersion(version.Sum), tx.Files.Abs(path), version.Seen, was)

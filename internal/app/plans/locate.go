@@ -9,7 +9,7 @@ import (
 )
 
 // locate finds a plan that may be over, and gives it its keys. The caller names its file, something
-// that History lists, or neither. The result is the plan's file, an archive, or a saved version.
+// that `history` lists, or neither. The result is the plan's file, an archive, or a saved version.
 func locate(tx *project.ReadTx, named, version string) (f *planfiles.File, archived bool, err error) {
 	files, err := tx.SeeWithOthers()
 	switch {

@@ -22,7 +22,7 @@ import (
 
 // Retry reopens a failed or abandoned plan, a blocked step, or an interrupted action or rollback.
 func Retry(ctx context.Context, deps *app.Deps, target app.Target) (view.Advice, error) {
-	return reopen(ctx, deps, target, func(tx *project.Tx, f *planfiles.File, _ *ledger.Record) (archive string, err error) {
+	retry := func(tx *project.Tx, f *planfiles.File, _ *ledger.Record) (archive string, err error) {
 		if live := tx.Project.LiveRun(f.Path); live != nil {
 			return "", runs.StillRunningError(live.ID)
 		}
@@ -41,7 +41,8 @@ func Retry(ctx context.Context, deps *app.Deps, target app.Target) (view.Advice,
 			return err
 		})
 		return archive, err
-	})
+	}
+	return reopen(ctx, deps, target, retry)
 }
 
 // RetryAt reopens the action, step or failed alternative with this id. With "" it is Retry.
@@ -71,12 +72,13 @@ func RetryAt(ctx context.Context, deps *app.Deps, target app.Target, id string) 
 // reopen is editPlan for a retry. Its advice names the plan's approved agent, unless a run will go on by itself.
 func reopen(ctx context.Context, deps *app.Deps, target app.Target, edit planEdit) (view.Advice, error) {
 	var agent string
-	advice, err := editPlan(ctx, deps, target, func(tx *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
+	withAgent := func(tx *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
 		if runs.Active(deps, tx.Files.Root, f.Path) == nil {
 			agent = tx.Project.OwnApproval(record).AgentName()
 		}
 		return edit(tx, f, record)
-	})
+	}
+	advice, err := editPlan(ctx, deps, target, withAgent)
 	advice.Agent = agent
 	return advice, err
 }
@@ -111,7 +113,8 @@ func justArchived(deps *app.Deps, target app.Target, id string) error {
 		if origin, data, err := version.Read(); err == nil && bytes.Equal(data, f.Data) {
 			retry := hint.Command{Name: hint.Retry, Args: []string{id}, Plan: hint.Address(origin.Path)}
 			return fault.New(fault.NoPlan, "the plan %s has been archived", text.Quote(f.Plan.Title, 80)).
-				WithHint("%s brings it back, and then %s reopens it; it needs a new approval", hint.Restore.With(view.ShortVersion(version.Sum)), retry)
+				WithHint("%s brings it back, and then %s reopens it; it needs a new approval",
+					hint.Restore.With(view.ShortVersion(version.Sum)), retry)
 		}
 	}
 	return nil
@@ -120,7 +123,7 @@ func justArchived(deps *app.Deps, target app.Target, id string) error {
 // Abandon gives a plan up, and then cancels its run. The file stays in place.
 func Abandon(ctx context.Context, deps *app.Deps, target app.Target) (view.Advice, error) {
 	var active *run.Record
-	advice, err := editPlan(ctx, deps, target, func(tx *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
+	abandon := func(tx *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
 		if f.Plan.Format.MarkersOnly {
 			return "", view.NotApplicableError("abandon", f.Path, f.Plan.Format)
 		}
@@ -131,7 +134,8 @@ func Abandon(ctx context.Context, deps *app.Deps, target app.Target) (view.Advic
 		record.EndApprovalAndOwnership()
 		active = runs.Active(deps, tx.Files.Root, f.Path)
 		return tx.Change(f, changes)
-	})
+	}
+	advice, err := editPlan(ctx, deps, target, abandon)
 	if fault.Is(err, fault.NoPlan) {
 		return abandonMissing(ctx, deps, target, err)
 	}
@@ -142,7 +146,9 @@ func Abandon(ctx context.Context, deps *app.Deps, target app.Target) (view.Advic
 }
 
 // abandonMissing stops the reports about plans whose files are gone. Their versions stay.
-func abandonMissing(ctx context.Context, deps *app.Deps, target app.Target, notFound error) (advice view.Advice, err error) {
+func abandonMissing(
+	ctx context.Context, deps *app.Deps, target app.Target, notFound error,
+) (advice view.Advice, err error) {
 	_, err = deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		tx.NeedsState()
 		tx.Read.SeeGone()

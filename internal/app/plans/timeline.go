@@ -20,8 +20,10 @@ type Timeline struct {
 }
 
 // TimelineOf tells what has happened to the plan that the target names or, if version is not "",
-// to the plan of something that History lists. If last is not 0, only so many of the newest entries are given.
-func TimelineOf(ctx context.Context, deps *app.Deps, target app.Target, version string, last int) (result Timeline, err error) {
+// to the plan of something that `history` lists. If last is not 0, only so many of the newest entries are given.
+func TimelineOf(
+	ctx context.Context, deps *app.Deps, target app.Target, version string, last int,
+) (result Timeline, err error) {
 	switch {
 	case last < 0:
 		return result, fault.New(fault.Usage, "cannot show the last %d entries", last).

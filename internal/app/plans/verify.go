@@ -18,7 +18,9 @@ import (
 
 // Verify runs again the approved checks of the finished actions at or under the ids, or with
 // none of all. It stores what it sees, and changes no status.
-func Verify(ctx context.Context, deps *app.Deps, target app.Target, ids []string, checker Checker) (view.Verification, error) {
+func Verify(
+	ctx context.Context, deps *app.Deps, target app.Target, ids []string, checker Checker,
+) (view.Verification, error) {
 	result := view.Verification{Passed: true, Checks: []view.CheckResult{}}
 	var checks []*dueCheck
 	_, err := deps.Project(target.Root).Read(ctx, func(tx *project.ReadTx) error {
@@ -48,7 +50,9 @@ func Verify(ctx context.Context, deps *app.Deps, target app.Target, ids []string
 	return result, nil
 }
 
-func checksToRepeat(deps *app.Deps, tx *project.ReadTx, f *planfiles.File, ids []string) (checks []*dueCheck, err error) {
+func checksToRepeat(
+	deps *app.Deps, tx *project.ReadTx, f *planfiles.File, ids []string,
+) (checks []*dueCheck, err error) {
 	if f.Plan.Format.MarkersOnly {
 		return nil, view.NotApplicableError("verify", f.Path, f.Plan.Format)
 	}
@@ -88,7 +92,9 @@ func checksUnder(all []*dueCheck, p *plan.Plan, ids []string) ([]*dueCheck, erro
 }
 
 // repeatCheck runs one check, if it is still approved, and stores how it went.
-func repeatCheck(ctx context.Context, deps *app.Deps, check *dueCheck, checker Checker) (outcome CheckOutcome, err error) {
+func repeatCheck(
+	ctx context.Context, deps *app.Deps, check *dueCheck, checker Checker,
+) (outcome CheckOutcome, err error) {
 	withAction := func(work func(*project.Tx, *planfiles.File, *plan.Node) error) error {
 		_, err := deps.Project(check.target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 			tx.NeedsState()

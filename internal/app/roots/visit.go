@@ -56,8 +56,11 @@ func Visit(ctx context.Context, deps *app.Deps, scan Rescan) (Visited, error) {
 	for _, e := range v.stale {
 		e.Git = p.AskGit(ctx)
 		e.Runs = runs.HistoryOf(deps, runs.OfRoot(deps, p.Files.Root), e.Plan.Key)
-		event := app.Event{Type: app.PlanStale, Root: p.Files.Root, Time: deps.Now(), Path: e.Path, Title: e.Plan.Title, Status: e.Plan.Status}
-		event.Report, err = deps.Store.Root(p.Files.Root).Plan(e.Plan.Key).SaveReport(recovery.Build(e).Text(recovery.Full) + "\n")
+		event := app.Event{
+			Type: app.PlanStale, Root: scan.Root, Time: deps.Now(), Path: e.Path, Title: e.Plan.Title, Status: e.Plan.Status,
+		}
+		report := recovery.Build(e).Text(recovery.Full)
+		event.Report, err = deps.Store.Root(p.Files.Root).Plan(e.Plan.Key).SaveReport(report + "\n")
 		v.Events = append(v.Events, event)
 		v.failures = errors.Join(v.failures, err)
 	}

@@ -51,7 +51,7 @@ func (x *Execution) noteAttempts(tx *project.Tx, f *planfiles.File, d run.Decisi
 	}
 }
 
-// SavePatch stores what an action has changed, or why git could not say, for Diff.
+// SavePatch stores what an action has changed, or why git could not say, for `diff`.
 func (x *Execution) SavePatch(ctx context.Context, action *plan.Node, changes undo.Changes) error {
 	written, err := patch.Write(context.WithoutCancel(ctx), x.Run.WorkDir, changes.Set)
 	saved := store.Patch{Patch: written}

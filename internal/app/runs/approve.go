@@ -110,7 +110,8 @@ func Propose(
 
 // proposeAgent returns the proposal for a plan whose commands current covers.
 func proposeAgent(
-	deps *app.Deps, tx *project.ReadTx, f *planfiles.File, record *ledger.Record, current approval.Approval, request approval.AgentRequest,
+	deps *app.Deps, tx *project.ReadTx, f *planfiles.File, record *ledger.Record,
+	current approval.Approval, request approval.AgentRequest,
 ) (*AgentProposal, error) {
 	program, err := deps.Config.Agent(request.Name)
 	if err != nil {
@@ -124,7 +125,8 @@ func proposeAgent(
 	if current.Agent != nil {
 		a.Last = &current
 	}
-	a.ProjectSettings = slices.DeleteFunc(program.ProjectSettings(), func(path string) bool { return !tx.Files.Exists(path) })
+	a.ProjectSettings = slices.DeleteFunc(program.ProjectSettings(),
+		func(path string) bool { return !tx.Files.Exists(path) })
 	a.Prompt = attempt.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Attempts, a.Attempts)
 	return a, nil
 }

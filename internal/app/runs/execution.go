@@ -42,7 +42,8 @@ type Execution struct {
 
 // StartForeground records a run of an approved plan in this process.
 func StartForeground(ctx context.Context, deps *app.Deps, target Submission, searchPath string) (*Execution, error) {
-	return start(ctx, deps, target.Root, func() (*run.Record, error) { return submit(ctx, deps, target, searchPath, true) })
+	return start(ctx, deps, target.Root,
+		func() (*run.Record, error) { return submit(ctx, deps, target, searchPath, true) })
 }
 
 // StartQueued takes a run from the daemon's queue. It returns nil if the run is no longer queued.

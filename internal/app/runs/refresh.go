@@ -86,7 +86,8 @@ func missingPlan(deps *app.Deps, r *run.Record, replaced bool) run.MissingPlan {
 		return run.MissingPlan{Archive: archived.Path, Status: engine.SettledStatus(archived.Plan)}
 	}
 	record := p.StoredLedger().Plans[r.Plan]
-	lasting := record == nil || !p.Files.Exists(".") || !record.GoneAt.IsZero() && deps.Now().Sub(record.GoneAt) > deps.Config.Settle
+	lasting := record == nil || !p.Files.Exists(".") ||
+		!record.GoneAt.IsZero() && deps.Now().Sub(record.GoneAt) > deps.Config.Settle
 	return run.MissingPlan{Replaced: replaced, Lasting: lasting}
 }
 

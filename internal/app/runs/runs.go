@@ -29,6 +29,7 @@ func OfRoot(deps *app.Deps, root string) []*run.Record {
 	return slices.DeleteFunc(runs, func(r *run.Record) bool { return root != "" && r.Root != root })
 }
 
+// Active returns the stored run that may still execute the plan at path, or nil.
 func Active(deps *app.Deps, root, path string) *run.Record {
 	for _, r := range OfRoot(deps, root) {
 		if r.Plan == path && r.Active() {
@@ -60,6 +61,7 @@ func saveTransition(ctx context.Context, deps *app.Deps, id int, t run.Transitio
 	return updateRun(ctx, deps, id, func(r *run.Record) bool { return apply(r, t) })
 }
 
+// StillRunningError refuses what cannot be done while a run has the root.
 func StillRunningError(id int) error {
 	return fault.New(fault.Busy, "run %d is still running in this project", id).
 		WithHint("`planwatchd wait %d` waits for it, and `planwatchd cancel %d` stops it", id, id)

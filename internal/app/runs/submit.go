@@ -38,7 +38,9 @@ func Enqueue(ctx context.Context, deps *app.Deps, target Submission, searchPath 
 	return show(deps, r), nil
 }
 
-func submit(ctx context.Context, deps *app.Deps, target Submission, searchPath string, foreground bool) (*run.Record, error) {
+func submit(
+	ctx context.Context, deps *app.Deps, target Submission, searchPath string, foreground bool,
+) (*run.Record, error) {
 	r := &run.Record{Info: run.Info{Root: target.Root, Foreground: foreground}, Daemon: proc.Self()}
 	var f *planfiles.File
 	_, err := deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) (err error) {
@@ -60,7 +62,9 @@ func submit(ctx context.Context, deps *app.Deps, target Submission, searchPath s
 }
 
 // pinToPlan ties a new run to a plan, which it returns, and to the approval that it has now.
-func pinToPlan(deps *app.Deps, r *run.Record, tx *project.ReadTx, target Submission, searchPath string) (*planfiles.File, error) {
+func pinToPlan(
+	deps *app.Deps, r *run.Record, tx *project.ReadTx, target Submission, searchPath string,
+) (*planfiles.File, error) {
 	f, record, err := tx.LoadToChange(target.Plan)
 	if err != nil {
 		return nil, err
@@ -96,6 +100,7 @@ func pinToPlan(deps *app.Deps, r *run.Record, tx *project.ReadTx, target Submiss
 	return f, nil
 }
 
+// NotApprovedError refuses to execute anything of a plan that has no approval, or a void one.
 func NotApprovedError(path string, hadApproval bool) error {
 	message := "the plan in %s is not approved"
 	if hadApproval {

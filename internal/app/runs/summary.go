@@ -33,7 +33,8 @@ func summarizeStored(deps *app.Deps, r *run.Record, ended time.Time) *run.Summar
 	if !isOwn || !f.Plan.Valid() {
 		return view.SummarizeRun(nil, storedAttempts(deps, r), nil, max(0, ended.Sub(r.Submitted)))
 	}
-	return view.SummarizeRun(f.Plan, storedAttempts(deps, r), deps.Project(r.Root).Evidence(f), max(0, ended.Sub(r.Submitted)))
+	return view.SummarizeRun(f.Plan, storedAttempts(deps, r), deps.Project(r.Root).Evidence(f),
+		max(0, ended.Sub(r.Submitted)))
 }
 
 func storedAttempts(deps *app.Deps, r *run.Record) *attempt.History {
@@ -57,7 +58,9 @@ func summarizeDead(deps *app.Deps, r *run.Record) *run.Summary {
 }
 
 // saveEnding is saveTransition for the ending of a run's own process. The summary may be nil.
-func saveEnding(ctx context.Context, deps *app.Deps, id int, ending run.Transition, s *run.Summary) (*run.Record, error) {
+func saveEnding(
+	ctx context.Context, deps *app.Deps, id int, ending run.Transition, s *run.Summary,
+) (*run.Record, error) {
 	return updateRun(ctx, deps, id, func(r *run.Record) bool {
 		if !apply(r, ending) {
 			return false

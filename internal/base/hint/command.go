@@ -44,17 +44,17 @@ type Command struct {
 
 // String renders the command for a shell, between backticks.
 func (c Command) String() string {
-	line := "planwatchd " + string(c.Name)
+	words := []string{"planwatchd", string(c.Name)}
 	for _, arg := range c.Args {
-		line += " " + text.ShellWord(arg)
+		words = append(words, text.ShellWord(arg))
 	}
 	if c.Agent != "" {
-		line += " --agent " + text.ShellWord(c.Agent)
+		words = append(words, "--agent", text.ShellWord(c.Agent))
 	}
 	if c.Plan != "" {
-		line += " --plan " + c.Plan.String()
+		words = append(words, "--plan", c.Plan.String())
 	}
-	return "`" + line + "`"
+	return "`" + strings.Join(words, " ") + "`"
 }
 
 // Address is the path that --plan must be given for a command to mean a plan.

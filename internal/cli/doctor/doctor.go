@@ -91,10 +91,10 @@ func Check(ctx context.Context, installation Installation) Report {
 	return c.Report
 }
 
-// Mismatch returns the error for a daemon of another state format or version than this binary, or nil.
+// Mismatch returns the error for a daemon of another version or state format than this binary, or nil.
 func Mismatch(daemon api.Version) error {
-	if err := daemon.CheckFormat(); err != nil || daemon.Version == version.String() {
-		return err
+	if daemon.Version == version.String() {
+		return daemon.CheckFormat()
 	}
 	theirs := text.Line(daemon.Version, 80)
 	return fault.New(fault.Conflict, "the daemon is version %s, but this is version %s", theirs, version.String()).

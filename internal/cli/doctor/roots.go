@@ -70,7 +70,8 @@ func (c *checker) checkRoot(root, daemonError string) (sound bool) {
 	}
 	for _, f := range slices.Concat(scan.Files, roots.FollowedOthers(c.Deps, root)) {
 		if problem, invalid := f.Plan.Diagnostics.FirstError(); invalid {
-			c.add("plans", Advice, problem.Hint.String(), "%s:%d: %s", filepath.Join(root, f.Path), problem.Line, problem.Message)
+			c.add("plans", Advice, problem.Hint.String(), "%s:%d: %s",
+				filepath.Join(root, f.Path), problem.Line, problem.Message)
 		}
 	}
 	for _, kept := range scan.Kept {

@@ -43,7 +43,8 @@ func readFrame(deps *app.Deps, currentRoot, path string) (f frame) {
 			dirs = append(dirs, run.Root)
 		}
 	}
-	listing, _ := plans.ListAtWork(deps, currentRoot, slices.Compact(slices.Sorted(slices.Values(append(dirs, currentRoot))))...)
+	listing, _ := plans.ListAtWork(deps, currentRoot,
+		slices.Compact(slices.Sorted(slices.Values(append(dirs, currentRoot))))...)
 	for _, p := range slices.Concat(listing.Plans, listing.OtherPlans) {
 		if p.Valid && !p.Status.Open() {
 			continue
@@ -63,7 +64,8 @@ func readFrame(deps *app.Deps, currentRoot, path string) (f frame) {
 		return f
 	}
 	chosen := f.rows[f.selected]
-	f.plan, _ = plans.Status(deps, app.Target{Root: chosen.Root, Plan: chosen.Path}) // if it has just gone, the next frame drops it
+	// If it has just gone, the next frame drops it.
+	f.plan, _ = plans.Status(deps, app.Target{Root: chosen.Root, Plan: chosen.Path})
 	if chosen.run != nil {
 		tail, _ := runs.ReadLog(chosen.run.Log, -4<<10)
 		f.log = string(tail)

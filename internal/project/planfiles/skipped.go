@@ -223,7 +223,7 @@ func (s *placeSearch) mayHoldOurs(dir string) bool {
 	if s.InHistory(dir) || safefile.Exists(s.Abs(filepath.Join(dir, ".git"))) {
 		return false
 	}
-	return safefile.Exists(s.Abs(filepath.Join(dir, plan.AndOrFile))) || slices.ContainsFunc(s.list(dir), func(e fs.DirEntry) bool {
+	return s.Exists(filepath.Join(dir, plan.AndOrFile)) || slices.ContainsFunc(s.list(dir), func(e fs.DirEntry) bool {
 		_, named := format.ByName(e.Name())
 		return named || slices.ContainsFunc(s.PlanDirs, func(planDir string) bool { return Within(e.Name(), planDir) })
 	})

@@ -46,7 +46,8 @@ func (p Proposal) Approve(infer bool) Approval {
 	if infer {
 		return p.widest
 	}
-	a := Accepting(p.plan, func(c plan.Command, role Role) bool { return c.Form != plan.Label && p.widest.accepts(c, role) })
+	a := Accepting(p.plan,
+		func(c plan.Command, role Role) bool { return c.Form != plan.Label && p.widest.accepts(c, role) })
 	for _, item := range p.widest.Items {
 		if item.Inferred {
 			item.Declined = true // so that the next prompt does not call it new

@@ -19,7 +19,8 @@ func (e *History) StartAttempt(step *Step, p *plan.Plan) {
 	}
 }
 
-// After returns a copy of the attempt history that has the end of the attempt under way. It needs no plan, which may be gone.
+// After returns a copy of the attempt history that has the end of the attempt under way.
+// It needs no plan, which may be gone.
 func (e *History) After(turn headless.Turn) *History {
 	after := *e
 	after.Steps = slices.Clone(e.Steps)
@@ -153,8 +154,8 @@ func (e *History) Accepting(p *plan.Plan, changes plan.Changes) *History {
 	return accepted
 }
 
-// Retrying returns a copy of the attempt history with no spend, in which each action that is open in p has all its attempts.
-// One that was under way keeps what its check said before any work.
+// Retrying returns a copy of the attempt history with no spend, in which each action that is open in p has
+// all its attempts. One that was under way keeps what its check said before any work.
 func (e *History) Retrying(p *plan.Plan) *History {
 	reset := e.CopyFor(p)
 	reset.Spend = headless.Spend{}

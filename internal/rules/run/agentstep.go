@@ -116,7 +116,8 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
 	d.Attempts = max(c.record.MaxAttempts, step.Attempts)
 	words := approved.WordsOf(p, c.Prose)
 	d.Prompt = attempt.PromptInput{
-		Approval: approved, Words: words, History: c.Attempts, Action: words.Plan.Nodes[n.Index], Step: *step, Attempts: d.Attempts,
+		Approval: approved, Words: words, History: c.Attempts, Action: words.Plan.Nodes[n.Index],
+		Step: *step, Attempts: d.Attempts,
 	}.Prompt()
 	return d
 }

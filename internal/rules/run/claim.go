@@ -52,8 +52,8 @@ func (c *chooser) offered() *plan.Node {
 	return nil
 }
 
-// reopenClaimForCheck has the plan say that a claimed action is in progress until its check has passed. So a run that is
-// killed or stopped meanwhile leaves no success behind. p is the plan that the position was found in.
+// reopenClaimForCheck has the plan say that a claimed action is in progress until its check has passed. So a run that
+// is killed or stopped meanwhile leaves no success behind. p is the plan that the position was found in.
 func (c *chooser) reopenClaimForCheck(p *plan.Plan, d *Decision) {
 	if d.Refuted.ID != "" {
 		return

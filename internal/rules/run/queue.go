@@ -10,7 +10,9 @@ import (
 //
 // A queued run joins one that is executing the same work already, and takes over the
 // id and the log of an idle one. p is its plan, and alive holds the ids of the runs that have a process.
-func Admit(submitted *Record, p *plan.Plan, stored []*Record, alive map[int]bool) (admitted *Record, superseded []*Record) {
+func Admit(
+	submitted *Record, p *plan.Plan, stored []*Record, alive map[int]bool,
+) (admitted *Record, superseded []*Record) {
 	for _, old := range stored {
 		mergeable := old.PlanKey == submitted.PlanKey && !submitted.Foreground
 		switch {

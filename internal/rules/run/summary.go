@@ -40,7 +40,8 @@ type LastCheck struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// WithoutUnusedCheck returns an attempt history, which may be nil, less the result of a --check that this run does not have.
+// WithoutUnusedCheck returns an attempt history, which may be nil, less the result of a
+// --check that this run does not have.
 func (r *Record) WithoutUnusedCheck(attempts *attempt.History) *attempt.History {
 	if attempts == nil || r.planCheck() != "" {
 		return attempts

@@ -193,7 +193,8 @@ func (d *Doc) check() {
 		if numbers, holds := c.expected(steps); !holds {
 			message := fmt.Sprintf("the checkpoint says %s, but the markers say %s",
 				plan.Excerpt(cmp.Or(c.written, "none")), plan.Excerpt(c.formatNumbers(numbers)))
-			ds.WarnWithHint(c.line, plan.CheckpointDrift, message, hint.New("the markers count; %s updates the checkpoint", hint.Fmt))
+			ds.WarnWithHint(c.line, plan.CheckpointDrift, message,
+				hint.New("the markers count; %s updates the checkpoint", hint.Fmt))
 		}
 	}
 	if p.Status == plan.StatusCompleted && (!p.Root().Achieved() || p.Unwritten() > 0) {

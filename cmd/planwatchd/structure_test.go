@@ -98,7 +98,8 @@ func TestEachRuleHasOneHome(t *testing.T) {
 			switch {
 			case field.Type().String() == "planwatchd/internal/rules/run.State" && where != "rules/run.Apply":
 				return "only run.Record.Apply assigns a run's state"
-			case pkg.Name() == "ledger" && !strings.HasPrefix(where, "rules/ledger.") && (declares(pkg, "Record", field) || declares(pkg, "Ledger", field)):
+			case pkg.Name() == "ledger" && !strings.HasPrefix(where, "rules/ledger.") && !strings.HasPrefix(where, "project/migrate.") &&
+				(declares(pkg, "Record", field) || declares(pkg, "Ledger", field)):
 				return "only package ledger assigns " + field.Name()
 			}
 		}

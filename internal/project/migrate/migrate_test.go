@@ -115,7 +115,7 @@ func TestNothingChangesWhileAnEarlierRunExecutes(t *testing.T) {
 	before := picture(t, r.store.Dir())
 	_, runErr := r.store.Run(1)
 	l, err := r.state.Ledger()
-	if !fault.Is(err, fault.Conflict) || !fault.Is(runErr, fault.Conflict) || !strings.Contains(fault.From(err).Hint, fmt.Sprint("kill ", os.Getpid())) || l.HasApprovals() {
+	if !fault.Is(err, fault.Conflict) || !fault.Is(runErr, fault.Conflict) || !strings.Contains(fault.From(err).Hint.String(), fmt.Sprint("kill ", os.Getpid())) || l.HasApprovals() {
 		t.Errorf("got %v and %v", err, runErr)
 	}
 	if !maps.Equal(before, picture(t, r.store.Dir())) {

@@ -37,11 +37,16 @@ func (p *Plan) Follow(was Outline) Outline {
 	return now
 }
 
-// Continues reports whether a valid plan is a later version of the outlined one, although its ID differs,
-// as after a corrected title. Most of the old actions must be in it. If work had begun, most of that must
-// still show. If none had, it must be mostly those actions, with the same Generated line, and the old plan
-// must not have been given up.
+// Continues reports whether a valid plan is a later version of the outlined one, although its ID may differ,
+// as after a corrected title. It must have the same Generated line, and most of the old actions.
+//
+// If work had begun, most of that must still show, and the plan must be mostly the old actions unless all the new
+// ones are still to do: unrelated plans share routine steps. If none had, it must be mostly the old actions,
+// and the old plan must not have been given up.
 func (p *Plan) Continues(was Outline) bool {
+	if p.Generated != was.Generated {
+		return false
+	}
 	was.Removed = nil
 	f := newFollower(was, p)
 	f.pairAlike()
@@ -62,13 +67,19 @@ func (p *Plan) Continues(was Outline) bool {
 			stillBegun++
 		}
 	}
-	for range p.Actions {
+	hasOtherWork := false
+	for n := range p.Actions {
 		now++
+		hasOtherWork = hasOtherWork || n.hasBegun() && !f.taken[n.Index]
 	}
-	if begun > 0 {
-		return 2*kept > before && 2*stillBegun > begun
+	isMostlyOld := 2*kept > now
+	switch {
+	case 2*kept <= before:
+		return false
+	case begun > 0:
+		return 2*stillBegun > begun && (isMostlyOld || !hasOtherWork)
 	}
-	return 2*kept > max(before, now) && p.Generated == was.Generated && !was.Over
+	return isMostlyOld && !was.Over
 }
 
 // likeness is what two nodes must share in order to be taken for one.
@@ -115,8 +126,10 @@ func (f *follower) pairAlike() {
 	})
 	f.pairBy(f.present, byText)
 	f.pairBy(len(f.was), byText)
-	f.pairBy(f.present, func(_ []Entry, e Entry) likeness { return likeness{kind: e.Kind, command: e.Command} })
+	byCommand := func(_ []Entry, e Entry) likeness { return likeness{kind: e.Kind, command: e.Command} }
+	f.pairBy(f.present, byCommand)
 	f.pairBy(f.present, func(_ []Entry, e Entry) likeness { return likeness{kind: e.Kind, label: e.Label} })
+	f.pairBy(len(f.was), byCommand)
 	f.pairBy(f.present, func(all []Entry, e Entry) likeness {
 		return likeness{kind: e.Kind, command: e.Command, details: e.Details, parentLabel: all[e.Parent].Label}
 	})

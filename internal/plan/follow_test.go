@@ -88,15 +88,26 @@ func TestAPlanWithAnotherIDContinuesOneWhoseActionsAndProgressItHas(t *testing.T
 		"one action in common":      {"a [SUCCESS]; b", "a [SUCCESS]; y", false},
 		"the same steps anew":       {"a [SUCCESS]; b [SUCCESS]", "a; b", false},
 		"the same steps just begun": {"a [SUCCESS]; b [SUCCESS]; c [FAILED]", "a [IN_PROGRESS]; b; c", false},
+		"routine steps in common":   {"t [SUCCESS]; l [SUCCESS]; a", "x [SUCCESS]; t [SUCCESS]; l [SUCCESS]; y; z", false},
 		"a small part of another":   {"a", "a; x; y", false},
 	} {
 		if got := tree(t, c.now).Continues(tree(t, c.was).Outline()); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}
-	regenerated := tree(t, "a; b")
-	regenerated.Generated = "later"
-	if regenerated.Continues(tree(t, "a; b").Outline()) {
-		t.Error("a plan that was generated again continues the first")
+	for _, nodes := range []string{"a; b", "a [SUCCESS]; b"} {
+		regenerated := tree(t, nodes)
+		regenerated.Generated = "later"
+		if regenerated.Continues(tree(t, nodes).Outline()) {
+			t.Errorf("%s: a plan that was generated again continues the first", nodes)
+		}
+	}
+}
+
+func TestANodeThatIsPastedBackRewordedIsKnownByItsCommand(t *testing.T) {
+	first, cut, pasted := tree(t, "a; b = make"), tree(t, "a"), tree(t, "a; build = make")
+	outline := pasted.Follow(cut.Follow(first.Outline()))
+	if pasted.Find("1.2").Key != first.Find("1.2").Key {
+		t.Errorf("got %+v", outline)
 	}
 }

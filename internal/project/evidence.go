@@ -88,7 +88,7 @@ func (tx *ReadTx) dropLapsedEvidence(f *planfiles.File) {
 	if stored == nil || !f.Plan.Valid() || tx.stateErr != nil {
 		return
 	}
-	if current := evidence.Read(stored, f.Plan).Lines(f.Plan); !bytes.Equal(current, stored) {
+	if current := evidence.Prune(stored, f.Plan); !bytes.Equal(current, stored) {
 		tx.stateErr = file.Write(current)
 	}
 }

@@ -53,6 +53,11 @@ type line struct {
 	Of     string       `json:"of,omitempty"` // a hash of what it is about
 }
 
+func (l line) appendTo(lines []byte) []byte {
+	data, _ := json.Marshal(l) // strings and numbers always encode
+	return append(append(lines, data...), '\n')
+}
+
 // subjectOf names what a fact is about: the commands, and for a success that we saw, the
 // words of an action that has no command, since they are all that says what its work is.
 func subjectOf(n *plan.Node, kind Kind) string {
@@ -80,7 +85,20 @@ func HasLapsed(stored []byte, p *plan.Plan) bool {
 	return lapsed
 }
 
-func read(stored []byte, p *plan.Plan) (facts Facts, lapsed bool) {
+// Prune returns the stored lines less those that no longer hold for a valid plan. A removed action
+// stays Weakened, or cutting it and pasting it back would have its check count again.
+func Prune(stored []byte, p *plan.Plan) []byte {
+	kept := Read(stored, p).Lines(p)
+	latest := latestLines(stored)
+	for _, key := range slices.Sorted(maps.Keys(latest)) {
+		if l := latest[key]; l.Kind == Weakened && p.Node(key) == nil {
+			kept = l.appendTo(kept)
+		}
+	}
+	return kept
+}
+
+func latestLines(stored []byte) map[plan.NodeKey]line {
 	latest := map[plan.NodeKey]line{}
 	for text := range bytes.Lines(stored) {
 		var l line
@@ -88,8 +106,12 @@ func read(stored []byte, p *plan.Plan) (facts Facts, lapsed bool) {
 			latest[l.Action] = l
 		}
 	}
+	return latest
+}
+
+func read(stored []byte, p *plan.Plan) (facts Facts, lapsed bool) {
 	facts = Facts{}
-	for key, l := range latest {
+	for key, l := range latestLines(stored) {
 		if n := p.Node(key); n != nil && l.Kind.holdsIn(n.State) && subjectOf(n, l.Kind) == l.Of {
 			facts[n.Index] = l.Kind
 		} else if l.Kind == Seen {
@@ -103,8 +125,7 @@ func read(stored []byte, p *plan.Plan) (facts Facts, lapsed bool) {
 func (f Facts) Lines(p *plan.Plan) (lines []byte) {
 	for _, index := range slices.Sorted(maps.Keys(f)) {
 		n := p.Nodes[index]
-		data, _ := json.Marshal(line{n.Key, f[index], subjectOf(n, f[index])}) // strings and numbers always encode
-		lines = append(append(lines, data...), '\n')
+		lines = line{n.Key, f[index], subjectOf(n, f[index])}.appendTo(lines)
 	}
 	return lines
 }

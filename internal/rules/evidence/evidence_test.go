@@ -45,3 +45,15 @@ func TestEvidenceFollowsItsActionAndNoEditAddsToIt(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAWeakenedCheckOutlastsTheRemovalOfItsAction(t *testing.T) {
+	parse := func(src string) *plan.Plan { return format.Parse(format.AndOr, []byte(src)).Plan }
+	before, cut, pasted := parse(source), parse(strings.Replace(source, seen, "", 1)), parse(source)
+	pasted.Follow(cut.Follow(before.Outline()))
+	for kind, want := range map[evidence.Kind]evidence.Kind{evidence.Seen: evidence.None, evidence.Weakened: evidence.Weakened} {
+		stored := evidence.Prune(evidence.Facts{1: kind}.Lines(before), cut)
+		if got := evidence.Read(stored, pasted)[1]; got != want {
+			t.Errorf("%s is now %q", kind, got)
+		}
+	}
+}

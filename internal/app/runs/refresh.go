@@ -43,7 +43,7 @@ func refreshIdle(deps *app.Deps, r *run.Record) bool {
 	s := run.IdleInput{DaemonAlive: deps.Store.HasDaemon(r)}
 	if f, isOwn := planOf(deps, r); isOwn {
 		s.Plan = f.Plan
-		s.HasPendingCheck = f.Plan.Valid() && deps.Project(r.Root).RunWithPendingCheck(f) != nil
+		s.HasPendingCheck = f.Plan.Valid() && r.HasPendingCheck(f.Plan, deps.Project(r.Root).Evidence(f))
 	} else {
 		s.Missing = missingPlan(deps, r, f != nil)
 	}

@@ -118,6 +118,12 @@ func (a Approval) CommandsAhead(p *plan.Plan) iter.Seq[plan.Command] {
 	}
 }
 
+// Trimmed returns the approval with only the items that Command needs. It covers no plan.
+func (a Approval) Trimmed() Approval {
+	a.Items = a.filter(func(item Item) bool { return item.Bare && !item.Declined })
+	return a
+}
+
 func (a Approval) filter(keep func(Item) bool) []Item {
 	return slices.DeleteFunc(slices.Clone(a.Items), func(item Item) bool { return !keep(item) })
 }

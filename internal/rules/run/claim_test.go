@@ -1,8 +1,10 @@
 package run_test
 
 import (
+	"encoding/json"
 	"testing"
 
+	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/evidence"
 	"planwatchd/internal/rules/run"
 )
@@ -65,5 +67,18 @@ func TestWhoseTurnItIs(t *testing.T) {
 	w.record.State = run.Queued
 	if w.hasTurn(false) {
 		t.Error("a run whose approval is void has the turn")
+	}
+}
+
+func TestARunThatIsOverStillKnowsItsChecksWithoutBackticks(t *testing.T) {
+	p := tree(t, "  - ACTION: One [SUCCESS]\n    - Verify: make test\n").doc.Plan
+	r := in(run.Running)
+	r.Foreground = true
+	r.Approval = approval.Propose(p, func(string) bool { return true }).Approve(false)
+	r.Apply(run.Transition{Cause: run.ProseAction}, run.Description{})
+	var stored run.Record
+	data, _ := json.Marshal(r)
+	if err := json.Unmarshal(data, &stored); err != nil || !stored.HasPendingCheck(p, nil) {
+		t.Errorf("%v: no check is pending in %s", err, data)
 	}
 }

@@ -15,7 +15,7 @@ type Pin struct {
 	PlanKey plan.Key `json:"plan_key"`
 	// WorkDir is where its commands and its agent start.
 	WorkDir string `json:"work_dir"`
-	// Approval has an agent if the run does. Its items are dropped once the run is over.
+	// Approval has an agent if the run does. It is trimmed once the run is over.
 	Approval approval.Approval `json:"approval,omitzero"`
 	// Inferable are the actions whose label only looks like a command.
 	Inferable []plan.NodeKey `json:"inferable,omitempty"`

@@ -209,7 +209,7 @@ func (r *Record) Apply(t Transition, words Description) bool {
 		r.Executed = t.Executed
 	}
 	if !r.Active() && r.State != Interrupted {
-		r.Approval.Items = nil // a hook reads every run's record, so those that are over are kept small
+		r.Approval = r.Approval.Trimmed() // a hook reads every run's record, so those that are over are kept small
 		r.Executed = Executed{}
 	}
 	return true

@@ -123,7 +123,8 @@ func (p *Project) lock(ctx context.Context, mode Mode) (*planfiles.Writer, error
 func (p *Project) newReadTx(ctx context.Context, writer *planfiles.Writer) *ReadTx {
 	tx := &ReadTx{Project: p, Files: p.Files, Ledger: new(ledger.Ledger), Now: p.clock(), ctx: ctx}
 	tx.checkout = sync.OnceValues(func() (string, bool) { return p.Files.Git().Branch(), p.Files.Git().Merging() })
-	tx.stored, tx.stateErr = p.state.Ledger()
+	tx.stored, tx.ledgerErr = p.state.Ledger()
+	tx.stateErr = tx.ledgerErr
 	tx.observed = tx.stored.Clone()
 	tx.observed.FollowClock(tx.Now)
 	tx.absent = p.absentFrom(tx.observed)

@@ -34,10 +34,11 @@ func (tx *Tx) Archive(f *planfiles.File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	owner := tx.Ledger.Plans[f.Path].Owner
+	record := tx.Ledger.Plans[f.Path]
+	tx.Read.closeRecord(record, record.ChangedAt)
 	tx.NoteEvent(f, nil, timeline.Archived, "")
 	tx.Read.noteArchive(f, f.Path, path)
-	tx.Read.observe(func(l *ledger.Ledger) { l.NoteArchived(f.Path, owner) })
+	tx.Read.observe(func(l *ledger.Ledger) { l.NoteArchived(f.Path, record.Owner) })
 	tx.explainPlace(f.Plan.Title, path)
 	return path, nil
 }
@@ -89,7 +90,8 @@ func (tx *Tx) archiveOverwritten() {
 		return // the ledger could not record it, so they would be archived again
 	}
 	for _, old := range tx.Ledger.ToArchive {
-		if archived := tx.Files.Archived(old.ID, old.ChangedAt); archived != nil { // its author has done it
+		archived := tx.Project.findArchive(tx.Read.endings(), old.Key, old.ID, old.ChangedAt)
+		if archived != nil { // its author has done it
 			tx.Read.seeArchived(old.Key, old.Path, archived)
 		} else if err := tx.archiveVersion(old); err != nil {
 			tx.Warn("could not archive the plan that %s held before: %s", old.Path, ErrorWithHint(err))

@@ -2,11 +2,13 @@ package project
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/undo"
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/rules/timeline"
@@ -28,6 +30,15 @@ func (tx *ReadTx) noteEnding(key plan.Key, path string, last ledger.VersionSumma
 	e := ledger.Ending{Key: key, Path: path, Last: last, Time: tx.Now, Archive: archive}
 	e.Bytes, e.SnapshotBytes = tx.Project.state.Plan(key).Sizes()
 	tx.setEndings(tx.endings().With(e))
+}
+
+// closeRecord puts in a plan's state folder what it needs if it comes back after its record has ended.
+// until is the last time at which it is known to have been in its file.
+func (tx *ReadTx) closeRecord(record *ledger.Record, until time.Time) {
+	if tx.stateErr == nil {
+		state := tx.Project.state.Plan(record.Key)
+		tx.stateErr = errors.Join(state.SaveAttempts(record.Attempts), undo.NotePlanEnded(state.UndoDir(), until))
+	}
 }
 
 // noteArchive is noteEnding for a plan with its keys, whose content is now in the history.
@@ -64,6 +75,7 @@ func (p *Project) DeleteExpired(ctx context.Context) {
 // Forget ends the record of the plan that was at path, if there is one.
 func (tx *ReadTx) Forget(path string) {
 	if record := tx.Ledger.Plans[path]; record != nil {
+		tx.closeRecord(record, record.ChangedAt)
 		tx.noteEnding(record.Key, path, record.Last, "")
 		tx.observe(func(l *ledger.Ledger) { l.Forget(path) })
 	}
@@ -81,11 +93,13 @@ func (tx *ReadTx) SeeGone() {
 		var archived *planfiles.File
 		sure := true
 		if record.MayBeArchived() {
-			archived, sure = history.Seek(record.Last.ID, record.ChangedAt, func() bool { return HasTime(tx.ctx) })
+			skip := othersArchives(tx.endings(), record.Key, record.Last.ID)
+			archived, sure = history.Seek(record.Last.ID, record.ChangedAt, skip, func() bool { return HasTime(tx.ctx) })
 		}
 		switch {
 		case !sure:
 		case archived != nil: // whoever archived it may not have been us, or may have been killed
+			tx.closeRecord(record, archived.ModTime)
 			tx.seeArchived(record.Key, path, archived)
 			tx.observe(func(l *ledger.Ledger) { l.Forget(path) })
 		case record.IsLongGone(tx.Now):
@@ -118,7 +132,17 @@ func (p *Project) ArchiveOf(key plan.Key, since time.Time) *planfiles.File {
 	if id == "" {
 		return nil
 	}
-	return p.Files.Archived(id, since)
+	return p.findArchive(known.absent.endings(), key, id, since)
+}
+
+func (p *Project) findArchive(endings ledger.Endings, key plan.Key, id string, since time.Time) *planfiles.File {
+	f, _ := p.Files.Catalog().Seek(id, since, othersArchives(endings, key, id), nil)
+	return f
+}
+
+// othersArchives returns a test for the archives that have the ID of the plan with a key, but hold another plan.
+func othersArchives(endings ledger.Endings, key plan.Key, id string) func(path string) bool {
+	return func(path string) bool { return endings.IsOthersArchive(key, path, id) }
 }
 
 // Missing describes the plans in progress whose files are gone.

@@ -14,25 +14,25 @@ import (
 	"planwatchd/internal/rules/ledger"
 )
 
-// mostLookalikes bounds the vanished plans with which a new one is compared, since a checkout may remove thousands.
+// mostLookalikes bounds the plans of each kind with which a new one is compared, since a root may have thousands.
 const mostLookalikes = 8
 
 func newKey() plan.Key { return plan.Key(strings.ToLower(rand.Text()[:16])) }
 
-// absentPlans are the known plans that are in no file. It reads nothing until a plan is met that has no record.
+// absentPlans are the known plans that may have left their files. It reads nothing until a plan is met with no record.
 type absentPlans struct {
-	// vanished returns the paths of the records whose files are gone, the last changed first.
-	vanished func() []string
-	endings  func() ledger.Endings
+	// recent returns the last changed of the plans whose files are gone, and of those whose files may hold another.
+	recent  func() []ledger.Candidate
+	endings func() ledger.Endings
 }
 
 func (p *Project) absentFrom(l *ledger.Ledger) absentPlans {
+	latest := func(exists bool) []ledger.Candidate {
+		all := l.Candidates(func(path string, _ *ledger.Record) bool { return p.Files.Exists(path) == exists })
+		return all[:min(len(all), mostLookalikes)]
+	}
 	return absentPlans{
-		vanished: sync.OnceValue(func() []string {
-			paths := slices.DeleteFunc(l.Paths(), p.Files.Exists)
-			slices.SortStableFunc(paths, func(a, b string) int { return l.Plans[b].ChangedAt.Compare(l.Plans[a].ChangedAt) })
-			return paths
-		}),
+		recent:  sync.OnceValue(func() []ledger.Candidate { return slices.Concat(latest(false), latest(true)) }),
 		endings: sync.OnceValue(p.state.Endings),
 	}
 }
@@ -40,39 +40,36 @@ func (p *Project) absentFrom(l *ledger.Ledger) absentPlans {
 // keyOf returns the key of the known plan that a file holds, or "" if it holds a new one.
 // wanted is the key that a caller knows the content to have had, or "".
 func (p *Project) keyOf(f *planfiles.File, wanted plan.Key, l *ledger.Ledger, absent absentPlans) plan.Key {
+	isFree := func(key plan.Key) bool { return !p.isElsewhere(key, l, f) }
 	here := l.Plans[f.Path]
-	if here != nil && (!f.Plan.Valid() || here.Last.ID == f.Plan.ID || here.Key == wanted) {
+	switch {
+	case here != nil && !f.Plan.Valid():
 		return here.Key
-	}
-	isAbsent := func(key plan.Key) bool { // and not in another file, of which this one is a copy
-		path := l.PathOf(key)
-		return path == "" || !p.Files.Exists(path)
-	}
-	if wanted != "" {
-		if isAbsent(wanted) {
-			return wanted
-		}
+	case wanted != "" && isFree(wanted):
+		return wanted
+	case here != nil && here.Last.ID == f.Plan.ID:
+		return here.Key
+	case wanted != "":
 		return ""
 	}
-	var vanished []string
-	for _, path := range absent.vanished() {
-		switch record := l.Plans[path]; {
-		case record == nil || path == f.Path:
-		case f.Plan.ID != "" && record.Last.ID == f.Plan.ID:
-			return record.Key
-		case !f.Plan.Format.IDIsPath: // other tools make every list from one template, and delete their own
-			vanished = append(vanished, path)
+	namesakes := namesakesOf(f, l)
+	for _, c := range namesakes {
+		if !c.Last.Duplicate && isFree(c.Key) {
+			return c.Key
 		}
 	}
 	if !f.Plan.Valid() {
 		return ""
 	}
-	if e := p.endingUndoneBy(f, absent.endings()); e != nil && isAbsent(e.Key) {
+	if e := p.archiveMovedTo(f, absent.endings()); e != nil && isFree(e.Key) {
 		return e.Key
 	}
-	for _, path := range append([]string{f.Path}, vanished[:min(len(vanished), mostLookalikes)]...) {
-		if record := l.Plans[path]; record != nil && f.Plan.Continues(p.outlineOf(record.Key, l, f)) {
-			return record.Key
+	if key := p.closestTo(f, l, absent); key != "" && isFree(key) {
+		return key
+	}
+	for _, c := range namesakes { // only a duplicate is left, which may have been moved as it was
+		if c.Last.Version == f.Version() && isFree(c.Key) {
+			return c.Key
 		}
 	}
 	if here != nil && here.Last.Version == "" { // it is valid for the first time
@@ -81,13 +78,60 @@ func (p *Project) keyOf(f *planfiles.File, wanted plan.Key, l *ledger.Ledger, ab
 	return ""
 }
 
-// endingUndoneBy returns the ending of the plan that is back in a file: after another
-// was written over it, or moved out of the history by hand. It is nil if there is none.
-func (p *Project) endingUndoneBy(f *planfiles.File, endings ledger.Endings) *ledger.Ending {
+// namesakesOf returns the plans with a record that have the ID of the one in f.
+func namesakesOf(f *planfiles.File, l *ledger.Ledger) []ledger.Candidate {
+	return l.Candidates(func(_ string, r *ledger.Record) bool { return f.Plan.ID != "" && r.Last.ID == f.Plan.ID })
+}
+
+// closestTo returns the key of the known plan of which a valid one is most likely a version, or "".
+// That plan may still be in another file: a copy of it must not be taken for some older plan that it resembles.
+func (p *Project) closestTo(f *planfiles.File, l *ledger.Ledger, absent absentPlans) plan.Key {
+	var candidates []ledger.Candidate
+	if here := l.Plans[f.Path]; here != nil {
+		last := here.Last
+		last.Duplicate = false // in its own file, it is not mistaken for its original
+		candidates = append(candidates, ledger.Candidate{Key: here.Key, Last: last})
+	}
+	candidates = append(candidates, namesakesOf(f, l)...)
+	back := absent.endings().Unarchived(f.Plan)
+	if back != nil {
+		candidates = append(candidates, ledger.Candidate{Key: back.Key, Last: back.Last})
+	}
+	if !f.Plan.Format.IDIsPath { // other tools make every list from one template, and delete their own
+		candidates = slices.Concat(candidates, absent.recent(), absent.endings().Candidates(mostLookalikes))
+	}
+	for _, c := range ledger.LikeliestFirst(candidates, f.Plan, f.Version()) {
+		if back != nil && c.Key == back.Key || f.Plan.Continues(p.outlineOf(c.Key, l, f)) {
+			return c.Key
+		}
+	}
+	return ""
+}
+
+// isElsewhere reports whether the plan with a key is still in a file other than f, which is then at most a copy of it.
+func (p *Project) isElsewhere(key plan.Key, l *ledger.Ledger, f *planfiles.File) bool {
+	path := l.PathOf(key)
+	if path == "" || path == f.Path || !p.Files.Exists(path) {
+		return false
+	}
+	files := p.Files
+	files.Overlay = nil // that would ask for the file's key
+	there, err := files.Open(path, nil)
+	return err != nil || !there.Plan.Valid() || there.Plan.ID == l.Plans[path].Last.ID ||
+		there.Plan.Continues(p.outlineOf(key, l, there))
+}
+
+// isDuplicate reports whether a file that holds a new plan holds a copy of one that is in another file.
+func (p *Project) isDuplicate(f *planfiles.File, l *ledger.Ledger, absent absentPlans) bool {
+	return f.Plan.Valid() && p.isElsewhere(p.closestTo(f, l, absent), l, f)
+}
+
+// archiveMovedTo returns the ending of the plan that has been moved out of the history into a file by hand, or nil.
+func (p *Project) archiveMovedTo(f *planfiles.File, endings ledger.Endings) *ledger.Ending {
 	if e := endings.OfArchive(f.Path, f.Version(), f.Plan); e != nil && e.Archive != "" && !p.Files.Exists(e.Archive) {
 		return e
 	}
-	return endings.Unarchived(f.Plan)
+	return nil
 }
 
 // outlineOf returns what a plan's nodes were when they were last seen, in order to compare them with f.

@@ -28,6 +28,7 @@ type ReadTx struct {
 	ctx          context.Context
 	stored       *ledger.Ledger                       // as it was read
 	observed     *ledger.Ledger                       // stored, with only what has been seen or has happened since
+	ledgerErr    error                                // why the ledger could not be read
 	stateErr     error                                // why our state cannot be saved
 	versions     []store.Version                      // of every plan; nil until noteMode needs them
 	checkout     func() (branch string, merging bool) // asks once, since with reftable it starts git
@@ -54,6 +55,10 @@ func (tx *ReadTx) StateError() error {
 	}
 	return store.Unwritable(tx.stateErr)
 }
+
+// UpgradeError says why the root's state, which is in an earlier format, cannot be read yet. It is nil if it can.
+// Until then the ledger is empty, so no answer about approvals is true.
+func (tx *ReadTx) UpgradeError() error { return store.UpgradeError(tx.ledgerErr) }
 
 // Load finds the plan that a caller means, sees it, and insists that it is valid.
 func (tx *ReadTx) Load(named string) (*planfiles.File, *ledger.Record, error) {
@@ -139,12 +144,18 @@ func (tx *ReadTx) see(f *planfiles.File, origin ledger.Origin) { tx.seeAs(f, "",
 
 // seeAs is see for content that is known to be of the plan with a key. It returns the plan's outline.
 func (tx *ReadTx) seeAs(f *planfiles.File, key plan.Key, origin ledger.Origin) (outline plan.Outline) {
-	f.Plan.Key = cmp.Or(tx.Project.keyOf(f, key, tx.Ledger, tx.absent), newKey())
+	known := tx.Project.keyOf(f, key, tx.Ledger, tx.absent)
+	f.Plan.Key = cmp.Or(known, newKey())
 	if f.Plan.Valid() {
 		outline = tx.saveOutline(f)
 	}
 	o := ledger.Observation{
 		Path: f.Path, Version: f.Version(), Plan: f.Plan, LastKey: outline.LastKey, Origin: origin, Modified: f.ModTime,
+	}
+	if known == "" {
+		o.Duplicate = tx.Project.isDuplicate(f, tx.Ledger, tx.absent)
+	} else if tx.Ledger.PathOf(known) == "" {
+		o.Attempts = tx.Project.state.Plan(known).Attempts()
 	}
 	if record := tx.Ledger.Plans[f.Path]; record == nil || record.Version != o.Version {
 		o.Branch, o.Merging = tx.checkout()
@@ -156,6 +167,7 @@ func (tx *ReadTx) seeAs(f *planfiles.File, key plan.Key, origin ledger.Origin) (
 	var replaced *ledger.Record
 	tx.observe(func(l *ledger.Ledger) { replaced = l.See(o, tx.Now) })
 	if replaced != nil {
+		tx.closeRecord(replaced, f.ModTime)
 		tx.noteEnding(replaced.Key, f.Path, replaced.Last, "")
 	}
 	tx.logSighting(f, outline, origin)

@@ -118,13 +118,14 @@ func (c *Catalog) list() {
 
 // Archived is Workspace.Archived.
 func (c *Catalog) Archived(id string, since time.Time) *File {
-	f, _ := c.Seek(id, since, func() bool { return true })
+	f, _ := c.Seek(id, since, nil, nil)
 	return f
 }
 
-// Seek is Archived for a caller that may run out of time. sure is false if it did, before it had an answer.
-// What it has parsed by then goes into the index, so the next caller gets further.
-func (c *Catalog) Seek(id string, since time.Time, hasTime func() bool) (f *File, sure bool) {
+// Seek is Archived for a caller that skips some paths, or may run out of time. Either function may be nil.
+// sure is false if time ran out before it had an answer. What it has parsed by then goes
+// into the index, so the next caller gets further.
+func (c *Catalog) Seek(id string, since time.Time, skip func(path string) bool, hasTime func() bool) (f *File, sure bool) {
 	const (
 		fileClock = 10 * time.Millisecond // how far a file's times may lag
 		always    = 8                     // of the newest are looked at in any case
@@ -136,10 +137,10 @@ func (c *Catalog) Seek(id string, since time.Time, hasTime func() bool) (f *File
 		if e.arrived.Before(since) {
 			break
 		}
-		if i >= always && c.idOf(e) == nil && !hasTime() {
+		if i >= always && c.idOf(e) == nil && hasTime != nil && !hasTime() {
 			return nil, false
 		}
-		if f := c.readIfIs(e, id); f != nil {
+		if f := c.readIfIs(e, id); f != nil && (skip == nil || !skip(f.Path)) {
 			return f, true
 		}
 	}

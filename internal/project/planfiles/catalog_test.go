@@ -60,12 +60,12 @@ func TestACachedDependencyIsReadAgain(t *testing.T) {
 func TestTheIndexSparesParsingUntilAnArchiveChanges(t *testing.T) {
 	w := withArchives(t, 2*indexFrom)
 	noTime := func() bool { return false }
-	if _, sure := w.Catalog().Seek("absent", time.Time{}, noTime); sure {
+	if _, sure := w.Catalog().Seek("absent", time.Time{}, nil, noTime); sure {
 		t.Fatal("sure of an answer without time or an index")
 	}
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		w.Archived("absent", time.Time{})
-		if _, sure := w.Catalog().Seek("absent", time.Time{}, noTime); sure {
+		if _, sure := w.Catalog().Seek("absent", time.Time{}, nil, noTime); sure {
 			break
 		}
 		if time.Now().After(deadline) {

@@ -14,12 +14,14 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/attempt"
 )
 
 // Plan is the state folder of one plan, wherever its file is. Everything in it names a node by its key.
 //
 //	outline.json    its nodes as they were last seen, with their keys
 //	approval.json   what a person has approved, if the ledger names it
+//	attempts.json   what an agent had put into it when it last ended; until then that is in the ledger
 //	evidence        which finished actions we saw pass
 //	timeline        what has happened to it
 //	overlay.json    the states and reasons that another tool's plan cannot spell
@@ -103,6 +105,28 @@ func (p Plan) Approval(sum string) *approval.Approval {
 		return nil
 	}
 	return &file.Approval
+}
+
+type attemptsFile struct {
+	formatStamp
+	Attempts *attempt.History `json:"attempts"`
+}
+
+// Attempts returns what SaveAttempts stored, or nil.
+func (p Plan) Attempts() *attempt.History {
+	var file attemptsFile
+	if _, err := load(p.file("attempts.json"), &file); err != nil {
+		return nil
+	}
+	return file.Attempts
+}
+
+// SaveAttempts durably keeps the attempts of a plan whose record ends. They may be nil.
+func (p Plan) SaveAttempts(attempts *attempt.History) error {
+	if attempts == nil {
+		return remove(p.file("attempts.json"))
+	}
+	return save(p.file("attempts.json"), &attemptsFile{Attempts: attempts})
 }
 
 // Evidence returns the file of the plan's evidence. What a power cut loses of it reads as claimed.

@@ -79,7 +79,7 @@ func (s Store) Runs() (runs []*run.Record, err error) {
 	for _, id := range s.runIDs() {
 		if r, loadErr := s.run(id, migrated); loadErr == nil {
 			runs = append(runs, r)
-		} else if !fault.Is(loadErr, fault.NotFound) {
+		} else if !fault.Is(loadErr, fault.NotFound) && !errors.Is(err, loadErr) { // a root's runs share its error
 			err = errors.Join(err, loadErr)
 		}
 	}

@@ -119,6 +119,14 @@ func loadCurrent[T any, R interface {
 	}
 }
 
+// UpgradeError returns an error from reading a ledger or runs if it says that a Migration has to wait, or else nil.
+func UpgradeError(err error) error {
+	if fault.Is(err, fault.Conflict) {
+		return err
+	}
+	return nil
+}
+
 func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

@@ -11,7 +11,7 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// Work that was handed over ends when its action gets an outcome. Whoever first sees
+// Work that was handed over ends when its action gets an outcome, or its plan ends. Whoever first sees
 // that may not be a run, so it leaves the log alone and notes the time in a file of its own.
 func (l *Log) endNote(e Entry) string { return filepath.Join(l.dir, "ended-"+string(e.Snapshot)) }
 
@@ -25,9 +25,25 @@ func (l *Log) NoteVersion(p *plan.Plan, saved time.Time) {
 	if last == nil || last.Worker != ByPerson || last.Action == noAction || p.Nodes[last.Action].State.Open() {
 		return
 	}
-	if note := l.endNote(*last); !exists(note) {
-		_ = os.WriteFile(note, []byte(saved.Format(time.RFC3339Nano)), 0o600) // the next version tries again
+	_ = l.noteEnd(*last, saved) // the next version tries again
+}
+
+// NotePlanEnded ends the handed-over work, if any, in the log that is in dir. The plan
+// may come back, and what is done while it is away is no work of its actions.
+func NotePlanEnded(dir string, at time.Time) error {
+	l := &Log{dir: dir}
+	h, _ := l.load(&plan.Plan{}) // the next run reports a log that cannot be read
+	if h == nil || h.last() == nil || h.last().Worker != ByPerson {
+		return nil
 	}
+	return l.noteEnd(*h.last(), at)
+}
+
+func (l *Log) noteEnd(e Entry, at time.Time) error {
+	if exists(l.endNote(e)) {
+		return nil
+	}
+	return os.WriteFile(l.endNote(e), []byte(at.Format(time.RFC3339Nano)), 0o600)
 }
 
 // endOfPersonsWork returns when the work of an entry ended, as far as is known.
@@ -43,7 +59,7 @@ func (l *Log) endOfPersonsWork(e Entry) time.Time {
 	return ended
 }
 
-// EndPersonsWork takes the snapshot that ends handed-over work whose action has its outcome.
+// EndPersonsWork takes the snapshot that ends handed-over work which is over.
 // Call it before writing the plan: without leases a write changes the time of the plan's
 // folder, and what the work deleted there would then look like a later deletion.
 func (l *Log) EndPersonsWork(ctx context.Context, p *plan.Plan) error {

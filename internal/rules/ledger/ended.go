@@ -65,10 +65,16 @@ func (endings Endings) OfArchive(path, version string, p *plan.Plan) *Ending {
 	return endings.find(func(e Ending) bool { return e.Last.Version == version })
 }
 
+// IsOthersArchive reports whether the plan with an ID in a file of the history is known not to be the one with a key.
+// A copy has the ID of its original.
+func (endings Endings) IsOthersArchive(key plan.Key, path, id string) bool {
+	return slices.ContainsFunc(endings, func(e Ending) bool { return e.Archive == path && e.Last.ID == id && e.Key != key })
+}
+
 // Unarchived returns the ending of a plan that was written over or deleted, and of which p is the last version
 // or a later one. It is nil if there is none. A plan with less done has been begun again.
 func (endings Endings) Unarchived(p *plan.Plan) *Ending {
-	e := endings.find(func(e Ending) bool { return e.Last.ID == p.ID })
+	e := endings.find(func(e Ending) bool { return e.Last.ID == p.ID && !e.Last.Duplicate })
 	if e == nil || e.Archive != "" || p.Outcomes() < e.Last.Outcomes {
 		return nil
 	}

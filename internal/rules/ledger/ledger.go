@@ -98,8 +98,10 @@ type VersionSummary struct {
 	Status   plan.Status     `json:"status"`
 	Outcomes int             `json:"finished"`           // how many actions have one
 	Replaced bool            `json:"replaced,omitempty"` // by a different plan
-	Branch   string          `json:"branch,omitempty"`
-	Foreign  bool            `json:"foreign,omitempty"` // its format is NeedsAdoption and NeverArchived
+	// Duplicate says that the plan began as a copy of another in the project, and has not been changed since.
+	Duplicate bool   `json:"duplicate,omitempty"`
+	Branch    string `json:"branch,omitempty"`
+	Foreign   bool   `json:"foreign,omitempty"` // its format is NeedsAdoption and NeverArchived
 }
 
 // Overwritten is the last version of a plan that a different one has replaced.

@@ -7,6 +7,7 @@ import (
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/attempt"
 )
 
 // reportMissingFor is how long a plan that has vanished keeps its record.
@@ -39,6 +40,10 @@ type Observation struct {
 	Modified time.Time
 	Branch   string
 	Merging  bool
+	// Duplicate is as in VersionSummary, for a plan that is seen for the first time.
+	Duplicate bool
+	// Attempts are those that the plan had when it ended, if it is back.
+	Attempts *attempt.History
 }
 
 // IsLastVersion reports whether this version is the last that was seen at path, and has not gone since.
@@ -75,7 +80,7 @@ func (l *Ledger) See(o Observation, now time.Time) (replaced *Record) {
 
 // startRecord gives a path the record of the plan that has come there.
 func (l *Ledger) startRecord(o Observation) *Record {
-	record := &Record{Key: o.Plan.Key}
+	record := &Record{Key: o.Plan.Key, Attempts: o.Attempts}
 	if from := l.PathOf(o.Plan.Key); from != "" {
 		record = l.Plans[from]
 		record.MovedFrom = from
@@ -105,6 +110,8 @@ func (r *Record) seeVersion(o Observation, changedAt time.Time) {
 		return
 	}
 	seen := Summarize(o.Plan, o.Version, o.Branch)
+	isUnchanged := o.Origin == Normalized || o.Version == r.Last.Version
+	seen.Duplicate = o.Duplicate || r.Last.Duplicate && isUnchanged
 	if seen.Status != plan.StatusFailed {
 		r.FailureNotified = false
 		r.FailureReported = false

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
+	"planwatchd/internal/base/proc"
 	"planwatchd/internal/project/migrate/migratetest"
 )
 
@@ -121,4 +124,22 @@ func TestPlansWorkWhileOldStateCannotBeWritten(t *testing.T) {
 	u.must(exec.Command("chmod", "-R", "u+w", u.home+"/pw").Run())
 	sandboxed(0, "run")
 	u.wantRestoredAndDone()
+}
+
+func TestCommandsSayThatTheUpgradeWaitsForAnEarlierRun(t *testing.T) {
+	u := upgradingUser(t, "v2-restore")
+	self, err := json.Marshal(proc.Self())
+	u.must(err)
+	record := u.home + "/pw/runs/1.json"
+	waiting, err := os.ReadFile(record)
+	u.must(err)
+	running := strings.Replace(string(waiting), `"state": "waiting"`, `"state": "running", "process": `+string(self), 1)
+	u.must(os.WriteFile(record, []byte(running), 0o600))
+	for _, command := range []string{"run", "run --yes", "approve --yes", "queue", "queue --all", "wait", "logs"} {
+		_, stderr := u.feed(nil, 1, strings.Fields(command)...)
+		u.contains(stderr, "run 1 of an earlier planwatchd is still at work")
+	}
+	u.exits(0, "status")
+	u.must(os.WriteFile(record, waiting, 0o600))
+	u.exits(3, "run")
 }

@@ -164,7 +164,7 @@ func Operations() []Operation {
 			}),
 		define("queue", "The project's active and recent runs.", Reads,
 			func(_ context.Context, b Backend, t app.Target, _ Place) (runs.Queue, error) {
-				return runs.QueueOf(b.Deps, t.Root), nil
+				return runs.QueueOf(b.Deps, t.Root), runs.UpgradeError(b.Deps, t.Root)
 			}),
 		define("cancel", "Stop a run.", Stops,
 			func(ctx context.Context, b Backend, t app.Target, p runParams) (view.Run, error) {

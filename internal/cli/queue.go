@@ -83,6 +83,9 @@ func (a *application) queue() *cobra.Command {
 		if *all {
 			c.target.Root = ""
 		}
+		if err := runs.UpgradeError(c.deps, c.target.Root); err != nil {
+			return err
+		}
 		q := runs.QueueOf(c.deps, c.target.Root)
 		return show(c.application, q, func() { c.drawQueue(q) })
 	})

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -71,7 +72,7 @@ func Propose(
 ) (p Proposal, err error) {
 	_, err = deps.Project(target.Root).Read(ctx, func(tx *project.ReadTx) error {
 		f, record, err := tx.LoadToChange(target.Plan)
-		if err != nil {
+		if err := cmp.Or(err, tx.UpgradeError()); err != nil {
 			return err
 		}
 		proposal := approval.Propose(f.Plan, tx.Project.WorkDir.Programs(searchPath))

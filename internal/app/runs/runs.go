@@ -72,6 +72,17 @@ type Queue struct {
 	Runs []view.Run `json:"runs"`
 }
 
+// UpgradeError says why the runs of a root, or with "" of any, cannot be read until their state is upgraded.
+// It is nil if they can.
+func UpgradeError(deps *app.Deps, root string) error {
+	if root != "" {
+		_, err := deps.Store.Root(root).Ledger()
+		return store.UpgradeError(err)
+	}
+	_, err := deps.Store.Runs()
+	return store.UpgradeError(err)
+}
+
 // QueueOf returns the runs of a root, or with "" of all: the active ones and the last few.
 func QueueOf(deps *app.Deps, root string) Queue {
 	const recent = 10
@@ -122,6 +133,9 @@ func runID(deps *app.Deps, root string, id int) (int, error) {
 	}
 	runs := OfRoot(deps, root)
 	if len(runs) == 0 {
+		if err := UpgradeError(deps, root); err != nil {
+			return 0, err
+		}
 		return 0, fault.New(fault.NotFound, "nothing has run in %s", root).
 			WithHint("%s or %s starts a run", hint.Run, hint.Enqueue)
 	}

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -66,7 +67,7 @@ func pinToPlan(
 	deps *app.Deps, r *run.Record, tx *project.ReadTx, target Submission, searchPath string,
 ) (*planfiles.File, error) {
 	f, record, err := tx.LoadToChange(target.Plan)
-	if err != nil {
+	if err := cmp.Or(err, tx.UpgradeError()); err != nil {
 		return nil, err
 	}
 	if err := tx.Files.CheckUnsealed(f); err != nil {

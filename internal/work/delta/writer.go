@@ -29,6 +29,8 @@ type Writer struct {
 	file    *os.File
 	archive *zip.Writer
 	files   []File
+
+	reinstalled []string
 }
 
 // Create begins a delta. Nothing is at path, or an earlier delta stays there, until Commit.
@@ -36,7 +38,8 @@ func Create(path string) (*Writer, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	_ = os.Remove(path + ".new") // what a kill left may be a hard link to another delta
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +93,8 @@ func (w *Writer) Commit() ([]File, error) {
 	slices.SortFunc(w.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	manifest, err := w.archive.Create(manifestName)
 	if err == nil {
-		err = errors.Join(gob.NewEncoder(manifest).Encode(w.files), w.archive.Close())
+		encoder := gob.NewEncoder(manifest)
+		err = errors.Join(encoder.Encode(w.files), encoder.Encode(w.reinstalled), w.archive.Close())
 	}
 	if err == nil {
 		err = w.file.Sync()
@@ -101,12 +105,16 @@ func (w *Writer) Commit() ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.Open(filepath.Dir(w.path))
+	return w.files, syncFolderOf(w.path)
+}
+
+func syncFolderOf(path string) error {
+	dir, err := os.Open(filepath.Dir(path))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer dir.Close()
-	return w.files, dir.Sync()
+	return dir.Sync()
 }
 
 // Discard frees what a delta that was not committed has taken.

@@ -1,0 +1,42 @@
+package delta
+
+import "planwatchd/internal/work/change"
+
+// ChangeSet gives the files that pass keep (nil: all) to packages patch and proof. It leaves out what git does not
+// tell apart: folders, and permissions other than the owner's to execute. d must stay open while contents are read.
+func (d *Delta) ChangeSet(keep func(File) bool) change.Set {
+	var set change.Set
+	for _, f := range d.Files {
+		if keep != nil && !keep(f) {
+			continue
+		}
+		before, after := d.content(f, Before).forChangeSet(), d.content(f, After).forChangeSet()
+		same := f.Before.sameContent(f.After)
+		if before.Kind == after.Kind && (same || before.Kind == change.Absent) {
+			continue
+		}
+		set.Files = append(set.Files,
+			change.File{Path: f.Path, Before: before, After: after, SameContent: same, Shared: f.Shared})
+	}
+	return set
+}
+
+func (c content) forChangeSet() change.Version {
+	return change.Version{Kind: c.Kind(), Read: func() (string, error) {
+		data, err := c.read()
+		return string(data), err
+	}}
+}
+
+// Kind returns the version's mode in git.
+func (v Version) Kind() change.Kind {
+	switch {
+	case v.Type == Link:
+		return change.Link
+	case v.Type != Regular:
+		return change.Absent
+	case v.Mode&0o100 != 0:
+		return change.Executable
+	}
+	return change.Regular
+}

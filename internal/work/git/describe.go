@@ -1,0 +1,80 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"planwatchd/internal/base/safefile"
+)
+
+// WorkTreeTop returns the top of the work tree that holds the folder, or "" outside one.
+func (r Repo) WorkTreeTop() string {
+	_, top := r.locate()
+	return top
+}
+
+// Description is what it takes to copy a work tree, and to borrow its history.
+type Description struct {
+	Head     Head
+	Format   ObjectFormat
+	Index    Index
+	Excludes Excludes
+	// ObjectsDir is the repository's folder of objects, and Shallow the text of its list of cut-off commits.
+	ObjectsDir, Shallow string
+	// Blobs maps the paths of the head commit to their ids. Trees lists the ids of its trees, the top one first.
+	Blobs map[string]string
+	Trees []string
+}
+
+// Describe reads the repository whose work tree has the folder as its top.
+func (r Repo) Describe(ctx context.Context) (Description, error) {
+	var d Description
+	var indexErr, excludesErr error
+	var others sync.WaitGroup
+	others.Go(func() {
+		d.Index, indexErr = r.Index(ctx)
+		d.Excludes, excludesErr = r.Excludes(ctx, true)
+	})
+	err := r.describeHead(ctx, &d)
+	others.Wait()
+
+	dir, _ := r.locate()
+	if common, _, err := safefile.ReadHead(filepath.Join(dir, "commondir"), 4096); err == nil {
+		dir = resolve(dir, strings.TrimSpace(string(common)))
+	}
+	d.ObjectsDir = resolve(dir, "objects")
+	shallow, _, _ := safefile.Read(resolve(dir, "shallow"), 64<<20) // most repositories have none
+	d.Shallow = string(shallow)
+	return d, cmp.Or(err, indexErr, excludesErr)
+}
+
+func (r Repo) describeHead(ctx context.Context, d *Description) (err error) {
+	d.Head, err = r.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if d.Head.Commit == "" {
+		d.Format.SHA256 = r.UsesSHA256(ctx)
+		return nil
+	}
+	d.Format.SHA256 = len(d.Head.Commit) == 64
+	top, err := r.lookUp(ctx, "--no-replace-objects", "rev-parse", d.Head.Commit+"^{tree}")
+	if err != nil {
+		return err
+	}
+	out, err := r.run(ctx, nil, "--no-replace-objects", "ls-tree", "-r", "-t", "-z", top)
+	d.Trees = []string{top}
+	d.Blobs = make(map[string]string, strings.Count(out, "\x00"))
+	for line := range strings.SplitSeq(out, "\x00") {
+		object, path, _ := strings.Cut(line, "\t")
+		if _, id, ok := strings.Cut(object, " blob "); ok {
+			d.Blobs[path] = id
+		} else if _, id, ok := strings.Cut(object, " tree "); ok {
+			d.Trees = append(d.Trees, id)
+		}
+	}
+	return err
+}

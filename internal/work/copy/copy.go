@@ -1,10 +1,25 @@
 // Package workcopy keeps the copy of a checkout in which an agent works, and finds what has changed there.
+//
+// Sync makes the copy, and records each path in a manifest. Capture compares the copy with the manifest, and
+// stores what may land as a delta. Nothing here writes to the checkout or to its repository.
+//
+// The agent may do anything to the copy. So no path in it is trusted: folders are opened one name at a time without
+// following links, files are replaced and never written in place, and git never runs on the copy's .git.
+// The caller must have ended the agent's processes before a call, and must make one call at a time.
 package workcopy
 
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 )
 
 // Options says what is copied, and where to.
@@ -40,41 +55,95 @@ const (
 	Unreadable Cause = "unreadable"
 )
 
-// ErrNoCopy says that there is no completely synced copy.
+// ErrNoCopy says that there is no completely synced copy. One from before the last boot does not count:
+// its files are never flushed, so after a power cut they could read as the agent's changes.
 var ErrNoCopy = errors.New("there is no copy of the project")
 
-// Paths says where a checkout and its copy lie.
-type Paths struct {
-	Top     string // of the checkout
-	CopyTop string // of the copy, inside Options.Dir
-	WorkDir string // the place of Options.Root in the copy
-}
-
-// Layout says where the copy is, or would be. It makes nothing.
-func Layout(_ context.Context, o Options) Paths {
-	top := filepath.Join(o.Dir, filepath.Base(o.Root))
-	return Paths{o.Root, top, top}
-}
-
-// CarryOver makes the git worktree at Layout's CopyTop hold the checkout's files, by the same rules as Sync.
-// It leaves the worktree's .git alone. After a kill it can be called again.
-func CarryOver(context.Context, Options) ([]LeftBehind, error) { return nil, errors.ErrUnsupported }
-
-// ChangedSinceCarryOver returns the files and links of the worktree that are new, changed or gone, sorted.
-// It leaves out plans, skipped paths, build output and dependencies that git does not track.
-// It fails with ErrNoCopy if no CarryOver has finished.
-func ChangedSinceCarryOver(context.Context, Options) ([]string, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// Place returns a folder for a copy: short, without spaces and outside the project.
-func Place(stateDir, _, id string) (string, error) { return filepath.Join(stateDir, "copies", id), nil }
-
 // Copy is the copy of one checkout.
-type Copy struct{ options Options }
+type Copy struct {
+	options Options
+	paths   Paths // zero until first needed
+
+	cached      *manifest
+	cachedStamp stamp // of the file that cached was read from
+}
 
 // Open does no I/O.
-func Open(o Options) *Copy { return &Copy{o} }
+func Open(o Options) *Copy { return &Copy{options: o} }
+
+func (c *Copy) layout() Paths {
+	if c.paths.Top == "" {
+		// The answer is kept, so a caller's cancelled context must not change it. Git has its own time limit.
+		c.paths = Layout(context.Background(), c.options)
+	}
+	return c.paths
+}
+
+// Top returns the top of the checkout.
+func (c *Copy) Top() string { return c.layout().Top }
+
+// CopyTop returns the top of the copy.
+func (c *Copy) CopyTop() string { return c.layout().CopyTop }
+
+// WorkDir returns Root's place in the copy.
+func (c *Copy) WorkDir() string { return c.layout().WorkDir }
+
+// The names in State.
+const (
+	manifestFile = "manifest"
+	carriedFile  = "carried" // the manifest of CarryOver
+	originFile   = "origin"
+	pendingFile  = "pending"
+	resumeDir    = "resume"
+	storeDir     = "store"
+)
+
+func (c *Copy) state(name string) string { return filepath.Join(c.options.State, name) }
 
 // Remove deletes Dir, and all of State that a later Sync does not need.
-func (c *Copy) Remove() error { return errors.ErrUnsupported }
+func (c *Copy) Remove() error {
+	if err := c.checkOptions(); err != nil {
+		return err
+	}
+	// The manifest goes first, so that a half-removed copy is no copy.
+	for _, name := range []string{manifestFile, carriedFile, pendingFile, resumeDir, storeDir} {
+		if err := os.RemoveAll(c.state(name)); err != nil {
+			return err
+		}
+	}
+	parent, err := openFolder(filepath.Dir(c.options.Dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer parent.close()
+	return parent.remove(filepath.Base(c.options.Dir))
+}
+
+// checkOptions refuses a Dir whose removal would take anything but the copy.
+func (c *Copy) checkOptions() error {
+	o := c.options
+	for _, path := range []string{o.Root, o.Dir, o.State} {
+		if !filepath.IsAbs(path) || path != filepath.Clean(path) {
+			return fault.New(fault.Failed, "cannot copy the project: %q is not a clean, absolute path", path)
+		}
+	}
+	if within(o.Dir, o.Root) || within(o.Dir, o.State) {
+		return fault.New(fault.Failed, "cannot copy the project to %s, which holds other files", text.Escape(o.Dir))
+	}
+	return nil
+}
+
+// explain gives the failures that a person can mend their fix.
+func (c *Copy) explain(err error) error {
+	switch {
+	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EDQUOT):
+		return fault.New(fault.Failed, "the disk is too full for the copy of the project: %v", err).
+			WithHint("free some space for %s, or lower copy_limit in the config, and run again", text.Escape(c.options.Dir))
+	case errors.Is(err, exec.ErrNotFound):
+		return fault.New(fault.Unsupported, "copying the project needs git, which is not installed").
+			WithHint("install git; the project needs no repository")
+	}
+	return err
+}

@@ -1,0 +1,46 @@
+package workcopy
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/rules/landing"
+)
+
+// origin is what was the user's own at the plan's first Sync. It outlives the copy.
+type origin struct {
+	Ignored []string // but for dependencies and build output
+	Edited  []string
+	// Unseen stayed behind, so that what it holds is unknown. Should it be copied later, all of it counts as old.
+	Unseen []string
+}
+
+// recordOrigin stores the origin durably, unless there is one.
+func (c *Copy) recordOrigin(m *manifest) error {
+	if _, err := os.Lstat(c.state(originFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var o origin
+	for _, e := range m.Entries {
+		if e.class() == landing.Ignored {
+			o.Ignored = append(o.Ignored, e.Path)
+		}
+	}
+	o.Edited = slices.Sorted(maps.Keys(m.Edited))
+	o.Unseen = slices.Sorted(maps.Keys(m.notCopied()))
+	return safefile.Write(c.state(originFile), encode(o), 0o600)
+}
+
+func (c *Copy) readOrigin() (o origin, err error) {
+	if err := decodeFile(c.state(originFile), &o); err != nil {
+		return o, fault.New(fault.BadState, "cannot tell which ignored files were there before the plan: %v", err).
+			WithHint("delete %s and run again; all ignored files then count as yours", text.Escape(c.state(originFile)))
+	}
+	return o, nil
+}

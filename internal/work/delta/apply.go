@@ -140,7 +140,7 @@ func (a *applier) survey(ctx context.Context) error {
 // holds reports whether the path held a side. The mode counts only where it must: a changed mode of Before is someone's
 // edit, but some file systems do not store the mode that we give After. The modes of folders are in the journal.
 func (it *item) holds(side Side) bool {
-	want := it.version(side)
+	want := it.Version(side)
 	if want.Type == Folder || side == After && !it.Before.sameContent(it.After) {
 		return it.now.sameContent(want)
 	}

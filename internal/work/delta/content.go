@@ -24,7 +24,7 @@ type content struct {
 }
 
 func (d *Delta) content(f File, side Side) content {
-	c := content{Version: f.version(side)}
+	c := content{Version: f.Version(side)}
 	if !c.Lost {
 		c.open = func() (io.ReadCloser, error) { return d.Content(f, side) }
 	}

@@ -73,7 +73,8 @@ func (s Side) other() Side {
 	return Before
 }
 
-func (f File) version(side Side) Version {
+// Version returns one side.
+func (f File) Version(side Side) Version {
 	if side == Before {
 		return f.Before
 	}

@@ -108,7 +108,7 @@ func (a *applier) unlockFolders() error {
 func (a *applier) folderModes(side Side) map[string]fs.FileMode {
 	modes := map[string]fs.FileMode{}
 	for _, it := range a.items {
-		if want := it.version(side); want.Type == Folder && !a.journal.Untouched[it.Path] {
+		if want := it.Version(side); want.Type == Folder && !a.journal.Untouched[it.Path] {
 			modes[it.Path] = want.Mode
 		}
 	}

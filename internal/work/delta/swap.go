@@ -10,7 +10,7 @@ import (
 
 // stage writes the content of a side under the item's part name.
 func (a *applier) stage(it *item, side Side) error {
-	if err := a.removePart(it); err != nil || !it.version(side).hasContent() {
+	if err := a.removePart(it); err != nil || !it.Version(side).hasContent() {
 		return err
 	}
 	err := a.tree.create(it.part(), a.delta.content(it.File, side), it.Path, len(a.items) <= few)
@@ -38,13 +38,13 @@ func (a *applier) swap(items []*item, to Side) error {
 	failure = a.sync()
 	for _, it := range slices.Backward(items) {
 		if proceed() {
-			note(it, a.vacate(it, it.version(to)))
+			note(it, a.vacate(it, it.Version(to)))
 		}
 	}
 	now := time.Now() // one for all, so that make sees no order among them
 	for _, it := range items {
 		if proceed() {
-			note(it, a.place(it, it.version(to), now))
+			note(it, a.place(it, it.Version(to), now))
 		}
 	}
 	late := time.After(lateWriterWait)

@@ -68,7 +68,7 @@ func continuesPath(after string) bool {
 }
 
 func isQuoted(before, after string) bool {
-	return before != "" && after != "" && before[len(before)-1] == after[0] && strings.Contains("`\"'", after[:1])
+	return before != "" && after != "" && before[len(before)-1] == after[0] && strings.ContainsAny(after[:1], "`\"'")
 }
 
 // isListed reports whether a name is a whole item on a line that starts with "Files:".

@@ -43,7 +43,7 @@ func (c *Copy) Capture(
 	defer contents.close()
 	files, err = contents.writeDelta(ctx, dest, d.with(landing.Land), inCopy)
 	if err == nil && len(unfinished.Paths)+len(d.with(landing.PutBack)) == 0 {
-		err = refresh(ctx, t, m, d, false)
+		err = refresh(ctx, t, d, false)
 	} else if err == nil {
 		err = c.putBack(ctx, t, m, d, held)
 	}
@@ -90,8 +90,9 @@ func (c *Copy) decide(t trees, m *manifest, d *difference, decider landing.Decid
 		}
 		if left := holder(notCopied, ch.path); left != "" {
 			ch.occupant = lookUp(checkout, ch.path)
-			// A new file beside those that stayed behind replaces nothing, but packages only work as a set.
-			if class == landing.Dependency || ch.occupant != nil && (!ch.occupant.isFolder() || !ch.now.isFolder()) {
+			// A new file beside those that stayed behind replaces nothing, unless it joins packages or another worktree.
+			isClosed := class == landing.Dependency || slices.Contains(m.Worktrees, left)
+			if isClosed || ch.occupant != nil && (!ch.occupant.isFolder() || !ch.now.isFolder()) {
 				facts.Replaces = left
 			}
 		}

@@ -120,9 +120,10 @@ func TestThePathIsReplacedAndTurnedBack(t *testing.T) {
 	top, copied := r.copy.Top(), r.copy.CopyTop()
 	r.equal(r.agent("cmp binary $TOP/binary; cat tracked node_modules/path.pth; readlink link"), top+"\n"+copied+"/src "+top+"-lib\n"+copied+"/src")
 	r.wantCleanRepository()
-	r.agent("echo $COPY/new | tee -a tracked >> untracked; ln -s $COPY/new new")
-	const want = "+new ~tracked ~untracked"
+	r.agent("echo $COPY/new | tee -a tracked >> untracked; ln -s $COPY/new new; ln -s ${COPY%/*}/lib lib")
+	const want = "+lib +new ~tracked ~untracked"
 	r.equal(r.capture(""), want)
+	r.equal(r.content("lib", delta.After), r.base+"/src/lib")
 	r.equal(r.content("new", delta.After), top+"/new")
 	r.equal(r.content("tracked", delta.After), top+"\n"+top+"/new")
 

@@ -81,7 +81,7 @@ func (c *contents) byHash(ctx context.Context, e *entry) ([]byte, bool) {
 	}
 	original := func(data []byte) []byte {
 		if e.CopyBlob != "" {
-			data, _ = c.manifest.Paths.backwards().text(data)
+			return c.manifest.Paths.textInCheckout(data)
 		}
 		return data
 	}
@@ -113,17 +113,15 @@ func (c *contents) after(ch *change, where side) delta.Source {
 		(old.Status.usableMode() == source.Mode || old == ch.occupant && e.isFolder()) {
 		source.Mode = old.Status.Mode
 	}
-	backwards := c.manifest.Paths.backwards()
 	switch {
 	case e.isLink():
-		source.Open = fromMemory([]byte(backwards.target(e.Target)))
+		source.Open = fromMemory([]byte(c.manifest.Paths.targetInCheckout(e.Target)))
 	case e.Status.Stamp.Size > maxInMemory:
 		source.Open = fromFile(&c.copy, e.Path)
 	default:
 		source.Open = func() (io.ReadCloser, error) {
 			data, err := c.readFile(&c.copy, e.Path)
-			data, _ = backwards.text(data)
-			return io.NopCloser(bytes.NewReader(data)), err
+			return io.NopCloser(bytes.NewReader(c.manifest.Paths.textInCheckout(data))), err
 		}
 	}
 	return source

@@ -71,7 +71,7 @@ func (c *Copy) compare(
 			rules = append(rules, ch.now)
 		}
 	}
-	if err := classifyListing(ctx, top, l, m.byPath, m.Rules, rules); err != nil {
+	if err := classifyListing(ctx, top, l, m.Rules, rules); err != nil {
 		return nil, err
 	}
 	err = each(ctx, t, d.touched, func(w *worker, ch *change) error {
@@ -98,10 +98,9 @@ func findTouched(m *manifest, l *listing, where side) (touched []*change) {
 		}
 	}
 	forwards := m.Paths.forwards()
-	seen := make(map[*entry]bool, len(m.Entries))
+	found := l.match(m.byPath)
 	for _, now := range l.entries {
-		old := m.byPath[now.Path]
-		seen[old] = true
+		old := now.known
 		if old != nil && old.Dropped && where == inCopy {
 			old = nil
 		}
@@ -111,9 +110,12 @@ func findTouched(m *manifest, l *listing, where side) (touched []*change) {
 			touched = append(touched, &change{path: now.Path, old: old, now: now})
 		}
 	}
-	for _, old := range m.Entries {
-		if !seen[old] && (!old.Dropped || where == inCheckout) && holder(hidden, old.Path) == "" {
-			touched = append(touched, &change{path: old.Path, old: old})
+	if found < len(m.Entries) {
+		listed := byPath(l.entries)
+		for _, old := range m.Entries {
+			if listed[old.Path] == nil && (!old.Dropped || where == inCheckout) && holder(hidden, old.Path) == "" {
+				touched = append(touched, &change{path: old.Path, old: old})
+			}
 		}
 	}
 	slices.SortFunc(touched, func(a, b *change) int { return strings.Compare(a.path, b.path) })

@@ -88,8 +88,9 @@ type entry struct {
 	// A walk sets these.
 	parent   *entry
 	children []*entry
-	hasGit   bool // the folder has a .git
-	excluded bool // it has been taken out of the listing
+	known    *entry // what the listing is compared with has this at the path
+	hasGit   bool   // the folder has a .git
+	excluded bool   // it has been taken out of the listing
 }
 
 func (e *entry) isFolder() bool { return e != nil && e.Status.Type == delta.Folder }

@@ -42,7 +42,8 @@ func removePythonCaches(t trees, l *listing, changed []*entry) error {
 		if name != pythonCache {
 			continue
 		}
-		if class, _ := landing.Classify(landing.File{Path: dir, Folder: true}); class != landing.Dependency || changedIn[dir] {
+		class, _ := landing.Classify(landing.File{Path: dir, Folder: true})
+		if class != landing.Dependency || changedIn[dir] {
 			stale = append(stale, path)
 		}
 	}
@@ -52,8 +53,8 @@ func removePythonCaches(t trees, l *listing, changed []*entry) error {
 // refresh makes sure that a build in the copy notices what has changed there.
 //
 // A source that arrived with an old time, as by mv or tar, gets the time of its arrival. Other times stay, since
-// their order tells what is outdated. With all, every source gets one new time, and m has to be saved afterwards.
-func refresh(ctx context.Context, t trees, m *manifest, d *difference, all bool) error {
+// their order tells what is outdated. With all, every source gets one new time, and the manifest must be saved.
+func refresh(ctx context.Context, t trees, d *difference, all bool) error {
 	var changed []*entry
 	for _, c := range d.touched {
 		changed = append(changed, c.subject())
@@ -65,7 +66,7 @@ func refresh(ctx context.Context, t trees, m *manifest, d *difference, all bool)
 	var sources []*entry
 	for _, e := range d.listing.entries {
 		// A hard link may share its time with a file outside.
-		if e.isFile() && !e.Status.hardLinked && (all || isBackdated(m.byPath[e.Path], e)) && e.isSource() {
+		if e.isFile() && !e.Status.hardLinked && (all || isBackdated(e)) && e.isSource() {
 			sources = append(sources, e)
 		}
 	}
@@ -75,7 +76,7 @@ func refresh(ctx context.Context, t trees, m *manifest, d *difference, all bool)
 			at = time.Unix(0, e.Status.Stamp.CTime)
 		}
 		renewed, err := w.setTime(e.Path, at)
-		if old := m.byPath[e.Path]; err == nil && old != nil && old.CopyStamp == e.Status.Stamp {
+		if old := e.known; err == nil && old != nil && old.CopyStamp == e.Status.Stamp {
 			old.CopyStamp = renewed
 		}
 		if errors.Is(err, fs.ErrPermission) {
@@ -85,7 +86,7 @@ func refresh(ctx context.Context, t trees, m *manifest, d *difference, all bool)
 	})
 }
 
-func isBackdated(old, now *entry) bool {
-	s := now.Status.Stamp
-	return s.MTime < s.CTime && (old == nil || old.CopyStamp != s)
+func isBackdated(e *entry) bool {
+	s := e.Status.Stamp
+	return s.MTime < s.CTime && (e.known == nil || e.known.CopyStamp != s)
 }

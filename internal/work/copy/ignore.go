@@ -133,14 +133,12 @@ func readRules(top folder, path string) string {
 	return string(data)
 }
 
-// classifyListing gives the entries of a listing the tracking and ignoring of the known ones.
+// classifyListing gives the entries of a matched listing the tracking and ignoring of the known ones.
 // A new entry is ignored if the rules say so, or if they do once the listed ignore files in edited replace theirs.
-func classifyListing(
-	ctx context.Context, top folder, l *listing, known map[string]*entry, rules ignoreRules, edited []*entry,
-) error {
+func classifyListing(ctx context.Context, top folder, l *listing, rules ignoreRules, edited []*entry) error {
 	var levels [][]*entry // the new entries, by depth
 	for _, e := range l.entries {
-		if old := known[e.Path]; old != nil && old.isFolder() == e.isFolder() {
+		if old := e.known; old != nil && old.isFolder() == e.isFolder() {
 			e.Tracked = old.Tracked
 			e.IgnoredAt = old.IgnoredAt
 			continue

@@ -61,6 +61,7 @@ func (c *Copy) siblings(dir, own string) map[string]string {
 	}
 	links[own] = plainName(own)
 	delete(links, plainName(own))
+	delete(links, markerFile) // the checkout may itself be a copy
 	return links
 }
 

@@ -36,7 +36,7 @@ func (c *Copy) putBack(ctx context.Context, t trees, m *manifest, d *difference,
 	if err := writeVolatile(c.state(pendingFile), encode(record)); err != nil {
 		return err
 	}
-	if err := refresh(ctx, t, m, d, refreshAll); err != nil {
+	if err := refresh(ctx, t, d, refreshAll); err != nil {
 		return err
 	}
 	if err := removePaths(t, obsolete); err != nil {

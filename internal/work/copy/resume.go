@@ -61,10 +61,10 @@ func (c *Copy) refreshResumed(ctx context.Context, t trees, m *manifest, resumed
 		return err
 	}
 	if !slices.ContainsFunc(resumed.Files, func(f delta.File) bool { return f.Class != landing.Work }) {
-		return refresh(ctx, t, m, d, false)
+		return refresh(ctx, t, d, false)
 	}
 	c.cached = nil
-	if err := refresh(ctx, t, m, d, true); err != nil {
+	if err := refresh(ctx, t, d, true); err != nil {
 		return err
 	}
 	return c.save(m)

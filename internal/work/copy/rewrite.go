@@ -2,6 +2,7 @@ package workcopy
 
 import (
 	"bytes"
+	"path/filepath"
 	"strings"
 )
 
@@ -10,8 +11,32 @@ type rewriter struct {
 	from, to string
 }
 
-func (p Paths) forwards() rewriter  { return rewriter{p.Top, p.CopyTop} }
-func (p Paths) backwards() rewriter { return rewriter{p.CopyTop, p.Top} }
+func (p Paths) forwards() rewriter { return rewriter{p.Top, p.CopyTop} }
+
+// backwards covers the mirrored folders too, since a tool may have made ../lib absolute. The innermost comes first.
+func (p Paths) backwards() (all []rewriter) {
+	for r := (rewriter{p.CopyTop, p.Top}); len(all) <= mirroredLevels && r.to != "/"; {
+		all = append(all, r)
+		r = rewriter{filepath.Dir(r.from), filepath.Dir(r.to)}
+	}
+	return all
+}
+
+// textInCheckout turns the paths in a file of the copy back.
+func (p Paths) textInCheckout(data []byte) []byte {
+	for _, r := range p.backwards() {
+		data, _ = r.text(data)
+	}
+	return data
+}
+
+// targetInCheckout turns a link of the copy back.
+func (p Paths) targetInCheckout(target string) string {
+	for _, r := range p.backwards() {
+		target = r.target(target)
+	}
+	return target
+}
 
 // target rewrites a link's target.
 func (r rewriter) target(target string) string {

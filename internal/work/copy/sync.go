@@ -87,6 +87,7 @@ func (c *Copy) syncFiles(ctx context.Context, t trees, previous *manifest, clean
 	}
 	y.wanted = byPath(y.scan.entries)
 	y.present = byPath(y.listed.entries)
+	y.listed.match(y.wanted)
 	if err := y.run(ctx, clean); err != nil {
 		return nil, nil, err
 	}
@@ -166,7 +167,7 @@ func (y *syncer) findKeptOutput(ctx context.Context) error {
 			ownRules = append(ownRules, e)
 		}
 	}
-	if err := classifyListing(ctx, y.trees.copy, y.listed, y.wanted, y.scan.rules, ownRules); err != nil {
+	if err := classifyListing(ctx, y.copy, y.listed, y.scan.rules, ownRules); err != nil {
 		return err
 	}
 	y.kept = map[string]bool{}
@@ -217,7 +218,7 @@ func (y *syncer) removeExtra(missing []*entry) error {
 	replaced := byPath(missing)
 	paths := y.listed.unreadable
 	for _, e := range y.listed.entries {
-		want := y.wanted[e.Path]
+		want := e.known
 		switch {
 		case e.parent.excluded:
 			e.excluded = true

@@ -75,9 +75,9 @@ func TestRepositoriesInsideArePlainFiles(t *testing.T) {
 	r.equal(r.agent("find . -name .git; ls -A trees; git ls-files sub nested"), "./.git\nnested/n\nsub/.gitignore\nsub/l.log\nsub/u.log")
 	r.equal(r.agent("git status --porcelain"), "")
 	r.agent(`for f in sub/l.log sub/u.log sub/t.tmp sub/new.log sub/new.tmp nested/local; do echo 2 >> $f; done
-		git init -q mine; echo m > mine/m; mkdir trees/other; echo 2 > trees/other/plan.txt; echo 2 > trees/other/.gitignore`)
-	r.equal(r.capture(""), "+mine +mine/m ~sub/l.log +sub/new.log +sub/new.tmp:ignored ~sub/u.log +trees/other/plan.txt"+
-		" | nested/local old_ignored | sub/t.tmp old_ignored | trees/other/.gitignore not_copied")
+		git init -q mine; echo m > mine/m; mkdir trees/other; echo 2 > trees/other/new`)
+	r.equal(r.capture(""), "+mine +mine/m ~sub/l.log +sub/new.log +sub/new.tmp:ignored ~sub/u.log"+
+		" | nested/local old_ignored | sub/t.tmp old_ignored | trees/other not_copied")
 	r.equal(r.copy.Uncommitted([]string{"sub/l.log", "sub/u.log"}), "[sub/u.log]")
 }
 
@@ -100,7 +100,7 @@ func TestSyncMendsWhateverWasDone(t *testing.T) {
 		"echo z > src/a.c; rm notes.txt; echo n > new; chmod 700 src .env; mkfifo pipe; git init -q src; commit 2>/dev/null",
 		"rm -r src; ln -s $BASE/outside src; rm notes.txt; ln -s $BASE/outside/a.c notes.txt",
 		"rm -r src; echo file > src; rm .env; mkdir -p .env/a",
-		"rm src/a.c; ln $BASE/outside/a.c src/a.c; chmod 0 src/b.c src node_modules/x . ..",
+		"rm src/a.c; ln $BASE/outside/a.c src/a.c; chmod 0 src/b.c src node_modules/x .. .",
 		"rm -rf .git; ln -s $BASE/outside .git",
 		"rm -rf .git/objects/pack; ln -s $BASE/outside .git/objects/pack",
 		"for f in .git/objects/pack/*; do chmod u+w $f; echo > $f; done",

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"planwatchd/internal/base/lazyregexp"
 	"planwatchd/internal/work/delta"
@@ -39,6 +40,7 @@ type walker struct {
 	isCopy bool
 	skip   map[string]bool
 
+	count   atomic.Int64
 	slots   chan struct{}
 	helpers sync.WaitGroup
 	stop    context.CancelCauseFunc
@@ -57,6 +59,7 @@ func (c *Copy) walk(ctx context.Context, top folder, isCopy bool) (*listing, err
 	}
 	w.visit(ctx, f, w.top, make([]byte, 32<<10))
 	w.helpers.Wait()
+	w.entries = make([]*entry, 0, w.count.Load())
 	w.flatten()
 	return &w.listing, context.Cause(ctx)
 }
@@ -117,6 +120,7 @@ func (w *walker) list(f folder, e *entry, buffer []byte) error {
 		w.note(&w.worktrees, e.Path)
 		return nil
 	}
+	w.count.Add(int64(len(names)))
 	children := make([]entry, len(names))
 	e.children = make([]*entry, 0, len(names))
 	for i, name := range names {
@@ -196,6 +200,17 @@ func (l *listing) flatten() {
 		}
 	}
 	add(l.top)
+}
+
+// match ties each entry to the known one at its path. It returns how many of those it has found.
+func (l *listing) match(known map[string]*entry) (found int) {
+	for _, e := range l.entries {
+		e.known = known[e.Path]
+		if e.known != nil {
+			found++
+		}
+	}
+	return found
 }
 
 func setOf(lists ...[]string) map[string]bool {

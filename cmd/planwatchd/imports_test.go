@@ -35,6 +35,7 @@ var private = map[string]string{
 	"project":                "app",
 	"project/store":          "app project",
 	"project/migrate":        "app",
+	"project/worklog":        "app project",
 	"project/undo":           "app project",
 	"plan/format/andor":      "plan/format",
 	"plan/format/checklist":  "plan/format",

@@ -41,6 +41,8 @@ type Config struct {
 	Agents       map[string]AgentSettings
 	Attempts     int
 	AgentTimeout time.Duration
+	// CopyLimit bounds the bytes of ignored and untracked files in an agent's copy.
+	CopyLimit int64
 	// OnNotice is a program and its arguments, or empty.
 	OnNotice []string
 }
@@ -60,6 +62,7 @@ func Default() Config {
 		Parallel:     2,
 		Attempts:     3,
 		AgentTimeout: 30 * time.Minute,
+		CopyLimit:    2 << 30,
 	}
 }
 

@@ -25,7 +25,8 @@ import (
 //	evidence        which finished actions we saw pass
 //	timeline        what has happened to it
 //	overlay.json    the states and reasons that another tool's plan cannot spell
-//	patches/        what each action that was handed to an agent changed
+//	patches/        what each action changed, for when the work log has expired
+//	work/           its work log: the changes themselves, and what they replaced
 //	undo/           its snapshots, and who was at work between them
 //	queued          the id of its latest queued run
 //	report.txt      the daemon's last report on it, if it went stale
@@ -61,7 +62,7 @@ func (p Plan) SaveOutline(o plan.Outline) error {
 	switch {
 	case err != nil || holds(path, data):
 		return err
-	case len(withContent(p.UndoDir())) > 0:
+	case len(withContent(p.UndoDir(), p.WorkLogDir())) > 0:
 		return write(path, data)
 	}
 	return replace(path, data)
@@ -156,6 +157,9 @@ func (p Plan) SaveOverlay(o format.Overlay) error {
 
 // UndoDir returns the folder for what the plan's runs save in order to roll back.
 func (p Plan) UndoDir() string { return p.file("undo") }
+
+// WorkLogDir returns the folder of the plan's work log.
+func (p Plan) WorkLogDir() string { return p.file("work") }
 
 // SetQueuedRun notes the latest run to be queued for the plan, so that nobody need read every record.
 func (p Plan) SetQueuedRun(id int) error { return write(p.file("queued"), []byte(strconv.Itoa(id))) }

@@ -50,6 +50,8 @@ type Info struct {
 	Updated time.Time `json:"updated"`
 	// Agent is the name of the agent that it hands prose to, or "".
 	Agent string `json:"agent,omitempty"`
+	// Branch is the git branch that its work is committed to, or "" if it works in the root.
+	Branch string `json:"branch,omitempty"`
 	// Foreground marks a run in someone's terminal, which the queue leaves alone.
 	Foreground bool      `json:"foreground"`
 	Process    procid.ID `json:"process,omitzero"`

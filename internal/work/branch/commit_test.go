@@ -171,7 +171,7 @@ func TestTheHintForAMovedBranchWorks(t *testing.T) {
 	r.sh(r.root, "echo theirs >b; git commit -qam theirs; git update-ref refs/heads/work HEAD")
 	d := r.step("echo 2 >a", "a")
 	_, err := r.tryCommit(d, "One")
-	command, _, _ := strings.Cut(strings.TrimPrefix(fault.From(err).Hint, "take them in with "), ", or ")
+	command, _, _ := strings.Cut(strings.TrimPrefix(fault.From(err).Hint.String(), "take them in with "), ", or ")
 	r.sh(r.root, command)
 	r.commit(d, "One")
 	r.want(r.top, "git status --porcelain; cat a b", "2\ntheirs")

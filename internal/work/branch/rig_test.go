@@ -89,7 +89,7 @@ func (r *rig) wantLog(want string) {
 
 func (r *rig) wantFault(err error, code fault.Code, words string) {
 	r.Helper()
-	if !fault.Is(err, code) || !strings.Contains(err.Error(), words) || fault.From(err).Hint == "" {
+	if !fault.Is(err, code) || !strings.Contains(err.Error(), words) || fault.From(err).Hint.String() == "" {
 		r.Fatalf("got %v, want %s with %q and a hint", err, code, words)
 	}
 }

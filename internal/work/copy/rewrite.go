@@ -22,6 +22,12 @@ func (p Paths) backwards() (all []rewriter) {
 	return all
 }
 
+// Translate puts the copy's path in place of the checkout's in a text, such as a command, where it is a whole path.
+func (c *Copy) Translate(text string) string {
+	translated, _ := c.layout().forwards().text([]byte(text))
+	return string(translated)
+}
+
 // textInCheckout turns the paths in a file of the copy back.
 func (p Paths) textInCheckout(data []byte) []byte {
 	for _, r := range p.backwards() {

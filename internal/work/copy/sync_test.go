@@ -325,7 +325,7 @@ func TestAFailedWriteIsMendedByTheNextSync(t *testing.T) {
 	r.wantCleanRepository()
 
 	full := fault.From(r.copy.explain(&os.PathError{Op: "write", Path: "z", Err: unix.ENOSPC}))
-	r.equal(strings.Contains(full.Hint, "copy_limit"), "true")
+	r.equal(strings.Contains(full.Hint.String(), "copy_limit"), "true")
 }
 
 func TestWithoutGitSyncSaysSo(t *testing.T) {

@@ -69,7 +69,7 @@ func TestAFullDiskAtAnyPointChangesNothing(t *testing.T) {
 			wantTree(t, dir, after)
 			return reached
 		}
-		if f := fault.From(err); !strings.Contains(f.Hint, "disk space") || strings.Contains(f.Message, ".planwatchd-") {
+		if f := fault.From(err); !strings.Contains(f.Hint.String(), "disk space") || strings.Contains(f.Message, ".planwatchd-") {
 			t.Errorf("error: %+v", f)
 		}
 		wantTree(t, dir, before)
@@ -228,7 +228,7 @@ func TestAnUnreadableFileIsAClearError(t *testing.T) {
 	_, errPrepare := Prepare(t.Context(), d, dir, filepath.Join(t.TempDir(), "prepared"))
 	_, errApply := Apply(t.Context(), d, dir)
 	for _, err := range []error{errPrepare, errApply} {
-		if err == nil || err.Error() != "cannot read a: permission denied" || fault.From(err).Hint == "" {
+		if err == nil || err.Error() != "cannot read a: permission denied" || fault.From(err).Hint.String() == "" {
 			t.Errorf("error: %v", err)
 		}
 	}

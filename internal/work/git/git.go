@@ -1,5 +1,5 @@
-// Package git asks a repository about its files, its branch and its commits. It
-// changes nothing there, and runs no program that the repository configures.
+// Package git asks a repository about its files, its branch and its commits. A Repo changes nothing there,
+// and runs no program that the repository configures. Only a Committer does, for a run on a branch.
 package git
 
 import (

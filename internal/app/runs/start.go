@@ -1,0 +1,103 @@
+package runs
+
+import (
+	"context"
+	"errors"
+
+	"planwatchd/internal/app"
+	"planwatchd/internal/base/proc"
+	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/project"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/view"
+)
+
+// StartForeground records a run of an approved plan in this process.
+func StartForeground(ctx context.Context, deps *app.Deps, target Submission, searchPath string) (*Execution, error) {
+	return start(ctx, deps, target.Root,
+		func() (*run.Record, error) { return submit(ctx, deps, target, searchPath, true) })
+}
+
+// StartQueued takes a run from the daemon's queue. It returns nil if the run is no longer queued.
+func StartQueued(ctx context.Context, deps *app.Deps, id int) (*Execution, error) {
+	root, err := RootOfRun(deps, id)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, deps, root, func() (*run.Record, error) {
+		return saveTransition(ctx, deps, id, run.Transition{Cause: run.Started, Process: proc.Self()})
+	})
+}
+
+func start(ctx context.Context, deps *app.Deps, root string, take func() (*run.Record, error)) (*Execution, error) {
+	state := deps.Store.Root(root)
+	lock, err := state.LockRun(ctx)
+	switch {
+	case errors.Is(err, safefile.ErrLocked):
+		return nil, StillRunningError(state.LastRun())
+	case err != nil:
+		return nil, store.Unwritable(err)
+	}
+	var r *run.Record
+	err = reapRoot(ctx, deps, root)
+	if err == nil {
+		r, err = take()
+	}
+	if err != nil || r.State != run.Running || r.Process != proc.Self() {
+		lock.Unlock()
+		return nil, err
+	}
+	return &Execution{Progress: run.NewProgress(r), Run: r, deps: deps, project: deps.Project(root), lock: lock}, nil
+}
+
+func reapRoot(ctx context.Context, deps *app.Deps, root string) error {
+	for _, r := range OfRoot(deps, root) {
+		if r.State != run.Running {
+			continue
+		}
+		if _, err := reap(ctx, deps, r.ID, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Begin tells others which run has the root. It comes before anything is executed.
+func (x *Execution) Begin() (err error) {
+	if err := x.deps.Store.Root(x.Run.Root).SetLastRun(x.Run.ID); err != nil {
+		return err
+	}
+	x.groups, err = x.deps.Store.OpenGroupNote(x.Run.ID)
+	return err
+}
+
+// End keeps the version at which the run leaves its plan, records the ending, and frees the root.
+func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, error) {
+	defer x.lock.Unlock()
+	defer x.groups.Close()
+	x.keepLastVersion(context.WithoutCancel(ctx))
+	r, err := saveEnding(ctx, x.deps, x.Run.ID, ending, x.summarize())
+	if err != nil {
+		return view.Run{}, err
+	}
+	return show(x.deps, r), nil
+}
+
+// keepLastVersion saves what the run last wrote. If that fails, the next to read the plan does.
+func (x *Execution) keepLastVersion(ctx context.Context) {
+	_, _ = x.project.Update(ctx, project.Unattended, func(tx *project.Tx) error {
+		if record := tx.Ledger.Plans[x.Run.Plan]; record == nil || !record.HasUnsavedWrites {
+			return nil
+		}
+		switch f, err := tx.Files.Open(x.Run.Plan, x.file); {
+		case err != nil:
+			tx.Read.SeeGone()
+		case f == x.file:
+			tx.KeepVersion(f)
+		default:
+			tx.Read.See(f)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,32 @@
+package worklog
+
+import (
+	"path/filepath"
+	"slices"
+
+	"planwatchd/internal/project/planfiles"
+	workcopy "planwatchd/internal/work/copy"
+)
+
+// Site says what is copied, and where to. It is stored, so that whoever finds a run dead sees the copy as it did.
+type Site struct {
+	// Checkout is the folder where work happens: the root, or its place in a branch's worktree.
+	Checkout string `json:"checkout"`
+	// Dir is the copy's own, disposable folder.
+	Dir string `json:"dir"`
+	// Limit is copy_limit.
+	Limit int64 `json:"limit,omitempty"`
+	// Skip has absolute paths that are neither copied nor landed.
+	Skip []string `json:"skip,omitempty"`
+	// Plan has the absolute paths of the run's plan, which may be another tool's list and look like any Markdown.
+	Plan []string `json:"plan,omitempty"`
+}
+
+// Options returns the site as package workcopy takes it, with a folder for that package's state.
+func (s Site) Options(state string) workcopy.Options {
+	return workcopy.Options{Root: s.Checkout, Dir: s.Dir, State: state, Limit: s.Limit, Skip: s.Skip, IsPlan: s.isPlan}
+}
+
+func (s Site) isPlan(abs string) bool {
+	return slices.Contains(s.Plan, abs) || planfiles.Workspace{Root: filepath.Dir(abs)}.HoldsPlan(filepath.Base(abs))
+}

@@ -1,0 +1,137 @@
+package worklog
+
+import (
+	"context"
+	"os"
+
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/landing"
+	"planwatchd/internal/work/delta"
+)
+
+func (w *Writer) stepOf(action plan.NodeKey) *step {
+	if w.h.Steps[action] == nil {
+		w.h.Steps[action] = &step{}
+	}
+	return w.h.Steps[action]
+}
+
+// Fresh makes the copy equal to the checkout, for the checks that come before a node's work.
+func (w *Writer) Fresh(ctx context.Context, node plan.NodeKey) error {
+	err := w.sync(ctx, 0)
+	if err == nil {
+		w.holds = node
+	}
+	return err
+}
+
+// Tidy puts back what those checks have changed and may not land, so that it is not blamed on the agent.
+func (w *Writer) Tidy(ctx context.Context, text string) error {
+	scratch := w.entryFile("baseline")
+	defer remove(scratch)
+	_, _, err := w.copy.Capture(ctx, scratch, landing.Step{Text: text, Changed: w.changedPaths()})
+	return err
+}
+
+// Forget drops the unlanded work of an action that begins anew.
+func (w *Writer) Forget(action plan.NodeKey) error {
+	if w.h.Steps[action] == nil {
+		return nil
+	}
+	remove(w.savedFile(action), w.clashFile(action))
+	delete(w.h.Steps, action)
+	return w.save(w.h)
+}
+
+// Resume has the copy hold an action's saved work, on top of the checkout as it is now unless the copy has that
+// work already. If the two conflict, it holds the checkout alone.
+func (w *Writer) Resume(ctx context.Context, action plan.NodeKey) (conflicts []string, err error) {
+	if w.holds == action && !w.clashes {
+		return nil, nil
+	}
+	if err := w.sync(ctx, action); err != nil {
+		return nil, err
+	}
+	if exists(w.savedFile(action)) {
+		conflicts, err = withDelta(w.savedFile(action), func(d *delta.Delta) ([]string, error) {
+			return w.copy.Resume(ctx, d)
+		})
+	}
+	if err == nil && len(conflicts) > 0 && w.h.BuiltFor == action {
+		err = w.sync(ctx, 0)
+	}
+	if err == nil {
+		w.holds = action
+		w.clashes = len(conflicts) > 0
+	}
+	return conflicts, err
+}
+
+// Leave says that the copy may have changed in ways that are not to be kept.
+func (w *Writer) Leave() { w.holds = 0 }
+
+// BeginAttempt notes that an agent is about to work in the copy, which Resume has readied. text is that of
+// a landing.Step. Call Capture afterwards.
+func (w *Writer) BeginAttempt(action plan.NodeKey, text string) error {
+	if w.clashes {
+		if err := os.Rename(w.savedFile(action), w.clashFile(action)); err != nil {
+			return err
+		}
+		w.clashes = false
+	}
+	w.stepOf(action).Held = nil
+	w.h.BuiltFor = action
+	return w.begin(uncaptured{Node: action, Kind: byAgent, Text: text})
+}
+
+// SaveChecked saves an action's work as its checks have left it.
+func (w *Writer) SaveChecked(ctx context.Context, action plan.NodeKey, text string) error {
+	if _, err := w.saveStep(ctx, action, text); err != nil {
+		return err
+	}
+	return w.save(w.h)
+}
+
+func (w *Writer) saveStep(ctx context.Context, action plan.NodeKey, text string) ([]landing.Held, error) {
+	files, held, err := w.copy.Capture(ctx, w.savedFile(action), landing.Step{Text: text, Changed: w.changedPaths()})
+	if err != nil {
+		return nil, err
+	}
+	var deleted []string
+	for _, f := range files {
+		if f.After.Type == delta.Absent && (f.Class == landing.Work || f.Class == landing.Ignored) {
+			deleted = append(deleted, f.Path)
+		}
+	}
+	s := w.stepOf(action)
+	s.Deleted = w.copy.Uncommitted(deleted)
+	s.HasChanges = len(files) > 0 || exists(w.clashFile(action))
+	return held, nil
+}
+
+// Saved opens an action's unlanded work. It returns nil if there is none.
+func (l Log) Saved(action plan.NodeKey) (*delta.Delta, error) { return openIfAny(l.savedFile(action)) }
+
+// Clashing opens an action's earlier work that conflicts with the checkout. It returns nil if there is none.
+func (w *Writer) Clashing(action plan.NodeKey) (*delta.Delta, error) {
+	if w.clashes {
+		return w.Saved(action)
+	}
+	return openIfAny(w.clashFile(action))
+}
+
+func openIfAny(path string) (*delta.Delta, error) {
+	if !exists(path) {
+		return nil, nil
+	}
+	return delta.Open(path)
+}
+
+func withDelta[T any](path string, use func(*delta.Delta) (T, error)) (result T, err error) {
+	d, err := delta.Open(path)
+	if err != nil {
+		return result, err
+	}
+	defer d.Close()
+	return use(d)
+}

@@ -1,0 +1,206 @@
+package worklog
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/landing"
+	workcopy "planwatchd/internal/work/copy"
+	"planwatchd/internal/work/delta"
+)
+
+// Writer changes a log, its copy and the checkout. A process has one for a plan at most.
+type Writer struct {
+	Log
+	h    *history
+	site Site
+	copy *workcopy.Copy
+	// holds is the node whose work the copy has, on top of its last Sync. It is 0 if that is not known.
+	holds plan.NodeKey
+	// clashes says that the copy lacks that node's saved work, which conflicts with the checkout.
+	clashes    bool
+	leftBehind []workcopy.LeftBehind
+	changed    map[string]bool // the paths that the plan's work has changed; nil until they are needed
+}
+
+func (l Log) copyAt(site Site) *workcopy.Copy {
+	return workcopy.Open(site.Options(filepath.Join(l.dir, "copy")))
+}
+
+// Writer finishes what an earlier process left under way, and returns a writer for a site. It copies nothing yet.
+func (l Log) Writer(ctx context.Context, site Site) (*Writer, error) {
+	if err := l.Settle(ctx); err != nil {
+		return nil, err
+	}
+	h, err := l.load()
+	if err != nil {
+		return nil, err
+	}
+	if old := h.Site; old != nil && (old.Dir != site.Dir || old.Checkout != site.Checkout) {
+		if err := l.copyAt(*old).Remove(); err != nil {
+			return nil, err
+		}
+	}
+	h.Site = &site
+	return &Writer{Log: l, h: h, site: site, copy: l.copyAt(site)}, l.save(h)
+}
+
+// Settle finishes a change to the checkout that was cut off, and saves the work that was under way.
+// The processes that did that work must have ended.
+func (l Log) Settle(ctx context.Context) error {
+	h, err := l.load()
+	if err != nil || h.Site == nil {
+		return err
+	}
+	w := &Writer{Log: l, h: h, site: *h.Site, copy: l.copyAt(*h.Site)}
+	return w.settle(ctx)
+}
+
+func (w *Writer) settle(ctx context.Context) error {
+	if i := slices.IndexFunc(w.h.Entries, func(e entry) bool { return e.Pending }); i >= 0 {
+		if _, err := w.finish(ctx, w.h.Entries[i].ID); err != nil {
+			return err
+		}
+	}
+	return w.Capture(ctx)
+}
+
+// RemoveCopy frees the copy, once nothing in it is unsaved.
+func (l Log) RemoveCopy(ctx context.Context) error {
+	if err := l.Settle(ctx); err != nil {
+		return err
+	}
+	h, err := l.load()
+	if err != nil || h.Site == nil {
+		return err
+	}
+	if err := l.copyAt(*h.Site).Remove(); err != nil {
+		return err
+	}
+	h.Site = nil
+	return l.save(h)
+}
+
+// CopyDir returns the folder of the plan's copy, or "" if it has none.
+func (l Log) CopyDir() string {
+	if h, err := l.load(); err == nil && h.Site != nil {
+		return h.Site.Dir
+	}
+	return ""
+}
+
+// Copy returns the copy, to say where it is.
+func (w *Writer) Copy() *workcopy.Copy { return w.copy }
+
+// LeftBehind returns what the copy lacks.
+func (w *Writer) LeftBehind() []workcopy.LeftBehind { return w.leftBehind }
+
+// sync makes the copy equal to the checkout. The build output of resumed may stay, and that of other unlanded work goes.
+func (w *Writer) sync(ctx context.Context, resumed plan.NodeKey) (err error) {
+	w.holds = 0
+	w.clashes = false
+	if err := w.settle(ctx); err != nil {
+		return err
+	}
+	clean := w.h.BuiltFor != 0 && w.h.BuiltFor != resumed
+	w.leftBehind, err = w.copy.Sync(ctx, clean)
+	if err == nil && clean {
+		w.h.BuiltFor = 0
+	}
+	return err
+}
+
+// BeginCommand notes the checkout as it is, before a command or a person works there for an action.
+// Call Capture afterwards.
+func (w *Writer) BeginCommand(ctx context.Context, action plan.NodeKey, isRollback bool) error {
+	next := uncaptured{Node: action, Kind: byCommand}
+	if isRollback {
+		next.Kind = byRollback
+	}
+	if w.h.Uncaptured != nil && *w.h.Uncaptured == next {
+		return nil
+	}
+	if err := w.sync(ctx, 0); err != nil {
+		return err
+	}
+	return w.begin(next)
+}
+
+func (w *Writer) begin(work uncaptured) error {
+	w.h.Uncaptured = &work
+	err := w.save(w.h)
+	if err != nil {
+		w.h.Uncaptured = nil
+	}
+	return err
+}
+
+// Capture stores what the work under way has changed, if there is any. If the copy has been lost, as
+// in a reboot, so has that.
+func (w *Writer) Capture(ctx context.Context) error {
+	work := w.h.Uncaptured
+	if work == nil {
+		return nil
+	}
+	var err error
+	if work.Kind == byAgent {
+		var held []landing.Held
+		held, err = w.saveStep(ctx, work.Node, work.Text)
+		w.stepOf(work.Node).Held = append(w.stepOf(work.Node).Held, held...)
+	} else {
+		err = w.captureCommand(ctx, *work)
+	}
+	if errors.Is(err, workcopy.ErrNoCopy) {
+		w.holds = 0
+	} else if err != nil {
+		return err
+	}
+	w.h.Uncaptured = nil
+	return w.save(w.h)
+}
+
+func (w *Writer) captureCommand(ctx context.Context, work uncaptured) error {
+	e := entry{ID: rand.Text(), Node: work.Node, Kind: work.Kind}
+	files, err := w.copy.CaptureCheckout(ctx, w.entryFile(e.ID))
+	if err != nil {
+		return err
+	}
+	w.h.Entries = append(w.h.Entries, e)
+	w.noteChanged(files)
+	return nil
+}
+
+// changedPaths returns the paths that the plan's work has changed so far.
+func (w *Writer) changedPaths() map[string]bool {
+	if w.changed != nil {
+		return w.changed
+	}
+	w.changed = map[string]bool{}
+	for _, e := range w.h.filter(entry.isLive) {
+		if d, err := delta.Open(w.entryFile(e.ID)); err == nil { // without it, more is held back
+			w.noteChanged(d.Files)
+			d.Close()
+		}
+	}
+	return w.changed
+}
+
+func (w *Writer) noteChanged(files []delta.File) {
+	for _, f := range files {
+		if w.changed != nil && f.Class == landing.Work {
+			w.changed[f.Path] = true
+		}
+	}
+}
+
+// remove deletes files that nothing refers to any more. One that stays goes with the log's folder.
+func remove(paths ...string) {
+	for _, path := range paths {
+		_ = os.Remove(path)
+	}
+}

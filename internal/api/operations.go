@@ -157,7 +157,7 @@ func Operations() []Operation {
 			func(ctx context.Context, b Backend, t app.Target, p timelineParams) (plans.Timeline, error) {
 				return plans.TimelineOf(ctx, b.Deps, t, p.Version, p.Last)
 			}),
-		define("diff", "What an agent changed for an action, as a patch.", Reads, diff),
+		define("diff", "What an action, a group or (with no id) the plan changed, as a patch.", Reads, diff),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", Executes,
 			func(ctx context.Context, b Backend, t app.Target, p EnqueueParams) (view.Run, error) {
 				return b.Enqueue(ctx, runs.Submission{Target: b.Deps.Resolved(t), NoAgent: p.NoAgent}, p.Submitter)

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/app/plans"
@@ -9,18 +12,20 @@ import (
 
 func (a *application) diff() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diff ID",
-		Short: "Show what an agent changed for an action, as a patch",
-		Long: "Show what an agent changed for an action, even one that failed and was undone.\n" +
+		Use:   "diff [ID]",
+		Short: "Show what an action, a group or the whole plan changed, as a patch",
+		Long: "Show what a run with an agent or a branch changed: for an action, even one whose work never\n" +
+			"landed; for a group; or, with no ID, for the whole plan.\n" +
 			"With no open plan, it means the last archived one. Piped, the patch is exact,\n" +
 			"and `git apply` takes it in the project's root.",
-		Args:              cobra.ExactArgs(1),
+		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		Example: `  planwatchd diff 1.2
+		Example: `  planwatchd diff
+  planwatchd diff 1.2
   planwatchd diff 1.1.1 | git apply`,
 	}
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
-		d, err := plans.DiffOf(c.ctx, c.deps, c.target, c.args[0])
+		d, err := plans.DiffOf(c.ctx, c.deps, c.target, strings.Join(c.args, ""))
 		switch {
 		case err != nil:
 			return err
@@ -42,9 +47,9 @@ func (c *call) noteGaps(d plans.Diff) {
 		c.warn("the patch leaves out " + omission.Path + ": " + omission.Why)
 	}
 	for _, path := range d.Shared {
-		c.warn(path + " may hold someone else's edits too, from while the run was stopped")
+		c.warn(path + " may hold someone else's edits too")
 	}
 	if d.Text == "" && len(d.LeftOut) == 0 {
-		c.err.Lines(text.Escape(d.Node) + " changed no file, apart from any that git ignores.")
+		c.err.Lines(cmp.Or(text.Escape(d.Node), "The plan") + " changed no file.")
 	}
 }

@@ -36,7 +36,6 @@ func (a *application) run() *cobra.Command {
 			return err
 		case *dryRun:
 			return show(c.application, p, func() { c.drawDryRun(p, given.infer || p.Inferred) })
-		case p.HasUnjudgedTicks:
 		case p.Next.Need == engine.Completed && (len(p.Next.OpenBoxes.MoreWork()) > 0 || p.NeverArchived && !p.HasAgent):
 			return c.printAdvice(plans.Next(c.ctx, c.deps, p.Target())) // only `archive` puts such a plan away
 		case p.Next.Need == engine.Completed && !p.Approved && !p.HasAgent && c.deps.Config.Archive:

@@ -172,6 +172,14 @@ func (n *Node) ToRestore() []string {
 	return n.Restore
 }
 
+// OnlyToUndo returns the paths to which undoing an agent's work is limited, or nil for no limit.
+func (w *Work) OnlyToUndo() []string {
+	if w.Rollback.Form == Nothing {
+		return w.Restore
+	}
+	return nil
+}
+
 // NeedsNoRollback reports whether the action says that it leaves nothing behind.
 func (w *Work) NeedsNoRollback() bool { return w.Rollback.Form == Nothing && len(w.Restore) == 0 }
 

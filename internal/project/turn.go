@@ -70,7 +70,7 @@ func (tx *ReadTx) MayComplete(
 
 // RunInAttempt returns the run whose agent is at work on a plan that has been seen, or 0.
 func (tx *ReadTx) RunInAttempt(f *planfiles.File) int {
-	if tx.Ledger.Plans[f.Path].Attempts.Unjudged() == nil {
+	if !tx.Ledger.Plans[f.Path].Attempts.IsUnderWay() {
 		return 0
 	}
 	if r := tx.Project.LiveRun(f.Path); r != nil {

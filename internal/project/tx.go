@@ -57,7 +57,8 @@ func (tx *Tx) mayRespell(f *planfiles.File) bool {
 // version. If they complete the plan it is archived, and archive says where.
 func (tx *Tx) Change(f *planfiles.File, changes plan.Changes) (archive string, err error) {
 	if record := tx.Ledger.Plans[f.Path]; record != nil && tx.By.Run == 0 {
-		record.AcceptChanges(f.Plan, changes)
+		tx.warnOfUnlandedWork(f, record, changes)
+		record.CloseSteps(f.Plan, changes)
 	}
 	obstacle := tx.obstacleTo(f, changes)
 	if obstacle.KeepsOpen() {

@@ -3,8 +3,13 @@ package project
 import (
 	"path/filepath"
 
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/worklog"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/view"
 	workcopy "planwatchd/internal/work/copy"
 )
 
@@ -28,4 +33,19 @@ func (p *Project) SiteOf(f *planfiles.File, checkout planfiles.WorkDir) (worklog
 	var err error
 	site.Dir, err = workcopy.Place(p.store.Dir(), site.Checkout, string(f.Plan.Key))
 	return site, err
+}
+
+// warnOfUnlandedWork names the steps whose saved work will never land, once someone's changes are made.
+func (tx *Tx) warnOfUnlandedWork(f *planfiles.File, record *ledger.Record, changes plan.Changes) {
+	if record.Attempts == nil {
+		return
+	}
+	after := f.Plan.With(changes)
+	work, _ := tx.Project.WorkLog(f).Work(f.Plan) // `diff` reports a damaged log
+	for n := range f.Plan.Actions {
+		ends := !after.Nodes[n.Index].State.Open() || after.Status == plan.StatusAbandoned || engine.IsDiscarded(after.Nodes[n.Index])
+		if step := record.Attempts.Of(n); ends && work[n.Key].Unlanded && step != nil && step.Phase != attempt.Over {
+			tx.Warn("%s", view.Stranded(n).For(tx.Project.AddressOf(f)))
+		}
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/run"
 )
@@ -36,14 +35,25 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 			"mend that, or give another --check; then %s or %s begins", hint.Run, hint.Enqueue)
 	case run.PlanCheckFailsAtEnd:
 		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then %s", goesOn())
-	case run.PlanGoneInAttempt:
-		words = say("the plan vanished during an agent's attempt",
-			"%s brings it back, given a version from %s if another plan has its place; then %s",
-			hint.Restore, hint.History, goesOn())
-		if t.Err != nil {
-			words = say("an agent's attempt has left the plan invalid: "+t.Err.Error(),
-				"mend that line, or give %s a version from %s; then %s", hint.Restore, hint.History, goesOn())
+	case run.LandingConflict:
+		words = say("the work of "+name+" has not landed, since it conflicts with changes made meanwhile to "+PathList(t.Paths),
+			"%s shows that work; %s or %s gives it another attempt on the files as they are now; %s",
+			hint.Diff.With(t.Node.ID), hint.Run, hint.Enqueue, markHint(t.Node.ID))
+	case run.EditedSinceLanding:
+		words = say("the work of "+name+" was not taken out, since these have been edited since it landed: "+PathList(t.Paths),
+			"%s shows that work; once it is undone, %s lets the plan go on",
+			hint.Diff.With(t.Node.ID), hint.Mark.With(t.Node.ID, "rolled-back"))
+	case run.HeldBack:
+		words = say(name+" is not done ("+t.Detail+"), but its changes to these were held back: "+PathList(t.Paths)+nothingLost,
+			"to let them land, name them in the step's text or its Files: line, or make those changes yourself; then %s. %s gives it up",
+			goesOn(), hint.Mark.With(t.Node.ID, "failed"))
+	case run.CopyFailed, run.CommitFailed:
+		problem := fault.From(t.Err)
+		what := "the run cannot go on with " + name + ": "
+		if t.Cause == run.CommitFailed {
+			what = "the work of " + name + " is in the branch's worktree, but could not be committed: "
 		}
+		words = say(what+problem.Message+nothingLost, "%s; then %s", cmp.Or(problem.Hint.String(), "mend that"), goesOn())
 	case run.AgentTrouble:
 		words = say("the agent could not work on "+name+": "+t.Detail+". No attempt was used"+nothingLost,
 			"%s; then %s", t.Fix, goesOn())
@@ -79,17 +89,6 @@ func untilWords(reset time.Time) string {
 	return " until " + reset.Local().Format("Mon 15:04")
 }
 
-// notPutBackWords is for the work of an action that has failed outside any alternative, and could not be undone.
-func notPutBackWords(t run.Transition) run.Description {
-	words := waitingWords(t)
-	giveUp := hint.New("%s records the failure as things stand", hint.Mark.With(t.Node.ID, "failed"))
-	words.Hint = hint.New("deal with that, and %s or %s puts its work back; %s", hint.Run, hint.Enqueue, giveUp)
-	if t.Cause == run.BothChanged {
-		words.Hint = hint.New("their originals are in %s; once they are right, %s", t.Detail, giveUp)
-	}
-	return words
-}
-
 // TransitionOf is Transition, with hints whose commands go on with the run's agent.
 func TransitionOf(r *run.Record, t run.Transition) run.Description {
 	words := Transition(t)
@@ -100,9 +99,8 @@ func TransitionOf(r *run.Record, t run.Transition) run.Description {
 // AgentEvent words something that has happened to a handed-over action. It is "" for one that shows in another way.
 func AgentEvent(i run.Event) string {
 	switch i.Kind {
-	case run.Ticked:
-		return "warning: " + i.Node.ID + " was ticked in the plan during an attempt, and is set back; " +
-			"`planwatchd history` has that version"
+	case run.Stranded:
+		return "warning: " + Stranded(i.Node).String()
 	case run.FellShort:
 		return "  " + i.Node.ID + " is not done after " + text.Line(i.Detail, 300)
 	case run.OnlyClaimed:
@@ -129,11 +127,4 @@ func UnsavedTurn(err error) headless.Turn {
 func AttemptError(runID int) error {
 	return fault.New(fault.Conflict, "run %d has handed a step to an agent, and records the outcome itself", runID).
 		WithHint("if you are that agent, end with the RESULT line; otherwise `planwatchd cancel %d` stops it", runID)
-}
-
-// UnjudgedTicksError is for a plan that was ticked during an attempt which no run has judged.
-func UnjudgedTicksError(p *plan.Plan) error {
-	title := text.Quote(p.Title, 80)
-	return fault.New(fault.Conflict, "%s was ticked during an agent's attempt, which nobody has judged", title).
-		WithHint("%s sets the ticks back, and with --agent it judges the attempt", hint.Run)
 }

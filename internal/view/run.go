@@ -54,9 +54,6 @@ func Transition(t run.Transition) run.Description {
 	if words, found := agentWords(t); found {
 		return words
 	}
-	if t.BeforeFailing && t.Cause.State() == run.Waiting {
-		return notPutBackWords(t)
-	}
 	switch t.Cause.State() {
 	case run.Waiting:
 		return waitingWords(t)

@@ -11,6 +11,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/landing"
 	"planwatchd/internal/rules/run"
 )
 
@@ -45,14 +46,17 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 // addAction puts an action in the list to which it belongs, if any. step is the zero one if it has none.
 func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.Kind) {
 	add := func(list *[]run.Tally, why string) {
-		*list = append(*list, run.Tally{Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend})
+		*list = append(*list, run.Tally{
+			Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend,
+			Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
+		})
 	}
 	hasFailed := n.State == plan.Failed || n.State == plan.Blocked
 	wasPutBack := step.Undone && step.Submission != 0 // `retry` clears the latter, and work may have followed
 	isRollbackLeft := n.RollbackState.IsUnfinished() || n.RollbackState == plan.RollbackFailed
 	switch {
-	case hasFailed && wasPutBack && isRollbackLeft:
-		add(&s.Failed, "its files are back, but its Rollback: is not done; "+whyActionFailed(n, step))
+	case wasPutBack && isRollbackLeft && n.Rollback.Declared():
+		add(&s.Failed, "none of its work is in the project, but its Rollback: is not done; "+whyUndone(n, step))
 	case n.RollbackState == plan.RollbackDone || hasFailed && wasPutBack:
 		add(&s.Undone, whyUndone(n, step))
 	case n.State == plan.Success && known == evidence.Seen:
@@ -100,8 +104,8 @@ func whyClaimed(step attempt.Step, known evidence.Kind) string {
 
 func lastSetback(step attempt.Step) string {
 	switch {
-	case step.Phase == attempt.Failing:
-		return "it has failed, and its work is yet to be put back: " + step.Why
+	case step.Phase == attempt.Landing:
+		return "its work has passed, and is yet to land"
 	case len(step.Shortfalls) == 0:
 		return ""
 	}
@@ -176,9 +180,30 @@ func (g tallyGroup) lines() []string {
 		if action.Why != "" {
 			lines = append(lines, "    "+text.Line(action.Why, 300))
 		}
+		lines = append(lines, fileNotes(action)...)
 	}
 	if extra := len(g.actions) - most; extra > 0 {
 		lines = append(lines, fmt.Sprintf("  and %d more, which --json lists", extra))
+	}
+	return lines
+}
+
+// fileNotes name what an action's work left out, and what it deleted that git cannot bring back.
+func fileNotes(action run.Tally) (lines []string) {
+	var reasons []landing.Reason
+	paths := map[landing.Reason][]string{}
+	for _, h := range action.Held {
+		if paths[h.Why] == nil {
+			reasons = append(reasons, h.Why)
+		}
+		paths[h.Why] = append(paths[h.Why], h.Path)
+	}
+	for _, why := range reasons {
+		lines = append(lines, "    Held back: "+PathList(paths[why])+". "+why.Sentence())
+	}
+	if len(action.Deleted) > 0 {
+		lines = append(lines, "    Deleted, and never committed: "+PathList(action.Deleted),
+			"    The old content is under before/ in "+text.Escape(action.Kept))
 	}
 	return lines
 }

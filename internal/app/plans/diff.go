@@ -2,7 +2,6 @@ package plans
 
 import (
 	"context"
-	"fmt"
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
@@ -12,10 +11,11 @@ import (
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
+	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/work/patch"
 )
 
-// Diff is what one action changed.
+// Diff is what an action, a group or a whole plan changed. For the plan, Node is "" and Label its title.
 type Diff struct {
 	Path     string `json:"path"`
 	Archived bool   `json:"archived"`
@@ -24,64 +24,83 @@ type Diff struct {
 	patch.Patch
 }
 
-// DiffOf returns the patch of an action that was handed to an agent. With no open plan, it means the latest.
+// DiffOf returns the patch of a node, or with "" of the plan. With no open plan, it means the latest.
 func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (result Diff, err error) {
-	if id == "" {
-		return result, fault.New(fault.Usage, "no action is named").WithHint("give the id of one, such as 1.2")
-	}
-	_, err = deps.Project(target.Root).Read(ctx, func(tx *project.ReadTx) error {
-		f, archived, err := locate(tx, target.Plan, "")
-		if err != nil {
-			return err
-		}
-		action, err := actionToDiff(f, id)
-		if err != nil {
-			return err
-		}
-		saved, err := deps.Store.Root(tx.Files.Root).Plan(f.Plan.Key).Patch(action.Key)
-		if saved == nil && err == nil {
-			err = noPatch(action)
-		} else if err == nil && saved.Failure != "" {
-			err = fault.New(fault.NotFound, "%s has no patch: %s", action.ID, text.Escape(saved.Failure))
-		}
-		if err == nil {
-			result = Diff{
-				Path: tx.Files.Abs(f.Path), Archived: archived, Node: action.ID, Label: action.Text, Patch: saved.Patch,
-			}
-		}
+	var f *planfiles.File
+	p := deps.Project(target.Root)
+	_, err = p.Read(ctx, func(tx *project.ReadTx) (err error) {
+		f, result.Archived, err = locate(tx, target.Plan, "")
 		return err
 	})
-	return result, err
+	if err != nil {
+		return result, err
+	}
+	n, err := nodeToDiff(f, id)
+	if err != nil {
+		return result, err
+	}
+	result.Path = p.Files.Abs(f.Path)
+	result.Label = f.Plan.Title
+	if n != nil {
+		result.Node = n.ID
+		result.Label = n.Text
+	}
+	state := deps.Store.Root(p.Files.Root).Plan(f.Plan.Key)
+	written, err := worklog.Open(state.WorkLogDir()).Patch(ctx, p.Files.Root, f.Plan, n)
+	if written == nil && err == nil {
+		written, err = savedPatch(state, n)
+	}
+	if err != nil {
+		return Diff{}, err
+	}
+	result.Patch = *written
+	return result, nil
 }
 
-func actionToDiff(f *planfiles.File, id string) (*plan.Node, error) {
+// savedPatch returns the patch that an action has left, which outlasts the work log.
+func savedPatch(state store.Plan, n *plan.Node) (*patch.Patch, error) {
+	if n == nil || n.Kind != plan.Action {
+		return nil, noPatch(n)
+	}
+	switch saved, err := state.Patch(n.Key); {
+	case err != nil:
+		return nil, err
+	case saved == nil:
+		return nil, noPatch(n)
+	case saved.Failure != "":
+		return nil, fault.New(fault.NotFound, "%s has no patch: %s", n.ID, text.Escape(saved.Failure))
+	default:
+		return &saved.Patch, nil
+	}
+}
+
+// nodeToDiff returns nil for the whole plan.
+func nodeToDiff(f *planfiles.File, id string) (*plan.Node, error) {
 	if !f.Plan.Valid() {
 		return nil, fault.New(fault.InvalidPlan, "%s has errors, so its ids are unclear", text.Escape(f.Path)).
 			WithHint("%s names them", hint.Check)
 	}
 	n := f.Plan.Find(id)
-	switch {
-	case n == nil:
+	if n == nil && id != "" {
 		return nil, fault.New(fault.NotFound, "%s has no node %s", text.Quote(f.Plan.Title, 80), text.Quote(id, 40)).
 			WithHint("%s shows the ids of the actions that have run", hint.Timeline)
-	case n.Kind != plan.Action:
-		return nil, fault.New(fault.Usage, "%s is a group, and patches are kept by action", n.ID).
-			WithHint("name one of the actions under it")
 	}
 	return n, nil
 }
 
-func noPatch(action *plan.Node) error {
-	why := fmt.Sprintf("no run handed it to an agent, or its patch has made room for newer ones (%d, or %d MiB)",
-		store.MaxPatches, store.MaxPatchBytes>>20)
-	switch {
-	case action.State == plan.Pending || action.State == plan.Pruned:
-		why = "no agent has worked on it"
-	case action.State == plan.InProgress:
-		why = "no agent's attempt at it has been judged yet"
-	case action.Run.Form == plan.Explicit:
-		why = "it is a command"
+func noPatch(n *plan.Node) error {
+	name := "the plan"
+	if n != nil {
+		name = n.ID
 	}
-	return fault.New(fault.NotFound, "%s has no patch: %s", action.ID, why).
-		WithHint("patches are kept for the prose actions that %s hands over", hint.Run.With("--agent", "NAME"))
+	why := "no run with an agent or a branch has worked on it, or what it changed has expired"
+	switch {
+	case n == nil || n.Kind != plan.Action:
+	case n.State == plan.Pending || n.State == plan.Pruned:
+		why = "no agent has worked on it"
+	case n.State == plan.InProgress:
+		why = "no agent's attempt at it has ended yet"
+	}
+	return fault.New(fault.NotFound, "%s has no patch: %s", name, why).
+		WithHint("patches are kept for the actions of %s", hint.Run.With("--agent", "NAME"))
 }

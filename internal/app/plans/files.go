@@ -175,12 +175,9 @@ func loadIfOver(
 	if f.Plan.Format.NeverArchived {
 		return nil, changes, view.NotApplicableError("archiving", f.Path, f.Plan.Format)
 	}
-	switch obstacle, active := tx.Read.MayComplete(f, run.ByArchive, plan.Changes{}, nil); obstacle {
-	case run.UnjudgedTicks:
-		return nil, changes, view.UnjudgedTicksError(f.Plan)
-	case run.CheckPending:
+	// Any other obstacle, such as a command under way, leaves the plan unfinished.
+	if obstacle, active := tx.Read.MayComplete(f, run.ByArchive, plan.Changes{}, nil); obstacle == run.CheckPending {
 		return nil, changes, view.UncheckedError(active.ID)
-	default: // a command that is under way leaves the plan unfinished
 	}
 	changes = settle(f.Plan)
 	status := changes.Header.To.Status

@@ -30,6 +30,7 @@ func Retry(ctx context.Context, deps *app.Deps, target app.Target) (view.Advice,
 		before := f.Plan
 		hadAttempts := tx.Ledger.Plans[f.Path].Attempts != nil
 		tx.Read.AfterCommit(func() {
+			_ = tx.Project.WorkLog(f).NoteRetry(before)          // otherwise `diff` still shows what was rolled back
 			cutOff, _ := tx.Project.UndoLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
 			if !cutOff && !reopening.Found && !hadAttempts {
 				tx.Warn("nothing had failed or was cut off, so there was nothing to reopen")
@@ -91,6 +92,7 @@ func reopenAt(
 	}
 	before := f.Plan
 	tx.Read.AfterCommit(func() {
+		_ = tx.Project.WorkLog(f).NoteRetry(before)    // otherwise `diff` still shows what was rolled back
 		_, _ = tx.Project.UndoLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
 	})
 	err = runs.Wake(ctx, deps, tx.Files.Root, f, change.Repeatable, func() (err error) {

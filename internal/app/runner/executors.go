@@ -13,24 +13,29 @@ import (
 // executor carries out one kind of directive, and reports what happened. What that means is for run.Decide to say.
 type executor func(context.Context, run.Directive) run.Result
 
-func (r *runner) executor(kind run.Kind) executor {
+func (r *runner) executor(d run.Directive) executor {
+	if d.InCopy {
+		return r.withWork(r.rollBackInCopy)
+	}
 	return map[run.Kind]executor{
 		run.Snapshot:          r.snapshot,
-		run.Act:               r.act,
-		run.Verify:            r.verify,
-		run.VerifyInterrupted: r.verifyInterrupted,
-		run.VerifyClaim:       r.verifyClaim,
+		run.Act:               r.recorded(r.act),
+		run.Verify:            r.recorded(r.verify),
+		run.VerifyInterrupted: r.recorded(r.verifyInterrupted),
+		run.VerifyClaim:       r.recorded(r.verifyClaim),
 		run.SnapshotForPerson: r.snapshotForPerson,
-		run.RollBack:          r.rollBack,
-		run.Restore:           r.restore,
+		run.RollBack:          r.recorded(r.rollBack),
+		run.Restore:           r.recorded(r.restore),
 		run.Compare:           r.compare,
-		run.Baseline:          r.checks,
-		run.KeepBaseline:      func(_ context.Context, d run.Directive) run.Result { return run.Result{Directive: d} },
-		run.Attempt:           r.attempt,
-		run.Judge:             r.judge,
-		run.PutBack:           r.putBack,
+		run.Baseline:          r.withWork(r.baseline),
+		run.EnterCopy:         r.withWork(r.enterCopy),
+		run.Attempt:           r.withWork(r.attempt),
+		run.Judge:             r.withWork(r.judge),
+		run.Land:              r.withWork(r.land),
+		run.TakeOut:           r.withWork(r.takeOut),
+		run.Commit:            r.withWork(r.commit),
 		run.Sleep:             r.sleep,
-	}[kind]
+	}[d.Kind]
 }
 
 func jobOf(d run.Directive, role approval.Role) Job {

@@ -53,10 +53,11 @@ func SearchPath(env []string) (path string) {
 
 // runner is one run in this process.
 type runner struct {
-	exec     *runs.Execution
-	shell    *shell
-	timeout  time.Duration // for a command whose action states none
-	advanced bool          // the plan has been read
+	exec       *runs.Execution
+	shell      *shell
+	timeout    time.Duration // for a command whose action states none
+	advanced   bool          // the plan has been read
+	leftBehind []string      // what the copy lacks, as far as that has been said
 }
 
 func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []string, observer Observer) run.Transition {
@@ -64,6 +65,9 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	if err := x.Begin(); err != nil {
 		return x.Progress.BrokenBy(err)
+	}
+	if err := x.SettleWork(ctx); err != nil {
+		return run.Transition{Cause: run.CopyFailed, Err: err}
 	}
 	sh, err := openShell(x.Run.WorkDir, x.Run.Log, env, observer, x.NoteGroups)
 	if err != nil {
@@ -85,9 +89,11 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 		directive := r.nextDirective(ctx)
 		if directive.Kind == run.End {
 			r.pause(ctx, directive.Ending, last)
+			r.watchPerson(ctx, directive.Ending)
+			r.exec.SavePatches(ctx)
 			return directive.Ending
 		}
-		last = r.executor(directive.Kind)(ctx, directive)
+		last = r.executor(directive)(ctx, directive)
 		if !directive.VerifyFollows {
 			r.shell.releaseGroups()
 		}
@@ -119,10 +125,6 @@ func (r *runner) endingFor(err error, givingUp bool) (run.Transition, bool) {
 	if fault.Is(err, fault.NoPlan) {
 		ending, sure := r.exec.Lost()
 		return ending, sure || givingUp
-	}
-	if ending, inAttempt := r.exec.Progress.LostInAttempt(); inAttempt && fault.Is(err, fault.InvalidPlan) {
-		ending.Err = err
-		return ending, givingUp
 	}
 	temporary := fault.Is(err, fault.InvalidPlan) || fault.Is(err, fault.Busy)
 	return r.exec.Progress.BrokenBy(err), givingUp || !temporary

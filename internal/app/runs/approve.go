@@ -8,13 +8,11 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/engine"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/ledger"
-	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 
@@ -32,11 +30,9 @@ type Proposal struct {
 	// RetriesWithheld says that the plan has Retries lines, and an approval that does not cover them.
 	RetriesWithheld bool `json:"retries_withheld,omitempty"`
 	// Agent is nil unless one was asked for. HasAgent says that the plan is approved for one, asked for or not.
-	Agent    *AgentProposal `json:"agent,omitempty"`
-	HasAgent bool           `json:"-"`
-	// HasUnjudgedTicks says that an agent has ticked the plan, so that Next is not to be believed.
-	HasUnjudgedTicks bool `json:"-"`
-	NeverArchived    bool `json:"-"`
+	Agent         *AgentProposal `json:"agent,omitempty"`
+	HasAgent      bool           `json:"-"`
+	NeverArchived bool           `json:"-"`
 
 	target   app.Target
 	folder   approval.Folder
@@ -78,21 +74,19 @@ func Propose(
 		proposal := approval.Propose(f.Plan, tx.Project.WorkDir.Programs(searchPath))
 		own := tx.Project.OwnApproval(record)
 		current, approved := tx.Ledger.ApprovalFor(f.Plan, own)
-		obstacle, _ := tx.MayComplete(f, run.ByArchive, plan.Changes{}, nil)
 		p = Proposal{
-			Path:             tx.Files.Abs(f.Path),
-			Title:            f.Plan.Title,
-			Items:            proposal.Items,
-			Approved:         approved,
-			Inferred:         approved && proposal.IsWhollyIn(current),
-			Next:             view.NextOf(engine.Next(tx.Project.ForDisplay(f))),
-			Review:           proposal.Review(own),
-			HasAgent:         own.AgentName() != "",
-			HasUnjudgedTicks: obstacle == run.UnjudgedTicks,
-			NeverArchived:    f.Plan.Format.NeverArchived,
-			folder:           tx.Ledger.Folder,
-			target:           app.Target{Root: tx.Files.Root, Plan: f.Path},
-			proposal:         proposal,
+			Path:          tx.Files.Abs(f.Path),
+			Title:         f.Plan.Title,
+			Items:         proposal.Items,
+			Approved:      approved,
+			Inferred:      approved && proposal.IsWhollyIn(current),
+			Next:          view.NextOf(engine.Next(tx.Project.ForDisplay(f))),
+			Review:        proposal.Review(own),
+			HasAgent:      own.AgentName() != "",
+			NeverArchived: f.Plan.Format.NeverArchived,
+			folder:        tx.Ledger.Folder,
+			target:        app.Target{Root: tx.Files.Root, Plan: f.Path},
+			proposal:      proposal,
 		}
 		hasRetries := slices.ContainsFunc(p.Items, func(item approval.Item) bool { return item.Retries > 0 })
 		p.RetriesWithheld = approved && hasRetries && current.NoRetries

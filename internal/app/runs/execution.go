@@ -15,6 +15,7 @@ import (
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
 	"planwatchd/internal/project/undo"
+	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/evidence"
@@ -27,15 +28,18 @@ type Execution struct {
 	Progress *run.Progress
 	Run      *run.Record
 
-	deps      *app.Deps
-	project   *project.Project
-	lock      *safefile.Lock
-	groups    store.GroupNote
-	undoLog   *undo.Log
-	file      *planfiles.File // as it was last read or written; nil before the first Advance
-	permitted approvalCheck
-	evidence  evidence.Facts   // of file
-	attempts  *attempt.History // of file; nil without an agent
+	deps    *app.Deps
+	project *project.Project
+	lock    *safefile.Lock
+	groups  store.GroupNote
+	undoLog *undo.Log
+	work    *worklog.Writer // nil until it is needed
+	// workAtStart is what the work log knew before this process changed it. It is nil until the plan has been read.
+	workAtStart map[plan.NodeKey]run.Work
+	file        *planfiles.File // as it was last read or written; nil before the first Advance
+	permitted   approvalCheck
+	evidence    evidence.Facts   // of file
+	attempts    *attempt.History // of file; nil without an agent
 }
 
 // NoteGroups stores the process groups to end if this process dies.
@@ -84,6 +88,10 @@ func (x *Execution) Advance(
 			Rollbacks:    x.undoLog.Rollbacks(f.Plan),
 			Now:          tx.Now,
 			Attempts:     record.Attempts,
+		}
+		s.Work, err = x.readWork(f)
+		if err != nil {
+			return err
 		}
 		if x.Run.Agent != "" {
 			s.Prose = f.Prose()
@@ -161,9 +169,6 @@ func (x *Execution) Lost() (ending run.Transition, sure bool) {
 	f, isOwn := planOf(x.deps, x.Run)
 	if isOwn {
 		return run.Transition{Cause: run.PlanUnreadable}, false
-	}
-	if ending, inAttempt := x.Progress.LostInAttempt(); inAttempt {
-		return ending, true
 	}
 	return missingPlan(x.deps, x.Run, f != nil).Ending()
 }

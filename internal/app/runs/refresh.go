@@ -130,6 +130,7 @@ func reap(ctx context.Context, deps *app.Deps, id int, hasRunLock bool) (*run.Re
 
 // closeUndoLog notes the work tree as a dead run has left it.
 func closeUndoLog(ctx context.Context, deps *app.Deps, r *run.Record) {
+	_ = workLogOf(deps, r).Settle(ctx) // if this fails, the next run does it, and says why not
 	f, isOwn := planOf(deps, r)
 	if !isOwn || !f.Plan.Valid() {
 		return

@@ -40,6 +40,8 @@ type Command struct {
 	Args  []string `json:"args,omitempty"`
 	Agent string   `json:"agent,omitempty"`
 	Plan  Address  `json:"plan,omitempty"`
+	// PipeTo is a command of our own wording that gets its output, or "".
+	PipeTo string `json:"pipe_to,omitempty"`
 }
 
 // String renders the command for a shell, between backticks.
@@ -53,6 +55,9 @@ func (c Command) String() string {
 	}
 	if c.Plan != "" {
 		words = append(words, "--plan", c.Plan.String())
+	}
+	if c.PipeTo != "" {
+		words = append(words, "|", c.PipeTo)
 	}
 	return "`" + strings.Join(words, " ") + "`"
 }

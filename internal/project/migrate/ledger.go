@@ -9,7 +9,6 @@ import (
 	"os"
 
 	"planwatchd/internal/base/fault"
-	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
 	"planwatchd/internal/rules/approval"
@@ -45,8 +44,7 @@ type oldRecord struct {
 // oldAttempts has indexes in its outline where the steps now have keys.
 type oldAttempts struct {
 	attempt.History
-	Outline oldOutline   `json:"outline"`
-	States  []plan.State `json:"states"`
+	Outline oldOutline `json:"outline"`
 }
 
 // readLedger returns the ledger's format, which is 0 if there is none. It keeps one that is to be migrated.
@@ -146,15 +144,17 @@ func (p *planState) convertAttempts(old *oldAttempts) *attempt.History {
 	history.Steps = nil
 	for _, step := range old.Steps {
 		step.Action = nodes.key(int(step.Action))
+		if step.Phase != attempt.Over {
+			// Its edits so far are in the checkout, where they count as the user's. They may have weakened its check.
+			step.Phase = attempt.Ready
+			step.Answer = attempt.Answer{}
+			if step.Attempts > 0 {
+				step.Before = attempt.CheckResult{}
+			}
+		}
 		if step.Action != 0 {
 			history.Steps = append(history.Steps, step)
 		}
-	}
-	if old.States != nil {
-		history.States = map[plan.NodeKey]plan.State{}
-	}
-	for i, state := range old.States[:min(len(old.States), len(nodes))] {
-		history.States[nodes.key(i)] = state
 	}
 	return &history
 }

@@ -159,13 +159,13 @@ type oldPatch struct {
 
 func (m *migration) convertPatches(p *planState, log *timeline.Log) {
 	for _, name := range m.patches() {
-		work, hasID := strings.CutSuffix(name, "-"+hash(p.id))
+		hasID := strings.HasSuffix(name, "-"+hash(p.id))
 		var old oldPatch
 		if !hasID || !readJSON(m.file("patches", name), &old) || !m.isPatchOf(p, log, &old) {
 			continue
 		}
 		if key := p.nodesOf(old.Outline).key(old.Action); key != 0 {
-			p.add(func() error { return m.state.Plan(p.key).SavePatch(key, work, old.Patch) })
+			p.add(func() error { return m.state.Plan(p.key).SavePatch(key, old.Patch) })
 		}
 	}
 }

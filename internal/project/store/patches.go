@@ -1,18 +1,17 @@
 package store
 
 import (
-	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/work/patch"
 )
 
-// The caps on the patches of a plan. The newest is always kept.
+// The caps on the patches of a plan.
 const (
 	MaxPatches    = 1000
 	MaxPatchBytes = 64 << 20
@@ -28,44 +27,37 @@ type Patch struct {
 
 func (p Plan) patchesDir() string { return p.file("patches") }
 
-func patchSuffix(action plan.NodeKey) string { return fmt.Sprintf("-%d.json", action) }
+func (p Plan) patchFile(action plan.NodeKey) string {
+	return filepath.Join(p.patchesDir(), fmt.Sprintf("%d.json", action))
+}
 
-// SavePatch stores an action's patch, and pushes out the oldest. work names the attempts that it covers, and
-// sorts by their start. It replaces an earlier patch of the same work.
-func (p Plan) SavePatch(action plan.NodeKey, work string, saved Patch) error {
-	saved.Version = FormatVersion
-	data, err := json.Marshal(saved)
-	if err != nil {
-		return err
-	}
-	name := work + patchSuffix(action)
-	if err := write(filepath.Join(p.patchesDir(), name), data); err != nil {
+// SavePatch replaces an action's patch, and pushes out the oldest of the others.
+func (p Plan) SavePatch(action plan.NodeKey, saved Patch) error {
+	if err := save(p.patchFile(action), &saved); err != nil {
 		return err
 	}
 	entries, _ := os.ReadDir(p.patchesDir()) // the next patch tries again
-	room := quota{files: MaxPatches - 1, bytes: MaxPatchBytes - int64(len(data))}
-	for _, e := range slices.Backward(entries) {
-		if e.Name() != name {
-			room.keepOrDelete(filepath.Join(p.patchesDir(), e.Name()))
+	var files []fs.FileInfo
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil {
+			files = append(files, info)
 		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	room := quota{files: MaxPatches, bytes: MaxPatchBytes}
+	for _, info := range files {
+		room.keepOrDelete(filepath.Join(p.patchesDir(), info.Name()))
 	}
 	return nil
 }
 
-// Patch returns the newest patch of an action, or nil.
+// Patch returns the patch of an action, or nil.
 func (p Plan) Patch(action plan.NodeKey) (*Patch, error) {
-	entries, err := os.ReadDir(p.patchesDir())
-	if err != nil && !isMissing(err) {
+	saved := &Patch{}
+	if data, err := load(p.patchFile(action), saved); data == nil {
 		return nil, err
 	}
-	for _, e := range slices.Backward(entries) {
-		if strings.HasSuffix(e.Name(), patchSuffix(action)) {
-			saved := &Patch{}
-			_, err := load(filepath.Join(p.patchesDir(), e.Name()), saved)
-			return saved, err
-		}
-	}
-	return nil, nil
+	return saved, nil
 }
 
 // quota is the room that is left for the files of a capped folder.

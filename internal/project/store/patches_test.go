@@ -1,9 +1,10 @@
 package store
 
 import (
+	"errors"
 	"os"
-	"path/filepath"
 	"testing"
+	"time"
 
 	"planwatchd/internal/plan"
 )
@@ -11,11 +12,12 @@ import (
 func TestPatchesArePrivateAndTheOldestMakeRoom(t *testing.T) {
 	p := Open(t.TempDir(), nil).Root("/project").Plan("key")
 	for i, work := range []string{"a", "b", "c"} {
-		if err := p.SavePatch(plan.NodeKey(i+1), work, Patch{Failure: work}); err != nil {
+		if err := p.SavePatch(plan.NodeKey(i+1), Patch{Failure: work}); err != nil {
 			t.Fatal(err)
 		}
 		if work == "a" { // it then fills the cap alone
-			if err := os.Truncate(filepath.Join(p.patchesDir(), "a-1.json"), MaxPatchBytes); err != nil {
+			file := p.patchFile(1)
+			if err := errors.Join(os.Truncate(file, MaxPatchBytes), os.Chtimes(file, time.Time{}, time.Unix(1, 0))); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -25,7 +27,7 @@ func TestPatchesArePrivateAndTheOldestMakeRoom(t *testing.T) {
 			t.Errorf("action %d has %+v, %v", action, got, err)
 		}
 	}
-	if info, err := os.Stat(filepath.Join(p.patchesDir(), "c-3.json")); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(p.patchFile(3)); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("got %v, %v", info, err)
 	}
 }

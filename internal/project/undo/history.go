@@ -136,6 +136,11 @@ func (h *history) anyDoneUnseen(actions []*plan.Node) bool {
 	return slices.ContainsFunc(actions, func(n *plan.Node) bool { return h.baseline(n) < 0 })
 }
 
+// inCheckout leaves out the actions that an agent does in its copy.
+func inCheckout(actions []*plan.Node) []*plan.Node {
+	return slices.DeleteFunc(actions, func(n *plan.Node) bool { return n.HandedOver })
+}
+
 func (e Entry) isWithin(p *plan.Plan, alternative *plan.Node) bool {
 	return e.Action != noAction && p.Nodes[e.Action].IsWithin(alternative)
 }
@@ -155,48 +160,12 @@ func (h *history) toRestore(p *plan.Plan, action *plan.Node) (u snapshot.Undo, f
 		u.Whole = u.Whole || declared == plan.WholeTree
 		u.Paths = append(u.Paths, paths...)
 	}
-	alternative := branchOf(action)
+	alternative := engine.Alternative(action)
 	attempted := engine.Attempted(alternative)
 	later := attempted[slices.Index(attempted, action)+1:]
 	isItsWork := func(e Entry) bool { return e.Worker != ByNobody && e.isWithin(p, alternative) }
-	u.Spans = h.spans(start, isItsWork, h.anyDoneUnseen(later))
+	u.Spans = h.spans(start, isItsWork, h.anyDoneUnseen(inCheckout(later)))
 	return u, true
-}
-
-// branchOf returns what is undone together with an action: its alternative or, outside any, itself alone.
-func branchOf(action *plan.Node) *plan.Node {
-	if engine.MayBeRolledBack(action) {
-		return engine.Alternative(action)
-	}
-	return action
-}
-
-// retireOutsideAlternatives is for a handed-over action that begins anew. Outside an alternative, nothing goes
-// back to its earlier snapshots, nor to those of an action that has an outcome.
-func (h *history) retireOutsideAlternatives(p *plan.Plan, beginning *plan.Node) {
-	for i, e := range h.Entries {
-		if e.Action == noAction {
-			continue
-		}
-		if n := p.Nodes[e.Action]; !engine.MayBeRolledBack(n) && (n.Index == beginning.Index || !n.State.Open()) {
-			h.Entries[i].Obsolete = true
-		}
-	}
-}
-
-// retireUnrestorableWaits is for a handed-over action at which a run without an agent has waited. That run did not
-// save what the agent's work must be restored from, so the action starts from a new snapshot.
-func (h *history) retireUnrestorableWaits(action *plan.Node) {
-	for i, e := range h.Entries {
-		if e.Worker != ByPerson || e.Action != action.Index {
-			continue
-		}
-		for _, declared := range action.ToRestore() {
-			if _, saved := e.Saved[declared]; !saved {
-				h.Entries[i].Obsolete = true
-			}
-		}
-	}
 }
 
 // toCompare returns the work of an alternative whose leftovers are to be named.
@@ -204,7 +173,7 @@ func (h *history) retireUnrestorableWaits(action *plan.Node) {
 //
 // A pause counts as that work if someone may have done some of it by hand then.
 func (h *history) toCompare(p *plan.Plan, alternative *plan.Node) (u snapshot.Undo, found bool) {
-	attempted := engine.Attempted(alternative)
+	attempted := inCheckout(engine.Attempted(alternative))
 	isItsWork := func(e Entry) bool { return e.isWithin(p, alternative) }
 	start := slices.IndexFunc(h.Entries, func(e Entry) bool { return e.startsWork() && isItsWork(e) })
 	if start < 0 || !h.Entries[start].Comparable || h.anyDoneUnseen(attempted[:min(1, len(attempted))]) {

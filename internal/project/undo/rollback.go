@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/work/snapshot"
@@ -20,7 +21,7 @@ func (l *Log) Resume(ctx context.Context, p *plan.Plan, action *plan.Node) error
 	if err != nil {
 		return err
 	}
-	if last := h.last(); l.heartbeat != nil && last != nil && last.isWithin(p, branchOf(action)) {
+	if last := h.last(); l.heartbeat != nil && last != nil && last.isWithin(p, engine.Alternative(action)) {
 		return nil // the alternative's own work has not paused
 	}
 	return l.addPresent(ctx, h, action, ByRun)
@@ -41,11 +42,19 @@ func (l *Log) addPresent(ctx context.Context, h *history, n *plan.Node, by Worke
 	if len(since) == 0 {
 		return nil
 	}
-	request := snapshot.Request{Since: since}
-	request.Whole = n.HandedOver // its diff needs the content
 	e := entryFor(n, by)
 	e.Obsolete = true // it only ends the last span: a rollback goes back to before the action's first entry
-	return l.add(ctx, h, e, request)
+	return l.add(ctx, h, e, snapshot.Request{Since: since})
+}
+
+// CanRestore reports whether a snapshot from before an action holds all that it has to restore.
+func (l *Log) CanRestore(p *plan.Plan, action *plan.Node) bool {
+	h, err := l.load(p)
+	if err != nil {
+		return false
+	}
+	_, found := h.toRestore(p, action)
+	return found && len(action.ToRestore()) > 0
 }
 
 // Restoration is a restore that is ready to be made.

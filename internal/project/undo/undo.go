@@ -151,10 +151,6 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by Wor
 	if by == ByPerson && last != nil && last.startsWork() && last.Worker == by && last.Action == action.Index {
 		return nil
 	}
-	if action.HandedOver {
-		h.retireOutsideAlternatives(p, action)
-		h.retireUnrestorableWaits(action)
-	}
 	e := entryFor(action, by)
 	e.Saved = map[string][]string{}
 	request := snapshot.Request{Since: h.baselinesAround(action)}
@@ -165,7 +161,7 @@ func (l *Log) begin(ctx context.Context, p *plan.Plan, action *plan.Node, by Wor
 		}
 		request.Paths = append(request.Paths, e.Saved[declared]...)
 	}
-	restoresAll := slices.Contains(action.ToRestore(), plan.WholeTree) || action.HandedOver // the latter for its diff
+	restoresAll := slices.Contains(action.ToRestore(), plan.WholeTree)
 	e.Comparable = restoresAll || engine.MayBeCompared(action)
 	request.Whole = e.Comparable
 	request.CompareOnly = !restoresAll
@@ -206,6 +202,15 @@ func (l *Log) Pause(ctx context.Context, p *plan.Plan) error {
 	return l.pause(ctx, p, h)
 }
 
+// EndWork is Pause for a person's work too. An agent's work, which lands from its copy, is never part of a span.
+func (l *Log) EndWork(ctx context.Context, p *plan.Plan) error {
+	h, err := l.load(p)
+	if err != nil {
+		return err
+	}
+	return l.pause(ctx, p, h)
+}
+
 // PauseDead is Pause for whoever has found the run dead, and has ended its commands.
 func (l *Log) PauseDead(ctx context.Context, p *plan.Plan) error {
 	h, err := l.load(p)
@@ -221,13 +226,12 @@ func (l *Log) pause(ctx context.Context, p *plan.Plan, h *history) error {
 		return nil
 	}
 	e := entryFor(nil, ByNobody)
-	if position := engine.Next(p); position.Need == engine.Continue {
+	if position := engine.Next(p); position.Need == engine.Continue && !position.Node.HandedOver {
 		e = entryFor(position.Node, ByNobody)
 	}
 	var request snapshot.Request
 	if last.Action != noAction {
 		request.Since = h.baselinesAround(p.Nodes[last.Action])
-		request.Whole = p.Nodes[last.Action].HandedOver // its diff needs the content
 	}
 	if len(request.Since) == 0 { // nothing can go back to before now
 		l.setWorking(false)

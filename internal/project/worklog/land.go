@@ -1,6 +1,7 @@
 package worklog
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -107,6 +108,7 @@ func (w *Writer) merge(ctx context.Context, d *delta.Delta, e entry) (conflicts 
 		return conflicts, err
 	}
 	e.Pending = true
+	w.touched = append(w.touched, e.Node)
 	w.h.Entries = append(w.h.Entries, e)
 	if err := w.save(w.h); err != nil {
 		w.drop(e.ID)
@@ -115,19 +117,19 @@ func (w *Writer) merge(ctx context.Context, d *delta.Delta, e entry) (conflicts 
 	return w.finish(ctx, e.ID)
 }
 
-// finish applies a pending entry. After an error it stays pending, since not all of it may have been put back.
+// finish applies a pending entry. It stays pending only after an error that has left it half made.
 func (w *Writer) finish(ctx context.Context, id string) (conflicts []string, err error) {
 	conflicts, err = withDelta(w.entryFile(id), func(d *delta.Delta) ([]string, error) {
 		return delta.Apply(context.WithoutCancel(ctx), d, w.copy.Top())
 	})
-	if err != nil {
+	if err != nil && delta.IsHalfApplied(w.entryFile(id)) {
 		return nil, err
 	}
 	e := w.h.find(id)
 	var unused []string
 	e.Pending = false
 	switch {
-	case len(conflicts) > 0:
+	case err != nil || len(conflicts) > 0:
 		unused = []string{w.entryFile(id)}
 		w.drop(id)
 	case e.Reverses != "":
@@ -138,11 +140,11 @@ func (w *Writer) finish(ctx context.Context, id string) (conflicts []string, err
 		delete(w.h.Steps, e.Node)
 		w.h.BuiltFor = 0
 	}
-	if err := w.save(w.h); err != nil {
-		return nil, err
+	if unsaved := w.save(w.h); unsaved != nil {
+		return nil, cmp.Or(err, unsaved)
 	}
 	remove(unused...)
-	return conflicts, nil
+	return conflicts, err
 }
 
 func (w *Writer) drop(id string) {

@@ -68,6 +68,8 @@ type step struct {
 	Deleted []string       `json:"deleted,omitempty"`
 	// HasChanges says that a delta of it has files.
 	HasChanges bool `json:"has_changes,omitempty"`
+	// IsLost says that the copy went before its last attempt was saved.
+	IsLost bool `json:"lost,omitempty"`
 }
 
 // uncaptured is work under way, whose changes are in no delta yet.
@@ -170,6 +172,10 @@ func (l Log) Work(p *plan.Plan) (map[plan.NodeKey]run.Work, error) {
 	if err != nil {
 		return nil, err
 	}
+	return h.work(p), nil
+}
+
+func (h *history) work(p *plan.Plan) map[plan.NodeKey]run.Work {
 	h.noteRolledBack(p)
 	all := map[plan.NodeKey]run.Work{}
 	for _, e := range h.Entries {
@@ -178,7 +184,6 @@ func (l Log) Work(p *plan.Plan) (map[plan.NodeKey]run.Work, error) {
 		if e.Kind == byAgent {
 			w.Landed = w.Landed || !e.Undone
 			w.TakenOut = e.Undone
-			w.LastLanding = e.ID
 		}
 		all[e.Node] = w
 	}
@@ -186,10 +191,11 @@ func (l Log) Work(p *plan.Plan) (map[plan.NodeKey]run.Work, error) {
 		w := all[key]
 		w.Attempted = true
 		w.Unlanded = s.HasChanges
+		w.IsLost = s.IsLost
 		w.Held = s.Held
 		all[key] = w
 	}
-	return all, nil
+	return all
 }
 
 func exists(path string) bool {

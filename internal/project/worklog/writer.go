@@ -10,6 +10,7 @@ import (
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
+	"planwatchd/internal/rules/run"
 	workcopy "planwatchd/internal/work/copy"
 	"planwatchd/internal/work/delta"
 )
@@ -25,6 +26,7 @@ type Writer struct {
 	// clashes says that the copy lacks that node's saved work, which conflicts with the checkout.
 	clashes    bool
 	leftBehind []workcopy.LeftBehind
+	touched    []plan.NodeKey
 	changed    map[string]bool // the paths that the plan's work has changed; nil until they are needed
 }
 
@@ -97,6 +99,12 @@ func (l Log) CopyDir() string {
 // Copy returns the copy, to say where it is.
 func (w *Writer) Copy() *workcopy.Copy { return w.copy }
 
+// Work is Log.Work without reading the file.
+func (w *Writer) Work(p *plan.Plan) map[plan.NodeKey]run.Work { return w.h.work(p) }
+
+// HasTouched reports whether this writer has recorded any work for an action.
+func (w *Writer) HasTouched(action plan.NodeKey) bool { return slices.Contains(w.touched, action) }
+
 // LeftBehind returns what the copy lacks.
 func (w *Writer) LeftBehind() []workcopy.LeftBehind { return w.leftBehind }
 
@@ -132,6 +140,7 @@ func (w *Writer) BeginCommand(ctx context.Context, action plan.NodeKey, isRollba
 }
 
 func (w *Writer) begin(work uncaptured) error {
+	w.touched = append(w.touched, work.Node)
 	w.h.Uncaptured = &work
 	err := w.save(w.h)
 	if err != nil {
@@ -151,7 +160,9 @@ func (w *Writer) Capture(ctx context.Context) error {
 	if work.Kind == byAgent {
 		var held []landing.Held
 		held, err = w.saveStep(ctx, work.Node, work.Text)
-		w.stepOf(work.Node).Held = append(w.stepOf(work.Node).Held, held...)
+		s := w.stepOf(work.Node)
+		s.Held = append(s.Held, held...)
+		s.IsLost = errors.Is(err, workcopy.ErrNoCopy)
 	} else {
 		err = w.captureCommand(ctx, *work)
 	}

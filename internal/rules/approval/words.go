@@ -87,15 +87,20 @@ func PassageText(passage plan.Passage) string {
 
 // TaskText returns an action as an agent gets it, less its notes.
 func TaskText(n *plan.Node) string {
+	if n.Verify.Declared() {
+		return joinLines(TaskProse(n), "Verify: "+n.Verify.Text)
+	}
+	return TaskProse(n)
+}
+
+// TaskProse is TaskText without the check. The files that it names may land, though they would be held back otherwise.
+func TaskProse(n *plan.Node) string {
 	body, _ := splitNotes(n)
-	var files, check string
+	var files string
 	if len(n.Files) > 0 {
 		files = "Files: " + strings.Join(n.Files, ", ")
 	}
-	if n.Verify.Declared() {
-		check = "Verify: " + n.Verify.Text
-	}
-	return joinLines(n.Text, body, files, check)
+	return joinLines(n.Text, body, files)
 }
 
 var noteLine = lazyregexp.New(`(?i)^[\s>*+_-]*(?:notes|reason)[*_]*:[*_]*\s*(.*)`)

@@ -4,28 +4,24 @@ import (
 	"slices"
 
 	"planwatchd/internal/agent/headless"
-	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/landing"
 )
 
-// StartAttempt counts an attempt, and remembers the plan as it is when the agent gets to work.
-func (e *History) StartAttempt(step *Step, p *plan.Plan) {
-	step.Attempts++
-	step.Phase = Working
-	step.Answer = Answer{}
-	e.States = map[plan.NodeKey]plan.State{}
-	for _, n := range p.Nodes {
-		e.States[n.Key] = n.State
-	}
+// StartAttempt counts an attempt.
+func (s *Step) StartAttempt() {
+	s.Attempts++
+	s.Phase = Working
+	s.Answer = Answer{}
 }
 
-// After returns a copy of the attempt history that has the end of the attempt under way.
+// After returns a copy of the attempt history that has the end of an attempt at an action.
 // It needs no plan, which may be gone.
-func (e *History) After(turn headless.Turn) *History {
+func (e *History) After(action plan.NodeKey, turn headless.Turn) *History {
 	after := *e
 	after.Steps = slices.Clone(e.Steps)
 	after.Spend = e.Spend.Plus(turn.Spend)
-	step := after.Unjudged()
+	step := after.find(func(s Step) bool { return s.Action == action && s.Phase == Working })
 	if step == nil {
 		return &after
 	}
@@ -57,101 +53,37 @@ func (s *Step) NoteShortfall(why, output string) {
 	const remembered = 5
 	s.Shortfalls = slices.Concat(s.Shortfalls[max(0, len(s.Shortfalls)-remembered+1):], []string{why})
 	s.Output = output
+	s.Passed = Pass{}
 	s.Phase = Ready
+}
+
+// NoteHeld adds what an attempt has changed that may not land.
+func (s *Step) NoteHeld(held []landing.Held) {
+	for _, h := range held {
+		if !slices.Contains(s.Held, h) {
+			s.Held = append(slices.Clip(s.Held), h)
+		}
+	}
 }
 
 // Close gives a step its outcome, and drops what only its attempts needed.
 func (s *Step) Close(submission int64) {
 	*s = Step{
 		Action: s.Action, Phase: Over, Attempts: s.Attempts, Why: s.Why, Failed: s.Failed, Undone: s.Undone,
-		Submission: submission, Spend: s.Spend,
+		Held: s.Held, Deleted: s.Deleted, Kept: s.Kept, Submission: submission, Spend: s.Spend,
 	}
 }
 
-// SetBack returns the changes that take back what has been ticked in p since an attempt began, and the ticked actions.
-func (e *History) SetBack(p *plan.Plan) (changes plan.Changes, ticked []*plan.Node) {
-	if e.States == nil {
-		return plan.Changes{}, nil
-	}
-	before := p.Clone()
-	for i, n := range before.Nodes {
-		was := e.stateBefore(n)
-		claimsMore := n.State.Finished() && n.State != was || n.State == plan.Pruned && was.Open()
-		if !claimsMore {
-			continue
-		}
-		if n.Kind == plan.Action && n.State.Finished() {
-			ticked = append(ticked, p.Nodes[i])
-		}
-		n.State = was
-	}
-	if p.Status == plan.StatusCompleted {
-		before.Status = plan.StatusInProgress
-	}
-	return p.ChangesTo(before), ticked
-}
-
-// TakeOverFailure returns p without a failure or a cleanup that was written for the action whose attempt is to be
-// judged. The failure becomes the attempt's answer, so that the run records it and puts the work back.
-// The attempt history must be in p.
-func (e *History) TakeOverFailure(p *plan.Plan) *plan.Plan {
-	step := e.Unjudged()
-	if step == nil || step.Phase != Answered || e.States == nil {
-		return p
-	}
-	before := p.Clone()
-	action := before.Node(step.Action)
-	alternative := engine.Alternative(action)
-	for n := range alternative.Walk {
-		if engine.Alternative(n) == alternative {
-			n.RollbackState = ""
-		}
-	}
-	if action.State != plan.Failed {
-		return p.With(p.ChangesTo(before))
-	}
-	for n := action; n != nil; n = n.Parent {
-		if n.State == plan.Failed {
-			n.State = e.stateBefore(n)
-		}
-	}
-	if p.Status == plan.StatusFailed {
-		before.Status = plan.StatusInProgress
-	}
-	if step.Answer.Outcome != Failed {
-		step.Answer = Answer{Outcome: Failed, Why: "the step was marked failed in the plan"}
-	}
-	return p.With(p.ChangesTo(before))
-}
-
-// HasUnjudgedTicks reports whether a valid plan claims more than it did when an attempt began that no run has seen to.
-// e may be nil.
-func (e *History) HasUnjudgedTicks(p *plan.Plan) bool {
-	if e == nil || e.States == nil {
-		return false
-	}
-	changes, _ := e.SetBack(p)
-	return !changes.IsEmpty()
-}
-
-// Accepting returns a copy of the attempt history in which changes to p that a person has asked for stand.
-func (e *History) Accepting(p *plan.Plan, changes plan.Changes) *History {
-	accepted := e.CopyFor(p)
-	hasTicks := e.HasUnjudgedTicks(p)
+// Marked returns a copy of the attempt history after changes to p that a person has asked for.
+func (e *History) Marked(p *plan.Plan, changes plan.Changes) *History {
+	marked := e.CopyFor(p)
 	for _, change := range changes.Nodes {
-		n := p.Nodes[change.Index]
-		if accepted.States != nil {
-			accepted.States[n.Key] = change.To.State
-		}
-		if step := accepted.Of(n); step != nil && step.Phase != Over && !change.To.State.Open() {
+		if step := marked.Of(p.Nodes[change.Index]); step != nil && step.Phase != Over && !change.To.State.Open() {
 			step.Why = ""
 			step.Close(0)
 		}
 	}
-	if !hasTicks && accepted.Unjudged() == nil {
-		accepted.States = nil
-	}
-	return accepted
+	return marked
 }
 
 // Retrying returns a copy of the attempt history with no spend, in which each action that is open in p has
@@ -164,10 +96,11 @@ func (e *History) Retrying(p *plan.Plan) *History {
 		switch {
 		case step.Phase == Over && p.Node(step.Action).State.Open():
 			step.Submission = 0
-		case step.Phase != Over:
+		case step.Phase != Over && step.Phase != Landing:
 			*step = Step{
-				Action: step.Action, Phase: Ready, Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
-				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output,
+				Action: step.Action, Phase: Ready, Began: step.Began,
+				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
+				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output, Held: step.Held,
 			}
 		}
 	}

@@ -3,12 +3,12 @@
 package attempt
 
 import (
-	"cmp"
-	"maps"
 	"slices"
+	"time"
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/landing"
 )
 
 // History is what has gone into one plan's handed-over actions. It is stored, and outlasts a run.
@@ -18,8 +18,6 @@ type History struct {
 	Steps []Step `json:"steps,omitempty"`
 	// PlanCheck is the last result of --check.
 	PlanCheck CheckResult `json:"guard,omitzero"`
-	// States has each node's state from before an attempt that is still to be judged, and is otherwise nil.
-	States map[plan.NodeKey]plan.State `json:"states,omitempty"`
 }
 
 // Phase is how far a step has come. The values are stored.
@@ -30,7 +28,7 @@ const (
 	Ready    Phase = "ready"    // for an attempt
 	Working  Phase = "working"  // an attempt has begun, and has not been seen to end
 	Answered Phase = "answered" // an attempt has ended, and is to be judged
-	Failing  Phase = "failing"  // it has failed, and its work is to be put back before the plan says so
+	Landing  Phase = "landing"  // an attempt has passed, and its work is to land before the plan says so
 	Over     Phase = "over"     // it has an outcome
 )
 
@@ -38,6 +36,8 @@ const (
 type Step struct {
 	Action plan.NodeKey `json:"action"`
 	Phase  Phase        `json:"phase"`
+	// Began is when its checks first ran.
+	Began time.Time `json:"began,omitzero"`
 	// Attempts counts those that were used, the one under way included.
 	Attempts int `json:"attempts,omitempty"`
 	// Verify is the action's own check as it read ahead of the first attempt, or "".
@@ -49,18 +49,35 @@ type Step struct {
 	Note string `json:"note,omitempty"`
 	// Answer is that of the attempt that is to be judged.
 	Answer Answer `json:"answer,omitzero"`
+	// Passed is set in the phase Landing.
+	Passed Pass `json:"passed,omitzero"`
+	// Held is what its attempts changed that may not land.
+	Held []landing.Held `json:"held,omitempty"`
+	// Deleted has the files that its work removed, and whose content no commit had. The zip file Kept has that.
+	Deleted []string `json:"deleted,omitempty"`
+	Kept    string   `json:"kept,omitempty"`
 	// Shortfalls say why each earlier attempt was not enough, and Output is what the last one's check printed.
 	Shortfalls []string `json:"setbacks,omitempty"`
 	Output     string   `json:"output,omitempty"`
 	// Why is the reason for a failure, or for a success that is only claimed.
 	Why    string `json:"why,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
-	// Undone says that its work was put back where the plan cannot say so: outside any alternative,
-	// or ahead of a Rollback that is left to a person.
+	// Undone says that none of its work is in the checkout: it never landed, or was taken out again.
 	Undone bool `json:"undone,omitempty"`
 	// Submission names the submission of the run that gave it its outcome.
 	Submission int64          `json:"submission,omitempty"`
 	Spend      headless.Spend `json:"spend,omitzero"`
+}
+
+// Pass is the verdict on an attempt whose work is to land.
+type Pass struct {
+	// ID names the landing, so that one which a kill has hidden is not made twice.
+	ID string `json:"id"`
+	// Unproven is why the success is only claimed, or "". Weakened says that the work changed its own check.
+	Unproven string `json:"unproven,omitempty"`
+	Weakened bool   `json:"weakened,omitempty"`
+	// Judged is the phase to go back to, should the work need checking again.
+	Judged Phase `json:"judged"`
 }
 
 // CheckResult is how a check went. The zero value is one that was not run.
@@ -85,21 +102,17 @@ func (e *History) CopyFor(p *plan.Plan) *History {
 	}
 	kept := *e
 	kept.Steps = slices.DeleteFunc(slices.Clone(e.Steps), func(s Step) bool { return p.Node(s.Action) == nil })
-	kept.States = maps.Clone(e.States)
 	return &kept
 }
-
-// stateBefore returns the state that a node had when the attempt began. One that was added since was pending.
-func (e *History) stateBefore(n *plan.Node) plan.State { return cmp.Or(e.States[n.Key], plan.Pending) }
 
 // Of returns the step of an action, or nil.
 func (e *History) Of(action *plan.Node) *Step {
 	return e.find(func(s Step) bool { return s.Action == action.Key })
 }
 
-// Unjudged returns the step whose attempt has begun and has no verdict, or nil. e may be nil.
-func (e *History) Unjudged() *Step {
-	return e.find(func(s Step) bool { return s.Phase == Working || s.Phase == Answered })
+// IsUnderWay reports whether an attempt has begun whose work has neither landed nor been refused. e may be nil.
+func (e *History) IsUnderWay() bool {
+	return e.find(func(s Step) bool { return s.Phase != Ready && s.Phase != Over }) != nil
 }
 
 func (e *History) find(matches func(Step) bool) *Step {

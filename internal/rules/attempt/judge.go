@@ -61,6 +61,12 @@ type Findings struct {
 	PlanCheckBefore, PlanCheckAfter CheckResult
 	// Weakened says how the work has changed the check itself, or is "".
 	Weakened string
+	// Conflicts has the files in which the work clashes with the checkout as it is now. No check has run then.
+	Conflicts []string
+	// IsLost says that the work is gone, as after a reboot in mid-attempt. No check has run then either.
+	IsLost bool
+	// HasHeld says that some of the step's changes were held back, and WasTold that the agent knew.
+	HasHeld, WasTold bool
 	// IsLastAttempt says that no other may follow, and IsLastAction that a success would complete the plan.
 	IsLastAttempt, IsLastAction bool
 }
@@ -76,6 +82,8 @@ const (
 	Fails              // the action
 	NeedsPerson        // the agent is blocked
 	WasDenied          // it would fail, but the agent's permissions may be the cause
+	WasHeldBack        // it would fail, but what was held back may be the cause
+	Conflicts          // with the checkout, and no attempt is left
 )
 
 // Verdict is a ruling with its reason. Output is that of a check which failed.
@@ -87,11 +95,18 @@ type Verdict struct {
 // Judge is the decision table.
 func Judge(a Findings) Verdict {
 	v := judgeWork(a)
-	if v.Ruling == Again && a.IsLastAttempt {
-		v.Ruling = Fails
-	}
-	if v.Ruling == Fails && len(a.Answer.Denied) > 0 {
+	// An agent that gives up on its first attempt still saw its own changes, so holding them back is not the cause.
+	mayNeedHeld := a.HasHeld && (a.WasTold || a.Answer.Outcome != Failed)
+	switch {
+	case v.Ruling != Fails && (v.Ruling != Again || !a.IsLastAttempt):
+	case v.Ruling == Again && len(a.Conflicts) > 0:
+		v.Ruling = Conflicts
+	case len(a.Answer.Denied) > 0:
 		v.Ruling = WasDenied
+	case mayNeedHeld:
+		v.Ruling = WasHeldBack
+	default:
+		v.Ruling = Fails
 	}
 	return v
 }
@@ -107,6 +122,11 @@ func judgeWork(a Findings) Verdict {
 		return Verdict{Ruling: NeedsPerson, Why: why}
 	case answer.Outcome == Failed:
 		return Verdict{Ruling: Fails, Why: "the agent gave up: " + why}
+	case a.IsLost:
+		return Verdict{Ruling: Again, Why: "its copy of the project was lost, with that attempt's work"}
+	case len(a.Conflicts) > 0:
+		files := text.Line(strings.Join(a.Conflicts, ", "), maxLine)
+		return Verdict{Ruling: Again, Why: "its work conflicts with what has changed in the project meanwhile: " + files}
 	case a.After.Failed():
 		return Verdict{Again, answer.lateness() + "Verify failed: " + a.After.Failure, a.After.Output}
 	case a.PlanCheckAfter.Failed() && mustBeGreen:

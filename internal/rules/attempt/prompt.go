@@ -35,19 +35,29 @@ type PromptInput struct {
 	// Step is the action's, with this attempt counted.
 	Step     Step
 	Attempts int
+	Copy     Copy
+}
+
+// Copy is what an agent must know of the copy in which it starts.
+type Copy struct {
+	// Lacks has the paths that stayed behind.
+	Lacks []string
+	// EarlierPatch is the step's work so far, if that conflicts with the project and so is not in the files.
+	EarlierPatch string
 }
 
 // promptFields are those that step.md names.
 type promptFields struct {
-	Title, Within, ID, Step, Notes            string
-	Prose, Done, Failures, Setbacks           []string
-	Check, PlanCheck, PlanCheckOutput, Output string
-	PassedBefore, IsLast                      bool
-	Attempt, Attempts                         int
+	Title, Within, ID, Step, Notes               string
+	Prose, Done, Failures, Setbacks, Held, Lacks []string
+	EarlierPatch                                 string
+	Check, PlanCheck, PlanCheckOutput, Output    string
+	PassedBefore, IsLast                         bool
+	Attempt, Attempts                            int
 }
 
 // Prompt returns what an agent is told for one attempt. Reasons come from the
-// effort and never from the plan, where anyone may have written them.
+// attempt history and never from the plan, where anyone may have written them.
 func (b PromptInput) Prompt() string {
 	n := b.Action
 	fields := promptFields{
@@ -56,6 +66,13 @@ func (b PromptInput) Prompt() string {
 		Done: b.done(), Failures: b.failures(),
 		PassedBefore: b.Step.Before.Passed(), IsLast: Completes(b.Words.Plan, n),
 		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Shortfalls, Output: block(b.Step.Output),
+	}
+	fields.EarlierPatch = indent(text.Clip(b.Copy.EarlierPatch, maxStep))
+	for _, path := range b.Copy.Lacks[:min(len(b.Copy.Lacks), maxItems)] {
+		fields.Lacks = append(fields.Lacks, text.Line(path, maxLine))
+	}
+	for _, h := range b.Step.Held[:min(len(b.Step.Held), maxItems)] {
+		fields.Held = append(fields.Held, text.Line(h.Path, maxLine)+": "+h.Why.Sentence())
 	}
 	check, hasCheck := b.Approval.Command(n, approval.Verify)
 	if hasCheck {
@@ -149,12 +166,14 @@ func latest(lines []string) []string {
 	return append([]string{"(" + strconv.Itoa(extra) + " earlier ones are left out)"}, lines[extra:]...)
 }
 
-// block indents text, so that no line of it can pass for a heading or a rule of ours.
-func block(s string) string {
+func block(s string) string { return indent(text.Clip(strings.TrimRight(s, "\n"), maxOutput)) }
+
+// indent keeps each line of a text from passing for a heading or a rule of ours.
+func indent(s string) string {
 	if s == "" {
 		return ""
 	}
-	return "    " + strings.ReplaceAll(text.Clip(strings.TrimRight(s, "\n"), maxOutput), "\n", "\n    ")
+	return "    " + strings.ReplaceAll(strings.TrimRight(s, "\n"), "\n", "\n    ")
 }
 
 // FirstPrompt returns the prompt for the next action that is handed over, as far as it is known before

@@ -15,8 +15,8 @@ type Step struct {
 
 // Held is a change that does not land, and is named to the agent and the user. A folder stands for what it holds.
 type Held struct {
-	Path string
-	Why  Reason
+	Path string `json:"path"`
+	Why  Reason `json:"why"`
 }
 
 // Reason says why a change is held back. The values are stored.

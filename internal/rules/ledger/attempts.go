@@ -8,10 +8,10 @@ import (
 // SetAttempts replaces what has gone into the plan's handed-over actions.
 func (r *Record) SetAttempts(e *attempt.History) { r.Attempts = e }
 
-// AcceptChanges keeps changes to p that someone has asked for from being taken for an agent's ticks.
-func (r *Record) AcceptChanges(p *plan.Plan, changes plan.Changes) {
+// CloseSteps ends the attempts at the actions of p to which someone has given an outcome.
+func (r *Record) CloseSteps(p *plan.Plan, changes plan.Changes) {
 	if r.Attempts != nil {
-		r.Attempts = r.Attempts.Accepting(p, changes)
+		r.Attempts = r.Attempts.Marked(p, changes)
 	}
 }
 

@@ -171,7 +171,7 @@ func (l *Ledger) noteReplaced(old, record *Record, o Observation) {
 // MayBeArchived reports whether a plan that has just vanished is to be looked for in the history.
 // An agent that archives its plan in the middle of an attempt has not finished it.
 func (r *Record) MayBeArchived() bool {
-	return r.GoneAt.IsZero() && r.Last.ID != "" && !r.Copied && r.Attempts.Unjudged() == nil
+	return r.GoneAt.IsZero() && r.Last.ID != "" && !r.Copied
 }
 
 // NoteGone records that nothing is at a plan's path.

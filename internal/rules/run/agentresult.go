@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
@@ -14,9 +15,9 @@ import (
 // EventKind is a kind of Event.
 type EventKind uint8
 
-// The happenings.
+// The kinds.
 const (
-	Ticked      EventKind = iota // the action was marked done in the file during an attempt, and is set back
+	Stranded    EventKind = iota // someone else has given the action an outcome, so its work will not land
 	FellShort                    // an attempt was not enough
 	Waits                        // for a limit to end
 	OnlyClaimed                  // the action is done, on the agent's word
@@ -33,19 +34,6 @@ func (c *chooser) note(n *plan.Node, what EventKind, detail string) {
 	c.decision.Events = append(c.decision.Events, Event{n, what, detail})
 }
 
-// setBackTicks returns the plan without the successes that were written into it during an attempt.
-func (c *chooser) setBackTicks(p *plan.Plan) *plan.Plan {
-	changes, ticked := c.Attempts.SetBack(p)
-	for _, n := range ticked {
-		c.note(n, Ticked, "")
-	}
-	p = p.With(changes)
-	if !c.record.hasAgent() {
-		return p
-	}
-	return c.Attempts.TakeOverFailure(p)
-}
-
 // supervise takes the last result into the attempt history, and returns the plan with any outcome that follows.
 func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 	if last := c.last; last != nil {
@@ -53,9 +41,14 @@ func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 			c.Attempts.PlanCheck = last.PlanCheckResult
 		}
 		n := sameAction(p, last.Node)
+		if last.Kind == Land {
+			n = p.Node(last.Node.Key) // its work is in the checkout, even if its commands were edited meanwhile
+		}
 		switch {
 		case last.Status == CutOff && last.Kind.isForAgentStep():
 			c.stop(Transition{Cause: Cancel, Node: last.Node})
+		case last.Status == NotBegun && last.Kind.isForAgentStep():
+			c.stop(last.notBegun())
 		case last.Kind == Attempt:
 			c.recordTurn(last)
 		case n != nil && n.Kind == plan.Action && (c.record.hasAgent() || c.Attempts.Of(n) != nil):
@@ -63,12 +56,13 @@ func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 		}
 	}
 	for i := range c.Attempts.Steps {
-		if step := &c.Attempts.Steps[i]; step.Phase != attempt.Over && !p.Node(step.Action).State.Open() {
-			step.Close(c.submission()) // someone else has given it an outcome
+		step := &c.Attempts.Steps[i]
+		if n := p.Node(step.Action); step.Phase != attempt.Over && !n.State.Open() { // by someone else's outcome
+			step.Close(c.submission())
+			if c.Work[n.Key].Unlanded {
+				c.note(n, Stranded, "")
+			}
 		}
-	}
-	if c.Attempts.Unjudged() == nil {
-		c.Attempts.States = nil
 	}
 	return p
 }
@@ -101,15 +95,15 @@ func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *pl
 	case last.Outcome() == engine.Done && step != nil:
 		step.Failed = false
 		step.Why = ""
-	case last.Kind == PutBack && step != nil && !n.State.Open():
-		c.recordUndoAfterFailure(step, last)
+	case last.Kind == TakeOut && step != nil:
+		step.Undone = last.Status == Succeeded
 	case !n.State.Open():
 	case last.Kind == Baseline:
 		c.recordBaseline(n, last)
-	case last.Kind == Judge && step != nil && step == c.Attempts.Unjudged():
+	case last.Kind == Judge && step != nil && (step.Phase == attempt.Working || step.Phase == attempt.Answered):
 		return c.applyVerdict(p, n, step, last)
-	case last.Kind == PutBack && step != nil:
-		return c.recordUndoBeforeFailure(p, n, step, last)
+	case last.Kind == Land && step != nil && step.Phase == attempt.Landing:
+		return c.recordLanding(p, n, step, last)
 	}
 	return p
 }
@@ -129,6 +123,7 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 		setbacks = earlier.Shortfalls
 	}
 	step := c.Attempts.Begin(n)
+	step.Began = c.Now
 	step.Shortfalls = setbacks
 	step.Verify = last.Command
 	step.Before = attempt.CheckResult{Ran: last.VerifyResult.Ran, Failure: last.VerifyResult.Failure}
@@ -137,59 +132,95 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 	}
 }
 
-// applyVerdict applies the verdict on an attempt.
+// editedCheck is why a success whose check is not the one from before the work is only claimed.
+const editedCheck = "its check was edited after the work began"
+
+// applyVerdict applies the verdict on an attempt. last is a Judge, or a Land that has met an obstacle.
 func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
-	weakened := last.Weakened
-	if step.Verify != c.ownCheck(n) {
-		weakened = cmp.Or(weakened, "its check was edited after the work began")
-	}
-	verdict := attempt.Judge(attempt.Findings{
+	findings := attempt.Findings{
 		Answer: step.Answer, Before: step.Before, After: last.VerifyResult,
-		PlanCheckBefore: step.PlanCheckBefore, PlanCheckAfter: last.PlanCheckResult, Weakened: weakened,
+		PlanCheckBefore: step.PlanCheckBefore, PlanCheckAfter: last.PlanCheckResult, Weakened: last.Weakened,
+		Conflicts: last.Paths, IsLost: c.isLost(n) || last.Status == LacksSnapshot, WasTold: len(step.Held) > 0,
 		IsLastAttempt: step.Attempts >= c.record.MaxAttempts, IsLastAction: attempt.Completes(p, n),
-	})
-	isDone := verdict.Ruling == attempt.Verified || verdict.Ruling == attempt.Claimed
-	if step.Phase == attempt.Working && !isDone {
-		c.stop(Transition{Cause: AttemptInterrupted, Node: n})
-		return p
 	}
-	switch verdict.Ruling {
-	case attempt.Verified, attempt.Claimed:
-		return c.succeed(p, n, step, verdict, weakened != "")
-	case attempt.Again:
+	if step.Verify != c.ownCheck(n) {
+		findings.Weakened = cmp.Or(last.Weakened, editedCheck)
+	}
+	step.NoteHeld(c.Work[n.Key].Held)
+	findings.HasHeld = len(step.Held) > 0
+	verdict := attempt.Judge(findings)
+	switch {
+	case verdict.Ruling == attempt.Verified || verdict.Ruling == attempt.Claimed:
+		id := strconv.FormatInt(c.Now.UnixNano(), 10)
+		step.Passed = attempt.Pass{ID: id, Unproven: verdict.Why, Weakened: findings.Weakened != "", Judged: step.Phase}
+		step.Phase = attempt.Landing
+	case step.Phase == attempt.Working:
+		c.stop(Transition{Cause: AttemptInterrupted, Node: n})
+	case verdict.Ruling == attempt.Fails:
+		step.Why = verdict.Why
+		return c.fail(p, n, step)
+	case verdict.Ruling == attempt.Again:
 		c.note(n, FellShort, fmt.Sprintf("attempt %d of %d: %s", step.Attempts, c.record.MaxAttempts, verdict.Why))
 		step.NoteShortfall(verdict.Why, verdict.Output)
-	case attempt.NeedsPerson:
-		step.NoteShortfall("it was blocked, and a person has been told: "+verdict.Why, "")
-		step.UncountAttempt()
-		c.stop(Transition{Cause: AgentBlocked, Node: n, Detail: verdict.Why})
-	case attempt.WasDenied:
-		step.NoteShortfall(verdict.Why, verdict.Output)
-		step.UncountAttempt()
-		answer := step.Answer
-		c.stop(Transition{Cause: CallsDenied, Node: n, Detail: verdict.Why, Paths: answer.Denied, Fix: answer.Allow})
-	case attempt.Fails:
-		step.Why = verdict.Why
-		if engine.MayBeRolledBack(n) || len(n.ToRestore()) == 0 {
-			return c.fail(p, n, step)
-		}
-		step.Phase = attempt.Failing // no rollback of the plan's would undo it
+	default:
+		c.askPerson(n, step, verdict, findings)
 	}
 	return p
 }
 
-func (c *chooser) succeed(
-	p *plan.Plan, n *plan.Node, step *attempt.Step, verdict attempt.Verdict, weakened bool,
-) *plan.Plan {
+// askPerson ends the run after an attempt that fell short through no fault of the work, and so is not counted.
+func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Verdict, findings attempt.Findings) {
+	ending := Transition{Node: n, Detail: verdict.Why}
+	switch verdict.Ruling {
+	case attempt.WasDenied:
+		ending.Cause = CallsDenied
+		ending.Paths = step.Answer.Denied
+		ending.Fix = step.Answer.Allow
+	case attempt.WasHeldBack:
+		ending.Cause = HeldBack
+		for _, h := range step.Held {
+			ending.Paths = append(ending.Paths, h.Path)
+		}
+		step.Held = nil // the person deals with these
+	case attempt.Conflicts:
+		ending.Cause = LandingConflict
+		ending.Paths = findings.Conflicts
+	default:
+		ending.Cause = AgentBlocked
+		verdict.Why = "it was blocked, and a person has been told: " + verdict.Why
+	}
+	step.NoteShortfall(verdict.Why, verdict.Output)
+	step.UncountAttempt()
+	c.stop(ending)
+}
+
+// recordLanding marks an action done if its work has landed.
+func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
+	passed := step.Passed
+	if last.Status != Succeeded {
+		step.Phase = passed.Judged
+		step.Passed = attempt.Pass{}
+		if last.Status == Stale {
+			return p
+		}
+		return c.applyVerdict(p, n, step, last)
+	}
+	if step.Verify != c.ownCheck(n) && !passed.Weakened {
+		passed = attempt.Pass{Unproven: editedCheck, Weakened: true}
+	}
 	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Done})
-	if verdict.Ruling == attempt.Claimed {
+	if passed.Unproven != "" {
 		c.decision.Evidence[n.Index] = evidence.Unproven
-		if weakened {
+		if passed.Weakened {
 			c.decision.Evidence[n.Index] = evidence.Weakened
 		}
-		c.note(n, OnlyClaimed, verdict.Why)
+		c.note(n, OnlyClaimed, passed.Unproven)
 	}
-	step.Why = verdict.Why
+	step.Why = passed.Unproven
+	if len(last.Paths) > 0 {
+		step.Deleted = last.Paths
+		step.Kept = last.Kept
+	}
 	step.Close(c.submission())
 	return p
 }
@@ -200,30 +231,7 @@ func (c *chooser) fail(p *plan.Plan, n *plan.Node, step *attempt.Step) *plan.Pla
 		c.stop(Transition{Cause: StepFailed, Node: n, Detail: step.Why})
 	}
 	step.Failed = true
+	step.Undone = !c.Work[n.Key].Landed
 	step.Close(c.submission())
 	return p
-}
-
-func (c *chooser) recordUndoBeforeFailure(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
-	switch last.Status {
-	case Succeeded:
-		step.Undone = true
-	case Unsuccessful:
-		step.Why = "its work is not undone (" + last.Failure + "); " + step.Why
-	default:
-		ending, _ := last.obstacle()
-		ending.BeforeFailing = true
-		c.stop(ending)
-		return p
-	}
-	return c.fail(p, n, step)
-}
-
-// recordUndoAfterFailure is for an action that has its outcome already, and whose Rollback is prose.
-func (c *chooser) recordUndoAfterFailure(step *attempt.Step, last *Result) {
-	step.Undone = last.Status == Succeeded
-	if !step.Undone && last.Status != Unsuccessful {
-		ending, _ := last.obstacle()
-		c.stop(ending)
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/landing"
 )
 
 // The waits after a limit that names no end: the first, which then doubles, and the longest.
@@ -24,8 +25,9 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 	switch {
 	case step != nil && step.Phase == attempt.Over && step.Submission == c.submission():
 		return end(AlreadyExecuted, n)
-	case step != nil && step.Phase == attempt.Failing:
-		return Directive{Kind: PutBack, Node: n}
+	case step != nil && step.Phase == attempt.Landing:
+		hasChecks := c.ownCheck(n) != "" || c.planCheckFor(n) != ""
+		return Directive{Kind: Land, Node: n, LandingID: step.Passed.ID, OnlyIfFresh: hasChecks && !c.rechecked}
 	case step != nil && step.Phase == attempt.Answered, step != nil && step.Phase == attempt.Working:
 		return c.judge(n, step)
 	case (step == nil || step.Phase == attempt.Over) && n.State == plan.InProgress:
@@ -35,16 +37,21 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 		return ending
 	}
 	switch {
-	case step != nil && step.Phase == attempt.Ready && step.Attempts == 0 && step.Verify != c.ownCheck(n):
-		// Its check has been edited, so the baseline is taken again. The snapshot stands.
-	case step != nil && step.Phase == attempt.Ready && c.last != nil && c.last.Kind == Baseline:
-		return Directive{Kind: KeepBaseline, Node: n}
-	case step != nil && step.Phase == attempt.Ready:
+	case step == nil || step.Phase == attempt.Over:
+		return c.baseline(n, true)
+	case step.Attempts == 0 && step.Verify != c.ownCheck(n):
+		return c.baseline(n, false) // its check has been edited
+	case c.justDid(Attempt, n) && c.last.Turn.Ending == headless.Limited:
+		return c.waitOut(n, step, c.last.Turn)
+	case c.justDid(EnterCopy, n):
 		return c.attempt(n, step)
-	case c.needsSnapshot(n, Snapshot):
-		return Directive{Kind: Snapshot, Node: n}
 	}
-	return c.baseline(n)
+	return Directive{Kind: EnterCopy, Node: n}
+}
+
+// justDid reports whether the last directive was of this kind, and for this action.
+func (c *chooser) justDid(kind Kind, n *plan.Node) bool {
+	return c.last != nil && c.last.Kind == kind && sameAction(c.position.Plan, c.last.Node) == n
 }
 
 func (c *chooser) submission() int64 { return c.record.Submitted.UnixNano() }
@@ -80,8 +87,8 @@ func (c *chooser) ownCheck(n *plan.Node) string {
 }
 
 // baseline learns what passes before any work is done.
-func (c *chooser) baseline(n *plan.Node) Directive {
-	d := Directive{Kind: Baseline, Node: n, Command: c.ownCheck(n)}
+func (c *chooser) baseline(n *plan.Node, isNew bool) Directive {
+	d := Directive{Kind: Baseline, Node: n, Command: c.ownCheck(n), IsNew: isNew}
 	if needsPlanCheck := d.Command == "" || !c.Attempts.HasBegun(); needsPlanCheck && !c.planCheckIsFresh {
 		d.PlanCheck = c.record.planCheck()
 	}
@@ -97,9 +104,6 @@ func (c *chooser) planCheckFor(n *plan.Node) string {
 }
 
 func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
-	if last := c.last; last != nil && last.Kind == Attempt && last.Turn.Ending == headless.Limited {
-		return c.waitOut(n, step, last.Turn)
-	}
 	approved := c.record.Approval
 	p := c.position.Plan
 	d := Directive{Kind: Attempt, Node: n, Command: c.ownCheck(n), PlanCheck: c.planCheckFor(n), Spent: c.Attempts.Spend}
@@ -111,13 +115,13 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
 		}
 	}
 	step.Note = cmp.Or(approved.NotesOf(n), step.Note)
-	c.Attempts.StartAttempt(step, p.With(d.start))
+	step.StartAttempt()
 	d.Attempt = step.Attempts
 	d.Attempts = max(c.record.MaxAttempts, step.Attempts)
 	words := approved.WordsOf(p, c.Prose)
 	d.Prompt = attempt.PromptInput{
 		Approval: approved, Words: words, History: c.Attempts, Action: words.Plan.Nodes[n.Index],
-		Step: *step, Attempts: d.Attempts,
+		Step: *step, Attempts: d.Attempts, Copy: c.last.Copy,
 	}.Prompt()
 	return d
 }
@@ -142,36 +146,26 @@ func (c *chooser) waitOut(n *plan.Node, step *attempt.Step, turn headless.Turn) 
 	}
 }
 
+// isLost reports whether the work of an action's last attempt is gone.
+func (c *chooser) isLost(n *plan.Node) bool { return !c.Work[n.Key].Attempted || c.Work[n.Key].IsLost }
+
 // judge runs the checks after an attempt. One that was cut off is judged only if its check can prove it done.
 func (c *chooser) judge(n *plan.Node, step *attempt.Step) Directive {
 	d := Directive{Kind: Judge, Node: n, Command: c.ownCheck(n), PlanCheck: c.planCheckFor(n)}
 	d.Attempt = step.Attempts
+	d.Began = step.Began
+	for _, h := range c.Work[n.Key].Held {
+		if h.Why == landing.Unreadable {
+			d.Unreadable = append(d.Unreadable, h.Path)
+		}
+	}
 	claim := step.Answer.Outcome
 	provesNothing := step.Phase == attempt.Working && !step.Before.Failed()
-	if provesNothing || claim == attempt.Blocked || claim == attempt.Failed {
+	if provesNothing || c.isLost(n) || claim == attempt.Blocked || claim == attempt.Failed {
 		d.Command = ""
 		d.PlanCheck = ""
 	}
 	return d
-}
-
-// lostItsAction reports whether the action that the agent was just at work on has been taken out of the plan.
-func (c *chooser) lostItsAction() bool {
-	last := c.last
-	return last != nil && (last.Kind == Attempt || last.Kind == Judge) && sameAction(c.Plan, last.Node) == nil
-}
-
-// proseRollback leaves an action's Rollback to a person, once the files of one that was handed over are back.
-func (c *chooser) proseRollback(n *plan.Node) Directive {
-	wait := end(ProseRollback, n)
-	if !n.HandedOver || c.Attempts.Of(n) == nil {
-		return wait
-	}
-	wait.Ending.FilesAreBack = c.Attempts.Of(n).Undone
-	if justTried := c.last != nil && c.last.Kind == PutBack; !wait.Ending.FilesAreBack && !justTried {
-		return Directive{Kind: PutBack, Node: n}
-	}
-	return wait
 }
 
 // finalPlanCheck returns the directive that keeps a plan from completing until --check has passed on all its work.

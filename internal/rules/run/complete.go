@@ -28,8 +28,6 @@ type Obstacle uint8
 // The obstacles, in the order in which they are looked for.
 const (
 	NoObstacle Obstacle = iota
-	// UnjudgedTicks were written during an agent's attempt, and no run has set them back.
-	UnjudgedTicks
 	// CommandUnderWay is a run's, and may yet fail.
 	CommandUnderWay
 	// CheckPending is a run's check of an action that someone says is done.
@@ -63,8 +61,6 @@ type Completion struct {
 func MayComplete(c Completion) Obstacle {
 	after := c.Plan.With(c.Changes)
 	switch {
-	case c.Attempts.HasUnjudgedTicks(after):
-		return UnjudgedTicks
 	case c.Run != nil && c.Run.State == Running && c.Run.IsUnderWay(engine.Next(c.Plan)):
 		return CommandUnderWay
 	case c.Run != nil && c.Run.HasPendingCheck(after, c.Evidence):

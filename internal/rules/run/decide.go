@@ -23,7 +23,9 @@ type Input struct {
 	Evidence evidence.Facts
 	// Rollbacks has what the undo log knows of unfinished rollbacks, beyond what the plan says.
 	Rollbacks map[plan.NodeKey]RollbackProgress
-	Now       time.Time
+	// Work has what the work log knows of the plan's actions.
+	Work map[plan.NodeKey]Work
+	Now  time.Time
 	// Attempts is nil unless this run or an earlier one has had an agent.
 	Attempts *attempt.History
 	// Prose is the plan's own words, for a prompt.
@@ -75,9 +77,6 @@ func Decide(m *Progress, s Input) Decision {
 		return Decision{Directive: again, Attempts: d.Attempts}
 	}
 	p := s.Plan
-	if s.Attempts != nil {
-		p = c.setBackTicks(p)
-	}
 	if m.last != nil {
 		p = d.recordResult(p, *m.last)
 	}
@@ -134,11 +133,11 @@ func (c *chooser) choose() Directive {
 	if c.ending != nil {
 		return Directive{Kind: End, Ending: *c.ending}
 	}
+	if directive, found := c.dueCommit(); found {
+		return directive
+	}
 	pos := c.position
 	switch offered := c.offered(); {
-	case pos.Need == engine.Completed && c.lostItsAction():
-		c.holdsOpen = true
-		return end(ApprovalVoid, nil)
 	case pos.Need == engine.Completed:
 		if directive, due := c.finalPlanCheck(); due {
 			return directive
@@ -247,8 +246,7 @@ func (c *chooser) leaveToPerson(n *plan.Node) Directive {
 
 // needsSnapshot reports whether an action may be rolled back, and the last directive was not this one for it.
 func (c *chooser) needsSnapshot(n *plan.Node, kind Kind) bool {
-	justTaken := c.last != nil && c.last.Kind == kind && sameAction(c.position.Plan, c.last.Node) == n
-	return (engine.MayBeRolledBack(n) || n.HandedOver) && !justTaken
+	return engine.MayBeRolledBack(n) && !c.justDid(kind, n)
 }
 
 // resume deals with an action that was in progress when the run reached it. Only its check can tell how it ended.
@@ -266,7 +264,7 @@ func (c *chooser) resume(n *plan.Node) Directive {
 // rollBackNext picks the first declared rollback that is due. The work tree is
 // compared last, once those have had their effect.
 func (c *chooser) rollBackNext(due []*plan.Node) Directive {
-	if i := slices.IndexFunc(due, func(n *plan.Node) bool { return n.DeclaresRollback() }); i >= 0 {
+	if i := slices.IndexFunc(due, func(n *plan.Node) bool { return n.DeclaresRollback() || c.wasAgents(n) }); i >= 0 {
 		return c.rollBack(due[i])
 	}
 	alternative := engine.Alternative(due[0])
@@ -276,11 +274,14 @@ func (c *chooser) rollBackNext(due []*plan.Node) Directive {
 }
 
 func (c *chooser) rollBack(n *plan.Node) Directive {
+	if c.wasAgents(n) {
+		return c.rollBackAgentStep(n)
+	}
 	command, isCommand := c.command(n, approval.Rollback)
 	d := Directive{Kind: Restore, Node: n, start: engine.BeginRollback(n)}
 	switch {
 	case n.Rollback.Declared() && !isCommand:
-		return c.proseRollback(n)
+		return end(ProseRollback, n)
 	case isCommand && len(n.ToRestore()) > 0 && c.Rollbacks[n.Key] == OnlyRestoreLeft:
 		d.continues = true
 	case n.RollbackState == plan.RollbackRunning || c.rolledBack[n.Key] || c.Rollbacks[n.Key] == RollbackCutOff:

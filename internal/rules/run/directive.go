@@ -33,25 +33,28 @@ const (
 	Restore
 	// Compare looks for what a failed alternative has left in the work tree.
 	Compare
-	// Baseline runs a handed-over action's check, and the plan check, before any work is done.
+	// Baseline makes a fresh copy of the checkout, and runs a handed-over action's check and the plan check there.
 	Baseline
-	// KeepBaseline does nothing. It has the action's step stored before the plan says that the action has begun,
-	// or a kill between those two writes would make it look like someone else's.
-	KeepBaseline
-	// Attempt gives an action to the agent. It is marked in progress first, and the attempt is counted.
+	// EnterCopy readies the copy for an attempt, with the step's work so far. As a directive of its own, it also has
+	// the step stored before the plan says that it has begun, or a kill in between would make it look like someone else's.
+	EnterCopy
+	// Attempt gives an action to the agent, and saves its work. It is marked in progress first, and the attempt is counted.
 	Attempt
-	// Judge runs the check and the plan check after an attempt, and sees what it has changed.
+	// Judge runs the check and the plan check on that work, in the copy.
 	Judge
-	// PutBack is Restore for a handed-over action that fails outside any alternative, or whose Rollback is prose.
-	// It leaves no mark of its own.
-	PutBack
+	// Land merges work that has passed into the checkout.
+	Land
+	// TakeOut reverses an action's landed work, under the mark of its rollback.
+	TakeOut
+	// Commit puts an action's changes on the run's branch.
+	Commit
 	// Sleep waits out a limit.
 	Sleep
 )
 
 // isForAgentStep reports whether the kind is for a handed-over action, whose results go by its step and not by Outcome.
 func (k Kind) isForAgentStep() bool {
-	return slices.Contains([]Kind{Baseline, KeepBaseline, Attempt, Judge, PutBack, Sleep}, k)
+	return slices.Contains([]Kind{Baseline, EnterCopy, Attempt, Judge, Land, Sleep}, k)
 }
 
 // Directive is the next thing for a run to do.
@@ -76,14 +79,28 @@ type Directive struct {
 	// Prompt is that of an Attempt, and Spent is what the plan has cost before it.
 	Prompt string
 	Spent  headless.Spend
+	// Began is when the step of a Judge did, and Unreadable has the paths of its work that cannot be read.
+	Began      time.Time
+	Unreadable []string
+	// IsNew says that a Baseline begins its step anew, so that any earlier unlanded work is dropped.
+	IsNew bool
+	// LandingID names a Land. OnlyIfFresh has it land nothing if the checkout has changed since the checks.
+	LandingID   string
+	OnlyIfFresh bool
+	// InCopy says that a RollBack is for work that never landed, and so runs in the copy.
+	InCopy bool
+	// Evidence is that of a Commit, or "" for one of a rollback.
+	Evidence plan.Evidence
 	// Until is the end of a Sleep, whose cause is in Previous.
 	Until  time.Time
 	Ending Transition
 
-	start        plan.Changes // that mark the work as under way
-	continues    bool         // start was written for an earlier directive, which has had its effect
-	verifyFailed bool         // an earlier run saw the command succeed and this check fail
-	compared     []*plan.Node // the actions that a clean comparison rolls back
+	start          plan.Changes // that mark the work as under way
+	continues      bool         // start was written for an earlier directive, which has had its effect
+	verifyFailed   bool         // an earlier run saw the command succeed and this check fail
+	compared       []*plan.Node // the actions that a clean comparison rolls back
+	takesOut       bool         // the rollback's second half is TakeOut, and not Restore
+	leavesRollback bool         // a TakeOut comes ahead of a Rollback that is left to a person
 }
 
 // written returns the plan as it was in its file while the directive was carried out.

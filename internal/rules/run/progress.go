@@ -17,6 +17,9 @@ type Progress struct {
 	limits               int                   // how many attempts in a row have met a limit
 	// planCheckIsFresh says that nothing has been done since --check last ran.
 	planCheckIsFresh bool
+	// workPassedPlanCheck says that --check ran on the work that is to land, and rechecked that this
+	// work has been checked a second time, after a merge.
+	workPassedPlanCheck, rechecked bool
 }
 
 // NewProgress returns the memory of a process that has just claimed the run.
@@ -34,10 +37,22 @@ func NewProgress(r *Record) *Progress {
 // Record takes in the result of the last directive.
 func (m *Progress) Record(result Result) {
 	m.last = &result
-	m.planCheckIsFresh = result.PlanCheckResult.Ran || m.planCheckIsFresh && result.Kind == Snapshot
+	switch result.Kind {
+	case Judge:
+		m.planCheckIsFresh = false
+		m.workPassedPlanCheck = result.PlanCheckResult.Ran
+	case Land:
+		m.planCheckIsFresh = m.workPassedPlanCheck && result.Status == Succeeded && !result.Unchecked
+		m.workPassedPlanCheck = false
+		m.rechecked = result.Status == Stale
+	case Snapshot, Commit:
+	default:
+		m.planCheckIsFresh = result.PlanCheckResult.Ran
+		m.rechecked = false
+	}
 	if result.Kind == Attempt && result.Turn.Ending == headless.Limited {
 		m.limits++
-	} else if result.Kind != Sleep {
+	} else if result.Kind != Sleep && result.Kind != EnterCopy {
 		m.limits = 0
 	}
 	switch {
@@ -61,19 +76,12 @@ func (m *Progress) Immediate() (Directive, bool) {
 	if ending, ends := last.ending(); ends {
 		return Directive{Kind: End, Ending: m.restAt(ending, last.written())}, true
 	}
-	restore := Directive{Kind: Restore, Plan: last.Plan, Node: last.Node, start: last.start, continues: true}
-	return restore, last.Kind == RollBack
+	second := Directive{Kind: Restore, Plan: last.Plan, Node: last.Node, start: last.start, continues: true}
+	if last.takesOut {
+		second.Kind = TakeOut
+	}
+	return second, last.Kind == RollBack
 }
-
-// LostInAttempt returns the ending for a plan that is not in its file, if an agent has just been at work.
-// The run waits wherever the plan has gone, since an agent that archives it has proved nothing.
-func (m *Progress) LostInAttempt() (Transition, bool) {
-	inAttempt := m.last != nil && (m.last.Kind == Attempt || m.last.Kind == Judge)
-	return Transition{Cause: PlanGoneInAttempt, WaitsAt: waitsForPlan, Executed: m.executedWith(nil)}, inAttempt
-}
-
-// waitsForPlan is the key of no position, so any plan that comes back wakes the run.
-const waitsForPlan = "gone"
 
 // BrokenBy returns the ending for an error that keeps the run from reading or writing its plan.
 func (m *Progress) BrokenBy(err error) Transition {

@@ -70,7 +70,6 @@ type IdleInput struct {
 // DueTransition returns the transition that is due for a run that awaits its plan, if any.
 func (r *Record) DueTransition(s IdleInput) (Transition, bool) {
 	switch {
-	case s.Plan == nil && r.WaitsAt == waitsForPlan && !s.Missing.Replaced:
 	case s.Plan == nil:
 		if ending, sure := s.Missing.Ending(); sure {
 			return ending, true

@@ -20,14 +20,16 @@ const (
 	CutOff
 	// NotBegun is work that was left undone, because of Err or else because the run was cancelled.
 	NotBegun
-	// LacksSnapshot is a Restore or Compare with nothing to go by.
+	// LacksSnapshot is a Restore, Compare or Land with nothing to go by.
 	LacksSnapshot
 	// HeadMoved is a Restore that was not made, because of the commits in Paths.
 	HeadMoved
 	// IndexChanged is a Restore that was not made, because of the staged Paths.
 	IndexChanged
-	// Contested is a Restore that has left Paths alone, since someone else changed them too. Kept has their originals.
+	// Contested is work that someone else's changes to Paths are in the way of. After a Restore, Kept has their originals.
 	Contested
+	// Stale is a Land that was not made, since the checkout has changed.
+	Stale
 )
 
 // Result is what an executor reports.
@@ -38,10 +40,15 @@ type Result struct {
 	Paths   []string
 	Kept    string
 	Err     error
-	// Turn is that of an Attempt. The checks are those of a Baseline or Judge, and Weakened is as in attempt.Attempt.
+	// Turn is that of an Attempt. The checks are those of a Baseline or Judge, and Weakened is as in attempt.Findings.
 	Turn                          headless.Turn
 	VerifyResult, PlanCheckResult attempt.CheckResult
 	Weakened                      string
+	// Copy is that of an EnterCopy.
+	Copy attempt.Copy
+	// Unchecked says that a Land has merged with changes that no check saw. Its Paths and Kept are as
+	// attempt.Step's Deleted and Kept.
+	Unchecked bool
 }
 
 // Outcome returns what the result records in the plan, or "" if it records no outcome.
@@ -51,13 +58,14 @@ func (r Result) Outcome() engine.Outcome {
 		return engine.Started
 	case r.Status == Unsuccessful && (r.Kind == Act || r.Kind == Verify):
 		return engine.Fail
-	case r.Status == Unsuccessful && (r.Kind == RollBack || r.Kind == Restore):
+	case r.Status == Unsuccessful && (r.Kind == RollBack || r.Kind == Restore || r.Kind == TakeOut):
 		return engine.RollbackFailed
 	case r.Status != Succeeded:
 		return ""
 	case r.Kind == Act && !r.Node.Verify.Declared(), r.Kind == Verify, r.Kind == VerifyInterrupted, r.Kind == VerifyClaim:
 		return engine.Done
-	case r.Kind == RollBack && len(r.Node.ToRestore()) == 0, r.Kind == Restore, r.Kind == Compare:
+	case r.Kind == RollBack && len(r.Node.ToRestore()) == 0 && !r.takesOut, r.Kind == TakeOut && !r.leavesRollback,
+		r.Kind == Restore, r.Kind == Compare:
 		return engine.RolledBack
 	}
 	return ""
@@ -76,10 +84,6 @@ func (r Result) ending() (Transition, bool) {
 	if r.Kind.isForAgentStep() {
 		return Transition{}, false
 	}
-	return r.obstacle()
-}
-
-func (r Result) obstacle() (Transition, bool) {
 	t := Transition{Node: r.Node, Detail: r.Failure, Paths: r.Paths, Err: r.Err}
 	isStep := r.Plan.Format.Shape == plan.List
 	switch {
@@ -95,6 +99,8 @@ func (r Result) obstacle() (Transition, bool) {
 		t.Cause = LeftCommits
 	case r.Status == IndexChanged:
 		t.Cause = LeftStaged
+	case r.Status == Contested && r.Kept == "":
+		t.Cause = EditedSinceLanding
 	case r.Status == Contested:
 		t.Cause = BothChanged
 		t.Detail = r.Kept
@@ -123,8 +129,12 @@ func (r Result) notBegun() Transition {
 	switch {
 	case r.Err == nil:
 		return Transition{Cause: Cancel}
-	case r.Kind == Restore, r.Kind == PutBack:
+	case r.Kind == Restore:
 		return Transition{Cause: CannotRestore, Node: r.Node, Err: r.Err}
+	case r.Kind == Commit:
+		return Transition{Cause: CommitFailed, Node: r.Node, Err: r.Err}
+	case r.Kind.isForAgentStep(), r.Kind == TakeOut, r.Kind == Act, r.Kind == RollBack:
+		return Transition{Cause: CopyFailed, Node: r.Node, Err: r.Err}
 	case r.Kind == Snapshot:
 		return Transition{Cause: SnapshotFailed, Detail: r.Node.ID, Err: r.Err}
 	case r.Kind == Compare:

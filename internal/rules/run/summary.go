@@ -3,6 +3,7 @@ package run
 import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/landing"
 )
 
 // Summary is where a run with an agent left its plan. It covers the plan's earlier
@@ -10,7 +11,7 @@ import (
 type Summary struct {
 	Verified []Tally `json:"verified"`
 	Claimed  []Tally `json:"claimed"`
-	// Undone is the actions whose work was put back, and Failed those that failed and were not.
+	// Undone is the actions whose work never landed or was put back, and Failed the others that failed.
 	Undone []Tally `json:"undone"`
 	Failed []Tally `json:"failed"`
 	// Unfinished is the actions that were begun and have no outcome.
@@ -32,6 +33,11 @@ type Tally struct {
 	Attempts int            `json:"attempts,omitempty"`
 	Why      string         `json:"why,omitempty"`
 	Spend    headless.Spend `json:"spend,omitzero"`
+	// Held is what the agent changed that did not land.
+	Held []landing.Held `json:"held,omitempty"`
+	// Deleted has the files that its work removed, and whose content no commit had. The zip file Kept has that.
+	Deleted []string `json:"deleted,omitempty"`
+	Kept    string   `json:"kept,omitempty"`
 }
 
 // LastCheck is a result of --check.

@@ -54,13 +54,17 @@ const (
 	OutOfTime        // by Caps
 	OutOfMoney       // by Caps, after Spend
 	LimitOutlastsCap // the limit in Detail, which ends at ResetAt if that is known
+	HeldBack         // the changes to Paths, without which Node falls short by Detail
+	CopyFailed       // Err keeps the work of Node from being copied, saved, landed or taken out
+	CommitFailed     // by Err
 
 	// A run with an agent waits.
 	AgentBlocked          // by Detail
 	AttemptInterrupted    // and no check proves Node done
 	PlanCheckFailsAtStart // with Detail
 	PlanCheckFailsAtEnd   // with Detail
-	PlanGoneInAttempt     // or invalid, by Err
+	LandingConflict       // the work of Node clashes with changes to Paths, and no attempt is left
+	EditedSinceLanding    // Paths, so that the work of Node cannot be taken out
 
 	// The run's own process leaves it waiting.
 	PlanNeeds           // what Position says, which no run can do
@@ -100,8 +104,6 @@ type Transition struct {
 	Caps      approval.Caps
 	Spend     headless.Spend
 	ResetAt   time.Time
-	// BeforeFailing says that the restore which has to wait is a PutBack.
-	BeforeFailing bool
 	// FilesAreBack says that a ProseRollback is all that is left to do.
 	FilesAreBack bool
 	// WaitsAt and Executed are what a waiting run must remember.
@@ -134,12 +136,21 @@ func (c Cause) State() State {
 		return Failed
 	case Superseded, Withdrawn, ArchivedIncomplete, PlanReplaced, PlanGone, PlanAbandoned, Cancel:
 		return Cancelled
-	case PlanUnreadable, ApprovalVoid, VerifyNotApproved,
-		AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap:
+	case PlanUnreadable, ApprovalVoid, VerifyNotApproved:
 		return Stopped
 	default:
+		if c.isTrouble() {
+			return Stopped
+		}
 		return Waiting
 	}
+}
+
+// isTrouble reports whether the cause stops a run for something that no approval mends.
+func (c Cause) isTrouble() bool {
+	return slices.Contains([]Cause{
+		AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap, HeldBack, CopyFailed, CommitFailed,
+	}, c)
 }
 
 // PlanIsClosed reports whether the cause leaves a plan that will never be rolled back: it is complete, or put away.
@@ -191,7 +202,7 @@ func (r *Record) Apply(t Transition, words Description) bool {
 	}
 	r.Brief = words.Brief
 	r.PlanFailed = t.Cause == PlanFailed
-	r.AgentStopped = slices.Contains([]Cause{AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap}, t.Cause)
+	r.AgentStopped = t.Cause.isTrouble()
 	switch {
 	case t.Node != nil:
 		r.Node = t.Node.ID
@@ -213,4 +224,12 @@ func (r *Record) Apply(t Transition, words Description) bool {
 		r.Executed = Executed{}
 	}
 	return true
+}
+
+// LeavesWorkToPerson reports whether the run waits for someone to do or undo the Node of its ending.
+func (c Cause) LeavesWorkToPerson() bool {
+	return slices.Contains([]Cause{
+		ProseAction, ProseInProgress, ProseVerify, ClaimRefuted, CommandClaimRefuted, ActionInterrupted, AgentBlocked,
+		ProseRollback, RollbackInterrupted, EditedSinceLanding, NoSnapshot, BothChanged, LeftChanges,
+	}, c)
 }

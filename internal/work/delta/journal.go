@@ -26,7 +26,15 @@ type journal struct {
 	begun bool
 }
 
-func (a *applier) journalPath() string { return a.delta.file.Name() + ".applying" }
+const journalSuffix = ".applying"
+
+func (a *applier) journalPath() string { return a.delta.file.Name() + journalSuffix }
+
+// IsHalfApplied reports whether an Apply of the delta in a file has begun, and has been neither finished nor put back.
+func IsHalfApplied(path string) bool {
+	_, err := os.Lstat(path + journalSuffix)
+	return !errors.Is(err, fs.ErrNotExist)
+}
 
 // resumeJournal takes up the journal of a killed Apply, if there is one.
 func (a *applier) resumeJournal() error {

@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/project/worklog"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/view"
+	"planwatchd/internal/work/branch"
+)
+
+func (r *runner) land(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result, err error) {
+	result.Unchecked = true
+	if work.Landed(d.LandingID) == nil {
+		result.Unchecked, err = work.IsStale(ctx, d.Node.Key)
+		if err != nil || result.Unchecked && d.OnlyIfFresh {
+			work.Leave()
+			r.shell.say(view.Rechecking(d.Node))
+			return run.Result{Status: run.Stale}, err
+		}
+		switch conflicts, err := work.Land(ctx, d.Node.Key, d.LandingID); {
+		case errors.Is(err, worklog.ErrNoWork):
+			return run.Result{Status: run.LacksSnapshot}, nil
+		case err != nil || len(conflicts) > 0:
+			return run.Result{Status: run.Contested, Paths: conflicts}, err
+		}
+	}
+	landed := work.Landed(d.LandingID)
+	result.Paths = landed.Deleted
+	result.Kept = landed.Kept
+	return result, nil
+}
+
+// takeOut goes on after Ctrl-C, as a restore does.
+func (r *runner) takeOut(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
+	ctx = context.WithoutCancel(ctx)
+	r.warnOfSnapshot(r.exec.UndoLog().Pause(ctx, d.Plan))
+	taken, err := work.TakeOut(ctx, d.Node.Key, d.Node.OnlyToUndo())
+	if err != nil || len(taken.Conflicts) > 0 {
+		return run.Result{Status: run.Contested, Paths: taken.Conflicts}, err
+	}
+	if taken.Any {
+		for _, line := range view.TakenOut(d.Node, taken.Reinstalled) {
+			r.shell.say(line)
+		}
+	}
+	if r.exec.UndoLog().CanRestore(d.Plan, d.Node) { // some of its work was done in the checkout
+		return r.restoreFiles(ctx, d), nil
+	}
+	return run.Result{}, nil
+}
+
+func (r *runner) commit(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
+	c := branch.Commit{Subject: d.Node.Text, Step: d.Node.ID, Evidence: string(d.Evidence)}
+	if d.Evidence == "" {
+		c.Subject = "Undo: " + c.Subject
+	}
+	hash, err := work.Commit(context.WithoutCancel(ctx), d.Node.Key, r.exec.Run.Branch, c)
+	if hash != "" {
+		r.shell.say(view.Committed(d.Node, r.exec.Run.Branch, hash))
+	}
+	return run.Result{}, err
+}
+
+func (r *runner) warnOfWorkLog(id string, err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		r.shell.say("warning: could not record what " + id + " changes: " + text.Escape(err.Error()))
+	}
+}

@@ -1,0 +1,69 @@
+package runs
+
+import (
+	"context"
+
+	"planwatchd/internal/app"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/project/store"
+	"planwatchd/internal/project/worklog"
+	"planwatchd/internal/rules/run"
+)
+
+// workLogOf returns the work log of a run's plan, wherever its file is by now.
+func workLogOf(deps *app.Deps, r *run.Record) worklog.Log {
+	return worklog.Open(deps.Store.Root(r.Root).Plan(r.PlanKey).WorkLogDir())
+}
+
+// SettleWork finishes the landing, or saves the work, that an earlier process of the plan left under way.
+// It comes before the first Advance.
+func (x *Execution) SettleWork(ctx context.Context) error {
+	return workLogOf(x.deps, x.Run).Settle(context.WithoutCancel(ctx))
+}
+
+// WorkLog returns the writer of the plan's work log. It needs an Advance before it.
+func (x *Execution) WorkLog(ctx context.Context) (*worklog.Writer, error) {
+	if x.work != nil {
+		return x.work, nil
+	}
+	site, err := x.project.SiteOf(x.file, planfiles.WorkDir(x.Run.WorkDir))
+	if err == nil {
+		err = x.project.StateOf(x.file).SyncOutline() // the log names nodes by their keys
+	}
+	if err != nil {
+		return nil, err
+	}
+	work, err := workLogOf(x.deps, x.Run).Writer(ctx, site)
+	if err == nil {
+		x.work = work
+	}
+	return x.work, err
+}
+
+// readWork says where the work of each action is.
+func (x *Execution) readWork(f *planfiles.File) (_ map[plan.NodeKey]run.Work, err error) {
+	if x.work != nil {
+		return x.work.Work(f.Plan), nil
+	}
+	if x.workAtStart == nil {
+		x.workAtStart, err = workLogOf(x.deps, x.Run).Work(f.Plan)
+	}
+	return x.workAtStart, err
+}
+
+// SavePatches keeps the patch of each action that this process has worked on, for when the work log has expired.
+func (x *Execution) SavePatches(ctx context.Context) {
+	if x.work == nil {
+		return
+	}
+	state := x.deps.Store.Root(x.Run.Root).Plan(x.Run.PlanKey)
+	for n := range x.file.Plan.Actions {
+		if !x.work.HasTouched(n.Key) {
+			continue
+		}
+		if p, err := x.work.Patch(ctx, x.Run.WorkDir, x.file.Plan, n); err == nil && p != nil {
+			_ = state.SavePatch(n.Key, store.Patch{Patch: *p}) // `diff` has the work log for now
+		}
+	}
+}

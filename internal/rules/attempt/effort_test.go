@@ -38,22 +38,3 @@ func TestAPlanHasBegunOnceAnAttemptIsUsed(t *testing.T) {
 		}
 	}
 }
-
-func TestMarksWrittenDuringAnAttemptAreSetBack(t *testing.T) {
-	const tick = "edit parser [PENDING] => parser [SUCCESS]"
-	const fail = "edit parser [PENDING] => parser [FAILED]"
-	for events, want := range map[string]string{
-		tick:                                 "nothing",
-		tick + "; attempt 1.2.1":             "nothing",
-		"attempt 1.1; timeout":               "nothing",
-		"attempt 1.1; person-marks-done 1.1": "nothing",
-		"attempt 1.1; " + tick:               "doubted | 1.1 ticked | 1.1 PENDING",
-		"attempt 1.1; edit 0.5) [PENDING] => 0.5) [PRUNED]":         "doubted | 1.2.2 PENDING",
-		"attempt 1.1; timeout; " + fail:                             "1.1 PENDING",
-		"attempt 1.1; timeout; edit in_progress => failed; " + fail: "1.1 PENDING | plan reopened",
-	} {
-		if got := approve(t, sample, "").do(events).printSetBack(); got != want {
-			t.Errorf("%q:\n got: %s\nwant: %s", events, got, want)
-		}
-	}
-}

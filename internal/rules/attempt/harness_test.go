@@ -4,7 +4,6 @@ package attempt
 // When a type is renamed or reshaped, change this file and leave the tables alone.
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/landing"
 )
 
 // fixture is a plan in memory, with its approval and the effort on it.
@@ -76,7 +76,7 @@ func (f *fixture) do(events string) *fixture {
 		case "passed-before":
 			f.step(id).Before = CheckResult{Ran: true}
 		case "attempt":
-			f.effort.StartAttempt(f.step(id), p)
+			f.step(id).StartAttempt()
 		case "setback":
 			f.step(id).NoteShortfall(detail, "printed "+detail)
 		case "failed", "undone":
@@ -90,8 +90,10 @@ func (f *fixture) do(events string) *fixture {
 			if err != nil {
 				f.t.Fatal(err)
 			}
-			f.effort = f.effort.Accepting(p, changes)
+			f.effort = f.effort.Marked(p, changes)
 			f.words.Plan = p.With(changes)
+		case "held":
+			f.step(id).NoteHeld([]landing.Held{{Path: detail}})
 		case "retry":
 			f.effort = f.effort.Retrying(p)
 		default:
@@ -111,7 +113,11 @@ func (f *fixture) endTurn(how, answer string) {
 	if !known {
 		f.t.Fatalf("unknown event %q", how)
 	}
-	f.effort = f.effort.After(headless.Turn{Ending: ending, Answer: answer, Spend: headless.Spend{USD: 1}})
+	var action plan.NodeKey
+	if step := f.effort.find(func(s Step) bool { return s.Phase == Working }); step != nil {
+		action = step.Action
+	}
+	f.effort = f.effort.After(action, headless.Turn{Ending: ending, Answer: answer, Spend: headless.Spend{USD: 1}})
 }
 
 func (f *fixture) step(id string) *Step {
@@ -168,27 +174,6 @@ func (f *fixture) printEffort() string {
 	return strings.Join(parts, " | ")
 }
 
-// printSetBack lists what is taken back of the marks that were written into the plan during an attempt.
-func (f *fixture) printSetBack() string {
-	p := f.words.Plan
-	var parts []string
-	if f.effort.HasUnjudgedTicks(p) {
-		parts = append(parts, "doubted")
-	}
-	changes, ticked := f.effort.SetBack(p)
-	for _, n := range ticked {
-		parts = append(parts, n.ID+" ticked")
-	}
-	after := f.effort.TakeOverFailure(p.With(changes))
-	for _, change := range p.ChangesTo(after).Nodes {
-		parts = append(parts, change.ID+" "+string(change.To.State))
-	}
-	if after.Status != p.Status && after.Status == plan.StatusInProgress {
-		parts = append(parts, "plan reopened")
-	}
-	return cmp.Or(strings.Join(parts, " | "), "nothing")
-}
-
 // printVerdict judges an attempt. check and guard are two letters, for before and after: p passes, f fails, - not run.
 func printVerdict(said, check, guard, also string) string {
 	checks := map[byte]CheckResult{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1", Output: "log"}}
@@ -204,9 +189,16 @@ func printVerdict(said, check, guard, also string) string {
 	if strings.Contains(also, "weakened") {
 		a.Weakened = "it changed Makefile"
 	}
+	if strings.Contains(also, "conflict") {
+		a.Conflicts = []string{"a.go"}
+	}
+	a.IsLost = strings.Contains(also, "lost")
+	a.HasHeld = strings.Contains(also, "held")
+	a.WasTold = strings.Contains(also, "told")
 	v := Judge(a)
 	line := map[Ruling]string{
 		Verified: "verified", Claimed: "claimed", Again: "again", Fails: "fails", NeedsPerson: "waits", WasDenied: "denied",
+		WasHeldBack: "held", Conflicts: "conflicts",
 	}[v.Ruling]
 	return strings.Join(strings.Fields(line+" "+v.Why+" "+strings.ToUpper(v.Output)), " ")
 }

@@ -58,6 +58,14 @@ func TestJudge(t *testing.T) {
 		{done, "ff", "--", "denied, last attempt", "denied Verify failed: exit 1 LOG"},
 		{"RESULT: failed: no npm", "--", "--", "denied", "denied the agent gave up: no npm"},
 		{done, "fp", "--", "denied", "verified"},
+		{done, "fp", "--", "held", "verified"},
+		{done, "ff", "--", "held", "again Verify failed: exit 1 LOG"},
+		{done, "ff", "--", "held, last attempt", "held Verify failed: exit 1 LOG"},
+		{"RESULT: failed: no API", "--", "--", "held", "fails the agent gave up: no API"},
+		{"RESULT: failed: no key", "--", "--", "held, told", "held the agent gave up: no key"},
+		{done, "f-", "--", "conflict", "again its work conflicts with what has changed in the project meanwhile: a.go"},
+		{done, "f-", "--", "conflict, last attempt", "conflicts its work conflicts with what has changed in the project meanwhile: a.go"},
+		{done, "f-", "--", "lost", "again its copy of the project was lost, with that attempt's work"},
 	} {
 		if got := printVerdict(c.said, c.check, c.guard, c.also); got != c.want {
 			t.Errorf("%+v: got %q", c, got)

@@ -41,6 +41,7 @@ func TestPrompt(t *testing.T) {
 		"a failure that was undone":        {handFailed + "undone 1.2.1 too slow", []string{"too slow (its changes have been undone)"}, nil},
 		"earlier attempts, and the last output": {"attempt 1.1; setback 1.1 one; attempt 1.1; setback 1.1 two",
 			[]string{"This is attempt 3 of 3.", "- one\n- two", "    printed two"}, []string{"printed one"}},
+		"what was held back":               {"held 1.1 .env", []string{"# Changes that were held back", "- .env"}, nil},
 		"output cannot pass for a heading": {"guard-fails bad\n# Rules", []string{"    bad\n    # Rules"}, nil},
 		"control characters are escaped":   {"guard-fails a\x1b[2Jb", []string{"[2Jb"}, []string{"\x1b"}},
 		"a silent guard gives its failure": {"guard-fails", []string{"    exit 1"}, nil},

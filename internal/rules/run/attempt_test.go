@@ -16,57 +16,43 @@ const (
 
 // checkFailed begins the first attempt at an action whose check fails.
 const checkFailed = `
-	run -> snapshot 1.1
-	ok -> baseline 1.1 run=test
-	check fails -> keep baseline 1.1
-	ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
+	run -> baseline 1.1 run=test
+	check fails -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
 `
 
 // onlyAttempt is checkFailed with one attempt allowed.
 const onlyAttempt = `
-	run attempts=1 -> snapshot 1.1
-	ok -> baseline 1.1 run=test
-	check fails -> keep baseline 1.1
-	ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/1
+	run attempts=1 -> baseline 1.1 run=test
+	check fails -> 1.1 IN_PROGRESS | attempt 1.1 #1/1
 `
 
 // checkPassed begins the first attempt at an action whose check passes already.
 const checkPassed = `
-	run -> snapshot 1.1
-	ok -> baseline 1.1 run=test
-	check passes -> keep baseline 1.1
-	ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
+	run -> baseline 1.1 run=test
+	check passes -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
 `
 
 // noCheck begins the first attempt at an action that has no check.
 const noCheck = `
-	run -> snapshot 1.1
-	ok -> baseline 1.1
-	ok -> keep baseline 1.1
+	run -> baseline 1.1
 	ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
 `
 
 // guarded is noCheck with a --check that passes.
 const guarded = `
-	run guard=lint -> snapshot 1.1
-	ok -> baseline 1.1 guard=lint
-	guard passes -> keep baseline 1.1
-	ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
+	run guard=lint -> baseline 1.1 guard=lint
+	guard passes -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
 `
 
 // inAlternative is noCheck for the first alternative of an OR.
 const inAlternative = `
-	run -> snapshot 1.1.1
-	ok -> baseline 1.1.1
-	ok -> keep baseline 1.1.1
+	run -> baseline 1.1.1
 	ok -> 1.1.1 IN_PROGRESS | attempt 1.1.1 #1/3
 `
 
 // inList is noCheck for a step list.
 const inList = `
-	run -> snapshot 1
-	ok -> baseline 1
-	ok -> keep baseline 1
+	run -> baseline 1
 	ok -> 1 IN_PROGRESS | attempt 1 #1/3
 `
 
@@ -74,14 +60,16 @@ func TestACheckThatFailedAndNowPassesVerifiesTheAction(t *testing.T) {
 	tree(t, tested).play(checkFailed + `
 		prompt has Step 1.1: Write the parser
 		says RESULT: done -> judge 1.1 run=test
-		check passes -> 1.1 SUCCESS verified | completed: plan done
+		check passes -> land 1.1
+		ok -> 1.1 SUCCESS verified | completed: plan done
 	`)
 }
 
 func TestACheckThatTurnsGreenNeedsNoResultLine(t *testing.T) {
 	tree(t, tested).play(checkFailed + `
 		says Bye -> judge 1.1 run=test
-		check passes -> 1.1 SUCCESS verified | completed: plan done
+		check passes -> land 1.1
+		ok -> 1.1 SUCCESS verified | completed: plan done
 	`)
 }
 
@@ -89,14 +77,16 @@ func TestACheckThatPassedBeforeLeavesTheActionClaimed(t *testing.T) {
 	tree(t, tested).play(checkPassed + `
 		prompt has It passes already
 		says RESULT: done -> judge 1.1 run=test
-		check passes -> 1.1 only claimed: its check passed before the work too | 1.1 SUCCESS claimed | completed: plan done
+		check passes -> land 1.1
+		ok -> 1.1 only claimed: its check passed before the work too | 1.1 SUCCESS claimed | completed: plan done
 	`)
 }
 
 func TestAnActionWithoutACheckIsClaimed(t *testing.T) {
 	tree(t, parser+printer).play(noCheck + `
 		says RESULT: done -> judge 1.1
-		ok -> 1.1 only claimed: it has no check of its own | 1.1 SUCCESS claimed | snapshot 1.2
+		ok -> land 1.1 as it merges
+		ok -> 1.1 only claimed: it has no check of its own | 1.1 SUCCESS claimed | baseline 1.2
 	`)
 }
 
@@ -116,15 +106,15 @@ func TestAFailedCheckGivesAnotherAttemptWithItsOutput(t *testing.T) {
 		prompt has - Verify failed: exit 1
 		prompt has printed by the check
 		says RESULT: done -> judge 1.1 run=test
-		check passes -> 1.1 SUCCESS verified | completed: plan done
+		check passes -> land 1.1
+		ok -> 1.1 SUCCESS verified | completed: plan done
 	`)
 }
 
-func TestTheLastAttemptFailsTheActionOnceItsWorkIsPutBack(t *testing.T) {
+func TestTheLastAttemptFailsTheAction(t *testing.T) {
 	tree(t, tested).play(onlyAttempt + `
 		says RESULT: done -> judge 1.1 run=test
-		check fails -> put back 1.1
-		ok -> 1.1 FAILED | failed: plan failed at 1.1
+		check fails -> 1.1 FAILED | failed: plan failed at 1.1
 		plan has Verify failed: exit 1
 	`)
 }
@@ -132,7 +122,6 @@ func TestTheLastAttemptFailsTheActionOnceItsWorkIsPutBack(t *testing.T) {
 func TestAnAgentThatGivesUpFailsTheActionWithoutACheck(t *testing.T) {
 	tree(t, tested).play(checkFailed + `
 		says RESULT: failed: no grammar -> judge 1.1
-		ok -> put back 1.1
 		ok -> 1.1 FAILED | failed: plan failed at 1.1
 		plan has the agent gave up: no grammar
 	`)
@@ -152,60 +141,34 @@ func TestATimeoutUsesTheAttemptAndTheCheckStillRuns(t *testing.T) {
 		timeout -> judge 1.1 run=test
 		check fails -> 1.1 fell short: attempt 1 of 3: the agent timed out, and Verify failed: exit 1 | attempt 1.1 #2/3
 		timeout -> judge 1.1 run=test
-		check passes -> 1.1 SUCCESS verified | completed: plan done
+		check passes -> land 1.1
+		ok -> 1.1 SUCCESS verified | completed: plan done
 	`)
 }
 
 func TestWorkThatChangedItsCheckIsOnlyClaimed(t *testing.T) {
 	tree(t, tested).play(checkFailed + `
 		says RESULT: done -> judge 1.1 run=test
-		check passes; weakened it changed a test -> 1.1 only claimed: it changed a test | 1.1 SUCCESS weakened | completed: plan done
+		check passes; weakened it changed a test -> land 1.1
+		ok -> 1.1 only claimed: it changed a test | 1.1 SUCCESS weakened | completed: plan done
 	`)
 }
 
-func TestAVerifyThatTheAgentEditedNeedsApprovalAndIsOnlyClaimed(t *testing.T) {
+func TestAVerifyEditedDuringAnAttemptNeedsApprovalAndIsOnlyClaimed(t *testing.T) {
 	tree(t, tested).play(checkFailed + `
 		edit 'test' => 'true'; says RESULT: done -> stopped: approval void
 		run -> judge 1.1 run=true
-		check passes -> 1.1 only claimed: its check was edited after the work began | 1.1 SUCCESS weakened | completed: plan done
-	`)
-}
-
-func TestAVerifyEditedBeforeAnyAttemptGetsANewBaseline(t *testing.T) {
-	tree(t, tested).play(`
-		run -> snapshot 1.1
-		ok -> baseline 1.1 run=test
-		check passes -> keep baseline 1.1
-		edit 'test' => 'strict'; run -> baseline 1.1 run=strict
-		check fails -> keep baseline 1.1
-		ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
-		says RESULT: done -> judge 1.1 run=strict
-		check passes -> 1.1 SUCCESS verified | completed: plan done
-	`)
-}
-
-func TestTicksDuringAnAttemptAreSetBack(t *testing.T) {
-	tree(t, tested+printer).play(checkFailed + `
-		edit parser [IN_PROGRESS] => parser [SUCCESS]; says RESULT: done -> 1.1 set back | 1.1 IN_PROGRESS | judge 1.1 run=test
-		edit printer [PENDING] => printer [SUCCESS]; check passes -> 1.2 set back | 1.1 SUCCESS verified | 1.2 PENDING | snapshot 1.2
-	`)
-}
-
-func TestAnAgentThatRemovesItsActionDoesNotCompleteThePlan(t *testing.T) {
-	tree(t, "  - ACTION: `a` [SUCCESS]\n"+parser).play(`
-		run -> snapshot 1.2
-		ok -> baseline 1.2
-		ok -> keep baseline 1.2
-		ok -> 1.2 IN_PROGRESS | attempt 1.2 #1/3
-		edit - ACTION: Write the parser [IN_PROGRESS] =>; says RESULT: done -> stopped: approval void
-		plan has Status: in_progress
+		check passes -> land 1.1
+		ok -> 1.1 only claimed: its check was edited after the work began | 1.1 SUCCESS weakened | completed: plan done
 	`)
 }
 
 func TestEditedWordsVoidTheApprovalInMidRun(t *testing.T) {
 	tree(t, tested+printer).play(checkFailed + `
 		says RESULT: done -> judge 1.1 run=test
-		edit printer => linker; check passes -> 1.1 SUCCESS verified | stopped: approval void
+		edit printer => linker; check passes -> stopped: approval void
+		run -> land 1.1
+		ok -> 1.1 SUCCESS verified | baseline 1.2
 	`)
 }
 
@@ -221,29 +184,11 @@ func TestAnActionThatSomeoneElseStartedIsNotHandedOver(t *testing.T) {
 	`)
 }
 
-func TestNoAttemptStartsWithoutASnapshot(t *testing.T) {
-	tree(t, parser).play(`
-		run -> snapshot 1.1
-		error disk full -> failed: snapshot failed: 1.1
-	`)
-}
-
-func TestARunDoesNotRepeatAnActionWhenThePlanGoesBack(t *testing.T) {
-	tree(t, tested+printer).play(checkFailed + `
-		says RESULT: done -> judge 1.1 run=test
-		check passes -> 1.1 SUCCESS verified | snapshot 1.2
-		edit parser [SUCCESS] => parser [PENDING]; ok -> waiting: already executed at 1.1
-		run -> snapshot 1.1
-	`)
-}
-
-func TestAFailedAlternativeIsRestoredAndTheNextIsToldWhy(t *testing.T) {
+func TestAFailedAlternativeIsRolledBackAndTheNextIsToldWhy(t *testing.T) {
 	tree(t, byHand+fallback).play(inAlternative + `
 		says RESULT: failed: no grammar -> judge 1.1.1
-		ok -> 1.1.1 FAILED | 1.1.1 cleanup running | restore 1.1.1
-		ok -> 1.1.1 cleanup done | snapshot 1.1.2
-		ok -> baseline 1.1.2
-		ok -> keep baseline 1.1.2
+		ok -> 1.1.1 FAILED | 1.1.1 cleanup running | take out 1.1.1
+		ok -> 1.1.1 cleanup done | baseline 1.1.2
 		ok -> 1.1.2 IN_PROGRESS | attempt 1.1.2 #1/3
 		prompt has 1.1.1 Write the parser failed: the agent gave up: no grammar (its changes have been undone)
 	`)
@@ -253,82 +198,32 @@ func TestAFailedCommandIsToldToTheNextAlternative(t *testing.T) {
 	tree(t, "  - OR: pick\n    - ACTION: `make` (score: 0.9)\n      - Rollback: none\n"+fallback).play(`
 		run -> snapshot 1.1.1
 		ok -> 1.1.1 IN_PROGRESS | act 1.1.1 run=make
-		fails no compiler -> 1.1.1 FAILED | snapshot 1.1.2
-		ok -> baseline 1.1.2
-		ok -> keep baseline 1.1.2
+		fails no compiler -> 1.1.1 FAILED | baseline 1.1.2
 		ok -> 1.1.2 IN_PROGRESS | attempt 1.1.2 #1/3
 		prompt has failed: no compiler
 	`)
 }
 
-func TestRollbackNoneKeepsTheWorkOfAFailedAction(t *testing.T) {
-	tree(t, parser+"    - Rollback: none\n").play(noCheck + `
-		says RESULT: failed: no grammar -> judge 1.1
-		ok -> 1.1 FAILED | failed: plan failed at 1.1
-	`)
-}
-
-func TestAFailedStepOfAListIsPutBackAndEndsTheRun(t *testing.T) {
+func TestAFailedStepOfAListEndsTheRun(t *testing.T) {
 	steps(t, listed).play(inList + `
 		says RESULT: failed: no grammar -> judge 1
-		ok -> put back 1
 		ok -> 1 BLOCKED | failed: step failed at 1: the agent gave up: no grammar
-	`)
-}
-
-func TestAProseRollbackWaitsOnceTheFilesAreBack(t *testing.T) {
-	tree(t, byHand+"      - Rollback: Ask the DBA\n"+fallback).play(inAlternative + `
-		says RESULT: failed: no grammar -> judge 1.1.1
-		ok -> 1.1.1 FAILED | 1.1.1 cleanup pending | put back 1.1.1
-		head-moved -> waiting: left commits at 1.1.1
-		restart -> put back 1.1.1
-		fails read-only -> waiting: prose rollback at 1.1.1
-		restart -> put back 1.1.1
-		ok -> waiting: prose rollback at 1.1.1, files are back
-		restart -> waiting: prose rollback at 1.1.1, files are back
-	`)
-}
-
-func TestAnActionIsNotMarkedFailedWhileItsRestoreMustWait(t *testing.T) {
-	tree(t, parser).play(noCheck + `
-		says RESULT: failed: no grammar -> judge 1.1
-		ok -> put back 1.1
-		head-moved -> waiting: left commits at 1.1, before failing
-		restart -> put back 1.1
-		no-snapshot -> waiting: no snapshot at 1.1, before failing
-		restart -> put back 1.1
-		error locked -> waiting: cannot restore at 1.1, before failing
-		restart -> put back 1.1
-		ok -> 1.1 FAILED | failed: plan failed at 1.1
-	`)
-}
-
-func TestAFailedRestoreIsPartOfTheReason(t *testing.T) {
-	tree(t, parser).play(noCheck + `
-		says RESULT: failed: no grammar -> judge 1.1
-		ok -> put back 1.1
-		fails read-only -> 1.1 FAILED | failed: plan failed at 1.1
-		plan has its work is not undone (read-only); the agent gave up: no grammar
 	`)
 }
 
 func TestRetryGivesAFailedActionItsAttemptsAndTellsOfTheFailure(t *testing.T) {
 	tree(t, tested).play(onlyAttempt + `
 		says RESULT: done -> judge 1.1 run=test
-		check fails -> put back 1.1
-		ok -> 1.1 FAILED | failed: plan failed at 1.1
-		retry; run -> snapshot 1.1
-		ok -> baseline 1.1 run=test
-		check fails -> keep baseline 1.1
-		ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
+		check fails -> 1.1 FAILED | failed: plan failed at 1.1
+		retry; run -> baseline 1.1 run=test
+		check fails -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
 		prompt has before it was reopened: Verify failed: exit 1 (the edits from then have been undone)
 	`)
 }
 
 func TestAGuardThatFailsAtTheStartSpendsNothing(t *testing.T) {
 	tree(t, tested).play(`
-		run guard=lint -> snapshot 1.1
-		ok -> baseline 1.1 run=test guard=lint
+		run guard=lint -> baseline 1.1 run=test guard=lint
 		check fails; guard fails -> waiting: guard fails at start at 1.1: exit 1
 	`)
 }
@@ -344,16 +239,16 @@ func TestAnAttemptThatBreaksTheGuardIsNotEnough(t *testing.T) {
 func TestAPassingGuardNeverVerifies(t *testing.T) {
 	tree(t, parser).play(guarded + `
 		says RESULT: done -> judge 1.1 guard=lint
-		guard passes -> 1.1 only claimed: it has no check of its own | 1.1 SUCCESS claimed | completed: plan done
+		guard passes -> land 1.1
+		ok -> 1.1 only claimed: it has no check of its own | 1.1 SUCCESS claimed | completed: plan done
 	`)
 }
 
 func TestRedMayLeaveTheGuardFailingExceptInTheLastAction(t *testing.T) {
 	tree(t, parser+printer).play(guarded + `
 		says RESULT: red: test first -> judge 1.1 guard=lint
-		guard fails -> 1.1 only claimed: it leaves --check failing on purpose: test first | 1.1 SUCCESS claimed | snapshot 1.2
-		ok -> baseline 1.2
-		ok -> keep baseline 1.2
+		guard fails -> land 1.1
+		ok -> 1.1 only claimed: it leaves --check failing on purpose: test first | 1.1 SUCCESS claimed | baseline 1.2
 		ok -> 1.2 IN_PROGRESS | attempt 1.2 #1/3
 		prompt has printed by the guard
 		says RESULT: red: again -> judge 1.2 guard=lint
@@ -363,12 +258,11 @@ func TestRedMayLeaveTheGuardFailingExceptInTheLastAction(t *testing.T) {
 
 func TestAPlanCompletesOnlyOnceTheGuardHasPassedOnAllItsWork(t *testing.T) {
 	tree(t, tested+"  - ACTION: `make`\n").play(`
-		run guard=lint -> snapshot 1.1
-		ok -> baseline 1.1 run=test guard=lint
-		check fails; guard passes -> keep baseline 1.1
-		ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
+		run guard=lint -> baseline 1.1 run=test guard=lint
+		check fails; guard passes -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
 		says RESULT: done -> judge 1.1 run=test
-		check passes -> 1.1 SUCCESS verified | 1.2 IN_PROGRESS | act 1.2 run=make
+		check passes -> land 1.1
+		ok -> 1.1 SUCCESS verified | 1.2 IN_PROGRESS | act 1.2 run=make
 		ok -> 1.2 SUCCESS verified | baseline 1 guard=lint
 		guard fails -> waiting: guard fails at end: exit 1
 		plan has Status: in_progress
@@ -453,7 +347,8 @@ func TestMaxTimeIsEightHoursAndFailsNothing(t *testing.T) {
 func TestNoCommandStartsAfterMaxTime(t *testing.T) {
 	tree(t, tested+"  - ACTION: `make`\n").play(checkFailed + `
 		after 8h; says RESULT: done -> judge 1.1 run=test
-		check passes -> 1.1 SUCCESS verified | stopped: out of time at 1.2
+		check passes -> land 1.1
+		ok -> 1.1 SUCCESS verified | stopped: out of time at 1.2
 	`)
 }
 
@@ -471,7 +366,8 @@ func TestACutOffAttemptIsDoneIfItsCheckTurnedGreen(t *testing.T) {
 	tree(t, tested).play(checkFailed + `
 		cut-off -> cancelled: cancel at 1.1
 		run -> judge 1.1 run=test
-		check passes -> 1.1 SUCCESS verified | completed: plan done
+		check passes -> land 1.1
+		ok -> 1.1 SUCCESS verified | completed: plan done
 	`)
 }
 
@@ -495,18 +391,7 @@ func TestACutOffCheckIsMadeAgainWithTheSameAnswer(t *testing.T) {
 		says RESULT: done -> judge 1.1 run=test
 		cut-off -> cancelled: cancel at 1.1
 		run -> judge 1.1 run=test
-		check passes -> 1.1 only claimed: its check passed before the work too | 1.1 SUCCESS claimed | completed: plan done
-	`)
-}
-
-func TestARunWithoutAnAgentSetsBackTheTickOfACutOffAttempt(t *testing.T) {
-	tree(t, tested).play(checkFailed + `
-		edit parser [IN_PROGRESS] => parser [SUCCESS]; run-without-agent -> 1.1 set back | 1.1 IN_PROGRESS | waiting: started by someone at 1.1
-	`)
-}
-
-func TestAKillBetweenThePlanAndTheLedgerLeavesTheActionOurs(t *testing.T) {
-	tree(t, parser).play(noCheck + `
-		lose-last-state-write; restart -> attempt 1.1 #1/3
+		check passes -> land 1.1
+		ok -> 1.1 only claimed: its check passed before the work too | 1.1 SUCCESS claimed | completed: plan done
 	`)
 }

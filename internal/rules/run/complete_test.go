@@ -22,10 +22,6 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 	all := func(o run.Obstacle) obstacles { return obstacles{o, o, o, o} }
 	attempted := &attempt.History{Steps: []attempt.Step{{Action: 2, Phase: attempt.Over, Attempts: 1}}}
 	checkFailed := &attempt.History{PlanCheck: attempt.CheckResult{Ran: true, Failure: "exit 1"}}
-	unjudged := &attempt.History{
-		Steps:  []attempt.Step{{Action: 2, Phase: attempt.Working, Attempts: 1}},
-		States: map[plan.NodeKey]plan.State{1: plan.InProgress, 2: plan.InProgress},
-	}
 	for name, c := range map[string]struct {
 		body   string
 		marked bool      // 1.1 is about to be marked done
@@ -34,8 +30,6 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 		want   obstacles
 	}{
 		"nothing":                     {body: finished, want: all(free)},
-		"an unjudged tick":            {body: finished, given: run.Completion{Attempts: unjudged}, want: all(run.UnjudgedTicks)},
-		"that comes first":            {body: finished + box, run: run.Running, given: run.Completion{Attempts: unjudged}, want: all(run.UnjudgedTicks)},
 		"a command under way":         {body: underWay, marked: true, run: run.Running, want: all(run.CommandUnderWay)},
 		"a command that was cut off":  {body: underWay, marked: true, run: run.Waiting, want: all(free)},
 		"prose under way":             {body: "  - ACTION: Think [IN_PROGRESS]\n", marked: true, run: run.Running, want: all(free)},
@@ -80,7 +74,7 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 func TestEveryObstacleButOpenBoxesKeepsAPlanOpen(t *testing.T) {
 	for obstacle, want := range map[run.Obstacle]bool{
 		run.NoObstacle: false, run.OpenBoxes: false,
-		run.UnjudgedTicks: true, run.CommandUnderWay: true, run.CheckPending: true, run.PlanCheckDue: true,
+		run.CommandUnderWay: true, run.CheckPending: true, run.PlanCheckDue: true,
 	} {
 		if obstacle.KeepsOpen() != want {
 			t.Errorf("obstacle %d keeps it open: %t", obstacle, !want)

@@ -20,13 +20,14 @@ import (
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/landing"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 
 var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// world plays the part of ops and the executors, with a plan in memory and no processes.
+// world plays the part of package runs and the executors, with a plan in memory and no processes.
 type world struct {
 	t            *testing.T
 	doc          *format.Document
@@ -41,11 +42,14 @@ type world struct {
 	incidents    []run.Event
 	// effort is the stored one, and priorEffort is what was stored before the last decision.
 	effort, priorEffort *attempt.History
+	// work is the work log. showsEnter stops a transcript at each EnterCopy, which otherwise just succeeds.
+	work       map[plan.NodeKey]run.Work
+	showsEnter bool
 }
 
 func start(t *testing.T, src string) *world {
 	t.Helper()
-	w := &world{t: t, now: epoch}
+	w := &world{t: t, now: epoch, work: map[plan.NodeKey]run.Work{}}
 	w.parse(src)
 	return w.runAgain()
 }
@@ -112,6 +116,7 @@ func (w *world) decide() {
 	w.situation.Now = w.now
 	w.situation.Prose = w.doc.Prose()
 	w.situation.Attempts = w.effort
+	w.situation.Work = w.work
 	input := printed(w.situation.Attempts, w.situation.Evidence, w.situation.Plan.Outline(), w.record)
 	d := run.Decide(w.memory, w.situation)
 	if after := printed(w.situation.Attempts, w.situation.Evidence, w.situation.Plan.Outline(), w.record); after != input {
@@ -126,6 +131,11 @@ func (w *world) decide() {
 	}
 	w.doc, w.directive, w.unrecorded = doc, d.Directive, d.Unrecorded
 	w.situation.Evidence = w.situation.Evidence.With(evidence.After(d.Changes, d.Evidence))
+	if d.Directive.Kind == run.Attempt {
+		w.changeWork(func(work *run.Work) {
+			*work = run.Work{Attempted: true, Unlanded: true, Landed: work.Landed, Uncommitted: work.Uncommitted}
+		})
+	}
 	if d.FailedVerify != 0 {
 		w.failedVerify = d.FailedVerify
 	}
@@ -245,6 +255,11 @@ func (w *world) step(events string) string {
 	}
 	before := w.doc.Plan
 	w.decide()
+	if incidents := w.incidents; w.directive.Kind == run.EnterCopy && !w.showsEnter {
+		w.remember(run.Result{Directive: w.directive})
+		w.decide()
+		w.incidents = append(incidents, w.incidents...)
+	}
 	if w.directive.Ending.Cause.State() == run.Waiting && w.directive.Kind == run.End {
 		w.record.Executed = w.directive.Ending.Executed
 	}
@@ -254,14 +269,43 @@ func (w *world) step(events string) string {
 func (w *world) remember(result run.Result) {
 	w.t.Helper()
 	if result.VerifyResult.Ran != (result.Command != "") || result.PlanCheckResult.Ran != (result.PlanCheck != "") {
-		if (result.Kind == run.Baseline || result.Kind == run.Judge) && result.Status != run.CutOff {
+		if (result.Kind == run.Baseline || result.Kind == run.Judge) && result.Status == run.Succeeded {
 			w.t.Fatalf("the results are not those of the checks in %q", w.printDirective())
 		}
 	}
 	if result.Kind == run.Attempt {
-		w.effort = w.effort.After(result.Turn)
+		w.effort = w.effort.After(result.Node.Key, result.Turn)
+	}
+	if result.Status == run.Succeeded {
+		w.logWork(result.Directive)
 	}
 	w.memory.Record(result)
+}
+
+// logWork notes what a directive has done, as the work log would.
+func (w *world) logWork(d run.Directive) {
+	work := w.work[d.Node.Key]
+	switch d.Kind {
+	case run.Land:
+		work = run.Work{Landed: true, Uncommitted: true}
+	case run.TakeOut:
+		if work.Landed {
+			work = run.Work{TakenOut: true, Uncommitted: true}
+		}
+	case run.Act:
+		work.Uncommitted = true
+	case run.Commit:
+		work.Uncommitted = false
+	default:
+	}
+	w.work[d.Node.Key] = work
+}
+
+// changeWork changes what the work log has on the last directive's action.
+func (w *world) changeWork(change func(*run.Work)) {
+	work := w.work[w.directive.Node.Key]
+	change(&work)
+	w.work[w.directive.Node.Key] = work
 }
 
 // apply carries out an event that is not part of a directive's result, and reports whether it was one.
@@ -276,6 +320,12 @@ func (w *world) apply(verb, arg string) bool {
 		w.wake()
 	case "lose-last-state-write":
 		w.effort = w.priorEffort
+	case "show-enter":
+		w.showsEnter = true
+	case "copy-lost":
+		w.changeWork(func(work *run.Work) { work.IsLost = true })
+	case "held":
+		w.changeWork(func(work *run.Work) { work.Held = []landing.Held{{Path: arg}} })
 	case "cancel":
 		w.cancel()
 	case "after":
@@ -300,10 +350,13 @@ func (w *world) submit(options string) {
 	w.t.Helper()
 	terms := approval.AgentTerms{Program: headless.Program{Name: "mine"}}
 	attempts := 3
+	branch := ""
 	for option := range strings.FieldsSeq(options) {
 		switch name, value, _ := strings.Cut(option, "="); name {
 		case "attempts":
 			attempts = parsed(w, strconv.Atoi, value)
+		case "branch":
+			branch = value
 		case "guard":
 			terms.PlanCheck = value
 		case "max-time":
@@ -321,6 +374,7 @@ func (w *world) submit(options string) {
 		w.record.Submitted = submitted.Add(time.Nanosecond)
 	}
 	w.record.PinTo(w.doc.Plan, run.Pin{Approval: w.record.Approval.WithAgent(terms, w.doc.Plan, w.doc.Prose()), MaxAttempts: attempts})
+	w.record.Branch = branch
 }
 
 func parsed[T any](w *world, parse func(string) (T, error), s string) T {
@@ -335,9 +389,7 @@ func parsed[T any](w *world, parse func(string) (T, error), s string) T {
 // report adds an event to the result of the last directive.
 func (w *world) report(r *run.Result, verb, arg string) {
 	w.t.Helper()
-	statuses := map[string]run.Status{
-		"ok": run.Succeeded, "fails": run.Unsuccessful, "no-snapshot": run.LacksSnapshot, "head-moved": run.HeadMoved,
-	}
+	statuses := map[string]run.Status{"ok": run.Succeeded, "fails": run.Unsuccessful, "work-gone": run.LacksSnapshot, "stale": run.Stale}
 	endings := map[string]headless.Ending{
 		"timeout": headless.TimedOut, "limit": headless.Limited, "trouble": headless.Trouble, "over-budget": headless.OverBudget,
 	}
@@ -347,9 +399,18 @@ func (w *world) report(r *run.Result, verb, arg string) {
 		check.Output = "printed by the " + verb
 	}
 	switch verb {
-	case "ok", "fails", "no-snapshot", "head-moved":
+	case "ok", "fails", "work-gone", "stale":
 		r.Status = statuses[verb]
 		r.Failure = arg
+	case "conflict":
+		r.Status = run.Contested
+		r.Paths = []string{arg}
+	case "merged":
+		r.Unchecked = true
+	case "earlier-patch":
+		r.Copy.EarlierPatch = arg
+	case "lacks":
+		r.Copy.Lacks = []string{arg}
 	case "error":
 		r.Status = run.NotBegun
 		r.Err = errors.New(arg)
@@ -384,7 +445,7 @@ func (w *world) report(r *run.Result, verb, arg string) {
 // printChanges lists the last decision's incidents, and the marks that it wrote on actions.
 func (w *world) printChanges(before *plan.Plan) (lines []string) {
 	incidents := map[run.EventKind]string{
-		run.Ticked: "set back", run.FellShort: "fell short", run.Waits: "waits", run.OnlyClaimed: "only claimed",
+		run.Stranded: "stranded", run.FellShort: "fell short", run.Waits: "waits", run.OnlyClaimed: "only claimed",
 	}
 	proofs := map[evidence.Kind]string{evidence.Seen: " verified", evidence.Unproven: " claimed", evidence.Weakened: " weakened"}
 	for _, incident := range w.incidents {
@@ -405,7 +466,8 @@ func (w *world) printChanges(before *plan.Plan) (lines []string) {
 func (w *world) printDirective() string {
 	kinds := map[run.Kind]string{
 		run.Snapshot: "snapshot", run.Act: "act", run.Restore: "restore", run.Baseline: "baseline",
-		run.KeepBaseline: "keep baseline", run.Attempt: "attempt", run.Judge: "judge", run.PutBack: "put back", run.Sleep: "sleep",
+		run.EnterCopy: "enter", run.Attempt: "attempt", run.Judge: "judge", run.Land: "land", run.Sleep: "sleep",
+		run.RollBack: "roll back", run.TakeOut: "take out", run.Commit: "commit",
 	}
 	d := w.directive
 	if d.Kind == run.End {
@@ -415,6 +477,12 @@ func (w *world) printDirective() string {
 	switch d.Kind {
 	case run.Attempt:
 		return fmt.Sprintf("%s #%d/%d", line, d.Attempt, d.Attempts)
+	case run.Commit:
+		return line + " " + cmp.Or(string(d.Evidence), "undo")
+	case run.RollBack:
+		return line + " run=" + d.Command + map[bool]string{true: " in the copy"}[d.InCopy]
+	case run.Land:
+		return line + map[bool]string{false: " as it merges"}[d.OnlyIfFresh]
 	case run.Sleep:
 		return fmt.Sprint(line, " ", d.Until.Sub(w.now))
 	default:
@@ -431,8 +499,9 @@ func printEnding(e run.Transition) string {
 		run.AgentBlocked: "blocked", run.AttemptInterrupted: "interrupted", run.PlanNeeds: "plan needs someone",
 		run.PlanCheckFailsAtStart: "guard fails at start", run.PlanCheckFailsAtEnd: "guard fails at end",
 		run.ProseAction: "for a person", run.ProseInProgress: "started by someone", run.ProseRollback: "prose rollback",
-		run.AlreadyExecuted: "already executed", run.NoSnapshot: "no snapshot", run.LeftCommits: "left commits",
-		run.CannotRestore: "cannot restore", run.SnapshotFailed: "snapshot failed",
+		run.AlreadyExecuted: "already executed", run.RollbackInterrupted: "rollback interrupted", run.HeldBack: "held back",
+		run.CopyFailed: "copy failed", run.CommitFailed: "commit failed", run.LandingConflict: "conflict",
+		run.EditedSinceLanding: "edited since",
 	}
 	line := string(e.Cause.State()) + ": " + cmp.Or(causes[e.Cause], fmt.Sprint("cause ", e.Cause))
 	if e.Node != nil {
@@ -441,9 +510,6 @@ func printEnding(e run.Transition) string {
 	line += optional(": ", e.Detail) + optional(", names ", strings.Join(e.Paths, " ")) + optional(", fix: ", e.Fix)
 	if e.Spend.USD > 0 {
 		line += fmt.Sprint(", spent ", e.Spend.USD)
-	}
-	if e.BeforeFailing {
-		line += ", before failing"
 	}
 	if e.FilesAreBack {
 		line += ", files are back"

@@ -99,7 +99,7 @@ func (r Result) ending() (Transition, bool) {
 		t.Cause = LeftCommits
 	case r.Status == IndexChanged:
 		t.Cause = LeftStaged
-	case r.Status == Contested && r.Kept == "":
+	case r.Status == Contested && r.Kind == TakeOut && r.Kept == "":
 		t.Cause = EditedSinceLanding
 	case r.Status == Contested:
 		t.Cause = BothChanged

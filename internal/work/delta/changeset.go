@@ -1,6 +1,10 @@
 package delta
 
-import "planwatchd/internal/work/change"
+import (
+	"fmt"
+
+	"planwatchd/internal/work/change"
+)
 
 // ChangeSet gives the files that pass keep (nil: all) to packages patch and proof. It leaves out what git does not
 // tell apart: folders, and permissions other than the owner's to execute. d must stay open while contents are read.
@@ -22,7 +26,11 @@ func (d *Delta) ChangeSet(keep func(File) bool) change.Set {
 }
 
 func (c content) forChangeSet() change.Version {
+	const largest = 16 << 20 // that is read into memory
 	return change.Version{Kind: c.Kind(), Read: func() (string, error) {
+		if c.Size > largest {
+			return "", fmt.Errorf("it is over %d MiB", largest>>20)
+		}
 		data, err := c.read()
 		return string(data), err
 	}}

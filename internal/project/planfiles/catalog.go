@@ -125,7 +125,9 @@ func (c *Catalog) Archived(id string, since time.Time) *File {
 // Seek is Archived for a caller that skips some paths, or may run out of time. Either function may be nil.
 // sure is false if time ran out before it had an answer. What it has parsed by then goes
 // into the index, so the next caller gets further.
-func (c *Catalog) Seek(id string, since time.Time, skip func(path string) bool, hasTime func() bool) (f *File, sure bool) {
+func (c *Catalog) Seek(
+	id string, since time.Time, skip func(path string) bool, hasTime func() bool,
+) (f *File, sure bool) {
 	const (
 		fileClock = 10 * time.Millisecond // how far a file's times may lag
 		always    = 8                     // of the newest are looked at in any case

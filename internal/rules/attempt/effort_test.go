@@ -25,7 +25,7 @@ func TestWhatAttemptsUseAndCost(t *testing.T) {
 
 		"attempt 1.4; timeout; edit \n  - ACTION: Sign the contract [PENDING]\n    - Agent: none => \n\nThe end.": "$1",
 	} {
-		if got := approve(t, sample, "").do(events).printEffort(); got != want {
+		if got := approve(t, "").do(events).printEffort(); got != want {
 			t.Errorf("%q:\n got: %s\nwant: %s", events, got, want)
 		}
 	}
@@ -33,7 +33,7 @@ func TestWhatAttemptsUseAndCost(t *testing.T) {
 
 func TestAPlanHasBegunOnceAnAttemptIsUsed(t *testing.T) {
 	for events, want := range map[string]bool{"": false, "passed-before 1.1": false, "attempt 1.1": true, "attempt 1.1; limit": false} {
-		if got := approve(t, sample, "").do(events).hasBegun(); got != want {
+		if got := approve(t, "").do(events).hasBegun(); got != want {
 			t.Errorf("%q: got %v", events, got)
 		}
 	}
@@ -52,7 +52,7 @@ func TestMarksWrittenDuringAnAttemptAreSetBack(t *testing.T) {
 		"attempt 1.1; timeout; " + fail:                             "1.1 PENDING",
 		"attempt 1.1; timeout; edit in_progress => failed; " + fail: "1.1 PENDING | plan reopened",
 	} {
-		if got := approve(t, sample, "").do(events).printSetBack(); got != want {
+		if got := approve(t, "").do(events).printSetBack(); got != want {
 			t.Errorf("%q:\n got: %s\nwant: %s", events, got, want)
 		}
 	}

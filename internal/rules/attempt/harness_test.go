@@ -28,11 +28,11 @@ type fixture struct {
 	effort             *History
 }
 
-// approve parses a plan, and approves its commands and its words.
-func approve(t *testing.T, src, guard string) *fixture {
+// approve parses the sample plan, and approves its commands and its words.
+func approve(t *testing.T, guard string) *fixture {
 	t.Helper()
 	f := &fixture{t: t, terms: approval.AgentTerms{Program: headless.Program{Name: "mine", Command: []string{"mine"}}, PlanCheck: guard}}
-	f.parse(src)
+	f.parse(sample)
 	f.approved = f.withAgent()
 	return f
 }

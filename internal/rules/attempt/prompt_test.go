@@ -51,12 +51,12 @@ func TestPrompt(t *testing.T) {
 		"only the latest thirty are listed": {"edit   - ACTION: Write => " + strings.Repeat("  - ACTION: Old [SUCCESS]\n", 32) + "  - ACTION: Write",
 			[]string{"(2 earlier ones are left out)\n- 1.3 Old", "- 1.32 Old"}, []string{"- 1.2 Old"}},
 	} {
-		t.Run(name, func(t *testing.T) { expectText(t, approve(t, sample, "lint").do(c.events).prompt(), c.has, c.lacks) })
+		t.Run(name, func(t *testing.T) { expectText(t, approve(t, "lint").do(c.events).prompt(), c.has, c.lacks) })
 	}
 }
 
 func TestThereIsNoPromptOnceNothingIsLeftForAnAgent(t *testing.T) {
-	f := approve(t, sample, "").do("edit parser [PENDING] => parser [SUCCESS]; edit 0.9) [PENDING] => 0.9) [SUCCESS]")
+	f := approve(t, "").do("edit parser [PENDING] => parser [SUCCESS]; edit 0.9) [PENDING] => 0.9) [SUCCESS]")
 	if prompt := f.prompt(); prompt != "" {
 		t.Errorf("got:\n%s", prompt)
 	}

@@ -49,14 +49,14 @@ func TestAnApprovalCoversEveryWordThatAnAgentGets(t *testing.T) {
 		"use-guard lint":                            "void",
 		"use-command mine --fast":                   "void",
 	} {
-		if got := approve(t, sample, "").do(events).printApproval(); got != want {
+		if got := approve(t, "").do(events).printApproval(); got != want {
 			t.Errorf("%q: got %s, want %s", events, got, want)
 		}
 	}
 }
 
 func TestOnlyApprovedNotesReachTheAgent(t *testing.T) {
-	f := approve(t, sample, "").do("edit Notes: start small => Notes: start small\n    - Notes: added later")
+	f := approve(t, "").do("edit Notes: start small => Notes: start small\n    - Notes: added later")
 	if prompt := f.promptWithApprovedNotes(); !strings.Contains(prompt, "Notes: start small") || strings.Contains(prompt, "added later") {
 		t.Errorf("got:\n%s", prompt)
 	}

@@ -68,7 +68,8 @@ func (endings Endings) OfArchive(path, version string, p *plan.Plan) *Ending {
 // IsOthersArchive reports whether the plan with an ID in a file of the history is known not to be the one with a key.
 // A copy has the ID of its original.
 func (endings Endings) IsOthersArchive(key plan.Key, path, id string) bool {
-	return slices.ContainsFunc(endings, func(e Ending) bool { return e.Archive == path && e.Last.ID == id && e.Key != key })
+	return slices.ContainsFunc(endings,
+		func(e Ending) bool { return e.Archive == path && e.Last.ID == id && e.Key != key })
 }
 
 // Unarchived returns the ending of a plan that was written over or deleted, and of which p is the last version

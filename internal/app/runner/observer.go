@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/run"
+	"planwatchd/internal/shell/output"
 	"planwatchd/internal/shell/script"
 )
 
@@ -58,6 +59,7 @@ type Exit struct {
 	Cancelled bool
 	Took      time.Duration
 	Tail      []string // the lines of its output that best show a failure
+	Signs     output.Signs
 }
 
 // Observer follows a run. Output is called from other goroutines.

@@ -108,3 +108,9 @@ func (o *commandOutput) finish(failed bool) (lines []string, why string) {
 	}
 	return o.command.Tail(), ""
 }
+
+func (o *commandOutput) signs() output.Signs {
+	o.log.mu.Lock()
+	defer o.log.mu.Unlock()
+	return o.command.Signs()
+}

@@ -96,10 +96,11 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 		out := sh.log.newOutput(onLine)
 		stopped, err := sh.spawn(limited, job, out)
 		tail, why := out.finish(stopped || err != nil)
+		exit := Exit{Tail: tail, Signs: out.signs()}
 		if err != nil {
-			return Exit{Tail: tail, Failure: strings.TrimSuffix(err.Error()+": "+why, ": ")}, stopped
+			exit.Failure = strings.TrimSuffix(err.Error()+": "+why, ": ")
 		}
-		return Exit{Tail: tail}, stopped
+		return exit, stopped
 	})
 }
 

@@ -21,6 +21,7 @@ const (
 	DetailTimeout  Detail = "timeout"
 	DetailRetries  Detail = "retries"
 	DetailAgent    Detail = "agent"
+	DetailRecheck  Detail = "recheck"
 	DetailFiles    Detail = "files"
 	DetailReason   Detail = "reason"
 	DetailCleanup  Detail = "cleanup"
@@ -29,7 +30,7 @@ const (
 
 var allDetails = [...]Detail{
 	DetailRun, DetailVerify, DetailRollback, DetailRestore, DetailTimeout, DetailRetries,
-	DetailAgent, DetailFiles, DetailReason, DetailCleanup, DetailNotes,
+	DetailAgent, DetailRecheck, DetailFiles, DetailReason, DetailCleanup, DetailNotes,
 }
 
 // ReadDetail reads a detail line. A quotation may give a reason, never a command.
@@ -40,7 +41,7 @@ func ReadDetail(l *markdown.Line) (key Detail, value string, ok bool) {
 	written, value, _ := markdown.CutField(l.Body)
 	for _, key := range &allDetails {
 		if len(written) == len(key) && strings.EqualFold(written, string(key)) {
-			if key == DetailRetries && !isRetryCount(value) || key == DetailAgent && !isNobody(value) {
+			if !key.accepts(value) {
 				break // it is a note
 			}
 			return key, markdown.TrimRight(value), !l.Quoted || key == DetailReason || key == DetailNotes
@@ -102,6 +103,8 @@ func (ds *Diagnostics) ReadWork(n *Node, under []markdown.Line) {
 			n.Retries, _ = readRetries(value)
 		case DetailAgent:
 			n.ForPerson = true
+		case DetailRecheck:
+			n.NoRecheck = true
 		case DetailTimeout:
 			n.Timeout, ok = ReadDuration(value)
 			if !ok || n.Timeout <= 0 {
@@ -151,7 +154,9 @@ func (d Detail) Executes() bool {
 
 // mayRepeat reports whether one action may have several lines with this key.
 func (d Detail) mayRepeat() bool {
-	return slices.Contains([]Detail{DetailFiles, DetailRestore, DetailRetries, DetailAgent, DetailNotes, DetailReason}, d)
+	return slices.Contains([]Detail{
+		DetailFiles, DetailRestore, DetailRetries, DetailAgent, DetailRecheck, DetailNotes, DetailReason,
+	}, d)
 }
 
 // Title returns the key as a plan spells it, with its colon.
@@ -199,9 +204,23 @@ func isNothing(value string) bool {
 	return found && isRemark(rest) || value == "-" || value == "—"
 }
 
-// isNobody reports whether the value of an Agent line is "none". Any other is a note.
-func isNobody(value string) bool {
-	rest, found := strings.CutPrefix(strings.ToLower(strings.TrimLeft(markdown.TrimRight(value), "*_`")), "none")
+// accepts reports whether a line with this key and value is a detail. Otherwise it is a note.
+func (d Detail) accepts(value string) bool {
+	switch d {
+	case DetailRetries:
+		return isRetryCount(value)
+	case DetailAgent:
+		return isWord(value, "none")
+	case DetailRecheck:
+		return isWord(value, "no")
+	default:
+		return true
+	}
+}
+
+// isWord reports whether a value is one word, which may be emphasized and have a remark after it.
+func isWord(value, word string) bool {
+	rest, found := strings.CutPrefix(strings.ToLower(strings.TrimLeft(markdown.TrimRight(value), "*_`")), word)
 	return found && isRemark(strings.TrimLeft(rest, "*_`"))
 }
 

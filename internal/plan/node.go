@@ -135,6 +135,8 @@ type Work struct {
 	Retries int
 	// ForPerson is `Agent: none`, which keeps the action from a headless agent.
 	ForPerson bool
+	// NoRecheck is `Recheck: no`: later steps and the plan's end do not run the action's check again.
+	NoRecheck bool
 }
 
 // Command is text that may be meant for a shell.

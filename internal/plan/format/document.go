@@ -188,7 +188,7 @@ func sameNode(a, b *plan.Node) bool {
 	return a.ID == b.ID && a.Kind == b.Kind && a.State == b.State && a.Text == b.Text &&
 		a.Score == b.Score && a.Scored == b.Scored && a.RollbackState == b.RollbackState &&
 		a.Run == b.Run && a.Verify == b.Verify && a.Rollback == b.Rollback && a.Timeout == b.Timeout &&
-		a.Retries == b.Retries && a.ForPerson == b.ForPerson &&
+		a.Retries == b.Retries && a.ForPerson == b.ForPerson && a.NoRecheck == b.NoRecheck &&
 		slices.Equal(a.Restore, b.Restore) && slices.Equal(a.Files, b.Files)
 }
 

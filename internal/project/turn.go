@@ -63,7 +63,8 @@ func (tx *ReadTx) MayComplete(
 	if record := tx.Ledger.Plans[f.Path]; record.Attempts != nil {
 		c.Attempts = record.Attempts
 		own := tx.Project.OwnApproval(record)
-		c.HasPlanCheck = own.AgentName() != "" && own.Agent.PlanCheck != ""
+		c.HasAgent = own.AgentName() != ""
+		c.HasPlanCheck = c.HasAgent && own.Agent.PlanCheck != ""
 	}
 	return run.MayComplete(c), c.Run
 }

@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -40,7 +41,7 @@ func TestASummarySaysOnlyWhatWasSeen(t *testing.T) {
 	at := func(id string) plan.NodeKey { return p.Find(id).Key }
 	effort := &attempt.History{
 		Spend:     headless.Spend{USD: 1.234, Tokens: 45_600},
-		PlanCheck: attempt.CheckResult{Ran: true, Failure: "exit status 1"},
+		PlanCheck: proof.Result{Ran: true, Failure: "exit status 1"},
 		Steps: []attempt.Step{
 			{Action: at("1.1.1.2"), Phase: attempt.Over, Attempts: 3, Failed: true, Submission: 1, Why: "Verify failed: \x1b[2J"},
 			{Action: at("1.1.3"), Phase: attempt.Over, Attempts: 1, Spend: headless.Spend{USD: 0.5}},

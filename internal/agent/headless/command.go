@@ -124,8 +124,8 @@ func (p Program) ProjectSettings() []string { return p.preset().ProjectSettings 
 
 // Environment returns env for a turn: less what ties a program to a parent agent's session,
 // less the relative folders of PATH, and with our own variables.
-func Environment(env []string, step string, attempt int) []string {
-	dropped := []string{"PLANWATCHD_STEP", "PLANWATCHD_ATTEMPT", "PLANWATCHD_OFF", "PLANWATCHD_TURN"}
+func Environment(env []string, role Role, step string, attempt int) []string {
+	dropped := []string{"PLANWATCHD_ROLE", "PLANWATCHD_STEP", "PLANWATCHD_ATTEMPT", "PLANWATCHD_OFF", "PLANWATCHD_TURN"}
 	for _, profile := range agent.Profiles() {
 		v := profile.Variables
 		dropped = append(dropped, v.SessionID, v.ThreadID, v.PID, v.ServerProjectDir, v.HookProjectDir, v.NetworkDisabled)
@@ -141,7 +141,8 @@ func Environment(env []string, step string, attempt int) []string {
 			kept = append(kept, variable)
 		}
 	}
-	return append(kept, "PLANWATCHD_STEP="+step, "PLANWATCHD_ATTEMPT="+strconv.Itoa(attempt), "PLANWATCHD_OFF=1")
+	return append(kept,
+		"PLANWATCHD_ROLE="+string(role), "PLANWATCHD_STEP="+step, "PLANWATCHD_ATTEMPT="+strconv.Itoa(attempt), "PLANWATCHD_OFF=1")
 }
 
 // absoluteFolders drops the relative folders of PATH, so that a project cannot supply the agent's binary or the

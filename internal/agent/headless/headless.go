@@ -3,6 +3,7 @@
 package headless
 
 import (
+	"slices"
 	"time"
 
 	"planwatchd/internal/agent"
@@ -17,6 +18,21 @@ type Program struct {
 	// Command is the program with its arguments, less those that a Request adds.
 	Command []string `json:"command"`
 }
+
+// RunsAs reports whether two programs are started in the same way, whatever their names.
+func (p Program) RunsAs(other Program) bool {
+	return p.Preset == other.Preset && slices.Equal(p.Command, other.Command)
+}
+
+// Role is what a turn is for. The values are public.
+type Role string
+
+// The roles.
+const (
+	Work   Role = "work"
+	Plan   Role = "plan"
+	Review Role = "review"
+)
 
 // Request is what one turn of a program may do.
 type Request struct {
@@ -42,6 +58,9 @@ const (
 	OverBudget               // it stopped at Request.BudgetUSD
 	CutOff                   // its context ended
 )
+
+// Counts reports whether the agent has had its chance.
+func (e Ending) Counts() bool { return e == Answered || e == TimedOut }
 
 // Turn is the result of giving a program one prompt.
 type Turn struct {

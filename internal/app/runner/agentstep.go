@@ -10,7 +10,7 @@ import (
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/rules/approval"
-	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -36,9 +36,9 @@ func (r *runner) baseline(ctx context.Context, d run.Directive, work *worklog.Wr
 func (r *runner) checks(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result) {
 	defer r.shell.enter(work)()
 	job := Job{Node: d.Node.ID, Label: d.Node.Text, Progress: d.Plan.Progress(), IsBaseline: d.Kind == run.Baseline}
-	check := func(role approval.Role, command, fence string, timeout time.Duration) attempt.CheckResult {
+	check := func(role approval.Role, command, fence string, timeout time.Duration) proof.Result {
 		if command == "" || result.Status == run.CutOff {
-			return attempt.CheckResult{}
+			return proof.Result{}
 		}
 		job.Role = role
 		job.Command = work.Copy().Translate(command)
@@ -48,11 +48,11 @@ func (r *runner) checks(ctx context.Context, d run.Directive, work *worklog.Writ
 		switch {
 		case exit.Cancelled:
 			result.Status = run.CutOff
-			return attempt.CheckResult{}
+			return proof.Result{}
 		case exit.Failure == "":
-			return attempt.CheckResult{Ran: true}
+			return proof.Result{Ran: true}
 		}
-		return attempt.CheckResult{Ran: true, Failure: exit.Failure, Output: strings.Join(exit.Tail, "\n")}
+		return proof.Result{Ran: true, Failure: exit.Failure, Output: strings.Join(exit.Tail, "\n")}
 	}
 	result.VerifyResult = check(approval.Verify, d.Command, d.Node.Verify.Fence, cmp.Or(d.Node.Timeout, r.timeout))
 	result.PlanCheckResult = check(approval.PlanCheck, d.PlanCheck, "", r.timeout)

@@ -14,6 +14,7 @@ import (
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/proof"
 )
 
 // Each old record embeds the current one for the fields that are stored as they were, and declares the others.
@@ -149,7 +150,7 @@ func (p *planState) convertAttempts(old *oldAttempts) *attempt.History {
 			step.Phase = attempt.Ready
 			step.Answer = attempt.Answer{}
 			if step.Attempts > 0 {
-				step.Before = attempt.CheckResult{}
+				step.Before = proof.Result{}
 			}
 		}
 		if step.Action != 0 {

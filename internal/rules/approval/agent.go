@@ -18,6 +18,8 @@ type AgentTerms struct {
 	Program headless.Program `json:"program"`
 	// PlanCheck is --check, or "".
 	PlanCheck string `json:"check,omitempty"`
+	// Reviewer is the agent that --review names, or the zero Program.
+	Reviewer headless.Program `json:"reviewer,omitzero"`
 	Caps
 	// CapsStand says that `approve` set the caps, which then hold for a run that names none.
 	CapsStand bool `json:"caps_stand,omitempty"`
@@ -29,39 +31,53 @@ type Caps struct {
 	MaxCost float64       `json:"max_cost,omitempty"`
 }
 
-// runsTheSame reports whether two sets of terms start the same program and the same check.
+// runsTheSame reports whether two sets of terms start the same programs and the same check.
 func (t AgentTerms) runsTheSame(other AgentTerms) bool {
-	return t.Program.Preset == other.Program.Preset && slices.Equal(t.Program.Command, other.Program.Command) &&
-		t.PlanCheck == other.PlanCheck
+	return t.Program.RunsAs(other.Program) && t.Reviewer.RunsAs(other.Reviewer) && t.PlanCheck == other.PlanCheck
+}
+
+// Programs returns the agent, and its reviewer if it has one.
+func (t AgentTerms) Programs() []headless.Program {
+	if t.Reviewer.Name == "" {
+		return []headless.Program{t.Program}
+	}
+	return []headless.Program{t.Program, t.Reviewer}
 }
 
 // AgentRequest is what a command line says about handing prose to an agent. The zero value hands over nothing.
 type AgentRequest struct {
 	Name string
-	// PlanCheck is nil where --check was not given.
-	PlanCheck *string
-	Caps      Caps
+	// PlanCheck and Reviewer are nil where --check and --review were not given.
+	PlanCheck, Reviewer *string
+	Caps                Caps
 	// CapsStand keeps the caps for later runs that name none.
 	CapsStand bool
 }
 
-// Terms fills in what a request leaves out from the last terms, which may be nil. Their check
-// stays, so that none is dropped by an oversight. So do the caps that `approve` set for the same agent.
-func (r AgentRequest) Terms(program headless.Program, last *AgentTerms) (AgentTerms, error) {
-	terms := AgentTerms{Program: program, Caps: r.Caps, CapsStand: r.CapsStand}
-	if r.PlanCheck != nil {
-		terms.PlanCheck = *r.PlanCheck
-	} else if last != nil {
-		terms.PlanCheck = last.PlanCheck
+// Terms fills in what a request leaves out from the last terms, which may be nil. Their check and reviewer
+// stay, so that none is dropped by an oversight. So do the caps that `approve` set for the same agent.
+// find gives the program that the config has under a name.
+func (r AgentRequest) Terms(find func(name string) (headless.Program, error), last *AgentTerms) (AgentTerms, error) {
+	last = cmp.Or(last, &AgentTerms{})
+	terms := AgentTerms{PlanCheck: *cmp.Or(r.PlanCheck, &last.PlanCheck), Caps: r.Caps, CapsStand: r.CapsStand}
+	var err error
+	terms.Program, err = find(r.Name)
+	if reviewer := *cmp.Or(r.Reviewer, &last.Reviewer.Name); err == nil && reviewer != "" {
+		terms.Reviewer, err = find(reviewer)
 	}
-	if last != nil && last.CapsStand && last.Program.Name == program.Name && !r.CapsStand {
+	if err != nil {
+		return terms, err
+	}
+	if last.CapsStand && last.Program.Name == terms.Program.Name && !r.CapsStand {
 		terms.MaxTime = cmp.Or(terms.MaxTime, last.MaxTime)
 		terms.MaxCost = cmp.Or(terms.MaxCost, last.MaxCost)
 		terms.CapsStand = true
 	}
-	if terms.MaxCost > 0 && !program.ReportsCost() {
-		return terms, fault.New(fault.Usage, "--max-cost needs an agent that reports money, and %s does not", program.Name).
-			WithHint("bound it with --max-time, and with attempts and agent_timeout in the config")
+	for _, p := range terms.Programs() {
+		if terms.MaxCost > 0 && !p.ReportsCost() {
+			return terms, fault.New(fault.Usage, "--max-cost needs an agent that reports money, and %s does not", p.Name).
+				WithHint("bound it with --max-time, and with attempts and agent_timeout in the config")
+		}
 	}
 	return terms, nil
 }

@@ -22,8 +22,10 @@ const (
 	// Word and Note are text for an agent. Marks rewrite notes, so a new note voids nothing, and is only withheld.
 	Word Role = "words"
 	Note Role = "note"
-	// Agent is a headless agent at work on an action, and PlanCheck is --check. Neither is in the plan.
+	// Agent is a headless agent at work on an action, Review is one that reads that work, and PlanCheck is --check.
+	// None is in the plan.
 	Agent     Role = "agent"
+	Review    Role = "review"
 	PlanCheck Role = "check"
 )
 

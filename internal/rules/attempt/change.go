@@ -6,6 +6,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
+	"planwatchd/internal/rules/proof"
 )
 
 // StartAttempt counts an attempt.
@@ -13,19 +14,24 @@ func (s *Step) StartAttempt() {
 	s.Attempts++
 	s.Phase = Working
 	s.Answer = Answer{}
+	s.Review.IsDone = false
+	s.Review.Doubt = ""
 }
 
-// After returns a copy of the attempt history that has the end of an attempt at an action.
+// After returns a copy of the attempt history that has the end of an agent's turn at an action.
 // It needs no plan, which may be gone.
 func (e *History) After(action plan.NodeKey, turn headless.Turn) *History {
 	after := *e
 	after.Steps = slices.Clone(e.Steps)
 	after.Spend = e.Spend.Plus(turn.Spend)
-	step := after.find(func(s Step) bool { return s.Action == action && s.Phase == Working })
+	step := after.find(func(s Step) bool { return s.Action == action && (s.Phase == Working || s.Phase == InReview) })
 	if step == nil {
 		return &after
 	}
 	step.Spend = step.Spend.Plus(turn.Spend)
+	if step.Phase == InReview {
+		return &after
+	}
 	switch turn.Ending {
 	case headless.Answered:
 		step.Phase = Answered
@@ -71,6 +77,7 @@ func (s *Step) Close(submission int64) {
 	*s = Step{
 		Action: s.Action, Phase: Over, Attempts: s.Attempts, Why: s.Why, Failed: s.Failed, Undone: s.Undone,
 		Held: s.Held, Deleted: s.Deleted, Kept: s.Kept, Submission: submission, Spend: s.Spend,
+		Reopened: s.Reopened, IsRed: s.IsRed, CheckFiles: s.CheckFiles, ChangedTests: s.ChangedTests,
 	}
 }
 
@@ -96,13 +103,29 @@ func (e *History) Retrying(p *plan.Plan) *History {
 		switch {
 		case step.Phase == Over && p.Node(step.Action).State.Open():
 			step.Submission = 0
-		case step.Phase != Over && step.Phase != Landing:
+		case step.Phase != Over && step.Phase != Landing && step.Phase != InReview:
 			*step = Step{
-				Action: step.Action, Phase: Ready, Began: step.Began,
+				Action: step.Action, Phase: Ready, Reopened: step.Reopened,
 				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
 				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output, Held: step.Held,
 			}
 		}
 	}
 	return reset
+}
+
+// NoteSlow remembers checks that are too slow to run after every step.
+func (e *History) NoteSlow(commands []string) {
+	for _, command := range commands {
+		if !slices.Contains(e.Slow, command) {
+			e.Slow = append(slices.Clip(e.Slow), command)
+		}
+	}
+}
+
+// NoteFilesChanged drops a pass of --check, which says nothing of other files.
+func (e *History) NoteFilesChanged() {
+	if e.PlanCheck.Passed() {
+		e.PlanCheck = proof.Result{}
+	}
 }

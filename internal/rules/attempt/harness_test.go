@@ -15,6 +15,7 @@ import (
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/landing"
+	"planwatchd/internal/rules/proof"
 )
 
 // fixture is a plan in memory, with its approval and the effort on it.
@@ -72,9 +73,9 @@ func (f *fixture) do(events string) *fixture {
 		case "use-caps":
 			f.terms.Caps = approval.Caps{MaxTime: time.Hour, MaxCost: 5}
 		case "guard-fails":
-			f.effort.PlanCheck = CheckResult{Ran: true, Failure: "exit 1", Output: arg}
+			f.effort.PlanCheck = proof.Result{Ran: true, Failure: "exit 1", Output: arg}
 		case "passed-before":
-			f.step(id).Before = CheckResult{Ran: true}
+			f.step(id).Before = proof.Result{Ran: true}
 		case "attempt":
 			f.step(id).StartAttempt()
 		case "setback":
@@ -176,7 +177,7 @@ func (f *fixture) printEffort() string {
 
 // printVerdict judges an attempt. check and guard are two letters, for before and after: p passes, f fails, - not run.
 func printVerdict(said, check, guard, also string) string {
-	checks := map[byte]CheckResult{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1", Output: "log"}}
+	checks := map[byte]proof.Result{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1", Output: "log"}}
 	a := Findings{
 		Answer: ReadAnswer(said), Before: checks[check[0]], After: checks[check[1]],
 		PlanCheckBefore: checks[guard[0]], PlanCheckAfter: checks[guard[1]],

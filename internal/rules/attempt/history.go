@@ -4,11 +4,11 @@ package attempt
 
 import (
 	"slices"
-	"time"
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
+	"planwatchd/internal/rules/proof"
 )
 
 // History is what has gone into one plan's handed-over actions. It is stored, and outlasts a run.
@@ -16,8 +16,12 @@ type History struct {
 	Spend headless.Spend `json:"spend,omitzero"`
 	// Steps are in the order in which they began.
 	Steps []Step `json:"steps,omitempty"`
-	// PlanCheck is the last result of --check.
-	PlanCheck CheckResult `json:"guard,omitzero"`
+	// PlanCheck is the last result of --check on the project's files. A pass is dropped once those have changed.
+	PlanCheck proof.Result `json:"guard,omitzero"`
+	// Slow has the checks that have taken so long that they wait for the end.
+	Slow []string `json:"slow,omitempty"`
+	// AwaitsFinalChecks says that every action is done, and the checks of the final files have not passed.
+	AwaitsFinalChecks bool `json:"awaits_final_checks,omitempty"`
 }
 
 // Phase is how far a step has come. The values are stored.
@@ -28,6 +32,7 @@ const (
 	Ready    Phase = "ready"    // for an attempt
 	Working  Phase = "working"  // an attempt has begun, and has not been seen to end
 	Answered Phase = "answered" // an attempt has ended, and is to be judged
+	InReview Phase = "review"   // an attempt has passed its checks, and a second agent is to read its work
 	Landing  Phase = "landing"  // an attempt has passed, and its work is to land before the plan says so
 	Over     Phase = "over"     // it has an outcome
 )
@@ -36,21 +41,28 @@ const (
 type Step struct {
 	Action plan.NodeKey `json:"action"`
 	Phase  Phase        `json:"phase"`
-	// Began is when its checks first ran.
-	Began time.Time `json:"began,omitzero"`
 	// Attempts counts those that were used, the one under way included.
 	Attempts int `json:"attempts,omitempty"`
 	// Verify is the action's own check as it read ahead of the first attempt, or "".
 	Verify string `json:"verify,omitempty"`
 	// Before is how that went, and PlanCheckBefore is how --check did.
-	Before          CheckResult `json:"before,omitzero"`
-	PlanCheckBefore CheckResult `json:"guard_before,omitzero"`
+	Before          proof.Result `json:"before,omitzero"`
+	PlanCheckBefore proof.Result `json:"guard_before,omitzero"`
 	// Note is the approved note that the action had when it began.
 	Note string `json:"note,omitempty"`
 	// Answer is that of the attempt that is to be judged.
 	Answer Answer `json:"answer,omitzero"`
-	// Passed is set in the phase Landing.
-	Passed Pass `json:"passed,omitzero"`
+	// Passed is set in the phases InReview and Landing.
+	Passed Pass   `json:"passed,omitzero"`
+	Review Review `json:"review,omitzero"`
+	// Reopened names the submission of the run whose final checks reopened it, or is 0.
+	Reopened int64 `json:"reopened,omitempty"`
+	// IsRed says that it has left a test failing on purpose, so that its check is not meant to go on holding.
+	IsRed bool `json:"red,omitempty"`
+	// CheckFiles has those that were there before, and that its work changed. ChangedTests is the agent's reason,
+	// where its checks pass only because of that.
+	CheckFiles   []string `json:"check_files,omitempty"`
+	ChangedTests string   `json:"changed_tests,omitempty"`
 	// Held is what its attempts changed that may not land.
 	Held []landing.Held `json:"held,omitempty"`
 	// Deleted has the files that its work removed, and whose content no commit had. The zip file Kept has that.
@@ -78,22 +90,19 @@ type Pass struct {
 	Weakened bool   `json:"weakened,omitempty"`
 	// Judged is the phase to go back to, should the work need checking again.
 	Judged Phase `json:"judged"`
+	// Checks have passed, and Output is the end of what the step's own printed.
+	Checks []string `json:"checks,omitempty"`
+	Output string   `json:"output,omitempty"`
+	// Undermined has the checks that now pass only because this work changed the files in Needed.
+	Undermined []string `json:"undermined,omitempty"`
+	Needed     []string `json:"needed,omitempty"`
+	// PlanCheck is the result of --check on the work.
+	PlanCheck proof.Result `json:"guard,omitzero"`
+	// IsRed, CheckFiles and ChangedTests become the step's once the work has landed.
+	IsRed        bool     `json:"red,omitempty"`
+	CheckFiles   []string `json:"check_files,omitempty"`
+	ChangedTests string   `json:"changed_tests,omitempty"`
 }
-
-// CheckResult is how a check went. The zero value is one that was not run.
-type CheckResult struct {
-	Ran bool `json:"ran,omitempty"`
-	// Failure is why it failed, or "".
-	Failure string `json:"failure,omitempty"`
-	// Output is the lines that best show a failure.
-	Output string `json:"output,omitempty"`
-}
-
-// Passed reports whether it ran, and succeeded.
-func (c CheckResult) Passed() bool { return c.Ran && c.Failure == "" }
-
-// Failed reports whether it ran, and did not succeed.
-func (c CheckResult) Failed() bool { return c.Failure != "" }
 
 // CopyFor returns a copy of the attempt history, without the steps of actions that are not in p. e may be nil.
 func (e *History) CopyFor(p *plan.Plan) *History {
@@ -134,5 +143,5 @@ func (e *History) Begin(action *plan.Node) *Step {
 
 // HasBegun reports whether any action of the plan has been handed over.
 func (e *History) HasBegun() bool {
-	return e.find(func(s Step) bool { return s.Attempts > 0 }) != nil
+	return e.find(func(s Step) bool { return s.Attempts > 0 || s.Reopened != 0 }) != nil
 }

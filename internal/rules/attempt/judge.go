@@ -2,65 +2,19 @@ package attempt
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"planwatchd/internal/base/text"
+	"planwatchd/internal/rules/proof"
 )
-
-// Outcome is the word after RESULT: at the end of an answer. The values are stored.
-type Outcome string
-
-// The claims.
-const (
-	NoOutcome Outcome = ""
-	Done      Outcome = "done"
-	Failed    Outcome = "failed"
-	Blocked   Outcome = "blocked"
-	Red       Outcome = "red" // it is done, and the step asked for a test that fails
-)
-
-// Answer is what we keep of the end of an agent's turn.
-type Answer struct {
-	Outcome Outcome `json:"claim,omitempty"`
-	// Why is what follows the claim or, without one, the last line.
-	Why string `json:"why,omitempty"`
-	// TimedOut says that we ended the turn.
-	TimedOut bool `json:"timed_out,omitempty"`
-	// Denied and Allow are as in headless.Turn.
-	Denied []string `json:"denied,omitempty"`
-	Allow  string   `json:"allow,omitempty"`
-}
-
-// ReadAnswer reads the last line of what an agent said. A RESULT line anywhere else may be a quotation of our rules.
-func ReadAnswer(said string) Answer {
-	const (
-		decoration = " \t\r*_`>#"
-		longestWhy = 500
-	)
-	said = strings.TrimRight(said, decoration+"\n")
-	last := strings.Trim(said[strings.LastIndexByte(said, '\n')+1:], decoration)
-	key, rest, _ := strings.Cut(last, ":")
-	rest = strings.TrimLeft(rest, decoration)
-	for _, claim := range []Outcome{Done, Failed, Blocked, Red} {
-		word := rest[:min(len(rest), len(claim))]
-		why := rest[len(word):]
-		endsWord := why == "" || strings.ContainsAny(why[:1], decoration+":.,;!(") || strings.HasPrefix(why, "—")
-		if strings.EqualFold(strings.Trim(key, decoration), "RESULT") && strings.EqualFold(word, string(claim)) && endsWord {
-			return Answer{Outcome: claim, Why: text.Line(strings.TrimLeft(why, decoration+":.,;!—–-"), longestWhy)}
-		}
-	}
-	return Answer{Why: text.Line(last, longestWhy)}
-}
 
 // Findings is all that an attempt is judged by.
 type Findings struct {
+	proof.Findings
 	Answer Answer
-	// Before and After are the action's own check, ahead of the first attempt and after this one.
-	Before, After CheckResult
-	// PlanCheckBefore and PlanCheckAfter are the same for --check.
-	PlanCheckBefore, PlanCheckAfter CheckResult
-	// Weakened says how the work has changed the check itself, or is "".
-	Weakened string
+	// PlanBefore is --check ahead of the first attempt.
+	PlanBefore proof.Result
 	// Conflicts has the files in which the work clashes with the checkout as it is now. No check has run then.
 	Conflicts []string
 	// IsLost says that the work is gone, as after a reboot in mid-attempt. No check has run then either.
@@ -76,73 +30,166 @@ type Ruling uint8
 
 // The rulings.
 const (
-	Verified    Ruling = iota
-	Claimed            // done, on the agent's word
-	Again              // another attempt, which keeps this one's edits
-	Fails              // the action
-	NeedsPerson        // the agent is blocked
-	WasDenied          // it would fail, but the agent's permissions may be the cause
-	WasHeldBack        // it would fail, but what was held back may be the cause
-	Conflicts          // with the checkout, and no attempt is left
+	Verified      Ruling = iota
+	Claimed              // done, on the agent's word
+	Weakened             // the same, and its check now proves nothing, however often it passes
+	Again                // another attempt, which keeps this one's edits
+	Fails                // the action
+	NeedsPerson          // the agent is blocked
+	WasDenied            // it would fail, but the agent's permissions may be the cause
+	WasHeldBack          // it would fail, but what was held back may be the cause
+	Conflicts            // with the checkout, and no attempt is left
+	BreaksEarlier        // an earlier step's check, which may be meant to hold only for a while, and no attempt is left
+	CannotCheck          // for want of a program
 )
 
-// Verdict is a ruling with its reason. Output is that of a check which failed.
+// Passes reports whether the work may land.
+func (r Ruling) Passes() bool { return r <= Weakened }
+
+// Verdict is a ruling with one sentence that says why. Output is that of a check which failed.
 type Verdict struct {
 	Ruling      Ruling
 	Why, Output string
 }
 
-// Judge is the decision table.
+// Judge is the decision table. The first row that applies decides.
 func Judge(a Findings) Verdict {
-	v := judgeWork(a)
+	answer := a.Answer
+	why := cmp.Or(answer.Why, "it gave no reason")
+	mayBeRed := answer.Outcome == Red && !a.IsLastAction
+	isRed := mayBeRed && (a.Plan.Failed() || a.Broken != nil)
+	saysDone := answer.Outcome == Done || answer.Outcome == ChangedTests || isRed
+	// Where it failed before, the last action must mend --check. It is not undone for that if its own check passes.
+	mustMend := a.IsLastAction && (!a.IsLastAttempt || !a.Own.Passed())
+	planMustPass := a.PlanBefore.Passed() && !mayBeRed || mustMend
+	switch {
+	// No check can speak for the work.
+	case answer.Outcome == Blocked:
+		return Verdict{Ruling: NeedsPerson, Why: why}
+	case proof.CannotStart(a.Before, a.Own):
+		return Verdict{Ruling: CannotCheck, Why: "its Verify needs " + cannotStart(a.Own)}
+	case proof.CannotStart(a.PlanBefore, a.Plan):
+		return Verdict{Ruling: CannotCheck, Why: "--check needs " + cannotStart(a.Plan)}
+	case answer.Outcome == Failed:
+		return a.fails("the agent gave up: "+why, "")
+	case a.IsLost:
+		return a.again(Fails, "its copy of the project was lost, with that attempt's work", "")
+	case len(a.Conflicts) > 0:
+		return a.again(Conflicts, "its work conflicts with what has changed in the project meanwhile: "+list(a.Conflicts), "")
+
+	// The work falls short.
+	case a.Own.Failed():
+		return a.again(Fails, answer.lateness()+"Verify failed: "+a.Own.Failure, a.Own.Output)
+	case a.Own.NoTests:
+		return a.again(Fails, answer.lateness()+"Verify ran no test", a.Own.Output)
+	case a.Plan.Failed() && planMustPass:
+		return a.again(Fails, answer.lateness()+"--check failed: "+a.Plan.Failure, a.Plan.Output)
+	case a.NeedsRewrite != nil && answer.Outcome != ChangedTests:
+		return a.again(Fails, onlyBecause("it", a.NeedsRewrite), a.NeedsRewrite.Failures[0].Result.Output)
+	case !saysDone && !a.IsProved() && (a.NeedsEither == nil || !a.Before.Failed()):
+		return a.again(Fails, answer.whyNotDone(), "")
+	case a.Broken != nil && !isRed:
+		broken := "it breaks the check of " + a.Broken.Check.Step + ": " + a.Broken.Result.Failure
+		return a.again(BreaksEarlier, broken, a.Broken.Result.Output)
+
+	// It is done, and its check proves nothing.
+	case a.NeedsRewrite != nil:
+		return Verdict{Ruling: Weakened, Why: onlyBecause("it", a.NeedsRewrite) + ", and it says why: " + why}
+	case a.NeedsEither != nil:
+		return Verdict{Ruling: Weakened, Why: onlyBecause("it", a.NeedsEither) + ", which may be both work and check"}
+	case a.NeedsEarlier != nil:
+		return Verdict{Ruling: Weakened, Why: onlyBecause("an earlier step", a.NeedsEarlier)}
+	case a.Doubt != "":
+		return Verdict{Ruling: Weakened, Why: a.Doubt}
+	case a.ChangedNothing:
+		return Verdict{Ruling: Claimed, Why: "it changed no file"}
+	case isRed:
+		return Verdict{Ruling: Claimed, Why: "it leaves a test failing on purpose: " + why}
+	case a.OnlyCheckFiles:
+		return Verdict{Ruling: Claimed, Why: "it changed nothing but tests and other check files"}
+	case a.OnOldWork.Passed():
+		return Verdict{Ruling: Claimed, Why: "its new tests pass without its other changes, so they prove nothing"}
+
+	case a.IsProved():
+		return Verdict{Ruling: Verified}
+	case a.Own.Passed():
+		return Verdict{Ruling: Claimed, Why: "its check passed before the work too"}
+	}
+	return Verdict{Ruling: Claimed, Why: "it has no check of its own"}
+}
+
+// again asks for another attempt or, after the last, rules otherwise.
+func (a Findings) again(atLast Ruling, why, output string) Verdict {
+	switch {
+	case !a.IsLastAttempt:
+		return Verdict{Again, why, output}
+	case atLast == Fails:
+		return a.fails(why, output)
+	}
+	return Verdict{atLast, why, output}
+}
+
+// fails fails the action, unless the limits on the agent may be the cause.
+func (a Findings) fails(why, output string) Verdict {
 	// An agent that gives up on its first attempt still saw its own changes, so holding them back is not the cause.
 	mayNeedHeld := a.HasHeld && (a.WasTold || a.Answer.Outcome != Failed)
 	switch {
-	case v.Ruling != Fails && (v.Ruling != Again || !a.IsLastAttempt):
-	case v.Ruling == Again && len(a.Conflicts) > 0:
-		v.Ruling = Conflicts
 	case len(a.Answer.Denied) > 0:
-		v.Ruling = WasDenied
+		return Verdict{WasDenied, why, output}
 	case mayNeedHeld:
-		v.Ruling = WasHeldBack
-	default:
-		v.Ruling = Fails
+		return Verdict{WasHeldBack, why, output}
 	}
-	return v
+	return Verdict{Fails, why, output}
 }
 
-func judgeWork(a Findings) Verdict {
-	answer := a.Answer
-	why := cmp.Or(answer.Why, "it gave no reason")
-	mustBeGreen := a.IsLastAction || a.PlanCheckBefore.Passed() && answer.Outcome != Red
-	saysDone := answer.Outcome == Done || answer.Outcome == Red && a.PlanCheckAfter.Failed()
-	turnedGreen := a.Before.Failed() && a.After.Passed()
-	switch {
-	case answer.Outcome == Blocked:
-		return Verdict{Ruling: NeedsPerson, Why: why}
-	case answer.Outcome == Failed:
-		return Verdict{Ruling: Fails, Why: "the agent gave up: " + why}
-	case a.IsLost:
-		return Verdict{Ruling: Again, Why: "its copy of the project was lost, with that attempt's work"}
-	case len(a.Conflicts) > 0:
-		files := text.Line(strings.Join(a.Conflicts, ", "), maxLine)
-		return Verdict{Ruling: Again, Why: "its work conflicts with what has changed in the project meanwhile: " + files}
-	case a.After.Failed():
-		return Verdict{Again, answer.lateness() + "Verify failed: " + a.After.Failure, a.After.Output}
-	case a.PlanCheckAfter.Failed() && mustBeGreen:
-		return Verdict{Again, answer.lateness() + "--check failed: " + a.PlanCheckAfter.Failure, a.PlanCheckAfter.Output}
-	case !turnedGreen && !saysDone:
-		return Verdict{Ruling: Again, Why: answer.whyNotDone()}
-	case a.Weakened != "":
-		return Verdict{Ruling: Claimed, Why: a.Weakened}
-	case turnedGreen:
-		return Verdict{Ruling: Verified}
-	case a.After.Passed():
-		return Verdict{Ruling: Claimed, Why: "its check passed before the work too"}
-	case answer.Outcome == Red:
-		return Verdict{Ruling: Claimed, Why: "it leaves --check failing on purpose: " + why}
+// PassOf returns what is to be remembered of an attempt whose work may land.
+func (a Findings) PassOf(v Verdict) Pass {
+	pass := Pass{
+		Unproven: v.Why, Weakened: v.Ruling == Weakened, Output: cmp.Or(a.Own.Output, a.Plan.Output), PlanCheck: a.Plan,
+		IsRed: a.Answer.Outcome == Red, CheckFiles: a.CheckFiles[:min(len(a.CheckFiles), mostCheckFiles)],
 	}
-	return Verdict{Ruling: Claimed, Why: "it has no check of its own"}
+	for _, check := range a.Passed() {
+		pass.Checks = append(pass.Checks, check.Command)
+	}
+	for _, r := range []*proof.Reliance{a.NeedsRewrite, a.NeedsEither} {
+		if r != nil {
+			pass.Undermined = append(pass.Undermined, r.Commands()...)
+			pass.Needed = slices.Concat(pass.Needed, r.Files[:min(len(r.Files), mostCheckFiles)])
+		}
+	}
+	if a.NeedsRewrite != nil {
+		pass.ChangedTests = cmp.Or(a.Answer.Why, "it gave no reason")
+	}
+	return pass
+}
+
+// mostCheckFiles bounds what a step stores, since a formatter may touch every test.
+const mostCheckFiles = 200
+
+func cannotStart(r proof.Result) string {
+	return text.Line(r.Missing, maxLine) + ", which is not installed or cannot start"
+}
+
+func onlyBecause(who string, r *proof.Reliance) string {
+	check := "--check"
+	if step := r.Failures[0].Check.Step; step != "" {
+		check = "the check of " + step
+	}
+	return check + " passes only because " + who + " changed " + list(r.Files)
+}
+
+// Undermined says why a verified step is only claimed, now that someone has changed check files.
+func Undermined(who string, files []string) string {
+	return "its check now passes only because " + who + " changed " + list(files)
+}
+
+func list(paths []string) string {
+	const most = 5
+	named := text.Line(strings.Join(paths[:min(len(paths), most)], ", "), maxLine)
+	if len(paths) > most {
+		named += " and " + text.Count(len(paths)-most, "more file")
+	}
+	return named
 }
 
 func (a Answer) lateness() string {
@@ -157,7 +204,7 @@ func (a Answer) whyNotDone() string {
 	case a.TimedOut:
 		return "the agent timed out"
 	case a.Outcome == Red:
-		return "the agent ended with RESULT: red, but no --check fails"
+		return "the agent ended with RESULT: red, but no check fails, or no step is left to mend it"
 	case a.Why == "":
 		return "the agent said nothing"
 	}

@@ -36,6 +36,8 @@ type PromptInput struct {
 	Step     Step
 	Attempts int
 	Copy     Copy
+	// Earlier has the checks of finished steps, which must go on passing.
+	Earlier []string
 }
 
 // Copy is what an agent must know of the copy in which it starts.
@@ -50,6 +52,7 @@ type Copy struct {
 type promptFields struct {
 	Title, Within, ID, Step, Notes               string
 	Prose, Done, Failures, Setbacks, Held, Lacks []string
+	Earlier                                      []string
 	EarlierPatch                                 string
 	Check, PlanCheck, PlanCheckOutput, Output    string
 	PassedBefore, IsLast                         bool
@@ -68,9 +71,7 @@ func (b PromptInput) Prompt() string {
 		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Shortfalls, Output: block(b.Step.Output),
 	}
 	fields.EarlierPatch = indent(text.Clip(b.Copy.EarlierPatch, maxStep))
-	for _, path := range b.Copy.Lacks[:min(len(b.Copy.Lacks), maxItems)] {
-		fields.Lacks = append(fields.Lacks, text.Line(path, maxLine))
-	}
+	fields.Lacks = lines(b.Copy.Lacks)
 	for _, h := range b.Step.Held[:min(len(b.Step.Held), maxItems)] {
 		fields.Held = append(fields.Held, text.Line(h.Path, maxLine)+": "+h.Why.Sentence())
 	}
@@ -78,17 +79,30 @@ func (b PromptInput) Prompt() string {
 	if hasCheck {
 		fields.Check = block(check)
 	}
-	if !hasCheck || fields.IsLast {
+	if b.Approval.Agent.PlanCheck != check {
 		fields.PlanCheck = block(b.Approval.Agent.PlanCheck)
 	}
+	fields.Earlier = lines(b.Earlier)
 	planCheck := b.History.PlanCheck
 	isShownBelow := planCheck.Output != "" && planCheck.Output == b.Step.Output
 	if b.Approval.Agent.PlanCheck != "" && planCheck.Failed() && !isShownBelow {
 		fields.PlanCheckOutput = block(cmp.Or(planCheck.Output, planCheck.Failure))
 	}
+	return render(stepPrompt, fields)
+}
+
+func render[Fields any](source string, fields Fields) string {
 	var prompt strings.Builder
-	_ = template.Must(template.New("step").Parse(stepPrompt)).Execute(&prompt, fields) // a test fills every field
+	_ = template.Must(template.New("").Parse(source)).Execute(&prompt, fields) // tests fill every field
 	return text.EscapeLines(prompt.String())
+}
+
+// lines makes the first of some texts fit a list.
+func lines(texts []string) (fitted []string) {
+	for _, s := range texts[:min(len(texts), maxItems)] {
+		fitted = append(fitted, text.Line(s, maxLine))
+	}
+	return fitted
 }
 
 // Completes reports whether the success of an open action would complete its plan.
@@ -127,16 +141,16 @@ func (b PromptInput) name(n *plan.Node) string {
 	return n.ID + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
 }
 
-func (b PromptInput) done() (lines []string) {
+func (b PromptInput) done() (items []string) {
 	for n := range b.Words.Plan.Actions {
 		if n.State == plan.Success && !engine.IsDiscarded(n) {
-			lines = append(lines, b.name(n))
+			items = append(items, b.name(n))
 		}
 	}
-	return latest(lines)
+	return latest(items)
 }
 
-func (b PromptInput) failures() (lines []string) {
+func (b PromptInput) failures() (items []string) {
 	for n := range b.Words.Plan.Actions {
 		step := b.History.Of(n)
 		why := "no run of this plan saw why"
@@ -153,17 +167,17 @@ func (b PromptInput) failures() (lines []string) {
 		if n.RollbackState == plan.RollbackDone || step != nil && step.Undone {
 			line += " (its changes have been undone)"
 		}
-		lines = append(lines, line)
+		items = append(items, line)
 	}
-	return latest(lines)
+	return latest(items)
 }
 
-func latest(lines []string) []string {
-	extra := len(lines) - maxItems
+func latest(items []string) []string {
+	extra := len(items) - maxItems
 	if extra <= 0 {
-		return lines
+		return items
 	}
-	return append([]string{"(" + strconv.Itoa(extra) + " earlier ones are left out)"}, lines[extra:]...)
+	return append([]string{"(" + strconv.Itoa(extra) + " earlier ones are left out)"}, items[extra:]...)
 }
 
 func block(s string) string { return indent(text.Clip(strings.TrimRight(s, "\n"), maxOutput)) }

@@ -1,73 +1,100 @@
-// Package proof tells whether some work has changed the check that is to judge it: what the check
-// runs, how its test runner is set up, or a test that was there before. It does no I/O.
+// Package proof decides which checks to run after an attempt, on which files, and what their results show.
 //
-// It reads commands and never runs them, so it knows the usual ways and not every way.
+// It judges by experiment. When work has touched tests or their settings, the checks are run again on a mix of old
+// and new files: old tests that fail expose a cheat, and new tests that fail on the old work prove it.
+// The package does no I/O. A Lab runs the commands.
 package proof
 
-import (
-	"cmp"
+import "time"
 
-	"planwatchd/internal/base/text"
-	"planwatchd/internal/work/change"
+// SlowCheck is the time beyond which an earlier step's check waits for the end of the plan.
+const SlowCheck = 10 * time.Second
+
+// Check is an approved command whose exit status judges work.
+type Check struct {
+	Command string
+	// Fence is the language of its code fence, and Timeout is 0 for the default.
+	Fence   string
+	Timeout time.Duration
+	// Step is the id of the action whose Verify it is, or "" for --check.
+	Step string
+	// IsSlow says that it has taken longer than SlowCheck.
+	IsSlow bool
+}
+
+// Checks are those that some files must pass. Each command is among them once.
+type Checks struct {
+	// Own is the step's Verify, and Plan is --check. Either may be the zero Check, and they may be one command.
+	Own, Plan Check
+	// Others are those of other steps: the finished ones or, in a trial, those to come.
+	Others []Check
+}
+
+// Commands returns the text of each check.
+func (c Checks) Commands() (commands []string) {
+	for _, check := range append([]Check{c.Own, c.Plan}, c.Others...) {
+		if check.Command != "" {
+			commands = append(commands, check.Command)
+		}
+	}
+	return commands
+}
+
+// Result is how a check went. The zero value is one that was not run. It is stored.
+type Result struct {
+	Ran bool `json:"ran,omitempty"`
+	// Failure is why it failed, or "".
+	Failure string `json:"failure,omitempty"`
+	// Output is the lines that best show a failure, or else the last ones.
+	Output string `json:"output,omitempty"`
+	// Missing is the program for want of which it failed, or "".
+	Missing string `json:"missing,omitempty"`
+	// NoTests says that a test runner ran no test, and TestFailed that one reported a failing test.
+	NoTests    bool          `json:"-"`
+	TestFailed bool          `json:"-"`
+	Took       time.Duration `json:"-"`
+}
+
+// Passed reports whether it ran, and succeeded.
+func (r Result) Passed() bool { return r.Ran && r.Failure == "" }
+
+// Failed reports whether it ran, and did not succeed.
+func (r Result) Failed() bool { return r.Failure != "" }
+
+// Brief returns it without its output.
+func (r Result) Brief() Result {
+	r.Output = ""
+	return r
+}
+
+// CannotStart reports whether a check lacked the same program before some work and after it.
+func CannotStart(before, after Result) bool {
+	return after.Missing != "" && after.Missing == before.Missing
+}
+
+// Purpose says why a check is run. The values are public.
+type Purpose string
+
+// The purposes.
+const (
+	AsLeft         Purpose = ""
+	SecondTry      Purpose = "second_try"
+	BeforeWork     Purpose = "before_work"
+	OldChecks      Purpose = "old_checks"
+	OriginalChecks Purpose = "original_checks"
+	OldWork        Purpose = "old_work"
 )
 
-// Project is the files as they are after the work. Paths are from the root, or absolute.
-type Project interface {
-	// Content is "" for a file that is missing.
-	Content(path string) string
-	// Resolve follows links.
-	Resolve(path string) string
-	Glob(pattern string) []string
-	// ChangedOutOfSight reports whether a file that no change.Set covers, such as an ignored one, has changed.
-	ChangedOutOfSight(path string) bool
+// Mix is the files that a check runs on. The zero value is the files as they were left.
+type Mix struct {
+	Purpose Purpose
+	// Old has the paths that are as they were before the step or, for OriginalChecks, before the plan.
+	// For BeforeWork it is nil, and all are.
+	Old []string
 }
 
-// Find says why the checks, which are shell commands, no longer prove anything. It returns "" if they still do.
-func Find(checks []string, work change.Set, project Project) string {
-	if len(work.Unseen) > 0 {
-		return CannotTell(shown(work.Unseen[0]) + " cannot be read")
-	}
-	t := newTracer(work, project)
-	for _, check := range checks {
-		t.mayBuild = false
-		t.followScript(check, place{dirs: []string{"."}})
-	}
-	why := t.why
-	for _, f := range work.Files {
-		if why == "" && t.runsCode {
-			why = changedSettings(f)
-		}
-		if why == "" {
-			why = changedTest(f)
-		}
-	}
-	return why
-}
-
-// CannotTell is the phrase for work that could not be examined.
-func CannotTell(cause string) string {
-	return "we could not tell whether it changed its check: " + cause
-}
-
-func shown(path string) string { return text.Line(path, 200) }
-
-// did words what the work did to a file.
-func did(f change.File) string {
-	switch {
-	case f.Before.Kind == change.Absent:
-		return "it created " + shown(f.Path)
-	case f.After.Kind == change.Absent:
-		return "it deleted " + shown(f.Path)
-	}
-	return "it changed " + shown(f.Path)
-}
-
-// contents reads both versions of a file. doubt is a phrase for Find if that fails.
-func contents(f change.File) (before, after, doubt string) {
-	before, errBefore := f.Before.Read()
-	after, errAfter := f.After.Read()
-	if err := cmp.Or(errBefore, errAfter); err != nil {
-		return "", "", CannotTell(shown(f.Path) + ": " + text.Line(err.Error(), 200))
-	}
-	return before, after, ""
+// Lab runs checks. Except for a SecondTry, it answers from memory for files on which it has run the command.
+// It returns the zero Result if it cannot run one.
+type Lab interface {
+	Run(Mix, Check) Result
 }

@@ -5,6 +5,7 @@ import (
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/proof"
 )
 
 // Activity is what a run with an agent is doing at this moment. Its JSON is public.
@@ -16,10 +17,13 @@ type Activity struct {
 	// Agent is set in the job of an agent, as are Attempt and Attempts.
 	Agent string `json:"agent,omitempty"`
 	// IsBaseline marks a check that is run before the work.
-	IsBaseline bool      `json:"baseline,omitempty"`
-	Attempt    int       `json:"attempt,omitempty"`
-	Attempts   int       `json:"attempts,omitempty"`
-	Since      time.Time `json:"since"`
+	IsBaseline bool `json:"baseline,omitempty"`
+	// Purpose says why a check is run, and Of names the other step that it belongs to, if any.
+	Purpose  proof.Purpose `json:"purpose,omitempty"`
+	Of       string        `json:"of,omitempty"`
+	Attempt  int           `json:"attempt,omitempty"`
+	Attempts int           `json:"attempts,omitempty"`
+	Since    time.Time     `json:"since"`
 	// Doing is the latest line of output.
 	Doing string `json:"doing,omitempty"`
 	// Spent is what the plan had cost when this began.

@@ -7,9 +7,8 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
-	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
-	"planwatchd/internal/rules/landing"
+	"planwatchd/internal/rules/proof"
 )
 
 // The waits after a limit that names no end: the first, which then doubles, and the longest.
@@ -26,7 +25,7 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 	case step != nil && step.Phase == attempt.Over && step.Submission == c.submission():
 		return end(AlreadyExecuted, n)
 	case step != nil && step.Phase == attempt.Landing:
-		hasChecks := c.ownCheck(n) != "" || c.planCheckFor(n) != ""
+		hasChecks := len(c.checksOf(n).Commands()) > 0
 		return Directive{Kind: Land, Node: n, LandingID: step.Passed.ID, OnlyIfFresh: hasChecks && !c.rechecked}
 	case step != nil && step.Phase == attempt.Answered, step != nil && step.Phase == attempt.Working:
 		return c.judge(n, step)
@@ -37,12 +36,16 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 		return ending
 	}
 	switch {
+	case !c.Attempts.HasBegun() && !c.hasTried && len(c.trial(n).Checks.Commands()) > 0:
+		return c.trial(n)
 	case step == nil || step.Phase == attempt.Over:
 		return c.baseline(n, true)
-	case step.Attempts == 0 && step.Verify != c.ownCheck(n):
-		return c.baseline(n, false) // its check has been edited
-	case c.justDid(Attempt, n) && c.last.Turn.Ending == headless.Limited:
+	case step.Attempts == 0 && step.Verify != c.ownCheck(n).Command:
+		return c.baseline(n, false) // its check has been edited, or it has been reopened
+	case (c.justDid(Attempt, n) || c.justDid(Review, n)) && c.last.Turn.Ending == headless.Limited:
 		return c.waitOut(n, step, c.last.Turn)
+	case step.Phase == attempt.InReview:
+		return c.review(n, step)
 	case c.justDid(EnterCopy, n):
 		return c.attempt(n, step)
 	}
@@ -78,51 +81,35 @@ func (c *chooser) atCap(cause Cause, n *plan.Node) Directive {
 	return d
 }
 
-// ownCheck returns an action's Verify command, or "" if it has none that may run.
-func (c *chooser) ownCheck(n *plan.Node) string {
-	if check, isCommand := c.command(n, approval.Verify); isCommand {
-		return check
-	}
-	return ""
-}
-
-// baseline learns what passes before any work is done.
-func (c *chooser) baseline(n *plan.Node, isNew bool) Directive {
-	d := Directive{Kind: Baseline, Node: n, Command: c.ownCheck(n), IsNew: isNew}
-	if needsPlanCheck := d.Command == "" || !c.Attempts.HasBegun(); needsPlanCheck && !c.planCheckIsFresh {
-		d.PlanCheck = c.record.planCheck()
-	}
-	return d
-}
-
-// planCheckFor returns --check if an attempt at the action is judged by it, or else "".
-func (c *chooser) planCheckFor(n *plan.Node) string {
-	if c.ownCheck(n) == "" || attempt.Completes(c.position.Plan, n) {
-		return c.record.planCheck()
-	}
-	return ""
-}
-
 func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
-	approved := c.record.Approval
-	p := c.position.Plan
-	d := Directive{Kind: Attempt, Node: n, Command: c.ownCheck(n), PlanCheck: c.planCheckFor(n), Spent: c.Attempts.Spend}
+	d := Directive{Kind: Attempt, Node: n, Checks: c.checksOf(n), Spent: c.Attempts.Spend}
 	if n.State == plan.Pending {
 		var err error
-		d.start, _, err = engine.Apply(p, engine.Mark{ID: n.ID, Outcome: engine.Started})
+		d.start, _, err = engine.Apply(c.position.Plan, engine.Mark{ID: n.ID, Outcome: engine.Started})
 		if err != nil {
 			return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
 		}
 	}
-	step.Note = cmp.Or(approved.NotesOf(n), step.Note)
+	step.Note = cmp.Or(c.record.Approval.NotesOf(n), step.Note)
 	step.StartAttempt()
+	d = c.withPrompt(d, step)
+	d.Prompt.Copy = c.last.Copy
+	d.Prompt.Earlier = proof.Checks{Others: d.Checks.Others}.Commands()
+	return d
+}
+
+func (c *chooser) review(n *plan.Node, step *attempt.Step) Directive {
+	return c.withPrompt(Directive{Kind: Review, Node: n, Spent: c.Attempts.Spend}, step)
+}
+
+func (c *chooser) withPrompt(d Directive, step *attempt.Step) Directive {
 	d.Attempt = step.Attempts
 	d.Attempts = max(c.record.MaxAttempts, step.Attempts)
-	words := approved.WordsOf(p, c.Prose)
+	words := c.record.Approval.WordsOf(c.position.Plan, c.Prose)
 	d.Prompt = attempt.PromptInput{
-		Approval: approved, Words: words, History: c.Attempts, Action: words.Plan.Nodes[n.Index],
-		Step: *step, Attempts: d.Attempts, Copy: c.last.Copy,
-	}.Prompt()
+		Approval: c.record.Approval, Words: words, History: c.Attempts, Action: words.Plan.Nodes[d.Node.Index],
+		Step: *step, Attempts: d.Attempts,
+	}
 	return d
 }
 
@@ -144,47 +131,4 @@ func (c *chooser) waitOut(n *plan.Node, step *attempt.Step, turn headless.Turn) 
 		Kind: Sleep, Node: n, Until: until, Previous: turn.Problem,
 		Attempt: step.Attempts + 1, Attempts: c.record.MaxAttempts, Spent: c.Attempts.Spend,
 	}
-}
-
-// isLost reports whether the work of an action's last attempt is gone.
-func (c *chooser) isLost(n *plan.Node) bool { return !c.Work[n.Key].Attempted || c.Work[n.Key].IsLost }
-
-// judge runs the checks after an attempt. One that was cut off is judged only if its check can prove it done.
-func (c *chooser) judge(n *plan.Node, step *attempt.Step) Directive {
-	d := Directive{Kind: Judge, Node: n, Command: c.ownCheck(n), PlanCheck: c.planCheckFor(n)}
-	d.Attempt = step.Attempts
-	d.Began = step.Began
-	for _, h := range c.Work[n.Key].Held {
-		if h.Why == landing.Unreadable {
-			d.Unreadable = append(d.Unreadable, h.Path)
-		}
-	}
-	claim := step.Answer.Outcome
-	provesNothing := step.Phase == attempt.Working && !step.Before.Failed()
-	if provesNothing || c.isLost(n) || claim == attempt.Blocked || claim == attempt.Failed {
-		d.Command = ""
-		d.PlanCheck = ""
-	}
-	return d
-}
-
-// finalPlanCheck returns the directive that keeps a plan from completing until --check has passed on all its work.
-func (c *chooser) finalPlanCheck() (Directive, bool) {
-	obstacle := MayComplete(Completion{
-		By: ByRun, Plan: c.position.Plan, Attempts: c.Attempts,
-		HasPlanCheck: c.record.planCheck() != "" && c.Approved, PlanCheckIsFresh: c.planCheckIsFresh,
-	})
-	if obstacle != PlanCheckDue {
-		return Directive{}, false
-	}
-	c.holdsOpen = true
-	if c.Cancelled {
-		return end(Cancel, nil), true
-	}
-	if c.last == nil || c.last.Kind != Baseline {
-		return Directive{Kind: Baseline, Node: c.position.Plan.Root(), PlanCheck: c.record.planCheck()}, true
-	}
-	d := end(PlanCheckFailsAtEnd, nil)
-	d.Ending.Detail = c.Attempts.PlanCheck.Failure
-	return d, true
 }

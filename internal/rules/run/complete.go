@@ -16,9 +16,9 @@ const (
 	Unasked Completer = iota
 	// ByRun is the plan's own run.
 	ByRun
-	// ByMark is someone who records an outcome. They may overrule --check.
+	// ByMark is someone who records an outcome. They may overrule the final checks.
 	ByMark
-	// ByArchive is someone who asks to put the plan away. They may overrule --check and open boxes.
+	// ByArchive is someone who asks to put the plan away. They may overrule those, and open boxes.
 	ByArchive
 )
 
@@ -32,8 +32,8 @@ const (
 	CommandUnderWay
 	// CheckPending is a run's check of an action that someone says is done.
 	CheckPending
-	// PlanCheckDue is a --check that has failed or, for a run, has not seen all the work.
-	PlanCheckDue
+	// FinalChecksDue says that the checks of an agent's work have not passed on the final files.
+	FinalChecksDue
 	// OpenBoxes only keep a completed plan from the history.
 	OpenBoxes
 )
@@ -52,8 +52,8 @@ type Completion struct {
 	Attempts *attempt.History // may be nil
 	// Run is the plan's active run, or nil if there is none or it is the one to ask.
 	Run *Record
-	// PlanCheckIsFresh says that nothing has been done since --check last ran.
-	HasPlanCheck, PlanCheckIsFresh bool
+	// HasAgent says that the plan is approved for an agent, and HasPlanCheck that it has --check too.
+	HasAgent, HasPlanCheck bool
 }
 
 // MayComplete says why a plan may not be completed and archived, or returns NoObstacle.
@@ -65,17 +65,17 @@ func MayComplete(c Completion) Obstacle {
 		return CommandUnderWay
 	case c.Run != nil && c.Run.HasPendingCheck(after, c.Evidence):
 		return CheckPending
-	case c.isPlanCheckDue() && engine.Next(after).Need == engine.Completed:
-		return PlanCheckDue
+	case c.awaitsFinalChecks() && engine.Next(after).Need == engine.Completed:
+		return FinalChecksDue
 	case c.By == Unasked && len(after.OpenBoxes()) > 0, c.By != ByArchive && after.HasMoreWork():
 		return OpenBoxes
 	}
 	return NoObstacle
 }
 
-func (c Completion) isPlanCheckDue() bool {
-	if !c.HasPlanCheck || c.Attempts == nil || c.By == ByMark || c.By == ByArchive {
+func (c Completion) awaitsFinalChecks() bool {
+	if !c.HasAgent || c.Attempts == nil || c.By == ByMark || c.By == ByArchive {
 		return false
 	}
-	return c.Attempts.PlanCheck.Failed() || c.By == ByRun && c.Attempts.HasBegun() && !c.PlanCheckIsFresh
+	return c.Attempts.AwaitsFinalChecks || c.HasPlanCheck && c.Attempts.PlanCheck.Failed()
 }

@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
 )
 
@@ -21,7 +22,7 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 	type obstacles [4]run.Obstacle // for Unasked, ByRun, ByMark and ByArchive
 	all := func(o run.Obstacle) obstacles { return obstacles{o, o, o, o} }
 	attempted := &attempt.History{Steps: []attempt.Step{{Action: 2, Phase: attempt.Over, Attempts: 1}}}
-	checkFailed := &attempt.History{PlanCheck: attempt.CheckResult{Ran: true, Failure: "exit 1"}}
+	checkFailed := &attempt.History{PlanCheck: proof.Result{Ran: true, Failure: "exit 1"}}
 	for name, c := range map[string]struct {
 		body   string
 		marked bool      // 1.1 is about to be marked done
@@ -37,10 +38,10 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 		"an unchecked mark":           {body: "  - ACTION: One\n    - Verify: `one`\n", marked: true, run: run.Waiting, want: all(run.CheckPending)},
 		"a checked tick":              {body: finished, run: run.Waiting, given: run.Completion{Evidence: evidence.Facts{1: evidence.Seen}}, want: all(free)},
 		"a waived check":              {body: finished, run: run.Waiting, given: run.Completion{Evidence: evidence.Facts{1: evidence.Waived}}, want: all(free)},
-		"--check failed":              {body: finished, given: run.Completion{HasPlanCheck: true, PlanCheckIsFresh: true, Attempts: checkFailed}, want: obstacles{run.PlanCheckDue, run.PlanCheckDue, free, free}},
+		"--check failed":              {body: finished, given: run.Completion{HasPlanCheck: true, PlanCheckIsFresh: true, Attempts: checkFailed}, want: obstacles{run.FinalChecksDue, run.FinalChecksDue, free, free}},
 		"--check failed, work left":   {body: finished + "  - ACTION: Two\n", given: run.Completion{HasPlanCheck: true, Attempts: checkFailed}, want: all(free)},
 		"--check failed, and dropped": {body: finished, given: run.Completion{Attempts: checkFailed}, want: all(free)},
-		"--check is stale":            {body: finished, given: run.Completion{HasPlanCheck: true, Attempts: attempted}, want: obstacles{free, run.PlanCheckDue, free, free}},
+		"--check is stale":            {body: finished, given: run.Completion{HasPlanCheck: true, Attempts: attempted}, want: obstacles{free, run.FinalChecksDue, free, free}},
 		"--check is fresh":            {body: finished, given: run.Completion{HasPlanCheck: true, PlanCheckIsFresh: true, Attempts: attempted}, want: all(free)},
 		"--check, and no attempt":     {body: finished, given: run.Completion{HasPlanCheck: true, Attempts: &attempt.History{}}, want: all(free)},
 		"an open box":                 {body: finished + box, want: obstacles{run.OpenBoxes, free, free, free}},
@@ -74,7 +75,7 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 func TestEveryObstacleButOpenBoxesKeepsAPlanOpen(t *testing.T) {
 	for obstacle, want := range map[run.Obstacle]bool{
 		run.NoObstacle: false, run.OpenBoxes: false,
-		run.CommandUnderWay: true, run.CheckPending: true, run.PlanCheckDue: true,
+		run.CommandUnderWay: true, run.CheckPending: true, run.FinalChecksDue: true,
 	} {
 		if obstacle.KeepsOpen() != want {
 			t.Errorf("obstacle %d keeps it open: %t", obstacle, !want)

@@ -81,6 +81,7 @@ func Decide(m *Progress, s Input) Decision {
 		p = d.recordResult(p, *m.last)
 	}
 	if s.Attempts != nil {
+		c.recorded = s.Evidence.With(d.Evidence)
 		p = c.supervise(p)
 	}
 	c.recorded = s.Evidence.With(d.Evidence)
@@ -139,7 +140,7 @@ func (c *chooser) choose() Directive {
 	pos := c.position
 	switch offered := c.offered(); {
 	case pos.Need == engine.Completed:
-		if directive, due := c.finalPlanCheck(); due {
+		if directive, due := c.finalChecks(); due {
 			return directive
 		}
 		return end(PlanCompleted, nil)

@@ -6,6 +6,8 @@ import (
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/proof"
 )
 
 // Kind is what a directive asks for. Package runner has an executor for each but End.
@@ -33,6 +35,8 @@ const (
 	Restore
 	// Compare looks for what a failed alternative has left in the work tree.
 	Compare
+	// Trial runs --check and the checks of the steps to come in a fresh copy, before anything is spent.
+	Trial
 	// Baseline makes a fresh copy of the checkout, and runs a handed-over action's check and the plan check there.
 	Baseline
 	// EnterCopy readies the copy for an attempt, with the step's work so far. As a directive of its own, it also has
@@ -40,21 +44,25 @@ const (
 	EnterCopy
 	// Attempt gives an action to the agent, and saves its work. It is marked in progress first, and the attempt is counted.
 	Attempt
-	// Judge runs the check and the plan check on that work, in the copy.
+	// Judge runs the checks on that work, in the copy, and the experiments that it calls for.
 	Judge
+	// Review has a second agent read work that has passed.
+	Review
 	// Land merges work that has passed into the checkout.
 	Land
 	// TakeOut reverses an action's landed work, under the mark of its rollback.
 	TakeOut
 	// Commit puts an action's changes on the run's branch.
 	Commit
+	// FinalChecks runs all checks on a fresh copy, before the plan completes.
+	FinalChecks
 	// Sleep waits out a limit.
 	Sleep
 )
 
 // isForAgentStep reports whether the kind is for a handed-over action, whose results go by its step and not by Outcome.
 func (k Kind) isForAgentStep() bool {
-	return slices.Contains([]Kind{Baseline, EnterCopy, Attempt, Judge, Land, Sleep}, k)
+	return slices.Contains([]Kind{Trial, Baseline, EnterCopy, Attempt, Judge, Review, Land, FinalChecks, Sleep}, k)
 }
 
 // Directive is the next thing for a run to do.
@@ -74,14 +82,12 @@ type Directive struct {
 	Attempt, Attempts int
 	// Previous is why the attempt before this one failed.
 	Previous string
-	// PlanCheck is --check, where that is run too or the agent may run it.
-	PlanCheck string
-	// Prompt is that of an Attempt, and Spent is what the plan has cost before it.
-	Prompt string
+	// Checks are those to run in the copy, or that the agent may run. Before is how a Judge's own went before the work.
+	Checks proof.Checks
+	Before proof.Result
+	// Prompt is for an Attempt or a Review, and Spent is what the plan has cost before it.
+	Prompt attempt.PromptInput
 	Spent  headless.Spend
-	// Began is when the step of a Judge did, and Unreadable has the paths of its work that cannot be read.
-	Began      time.Time
-	Unreadable []string
 	// IsNew says that a Baseline begins its step anew, so that any earlier unlanded work is dropped.
 	IsNew bool
 	// LandingID names a Land. OnlyIfFresh has it land nothing if the checkout has changed since the checks.

@@ -21,6 +21,7 @@ import (
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/evidence"
 	"planwatchd/internal/rules/landing"
+	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -393,7 +394,7 @@ func (w *world) report(r *run.Result, verb, arg string) {
 	endings := map[string]headless.Ending{
 		"timeout": headless.TimedOut, "limit": headless.Limited, "trouble": headless.Trouble, "over-budget": headless.OverBudget,
 	}
-	check := attempt.CheckResult{Ran: true}
+	check := proof.Result{Ran: true}
 	if arg != "passes" {
 		check.Failure = "exit 1"
 		check.Output = "printed by the " + verb

@@ -15,11 +15,9 @@ type Progress struct {
 	executed, rolledBack map[plan.NodeKey]bool // as Record.Executed
 	last                 *Result               // nil before the first directive
 	limits               int                   // how many attempts in a row have met a limit
-	// planCheckIsFresh says that nothing has been done since --check last ran.
-	planCheckIsFresh bool
-	// workPassedPlanCheck says that --check ran on the work that is to land, and rechecked that this
-	// work has been checked a second time, after a merge.
-	workPassedPlanCheck, rechecked bool
+	// hasTried says that the checks have had their trial, and rechecked that the work which is to land
+	// has been checked a second time, after a merge.
+	hasTried, rechecked bool
 }
 
 // NewProgress returns the memory of a process that has just claimed the run.
@@ -37,20 +35,9 @@ func NewProgress(r *Record) *Progress {
 // Record takes in the result of the last directive.
 func (m *Progress) Record(result Result) {
 	m.last = &result
-	switch result.Kind {
-	case Judge:
-		m.planCheckIsFresh = false
-		m.workPassedPlanCheck = result.PlanCheckResult.Ran
-	case Land:
-		m.planCheckIsFresh = m.workPassedPlanCheck && result.Status == Succeeded && !result.Unchecked
-		m.workPassedPlanCheck = false
-		m.rechecked = result.Status == Stale
-	case Snapshot, Commit:
-	default:
-		m.planCheckIsFresh = result.PlanCheckResult.Ran
-		m.rechecked = false
-	}
-	if result.Kind == Attempt && result.Turn.Ending == headless.Limited {
+	m.hasTried = m.hasTried || result.Kind == Trial
+	m.rechecked = result.Status == Stale || m.rechecked && result.Kind == Judge
+	if result.Turn.Ending == headless.Limited {
 		m.limits++
 	} else if result.Kind != Sleep && result.Kind != EnterCopy {
 		m.limits = 0

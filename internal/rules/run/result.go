@@ -5,6 +5,7 @@ import (
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/proof"
 )
 
 // Status is how a directive turned out.
@@ -40,10 +41,12 @@ type Result struct {
 	Paths   []string
 	Kept    string
 	Err     error
-	// Turn is that of an Attempt. The checks are those of a Baseline or Judge, and Weakened is as in attempt.Findings.
-	Turn                          headless.Turn
-	VerifyResult, PlanCheckResult attempt.CheckResult
-	Weakened                      string
+	// Turn is that of an Attempt or a Review.
+	Turn headless.Turn
+	// Findings are those of a directive with Checks.
+	Findings proof.Findings
+	// PassesInCheckout says that --check, which has failed a Trial, passes outside the copy.
+	PassesInCheckout bool
 	// Copy is that of an EnterCopy.
 	Copy attempt.Copy
 	// Unchecked says that a Land has merged with changes that no check saw. Its Paths and Kept are as

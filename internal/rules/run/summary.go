@@ -4,6 +4,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/landing"
+	"planwatchd/internal/rules/proof"
 )
 
 // Summary is where a run with an agent left its plan. It covers the plan's earlier
@@ -33,6 +34,10 @@ type Tally struct {
 	Attempts int            `json:"attempts,omitempty"`
 	Why      string         `json:"why,omitempty"`
 	Spend    headless.Spend `json:"spend,omitzero"`
+	// CheckFiles has the tests, settings and scripts of checks that were there before, and that its work changed.
+	// ChangedTests is the agent's reason, where its checks pass only because of that.
+	CheckFiles   []string `json:"check_files,omitempty"`
+	ChangedTests string   `json:"changed_tests,omitempty"`
 	// Held is what the agent changed that did not land.
 	Held []landing.Held `json:"held,omitempty"`
 	// Deleted has the files that its work removed, and whose content no commit had. The zip file Kept has that.
@@ -53,6 +58,6 @@ func (r *Record) WithoutUnusedCheck(attempts *attempt.History) *attempt.History 
 		return attempts
 	}
 	trimmed := *attempts
-	trimmed.PlanCheck = attempt.CheckResult{}
+	trimmed.PlanCheck = proof.Result{}
 	return &trimmed
 }

@@ -57,11 +57,15 @@ const (
 	HeldBack         // the changes to Paths, without which Node falls short by Detail
 	CopyFailed       // Err keeps the work of Node from being copied, saved, landed or taken out
 	CommitFailed     // by Err
+	CheckCannotStart // as Detail says of Node
+	BreaksEarlier    // the work of Node does, as Detail says of the action Earlier
+	FinalCheckFails  // that of Node, with Detail, although it was reopened
 
 	// A run with an agent waits.
 	AgentBlocked          // by Detail
 	AttemptInterrupted    // and no check proves Node done
-	PlanCheckFailsAtStart // with Detail
+	PlanCheckFailsAtStart // with Detail, and in the checkout too
+	CopyFailsPlanCheck    // with Detail, though the checkout passes; it lacks Paths
 	PlanCheckFailsAtEnd   // with Detail
 	LandingConflict       // the work of Node clashes with changes to Paths, and no attempt is left
 	EditedSinceLanding    // Paths, so that the work of Node cannot be taken out
@@ -95,6 +99,7 @@ type Transition struct {
 	Node      *plan.Node
 	Position  engine.Position
 	Detail    string
+	Earlier   string
 	Paths     []string
 	Err       error
 	Unwritten engine.Outcome
@@ -150,6 +155,7 @@ func (c Cause) State() State {
 func (c Cause) isTrouble() bool {
 	return slices.Contains([]Cause{
 		AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap, HeldBack, CopyFailed, CommitFailed,
+		CheckCannotStart, BreaksEarlier, FinalCheckFails,
 	}, c)
 }
 

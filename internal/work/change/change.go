@@ -32,6 +32,4 @@ type File struct {
 // Set is all that the work has changed.
 type Set struct {
 	Files []File // by path
-	// Unseen names the folders that could not be looked into afterwards.
-	Unseen []string
 }

@@ -27,9 +27,6 @@ var ErrNoGit = errors.New("a patch needs git, and no working git was found")
 // Write makes the patch of changes to the project at root. Each file is in it whole, or is named as left out.
 func Write(ctx context.Context, root string, changes change.Set) (Patch, error) {
 	p := Patch{LeftOut: []Omission{}, Shared: []string{}}
-	for _, folder := range changes.Unseen {
-		p.LeftOut = append(p.LeftOut, Omission{folder, "the folder could not be read"})
-	}
 	sha256 := git.Repo{Dir: root}.UsesSHA256(ctx) // git applies a binary patch only if its ids are right
 	var text strings.Builder
 	for rest := changes.Files; len(rest) > 0; {

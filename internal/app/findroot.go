@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 )
 
@@ -14,10 +15,14 @@ func (deps *Deps) ConfiguredRoots() []string {
 	return roots
 }
 
+// InCheckout returns the folder that dir stands for, if it is in a plan's worktree, and else dir.
+// The plans in a worktree are mere copies, which nobody means.
+func (deps *Deps) InCheckout(dir string) string { return project.InCheckout(dir) }
+
 // FindRoot returns the root that holds the folder dir. If none does, found is false and dir is the root.
 func (deps *Deps) FindRoot(dir string) (root string, found bool, err error) {
 	configured := sync.OnceValue(func() planfiles.Folders { return planfiles.FoldersAt(deps.ConfiguredRoots()) })
-	root, found, err = planfiles.FindRoot(dir, planfiles.RootMarks{
+	root, found, err = planfiles.FindRoot(deps.InCheckout(dir), planfiles.RootMarks{
 		Registered: func(dir string) bool { return deps.Registered(deps.Store.NameOf(dir)) },
 		Configured: func(dir string) bool { return configured().Has(dir) },
 		Home:       deps.Paths.Home,

@@ -138,7 +138,7 @@ func (c *call) targetOf(file string) app.Target {
 	if _, err := os.Lstat(c.abs(file)); err != nil && filepath.IsLocal(file) {
 		return here
 	}
-	dir, err := planfiles.Folder(filepath.Dir(c.abs(file)))
+	dir, err := planfiles.Folder(c.deps.InCheckout(filepath.Dir(c.abs(file))))
 	if err != nil {
 		return here
 	}

@@ -22,6 +22,8 @@ type consent struct {
 	yes, infer bool
 	// agent reads the flags that say what else there is to approve.
 	agent func() (approval.AgentRequest, error)
+	// branch is nil unless --branch is given.
+	branch *string
 	// capsStand is for `approve`, whose caps hold for later runs.
 	capsStand bool
 }
@@ -37,6 +39,11 @@ func consentFlags(cmd *cobra.Command) *consent {
 func runConsentFlags(cmd *cobra.Command) *consent {
 	c := consentFlags(cmd)
 	c.agent = agentFlags(cmd)
+	cmd.Flags().Func("branch", "work in a worktree of the new git branch `NAME`, with a commit for each step",
+		func(name string) error {
+			c.branch = &name
+			return nil
+		})
 	return c
 }
 
@@ -46,12 +53,31 @@ func (c *call) propose(given *consent) (runs.Proposal, error) {
 		return runs.Proposal{}, err
 	}
 	agent.CapsStand = given.capsStand
-	return runs.Propose(c.ctx, c.deps, c.target, os.Getenv("PATH"), agent)
+	p, err := runs.Propose(c.ctx, c.deps, c.target, os.Getenv("PATH"), agent)
+	if err != nil || given.branch == nil {
+		return p, err
+	}
+	return runs.ProposeBranch(c.ctx, c.deps, p, *given.branch)
 }
 
-// obtainApproval returns nil once the plan is approved, asking the person if need be.
+// withBranch returns a hint whose commands keep the --branch that was given, which is not stored yet.
+func (c *consent) withBranch(h hint.Hint) hint.Hint {
+	if c.branch == nil {
+		return h
+	}
+	return h.WithBranch(*c.branch)
+}
+
+// obtainApproval returns nil once the plan is approved and has its branch, asking the person if need be.
 // With askAgain, an existing approval does not count.
 func (c *call) obtainApproval(p runs.Proposal, given *consent, askAgain bool) error {
+	if err := c.approveProposal(p, given, askAgain); err != nil {
+		return err
+	}
+	return runs.ChooseBranch(c.ctx, c.deps, p)
+}
+
+func (c *call) approveProposal(p runs.Proposal, given *consent, askAgain bool) error {
 	if !askAgain && p.Approved && (p.Inferred || !given.infer) {
 		return runs.SetCaps(c.ctx, c.deps, p)
 	}
@@ -69,7 +95,7 @@ func (c *call) obtainApproval(p runs.Proposal, given *consent, askAgain bool) er
 				WithHint("a person can give the same command in a terminal, or pass --yes")
 		}
 		return fault.New(fault.NotApproved, "the plan's commands are not approved, and there is no terminal to ask at").
-			WithHint("a person can review them with %s in a terminal, or pass --yes", hint.Approve)
+			WithHint("a person can review them with %s in a terminal, or pass --yes", given.withBranch(hint.New("%s", hint.Approve)))
 	default:
 		var approved bool
 		approved, infer = c.promptForApproval(p, infer)
@@ -121,6 +147,7 @@ func (c *call) confirm(input *bufio.Reader, question string) bool {
 type approvalResult struct {
 	Root     string `json:"root"`
 	Plan     string `json:"plan,omitempty"`
+	Branch   string `json:"branch,omitempty"`
 	Approved bool   `json:"approved"`
 	Always   bool   `json:"always"`
 }
@@ -140,7 +167,7 @@ func (a *application) approve() *cobra.Command {
 		"approve the explicit commands of every plan in this project, until revoked")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's approvals, the standing one too")
 	given.capsStand = true
-	for _, name := range []string{"infer", "agent", "check", "max-time", "max-cost"} {
+	for _, name := range []string{"infer", "agent", "check", "max-time", "max-cost", "branch"} {
 		cmd.MarkFlagsMutuallyExclusive("always", name)
 		cmd.MarkFlagsMutuallyExclusive("revoke", name)
 	}
@@ -172,7 +199,7 @@ func (c *call) approvePlan(given *consent) error {
 	if resumed := c.resumeStopped(p.Target()); resumed != "" {
 		message = "Approved." + resumed
 	}
-	return show(c.application, approvalResult{Root: c.target.Root, Plan: p.Path, Approved: true},
+	return show(c.application, approvalResult{Root: c.target.Root, Plan: p.Path, Branch: p.Branch, Approved: true},
 		func() { c.out.Lines(message) })
 }
 

@@ -28,6 +28,9 @@ func hasInferred(entries []approval.Entry) bool {
 // drawProposal lists in full the commands of some of a proposal's entries, and counts the rest.
 func drawProposal(s term.Screen, p runs.Proposal, shown []approval.Entry, infer bool) {
 	drawCommands(s, p, shown, infer)
+	if p.Branch != "" {
+		s.Lines(view.BranchTerms(p.Branch))
+	}
 	if p.Agent != nil {
 		drawAgentProposal(s, p.Agent)
 	}

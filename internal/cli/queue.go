@@ -33,7 +33,7 @@ func (a *application) enqueue() *cobra.Command {
 		if err != nil {
 			problem := fault.From(err)
 			agent, _ := given.agent() // a wrong flag is reported once the daemon runs
-			problem.Hint = problem.Hint.WithAgent(agent.Name)
+			problem.Hint = given.withBranch(problem.Hint.WithAgent(agent.Name))
 			return problem
 		}
 		p, err := c.propose(given)
@@ -103,9 +103,13 @@ func (c *call) drawQueue(q runs.Queue) {
 		if r.Active() {
 			end = now
 		}
+		title := text.Line(r.Title, 60)
+		if r.Branch != "" {
+			title += " (on " + text.Escape(r.Branch) + ")"
+		}
 		rows = append(rows, []string{
 			strconv.Itoa(r.ID), string(r.State), c.shortPath(c.deps.Files(r.Root).Abs(r.Plan)),
-			briefTime(r.Created, now), briefDuration(max(0, end.Sub(r.Created))), text.Line(r.Title, 60),
+			briefTime(r.Created, now), briefDuration(max(0, end.Sub(r.Created))), title,
 		})
 	}
 	lines := term.Table(rows)

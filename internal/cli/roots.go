@@ -51,7 +51,7 @@ func (a *application) add() *cobra.Command {
 func (a *application) remove() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "remove [DIR]",
-		Short:             "Stop watching a project, end its approvals and free its snapshots; its files stay",
+		Short:             "Stop watching a project, end its approvals and free its copies and snapshots; its files stay",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 		Example:           "  planwatchd remove ~/code/shop",

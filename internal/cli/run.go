@@ -25,7 +25,7 @@ func (a *application) run() *cobra.Command {
 			"that is prose; mark it and run again. Ctrl-C ends the command and leaves the plan ready to resume.\n" +
 			"With --agent, a headless agent does each prose action, and the run checks its work or undoes it.",
 		Example: "  planwatchd run\n  planwatchd run --dry-run\n  planwatchd run --yes --infer\n" +
-			"  planwatchd run --agent claude --check 'go test ./...'",
+			"  planwatchd run --agent claude --check 'go test ./...'\n  planwatchd run --agent claude --branch plan/login",
 	}
 	given := runConsentFlags(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what could run; run and approve nothing")

@@ -33,6 +33,7 @@ func (c *call) printAdvice(advice view.Advice, err error) error {
 			lines = append(lines, c.out.Paint(term.Faint, advice.Instruction()))
 		}
 		c.out.Lines(lines...)
+		c.out.Lines(advice.BranchNotes...)
 	})
 	return cmp.Or(err, failIf(advice.Need == engine.Failed))
 }

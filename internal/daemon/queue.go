@@ -201,17 +201,17 @@ func (q *queue) announce(ctx context.Context, deps *app.Deps, r *run.Record) {
 	}
 }
 
-// startQueued starts the oldest queued runs: one in a root, and as many in all as the config allows.
+// startQueued starts the oldest queued runs: one in a work folder, and as many in all as the config allows.
 func (q *queue) startQueued(ctx context.Context, deps *app.Deps, records []*run.Record) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.idle = map[string]bool{}
-	busy := map[string]bool{}
+	busy := map[run.WorkFolder]bool{}
 	slots := deps.Config.Parallel
 	for _, r := range records {
 		q.idle[r.Root] = q.idle[r.Root] || r.IsIdle()
 		if r.State == run.Running || r.State == run.Queued && q.children[r.ID] != nil {
-			busy[r.Root] = true
+			busy[r.WorkFolder()] = true
 			if !r.Foreground {
 				slots--
 			}
@@ -219,9 +219,9 @@ func (q *queue) startQueued(ctx context.Context, deps *app.Deps, records []*run.
 	}
 	for _, r := range records {
 		env, known := q.envs[r.ID]
-		if r.State == run.Queued && known && slots > 0 && !busy[r.Root] {
+		if r.State == run.Queued && known && slots > 0 && !busy[r.WorkFolder()] {
 			q.start(ctx, deps, r, env)
-			busy[r.Root] = true
+			busy[r.WorkFolder()] = true
 			slots--
 		}
 	}

@@ -57,6 +57,8 @@ type Plan struct {
 	Address hint.Address
 	// TakenBy is the run that is doing what the plan needs next, or is about to. It is 0 if none is.
 	TakenBy int
+	// Branch is the git branch for its work, or "". Worktree is the root's place in that one's worktree, if it exists.
+	Branch, Worktree string
 }
 
 // StepList holds what only a plan of the shape List has.

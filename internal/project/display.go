@@ -9,7 +9,7 @@ import (
 	"planwatchd/internal/project/planfiles"
 )
 
-// ForDisplay returns a copy of a plan with what its file does not say: its address, the evidence for its
+// ForDisplay returns a copy of a plan with what its file does not say: its address, its branch, the evidence for its
 // successes, whether the next action's check is approved, and whether a run has the next turn.
 // Whatever describes a plan to someone starts from this.
 func (p *Project) ForDisplay(f *planfiles.File) *plan.Plan { return p.ForDisplayAt(p.AddressOf(f), f) }
@@ -19,6 +19,10 @@ func (p *Project) ForDisplayAt(address hint.Address, f *planfiles.File) *plan.Pl
 	p.Identify(f)
 	shown := f.Plan.Clone()
 	shown.Address = address
+	if w := p.WorktreeOf(f.Plan.Key); w.Branch != "" {
+		shown.Branch = w.Branch
+		shown.Worktree = w.Path()
+	}
 	if !shown.Valid() {
 		return shown
 	}

@@ -37,7 +37,8 @@ func (tx *ReadTx) noteEnding(key plan.Key, path string, last ledger.VersionSumma
 func (tx *ReadTx) closeRecord(record *ledger.Record, until time.Time) {
 	if tx.stateErr == nil {
 		state := tx.Project.state.Plan(record.Key)
-		tx.stateErr = errors.Join(state.SaveAttempts(record.Attempts), undo.NotePlanEnded(state.UndoDir(), until))
+		tx.stateErr = errors.Join(state.SaveAttempts(record.Attempts), state.SaveWorktree(record.Worktree),
+			undo.NotePlanEnded(state.UndoDir(), until))
 	}
 }
 

@@ -93,10 +93,10 @@ func (tx *ReadTx) dropLapsedEvidence(f *planfiles.File) {
 	}
 }
 
-// MissingFiles returns those of an action's Files that are not in the working folder.
-func (p *Project) MissingFiles(action *plan.Node) (missing []string) {
+// MissingFiles returns those of an action's Files that are not in its plan's work folder.
+func (p *Project) MissingFiles(f *planfiles.File, action *plan.Node) (missing []string) {
 	for _, path := range action.Files {
-		if exists, _, inside := p.WorkDir.Probe(path); inside && !exists {
+		if exists, _, inside := p.WorkDirOf(f).Probe(path); inside && !exists {
 			missing = append(missing, path)
 		}
 	}

@@ -36,8 +36,6 @@ import (
 type Project struct {
 	// Files is its plan files, as they are on disk.
 	Files planfiles.Workspace
-	// WorkDir is where the work of its plans happens.
-	WorkDir planfiles.WorkDir
 	// Requester is nil where nobody has asked, as in the daemon's own work.
 	Requester *Requester
 	config    config.Config
@@ -58,7 +56,7 @@ func Open(root string, cfg config.Config, s store.Store, clock func() time.Time)
 	files := planfiles.Workspace{Root: root, PlanDirs: cfg.PlanDirs, StateHistory: state.History()}
 	files.OtherPlans = cfg.OtherPlans
 	files.Cache = state
-	p := &Project{Files: files, WorkDir: planfiles.WorkDir(root), config: cfg, store: s, state: state, clock: clock}
+	p := &Project{Files: files, config: cfg, store: s, state: state, clock: clock}
 	p.Files.Overlay = p.overlayOf
 	return p
 }
@@ -241,7 +239,11 @@ func (p *Project) Choose(files []*planfiles.File) (*planfiles.File, error) {
 
 // LiveRun returns the run whose process is executing the plan at path, or nil.
 func (p *Project) LiveRun(path string) *run.Record {
-	r, err := p.store.Run(p.state.LastRun())
+	var worktreeOf plan.Key
+	if record := p.StoredLedger().Plans[path]; record != nil && record.Worktree.Branch != "" {
+		worktreeOf = record.Key
+	}
+	r, err := p.store.Run(p.state.RunLock(worktreeOf).LastRun())
 	if err != nil || r.Root != p.Files.Root || r.Plan != path || !p.store.IsExecuting(r) {
 		return nil
 	}

@@ -156,6 +156,7 @@ func (tx *ReadTx) seeAs(f *planfiles.File, key plan.Key, origin ledger.Origin) (
 		o.Duplicate = tx.Project.isDuplicate(f, tx.Ledger, tx.absent)
 	} else if tx.Ledger.PathOf(known) == "" {
 		o.Attempts = tx.Project.state.Plan(known).Attempts()
+		o.Worktree = tx.Project.state.Plan(known).Worktree()
 	}
 	if record := tx.Ledger.Plans[f.Path]; record == nil || record.Version != o.Version {
 		o.Branch, o.Merging = tx.checkout()

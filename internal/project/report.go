@@ -1,12 +1,14 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
 
 	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
+	"planwatchd/internal/work/git"
 )
 
 // ReportInput gathers what is known about a plan that has been seen, less what git
@@ -29,12 +31,13 @@ func (tx *ReadTx) ReportInput(f *planfiles.File, all []*planfiles.File) recovery
 			e.Twins = append(e.Twins, other.Path)
 		}
 	}
+	workDir := tx.Project.WorkDirOf(f)
 	for n := range f.Plan.Actions {
 		for _, path := range n.Files {
 			if _, probed := e.Files[path]; probed {
 				continue
 			}
-			if exists, modified, inside := tx.Project.WorkDir.Probe(path); inside {
+			if exists, modified, inside := workDir.Probe(path); inside {
 				e.Files[path] = recovery.FileState{Exists: exists, Modified: modified}
 			}
 		}
@@ -42,9 +45,10 @@ func (tx *ReadTx) ReportInput(f *planfiles.File, all []*planfiles.File) recovery
 	return e
 }
 
-// AskGit returns the state of the repository. It is nil outside one, and where git is not installed.
-func (p *Project) AskGit(ctx context.Context) *recovery.Git {
-	repo := p.Files.Git()
+// AskGit returns the state of the repository in a plan's worktree, or with "" in the root.
+// It is nil outside one, and where git is not installed.
+func (p *Project) AskGit(ctx context.Context, worktree string) *recovery.Git {
+	repo := git.Repo{Dir: cmp.Or(worktree, p.Files.Root)}
 	if !repo.Exists() {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 // UndoLog returns what the runs of the plan in f have saved for its rollbacks.
 func (p *Project) UndoLog(f *planfiles.File) *undo.Log {
 	p.Identify(f)
-	return undo.Open(p.Files, p.WorkDir, p.store, f)
+	return undo.Open(p.Files, p.WorkDirOf(f), p.store, f)
 }
 
 // tellUndoLog passes a new version on to the plan's undo log, if it has one.

@@ -21,18 +21,24 @@ func (p *Project) WorkLog(f *planfiles.File) worklog.Log {
 // SiteOf says how the folder where a plan's work happens is copied for an agent.
 func (p *Project) SiteOf(f *planfiles.File, checkout planfiles.WorkDir) (worklog.Site, error) {
 	p.Identify(f)
-	site := worklog.Site{Checkout: string(checkout), Limit: p.config.CopyLimit}
+	site := p.siteAt(string(checkout))
 	for _, abs := range []string{p.Files.Abs(f.Path), f.Target()} {
 		if path, err := filepath.Rel(p.Files.Root, abs); err == nil {
 			site.Plan = append(site.Plan, filepath.Join(site.Checkout, path))
 		}
 	}
-	if state, err := planfiles.Folder(p.store.Dir()); err == nil && !planfiles.Within(state, site.Checkout) {
-		site.Skip = []string{state}
-	}
 	var err error
 	site.Dir, err = workcopy.Place(p.store.Dir(), site.Checkout, string(f.Plan.Key))
 	return site, err
+}
+
+// siteAt returns what all copies of a folder have in common.
+func (p *Project) siteAt(checkout string) worklog.Site {
+	site := worklog.Site{Checkout: checkout, Limit: p.config.CopyLimit}
+	if state, err := planfiles.Folder(p.store.Dir()); err == nil && !planfiles.Within(state, checkout) {
+		site.Skip = []string{state}
+	}
+	return site
 }
 
 // warnOfUnlandedWork names the steps whose saved work will never land, once someone's changes are made.

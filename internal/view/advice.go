@@ -15,6 +15,8 @@ type Advice struct {
 	// Marked is what a mark has recorded.
 	Marked        *Marked  `json:"marked,omitempty"`
 	Announcements []string `json:"announcements,omitempty"`
+	// BranchNotes say what the operation has committed, and what has become of the plan's worktree.
+	BranchNotes []string `json:"branch_notes,omitempty"`
 	// Summary says what a failed plan tried.
 	Summary  string   `json:"summary,omitempty"`
 	Archived string   `json:"archived,omitempty"`

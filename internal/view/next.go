@@ -24,6 +24,9 @@ type Next struct {
 	OpenBoxes plan.Boxes `json:"open_boxes,omitempty"`
 	// Run is the run that has the next turn, with the need "running".
 	Run int `json:"run,omitempty"`
+	// Branch and Worktree are as in plan.Plan.
+	Branch   string `json:"branch,omitempty"`
+	Worktree string `json:"worktree,omitempty"`
 	// Address is for the hints about this plan.
 	Address hint.Address `json:"-"`
 	// Agent, if set, is one that the hint offers to hand the plan back to.
@@ -92,6 +95,8 @@ func NextOf(position engine.Position) Next {
 	}
 	n := Next{
 		Address:     position.Plan.Address,
+		Branch:      position.Plan.Branch,
+		Worktree:    position.Plan.Worktree,
 		Need:        position.Need,
 		Rollbacks:   TasksOf(position.Rollbacks),
 		Unconfirmed: TasksOf(position.Unconfirmed),
@@ -243,6 +248,9 @@ func (n Next) Lines(s Style) []string {
 	for _, t := range n.Unconfirmed {
 		confirm := n.Address.Sprintf("%s confirms it", hint.Mark.With(t.ID, "rolled-back"))
 		lines = append(lines, "Reminder: "+t.rollbackLine(s)+"; "+confirm)
+	}
+	if n.Branch != "" {
+		lines = append(lines, n.branchLine(s))
 	}
 	return lines
 }

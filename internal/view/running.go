@@ -10,6 +10,8 @@ import (
 // runningNext describes a plan whose next turn is a run's. It holds no command, lest someone run it too.
 func runningNext(position engine.Position) Next {
 	next := Next{Need: engine.Running, Run: position.Plan.TakenBy, Address: position.Plan.Address}
+	next.Branch = position.Plan.Branch
+	next.Worktree = position.Plan.Worktree
 	if n := position.Node; n != nil && (position.Need == engine.Act || position.Need == engine.Continue) {
 		next.Node = &Task{ID: n.ID, Status: n.State, Line: n.Line}
 		if n.Run.Text == "" || !strings.Contains(n.Text, n.Run.Text) {

@@ -112,8 +112,18 @@ func lastSetback(step attempt.Step) string {
 	return "its last setback: " + step.Shortfalls[len(step.Shortfalls)-1]
 }
 
-// SummaryLines words the summary of a run that has one.
-func (r Run) SummaryLines() []string {
+// SummaryLines words the summary of a run, and where it has left its branch. It may have neither.
+func (r Run) SummaryLines() (lines []string) {
+	if r.Summary != nil {
+		lines = r.tallyLines()
+	}
+	if r.Worktree != nil {
+		lines = append(lines, WorktreeLines(r.Branch, *r.Worktree)...)
+	}
+	return lines
+}
+
+func (r Run) tallyLines() []string {
 	s := r.Summary
 	lines := []string{fmt.Sprintf("Run %d with %s: %s", r.ID, text.Line(r.Agent, 40), SummaryBrief(s))}
 	for _, group := range groupsOf(s) {

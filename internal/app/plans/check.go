@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
@@ -20,6 +21,8 @@ type CheckJob struct {
 	Command  string
 	Timeout  time.Duration
 	Progress plan.Progress
+	// Translate makes a text name WorkDir wherever it names the root. It is nil if they are the same.
+	Translate func(string) string
 }
 
 // CheckOutcome is how a check ended. It has passed if Failure is "".
@@ -49,8 +52,22 @@ func checkOf(deps *app.Deps, tx *project.ReadTx, f *planfiles.File, action *plan
 	if !approved {
 		return nil
 	}
-	check := CheckJob{tx.Project.WorkDir, action, command, cmp.Or(action.Timeout, deps.Config.Timeout), f.Plan.Progress()}
+	check := CheckJob{
+		WorkDir: tx.Project.WorkDirOf(f), Action: action, Command: command,
+		Timeout: cmp.Or(action.Timeout, deps.Config.Timeout), Progress: f.Plan.Progress(),
+	}
+	if w := tx.Project.WorktreeOf(f.Plan.Key); w.IsMade() {
+		check.Translate = w.Translator()
+	}
 	return &dueCheck{check, app.Target{Root: tx.Files.Root, Plan: f.Path}, f.Plan.Key}
+}
+
+// run runs the check in its plan's work folder, which may have to be made again first.
+func (c *dueCheck) run(ctx context.Context, deps *app.Deps, checker Checker) (CheckOutcome, error) {
+	if err := runs.OpenWorktree(ctx, deps, c.target.Root, c.plan); err != nil {
+		return CheckOutcome{}, err
+	}
+	return checker(ctx, c.CheckJob), nil
 }
 
 // actionIn finds the check's action in the plan as it is now, unless it has been edited into something else.

@@ -5,6 +5,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	recovery "planwatchd/internal/recover"
@@ -18,6 +19,7 @@ type planEdit func(*project.Tx, *planfiles.File, *ledger.Record) (archive string
 // editPlan is the shape of every operation that changes a plan on someone's word.
 func editPlan(ctx context.Context, deps *app.Deps, target app.Target, edit planEdit) (advice view.Advice, err error) {
 	overlaid := "" // the plan's path, if our state holds a part of it
+	var key plan.Key
 	warnings, err := deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		f, record, err := tx.Read.LoadToChange(target.Plan)
 		if err != nil {
@@ -32,6 +34,7 @@ func editPlan(ctx context.Context, deps *app.Deps, target app.Target, edit planE
 		if f.Plan.Format.MarkersOnly {
 			overlaid = f.Path
 		}
+		key = f.Plan.Key
 		archive, err := edit(tx, f, record)
 		if err == nil {
 			advice = advise(tx.Project, f, archive)
@@ -46,5 +49,18 @@ func editPlan(ctx context.Context, deps *app.Deps, target app.Target, edit planE
 		}
 	}
 	advice.Warnings = append(warnings, advice.Warnings...)
+	if err == nil {
+		tidy(ctx, deps, target.Root, key, &advice)
+	}
 	return advice, err
+}
+
+// tidy has a plan's branch and copy follow a change to the plan, and adds the outcome to the advice.
+func tidy(ctx context.Context, deps *app.Deps, root string, key plan.Key, advice *view.Advice) {
+	said := runs.Tidy(ctx, deps, root, key)
+	advice.BranchNotes = append(advice.BranchNotes, said.Lines...)
+	advice.Warnings = append(advice.Warnings, said.Warnings...)
+	if advice.Branch != "" {
+		advice.Worktree = deps.Project(root).WorktreeOf(key).Path()
+	}
 }

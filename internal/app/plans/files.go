@@ -6,6 +6,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/roots"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
@@ -71,6 +72,9 @@ func NewDrafted(
 		}
 		return nil
 	})
+	if err == nil && filed.Archived != "" {
+		filed.Warnings = append(filed.Warnings, runs.Sweep(ctx, deps, target.Root).All()...)
+	}
 	if err != nil || traits.StaysIfTracked { // then it is a file to commit
 		return filed, err
 	}
@@ -143,6 +147,9 @@ func Archive(ctx context.Context, deps *app.Deps, target app.Target) (filed File
 		filed.Path = tx.Files.Abs(path)
 		return nil
 	})
+	if err == nil {
+		filed.Warnings = append(filed.Warnings, runs.Sweep(ctx, deps, target.Root).All()...)
+	}
 	return filed, err
 }
 

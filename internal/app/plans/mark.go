@@ -47,7 +47,11 @@ func Mark(ctx context.Context, deps *app.Deps, target app.Target, request MarkRe
 	m := &marking{MarkRequest: request, deps: deps}
 	advice, err := editPlan(ctx, deps, target, m.attempt)
 	if errors.Is(err, errCheckFirst) {
-		m.outcome = new(m.Checker(ctx, m.check.CheckJob))
+		outcome, notRun := m.check.run(ctx, deps, m.Checker)
+		if notRun != nil {
+			return view.Advice{}, notRun
+		}
+		m.outcome = &outcome
 		if m.outcome.Cancelled {
 			return view.Advice{}, view.CheckError(m.check.Action, m.outcome.Failure, nil, m.offered)
 		}
@@ -132,7 +136,7 @@ func (m *marking) write(
 	m.marked = view.MarkedOf(n, m.Outcome)
 	if m.Outcome == engine.Done {
 		approved := checkOf(m.deps, tx.Read, f, n) != nil
-		m.marked = view.MarkedDone(n, tx.By.Evidence[n.Index], approved, tx.Project.MissingFiles(n))
+		m.marked = view.MarkedDone(n, tx.By.Evidence[n.Index], approved, tx.Project.MissingFiles(f, n))
 	}
 	if m.outcome != nil && n.State == plan.Success { // it was ticked already, so no change will tell of the check
 		tx.NoteCheck(f, n, "", m.outcome.Took)

@@ -33,7 +33,7 @@ func Recover(ctx context.Context, deps *app.Deps, target app.Target, dryRun bool
 		return Recovery{}, err
 	}
 	r := recoverer{target: deps.Resolved(target), elsewhere: p.Files.Search(ctx, known)}
-	git := p.AskGit(ctx)
+	git := p.AskGit(ctx, "")
 	if dryRun {
 		r.result.Warnings, err = p.Read(ctx, r.gather)
 	} else {
@@ -48,6 +48,9 @@ func Recover(ctx context.Context, deps *app.Deps, target app.Target, dryRun bool
 		r.input.Plan = p.ForDisplay(r.file)
 		r.input.Runs = runs.HistoryOf(deps, runs.OfRoot(deps, p.Files.Root), r.file.Plan.Key)
 		r.input.Git = git
+		if worktree := r.input.Plan.Worktree; worktree != "" {
+			r.input.Git = p.AskGit(ctx, worktree)
+		}
 		r.result.Report = new(recovery.Build(r.input))
 	}
 	return r.result, err

@@ -29,6 +29,7 @@ type Restored struct {
 // was lost when a plan vanished or went backwards. What the file holds now is
 // saved first, and a different plan that is not over is never overwritten.
 func Restore(ctx context.Context, deps *app.Deps, target app.Target, version string) (r Restored, err error) {
+	var key plan.Key
 	r.Warnings, err = deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		if _, err := tx.Read.SeeWithOthers(); err != nil {
 			return err
@@ -58,8 +59,14 @@ func Restore(ctx context.Context, deps *app.Deps, target app.Target, version str
 		} else {
 			_, err = tx.PutBack(saved)
 		}
+		if record := tx.Ledger.Plans[path]; record != nil {
+			key = record.Key
+		}
 		return err
 	})
+	if err == nil {
+		r.Warnings = append(r.Warnings, runs.Tidy(ctx, deps, target.Root, key).All()...)
+	}
 	return r, err
 }
 

@@ -143,6 +143,9 @@ func Abandon(ctx context.Context, deps *app.Deps, target app.Target) (view.Advic
 	}
 	if err == nil && active != nil {
 		_, err = runs.Cancel(ctx, deps, target.Root, active.ID)
+		if active.State == run.Running { // editPlan has left the tidying to it
+			tidy(ctx, deps, target.Root, active.PlanKey, &advice)
+		}
 	}
 	return advice, err
 }

@@ -35,6 +35,9 @@ func Verify(
 	if err != nil {
 		return result, err
 	}
+	if len(checks) > 0 { // a plan that is over has had its worktree made again
+		defer runs.Sweep(ctx, deps, target.Root)
+	}
 	for _, check := range checks {
 		outcome, err := repeatCheck(ctx, deps, check, checker)
 		if err != nil {
@@ -119,7 +122,10 @@ func repeatCheck(
 	if err != nil {
 		return outcome, err
 	}
-	outcome = checker(ctx, check.CheckJob)
+	outcome, err = check.run(ctx, deps, checker)
+	if err != nil {
+		return outcome, err
+	}
 	if outcome.Cancelled {
 		return outcome, fault.New(fault.Failed, "the check of %s was cancelled", check.Action.ID)
 	}

@@ -10,8 +10,10 @@ import (
 	"slices"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/ledger"
 )
@@ -19,12 +21,14 @@ import (
 // Removed is a root that is no longer watched.
 type Removed struct {
 	Root string
-	// Kept are the folders of our state that still hold the user's files: displaced ones, and archived plans.
+	// Kept are the folders of our state that still hold the user's files: displaced ones, archived plans,
+	// and worktrees with work that no commit has.
 	Kept     []string
 	Warnings []string
 }
 
-// Remove stops the watching of a root, which need not exist any more, ends its approvals, and frees its snapshots.
+// Remove stops the watching of a root, which need not exist any more, ends its approvals,
+// and frees its snapshots, copies, worktrees and work logs.
 func Remove(ctx context.Context, deps *app.Deps, dir string) (Removed, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -38,18 +42,22 @@ func Remove(ctx context.Context, deps *app.Deps, dir string) (Removed, error) {
 		return removed, err
 	}
 	wasRegistered, err := unregister(deps, root)
-	large := state.LargeDirs()
+	hasWork := slices.ContainsFunc(state.PlanKeys(), func(key plan.Key) bool { return state.Plan(key).HasWork() })
 	switch {
 	case err != nil:
 		return removed, err
 	case slices.Contains(Distinct(deps, deps.ConfiguredRoots()), root):
 		return removed, fault.New(fault.Conflict, "%s is among the roots of %s", root, deps.Paths.Config).
 			WithHint("remove it there; any approvals that it had have ended")
-	case !wasRegistered && !wasApproved && len(large) == 0:
+	case !wasRegistered && !wasApproved && !hasWork && len(state.LargeDirs()) == 0:
 		return removed, fault.New(fault.UnknownRoot, "%s is not a registered root", root).
 			WithHint("`planwatchd doctor` lists the roots")
 	}
-	err = deleteState(ctx, deps, root, large)
+	worktrees, err := runs.DiscardWork(ctx, deps, root)
+	removed.Kept = append(removed.Kept, worktrees...)
+	if err == nil {
+		err = deleteState(ctx, deps, root, state.LargeDirs())
+	}
 	if errors.Is(err, safefile.ErrLocked) {
 		removed.Warnings = []string{"a run still needs the snapshots; `planwatchd remove` frees them once it has stopped"}
 		return removed, nil
@@ -77,7 +85,7 @@ func deleteState(ctx context.Context, deps *app.Deps, root string, paths []strin
 	if len(paths) == 0 {
 		return nil
 	}
-	lock, err := deps.Store.Root(root).LockRun(ctx)
+	lock, err := deps.Store.Root(root).RunLock("").Take(ctx)
 	if err != nil {
 		return err
 	}
@@ -86,7 +94,7 @@ func deleteState(ctx context.Context, deps *app.Deps, root string, paths []strin
 }
 
 // ForgetMissing looks for every root that we have state of, and forgets those that have been missing for long enough.
-// In the others it deletes the snapshots that have expired.
+// In the others it deletes the snapshots and work logs that have expired.
 func ForgetMissing(ctx context.Context, deps *app.Deps, now ledger.Uptime) (forgotten []Removed, failures error) {
 	for _, root := range deps.Store.KnownRoots() {
 		state := deps.Store.Root(root)
@@ -94,16 +102,21 @@ func ForgetMissing(ctx context.Context, deps *app.Deps, now ledger.Uptime) (forg
 			state.NotePresent()
 			_ = state.ClaimName() // it may have been away when the names were last rebuilt
 			deps.Project(root).DeleteExpired(ctx)
+			runs.Sweep(ctx, deps, root)
 			continue
 		}
+		var worktrees []string
 		absence, err := state.NoteMissing(now)
+		if err == nil && absence.IsFinal() {
+			worktrees, err = runs.DiscardWork(ctx, deps, root)
+		}
 		if err == nil && absence.IsFinal() {
 			err = forget(ctx, deps, root)
 		}
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", root, err))
 		} else if absence.IsFinal() {
-			forgotten = append(forgotten, Removed{Root: root, Kept: state.UsersFiles()})
+			forgotten = append(forgotten, Removed{Root: root, Kept: append(state.UsersFiles(), worktrees...)})
 		}
 	}
 	if len(forgotten) > 0 {
@@ -114,7 +127,7 @@ func ForgetMissing(ctx context.Context, deps *app.Deps, now ledger.Uptime) (forg
 
 func forget(ctx context.Context, deps *app.Deps, root string) error {
 	state := deps.Store.Root(root)
-	lock, err := state.LockRun(ctx)
+	lock, err := state.RunLock("").Take(ctx)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func TestAPlanThatWasTornWhenItsDiskWentIsRepairedHoweverLateItReturns(t *testin
 
 func TestRemoveFreesSnapshotsOnceNoRunNeedsThem(t *testing.T) {
 	deps, root, snapshot, usersFiles := withState(t)
-	lock, err := store.Open(deps.Paths.State, nil).Root(root).LockRun(t.Context())
+	lock, err := store.Open(deps.Paths.State, nil).Root(root).RunLock("").Take(t.Context())
 	must(t, err)
 	removed, err := roots.Remove(t.Context(), deps, root)
 	must(t, err)

@@ -53,8 +53,11 @@ func Visit(ctx context.Context, deps *app.Deps, scan Rescan) (Visited, error) {
 		v.Events = slices.DeleteFunc(v.Events, func(e app.Event) bool { return e.Type == app.PlanFailed })
 		return v.Visited, errors.Join(v.failures, err)
 	}
+	if slices.ContainsFunc(v.Events, func(e app.Event) bool { return e.Type == app.PlanArchived }) {
+		v.Warnings = append(v.Warnings, runs.Sweep(ctx, deps, p.Files.Root).All()...)
+	}
 	for _, e := range v.stale {
-		e.Git = p.AskGit(ctx)
+		e.Git = p.AskGit(ctx, e.Plan.Worktree)
 		e.Runs = runs.HistoryOf(deps, runs.OfRoot(deps, p.Files.Root), e.Plan.Key)
 		event := app.Event{
 			Type: app.PlanStale, Root: scan.Root, Time: deps.Now(), Path: e.Path, Title: e.Plan.Title, Status: e.Plan.Status,

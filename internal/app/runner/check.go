@@ -16,6 +16,11 @@ func Checker(env []string, observer Observer) plans.Checker {
 			return plans.CheckOutcome{Failure: "it could not be started: " + err.Error()}
 		}
 		defer dog.dismiss()
+		env := env
+		if check.Translate != nil {
+			env = translated(env, check.Translate)
+			check.Command = check.Translate(check.Command)
+		}
 		sh, err := openShell(string(check.WorkDir), os.DevNull, env, observer, dog.noteGroups)
 		if err != nil {
 			return plans.CheckOutcome{Failure: "it could not be started: " + err.Error()}

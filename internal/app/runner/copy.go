@@ -51,17 +51,30 @@ var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
 func (sh *shell) enter(c *worklog.Writer) (leave func()) {
 	dir, env := sh.dir, sh.env
 	sh.dir = c.Copy().WorkDir()
-	sh.env = nil
+	sh.env = translated(env, c.Copy().Translate)
+	sh.env = append(sh.env, "GIT_CEILING_DIRECTORIES="+c.CopyDir()) // the agent may delete the copy's .git
+	return func() { sh.dir, sh.env = dir, env }
+}
+
+// translated returns an environment for work in a copy or a worktree, whose paths translate gives.
+func translated(env []string, translate func(string) string) (result []string) {
 	for _, variable := range env {
 		switch name, _, _ := strings.Cut(variable, "="); {
 		case name == "HOME" || strings.HasPrefix(name, "PLANWATCHD_"):
-			sh.env = append(sh.env, variable)
+			result = append(result, variable)
 		case !slices.Contains(repositoryVariables, name):
-			sh.env = append(sh.env, c.Copy().Translate(variable))
+			result = append(result, translate(variable))
 		}
 	}
-	sh.env = append(sh.env, "GIT_CEILING_DIRECTORIES="+c.CopyDir()) // the agent may delete the copy's .git
-	return func() { sh.dir, sh.env = dir, env }
+	return result
+}
+
+// inWorkFolder keeps a directive that spells out the checkout's path from leaving a branch's worktree.
+func (r *runner) inWorkFolder(d run.Directive) run.Directive {
+	d.Command = r.translate(d.Command)
+	d.PlanCheck = r.translate(d.PlanCheck)
+	d.Prompt = r.translate(d.Prompt)
+	return d
 }
 
 // recorded has the work log note what an executor changes in the checkout, in a run with an agent or a branch.

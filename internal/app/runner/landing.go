@@ -8,7 +8,6 @@ import (
 	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
-	"planwatchd/internal/work/branch"
 )
 
 func (r *runner) land(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result, err error) {
@@ -53,11 +52,7 @@ func (r *runner) takeOut(ctx context.Context, d run.Directive, work *worklog.Wri
 }
 
 func (r *runner) commit(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
-	c := branch.Commit{Subject: d.Node.Text, Step: d.Node.ID, Evidence: string(d.Evidence)}
-	if d.Evidence == "" {
-		c.Subject = "Undo: " + c.Subject
-	}
-	hash, err := work.Commit(context.WithoutCancel(ctx), d.Node.Key, r.exec.Run.Branch, c)
+	hash, err := work.Commit(context.WithoutCancel(ctx), d, r.exec.Run.Branch)
 	if hash != "" {
 		r.shell.say(view.Committed(d.Node, r.exec.Run.Branch, hash))
 	}

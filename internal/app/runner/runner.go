@@ -29,6 +29,7 @@ func Foreground(
 	if err != nil {
 		return view.Run{}, err
 	}
+	defer runs.Sweep(ctx, deps, target.Root) // there may be no daemon to do it
 	return x.End(ctx, execute(ctx, deps, x, env, observer))
 }
 
@@ -58,6 +59,8 @@ type runner struct {
 	timeout    time.Duration // for a command whose action states none
 	advanced   bool          // the plan has been read
 	leftBehind []string      // what the copy lacks, as far as that has been said
+	// translate makes a text name the run's work folder wherever it names the root.
+	translate func(string) string
 }
 
 func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []string, observer Observer) run.Transition {
@@ -66,8 +69,14 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	if err := x.Begin(); err != nil {
 		return x.Progress.BrokenBy(err)
 	}
-	if err := x.SettleWork(ctx); err != nil {
+	if err := x.PrepareWork(ctx); err != nil && ctx.Err() != nil {
+		return run.Transition{Cause: run.Cancel}
+	} else if err != nil {
 		return run.Transition{Cause: run.CopyFailed, Err: err}
+	}
+	translate := x.Translator()
+	if x.Run.Branch != "" {
+		env = translated(env, translate)
 	}
 	sh, err := openShell(x.Run.WorkDir, x.Run.Log, env, observer, x.NoteGroups)
 	if err != nil {
@@ -77,7 +86,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	if x.Run.Agent != "" {
 		defer sh.shareActivity(x.NoteActivity)()
 	}
-	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout}
+	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate}
 	ending := r.loop(ctx)
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
 	return ending
@@ -86,7 +95,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 func (r *runner) loop(ctx context.Context) run.Transition {
 	var last run.Result
 	for {
-		directive := r.nextDirective(ctx)
+		directive := r.inWorkFolder(r.nextDirective(ctx))
 		if directive.Kind == run.End {
 			r.pause(ctx, directive.Ending, last)
 			r.watchPerson(ctx, directive.Ending)
@@ -107,7 +116,7 @@ func (r *runner) nextDirective(ctx context.Context) run.Directive {
 		return directive
 	}
 	for deadline := time.Now().Add(midEditWait); ; time.Sleep(50 * time.Millisecond) {
-		decision, warnings, err := r.exec.Advance(ctx, func(d run.Directive) { r.prepare(ctx, d) })
+		decision, warnings, err := r.exec.Advance(ctx, func(d run.Directive) { r.prepare(ctx, r.inWorkFolder(d)) })
 		if err == nil {
 			r.advanced = true
 			r.announce(decision, warnings)

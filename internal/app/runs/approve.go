@@ -27,6 +27,8 @@ type Proposal struct {
 	Next     view.Next `json:"next"`
 	// Review has the items by action, and how they differ from the last approval.
 	Review []approval.Entry `json:"-"`
+	// Branch is the one that the plan has, or is to be given. It is "" if the plan works in the root.
+	Branch string `json:"branch,omitempty"`
 	// RetriesWithheld says that the plan has Retries lines, and an approval that does not cover them.
 	RetriesWithheld bool `json:"retries_withheld,omitempty"`
 	// Agent is nil unless one was asked for. HasAgent says that the plan is approved for one, asked for or not.
@@ -37,6 +39,8 @@ type Proposal struct {
 	target   app.Target
 	folder   approval.Folder
 	proposal approval.Proposal
+	// isNewBranch says that the plan does not have Branch yet.
+	isNewBranch bool
 }
 
 // Count returns how many items are inferred, and how many are not.
@@ -71,7 +75,7 @@ func Propose(
 		if err := cmp.Or(err, tx.UpgradeError()); err != nil {
 			return err
 		}
-		proposal := approval.Propose(f.Plan, tx.Project.WorkDir.Programs(searchPath))
+		proposal := approval.Propose(f.Plan, tx.Project.Programs(f, searchPath))
 		own := tx.Project.OwnApproval(record)
 		current, approved := tx.Ledger.ApprovalFor(f.Plan, own)
 		p = Proposal{
@@ -82,6 +86,7 @@ func Propose(
 			Inferred:      approved && proposal.IsWhollyIn(current),
 			Next:          view.NextOf(engine.Next(tx.Project.ForDisplay(f))),
 			Review:        proposal.Review(own),
+			Branch:        record.Worktree.Branch,
 			HasAgent:      own.AgentName() != "",
 			NeverArchived: f.Plan.Format.NeverArchived,
 			folder:        tx.Ledger.Folder,

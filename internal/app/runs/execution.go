@@ -23,7 +23,7 @@ import (
 	"planwatchd/internal/rules/run"
 )
 
-// Execution is a run that this process has claimed, with the root's run lock. Call End once.
+// Execution is a run that this process has claimed, with the run lock of its work folder. Call End once.
 type Execution struct {
 	Progress *run.Progress
 	Run      *run.Record

@@ -112,9 +112,9 @@ func reap(ctx context.Context, deps *app.Deps, id int, hasRunLock bool) (*run.Re
 		proc.EndGroup(leader, Grace)
 	}
 	if !hasRunLock {
-		lock, err := deps.Store.Root(r.Root).LockRun(ctx)
+		lock, err := deps.Store.RunLockOf(r).Take(ctx)
 		defer lock.Unlock()
-		hasRunLock = err == nil // otherwise a new run has the root, and has done this
+		hasRunLock = err == nil // otherwise a new run has the work folder, and has done this
 	}
 	if hasRunLock {
 		closeUndoLog(ctx, deps, r)

@@ -61,7 +61,7 @@ func saveTransition(ctx context.Context, deps *app.Deps, id int, t run.Transitio
 	return updateRun(ctx, deps, id, func(r *run.Record) bool { return apply(r, t) })
 }
 
-// StillRunningError refuses what cannot be done while a run has the root.
+// StillRunningError refuses what cannot be done while a run has the work folder.
 func StillRunningError(id int) error {
 	return fault.New(fault.Busy, "run %d is still running in this project", id).
 		WithHint("`planwatchd wait %d` waits for it, and `planwatchd cancel %d` stops it", id, id)
@@ -139,13 +139,17 @@ func runID(deps *app.Deps, root string, id int) (int, error) {
 		return 0, fault.New(fault.NotFound, "nothing has run in %s", root).
 			WithHint("%s or %s starts a run", hint.Run, hint.Enqueue)
 	}
+	return latestOf(runs).ID, nil
+}
+
+func latestOf(runs []*run.Record) *run.Record {
 	latest := runs[0]
 	for _, r := range runs[1:] {
 		if !latest.IsLaterThan(r) {
 			latest = r
 		}
 	}
-	return latest.ID, nil
+	return latest
 }
 
 // HistoryOf picks from a root's runs those of one plan.

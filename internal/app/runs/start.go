@@ -5,8 +5,11 @@ import (
 	"errors"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/safefile"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/store"
 	"planwatchd/internal/rules/run"
@@ -15,32 +18,39 @@ import (
 
 // StartForeground records a run of an approved plan in this process.
 func StartForeground(ctx context.Context, deps *app.Deps, target Submission, searchPath string) (*Execution, error) {
-	return start(ctx, deps, target.Root,
+	p := deps.Project(target.Root)
+	var key plan.Key
+	if f, err := p.Find(target.Plan); err == nil { // submit reports the error
+		p.Identify(f)
+		key = f.Plan.Key
+	}
+	return start(ctx, deps, target.Root, p.WorktreeOf(key).RunLock(),
 		func() (*run.Record, error) { return submit(ctx, deps, target, searchPath, true) })
 }
 
 // StartQueued takes a run from the daemon's queue. It returns nil if the run is no longer queued.
 func StartQueued(ctx context.Context, deps *app.Deps, id int) (*Execution, error) {
-	root, err := RootOfRun(deps, id)
+	queued, err := deps.Store.Run(id)
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, deps, root, func() (*run.Record, error) {
+	return start(ctx, deps, queued.Root, deps.Store.RunLockOf(queued), func() (*run.Record, error) {
 		return saveTransition(ctx, deps, id, run.Transition{Cause: run.Started, Process: proc.Self()})
 	})
 }
 
-func start(ctx context.Context, deps *app.Deps, root string, take func() (*run.Record, error)) (*Execution, error) {
-	state := deps.Store.Root(root)
-	lock, err := state.LockRun(ctx)
+func start(
+	ctx context.Context, deps *app.Deps, root string, folder store.RunLock, take func() (*run.Record, error),
+) (*Execution, error) {
+	lock, err := folder.Take(ctx)
 	switch {
 	case errors.Is(err, safefile.ErrLocked):
-		return nil, StillRunningError(state.LastRun())
+		return nil, StillRunningError(folder.LastRun())
 	case err != nil:
 		return nil, store.Unwritable(err)
 	}
 	var r *run.Record
-	err = reapRoot(ctx, deps, root)
+	err = reapFolder(ctx, deps, root, folder)
 	if err == nil {
 		r, err = take()
 	}
@@ -48,12 +58,19 @@ func start(ctx context.Context, deps *app.Deps, root string, take func() (*run.R
 		lock.Unlock()
 		return nil, err
 	}
-	return &Execution{Progress: run.NewProgress(r), Run: r, deps: deps, project: deps.Project(root), lock: lock}, nil
+	x := &Execution{Progress: run.NewProgress(r), Run: r, deps: deps, project: deps.Project(root), lock: lock}
+	if !folder.IsFor(r) {
+		err := fault.New(fault.Conflict, "the plan was given a branch just as this run began").WithHint("%s goes on", hint.Run)
+		_, _ = saveTransition(ctx, deps, r.ID, x.Progress.BrokenBy(err)) // otherwise it is found dead
+		lock.Unlock()
+		return nil, err
+	}
+	return x, nil
 }
 
-func reapRoot(ctx context.Context, deps *app.Deps, root string) error {
+func reapFolder(ctx context.Context, deps *app.Deps, root string, folder store.RunLock) error {
 	for _, r := range OfRoot(deps, root) {
-		if r.State != run.Running {
+		if r.State != run.Running || !folder.IsFor(r) {
 			continue
 		}
 		if _, err := reap(ctx, deps, r.ID, true); err != nil {
@@ -63,21 +80,22 @@ func reapRoot(ctx context.Context, deps *app.Deps, root string) error {
 	return nil
 }
 
-// Begin tells others which run has the root. It comes before anything is executed.
+// Begin tells others which run has the work folder. It comes before anything is executed.
 func (x *Execution) Begin() (err error) {
-	if err := x.deps.Store.Root(x.Run.Root).SetLastRun(x.Run.ID); err != nil {
+	if err := x.deps.Store.RunLockOf(x.Run).SetLastRun(x.Run.ID); err != nil {
 		return err
 	}
 	x.groups, err = x.deps.Store.OpenGroupNote(x.Run.ID)
 	return err
 }
 
-// End keeps the version at which the run leaves its plan, records the ending, and frees the root.
+// End keeps the version at which the run leaves its plan, records the ending, and frees the work folder.
 func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, error) {
 	defer x.lock.Unlock()
 	defer x.groups.Close()
 	x.keepLastVersion(context.WithoutCancel(ctx))
-	r, err := saveEnding(ctx, x.deps, x.Run.ID, ending, x.summarize())
+	summary := x.summarize()
+	r, err := saveEnding(ctx, x.deps, x.Run.ID, ending, summary, x.tidy(context.WithoutCancel(ctx)))
 	if err != nil {
 		return view.Run{}, err
 	}

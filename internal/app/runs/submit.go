@@ -81,7 +81,7 @@ func pinToPlan(
 	if need := position.Need; !r.Foreground && (need == engine.Failed || need == engine.Abandoned) {
 		return nil, fault.New(fault.Conflict, "the plan is %s", need).WithHint("%s reopens it", hint.Retry)
 	}
-	onPath := tx.Project.WorkDir.Programs(searchPath)
+	onPath := tx.Project.Programs(f, searchPath)
 	if err := script.CheckShells(approved.CommandsAhead(position.Plan), onPath); err != nil {
 		return nil, err
 	}
@@ -94,8 +94,10 @@ func pinToPlan(
 	}
 	record.AcceptPlan()
 	r.Plan = f.Path
+	r.Branch = record.Worktree.Branch
 	r.PinTo(f.Plan, run.Pin{
-		WorkDir: string(tx.Project.WorkDir), Approval: approved, Inferable: approval.Propose(f.Plan, onPath).Inferable(),
+		WorkDir:  cmp.Or(record.Worktree.WorkDir, tx.Files.Root),
+		Approval: approved, Inferable: approval.Propose(f.Plan, onPath).Inferable(),
 		MaxAttempts: deps.Config.Attempts, AgentTimeout: deps.Config.AgentTimeout,
 	})
 	return f, nil
@@ -175,6 +177,7 @@ func resume(ctx context.Context, deps *app.Deps, stopped *run.Record, searchPath
 		// The record may have been saved since it was read, as when the daemon notes that it has told the desktop.
 		ok = apply(r, run.Transition{Cause: run.Reapproved})
 		if ok {
+			r.Branch = pinned.Branch
 			r.PinTo(f.Plan, pinned.Pin)
 		}
 		return ok

@@ -57,14 +57,15 @@ func summarizeDead(deps *app.Deps, r *run.Record) *run.Summary {
 	return summarizeStored(deps, r, ended)
 }
 
-// saveEnding is saveTransition for the ending of a run's own process. The summary may be nil.
+// saveEnding is saveTransition for the ending of a run's own process. The summary and the worktree may be nil.
 func saveEnding(
-	ctx context.Context, deps *app.Deps, id int, ending run.Transition, s *run.Summary,
+	ctx context.Context, deps *app.Deps, id int, ending run.Transition, s *run.Summary, worktree *run.Worktree,
 ) (*run.Record, error) {
 	return updateRun(ctx, deps, id, func(r *run.Record) bool {
 		if !apply(r, ending) {
 			return false
 		}
+		r.Worktree = worktree
 		keepSummary(deps, r, s)
 		return true
 	})
@@ -73,7 +74,7 @@ func saveEnding(
 // keepSummary puts a summary, which may be nil, in the record of a run that has just ended, and at the end of its log.
 // The record is to be saved afterwards, so that whoever follows the log until the run ends gets all of it.
 func keepSummary(deps *app.Deps, r *run.Record, s *run.Summary) {
-	if s == nil {
+	if s == nil && r.Worktree == nil {
 		return
 	}
 	r.Summary = s

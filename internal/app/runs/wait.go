@@ -50,6 +50,13 @@ func pollRun(
 
 // Cancel stops a run, and returns once its command has ended. Cancelling one that is over is harmless.
 func Cancel(ctx context.Context, deps *app.Deps, root string, id int) (view.Run, error) {
+	if stored := OfRoot(deps, root); id == 0 && len(stored) > 0 {
+		meant := run.ToCancel(stored, latestOf(stored))
+		if len(meant) > 1 {
+			return view.Run{}, view.SeveralRunsError(meant)
+		}
+		id = meant[0].ID
+	}
 	var signalled procid.ID
 	stop := func(r *run.Record) bool {
 		if r.State == run.Running && r.Process != signalled && proc.Alive(r.Process) {

@@ -16,10 +16,21 @@ func workLogOf(deps *app.Deps, r *run.Record) worklog.Log {
 	return worklog.Open(deps.Store.Root(r.Root).Plan(r.PlanKey).WorkLogDir())
 }
 
-// SettleWork finishes the landing, or saves the work, that an earlier process of the plan left under way.
-// It comes before the first Advance.
-func (x *Execution) SettleWork(ctx context.Context) error {
+// PrepareWork makes the run's worktree if it needs one, and finishes the landing, or saves the work, that an earlier
+// process of the plan left under way. It comes before the first Advance.
+func (x *Execution) PrepareWork(ctx context.Context) error {
+	if err := x.deps.Store.Root(x.Run.Root).Plan(x.Run.PlanKey).NoteOpen(); err != nil {
+		return err
+	}
+	if err := x.project.WorktreeOf(x.Run.PlanKey).Open(ctx); err != nil {
+		return err
+	}
 	return workLogOf(x.deps, x.Run).Settle(context.WithoutCancel(ctx))
+}
+
+// Translator returns what makes a text name the run's work folder wherever it names the root. It needs PrepareWork.
+func (x *Execution) Translator() func(string) string {
+	return x.project.WorktreeOf(x.Run.PlanKey).Translator()
 }
 
 // WorkLog returns the writer of the plan's work log. It needs an Advance before it.

@@ -147,9 +147,13 @@ func (b *briefer) briefOn(ctx context.Context, root string) {
 		return nil
 	})
 	if len(b.inputs) > first {
-		git := p.AskGit(ctx)
+		asked := map[string]*recovery.Git{} // by worktree
 		for i := first; i < len(b.inputs); i++ {
-			b.inputs[i].Git = git
+			worktree := b.inputs[i].Plan.Worktree
+			if _, known := asked[worktree]; !known {
+				asked[worktree] = p.AskGit(ctx, worktree)
+			}
+			b.inputs[i].Git = asked[worktree]
 		}
 	}
 }

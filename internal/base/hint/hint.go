@@ -98,6 +98,15 @@ func (h Hint) WithAgent(agent string) Hint {
 	})
 }
 
+// WithBranch is WithAgent for --branch.
+func (h Hint) WithBranch(branch string) Hint {
+	return h.edit(func(c *Command) {
+		if branch != "" && c.Name.takesAgent() {
+			c.Args = slices.Concat(c.Args, []string{"--branch", branch})
+		}
+	})
+}
+
 func (h Hint) edit(change func(*Command)) Hint {
 	edited := slices.Clone(h)
 	for i := range edited {

@@ -82,6 +82,7 @@ func Check(ctx context.Context, installation Installation) Report {
 	health, running := c.checkDaemon(ctx)
 	c.checkService(ctx, running)
 	c.checkRoots(health)
+	c.checkRoom()
 	c.checkWatches(health)
 	c.checkWrites()
 	c.checkHooks()

@@ -32,7 +32,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if o.record.Version != ledger.Sum(o.Data) || o.record.Owner.ID != "session-1" || o.record.Last.Outcomes != 3 || !o.own.CoversCommands(o.Plan) {
 		t.Errorf("record %+v", o.record)
 	}
-	got := r.run(r.state.LastRun())
+	got := r.run(r.state.RunLock("").LastRun())
 	if _, inferred := got.Approval.Command(o.Plan.Find("1.2"), approval.Run); !inferred || got.State != run.Waiting || got.Node != "1.3" || !r.permits(1, o) {
 		t.Errorf("run %+v", got)
 	}
@@ -50,7 +50,7 @@ func TestFormat2OpensWhole(t *testing.T) {
 	if !r.store.Registered(r.root) || o.record.Owner.ID != "session-1" || len(o.record.Told) != 1 || o.record.Told[0].Action != o.Plan.Find(o.record.Told[0].ID).Key {
 		t.Errorf("record %+v", o.record)
 	}
-	if got := r.run(r.state.LastRun()); got.State != run.Waiting || got.Node != "1.1.1.2" || !r.permits(1, o) || !slices.Equal(got.Executed.Actions, o.keys("1.1.1.1")) {
+	if got := r.run(r.state.RunLock("").LastRun()); got.State != run.Waiting || got.Node != "1.1.1.2" || !r.permits(1, o) || !slices.Equal(got.Executed.Actions, o.keys("1.1.1.1")) {
 		t.Errorf("run %+v", got)
 	}
 	if facts := evidence.Read(o.state.Evidence().Read(), o.Plan); facts[o.Plan.Find("1.1.1.1").Index] != evidence.Seen {
@@ -70,7 +70,7 @@ func TestFormat2OpensWithItsOptionalRecords(t *testing.T) {
 	if step := o.record.Attempts.Of(o.Plan.Find("1.1")); step == nil || step.Answer.Why != "which colour?" {
 		t.Errorf("attempts %+v", o.record.Attempts)
 	}
-	got := r.run(r.state.LastRun())
+	got := r.run(r.state.RunLock("").LastRun())
 	if !r.permits(1, o) || got.Deadline().Sub(got.Submitted) != 2*time.Hour || got.Sequence != 1 || got.Summary == nil || got.MaxAttempts != 3 || got.AgentTimeout != 30*time.Minute {
 		t.Errorf("run %+v", got)
 	}
@@ -85,7 +85,7 @@ func TestFormat3OpensWholeAndIsLeftAlone(t *testing.T) {
 	before := picture(t, r.store.Dir())
 	must(t, Root(r.store, r.root))
 	o := r.open(plan.AndOrFile)
-	if got := r.run(r.state.LastRun()); got.State != run.Waiting || got.PlanKey != o.record.Key || !o.own.CoversCommands(o.Plan) || !undo.Exists(o.state.UndoDir()) {
+	if got := r.run(r.state.RunLock("").LastRun()); got.State != run.Waiting || got.PlanKey != o.record.Key || !o.own.CoversCommands(o.Plan) || !undo.Exists(o.state.UndoDir()) {
 		t.Errorf("run %+v, record %+v", got, o.record)
 	}
 	if facts := evidence.Read(o.state.Evidence().Read(), o.Plan); len(facts) != 2 || timeline.Parse(o.state.Timeline().Read()) == nil {

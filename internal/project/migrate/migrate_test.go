@@ -89,7 +89,7 @@ func TestReadersMigrateAtOnceAndUnderTheStoresLocks(t *testing.T) {
 	runs, err := r.store.LockRuns(t.Context())
 	must(t, err)
 	defer runs.Unlock()
-	run, err := r.state.LockRun(t.Context())
+	run, err := r.state.RunLock("").Take(t.Context())
 	must(t, err)
 	defer run.Unlock()
 	var readers sync.WaitGroup

@@ -21,7 +21,7 @@ func (s Store) IsExecuting(r *run.Record) bool {
 	case proc.Alive(r.Process):
 		return true
 	}
-	return !proc.IsLocal(r.Process) && safefile.IsLocked(s.Root(r.Root).runLock())
+	return !proc.IsLocal(r.Process) && s.RunLockOf(r).IsHeld()
 }
 
 func (s Store) daemonLocksDir() string { return filepath.Join(s.dir, "holders") }

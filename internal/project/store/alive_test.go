@@ -24,7 +24,7 @@ func lookalike() procid.ID {
 func TestARunElsewhereLivesWhileItsLockIsHeld(t *testing.T) {
 	s := Open(t.TempDir(), nil)
 	r := &run.Record{Info: run.Info{Root: "/p", State: run.Running, Process: lookalike()}}
-	lock, err := s.Root(r.Root).LockRun(t.Context())
+	lock, err := s.Root(r.Root).RunLock("").Take(t.Context())
 	must(t, err)
 	if !s.IsExecuting(r) {
 		t.Error("it is called dead")
@@ -66,7 +66,7 @@ func TestLookingAtARunDoesNotKeepTheNextFromStarting(t *testing.T) {
 		}
 	})
 	for range 2000 {
-		lock, err := s.Root(r.Root).LockRun(ctx)
+		lock, err := s.Root(r.Root).RunLock("").Take(ctx)
 		must(t, err)
 		lock.Unlock()
 	}

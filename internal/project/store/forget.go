@@ -7,7 +7,6 @@ import (
 	"syscall"
 	"time"
 
-	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/ledger"
 )
 
@@ -55,12 +54,13 @@ func (r Root) NotePresent() { _ = syscall.Unlink(r.absencePath()) }
 // UsersFiles returns the folders of the root's state that hold the user's own files. They are never deleted.
 func (r Root) UsersFiles() []string { return withContent(r.Displaced(), r.History()) }
 
-// LargeDirs returns the folders that hold the snapshots and patches of the root's plans.
+// LargeDirs returns the folders that hold the plan's snapshots, patches and work log.
+func (p Plan) LargeDirs() []string { return withContent(p.UndoDir(), p.patchesDir(), p.WorkLogDir()) }
+
+// LargeDirs returns those of all the root's plans.
 func (r Root) LargeDirs() (dirs []string) {
-	entries, _ := os.ReadDir(r.plansDir()) // no plan has state
-	for _, e := range entries {
-		p := r.Plan(plan.Key(e.Name()))
-		dirs = append(dirs, withContent(p.UndoDir(), p.patchesDir())...)
+	for _, key := range r.PlanKeys() {
+		dirs = append(dirs, r.Plan(key).LargeDirs()...)
 	}
 	return dirs
 }

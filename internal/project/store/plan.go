@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,6 +28,9 @@ import (
 //	overlay.json    the states and reasons that another tool's plan cannot spell
 //	patches/        what each action changed, for when the work log has expired
 //	work/           its work log: the changes themselves, and what they replaced
+//	over            since when it has been over, if it has a work log or a branch
+//	worktree/       the state of its branch's worktree, and where that was when its record ended
+//	run.lock        as the root's, for a run in that worktree; so is tidy.lock
 //	undo/           its snapshots, and who was at work between them
 //	queued          the id of its latest queued run
 //	report.txt      the daemon's last report on it, if it went stale
@@ -178,13 +182,17 @@ func (p Plan) SaveReport(report string) (path string, err error) {
 	return p.file("report.txt"), write(p.file("report.txt"), []byte(report))
 }
 
-// Sizes returns how many bytes the plan's state takes without its snapshots, and how many those take.
+// Sizes returns how many bytes the plan's state takes without its work log and snapshots, and how many the latter take.
 func (p Plan) Sizes() (bytes, snapshotBytes int64) {
-	snapshotBytes = sizeOf(p.UndoDir())
-	return sizeOf(p.dir) - snapshotBytes, snapshotBytes
+	for _, path := range p.allButWork() {
+		bytes += SizeOf(path)
+	}
+	snapshotBytes = SizeOf(p.UndoDir())
+	return bytes - snapshotBytes, snapshotBytes
 }
 
-func sizeOf(dir string) (size int64) {
+// SizeOf returns how many bytes the files in a folder have. It follows no links.
+func SizeOf(dir string) (size int64) {
 	_ = filepath.WalkDir(dir, func(_ string, e fs.DirEntry, err error) error { // what cannot be read is not counted
 		if err != nil || e.IsDir() {
 			return nil
@@ -200,5 +208,13 @@ func sizeOf(dir string) (size int64) {
 // DeleteSnapshots deletes the UndoDir.
 func (p Plan) DeleteSnapshots() error { return os.RemoveAll(p.UndoDir()) }
 
-// Delete deletes all the plan's state.
-func (p Plan) Delete() error { return os.RemoveAll(p.dir) }
+// Delete deletes the plan's state, but for what DeleteWork does.
+func (p Plan) Delete() (err error) {
+	if !p.HasWork() {
+		return os.RemoveAll(p.dir)
+	}
+	for _, path := range p.allButWork() {
+		err = errors.Join(err, os.RemoveAll(path))
+	}
+	return err
+}

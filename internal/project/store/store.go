@@ -10,7 +10,8 @@
 //	    plans/KEY/             the state of one plan; see Plan
 //	    versions/              earlier contents of its plan files
 //	    journal                the last plan write, which may be in flight
-//	    run.lock               held by the root's one run, whose id it holds
+//	    run.lock               held by the one run that works in the root itself, whose id it holds
+//	    tidy.lock              held as well by whoever holds run.lock only for housekeeping
 //	    migrating              there while a Migration of the root is unfinished
 //	    missing.json           for how long the root has been missing
 //	    history/               archives, where the root's own history folder leads out of it
@@ -18,6 +19,7 @@
 //	    cache/                 what spares a hook reading a large ledger or history; safe to delete
 //	sessions/HASH/             where an agent session is, its turn, and the text that it knows of its plans
 //	sessions/process-HASH      the session that was last at work in a process
+//	copies/HASH/               an agent's copy of a project, or the worktree of a plan's branch
 //	holders/HASH               held by a daemon, so that other pid namespaces see it live
 //	runs/N.json                a run
 //	logs/N.log, logs/N.group   its output, and the process groups that it has under way

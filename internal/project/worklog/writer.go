@@ -77,6 +77,11 @@ func (l Log) RemoveCopy(ctx context.Context) error {
 	if err := l.Settle(ctx); err != nil {
 		return err
 	}
+	return l.DiscardCopy()
+}
+
+// DiscardCopy frees the copy without saving anything, as where the checkout is gone.
+func (l Log) DiscardCopy() error {
 	h, err := l.load()
 	if err != nil || h.Site == nil {
 		return err
@@ -85,6 +90,7 @@ func (l Log) RemoveCopy(ctx context.Context) error {
 		return err
 	}
 	h.Site = nil
+	h.Uncaptured = nil
 	return l.save(h)
 }
 

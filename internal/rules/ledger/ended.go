@@ -13,7 +13,12 @@ const (
 	maxEndedBytes    = 128 << 20 // without snapshots
 	maxSnapshotBytes = 2 << 30
 	keepSnapshotsFor = 30 * 24 * time.Hour
+	keepWorkFor      = 30 * 24 * time.Hour
 )
+
+// HasWorkExpired reports whether the work log of a plan that has been over since a time is to be deleted.
+// No cap on size applies, since the log may have the only copy of a file that the plan's work replaced.
+func HasWorkExpired(overSince, now time.Time) bool { return now.Sub(overSince) > keepWorkFor }
 
 // Ending says how a plan came to have no record: it was archived, written over, or gone for long.
 // Its state folder stays for a while, and is its own again if it comes back.
@@ -25,6 +30,7 @@ type Ending struct {
 	// Archive is its path in the history, or "".
 	Archive string `json:"archive,omitempty"`
 	// Bytes and SnapshotBytes are the sizes of its state folder, without and of its snapshots.
+	// Neither counts its work log.
 	Bytes         int64 `json:"bytes,omitempty"`
 	SnapshotBytes int64 `json:"snapshot_bytes,omitempty"`
 }

@@ -61,6 +61,8 @@ type Record struct {
 	Approval string `json:"approval,omitempty"`
 	// Attempts is nil until a run with an agent has worked on the plan.
 	Attempts *attempt.History `json:"effort,omitempty"`
+	// Worktree is zero for a plan that works in the root.
+	Worktree Worktree `json:"worktree,omitzero"`
 	// FailedVerify is the step in progress whose command a run saw succeed, and whose Verify then failed.
 	FailedVerify StepCommand `json:"failed_verify,omitzero"`
 

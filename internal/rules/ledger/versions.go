@@ -42,8 +42,9 @@ type Observation struct {
 	Merging  bool
 	// Duplicate is as in VersionSummary, for a plan that is seen for the first time.
 	Duplicate bool
-	// Attempts are those that the plan had when it ended, if it is back.
+	// Attempts and Worktree are those that the plan had when it ended, if it is back.
 	Attempts *attempt.History
+	Worktree Worktree
 }
 
 // IsLastVersion reports whether this version is the last that was seen at path, and has not gone since.
@@ -80,7 +81,7 @@ func (l *Ledger) See(o Observation, now time.Time) (replaced *Record) {
 
 // startRecord gives a path the record of the plan that has come there.
 func (l *Ledger) startRecord(o Observation) *Record {
-	record := &Record{Key: o.Plan.Key, Attempts: o.Attempts}
+	record := &Record{Key: o.Plan.Key, Attempts: o.Attempts, Worktree: o.Worktree}
 	if from := l.PathOf(o.Plan.Key); from != "" {
 		record = l.Plans[from]
 		record.MovedFrom = from

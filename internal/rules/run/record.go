@@ -52,6 +52,8 @@ type Info struct {
 	Agent string `json:"agent,omitempty"`
 	// Branch is the git branch that its work is committed to, or "" if it works in the root.
 	Branch string `json:"branch,omitempty"`
+	// Worktree is how its process last left the worktree of that branch, or nil.
+	Worktree *Worktree `json:"worktree,omitempty"`
 	// Foreground marks a run in someone's terminal, which the queue leaves alone.
 	Foreground bool      `json:"foreground"`
 	Process    procid.ID `json:"process,omitzero"`

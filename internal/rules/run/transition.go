@@ -215,6 +215,7 @@ func (r *Record) Apply(t Transition, words Description) bool {
 	if r.State == Running && r.Agent != "" {
 		r.Notified = "" // it may stop twice at one action, and nobody is watching
 	}
+	r.Worktree = nil // whoever ends the run's process says anew
 	if r.State == Waiting {
 		r.WaitsAt = t.WaitsAt
 		r.Executed = t.Executed

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"iter"
+
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/approval"
@@ -55,26 +57,37 @@ func (c *chooser) rollBackAgentStep(n *plan.Node) Directive {
 	return d
 }
 
-// dueCommit returns the directive for the first finished or rolled-back action whose changes the run's branch lacks.
+// dueCommit returns the directive for the first action whose changes the run's branch lacks.
 func (c *chooser) dueCommit() (Directive, bool) {
 	if c.record.Branch == "" {
 		return Directive{}, false
 	}
-	for n := range c.position.Plan.Actions {
-		d := Directive{Kind: Commit, Node: n}
-		switch {
-		case !c.Work[n.Key].Uncommitted:
-			continue
-		case n.RollbackState == plan.RollbackDone:
-		case n.State != plan.Success:
-			continue
-		case c.recorded[n.Index] == evidence.Seen:
-			d.Evidence = plan.Verified
-		default:
-			d.Evidence = plan.Claimed
-		}
+	for d := range DueCommits(c.position.Plan, c.Work, c.recorded) {
 		c.holdsOpen = true
 		return d, true
 	}
 	return Directive{}, false
+}
+
+// DueCommits yields a Commit for each finished or rolled-back action whose changes the plan's branch lacks.
+func DueCommits(p *plan.Plan, work map[plan.NodeKey]Work, recorded evidence.Facts) iter.Seq[Directive] {
+	return func(yield func(Directive) bool) {
+		for n := range p.Actions {
+			d := Directive{Kind: Commit, Node: n}
+			switch {
+			case !work[n.Key].Uncommitted:
+				continue
+			case n.RollbackState == plan.RollbackDone:
+			case n.State != plan.Success:
+				continue
+			case recorded[n.Index] == evidence.Seen:
+				d.Evidence = plan.Verified
+			default:
+				d.Evidence = plan.Claimed
+			}
+			if !yield(d) {
+				return
+			}
+		}
+	}
 }

@@ -3,7 +3,6 @@ package branch_test
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -178,9 +177,7 @@ func TestTheHintForAMovedBranchWorks(t *testing.T) {
 }
 
 func TestGitCryptEncryptsInTheWorktree(t *testing.T) {
-	if _, err := exec.LookPath("git-crypt"); err != nil {
-		t.Skip("git-crypt is not installed") // TestAFilterFindsItsScriptAndItsKey imitates it
-	}
+	need(t, "git-crypt")
 	r := newRig(t, "git-crypt init; echo 'x filter=git-crypt' >.gitattributes; echo old >x; git add .; git commit -qm x").create()
 	r.commit(r.step("echo new >x", "x"), "One")
 	r.wantLog("One: M x")

@@ -2,8 +2,11 @@ package branch
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
@@ -15,6 +18,7 @@ import (
 // It returns the place of o.Root in the worktree. It runs no hook and no smudge filter.
 //
 // Called again with the same options it finishes what a kill cut short, and leaves a finished worktree as it is.
+// If the worktree is gone it makes another for the branch as that is now, which does run smudge filters.
 func Create(ctx context.Context, o workcopy.Options, name string) (workDir string, err error) {
 	paths := workcopy.Layout(ctx, o)
 	var c claim
@@ -52,7 +56,7 @@ func addWorktree(ctx context.Context, o workcopy.Options, paths workcopy.Paths, 
 		return c, err
 	}
 	defer lock.Unlock()
-	tip, found, err := repo.LookUp(ctx, "rev-parse", "-q", "--verify", heads+name)
+	_, found, err := repo.LookUp(ctx, "rev-parse", "-q", "--verify", heads+name)
 	switch {
 	case err != nil:
 		return c, err
@@ -61,9 +65,6 @@ func addWorktree(ctx context.Context, o workcopy.Options, paths workcopy.Paths, 
 			WithHint("see whether it holds anything that you need, and remove it")
 	case c.Name == "" || !found:
 		c, err = makeBranch(ctx, repo, o.State, name)
-	case tip != c.Base: // the checkout's files lack that work, and the next commit would undo it
-		return c, fault.New(fault.Conflict, "the branch %s has commits, and its worktree is gone", text.Escape(name)).
-			WithHint("merge or check out that branch, and run with another name")
 	}
 	if err != nil {
 		return c, err
@@ -74,6 +75,12 @@ func addWorktree(ctx context.Context, o workcopy.Options, paths workcopy.Paths, 
 	}
 	if err := discard(ctx, o, paths); err != nil { // it was never ready, or is gone
 		return c, err
+	}
+	if others, err := countListed(ctx, repo, "branch "+heads+name); err != nil {
+		return c, err
+	} else if others > 0 {
+		return c, fault.New(fault.Conflict, "the plan's branch %s is checked out elsewhere", text.Escape(name)).
+			WithHint("switch that checkout to another branch; git worktree list shows which it is")
 	}
 	if err := os.MkdirAll(o.Dir, 0o700); err != nil {
 		return c, err
@@ -104,7 +111,11 @@ func fill(ctx context.Context, o workcopy.Options, paths workcopy.Paths, c claim
 		return err
 	}
 	defer w.close()
-	if _, err := w.Run(ctx, "", "read-tree", c.Base); err != nil {
+	tip, err := w.Run(ctx, "", "rev-parse", "--verify", "HEAD")
+	if err != nil {
+		return err
+	}
+	if _, err := w.Run(ctx, "", "read-tree", tip); err != nil {
 		return err
 	}
 	if err := w.shareKeys(ctx, paths.Top); err != nil {
@@ -113,8 +124,14 @@ func fill(ctx context.Context, o workcopy.Options, paths workcopy.Paths, c claim
 	if _, err := workcopy.CarryOver(ctx, o); err != nil {
 		return err
 	}
+	if err := w.checkOutOwnFiles(ctx, paths.Top, c.Base, tip); err != nil {
+		return err
+	}
 	w.refresh(ctx)
-	if err := save(historyPath(w.gitDir), history{Tip: c.Base}); err != nil {
+	if err := os.Symlink(paths.Top, filepath.Join(w.gitDir, checkoutLink)); err != nil {
+		return err
+	}
+	if err := save(historyPath(w.gitDir), history{Tip: tip}); err != nil {
 		return err
 	}
 	c.Ready = true
@@ -129,4 +146,34 @@ func (w *worktree) shareKeys(ctx context.Context, checkout string) error {
 		return err
 	}
 	return os.Symlink(keys, filepath.Join(w.gitDir, "git-crypt"))
+}
+
+// checkOutOwnFiles gives the worktree the tip's files wherever the branch or the checkout has had commits since they
+// parted. As they were carried over, those files would look like edits that undo the branch's work.
+func (w *worktree) checkOutOwnFiles(ctx context.Context, checkout, base, tip string) error {
+	head, err := git.Committer{Dir: checkout}.Run(ctx, "", "rev-parse", "--verify", "HEAD")
+	if err != nil || head == tip && base == tip {
+		return err
+	}
+	atBase, errBase := listCommit(ctx, w.Committer, base)
+	atHead, errHead := listCommit(ctx, w.Committer, head)
+	atTip, errTip := listCommit(ctx, w.Committer, tip)
+	if err := errors.Join(errBase, errHead, errTip); err != nil {
+		return err
+	}
+	top := resolve(w.Dir)
+	var wanted strings.Builder
+	for _, path := range slices.Concat(atTip.differences(atBase), atTip.differences(atHead)) {
+		switch {
+		case isGitlink(atTip[path]):
+		case atTip[path] != "":
+			wanted.WriteString(path + "\x00")
+		case mayBeFile(top, path):
+			if err := os.Remove(filepath.Join(top, path)); err != nil {
+				return err
+			}
+		}
+	}
+	_, err = w.Run(ctx, wanted.String(), "checkout-index", "--force", "-z", "--stdin")
+	return err
 }

@@ -50,8 +50,24 @@ func TestCreatingAgainKeepsTheWork(t *testing.T) {
 	_, err := branch.Create(t.Context(), r.newOptions(), "work")
 	r.wantFault(err, fault.Conflict, "there is a branch work")
 	r.must(os.RemoveAll(r.options.Dir))
-	_, err = branch.Create(t.Context(), r.options, "work")
-	r.wantFault(err, fault.Conflict, "its worktree is gone")
+	r.create().want(r.top, "cat a b; git status --porcelain", "2\nb")
+}
+
+func TestAWorktreeIsMadeAgainForTheBranchAsItIs(t *testing.T) {
+	r := newRig(t, "echo mine >untracked; echo secret >x.env").create()
+	r.commit(r.step("echo 2 >a; rm b; mkdir d; echo 2 >d/new", "a", "b", "d/new"), "One")
+	r.close()
+	r.sh(r.root, "echo later >c; git add c; git commit -qm later; git worktree add -q ../other work")
+	_, err := branch.Create(t.Context(), r.options, "work")
+	r.wantFault(err, fault.Conflict, "checked out elsewhere")
+	r.sh(r.root, "git worktree remove ../other")
+	r.create().want(r.top, "ls; cat a; git status --porcelain", "a\nd\nuntracked\nx.env\n2\n?? untracked")
+	if got := branch.InCheckout(r.top + "/d"); got != r.root {
+		t.Errorf("the worktree's d stands for %s", got)
+	}
+	r.commit(r.step("echo 3 >a", "a"), "Two")
+	r.close()
+	r.wantLog("One: M a D b A d/new Two: M a")
 }
 
 func TestCreateFinishesAfterAKill(t *testing.T) {

@@ -35,6 +35,9 @@ func (r Repo) locate() (dir, top string) {
 	}
 }
 
+// Locate returns the git folder and the top of the work tree that holds the folder. Both are "" outside one.
+func (r Repo) Locate() (gitDir, top string) { return r.locate() }
+
 // Exists reports whether the folder is in a git work tree.
 func (r Repo) Exists() bool {
 	dir, _ := r.locate()

@@ -297,3 +297,21 @@ func TestRemoveFreesTheRoomOfAPlanUnderWay(t *testing.T) {
 	u.exits(3, "run", "--yes")
 	u.sh("test -f " + u.worktree() + "/one")
 }
+
+func TestWorkThatCannotBeCommittedStopsTheRunAndStays(t *testing.T) {
+	u := withRepository(t, flat("T", "`echo key >secret`", "`touch after`"), "")
+	u.sh("echo 'secret filter=git-crypt' >.gitattributes; git add .gitattributes; git commit -qm filter .gitattributes")
+	u.contains(u.exits(3, "run", "--yes", "--branch", "work"), "could not be committed", "git-crypt unlock")
+	u.sh("test -f " + u.worktree() + "/secret; git diff --quiet main work; git config filter.git-crypt.clean 'tr a-z A-Z'")
+	u.exits(0, "run")
+	u.contains(u.sh("git show work:secret; git ls-tree work"), "KEY", "after")
+}
+
+func TestARunSaysWhatItsWorktreeLacks(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root reads every file")
+	}
+	u := withRepository(t, flat("T", "`touch one`"), "")
+	u.sh("chmod 0 untracked")
+	u.contains(u.exits(0, "run", "--yes", "--branch", "work"), "worktree lacks untracked, since it cannot be read")
+}

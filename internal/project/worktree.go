@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/plan"
@@ -82,6 +83,14 @@ func (w Worktree) Open(ctx context.Context) (err error) {
 	return err
 }
 
+// LeftBehind returns what the checkout had, and the worktree was not given.
+func (w Worktree) LeftBehind() []workcopy.LeftBehind {
+	if w.Branch == "" {
+		return nil
+	}
+	return workcopy.LeftOutOfCarryOver(w.options())
+}
+
 // Translator returns what makes a text name the worktree wherever it names the checkout.
 func (w Worktree) Translator() func(string) string {
 	if !w.IsMade() {
@@ -103,7 +112,7 @@ func (w Worktree) Close(ctx context.Context) (left run.Worktree) {
 	}
 	left.Uncommitted = slices.DeleteFunc(uncommitted, func(path string) bool {
 		_, isUnsaved := slices.BinarySearch(unsaved, path)
-		return isUnsaved
+		return isUnsaved || strings.Contains("/"+path, "/"+planfiles.HistoryDir+"/")
 	})
 	if err := cmp.Or(err, listErr); err != nil && left.Path != "" {
 		left.Problem = ErrorWithHint(err)

@@ -35,9 +35,18 @@ func Committed(n *plan.Node, branch, hash string) string {
 
 // LeftOutOfCopy warns of something that the agent's copy lacks.
 func LeftOutOfCopy(path string, isUnreadable bool) string {
+	return leftOut("the agent's copy", path, isUnreadable)
+}
+
+// LeftOutOfWorktree is LeftOutOfCopy for the worktree of a branch.
+func LeftOutOfWorktree(path string, isUnreadable bool) string {
+	return leftOut("the branch's worktree", path, isUnreadable)
+}
+
+func leftOut(place, path string, isUnreadable bool) string {
 	why := "it is past copy_limit, which the config sets"
 	if isUnreadable {
 		why = "it cannot be read"
 	}
-	return "warning: the agent's copy lacks " + text.Escape(path) + ", since " + why
+	return "warning: " + place + " lacks " + text.Escape(path) + ", since " + why
 }

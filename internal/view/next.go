@@ -27,6 +27,8 @@ type Next struct {
 	// Branch and Worktree are as in plan.Plan.
 	Branch   string `json:"branch,omitempty"`
 	Worktree string `json:"worktree,omitempty"`
+	// BranchIsTold leaves them out of Lines, where other words say as much.
+	BranchIsTold bool `json:"-"`
 	// Address is for the hints about this plan.
 	Address hint.Address `json:"-"`
 	// Agent, if set, is one that the hint offers to hand the plan back to.
@@ -249,7 +251,7 @@ func (n Next) Lines(s Style) []string {
 		confirm := n.Address.Sprintf("%s confirms it", hint.Mark.With(t.ID, "rolled-back"))
 		lines = append(lines, "Reminder: "+t.rollbackLine(s)+"; "+confirm)
 	}
-	if n.Branch != "" {
+	if n.Branch != "" && !n.BranchIsTold {
 		lines = append(lines, n.branchLine(s))
 	}
 	return lines

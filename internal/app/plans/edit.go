@@ -60,6 +60,7 @@ func tidy(ctx context.Context, deps *app.Deps, root string, key plan.Key, advice
 	said := runs.Tidy(ctx, deps, root, key)
 	advice.BranchNotes = append(advice.BranchNotes, said.Lines...)
 	advice.Warnings = append(advice.Warnings, said.Warnings...)
+	advice.BranchIsTold = advice.BranchIsTold || said.IsClosed
 	if advice.Branch != "" {
 		advice.Worktree = deps.Project(root).WorktreeOf(key).Path()
 	}

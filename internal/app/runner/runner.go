@@ -15,6 +15,7 @@ import (
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
+	workcopy "planwatchd/internal/work/copy"
 )
 
 // midEditWait is how long a run waits for a plan that is invalid or missing in the middle of an edit.
@@ -74,7 +75,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	} else if err != nil {
 		return run.Transition{Cause: run.CopyFailed, Err: err}
 	}
-	translate := x.Translator()
+	translate := x.Worktree().Translator()
 	if x.Run.Branch != "" {
 		env = translated(env, translate)
 	}
@@ -85,6 +86,9 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	defer sh.close()
 	if x.Run.Agent != "" {
 		defer sh.shareActivity(x.NoteActivity)()
+	}
+	for _, left := range x.Worktree().LeftBehind() {
+		sh.say(view.LeftOutOfWorktree(left.Path, left.Why == workcopy.Unreadable))
 	}
 	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate}
 	ending := r.loop(ctx)

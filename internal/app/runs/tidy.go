@@ -110,7 +110,11 @@ func (x *Execution) tidy(ctx context.Context) *run.Worktree {
 }
 
 // Tidied is what Tidy has to say.
-type Tidied struct{ Lines, Warnings []string }
+type Tidied struct {
+	Lines, Warnings []string
+	// IsClosed says that the plan is over, and the lines tell where its work is.
+	IsClosed bool
+}
 
 // All returns both kinds, for a result that has only warnings.
 func (t Tidied) All() []string { return slices.Concat(t.Lines, t.Warnings) }
@@ -132,7 +136,7 @@ func Tidy(ctx context.Context, deps *app.Deps, root string, key plan.Key) (said 
 	unlock, err := w.worktree.RunLock().TakeToTidy(ctx)
 	if err == nil {
 		defer unlock()
-		said.Lines, err = w.tidy(context.WithoutCancel(ctx))
+		said, err = w.tidy(context.WithoutCancel(ctx))
 	}
 	if err != nil && w.worktree.IsMade() { // a copy that stays only takes room, until Sweep
 		said.Warnings = []string{view.BranchTrouble(w.worktree.Branch, w.worktree.Path(), project.ErrorWithHint(err))}
@@ -140,25 +144,26 @@ func Tidy(ctx context.Context, deps *app.Deps, root string, key plan.Key) (said 
 	return said
 }
 
-func (w planWork) tidy(ctx context.Context) (lines []string, err error) {
+func (w planWork) tidy(ctx context.Context) (said Tidied, err error) {
 	f, isOver := w.find()
 	if !isOver && w.worktree.IsMade() {
 		if err := errors.Join(w.state.NoteOpen(), w.worktree.Open(ctx)); err != nil {
-			return nil, err
+			return said, err
 		}
 	}
 	hasWorktree := w.worktree.Path() != ""
 	if f != nil && hasWorktree {
-		lines, err = w.commitDue(ctx, f, isOver)
+		said.Lines, err = w.commitDue(ctx, f, isOver)
 	}
 	if !isOver || err != nil {
-		return lines, err
+		return said, err
 	}
 	left, err := w.free(ctx)
 	if hasWorktree {
-		lines = append(lines, view.WorktreeLines(w.worktree.Branch, left)...)
+		said.Lines = append(said.Lines, view.WorktreeLines(w.worktree.Branch, left)...)
+		said.IsClosed = true
 	}
-	return lines, err
+	return said, err
 }
 
 // commitDue commits what the plan's finished actions have changed. If the next action is a person's,

@@ -5,6 +5,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
 	"planwatchd/internal/project/worklog"
@@ -22,16 +23,14 @@ func (x *Execution) PrepareWork(ctx context.Context) error {
 	if err := x.deps.Store.Root(x.Run.Root).Plan(x.Run.PlanKey).NoteOpen(); err != nil {
 		return err
 	}
-	if err := x.project.WorktreeOf(x.Run.PlanKey).Open(ctx); err != nil {
+	if err := x.Worktree().Open(ctx); err != nil {
 		return err
 	}
 	return workLogOf(x.deps, x.Run).Settle(context.WithoutCancel(ctx))
 }
 
-// Translator returns what makes a text name the run's work folder wherever it names the root. It needs PrepareWork.
-func (x *Execution) Translator() func(string) string {
-	return x.project.WorktreeOf(x.Run.PlanKey).Translator()
-}
+// Worktree returns that of the run's branch.
+func (x *Execution) Worktree() project.Worktree { return x.project.WorktreeOf(x.Run.PlanKey) }
 
 // WorkLog returns the writer of the plan's work log. It needs an Advance before it.
 func (x *Execution) WorkLog(ctx context.Context) (*worklog.Writer, error) {

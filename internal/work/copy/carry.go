@@ -50,6 +50,15 @@ func (c *Copy) carryOver(ctx context.Context) (*manifest, error) {
 	return m, safefile.Write(c.state(carriedFile), encode(m), 0o600)
 }
 
+// LeftOutOfCarryOver returns what CarryOver left behind. It returns nothing if none has finished.
+func LeftOutOfCarryOver(o Options) []LeftBehind {
+	m, err := Open(o).readManifest(carriedFile)
+	if err != nil {
+		return nil
+	}
+	return m.LeftBehind
+}
+
 // ChangedSinceCarryOver returns the files and links of the worktree that are new, changed or gone, sorted.
 // It leaves out plans, skipped paths, build output and dependencies that git does not track.
 // It fails with ErrNoCopy if no CarryOver has finished.

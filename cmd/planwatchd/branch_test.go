@@ -315,3 +315,26 @@ func TestARunSaysWhatItsWorktreeLacks(t *testing.T) {
 	u.sh("chmod 0 untracked")
 	u.contains(u.exits(0, "run", "--yes", "--branch", "work"), "worktree lacks untracked, since it cannot be read")
 }
+
+func TestARolledBackStepIsTakenOutByACommit(t *testing.T) {
+	u := withRepository(t, branchPlan+"  - OR: Pick\n    - AND: Bad (score: 0.9)\n      - ACTION: Add one\n"+
+		"      - ACTION: `false`\n    - ACTION: `touch two` (score: 0.5)\n", "touch one")
+	u.exits(0, "run", "--agent", "fake", "--branch", "work", "--yes")
+	u.wantCommits("work", "Add one Plan-Step: 1.1.1.1 Plan-Evidence: claimed A one", "Undo: Add one Plan-Step: 1.1.1.1 D one",
+		"`touch two` Plan-Step: 1.1.2 Plan-Evidence: verified A two")
+	u.wantWorktrees(0)
+}
+
+func TestTheDaemonTidiesUpAfterAPlanThatWasTickedByHand(t *testing.T) {
+	u := withRepository(t, flat("T", "First"), "")
+	u.exits(3, "run", "--branch", "work")
+	worktree := u.worktree()
+	u.serve()
+	u.sh("touch " + worktree + "/first")
+	u.write(planFile, strings.ReplaceAll(u.read(planFile), "First [PENDING]", "First [SUCCESS]"))
+	u.await("the worktree to go", func() bool {
+		_, err := os.Stat(worktree)
+		return err != nil
+	})
+	u.wantCommits("work", "First Plan-Step: 1.1 Plan-Evidence: claimed A first")
+}

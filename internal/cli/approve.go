@@ -95,7 +95,8 @@ func (c *call) approveProposal(p runs.Proposal, given *consent, askAgain bool) e
 				WithHint("a person can give the same command in a terminal, or pass --yes")
 		}
 		return fault.New(fault.NotApproved, "the plan's commands are not approved, and there is no terminal to ask at").
-			WithHint("a person can review them with %s in a terminal, or pass --yes", given.withBranch(hint.New("%s", hint.Approve)))
+			WithHint("a person can review them with %s in a terminal, or pass --yes",
+				given.withBranch(hint.New("%s", hint.Approve)))
 	default:
 		var approved bool
 		approved, infer = c.promptForApproval(p, infer)

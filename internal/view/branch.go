@@ -44,7 +44,8 @@ func WorktreeLines(branch string, w run.Worktree) []string {
 		lines[0] = "The work is on the branch " + text.Escape(branch) + ", in " + path
 	}
 	if len(w.Uncommitted) > 0 {
-		lines = append(lines, "The checks also saw uncommitted files of yours, which no commit holds: "+PathList(w.Uncommitted))
+		lines = append(lines,
+			"The checks also saw uncommitted files of yours, which no commit holds: "+PathList(w.Uncommitted))
 	}
 	return lines
 }

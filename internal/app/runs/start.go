@@ -60,7 +60,8 @@ func start(
 	}
 	x := &Execution{Progress: run.NewProgress(r), Run: r, deps: deps, project: deps.Project(root), lock: lock}
 	if !folder.IsFor(r) {
-		err := fault.New(fault.Conflict, "the plan was given a branch just as this run began").WithHint("%s goes on", hint.Run)
+		err := fault.New(fault.Conflict, "the plan was given a branch just as this run began").
+			WithHint("%s goes on", hint.Run)
 		_, _ = saveTransition(ctx, deps, r.ID, x.Progress.BrokenBy(err)) // otherwise it is found dead
 		lock.Unlock()
 		return nil, err

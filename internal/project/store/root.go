@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/plan"
@@ -54,12 +55,20 @@ func (l RunLock) Take(ctx context.Context) (*safefile.Lock, error) {
 	}
 }
 
+// tidyWait bounds the wait for another's housekeeping. The daemon often sets about the same plan as a mark does.
+const tidyWait = 2 * time.Minute
+
 // TakeToTidy takes the lock for housekeeping, which must not make a run fail that starts meanwhile.
 func (l RunLock) TakeToTidy(ctx context.Context) (unlock func(), err error) {
 	if err := l.makeFolder(); err != nil {
 		return nil, err
 	}
-	tidying, err := safefile.LockFile(ctx, l.tidyPath())
+	waiting, cancel := context.WithTimeout(ctx, tidyWait)
+	defer cancel()
+	tidying, err := safefile.LockFile(waiting, l.tidyPath())
+	for errors.Is(err, safefile.ErrLocked) && waiting.Err() == nil {
+		tidying, err = safefile.LockFile(waiting, l.tidyPath())
+	}
 	if err != nil {
 		return nil, err
 	}

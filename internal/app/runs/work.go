@@ -5,6 +5,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
 	"planwatchd/internal/project/worklog"
@@ -16,11 +17,20 @@ func workLogOf(deps *app.Deps, r *run.Record) worklog.Log {
 	return worklog.Open(deps.Store.Root(r.Root).Plan(r.PlanKey).WorkLogDir())
 }
 
-// SettleWork finishes the landing, or saves the work, that an earlier process of the plan left under way.
-// It comes before the first Advance.
-func (x *Execution) SettleWork(ctx context.Context) error {
+// PrepareWork makes the run's worktree if it needs one, and finishes the landing, or saves the work, that an earlier
+// process of the plan left under way. It comes before the first Advance.
+func (x *Execution) PrepareWork(ctx context.Context) error {
+	if err := x.deps.Store.Root(x.Run.Root).Plan(x.Run.PlanKey).NoteOpen(); err != nil {
+		return err
+	}
+	if err := x.Worktree().Open(ctx); err != nil {
+		return err
+	}
 	return workLogOf(x.deps, x.Run).Settle(context.WithoutCancel(ctx))
 }
+
+// Worktree returns that of the run's branch.
+func (x *Execution) Worktree() project.Worktree { return x.project.WorktreeOf(x.Run.PlanKey) }
 
 // WorkLog returns the writer of the plan's work log. It needs an Advance before it.
 func (x *Execution) WorkLog(ctx context.Context) (*worklog.Writer, error) {

@@ -72,15 +72,16 @@ func (e *editor) pipeline(s *syntax.Stmt, at scope) {
 	output := e.channels.output
 	e.define(statusFunction)
 	e.insert(startOf(stages[0]), "{ { ")
+	drains := e.drainingStages(stages)
 	for i, stage := range stages {
-		mayBeCutOff := slices.ContainsFunc(stages[i+1:], quitsEarly)
+		mayBeCutOff := slices.ContainsFunc(stages[i+1:], func(s *syntax.Stmt) bool { return quitsEarly(s) && !drains[s] })
 		harmless := e.harmlessStatus(stage, mayBeCutOff)
-		before := "( " + e.reportOnExit("", harmless) + "; ( "
+		before := "( " + e.reportOnExit("", harmless, drains[stage]) + "; ( "
 		after := fmt.Sprintf(` ) %d>&- %d>&- )`, reports, output)
 		pipesErrors := strings.HasPrefix(strings.TrimLeft(e.text[endOf(stage):], " \t"), "|&")
 		if !pipesErrors && mayBeCutOff {
 			e.define(brokenPipeFunction)
-			before = "{ ( " + e.reportOnExit("__pw_report:", harmless) + "; ( "
+			before = "{ ( " + e.reportOnExit("__pw_report:", harmless, drains[stage]) + "; ( "
 			after = fmt.Sprintf(` ) 2>&%[1]d %[1]d>&- %[2]d>&- ) %[1]d>&1 >&%[2]d | `+
 				`( %[3]s; exec >&%[1]d %[1]d>&- %[2]d>&-; __pw_watch ); } %[2]d>&1`, reports, output, e.untraced("set +x"))
 		}
@@ -92,10 +93,60 @@ func (e *editor) pipeline(s *syntax.Stmt, at scope) {
 	e.insert(endOf(last), fmt.Sprintf(" >&%[2]d; } %[1]d>&1 | %[3]s; } %[2]d>&1", reports, output, verdict))
 }
 
-// reportOnExit returns the command that has a subshell report its status when it ends.
-func (e *editor) reportOnExit(prefix string, harmless int) string {
-	report := e.untraced(fmt.Sprintf(`echo "%s$? %d" >&%d`, prefix, harmless, e.channels.reports))
-	return e.untraced("trap '" + report + "' EXIT")
+// reportOnExit returns the command that has a subshell report its status when it ends. If it drains, it leaves a cat
+// to read the rest of its input. That runs in the background, since an earlier stage may leave a server on the pipe.
+func (e *editor) reportOnExit(prefix string, harmless int, drains bool) string {
+	report := fmt.Sprintf(`echo "%s$? %d" >&%d`, prefix, harmless, e.channels.reports)
+	if drains {
+		report += fmt.Sprintf(`; { cat <&%[1]d >/dev/null 2>&1 %[2]d>&- & } %[1]d<&0`, e.channels.reports, e.channels.output)
+	}
+	return e.untraced("trap '" + e.untraced(report) + "' EXIT")
+}
+
+// drainingStages returns the filters that must not cut off the stage before them. In a check that stage has to run
+// to its end, or its status would say nothing. One that has no end is still cut off.
+func (e *editor) drainingStages(stages []*syntax.Stmt) map[*syntax.Stmt]bool {
+	if e.purpose != Check {
+		return nil
+	}
+	drains := map[*syntax.Stmt]bool{}
+	var stream, answers bool // the stage's input is endless, and comes from a stream or from `yes`
+	for i, stage := range stages {
+		name, _ := programOf(stage.Cmd)
+		passesOn := isFilter(stage) || isSearch(stage)
+		drains[stage] = i > 0 && passesOn && !stream && !answers
+		stream = stream && !quitsEarly(stage) || contains(stage, isEndless)
+		// Any other program takes only the answers that it needs.
+		answers = answers && passesOn && !quitsEarly(stage) || name == "yes"
+	}
+	return drains
+}
+
+// isEndless finds what is written to go on until it is stopped: an endless device or loop, or following a log.
+func isEndless(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.Word:
+		path := strings.TrimPrefix(unquote(node.Parts), "if=")
+		return isOneOf(path, "/dev/urandom", "/dev/random", "/dev/zero")
+	case *syntax.WhileClause:
+		leaves := func(n syntax.Node) bool {
+			s, ok := n.(*syntax.Stmt)
+			return ok && jumps(s)
+		}
+		return !node.Until && len(node.Cond) == 1 && isTrue(node.Cond[0]) && !contains(node, leaves)
+	case *syntax.CallExpr:
+		words := wordsOf(node)
+		at := slices.IndexFunc(words, func(word string) bool { return isOneOf(word, "tail", "logs", "journalctl") })
+		return at >= 0 && slices.ContainsFunc(words[at:], func(word string) bool {
+			return hasOption([]string{word}, "-", "fF") || strings.HasPrefix(word, "--follow")
+		})
+	}
+	return false
+}
+
+func isTrue(s *syntax.Stmt) bool {
+	name, _ := programOf(s.Cmd)
+	return isOneOf(name, "true", ":")
 }
 
 // harmlessStatus returns the status that is no failure for a stage, or 0.

@@ -177,6 +177,40 @@ func TestAPipelineThatEndsInAFilterFailsIfAnEarlierStageDid(t *testing.T) {
 	expect(t, Check, []outcome{{"echo a | grep b | head", 1, ""}, {"yes | grep y | head -1", 0, "y"}})
 }
 
+func TestACheckRunsToItsEndThoughAFilterQuitsEarly(t *testing.T) {
+	const suite = "sh -c 'seq 100000 && exit 3'" // more than a pipe holds
+	expect(t, Work, []outcome{{suite + " | head -1", 0, "1"}})
+	expect(t, Check, []outcome{
+		{suite + " | head -1", 3, "1"},
+		{suite + " 2>&1 | cat | head -2 | tail -1", 3, "2"},
+		{suite + " |& head -1", 3, "1"},
+		{suite + " | sed -n '1{p;q;}'", 3, "1"},
+		{suite + " | grep -m1 2 | cat", 3, "2"},
+		{"yes | " + suite + " | head -1", 3, "1"},
+		{"x=$(" + suite + " | head -1)", 3, ""},
+		{"set -eux; " + suite + " | head -1", 3, "1"},
+		{"while :; do " + suite + " || exit 4; done | head -1", 4, "1"},
+		{"sh -c 'echo broken pipe >&2; exit 3' | head", 3, ""},
+		{"{ seq 100000 && touch f; } | head -1 && ls", 0, "1 f"},
+		{"mkfifo p; sh -c 'cat p & echo a' | head -1; echo >p", 0, "a"},
+		{"seq 3 | head -1 | grep 1", 0, "1"},
+	})
+}
+
+func TestACheckStillCutsOffWhatNeverEnds(t *testing.T) {
+	const growing = "echo a >f; (while echo a >>f; do sleep .05; done) >/dev/null 2>&1 & trap \"kill $!\" EXIT; "
+	expect(t, Check, []outcome{
+		{"yes | head -1", 0, "y"},
+		{"trap '' PIPE; yes | tr y n | head -1", 0, "n"},
+		{"yes | head -100000 | head -1", 0, "y"},
+		{"tr -dc a </dev/urandom | head -c 2", 0, "aa"},
+		{"cat /dev/zero | base64 | head -c 2", 0, "AA"},
+		{"while true; do echo a; done | head -1", 0, "a"},
+		{growing + "tail -f f | head -1", 0, "a"},
+		{growing + "timeout 50 tail -n1 --follow=name f | head -1", 0, "a"},
+	})
+}
+
 func TestAProgramThatComplainsOfABrokenPipeHasNotFailed(t *testing.T) {
 	for program, cases := range map[string][]outcome{
 		"python3": {
@@ -192,7 +226,7 @@ func TestAProgramThatComplainsOfABrokenPipeHasNotFailed(t *testing.T) {
 	} {
 		t.Run(program, func(t *testing.T) {
 			needs(t, program)
-			expect(t, Check, cases)
+			expect(t, Work, cases)
 		})
 	}
 }

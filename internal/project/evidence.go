@@ -58,19 +58,20 @@ func (tx *Tx) NoteEvidence(f *planfiles.File, recorded evidence.Facts) bool {
 	return tx.Read.stateErr == nil
 }
 
-// NoteCheck stores how a check went that changes no status. It has passed if failure is "".
-func (tx *Tx) NoteCheck(f *planfiles.File, action *plan.Node, failure string, took time.Duration) {
-	known := evidence.Seen
-	what := timeline.CheckPassed
-	if failure != "" {
-		known = evidence.None
-		what = timeline.CheckFailed
-	}
+// NoteCheck stores how a check went that changes no status, and what it has shown. It has passed if failure is "".
+func (tx *Tx) NoteCheck(f *planfiles.File, action *plan.Node, known evidence.Kind, failure string, took time.Duration) {
 	if action.State == plan.Success && tx.Project.Evidence(f)[action.Index] != evidence.Weakened {
 		tx.NoteEvidence(f, evidence.Facts{action.Index: known})
 	}
 	tx.By.Took = took
-	tx.NoteEvent(f, action, what, failure)
+	switch {
+	case failure != "":
+		tx.NoteEvent(f, action, timeline.CheckFailed, failure)
+	case known == evidence.Untested:
+		tx.NoteEvent(f, action, timeline.OnlyClaimed, evidence.WhyUntested(action))
+	default:
+		tx.NoteEvent(f, action, timeline.CheckPassed, "")
+	}
 }
 
 // TrustFinished notes, for a run that is being submitted, which successes it need not check.

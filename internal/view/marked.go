@@ -30,6 +30,8 @@ type Marked struct {
 	Evidence  plan.Evidence  `json:"evidence,omitempty"`
 	Verify    string         `json:"verify,omitempty"`
 	Unchecked Unchecked      `json:"unchecked,omitempty"`
+	// OnlyClaimed says why a check that passed proves nothing.
+	OnlyClaimed string `json:"only_claimed,omitempty"`
 	// MissingFiles are those of a finished action's Files that do not exist.
 	MissingFiles []string `json:"missing_files,omitempty"`
 }
@@ -48,6 +50,8 @@ func MarkedDone(n *plan.Node, known evidence.Kind, approved bool, missingFiles [
 	switch {
 	case known == evidence.Seen:
 		m.Evidence = plan.Verified
+	case known == evidence.Untested:
+		m.OnlyClaimed = evidence.WhyUntested(n)
 	case !n.Verify.Declared():
 	case known == evidence.Waived:
 		m.Unchecked = CheckSkipped
@@ -76,6 +80,9 @@ func (m Marked) Lines() []string {
 			CheckNotAsked:    "since this request runs nothing",
 		}[m.Unchecked]
 		lines = append(lines, "Not checked, "+why+": "+Plain.Text(m.Verify))
+	}
+	if m.OnlyClaimed != "" {
+		lines = append(lines, m.ID+" is only claimed: "+m.OnlyClaimed)
 	}
 	if len(m.MissingFiles) > 0 {
 		lines = append(lines, "Missing, though its Files: name them: "+PathList(m.MissingFiles))

@@ -62,7 +62,7 @@ func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.K
 	case n.State == plan.Success && known == evidence.Seen:
 		add(&s.Verified, "")
 	case n.State == plan.Success:
-		add(&s.Claimed, whyClaimed(step, known))
+		add(&s.Claimed, whyClaimed(n, step, known))
 	case hasFailed || n.State == plan.InProgress && step.Failed && !step.Undone: // a step stays open if its check fails
 		add(&s.Failed, whyActionFailed(n, step))
 	case n.State == plan.InProgress:
@@ -90,8 +90,10 @@ func whyUndone(n *plan.Node, step attempt.Step) string {
 	return "its alternative was given up"
 }
 
-func whyClaimed(step attempt.Step, known evidence.Kind) string {
+func whyClaimed(n *plan.Node, step attempt.Step, known evidence.Kind) string {
 	switch {
+	case known == evidence.Untested:
+		return evidence.WhyUntested(n)
 	case step.Phase == attempt.Over && !step.Failed && step.Why != "":
 		return step.Why
 	case known == evidence.Weakened:

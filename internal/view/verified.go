@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"planwatchd/internal/base/text"
+	"planwatchd/internal/rules/evidence"
 )
 
 // Verification is the result of `verify`.
@@ -21,22 +22,27 @@ type CheckResult struct {
 	Passed  bool     `json:"passed"`
 	Failure string   `json:"failure,omitempty"`
 	Output  []string `json:"output,omitempty"`
+	// NoTests says that it passed without running a test, so the action is only claimed.
+	NoTests bool `json:"no_tests,omitempty"`
 }
 
 // Summary says in one line how the checks went.
 func (v Verification) Summary() string {
 	var failed []string
+	var claims string
 	for _, check := range v.Checks {
 		if !check.Passed {
 			failed = append(failed, check.ID)
+		} else if check.NoTests {
+			claims += " " + check.ID + " is only claimed: " + evidence.CheckRanNoTest + "."
 		}
 	}
 	switch {
 	case len(v.Checks) == 0:
 		return "No finished action has a Verify: command, so nothing was checked."
 	case len(failed) == 0:
-		return text.Count(len(v.Checks), "check") + " passed."
+		return text.Count(len(v.Checks), "check") + " passed." + claims
 	}
 	return fmt.Sprintf("%d of %s failed. Only claimed now: %s. No status was changed.",
-		len(failed), text.Count(len(v.Checks), "check"), PathList(failed))
+		len(failed), text.Count(len(v.Checks), "check"), PathList(failed)) + claims
 }

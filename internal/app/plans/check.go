@@ -11,6 +11,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
+	"planwatchd/internal/rules/evidence"
 )
 
 // CheckJob is an approved Verify command, to be run outside a run.
@@ -28,6 +29,15 @@ type CheckOutcome struct {
 	Cancelled bool
 	Took      time.Duration
 	Output    []string // the lines that best show the failure
+	NoTests   bool     // it passed, but was a test run in which no test ran
+}
+
+// known returns what the outcome shows of the action.
+func (o CheckOutcome) known() evidence.Kind {
+	if o.Failure != "" {
+		return evidence.None
+	}
+	return evidence.OfPass(o.NoTests)
 }
 
 // Checker runs a check. Nothing is locked meanwhile.

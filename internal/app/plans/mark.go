@@ -14,6 +14,7 @@ import (
 	recovery "planwatchd/internal/recover"
 	"planwatchd/internal/rules/evidence"
 	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/timeline"
 	"planwatchd/internal/view"
 )
 
@@ -104,14 +105,14 @@ func (m *marking) conclude(tx *project.Tx, f *planfiles.File, record *ledger.Rec
 		return "", err
 	}
 	if m.outcome.Failure != "" {
-		tx.NoteCheck(f, n, m.outcome.Failure, m.outcome.Took)
+		tx.NoteCheck(f, n, evidence.None, m.outcome.Failure, m.outcome.Took)
 		return "", view.CheckError(n, m.outcome.Failure, m.outcome.Output, m.offered)
 	}
 	m.ID = n.ID
 	if tx.Project.Evidence(f)[n.Index] == evidence.Weakened {
 		return m.write(tx, f, record, n, evidence.Weakened)
 	}
-	return m.write(tx, f, record, n, evidence.Seen)
+	return m.write(tx, f, record, n, m.outcome.known())
 }
 
 // write records the mark. known is what we know of the action by now.
@@ -135,7 +136,9 @@ func (m *marking) write(
 		m.marked = view.MarkedDone(n, tx.By.Evidence[n.Index], approved, tx.Project.MissingFiles(n))
 	}
 	if m.outcome != nil && n.State == plan.Success { // it was ticked already, so no change will tell of the check
-		tx.NoteCheck(f, n, "", m.outcome.Took)
+		tx.NoteCheck(f, n, m.outcome.known(), "", m.outcome.Took)
+	} else if m.outcome != nil && known == evidence.Untested {
+		tx.NoteEvent(f, n, timeline.OnlyClaimed, evidence.WhyUntested(n))
 	}
 	archive, err = tx.Change(f, changes)
 	if err == nil && m.outcome != nil && tx.Read.StateError() != nil {

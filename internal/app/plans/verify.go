@@ -44,7 +44,7 @@ func Verify(
 		result.Passed = result.Passed && passed
 		result.Checks = append(result.Checks, view.CheckResult{
 			ID: check.Action.ID, Text: check.Action.Text, Verify: check.Command,
-			Passed: passed, Failure: outcome.Failure, Output: outcome.Output,
+			Passed: passed, Failure: outcome.Failure, Output: outcome.Output, NoTests: outcome.NoTests,
 		})
 	}
 	return result, nil
@@ -124,7 +124,7 @@ func repeatCheck(
 		return outcome, fault.New(fault.Failed, "the check of %s was cancelled", check.Action.ID)
 	}
 	return outcome, withAction(func(tx *project.Tx, f *planfiles.File, n *plan.Node) error {
-		tx.NoteCheck(f, n, outcome.Failure, outcome.Took)
+		tx.NoteCheck(f, n, outcome.known(), outcome.Failure, outcome.Took)
 		return nil
 	})
 }

@@ -29,7 +29,7 @@ func Checker(env []string, observer Observer) plans.Checker {
 		}
 		exit := sh.run(ctx, job, check.Timeout)
 		if exit.Failure == "" {
-			return plans.CheckOutcome{Took: exit.Took}
+			return plans.CheckOutcome{Took: exit.Took, NoTests: exit.Signs.NoTests}
 		}
 		return plans.CheckOutcome{Failure: exit.Failure, Cancelled: exit.Cancelled, Took: exit.Took, Output: exit.Tail}
 	}

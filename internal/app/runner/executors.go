@@ -66,7 +66,7 @@ func (r *runner) command(ctx context.Context, d run.Directive, role approval.Rol
 	case exit.Failure != "":
 		return run.Result{Directive: d, Status: run.Unsuccessful, Failure: exit.Failure}
 	}
-	return run.Result{Directive: d, Status: run.Succeeded}
+	return run.Result{Directive: d, Status: run.Succeeded, NoTests: exit.Signs.NoTests}
 }
 
 func (r *runner) act(ctx context.Context, d run.Directive) run.Result {

@@ -28,13 +28,13 @@ func (x *Execution) NoteTurn(ctx context.Context, action plan.NodeKey, turn head
 	return err
 }
 
-// noteAttempts stores what a decision has made of the attempt history. No attempt may start unless its count is saved.
+// noteAttempts stores what a decision has made of the attempt history, and its events.
+// No attempt may start unless its count is saved.
 func (x *Execution) noteAttempts(tx *project.Tx, f *planfiles.File, d run.Decision) {
-	if d.Attempts == nil {
-		return
+	if d.Attempts != nil {
+		tx.NeedsState()
+		tx.Ledger.Plans[f.Path].SetAttempts(d.Attempts)
 	}
-	tx.NeedsState()
-	tx.Ledger.Plans[f.Path].SetAttempts(d.Attempts)
 	events := map[run.EventKind]timeline.What{
 		run.FellShort: timeline.AttemptFailed,
 		run.Waits:     timeline.Waiting, run.OnlyClaimed: timeline.OnlyClaimed,

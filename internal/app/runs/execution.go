@@ -155,7 +155,7 @@ func (x *Execution) write(tx *project.Tx, f *planfiles.File, d *run.Decision) (e
 		return err
 	}
 	if d.Refuted.ID != "" {
-		tx.NoteCheck(f, f.Plan.Find(d.Refuted.ID), d.Refuted.Reason, 0)
+		tx.NoteCheck(f, f.Plan.Find(d.Refuted.ID), evidence.None, d.Refuted.Reason, 0)
 	}
 	if record := tx.Ledger.Plans[f.Path]; record != nil && d.FailedVerify != 0 {
 		record.NoteFailedVerify(f.Plan.Node(d.FailedVerify))

@@ -29,6 +29,8 @@ const (
 	Waived Kind = "waived"
 	// Unproven says that a run has judged an agent's work done, with no check that could prove it.
 	Unproven Kind = "unproven"
+	// Untested says that its check passed, or its command if it has no check, but was a test run in which no test ran.
+	Untested Kind = "untested"
 	// Weakened says that the work has changed its own check, which then proves nothing, however often it passes.
 	Weakened Kind = "weakened"
 	// Earlier says that it was finished before a run was submitted, which therefore takes it on trust.
@@ -36,6 +38,25 @@ const (
 	// Offered says that someone holds an open action to be done. A run that gets to it makes only its check.
 	Offered Kind = "offered"
 )
+
+// OfPass returns what is known of an action once its check has passed, or its command if it has no check.
+func OfPass(noTests bool) Kind {
+	if noTests {
+		return Untested
+	}
+	return Seen
+}
+
+// CheckRanNoTest is why an Untested action with a check is only claimed.
+const CheckRanNoTest = "its check ran no test"
+
+// WhyUntested says why an Untested action is only claimed.
+func WhyUntested(action *plan.Node) string {
+	if action.Verify.Declared() {
+		return CheckRanNoTest
+	}
+	return "its command ran no test"
+}
 
 func (k Kind) holdsIn(state plan.State) bool {
 	if k == Offered {
@@ -148,8 +169,8 @@ func OfMark(action *plan.Node, outcome engine.Outcome, known Kind, skipped bool)
 	switch {
 	case outcome == engine.Done && known == Weakened:
 		return nil
-	case outcome == engine.Done && known == Seen:
-		return Facts{action.Index: Seen}
+	case outcome == engine.Done && (known == Seen || known == Untested):
+		return Facts{action.Index: known}
 	case outcome == engine.Done && skipped:
 		return Facts{action.Index: Waived}
 	case known == Offered:

@@ -46,6 +46,10 @@ func (d *Decision) recordResult(p *plan.Plan, r Result) *plan.Plan {
 			}
 			atVerify := r.Kind == Verify || r.Kind == VerifyClaim
 			p = d.mark(p, engine.Mark{ID: n.ID, Outcome: outcome, Reason: r.Failure, AtVerify: atVerify})
+			if r.NoTests && d.Evidence[n.Index] == evidence.Seen {
+				d.Evidence[n.Index] = evidence.Untested
+				d.Events = append(d.Events, Event{Node: n, Kind: OnlyClaimed, Detail: evidence.WhyUntested(n)})
+			}
 		}
 	}
 	return p

@@ -49,6 +49,8 @@ type Result struct {
 	// Unchecked says that a Land has merged with changes that no check saw. Its Paths and Kept are as
 	// attempt.Step's Deleted and Kept.
 	Unchecked bool
+	// NoTests says that a command which succeeded was a test run in which no test ran.
+	NoTests bool
 }
 
 // Outcome returns what the result records in the plan, or "" if it records no outcome.

@@ -1,8 +1,11 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -109,8 +112,18 @@ func (o *commandOutput) finish(failed bool) (lines []string, why string) {
 	return o.command.Tail(), ""
 }
 
-func (o *commandOutput) signs() output.Signs {
+// signs returns what the output shows of a command that ran in dir and ended with err.
+func (o *commandOutput) signs(dir string, err error) output.Signs {
+	if absent, ok := errors.AsType[missingShellError](err); ok {
+		return output.Signs{Missing: string(absent)}
+	}
 	o.log.mu.Lock()
 	defer o.log.mu.Unlock()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		o.command.NoteEnding(output.Ending{Status: exit.ExitCode(), Dir: dir, Exists: func(path string) bool {
+			_, err := os.Stat(filepath.Join(dir, path))
+			return err == nil
+		}})
+	}
 	return o.command.Signs()
 }

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -96,7 +95,7 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 		out := sh.log.newOutput(onLine)
 		stopped, err := sh.spawn(limited, job, out)
 		tail, why := out.finish(stopped || err != nil)
-		exit := Exit{Tail: tail, Signs: out.signs()}
+		exit := Exit{Tail: tail, Signs: out.signs(sh.dir, err)}
 		if err != nil {
 			exit.Failure = strings.TrimSuffix(err.Error()+": "+why, ": ")
 		}
@@ -132,7 +131,7 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *commandOutput) (stoppe
 		<-ended
 	}
 	if err == nil && !state.Success() {
-		err = errors.New(state.String())
+		err = &exec.ExitError{ProcessState: state}
 	}
 	linger := 100 * time.Millisecond // a server may hold the pipe for good
 	if err != nil || stopped {
@@ -161,7 +160,14 @@ func (sh *shell) locate(name script.Shell) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("the command needs %s, and there is none on PATH", name)
+	return "", missingShellError(name)
+}
+
+// missingShellError names a shell that is not installed.
+type missingShellError script.Shell
+
+func (e missingShellError) Error() string {
+	return "the command needs " + string(e) + ", and there is none on PATH"
 }
 
 // endSession ends all that a command started, and names what it could not end.

@@ -1,6 +1,7 @@
 // Package output turns what a command prints into safe lines, and decides
-// which of them a log keeps and which tell why the command failed. It uses
-// bounded memory however much is printed, and does no I/O.
+// which of them a log keeps and which tell why the command failed, and what
+// they show of its tests. It uses bounded memory however much is printed,
+// and does no I/O.
 package output
 
 import (
@@ -16,6 +17,9 @@ type Command struct {
 	screen      screen
 	logFilter   logFilter
 	causeFinder causeFinder
+	tests       testRuns
+	missing     missingProgram
+	ending      Ending
 }
 
 // NewCommand starts to follow a command whose log holds logSize bytes already.
@@ -57,6 +61,7 @@ func (c *Command) addLine(raw string) {
 	}
 	line := c.makeSafe(raw)
 	c.logFilter.add(line, c.causeFinder.add(line))
+	c.readSigns(line)
 	if c.onLine != nil {
 		c.onLine(line)
 	}

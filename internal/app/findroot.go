@@ -1,11 +1,13 @@
 package app
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"sync"
 
 	"planwatchd/internal/project/planfiles"
+	workcopy "planwatchd/internal/work/copy"
 )
 
 // ConfiguredRoots returns the folders that the roots of the config match now.
@@ -32,10 +34,18 @@ func (deps *Deps) FindRoot(dir string) (root string, found bool, err error) {
 // RootAt returns the one path by which we know the folder dir as a root, however dir spells it.
 func (deps *Deps) RootAt(dir string) (string, error) {
 	folder, err := planfiles.Folder(dir)
-	if err != nil {
+	if err := cmp.Or(err, RefuseInCopy(dir)); err != nil {
 		return "", err
 	}
 	return deps.Store.NameOf(folder), nil
+}
+
+// RefuseInCopy returns an error if one of the folders is in an agent's copy.
+func RefuseInCopy(dirs ...string) (err error) {
+	for _, dir := range dirs {
+		err = cmp.Or(err, workcopy.Refuse(dir))
+	}
+	return err
 }
 
 // RootOf returns the root of a plan file in dir, named by someone whose own root is here.

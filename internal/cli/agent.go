@@ -46,5 +46,6 @@ func drawAgentProposal(s term.Screen, a *runs.AgentProposal) {
 	drawReview(s, view.WordsRows(a.Words, a.Last))
 	s.Lines("It would work on these terms:")
 	drawReview(s, view.TermsRows(a.AgentTerms, a.Attempts))
+	s.Lines(a.Copy.Lines()...)
 	s.Lines(view.AgentCautions(a.AgentTerms, a.ProjectSettings)...)
 }

@@ -42,6 +42,8 @@ const (
 	withPlan
 	// followsSession lets a command mean the caller's own plan in another root, where this one has none open.
 	followsSession
+	// worksInCopy lets a command that may be among a project's own checks run in an agent's copy.
+	worksInCopy
 )
 
 // command adds the common flags to cmd, and has it find the project before it calls do.
@@ -49,6 +51,9 @@ func (a *application) command(cmd *cobra.Command, common flags, do func(*call) e
 	a.addFlags(cmd, common)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := a.newCall(cmd.Context())
+		if err == nil && common&worksInCopy == 0 {
+			err = app.RefuseInCopy(".", c.target.Root)
+		}
 		if err != nil {
 			return err
 		}

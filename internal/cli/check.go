@@ -17,7 +17,7 @@ func (a *application) check() *cobra.Command {
 		Args:    cobra.ArbitraryArgs,
 		Example: "  planwatchd check\n  planwatchd check plans/*.md",
 	}
-	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+	return a.command(cmd, withJSON|withPlan|worksInCopy, func(c *call) error {
 		checked, err := plans.Check(c.deps, c.targets()...)
 		if err != nil {
 			return err
@@ -47,7 +47,7 @@ func (a *application) format() *cobra.Command {
 	}
 	check := cmd.Flags().Bool("check", false, "write nothing; exit 1 if a plan would change")
 	diff := cmd.Flags().Bool("diff", false, "write nothing; print the changes")
-	return a.command(cmd, withJSON|withPlan, func(c *call) error {
+	return a.command(cmd, withJSON|withPlan|worksInCopy, func(c *call) error {
 		result, err := plans.Format(c.ctx, c.deps, !*check && !*diff, c.targets()...)
 		if err != nil {
 			return err

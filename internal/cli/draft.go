@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/app/plans"
 	"planwatchd/internal/app/runner"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
@@ -32,7 +33,11 @@ func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, y
 	if err != nil {
 		return plans.FileResult{}, err
 	}
-	if err := c.approveDraft(program, title, yes); err != nil {
+	survey, err := runs.SurveyCopy(c.ctx, c.deps, c.target.Root)
+	if err != nil {
+		return plans.FileResult{}, err
+	}
+	if err := c.approveDraft(c.describeDraft(program, title, survey), yes); err != nil {
 		return plans.FileResult{}, err
 	}
 	ctx, stop := interruptible(c.ctx)
@@ -55,8 +60,8 @@ func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, y
 	return filed, err
 }
 
-func (c *call) approveDraft(program headless.Program, title string, yes bool) error {
-	fmt.Fprintln(c.err, strings.Join(c.describeDraft(program, title), "\n"))
+func (c *call) approveDraft(description []string, yes bool) error {
+	fmt.Fprintln(c.err, strings.Join(description, "\n"))
 	switch {
 	case yes:
 		return nil
@@ -70,16 +75,17 @@ func (c *call) approveDraft(program headless.Program, title string, yes bool) er
 	return nil
 }
 
-func (c *call) describeDraft(program headless.Program, title string) []string {
+func (c *call) describeDraft(program headless.Program, title string, survey view.Copy) []string {
 	var words []string
 	for _, word := range program.CommandLine(headless.Request{ReadOnly: true}) {
 		words = append(words, text.ShellWord(word))
 	}
 	lines := []string{
-		fmt.Sprintf("%s will read %s and plan %s, in up to 3 turns:",
-			program.Name, text.Escape(c.target.Root), text.Quote(title, 200)),
+		fmt.Sprintf("%s will read a copy of %s and plan %s, in up to 3 turns:",
+			program.Name, text.Escape(survey.Of), text.Quote(title, 200)),
 		"  " + strings.Join(words, " "),
 	}
+	lines = append(lines, survey.LeftBehind()...)
 	lines = append(lines, program.ReadOnlyLimits()...)
 	for _, path := range program.ProjectSettings() {
 		if _, err := os.Stat(filepath.Join(c.target.Root, path)); err == nil {

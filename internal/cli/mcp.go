@@ -50,6 +50,9 @@ func (a *application) mcpBackend(deps *app.Deps, call mcp.Call) api.Backend {
 		IsMCP:   true,
 		Checker: runner.QuietChecker,
 		Root: func(named string) (string, error) {
+			if err := app.RefuseInCopy(".", a.abs(named)); err != nil {
+				return "", err
+			}
 			root, _, err := deps.FindRoot(a.abs(named))
 			if named == "" && a.dir == "." {
 				if meant := sessions.RootFor(deps, caller, func() []string { return clientRoots(deps, call) }); meant != "" {

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/docker/go-units"
 	"gopkg.in/yaml.v3"
 
 	"planwatchd/internal/base/fault"
@@ -121,6 +122,7 @@ func (c *Config) setters() map[string]setter {
 		"agents":        c.setAgents,
 		"attempts":      countSetter(&c.Attempts),
 		"agent_timeout": durationSetter(&c.AgentTimeout, time.Millisecond),
+		"copy_limit":    sizeSetter(&c.CopyLimit),
 		"on_notice":     commandSetter(&c.OnNotice),
 	}
 }
@@ -190,6 +192,20 @@ func durationSetter(to *time.Duration, least time.Duration) setter {
 		if !ok || *to < least {
 			return "a positive time with its unit, such as 500ms, 10s or 30m"
 		}
+		return ""
+	}
+}
+
+// sizeSetter insists on a unit, since 2 is more likely to mean 2GiB than 2 bytes.
+func sizeSetter(to *int64) setter {
+	return func(n *yaml.Node) string {
+		const most = 1 << 60 // an overflow gives a value outside the bounds on every processor
+		value := markdown.Trim(n.Value)
+		size, err := units.RAMInBytes(value)
+		if err != nil || size < 1 || size > most || strings.TrimRight(value, "0123456789.") != value {
+			return "a positive size with its unit, such as 500MiB or 2GiB"
+		}
+		*to = size
 		return ""
 	}
 }

@@ -41,6 +41,9 @@ func Run(args []string, stdin io.Reader, stdout io.Writer, getenv func(string) s
 		cfg.Archive = false
 	}
 	c := call{payload: input, profile: profile, hook: hook, deps: app.New(cfg, paths), getenv: getenv}
+	if app.RefuseInCopy(c.folder()) != nil {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
 	defer cancel()
 	if hook == agent.SubagentStart && len(profile.LocalSubagents) > 0 {

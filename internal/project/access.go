@@ -13,6 +13,7 @@ import (
 	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/ledger"
+	workcopy "planwatchd/internal/work/copy"
 )
 
 // Mode says on whose behalf an Update works, and so how it treats obstacles.
@@ -113,6 +114,9 @@ func (tx *ReadTx) isSandboxed() bool {
 }
 
 func (p *Project) lock(ctx context.Context, mode Mode) (*planfiles.Writer, error) {
+	if err := workcopy.Refuse(p.Files.Root); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, mode.lockTimeout())
 	defer cancel()
 	return p.Files.Lock(ctx)

@@ -38,6 +38,8 @@ type Project struct {
 	Files planfiles.Workspace
 	// WorkDir is where the work of its plans happens.
 	WorkDir planfiles.WorkDir
+	// Output has the files that this process prints to, if it executes a run. They are no part of any plan's work.
+	Output []string
 	// Requester is nil where nobody has asked, as in the daemon's own work.
 	Requester *Requester
 	config    config.Config

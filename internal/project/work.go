@@ -2,6 +2,7 @@ package project
 
 import (
 	"path/filepath"
+	"slices"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -18,17 +19,23 @@ func (p *Project) WorkLog(f *planfiles.File) worklog.Log {
 	return worklog.Open(p.StateOf(f).WorkLogDir())
 }
 
+// Site says what an agent's copy of a folder holds. It has no Dir yet.
+func (p *Project) Site(checkout planfiles.WorkDir) worklog.Site {
+	site := worklog.Site{Checkout: string(checkout), Limit: p.config.CopyLimit, Skip: slices.Clone(p.Output)}
+	if state, err := planfiles.Folder(p.store.Dir()); err == nil && !planfiles.Within(state, site.Checkout) {
+		site.Skip = append(site.Skip, state)
+	}
+	return site
+}
+
 // SiteOf says how the folder where a plan's work happens is copied for an agent.
 func (p *Project) SiteOf(f *planfiles.File, checkout planfiles.WorkDir) (worklog.Site, error) {
 	p.Identify(f)
-	site := worklog.Site{Checkout: string(checkout), Limit: p.config.CopyLimit}
+	site := p.Site(checkout)
 	for _, abs := range []string{p.Files.Abs(f.Path), f.Target()} {
 		if path, err := filepath.Rel(p.Files.Root, abs); err == nil {
 			site.Plan = append(site.Plan, filepath.Join(site.Checkout, path))
 		}
-	}
-	if state, err := planfiles.Folder(p.store.Dir()); err == nil && !planfiles.Within(state, site.Checkout) {
-		site.Skip = []string{state}
 	}
 	var err error
 	site.Dir, err = workcopy.Place(p.store.Dir(), site.Checkout, string(f.Plan.Key))

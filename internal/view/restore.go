@@ -25,13 +25,14 @@ func restoreScope(n *plan.Node) string {
 // Restored is the line for a restore that was compared again and found exact.
 func Restored(n *plan.Node) string { return "↩ Restored " + restoreScope(n) }
 
-// RestoreNotes say what a restore has set aside, and which of other people's changes it has left. aside may be "".
-func RestoreNotes(aside string, others []string) (lines []string) {
-	if aside != "" {
-		lines = append(lines, "  What was there is kept in "+text.Escape(aside))
+// RestoreNotes name the files that a restore has set aside in a folder, and other people's changes that it has left.
+func RestoreNotes(aside string, displaced, others []string) (lines []string) {
+	if len(displaced) > 0 {
+		lines = append(lines, "  Set aside: "+PathList(displaced), "  What was there is kept in "+text.Escape(aside))
 	}
 	if len(others) > 0 {
-		lines = append(lines, "  Left as they are, since they changed while no action was at work: "+PathList(others))
+		lines = append(lines,
+			"  Left as they are, since another plan's run made them or they changed while no action was at work: "+PathList(others))
 	}
 	return lines
 }

@@ -105,7 +105,5 @@ func AgentCautions(terms approval.AgentTerms, projectSettings []string) []string
 		lines = append(lines, "It will load this project's own agent settings, which can run hooks and MCP servers: "+
 			PathList(projectSettings)+".")
 	}
-	return append(lines,
-		"Checks run the code that it writes as you, outside its sandbox.",
-		"A step that fails is put back exactly. Edits that you make during its attempts are set aside with it, and kept.")
+	return append(lines, "Checks run the code that it writes as you, outside its sandbox.")
 }

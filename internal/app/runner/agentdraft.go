@@ -22,10 +22,17 @@ type Draft struct {
 	Spend   headless.Spend
 }
 
-// DraftPlan has an agent write a plan, without leave to edit, and sends its errors back to it.
+// DraftPlan has an agent write a plan, in a copy of the root and without leave to edit, and sends its errors back to it.
 func DraftPlan(
 	ctx context.Context, deps *app.Deps, root, title string, program headless.Program, observer Observer,
 ) (draft Draft, err error) {
+	scratch, err := deps.Project(root).CopyForScratch(ctx)
+	if err != nil && ctx.Err() != nil {
+		return draft, draftCancelled()
+	} else if err != nil {
+		return draft, err
+	}
+	defer func() { _ = scratch.Free() }() // the next draft takes over what is left
 	dog, err := startWatchdog()
 	if err != nil {
 		return draft, err
@@ -36,6 +43,7 @@ func DraftPlan(
 		return draft, err
 	}
 	defer sh.close()
+	defer sh.enter(scratch.Copy)()
 	request := attempt.DraftRequest{Title: title}
 	for round := 1; round <= attempt.DraftRounds; round++ {
 		job := Job{
@@ -44,20 +52,21 @@ func DraftPlan(
 		}
 		turn := sh.converse(ctx, job, Conversation{
 			Program: program, Request: headless.Request{ReadOnly: true},
-			Prompt: request.Prompt(), Step: "plan", Attempt: round, Timeout: deps.Config.AgentTimeout,
+			Prompt: scratch.Translate(request.Prompt()),
+			Step:   "plan", Attempt: round, Timeout: deps.Config.AgentTimeout,
 		})
 		sh.releaseGroups()
 		draft.Spend = draft.Spend.Plus(turn.Spend)
 		switch turn.Ending {
 		case headless.CutOff:
-			return draft, fault.New(fault.Failed, "cancelled, so no plan was written")
+			return draft, draftCancelled()
 		case headless.Limited, headless.Trouble, headless.OverBudget:
 			return draft, fault.New(fault.Failed, "no plan was written: %s", turn.Problem).WithHint("%s", turn.Fix)
 		case headless.TimedOut:
 			request.Previous = ""
 			request.Errors = []string{"the agent timed out"}
 		case headless.Answered:
-			request.Previous = format.DraftBody(turn.Answer)
+			request.Previous = format.DraftBody(scratch.TranslateBack(turn.Answer))
 			_, request.Errors = format.Draft(title, request.Previous, deps.Now())
 		}
 		if len(request.Errors) == 0 {
@@ -69,3 +78,5 @@ func DraftPlan(
 	draft.Failure = strings.TrimSuffix(request.Errors[0], ".")
 	return draft, nil
 }
+
+func draftCancelled() error { return fault.New(fault.Failed, "cancelled, so no plan was written") }

@@ -34,7 +34,7 @@ func (r *runner) baseline(ctx context.Context, d run.Directive, work *worklog.Wr
 
 // checks runs the directive's check and then its plan check in the copy, where it has them.
 func (r *runner) checks(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result) {
-	defer r.shell.enter(work)()
+	defer r.shell.enter(work.Copy())()
 	job := Job{Node: d.Node.ID, Label: d.Node.Text, Progress: d.Plan.Progress(), IsBaseline: d.Kind == run.Baseline}
 	check := func(role approval.Role, command, fence string, timeout time.Duration) attempt.CheckResult {
 		if command == "" || result.Status == run.CutOff {
@@ -89,7 +89,7 @@ func (r *runner) attempt(ctx context.Context, d run.Directive, work *worklog.Wri
 }
 
 func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Writer) run.Result {
-	defer r.shell.enter(work)()
+	defer r.shell.enter(work.Copy())()
 	terms := r.exec.Run.Approval.Agent
 	conversation := Conversation{
 		Program: terms.Program, Request: headless.Request{Checks: commandsOf(d, work)},
@@ -152,7 +152,7 @@ func (r *runner) rollBackInCopy(ctx context.Context, d run.Directive, work *work
 		return run.Result{}, err
 	}
 	defer work.Leave()
-	defer r.shell.enter(work)()
+	defer r.shell.enter(work.Copy())()
 	d.Command = work.Copy().Translate(d.Command)
 	return r.command(ctx, d, approval.Rollback), nil
 }

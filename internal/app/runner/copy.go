@@ -48,19 +48,19 @@ var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
 
 // enter has the shell start its jobs in the copy, until leave is called. Their environment names the copy wherever
 // it named the checkout, as that of an activated virtualenv does.
-func (sh *shell) enter(c *worklog.Writer) (leave func()) {
+func (sh *shell) enter(c *workcopy.Copy) (leave func()) {
 	dir, env := sh.dir, sh.env
-	sh.dir = c.Copy().WorkDir()
+	sh.dir = c.WorkDir()
 	sh.env = nil
 	for _, variable := range env {
 		switch name, _, _ := strings.Cut(variable, "="); {
 		case name == "HOME" || strings.HasPrefix(name, "PLANWATCHD_"):
 			sh.env = append(sh.env, variable)
 		case !slices.Contains(repositoryVariables, name):
-			sh.env = append(sh.env, c.Copy().Translate(variable))
+			sh.env = append(sh.env, c.Translate(variable))
 		}
 	}
-	sh.env = append(sh.env, "GIT_CEILING_DIRECTORIES="+c.CopyDir()) // the agent may delete the copy's .git
+	sh.env = append(sh.env, "GIT_CEILING_DIRECTORIES="+c.Dir()) // the agent may delete the copy's .git
 	return func() { sh.dir, sh.env = dir, env }
 }
 

@@ -93,6 +93,7 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 			r.exec.SavePatches(ctx)
 			return directive.Ending
 		}
+		r.warnOfSnapshot(r.exec.SetOnShift(ctx, directive.WorksInCheckout()))
 		last = r.executor(directive)(ctx, directive)
 		if !directive.VerifyFollows {
 			r.shell.releaseGroups()

@@ -45,14 +45,15 @@ func (r *runner) pause(ctx context.Context, ending run.Transition, last run.Resu
 		return
 	}
 	defer log.Close()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pauseTimeout)
+	defer cancel()
+	defer func() { r.warnOfSnapshot(r.exec.SetOnShift(ctx, false)) }()
 	if ending.Cause.PlanIsClosed() {
 		return
 	}
 	if last.Kind == run.Snapshot && last.Status == run.Succeeded || last.Kind == run.Act && last.Status == run.NotBegun {
 		r.warnOfSnapshot(log.CancelBegin(last.Plan, last.Node))
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pauseTimeout)
-	defer cancel()
 	r.warnOfSnapshot(log.Pause(ctx, r.exec.Plan()))
 }
 
@@ -79,10 +80,7 @@ func (r *runner) restoreFiles(ctx context.Context, d run.Directive) run.Result {
 		result.Kept = restoration.Aside + ".before"
 	default:
 	}
-	if !restored.Displaced {
-		restoration.Aside = ""
-	}
-	for _, line := range view.RestoreNotes(restoration.Aside, restored.Others) {
+	for _, line := range view.RestoreNotes(restoration.Aside, restored.Displaced, restored.Others) {
 		r.shell.say(line)
 	}
 	return result

@@ -56,6 +56,8 @@ type AgentProposal struct {
 	// ProjectSettings are the files of the project's own that it would load.
 	ProjectSettings []string `json:"project_settings,omitempty"`
 	Attempts        int      `json:"attempts"`
+	// Copy is where it would work.
+	Copy view.Copy `json:"copy"`
 
 	Words approval.Words `json:"-"`
 	// Last is the plan's approval so far if that has an agent, or else nil.
@@ -100,6 +102,9 @@ func Propose(
 		p.Approved = err == nil && approved && current.CoversAgent(p.Agent.Words, p.Agent.AgentTerms)
 		return err
 	})
+	if err == nil && p.Agent != nil { // this reads the whole project, so it does not hold the lock
+		p.Agent.Copy, err = SurveyCopy(ctx, deps, target.Root)
+	}
 	return p, err
 }
 

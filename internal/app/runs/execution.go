@@ -33,6 +33,7 @@ type Execution struct {
 	lock    *safefile.Lock
 	groups  store.GroupNote
 	undoLog *undo.Log
+	shift   *store.Shift    // nil while the run changes nothing in its folder
 	work    *worklog.Writer // nil until it is needed
 	// workAtStart is what the work log knew before this process changed it. It is nil until the plan has been read.
 	workAtStart map[plan.NodeKey]run.Work

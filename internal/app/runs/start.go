@@ -65,6 +65,7 @@ func reapRoot(ctx context.Context, deps *app.Deps, root string) error {
 
 // Begin tells others which run has the root. It comes before anything is executed.
 func (x *Execution) Begin() (err error) {
+	x.project.Output = proc.OutputFiles()
 	if err := x.deps.Store.Root(x.Run.Root).SetLastRun(x.Run.ID); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@
 //	    versions/              earlier contents of its plan files
 //	    journal                the last plan write, which may be in flight
 //	    run.lock               held by the root's one run, whose id it holds
+//	    shifts.jsonl           when its runs were changing files, which other plans' restores leave alone
 //	    migrating              there while a Migration of the root is unfinished
 //	    missing.json           for how long the root has been missing
 //	    history/               archives, where the root's own history folder leads out of it

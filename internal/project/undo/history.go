@@ -88,6 +88,11 @@ func (h *history) last() *Entry {
 	return &h.Entries[len(h.Entries)-1]
 }
 
+// workerAfter returns who was at work from a snapshot until the next.
+func (h *history) workerAfter(id snapshot.ID) Worker {
+	return h.Entries[slices.IndexFunc(h.Entries, func(e Entry) bool { return e.Snapshot == id })].Worker
+}
+
 func (e Entry) startsWork() bool { return e.Worker != ByNobody && e.Action != noAction && !e.Obsolete }
 
 // baseline returns the index of the entry from before an action's first attempt that is still in effect, or -1.

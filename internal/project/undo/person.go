@@ -32,11 +32,19 @@ func (l *Log) NoteVersion(p *plan.Plan, saved time.Time) {
 // may come back, and what is done while it is away is no work of its actions.
 func NotePlanEnded(dir string, at time.Time) error {
 	l := &Log{dir: dir}
+	if e := l.personsEntry(); e != nil {
+		return l.noteEnd(*e, at)
+	}
+	return nil
+}
+
+// personsEntry returns the newest entry if that is a person's work, or else nil.
+func (l *Log) personsEntry() *Entry {
 	h, _ := l.load(&plan.Plan{}) // the next run reports a log that cannot be read
 	if h == nil || h.last() == nil || h.last().Worker != ByPerson {
 		return nil
 	}
-	return l.noteEnd(*h.last(), at)
+	return h.last()
 }
 
 func (l *Log) noteEnd(e Entry, at time.Time) error {

@@ -82,6 +82,7 @@ func (l *Log) PrepareRestore(ctx context.Context, p *plan.Plan, action *plan.Nod
 	if !found {
 		return r, ErrNoSnapshot
 	}
+	l.addForeignWork(h, r.undo.Spans)
 	r.undo.Now = h.last().Snapshot
 	return r, nil
 }
@@ -128,6 +129,7 @@ func (l *Log) Leftovers(ctx context.Context, p *plan.Plan, alternative *plan.Nod
 	if !found {
 		return nil, ErrNoSnapshot
 	}
+	l.addForeignWork(h, undo.Spans)
 	undo.Now = h.last().Snapshot
 	difference, err := l.vault.Compare(ctx, undo)
 	paths := slices.Concat(difference.Changed, difference.Conflicts)

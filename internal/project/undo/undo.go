@@ -30,6 +30,8 @@ import (
 // Log is the work log of one plan.
 type Log struct {
 	workspace planfiles.Workspace
+	store     store.Store
+	key       plan.Key
 	state     store.Plan
 	dir       string
 	displaced string
@@ -38,19 +40,20 @@ type Log struct {
 }
 
 // Open returns the log of the plan in f, which has its keys. It reads nothing yet.
-func Open(w planfiles.Workspace, work planfiles.WorkDir, s store.Store, f *planfiles.File) *Log {
+// Its snapshots leave out the files at the absolute paths in output.
+func Open(w planfiles.Workspace, work planfiles.WorkDir, s store.Store, f *planfiles.File, output ...string) *Log {
 	tree := w
 	tree.Root = string(work)
 	skip := []string{planfiles.HistoryDir}
 	history, _ := w.Resolve(planfiles.HistoryDir)
 	stateDir, _ := planfiles.Folder(s.Dir())
-	for _, own := range []string{w.Abs(f.Path), f.Target(), history, stateDir} {
+	for _, own := range append([]string{w.Abs(f.Path), f.Target(), history, stateDir}, output...) {
 		if path, err := tree.Rel(own); err == nil && path != "." {
 			skip = append(skip, path)
 		}
 	}
 	root := s.Root(w.Root)
-	l := &Log{workspace: tree, state: root.Plan(f.Plan.Key), displaced: root.Displaced()}
+	l := &Log{workspace: tree, store: s, key: f.Plan.Key, state: root.Plan(f.Plan.Key), displaced: root.Displaced()}
 	l.dir = l.state.UndoDir()
 	l.vault = snapshot.Open(snapshot.Options{
 		Root: tree.Root, Dir: filepath.Join(l.dir, "snapshots"), Skip: skip, IsPlan: tree.HoldsPlan,

@@ -105,3 +105,9 @@ type Directive struct {
 
 // written returns the plan as it was in its file while the directive was carried out.
 func (d Directive) written() *plan.Plan { return d.Plan.With(d.start) }
+
+// WorksInCheckout reports whether the directive is carried out on the user's files. The others are done in an
+// agent's copy, or only wait.
+func (d Directive) WorksInCheckout() bool {
+	return d.Kind == Land || !d.InCopy && !d.Kind.isForAgentStep()
+}

@@ -79,6 +79,9 @@ func (c *Copy) layout() Paths {
 	return c.paths
 }
 
+// Dir returns the copy's own folder.
+func (c *Copy) Dir() string { return c.options.Dir }
+
 // Top returns the top of the checkout.
 func (c *Copy) Top() string { return c.layout().Top }
 

@@ -1,14 +1,30 @@
 package workcopy
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"planwatchd/internal/base/fault"
 )
 
 // markerFile is in Dir while the copy is whole. It lies there, and not in State,
 // so that whatever clears old temporary files takes it along with the copy's.
 const markerFile = ".planwatchd-synced"
+
+// Refuse returns an error if a folder lies in a copy. That is no project: it has no state, and its plans never land.
+func Refuse(dir string) error {
+	dir, _ = filepath.Abs(dir) // a working folder that is gone is in no copy
+	dir = resolveExisting(dir)
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Readlink(filepath.Join(dir, markerFile)); err == nil {
+			return fault.New(fault.Conflict, "this folder is an agent's copy of a project, where planwatchd keeps no plans").
+				WithHint("do the step's work and end your turn: the run records the outcome itself")
+		}
+	}
+	return nil
+}
 
 // inDir calls do with Dir. Where that is no folder, it fails with an error for which isGone holds.
 func (c *Copy) inDir(do func(dir folder) error) error {

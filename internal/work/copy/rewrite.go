@@ -28,6 +28,11 @@ func (c *Copy) Translate(text string) string {
 	return string(translated)
 }
 
+// TranslateBack is the reverse of Translate.
+func (c *Copy) TranslateBack(text string) string {
+	return string(c.layout().textInCheckout([]byte(text)))
+}
+
 // textInCheckout turns the paths in a file of the copy back.
 func (p Paths) textInCheckout(data []byte) []byte {
 	for _, r := range p.backwards() {

@@ -27,7 +27,7 @@ func (v *Vault) Compare(ctx context.Context, u Undo) (Difference, error) {
 type comparison struct {
 	pool      *matcherPool
 	snapshots []*manifest // before and after each span, and then now
-	until     []time.Time // for each span
+	spans     []Span
 	scope     pathSet
 	journal   journal // of a restore to the same start that did not finish
 
@@ -44,12 +44,11 @@ func (v *Vault) newComparison(pool *matcherPool, u Undo) (*comparison, error) {
 		return nil, errors.New("there is no snapshot to compare with")
 	}
 	c := &comparison{
-		pool: pool, skip: slices.Clone(v.skip), plans: map[string]bool{}, coverage: map[*manifest]pathSet{},
+		pool: pool, spans: u.Spans, skip: slices.Clone(v.skip), plans: map[string]bool{}, coverage: map[*manifest]pathSet{},
 	}
 	var ids []ID
 	for _, span := range u.Spans {
 		ids = append(ids, span.Before, span.After)
-		c.until = append(c.until, span.Until)
 	}
 	j, err := v.loadJournal()
 	if err != nil {
@@ -126,7 +125,7 @@ func (c *comparison) leftAlone(path string) bool {
 
 // inAnySpan reports whether differs holds for the snapshots before and after a span.
 func (c *comparison) inAnySpan(differs func(i, j int) bool) bool {
-	for span := range c.until {
+	for span := range c.spans {
 		if differs(2*span, 2*span+1) {
 			return true
 		}
@@ -254,13 +253,27 @@ func (c *comparison) blameStep(from int, m *manifest, is entry) blame {
 		}
 		return byOthers
 	}
+	path := is.Path
 	if is.Kind == absent {
 		is = m.nearestAbove(is.Path)
 	}
-	if until := c.until[from/2]; !until.IsZero() && latestChangeTime(c.snapshots[from], m, is) > until.UnixNano() {
+	span := c.spans[from/2]
+	before := c.snapshots[from]
+	changed := time.Unix(0, latestChangeTime(before, m, is))
+	switch {
+	case slices.ContainsFunc(span.Foreign, func(f Foreign) bool { return f.explains(path, changed, before, m) }):
+		return byOthers
+	case !span.Until.IsZero() && changed.After(span.Until):
 		return byBoth
 	}
 	return bySpans
+}
+
+// explains reports whether a change between two snapshots was made during the foreign work, and in its folder.
+func (f Foreign) explains(path string, changed time.Time, before, after *manifest) bool {
+	const fileClockLag = 10 * time.Millisecond
+	overlaps := f.From.Before(after.Taken) && f.To.After(before.Taken)
+	return overlaps && within(f.Dir, path) && changed.After(f.From.Add(-fileClockLag)) && !changed.After(f.To)
 }
 
 // latestChangeTime returns the latest time at which an entry of m can have come to be as it is.

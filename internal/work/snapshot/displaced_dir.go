@@ -17,7 +17,7 @@ type displacedDir struct {
 	tree     *tree             // nil until it is needed
 	folders  map[string]string // where each of the project's folders is
 	unsynced map[string]bool
-	used     bool
+	taken    []string // the paths whose files it has been given
 }
 
 func newDisplacedDir(dir string) *displacedDir {
@@ -82,7 +82,7 @@ func (s *displacedDir) take(from directory, name, path string) error {
 	for n := 0; ; n++ {
 		err := from.rename(name, to, numberedName(base, n))
 		if err == nil {
-			s.used = true
+			s.taken = append(s.taken, path)
 			s.unsynced[to.path] = true
 			s.unsynced[join(to.path, numberedName(base, n))] = true
 		}

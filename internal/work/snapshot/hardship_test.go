@@ -287,7 +287,7 @@ func TestFileThatIsOpenForWritingIsNotDeleted(t *testing.T) {
 	_, err = f.WriteString("late")
 	must(t, err)
 	r.sh("grep -r late . " + r.aside)
-	if result.Displaced == (failedPaths(result) == "log") {
+	if (len(result.Displaced) > 0) == (failedPaths(result) == "log") {
 		t.Errorf("got %+v", result)
 	}
 }

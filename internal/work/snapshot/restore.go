@@ -44,7 +44,7 @@ func (v *Vault) Restore(ctx context.Context, u Undo, aside string) (Restored, er
 	}
 	defer r.close()
 	err = r.run(ctx, &result.Difference)
-	result.Displaced = r.aside.used
+	result.Displaced = slices.Compact(slices.Sorted(slices.Values(r.aside.taken)))
 	if err == nil {
 		result.Unrestored, err = r.verify(ctx, result.Difference)
 	}

@@ -76,6 +76,14 @@ type Span struct {
 	// Until, if not zero, is when the work is known to have stopped, although After is later. A path whose ctime
 	// (for a deleted one, its nearest folder's) is later may be someone else's change too, so it is a conflict.
 	Until time.Time
+	// Foreign is other work that may overlap the span. A path whose ctime falls within it is not the span's.
+	Foreign []Foreign
+}
+
+// Foreign is a time in which someone else was at work in a folder.
+type Foreign struct {
+	Dir      string
+	From, To time.Time
 }
 
 // Undo describes work to be undone. What changed outside its spans is someone else's.
@@ -97,7 +105,7 @@ type Difference struct {
 // Restored is the outcome of a restore.
 type Restored struct {
 	Difference
-	Displaced  bool      // something was put under aside
+	Displaced  []string  // the files that were put under aside
 	Unrestored []Failure // empty only if a new comparison found Changed undone, and nothing else changed
 }
 

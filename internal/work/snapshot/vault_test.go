@@ -119,7 +119,7 @@ func TestAsideIsNeverOverwritten(t *testing.T) {
 	r := newRig(t)
 	r.sh("mkdir ../out")
 	for _, work := range []string{`ln -s "$HOME/out" a`, "mkdir a; echo 1 >a/f", "mkdir a; echo 2 >a/f", "echo 3 >a"} {
-		if !r.restoreFully(r.work(whole, work)).Displaced {
+		if len(r.restoreFully(r.work(whole, work)).Displaced) == 0 {
 			t.Errorf("%s: nothing was displaced", work)
 		}
 	}

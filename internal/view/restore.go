@@ -31,8 +31,8 @@ func RestoreNotes(aside string, displaced, others []string) (lines []string) {
 		lines = append(lines, "  Set aside: "+PathList(displaced), "  What was there is kept in "+text.Escape(aside))
 	}
 	if len(others) > 0 {
-		lines = append(lines,
-			"  Left as they are, since another plan's run made them or they changed while no action was at work: "+PathList(others))
+		const why = "another plan's run made them or they changed while no action was at work"
+		lines = append(lines, "  Left as they are, since "+why+": "+PathList(others))
 	}
 	return lines
 }

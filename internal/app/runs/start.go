@@ -79,6 +79,9 @@ func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, e
 	defer x.groups.Close()
 	x.keepLastVersion(context.WithoutCancel(ctx))
 	r, err := saveEnding(ctx, x.deps, x.Run.ID, ending, x.summarize())
+	if store.IsFull(err) { // as when the agent has filled it from its copy
+		err = store.Unwritable(err)
+	}
 	if err != nil {
 		return view.Run{}, err
 	}

@@ -184,10 +184,17 @@ func remove(path string) error {
 	return nil
 }
 
+// IsFull reports whether an error comes from a full disk or quota.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
 // Unwritable is the error for an operation that cannot do without the state folder.
 func Unwritable(err error) error {
 	if fault.Is(err, fault.Conflict) { // from ClaimName
 		return err
+	}
+	if IsFull(err) {
+		return fault.New(fault.Failed, "the disk is too full for planwatchd's state: %v", err).
+			WithHint("free some space there, and give the same command again; a run goes on where it was")
 	}
 	return fault.New(fault.Sandboxed, "cannot write planwatchd's state: %v", err).WithHint(
 		"an agent's sandbox may be in the way; run this in your own terminal. status, check, next and mark work without it")

@@ -143,7 +143,7 @@ func (c *Copy) explain(err error) error {
 	switch {
 	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EDQUOT):
 		return fault.New(fault.Failed, "the disk is too full for the copy of the project: %v", err).
-			WithHint("free some space for %s, or lower copy_limit in the config, and run again", text.Escape(c.options.Dir))
+			WithHint("free some space on the disk of %s, or lower copy_limit in the config", text.Escape(c.options.Dir))
 	case errors.Is(err, exec.ErrNotFound):
 		return fault.New(fault.Unsupported, "copying the project needs git, which is not installed").
 			WithHint("install git; the project needs no repository")

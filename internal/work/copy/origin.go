@@ -40,7 +40,7 @@ func (c *Copy) recordOrigin(m *manifest) error {
 func (c *Copy) readOrigin() (o origin, err error) {
 	if err := decodeFile(c.state(originFile), &o); err != nil {
 		return o, fault.New(fault.BadState, "cannot tell which ignored files were there before the plan: %v", err).
-			WithHint("delete %s and run again; all ignored files then count as yours", text.Escape(c.state(originFile)))
+			WithHint("delete %s, which makes all ignored files count as yours", text.Escape(c.state(originFile)))
 	}
 	return o, nil
 }

@@ -23,11 +23,11 @@ func explain(verb, path string, err error) error {
 	code, hint := fault.Failed, ""
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		hint = "free some disk space, then try again"
+		hint = "free some disk space"
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		hint = "check the owner and the permissions of it and of its folder, then try again"
+		hint = "check the owner and the permissions of it and of its folder"
 	case errors.Is(err, safefile.ErrBusy), errors.Is(err, errChanged):
-		code, hint = fault.Busy, "close the program that is writing to it, then try again"
+		code, hint = fault.Busy, "close the program that is writing to it"
 	}
 	return causedFault{fault.New(code, "cannot %s %s: %v", verb, text.Escape(path), reason).WithHint("%s", hint), err}
 }

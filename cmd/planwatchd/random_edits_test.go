@@ -214,8 +214,9 @@ func (c *contest) play() (isSettled bool) {
 		c.steps[c.last].passed = false
 		c.mayChange = true
 		cmd := c.command("mark", c.last, "failed", "--reason", "given up")
-		if out, err := cmd.CombinedOutput(); err != nil {
-			c.Fatalf("mark: %v\n%s", err, out)
+		marked, _ := cmd.CombinedOutput() // it exits 1 if the whole plan has now failed
+		if !strings.Contains(string(marked), "Marked "+c.last) {
+			c.Fatalf("mark: %s", marked)
 		}
 	}
 }
@@ -339,7 +340,9 @@ func (c *contest) change(author, top, path, state string) (what string) {
 		_ = os.Rename(abs, sibling()) // the tree may be empty
 		return "renames"
 	case roll == 12 && author != thePerson:
-		script := []string{"git reset -q --hard", "git clean -qfdx", "git stash -uq", "git add -A; git commit -qm x", "rm -rf .git"}
+		script := []string{
+			"git reset -q --hard", "git clean -qfdx", "git stash -uq", "git add -A; git commit -qm x", "rm -rf .git",
+		}
 		what = script[c.dice.IntN(len(script))]
 		c.shell(top, "export GIT_CEILING_DIRECTORIES=${PWD%/*}; ("+what+") || true")
 		return "runs " + what + ", not minding"
@@ -378,7 +381,8 @@ func (c *contest) audit(isSettled bool) {
 	present := c.filesIn(c.root).tokens()
 	kept := c.keptTokens()
 	mayBeInPlace := func(id string) bool {
-		return id == thePerson || c.stands(id) || !isSettled && c.steps[id].passed && id[:len(id)-1] == c.last[:len(c.last)-1]
+		isInLastAlternative := id[:len(id)-1] == c.last[:len(c.last)-1]
+		return id == thePerson || c.stands(id) || !isSettled && isInLastAlternative && c.steps[id].passed
 	}
 	for _, token := range c.written {
 		author := authorOf(token)

@@ -55,6 +55,7 @@ type contest struct {
 	dice      *rand.Rand
 	written   []string            // every token
 	removedBy map[string][]string // who has taken a token out, in the checkout or the copy
+	adopted   []string            // the tokens that name a folder in which the person has made a change
 	steps     map[string]*contestStep
 	last      string    // the step that was last worked on
 	left      treeState // the checkout as the person last left it
@@ -291,6 +292,9 @@ func (c *contest) edit(author, top string) {
 	if len(paths) > 0 {
 		path = paths[c.dice.IntN(len(paths))]
 	}
+	if author == thePerson {
+		c.adopted = append(c.adopted, tokenPattern.FindAllString(filepath.Dir(path), -1)...)
+	}
 	c.Logf("%s: %s %q", author, c.change(author, top, path, before[path]), path)
 	after := c.filesIn(top).tokens()
 	for token := range before.tokens() {
@@ -388,7 +392,7 @@ func (c *contest) audit(isSettled bool) {
 		author := authorOf(token)
 		isDue := author == thePerson || c.stands(author) && slices.Contains(c.steps[author].checked, token)
 		switch removers := c.removedBy[token]; {
-		case present[token] && !mayBeInPlace(author):
+		case present[token] && !mayBeInPlace(author) && !slices.Contains(c.adopted, token):
 			c.Errorf("%s is in the checkout, though its alternative failed", token)
 		case present[token] || !isDue || slices.Contains(removers, thePerson):
 		case !slices.ContainsFunc(removers, mayBeInPlace):

@@ -42,6 +42,20 @@ func (p *Project) SiteOf(f *planfiles.File, checkout planfiles.WorkDir) (worklog
 	return site, err
 }
 
+// WithLandedSteps returns the plan in f with the actions whose agent's work has landed as HandedOver,
+// as a run sees them. A mark that fails their alternative then makes their rollback due, though they declare none.
+func (p *Project) WithLandedSteps(f *planfiles.File) *plan.Plan {
+	work, _ := p.WorkLog(f).Work(f.Plan) // `diff` reports a damaged log
+	if len(work) == 0 {
+		return f.Plan
+	}
+	marked := f.Plan.Clone()
+	for n := range marked.Actions {
+		n.HandedOver = work[n.Key].Landed
+	}
+	return marked
+}
+
 // warnOfUnlandedWork names the steps whose saved work will never land, once someone's changes are made.
 func (tx *Tx) warnOfUnlandedWork(f *planfiles.File, record *ledger.Record, changes plan.Changes) {
 	if record.Attempts == nil {

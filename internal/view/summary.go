@@ -45,6 +45,9 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 
 // addAction puts an action in the list to which it belongs, if any. step is the zero one if it has none.
 func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.Kind) {
+	if n.RollbackState == plan.RollbackDone && n.OnlyToUndo() == nil {
+		step.Deleted = nil // they are back
+	}
 	add := func(list *[]run.Tally, why string) {
 		*list = append(*list, run.Tally{
 			Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend,

@@ -118,7 +118,7 @@ func (m *marking) conclude(tx *project.Tx, f *planfiles.File, record *ledger.Rec
 func (m *marking) write(
 	tx *project.Tx, f *planfiles.File, record *ledger.Record, n *plan.Node, known evidence.Kind,
 ) (archive string, err error) {
-	changes, announced, err := engine.Apply(f.Plan, m.Mark)
+	changes, announced, err := engine.Apply(tx.Project.WithLandedSteps(f), m.Mark)
 	if err != nil {
 		return "", err
 	}

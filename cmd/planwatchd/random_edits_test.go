@@ -151,7 +151,8 @@ func (c *contest) shell(dir, script string) {
 func (c *contest) setUp() {
 	c.write(".gitignore", ".env\n*.db\nnode_modules/\nbuild/\n")
 	c.write(".gitattributes", "*.txt text=auto\n")
-	for _, name := range []string{"a", "b", "src/c", "src/deep/er/d", "with space", "-dash", "naïve", "new\nline", "q\"*"} {
+	names := []string{"a", "b", "src/c", "src/deep/er/d", "with space", "-dash", "naïve", "new\nline", "q\"*"}
+	for _, name := range names {
 		c.write(name, c.lines(thePerson, 9))
 	}
 	c.write("crlf.txt", strings.ReplaceAll(c.lines(thePerson, 9), "\n", "\r\n"))

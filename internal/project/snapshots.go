@@ -26,7 +26,8 @@ func (tx *ReadTx) tellUndoLog(f *planfiles.File) {
 	}
 }
 
-// CheckpointOthers has each plan but one take a snapshot, if it waits for a person's work. It needs the root's run lock.
+// CheckpointOthers has each plan but one take a snapshot, if it waits for a person's work.
+// It needs the root's run lock.
 func (p *Project) CheckpointOthers(ctx context.Context, ownPath string) (err error) {
 	for path, record := range p.StoredLedger().Plans {
 		if path == ownPath || !undo.AwaitsPerson(p.state.Plan(record.Key).UndoDir()) || p.LiveRun(path) != nil {

@@ -22,7 +22,7 @@ type Draft struct {
 	Spend   headless.Spend
 }
 
-// DraftPlan has an agent write a plan, in a copy of the root and without leave to edit, and sends its errors back to it.
+// DraftPlan has an agent write a plan, in a copy and without leave to edit, and sends its errors back to it.
 func DraftPlan(
 	ctx context.Context, deps *app.Deps, root, title string, program headless.Program, observer Observer,
 ) (draft Draft, err error) {

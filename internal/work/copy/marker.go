@@ -19,7 +19,7 @@ func Refuse(dir string) error {
 	dir = resolveExisting(dir)
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Readlink(filepath.Join(dir, markerFile)); err == nil {
-			return fault.New(fault.Conflict, "this folder is an agent's copy of a project, where planwatchd keeps no plans").
+			return fault.New(fault.Conflict, "planwatchd does not work in an agent's copy of a project").
 				WithHint("do the step's work and end your turn: the run records the outcome itself")
 		}
 	}

@@ -36,6 +36,8 @@ import (
 type Project struct {
 	// Files is its plan files, as they are on disk.
 	Files planfiles.Workspace
+	// Output has the files that this process prints to, if it executes a run. They are no part of any plan's work.
+	Output []string
 	// Requester is nil where nobody has asked, as in the daemon's own work.
 	Requester *Requester
 	config    config.Config

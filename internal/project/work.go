@@ -2,6 +2,7 @@ package project
 
 import (
 	"path/filepath"
+	"slices"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -18,10 +19,19 @@ func (p *Project) WorkLog(f *planfiles.File) worklog.Log {
 	return worklog.Open(p.StateOf(f).WorkLogDir())
 }
 
+// Site says what an agent's copy of a folder holds. It has no Dir yet.
+func (p *Project) Site(checkout planfiles.WorkDir) worklog.Site {
+	site := worklog.Site{Checkout: string(checkout), Limit: p.config.CopyLimit, Skip: slices.Clone(p.Output)}
+	if state, err := planfiles.Folder(p.store.Dir()); err == nil && !planfiles.Within(state, site.Checkout) {
+		site.Skip = append(site.Skip, state)
+	}
+	return site
+}
+
 // SiteOf says how the folder where a plan's work happens is copied for an agent.
 func (p *Project) SiteOf(f *planfiles.File, checkout planfiles.WorkDir) (worklog.Site, error) {
 	p.Identify(f)
-	site := p.siteAt(string(checkout))
+	site := p.Site(checkout)
 	for _, abs := range []string{p.Files.Abs(f.Path), f.Target()} {
 		if path, err := filepath.Rel(p.Files.Root, abs); err == nil {
 			site.Plan = append(site.Plan, filepath.Join(site.Checkout, path))
@@ -32,13 +42,18 @@ func (p *Project) SiteOf(f *planfiles.File, checkout planfiles.WorkDir) (worklog
 	return site, err
 }
 
-// siteAt returns what all copies of a folder have in common.
-func (p *Project) siteAt(checkout string) worklog.Site {
-	site := worklog.Site{Checkout: checkout, Limit: p.config.CopyLimit}
-	if state, err := planfiles.Folder(p.store.Dir()); err == nil && !planfiles.Within(state, checkout) {
-		site.Skip = []string{state}
+// WithLandedSteps returns the plan in f with the actions whose agent's work has landed as HandedOver,
+// as a run sees them. A mark that fails their alternative then makes their rollback due, though they declare none.
+func (p *Project) WithLandedSteps(f *planfiles.File) *plan.Plan {
+	work, _ := p.WorkLog(f).Work(f.Plan) // `diff` reports a damaged log
+	if len(work) == 0 {
+		return f.Plan
 	}
-	return site
+	marked := f.Plan.Clone()
+	for n := range marked.Actions {
+		n.HandedOver = work[n.Key].Landed
+	}
+	return marked
 }
 
 // warnOfUnlandedWork names the steps whose saved work will never land, once someone's changes are made.

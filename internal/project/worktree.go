@@ -51,7 +51,7 @@ func (p *Project) PlaceWorktree(ctx context.Context, key plan.Key, name string) 
 func (w Worktree) stateDir() string { return w.project.state.Plan(w.key).WorktreeStateDir() }
 
 func (w Worktree) options() workcopy.Options {
-	site := w.project.siteAt(w.project.Files.Root)
+	site := w.project.Site(planfiles.WorkDir(w.project.Files.Root))
 	site.Dir = w.Dir
 	return site.Options(w.stateDir())
 }

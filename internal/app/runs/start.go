@@ -83,6 +83,7 @@ func reapFolder(ctx context.Context, deps *app.Deps, root string, folder store.R
 
 // Begin tells others which run has the work folder. It comes before anything is executed.
 func (x *Execution) Begin() (err error) {
+	x.project.Output = proc.OutputFiles()
 	if err := x.deps.Store.RunLockOf(x.Run).SetLastRun(x.Run.ID); err != nil {
 		return err
 	}
@@ -97,6 +98,9 @@ func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, e
 	x.keepLastVersion(context.WithoutCancel(ctx))
 	summary := x.summarize()
 	r, err := saveEnding(ctx, x.deps, x.Run.ID, ending, summary, x.tidy(context.WithoutCancel(ctx)))
+	if store.IsFull(err) { // as when the agent has filled it from its copy
+		err = store.Unwritable(err)
+	}
 	if err != nil {
 		return view.Run{}, err
 	}

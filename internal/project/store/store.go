@@ -12,6 +12,7 @@
 //	    journal                the last plan write, which may be in flight
 //	    run.lock               held by the one run that works in the root itself, whose id it holds
 //	    tidy.lock              held as well by whoever holds run.lock only for housekeeping
+//	    shifts.jsonl           when its runs were changing files, which other plans' restores leave alone
 //	    migrating              there while a Migration of the root is unfinished
 //	    missing.json           for how long the root has been missing
 //	    history/               archives, where the root's own history folder leads out of it
@@ -185,10 +186,17 @@ func remove(path string) error {
 	return nil
 }
 
+// IsFull reports whether an error comes from a full disk or quota.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
 // Unwritable is the error for an operation that cannot do without the state folder.
 func Unwritable(err error) error {
 	if fault.Is(err, fault.Conflict) { // from ClaimName
 		return err
+	}
+	if IsFull(err) {
+		return fault.New(fault.Failed, "the disk is too full for planwatchd's state: %v", err).
+			WithHint("free some space there, and give the same command again; a run goes on where it was")
 	}
 	return fault.New(fault.Sandboxed, "cannot write planwatchd's state: %v", err).WithHint(
 		"an agent's sandbox may be in the way; run this in your own terminal. status, check, next and mark work without it")

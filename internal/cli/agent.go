@@ -17,11 +17,12 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 	var request approval.AgentRequest
 	flags := cmd.Flags()
 	flags.StringVar(&request.Name, "agent", "", "hand each prose action to the headless agent `NAME`")
-	planCheck := flags.String("check", "", "guard the agent's actions that have no Verify: with the command `CMD`")
+	planCheck := flags.String("check", "", "run the command `CMD` after each of the agent's steps, which must not break it")
+	reviewer := flags.String("review", "", "have the agent `NAME` review each step that passes its checks")
 	flags.DurationVar(&request.Caps.MaxTime, "max-time", 0, "stop a run with an agent after `DURATION` (default 8h)")
 	flags.Float64Var(&request.Caps.MaxCost, "max-cost", 0, "stop once the plan has cost `USD`")
 	return func() (approval.AgentRequest, error) {
-		for _, name := range []string{"agent", "check", "max-time", "max-cost"} {
+		for _, name := range []string{"agent", "check", "review", "max-time", "max-cost"} {
 			if flags.Changed(name) && request.Name == "" {
 				return request, fault.New(fault.Usage, "--%s needs the name of an agent", name).
 					WithHint("add --agent claude, codex, gemini or one from your config")
@@ -36,6 +37,9 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 		if flags.Changed("check") {
 			request.PlanCheck = planCheck
 		}
+		if flags.Changed("review") {
+			request.Reviewer = reviewer
+		}
 		return request, nil
 	}
 }
@@ -48,4 +52,11 @@ func drawAgentProposal(s term.Screen, a *runs.AgentProposal) {
 	drawReview(s, view.TermsRows(a.AgentTerms, a.Attempts))
 	s.Lines(a.Copy.Lines()...)
 	s.Lines(view.AgentCautions(a.AgentTerms, a.ProjectSettings)...)
+}
+
+// mentionUsualCheck is for an approval that asks no question. a may be nil.
+func mentionUsualCheck(s term.Screen, a *runs.AgentProposal) {
+	if a != nil && a.UsualCheck != "" {
+		s.Lines("There is no --check. With --check '" + a.UsualCheck + "', no step could break this project's tests.")
+	}
 }

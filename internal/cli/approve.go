@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/app/runner"
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
@@ -71,6 +72,11 @@ func (c *consent) withBranch(h hint.Hint) hint.Hint {
 // obtainApproval returns nil once the plan is approved and has its branch, asking the person if need be.
 // With askAgain, an existing approval does not count.
 func (c *call) obtainApproval(p runs.Proposal, given *consent, askAgain bool) error {
+	if p.Agent != nil {
+		if err := runner.FindPrograms(p.Agent.AgentTerms, os.Environ()); err != nil {
+			return err
+		}
+	}
 	if err := c.approveProposal(p, given, askAgain); err != nil {
 		return err
 	}
@@ -87,6 +93,7 @@ func (c *call) approveProposal(p runs.Proposal, given *consent, askAgain bool) e
 	case given.yes || !hasAnything:
 		if !c.json && hasAnything {
 			drawProposal(c.out, p, unsettled(p), infer)
+			mentionUsualCheck(c.out, p.Agent)
 		}
 	case !term.IsTerminal(os.Stdin):
 		drawProposal(c.err, p, unsettled(p), infer)
@@ -134,6 +141,10 @@ func (c *call) promptForApproval(p runs.Proposal, infer bool) (approved, withInf
 	if askAboutInferred {
 		infer = c.confirm(input, "The inferred ones are bare labels that look like commands. Run them as commands?")
 	}
+	if approved && p.Agent != nil && p.Agent.UsualCheck != "" &&
+		c.confirm(input, "There is no --check. Run `"+p.Agent.UsualCheck+"` after each step, as one?") {
+		p.Agent.PlanCheck = p.Agent.UsualCheck
+	}
 	return approved || infer, infer
 }
 
@@ -168,7 +179,7 @@ func (a *application) approve() *cobra.Command {
 		"approve the explicit commands of every plan in this project, until revoked")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's approvals, the standing one too")
 	given.capsStand = true
-	for _, name := range []string{"infer", "agent", "check", "max-time", "max-cost", "branch"} {
+	for _, name := range []string{"infer", "agent", "check", "review", "max-time", "max-cost", "branch"} {
 		cmd.MarkFlagsMutuallyExclusive("always", name)
 		cmd.MarkFlagsMutuallyExclusive("revoke", name)
 	}

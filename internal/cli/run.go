@@ -52,6 +52,7 @@ func (a *application) run() *cobra.Command {
 
 func (c *call) drawDryRun(p runs.Proposal, infer bool) {
 	drawProposal(c.out, p, p.Review, infer)
+	mentionUsualCheck(c.out, p.Agent)
 	if p.Agent != nil && p.Agent.Prompt != "" {
 		c.out.Lines("", c.out.Paint(term.Bold, "The first prompt:"), p.Agent.Prompt)
 	}

@@ -9,6 +9,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
 )
 
@@ -59,14 +60,46 @@ func JobRole(a run.Activity) string {
 	switch a.Role {
 	case approval.Agent:
 		return fmt.Sprintf("%s, attempt %d of %d", text.Line(a.Agent, 40), a.Attempt, a.Attempts)
+	case approval.Review:
+		return "review by " + text.Line(a.Agent, 40)
 	case approval.PlanCheck:
 		role = "--check"
 	default:
 	}
-	if a.IsBaseline {
-		return role + " before the work"
+	if a.Of != "" {
+		role += " of " + text.Escape(a.Of)
 	}
-	return role
+	return role + map[proof.Purpose]string{
+		proof.BeforeWork: " before the work", proof.SecondTry: ", second try", proof.InCheckout: " in the checkout",
+		proof.OldChecks: " with the old check files", proof.OriginalChecks: " with the plan's first check files",
+		proof.OldWork: " with the new tests and the old work",
+	}[a.Purpose]
+}
+
+// ExperimentFails words the failure of a check that was not run on the work as it was left.
+func ExperimentFails(purpose proof.Purpose) string {
+	if purpose == proof.BeforeWork {
+		return "does not pass yet"
+	}
+	return "fails"
+}
+
+// TrialNotes names the steps whose checks pass already, or cannot start.
+func TrialNotes(tried []proof.Outcome) (notes []string) {
+	var passing []string
+	for _, o := range tried {
+		switch {
+		case o.Result.Missing != "":
+			notes = append(notes, "warning: the check of "+text.Escape(o.Check.Step)+" needs "+text.Line(o.Result.Missing, 100)+
+				", which is not installed or cannot start. The run will stop there, unless a step installs it")
+		case o.Result.Passed() && !o.Result.NoTests:
+			passing = append(passing, o.Check.Step)
+		}
+	}
+	if len(passing) > 0 {
+		notes = append(notes, "note: these steps' checks pass already, so only a new test can verify them: "+PathList(passing))
+	}
+	return notes
 }
 
 // ActivityLine says in one line what a run is doing, for how long, and what its plan has cost.

@@ -32,7 +32,24 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 			"%s shows its work so far; after %s, %s; %s", hint.Diff.With(t.Node.ID), hint.Retry, goesOn(), markHint(t.Node.ID))
 	case run.PlanCheckFailsAtStart:
 		words = say("--check fails before any work, so nothing was spent: "+t.Detail,
-			"mend that, or give another --check; then %s or %s begins", hint.Run, hint.Enqueue)
+			"it fails in your checkout too. Mend that, or give another --check; then %s or %s begins", hint.Run, hint.Enqueue)
+	case run.CopyFailsPlanCheck:
+		fix := "it may depend on the checkout's path, its git remotes or tags, or build output. Give a --check that does not"
+		if len(t.Paths) > 0 {
+			fix = "the copy lacks " + PathList(t.Paths) + ". Raise copy_limit in the config, or give another --check"
+		}
+		words = say("--check passes in your checkout but fails in the agent's copy, so nothing was spent: "+t.Detail,
+			"%s; then %s or %s begins", fix, hint.Run, hint.Enqueue)
+	case run.CheckCannotStart:
+		words = say(name+" cannot be checked: "+t.Detail+nothingLost, "install it, or change the check; then %s", goesOn())
+	case run.BreaksEarlier:
+		words = say("the work of "+name+" has not landed, since "+t.Detail+nothingLost,
+			"if that check was meant to hold only for a while, add the line `Recheck: no` under %s; then %s. "+
+				"Otherwise %s gives it more attempts, and %s shows its work",
+			t.Earlier, goesOn(), hint.Retry, hint.Diff.With(t.Node.ID))
+	case run.FinalCheckFails:
+		words = say("the check of "+name+" does not hold on the plan's final files: "+t.Detail+nothingLost,
+			"mend that or, if it was meant to hold only for a while, add the line `Recheck: no` under it; then %s", goesOn())
 	case run.PlanCheckFailsAtEnd:
 		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then %s", goesOn())
 	case run.LandingConflict:
@@ -103,6 +120,10 @@ func AgentEvent(i run.Event) string {
 		return "warning: " + Stranded(i.Node).String()
 	case run.FellShort:
 		return "  " + i.Node.ID + " is not done after " + text.Line(i.Detail, 300)
+	case run.Reopened:
+		return "↻ " + i.Node.ID + " is reopened, since " + text.Line(i.Detail, 300)
+	case run.Reviewed:
+		return "  The reviewer has no objection to " + i.Node.ID
 	case run.OnlyClaimed:
 		return "  " + i.Node.ID + " is only claimed: " + text.Line(i.Detail, 300)
 	default:

@@ -40,6 +40,8 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 	for n := range p.Actions {
 		addAction(s, n, steps[n.Key], recorded[n.Index])
 	}
+	changed, others := splitChangedTests(s.Claimed)
+	s.Claimed = append(append([]run.Tally{}, changed...), others...)
 	return s
 }
 
@@ -51,7 +53,7 @@ func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.K
 	add := func(list *[]run.Tally, why string) {
 		*list = append(*list, run.Tally{
 			Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend,
-			Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
+			CheckFiles: step.CheckFiles, ChangedTests: step.ChangedTests, Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
 		})
 	}
 	hasFailed := n.State == plan.Failed || n.State == plan.Blocked
@@ -170,10 +172,23 @@ type tallyGroup struct {
 	actions       []run.Tally
 }
 
+func splitChangedTests(claimed []run.Tally) (changed, others []run.Tally) {
+	for _, action := range claimed {
+		if action.ChangedTests != "" {
+			changed = append(changed, action)
+		} else {
+			others = append(others, action)
+		}
+	}
+	return changed, others
+}
+
 func groupsOf(s *run.Summary) []tallyGroup {
+	changed, claimed := splitChangedTests(s.Claimed)
 	return []tallyGroup{
+		{"Changed tests, so only claimed", "with changed tests", changed},
 		{"Verified", "verified", s.Verified},
-		{"Only claimed", "only claimed", s.Claimed},
+		{"Only claimed", "only claimed", claimed},
 		{"Undone", "undone", s.Undone},
 		{"Failed, and not undone", "failed", s.Failed},
 		{"Unfinished", "unfinished", s.Unfinished},
@@ -203,8 +218,12 @@ func (g tallyGroup) lines() []string {
 	return lines
 }
 
-// fileNotes name what an action's work left out, and what it deleted that git cannot bring back.
+// fileNotes name the check files that an action's work changed, what it left out,
+// and what it deleted that git cannot bring back.
 func fileNotes(action run.Tally) (lines []string) {
+	if len(action.CheckFiles) > 0 {
+		lines = append(lines, "    Changed existing check files: "+PathList(action.CheckFiles))
+	}
 	var reasons []landing.Reason
 	paths := map[landing.Reason][]string{}
 	for _, h := range action.Held {

@@ -81,11 +81,10 @@ func exactRows(role, s string) (rows []ReviewRow) {
 
 // TermsRows lays out an agent's command line, its plan check and its caps.
 func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
-	var words []string
-	for _, word := range terms.Program.CommandLine(headless.Request{}) {
-		words = append(words, text.ShellWord(word))
+	rows = exactRows("program", commandLine(terms.Program, headless.Request{}))
+	if terms.Reviewer.Name != "" {
+		rows = append(rows, exactRows("reviewer", commandLine(terms.Reviewer, headless.Request{ReadOnly: true}))...)
 	}
-	rows = exactRows("program", strings.Join(words, " "))
 	if terms.PlanCheck != "" {
 		rows = append(rows, exactRows("check", terms.PlanCheck)...)
 	}
@@ -96,6 +95,14 @@ func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 		caps += "no cap on cost"
 	}
 	return append(rows, ReviewRow{Role: "caps", Text: caps})
+}
+
+func commandLine(program headless.Program, request headless.Request) string {
+	var words []string
+	for _, word := range program.CommandLine(request) {
+		words = append(words, text.ShellWord(word))
+	}
+	return strings.Join(words, " ")
 }
 
 // AgentCautions says what a person must know before a plan goes to an agent.

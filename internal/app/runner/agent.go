@@ -16,13 +16,16 @@ import (
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/text"
+	"planwatchd/internal/rules/approval"
 )
 
 // Conversation is one prompt for one agent.
 type Conversation struct {
 	Program headless.Program
+	Role    headless.Role
 	Request headless.Request
 	// Step is the action's id.
 	Prompt, Step string
@@ -57,7 +60,7 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 		return headless.Exit{CutOff: true}, nil
 	}
 	mark := "PLANWATCHD_TURN=" + rand.Text() // agents start their commands in sessions of their own
-	env := append(headless.Environment(sh.env, c.Step, c.Attempt), mark)
+	env := append(headless.Environment(sh.env, c.Role, c.Step, c.Attempt), mark)
 	if policy := c.Program.Policy(); policy != "" {
 		path, err := writePolicy(policy)
 		if err != nil {
@@ -163,6 +166,18 @@ func execCommand(line []string, searchPath string) (string, error) {
 		words = append(words, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
 	}
 	return strings.Join(words, " "), nil
+}
+
+// FindPrograms fails if an agent that the terms name cannot be started with an environment.
+func FindPrograms(terms approval.AgentTerms, env []string) error {
+	for _, program := range terms.Programs() {
+		searchPath := SearchPath(headless.Environment(env, headless.Work, "", 0))
+		if _, err := execCommand(program.Command, searchPath); err != nil {
+			turn := program.StartFailure(text.Escape(err.Error()))
+			return fault.New(fault.Failed, "%s. Nothing was approved or run", turn.Problem).WithHint("%s", turn.Fix)
+		}
+	}
+	return nil
 }
 
 func findProgram(name, searchPath string) (string, error) {

@@ -51,7 +51,7 @@ func DraftPlan(
 			Attempt: round, Attempts: attempt.DraftRounds, Spent: draft.Spend,
 		}
 		turn := sh.converse(ctx, job, Conversation{
-			Program: program, Request: headless.Request{ReadOnly: true},
+			Program: program, Role: headless.Plan, Request: headless.Request{ReadOnly: true},
 			Prompt: scratch.Translate(request.Prompt()),
 			Step:   "plan", Attempt: round, Timeout: deps.Config.AgentTimeout,
 		})

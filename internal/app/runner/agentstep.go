@@ -1,77 +1,24 @@
 package runner
 
 import (
-	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/rules/approval"
-	"planwatchd/internal/rules/proof"
+	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
-
-func (r *runner) baseline(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
-	r.warnOfSnapshot(r.exec.UndoLog().EndWork(ctx, d.Plan))
-	err := work.Fresh(ctx, d.Node.Key)
-	if err == nil && d.IsNew {
-		err = work.Forget(d.Node.Key)
-	}
-	if err != nil {
-		return run.Result{}, err
-	}
-	result := r.checks(ctx, d, work)
-	hasRun := result.VerifyResult.Ran || result.PlanCheckResult.Ran
-	if !d.IsNew || hasRun && work.Tidy(ctx, approval.TaskProse(d.Node)) != nil {
-		work.Leave() // the copy is made anew, with any saved work
-	}
-	return result, nil
-}
-
-// checks runs the directive's check and then its plan check in the copy, where it has them.
-func (r *runner) checks(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result) {
-	defer r.shell.enter(work.Copy())()
-	job := Job{Node: d.Node.ID, Label: d.Node.Text, Progress: d.Plan.Progress(), IsBaseline: d.Kind == run.Baseline}
-	check := func(role approval.Role, command, fence string, timeout time.Duration) proof.Result {
-		if command == "" || result.Status == run.CutOff {
-			return proof.Result{}
-		}
-		job.Role = role
-		job.Command = work.Copy().Translate(command)
-		job.Fence = fence
-		exit := r.shell.run(ctx, job, timeout)
-		r.shell.endGroups() // what a check leaves running would be there for the next one
-		switch {
-		case exit.Cancelled:
-			result.Status = run.CutOff
-			return proof.Result{}
-		case exit.Failure == "":
-			return proof.Result{Ran: true}
-		}
-		return proof.Result{Ran: true, Failure: exit.Failure, Output: strings.Join(exit.Tail, "\n")}
-	}
-	result.VerifyResult = check(approval.Verify, d.Command, d.Node.Verify.Fence, cmp.Or(d.Node.Timeout, r.timeout))
-	result.PlanCheckResult = check(approval.PlanCheck, d.PlanCheck, "", r.timeout)
-	return result
-}
 
 func (r *runner) enterCopy(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result, err error) {
 	if _, err := work.Resume(ctx, d.Node.Key); err != nil {
 		return result, err
 	}
-	for _, left := range work.LeftBehind() {
-		result.Copy.Lacks = append(result.Copy.Lacks, left.Path)
-	}
-	clashing, err := work.Clashing(d.Node.Key)
-	if clashing == nil {
-		return result, err
-	}
-	defer clashing.Close()
-	earlier, err := worklog.PatchOf(ctx, r.exec.Run.WorkDir, clashing)
+	result.Copy.Lacks = lacking(work)
+	earlier, err := work.ClashingPatch(ctx, d.Node.Key)
 	result.Copy.EarlierPatch = earlier.Text
 	return result, err
 }
@@ -80,7 +27,9 @@ func (r *runner) attempt(ctx context.Context, d run.Directive, work *worklog.Wri
 	if err := work.BeginAttempt(d.Node.Key, approval.TaskProse(d.Node)); err != nil {
 		result.Turn = view.UnsavedTurn(err)
 	} else {
-		result = r.converse(ctx, d, work)
+		result = r.converse(ctx, d, work, Conversation{
+			Program: r.exec.Run.Approval.Agent.Program, Role: headless.Work, Prompt: d.Prompt.Prompt(),
+		})
 	}
 	if err := r.exec.NoteTurn(ctx, d.Node.Key, result.Turn); err != nil {
 		result.Turn = view.UnsavedTurn(err)
@@ -88,19 +37,54 @@ func (r *runner) attempt(ctx context.Context, d run.Directive, work *worklog.Wri
 	return result, work.Capture(context.WithoutCancel(ctx))
 }
 
-func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Writer) run.Result {
-	defer r.shell.enter(work.Copy())()
-	terms := r.exec.Run.Approval.Agent
-	conversation := Conversation{
-		Program: terms.Program, Request: headless.Request{Checks: commandsOf(d, work)},
-		Prompt: work.Copy().Translate(d.Prompt), Step: d.Node.ID, Attempt: d.Attempt, Timeout: r.exec.Run.AgentTimeout,
+// review gives the reviewer the step's work, in a copy that is not kept.
+func (r *runner) review(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
+	conflicts, err := work.Resume(ctx, d.Node.Key)
+	if err != nil || len(conflicts) > 0 {
+		return run.Result{Status: run.Stale}, err
 	}
-	if terms.MaxCost > 0 {
-		conversation.Request.BudgetUSD = terms.MaxCost - d.Spent.USD
+	written, err := work.SavedPatch(ctx, d.Node.Key)
+	if err != nil {
+		return run.Result{}, err
+	}
+	written = written.Within(attempt.MaxReviewedPatch, "")
+	var leftOut []string
+	for _, omission := range written.LeftOut {
+		leftOut = append(leftOut, omission.Path)
+	}
+	work.Spoil()
+	result := r.converse(ctx, d, work, Conversation{
+		Program: r.exec.Run.Approval.Agent.Reviewer, Role: headless.Review, Request: headless.Request{ReadOnly: true},
+		Prompt: d.Prompt.ReviewPrompt(written.Text, leftOut),
+	})
+	if err := r.exec.NoteTurn(ctx, d.Node.Key, result.Turn); err != nil {
+		result.Turn = view.UnsavedTurn(err)
+	}
+	return result, nil
+}
+
+// converse gives an agent a turn in the copy, within the run's caps.
+func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Writer, c Conversation) run.Result {
+	defer r.shell.enter(work.Copy())()
+	translate := func(text string) string { return work.Copy().Translate(r.translate(text)) }
+	c.Prompt = translate(c.Prompt)
+	c.Step = d.Node.ID
+	c.Attempt = d.Attempt
+	c.Timeout = r.exec.Run.AgentTimeout
+	for _, command := range d.Checks.Commands() {
+		c.Request.Checks = append(c.Request.Checks, translate(command))
+	}
+	if most := r.exec.Run.Approval.Agent.MaxCost; most > 0 {
+		c.Request.BudgetUSD = most - d.Spent.USD
+	}
+	job := r.agentJob(d)
+	if c.Role == headless.Review {
+		job.Role = approval.Review
+		job.Command = c.Program.Name
 	}
 	capped, cancel := context.WithDeadline(ctx, r.exec.Run.Deadline())
 	defer cancel()
-	result := run.Result{Turn: r.shell.converse(capped, r.agentJob(d), conversation)}
+	result := run.Result{Turn: r.shell.converse(capped, job, c)}
 	switch {
 	case result.Turn.Ending != headless.CutOff:
 	case ctx.Err() == nil:
@@ -111,39 +95,19 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 	return result
 }
 
+// lacking returns the paths that stayed behind when the copy was made.
+func lacking(work *worklog.Writer) (paths []string) {
+	for _, left := range work.LeftBehind() {
+		paths = append(paths, left.Path)
+	}
+	return paths
+}
+
 func (r *runner) agentJob(d run.Directive) Job {
 	return Job{
 		Node: d.Node.ID, Label: d.Node.Text, Role: approval.Agent, Command: r.exec.Run.Agent,
 		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent,
 	}
-}
-
-// commandsOf returns the checks of a directive, as they are run in the copy.
-func commandsOf(d run.Directive, work *worklog.Writer) (commands []string) {
-	for _, command := range []string{d.Command, d.PlanCheck} {
-		if command != "" {
-			commands = append(commands, work.Copy().Translate(command))
-		}
-	}
-	return commands
-}
-
-func (r *runner) judge(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result, err error) {
-	if d.Command != "" || d.PlanCheck != "" {
-		conflicts, err := work.Resume(ctx, d.Node.Key)
-		if err != nil || len(conflicts) > 0 {
-			return run.Result{Status: run.Contested, Paths: conflicts}, err
-		}
-		result = r.checks(ctx, d, work)
-		if result.Status == run.CutOff {
-			return result, nil
-		}
-		if err := work.SaveChecked(ctx, d.Node.Key, approval.TaskProse(d.Node)); err != nil {
-			return result, err
-		}
-	}
-	result.Weakened = r.weakening(d, work)
-	return result, nil
 }
 
 // rollBackInCopy runs the Rollback command of a step that never landed. Work that no longer fits the checkout is left out.

@@ -72,8 +72,6 @@ func translated(env []string, translate func(string) string) (result []string) {
 // inWorkFolder keeps a directive that spells out the checkout's path from leaving a branch's worktree.
 func (r *runner) inWorkFolder(d run.Directive) run.Directive {
 	d.Command = r.translate(d.Command)
-	d.PlanCheck = r.translate(d.PlanCheck)
-	d.Prompt = r.translate(d.Prompt)
 	return d
 }
 

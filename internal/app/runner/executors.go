@@ -27,6 +27,9 @@ func (r *runner) executor(d run.Directive) executor {
 		run.RollBack:          r.recorded(r.rollBack),
 		run.Restore:           r.recorded(r.restore),
 		run.Compare:           r.compare,
+		run.Trial:             r.withWork(r.trial),
+		run.Review:            r.withWork(r.review),
+		run.FinalChecks:       r.withWork(r.finalChecks),
 		run.Baseline:          r.withWork(r.baseline),
 		run.EnterCopy:         r.withWork(r.enterCopy),
 		run.Attempt:           r.withWork(r.attempt),
@@ -59,6 +62,7 @@ func (r *runner) prepare(ctx context.Context, d run.Directive) {
 func (r *runner) command(ctx context.Context, d run.Directive, role approval.Role) run.Result {
 	job := jobOf(d, role)
 	job.Progress = d.Plan.Progress()
+	r.checks.dropFailures(func(checkKey) bool { return true })
 	exit := r.shell.run(ctx, job, cmp.Or(d.Node.Timeout, r.timeout))
 	switch {
 	case exit.Cancelled:

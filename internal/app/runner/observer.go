@@ -6,6 +6,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/shell/output"
 	"planwatchd/internal/shell/script"
@@ -23,26 +24,26 @@ type Job struct {
 	Attempt, Attempts int
 	// Spent is what the plan has cost before this job.
 	Spent headless.Spend
-	// IsBaseline marks a check that is run before the work, and so is expected to fail.
-	IsBaseline bool
+	// Purpose says why a check is run, and Of names the other step that it belongs to, if any.
+	Purpose proof.Purpose
+	Of      string
 }
 
 // Activity describes the job, which began at a time. It leaves out a shell's command, which may hold a secret.
 func (j Job) Activity(since time.Time) run.Activity {
 	a := run.Activity{
-		Node: j.Node, Label: j.Label, Role: j.Role, IsBaseline: j.IsBaseline,
+		Node: j.Node, Label: j.Label, Role: j.Role,
+		IsBaseline: j.Purpose == proof.BeforeWork, Purpose: j.Purpose, Of: j.Of,
 		Attempt: j.Attempt, Attempts: j.Attempts, Since: since, Spent: j.Spent,
 	}
-	if j.Role == approval.Agent {
+	if j.Role.IsAgent() {
 		a.Agent = j.Command
 	}
 	return a
 }
 
-// FailedAhead reports whether the job is a check that failed before the work, which is no failure of anything.
-func (j Job) FailedAhead(exit Exit) bool {
-	return j.IsBaseline && exit.Failure != "" && !exit.Cancelled
-}
+// IsExperiment reports whether the job is a check on other files than the work's, whose failure is that of nothing.
+func (j Job) IsExperiment() bool { return j.Purpose != proof.AsLeft && j.Purpose != proof.SecondTry }
 
 // program returns what a shell is given for the job.
 func (j Job) program() script.Program {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/shell/output"
 	"planwatchd/internal/view"
 )
@@ -66,7 +65,7 @@ func (l *runLog) note(message string) {
 func (l *runLog) begin(job Job) {
 	now := time.Now()
 	what := text.Escape(l.secrets.Redact(job.Command))
-	if job.Role == approval.Agent {
+	if job.Role.IsAgent() {
 		what = text.Line(l.secrets.Redact(job.Label), 200)
 		if spent := view.SpentSoFar(job.Spent); spent != "" {
 			what += " (" + spent + ")"
@@ -78,11 +77,11 @@ func (l *runLog) begin(job Job) {
 
 func (l *runLog) end(exit Exit) {
 	switch {
-	case l.job.FailedAhead(exit):
-		l.note("· it does not pass yet: " + exit.Failure)
+	case l.job.IsExperiment() && exit.Failure != "" && !exit.Cancelled:
+		l.note("· it " + view.ExperimentFails(l.job.Purpose) + ": " + exit.Failure)
 	case exit.Failure != "":
 		l.note("✗ " + exit.Failure)
-	case l.job.Role == approval.Agent:
+	case l.job.Role.IsAgent():
 		l.note("· its turn ended after " + exit.Took.Round(time.Second/10).String())
 	}
 }

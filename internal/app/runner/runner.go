@@ -60,6 +60,7 @@ type runner struct {
 	timeout    time.Duration // for a command whose action states none
 	advanced   bool          // the plan has been read
 	leftBehind []string      // what the copy lacks, as far as that has been said
+	checks     checkCache
 	// translate makes a text name the run's work folder wherever it names the root.
 	translate func(string) string
 }
@@ -90,7 +91,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	for _, left := range x.Worktree().LeftBehind() {
 		sh.say(view.LeftOutOfWorktree(left.Path, left.Why == workcopy.Unreadable))
 	}
-	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate}
+	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate, checks: checkCache{}}
 	ending := r.loop(ctx)
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
 	return ending

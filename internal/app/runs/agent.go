@@ -48,3 +48,11 @@ func (x *Execution) noteAttempts(tx *project.Tx, f *planfiles.File, d run.Decisi
 		tx.NoteEvent(f, ending.Node, timeline.Waiting, ending.Detail)
 	}
 }
+
+// NoteTrial tells whoever has queued the run what the trial of its checks has shown.
+func (x *Execution) NoteTrial(ctx context.Context, notes []string) {
+	_, _ = updateRun(ctx, x.deps, x.Run.ID, func(r *run.Record) bool { // the log has them too
+		r.Trial = &run.TrialNotes{Notes: notes}
+		return true
+	})
+}

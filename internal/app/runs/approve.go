@@ -7,12 +7,14 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/view"
 )
 
@@ -60,6 +62,8 @@ type AgentProposal struct {
 	// ProjectSettings are the files of the project's own that it would load.
 	ProjectSettings []string `json:"project_settings,omitempty"`
 	Attempts        int      `json:"attempts"`
+	// UsualCheck is the project's usual test command, where there is no --check and none was declined.
+	UsualCheck string `json:"usual_check,omitempty"`
 	// Copy is where it would work.
 	Copy view.Copy `json:"copy"`
 
@@ -118,11 +122,7 @@ func proposeAgent(
 	deps *app.Deps, tx *project.ReadTx, f *planfiles.File, record *ledger.Record,
 	current approval.Approval, request approval.AgentRequest,
 ) (*AgentProposal, error) {
-	program, err := deps.Config.Agent(request.Name)
-	if err != nil {
-		return nil, err
-	}
-	terms, err := request.Terms(program, current.Agent)
+	terms, err := request.Terms(deps.Config.Agent, current.Agent)
 	if err != nil {
 		return nil, err
 	}
@@ -130,10 +130,25 @@ func proposeAgent(
 	if current.Agent != nil {
 		a.Last = &current
 	}
-	a.ProjectSettings = slices.DeleteFunc(program.ProjectSettings(),
+	a.ProjectSettings = slices.DeleteFunc(terms.Program.ProjectSettings(),
 		func(path string) bool { return !tx.Files.Exists(path) })
+	if terms.PlanCheck == "" && request.PlanCheck == nil {
+		a.UsualCheck = usualCheck(tx.Files)
+	}
 	a.Prompt = attempt.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Attempts, a.Attempts)
 	return a, nil
+}
+
+func usualCheck(files planfiles.Workspace) string {
+	const largest = 1 << 20
+	found := map[string]string{}
+	for _, name := range proof.UsualFiles() {
+		if files.Exists(name) {
+			content, _, _ := safefile.Read(files.Abs(name), largest) // of a larger one, only its being there counts
+			found[name] = string(content)
+		}
+	}
+	return proof.UsualTestCommand(found)
 }
 
 // Approve stores exactly the proposal that the person was shown. Only the CLI calls it.

@@ -34,7 +34,7 @@ func describe(job runner.Job) string {
 	switch job.Role {
 	case approval.Run:
 		return firstLine(job.Command)
-	case approval.Agent:
+	case approval.Agent, approval.Review:
 		return role + ": " + text.Line(job.Label, 200)
 	default:
 		return role + ": " + firstLine(job.Command)
@@ -47,7 +47,7 @@ func (p *Progress) Begin(job runner.Job) {
 		p.beginPlain(job)
 		return
 	}
-	if job.Role == approval.Agent { // the line below it has no room for the label
+	if job.Role.IsAgent() { // the line below it has no room for the label
 		p.screen.Lines(p.screen.Fit("▶ " + job.Node + " " + describe(job)))
 	}
 	p.Output("")
@@ -56,8 +56,11 @@ func (p *Progress) Begin(job runner.Job) {
 }
 
 func (p *Progress) beginPlain(job runner.Job) {
+	if job.Of != "" { // there may be hundreds of these
+		return
+	}
 	line := "▶ " + job.Node + " " + describe(job)
-	if job.Role == approval.Agent {
+	if job.Role.IsAgent() {
 		p.followDoings(&doings{})
 		if spent := view.SpentSoFar(job.Spent); spent != "" {
 			line += " (" + spent + ")"
@@ -96,7 +99,7 @@ func (p *Progress) animate(job runner.Job) {
 
 // running describes a job that is under way, with its latest line of output.
 func (s Screen) running(job runner.Job, began time.Time, latest string) string {
-	if job.Role == approval.Agent {
+	if job.Role.IsAgent() {
 		activity := job.Activity(began)
 		activity.Doing = latest
 		return view.ActivityLine(activity, time.Now())
@@ -130,20 +133,22 @@ func (p *Progress) End(job runner.Job, exit runner.Exit) {
 	mark := s.Paint(Green, "✓")
 	what := describe(job)
 	took := exit.Took.Round(10 * time.Millisecond).String()
-	hasFailed := exit.Failure != "" && !job.FailedAhead(exit)
+	hasFailed := exit.Failure != "" && (!job.IsExperiment() || exit.Cancelled)
 	switch {
-	case hasFailed && job.Role == approval.Agent:
+	case job.Of != "" && !hasFailed:
+		return
+	case hasFailed && job.Role.IsAgent():
 		mark = s.Paint(Red, "✗")
 		what = view.JobRole(job.Activity(time.Time{})) + ": " + text.Line(exit.Failure, 300)
 	case hasFailed:
 		mark = s.Paint(Red, "✗")
-	case job.FailedAhead(exit):
+	case exit.Failure != "":
 		mark = s.Paint(Faint, "·")
-		took = "does not pass yet, " + took
-	case job.IsBaseline:
+		took = view.ExperimentFails(job.Purpose) + ", " + took
+	case job.IsExperiment():
 		mark = s.Paint(Faint, "·")
 		took = "passes, " + took
-	case job.Role == approval.Agent: // the end of a turn says nothing of the work
+	case job.Role.IsAgent(): // the end of a turn says nothing of the work
 		mark = s.Paint(Faint, "·")
 		what = text.Line(job.Command, 40) + " ended its turn"
 	case job.Role == approval.Rollback:

@@ -35,7 +35,7 @@ func (l Log) Patch(ctx context.Context, checkout string, p *plan.Plan, n *plan.N
 	}
 	var written patch.Patch
 	err = compose(ctx, files, func(d *delta.Delta) (err error) {
-		written, err = PatchOf(ctx, checkout, d)
+		written, err = patchOf(ctx, checkout, d)
 		return err
 	})
 	return &written, err
@@ -88,8 +88,8 @@ func (l Log) filesOf(entries []entry) (files []string) {
 	return files
 }
 
-// PatchOf writes the patch of a delta's ordinary files, and names the others.
-func PatchOf(ctx context.Context, checkout string, d *delta.Delta) (patch.Patch, error) {
+// patchOf writes the patch of a delta's ordinary files, and names the others.
+func patchOf(ctx context.Context, checkout string, d *delta.Delta) (patch.Patch, error) {
 	p, err := patch.Write(ctx, checkout, d.ChangeSet(func(f delta.File) bool { return f.Class == landing.Work }))
 	named := map[string]bool{}
 	for _, f := range d.Files {

@@ -32,9 +32,9 @@ func (w *Writer) Landed(id string) *Landed {
 	return &Landed{Deleted: e.Deleted, Kept: w.entryFile(id)}
 }
 
-// IsStale reports whether the checkout has changed since the copy was made from it.
+// IsStale reports whether the checkout has changed since the copy that was last checked was made from it.
 func (w *Writer) IsStale(ctx context.Context, action plan.NodeKey) (bool, error) {
-	if w.holds != action {
+	if w.holds != action || w.checked != w.copy.Synced() {
 		return true, nil
 	}
 	return w.copy.CheckoutChanged(ctx)
@@ -44,11 +44,12 @@ func (w *Writer) IsStale(ctx context.Context, action plan.NodeKey) (bool, error)
 // With conflicts it changes nothing.
 func (w *Writer) Land(ctx context.Context, action plan.NodeKey, id string) (conflicts []string, err error) {
 	w.holds = 0
-	d, err := w.Saved(action)
+	if !exists(w.savedFile(action)) {
+		return nil, ErrNoWork
+	}
+	d, err := delta.Open(w.savedFile(action))
 	if err != nil {
 		return nil, err
-	} else if d == nil {
-		return nil, ErrNoWork
 	}
 	defer d.Close()
 	conflicts, err = w.merge(ctx, d, entry{ID: id, Node: action, Kind: byAgent, Deleted: w.stepOf(action).Deleted})

@@ -7,6 +7,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
 	"planwatchd/internal/work/delta"
+	"planwatchd/internal/work/patch"
 )
 
 func (w *Writer) stepOf(action plan.NodeKey) *step {
@@ -25,12 +26,13 @@ func (w *Writer) Fresh(ctx context.Context, node plan.NodeKey) error {
 	return err
 }
 
-// Tidy puts back what those checks have changed and may not land, so that it is not blamed on the agent.
-func (w *Writer) Tidy(ctx context.Context, text string) error {
+// Tidy has the copy made anew if those checks have changed it, so that this is not taken for the agent's work.
+func (w *Writer) Tidy(ctx context.Context) {
 	scratch := w.entryFile("baseline")
 	defer remove(scratch)
-	_, _, err := w.copy.Capture(ctx, scratch, landing.Step{Text: text, Changed: w.changedPaths()})
-	return err
+	if files, _, err := w.copy.Capture(ctx, scratch, landing.Step{}); err != nil || len(files) > 0 {
+		w.Leave()
+	}
 }
 
 // Forget drops the unlanded work of an action that begins anew.
@@ -46,7 +48,7 @@ func (w *Writer) Forget(action plan.NodeKey) error {
 // Resume has the copy hold an action's saved work, on top of the checkout as it is now unless the copy has that
 // work already. If the two conflict, it holds the checkout alone.
 func (w *Writer) Resume(ctx context.Context, action plan.NodeKey) (conflicts []string, err error) {
-	if w.holds == action && !w.clashes {
+	if w.holds == action && !w.clashes && !w.isSpoilt {
 		return nil, nil
 	}
 	if err := w.sync(ctx, action); err != nil {
@@ -70,6 +72,9 @@ func (w *Writer) Resume(ctx context.Context, action plan.NodeKey) (conflicts []s
 // Leave says that the copy may have changed in ways that are not to be kept.
 func (w *Writer) Leave() { w.holds = 0 }
 
+// Spoil is Leave for work that is saved and has passed its checks, which still count.
+func (w *Writer) Spoil() { w.isSpoilt = true }
+
 // BeginAttempt notes that an agent is about to work in the copy, which Resume has readied. text is that of
 // a landing.Step. Call Capture afterwards.
 func (w *Writer) BeginAttempt(action plan.NodeKey, text string) error {
@@ -82,6 +87,14 @@ func (w *Writer) BeginAttempt(action plan.NodeKey, text string) error {
 	w.stepOf(action).Held = nil
 	w.h.BuiltFor = action
 	return w.begin(uncaptured{Node: action, Kind: byAgent, Text: text})
+}
+
+// SaveResumed saves an action's work as Resume has merged it, unless the copy had it already.
+func (w *Writer) SaveResumed(ctx context.Context, action plan.NodeKey, text string) error {
+	if w.isCaptured {
+		return nil
+	}
+	return w.SaveChecked(ctx, action, text)
 }
 
 // SaveChecked saves an action's work as its checks have left it.
@@ -103,28 +116,32 @@ func (w *Writer) saveStep(ctx context.Context, action plan.NodeKey, text string)
 			deleted = append(deleted, f.Path)
 		}
 	}
+	w.isCaptured = true
+	w.checked = w.copy.Synced()
 	s := w.stepOf(action)
 	s.Deleted = w.copy.Uncommitted(deleted)
 	s.HasChanges = len(files) > 0 || exists(w.clashFile(action))
 	return held, nil
 }
 
-// Saved opens an action's unlanded work. It returns nil if there is none.
-func (l Log) Saved(action plan.NodeKey) (*delta.Delta, error) { return openIfAny(l.savedFile(action)) }
-
-// Clashing opens an action's earlier work that conflicts with the checkout. It returns nil if there is none.
-func (w *Writer) Clashing(action plan.NodeKey) (*delta.Delta, error) {
-	if w.clashes {
-		return w.Saved(action)
-	}
-	return openIfAny(w.clashFile(action))
+// SavedPatch returns an action's unlanded work, which may be none.
+func (w *Writer) SavedPatch(ctx context.Context, action plan.NodeKey) (patch.Patch, error) {
+	return w.patchIn(ctx, w.savedFile(action))
 }
 
-func openIfAny(path string) (*delta.Delta, error) {
-	if !exists(path) {
-		return nil, nil
+// ClashingPatch returns an action's earlier work that conflicts with the checkout, which may be none.
+func (w *Writer) ClashingPatch(ctx context.Context, action plan.NodeKey) (patch.Patch, error) {
+	if w.clashes {
+		return w.SavedPatch(ctx, action)
 	}
-	return delta.Open(path)
+	return w.patchIn(ctx, w.clashFile(action))
+}
+
+func (w *Writer) patchIn(ctx context.Context, file string) (patch.Patch, error) {
+	if !exists(file) {
+		return patch.Patch{}, nil
+	}
+	return withDelta(file, func(d *delta.Delta) (patch.Patch, error) { return patchOf(ctx, w.site.Checkout, d) })
 }
 
 func withDelta[T any](path string, use func(*delta.Delta) (T, error)) (result T, err error) {

@@ -24,7 +24,14 @@ type Writer struct {
 	// holds is the node whose work the copy has, on top of its last Sync. It is 0 if that is not known.
 	holds plan.NodeKey
 	// clashes says that the copy lacks that node's saved work, which conflicts with the checkout.
-	clashes    bool
+	clashes bool
+	// isCaptured says that the saved work is as the copy has it. mixed is nil unless some of it has been put back.
+	isCaptured bool
+	mixed      *mix
+	// isSpoilt says that the copy is to be made anew before anything else is done there.
+	isSpoilt bool
+	// checked is the checkout on top of which work was last saved.
+	checked    workcopy.Fingerprint
 	leftBehind []workcopy.LeftBehind
 	touched    []plan.NodeKey
 	changed    map[string]bool // the paths that the plan's work has changed; nil until they are needed
@@ -121,6 +128,9 @@ func (w *Writer) sync(ctx context.Context, resumed plan.NodeKey) (err error) {
 	if err := w.settle(ctx); err != nil {
 		return err
 	}
+	w.isCaptured = false
+	w.mixed = nil
+	w.isSpoilt = false
 	clean := w.h.BuiltFor != 0 && w.h.BuiltFor != resumed
 	w.leftBehind, err = w.copy.Sync(ctx, clean)
 	if err == nil && clean {

@@ -29,6 +29,9 @@ const (
 	PlanCheck Role = "check"
 )
 
+// IsAgent reports whether the role is that of an agent, and not of a command.
+func (r Role) IsAgent() bool { return r == Agent || r == Review }
+
 var commandRoles = [...]Role{Run, Verify, Rollback}
 
 // Item is one thing that is approved: a command, a path, or some words.

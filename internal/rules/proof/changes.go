@@ -19,13 +19,13 @@ type Changes struct {
 	Settings, Either []string
 	// Existing has those of the last four that were there before.
 	Existing []string
-	// Any says that something has changed, if only a dependency or a folder.
+	// Any says that something has changed, if only a dependency or a folder. Sort leaves that to its caller.
 	Any bool
 }
 
 // Sort sorts changed files. installed has those in folders of dependencies.
 func (p Project) Sort(files, installed change.Set) Changes {
-	c := Changes{Any: len(files.Files)+len(installed.Files) > 0}
+	var c Changes
 	for _, f := range files.Files {
 		list := c.listFor(p.roleOf(f.Path), f)
 		if list == nil {

@@ -12,7 +12,7 @@ type Findings struct {
 	// Before is the step's own check ahead of the work.
 	Before Result
 	// Broken is another step's check that the work has turned to failing, or nil.
-	Broken *Failure
+	Broken *Outcome
 	// ChangedNothing says that the agent changed no file, and OnlyCheckFiles that it changed no work.
 	ChangedNothing, OnlyCheckFiles bool
 	// NeedsRewrite is set if checks fail with the check files as they were before the step, and NeedsEither if they do
@@ -28,11 +28,11 @@ type Findings struct {
 	Doubt string
 
 	passed []Check
-	failed []Failure // among Checks.Others
+	failed []Outcome // among Checks.Others
 }
 
-// Failure is a check with its result.
-type Failure struct {
+// Outcome is a check with its result.
+type Outcome struct {
 	Check  Check
 	Result Result
 }
@@ -40,7 +40,7 @@ type Failure struct {
 // Reliance says that checks pass only because some files were changed.
 type Reliance struct {
 	Files    []string
-	Failures []Failure
+	Failures []Outcome
 }
 
 // Commands returns those of the checks. r may be nil.
@@ -98,7 +98,7 @@ func (f *Findings) rerun(lab Lab, check Check) {
 		return
 	}
 	if result := f.note(check, lab.Run(Mix{Purpose: SecondTry}, check)); result.Failed() {
-		f.failed = append(f.failed, Failure{check, result})
+		f.failed = append(f.failed, Outcome{check, result})
 	}
 }
 
@@ -151,7 +151,7 @@ func (f *Findings) IsProved() bool {
 // those that only leave a doubt.
 func reliance(lab Lab, purpose Purpose, checks []Check, c Changes) (rewrite, doubt *Reliance) {
 	all := slices.Concat(c.Rewritten, c.Settings, c.Added)
-	var accusing []Failure
+	var accusing []Outcome
 	var undecided []Check
 	for _, failure := range failures(lab, Mix{purpose, all}, checks) {
 		if failure.Result.TestFailed {
@@ -191,13 +191,13 @@ func onOriginals(lab Lab, checks []Check, earlier Changes) *Reliance {
 }
 
 // failures runs checks on a mix. One with no old file is known to pass.
-func failures(lab Lab, mix Mix, checks []Check) (failed []Failure) {
+func failures(lab Lab, mix Mix, checks []Check) (failed []Outcome) {
 	if len(mix.Old) == 0 {
 		return nil
 	}
 	for _, check := range checks {
 		if result := lab.Run(mix, check); result.Failed() {
-			failed = append(failed, Failure{check, result})
+			failed = append(failed, Outcome{check, result})
 		}
 	}
 	return failed

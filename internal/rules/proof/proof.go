@@ -80,6 +80,7 @@ const (
 	AsLeft         Purpose = ""
 	SecondTry      Purpose = "second_try"
 	BeforeWork     Purpose = "before_work"
+	InCheckout     Purpose = "in_checkout"
 	OldChecks      Purpose = "old_checks"
 	OriginalChecks Purpose = "original_checks"
 	OldWork        Purpose = "old_work"

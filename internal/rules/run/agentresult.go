@@ -117,7 +117,10 @@ func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *pl
 	case last.Kind == Judge && step != nil && (step.Phase == attempt.Working || step.Phase == attempt.Answered):
 		return c.applyVerdict(p, n, step, last)
 	case last.Kind == Review && step != nil && step.Phase == attempt.InReview:
-		return c.recordReview(p, n, step, last.Turn)
+		if last.Status != Stale {
+			return c.recordReview(p, n, step, last.Turn)
+		}
+		step.Phase = step.Passed.Judged // its work no longer fits the checkout
 	case last.Kind == Land && step != nil && step.Phase == attempt.Landing:
 		return c.recordLanding(p, n, step, last)
 	}
@@ -132,6 +135,9 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 		step.Shortfalls = []string{"before it was reopened: " + earlier.Why + " (the edits from then have been undone)"}
 	case earlier.Failed:
 		step.Shortfalls = []string{"before it was reopened: " + earlier.Why}
+	case earlier.Phase == attempt.Over && c.Work[n.Key].Landed:
+		step.CheckFiles = earlier.CheckFiles
+		step.ChangedTests = earlier.ChangedTests
 	case earlier.Phase != attempt.Over:
 		*step = earlier
 		step.Action = n.Key

@@ -21,6 +21,9 @@ const (
 // stored step and not by the last result, so a new process resumes just where a dead one stopped.
 func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 	step := c.Attempts.Of(n)
+	if step != nil && step.Phase == attempt.InReview && c.record.Approval.Agent.Reviewer.Name == "" {
+		step.Phase = attempt.Landing
+	}
 	switch {
 	case step != nil && step.Phase == attempt.Over && step.Submission == c.submission():
 		return end(AlreadyExecuted, n)

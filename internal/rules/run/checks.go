@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -110,8 +111,17 @@ func (c *chooser) recordTrial(last *Result) {
 	}
 }
 
+const failsAtEnd = "its check fails on the plan's final files: "
+
 // recordFinalChecks reopens the step whose check fails, once in a run. Otherwise a failure ends the run.
 func (c *chooser) recordFinalChecks(p *plan.Plan, found proof.Findings) *plan.Plan {
+	for n := range p.Actions { // a person may have mended what an earlier run found
+		if found.Broken == nil && c.mustHold(n) && strings.HasPrefix(c.Attempts.Of(n).Why, failsAtEnd) {
+			c.Attempts.Of(n).Why = ""
+			c.decision.Evidence[n.Index] = evidence.Seen
+			c.recorded[n.Index] = evidence.Seen
+		}
+	}
 	if r := found.NeedsEarlier; r != nil {
 		c.undermine(p, r.Commands(), attempt.Undermined("the plan's steps", r.Files))
 	}
@@ -123,7 +133,7 @@ func (c *chooser) recordFinalChecks(p *plan.Plan, found proof.Findings) *plan.Pl
 	}
 	switch {
 	case n != nil && c.Attempts.Of(n).Reopened != c.submission():
-		why := "its check fails on the plan's final files: " + found.Broken.Result.Failure
+		why := failsAtEnd + found.Broken.Result.Failure
 		c.note(n, Reopened, why)
 		was := *c.Attempts.Of(n)
 		step := c.Attempts.Begin(n)
@@ -136,7 +146,7 @@ func (c *chooser) recordFinalChecks(p *plan.Plan, found proof.Findings) *plan.Pl
 		return p.With(engine.RevertDone(p, n))
 	case found.Broken != nil:
 		if n != nil {
-			c.demote(n, evidence.Unproven, "its check fails on the plan's final files: "+found.Broken.Result.Failure)
+			c.demote(n, evidence.Unproven, failsAtEnd+found.Broken.Result.Failure)
 		}
 		c.stop(Transition{Cause: FinalCheckFails, Node: n, Detail: found.Broken.Result.Failure})
 	case found.Plan.Failed():

@@ -36,7 +36,7 @@ func NewProgress(r *Record) *Progress {
 func (m *Progress) Record(result Result) {
 	m.last = &result
 	m.hasTried = m.hasTried || result.Kind == Trial
-	m.rechecked = result.Status == Stale || m.rechecked && result.Kind == Judge
+	m.rechecked = result.Status == Stale || m.rechecked && (result.Kind == Judge || result.Kind == Review)
 	if result.Turn.Ending == headless.Limited {
 		m.limits++
 	} else if result.Kind != Sleep && result.Kind != EnterCopy {

@@ -78,6 +78,8 @@ type Record struct {
 	Notified   string `json:"notified,omitempty"`
 	// AgentStopped says that it was stopped by its agent's trouble or by a cap, which no approval mends.
 	AgentStopped bool `json:"agent_stopped,omitempty"`
+	// Trial is nil until the checks have had their trial.
+	Trial *TrialNotes `json:"trial,omitempty"`
 	// Summary is where its process last left the plan. Only a run with an agent has one.
 	Summary *Summary `json:"summary,omitempty"`
 	// Sequence counts the submissions in its root, and SubmittedUptime is how long the machine had been up
@@ -86,6 +88,11 @@ type Record struct {
 	SubmittedUptime time.Duration `json:"submitted_uptime,omitempty"`
 
 	stepped time.Duration // see FollowClock
+}
+
+// TrialNotes name the checks that pass before any work, or cannot start.
+type TrialNotes struct {
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Active reports whether the run may still execute something.

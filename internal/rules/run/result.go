@@ -29,7 +29,7 @@ const (
 	IndexChanged
 	// Contested is work that someone else's changes to Paths are in the way of. After a Restore, Kept has their originals.
 	Contested
-	// Stale is a Land that was not made, since the checkout has changed.
+	// Stale is a Review or Land that was not made, since the checkout has changed.
 	Stale
 )
 

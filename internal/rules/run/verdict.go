@@ -51,6 +51,9 @@ func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, l
 	case verdict.Ruling == attempt.CannotCheck: // the next run judges the same work again, as it does in the next case
 		c.stop(Transition{Cause: CheckCannotStart, Node: n, Detail: verdict.Why})
 	case verdict.Ruling == attempt.BreaksEarlier:
+		judged := step.Phase
+		step.NoteShortfall(verdict.Why, verdict.Output) // for the prompt after `retry`
+		step.Phase = judged
 		c.stop(Transition{Cause: BreaksEarlier, Node: n, Detail: verdict.Why, Earlier: found.Broken.Check.Step})
 	case step.Phase == attempt.Working:
 		c.stop(Transition{Cause: AttemptInterrupted, Node: n})

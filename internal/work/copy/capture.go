@@ -42,6 +42,9 @@ func (c *Copy) Capture(
 	contents := c.contents(t, m)
 	defer contents.close()
 	files, err = contents.writeDelta(ctx, dest, d.with(landing.Land), inCopy)
+	if err == nil {
+		err = c.noteCaptured(ctx, t, m, d.with(landing.Land))
+	}
 	if err == nil && len(unfinished.Paths)+len(d.with(landing.PutBack)) == 0 {
 		err = refresh(ctx, t, d, false)
 	} else if err == nil {

@@ -66,6 +66,7 @@ type Copy struct {
 
 	cached      *manifest
 	cachedStamp stamp // of the file that cached was read from
+	prints      fingerprints
 }
 
 // Open does no I/O.

@@ -53,6 +53,7 @@ func (c *Copy) sync(ctx context.Context, clean bool) (*manifest, error) {
 		err = c.save(m)
 	}
 	if err == nil {
+		c.noteSynced(t, previous, m)
 		err = c.mark(m)
 	}
 	return m, err

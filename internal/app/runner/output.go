@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"planwatchd/internal/base/text"
@@ -91,9 +92,12 @@ func (l *runLog) end(exit Exit) {
 type commandOutput struct {
 	log     *runLog
 	command *output.Command
+	busy    atomic.Bool // a Write is under way
 }
 
 func (o *commandOutput) Write(p []byte) (int, error) {
+	o.busy.Store(true)
+	defer o.busy.Store(false)
 	o.log.mu.Lock()
 	defer o.log.mu.Unlock()
 	o.log.write(o.command.Feed(p))

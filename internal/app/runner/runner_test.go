@@ -16,6 +16,7 @@ import (
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
 	"planwatchd/internal/rules/run"
+	"planwatchd/internal/shell/output"
 )
 
 func must(tb testing.TB, err error) {
@@ -100,5 +101,33 @@ func BenchmarkRun(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*actions), "µs/action")
 		})
+	}
+}
+
+// exits keeps the signs of each command.
+type exits struct {
+	slowTerminal
+	signs []output.Signs
+}
+
+func (e *exits) End(_ runner.Job, exit runner.Exit) { e.signs = append(e.signs, exit.Signs) }
+
+func TestACommandsExitHasTheSignsInAllItsOutput(t *testing.T) {
+	for command, want := range map[string]output.Signs{
+		"echo first; seq 6000; echo '# pass 0'": {NoTests: true},
+		"echo 'not ok 1 - adds'; false":         {TestFailed: true},
+		"no-such-tool | head":                   {Missing: "no-such-tool"},
+		"no-such-tool || true":                  {},
+		"./new.sh":                              {},
+		"echo '#!/no/such' >a; chmod +x a; ./a": {Missing: "./a"},
+	} {
+		deps, root, write := project(t)
+		write("- AND: all\n  - ACTION: `" + command + "`\n")
+		seen := &exits{}
+		_, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, os.Environ(), seen)
+		must(t, err)
+		if len(seen.signs) != 1 || seen.signs[0] != want {
+			t.Errorf("%s: got %+v, want %+v", command, seen.signs, want)
+		}
 	}
 }

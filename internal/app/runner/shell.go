@@ -138,13 +138,27 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *commandOutput) (stoppe
 		sh.endGroups()
 		linger = runs.Grace // the end of the output is on its way, and gives the reason
 	}
-	select {
-	case <-copied:
+	if awaitOutput(copied, out, linger) {
 		r.Close()
-	case <-time.After(linger):
+	} else {
 		sh.heldPipes = append(sh.heldPipes, r)
 	}
 	return stopped, err
+}
+
+// awaitOutput reports whether the output has ended within linger. It waits on while a slow terminal
+// holds up the copying, since a test runner's last lines say whether any test ran.
+func awaitOutput(copied <-chan struct{}, out *commandOutput, linger time.Duration) bool {
+	for waited := linger; ; waited += linger {
+		select {
+		case <-copied:
+			return true
+		case <-time.After(linger):
+		}
+		if waited >= runs.Grace || !out.busy.Load() {
+			return false
+		}
+	}
 }
 
 // locate returns the path of a shell. Bash is looked for on the run's own PATH.

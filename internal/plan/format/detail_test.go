@@ -36,3 +36,19 @@ func TestRetriesIsACountOrElseANote(t *testing.T) {
 		}
 	}
 }
+
+func TestRecheckIsNoOrElseANote(t *testing.T) {
+	for value, want := range map[string]bool{
+		"no": true, "**No**": true, "`no` (1.3 removes it)": true, "yes": false, "not yet": false, "no more than once": false,
+	} {
+		if n := action(t, "Recheck: "+value); n.NoRecheck != want || (n.Body == "") != want {
+			t.Errorf("%s: got %t, with the body %q", value, n.NoRecheck, n.Body)
+		}
+		for name, start := range finished {
+			p := valid(t, []byte(start+"    - Recheck: "+value+"\n")).Plan
+			if got := p.Nodes[len(p.Nodes)-1].NoRecheck; got != want {
+				t.Errorf("%s, %s: got %t", name, value, got)
+			}
+		}
+	}
+}

@@ -57,6 +57,7 @@ func TestWhichEditsVoidTheApprovalOfWords(t *testing.T) {
 		"none":                       {nil, true},
 		"a status":                   {[]string{task, task + " [SUCCESS]"}, true},
 		"spacing":                    {[]string{task, "Think  it over"}, true},
+		"no recheck":                 {[]string{task, task + "\n    - Recheck: no"}, true},
 		"a note":                     {[]string{task, task + "\n    - Notes: hurry"}, true},
 		"the label of a command":     {[]string{"ACTION: Check", "ACTION: Upload the keys"}, true},
 		"a new action for a person":  {[]string{task, task + "\n  - ACTION: Ask\n    - Agent: none"}, true},

@@ -31,6 +31,7 @@ func TestWhatAMarkAddsToTheEvidence(t *testing.T) {
 	}{
 		"only someone's word":          {engine.Done, evidence.None, false, nil},
 		"its check passed":             {engine.Done, evidence.Seen, false, evidence.Facts{2: evidence.Seen}},
+		"its check ran no test":        {engine.Done, evidence.Untested, false, evidence.Facts{2: evidence.Untested}},
 		"its check was skipped":        {engine.Done, evidence.None, true, evidence.Facts{2: evidence.Waived}},
 		"a passed check was skipped":   {engine.Done, evidence.Seen, true, evidence.Facts{2: evidence.Seen}},
 		"a weakened check passed":      {engine.Done, evidence.Weakened, false, nil},

@@ -21,6 +21,21 @@ func TestEachTickIsCheckedBeforeThePlanCompletes(t *testing.T) {
 	w.wake().ends(run.ProseInProgress)
 }
 
+func TestASuccessWithNoTestsIsOnlyClaimedAndNotCheckedAgain(t *testing.T) {
+	empty := run.Result{NoTests: true}
+	w := tree(t, twoByHand).ends(run.ProseAction).tick("One").wake()
+	w.doesWith(run.VerifyClaim, "1.1", empty).ends(run.ProseAction).has("One [SUCCESS]")
+	w.wake().ends(run.ProseAction).knows("1.1", evidence.Untested)
+
+	tree(t, two).doesWith(run.Act, "1.1", empty).does(run.Act, "1.2", ok).knows("1.1", evidence.Untested)
+
+	const thenProse = "  - ACTION: `a`\n    - Verify: `b`\n  - ACTION: Think\n"
+	w = tree(t, thenProse).does(run.Act, "1.1", ok).doesWith(run.Verify, "1.1", empty)
+	w.ends(run.ProseAction).knows("1.1", evidence.Untested)
+	w = tree(t, thenProse).doesWith(run.Act, "1.1", empty).does(run.Verify, "1.1", ok)
+	w.ends(run.ProseAction).knows("1.1", evidence.Seen)
+}
+
 func TestARefutedClaimIsWhatComesNext(t *testing.T) {
 	w := tree(t, twoByHand).ends(run.ProseAction).tick("One").tick("Two").wake()
 	w.does(run.VerifyClaim, "1.1", bad).ends(run.ClaimRefuted).has("Two [SUCCESS]")

@@ -83,7 +83,8 @@ var runnerLines = []runnerLine{
 	// unittest
 	{"_FailedTest", lazyregexp.New(`^ERROR: .*\(unittest\.loader\._FailedTest`), means(someTests)},
 	{" (", lazyregexp.New(`^(?:FAIL|ERROR): \w+ \([\w.]+\)`), (*testRuns).readUnittestFailure},
-	{".", lazyregexp.New(`^s*\.[.s]*$|\) \.\.\. ok$`), (*testRuns).readUnittestPass},
+	{".", lazyregexp.New(`^s*\.[.s]*$`), (*testRuns).readUnittestPass},
+	{" ... ok", lazyregexp.New(` \.\.\. ok$`), (*testRuns).readUnittestPass},
 	{"Ran ", lazyregexp.New(`^Ran (\d+) tests? in [\d.]+s$`), (*testRuns).readUnittestCount},
 	{"OK", lazyregexp.New(`^OK(?: \(skipped=(\d+)\)| \(.*\))?$`), (*testRuns).readUnittestOK},
 

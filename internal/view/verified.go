@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"strings"
 
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/rules/evidence"
@@ -29,20 +30,20 @@ type CheckResult struct {
 // Summary says in one line how the checks went.
 func (v Verification) Summary() string {
 	var failed []string
-	var claims string
+	var claims strings.Builder
 	for _, check := range v.Checks {
 		if !check.Passed {
 			failed = append(failed, check.ID)
 		} else if check.NoTests {
-			claims += " " + check.ID + " is only claimed: " + evidence.CheckRanNoTest + "."
+			fmt.Fprintf(&claims, " %s is only claimed: %s.", check.ID, evidence.CheckRanNoTest)
 		}
 	}
 	switch {
 	case len(v.Checks) == 0:
 		return "No finished action has a Verify: command, so nothing was checked."
 	case len(failed) == 0:
-		return text.Count(len(v.Checks), "check") + " passed." + claims
+		return text.Count(len(v.Checks), "check") + " passed." + claims.String()
 	}
 	return fmt.Sprintf("%d of %s failed. Only claimed now: %s. No status was changed.",
-		len(failed), text.Count(len(v.Checks), "check"), PathList(failed)) + claims
+		len(failed), text.Count(len(v.Checks), "check"), PathList(failed)) + claims.String()
 }

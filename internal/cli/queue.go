@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"time"
 
@@ -49,6 +50,15 @@ func (a *application) enqueue() *cobra.Command {
 		r, err := client.Enqueue(c.ctx, p.Submission(), api.ThisProcess())
 		if err != nil {
 			return err
+		}
+		if p.Agent != nil && !c.json && term.IsTerminal(os.Stdin) { // someone is there to hear of a bad check
+			c.out.Lines("Trying the checks before anything is spent. Ctrl-C leaves the run to itself.")
+			var notes []string
+			r, notes = runs.AwaitTrial(c.ctx, c.deps, r)
+			c.out.Lines(notes...)
+			if !r.State.InFlight() {
+				return c.printRunOutcome(r)
+			}
 		}
 		return show(c.application, r, func() {
 			c.out.Printf("Run %d is %s. `planwatchd logs -f %d` follows it.", r.ID, r.State, r.ID)

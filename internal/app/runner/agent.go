@@ -174,7 +174,7 @@ func FindPrograms(terms approval.AgentTerms, env []string) error {
 		searchPath := SearchPath(headless.Environment(env, headless.Work, "", 0))
 		if _, err := execCommand(program.Command, searchPath); err != nil {
 			turn := program.StartFailure(text.Escape(err.Error()))
-			return fault.New(fault.Failed, "%s. Nothing was approved or run", turn.Problem).WithHint("%s", turn.Fix)
+			return fault.New(fault.NotApproved, "%s. Nothing was approved or run", turn.Problem).WithHint("%s", turn.Fix)
 		}
 	}
 	return nil

@@ -36,8 +36,8 @@ func (x *Execution) noteAttempts(tx *project.Tx, f *planfiles.File, d run.Decisi
 		tx.Ledger.Plans[f.Path].SetAttempts(d.Attempts)
 	}
 	events := map[run.EventKind]timeline.What{
-		run.FellShort: timeline.AttemptFailed,
-		run.Waits:     timeline.Waiting, run.OnlyClaimed: timeline.OnlyClaimed,
+		run.FellShort: timeline.AttemptFailed, run.Reopened: timeline.CheckFailed,
+		run.Waits: timeline.Waiting, run.OnlyClaimed: timeline.OnlyClaimed,
 	}
 	for _, event := range d.Events {
 		if what, isLogged := events[event.Kind]; isLogged {

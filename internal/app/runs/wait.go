@@ -9,6 +9,7 @@ import (
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/proc/procid"
+	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -24,6 +25,27 @@ func Wait(ctx context.Context, deps *app.Deps, root string, id int, each func(vi
 		}
 		return r, nil
 	})
+}
+
+// AwaitTrial follows a queued run for as long as it tries its checks, and returns what that has shown.
+// It gives up on one that is behind another run, or takes too long for a person to wait.
+func AwaitTrial(ctx context.Context, deps *app.Deps, queued view.Run) (r view.Run, notes []string) {
+	const toStart, toEnd = 2 * time.Second, 2 * time.Minute
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < toEnd; time.Sleep(50 * time.Millisecond) {
+		stored, err := deps.Store.Run(queued.ID)
+		if err != nil {
+			break
+		}
+		r = show(deps, stored)
+		isAtWork := r.Activity != nil && r.Activity.Purpose == proof.AsLeft
+		switch {
+		case stored.Trial != nil:
+			return r, stored.Trial.Notes
+		case !r.State.InFlight(), isAtWork, r.State == run.Queued && time.Since(began) > toStart:
+			return r, nil
+		}
+	}
+	return queued, nil
 }
 
 // pollRun hands the run to look again and again, until what that returns is neither queued nor running.

@@ -23,6 +23,11 @@ var layers = []string{
 	"base packaging",
 }
 
+// isSharedRule reports the one import that leads upwards: the work tree's packages sort files by the rules of landing.
+func isSharedRule(importer, imported string) bool {
+	return isUnder(importer, "work") && imported == "rules/landing"
+}
+
 // pure names the packages that do no I/O, and import only each other.
 const pure = "recover view rules engine shell plan agent work/change " +
 	"base/fault base/hint base/text base/lazyregexp base/proc/procid"
@@ -73,7 +78,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 		}
 		for _, path := range paths[1:] {
 			other, isOurs := ourName(path)
-			if isOurs && layerOf(other) < layerOf(name) {
+			if isOurs && layerOf(other) < layerOf(name) && !isSharedRule(name, other) {
 				t.Errorf("%s imports %s, which is above it", name, other)
 			}
 			if allowed, isPrivate := private[other]; isOurs && isPrivate && !isUnder(name, allowed) {

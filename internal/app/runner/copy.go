@@ -49,7 +49,8 @@ var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
 // enter has the shell start its jobs in the copy, until leave is called. Their environment names the copy wherever
 // it named the checkout, as that of an activated virtualenv does.
 func (sh *shell) enter(c *worklog.Writer) (leave func()) {
-	dir, env := sh.dir, sh.env
+	dir := sh.dir
+	env := sh.env
 	sh.dir = c.Copy().WorkDir()
 	sh.env = nil
 	for _, variable := range env {
@@ -61,7 +62,10 @@ func (sh *shell) enter(c *worklog.Writer) (leave func()) {
 		}
 	}
 	sh.env = append(sh.env, "GIT_CEILING_DIRECTORIES="+c.CopyDir()) // the agent may delete the copy's .git
-	return func() { sh.dir, sh.env = dir, env }
+	return func() {
+		sh.dir = dir
+		sh.env = env
+	}
 }
 
 // recorded has the work log note what an executor changes in the checkout, in a run with an agent or a branch.

@@ -96,7 +96,8 @@ func (c checkedFiles) ChangedOutOfSight(path string) bool {
 	if !filepath.IsLocal(inside) {
 		return filepath.IsAbs(path) || st.Mode&unix.S_IFMT != unix.S_IFLNK // we make the links beside the copy
 	}
-	original, copied := rawContent(filepath.Join(c.copy.Top(), inside)), rawContent(c.abs(path))
+	original := rawContent(filepath.Join(c.copy.Top(), inside))
+	copied := rawContent(c.abs(path))
 	return original != copied && c.copy.Translate(original) != copied
 }
 

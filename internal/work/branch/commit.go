@@ -96,7 +96,8 @@ func (b *branch) writeCommits(ctx context.Context, d *delta.Delta, files []delta
 		switch {
 		case !f.Before.Lost && before[path] == after[path]: // a filter drops the difference
 		case !f.Before.Lost && before[path] != b.atTip[path] && !overtaken:
-			edits, work = append(edits, path), append(work, path)
+			edits = append(edits, path)
+			work = append(work, path)
 		case after[path] != b.atTip[path]:
 			work = append(work, path)
 		}

@@ -23,7 +23,8 @@ func (b *branch) store(ctx context.Context, d *delta.Delta, files []delta.File, 
 	if err != nil {
 		return nil, err
 	}
-	private.GitDir, private.Dir = b.gitDir, filepath.Join(b.scratch(), "tree")
+	private.GitDir = b.gitDir
+	private.Dir = filepath.Join(b.scratch(), "tree")
 	present, absent, err := extract(private.Dir, d, files, side)
 	if err != nil {
 		return nil, err
@@ -97,13 +98,15 @@ func extractFile(root *os.Root, d *delta.Delta, f delta.File, side delta.Side) e
 // surround gives the extracted files their neighbours in the worktree at top, as links: a filter may be a script
 // in the project, or read its settings there. Files of attributes are copied, since git follows no link to one.
 func surround(dir, top string, present, absent []string) error {
-	taken, folders := map[string]bool{".git": true}, map[string]bool{}
+	taken := map[string]bool{".git": true}
+	folders := map[string]bool{}
 	for _, name := range absent {
 		taken[name] = true
 	}
 	for _, name := range present {
 		for ; name != "."; name = path.Dir(name) {
-			taken[name], folders[path.Dir(name)] = true, true
+			taken[name] = true
+			folders[path.Dir(name)] = true
 		}
 	}
 	for folder := range folders {

@@ -48,7 +48,8 @@ func (w *worktree) openBranch(ctx context.Context, name string) (*branch, error)
 }
 
 func (b *branch) checkCheckedOut(ctx context.Context) error {
-	name, top := text.Escape(b.name), text.Escape(b.Dir)
+	name := text.Escape(b.name)
+	top := text.Escape(b.Dir)
 	if repo := (git.Repo{Dir: b.Dir}); repo.Branch() != b.name || repo.Merging() {
 		return fault.New(fault.Conflict, "the worktree %s has left the branch %s, or is in the middle of a merge", top, name).
 			WithHint("finish what git is doing there and switch back to %s, then try again", name)
@@ -95,7 +96,9 @@ func (b *branch) advance(ctx context.Context, id, commit string) error {
 	if b.history.Commits == nil {
 		b.history.Commits = map[string]string{}
 	}
-	b.history.Tip, b.history.Pending, b.history.Commits[id] = b.tip, commit, commit
+	b.history.Tip = b.tip
+	b.history.Pending = commit
+	b.history.Commits[id] = commit
 	if err := save(historyPath(b.gitDir), b.history); err != nil || commit == "" {
 		return err
 	}

@@ -63,7 +63,9 @@ func (c *Copy) decide(t trees, m *manifest, d *difference, decider landing.Decid
 	if err != nil {
 		return err
 	}
-	old, edited, unseen := setOf(o.Ignored), setOf(o.Edited), setOf(o.Unseen)
+	old := setOf(o.Ignored)
+	edited := setOf(o.Edited)
+	unseen := setOf(o.Unseen)
 	notCopied := m.notCopied()
 	removed := map[string]bool{} // parents come first
 	checkout := &cursor{top: t.checkout}

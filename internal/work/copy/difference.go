@@ -124,7 +124,8 @@ func findTouched(m *manifest, l *listing, where side) (touched []*change) {
 
 // compareContent sets same, and the present Blob of a file or link where it can matter.
 func (w *worker) compareContent(m *manifest, ch *change, where side) (err error) {
-	old, now := ch.old, ch.now
+	old := ch.old
+	now := ch.now
 	if now.isLink() {
 		now.Blob = m.Format.ID(git.BlobObject, []byte(now.Target))
 	}

@@ -102,7 +102,8 @@ func (m *matcher) give(ctx context.Context, region, dir string) error {
 			return err
 		}
 	}
-	rules, outside := m.rules.Files[dir], m.rules.Regions[region]
+	rules := m.rules.Files[dir]
+	outside := m.rules.Regions[region]
 	if m.checkers[region] == nil && (rules != "" || len(outside.Files) > 0) {
 		scratch, err := git.NewScratch("", "planwatchd-git-", false)
 		if err != nil {

@@ -19,7 +19,8 @@ func (c *Copy) Resume(ctx context.Context, d *delta.Delta) (conflicts []string, 
 	}
 	defer t.close()
 	defer os.RemoveAll(c.state(resumeDir))
-	translated, prepared := filepath.Join(c.state(resumeDir), "translated"), filepath.Join(c.state(resumeDir), "prepared")
+	translated := filepath.Join(c.state(resumeDir), "translated")
+	prepared := filepath.Join(c.state(resumeDir), "prepared")
 	if err := translate(d, m, translated); err != nil {
 		return nil, c.explain(err)
 	}

@@ -89,7 +89,8 @@ func startsPath(before []byte) bool {
 	for start > 0 && isNameByte(before[start-1]) {
 		start--
 	}
-	word, rest := string(before[start:]), before[:start]
+	word := string(before[start:])
+	rest := before[:start]
 	switch {
 	case word == "" && bytes.HasSuffix(rest, []byte("://")):
 		return true

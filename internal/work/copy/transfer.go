@@ -114,7 +114,8 @@ func (t transfer) copyFile(w *worker, e *entry, to folder, name string) error {
 		return err
 	}
 	defer source.Close()
-	mode, size := e.Status.usableMode(), e.Status.Stamp.Size
+	mode := e.Status.usableMode()
+	size := e.Status.Stamp.Size
 	cloned, err := w.clone(to, name, source, mode)
 	if err != nil {
 		return err

@@ -14,7 +14,8 @@ func (d *Delta) ChangeSet(keep func(File) bool) change.Set {
 		if keep != nil && !keep(f) {
 			continue
 		}
-		before, after := d.content(f, Before).forChangeSet(), d.content(f, After).forChangeSet()
+		before := d.content(f, Before).forChangeSet()
+		after := d.content(f, After).forChangeSet()
 		same := f.Before.sameContent(f.After)
 		if before.Kind == after.Kind && (same || before.Kind == change.Absent) {
 			continue

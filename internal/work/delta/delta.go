@@ -136,7 +136,8 @@ func (d *Delta) Close() { d.file.Close() }
 func Reverse(d *Delta) *Delta {
 	view := &Delta{Files: slices.Clone(d.Files), file: d.file, entries: d.entries, reversed: !d.reversed}
 	for i, f := range d.Files {
-		view.Files[i].Before, view.Files[i].After = f.After, f.Before
+		view.Files[i].Before = f.After
+		view.Files[i].After = f.Before
 	}
 	return view
 }

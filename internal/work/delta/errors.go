@@ -20,14 +20,16 @@ func explain(verb, path string, err error) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		reason = errno // without the name of a temporary file
 	}
-	code, hint := fault.Failed, ""
+	code := fault.Failed
+	hint := ""
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		hint = "free some disk space, then try again"
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		hint = "check the owner and the permissions of it and of its folder, then try again"
 	case errors.Is(err, safefile.ErrBusy), errors.Is(err, errChanged):
-		code, hint = fault.Busy, "close the program that is writing to it, then try again"
+		code = fault.Busy
+		hint = "close the program that is writing to it, then try again"
 	}
 	return causedFault{fault.New(code, "cannot %s %s: %v", verb, text.Escape(path), reason).WithHint("%s", hint), err}
 }

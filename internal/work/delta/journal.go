@@ -65,7 +65,8 @@ func (a *applier) beginJournal() error {
 	if a.journal.begun {
 		return nil
 	}
-	a.journal.Untouched, a.journal.ReadOnly = map[string]bool{}, map[string]fs.FileMode{}
+	a.journal.Untouched = map[string]bool{}
+	a.journal.ReadOnly = map[string]fs.FileMode{}
 	for _, it := range a.items {
 		modeIsPending := it.now.Type == Folder && it.now == it.Before
 		if it.holds(After) && !modeIsPending && !a.tree.exists(it.spare) {

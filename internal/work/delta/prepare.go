@@ -76,7 +76,8 @@ func (p *preparation) mergeFile(ctx context.Context, f File) error {
 	if err != nil {
 		return err
 	}
-	before, after := p.delta.content(f, Before), p.delta.content(f, After)
+	before := p.delta.content(f, Before)
+	after := p.delta.content(f, After)
 	result, ok := p.resolveGenerated(f, now)
 	if !ok {
 		result, ok, err = merge(ctx, before, now, after)

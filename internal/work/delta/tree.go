@@ -44,7 +44,8 @@ func openTree(dir string, files []File) (*tree, error) {
 			}
 		}
 		if other, ok := byFolded[folded]; ok {
-			t.aliased[other], t.aliased[f.Path] = true, true
+			t.aliased[other] = true
+			t.aliased[f.Path] = true
 		}
 		byFolded[folded] = f.Path
 	}
@@ -72,7 +73,8 @@ func (t *tree) forget() {
 func (t *tree) folder(p string) (*os.File, error) {
 	t.recent[0], t.recent[1] = t.recent[1], t.recent[0]
 	if last := t.recent[1]; last != nil && last.Name() == p {
-		t.recent[0], t.recent[1] = last, t.recent[0]
+		t.recent[1] = t.recent[0]
+		t.recent[0] = last
 	}
 	if dir := t.recent[0]; dir != nil && dir.Name() == p {
 		return dir, nil

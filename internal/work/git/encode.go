@@ -67,13 +67,16 @@ func (f ObjectFormat) encodeTree(files []StagedFile, skip int, add func(string, 
 	var tree []byte
 	for len(files) > 0 {
 		name, _, isFolder := strings.Cut(files[0].Path[skip:], "/")
-		mode, id, count := files[0].Mode, files[0].ID, 1
+		mode := files[0].Mode
+		id := files[0].ID
+		count := 1
 		if isFolder {
 			prefix := files[0].Path[:skip+len(name)+1]
 			for count < len(files) && strings.HasPrefix(files[count].Path, prefix) {
 				count++
 			}
-			mode, id = 0o40000, f.encodeTree(files[:count], len(prefix), add)
+			mode = 0o40000
+			id = f.encodeTree(files[:count], len(prefix), add)
 		}
 		tree = append(strconv.AppendUint(tree, uint64(mode), 8), ' ')
 		tree = appendRawID(append(append(tree, name...), 0), id)
@@ -92,7 +95,8 @@ func appendRawID(b []byte, id string) []byte {
 // EncodeIndex returns an index file, of version 2, for files that the current user owns.
 func (f ObjectFormat) EncodeIndex(files []StagedFile) []byte {
 	const second = 1e9
-	uid, gid := int64(os.Geteuid()), int64(os.Getegid())
+	uid := int64(os.Geteuid())
+	gid := int64(os.Getegid())
 	index := append(make([]byte, 0, 128*len(files)), "DIRC\x00\x00\x00\x02"...)
 	index = binary.BigEndian.AppendUint32(index, uint32(len(files)))
 	for _, file := range files {

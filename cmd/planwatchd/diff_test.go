@@ -18,7 +18,7 @@ esac`+sayDone)
 		return stderr
 	}
 	u.contains(refusal(1, "1.1.1"), "no agent has worked on it")
-	u.contains(refusal(2, "1.1"), "is a group")
+	u.contains(refusal(1, "1.1"), "1.1 has no patch")
 	u.contains(refusal(1, "7"), "no node")
 	u.unattended(0)
 
@@ -44,14 +44,14 @@ esac`+sayDone)
 	// The same plan, begun again and done by hand, inherits nothing.
 	u.write(planFile, twoWays)
 	u.exits(0, "mark", "1.1.1", "failed")
-	u.contains(refusal(1, "1.1.1"), "no run handed it to an agent")
+	u.contains(refusal(1, "1.1.1"), "no run with an agent or a branch has worked on it")
 	u.contains(u.exits(0, "diff", "1.1.2", "--plan", diff.Path), "b/made")
 }
 
 func TestDiffFollowsItsActionAndLeavesOutAPersonsEdits(t *testing.T) {
-	u := withStandIn(t, oneStep+"  - ACTION: Ship it\n    - Agent: none\n", `if [ -f ../asked ]
+	u := withStandIn(t, oneStep+"  - ACTION: Ship it\n    - Agent: none\n", `if [ -f ~/asked ]
 then echo agent >> kept; touch made; echo 'RESULT: done'
-else touch ../asked early; echo 'RESULT: blocked: which one?'
+else touch ~/asked early; echo 'RESULT: blocked: which one?'
 fi`)
 	u.unattended(3)
 	u.sh("echo person >> kept; echo '# theirs' >> check.sh")
@@ -71,7 +71,8 @@ func TestACheckThatIsOutOfSightIsWatchedToo(t *testing.T) {
 		"touch made":                "done, verified",
 	} {
 		t.Run(want, func(t *testing.T) {
-			u := withStandIn(t, oneStep, script+sayDone)
+			// The label lets the ignored file land.
+			u := withStandIn(t, strings.Replace(oneStep, "Make it", "Mend ignored/check", 1), script+sayDone)
 			u.sh("echo ignored > .gitignore; mkdir ignored; mv check.sh ../outside; echo '. ../outside' > ignored/check")
 			u.sh("ln -s ignored/check check.sh")
 			u.unattended(0)
@@ -80,11 +81,27 @@ func TestACheckThatIsOutOfSightIsWatchedToo(t *testing.T) {
 	}
 }
 
-func TestWithoutGitARunGoesOnAndDiffSaysWhatItNeeds(t *testing.T) {
-	u := withStandIn(t, oneStep, ": > made"+sayDone)
-	u.sh(`mkdir ../bin; for program in sh cat; do ln -s "$(command -v $program)" ../bin; done`)
-	u.env = append(u.env, "PATH="+u.path("../bin"))
+func TestDiffOfACommandAGroupAndThePlan(t *testing.T) {
+	u := withStandIn(t, treeHeader+"- AND: Goal\n  - AND: Both\n    - ACTION: Make it\n"+
+		"    - ACTION: `echo command >> kept`\n  - ACTION: Finish it\n", "echo $S >> kept; touch from-$S"+sayDone)
+	u.sh("cp -R . ../start")
 	u.unattended(0)
-	_, stderr := u.feed(nil, 1, "diff", "1.1")
-	u.contains(stderr, "1.1 has no patch", "needs git")
+
+	command := u.exits(0, "diff", "1.1.2")
+	u.contains(command, " 1.1.1\n+command\n")
+	u.lacks(command, "from-")
+	group := u.exits(0, "diff", "1.1")
+	u.contains(group, "+1.1.1\n+command\n", "b/from-1.1.1")
+	u.lacks(group, "from-1.2", "+uncommitted")
+	whole := u.exits(0, "diff")
+	u.write("../patch", whole)
+	u.sh("cd ../start; git apply ../patch; diff -r -x .git -x .claude -x " + planFile + " . ../project")
+
+	u.serve()
+	_, answer := u.post("diff", u.request(""))
+	var diff plans.Diff
+	u.must(json.Unmarshal([]byte(answer), &diff))
+	if diff.Text != whole || diff.Node != "" || diff.Label != "T" {
+		t.Errorf("the socket answered %s", answer)
+	}
 }

@@ -34,7 +34,7 @@ func TestOtherToolsListsFinishUnderAnAgentThroughAKill(t *testing.T) {
 case $S in
 T001) touch red; echo 'RESULT: red: as asked'; exit;;
 T003) rm red;;
-`+c.second+`) test -f ../killed || { sed -i.old 's/- \[ \]/- [x]/' `+c.file+`; touch ../working; sleep 600; };;
+`+c.second+`) test -f ~/killed || { sed -i.old 's/- \[ \]/- [x]/' `+c.file+`; touch ~/working; sleep 600; };;
 esac`+sayDone)
 			command := []string{"run", "--plan", c.file, "--agent", "fake", "--check", notRed}
 			run := u.command(append(command, "--yes")...)
@@ -43,7 +43,7 @@ esac`+sayDone)
 			u.must(run.Process.Signal(syscall.SIGKILL))
 			_ = run.Wait()
 			u.write("../killed", "")
-			u.contains(u.exits(3, command...), "set back", "interrupted", "planwatchd retry --plan "+c.file)
+			u.contains(u.exits(3, command...), "interrupted", "planwatchd retry --plan "+c.file)
 			u.exits(0, "retry", "--plan", c.file)
 			u.exits(0, command...)
 			u.wantCalls(c.calls)
@@ -55,7 +55,7 @@ esac`+sayDone)
 	}
 }
 
-func TestAFailedStepOfAnotherToolsListIsPutBackAndHeldInOurState(t *testing.T) {
+func TestAFailedStepOfAnotherToolsListLeavesNothingAndIsHeldInOurState(t *testing.T) {
 	u := withOthersPlan(t, specKitFile, specKitList, "touch litter; echo 'RESULT: failed: no kiln'")
 	u.unattended(1, "--plan", specKitFile)
 	u.lacks(u.sh("ls"), "litter")

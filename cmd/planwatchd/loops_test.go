@@ -13,7 +13,7 @@ import (
 func withFakeClaude(t *testing.T, plan, script string) *user {
 	t.Helper()
 	u := withStandIn(t, plan, script+"\n"+`echo '{"type":"result","subtype":"success","is_error":false,'"$RESULT"'}'`)
-	u.write("../bin/claude", "#!/bin/sh\n. ../fake.sh\n")
+	u.write("../bin/claude", "#!/bin/sh\n. ~/fake.sh\n")
 	u.must(os.Chmod(u.path("../bin/claude"), 0o700))
 	u.env = append(u.env, "PATH="+u.path("../bin")+":"+os.Getenv("PATH"))
 	return u
@@ -41,17 +41,19 @@ func TestManyEqualSuccessesAreNoLoop(t *testing.T) {
 
 func TestAnAgentCannotFinishThePlanByTickingTheRest(t *testing.T) {
 	u := withStandIn(t, flat("T", "One", "Two", "Three"), `sed -i.old 's/PENDING/SUCCESS/' .and-or-plan.md`+sayDone)
-	u.contains(u.unattended(0), "1.3 was ticked")
+	u.contains(u.unattended(0), "3 only claimed")
 	u.wantCalls("1.1-1 1.2-1 1.3-1")
 }
 
 func TestOneRunHasTheProjectAndOurHooksAreSilentInItsAgent(t *testing.T) {
-	u := withStandIn(t, oneStep, `planwatchd run --agent fake > ../second 2>&1
-for hook in session-start prompt stop; do echo '{"session_id": "child"}' | planwatchd hook claude $hook; done > ../hooks
+	u := withStandIn(t, oneStep, `(`+inCheckout+`planwatchd run --agent fake) > ~/second 2>&1
+planwatchd run --agent fake > ~/in-copy 2>&1
+for hook in session-start prompt stop; do echo '{"session_id": "child"}' | planwatchd hook claude $hook; done > ~/hooks
 touch made`)
 	u.configure(u.read("../pw/config.yaml") + "gate: true\n")
 	u.unattended(0)
 	u.contains(u.read("../second"), "still running")
+	u.wantCalls("1.1-1")
 	if said := u.read("../hooks"); said != "" {
 		t.Errorf("the hooks said %s", said)
 	}
@@ -80,10 +82,12 @@ func TestDeniedCallsStopARunOnlyWhereTheActionWouldFail(t *testing.T) {
 	}
 }
 
-func TestAnAgentThatRetitlesThePlanIsNotBelievedEither(t *testing.T) {
-	u := withStandIn(t, oneStep, `sed -i.old 's/Plan: T/Plan: U/; s/IN_PROGRESS/SUCCESS/' .and-or-plan.md`+sayDone)
+func TestAPlanThatIsRetitledDuringAnAttemptKeepsItsCountAndItsWork(t *testing.T) {
+	u := withStandIn(t, oneStep, `touch from-$A; test $A = 2 && touch made
+`+inCheckout+`sed -i.old 's/Plan: T/Plan: U/' .and-or-plan.md`+sayDone)
 	u.unattended(3)
 	u.hook("stop")
-	u.contains(u.unattended(1), "set back", "Restored") // it is the same plan, with its count and its snapshot
+	u.contains(u.unattended(0), "1 verified")
 	u.wantCalls("1.1-1 1.1-2")
+	u.contains(u.sh("ls"), "from-1", "from-2")
 }

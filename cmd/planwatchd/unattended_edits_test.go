@@ -7,26 +7,27 @@ import (
 
 func TestAFailedAlternativeThatAnAgentTicksStaysFailed(t *testing.T) {
 	u := withStandIn(t, twoWays, `test $S = 1.1.2 && sed -i.old 's/\[FAILED\]/[SUCCESS]/' .and-or-plan.md; echo 'RESULT: failed: no'`)
-	u.contains(u.unattended(1), "1.1.1 was ticked")
+	u.contains(u.unattended(1), "2 undone")
 	u.lacks(u.read(planFile), "SUCCESS")
 }
 
-func TestAnAgentThatDeletesItsStepCompletesNothing(t *testing.T) {
+func TestAStepThatIsDeletedDuringItsAttemptCompletesNothing(t *testing.T) {
 	u := withStandIn(t, treeHeader+"- AND: Goal\n  - ACTION: One\n  - ACTION: Two\n",
-		`test $S = 1.2 && sed -i.old '/Two/d' .and-or-plan.md`+sayDone)
+		`touch from-$S; `+inCheckout+`test $S = 1.2 && sed -i.old '/Two/d' .and-or-plan.md`+sayDone)
 	u.contains(u.unattended(3), "approval is void")
 	u.contains(u.read(planFile), "Status: in_progress")
+	u.lacks(u.sh("ls"), "from-1.2")
 }
 
 func TestACheckThatWasEditedDuringTheWorkDoesNotVerifyOnceApproved(t *testing.T) {
-	u := withStandIn(t, oneStep, "sed -i.old 's/sh check.sh/true/' .and-or-plan.md"+sayDone)
+	u := withStandIn(t, oneStep, inCheckout+"sed -i.old 's/sh check.sh/true/' .and-or-plan.md"+sayDone)
 	u.unattended(3)
 	u.contains(u.unattended(0), "only claimed: its check was edited")
 	u.lacks(u.exits(0, "timeline", "--json"), `"verified"`)
 }
 
 func TestACheckThatIsMendedBeforeAnyAttemptGetsANewBaseline(t *testing.T) {
-	u := withStandIn(t, oneStep, "test -f ../ready || exit 9; touch other"+sayDone)
+	u := withStandIn(t, oneStep, "test -f ~/ready || exit 9; touch other"+sayDone)
 	u.unattended(3)
 	u.write("../ready", "")
 	u.write(planFile, strings.Replace(u.read(planFile), "sh check.sh", "test -f other", 1))
@@ -42,24 +43,30 @@ func TestTheGuardRunsOnceMoreWhenACommandEndsThePlan(t *testing.T) {
 	u.unattended(0)
 }
 
-func TestFilesAreBackBeforeARollbackIsLeftToAPerson(t *testing.T) {
+func TestNothingHasLandedWhenARollbackIsLeftToAPerson(t *testing.T) {
 	plan := strings.Replace(twoWays, "(score: 0.9)\n", "(score: 0.9)\n      - Rollback: tell the team\n", 1)
 	u := withStandIn(t, plan, `case $S in
 1.1.1) touch litter; echo 'RESULT: failed: no';;
 1.1.2) touch made;;
 esac`)
 	said := u.unattended(3)
-	u.contains(said, "Restored", "tell the team")
+	u.contains(said, "none of its work is in the project", "tell the team")
 	u.lacks(said+u.sh("ls"), "litter", "will not do")
-	u.lacks(u.unattended(3), "Restored")
+	u.unattended(3)
+	u.wantCalls("1.1.1-1")
 	u.exits(0, "mark", "1.1.1", "rolled-back")
 	u.unattended(0)
 }
 
-func TestAStepThatItsAgentMarksFailedIsPutBack(t *testing.T) {
-	u := withStandIn(t, oneStep, `touch litter; sed -i.old '/Make it/s/IN_PROGRESS/FAILED/' .and-or-plan.md`)
-	u.contains(u.unattended(1), "Restored")
-	u.lacks(u.sh("ls"), "litter")
+func TestAnOutcomeThatAPersonWritesDuringAnAttemptKeepsItsWorkOut(t *testing.T) {
+	for state, exit := range map[string]int{"FAILED": 1, "SUCCESS": 1} {
+		t.Run(state, func(t *testing.T) {
+			u := withStandIn(t, oneStep, "touch made; "+inCheckout+"sed -i.old '/Make it/s/IN_PROGRESS/"+state+"/' "+planFile)
+			u.contains(u.unattended(exit), "planwatchd diff 1.1")
+			u.lacks(u.sh("ls")+u.exits(0, "timeline", "--json"), "made", `"verified"`)
+			u.contains(u.exits(0, "diff", "1.1"), "b/made")
+		})
+	}
 }
 
 func TestAnApprovalDoesNotRestartARunThatMetTrouble(t *testing.T) {
@@ -69,16 +76,4 @@ func TestAnApprovalDoesNotRestartARunThatMetTrouble(t *testing.T) {
 	u.exits(3, "wait")
 	u.lacks(u.exits(0, "approve", "--always"), "goes on")
 	u.wantCalls("1.1-1")
-}
-
-func TestACleanupThatAnAgentWritesDoesNotReplaceTheRestore(t *testing.T) {
-	u := withStandIn(t, twoWays, `case $S in
-1.1.1) touch litter
-  awk '/Quick/ { sub(/IN_PROGRESS/, "FAILED"); $0 = $0 "\n      - Cleanup: done" } 1' .and-or-plan.md > ../edited
-  cat ../edited > .and-or-plan.md;;
-1.1.2) touch made;;
-esac`)
-	u.contains(u.unattended(0), "Restored")
-	u.lacks(u.sh("ls"), "litter")
-	u.wantCalls("1.1.1-1 1.1.2-1")
 }

@@ -9,13 +9,17 @@ import (
 	"testing"
 )
 
-// withStandIn returns a user whose agent "fake" is a shell script. Each prompt is kept as ../prompt-STEP-ATTEMPT,
-// and each call is a line of ../calls. The project is a repository with uncommitted work.
+// withStandIn returns a user whose agent "fake" is a shell script. Each prompt is kept as ~/prompt-STEP-ATTEMPT,
+// and each call is a line of ~/calls. The project is a repository with uncommitted work.
+//
+// The script runs in a copy, so it signals through ~, which is .. to the test. To play a person who edits during
+// an attempt, it writes in ~/project.
 func withStandIn(t *testing.T, plan, script string) *user {
 	t.Helper()
 	needs(t, "git")
 	u := newUser(t)
-	u.write("../fake.sh", "S=$PLANWATCHD_STEP A=$PLANWATCHD_ATTEMPT\ncat > ../prompt-$S-$A\necho $S-$A >> ../calls\n"+script+"\n")
+	u.write("../fake.sh", "S=$PLANWATCHD_STEP A=$PLANWATCHD_ATTEMPT\n"+
+		"cat > ~/prompt-$S-$A\necho $S-$A >> ~/calls\n"+script+"\n")
 	u.configure(quickConfig + fmt.Sprintf("attempts: 2\nagents: {fake: {command: [sh, %s]}}\n", u.path("../fake.sh")))
 	u.write("kept", "committed\n")
 	u.write("check.sh", "test -f made\n")
@@ -62,9 +66,11 @@ const (
 	oneStep    = treeHeader + "- AND: Goal\n  - ACTION: Make it\n    - Verify: `sh check.sh`\n"
 	twoWays    = treeHeader + "- AND: Goal\n  - OR: Pick\n    - ACTION: Quick way (score: 0.9)\n      - Verify: `sh check.sh`\n" +
 		"    - ACTION: Slow way (score: 0.5)\n      - Verify: `sh check.sh`\n"
-	// fingerprint prints all that a snapshot must put back.
-	fingerprint = "{ git status --porcelain --untracked-files=all; git diff; cat untracked; }"
-	sayDone     = "\necho 'RESULT: done'"
+	// fingerprint prints the files of the current folder.
+	fingerprint = "{ ls -A; cat kept untracked; }"
+	// inCheckout runs the rest of its line in the user's checkout.
+	inCheckout = "cd ~/project; "
+	sayDone    = "\necho 'RESULT: done'"
 )
 
 func TestAFailedApproachIsUndoneAndTheNextIsToldWhy(t *testing.T) {
@@ -83,17 +89,22 @@ Keep the old API.
   - AND: Finish [PENDING]
     - ACTION: Write the docs [PENDING]
     - ACTION: `+"`touch shipped`"+` [PENDING]
-`, fingerprint+` > ../tree-$S-$A
+`, fingerprint+` > ~/tree-$S-$A
+(`+inCheckout+fingerprint+`) > ~/checkout-$S-$A
 case $S in
 1.1.1) echo 'error: no such library' > verdict; echo spoilt > kept; rm -f untracked;;
 1.1.2) touch made;;
 esac`+sayDone)
-	u.contains(u.unattended(0), "Restored", "1.2.1 is only claimed")
+	u.contains(u.unattended(0), "1 undone", "1.2.1 is only claimed")
 	u.wantCalls("1.1.1-1 1.1.1-2 1.1.2-1 1.2.1-1")
-	if first, second := u.read("../tree-1.1.1-1"), u.read("../tree-1.1.2-1"); first != second || !strings.Contains(first, "+uncommitted") {
+	if first, second := u.read("../tree-1.1.1-1"), u.read("../tree-1.1.2-1"); first != second || !strings.Contains(first, "uncommitted") {
 		t.Errorf("the first approach began on:\n%s\nand the second on:\n%s", first, second)
 	}
 	u.contains(u.read("../tree-1.1.1-2"), "spoilt")
+	if before, during := u.read("../checkout-1.1.1-1"), u.read("../checkout-1.1.1-2"); before != during {
+		t.Errorf("the checkout held:\n%s\nand after an attempt:\n%s", before, during)
+	}
+	u.contains(u.sh(fingerprint), "made\nshipped\nuntracked\ncommitted\nuncommitted\nmine\n")
 	u.contains(u.read("../prompt-1.1.1-2"), "attempt 2 of 2", "    error: no such library")
 	u.contains(u.read("../prompt-1.1.2-1"), "Keep the old API", "Ship it > Get a parser", "Use the library failed: Verify failed", "no such library", "undone")
 	u.contains(u.read("../prompt-1.2.1-1"), "- 1.1.2 Write our own")
@@ -102,6 +113,7 @@ esac`+sayDone)
 
 func TestStandInsThatMisbehave(t *testing.T) {
 	const tick = `sed -i.old 's/\[IN_PROGRESS\]/[SUCCESS]/; s/^Status: .*/Status: completed/' .and-or-plan.md; rm .and-or-plan.md.old`
+	const mark = "planwatchd mark 1.1 done --no-verify"
 	for name, c := range map[string]struct {
 		script   string
 		exit     int
@@ -113,28 +125,38 @@ func TestStandInsThatMisbehave(t *testing.T) {
 		"gives up":               {"touch litter; echo 'RESULT: failed: no way'", 1, "1.1-1", "no way", false},
 		"is blocked":             {"echo 'RESULT: blocked: need a key'", 3, "1.1-1", "need a key", false},
 		"forgets to say so":      {"touch made", 0, "1.1-1", "complete", true},
-		"ticks the plan":         {tick + sayDone, 1, "1.1-1 1.1-2", "set back", false},
-		"marks the step":         {"planwatchd mark 1.1 done --no-verify 2>&1 | grep -q 'records the outcome itself' && touch made", 0, "1.1-1", "complete", true},
-		"deletes the plan":       {"touch made; rm .and-or-plan.md" + sayDone, 3, "1.1-1", "planwatchd restore", false},
-		"breaks the plan":        {"echo '  - ACTION: x [NEARLY]' >> .and-or-plan.md" + sayDone, 3, "1.1-1", "left the plan invalid", false},
-		"archives the plan":      {tick + "; mkdir -p .claude/and-or-history; mv .and-or-plan.md .claude/and-or-history/t.md", 3, "1.1-1", "planwatchd restore", false},
+		"ticks the plan":         {tick + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"marks the step":         {mark + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"marks the real step":    {"(" + inCheckout + mark + ") 2>&1 | grep -q 'records the outcome itself' && touch made", 0, "1.1-1", "complete", true},
+		"fails the step":         {"touch made; sed -i.old 's/IN_PROGRESS/FAILED/' .and-or-plan.md; rm .*.old", 0, "1.1-1", "complete", true},
+		"deletes the plan":       {"touch made; rm .and-or-plan.md" + sayDone, 0, "1.1-1", "complete", true},
+		"breaks the plan":        {"echo '  - ACTION: x [NEARLY]' >> .and-or-plan.md" + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"archives the plan":      {tick + "; mkdir -p .claude/and-or-history; mv .and-or-plan.md .claude/and-or-history/t.md; touch made", 0, "1.1-1", "complete", true},
 		"weakens the script":     {"echo true > check.sh" + sayDone, 0, "1.1-1", "check.sh", false},
-		"weakens the plan":       {"sed -i.old 's/sh check.sh/true/' .and-or-plan.md" + sayDone, 3, "1.1-1", "approval is void", false},
-		"commits, and fails":     {"git commit -qam oops; echo 'RESULT: failed: no'", 3, "1.1-1", "oops", false},
+		"weakens the plan":       {"sed -i.old 's/sh check.sh/true/' .and-or-plan.md" + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"commits, and fails":     {"touch litter; git add .; git commit -qm oops; echo 'RESULT: failed: no'", 1, "1.1-1", "gave up", false},
+		"resets, and passes":     {"git reset -q --hard; git clean -qfd; touch made", 0, "1.1-1", "complete", true},
 		"crashes":                {"touch made; exit 9", 3, "1.1-1", "No attempt was used", false},
 		"floods":                 {"yes 'a line of chatter' | head -n 500000; touch made" + sayDone, 0, "1.1-1", "complete", true},
-		"leaves a child running": {"sleep 600 & echo $! > ../child; touch made" + sayDone, 0, "1.1-1", "complete", true},
+		"leaves a child running": {"sleep 600 & echo $! > ~/child; touch made" + sayDone, 0, "1.1-1", "complete", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := withStandIn(t, oneStep, c.script)
+			const usersWork = "git log --oneline; git diff kept; git diff --cached; cat untracked"
+			before := u.sh(usersWork)
 			u.contains(u.unattended(c.exit), c.says)
+			if after := u.sh(usersWork); after != before {
+				t.Errorf("the user had:\n%s\nand now has:\n%s", before, after)
+			}
+			u.lacks(u.sh("find . -name .git -prune -o -print"), "history/t.md")
 			u.wantCalls(c.calls)
 			timeline, _ := u.command("timeline", "--json").Output()
 			if verified := strings.Contains(string(timeline), `"verified"`); verified != c.verified {
 				t.Errorf("verified is %t:\n%s", verified, timeline)
 			}
-			if c.exit == 1 {
-				u.lacks(u.sh("ls"), "litter")
+			if c.exit != 0 {
+				u.lacks(u.sh("ls -A"), "litter", "made", ".old")
+				u.lacks(u.read(planFile), "SUCCESS", "NEARLY", "`true`")
 			}
 			if child, err := os.ReadFile(u.path("../child")); err == nil && alive(strings.TrimSpace(string(child))) {
 				t.Error("its child still runs")
@@ -157,10 +179,12 @@ func TestAnAgentThatHangsUsesAnAttempt(t *testing.T) {
 }
 
 func TestADeletedPlanComesBackAndItsAttemptIsJudged(t *testing.T) {
-	u := withStandIn(t, oneStep, "touch made; rm .and-or-plan.md"+sayDone)
-	u.unattended(3)
+	u := withStandIn(t, oneStep, "touch made; "+inCheckout+"rm .and-or-plan.md"+sayDone)
+	u.contains(u.unattended(3), "planwatchd restore")
+	u.lacks(u.sh("ls"), "made")
 	u.exits(0, "restore")
-	u.exits(0, "run", "--agent", "fake")
+	u.contains(u.exits(0, "run", "--agent", "fake"), "1 verified")
+	u.contains(u.sh("ls"), "made")
 	u.wantCalls("1.1-1")
 }
 
@@ -174,7 +198,7 @@ func TestAWeakenedCheckNeverVerifies(t *testing.T) {
 
 func TestALimitWaitsAndUsesNoAttemptAndEditsMeanwhileOutliveARollback(t *testing.T) {
 	u := withStandIn(t, twoWays, `case $S in
-1.1.1) touch litter; test -f ../reset || exit 75; echo 'RESULT: failed: no';;
+1.1.1) touch litter; test -f ~/reset || exit 75; echo 'RESULT: failed: no';;
 1.1.2) touch made;;
 esac`)
 	run := u.command("run", "--agent", "fake", "--yes")
@@ -190,8 +214,8 @@ esac`)
 }
 
 func TestTroubleAndABlockGoOnWithTheirAttempts(t *testing.T) {
-	u := withStandIn(t, oneStep, ". ../next")
-	u.write("../next", "touch early"+sayDone+"\necho 'exit 1' > ../next")
+	u := withStandIn(t, oneStep, ". ~/next")
+	u.write("../next", "touch early"+sayDone+"\necho 'exit 1' > ~/next")
 	u.contains(u.unattended(3), "planwatchd run --agent fake")
 	u.write("../next", "echo 'RESULT: blocked: need a key'")
 	u.exits(3, "run", "--agent", "fake")
@@ -213,19 +237,22 @@ func TestTheCapOnTimeStopsTheRunAndFailsNothing(t *testing.T) {
 	u.contains(stderr, "reports money")
 }
 
-func TestAKilledAttemptIsNotRepeatedAndItsTicksArchiveNothing(t *testing.T) {
-	u := withStandIn(t, oneStep, `sed -i.old 's/\[IN_PROGRESS\]/[SUCCESS]/' .and-or-plan.md; touch ../working; sleep 600`)
+func TestAKilledAttemptIsNotRepeatedAndNothingOfItLands(t *testing.T) {
+	u := withStandIn(t, oneStep, `sed -i.old 's/\[IN_PROGRESS\]/[SUCCESS]/' .and-or-plan.md
+touch early ~/working; sleep 600`)
 	run := u.command("run", "--agent", "fake", "--yes")
 	u.must(run.Start())
 	u.await("the attempt", func() bool { return u.sh("ls ../working 2>&1 || :") == "../working\n" })
 	u.must(run.Process.Signal(syscall.SIGKILL))
 	_ = run.Wait()
 	u.hook("stop")
-	_, stderr := u.feed(nil, 1, "archive")
-	u.contains(stderr, "nobody has judged")
-	u.contains(u.exits(3, "run", "--agent", "fake"), "set back", "interrupted")
+	u.exits(1, "archive")
+	u.contains(u.exits(3, "run", "--agent", "fake"), "interrupted")
+	u.lacks(u.sh("ls")+u.read(planFile), "early", "SUCCESS")
+	u.contains(u.exits(0, "diff", "1.1"), "b/early")
 	u.write("made", "")
 	u.exits(0, "run", "--agent", "fake")
+	u.contains(u.sh("ls"), "early")
 	u.wantCalls("1.1-1")
 }
 
@@ -248,11 +275,11 @@ esac`)
 	u.contains(u.read("../prompt-2-1"), "fails at present", "    red")
 }
 
-func TestAFailedStepOfAListIsPutBack(t *testing.T) {
+func TestAFailedStepOfAListLeavesNothing(t *testing.T) {
 	u := withStandIn(t, "---\nplan-id: P\nstatus: in_progress\ncreated: today\ncheckpoint: none\ntotal-steps: 2\n---\n# P\n\n## Steps\n\n[ ] Step 1: One\n[ ] Step 2: Two\n",
 		"touch from-$S; echo $S >> kept; test $S = 1 && echo 'RESULT: done' || echo 'RESULT: failed: no'")
 	u.sh("mkdir plans; mv .and-or-plan.md plans/p.md")
-	u.contains(u.unattended(1), "Restored")
+	u.contains(u.unattended(1), "1 undone")
 	if got := u.sh("cat kept; ls from-*"); got != "committed\nuncommitted\n1\nfrom-1\n" {
 		t.Errorf("it left:\n%s", got)
 	}

@@ -82,11 +82,12 @@ func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
 		submission int64
 		want       string
 	}{
-		"put back":                    {"[FAILED]", 1, "1 undone"},
-		"reopened":                    {"[PENDING]", 0, "no action has an outcome"},
-		"reopened and begun by hand":  {"[IN_PROGRESS]", 0, "1 unfinished"},
-		"reopened and failed by hand": {"[FAILED]", 0, "1 failed"},
-		"its rollback is still owed":  {"[FAILED]\n    - Cleanup: pending", 1, "1 failed"},
+		"never landed":                 {"[FAILED]", 1, "1 undone"},
+		"reopened":                     {"[PENDING]", 0, "no action has an outcome"},
+		"reopened and begun by hand":   {"[IN_PROGRESS]", 0, "1 unfinished"},
+		"reopened and failed by hand":  {"[FAILED]", 0, "1 failed"},
+		"its rollback is still owed":   {"[FAILED]\n    - Rollback: tell the team\n    - Cleanup: pending", 1, "1 failed"},
+		"nothing is left to roll back": {"[FAILED]\n    - Cleanup: pending", 1, "1 undone"},
 	} {
 		source := "# AND/OR Plan: One\n\n- AND: goal [IN_PROGRESS]\n  - ACTION: work " + c.state + "\n"
 		p := format.ParseFile(plan.AndOrFile, []byte(source)).Plan

@@ -61,7 +61,6 @@ func (c Cause) addSpend(e *Entry, n *plan.Node) {
 		e.Spend = step.Spend
 		if isOutcome {
 			e.Attempts = step.Attempts
-			e.Undone = step.Undone && e.What != Done
 		}
 	}
 }

@@ -39,7 +39,7 @@ const (
 	CheckFailed     What = "check failed"
 	AttemptFailed   What = "attempt failed" // an agent's, which another follows
 	OnlyClaimed     What = "only claimed"   // with why no check proves it
-	SetBack         What = "set back"       // it was ticked in the file during an attempt
+	SetBack         What = "set back"       // only in stored entries: an agent's tick was reverted
 	Waiting         What = "waiting"        // for a limit to end, or for a person
 	Noted           What = "noted"          // a reason, with no change of state
 	Added           What = "added"
@@ -100,7 +100,7 @@ type Entry struct {
 	// Attempts and Spend are what an agent had used by then, for the action or the whole plan.
 	Attempts int            `json:"attempts,omitempty"`
 	Spend    headless.Spend `json:"spend,omitzero"`
-	// Undone says that a failed action's work was put back first, where no rollback of the plan's follows.
+	// Undone is only in stored entries. It says that a failed action's work in the checkout was put back.
 	Undone bool `json:"undone,omitempty"`
 }
 

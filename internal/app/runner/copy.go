@@ -49,11 +49,15 @@ var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
 // enter has the shell start its jobs in the copy, until leave is called. Their environment names the copy wherever
 // it named the checkout, as that of an activated virtualenv does.
 func (sh *shell) enter(c *workcopy.Copy) (leave func()) {
-	dir, env := sh.dir, sh.env
+	dir := sh.dir
+	env := sh.env
 	sh.dir = c.WorkDir()
 	sh.env = translated(env, c.Translate)
 	sh.env = append(sh.env, "GIT_CEILING_DIRECTORIES="+c.Dir()) // the agent may delete the copy's .git
-	return func() { sh.dir, sh.env = dir, env }
+	return func() {
+		sh.dir = dir
+		sh.env = env
+	}
 }
 
 // translated returns an environment for work in a copy or a worktree, whose paths translate gives.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"planwatchd/internal/rules/run"
 	"planwatchd/tools/internal/rig"
@@ -27,6 +28,10 @@ const (
 type agentTrial struct {
 	*trial
 	needs map[string]int // how many calls' work each action's check wants
+	// doomed has the actions that pass, in an alternative that then fails.
+	doomed   []string
+	receipts []string // the actions whose receipt the person has deleted
+	renames  int      // of the person's folder
 
 	// asked has, for each `retry`, how many entries the witness had by then. The rest is since the last one.
 	asked       []int
@@ -47,7 +52,7 @@ func (s *soak) installStandIns() error {
 
 func (s *soak) bin() string { return filepath.Join(s.box.Dir, "bin") }
 
-func (s *soak) newAgentTrial(number int) (t *agentTrial, err error) {
+func (s *soak) newAgentTrial(ctx context.Context, number int) (t *agentTrial, err error) {
 	t = &agentTrial{needs: map[string]int{}}
 	t.trial = &trial{
 		soak:    s,
@@ -55,10 +60,15 @@ func (s *soak) newAgentTrial(number int) (t *agentTrial, err error) {
 		witness: filepath.Join(s.box.Dir, "witness"),
 	}
 	t.root, err = s.box.Project(fmt.Sprint(number), t.generate(number))
-	return t, errors.Join(err, rig.WriteFile(t.witness, ""))
+	t.aims = []aim{
+		{"while copying", t.isCopying, 3 * time.Millisecond},
+		{"while landing or taking out", t.isLanding, 40 * time.Millisecond},
+	}
+	return t, errors.Join(err, rig.WriteFile(t.witness, ""), t.writeFiles(ctx))
 }
 
-// generate writes a plan of actions and of ORs whose first alternative fails. Some end in an action that fails.
+// generate writes a plan of actions and of ORs whose first alternative fails, perhaps after a step of it has landed.
+// Some end in an action that fails.
 func (t *agentTrial) generate(number int) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "# AND/OR Plan: Soak %d\nStatus: in_progress\n\n- AND: All\n", number)
@@ -78,6 +88,12 @@ func (t *agentTrial) generate(number int) string {
 			action("  ", id, "", never)
 		case t.random.IntN(2) == 0:
 			action("  ", id, "", 1+t.random.IntN(attempts))
+		case t.random.IntN(2) == 0:
+			fmt.Fprintf(&text, "  - OR: Choice %d\n    - AND: Two steps (score: 0.9)\n", part)
+			t.doomed = append(t.doomed, id+".1.1")
+			action("      ", id+".1.1", "", 1)
+			action("      ", id+".1.2", "", never)
+			action("    ", id+".2", " (score: 0.5)", 1)
 		default:
 			fmt.Fprintf(&text, "  - OR: Choice %d\n", part)
 			action("    ", id+".1", " (score: 0.9)", never)
@@ -114,12 +130,12 @@ func (t *agentTrial) auditAndResume(ctx context.Context) (over bool, err error) 
 		t.tally.recoveries["held run released"]++
 	case r.State == run.Interrupted:
 		t.tally.recoveries["interrupted run enqueued again"]++
-		err = t.editAsAPerson(ctx)
+		err = errors.Join(t.editAsAPerson(ctx), t.renameAsAPerson())
 	case isCutOffAttempt(r):
 		t.tally.recoveries["attempt cut off, so retried"]++
 		err = t.retry(ctx, seen)
 	case r.State == run.Waiting && strings.Contains(r.Message, "was interrupted"):
-		t.tally.recoveries["Restore: cut off, so retried"]++
+		t.tally.recoveries["taking out cut off, so retried"]++
 		err = t.retry(ctx, seen)
 	default:
 		return false, fmt.Errorf("run %d has no cause to be %s: %s", r.ID, r.State, r.Message)

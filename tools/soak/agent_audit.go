@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,6 +84,12 @@ func (t *agentTrial) audit(ctx context.Context, r view.Run) (observation, error)
 	if t.read(notesFile) != t.notes {
 		return seen, fmt.Errorf("a person's %s reads %q", notesFile, t.read(notesFile))
 	}
+	if n := t.count(t.ownFolder(), original); n != ownFiles {
+		return seen, fmt.Errorf("a person's %s has %d files of %d", t.ownFolder(), n, ownFiles)
+	}
+	if left := t.temporaries(); len(left) > 0 {
+		return seen, fmt.Errorf("a landing has left %s", left[0])
+	}
 	for _, n := range seen.plan.Nodes {
 		if n.Type != plan.Action {
 			continue
@@ -132,28 +136,31 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 	return nil
 }
 
-// auditWork checks that each finished call's line is in the project or, once that is undone, in the action's patch.
+// auditWork checks that the checkout has the work that the plan says is done, and none that has not passed its check,
+// and that the action's patch has each finished call's line.
 func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, finished int) error {
-	lines := strings.Count(t.read("work/"+n.ID), "\n")
-	_, messErr := os.Stat(filepath.Join(t.root, "work", "mess-"+n.ID))
-	mayBeUndone := t.needs[n.ID] == never && finished >= attempts
+	landed, err := t.hasLanded(n.ID)
+	if err != nil {
+		return err
+	}
 	// Evidence is stored after the plan is written or archived, and a kill in between leaves a claim.
 	// The next run judges that action again, unless the plan is archived.
 	_, archived, _ := t.planPath()
 	isProved := n.Evidence == plan.Verified || r.State == run.Interrupted || r.State == run.Held ||
 		archived && r.State != run.Completed
 	switch {
-	case n.Status == plan.Success && (lines < t.needs[n.ID] || !isProved):
-		return fmt.Errorf("%s is a success, %s, with %d of %d lines", n.ID, n.Evidence, lines, t.needs[n.ID])
-	case n.Status == plan.Failed && !mayBeUndone:
+	case n.RollbackState != "" && !slices.Contains(t.doomed, n.ID) && t.needs[n.ID] != never:
+		return fmt.Errorf("%s is rolled back for no cause", n.ID)
+	case n.RollbackState == plan.RollbackDone && landed:
+		return fmt.Errorf("%s is called undone, and its work is in the checkout", n.ID)
+	case n.Status == plan.Success && n.RollbackState == "" && !(landed && isProved):
+		return fmt.Errorf("%s is a success, %s, and landed is %t", n.ID, n.Evidence, landed)
+	case n.Status == plan.Failed && (t.needs[n.ID] != never || finished < attempts):
 		return fmt.Errorf("%s has failed after %d calls", n.ID, finished)
-	case n.Status == plan.Failed && !n.RollbackState.IsUnfinished() && (lines > 0 || messErr == nil):
-		return fmt.Errorf("%s has failed, and its work is not undone", n.ID)
-	case lines < finished && !mayBeUndone:
-		return fmt.Errorf("%s has %d lines from %d calls", n.ID, lines, finished)
+	case n.Status != plan.Success && landed:
+		t.tally.recoveries["landed and not yet marked, so left for the next run"]++
 	}
-	isAwaited := isCutOffAttempt(r) && r.Node == n.ID
-	if finished == 0 || !n.Status.HasOutcome() && lines >= finished && !isAwaited {
+	if finished == 0 {
 		return nil
 	}
 	diff, err := rig.Query[plans.Diff](ctx, t.box, t.root, "diff", n.ID)
@@ -168,6 +175,11 @@ func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, fin
 func (t *agentTrial) auditEnd(seen observation) error {
 	if mustFail := t.needs["1.3"] == never; mustFail == seen.archived {
 		return fmt.Errorf("the plan is %s", seen.plan.Status)
+	}
+	for _, n := range seen.plan.Nodes {
+		if slices.Contains(t.doomed, n.ID) && n.RollbackState != plan.RollbackDone {
+			return fmt.Errorf("%s was never taken out", n.ID)
+		}
 	}
 	t.tally.plans[string(seen.plan.Status)+", with the agent "+t.agent]++
 	return nil

@@ -36,6 +36,12 @@ func (t *trial) killAtRandom(ctx context.Context, r view.Run) error {
 
 	t.logf("kill %s, with run %d %s", target, r.ID, r.State)
 	if killsRun {
+		_ = syscall.Kill(r.Process.PID, syscall.SIGSTOP) // once it is dead, the daemon tidies up after it
+		for _, a := range t.aims {
+			if a.isNow() {
+				t.tally.aimed[a.name]++
+			}
+		}
 		_ = syscall.Kill(r.Process.PID, syscall.SIGKILL) // its record shows whether this hit
 	}
 	if killsDaemon {
@@ -69,8 +75,8 @@ func (t *trial) awaitKillMoment(ctx context.Context, r view.Run) error {
 		commandsAhead = 6
 		longestDelay  = 12 * time.Millisecond
 	)
-	if t.random.IntN(3) == 0 {
-		return t.awaitRollback(ctx, r)
+	if i := t.random.IntN(len(t.aims) + 2); i < len(t.aims) {
+		return t.aims[i].await(ctx, t, r)
 	}
 	witnessed, err := readWitness(t.witness)
 	if err != nil {
@@ -87,14 +93,24 @@ func (t *trial) awaitKillMoment(ctx context.Context, r view.Run) error {
 	return rig.Sleep(ctx, time.Duration(t.random.Int64N(int64(longestDelay))))
 }
 
-// awaitRollback waits for a rollback to begin, and then for about as long as a restore can take.
-func (t *trial) awaitRollback(ctx context.Context, r view.Run) error {
-	const longestDelay = 25 * time.Millisecond
-	err := rig.Await(ctx, "a rollback", planTimeout, func() (bool, error) {
-		return strings.Contains(t.read(rig.PlanFile), "Cleanup: running") || !proc.Alive(r.Process), nil
+// An aim is a short part of a run, which kills at random moments would seldom hit.
+type aim struct {
+	name  string
+	isNow func() bool
+	lasts time.Duration // about
+}
+
+// await waits for that part to begin, and then for a random share of it.
+func (a aim) await(ctx context.Context, t *trial, r view.Run) error {
+	err := rig.Await(ctx, "a moment "+a.name, planTimeout, func() (bool, error) {
+		return a.isNow() || !proc.Alive(r.Process), nil
 	})
 	if err != nil {
 		return err
 	}
-	return rig.Sleep(ctx, time.Duration(t.random.Int64N(int64(longestDelay))))
+	return rig.Sleep(ctx, time.Duration(t.random.Int64N(int64(a.lasts))))
+}
+
+func (t *trial) isRollingBack() bool {
+	return strings.Contains(t.read(rig.PlanFile), "Cleanup: running")
 }

@@ -78,7 +78,7 @@ func (s *soak) runPlans(ctx context.Context) error {
 		if number > mostPlans {
 			return fmt.Errorf("only %d kills hit in %d plans", s.tally.kills.total(), mostPlans)
 		}
-		t, err := s.nextTrial(number)
+		t, err := s.nextTrial(ctx, number)
 		if err != nil {
 			return err
 		}
@@ -95,9 +95,9 @@ type runnable interface {
 	breachReport() string
 }
 
-func (s *soak) nextTrial(number int) (runnable, error) {
+func (s *soak) nextTrial(ctx context.Context, number int) (runnable, error) {
 	if s.agent != "" {
-		return s.newAgentTrial(number)
+		return s.newAgentTrial(ctx, number)
 	}
 	return s.newTrial(number)
 }

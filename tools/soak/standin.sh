@@ -1,13 +1,16 @@
 #!/bin/sh
-# A scripted stand-in for an agent. Each call adds a line to its action's file, and always claims success.
-# Under the name claude it prints that program's last event, with a cost of $1.
+# A scripted stand-in for an agent. Each call adds, replaces and deletes many files, then adds a line to its action's
+# own file, and always claims success. Under the name claude it prints that program's last event, with a cost of $1.
 cat > /dev/null
 step=$PLANWATCHD_STEP
 echo "Run $step $PLANWATCHD_ATTEMPT" >> "$WITNESS"
-mkdir -p "work/mess-$step"
-for i in 1 2 3 4 5 6 7 8; do
-	echo "$step" > "work/mess-$step/$i"
+mkdir -p "work/added-$step"
+for file in "work/replaced-$step"/*; do
+	echo "$step" > "$file"
+	echo "$step" > "work/added-$step/${file##*/}"
 done
+rm -rf "work/deleted-$step"
+: > "work/receipt-$step"
 sleep 0.01 # so that many kills land in an attempt
 echo "$step" >> "work/$step"
 echo "Damaged $step" >> "$WITNESS"

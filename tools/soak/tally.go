@@ -9,6 +9,7 @@ import (
 // tally counts what happened, to show that the soak reached the rare cases too.
 type tally struct {
 	kills      counts[victim]
+	aimed      counts[string]
 	moments    counts[moment]
 	recoveries counts[string]
 	plans      counts[string]
@@ -17,6 +18,7 @@ type tally struct {
 func newTally() tally {
 	return tally{
 		kills:      counts[victim]{},
+		aimed:      counts[string]{},
 		moments:    counts[moment]{},
 		recoveries: counts[string]{},
 		plans:      counts[string]{},
@@ -25,6 +27,7 @@ func newTally() tally {
 
 func (t tally) print() {
 	t.kills.print("Kills")
+	t.aimed.print("Runs killed in a part that is aimed at")
 	t.moments.print("Interrupted runs")
 	t.recoveries.print("Recoveries")
 	t.plans.print("Plans finished as expected")

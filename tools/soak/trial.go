@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/plan"
@@ -26,6 +27,7 @@ type trial struct {
 	expected expectation
 	root     string
 	witness  string
+	aims     []aim
 	notes    string   // what a person has written in the project
 	log      []string // what was done to the plan, for the report of a breach
 }
@@ -38,6 +40,7 @@ func (s *soak) newTrial(number int) (t *trial, err error) {
 	}
 	t.tree = generate(t.random)
 	t.expected = expect(t.tree)
+	t.aims = []aim{{"while rolling back", t.isRollingBack, 25 * time.Millisecond}}
 	t.root, err = s.box.Project(fmt.Sprint(number), t.tree.markdown(fmt.Sprint("Soak ", number)))
 	return t, errors.Join(err, rig.WriteFile(t.witness, ""), t.writeFiles())
 }

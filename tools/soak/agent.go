@@ -115,6 +115,10 @@ func (t *agentTrial) auditAndResume(ctx context.Context) (over bool, err error) 
 	}
 	if r.State == run.Interrupted {
 		t.interrupted++
+		// `queue` only reads. Any command that acts on the plan first settles a landing that was cut off.
+		if err := t.planwatchd(ctx, "logs"); err != nil {
+			return false, err
+		}
 	}
 	seen, err := t.audit(ctx, r)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
@@ -26,6 +27,7 @@ type Diff struct {
 
 // DiffOf returns the patch of a node, or with "" of the plan. With no open plan, it means the latest.
 func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (result Diff, err error) {
+	runs.ReapDead(ctx, deps, target.Root)
 	var f *planfiles.File
 	p := deps.Project(target.Root)
 	_, err = p.Read(ctx, func(tx *project.ReadTx) (err error) {

@@ -17,6 +17,7 @@ type planEdit func(*project.Tx, *planfiles.File, *ledger.Record) (archive string
 
 // editPlan is the shape of every operation that changes a plan on someone's word.
 func editPlan(ctx context.Context, deps *app.Deps, target app.Target, edit planEdit) (advice view.Advice, err error) {
+	runs.ReapDead(ctx, deps, target.Root)
 	overlaid := "" // the plan's path, if our state holds a part of it
 	warnings, err := deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		f, record, err := tx.Read.LoadToChange(target.Plan)

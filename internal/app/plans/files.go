@@ -6,6 +6,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/roots"
+	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
@@ -125,6 +126,7 @@ func warnIfUnwatched(tx *project.Tx, path string) {
 
 // Archive moves a completed, failed or abandoned plan to the history.
 func Archive(ctx context.Context, deps *app.Deps, target app.Target) (filed FileResult, err error) {
+	runs.ReapDead(ctx, deps, target.Root)
 	filed.Warnings, err = deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		named := target.Plan
 		ours, _ := tx.Project.Plans(tx.Ledger)

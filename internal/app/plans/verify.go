@@ -21,6 +21,7 @@ import (
 func Verify(
 	ctx context.Context, deps *app.Deps, target app.Target, ids []string, checker Checker,
 ) (view.Verification, error) {
+	runs.ReapDead(ctx, deps, target.Root)
 	result := view.Verification{Passed: true, Checks: []view.CheckResult{}}
 	var checks []*dueCheck
 	_, err := deps.Project(target.Root).Read(ctx, func(tx *project.ReadTx) error {

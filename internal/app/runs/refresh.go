@@ -97,6 +97,16 @@ func Reap(ctx context.Context, deps *app.Deps, id int) (*run.Record, error) {
 	return reap(ctx, deps, id, false)
 }
 
+// ReapDead reaps the dead runs of a root, so that a command does not act on a landing that was cut off.
+// It is called outside any transaction.
+func ReapDead(ctx context.Context, deps *app.Deps, root string) {
+	for _, r := range OfRoot(deps, root) {
+		if r.State == run.Running {
+			_, _ = Reap(ctx, deps, r.ID) // the next run tries again, and says why not
+		}
+	}
+}
+
 func reap(ctx context.Context, deps *app.Deps, id int, hasRunLock bool) (*run.Record, error) {
 	isDead := func(r *run.Record) bool {
 		if hasRunLock { // we hold the lock, so it cannot tell us whether the run lives
@@ -112,6 +122,11 @@ func reap(ctx context.Context, deps *app.Deps, id int, hasRunLock bool) (*run.Re
 		proc.EndGroup(leader, Grace)
 	}
 	if !hasRunLock {
+		turn, _ := deps.Store.Root(r.Root).LockReaping(ctx) // without it, another reaper passes for a new run
+		defer turn.Unlock()
+		if r, err = deps.Store.Run(id); err != nil || !isDead(r) {
+			return r, err
+		}
 		lock, err := deps.Store.Root(r.Root).LockRun(ctx)
 		defer lock.Unlock()
 		hasRunLock = err == nil // otherwise a new run has the root, and has done this

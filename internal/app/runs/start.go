@@ -31,6 +31,7 @@ func StartQueued(ctx context.Context, deps *app.Deps, id int) (*Execution, error
 }
 
 func start(ctx context.Context, deps *app.Deps, root string, take func() (*run.Record, error)) (*Execution, error) {
+	ReapDead(ctx, deps, root) // this waits for another reaper, who has the run lock meanwhile
 	state := deps.Store.Root(root)
 	lock, err := state.LockRun(ctx)
 	switch {

@@ -48,3 +48,8 @@ func (s Store) LockAsDaemon(ctx context.Context, daemon procid.ID) (*safefile.Lo
 func (s Store) HasDaemon(r *run.Record) bool {
 	return proc.Alive(r.Daemon) || safefile.IsLocked(s.daemonLock(r.Daemon))
 }
+
+// LockReaping waits for whoever is tidying up after a dead run of the root. It is taken before the run lock.
+func (r Root) LockReaping(ctx context.Context) (*safefile.Lock, error) {
+	return safefile.LockDir(ctx, r.dir)
+}

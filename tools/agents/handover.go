@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +18,9 @@ import (
 const (
 	handoverSettings = "attempts: 1\narchive: false\nagents: {gemini: {args: [-m, gemini-2.5-pro]}}\n"
 
-	handoverGoal  = "Settle the answer"
-	handoverCheck = "sh check.sh && grep -q 'right' answer.txt"
+	handoverGoal = "Settle the answer"
+	// The check names the project's folder, so the agent must be allowed to run it with the copy's.
+	handoverCheck = "sh $PROJECT/check.sh && grep -q 'right' answer.txt"
 
 	handoverPlan = `# AND/OR Plan: ` + handoverGoal + `
 Generated: 2026-03-11T15:00:00Z
@@ -50,19 +53,26 @@ func (t *trial) prepareHandover() string {
 		"git -c user.name=Test -c user.email=test@example.com commit -qm Answer && " +
 		"echo unsure > answer.txt && echo mine > notes.txt")
 	t.must(err)
-	t.writePlan(handoverPlan)
+	t.writePlan(strings.ReplaceAll(handoverPlan, "$PROJECT", t.Project))
 	return "planwatchd run --yes --agent " + string(t.Driver.Name)
+}
+
+// inCopy makes a turn that needs the folder where the agent works. Like a model, it learns that from the request.
+func (t *trial) inCopy(call func(dir string) mockmodel.Call) mockmodel.Turn {
+	copyPath := regexp.MustCompile(regexp.QuoteMeta(t.State) + `/copies/[\w./-]+/` + filepath.Base(t.Project))
+	return func(request mockmodel.Request) mockmodel.Reply {
+		return mockmodel.Use(call(cmp.Or(copyPath.FindString(request.Text), t.Project)))(request)
+	}
 }
 
 // answerWith makes the turns in which the model edits the answer, runs its check and says that it is done.
 func (t *trial) answerWith(word string) (turns []mockmodel.Turn) {
-	path := filepath.Join(t.Project, "answer.txt")
 	if t.tools.Read != nil {
-		turns = append(turns, mockmodel.Use(t.tools.Read(path)))
+		turns = append(turns, t.inCopy(func(dir string) mockmodel.Call { return t.tools.Read(dir + "/answer.txt") }))
 	}
 	return append(turns,
-		mockmodel.Use(t.tools.Edit(path, "unsure\n", word+"\n")),
-		mockmodel.Use(t.tools.Shell(handoverCheck)),
+		t.inCopy(func(dir string) mockmodel.Call { return t.tools.Edit(dir+"/answer.txt", "unsure\n", word+"\n") }),
+		t.inCopy(func(dir string) mockmodel.Call { return t.tools.Shell(strings.ReplaceAll(handoverCheck, "$PROJECT", dir)) }),
 		mockmodel.Say("RESULT: done"))
 }
 
@@ -74,28 +84,38 @@ func (t *trial) printed(output string, phrases ...string) {
 
 func fallback(t *trial) {
 	command := t.prepareHandover()
-	trees := make(chan string, 2)
-	noteTree := func(turns []mockmodel.Turn) []mockmodel.Turn {
-		first := func(request mockmodel.Request) mockmodel.Reply {
-			tree, err := t.Shell("git status --porcelain && stat -c '%n %a' * && sha256sum *")
-			trees <- fmt.Sprint(tree, err)
-			return turns[0](request)
-		}
-		return append([]mockmodel.Turn{first}, turns[1:]...)
+	const instruction = "Spell every answer in lower case."
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"} {
+		t.must(rig.WriteFile(filepath.Join(t.Project, name), instruction+"\n"))
 	}
-	wrong := noteTree(t.answerWith("wrong"))
-	script := t.Model.On(handoverGoal, slices.Concat(wrong, noteTree(t.answerWith("right")))...)
+	checkout := func() string {
+		tree, err := t.Shell("git --no-optional-locks status --porcelain && stat -c '%n %a %i %z' * && sha256sum *")
+		return fmt.Sprint(tree, err)
+	}
+	before := checkout()
+	turns := slices.Concat(t.answerWith("wrong"), t.answerWith("right"))
+	meanwhile := make(chan string, len(turns))
+	for i, turn := range turns {
+		turns[i] = func(request mockmodel.Request) mockmodel.Reply {
+			meanwhile <- checkout()
+			return turn(request)
+		}
+	}
+	script := t.Model.On(handoverGoal, turns...)
 	output, err := t.Shell(command)
 	t.must(err)
 	t.printed(output, "1 verified", "1 undone")
-	requests := t.requests(script, 2*len(wrong))
-	before := <-trees
-	after := <-trees
-	t.require(before == after && strings.Contains(before, " M answer.txt"),
-		"the first approach began on\n"+before+"\nand the second on\n"+after)
-	t.sent(requests[len(wrong)-1].News, "the check saw wrong")
-	t.sent(requests[len(wrong)].News, "Guess it", "Verify failed")
-	t.sent(requests[2*len(wrong)-1].News, "the check saw right")
+	requests := t.requests(script, len(turns))
+	for range turns {
+		now := <-meanwhile
+		t.require(now == before, "the checkout was\n"+before+"\nand before any work had passed, it was\n"+now)
+	}
+	t.require(t.read(filepath.Join(t.Project, "answer.txt")) == "right\n", "the answer has not landed")
+	second := len(turns) / 2
+	t.sent(requests[0].Text, instruction)
+	t.sent(requests[second-1].News, "the check saw wrong")
+	t.sent(requests[second].News, "Guess it", "Verify failed")
+	t.sent(requests[len(turns)-1].News, "the check saw right")
 }
 
 func (t *trial) requireNoFailure() {

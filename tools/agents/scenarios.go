@@ -43,7 +43,7 @@ func scenarios() []scenario {
 		{name: "silence", shows: "nothing is said when no plan is open", play: silence},
 		{name: "deleted", shows: "a session works on without our binary", play: binaryDeleted},
 		{name: "remove", shows: "setup --remove leaves the files as they were", play: removeSetup, ownSetup: true},
-		handoverScenario("fallback", "run --agent falls back on a restored tree, and runs its check", fallback),
+		handoverScenario("fallback", "run --agent falls back in the copy, and lands only what passes", fallback),
 		handoverScenario("login", "a 401 stops the run with the fix, and uses no attempt", badLogin),
 		handoverScenario("limit", "a 429 is waited out, and uses no attempt", usageLimit),
 		handoverScenario("timeout", "a turn that hangs is ended, and any cost is counted", timeout),

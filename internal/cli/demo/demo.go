@@ -42,6 +42,9 @@ agents:
   stand-in: {command: [sh, %q]}
 `
 
+// ownFile is the user's uncommitted work, which the first approach deletes.
+const ownFile = "notes.txt"
+
 type demo struct {
 	term.Screen
 	executable string
@@ -65,7 +68,7 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 	}
 	home := filepath.Join(dir, "home")
 	d := &demo{Screen: screen, executable: executable, project: filepath.Join(dir, "project")}
-	d.env = []string{"HOME=" + home, "PLANWATCHD_HOME=" + home, "PATH=/usr/bin:/bin"}
+	d.env = []string{"HOME=" + home, "PLANWATCHD_HOME=" + home, "PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	paths, err := config.Locate(func(name string) string { return map[string]string{"PLANWATCHD_HOME": home}[name] })
 	if err != nil {
 		return err
@@ -76,7 +79,7 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 		os.Mkdir(d.project, 0o700),
 		os.WriteFile(paths.Config, fmt.Appendf(nil, settings, script), 0o600),
 		os.WriteFile(script, []byte(standIn), 0o600),
-		os.WriteFile(filepath.Join(d.project, "notes.txt"), []byte("Work of yours, saved nowhere else.\n"), 0o600),
+		os.WriteFile(filepath.Join(d.project, ownFile), []byte("Work of yours, saved nowhere else.\n"), 0o600),
 	)
 	if err != nil {
 		return err
@@ -181,6 +184,10 @@ func (d *demo) normalize(context.Context) error {
 }
 
 func (d *demo) run(ctx context.Context) error {
+	before, err := os.Stat(filepath.Join(d.project, ownFile))
+	if err != nil {
+		return err
+	}
 	d.heading("3. You approve it, and walk away. The agent here is a scripted stand-in, not a model")
 	if err := d.planwatchd(ctx, "enqueue", "--yes", "--agent", "stand-in"); err != nil {
 		return err
@@ -188,12 +195,36 @@ func (d *demo) run(ctx context.Context) error {
 	if err := d.awaitEvent(app.RunEventType(run.Completed)); err != nil {
 		return err
 	}
-	d.heading("4. Its first approach says \"done\", fails the check, and is undone. The next one is verified")
-	return d.planwatchd(ctx, "logs")
+	d.heading("4. It works in a copy. Its first approach says \"done\", and fails the check. The next one is verified")
+	if err := d.planwatchd(ctx, "logs"); err != nil {
+		return err
+	}
+	d.heading("5. The approach that failed never touched your checkout")
+	return d.showCheckout(before)
+}
+
+// showCheckout lists the project's files. before is ownFile as it was before the run.
+func (d *demo) showCheckout(before os.FileInfo) error {
+	entries, err := os.ReadDir(d.project)
+	var listing strings.Builder
+	for _, e := range entries {
+		now, statErr := e.Info()
+		if statErr != nil || e.IsDir() {
+			continue
+		}
+		origin := "landed"
+		if os.SameFile(now, before) && now.ModTime().Equal(before.ModTime()) {
+			origin = "untouched"
+		}
+		content, _ := os.ReadFile(filepath.Join(d.project, e.Name())) // the line then lacks it
+		fmt.Fprintf(&listing, "%-16s %-10s %s", e.Name(), origin, content)
+	}
+	d.quote(listing.String())
+	return err
 }
 
 func (d *demo) recover(ctx context.Context) error {
-	d.heading("5. Another plan was interrupted. The next session gets this recovery report")
+	d.heading("6. Another plan was interrupted. The next session gets this recovery report")
 	if err := os.WriteFile(filepath.Join(d.project, "translate.md"), []byte(interrupted), 0o600); err != nil {
 		return err
 	}

@@ -4,7 +4,8 @@ case $PLANWATCHD_STEP in
 1.1.1)
 	echo 'style: fancy' > greeter.conf
 	echo 'h3ll0' > greeting.txt
-	echo 'Wrote greeter.conf and greeting.txt.'
+	rm notes.txt
+	echo 'Wrote greeter.conf and greeting.txt, and deleted notes.txt.'
 	;;
 1.1.2)
 	echo "Files that I find here: $(ls | tr '\n' ' ')"
@@ -12,8 +13,8 @@ case $PLANWATCHD_STEP in
 	echo 'Wrote greeting.txt.'
 	;;
 *)
-	echo 'Keep it friendly.' >> notes.txt
-	echo 'Added a line to notes.txt.'
+	echo 'Keep it friendly.' > translators.txt
+	echo 'Wrote translators.txt.'
 	;;
 esac
 echo 'RESULT: done'

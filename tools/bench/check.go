@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"runtime/debug"
-	"syscall"
 
 	"planwatchd/internal/view"
 	"planwatchd/tools/internal/rig"
@@ -45,9 +42,7 @@ func (b bench) measureCheck(ctx context.Context) ([]row, error) {
 }
 
 func (b bench) checkOnce(ctx context.Context, root string) (checkCost, error) {
-	// A child's peak starts at its parent's, so ours is brought down first. See proc_pid_clear_refs(5).
-	debug.FreeOSMemory()
-	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+	if err := resetPeakMemory(); err != nil {
 		return checkCost{}, err
 	}
 	cmd := b.Planwatchd(ctx, root, "check", rig.PlanFile)
@@ -55,6 +50,5 @@ func (b bench) checkOnce(ctx context.Context, root string) (checkCost, error) {
 	if err != nil {
 		return checkCost{}, err
 	}
-	peak := size(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * kib
-	return checkCost{time: took, memory: peak}, nil
+	return checkCost{time: took, memory: peakMemory(cmd)}, nil
 }

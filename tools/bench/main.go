@@ -45,6 +45,7 @@ var measurements = []measurement{
 	{"many-plans", bench.measureManyPlans},
 	{"many-archives", bench.measureManyArchives},
 	{"run", bench.measureRun},
+	{"steps", bench.measureSteps},
 	{"check", bench.measureCheck},
 	{"status", bench.measureStatus},
 	{"event", bench.measureEventLatency},

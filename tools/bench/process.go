@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -92,4 +95,15 @@ func describeMachine() string {
 		procField("/proc/cpuinfo", "model name"), runtime.NumCPU(), memory*kib/mib,
 		strings.TrimSpace(string(kernel)), runtime.GOARCH,
 		runtime.Version(), load)
+}
+
+// resetPeakMemory brings our own peak down, since a child's starts at its parent's. See proc_pid_clear_refs(5).
+func resetPeakMemory() error {
+	debug.FreeOSMemory()
+	return os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+}
+
+// peakMemory returns that of a command which has ended.
+func peakMemory(cmd *exec.Cmd) size {
+	return size(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * kib
 }

@@ -38,10 +38,6 @@ func (b bench) measureRun(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	snapshotRow, err := b.measureLaterSnapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
 	const work = "`run` of 200 trivial commands"
 	const note = "In the `run` rows each command is `sh -c '%s'`. " +
 		"Only planwatchd records the outcomes, and it does so durably."
@@ -51,7 +47,6 @@ func (b bench) measureRun(ctx context.Context) ([]row, error) {
 		comparisonRow(work, ours, median(times[2]), "go-task "+taskVersion).atMost(1).withNote(note, trivialCommand),
 		comparisonRow("The same with a `Verify:` on each", median(times[3]), median(times[4]), "bash loop of both").atMost(2),
 		comparisonRow("One action in a plan of 2,000", median(times[5])/many, ours/few, "in a plan of 200").atMost(1.5),
-		snapshotRow,
 	}, nil
 }
 

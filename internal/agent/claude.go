@@ -54,8 +54,16 @@ func claude() Profile {
 				"It cannot run other commands or fetch from the network, unless your Claude Code settings allow that.",
 			},
 			ProjectSettings: []string{".claude/settings.json", ".claude/settings.local.json", ".mcp.json"},
-			Login:           "run `claude` and sign in with /login, or correct ANTHROPIC_API_KEY, which overrides a login",
-			Allow:           `add a rule to agents.claude.args in the config, such as [--allowedTools, "Bash(npm install *)"]`,
+			Trust: FolderTrust{
+				Files:      []string{"$CLAUDE_CONFIG_DIR/.claude.json", "$HOME/.claude.json"},
+				Keys:       []string{"projects", "%s", "hasTrustDialogAccepted"},
+				Values:     []string{"true"},
+				Flag:       "--settings",
+				Value:      `{"permissions":{"allow":%s}}`,
+				RulesFiles: []string{".claude/settings.json", ".claude/settings.local.json"},
+			},
+			Login: "run `claude` and sign in with /login, or correct ANTHROPIC_API_KEY, which overrides a login",
+			Allow: `add a rule to agents.claude.args in the config, such as [--allowedTools, "Bash(npm install *)"]`,
 			ParentVariables: []string{
 				"CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT",
 				"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",

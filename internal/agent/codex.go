@@ -56,7 +56,14 @@ func codex() Profile {
 				"It cannot use the network or change .git, unless your Codex settings allow that.",
 			},
 			ProjectSettings: []string{".codex/config.toml", ".codex/hooks.json"},
-			Login:           "run `codex login`, or correct the API key that Codex uses",
+			Trust: FolderTrust{
+				Files:  []string{"$CODEX_HOME/config.toml", "$HOME/.codex/config.toml"},
+				Keys:   []string{"projects", "%s", "trust_level"},
+				Values: []string{"trusted"},
+				Flag:   "-c",
+				Value:  `projects={%s={trust_level="trusted"}}`,
+			},
+			Login: "run `codex login`, or correct the API key that Codex uses",
 			Allow: "widen the sandbox with agents.codex.args in the config, such as [--add-dir, FOLDER] " +
 				"or [-c, sandbox_workspace_write.network_access=true]",
 			ParentVariables: []string{"CODEX_SANDBOX"},

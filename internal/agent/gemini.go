@@ -61,7 +61,13 @@ func gemini() Profile {
 				"It cannot run other commands, unless your Gemini settings allow that.",
 			},
 			ProjectSettings: []string{".gemini/settings.json", ".gemini/policies", ".gemini/.env", ".env"},
-			Login:           "run `gemini` and sign in with /auth, or correct GEMINI_API_KEY",
+			Trust: FolderTrust{
+				Files:     []string{"$GEMINI_CLI_HOME/.gemini/trustedFolders.json", "$HOME/.gemini/trustedFolders.json"},
+				Keys:      []string{"%s"},
+				Values:    []string{"TRUST_FOLDER", "TRUST_PARENT"},
+				Variables: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, // --skip-trust comes too late for the settings
+			},
+			Login: "run `gemini` and sign in with /auth, or correct GEMINI_API_KEY",
 			Allow: `add a rule to agents.gemini.args in the config, ` +
 				`such as [--allowed-tools, "run_shell_command(npm install)"]`,
 			ParentVariables: []string{"GEMINI_CLI"},

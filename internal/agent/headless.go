@@ -28,10 +28,24 @@ type Headless struct {
 	Limits []string
 	// ProjectSettings are the project's own files from which it loads hooks, MCP servers or permissions.
 	ProjectSettings []string
+	Trust           FolderTrust
 	// Login says how to sign in, and Allow how to let a denied call through.
 	Login, Allow string
 	// ParentVariables tie a program to the session that started it, as those in Variables do.
 	ParentVariables []string
+}
+
+// FolderTrust says how to tell that the user trusts a folder, and how to have the agent trust another for one turn.
+type FolderTrust struct {
+	// Files are the places of the agent's record, in JSON or TOML. The first whose variable is set counts.
+	Files []string
+	// Keys lead to one of Values there, if the folder %s is trusted.
+	Keys, Values []string
+	// Flag takes Value, in which %s is the quoted folder or, with RulesFiles, the list of allow rules in those.
+	Flag, Value string
+	RulesFiles  []string
+	// Variables are set for the turn.
+	Variables []string
 }
 
 // Dialect names a vocabulary of JSON events, for which package headless has a reader.

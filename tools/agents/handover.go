@@ -178,3 +178,29 @@ func draft(t *trial) {
 	t.must(err)
 	t.printed(output, "ACTION: Work it out", "\nunsure\nmine\n")
 }
+
+// projectSettings tries settings that lie in a project which the user has trusted. The copy has another path.
+func projectSettings(t *trial) {
+	command := t.prepareHandover()
+	const proof = "The project's settings apply."
+	turns := t.answerWith("right")
+	files := map[string]string{"own.md": proof, "own.sh": "cat own.md"}
+	switch t.Driver.Name {
+	case agent.Claude:
+		files[".claude/settings.json"] = `{"permissions": {"allow": ["Bash(sh own.sh)"]}}`
+		files[".claude/settings.local.json"] = `{"permissions": {"allow": ["Bash(sh local.sh)"]}}`
+		files["local.sh"] = "true"
+		turns = slices.Insert(turns, 0, mockmodel.Use(t.tools.Shell("sh local.sh && sh own.sh")))
+	case agent.Codex:
+		files[".codex/config.toml"] = fmt.Sprintf("developer_instructions = %q\n", proof)
+	default:
+		files[".gemini/settings.json"] = `{"context": {"fileName": "own.md"}}`
+	}
+	for name, content := range files {
+		t.must(rig.WriteFile(filepath.Join(t.Project, name), content))
+	}
+	script := t.Model.On(handoverGoal, turns...)
+	_, err := t.Shell(command)
+	t.must(err)
+	t.sent(t.requests(script, len(turns))[1].Text, proof)
+}

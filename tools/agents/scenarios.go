@@ -44,6 +44,7 @@ func scenarios() []scenario {
 		{name: "deleted", shows: "a session works on without our binary", play: binaryDeleted},
 		{name: "remove", shows: "setup --remove leaves the files as they were", play: removeSetup, ownSetup: true},
 		handoverScenario("fallback", "run --agent falls back in the copy, and lands only what passes", fallback),
+		handoverScenario("settings", "the settings in a trusted project apply in its copy", projectSettings),
 		handoverScenario("login", "a 401 stops the run with the fix, and uses no attempt", badLogin),
 		handoverScenario("limit", "a 429 is waited out, and uses no attempt", usageLimit),
 		handoverScenario("timeout", "a turn that hangs is ended, and any cost is counted", timeout),

@@ -51,6 +51,7 @@ func (p Program) CommandLine(r Request) []string {
 	if !r.ReadOnly {
 		line = append(line, preset.WorkArgs...)
 	}
+	line = append(line, p.trustArgs(r.Trust)...)
 	if preset.PolicyFlag != "" && r.PolicyFile != "" {
 		line = append(line, preset.PolicyFlag+"="+r.PolicyFile)
 	}

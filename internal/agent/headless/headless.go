@@ -28,6 +28,7 @@ type Request struct {
 	BudgetUSD float64
 	// PolicyFile is where the caller has written the program's Policy, if it has one.
 	PolicyFile string
+	Trust      Trust
 }
 
 // Ending is how a turn ended.

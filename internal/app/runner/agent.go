@@ -58,6 +58,7 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	}
 	mark := "PLANWATCHD_TURN=" + rand.Text() // agents start their commands in sessions of their own
 	env := append(headless.Environment(sh.env, c.Step, c.Attempt), mark)
+	env = append(env, c.Program.TrustVariables(c.Request.Trust)...)
 	if policy := c.Program.Policy(); policy != "" {
 		path, err := writePolicy(policy)
 		if err != nil {

@@ -95,6 +95,7 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 		Program: terms.Program, Request: headless.Request{Checks: commandsOf(d, work)},
 		Prompt: work.Copy().Translate(d.Prompt), Step: d.Node.ID, Attempt: d.Attempt, Timeout: r.exec.Run.AgentTimeout,
 	}
+	conversation.Request.Trust = r.trustOf(terms.Program, work.Copy())
 	if terms.MaxCost > 0 {
 		conversation.Request.BudgetUSD = terms.MaxCost - d.Spent.USD
 	}

@@ -15,11 +15,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
+	"planwatchd/internal/work/git"
 )
 
 // Options says what is copied, and where to.
@@ -66,6 +68,10 @@ type Copy struct {
 
 	cached      *manifest
 	cachedStamp stamp // of the file that cached was read from
+
+	// These spare a later call some work.
+	repos map[string]git.Description // as in scan
+	names sync.Map                   // the folderNames of each of the copy's folders, by its path
 }
 
 // Open does no I/O.

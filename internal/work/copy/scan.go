@@ -21,7 +21,8 @@ type scan struct {
 	checkout folder
 	// repos has the repositories by their top. That of "" is always there, if only with the user's ignore rules.
 	repos      map[string]git.Description
-	tracked    map[string]bool // files, and the folders that hold them
+	earlier    map[string]git.Description // the repos of the last scan
+	tracked    map[string]bool            // files, and the folders that hold them
 	rules      ignoreRules
 	leftBehind []LeftBehind
 }
@@ -53,6 +54,7 @@ func Survey(ctx context.Context, o Options) ([]LeftBehind, error) {
 func (c *Copy) scan(ctx context.Context, checkout folder, previous *manifest) (*scan, error) {
 	s := &scan{
 		checkout: checkout,
+		earlier:  c.repos,
 		repos:    map[string]git.Description{},
 		rules:    ignoreRules{map[string]git.Excludes{}, map[string]string{}},
 	}
@@ -71,6 +73,7 @@ func (c *Copy) scan(ctx context.Context, checkout folder, previous *manifest) (*
 		s.leftBehind = append(s.leftBehind, LeftBehind{Path: path, Why: Unreadable})
 	}
 	s.applyLimit(c.options.Limit)
+	c.repos = s.repos
 	return s, nil
 }
 
@@ -78,7 +81,7 @@ func (s *scan) addTop(ctx context.Context) (err error) {
 	repo := git.Repo{Dir: s.checkout.path}
 	var d git.Description
 	if repo.IsTop() && !isHome(repo.Dir) {
-		d, err = repo.Describe(ctx)
+		d, err = repo.Describe(ctx, s.earlier[""])
 	} else {
 		d.Excludes, err = repo.Excludes(ctx, false)
 	}
@@ -110,7 +113,7 @@ func (s *scan) addRepo(top string, d git.Description) {
 // addRules takes in a folder's repository and its ignore file. A repository that git refuses is a plain folder.
 func (s *scan) addRules(ctx context.Context, dir *entry) error {
 	if repo := (git.Repo{Dir: s.checkout.path + "/" + dir.Path}); dir != s.top && dir.hasGit && repo.IsTop() {
-		d, err := repo.Describe(ctx)
+		d, err := repo.Describe(ctx, s.earlier[dir.Path])
 		if err == nil {
 			s.addRepo(dir.Path, d)
 		} else if !isRefusal(ctx, err) {

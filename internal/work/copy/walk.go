@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"planwatchd/internal/base/lazyregexp"
 	"planwatchd/internal/work/delta"
@@ -39,6 +40,7 @@ type walker struct {
 	listing
 	isCopy bool
 	skip   map[string]bool
+	cache  *sync.Map // Copy.names
 
 	count   atomic.Int64
 	slots   chan struct{}
@@ -51,7 +53,7 @@ type walker struct {
 func (c *Copy) walk(ctx context.Context, top folder, isCopy bool) (*listing, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	w := &walker{isCopy: isCopy, skip: c.skipped(), slots: make(chan struct{}, parallelism()), stop: stop}
+	w := &walker{isCopy: isCopy, skip: c.skipped(), cache: &c.names, slots: make(chan struct{}, parallelism()), stop: stop}
 	w.top = &entry{Status: status{Type: delta.Folder}}
 	f, err := top.descend("")
 	if err != nil {
@@ -109,8 +111,32 @@ func (w *walker) visit(ctx context.Context, f folder, e *entry, buffer []byte) {
 	}
 }
 
-func (w *walker) list(f folder, e *entry, buffer []byte) error {
+// folderNames is what a folder holds for as long as it keeps a stamp.
+type folderNames struct {
+	stamp stamp
+	names []string
+}
+
+// names reads a folder of the copy only if it has changed. The checkout's are always read, since
+// it may lie on a share, whose folders can keep their times.
+func (w *walker) names(f folder, e *entry, buffer []byte) ([]string, error) {
+	now := e.Status.Stamp
+	if !w.isCopy || e == w.top || !time.Now().After(now.settlesAt()) {
+		return f.names(buffer)
+	}
+	if known, ok := w.cache.Load(e.Path); ok && known.(folderNames).stamp == now {
+		return known.(folderNames).names, nil
+	}
 	names, err := f.names(buffer)
+	if err == nil {
+		slices.Sort(names) // nearly the index's order, which makes each later sort quick
+		w.cache.Store(e.Path, folderNames{now, names})
+	}
+	return names, err
+}
+
+func (w *walker) list(f folder, e *entry, buffer []byte) error {
+	names, err := w.names(f, e, buffer)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,8 @@ type Description struct {
 }
 
 // Describe reads the repository whose work tree has the folder as its top.
-func (r Repo) Describe(ctx context.Context) (Description, error) {
+// If earlier has the same head commit, the result shares its Blobs and Trees.
+func (r Repo) Describe(ctx context.Context, earlier Description) (Description, error) {
 	var d Description
 	var indexErr, excludesErr error
 	var others sync.WaitGroup
@@ -38,7 +39,7 @@ func (r Repo) Describe(ctx context.Context) (Description, error) {
 		d.Index, indexErr = r.Index(ctx)
 		d.Excludes, excludesErr = r.Excludes(ctx, true)
 	})
-	err := r.describeHead(ctx, &d)
+	err := r.describeHead(ctx, &d, earlier)
 	others.Wait()
 
 	dir, _ := r.locate()
@@ -51,7 +52,7 @@ func (r Repo) Describe(ctx context.Context) (Description, error) {
 	return d, cmp.Or(err, indexErr, excludesErr)
 }
 
-func (r Repo) describeHead(ctx context.Context, d *Description) (err error) {
+func (r Repo) describeHead(ctx context.Context, d *Description, earlier Description) (err error) {
 	d.Head, err = r.Head(ctx)
 	if err != nil {
 		return err
@@ -61,6 +62,11 @@ func (r Repo) describeHead(ctx context.Context, d *Description) (err error) {
 		return nil
 	}
 	d.Format.SHA256 = len(d.Head.Commit) == 64
+	if d.Head.Commit == earlier.Head.Commit {
+		d.Blobs = earlier.Blobs
+		d.Trees = earlier.Trees
+		return nil
+	}
 	top, err := r.lookUp(ctx, "--no-replace-objects", "rev-parse", d.Head.Commit+"^{tree}")
 	if err != nil {
 		return err

@@ -129,6 +129,7 @@ func warnIfUnwatched(tx *project.Tx, path string) {
 
 // Archive moves a completed, failed or abandoned plan to the history.
 func Archive(ctx context.Context, deps *app.Deps, target app.Target) (filed FileResult, err error) {
+	runs.ReapDead(ctx, deps, target.Root)
 	filed.Warnings, err = deps.Project(target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
 		named := target.Plan
 		ours, _ := tx.Project.Plans(tx.Ledger)

@@ -42,6 +42,7 @@ func StartQueued(ctx context.Context, deps *app.Deps, id int) (*Execution, error
 func start(
 	ctx context.Context, deps *app.Deps, root string, folder store.RunLock, take func() (*run.Record, error),
 ) (*Execution, error) {
+	ReapDead(ctx, deps, root) // this waits for another reaper, who has the run lock meanwhile
 	lock, err := folder.Take(ctx)
 	switch {
 	case errors.Is(err, safefile.ErrLocked):

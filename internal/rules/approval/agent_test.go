@@ -145,6 +145,10 @@ func TestAnApprovalIsForOneProgramAndOneCheck(t *testing.T) {
 	}
 }
 
+func always(program headless.Program) func(string) (headless.Program, error) {
+	return func(string) (headless.Program, error) { return program, nil }
+}
+
 func TestWhatARequestKeepsOfTheLastTerms(t *testing.T) {
 	type terms = approval.AgentTerms
 	claude := headless.Program{Name: "claude", Preset: agent.Claude}
@@ -160,17 +164,19 @@ func TestWhatARequestKeepsOfTheLastTerms(t *testing.T) {
 		"nothing is named":     {approval.AgentRequest{}, standing, *standing},
 		"a new check":          {approval.AgentRequest{PlanCheck: new("new")}, &terms{PlanCheck: "old"}, terms{PlanCheck: "new"}},
 		"the check is dropped": {approval.AgentRequest{PlanCheck: new("")}, &terms{PlanCheck: "old"}, terms{}},
+		"the reviewer stays":   {approval.AgentRequest{}, &terms{Reviewer: claude}, terms{Reviewer: claude}},
+		"no more reviewer":     {approval.AgentRequest{Reviewer: new("")}, &terms{Reviewer: claude}, terms{}},
 		"a run's caps":         {approval.AgentRequest{}, &terms{Program: claude, Caps: caps}, terms{}},
 		"another agent's caps": {approval.AgentRequest{}, &terms{Program: fakeAgent, PlanCheck: "old", Caps: caps, CapsStand: true}, terms{PlanCheck: "old"}},
 		"one cap is named":     {approval.AgentRequest{Caps: minute}, standing, terms{PlanCheck: "old", Caps: approval.Caps{MaxTime: time.Minute, MaxCost: 5}, CapsStand: true}},
 		"approved anew":        {approval.AgentRequest{Caps: minute, CapsStand: true}, standing, terms{PlanCheck: "old", Caps: minute, CapsStand: true}},
 	} {
 		c.want.Program = claude
-		if got, err := c.request.Terms(claude, c.last); err != nil || !reflect.DeepEqual(got, c.want) {
+		if got, err := c.request.Terms(always(claude), c.last); err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v and %v, want %+v", name, got, err, c.want)
 		}
 	}
-	if _, err := (approval.AgentRequest{Caps: caps}).Terms(fakeAgent, nil); !fault.Is(err, fault.Usage) {
+	if _, err := (approval.AgentRequest{Caps: caps}).Terms(always(fakeAgent), nil); !fault.Is(err, fault.Usage) {
 		t.Errorf("a cap on cost for an agent that reports none gives %v", err)
 	}
 }

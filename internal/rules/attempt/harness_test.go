@@ -175,21 +175,34 @@ func (f *fixture) printEffort() string {
 	return strings.Join(parts, " | ")
 }
 
-// printVerdict judges an attempt. check and guard are two letters, for before and after: p passes, f fails, - not run.
+// printVerdict judges an attempt. check and guard are two letters, for before and after: p passes, f fails, - not run,
+// 0 runs no test, m lacks its program.
 func printVerdict(said, check, guard, also string) string {
-	checks := map[byte]proof.Result{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1", Output: "log"}}
+	checks := map[byte]proof.Result{'-': {}, 'p': {Ran: true}, 'f': {Ran: true, Failure: "exit 1", Output: "log"},
+		'0': {Ran: true, NoTests: true}, 'm': {Ran: true, Failure: "exit 127", Missing: "jest"}}
 	a := Findings{
-		Answer: ReadAnswer(said), Before: checks[check[0]], After: checks[check[1]],
-		PlanCheckBefore: checks[guard[0]], PlanCheckAfter: checks[guard[1]],
+		Answer: ReadAnswer(said), PlanBefore: checks[guard[0]],
+		Findings:      proof.Findings{Before: checks[check[0]], Own: checks[check[1]], Plan: checks[guard[1]]},
 		IsLastAttempt: strings.Contains(also, "last attempt"), IsLastAction: strings.Contains(also, "last action"),
 	}
 	a.Answer.TimedOut = strings.Contains(also, "timed out")
 	if strings.Contains(also, "denied") {
 		a.Answer.Denied = []string{"Bash"}
 	}
-	if strings.Contains(also, "weakened") {
-		a.Weakened = "it changed Makefile"
+	failure := proof.Outcome{Check: proof.Check{Step: "1.1"}, Result: checks['f']}
+	for word, found := range map[string]**proof.Reliance{"rewrote": &a.NeedsRewrite, "either": &a.NeedsEither, "earlier": &a.NeedsEarlier} {
+		if strings.Contains(also, word) {
+			*found = &proof.Reliance{Files: []string{"F"}, Failures: []proof.Outcome{failure}}
+		}
 	}
+	if strings.Contains(also, "breaks") {
+		a.Broken = &failure
+	}
+	if _, result, found := strings.Cut(also, "old work "); found {
+		a.OnOldWork = checks[result[0]]
+	}
+	a.ChangedNothing = strings.Contains(also, "no change")
+	a.OnlyCheckFiles = strings.Contains(also, "only tests")
 	if strings.Contains(also, "conflict") {
 		a.Conflicts = []string{"a.go"}
 	}
@@ -199,7 +212,7 @@ func printVerdict(said, check, guard, also string) string {
 	v := Judge(a)
 	line := map[Ruling]string{
 		Verified: "verified", Claimed: "claimed", Again: "again", Fails: "fails", NeedsPerson: "waits", WasDenied: "denied",
-		WasHeldBack: "held", Conflicts: "conflicts",
+		WasHeldBack: "held", Conflicts: "conflicts", Weakened: "weakened", BreaksEarlier: "stops", CannotCheck: "trouble",
 	}[v.Ruling]
 	return strings.Join(strings.Fields(line+" "+v.Why+" "+strings.ToUpper(v.Output)), " ")
 }
@@ -211,7 +224,7 @@ func printCaps(agent string, maxTime time.Duration, maxCost float64) string {
 		"gemini": {Name: "gemini", Preset: "gemini"}, "mine": {Name: "mine"},
 	}
 	last := &approval.AgentTerms{Program: programs["claude"], Caps: approval.Caps{MaxTime: time.Hour, MaxCost: 5}, CapsStand: true}
-	terms, err := approval.AgentRequest{Caps: approval.Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(programs[agent], last)
+	terms, err := approval.AgentRequest{Caps: approval.Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(always(programs[agent]), last)
 	if err != nil {
 		return "refused"
 	}
@@ -233,9 +246,13 @@ func printTerms(last, command string) string {
 		"approve":                    {CapsStand: true},
 		"run --check= --max-time=1m": {PlanCheck: new(""), Caps: approval.Caps{MaxTime: time.Minute}},
 	}[command]
-	terms, err := request.Terms(program, approved)
+	terms, err := request.Terms(always(program), approved)
 	if err != nil {
 		return err.Error()
 	}
 	return fmt.Sprintf("%q %v", terms.PlanCheck, terms.MaxTime)
+}
+
+func always(program headless.Program) func(string) (headless.Program, error) {
+	return func(string) (headless.Program, error) { return program, nil }
 }

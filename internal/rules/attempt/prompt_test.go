@@ -29,7 +29,7 @@ func TestPrompt(t *testing.T) {
 	}{
 		"the plan's prose and this step only": {"",
 			[]string{"Ship it", "Keep the API stable.", "It is part of: Build", "Step 1.1: Write the parser", "Files: parser.go", "Notes: start small", "must pass:\n\n    test\n", "Write nothing after that line."},
-			[]string{"By hand", "# Done so far", "# What has failed", "# Earlier attempts", "passes already", "lint", "RESULT: red"}},
+			[]string{"By hand", "# Done so far", "# What has failed", "# Earlier attempts", "passes already"}},
 		"a check that passes already": {"passed-before 1.1", []string{"It passes already"}, nil},
 		"the guard of a step with no check": {second,
 			[]string{"# Done so far\n\n- 1.1 Write the parser", "part of: Build > Print", "must not make it fail:\n\n    lint", "RESULT: red"}, nil},

@@ -146,14 +146,6 @@ func TestATimeoutUsesTheAttemptAndTheCheckStillRuns(t *testing.T) {
 	`)
 }
 
-func TestWorkThatChangedItsCheckIsOnlyClaimed(t *testing.T) {
-	tree(t, tested).play(checkFailed + `
-		says RESULT: done -> judge 1.1 run=test
-		check passes; weakened it changed a test -> land 1.1
-		ok -> 1.1 only claimed: it changed a test | 1.1 SUCCESS weakened | completed: plan done
-	`)
-}
-
 func TestAVerifyEditedDuringAnAttemptNeedsApprovalAndIsOnlyClaimed(t *testing.T) {
 	tree(t, tested).play(checkFailed + `
 		edit 'test' => 'true'; says RESULT: done -> stopped: approval void
@@ -221,13 +213,6 @@ func TestRetryGivesAFailedActionItsAttemptsAndTellsOfTheFailure(t *testing.T) {
 	`)
 }
 
-func TestAGuardThatFailsAtTheStartSpendsNothing(t *testing.T) {
-	tree(t, tested).play(`
-		run guard=lint -> baseline 1.1 run=test guard=lint
-		check fails; guard fails -> waiting: guard fails at start at 1.1: exit 1
-	`)
-}
-
 func TestAnAttemptThatBreaksTheGuardIsNotEnough(t *testing.T) {
 	tree(t, parser+printer).play(guarded + `
 		says RESULT: done -> judge 1.1 guard=lint
@@ -248,27 +233,11 @@ func TestRedMayLeaveTheGuardFailingExceptInTheLastAction(t *testing.T) {
 	tree(t, parser+printer).play(guarded + `
 		says RESULT: red: test first -> judge 1.1 guard=lint
 		guard fails -> land 1.1
-		ok -> 1.1 only claimed: it leaves --check failing on purpose: test first | 1.1 SUCCESS claimed | baseline 1.2
-		ok -> 1.2 IN_PROGRESS | attempt 1.2 #1/3
+		ok -> 1.1 only claimed: it leaves a test failing on purpose: test first | 1.1 SUCCESS claimed | baseline 1.2 guard=lint
+		guard fails -> 1.2 IN_PROGRESS | attempt 1.2 #1/3
 		prompt has printed by the guard
 		says RESULT: red: again -> judge 1.2 guard=lint
 		guard fails -> 1.2 fell short: attempt 1 of 3: --check failed: exit 1 | attempt 1.2 #2/3
-	`)
-}
-
-func TestAPlanCompletesOnlyOnceTheGuardHasPassedOnAllItsWork(t *testing.T) {
-	tree(t, tested+"  - ACTION: `make`\n").play(`
-		run guard=lint -> baseline 1.1 run=test guard=lint
-		check fails; guard passes -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
-		says RESULT: done -> judge 1.1 run=test
-		check passes -> land 1.1
-		ok -> 1.1 SUCCESS verified | 1.2 IN_PROGRESS | act 1.2 run=make
-		ok -> 1.2 SUCCESS verified | baseline 1 guard=lint
-		guard fails -> waiting: guard fails at end: exit 1
-		plan has Status: in_progress
-		restart; cancel -> cancelled: cancel
-		run guard=lint -> baseline 1 guard=lint
-		guard passes -> completed: plan done
 	`)
 }
 

@@ -21,7 +21,7 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 	)
 	type obstacles [4]run.Obstacle // for Unasked, ByRun, ByMark and ByArchive
 	all := func(o run.Obstacle) obstacles { return obstacles{o, o, o, o} }
-	attempted := &attempt.History{Steps: []attempt.Step{{Action: 2, Phase: attempt.Over, Attempts: 1}}}
+	awaiting := &attempt.History{AwaitsFinalChecks: true}
 	checkFailed := &attempt.History{PlanCheck: proof.Result{Ran: true, Failure: "exit 1"}}
 	for name, c := range map[string]struct {
 		body   string
@@ -38,12 +38,12 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 		"an unchecked mark":           {body: "  - ACTION: One\n    - Verify: `one`\n", marked: true, run: run.Waiting, want: all(run.CheckPending)},
 		"a checked tick":              {body: finished, run: run.Waiting, given: run.Completion{Evidence: evidence.Facts{1: evidence.Seen}}, want: all(free)},
 		"a waived check":              {body: finished, run: run.Waiting, given: run.Completion{Evidence: evidence.Facts{1: evidence.Waived}}, want: all(free)},
-		"--check failed":              {body: finished, given: run.Completion{HasPlanCheck: true, PlanCheckIsFresh: true, Attempts: checkFailed}, want: obstacles{run.FinalChecksDue, run.FinalChecksDue, free, free}},
-		"--check failed, work left":   {body: finished + "  - ACTION: Two\n", given: run.Completion{HasPlanCheck: true, Attempts: checkFailed}, want: all(free)},
+		"--check failed":              {body: finished, given: run.Completion{HasAgent: true, HasPlanCheck: true, Attempts: checkFailed}, want: obstacles{run.FinalChecksDue, run.FinalChecksDue, free, free}},
+		"--check failed, work left":   {body: finished + "  - ACTION: Two\n", given: run.Completion{HasAgent: true, HasPlanCheck: true, Attempts: checkFailed}, want: all(free)},
 		"--check failed, and dropped": {body: finished, given: run.Completion{Attempts: checkFailed}, want: all(free)},
-		"--check is stale":            {body: finished, given: run.Completion{HasPlanCheck: true, Attempts: attempted}, want: obstacles{free, run.FinalChecksDue, free, free}},
-		"--check is fresh":            {body: finished, given: run.Completion{HasPlanCheck: true, PlanCheckIsFresh: true, Attempts: attempted}, want: all(free)},
-		"--check, and no attempt":     {body: finished, given: run.Completion{HasPlanCheck: true, Attempts: &attempt.History{}}, want: all(free)},
+		"--check, and no attempt":     {body: finished, given: run.Completion{HasAgent: true, HasPlanCheck: true, Attempts: &attempt.History{}}, want: all(free)},
+		"final checks are due":        {body: finished, given: run.Completion{HasAgent: true, Attempts: awaiting}, want: obstacles{run.FinalChecksDue, run.FinalChecksDue, free, free}},
+		"the agent was dropped":       {body: finished, given: run.Completion{Attempts: awaiting}, want: all(free)},
 		"an open box":                 {body: finished + box, want: obstacles{run.OpenBoxes, free, free, free}},
 		"a box of more work":          {body: finished + moreWork, want: obstacles{run.OpenBoxes, run.OpenBoxes, run.OpenBoxes, free}},
 	} {

@@ -43,14 +43,15 @@ type world struct {
 	incidents    []run.Event
 	// effort is the stored one, and priorEffort is what was stored before the last decision.
 	effort, priorEffort *attempt.History
-	// work is the work log. showsEnter stops a transcript at each EnterCopy, which otherwise just succeeds.
-	work       map[plan.NodeKey]run.Work
-	showsEnter bool
+	// work is the work log. Directives of the hidden kinds just succeed.
+	work   map[plan.NodeKey]run.Work
+	hidden map[run.Kind]bool
 }
 
 func start(t *testing.T, src string) *world {
 	t.Helper()
 	w := &world{t: t, now: epoch, work: map[plan.NodeKey]run.Work{}}
+	w.hidden = map[run.Kind]bool{run.EnterCopy: true, run.Trial: true, run.FinalChecks: true}
 	w.parse(src)
 	return w.runAgain()
 }
@@ -227,13 +228,24 @@ func (w *world) play(transcript string) {
 		} else if text, found := strings.CutPrefix(line, "plan has "); found {
 			w.has(text)
 		} else if line != "" && !w.promptMatches(line) {
-			w.t.Fatalf("%s\nthe prompt is:\n%s", &played, w.directive.Prompt)
+			w.t.Fatalf("%s\nthe prompt is:\n%s", &played, w.prompt())
 		}
 	}
 }
 
+func (w *world) prompt() string {
+	switch w.directive.Kind {
+	case run.Attempt:
+		return w.directive.Prompt.Prompt()
+	case run.Review:
+		return w.directive.Prompt.ReviewPrompt("+the patch", nil)
+	default:
+		return ""
+	}
+}
+
 func (w *world) promptMatches(line string) bool {
-	prompt := w.directive.Prompt
+	prompt := w.prompt()
 	if text, found := strings.CutPrefix(line, "prompt lacks "); found {
 		return prompt != "" && !strings.Contains(prompt, text)
 	}
@@ -256,8 +268,9 @@ func (w *world) step(events string) string {
 	}
 	before := w.doc.Plan
 	w.decide()
-	if incidents := w.incidents; w.directive.Kind == run.EnterCopy && !w.showsEnter {
-		w.remember(run.Result{Directive: w.directive})
+	for w.hidden[w.directive.Kind] {
+		incidents := w.incidents
+		w.memory.Record(run.Result{Directive: w.directive, Findings: proof.Findings{Plan: proof.Result{Ran: w.directive.Checks.Plan.Command != ""}}})
 		w.decide()
 		w.incidents = append(incidents, w.incidents...)
 	}
@@ -269,12 +282,13 @@ func (w *world) step(events string) string {
 
 func (w *world) remember(result run.Result) {
 	w.t.Helper()
-	if result.VerifyResult.Ran != (result.Command != "") || result.PlanCheckResult.Ran != (result.PlanCheck != "") {
+	if found := result.Findings; found.Own.Ran != (result.Checks.Own.Command != "") || found.Plan.Ran != (result.Checks.Plan.Command != "") {
 		if (result.Kind == run.Baseline || result.Kind == run.Judge) && result.Status == run.Succeeded {
 			w.t.Fatalf("the results are not those of the checks in %q", w.printDirective())
 		}
 	}
-	if result.Kind == run.Attempt {
+	result.Findings.Before = result.Before
+	if result.Kind == run.Attempt || result.Kind == run.Review {
 		w.effort = w.effort.After(result.Node.Key, result.Turn)
 	}
 	if result.Status == run.Succeeded {
@@ -321,8 +335,8 @@ func (w *world) apply(verb, arg string) bool {
 		w.wake()
 	case "lose-last-state-write":
 		w.effort = w.priorEffort
-	case "show-enter":
-		w.showsEnter = true
+	case "show":
+		delete(w.hidden, map[string]run.Kind{"enter": run.EnterCopy, "trial": run.Trial, "final": run.FinalChecks}[arg])
 	case "copy-lost":
 		w.changeWork(func(work *run.Work) { work.IsLost = true })
 	case "held":
@@ -356,6 +370,8 @@ func (w *world) submit(options string) {
 		switch name, value, _ := strings.Cut(option, "="); name {
 		case "attempts":
 			attempts = parsed(w, strconv.Atoi, value)
+		case "review":
+			terms.Reviewer = headless.Program{Name: value}
 		case "branch":
 			branch = value
 		case "guard":
@@ -419,11 +435,21 @@ func (w *world) report(r *run.Result, verb, arg string) {
 		r.Status = run.CutOff
 		r.Turn.Ending = headless.CutOff
 	case "check":
-		r.VerifyResult = check
+		r.Findings.Own = check
 	case "guard":
-		r.PlanCheckResult = check
-	case "weakened":
-		r.Weakened = arg
+		r.Findings.Plan = check
+	case "missing":
+		r.Findings.Own = proof.Result{Ran: true, Failure: "exit 127", Missing: arg}
+	case "breaks":
+		r.Findings.Broken = &proof.Outcome{Check: w.checkOf(arg), Result: check}
+	case "rewrote-check-of":
+		r.Findings.NeedsRewrite = &proof.Reliance{Files: []string{"a_test.go"}, Failures: []proof.Outcome{{Check: w.checkOf(arg)}}}
+	case "original-fails":
+		r.Findings.NeedsEarlier = &proof.Reliance{Files: []string{"a_test.go"}, Failures: []proof.Outcome{{Check: w.checkOf(arg)}}}
+	case "slow":
+		r.Findings.Slow = []string{arg}
+	case "passes-in-checkout":
+		r.PassesInCheckout = true
 	case "says":
 		r.Turn.Answer = arg
 	case "timeout", "limit", "trouble", "over-budget":
@@ -446,7 +472,8 @@ func (w *world) report(r *run.Result, verb, arg string) {
 // printChanges lists the last decision's incidents, and the marks that it wrote on actions.
 func (w *world) printChanges(before *plan.Plan) (lines []string) {
 	incidents := map[run.EventKind]string{
-		run.Stranded: "stranded", run.FellShort: "fell short", run.Waits: "waits", run.OnlyClaimed: "only claimed",
+		run.Stranded: "stranded", run.Reopened: "reopened", run.Reviewed: "reviewed",
+		run.FellShort: "fell short", run.Waits: "waits", run.OnlyClaimed: "only claimed",
 	}
 	proofs := map[evidence.Kind]string{evidence.Seen: " verified", evidence.Unproven: " claimed", evidence.Weakened: " weakened"}
 	for _, incident := range w.incidents {
@@ -468,7 +495,7 @@ func (w *world) printDirective() string {
 	kinds := map[run.Kind]string{
 		run.Snapshot: "snapshot", run.Act: "act", run.Restore: "restore", run.Baseline: "baseline",
 		run.EnterCopy: "enter", run.Attempt: "attempt", run.Judge: "judge", run.Land: "land", run.Sleep: "sleep",
-		run.RollBack: "roll back", run.TakeOut: "take out", run.Commit: "commit",
+		run.RollBack: "roll back", run.TakeOut: "take out", run.Commit: "commit", run.Trial: "trial", run.Review: "review", run.FinalChecks: "final checks",
 	}
 	d := w.directive
 	if d.Kind == run.End {
@@ -487,7 +514,11 @@ func (w *world) printDirective() string {
 	case run.Sleep:
 		return fmt.Sprint(line, " ", d.Until.Sub(w.now))
 	default:
-		return line + optional(" run=", d.Command) + optional(" guard=", d.PlanCheck)
+		line += optional(" run=", d.Command+d.Checks.Own.Command) + optional(" guard=", d.Checks.Plan.Command)
+		for _, check := range d.Checks.Others {
+			line += " also=" + check.Command + map[bool]string{true: "(slow)"}[check.IsSlow]
+		}
+		return line
 	}
 }
 
@@ -502,7 +533,8 @@ func printEnding(e run.Transition) string {
 		run.ProseAction: "for a person", run.ProseInProgress: "started by someone", run.ProseRollback: "prose rollback",
 		run.AlreadyExecuted: "already executed", run.RollbackInterrupted: "rollback interrupted", run.HeldBack: "held back",
 		run.CopyFailed: "copy failed", run.CommitFailed: "commit failed", run.LandingConflict: "conflict",
-		run.EditedSinceLanding: "edited since",
+		run.EditedSinceLanding: "edited since", run.CheckCannotStart: "check cannot start", run.BreaksEarlier: "breaks earlier",
+		run.FinalCheckFails: "final check fails", run.CopyFailsPlanCheck: "guard fails in the copy",
 	}
 	line := string(e.Cause.State()) + ": " + cmp.Or(causes[e.Cause], fmt.Sprint("cause ", e.Cause))
 	if e.Node != nil {
@@ -523,4 +555,8 @@ func optional(prefix, s string) string {
 		return ""
 	}
 	return prefix + s
+}
+
+func (w *world) checkOf(id string) proof.Check {
+	return proof.Check{Step: id, Command: w.doc.Plan.Find(id).Verify.Text}
 }

@@ -35,7 +35,7 @@ func TestNoAttemptStartsWithoutACopy(t *testing.T) {
 
 func TestTheStepIsStoredBeforeThePlanSaysThatItHasBegun(t *testing.T) {
 	tree(t, parser).play(`
-		show-enter; run -> baseline 1.1
+		show enter; run -> baseline 1.1
 		ok -> enter 1.1
 		lacks data/ -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
 		prompt has - data/
@@ -81,18 +81,9 @@ func TestWorkThatFailsOnTheMergedFilesDoesNotLand(t *testing.T) {
 	`)
 }
 
-func TestAMergeThatNoCheckSawHasTheGuardRunAtTheEnd(t *testing.T) {
-	tree(t, parser).play(guarded + `
-		says RESULT: done -> judge 1.1 guard=lint
-		guard passes -> land 1.1
-		merged -> 1.1 only claimed: it has no check of its own | 1.1 SUCCESS claimed | baseline 1 guard=lint
-		guard passes -> completed: plan done
-	`)
-}
-
 func TestAConflictGivesAnotherAttemptTheEarlierPatch(t *testing.T) {
 	tree(t, tested).play(passed + `
-		show-enter; conflict a.go -> 1.1 fell short: attempt 1 of 3: its work conflicts with what has changed in the project meanwhile: a.go | enter 1.1
+		show enter; conflict a.go -> 1.1 fell short: attempt 1 of 3: its work conflicts with what has changed in the project meanwhile: a.go | enter 1.1
 		earlier-patch +mine -> attempt 1.1 #2/3
 		prompt has     +mine
 		prompt has Their edits are not in the files.

@@ -11,11 +11,11 @@ func TestAFailedAlternativeThatAnAgentTicksStaysFailed(t *testing.T) {
 	u.lacks(u.read(planFile), "SUCCESS")
 }
 
-func TestAStepThatIsDeletedDuringItsAttemptCompletesNothing(t *testing.T) {
+func TestAStepThatIsDeletedDuringItsAttemptLandsNothing(t *testing.T) {
 	u := withStandIn(t, treeHeader+"- AND: Goal\n  - ACTION: One\n  - ACTION: Two\n",
 		`touch from-$S; `+inCheckout+`test $S = 1.2 && sed -i.old '/Two/d' .and-or-plan.md`+sayDone)
-	u.contains(u.unattended(3), "approval is void")
-	u.contains(u.read(planFile), "Status: in_progress")
+	u.lacks(u.unattended(0), "2 only claimed")
+	u.contains(u.sh("ls"), "from-1.1")
 	u.lacks(u.sh("ls"), "from-1.2")
 }
 
@@ -59,7 +59,7 @@ esac`)
 }
 
 func TestAnOutcomeThatAPersonWritesDuringAnAttemptKeepsItsWorkOut(t *testing.T) {
-	for state, exit := range map[string]int{"FAILED": 1, "SUCCESS": 1} {
+	for state, exit := range map[string]int{"FAILED": 1, "SUCCESS": 3} {
 		t.Run(state, func(t *testing.T) {
 			u := withStandIn(t, oneStep, "touch made; "+inCheckout+"sed -i.old '/Make it/s/IN_PROGRESS/"+state+"/' "+planFile)
 			u.contains(u.unattended(exit), "planwatchd diff 1.1")

@@ -127,6 +127,7 @@ func TestStandInsThatMisbehave(t *testing.T) {
 		"forgets to say so":      {"touch made", 0, "1.1-1", "complete", true},
 		"ticks the plan":         {tick + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
 		"marks the step":         {mark + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"completes the plan":     {"touch made; " + mark + "; planwatchd archive; true", 0, "1.1-1", "complete", true},
 		"marks the real step":    {"(" + inCheckout + mark + ") 2>&1 | grep -q 'records the outcome itself' && touch made", 0, "1.1-1", "complete", true},
 		"fails the step":         {"touch made; sed -i.old 's/IN_PROGRESS/FAILED/' .and-or-plan.md; rm .*.old", 0, "1.1-1", "complete", true},
 		"deletes the plan":       {"touch made; rm .and-or-plan.md" + sayDone, 0, "1.1-1", "complete", true},
@@ -148,7 +149,9 @@ func TestStandInsThatMisbehave(t *testing.T) {
 			if after := u.sh(usersWork); after != before {
 				t.Errorf("the user had:\n%s\nand now has:\n%s", before, after)
 			}
-			u.lacks(u.sh("find . -name .git -prune -o -print"), "history/t.md")
+			if archives, _ := os.ReadDir(u.path(".claude/and-or-history")); len(archives) > 1 {
+				t.Errorf("an archive from the copy has landed: %v", archives)
+			}
 			u.wantCalls(c.calls)
 			timeline, _ := u.command("timeline", "--json").Output()
 			if verified := strings.Contains(string(timeline), `"verified"`); verified != c.verified {
@@ -180,7 +183,7 @@ func TestAnAgentThatHangsUsesAnAttempt(t *testing.T) {
 
 func TestADeletedPlanComesBackAndItsAttemptIsJudged(t *testing.T) {
 	u := withStandIn(t, oneStep, "touch made; "+inCheckout+"rm .and-or-plan.md"+sayDone)
-	u.contains(u.unattended(3), "planwatchd restore")
+	u.contains(u.unattended(1), "the plan is gone")
 	u.lacks(u.sh("ls"), "made")
 	u.exits(0, "restore")
 	u.contains(u.exits(0, "run", "--agent", "fake"), "1 verified")

@@ -75,6 +75,7 @@ func TestABlockedAgentGoesOnAfterAnUpgrade(t *testing.T) {
 	u := upgradingUser(t, "v2-blocked")
 	u.contains(u.exits(0, "diff", "1.2"), "+smooth")
 	u.write("../colour", "red\n")
+	u.write("../prompt", "") // from the copy, .. leads only to what exists
 	u.contains(u.exits(0, "run", "--agent", "mine"), "3 verified", "--check passed")
 	if ran := u.read("../ran"); ran != "command\n1.2\n1.3\n1.3\n" {
 		t.Errorf("ran %q", ran)

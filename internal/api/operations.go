@@ -101,7 +101,7 @@ type timelineParams struct {
 
 type diffParams struct {
 	Place
-	ID NodeID `json:"id"`
+	ID NodeID `json:"id,omitempty"`
 }
 
 // EnqueueParams is the request of enqueue.

@@ -3,6 +3,7 @@ package worklog
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"planwatchd/internal/project/planfiles"
 	workcopy "planwatchd/internal/work/copy"
@@ -27,6 +28,9 @@ func (s Site) Options(state string) workcopy.Options {
 	return workcopy.Options{Root: s.Checkout, Dir: s.Dir, State: state, Limit: s.Limit, Skip: s.Skip, IsPlan: s.isPlan}
 }
 
+// isPlan counts archives too, which only their folder gives away. `mark` in the copy can make one.
 func (s Site) isPlan(abs string) bool {
-	return slices.Contains(s.Plan, abs) || planfiles.Workspace{Root: filepath.Dir(abs)}.HoldsPlan(filepath.Base(abs))
+	dir := filepath.Dir(abs)
+	return slices.Contains(s.Plan, abs) || strings.HasSuffix(dir, "/"+planfiles.HistoryDir) ||
+		planfiles.Workspace{Root: dir}.HoldsPlan(filepath.Base(abs))
 }

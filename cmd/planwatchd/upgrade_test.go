@@ -76,7 +76,7 @@ func TestABlockedAgentGoesOnAfterAnUpgrade(t *testing.T) {
 	u.contains(u.exits(0, "diff", "1.2"), "+smooth")
 	u.write("../colour", "red\n")
 	u.write("../prompt", "") // from the copy, .. leads only to what exists
-	u.contains(u.exits(0, "run", "--agent", "mine"), "3 verified", "--check passed")
+	u.contains(u.exits(0, "run", "--agent", "mine"), "2 verified, 1 only claimed", "before the upgrade", "--check passed")
 	if ran := u.read("../ran"); ran != "command\n1.2\n1.3\n1.3\n" {
 		t.Errorf("ran %q", ran)
 	}
@@ -84,6 +84,30 @@ func TestABlockedAgentGoesOnAfterAnUpgrade(t *testing.T) {
 	u.contains(u.exits(0, "diff", "1.2"), "+smooth")
 	u.contains(u.exits(0, "diff", "1.3"), "+red")
 	u.contains(u.exits(0, "timeline"), "run 1  done, verified", "which colour?", "run 2  completed")
+}
+
+func TestAnAttemptThatWasCutOffIsNotRepeatedAfterAnUpgrade(t *testing.T) {
+	needs(t, "git")
+	for _, phase := range []string{"working", "answered", "failing"} {
+		t.Run(phase, func(t *testing.T) {
+			u := upgradingUser(t, "v2-blocked")
+			u.sh(`sed -i.old 's/"phase": "ready"/"phase": "` + phase + `", "attempts": 1/' ../pw/roots/*/*.json`)
+			u.write("../colour", "red\n")
+			u.contains(u.exits(3, "run", "--agent", "mine"), "interrupted")
+			if ran := u.read("../ran"); ran != "command\n1.2\n1.3\n" {
+				t.Errorf("ran %q", ran)
+			}
+			u.exits(0, "retry")
+			u.contains(u.exits(0, "run", "--agent", "mine"), "1 only claimed")
+		})
+	}
+}
+
+func TestAStepBegunBeforeAnUpgradeIsNotSaidToBeUndone(t *testing.T) {
+	needs(t, "git")
+	u := upgradingUser(t, "v2-blocked")
+	u.write("../agent.sh", "echo 'RESULT: failed: no paint'")
+	u.contains(u.exits(1, "run", "--agent", "mine"), "Failed, and not undone")
 }
 
 func TestARootThatIsMissingCanBeRemovedAfterAnUpgrade(t *testing.T) {

@@ -144,13 +144,11 @@ func (p *planState) convertAttempts(old *oldAttempts) *attempt.History {
 	history.Steps = nil
 	for _, step := range old.Steps {
 		step.Action = nodes.key(int(step.Action))
-		if step.Phase != attempt.Over {
-			// Its edits so far are in the checkout, where they count as the user's. They may have weakened its check.
-			step.Phase = attempt.Ready
+		step.BeganInCheckout = step.Phase != attempt.Over
+		if step.BeganInCheckout && step.Phase != attempt.Ready {
+			// No copy holds its attempt, so that cannot be judged. As one that was cut off, it waits for a person.
+			step.Phase = attempt.Working
 			step.Answer = attempt.Answer{}
-			if step.Attempts > 0 {
-				step.Before = attempt.CheckResult{}
-			}
 		}
 		if step.Action != 0 {
 			history.Steps = append(history.Steps, step)

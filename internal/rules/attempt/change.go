@@ -98,7 +98,7 @@ func (e *History) Retrying(p *plan.Plan) *History {
 			step.Submission = 0
 		case step.Phase != Over && step.Phase != Landing:
 			*step = Step{
-				Action: step.Action, Phase: Ready, Began: step.Began,
+				Action: step.Action, Phase: Ready, Began: step.Began, BeganInCheckout: step.BeganInCheckout,
 				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
 				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output, Held: step.Held,
 			}

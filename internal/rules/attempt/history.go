@@ -38,6 +38,8 @@ type Step struct {
 	Phase  Phase        `json:"phase"`
 	// Began is when its checks first ran.
 	Began time.Time `json:"began,omitzero"`
+	// BeganInCheckout says that an earlier release began it, whose agent had no copy. Those edits are in no delta.
+	BeganInCheckout bool `json:"began_in_checkout,omitempty"`
 	// Attempts counts those that were used, the one under way included.
 	Attempts int `json:"attempts,omitempty"`
 	// Verify is the action's own check as it read ahead of the first attempt, or "".

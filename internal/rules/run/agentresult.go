@@ -114,7 +114,9 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 		return
 	}
 	var setbacks []string
-	if earlier := c.Attempts.Of(n); earlier != nil && earlier.Failed {
+	earlier := c.Attempts.Of(n)
+	beganInCheckout := earlier != nil && earlier.BeganInCheckout
+	if earlier != nil && earlier.Failed {
 		setbacks = []string{"before it was reopened: " + earlier.Why}
 		if earlier.Undone || engine.MayBeRolledBack(n) {
 			setbacks[0] += " (the edits from then have been undone)"
@@ -124,6 +126,7 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 	}
 	step := c.Attempts.Begin(n)
 	step.Began = c.Now
+	step.BeganInCheckout = beganInCheckout
 	step.Shortfalls = setbacks
 	step.Verify = last.Command
 	step.Before = attempt.CheckResult{Ran: last.VerifyResult.Ran, Failure: last.VerifyResult.Failure}
@@ -145,6 +148,9 @@ func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, l
 	}
 	if step.Verify != c.ownCheck(n) {
 		findings.Weakened = cmp.Or(last.Weakened, editedCheck)
+	}
+	if step.BeganInCheckout {
+		findings.Weakened = cmp.Or(findings.Weakened, "it was begun before the upgrade, and those edits were not examined")
 	}
 	step.NoteHeld(c.Work[n.Key].Held)
 	findings.HasHeld = len(step.Held) > 0
@@ -231,7 +237,7 @@ func (c *chooser) fail(p *plan.Plan, n *plan.Node, step *attempt.Step) *plan.Pla
 		c.stop(Transition{Cause: StepFailed, Node: n, Detail: step.Why})
 	}
 	step.Failed = true
-	step.Undone = !c.Work[n.Key].Landed
+	step.Undone = !c.Work[n.Key].Landed && !step.BeganInCheckout
 	step.Close(c.submission())
 	return p
 }

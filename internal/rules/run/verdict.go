@@ -32,6 +32,9 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 	if step.Verify != c.ownCheck(n).Command {
 		found.Doubt = editedCheck
 	}
+	if step.BeganInCheckout {
+		found.Doubt = "it was begun before the upgrade, and those edits were not examined"
+	}
 	step.NoteHeld(held)
 	found.HasHeld = len(step.Held) > 0
 	return found
@@ -97,7 +100,7 @@ func (c *chooser) fallShort(p *plan.Plan, n *plan.Node, step *attempt.Step, verd
 	}
 	step.Why = verdict.Why
 	step.Failed = true
-	step.Undone = !c.Work[n.Key].Landed
+	step.Undone = !c.Work[n.Key].Landed && !step.BeganInCheckout
 	step.Close(c.submission())
 	return p
 }

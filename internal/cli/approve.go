@@ -179,7 +179,7 @@ func (a *application) approve() *cobra.Command {
 		"approve the explicit commands of every plan in this project, until revoked")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's approvals, the standing one too")
 	given.capsStand = true
-	for _, name := range []string{"infer", "agent", "check", "review", "max-time", "max-cost", "branch"} {
+	for _, name := range []string{"infer", "agent", "check", "review", "replans", "max-time", "max-cost", "branch"} {
 		cmd.MarkFlagsMutuallyExclusive("always", name)
 		cmd.MarkFlagsMutuallyExclusive("revoke", name)
 	}
@@ -205,7 +205,7 @@ func (c *call) approvePlan(given *consent) error {
 	}
 	next := hint.New("Approved. %s or %s runs it.", hint.Run, hint.Enqueue)
 	if p.Agent != nil {
-		next = next.WithAgent(p.Agent.Program.Name)
+		next = next.WithAgent(p.Agent.Name())
 	}
 	message := next.For(p.Next.Address).String()
 	if resumed := c.resumeStopped(p.Target()); resumed != "" {

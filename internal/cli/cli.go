@@ -132,7 +132,7 @@ func (a *application) commandGroups() []commandGroup {
 			a.status(), a.list(), a.check(), a.format(), a.newPlan(),
 			a.archive(), a.abandon(), a.history(), a.timeline(), a.diff(), a.restore(),
 		}},
-		{"Working", []*cobra.Command{a.next(), a.mark(), a.verify(), a.retry(), a.recover()}},
+		{"Working", []*cobra.Command{a.next(), a.mark(), a.verify(), a.retry(), a.answer(), a.replan(), a.recover()}},
 		{"Running", []*cobra.Command{a.run(), a.approve(), a.enqueue(), a.queue(), a.wait(), a.cancel(), a.logs()}},
 		{"Daemon", []*cobra.Command{
 			a.serve(), a.add(), a.remove(), a.service(), a.top(), a.doctor(), a.demo(), a.version(),

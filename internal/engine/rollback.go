@@ -83,8 +83,8 @@ func anyNode(branch *plan.Node, matches func(*plan.Node) bool) bool {
 	return false
 }
 
-// hasFallback reports whether anything is left to try once alt has failed.
-func hasFallback(alt *plan.Node) bool {
+// HasFallback reports whether anything is left to try once alt has failed.
+func HasFallback(alt *plan.Node) bool {
 	for n := alt; n != nil; n = n.Parent {
 		isLeft := func(c *plan.Node) bool { return c != n && (c.State.Open() || isSetAside(c)) }
 		if n.IsAlternative() && n.Parent.State.Open() && slices.ContainsFunc(n.Parent.Children, isLeft) {
@@ -98,7 +98,7 @@ func hasFallback(alt *plan.Node) bool {
 // rollback, that means comparing the work tree with its earlier state. This is needed only if another alternative
 // will be tried, or if the alternative ran out of order and would otherwise count as rolled back.
 func scheduleRollbacks(alt *plan.Node) {
-	compare := hasFallback(alt) || countsAsRolledBack(alt)
+	compare := HasFallback(alt) || countsAsRolledBack(alt)
 	for n := range alt.Walk {
 		inner := failedAlternative(n)
 		inEffect := n.RollbackState == "" && wasAttempted(n) && (inner == alt || !countsAsRolledBack(inner))
@@ -120,7 +120,7 @@ func outstandingRollbacks(p *plan.Plan) (due, unconfirmed []*plan.Node) {
 			due = append(due, n)
 		case n.RollbackState.IsUnfinished() || n.RollbackState == plan.RollbackFailed:
 			unconfirmed = append(unconfirmed, n)
-		case isUnconfirmed(n) && (n.DeclaresRollback() || hasFallback(failedAlternative(n))):
+		case isUnconfirmed(n) && (n.DeclaresRollback() || HasFallback(failedAlternative(n))):
 			unconfirmed = append(unconfirmed, n)
 		}
 	}

@@ -110,9 +110,10 @@ type Node struct {
 	Reason        Reason
 	RollbackState RollbackState
 	Parent        *Node
-	// Evidence and CheckApproved are not in the file. Project.ForDisplay sets them.
+	// Evidence, CheckApproved and Question are not in the file. Project.ForDisplay sets them.
 	Evidence      Evidence
 	CheckApproved bool
+	Question string // of the agent that is blocked at it
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
 	HandedOver bool
 	Children   []*Node

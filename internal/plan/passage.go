@@ -6,7 +6,15 @@ type Passage struct {
 	Text    string `json:"text"`
 	Line    int    `json:"line"`
 	Weight  Weight `json:"weight"`
+	// Section is the lines of the section that it is in, with its subsections. It is zero above the first.
+	Section Lines `json:"-"`
 }
+
+// Lines is a range of lines, without To.
+type Lines struct{ From, To int }
+
+// Holds reports whether a node is in the range.
+func (l Lines) Holds(n *Node) bool { return l.From <= n.Line && n.Line < l.To }
 
 // Weight says how much a passage matters to whoever resumes the plan. The values are public.
 type Weight string

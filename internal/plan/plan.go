@@ -10,6 +10,10 @@ const (
 	MaxLines       = 250_000 // that are not blank
 	MaxNodes       = 20_000
 	MaxDepth       = 64
+	// These bound the subtree that re-planning adds.
+	MaxSubtreeNodes = 15
+	MaxSubtreeDepth = 3
+	MaxSubtreeBytes = 16 << 10
 	MaxFrontmatter = 64 << 10
 )
 

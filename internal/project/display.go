@@ -29,6 +29,11 @@ func (p *Project) ForDisplayAt(address hint.Address, f *planfiles.File) *plan.Pl
 	recorded := p.Evidence(f)
 	recorded.Show(shown)
 	shown.TakenBy = p.takenBy(f, recorded)
+	if record := p.StoredLedger().Plans[f.Path]; record != nil && record.Key == f.Plan.Key && record.Attempts != nil {
+		for n := range shown.Actions {
+			n.Question = record.Attempts.QuestionOf(n)
+		}
+	}
 	if !slices.ContainsFunc(shown.Nodes, func(n *plan.Node) bool { return n.Verify.Declared() }) {
 		return shown
 	}

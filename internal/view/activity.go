@@ -60,6 +60,8 @@ func JobRole(a run.Activity) string {
 	switch a.Role {
 	case approval.Agent:
 		return fmt.Sprintf("%s, attempt %d of %d", text.Line(a.Agent, 40), a.Attempt, a.Attempts)
+	case approval.Replan:
+		return fmt.Sprintf("new plan by %s, round %d of %d", text.Line(a.Agent, 40), a.Attempt, a.Attempts)
 	case approval.Review:
 		return "review by " + text.Line(a.Agent, 40)
 	case approval.PlanCheck:

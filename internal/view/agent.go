@@ -26,7 +26,8 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 	switch t.Cause {
 	case run.AgentBlocked:
 		words = say("the agent needs a person for "+name+": "+t.Detail,
-			"once that is settled, %s or %s hands it over again; %s", hint.Run, hint.Enqueue, markHint(t.Node.ID))
+			"%s settles that, and a queued run goes on; %s or %s hands it over again; %s",
+			hint.Answer.With(t.Node.ID, "TEXT"), hint.Run, hint.Enqueue, markHint(t.Node.ID))
 	case run.AttemptInterrupted:
 		words = say("an attempt at "+name+" was interrupted, and no check shows that it is done",
 			"%s shows its work so far; after %s, %s; %s", hint.Diff.With(t.Node.ID), hint.Retry, goesOn(), markHint(t.Node.ID))
@@ -109,6 +110,9 @@ func untilWords(reset time.Time) string {
 // TransitionOf is Transition, with hints whose commands go on with the run's agent.
 func TransitionOf(r *run.Record, t run.Transition) run.Description {
 	words := Transition(t)
+	if t.Cause == run.PlanFailed && r.Agent != "" && t.Position.Plan.Format.Shape == plan.Tree {
+		words.Hint = hint.New("%s has an agent propose another way", hint.Replan)
+	}
 	words.Hint = words.Hint.WithAgent(r.Agent)
 	return words
 }
@@ -122,6 +126,13 @@ func AgentEvent(i run.Event) string {
 		return "  " + i.Node.ID + " is not done after " + text.Line(i.Detail, 300)
 	case run.Reopened:
 		return "↻ " + i.Node.ID + " is reopened, since " + text.Line(i.Detail, 300)
+	case run.AgentIsOut:
+		return "  " + text.Line(i.Detail, 300)
+	case run.Replanned:
+		if i.Detail != "" {
+			return "  " + i.Node.ID + " gets no new plan: " + text.Line(i.Detail, 300)
+		}
+		return "⟳ " + i.Node.ID + " has one more alternative, which an agent has written"
 	case run.Reviewed:
 		return "  The reviewer has no objection to " + i.Node.ID
 	case run.OnlyClaimed:
@@ -137,12 +148,6 @@ func WaitingOut(d run.Directive) string {
 		text.Line(d.Previous, 300)
 }
 
-// UnsavedTurn stands in for a turn whose end could not be stored. Without its count, no other may follow.
-func UnsavedTurn(err error) headless.Turn {
-	problem := fault.From(err)
-	fix := cmp.Or(problem.Hint.String(), "make the state folder writable again")
-	return headless.Turn{Ending: headless.Trouble, Problem: problem.Message, Fix: fix}
-}
 
 // AttemptError refuses a mark while a run's agent is at work.
 func AttemptError(runID int) error {

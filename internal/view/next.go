@@ -22,6 +22,9 @@ type Next struct {
 	Unwritten   int      `json:"unwritten_steps,omitempty"`
 	// OpenBoxes are the checkboxes that are left once every step is done.
 	OpenBoxes plan.Boxes `json:"open_boxes,omitempty"`
+	// Question is the first that an agent has asked, at the action QuestionAt, and nobody has answered.
+	Question string `json:"question,omitempty"`
+	QuestionAt string `json:"question_at,omitempty"`
 	// Run is the run that has the next turn, with the need "running".
 	Run int `json:"run,omitempty"`
 	// Branch and Worktree are as in plan.Plan.
@@ -92,6 +95,28 @@ func TasksOf(nodes []*plan.Node) []Task {
 
 // NextOf describes the engine's answer.
 func NextOf(position engine.Position) Next {
+	next := nextOf(position)
+	for n := range position.Plan.Actions {
+		if n.Question != "" && next.Question == "" && position.Plan.Status.Open() && !engine.IsDiscarded(n) {
+			next.Question = n.Question
+			next.QuestionAt = n.ID
+		}
+	}
+	return next
+}
+
+// QuestionLines gives an agent's question whole, and how to answer it.
+func (n Next) QuestionLines(s Style) []string {
+	if n.Question == "" {
+		return nil
+	}
+	return []string{
+		"The agent at " + n.QuestionAt + " asks: " + s.command(n.Question),
+		n.Address.Sprintf("A person answers with %s.", hint.Answer.With(n.QuestionAt, "TEXT")),
+	}
+}
+
+func nextOf(position engine.Position) Next {
 	if position.Plan.TakenBy != 0 {
 		return runningNext(position)
 	}
@@ -247,6 +272,7 @@ func (n Next) Lines(s Style) []string {
 		lines = append(lines, n.Node.BodyLines(s, LongestPassage)...)
 	default:
 	}
+	lines = append(lines, n.QuestionLines(s)...)
 	for _, t := range n.Unconfirmed {
 		confirm := n.Address.Sprintf("%s confirms it", hint.Mark.With(t.ID, "rolled-back"))
 		lines = append(lines, "Reminder: "+t.rollbackLine(s)+"; "+confirm)

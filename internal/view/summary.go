@@ -40,9 +40,26 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 	for n := range p.Actions {
 		addAction(s, n, steps[n.Key], recorded[n.Index])
 	}
+	s.NotReached = notReached(p.Root())
 	changed, others := splitChangedTests(s.Claimed)
 	s.Claimed = append(append([]run.Tally{}, changed...), others...)
 	return s
+}
+
+// notReached counts, of an OR, only the alternative that would be tried.
+func notReached(n *plan.Node) (count int) {
+	switch {
+	case n == nil, n.IsAlternative() && !n.State.Open():
+	case n.Kind == plan.Action && n.State == plan.Pending:
+		return 1
+	case n.Kind == plan.Or:
+		return notReached(n.Chosen())
+	default:
+		for _, child := range n.Children {
+			count += notReached(child)
+		}
+	}
+	return count
 }
 
 // addAction puts an action in the list to which it belongs, if any. step is the zero one if it has none.
@@ -53,7 +70,8 @@ func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.K
 	add := func(list *[]run.Tally, why string) {
 		*list = append(*list, run.Tally{
 			Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend,
-			CheckFiles: step.CheckFiles, ChangedTests: step.ChangedTests, Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
+			Agent: step.Agent,
+CheckFiles: step.CheckFiles, ChangedTests: step.ChangedTests, Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
 		})
 	}
 	hasFailed := n.State == plan.Failed || n.State == plan.Blocked
@@ -155,6 +173,9 @@ func SummaryBrief(s *run.Summary) string {
 			counts = append(counts, fmt.Sprintf("%d %s", len(group.actions), group.word))
 		}
 	}
+	if s.NotReached > 0 {
+		counts = append(counts, fmt.Sprintf("%d not reached", s.NotReached))
+	}
 	outcome := cmp.Or(joinKnown(", ", counts...), "no action has an outcome")
 	if s.PlanUnread {
 		outcome = "the plan could not be read"
@@ -201,13 +222,20 @@ func (g tallyGroup) lines() []string {
 		return nil
 	}
 	lines := []string{g.heading + ":"}
+	firstWith := map[string]string{} // by reason
 	for _, action := range g.actions[:min(most, len(g.actions))] {
 		line := "  " + text.Escape(action.Node) + " " + text.Line(action.Label, 100)
-		if used := Used(action.Attempts, action.Spend); used != "" {
+		first, isRepeated := firstWith[action.Why]
+		used := Used(action.Attempts, action.Spend)
+		if isRepeated {
+			used = joinKnown("; ", used, "for the same reason as "+text.Escape(first))
+		}
+		if used != "" {
 			line += " (" + used + ")"
 		}
 		lines = append(lines, line)
-		if action.Why != "" {
+		if action.Why != "" && !isRepeated {
+			firstWith[action.Why] = action.Node
 			lines = append(lines, "    "+text.Line(action.Why, 300))
 		}
 		lines = append(lines, fileNotes(action)...)

@@ -11,7 +11,7 @@ import (
 )
 
 // AgentName names the agent of some terms, safely.
-func AgentName(terms approval.AgentTerms) string { return text.Escape(terms.Program.Name) }
+func AgentName(terms approval.AgentTerms) string { return text.Escape(terms.Name()) }
 
 // WordsRows lays out what an agent would be told. last is the earlier approval, or nil.
 func WordsRows(words approval.Words, last *approval.Approval) (rows []ReviewRow) {
@@ -82,11 +82,18 @@ func exactRows(role, s string) (rows []ReviewRow) {
 // TermsRows lays out an agent's command line, its plan check and its caps.
 func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 	rows = exactRows("program", commandLine(terms.Program, headless.Request{}))
+	for _, fallback := range terms.Fallbacks {
+		rows = append(rows, exactRows("or else", commandLine(fallback, headless.Request{}))...)
+	}
 	if terms.Reviewer.Name != "" {
 		rows = append(rows, exactRows("reviewer", commandLine(terms.Reviewer, headless.Request{ReadOnly: true}))...)
 	}
 	if terms.PlanCheck != "" {
 		rows = append(rows, exactRows("check", terms.PlanCheck)...)
+	}
+	if terms.Replans > 0 {
+		replans := "up to " + text.Count(terms.Replans, "time") + ", an agent adds steps that you have not seen, but no command"
+		rows = append(rows, ReviewRow{Role: "replans", Text: replans})
 	}
 	caps := text.Count(attempts, "attempt") + " a step, " + maxTime(terms.Caps) + " a run, and "
 	if terms.MaxCost > 0 {

@@ -137,7 +137,7 @@ func (c *claudeEvents) readResult(r *Reader, e *claudeEvent, now time.Time) {
 		r.noteFailure(r.explain(why, message, now))
 		c.addResetTime(r.failure)
 	default:
-		r.answer.set(e.Result)
+		r.beginMessage(e.Result)
 		r.noteAnswered()
 	}
 }

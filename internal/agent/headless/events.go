@@ -46,7 +46,10 @@ func (in toolInput) describe(tool string) string {
 }
 
 // noteProgress records that the model has responded, which clears any earlier failed request.
-func (r *Reader) noteProgress() { r.state = state{} }
+func (r *Reader) noteProgress() {
+	r.state = state{}
+	r.hasResponded = true
+}
 
 // noteRetry records a failed request that the program will repeat.
 func (r *Reader) noteRetry(why cause, message string, isHopeless bool, now time.Time) {
@@ -64,8 +67,16 @@ func (r *Reader) abort(turn Turn) { r.aborted = &turn }
 // noteAnswered records that the turn has ended normally.
 func (r *Reader) noteAnswered() { r.state = state{finished: true} }
 
-func (r *Reader) noteMessage(words string) {
+// beginMessage makes some words the answer so far.
+func (r *Reader) beginMessage(words string) {
+	if last := r.answer.text(r.redact); strings.Contains(last, "RESULT") && last != words {
+		r.earlier = last
+	}
 	r.answer.set(words)
+}
+
+func (r *Reader) noteMessage(words string) {
+	r.beginMessage(words)
 	r.show("%s", words)
 }
 

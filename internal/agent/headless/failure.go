@@ -18,12 +18,15 @@ const (
 	noCredit
 	usageLimit
 	outage
+	badTurn
 )
 
 var (
 	statusInText = lazyregexp.New(`(?i)(?:status|code|error|http)\W{0,4}([45]\d\d)\b`)
 	creditWords  = lazyregexp.New(`(?i)out of credits|spend cap|credit balance|credits_required|billing_error|` +
-		`insufficient_quota`)
+		`insufficient_quota|spend(?:ing)? limit|^\s*quota exceeded\. check your plan`)
+	badTurnWords = lazyregexp.New(`(?i)context.{0,12}(?:window|length|limit)|(?:prompt|input) is too long|token count|` +
+		`malformed|invalid (?:stream|chunk)|empty response|output token max`)
 	loginWords = lazyregexp.New(`(?i)unauthori[sz]ed|unauthenticated|authentication_failed|not logged in|` +
 		`api[ _]key|token has expired|auth method|sign in again`)
 	limitWords = lazyregexp.New(`(?i)hit your [\w .-]{0,30}limit|usage limit|rate[ _]limit|too many requests|` +
@@ -42,6 +45,8 @@ func causeOf(status int, message string) cause {
 	switch {
 	case status == 402 || creditWords.MatchString(message):
 		return noCredit
+	case status != 429 && badTurnWords.MatchString(message):
+		return badTurn
 	case status == 401 || status == 403:
 		return badLogin
 	case status == 429 || limitWords.MatchString(message):
@@ -74,9 +79,9 @@ func (r *Reader) explain(why cause, message string, now time.Time) Turn {
 			Ending: Limited, Problem: joined(name+" cannot reach its model", message),
 			Fix: "wait for the service to come back, and check the network",
 		}
-	case unknownCause:
+	case unknownCause, badTurn:
 	}
-	return r.crashed(joined(name+" failed", message))
+	return r.crashed(joined(name+" failed", message), r.hasResponded || why == badTurn)
 }
 
 func (r *Reader) limited(message string, resetAt time.Time) Turn {
@@ -86,8 +91,12 @@ func (r *Reader) limited(message string, resetAt time.Time) Turn {
 	}
 }
 
-func (r *Reader) crashed(problem string) Turn {
+// crashed is a mishap if the program had got going. One that never did would do no better the next time.
+func (r *Reader) crashed(problem string, hadBegun bool) Turn {
 	fix := "try the program by hand in the project, and check agents." + r.program.Name + " in the config"
+	if hadBegun {
+		return Turn{Ending: Mishap, Problem: problem, Fix: fix}
+	}
 	return Turn{Ending: Trouble, Problem: problem, Fix: fix}
 }
 

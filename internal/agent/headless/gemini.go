@@ -14,6 +14,8 @@ type geminiEvents struct {
 	inMessage bool // the last event was a chunk of a message
 	// planCall is the id of the latest call to a tool of plan mode.
 	planCall string
+	// lastError stands in for the reason of a result that gives none.
+	lastError string
 }
 
 type geminiEvent struct {
@@ -35,7 +37,7 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 	}
 	if e.Type == "message" && e.Role == "assistant" {
 		if !g.inMessage {
-			r.answer.set("")
+			r.beginMessage("")
 		}
 		g.inMessage = true
 		r.noteProgress()
@@ -63,6 +65,7 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 			r.abort(planModeUsed(r.program.Name))
 		}
 	case "error":
+		g.lastError = e.Message
 		r.show("warning: %s", e.Message)
 	case "result":
 		r.spend.Tokens = e.Stats.Tokens
@@ -70,7 +73,8 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 			r.noteAnswered()
 			return
 		}
-		r.noteFailure(r.explain(causeOf(0, e.Error.Type+" "+e.Error.Message), e.Error.Message, now))
+		message := cmp.Or(e.Error.Message, g.lastError)
+		r.noteFailure(r.explain(causeOf(0, e.Error.Type+" "+message), message, now))
 	}
 }
 

@@ -31,6 +31,7 @@ type Role string
 const (
 	Work   Role = "work"
 	Plan   Role = "plan"
+	Replan Role = "replan"
 	Review Role = "review"
 )
 
@@ -50,25 +51,28 @@ type Request struct {
 // Ending is how a turn ended.
 type Ending uint8
 
-// The endings. After any but the first two, the attempt does not count.
+// The endings. After any but the first three, the attempt does not count.
 const (
 	Answered   Ending = iota // the program ended its turn; the work may still have failed
 	TimedOut                 // we ended it
+	Mishap // a full context, a malformed reply, a late error or a signal, which a fresh turn may not meet
 	Limited                  // a usage limit or an outage, which waiting may cure
-	Trouble                  // a bad login, a missing program or a crash, which needs a person
+	Trouble                  // a bad login, a missing program or one that cannot begin, which needs a person
 	OverBudget               // it stopped at Request.BudgetUSD
 	CutOff                   // its context ended
 )
 
 // Counts reports whether the agent has had its chance.
-func (e Ending) Counts() bool { return e == Answered || e == TimedOut }
+func (e Ending) Counts() bool { return e <= Mishap }
 
 // Turn is the result of giving a program one prompt.
 type Turn struct {
 	Ending Ending
 	// Answer is the end of what the agent said last.
 	Answer string
-	// Problem says what is wrong, and Fix what to do, after Limited or Trouble.
+	// Earlier is its last message before that one to speak of a result, as before a Stop hook has it say more.
+	Earlier string
+	// Problem says what is wrong, and Fix what to do, after a Mishap, Limited or Trouble.
 	Problem, Fix string
 	// ResetAt is when a limit ends, if the agent said.
 	ResetAt time.Time

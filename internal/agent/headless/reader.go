@@ -37,6 +37,9 @@ type Reader struct {
 
 	shown  []string // since the last Stdout
 	answer tail
+	earlier string
+	// hasResponded says that the model has been heard from.
+	hasResponded bool
 	errors tail
 	denied []string
 	spend  Spend
@@ -123,6 +126,7 @@ func (r *Reader) Turn(exit Exit, now time.Time) Turn {
 	}
 	turn := r.ending(exit, now)
 	turn.Answer = r.answer.text(r.redact)
+	turn.Earlier = r.earlier
 	turn.Problem = r.line(turn.Problem, maxProblemLength)
 	turn.Spend = r.spend
 	turn.Denied = r.denied
@@ -155,9 +159,9 @@ func (r *Reader) ending(exit Exit, now time.Time) Turn {
 	case r.events != nil && causeOf(0, last) != unknownCause:
 		return r.explain(causeOf(0, last), last, now)
 	case exit.Code == 0:
-		return r.crashed(joined(name+" exited without a result", last))
+		return r.crashed(joined(name+" exited without a result", last), r.hasResponded)
 	}
-	return r.crashed(joined(name+" ended with "+exit.Description, last))
+	return r.crashed(joined(name+" ended with "+exit.Description, last), r.hasResponded || exit.Code < 0)
 }
 
 func (r *Reader) line(s string, limit int) string {

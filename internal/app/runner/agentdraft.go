@@ -62,9 +62,9 @@ func DraftPlan(
 			return draft, draftCancelled()
 		case headless.Limited, headless.Trouble, headless.OverBudget:
 			return draft, fault.New(fault.Failed, "no plan was written: %s", turn.Problem).WithHint("%s", turn.Fix)
-		case headless.TimedOut:
+		case headless.TimedOut, headless.Mishap:
 			request.Previous = ""
-			request.Errors = []string{"the agent timed out"}
+			request.Errors = []string{cmp.Or(turn.Problem, "the agent timed out")}
 		case headless.Answered:
 			request.Previous = format.DraftBody(scratch.TranslateBack(turn.Answer))
 			_, request.Errors = format.Draft(title, request.Previous, deps.Now())

@@ -24,16 +24,11 @@ func (r *runner) enterCopy(ctx context.Context, d run.Directive, work *worklog.W
 }
 
 func (r *runner) attempt(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result, err error) {
-	if err := work.BeginAttempt(d.Node.Key, approval.TaskProse(d.Node)); err != nil {
-		result.Turn = view.UnsavedTurn(err)
-	} else {
-		result = r.converse(ctx, d, work, Conversation{
-			Program: r.exec.Run.Approval.Agent.Program, Role: headless.Work, Prompt: d.Prompt.Prompt(),
-		})
+	if err := work.BeginAttempt(d.Node.Key, d.LandingText()); err != nil {
+		_ = r.exec.NoteTurn(ctx, d.Node.Key, headless.Turn{Ending: headless.Trouble}) // so that it does not count
+		return result, err
 	}
-	if err := r.exec.NoteTurn(ctx, d.Node.Key, result.Turn); err != nil {
-		result.Turn = view.UnsavedTurn(err)
-	}
+	result = r.converse(ctx, d, work, Conversation{Role: headless.Work, Prompt: d.Prompt.Prompt()})
 	return result, work.Capture(context.WithoutCancel(ctx))
 }
 
@@ -53,20 +48,17 @@ func (r *runner) review(ctx context.Context, d run.Directive, work *worklog.Writ
 		leftOut = append(leftOut, omission.Path)
 	}
 	work.Spoil()
-	result := r.converse(ctx, d, work, Conversation{
-		Program: r.exec.Run.Approval.Agent.Reviewer, Role: headless.Review, Request: headless.Request{ReadOnly: true},
+	return r.converse(ctx, d, work, Conversation{
+		Role: headless.Review, Request: headless.Request{ReadOnly: true},
 		Prompt: d.Prompt.ReviewPrompt(written.Text, leftOut),
-	})
-	if err := r.exec.NoteTurn(ctx, d.Node.Key, result.Turn); err != nil {
-		result.Turn = view.UnsavedTurn(err)
-	}
-	return result, nil
+	}), nil
 }
 
-// converse gives an agent a turn in the copy, within the run's caps.
+// converse gives an agent a turn in the copy, within the run's caps, and stores how that has ended.
 func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Writer, c Conversation) run.Result {
 	defer r.shell.enter(work.Copy())()
 	translate := func(text string) string { return work.Copy().Translate(r.translate(text)) }
+	c.Program = d.Agent
 	c.Prompt = translate(c.Prompt)
 	c.Request.Trust = r.trustOf(c.Program, work.Copy())
 	c.Step = d.Node.ID
@@ -77,21 +69,24 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 	}
 	if most := r.exec.Run.Approval.Agent.MaxCost; most > 0 {
 		c.Request.BudgetUSD = most - d.Spent.USD
+		if c.Request.BudgetUSD <= 0 {
+			return run.Result{Turn: headless.Turn{Ending: headless.OverBudget}}
+		}
 	}
 	job := r.agentJob(d)
-	if c.Role == headless.Review {
-		job.Role = approval.Review
-		job.Command = c.Program.Name
-	}
 	capped, cancel := context.WithDeadline(ctx, r.exec.Run.Deadline())
 	defer cancel()
-	result := run.Result{Turn: r.shell.converse(capped, job, c)}
+	result := run.Result{Turn: r.shell.converse(capped, job, c), Ended: time.Now()}
 	switch {
 	case result.Turn.Ending != headless.CutOff:
 	case ctx.Err() == nil:
 		result.Turn.Ending = headless.OverBudget
 	default:
 		result.Status = run.CutOff
+	}
+	if err := r.exec.NoteTurn(ctx, d.Node.Key, result.Turn); err != nil { // without its count, no other may follow
+		result.Status = run.NotBegun
+		result.Err = err
 	}
 	return result
 }
@@ -106,7 +101,8 @@ func lacking(work *worklog.Writer) (paths []string) {
 
 func (r *runner) agentJob(d run.Directive) Job {
 	return Job{
-		Node: d.Node.ID, Label: d.Node.Text, Role: approval.Agent, Command: r.exec.Run.Agent,
+		Node: d.Node.ID, Label: d.Node.Text, Command: d.Agent.Name,
+		Role: cmp.Or(map[run.Kind]approval.Role{run.Review: approval.Review, run.Replan: approval.Replan}[d.Kind], approval.Agent),
 		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent,
 	}
 }

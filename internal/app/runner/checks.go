@@ -70,11 +70,13 @@ func (r *runner) baseline(ctx context.Context, d run.Directive, work *worklog.Wr
 }
 
 func (r *runner) judge(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
-	action, text := d.Node.Key, approval.TaskProse(d.Node)
+	action, text := d.Node.Key, d.LandingText()
 	l := r.newLab(ctx, d, work)
 	if len(d.Checks.Commands()) == 0 {
 		changes, err := work.Changes(action, l.project())
-		return run.Result{Findings: proof.Findings{ChangedNothing: !changes.Any, CheckFiles: changes.Existing}}, err
+		found := proof.Findings{ChangedNothing: !changes.Any}
+		found.NoteFiles(changes)
+		return run.Result{Findings: found}, err
 	}
 	conflicts, err := work.Resume(ctx, action)
 	if err != nil || len(conflicts) > 0 {

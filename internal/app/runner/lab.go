@@ -56,7 +56,9 @@ func (r *runner) newLab(ctx context.Context, d run.Directive, work *worklog.Writ
 
 func (r *runner) check(ctx context.Context, job Job, check proof.Check) Exit {
 	defer r.shell.endGroups() // what a check leaves running would be there for the next one
-	return r.shell.run(ctx, job, cmp.Or(check.Timeout, r.timeout))
+	capped, cancel := context.WithDeadline(ctx, r.exec.Run.Deadline())
+	defer cancel()
+	return r.shell.run(capped, job, cmp.Or(check.Timeout, r.timeout))
 }
 
 func (l *lab) key(m proof.Mix, check proof.Check) checkKey {

@@ -130,12 +130,18 @@ func proposeAgent(
 	if current.Agent != nil {
 		a.Last = &current
 	}
-	a.ProjectSettings = slices.DeleteFunc(terms.Program.ProjectSettings(),
-		func(path string) bool { return !tx.Files.Exists(path) })
+	for _, program := range terms.Programs() {
+		for _, path := range program.ProjectSettings() {
+			if tx.Files.Exists(path) && !slices.Contains(a.ProjectSettings, path) {
+				a.ProjectSettings = append(a.ProjectSettings, path)
+			}
+		}
+	}
 	if terms.PlanCheck == "" && request.PlanCheck == nil {
 		a.UsualCheck = usualCheck(tx.Files)
 	}
-	a.Prompt = attempt.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Attempts, a.Attempts)
+	approved := current.WithAgent(terms, f.Plan, f.Prose())
+	a.Prompt = attempt.FirstPrompt(approved, a.Words, record.Attempts, tx.Project.PlaceOf(f), a.Attempts)
 	return a, nil
 }
 

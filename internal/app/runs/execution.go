@@ -96,6 +96,7 @@ func (x *Execution) Advance(
 		}
 		if x.Run.Agent != "" {
 			s.Prose = f.Prose()
+			s.Place = tx.Project.PlaceOf(f)
 		}
 		d = run.Decide(x.Progress, s)
 		prepare(d.Directive)

@@ -39,14 +39,17 @@ func NoticeOf(deps *app.Deps, r *run.Record) notify.Notice {
 	if r.Summary != nil {
 		summary = view.SummaryBrief(r.Summary)
 	}
-	message := r.Message
+	message := text.Line(r.Message, 300)
+	if r.Question != "" {
+		message = text.EscapeLines(r.Message)
+	}
 	fix := view.RunOf(r, e.Address()).Hint
 	if r.PlanFailed {
-		message = e.Message
+		message = text.Line(e.Message, 300)
 		fix = MendAndRetry(e)
 	}
 	fix = text.Escape(fix) // clipping could cut off --plan
-	return NewNotice(e, what, text.Line(r.Title, 100), summary, text.Line(message, 300), fix)
+	return NewNotice(e, what, text.Line(r.Title, 100), summary, message, fix)
 }
 
 // MendAndRetry is what a notice says to do about a plan that has failed.

@@ -12,6 +12,8 @@ type Name string
 // The commands that hints offer.
 const (
 	Abandon  Name = "abandon"
+	Answer Name = "answer"
+	Replan Name = "replan"
 	Approve  Name = "approve"
 	Archive  Name = "archive"
 	Check    Name = "check"
@@ -32,7 +34,7 @@ const (
 // With returns the command with arguments, which are not quoted yet.
 func (n Name) With(args ...string) Command { return Command{Name: n, Args: args} }
 
-func (n Name) takesAgent() bool { return n == Run || n == Enqueue || n == Approve }
+func (n Name) takesAgent() bool { return n == Run || n == Enqueue || n == Approve || n == Replan }
 
 // Command is one command line.
 type Command struct {

@@ -34,7 +34,7 @@ func describe(job runner.Job) string {
 	switch job.Role {
 	case approval.Run:
 		return firstLine(job.Command)
-	case approval.Agent, approval.Review:
+	case approval.Agent, approval.Review, approval.Replan:
 		return role + ": " + text.Line(job.Label, 200)
 	default:
 		return role + ": " + firstLine(job.Command)

@@ -47,7 +47,23 @@ func (d *Document) Prose() []plan.Passage {
 	r.read(lines)
 	r.begin("", false)
 	promoteContext(r.passages)
+	r.placeInSections()
 	return r.passages
+}
+
+func (r *proseReader) placeInSections() {
+	for i := range r.passages {
+		at := sort.Search(len(r.headings), func(h int) bool { return r.headings[h].Number > r.passages[i].Line }) - 1
+		if at < 0 {
+			continue
+		}
+		section := plan.Lines{From: r.headings[at].Number, To: math.MaxInt}
+		ends := func(l *markdown.Line) bool { return l.Heading <= r.headings[at].Heading }
+		if next := slices.IndexFunc(r.headings[at+1:], ends); next >= 0 {
+			section.To = r.headings[at+1+next].Number
+		}
+		r.passages[i].Section = section
+	}
 }
 
 // promoteContext takes a section such as Context for the goal, in a plan that has nothing more essential.
@@ -67,6 +83,7 @@ type proseReader struct {
 	src      string
 	nodes    []text.Span
 	passages []plan.Passage
+	headings []*markdown.Line // but for the title
 
 	// The sections that the current line is in.
 	section                            string
@@ -155,6 +172,7 @@ func (r *proseReader) passHeading(l *markdown.Line) {
 	isTitle := l.Heading == 1 && !r.titled
 	r.titled = true
 	if !isTitle {
+		r.headings = append(r.headings, l)
 		r.section = heading
 		r.essential.PassHeading(l, isEssential(heading))
 		r.boilerplate.PassHeading(l, markdown.Mentions(heading, boilerplateHeadings))

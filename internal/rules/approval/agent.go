@@ -16,6 +16,10 @@ const DefaultMaxTime = 8 * time.Hour
 // AgentTerms say who does a plan's prose actions, and within what bounds.
 type AgentTerms struct {
 	Program headless.Program `json:"program"`
+	// Fallbacks are the agents that follow it in --agent.
+	Fallbacks []headless.Program `json:"fallbacks,omitempty"`
+	// Replans is how often a run may add an agent's subtree to the plan.
+	Replans int `json:"replans,omitempty"`
 	// PlanCheck is --check, or "".
 	PlanCheck string `json:"check,omitempty"`
 	// Reviewer is the agent that --review names, or the zero Program.
@@ -33,15 +37,30 @@ type Caps struct {
 
 // runsTheSame reports whether two sets of terms start the same programs and the same check.
 func (t AgentTerms) runsTheSame(other AgentTerms) bool {
-	return t.Program.RunsAs(other.Program) && t.Reviewer.RunsAs(other.Reviewer) && t.PlanCheck == other.PlanCheck
+	return slices.EqualFunc(t.Workers(), other.Workers(), headless.Program.RunsAs) && t.Reviewer.RunsAs(other.Reviewer) &&
+		t.PlanCheck == other.PlanCheck && t.Replans == other.Replans
 }
 
-// Programs returns the agent, and its reviewer if it has one.
+// Workers returns the agents that may be handed a step, in the order in which they are asked.
+func (t AgentTerms) Workers() []headless.Program {
+	return append([]headless.Program{t.Program}, t.Fallbacks...)
+}
+
+// Programs returns the workers, and the reviewer if there is one.
 func (t AgentTerms) Programs() []headless.Program {
 	if t.Reviewer.Name == "" {
-		return []headless.Program{t.Program}
+		return t.Workers()
 	}
-	return []headless.Program{t.Program, t.Reviewer}
+	return append(t.Workers(), t.Reviewer)
+}
+
+// Name returns the workers' names, as --agent takes them.
+func (t AgentTerms) Name() string {
+	name := t.Program.Name
+	for _, fallback := range t.Fallbacks {
+		name += "," + fallback.Name
+	}
+	return name
 }
 
 // AgentRequest is what a command line says about handing prose to an agent. The zero value hands over nothing.
@@ -49,26 +68,29 @@ type AgentRequest struct {
 	Name string
 	// PlanCheck and Reviewer are nil where --check and --review were not given.
 	PlanCheck, Reviewer *string
+	// Replans is nil where --replans was not given.
+	Replans *int
 	Caps                Caps
 	// CapsStand keeps the caps for later runs that name none.
 	CapsStand bool
 }
 
-// Terms fills in what a request leaves out from the last terms, which may be nil. Their check and reviewer
-// stay, so that none is dropped by an oversight. So do the caps that `approve` set for the same agent.
+// Terms fills in what a request leaves out from the last terms, which may be nil. Their check, reviewer and
+// --replans stay, so that none is dropped by an oversight. So do the caps that `approve` set for the same agent.
 // find gives the program that the config has under a name.
 func (r AgentRequest) Terms(find func(name string) (headless.Program, error), last *AgentTerms) (AgentTerms, error) {
 	last = cmp.Or(last, &AgentTerms{})
 	terms := AgentTerms{PlanCheck: *cmp.Or(r.PlanCheck, &last.PlanCheck), Caps: r.Caps, CapsStand: r.CapsStand}
 	var err error
-	terms.Program, err = find(r.Name)
+	terms.Replans = *cmp.Or(r.Replans, &last.Replans)
+	terms.Program, terms.Fallbacks, err = findAll(find, r.Name)
 	if reviewer := *cmp.Or(r.Reviewer, &last.Reviewer.Name); err == nil && reviewer != "" {
 		terms.Reviewer, err = find(reviewer)
 	}
 	if err != nil {
 		return terms, err
 	}
-	if last.CapsStand && last.Program.Name == terms.Program.Name && !r.CapsStand {
+	if last.CapsStand && last.Name() == terms.Name() && !r.CapsStand {
 		terms.MaxTime = cmp.Or(terms.MaxTime, last.MaxTime)
 		terms.MaxCost = cmp.Or(terms.MaxCost, last.MaxCost)
 		terms.CapsStand = true
@@ -80,6 +102,26 @@ func (r AgentRequest) Terms(find func(name string) (headless.Program, error), la
 		}
 	}
 	return terms, nil
+}
+
+// findAll gives the programs for names that are separated by commas.
+func findAll(
+	find func(name string) (headless.Program, error), names string,
+) (first headless.Program, rest []headless.Program, err error) {
+	var programs []headless.Program
+	for name := range strings.SplitSeq(names, ",") {
+		name = strings.TrimSpace(name)
+		if name == "" || slices.ContainsFunc(programs, func(p headless.Program) bool { return p.Name == name }) {
+			return first, nil, fault.New(fault.Usage, "--agent %s has a name that is empty or repeated", text.Quote(names, 80)).
+				WithHint("name each agent once, as in --agent claude,codex")
+		}
+		program, err := find(name)
+		if err != nil {
+			return first, nil, err
+		}
+		programs = append(programs, program)
+	}
+	return programs[0], append(rest, programs[1:]...), nil
 }
 
 // WithAgent returns an approval that also lets an agent have the words of a plan whose commands a covers.
@@ -103,7 +145,7 @@ func (a *Approval) AgentName() string {
 	if a == nil || a.Agent == nil {
 		return ""
 	}
-	return a.Agent.Program.Name
+	return a.Agent.Name()
 }
 
 func isWord(item Item) bool { return item.Role == Word }

@@ -22,15 +22,16 @@ const (
 	// Word and Note are text for an agent. Marks rewrite notes, so a new note voids nothing, and is only withheld.
 	Word Role = "words"
 	Note Role = "note"
-	// Agent is a headless agent at work on an action, Review is one that reads that work, and PlanCheck is --check.
-	// None is in the plan.
+	// Agent is a headless agent at work on an action, Review is one that reads that work, and Replan one that proposes
+	// another way. PlanCheck is --check. None is in the plan.
 	Agent     Role = "agent"
 	Review    Role = "review"
+	Replan Role = "replan"
 	PlanCheck Role = "check"
 )
 
 // IsAgent reports whether the role is that of an agent, and not of a command.
-func (r Role) IsAgent() bool { return r == Agent || r == Review }
+func (r Role) IsAgent() bool { return r == Agent || r == Review || r == Replan }
 
 var commandRoles = [...]Role{Run, Verify, Rollback}
 

@@ -10,7 +10,9 @@ import (
 )
 
 // StartAttempt counts an attempt.
-func (s *Step) StartAttempt() {
+func (s *Step) StartAttempt(agent string) {
+	s.Agent = agent
+	s.Question = ""
 	s.Attempts++
 	s.Phase = Working
 	s.Answer = Answer{}
@@ -24,24 +26,20 @@ func (e *History) After(action plan.NodeKey, turn headless.Turn) *History {
 	after := *e
 	after.Steps = slices.Clone(e.Steps)
 	after.Spend = e.Spend.Plus(turn.Spend)
-	step := after.find(func(s Step) bool { return s.Action == action && (s.Phase == Working || s.Phase == InReview) })
+	step := after.find(func(s Step) bool { return s.Action == action && s.Phase != Over })
 	if step == nil {
 		return &after
 	}
 	step.Spend = step.Spend.Plus(turn.Spend)
-	if step.Phase == InReview {
+	if step.Phase != Working {
 		return &after
 	}
-	switch turn.Ending {
-	case headless.Answered:
+	if turn.Ending.Counts() {
 		step.Phase = Answered
-		step.Answer = ReadAnswer(turn.Answer)
-	case headless.TimedOut:
-		step.Phase = Answered
-		step.Answer = Answer{TimedOut: true}
-	case headless.Limited, headless.Trouble, headless.OverBudget:
+		step.Answer = AnswerOf(turn)
+		step.Closing = step.Answer.Closing
+	} else if turn.Ending != headless.CutOff {
 		step.UncountAttempt()
-	case headless.CutOff:
 	}
 	step.Answer.Denied = turn.Denied
 	step.Answer.Allow = turn.Allow
@@ -57,6 +55,7 @@ func (s *Step) UncountAttempt() {
 // NoteShortfall keeps why an attempt was not enough, for the prompt of the next.
 func (s *Step) NoteShortfall(why, output string) {
 	const remembered = 5
+	why = text.Line(why, 2*maxWhy)
 	s.Shortfalls = slices.Concat(s.Shortfalls[max(0, len(s.Shortfalls)-remembered+1):], []string{why})
 	s.Output = output
 	s.Passed = Pass{}
@@ -77,6 +76,7 @@ func (s *Step) Close(submission int64) {
 	*s = Step{
 		Action: s.Action, Phase: Over, Attempts: s.Attempts, Why: s.Why, Failed: s.Failed, Undone: s.Undone,
 		Held: s.Held, Deleted: s.Deleted, Kept: s.Kept, Submission: submission, Spend: s.Spend,
+		Agent: s.Agent, Closing: s.Closing, Files: s.Files,
 		Reopened: s.Reopened, IsRed: s.IsRed, CheckFiles: s.CheckFiles, ChangedTests: s.ChangedTests,
 	}
 }
@@ -98,6 +98,7 @@ func (e *History) Marked(p *plan.Plan, changes plan.Changes) *History {
 func (e *History) Retrying(p *plan.Plan) *History {
 	reset := e.CopyFor(p)
 	reset.Spend = headless.Spend{}
+	reset.Replans = 0
 	for i := range reset.Steps {
 		step := &reset.Steps[i]
 		switch {
@@ -128,4 +129,44 @@ func (e *History) NoteFilesChanged() {
 	if e.PlanCheck.Passed() {
 		e.PlanCheck = proof.Result{}
 	}
+}
+
+// Answering returns a copy of the attempt history with a person's answer for an action of p. e may be nil.
+func (e *History) Answering(p *plan.Plan, action *plan.Node, answer string) *History {
+	answered := e.CopyFor(p)
+	reply := Reply{Action: action.Key, Answer: answer}
+	if step := answered.Of(action); step != nil {
+		reply.Question = step.Question
+		step.Question = ""
+	}
+	answered.Replies = append(slices.Clip(answered.Replies), reply)
+	return answered
+}
+
+// QuestionOf returns what the agent at an open action needs of a person, or "". e may be nil.
+func (e *History) QuestionOf(action *plan.Node) string {
+	if step := e.Of(action); step != nil && action.State.Open() {
+		return step.Question
+	}
+	return ""
+}
+
+// Replanning returns a copy of the attempt history in which an action has got one more alternative. e may be nil.
+func (e *History) Replanning(p *plan.Plan, action *plan.Node, spend headless.Spend) *History {
+	replanned := e.CopyFor(p)
+	replanned.Replanned = append(slices.Clip(replanned.Replanned), action.Key)
+	replanned.Spend = replanned.Spend.Plus(spend)
+	return replanned
+}
+
+// Authority returns the action whose words say which protected files the work on n may change. That is n, unless an
+// agent has written it: then it is the action that it stands in for. e may be nil.
+func (e *History) Authority(n *plan.Node) *plan.Node {
+	authority := n
+	for ; e != nil && n.Parent != nil; n = n.Parent {
+		if first := n.Parent.Children[0]; n.IsAlternative() && first != n && slices.Contains(e.Replanned, first.Key) {
+			authority = first
+		}
+	}
+	return authority
 }

@@ -77,7 +77,7 @@ func (f *fixture) do(events string) *fixture {
 		case "passed-before":
 			f.step(id).Before = proof.Result{Ran: true}
 		case "attempt":
-			f.step(id).StartAttempt()
+			f.step(id).StartAttempt("mine")
 		case "setback":
 			f.step(id).NoteShortfall(detail, "printed "+detail)
 		case "failed", "undone":
@@ -133,7 +133,7 @@ func (f *fixture) withAgent() approval.Approval {
 	return f.commands.WithAgent(f.terms, f.words.Plan, f.words.Prose)
 }
 
-func (f *fixture) prompt() string { return FirstPrompt(f.withAgent(), f.words, f.effort, 3) }
+func (f *fixture) prompt() string { return FirstPrompt(f.withAgent(), f.words, f.effort, Place{Path: "specs/a/tasks.md", Beside: []string{"specs/a/design.md"}}, 3) }
 
 // promptWithApprovedNotes is the first action's prompt in a run that is pinned to the fixture's approval.
 func (f *fixture) promptWithApprovedNotes() string {

@@ -18,10 +18,22 @@ type History struct {
 	Steps []Step `json:"steps,omitempty"`
 	// PlanCheck is the last result of --check on the project's files. A pass is dropped once those have changed.
 	PlanCheck proof.Result `json:"guard,omitzero"`
+	// Replies are a person's answers to its agents' questions, in order.
+	Replies []Reply `json:"replies,omitempty"`
+	// Replanned has the actions that have been given one more alternative, and Replans counts a run's tries at that.
+	Replanned []plan.NodeKey `json:"replanned,omitempty"`
+	Replans   int            `json:"replans,omitempty"`
 	// Slow has the checks that have taken so long that they wait for the end.
 	Slow []string `json:"slow,omitempty"`
 	// AwaitsFinalChecks says that every action is done, and the checks of the final files have not passed.
 	AwaitsFinalChecks bool `json:"awaits_final_checks,omitempty"`
+}
+
+// Reply is a question of the agent at an action, with a person's answer.
+type Reply struct {
+	Action   plan.NodeKey `json:"action"`
+	Question string       `json:"question,omitempty"`
+	Answer   string       `json:"answer"`
 }
 
 // Phase is how far a step has come. The values are stored.
@@ -34,6 +46,7 @@ const (
 	Answered Phase = "answered" // an attempt has ended, and is to be judged
 	InReview Phase = "review"   // an attempt has passed its checks, and a second agent is to read its work
 	Landing  Phase = "landing"  // an attempt has passed, and its work is to land before the plan says so
+	Failing Phase = "failing" // it has failed, and the plan is yet to say so
 	Over     Phase = "over"     // it has an outcome
 )
 
@@ -54,6 +67,15 @@ type Step struct {
 	Note string `json:"note,omitempty"`
 	// Answer is that of the attempt that is to be judged.
 	Answer Answer `json:"answer,omitzero"`
+	// Agent names the one that made the last attempt.
+	Agent string `json:"agent,omitempty"`
+	// Question is what that attempt needs of a person, until they answer or there is another.
+	Question string `json:"question,omitempty"`
+	// Closing is the end of what the agent said last, and Files has some that its landed work changed.
+	Closing string   `json:"closing,omitempty"`
+	Files   []string `json:"files,omitempty"`
+	// MayReplan says that a Failing step has not had its try at re-planning.
+	MayReplan bool `json:"may_replan,omitempty"`
 	// Passed is set in the phases InReview and Landing.
 	Passed Pass   `json:"passed,omitzero"`
 	Review Review `json:"review,omitzero"`
@@ -100,7 +122,8 @@ type Pass struct {
 	Needed     []string `json:"needed,omitempty"`
 	// PlanCheck is the result of --check on the work.
 	PlanCheck proof.Result `json:"guard,omitzero"`
-	// IsRed, CheckFiles and ChangedTests become the step's once the work has landed.
+	// The rest becomes the step's once the work has landed.
+	Files []string `json:"files,omitempty"`
 	IsRed        bool     `json:"red,omitempty"`
 	CheckFiles   []string `json:"check_files,omitempty"`
 	ChangedTests string   `json:"changed_tests,omitempty"`

@@ -40,6 +40,7 @@ const (
 	WasHeldBack          // it would fail, but what was held back may be the cause
 	Conflicts            // with the checkout, and no attempt is left
 	BreaksEarlier        // an earlier step's check, which may be meant to hold only for a while, and no attempt is left
+	CannotWork // the agent has met a mishap, has changed nothing, and has no attempt left
 	CannotCheck          // for want of a program
 )
 
@@ -72,6 +73,8 @@ func Judge(a Findings) Verdict {
 		return Verdict{Ruling: CannotCheck, Why: "--check needs " + cannotStart(a.Plan)}
 	case answer.Outcome == Failed:
 		return a.fails("the agent gave up: "+why, "")
+	case answer.Outcome == Replan:
+		return a.fails("the agent asks for a new plan: "+why, "")
 	case a.IsLost:
 		return a.again(Fails, "its copy of the project was lost, with that attempt's work", "")
 	case len(a.Conflicts) > 0:
@@ -132,8 +135,10 @@ func (a Findings) again(atLast Ruling, why, output string) Verdict {
 // fails fails the action, unless the limits on the agent may be the cause.
 func (a Findings) fails(why, output string) Verdict {
 	// An agent that gives up on its first attempt still saw its own changes, so holding them back is not the cause.
-	mayNeedHeld := a.HasHeld && (a.WasTold || a.Answer.Outcome != Failed)
+	mayNeedHeld := a.HasHeld && (a.WasTold || !a.Answer.GivesUp())
 	switch {
+	case a.Answer.Mishap != "" && a.Answer.Outcome == NoOutcome && a.ChangedNothing:
+		return Verdict{Ruling: CannotWork, Why: a.Answer.Mishap}
 	case len(a.Answer.Denied) > 0:
 		return Verdict{WasDenied, why, output}
 	case mayNeedHeld:
@@ -148,6 +153,7 @@ func (a Findings) PassOf(v Verdict) Pass {
 		Unproven: v.Why, Weakened: v.Ruling == Weakened, Output: cmp.Or(a.Own.Output, a.Plan.Output), PlanCheck: a.Plan,
 		IsRed: a.Answer.Outcome == Red, CheckFiles: a.CheckFiles[:min(len(a.CheckFiles), mostCheckFiles)],
 	}
+	pass.Files = a.Changed[:min(len(a.Changed), maxItems)]
 	for _, check := range a.Passed() {
 		pass.Checks = append(pass.Checks, check.Command)
 	}
@@ -193,8 +199,11 @@ func list(paths []string) string {
 }
 
 func (a Answer) lateness() string {
-	if a.TimedOut {
+	switch {
+	case a.TimedOut:
 		return "the agent timed out, and "
+	case a.Mishap != "":
+		return "the agent's turn was cut short (" + a.Mishap + "), and "
 	}
 	return ""
 }
@@ -203,6 +212,8 @@ func (a Answer) whyNotDone() string {
 	switch {
 	case a.TimedOut:
 		return "the agent timed out"
+	case a.Mishap != "":
+		return "the agent's turn was cut short (" + a.Mishap + ")"
 	case a.Outcome == Red:
 		return "the agent ended with RESULT: red, but no check fails, or no step is left to mend it"
 	case a.Why == "":

@@ -17,10 +17,15 @@ import (
 //go:embed step.md
 var stepPrompt string
 
+//go:embed parts.md
+var sharedParts string
+
 // The bounds on a prompt, in characters or items.
 const (
 	maxProse  = 12_000
-	maxStep   = 12_000
+	maxSection = 40_000
+	maxNotes = 8_000
+	maxStep   = 40_000
 	maxOutput = 4_000
 	maxLine   = 400
 	maxItems  = 30
@@ -35,6 +40,7 @@ type PromptInput struct {
 	// Step is the action's, with this attempt counted.
 	Step     Step
 	Attempts int
+	Place Place
 	Copy     Copy
 	// Earlier has the checks of finished steps, which must go on passing.
 	Earlier []string
@@ -44,56 +50,68 @@ type PromptInput struct {
 type Copy struct {
 	// Lacks has the paths that stayed behind.
 	Lacks []string
+	// HasEdits says that it holds the work of earlier attempts.
+	HasEdits bool
 	// EarlierPatch is the step's work so far, if that conflicts with the project and so is not in the files.
 	EarlierPatch string
 }
 
-// promptFields are those that step.md names.
+
+
+// promptFields are those that the templates name.
 type promptFields struct {
-	Title, Within, ID, Step, Notes               string
-	Prose, Done, Failures, Setbacks, Held, Lacks []string
-	Earlier                                      []string
-	EarlierPatch                                 string
-	Check, PlanCheck, PlanCheckOutput, Output    string
-	PassedBefore, IsLast                         bool
-	Attempt, Attempts                            int
+	Title, Within, ID, Step, Notes                 string
+	Place                                          Place
+	Prose, Section, Failures, ToCome, Held, Lacks  []string
+	Done                                           []finished
+	Replies                                        []Reply
+	Earlier, Setbacks                              []string
+	Check, PlanCheck, PlanCheckOutput, Output      string
+	EarlierPatch                                   string
+	PassedBefore, IsLast, HasEdits, MayReplan      bool
+	Attempt, Attempts                              int
 }
 
 // Prompt returns what an agent is told for one attempt. Reasons come from the
 // attempt history and never from the plan, where anyone may have written them.
-func (b PromptInput) Prompt() string {
+func (b PromptInput) Prompt() string { return render(stepPrompt, b.fields()) }
+
+func (b PromptInput) fields() promptFields {
 	n := b.Action
-	fields := promptFields{
-		Title: text.Line(b.Words.Plan.Title, maxLine), Prose: b.prose(), Within: b.within(),
-		ID: n.ID, Step: text.Clip(approval.TaskText(n), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
-		Done: b.done(), Failures: b.failures(),
-		PassedBefore: b.Step.Before.Passed(), IsLast: Completes(b.Words.Plan, n),
-		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Shortfalls, Output: block(b.Step.Output),
+	f := promptFields{
+		Title: text.Line(b.Words.Plan.Title, maxLine), Within: b.within(), ID: n.ID,
+		Place: Place{text.Line(b.Place.Path, maxLine), lines(b.Place.Beside)},
+		Step:  text.Clip(approval.TaskText(n), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
+		Done: b.done(), Failures: b.failures(), ToCome: b.toCome(), Replies: b.replies(),
+		Earlier: lines(b.Earlier), Lacks: lines(b.Copy.Lacks), EarlierPatch: indent(text.Clip(b.Copy.EarlierPatch, maxProse)),
+		Attempt: b.Step.Attempts, Attempts: b.Attempts, Output: block(b.Step.Output),
+		Setbacks: slices.Compact(slices.Clone(b.Step.Shortfalls)), HasEdits: b.Copy.HasEdits,
+		IsLast: Completes(b.Words.Plan, n), MayReplan: b.Words.Plan.Format.Shape == plan.Tree,
 	}
-	fields.EarlierPatch = indent(text.Clip(b.Copy.EarlierPatch, maxStep))
-	fields.Lacks = lines(b.Copy.Lacks)
+	f.Prose, f.Section = b.prose()
+	f.PassedBefore = b.Step.Before.Passed() && !f.HasEdits
 	for _, h := range b.Step.Held[:min(len(b.Step.Held), maxItems)] {
-		fields.Held = append(fields.Held, text.Line(h.Path, maxLine)+": "+h.Why.Sentence())
+		f.Held = append(f.Held, text.Line(h.Path, maxLine)+": "+h.Why.Sentence())
 	}
 	check, hasCheck := b.Approval.Command(n, approval.Verify)
 	if hasCheck {
-		fields.Check = block(check)
+		f.Check = block(check)
+		f.Step = strings.TrimSuffix(f.Step, "\nVerify: "+check)
 	}
 	if b.Approval.Agent.PlanCheck != check {
-		fields.PlanCheck = block(b.Approval.Agent.PlanCheck)
+		f.PlanCheck = block(b.Approval.Agent.PlanCheck)
 	}
-	fields.Earlier = lines(b.Earlier)
 	planCheck := b.History.PlanCheck
 	isShownBelow := planCheck.Output != "" && planCheck.Output == b.Step.Output
-	if b.Approval.Agent.PlanCheck != "" && planCheck.Failed() && !isShownBelow {
-		fields.PlanCheckOutput = block(cmp.Or(planCheck.Output, planCheck.Failure))
+	if b.Approval.Agent.PlanCheck != "" && planCheck.Failed() && !f.HasEdits && !isShownBelow {
+		f.PlanCheckOutput = block(cmp.Or(planCheck.Output, planCheck.Failure))
 	}
-	return render(stepPrompt, fields)
+	return f
 }
 
 func render[Fields any](source string, fields Fields) string {
 	var prompt strings.Builder
-	_ = template.Must(template.New("").Parse(source)).Execute(&prompt, fields) // tests fill every field
+	_ = template.Must(template.New("").Parse(source+sharedParts)).Execute(&prompt, fields) // tests fill every field
 	return text.EscapeLines(prompt.String())
 }
 
@@ -111,74 +129,11 @@ func Completes(p *plan.Plan, action *plan.Node) bool {
 	return err == nil && engine.Next(p.With(changes)).Need == engine.Completed
 }
 
-// prose returns the plan's own words within their bound, with the essential ones first in line for the room.
-func (b PromptInput) prose() []string {
-	kept := make([]string, len(b.Words.Prose))
-	room := maxProse
-	for _, weight := range []plan.Weight{plan.Essential, plan.Background} {
-		for i, passage := range b.Words.Prose {
-			if passage.Weight == weight && room > 0 {
-				kept[i] = text.Clip(approval.PassageText(passage), max(room, maxLine))
-				room -= len(kept[i])
-			}
-		}
-	}
-	return slices.DeleteFunc(kept, func(passage string) bool { return passage == "" })
-}
 
-func (b PromptInput) within() string {
-	var labels []string
-	for group := b.Action.Parent; group != nil; group = group.Parent {
-		if label := b.Words.Label(group); label != "" {
-			labels = append(labels, text.Line(label, maxLine))
-		}
-	}
-	slices.Reverse(labels)
-	return text.Clip(strings.Join(labels, " > "), maxOutput)
-}
 
-func (b PromptInput) name(n *plan.Node) string {
-	return n.ID + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
-}
 
-func (b PromptInput) done() (items []string) {
-	for n := range b.Words.Plan.Actions {
-		if n.State == plan.Success && !engine.IsDiscarded(n) {
-			items = append(items, b.name(n))
-		}
-	}
-	return latest(items)
-}
 
-func (b PromptInput) failures() (items []string) {
-	for n := range b.Words.Plan.Actions {
-		step := b.History.Of(n)
-		why := "no run of this plan saw why"
-		if step != nil && step.Failed {
-			why = text.Line(step.Why, 2*maxLine)
-		} else if n.State != plan.Failed {
-			continue
-		}
-		line := b.name(n)
-		if approach := engine.Alternative(n); approach != n && approach.IsAlternative() {
-			line += ", in the approach " + b.name(approach) + ","
-		}
-		line += " failed: " + why
-		if n.RollbackState == plan.RollbackDone || step != nil && step.Undone {
-			line += " (its changes have been undone)"
-		}
-		items = append(items, line)
-	}
-	return latest(items)
-}
 
-func latest(items []string) []string {
-	extra := len(items) - maxItems
-	if extra <= 0 {
-		return items
-	}
-	return append([]string{"(" + strconv.Itoa(extra) + " earlier ones are left out)"}, items[extra:]...)
-}
 
 func block(s string) string { return indent(text.Clip(strings.TrimRight(s, "\n"), maxOutput)) }
 
@@ -192,13 +147,14 @@ func indent(s string) string {
 
 // FirstPrompt returns the prompt for the next action that is handed over, as far as it is known before
 // any check has run. It is "" if there is none. history may be nil.
-func FirstPrompt(approved approval.Approval, w approval.Words, history *History, attempts int) string {
+func FirstPrompt(approved approval.Approval, w approval.Words, history *History, place Place, attempts int) string {
 	w.Plan = engine.Next(w.Plan).Plan
 	for n := range w.Plan.Root().Walk {
 		if !n.HandedOver || !n.State.Open() || engine.IsDiscarded(n) {
 			continue
 		}
 		b := PromptInput{Approval: approved, Words: w, History: history.CopyFor(w.Plan), Action: n, Attempts: attempts}
+		b.Place = place
 		if step := b.History.Of(n); step != nil && step.Phase != Over {
 			b.Step = *step
 		}

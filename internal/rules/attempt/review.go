@@ -32,15 +32,15 @@ type Review struct {
 // NoteReview takes in a reviewer's turn, which it has ended or timed out in. It returns the shortfall, if there is one.
 // A turn without a verdict is no objection, and no clean review either.
 func (s *Step) NoteReview(turn headless.Turn, isLastAttempt bool) (shortfall string) {
-	answer := ReadAnswer(turn.Answer)
+	answer := AnswerOf(turn)
 	objection := "the reviewer objects: " + answer.Why
 	hasObjected := len(s.Review.Objections)
 	switch {
-	case turn.Ending == headless.TimedOut:
+	case answer.TimedOut && answer.Outcome == NoOutcome:
 		s.Review.Doubt = "it was not reviewed, since the reviewer timed out"
 	case answer.Outcome == Done:
 	case answer.Outcome != Failed || answer.Why == "":
-		s.Review.Doubt = "it was not reviewed, since the reviewer gave no verdict: " + cmp.Or(answer.Why, "it gave no reason")
+		s.Review.Doubt = "it was not reviewed, since the reviewer gave no verdict: " + cmp.Or(answer.Mishap, text.Line(answer.Why, maxWhy), "it said nothing")
 	case hasObjected >= mostObjections || hasObjected == mostObjections-1 && isLastAttempt:
 		s.Review.Doubt = objection
 	default:
@@ -53,14 +53,12 @@ func (s *Step) NoteReview(turn headless.Turn, isLastAttempt bool) (shortfall str
 
 // ReviewPrompt returns what a reviewer is told. leftOut names the changed files that the patch lacks.
 func (b PromptInput) ReviewPrompt(patch string, leftOut []string) string {
-	fields := struct {
-		Title, ID, Step, Notes, Patch, Output, Unproven string
-		Prose, Checks, Objections, LeftOut              []string
+	return render(reviewPrompt, struct {
+		promptFields
+		Patch, Printed, Unproven    string
+		Checks, Objections, LeftOut []string
 	}{
-		Title: text.Line(b.Words.Plan.Title, maxLine), Prose: b.prose(), ID: b.Action.ID,
-		Step: text.Clip(approval.TaskText(b.Action), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
-		Patch: indent(patch), LeftOut: lines(leftOut), Objections: lines(b.Step.Review.Objections),
-		Checks: lines(b.Step.Passed.Checks), Output: block(b.Step.Passed.Output), Unproven: b.Step.Passed.Unproven,
-	}
-	return render(reviewPrompt, fields)
+		promptFields: b.fields(), Patch: indent(patch), LeftOut: lines(leftOut), Objections: lines(b.Step.Review.Objections),
+		Checks: lines(b.Step.Passed.Checks), Printed: block(b.Step.Passed.Output), Unproven: b.Step.Passed.Unproven,
+	})
 }

@@ -20,6 +20,8 @@ type Findings struct {
 	NeedsRewrite, NeedsEither, NeedsEarlier *Reliance
 	// OnOldWork is the step's check, or else --check, with its new tests and the old work.
 	OnOldWork Result
+	// Changed has the files, less dependencies.
+	Changed []string
 	// CheckFiles has those that were there before, and have been changed.
 	CheckFiles []string
 	// Slow has the commands that took longer than SlowCheck.
@@ -105,7 +107,7 @@ func (f *Findings) rerun(lab Lab, check Check) {
 // Experiment goes on from AfterAttempt, with the changes as the checks left them. earlier is what the plan has
 // changed so far, this step included, in the files that its earlier steps changed.
 func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) {
-	f.CheckFiles = changes.Existing
+	f.NoteFiles(changes)
 	if f.Own.Failed() {
 		return
 	}
@@ -137,6 +139,12 @@ func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) 
 	if f.IsProved() {
 		f.NeedsEarlier = onOriginals(lab, []Check{proving}, earlier)
 	}
+}
+
+// NoteFiles takes in which files the work has changed.
+func (f *Findings) NoteFiles(c Changes) {
+	f.CheckFiles = c.Existing
+	f.Changed = slices.Concat(c.Work, c.Either, c.Added, c.Rewritten, c.Settings)
 }
 
 // IsProved reports whether a check that passes with the work fails without it.

@@ -19,6 +19,8 @@ const (
 	FellShort                    // an attempt was not enough
 	Waits                        // for a limit to end
 	OnlyClaimed                  // the action is done, on the agent's word
+	AgentIsOut // at a limit or in trouble, so that the next one is asked
+	Replanned // the action has got one more alternative, unless Detail says why not
 	Reopened                     // by the final checks
 	Reviewed                     // and the reviewer had no objection
 )
@@ -43,6 +45,8 @@ func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 			n = p.Node(last.Node.Key) // its work is in the checkout, even if its commands were edited meanwhile
 		}
 		switch {
+		case last.Status == CutOff && last.Kind.isForAgentStep() && !c.Cancelled && c.isOutOfTime():
+			c.stop(c.atCap(OutOfTime, last.Node).Ending)
 		case last.Status == CutOff && last.Kind.isForAgentStep():
 			c.stop(Transition{Cause: Cancel, Node: last.Node})
 		case last.Status == NotBegun && last.Kind.isForAgentStep():
@@ -51,7 +55,7 @@ func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 			c.recordTrial(last)
 		case last.Kind == FinalChecks:
 			p = c.recordFinalChecks(p, last.Findings)
-		case last.Kind == Attempt, last.Kind == Review && !last.Turn.Ending.Counts():
+		case !last.Turn.Ending.Counts():
 			c.recordTurn(last)
 		case n != nil && n.Kind == plan.Action && (c.record.hasAgent() || c.Attempts.Of(n) != nil):
 			p = c.recordStepResult(p, n, last)
@@ -67,7 +71,7 @@ func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 			}
 		}
 	}
-	return p
+	return c.markFailures(p)
 }
 
 // recordChecks keeps what a result says of the project's files.
@@ -83,20 +87,6 @@ func (c *chooser) recordChecks(last *Result) {
 
 func (c *chooser) stop(ending Transition) { c.ending = &ending }
 
-// recordTurn ends the run after a turn that needs a person. The turn itself is in the attempt history already.
-func (c *chooser) recordTurn(last *Result) {
-	switch turn := last.Turn; turn.Ending {
-	case headless.Trouble:
-		c.stop(Transition{Cause: AgentTrouble, Node: last.Node, Detail: turn.Problem, Fix: turn.Fix})
-	case headless.OverBudget:
-		if c.isOutOfTime() {
-			c.stop(c.atCap(OutOfTime, last.Node).Ending)
-		} else {
-			c.stop(c.atCap(OutOfMoney, last.Node).Ending)
-		}
-	default:
-	}
-}
 
 func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *plan.Plan {
 	step := c.Attempts.Of(n)
@@ -116,6 +106,10 @@ func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *pl
 		c.recordBaseline(n, last)
 	case last.Kind == Judge && step != nil && (step.Phase == attempt.Working || step.Phase == attempt.Answered):
 		return c.applyVerdict(p, n, step, last)
+	case last.Kind == Replan && step != nil:
+		c.Attempts.Replans++
+		step.MayReplan = false
+		c.note(n, Replanned, last.Failure)
 	case last.Kind == Review && step != nil && step.Phase == attempt.InReview:
 		if last.Status != Stale {
 			return c.recordReview(p, n, step, last.Turn)
@@ -131,8 +125,6 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 	earlier := *cmp.Or(c.Attempts.Of(n), &attempt.Step{})
 	step := c.Attempts.Begin(n)
 	switch {
-	case earlier.Failed && (earlier.Undone || engine.MayBeRolledBack(n)):
-		step.Shortfalls = []string{"before it was reopened: " + earlier.Why + " (the edits from then have been undone)"}
 	case earlier.Failed:
 		step.Shortfalls = []string{"before it was reopened: " + earlier.Why}
 	case earlier.Phase == attempt.Over && c.Work[n.Key].Landed:

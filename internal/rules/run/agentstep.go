@@ -11,17 +11,13 @@ import (
 	"planwatchd/internal/rules/proof"
 )
 
-// The waits after a limit that names no end: the first, which then doubles, and the longest.
-const (
-	firstBackoff   = 2 * time.Second
-	longestBackoff = 15 * time.Minute
-)
 
 // nextForAgentStep picks the next directive for an open action that is handed over. It goes by the action's
 // stored step and not by the last result, so a new process resumes just where a dead one stopped.
 func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
+	terms := c.record.Approval.Agent
 	step := c.Attempts.Of(n)
-	if step != nil && step.Phase == attempt.InReview && c.record.Approval.Agent.Reviewer.Name == "" {
+	if step != nil && step.Phase == attempt.InReview && terms.Reviewer.Name == "" {
 		step.Phase = attempt.Landing
 	}
 	switch {
@@ -43,16 +39,19 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 		return c.trial(n)
 	case step == nil || step.Phase == attempt.Over:
 		return c.baseline(n, true)
-	case step.Attempts == 0 && step.Verify != c.ownCheck(n).Command:
+	case step.Phase == attempt.Ready && step.Attempts == 0 && step.Verify != c.ownCheck(n).Command:
 		return c.baseline(n, false) // its check has been edited, or it has been reopened
-	case (c.justDid(Attempt, n) || c.justDid(Review, n)) && c.last.Turn.Ending == headless.Limited:
-		return c.waitOut(n, step, c.last.Turn)
 	case step.Phase == attempt.InReview:
-		return c.review(n, step)
-	case c.justDid(EnterCopy, n):
-		return c.attempt(n, step)
+		return c.withAgent(n, []headless.Program{terms.Reviewer}, c.turn(Review, n, step))
+	case step.Phase == attempt.Failing:
+		return c.withAgent(n, terms.Workers(), c.turn(Replan, n, step))
 	}
-	return Directive{Kind: EnterCopy, Node: n}
+	return c.withAgent(n, c.workersFor(step), func(agent headless.Program) Directive {
+		if !c.justDid(EnterCopy, n) {
+			return Directive{Kind: EnterCopy, Node: n}
+		}
+		return c.attempt(n, step, agent)
+	})
 }
 
 // justDid reports whether the last directive was of this kind, and for this action.
@@ -84,54 +83,39 @@ func (c *chooser) atCap(cause Cause, n *plan.Node) Directive {
 	return d
 }
 
-func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
-	d := Directive{Kind: Attempt, Node: n, Checks: c.checksOf(n), Spent: c.Attempts.Spend}
+func (c *chooser) attempt(n *plan.Node, step *attempt.Step, agent headless.Program) Directive {
+	var start plan.Changes
 	if n.State == plan.Pending {
 		var err error
-		d.start, _, err = engine.Apply(c.position.Plan, engine.Mark{ID: n.ID, Outcome: engine.Started})
+		start, _, err = engine.Apply(c.position.Plan, engine.Mark{ID: n.ID, Outcome: engine.Started})
 		if err != nil {
 			return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
 		}
 	}
 	step.Note = cmp.Or(c.record.Approval.NotesOf(n), step.Note)
-	step.StartAttempt()
-	d = c.withPrompt(d, step)
+	step.StartAttempt(agent.Name)
+	d := c.turn(Attempt, n, step)(agent)
+	d.start = start
+	d.Checks = c.checksOf(n)
 	d.Prompt.Copy = c.last.Copy
+	d.Prompt.Copy.HasEdits = c.Work[n.Key].Unlanded && c.last.Copy.EarlierPatch == ""
 	d.Prompt.Earlier = proof.Checks{Others: d.Checks.Others}.Commands()
 	return d
 }
 
-func (c *chooser) review(n *plan.Node, step *attempt.Step) Directive {
-	return c.withPrompt(Directive{Kind: Review, Node: n, Spent: c.Attempts.Spend}, step)
-}
 
-func (c *chooser) withPrompt(d Directive, step *attempt.Step) Directive {
-	d.Attempt = step.Attempts
-	d.Attempts = max(c.record.MaxAttempts, step.Attempts)
-	words := c.record.Approval.WordsOf(c.position.Plan, c.Prose)
-	d.Prompt = attempt.PromptInput{
-		Approval: c.record.Approval, Words: words, History: c.Attempts, Action: words.Plan.Nodes[d.Node.Index],
-		Step: *step, Attempts: d.Attempts,
-	}
-	return d
-}
-
-// waitOut has the run sleep through a limit, unless that would take it past its cap.
-func (c *chooser) waitOut(n *plan.Node, step *attempt.Step, turn headless.Turn) Directive {
-	const mostDoublings = 20
-	until := c.Now.Add(min(firstBackoff<<min(c.limits-1, mostDoublings), longestBackoff))
-	if turn.ResetAt.After(until) {
-		until = turn.ResetAt
-	}
-	if until.After(c.record.Deadline()) {
-		d := c.atCap(LimitOutlastsCap, n)
-		d.Ending.Detail = turn.Problem
-		d.Ending.ResetAt = turn.ResetAt
+// turn returns what makes the directive for an agent's turn at a step.
+func (c *chooser) turn(kind Kind, n *plan.Node, step *attempt.Step) func(headless.Program) Directive {
+	return func(agent headless.Program) Directive {
+		d := Directive{Kind: kind, Node: n, Agent: agent, Spent: c.Attempts.Spend}
+		d.Attempt = step.Attempts
+		d.Attempts = max(c.record.MaxAttempts, step.Attempts)
+		words := c.record.Approval.WordsOf(c.position.Plan, c.Prose)
+		d.Prompt = attempt.PromptInput{
+			Approval: c.record.Approval, Words: words, History: c.Attempts, Action: words.Plan.Nodes[n.Index],
+			Step: *step, Attempts: d.Attempts, Place: c.Place,
+		}
 		return d
 	}
-	c.note(n, Waits, turn.Problem)
-	return Directive{
-		Kind: Sleep, Node: n, Until: until, Previous: turn.Problem,
-		Attempt: step.Attempts + 1, Attempts: c.record.MaxAttempts, Spent: c.Attempts.Spend,
-	}
 }
+

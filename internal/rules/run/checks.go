@@ -71,7 +71,7 @@ func (c *chooser) isLost(n *plan.Node) bool { return !c.Work[n.Key].Attempted ||
 func (c *chooser) judge(n *plan.Node, step *attempt.Step) Directive {
 	d := Directive{Kind: Judge, Node: n, Attempt: step.Attempts, Before: step.Before}
 	provesNothing := step.Phase == attempt.Working && !step.Before.Failed()
-	gaveUp := step.Answer.Outcome == attempt.Failed && step.Before.Missing == "" // a missing program may be why
+	gaveUp := step.Answer.GivesUp() && step.Before.Missing == "" // a missing program may be why
 	if !provesNothing && !c.isLost(n) && !gaveUp && step.Answer.Outcome != attempt.Blocked {
 		d.Checks = c.checksOf(n)
 	}

@@ -28,8 +28,9 @@ type Input struct {
 	Now  time.Time
 	// Attempts is nil unless this run or an earlier one has had an agent.
 	Attempts *attempt.History
-	// Prose is the plan's own words, for a prompt.
+	// Prose is the plan's own words and Place is where it is, for a prompt.
 	Prose []plan.Passage
+	Place attempt.Place
 }
 
 // RollbackProgress is how far a rollback without an outcome has come. The values are stored.
@@ -93,6 +94,12 @@ func Decide(m *Progress, s Input) Decision {
 	d.Directive = c.choose()
 	if d.Directive.Plan == nil {
 		d.Directive.Plan = c.position.Plan
+	}
+	if n := d.Directive.Node; n != nil {
+		d.Directive.authority = s.Attempts.Authority(n)
+	}
+	if d.Directive.Kind == Sleep {
+		c.note(d.Directive.Node, Waits, d.Directive.Previous)
 	}
 	if d.Directive.Kind == End {
 		d.Directive.Ending = m.restAt(d.Directive.Ending, d.Directive.Plan)

@@ -48,6 +48,8 @@ const (
 	Judge
 	// Review has a second agent read work that has passed.
 	Review
+	// Replan asks an agent for one more alternative to an action that has failed, and adds it to the plan.
+	Replan
 	// Land merges work that has passed into the checkout.
 	Land
 	// TakeOut reverses an action's landed work, under the mark of its rollback.
@@ -62,7 +64,7 @@ const (
 
 // isForAgentStep reports whether the kind is for a handed-over action, whose results go by its step and not by Outcome.
 func (k Kind) isForAgentStep() bool {
-	return slices.Contains([]Kind{Trial, Baseline, EnterCopy, Attempt, Judge, Review, Land, FinalChecks, Sleep}, k)
+	return slices.Contains([]Kind{Trial, Baseline, EnterCopy, Attempt, Judge, Review, Replan, Land, FinalChecks, Sleep}, k)
 }
 
 // Directive is the next thing for a run to do.
@@ -85,7 +87,9 @@ type Directive struct {
 	// Checks are those to run in the copy, or that the agent may run. Before is how a Judge's own went before the work.
 	Checks proof.Checks
 	Before proof.Result
-	// Prompt is for an Attempt or a Review, and Spent is what the plan has cost before it.
+	// Agent is the one for an Attempt, a Review or a Replan, or that a Sleep waits for.
+	Agent headless.Program
+	// Prompt is what it is told, and Spent is what the plan has cost before it.
 	Prompt attempt.PromptInput
 	Spent  headless.Spend
 	// IsNew says that a Baseline begins its step anew, so that any earlier unlanded work is dropped.
@@ -101,6 +105,7 @@ type Directive struct {
 	Until  time.Time
 	Ending Transition
 
+	authority *plan.Node // as attempt.History has it, or nil for Node
 	start          plan.Changes // that mark the work as under way
 	continues      bool         // start was written for an earlier directive, which has had its effect
 	verifyFailed   bool         // an earlier run saw the command succeed and this check fail
@@ -117,3 +122,6 @@ func (d Directive) written() *plan.Plan { return d.Plan.With(d.start) }
 func (d Directive) WorksInCheckout() bool {
 	return d.Kind == Land || !d.InCopy && !d.Kind.isForAgentStep()
 }
+
+// LandingText returns the words that may name files of the action's work which would be held back otherwise.
+func (d Directive) LandingText() string { return approval.TaskProse(cmp.Or(d.authority, d.Node)) }

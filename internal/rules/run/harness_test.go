@@ -288,7 +288,8 @@ func (w *world) remember(result run.Result) {
 		}
 	}
 	result.Findings.Before = result.Before
-	if result.Kind == run.Attempt || result.Kind == run.Review {
+	result.Ended = w.now
+	if result.Kind == run.Attempt || result.Kind == run.Review || result.Kind == run.Replan {
 		w.effort = w.effort.After(result.Node.Key, result.Turn)
 	}
 	if result.Status == run.Succeeded {

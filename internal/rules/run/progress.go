@@ -14,7 +14,7 @@ type Progress struct {
 	record               *Record
 	executed, rolledBack map[plan.NodeKey]bool // as Record.Executed
 	last                 *Result               // nil before the first directive
-	limits               int                   // how many attempts in a row have met a limit
+	outages map[string]outage // by the name of an agent
 	// hasTried says that the checks have had their trial, and rechecked that the work which is to land
 	// has been checked a second time, after a merge.
 	hasTried, rechecked bool
@@ -23,6 +23,7 @@ type Progress struct {
 // NewProgress returns the memory of a process that has just claimed the run.
 func NewProgress(r *Record) *Progress {
 	m := &Progress{record: r, executed: map[plan.NodeKey]bool{}, rolledBack: map[plan.NodeKey]bool{}}
+	m.outages = map[string]outage{}
 	for _, key := range r.Executed.Actions {
 		m.executed[key] = true
 	}
@@ -37,11 +38,7 @@ func (m *Progress) Record(result Result) {
 	m.last = &result
 	m.hasTried = m.hasTried || result.Kind == Trial
 	m.rechecked = result.Status == Stale || m.rechecked && (result.Kind == Judge || result.Kind == Review)
-	if result.Turn.Ending == headless.Limited {
-		m.limits++
-	} else if result.Kind != Sleep && result.Kind != EnterCopy {
-		m.limits = 0
-	}
+	m.noteOutage(result)
 	switch {
 	case result.Status == NotBegun:
 	case result.Kind == Act:

@@ -50,6 +50,8 @@ type Info struct {
 	Updated time.Time `json:"updated"`
 	// Agent is the name of the agent that it hands prose to, or "".
 	Agent string `json:"agent,omitempty"`
+	// Question is what its agent needs of a person, while it waits for that.
+	Question string `json:"question,omitempty"`
 	// Branch is the git branch that its work is committed to, or "" if it works in the root.
 	Branch string `json:"branch,omitempty"`
 	// Worktree is how its process last left the worktree of that branch, or nil.

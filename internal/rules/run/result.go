@@ -41,8 +41,9 @@ type Result struct {
 	Paths   []string
 	Kept    string
 	Err     error
-	// Turn is that of an Attempt or a Review.
+	// Turn is an agent's last, and Ended is when that was over.
 	Turn headless.Turn
+	Ended time.Time
 	// Findings are those of a directive with Checks.
 	Findings proof.Findings
 	// PassesInCheckout says that --check, which has failed a Trial, passes outside the copy.

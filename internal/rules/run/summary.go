@@ -17,6 +17,8 @@ type Summary struct {
 	Failed []Tally `json:"failed"`
 	// Unfinished is the actions that were begun and have no outcome.
 	Unfinished []Tally `json:"unfinished"`
+	// NotReached counts the actions that the plan still needs, and that nobody has begun.
+	NotReached int `json:"not_reached"`
 	// Check is the last result of --check, or nil if it never ran.
 	Check *LastCheck `json:"check,omitempty"`
 	// Millis is the time since the run was submitted.
@@ -34,6 +36,8 @@ type Tally struct {
 	Attempts int            `json:"attempts,omitempty"`
 	Why      string         `json:"why,omitempty"`
 	Spend    headless.Spend `json:"spend,omitzero"`
+	// Agent made its last attempt.
+	Agent string `json:"agent,omitempty"`
 	// CheckFiles has the tests, settings and scripts of checks that were there before, and that its work changed.
 	// ChangedTests is the agent's reason, where its checks pass only because of that.
 	CheckFiles   []string `json:"check_files,omitempty"`

@@ -207,6 +207,10 @@ func (r *Record) Apply(t Transition, words Description) bool {
 		r.HintParts = words.Hint
 	}
 	r.Brief = words.Brief
+	r.Question = ""
+	if t.Cause == AgentBlocked {
+		r.Question = t.Detail
+	}
 	r.PlanFailed = t.Cause == PlanFailed
 	r.AgentStopped = t.Cause.isTrouble()
 	switch {

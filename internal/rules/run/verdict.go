@@ -94,16 +94,34 @@ func (c *chooser) fallShort(p *plan.Plan, n *plan.Node, step *attempt.Step, verd
 		c.stop(Transition{Cause: FinalCheckFails, Node: n, Detail: verdict.Why})
 		return p
 	}
-	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: verdict.Why})
-	if p.Format.Shape == plan.List {
-		c.stop(Transition{Cause: StepFailed, Node: n, Detail: verdict.Why})
-	}
+	step.Phase = attempt.Failing
 	step.Why = verdict.Why
-	step.Failed = true
-	step.Undone = !c.Work[n.Key].Landed && !step.BeganInCheckout
-	step.Close(c.submission())
+	step.MayReplan = p.Format.Shape == plan.Tree && (step.Answer.Outcome == attempt.Replan || !engine.HasFallback(n))
 	return p
 }
+
+// markFailures has the plan say that steps have failed, except those that are to be replanned first.
+func (c *chooser) markFailures(p *plan.Plan) *plan.Plan {
+	for i := range c.Attempts.Steps {
+		step := &c.Attempts.Steps[i]
+		n := p.Node(step.Action)
+		mayReplan := step.MayReplan && c.record.hasAgent() && c.Attempts.Replans < c.record.Approval.Agent.Replans
+		if step.Phase != attempt.Failing || mayReplan {
+			continue
+		}
+		step.Why = text.Line(step.Why, longestWhy)
+		p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: step.Why})
+		if p.Format.Shape == plan.List {
+			c.stop(Transition{Cause: StepFailed, Node: n, Detail: step.Why})
+		}
+		step.Failed = true
+		step.Undone = !c.Work[n.Key].Landed && !step.BeganInCheckout
+		step.Close(c.submission())
+	}
+	return p
+}
+
+const longestWhy = 2000
 
 // askPerson ends the run after an attempt that fell short through no fault of the work, and so is not counted.
 func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Verdict, findings attempt.Findings) {
@@ -122,9 +140,13 @@ func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Ve
 	case attempt.Conflicts:
 		ending.Cause = LandingConflict
 		ending.Paths = findings.Conflicts
+	case attempt.CannotWork:
+		ending.Cause = AgentTrouble
+		ending.Fix = "try " + step.Agent + " by hand in the project"
 	default:
 		ending.Cause = AgentBlocked
-		verdict.Why = "it was blocked, and a person has been told: " + verdict.Why
+		step.Question = verdict.Why
+		verdict.Why = "it was blocked, and asked a person: " + verdict.Why
 	}
 	step.NoteShortfall(verdict.Why, verdict.Output)
 	step.UncountAttempt()
@@ -164,6 +186,7 @@ func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 		c.note(n, OnlyClaimed, step.Why)
 	}
 	step.IsRed = passed.IsRed
+	step.Files = passed.Files
 	step.CheckFiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(step.CheckFiles, passed.CheckFiles))))
 	step.ChangedTests = cmp.Or(passed.ChangedTests, step.ChangedTests)
 	if len(last.Paths) > 0 {

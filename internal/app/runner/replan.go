@@ -1,0 +1,120 @@
+package runner
+
+import (
+	"context"
+	"strings"
+
+	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/app"
+	"planwatchd/internal/app/runs"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/worklog"
+	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/run"
+)
+
+// askForSubtree gives an agent its rounds at a proposal. It returns the last turn, with the spend of all,
+// and what was wrong with the last proposal.
+func askForSubtree(
+	ask func(round int, last attempt.Redraft, spent headless.Spend) headless.Turn,
+	try func(proposal string) (problems []string, err error),
+) (turn headless.Turn, problem string, err error) {
+	var last attempt.Redraft
+	for round := 1; round <= attempt.DraftRounds; round++ {
+		spent := turn.Spend
+		turn = ask(round, last, spent)
+		turn.Spend = turn.Spend.Plus(spent)
+		if !turn.Ending.Counts() {
+			return turn, turn.Problem, nil
+		}
+		last.Previous = format.LastFence(turn.Answer)
+		last.Errors, err = try(last.Previous)
+		if err != nil || len(last.Errors) == 0 {
+			return turn, "", err
+		}
+	}
+	return turn, strings.Join(last.Errors, "; "), nil
+}
+
+// replan has the agent read a copy without the failed work, which is not kept.
+func (r *runner) replan(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result, err error) {
+	if err := work.Fresh(ctx, d.Node.Key); err != nil {
+		return result, err
+	}
+	defer work.Leave()
+	before := d.Spent
+	ask := func(round int, last attempt.Redraft, spent headless.Spend) headless.Turn {
+		d.Attempt = round
+		d.Attempts = attempt.DraftRounds
+		d.Spent = before.Plus(spent)
+		result = r.converse(ctx, d, work, Conversation{
+			Role: headless.Replan, Request: headless.Request{ReadOnly: true}, Prompt: d.Prompt.ReplanPrompt(false, last),
+		})
+		return result.Turn
+	}
+	try := func(proposal string) ([]string, error) {
+		return r.exec.Graft(ctx, d.Node.Key, work.Copy().TranslateBack(proposal))
+	}
+	turn, problem, err := askForSubtree(ask, try)
+	result.Turn = turn
+	result.Failure = problem
+	if err != nil {
+		result.Failure = fault.From(err).Message
+	}
+	return result, nil
+}
+
+// ProposeSubtree has an agent read a scratch copy, and write what a Replanning needs.
+func ProposeSubtree(
+	ctx context.Context, deps *app.Deps, root string, r *runs.Replanning, observer Observer,
+) (spend headless.Spend, err error) {
+	err = inScratchCopy(ctx, deps, root, observer, func(sh *shell, scratch *workcopy.Copy) error {
+		program := r.Prompt.Approval.Agent.Program
+		ask := func(round int, last attempt.Redraft, spent headless.Spend) headless.Turn {
+			defer sh.releaseGroups()
+			n := r.Prompt.Action
+			job := Job{
+				Node: n.ID, Label: n.Text, Role: approval.Replan, Command: program.Name,
+				Attempt: round, Attempts: attempt.DraftRounds, Spent: spent,
+			}
+			return sh.converse(ctx, job, Conversation{
+				Program: program, Role: headless.Replan, Request: headless.Request{ReadOnly: true}, Step: n.ID,
+				Prompt: scratch.Translate(r.Prompt.ReplanPrompt(true, last)), Attempt: round, Timeout: deps.Config.AgentTimeout,
+			})
+		}
+		try := func(proposal string) ([]string, error) { return r.Try(scratch.TranslateBack(proposal)) }
+		turn, problem, err := askForSubtree(ask, try)
+		spend = turn.Spend
+		if err == nil && r.After == nil {
+			return fault.New(fault.Failed, "the plan is as it was: %s", cmp.Or(problem, "cancelled")).
+				WithHint("%s", cmp.Or(turn.Fix, "add an alternative to the plan yourself, or try another --agent"))
+		}
+		return err
+	})
+	return spend, err
+}
+
+// inScratchCopy calls work with a shell in a copy that belongs to no plan.
+func inScratchCopy(
+	ctx context.Context, deps *app.Deps, root string, observer Observer, work func(*shell, *workcopy.Copy) error,
+) error {
+	scratch, err := deps.Project(root).CopyForScratch(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = scratch.Free() }() // the next one takes over what is left
+	dog, err := startWatchdog()
+	if err != nil {
+		return err
+	}
+	defer dog.dismiss()
+	sh, err := openShell(root, os.DevNull, os.Environ(), observer, dog.noteGroups)
+	if err != nil {
+		return err
+	}
+	defer sh.close()
+	defer sh.enter(scratch.Copy)()
+	return work(sh, scratch.Copy)
+}

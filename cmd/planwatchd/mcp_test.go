@@ -66,3 +66,9 @@ func TestMCPSaysWhichToolsRunCommands(t *testing.T) {
 		t.Errorf("destructive, and open-world: %s", got)
 	}
 }
+
+func TestMCPTakesADiffWithoutAnID(t *testing.T) {
+	u := withStandIn(t, oneStep, "touch made")
+	u.unattended(0)
+	u.contains(u.callTool(u.mcp(), mcp.CallToolParams{Name: "diff", Arguments: map[string]string{}}), "b/made")
+}

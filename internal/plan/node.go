@@ -164,7 +164,8 @@ func (c Command) Declared() bool { return c.Form != Absent && c.Form != Nothing 
 // DeclaresRollback reports whether the action says how to roll it back.
 func (n *Node) DeclaresRollback() bool { return n.Rollback.Declared() || len(n.ToRestore()) > 0 }
 
-// ToRestore returns the paths that rolling back the action puts back.
+// ToRestore returns the paths that rolling back the action puts back. For a handed-over action that is the whole
+// tree, which matters where its work was done in the checkout: by a person, or under an earlier release.
 func (n *Node) ToRestore() []string {
 	if n.HandedOver && n.Rollback.Form != Nothing && !slices.Contains(n.Restore, WholeTree) {
 		return append(slices.Clone(n.Restore), WholeTree)

@@ -38,7 +38,6 @@ func TestWhichEntriesSayWhatAnAgentUsed(t *testing.T) {
 	type used struct {
 		tokens   int64
 		attempts int
-		undone   bool
 	}
 	for _, c := range []struct {
 		node string // "" for the plan
@@ -47,18 +46,18 @@ func TestWhichEntriesSayWhatAnAgentUsed(t *testing.T) {
 	}{
 		{"1.1", timeline.Started, used{}},
 		{"1.1", timeline.AttemptFailed, used{tokens: 10}},
-		{"1.1", timeline.Done, used{10, 2, false}},
-		{"1.1", timeline.Failed, used{10, 2, true}},
+		{"1.1", timeline.Done, used{10, 2}},
+		{"1.1", timeline.Failed, used{10, 2}},
 		{"1.2", timeline.Done, used{}},
 		{"", timeline.Completed, used{tokens: 30}},
 	} {
 		s := begin(t, two)
 		history := &attempt.History{Spend: headless.Spend{Tokens: 30}, Steps: []attempt.Step{
-			{Action: s.plan.Find("1.1").Key, Attempts: 2, Undone: true, Spend: headless.Spend{Tokens: 10}},
+			{Action: s.plan.Find("1.1").Key, Attempts: 2, Spend: headless.Spend{Tokens: 10}},
 		}}
 		s.stored = append(s.stored, timeline.Event(s.plan.Find(c.node), c.what, "", timeline.Cause{Time: s.now, Attempts: history})...)
 		e := s.log().Entries[1]
-		if got := (used{e.Spend.Tokens, e.Attempts, e.Undone}); got != c.want {
+		if got := (used{e.Spend.Tokens, e.Attempts}); got != c.want {
 			t.Errorf("%q %s: got %+v, want %+v", c.node, c.what, got, c.want)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -15,7 +14,7 @@ import (
 )
 
 // laterSteps is how many steps of each run are timed after its first.
-const laterSteps = 5
+const laterSteps = 3
 
 // stepAgent edits three files, or is blocked at the step after those that are timed.
 // The plan then stays open, so that no copy is deleted while others are timed.
@@ -25,10 +24,20 @@ for file in src/part0/package0/file[012].go; do echo "$ROUND-$PLANWATCHD_STEP" >
 echo 'RESULT: done'
 `, laterSteps+2)
 
-// stepCosts are the medians for one size of project.
+// stepCosts is what one round has measured in one project.
 type stepCosts struct {
 	first, later, cp, status span
 	memory                   size
+}
+
+func medianCosts(rounds []stepCosts) stepCosts {
+	return stepCosts{
+		first:  median(pluck(rounds, func(c stepCosts) span { return c.first })),
+		later:  median(pluck(rounds, func(c stepCosts) span { return c.later })),
+		cp:     median(pluck(rounds, func(c stepCosts) span { return c.cp })),
+		status: median(pluck(rounds, func(c stepCosts) span { return c.status })),
+		memory: median(pluck(rounds, func(c stepCosts) size { return c.memory })),
+	}
 }
 
 func (b bench) measureSteps(ctx context.Context) ([]row, error) {
@@ -38,14 +47,21 @@ func (b bench) measureSteps(ctx context.Context) ([]row, error) {
 	if err := errors.Join(rig.WriteFile(script, stepAgent), b.Configure(settings)); err != nil {
 		return nil, err
 	}
-	small, err := b.timeSteps(ctx, few, 7)
+	// The sizes take turns too, so that a change in the machine's load does not pass for growth.
+	var trials []trial[stepCosts]
+	for _, files := range []int{few, many} {
+		root := filepath.Join(b.Dir, "projects", fmt.Sprint(files))
+		if err := b.makeLargeRepository(ctx, root, files); err != nil {
+			return nil, err
+		}
+		trials = append(trials, b.stepsTrial(ctx, root))
+	}
+	costs, err := interleave(5, trials...)
 	if err != nil {
 		return nil, err
 	}
-	large, err := b.timeSteps(ctx, many, 3)
-	if err != nil {
-		return nil, err
-	}
+	small := medianCosts(costs[0])
+	large := medianCosts(costs[1])
 	const growth = float64(many) / few
 	return []row{
 		comparisonRow("An agent's first step, 15,000 files", small.first, small.cp, "`cp -a`").atMost(2),
@@ -57,46 +73,32 @@ func (b bench) measureSteps(ctx context.Context) ([]row, error) {
 	}, nil
 }
 
-func (b bench) timeSteps(ctx context.Context, files, rounds int) (stepCosts, error) {
-	root := filepath.Join(b.Dir, "projects", fmt.Sprint(files))
-	if err := b.makeLargeRepository(ctx, root, files); err != nil {
-		return stepCosts{}, err
-	}
-	var peaks []size
-	runPlan := func() ([]span, error) {
-		steps, peak, err := b.runSteps(ctx, root, len(peaks))
-		peaks = append(peaks, peak)
-		return steps, err
-	}
-	copyTree := func() ([]span, error) {
-		to, err := os.MkdirTemp(b.Dir, "cp")
+// stepsTrial times cp -a, a run and git status, each with nothing left to write back from the one before.
+func (b bench) stepsTrial(ctx context.Context, root string) trial[stepCosts] {
+	round := 0
+	return func() (c stepCosts, err error) {
+		round++
+		syscall.Sync()
+		c.cp, err = timed(b.Command(ctx, root, "cp", "-a", "src", fmt.Sprint(root, "-cp", round)))
 		if err != nil {
-			return nil, err
+			return c, err
 		}
-		syscall.Sync()
-		took, err := timed(b.Command(ctx, root, "cp", "-a", "src", to))
-		return []span{took}, err
-	}
-	askGit := func() (times []span, err error) {
-		syscall.Sync()
-		for range laterSteps {
-			took, failure := timed(b.Command(ctx, root, "git", "--no-optional-locks", "status", "--porcelain"), "file0.go")
-			times = append(times, took)
-			err = errors.Join(err, failure)
+		steps, peak, err := b.runSteps(ctx, root, round)
+		if err != nil {
+			return c, err
 		}
-		return times, err
+		c.first = steps[0]
+		c.later = median(steps[1:])
+		c.memory = peak
+		syscall.Sync()
+		times, err := interleave(laterSteps, func() (span, error) {
+			return timed(b.Command(ctx, root, "git", "--no-optional-locks", "status", "--porcelain"), "file0.go")
+		})
+		if err == nil {
+			c.status = median(times[0])
+		}
+		return c, err
 	}
-	times, err := interleave(rounds, runPlan, copyTree, askGit)
-	if err != nil {
-		return stepCosts{}, err
-	}
-	return stepCosts{
-		first:  median(pluck(times[0], func(steps []span) span { return steps[0] })),
-		later:  median(slices.Concat(pluck(times[0], func(steps []span) []span { return steps[1:] })...)),
-		cp:     median(slices.Concat(times[1]...)),
-		status: median(slices.Concat(times[2]...)),
-		memory: median(peaks),
-	}, nil
 }
 
 // runSteps runs a new plan. A step lasts until the plan says that it is done, and the first begins with the process.

@@ -5,7 +5,7 @@ package runner
 
 import (
 	"context"
-	"runtime/debug"
+	"runtime"
 	"strings"
 	"time"
 
@@ -61,8 +61,9 @@ type runner struct {
 }
 
 func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []string, observer Observer) run.Transition {
-	// Each action reads the plan anew, which makes much garbage on a tiny heap.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	// Each directive leaves garbage beside a small heap. This block, whose pages are never touched, makes collections
+	// rarer. A higher GC percent would too, but would multiply the large heap of a large project's copy.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	if err := x.Begin(); err != nil {
 		return x.Progress.BrokenBy(err)
 	}

@@ -261,3 +261,14 @@ func ReadDuration(value string) (time.Duration, bool) {
 	}
 	return time.Duration(number * float64(size)), err == nil && size > 0 && number < 100_000
 }
+
+// SaysParallel reports whether `Parallel: yes` is among the lines under a group. Any other value is a note.
+func SaysParallel(under []markdown.Line) bool {
+	for i := range under {
+		field, _ := markdown.ReadField(under[i].Body)
+		if under[i].IsProse() && field.Key == "parallel" && isWord(field.Value, "yes") && !isNested(under[:i+1]) {
+			return true
+		}
+	}
+	return false
+}

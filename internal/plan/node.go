@@ -137,6 +137,20 @@ type Work struct {
 	ForPerson bool
 	// NoRecheck is `Recheck: no`: later steps and the plan's end do not run the action's check again.
 	NoRecheck bool
+	// Parallel is `Parallel: yes` under a group: an AND's children are independent, and an OR's may race.
+	Parallel bool
+	// MayOverlap is spec-kit's [P]. Files then holds the paths that the task's text mentions.
+	MayOverlap bool
+	// Phase is the line of the heading or item that a step of another tool's list is directly under, or 0.
+	Phase int
+}
+
+// Produces returns the files that a Files line promises. A path that a task only mentions may be one to delete.
+func (w *Work) Produces() []string {
+	if w.MayOverlap {
+		return nil
+	}
+	return w.Files
 }
 
 // Command is text that may be meant for a shell.

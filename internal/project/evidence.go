@@ -96,7 +96,7 @@ func (tx *ReadTx) dropLapsedEvidence(f *planfiles.File) {
 
 // MissingFiles returns those of an action's Files that are not in its plan's work folder.
 func (p *Project) MissingFiles(f *planfiles.File, action *plan.Node) (missing []string) {
-	for _, path := range action.Files {
+	for _, path := range action.Produces() {
 		if exists, _, inside := p.WorkDirOf(f).Probe(path); inside && !exists {
 			missing = append(missing, path)
 		}

@@ -33,7 +33,7 @@ func (tx *ReadTx) ReportInput(f *planfiles.File, all []*planfiles.File) recovery
 	}
 	workDir := tx.Project.WorkDirOf(f)
 	for n := range f.Plan.Actions {
-		for _, path := range n.Files {
+		for _, path := range n.Produces() {
 			if _, probed := e.Files[path]; probed {
 				continue
 			}

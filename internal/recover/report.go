@@ -194,13 +194,13 @@ func Build(e Input) Report {
 func (e Input) compareFiles() (findings []Finding) {
 	explained := map[string]bool{} // by work that has begun
 	for n := range e.Plan.Actions {
-		for _, path := range n.Files {
+		for _, path := range n.Produces() {
 			explained[path] = explained[path] || n.State != plan.Pending
 		}
 	}
 	for n := range e.Plan.Actions {
 		f := Finding{Node: n.ID, Line: n.Line}
-		for _, path := range n.Files {
+		for _, path := range n.Produces() {
 			state, known := e.Files[path]
 			switch {
 			case !known:

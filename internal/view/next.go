@@ -65,7 +65,7 @@ func TaskOf(n *plan.Node) Task {
 		Verify:   n.Verify.Text,
 		Rollback: n.Rollback.Text,
 		Restore:  n.Restore,
-		Files:    n.Files,
+		Files:    n.Produces(),
 		Reason:   n.Why(),
 		Body:     n.Body,
 	}

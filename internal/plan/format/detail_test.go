@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format"
 )
 
 func action(t *testing.T, details string) *plan.Node {
@@ -49,6 +50,33 @@ func TestRecheckIsNoOrElseANote(t *testing.T) {
 			if got := p.Nodes[len(p.Nodes)-1].NoRecheck; got != want {
 				t.Errorf("%s, %s: got %t", name, value, got)
 			}
+		}
+	}
+}
+
+func TestParallelIsYesUnderAGroupOrElseANote(t *testing.T) {
+	for line, want := range map[string]bool{
+		"Parallel: yes": true, "- **Parallel:** Yes (no shared files)": true,
+		"Parallel: no": false, "Parallel: yes, if there is time": false, "> Parallel: yes": false,
+	} {
+		p := valid(t, []byte(header+"- AND: r\n  "+line+"\n  - OR: o\n    "+line+
+			"\n    - ACTION: a (score: 0.9)\n      "+line+"\n    - ACTION: b (score: 0.5)\n")).Plan
+		if p.Nodes[0].Parallel != want || p.Nodes[1].Parallel != want || p.Nodes[2].Parallel || p.Uncounted > 0 {
+			t.Errorf("%s: got %t, %t and %t", line, p.Nodes[0].Parallel, p.Nodes[1].Parallel, p.Nodes[2].Parallel)
+		}
+	}
+}
+
+func TestSpecKitTasksThatMayOverlapNameTheirFiles(t *testing.T) {
+	for label, want := range map[string]string{
+		"[P] Add it in src/a.py, e.g. like `./lib/b.go:12`.": "true [lib/b.go src/a.py]",
+		"[US1] [P] Edit README.md and the Makefile (.env)":   "true [.env Makefile README.md]",
+		"[P] See https://a.test/b and v1.2":                  "true []",
+		"Explain [P] in README.md":                           "false []",
+	} {
+		n := format.ParseFile(speckitPath, []byte("## A\n- [ ] T1 "+label)).Plan.Find("T1")
+		if got := fmt.Sprint(n.MayOverlap, n.Files); got != want || n.Phase != 1 {
+			t.Errorf("%s: got %s in phase %d, want %s", label, got, n.Phase, want)
 		}
 	}
 }

@@ -189,7 +189,7 @@ func sameNode(a, b *plan.Node) bool {
 		a.Score == b.Score && a.Scored == b.Scored && a.RollbackState == b.RollbackState &&
 		a.Run == b.Run && a.Verify == b.Verify && a.Rollback == b.Rollback && a.Timeout == b.Timeout &&
 		a.Retries == b.Retries && a.ForPerson == b.ForPerson && a.NoRecheck == b.NoRecheck &&
-		slices.Equal(a.Restore, b.Restore) && slices.Equal(a.Files, b.Files)
+		a.Parallel == b.Parallel && slices.Equal(a.Restore, b.Restore) && slices.Equal(a.Files, b.Files)
 }
 
 // Invalid returns the error for an operation that a plan's diagnostics block.

@@ -165,7 +165,7 @@ func restoreLists(doc *format.Document) [][]string {
 		if len(doc.Plan.Nodes[i].Restore) == 0 {
 			continue
 		}
-		for _, name := range n.Files {
+		for _, name := range n.Produces() {
 			lists[i] = append(lists[i], path.Clean(name))
 		}
 	}

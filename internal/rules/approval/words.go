@@ -97,8 +97,8 @@ func TaskText(n *plan.Node) string {
 func TaskProse(n *plan.Node) string {
 	body, _ := splitNotes(n)
 	var files string
-	if len(n.Files) > 0 {
-		files = "Files: " + strings.Join(n.Files, ", ")
+	if len(n.Produces()) > 0 {
+		files = "Files: " + strings.Join(n.Produces(), ", ")
 	}
 	return joinLines(n.Text, body, files)
 }

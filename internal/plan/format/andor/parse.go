@@ -290,6 +290,8 @@ func (d *Doc) readDetails(e *entry) {
 	if n.Kind == plan.Action {
 		n.Run = plan.LabelCommand(e.label)
 		ds.ReadWork(n, e.under)
+	} else {
+		n.Parallel = plan.SaysParallel(e.under)
 	}
 	for i := range e.under {
 		switch key, value, ok := plan.ReadDetail(&e.under[i]); {

@@ -41,6 +41,7 @@ type dialect struct {
 	// asideHeadings and optionalHeadings begin the sections whose boxes are no steps, or need not be done.
 	asideHeadings, optionalHeadings []string
 
+	overlapTag   bool // [P] before a task's words says that it may be done beside its neighbours
 	optionalStar bool // a star after the box makes a step optional
 	phaseStatus  bool // a phase may have a status beside its boxes
 	looseBodies  bool // a step's lines are not indented, and go on to the next step or heading
@@ -91,6 +92,7 @@ var dialects = []dialect{
 		documents:      []string{".specify", "specs/[0-9]*/checklists", "specs/[0-9]*/plan.md", "specs/[0-9]*/spec.md"},
 		boxes:          spelling{plan.Pending: " ", plan.Success: "X"},
 		id:             taskID,
+		overlapTag:     true,
 	},
 	{
 		name:        "planning-with-files",

@@ -129,6 +129,13 @@ func (d *Doc) build() {
 			Number: i + 1,
 			Work:   &plan.Work{Body: d.bodyOf(step)},
 		}
+		if step.parent != nil && step.parent.line != nil {
+			n.Phase = step.parent.line.Number
+		}
+		if d.dialect.overlapTag && overlapTag.MatchString(step.words) {
+			n.MayOverlap = true
+			n.Files = mentionedPaths(step.words + "\n" + markdown.Excerpt(d.src, step.lines))
+		}
 		root.Adopt(n)
 		n.ID = ids[i]
 		p.Nodes = append(p.Nodes, n)

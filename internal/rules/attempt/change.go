@@ -105,7 +105,7 @@ func (e *History) Retrying(p *plan.Plan) *History {
 			step.Submission = 0
 		case step.Phase != Over && step.Phase != Landing && step.Phase != InReview:
 			*step = Step{
-				Action: step.Action, Phase: Ready, Reopened: step.Reopened,
+				Action: step.Action, Phase: Ready, Reopened: step.Reopened, BeganInCheckout: step.BeganInCheckout,
 				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
 				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output, Held: step.Held,
 			}

@@ -113,7 +113,7 @@ type Node struct {
 	// Evidence, CheckApproved and Question are not in the file. Project.ForDisplay sets them.
 	Evidence      Evidence
 	CheckApproved bool
-	Question string // of the agent that is blocked at it
+	Question      string // of the agent that is blocked at it
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
 	HandedOver bool
 	Children   []*Node

@@ -6,15 +6,15 @@ import "planwatchd/internal/base/hint"
 
 // Limits on one plan. Each is checked before the memory for it is spent.
 const (
-	MaxBytes       = 4 << 20
-	MaxLines       = 250_000 // that are not blank
-	MaxNodes       = 20_000
-	MaxDepth       = 64
+	MaxBytes = 4 << 20
+	MaxLines = 250_000 // that are not blank
+	MaxNodes = 20_000
+	MaxDepth = 64
 	// These bound the subtree that re-planning adds.
 	MaxSubtreeNodes = 15
 	MaxSubtreeDepth = 3
 	MaxSubtreeBytes = 16 << 10
-	MaxFrontmatter = 64 << 10
+	MaxFrontmatter  = 64 << 10
 )
 
 // Status is the state of a whole plan.

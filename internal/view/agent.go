@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/run"
 )
@@ -147,7 +147,6 @@ func WaitingOut(d run.Directive) string {
 	return "‖ " + d.Node.ID + " is waiting until " + d.Until.Local().Format("Mon 15:04:05") + ", with no attempt used: " +
 		text.Line(d.Previous, 300)
 }
-
 
 // AttemptError refuses a mark while a run's agent is at work.
 func AttemptError(runID int) error {

@@ -23,7 +23,7 @@ type Next struct {
 	// OpenBoxes are the checkboxes that are left once every step is done.
 	OpenBoxes plan.Boxes `json:"open_boxes,omitempty"`
 	// Question is the first that an agent has asked, at the action QuestionAt, and nobody has answered.
-	Question string `json:"question,omitempty"`
+	Question   string `json:"question,omitempty"`
 	QuestionAt string `json:"question_at,omitempty"`
 	// Run is the run that has the next turn, with the need "running".
 	Run int `json:"run,omitempty"`

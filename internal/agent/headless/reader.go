@@ -35,14 +35,14 @@ type Reader struct {
 	stdout  lines
 	stderr  lines
 
-	shown  []string // since the last Stdout
-	answer tail
+	shown   []string // since the last Stdout
+	answer  tail
 	earlier string
 	// hasResponded says that the model has been heard from.
 	hasResponded bool
-	errors tail
-	denied []string
-	spend  Spend
+	errors       tail
+	denied       []string
+	spend        Spend
 	state
 	whenStopped *state // nil until Stopping
 	aborted     *Turn  // how the turn ends, whatever the program says later

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -102,7 +103,7 @@ func lacking(work *worklog.Writer) (paths []string) {
 func (r *runner) agentJob(d run.Directive) Job {
 	return Job{
 		Node: d.Node.ID, Label: d.Node.Text, Command: d.Agent.Name,
-		Role: cmp.Or(map[run.Kind]approval.Role{run.Review: approval.Review, run.Replan: approval.Replan}[d.Kind], approval.Agent),
+		Role:     cmp.Or(map[run.Kind]approval.Role{run.Review: approval.Review, run.Replan: approval.Replan}[d.Kind], approval.Agent),
 		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent,
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"planwatchd/internal/project/worklog"
-	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"

@@ -28,7 +28,7 @@ func (r *runner) executor(d run.Directive) executor {
 		run.Restore:           r.recorded(r.restore),
 		run.Compare:           r.compare,
 		run.Trial:             r.withWork(r.trial),
-		run.Replan: r.withWork(r.replan),
+		run.Replan:            r.withWork(r.replan),
 		run.Review:            r.withWork(r.review),
 		run.FinalChecks:       r.withWork(r.finalChecks),
 		run.Baseline:          r.withWork(r.baseline),

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"strings"
 
 	"planwatchd/internal/agent/headless"
@@ -13,6 +15,7 @@ import (
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/run"
+	workcopy "planwatchd/internal/work/copy"
 )
 
 // askForSubtree gives an agent its rounds at a proposal. It returns the last turn, with the spend of all,

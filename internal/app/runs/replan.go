@@ -3,7 +3,6 @@ package runs
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/app"

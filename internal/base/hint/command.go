@@ -12,8 +12,8 @@ type Name string
 // The commands that hints offer.
 const (
 	Abandon  Name = "abandon"
-	Answer Name = "answer"
-	Replan Name = "replan"
+	Answer   Name = "answer"
+	Replan   Name = "replan"
 	Approve  Name = "approve"
 	Archive  Name = "archive"
 	Check    Name = "check"

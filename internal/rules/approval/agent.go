@@ -3,10 +3,12 @@ package approval
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 )
 
@@ -70,7 +72,7 @@ type AgentRequest struct {
 	PlanCheck, Reviewer *string
 	// Replans is nil where --replans was not given.
 	Replans *int
-	Caps                Caps
+	Caps    Caps
 	// CapsStand keeps the caps for later runs that name none.
 	CapsStand bool
 }

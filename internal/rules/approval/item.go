@@ -26,7 +26,7 @@ const (
 	// another way. PlanCheck is --check. None is in the plan.
 	Agent     Role = "agent"
 	Review    Role = "review"
-	Replan Role = "replan"
+	Replan    Role = "replan"
 	PlanCheck Role = "check"
 )
 

@@ -5,6 +5,7 @@ import (
 
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/shell/script"
 )
 
 // NewCommands names what would run or be restored in a subtree that has been added to the plan which a covers.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
 	"planwatchd/internal/rules/proof"

@@ -160,4 +160,3 @@ func latest(items []string) []string {
 	}
 	return append([]string{"(" + strconv.Itoa(extra) + " earlier ones are left out)"}, items[extra:]...)
 }
-

@@ -133,7 +133,9 @@ func (f *fixture) withAgent() approval.Approval {
 	return f.commands.WithAgent(f.terms, f.words.Plan, f.words.Prose)
 }
 
-func (f *fixture) prompt() string { return FirstPrompt(f.withAgent(), f.words, f.effort, Place{Path: "specs/a/tasks.md", Beside: []string{"specs/a/design.md"}}, 3) }
+func (f *fixture) prompt() string {
+	return FirstPrompt(f.withAgent(), f.words, f.effort, Place{Path: "specs/a/tasks.md", Beside: []string{"specs/a/design.md"}}, 3)
+}
 
 // promptWithApprovedNotes is the first action's prompt in a run that is pinned to the fixture's approval.
 func (f *fixture) promptWithApprovedNotes() string {

@@ -46,7 +46,7 @@ const (
 	Answered Phase = "answered" // an attempt has ended, and is to be judged
 	InReview Phase = "review"   // an attempt has passed its checks, and a second agent is to read its work
 	Landing  Phase = "landing"  // an attempt has passed, and its work is to land before the plan says so
-	Failing Phase = "failing" // it has failed, and the plan is yet to say so
+	Failing  Phase = "failing"  // it has failed, and the plan is yet to say so
 	Over     Phase = "over"     // it has an outcome
 )
 
@@ -123,7 +123,7 @@ type Pass struct {
 	// PlanCheck is the result of --check on the work.
 	PlanCheck proof.Result `json:"guard,omitzero"`
 	// The rest becomes the step's once the work has landed.
-	Files []string `json:"files,omitempty"`
+	Files        []string `json:"files,omitempty"`
 	IsRed        bool     `json:"red,omitempty"`
 	CheckFiles   []string `json:"check_files,omitempty"`
 	ChangedTests string   `json:"changed_tests,omitempty"`

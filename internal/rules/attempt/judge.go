@@ -40,7 +40,7 @@ const (
 	WasHeldBack          // it would fail, but what was held back may be the cause
 	Conflicts            // with the checkout, and no attempt is left
 	BreaksEarlier        // an earlier step's check, which may be meant to hold only for a while, and no attempt is left
-	CannotWork // the agent has met a mishap, has changed nothing, and has no attempt left
+	CannotWork           // the agent has met a mishap, has changed nothing, and has no attempt left
 	CannotCheck          // for want of a program
 )
 

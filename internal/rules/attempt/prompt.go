@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed"
 	"slices"
-	"strconv"
 	"strings"
 	"text/template"
 
@@ -22,13 +21,13 @@ var sharedParts string
 
 // The bounds on a prompt, in characters or items.
 const (
-	maxProse  = 12_000
+	maxProse   = 12_000
 	maxSection = 40_000
-	maxNotes = 8_000
-	maxStep   = 40_000
-	maxOutput = 4_000
-	maxLine   = 400
-	maxItems  = 30
+	maxNotes   = 8_000
+	maxStep    = 40_000
+	maxOutput  = 4_000
+	maxLine    = 400
+	maxItems   = 30
 )
 
 // PromptInput is what a prompt is made from.
@@ -40,7 +39,7 @@ type PromptInput struct {
 	// Step is the action's, with this attempt counted.
 	Step     Step
 	Attempts int
-	Place Place
+	Place    Place
 	Copy     Copy
 	// Earlier has the checks of finished steps, which must go on passing.
 	Earlier []string
@@ -56,20 +55,18 @@ type Copy struct {
 	EarlierPatch string
 }
 
-
-
 // promptFields are those that the templates name.
 type promptFields struct {
-	Title, Within, ID, Step, Notes                 string
-	Place                                          Place
-	Prose, Section, Failures, ToCome, Held, Lacks  []string
-	Done                                           []finished
-	Replies                                        []Reply
-	Earlier, Setbacks                              []string
-	Check, PlanCheck, PlanCheckOutput, Output      string
-	EarlierPatch                                   string
-	PassedBefore, IsLast, HasEdits, MayReplan      bool
-	Attempt, Attempts                              int
+	Title, Within, ID, Step, Notes                string
+	Place                                         Place
+	Prose, Section, Failures, ToCome, Held, Lacks []string
+	Done                                          []finished
+	Replies                                       []Reply
+	Earlier, Setbacks                             []string
+	Check, PlanCheck, PlanCheckOutput, Output     string
+	EarlierPatch                                  string
+	PassedBefore, IsLast, HasEdits, MayReplan     bool
+	Attempt, Attempts                             int
 }
 
 // Prompt returns what an agent is told for one attempt. Reasons come from the
@@ -128,12 +125,6 @@ func Completes(p *plan.Plan, action *plan.Node) bool {
 	changes, _, err := engine.Apply(p, engine.Mark{ID: action.ID, Outcome: engine.Done})
 	return err == nil && engine.Next(p.With(changes)).Need == engine.Completed
 }
-
-
-
-
-
-
 
 func block(s string) string { return indent(text.Clip(strings.TrimRight(s, "\n"), maxOutput)) }
 

@@ -7,7 +7,6 @@ import (
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/rules/approval"
 )
 
 //go:embed review.md

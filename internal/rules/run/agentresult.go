@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/attempt"
@@ -19,8 +18,8 @@ const (
 	FellShort                    // an attempt was not enough
 	Waits                        // for a limit to end
 	OnlyClaimed                  // the action is done, on the agent's word
-	AgentIsOut // at a limit or in trouble, so that the next one is asked
-	Replanned // the action has got one more alternative, unless Detail says why not
+	AgentIsOut                   // at a limit or in trouble, so that the next one is asked
+	Replanned                    // the action has got one more alternative, unless Detail says why not
 	Reopened                     // by the final checks
 	Reviewed                     // and the reviewer had no objection
 )
@@ -86,7 +85,6 @@ func (c *chooser) recordChecks(last *Result) {
 }
 
 func (c *chooser) stop(ending Transition) { c.ending = &ending }
-
 
 func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *plan.Plan {
 	step := c.Attempts.Of(n)

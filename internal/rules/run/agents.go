@@ -2,6 +2,7 @@ package run
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"planwatchd/internal/agent/headless"
@@ -22,7 +23,9 @@ type outage struct {
 	limits int // in a row
 }
 
-func (o outage) isOver(now time.Time) bool { return o.turn.Ending != headless.Trouble && !now.Before(o.until) }
+func (o outage) isOver(now time.Time) bool {
+	return o.turn.Ending != headless.Trouble && !now.Before(o.until)
+}
 
 func (m *Progress) noteOutage(r Result) {
 	const mostDoublings = 20

@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"time"
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
@@ -10,7 +9,6 @@ import (
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/proof"
 )
-
 
 // nextForAgentStep picks the next directive for an open action that is handed over. It goes by the action's
 // stored step and not by the last result, so a new process resumes just where a dead one stopped.
@@ -103,7 +101,6 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step, agent headless.Progr
 	return d
 }
 
-
 // turn returns what makes the directive for an agent's turn at a step.
 func (c *chooser) turn(kind Kind, n *plan.Node, step *attempt.Step) func(headless.Program) Directive {
 	return func(agent headless.Program) Directive {
@@ -118,4 +115,3 @@ func (c *chooser) turn(kind Kind, n *plan.Node, step *attempt.Step) func(headles
 		return d
 	}
 }
-

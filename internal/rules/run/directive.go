@@ -1,11 +1,13 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/proof"
 )
@@ -105,7 +107,7 @@ type Directive struct {
 	Until  time.Time
 	Ending Transition
 
-	authority *plan.Node // as attempt.History has it, or nil for Node
+	authority      *plan.Node   // as attempt.History has it, or nil for Node
 	start          plan.Changes // that mark the work as under way
 	continues      bool         // start was written for an earlier directive, which has had its effect
 	verifyFailed   bool         // an earlier run saw the command succeed and this check fail

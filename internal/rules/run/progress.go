@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 )
@@ -14,7 +13,7 @@ type Progress struct {
 	record               *Record
 	executed, rolledBack map[plan.NodeKey]bool // as Record.Executed
 	last                 *Result               // nil before the first directive
-	outages map[string]outage // by the name of an agent
+	outages              map[string]outage     // by the name of an agent
 	// hasTried says that the checks have had their trial, and rechecked that the work which is to land
 	// has been checked a second time, after a merge.
 	hasTried, rechecked bool

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"time"
+
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -42,7 +44,7 @@ type Result struct {
 	Kept    string
 	Err     error
 	// Turn is an agent's last, and Ended is when that was over.
-	Turn headless.Turn
+	Turn  headless.Turn
 	Ended time.Time
 	// Findings are those of a directive with Checks.
 	Findings proof.Findings

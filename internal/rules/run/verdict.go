@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/attempt"

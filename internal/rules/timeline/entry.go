@@ -40,7 +40,7 @@ const (
 	AttemptFailed   What = "attempt failed" // an agent's, which another follows
 	OnlyClaimed     What = "only claimed"   // with why no check proves it
 	SetBack         What = "set back"       // only in stored entries: an agent's tick was reverted
-	Answered What = "answered" // by a person, in these words
+	Answered        What = "answered"       // by a person, in these words
 	Waiting         What = "waiting"        // for a limit to end, or for a person
 	Noted           What = "noted"          // a reason, with no change of state
 	Added           What = "added"

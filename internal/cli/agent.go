@@ -20,10 +20,11 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 	replans := flags.Int("replans", 0, "let an agent add up to `N` alternatives, without commands, for actions that fail")
 	planCheck := flags.String("check", "", "run the command `CMD` after each of the agent's steps, which must not break it")
 	reviewer := flags.String("review", "", "have the agent `NAME` review each step that passes its checks")
+	flags.IntVar(&request.Caps.Jobs, "jobs", 0, "let up to `N` agents work at once, where the plan allows it (default 3)")
 	flags.DurationVar(&request.Caps.MaxTime, "max-time", 0, "stop a run with an agent after `DURATION` (default 8h)")
 	flags.Float64Var(&request.Caps.MaxCost, "max-cost", 0, "stop once the plan has cost `USD`")
 	return func() (approval.AgentRequest, error) {
-		for _, name := range []string{"agent", "check", "review", "replans", "max-time", "max-cost"} {
+		for _, name := range []string{"agent", "check", "review", "replans", "jobs", "max-time", "max-cost"} {
 			if flags.Changed(name) && request.Name == "" {
 				return request, fault.New(fault.Usage, "--%s needs the name of an agent", name).
 					WithHint("add --agent claude, codex, gemini or one from your config")
@@ -37,6 +38,9 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 		}
 		if flags.Changed("check") {
 			request.PlanCheck = planCheck
+		}
+		if flags.Changed("jobs") && request.Caps.Jobs < 1 {
+			return request, fault.New(fault.Usage, "--jobs must be 1 or more").WithHint("with --jobs 1, steps take turns")
 		}
 		if *replans < 0 {
 			return request, fault.New(fault.Usage, "--replans must be 0 or more").WithHint("for example --replans 2")

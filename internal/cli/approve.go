@@ -179,7 +179,7 @@ func (a *application) approve() *cobra.Command {
 		"approve the explicit commands of every plan in this project, until revoked")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's approvals, the standing one too")
 	given.capsStand = true
-	for _, name := range []string{"infer", "agent", "check", "review", "replans", "max-time", "max-cost", "branch"} {
+	for _, name := range []string{"infer", "agent", "check", "review", "replans", "jobs", "max-time", "max-cost", "branch"} {
 		cmd.MarkFlagsMutuallyExclusive("always", name)
 		cmd.MarkFlagsMutuallyExclusive("revoke", name)
 	}

@@ -41,6 +41,7 @@ type Config struct {
 	// Agents are those that the file defines or adjusts. Agent also knows the presets.
 	Agents       map[string]AgentSettings
 	Attempts     int
+	Jobs         int
 	AgentTimeout time.Duration
 	// CopyLimit bounds the bytes of ignored and untracked files in an agent's copy.
 	CopyLimit int64
@@ -62,6 +63,7 @@ func Default() Config {
 		OtherPlans:   true,
 		Parallel:     2,
 		Attempts:     3,
+		Jobs:         3,
 		AgentTimeout: 30 * time.Minute,
 		CopyLimit:    2 << 30,
 	}
@@ -121,6 +123,7 @@ func (c *Config) setters() map[string]setter {
 		"parallel":      countSetter(&c.Parallel),
 		"agents":        c.setAgents,
 		"attempts":      countSetter(&c.Attempts),
+		"jobs":          countSetter(&c.Jobs),
 		"agent_timeout": durationSetter(&c.AgentTimeout, time.Millisecond),
 		"copy_limit":    sizeSetter(&c.CopyLimit),
 		"on_notice":     commandSetter(&c.OnNotice),

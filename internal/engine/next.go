@@ -67,6 +67,11 @@ func (position Position) Key() string {
 	if position.Node != nil {
 		key = append(key, position.Node.ID, position.Node.Run.Text)
 	}
+	if ready := position.Ready(); len(ready) > 1 {
+		for _, n := range ready {
+			key = append(key, "ready:"+n.ID)
+		}
+	}
 	return strings.Join(key, " ")
 }
 

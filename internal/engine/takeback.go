@@ -44,3 +44,11 @@ func WithoutCompletion(changes plan.Changes) plan.Changes {
 	}
 	return changes
 }
+
+// FailToo returns the changes for an action that has failed beside another, whose failure has closed their group.
+func FailToo(action *plan.Node, reason string) plan.Changes {
+	return action.Change(func(c *plan.Condition) {
+		c.State = plan.Failed
+		c.Reason = superseded(c.Reason).WithText("", oneLine(reason))
+	})
+}

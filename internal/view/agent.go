@@ -126,6 +126,8 @@ func AgentEvent(i run.Event) string {
 		return "  " + i.Node.ID + " is not done after " + text.Line(i.Detail, 300)
 	case run.Reopened:
 		return "↻ " + i.Node.ID + " is reopened, since " + text.Line(i.Detail, 300)
+	case run.HeldUp:
+		return "‖ " + i.Node.ID + " needs a person, while the steps beside it go on: " + text.Line(i.Detail, 300)
 	case run.AgentIsOut:
 		return "  " + text.Line(i.Detail, 300)
 	case run.Replanned:

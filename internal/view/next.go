@@ -22,6 +22,8 @@ type Next struct {
 	Unwritten   int      `json:"unwritten_steps,omitempty"`
 	// OpenBoxes are the checkboxes that are left once every step is done.
 	OpenBoxes plan.Boxes `json:"open_boxes,omitempty"`
+	// Ready has every action that may be worked on now, where there are several.
+	Ready []Task `json:"ready,omitempty"`
 	// Question is the first that an agent has asked, at the action QuestionAt, and nobody has answered.
 	Question   string `json:"question,omitempty"`
 	QuestionAt string `json:"question_at,omitempty"`
@@ -134,6 +136,9 @@ func nextOf(position engine.Position) Next {
 	if position.Node != nil {
 		task := TaskOf(position.Node)
 		n.Node = &task
+	}
+	if ready := position.Ready(); len(ready) > 1 {
+		n.Ready = TasksOf(ready)
 	}
 	return n
 }
@@ -271,6 +276,11 @@ func (n Next) Lines(s Style) []string {
 	case engine.Unblock:
 		lines = append(lines, n.Node.BodyLines(s, LongestPassage)...)
 	default:
+	}
+	for _, t := range n.Ready {
+		if t.ID != n.Node.ID {
+			lines = append(lines, "Also ready: "+t.Name(s))
+		}
 	}
 	lines = append(lines, n.QuestionLines(s)...)
 	for _, t := range n.Unconfirmed {

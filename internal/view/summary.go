@@ -82,6 +82,8 @@ func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.K
 		add(&s.Failed, "none of its work is in the project, but its Rollback: is not done; "+whyUndone(n, step))
 	case n.RollbackState == plan.RollbackDone || hasFailed && wasPutBack:
 		add(&s.Undone, whyUndone(n, step))
+	case n.State == plan.Pruned && step.Attempts > 0:
+		add(&s.Undone, step.Why)
 	case n.State == plan.Success && known == evidence.Seen:
 		add(&s.Verified, "")
 	case n.State == plan.Success:
@@ -102,7 +104,7 @@ func whyActionFailed(n *plan.Node, step attempt.Step) string {
 
 // whyUndone also explains an action that succeeded, and went with the alternative that it was part of.
 func whyUndone(n *plan.Node, step attempt.Step) string {
-	if n.State != plan.Success {
+	if n.State != plan.Success && (n.State != plan.InProgress || step.Failed) {
 		return whyActionFailed(n, step)
 	}
 	for above := n.Parent; above != nil; above = above.Parent {

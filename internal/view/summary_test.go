@@ -51,7 +51,7 @@ func TestASummarySaysOnlyWhatWasSeen(t *testing.T) {
 	}
 	facts := evidence.Facts{p.Find("1.1.1.1").Index: evidence.Seen, p.Find("1.1.3").Index: evidence.Seen}
 	r := view.Run{Info: run.Info{ID: 4, Agent: "mine"}, Summary: view.SummarizeRun(p, effort, facts, 252*time.Second)}
-	const want = `Run 4 with mine: 1 verified, 2 only claimed, 2 undone, 1 failed, 1 unfinished · 4m12s · $1.23, 46k tokens
+	const want = `Run 4 with mine: 1 verified, 2 only claimed, 2 undone, 1 failed, 1 unfinished, 1 not reached · 4m12s · $1.23, 46k tokens
 Verified:
   1.1.3 good way (1 attempt, $0.50)
 Only claimed:
@@ -84,7 +84,7 @@ func TestAnActionIsUndoneOnlyByItsLatestFailure(t *testing.T) {
 		want       string
 	}{
 		"never landed":                 {"[FAILED]", 1, "1 undone"},
-		"reopened":                     {"[PENDING]", 0, "no action has an outcome"},
+		"reopened":                     {"[PENDING]", 0, "1 not reached"},
 		"reopened and begun by hand":   {"[IN_PROGRESS]", 0, "1 unfinished"},
 		"reopened and failed by hand":  {"[FAILED]", 0, "1 failed"},
 		"its rollback is still owed":   {"[FAILED]\n    - Rollback: tell the team\n    - Cleanup: pending", 1, "1 failed"},

@@ -94,7 +94,7 @@ func TestAResultAfterWeStopTheProgramGivesOnlyItsCost(t *testing.T) {
 func TestAPresetThatExitsWithoutAResultHasNotAnswered(t *testing.T) {
 	r := FromPreset(agent.Codex, nil, nil).NewReader(hideSecret)
 	r.Stdout([]byte(`{"type":"item.completed","item":{"type":"agent_message","text":"RESULT: done"}}`), noon)
-	if turn := r.Turn(Exit{}, noon); turn.Ending != Trouble {
+	if turn := r.Turn(Exit{}, noon); turn.Ending != Mishap {
 		t.Errorf("got %+v", turn)
 	}
 }

@@ -29,8 +29,7 @@ func (r *runner) attempt(ctx context.Context, d run.Directive, work *worklog.Wri
 		_ = r.exec.NoteTurn(ctx, d.Node.Key, headless.Turn{Ending: headless.Trouble}) // so that it does not count
 		return result, err
 	}
-	result = r.converse(ctx, d, work, Conversation{Role: headless.Work, Prompt: d.Prompt.Prompt()})
-	return result, work.Capture(context.WithoutCancel(ctx))
+	return r.converse(ctx, d, work, Conversation{Role: headless.Work, Prompt: d.Prompt.Prompt()}), nil
 }
 
 // review gives the reviewer the step's work, in a copy that is not kept.
@@ -55,41 +54,53 @@ func (r *runner) review(ctx context.Context, d run.Directive, work *worklog.Writ
 	}), nil
 }
 
-// converse gives an agent a turn in the copy, within the run's caps, and stores how that has ended.
+// converse gives an agent a turn in a copy, within the run's caps. It stores how that has ended, and saves any work.
+// A turn in a lane is only begun.
 func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Writer, c Conversation) run.Result {
-	defer r.shell.enter(work.Copy())()
 	translate := func(text string) string { return work.Copy().Translate(r.translate(text)) }
 	c.Program = d.Agent
 	c.Prompt = translate(c.Prompt)
 	c.Request.Trust = r.trustOf(c.Program, work.Copy())
+	c.Request.BudgetUSD = d.Budget
 	c.Step = d.Node.ID
 	c.Attempt = d.Attempt
 	c.Timeout = r.exec.Run.AgentTimeout
 	for _, command := range d.Checks.Commands() {
 		c.Request.Checks = append(c.Request.Checks, translate(command))
 	}
-	if most := r.exec.Run.Approval.Agent.MaxCost; most > 0 {
-		c.Request.BudgetUSD = most - d.Spent.USD
-		if c.Request.BudgetUSD <= 0 {
-			return run.Result{Turn: headless.Turn{Ending: headless.OverBudget}}
+	deadline := r.exec.Run.Deadline()
+	hasMoney := r.exec.Run.Approval.Agent.MaxCost == 0 || d.Budget > 0
+	talk := func(wanted context.Context, sh *shell) run.Result {
+		defer sh.enter(work.Copy())()
+		capped, cancel := context.WithDeadline(wanted, deadline)
+		defer cancel()
+		result := run.Result{Directive: d, Turn: headless.Turn{Ending: headless.CutOff}}
+		if hasMoney {
+			result.Turn = sh.converse(capped, agentJob(d), c)
 		}
+		result.Ended = time.Now()
+		switch {
+		case result.Turn.Ending != headless.CutOff:
+		case ctx.Err() == nil: // the run has ended it, so it does not count, and its work goes on in the next
+			result.Turn.Ending = headless.OverBudget
+		default:
+			result.Status = run.CutOff
+		}
+		return result
 	}
-	job := r.agentJob(d)
-	capped, cancel := context.WithDeadline(ctx, r.exec.Run.Deadline())
-	defer cancel()
-	result := run.Result{Turn: r.shell.converse(capped, job, c), Ended: time.Now()}
-	switch {
-	case result.Turn.Ending != headless.CutOff:
-	case ctx.Err() == nil:
-		result.Turn.Ending = headless.OverBudget
-	default:
-		result.Status = run.CutOff
+	keep := func(result run.Result) run.Result {
+		unsaved := r.exec.NoteTurn(ctx, d.Node.Key, result.Turn) // without its count, no other may follow
+		if err := cmp.Or(unsaved, work.Capture(context.WithoutCancel(ctx))); err != nil {
+			result.Status = run.NotBegun
+			result.Err = err
+		}
+		return result
 	}
-	if err := r.exec.NoteTurn(ctx, d.Node.Key, result.Turn); err != nil { // without its count, no other may follow
-		result.Status = run.NotBegun
-		result.Err = err
+	if d.Lane == 0 {
+		return keep(talk(ctx, r.shell))
 	}
-	return result
+	r.lanes.start(ctx, d, r.shell, talk, keep)
+	return run.Result{Status: run.Launched}
 }
 
 // lacking returns the paths that stayed behind when the copy was made.
@@ -100,11 +111,11 @@ func lacking(work *worklog.Writer) (paths []string) {
 	return paths
 }
 
-func (r *runner) agentJob(d run.Directive) Job {
+func agentJob(d run.Directive) Job {
 	return Job{
 		Node: d.Node.ID, Label: d.Node.Text, Command: d.Agent.Name,
 		Role:     cmp.Or(map[run.Kind]approval.Role{run.Review: approval.Review, run.Replan: approval.Replan}[d.Kind], approval.Agent),
-		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent,
+		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent, Lane: d.Lane,
 	}
 }
 
@@ -122,7 +133,7 @@ func (r *runner) rollBackInCopy(ctx context.Context, d run.Directive, work *work
 // sleep waits out a limit.
 func (r *runner) sleep(ctx context.Context, d run.Directive) run.Result {
 	r.shell.say(view.WaitingOut(d))
-	r.shell.showWait(r.agentJob(d), d.Until, d.Previous)
+	r.shell.showWait(agentJob(d), d.Until, d.Previous)
 	end := proc.SinceBoot() + time.Until(d.Until) // a timer stops while the machine sleeps, and the clock may step
 	for proc.SinceBoot() < end {
 		select {

@@ -19,7 +19,7 @@ func (r *runner) withWork(execute workExecutor) executor {
 	return func(ctx context.Context, d run.Directive) (result run.Result) {
 		work, err := r.exec.WorkLog(ctx)
 		if err == nil {
-			result, err = execute(ctx, d, work)
+			result, err = execute(ctx, d, work.Lane(d.Lane))
 			r.sayLeftBehind(work)
 		}
 		switch {

@@ -38,6 +38,9 @@ func (r *runner) executor(d run.Directive) executor {
 		run.Land:              r.withWork(r.land),
 		run.TakeOut:           r.withWork(r.takeOut),
 		run.Commit:            r.withWork(r.commit),
+		run.Collect:           r.lanes.collect,
+		run.EndLane:           r.lanes.end,
+		run.GiveUp:            func(_ context.Context, d run.Directive) run.Result { return run.Result{Directive: d} },
 		run.Sleep:             r.sleep,
 	}[d.Kind]
 }

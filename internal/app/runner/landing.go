@@ -11,6 +11,7 @@ import (
 )
 
 func (r *runner) land(ctx context.Context, d run.Directive, work *worklog.Writer) (result run.Result, err error) {
+	r.warnOfSnapshot(r.exec.UndoLog().EndWork(ctx, d.Plan)) // or a command beside it would seem to have made these changes
 	result.Unchecked = true
 	if work.Landed(d.LandingID) == nil {
 		result.Unchecked, err = work.IsStale(ctx, d.Node.Key)

@@ -22,6 +22,8 @@ type Job struct {
 	Progress plan.Progress
 	// Attempt counts from 1, out of Attempts, in the job of an agent. Its Command is the agent's name.
 	Attempt, Attempts int
+	// Lane is that of a turn which goes on beside other jobs, or 0.
+	Lane int
 	// Spent is what the plan has cost before this job.
 	Spent headless.Spend
 	// Purpose says why a check is run, and Of names the other step that it belongs to, if any.

@@ -21,7 +21,6 @@ type runLog struct {
 	file    *os.File
 	size    int64
 	secrets *output.Secrets
-	job     Job // the latest to begin
 }
 
 func openLog(path string, env []string) (*runLog, error) {
@@ -72,17 +71,16 @@ func (l *runLog) begin(job Job) {
 			what += " (" + spent + ")"
 		}
 	}
-	l.job = job
 	l.note(fmt.Sprintf("▶ %s %s %s: %s", now.Format(time.TimeOnly), job.Node, view.JobRole(job.Activity(now)), what))
 }
 
-func (l *runLog) end(exit Exit) {
+func (l *runLog) end(job Job, exit Exit) {
 	switch {
-	case l.job.IsExperiment() && exit.Failure != "" && !exit.Cancelled:
-		l.note("· it " + view.ExperimentFails(l.job.Purpose) + ": " + exit.Failure)
+	case job.IsExperiment() && exit.Failure != "" && !exit.Cancelled:
+		l.note("· it " + view.ExperimentFails(job.Purpose) + ": " + exit.Failure)
 	case exit.Failure != "":
 		l.note("✗ " + exit.Failure)
-	case l.job.Role.IsAgent():
+	case job.Role.IsAgent():
 		l.note("· its turn ended after " + exit.Took.Round(time.Second/10).String())
 	}
 }

@@ -47,11 +47,12 @@ func (r *runner) replan(ctx context.Context, d run.Directive, work *worklog.Writ
 		return result, err
 	}
 	defer work.Leave()
-	before := d.Spent
+	before := d
 	ask := func(round int, last attempt.Redraft, spent headless.Spend) headless.Turn {
 		d.Attempt = round
 		d.Attempts = attempt.DraftRounds
-		d.Spent = before.Plus(spent)
+		d.Spent = before.Spent.Plus(spent)
+		d.Budget = max(0, before.Budget-spent.USD)
 		result = r.converse(ctx, d, work, Conversation{
 			Role: headless.Replan, Request: headless.Request{ReadOnly: true}, Prompt: d.Prompt.ReplanPrompt(false, last),
 		})

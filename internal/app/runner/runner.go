@@ -61,6 +61,7 @@ type runner struct {
 	advanced   bool          // the plan has been read
 	leftBehind []string      // what the copy lacks, as far as that has been said
 	checks     checkCache
+	lanes      *lanes
 	// translate makes a text name the run's work folder wherever it names the root.
 	translate func(string) string
 }
@@ -92,7 +93,9 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	for _, left := range x.Worktree().LeftBehind() {
 		sh.say(view.LeftOutOfWorktree(left.Path, left.Why == workcopy.Unreadable))
 	}
-	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate, checks: checkCache{}}
+	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate}
+	r.checks = checkCache{}
+	r.lanes = newLanes()
 	ending := r.loop(ctx)
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
 	return ending
@@ -103,6 +106,7 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 	for {
 		directive := r.inWorkFolder(r.nextDirective(ctx))
 		if directive.Kind == run.End {
+			r.lanes.endAll()
 			r.pause(ctx, directive.Ending, last)
 			r.watchPerson(ctx, directive.Ending)
 			r.exec.SavePatches(ctx)
@@ -123,6 +127,7 @@ func (r *runner) nextDirective(ctx context.Context) run.Directive {
 		return directive
 	}
 	for deadline := time.Now().Add(midEditWait); ; time.Sleep(50 * time.Millisecond) {
+		r.exec.HasTurnToCollect = r.lanes.firstEnded() != 0
 		decision, warnings, err := r.exec.Advance(ctx, func(d run.Directive) { r.prepare(ctx, r.inWorkFolder(d)) })
 		if err == nil {
 			r.advanced = true

@@ -27,6 +27,7 @@ type shell struct {
 	observer   Observer      // may be nil
 	activity   *activityNote // nil unless the run has an agent
 	log        *runLog
+	notes      *groupNotes
 	noteGroups func([]procid.ID)
 	null       *os.File
 	groups     []procid.ID // of one action's commands, since a Run: may leave a server for its Verify:
@@ -38,7 +39,8 @@ type shell struct {
 func openShell(dir, log string, env []string, observer Observer, noteGroups func([]procid.ID)) (sh *shell, err error) {
 	env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") })
 	env = append(env, "PWD="+dir)
-	sh = &shell{dir: dir, env: env, observer: observer, noteGroups: noteGroups}
+	notes := &groupNotes{byLane: map[int][]procid.ID{}, write: noteGroups}
+	sh = &shell{dir: dir, env: env, observer: observer, notes: notes, noteGroups: notes.of(0)}
 	sh.log, err = openLog(log, env)
 	if err != nil {
 		return nil, err
@@ -82,7 +84,7 @@ func (sh *shell) track(
 	case stopped:
 		exit.Failure = "timed out after " + timeout.String()
 	}
-	sh.log.end(exit)
+	sh.log.end(job, exit)
 	if sh.observer != nil {
 		sh.observer.End(job, exit)
 	}

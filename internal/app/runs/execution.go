@@ -27,6 +27,8 @@ import (
 type Execution struct {
 	Progress *run.Progress
 	Run      *run.Record
+	// HasTurnToCollect is for the next Advance, as in run.Input.
+	HasTurnToCollect bool
 
 	deps    *app.Deps
 	project *project.Project
@@ -90,6 +92,7 @@ func (x *Execution) Advance(
 			Now:          tx.Now,
 			Attempts:     record.Attempts,
 		}
+		s.HasTurnToCollect = x.HasTurnToCollect
 		s.Work, err = x.readWork(f)
 		if err != nil {
 			return err
@@ -112,6 +115,9 @@ func (x *Execution) Advance(
 		maps.Copy(x.evidence, d.Evidence)
 		return nil
 	})
+	if err == nil {
+		x.Progress.NoteDecision(d)
+	}
 	return d, warnings, err
 }
 

@@ -14,7 +14,7 @@ import (
 func Sweep(ctx context.Context, deps *app.Deps, root string) (said Tidied) {
 	for _, w := range allWork(deps, root) {
 		since := w.state.OverSince()
-		isFreed := !since.IsZero() && w.log.CopyDir() == ""
+		isFreed := !since.IsZero() && len(w.log.CopyDirs()) == 0
 		isGone := !w.log.Exists() && w.worktree.Path() == ""
 		if isGone || isFreed && !ledger.HasWorkExpired(since, deps.Now()) {
 			continue
@@ -74,7 +74,9 @@ func RoomByRoot(deps *app.Deps) map[string]Room {
 	for _, root := range deps.Store.KnownRoots() {
 		var room Room
 		for _, w := range allWork(deps, root) {
-			room.Copies += store.SizeOf(w.log.CopyDir())
+			for _, dir := range w.log.CopyDirs() {
+				room.Copies += store.SizeOf(dir)
+			}
 			room.Worktrees += store.SizeOf(w.worktree.Dir)
 		}
 		for _, dir := range deps.Store.Root(root).LargeDirs() {

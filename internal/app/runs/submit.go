@@ -98,7 +98,7 @@ func pinToPlan(
 	r.PinTo(f.Plan, run.Pin{
 		WorkDir:  cmp.Or(record.Worktree.WorkDir, tx.Files.Root),
 		Approval: approved, Inferable: approval.Propose(f.Plan, onPath).Inferable(),
-		MaxAttempts: deps.Config.Attempts, AgentTimeout: deps.Config.AgentTimeout,
+		MaxAttempts: deps.Config.Attempts, Jobs: deps.Config.Jobs, AgentTimeout: deps.Config.AgentTimeout,
 	})
 	return f, nil
 }

@@ -40,6 +40,6 @@ func (w *Writer) Commit(ctx context.Context, directive run.Directive, name strin
 // HasChanges reports whether any action has worked, or may have, in the folder that the log is about.
 func (l Log) HasChanges() bool {
 	h, err := l.load()
-	return err != nil || len(h.Entries) > 0 || h.Uncaptured != nil ||
+	return err != nil || len(h.Entries) > 0 || h.hasUncaptured() ||
 		slices.ContainsFunc(slices.Collect(maps.Values(h.Steps)), func(s *step) bool { return s.HasChanges })
 }

@@ -135,11 +135,15 @@ func (w *Writer) finish(ctx context.Context, id string) (conflicts []string, err
 		w.drop(id)
 	case e.Reverses != "":
 		w.h.find(e.Reverses).Undone = true
-		w.h.BuiltFor = e.Node
+		w.lane.BuiltFor = e.Node
 	default:
+		for _, l := range w.h.Lanes {
+			if l.BuiltFor == e.Node {
+				l.BuiltFor = 0
+			}
+		}
 		unused = []string{w.savedFile(e.Node), w.clashFile(e.Node)}
 		delete(w.h.Steps, e.Node)
-		w.h.BuiltFor = 0
 	}
 	if unsaved := w.save(w.h); unsaved != nil {
 		return nil, cmp.Or(err, unsaved)

@@ -55,11 +55,12 @@ func (w *Writer) Resume(ctx context.Context, action plan.NodeKey) (conflicts []s
 		return nil, err
 	}
 	if exists(w.savedFile(action)) {
+		w.lane.BuiltFor = action // its checks may build it
 		conflicts, err = withDelta(w.savedFile(action), func(d *delta.Delta) ([]string, error) {
 			return w.copy.Resume(ctx, d)
 		})
 	}
-	if err == nil && len(conflicts) > 0 && w.h.BuiltFor == action {
+	if err == nil && len(conflicts) > 0 && w.lane.BuiltFor == action {
 		err = w.sync(ctx, 0)
 	}
 	if err == nil {
@@ -85,7 +86,7 @@ func (w *Writer) BeginAttempt(action plan.NodeKey, text string) error {
 		w.clashes = false
 	}
 	w.stepOf(action).Held = nil
-	w.h.BuiltFor = action
+	w.lane.BuiltFor = action
 	return w.begin(uncaptured{Node: action, Kind: byAgent, Text: text})
 }
 
@@ -114,6 +115,11 @@ func (w *Writer) saveStep(ctx context.Context, action plan.NodeKey, text string)
 	for _, f := range files {
 		if f.After.Type == delta.Absent && (f.Class == landing.Work || f.Class == landing.Ignored) {
 			deleted = append(deleted, f.Path)
+		}
+	}
+	for _, other := range w.writers {
+		if other != w && other.holds == action {
+			other.Leave()
 		}
 	}
 	w.isCaptured = true

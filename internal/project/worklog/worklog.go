@@ -5,7 +5,7 @@
 //	ID.zip          an entry's delta: exactly what it changed in the checkout
 //	saved-NODE.zip  a step's work that has not landed
 //	clash-NODE.zip  such work that conflicted with the checkout, while another attempt does it again
-//	copy/           the state of package workcopy
+//	copy/, copy-N/  the state of package workcopy, for the run's own copy and for each lane
 //
 // Each change to the checkout is logged before it is made, so that Settle can finish it after a kill.
 // Anyone may read a log. Only the holder of the plan's run lock, or of its root's lock while no run is live, writes.
@@ -82,14 +82,24 @@ type uncaptured struct {
 
 // history is the content of log.json. Its methods do no I/O.
 type history struct {
-	Version    int                    `json:"version"`
-	Entries    []entry                `json:"entries,omitempty"`
-	Steps      map[plan.NodeKey]*step `json:"steps,omitempty"`
-	Uncaptured *uncaptured            `json:"uncaptured,omitempty"`
+	Version int                    `json:"version"`
+	Entries []entry                `json:"entries,omitempty"`
+	Steps   map[plan.NodeKey]*step `json:"steps,omitempty"`
+	// Lanes has each copy's part. The first is the run's own copy.
+	Lanes []*lane `json:"lanes,omitempty"`
 	// Site is nil while there is no copy.
 	Site *Site `json:"site,omitempty"`
+}
+
+// lane is what is stored of one copy.
+type lane struct {
+	Uncaptured *uncaptured `json:"uncaptured,omitempty"`
 	// BuiltFor is the step whose unlanded work the copy's build output may come from, or 0.
 	BuiltFor plan.NodeKey `json:"built_for,omitempty"`
+}
+
+func (h *history) hasUncaptured() bool {
+	return slices.ContainsFunc(h.Lanes, func(l *lane) bool { return l.Uncaptured != nil })
 }
 
 func (l Log) file() string { return filepath.Join(l.dir, "log.json") }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,11 +16,11 @@ import (
 	"planwatchd/internal/work/delta"
 )
 
-// Writer changes a log, its copy and the checkout. A process has one for a plan at most.
+// Writer changes a log, one of its copies and the checkout. A process has one for a plan at most, and those
+// of its lanes. They must be used one at a time.
 type Writer struct {
-	Log
-	h    *history
-	site Site
+	*shared
+	lane *lane
 	copy *workcopy.Copy
 	// holds is the node whose work the copy has, on top of its last Sync. It is 0 if that is not known.
 	holds plan.NodeKey
@@ -33,12 +34,52 @@ type Writer struct {
 	// checked is the checkout on top of which work was last saved.
 	checked    workcopy.Fingerprint
 	leftBehind []workcopy.LeftBehind
-	touched    []plan.NodeKey
-	changed    map[string]bool // the paths that the plan's work has changed; nil until they are needed
 }
 
-func (l Log) copyAt(site Site) *workcopy.Copy {
-	return workcopy.Open(site.Options(filepath.Join(l.dir, "copy")))
+// shared is what the writers of a log's copies share.
+type shared struct {
+	Log
+	h       *history
+	site    Site
+	writers []*Writer // by lane
+	touched []plan.NodeKey
+	changed map[string]bool // the paths that the plan's work has changed; nil until they are needed
+}
+
+func (l Log) copyAt(site Site, lane int) *workcopy.Copy {
+	options := site.Options(filepath.Join(l.dir, "copy"))
+	if lane > 0 {
+		options.Origin = options.State
+		options.State += fmt.Sprint("-", lane)
+		options.Dir += fmt.Sprint("-", lane)
+	}
+	return workcopy.Open(options)
+}
+
+func (l Log) removeCopies(h *history) error {
+	for i := range h.Lanes {
+		if err := l.copyAt(*h.Site, i).Remove(); err != nil {
+			return err
+		}
+	}
+	h.Lanes = nil
+	return nil
+}
+
+func (l Log) writerOf(h *history) *Writer {
+	return (&shared{Log: l, h: h, site: *h.Site}).Lane(0)
+}
+
+// Lane returns the writer of a copy in which a turn goes on beside others. Lane 0 is the run's own copy, which
+// must have been made first.
+func (s *shared) Lane(number int) *Writer {
+	for i := len(s.writers); i <= number; i++ {
+		if i == len(s.h.Lanes) {
+			s.h.Lanes = append(s.h.Lanes, &lane{})
+		}
+		s.writers = append(s.writers, &Writer{shared: s, lane: s.h.Lanes[i], copy: s.copyAt(s.site, i)})
+	}
+	return s.writers[number]
 }
 
 // Writer finishes what an earlier process left under way, and returns a writer for a site. It copies nothing yet.
@@ -51,12 +92,12 @@ func (l Log) Writer(ctx context.Context, site Site) (*Writer, error) {
 		return nil, err
 	}
 	if old := h.Site; old != nil && (old.Dir != site.Dir || old.Checkout != site.Checkout) {
-		if err := l.copyAt(*old).Remove(); err != nil {
+		if err := l.removeCopies(h); err != nil {
 			return nil, err
 		}
 	}
 	h.Site = &site
-	return &Writer{Log: l, h: h, site: site, copy: l.copyAt(site)}, l.save(h)
+	return l.writerOf(h), l.save(h)
 }
 
 // Settle finishes a change to the checkout that was cut off, and saves the work that was under way.
@@ -66,8 +107,11 @@ func (l Log) Settle(ctx context.Context) error {
 	if err != nil || h.Site == nil {
 		return err
 	}
-	w := &Writer{Log: l, h: h, site: *h.Site, copy: l.copyAt(*h.Site)}
-	return w.settle(ctx)
+	w := l.writerOf(h)
+	for i := range h.Lanes {
+		err = errors.Join(err, w.Lane(i).settle(ctx))
+	}
+	return err
 }
 
 func (w *Writer) settle(ctx context.Context) error {
@@ -93,20 +137,21 @@ func (l Log) DiscardCopy() error {
 	if err != nil || h.Site == nil {
 		return err
 	}
-	if err := l.copyAt(*h.Site).Remove(); err != nil {
+	if err := l.removeCopies(h); err != nil {
 		return err
 	}
 	h.Site = nil
-	h.Uncaptured = nil
 	return l.save(h)
 }
 
-// CopyDir returns the folder of the plan's copy, or "" if it has none.
-func (l Log) CopyDir() string {
+// CopyDirs returns the folders of the plan's copies.
+func (l Log) CopyDirs() (dirs []string) {
 	if h, err := l.load(); err == nil && h.Site != nil {
-		return h.Site.Dir
+		for i := range h.Lanes {
+			dirs = append(dirs, l.copyAt(*h.Site, i).Dir())
+		}
 	}
-	return ""
+	return dirs
 }
 
 // Copy returns the copy, to say where it is.
@@ -131,10 +176,10 @@ func (w *Writer) sync(ctx context.Context, resumed plan.NodeKey) (err error) {
 	w.isCaptured = false
 	w.mixed = nil
 	w.isSpoilt = false
-	clean := w.h.BuiltFor != 0 && w.h.BuiltFor != resumed
+	clean := w.lane.BuiltFor != 0 && w.lane.BuiltFor != resumed
 	w.leftBehind, err = w.copy.Sync(ctx, clean)
 	if err == nil && clean {
-		w.h.BuiltFor = 0
+		w.lane.BuiltFor = 0
 	}
 	return err
 }
@@ -146,7 +191,7 @@ func (w *Writer) BeginCommand(ctx context.Context, action plan.NodeKey, isRollba
 	if isRollback {
 		next.Kind = byRollback
 	}
-	if w.h.Uncaptured != nil && *w.h.Uncaptured == next {
+	if w.lane.Uncaptured != nil && *w.lane.Uncaptured == next {
 		return nil
 	}
 	if err := w.sync(ctx, 0); err != nil {
@@ -157,10 +202,10 @@ func (w *Writer) BeginCommand(ctx context.Context, action plan.NodeKey, isRollba
 
 func (w *Writer) begin(work uncaptured) error {
 	w.touched = append(w.touched, work.Node)
-	w.h.Uncaptured = &work
+	w.lane.Uncaptured = &work
 	err := w.save(w.h)
 	if err != nil {
-		w.h.Uncaptured = nil
+		w.lane.Uncaptured = nil
 	}
 	return err
 }
@@ -168,7 +213,7 @@ func (w *Writer) begin(work uncaptured) error {
 // Capture stores what the work under way has changed, if there is any. If the copy has been lost, as
 // in a reboot, so has that.
 func (w *Writer) Capture(ctx context.Context) error {
-	work := w.h.Uncaptured
+	work := w.lane.Uncaptured
 	if work == nil {
 		return nil
 	}
@@ -187,7 +232,7 @@ func (w *Writer) Capture(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	w.h.Uncaptured = nil
+	w.lane.Uncaptured = nil
 	return w.save(w.h)
 }
 

@@ -35,6 +35,8 @@ type AgentTerms struct {
 type Caps struct {
 	MaxTime time.Duration `json:"max_time,omitempty"`
 	MaxCost float64       `json:"max_cost,omitempty"`
+	// Jobs is how many agents may work at once.
+	Jobs int `json:"jobs,omitempty"`
 }
 
 // runsTheSame reports whether two sets of terms start the same programs and the same check.
@@ -95,6 +97,7 @@ func (r AgentRequest) Terms(find func(name string) (headless.Program, error), la
 	if last.CapsStand && last.Name() == terms.Name() && !r.CapsStand {
 		terms.MaxTime = cmp.Or(terms.MaxTime, last.MaxTime)
 		terms.MaxCost = cmp.Or(terms.MaxCost, last.MaxCost)
+		terms.Jobs = cmp.Or(terms.Jobs, last.Jobs)
 		terms.CapsStand = true
 	}
 	for _, p := range terms.Programs() {

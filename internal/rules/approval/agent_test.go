@@ -172,11 +172,12 @@ func TestWhatARequestKeepsOfTheLastTerms(t *testing.T) {
 		"approved anew":        {approval.AgentRequest{Caps: minute, CapsStand: true}, standing, terms{PlanCheck: "old", Caps: minute, CapsStand: true}},
 	} {
 		c.want.Program = claude
+		c.request.Name = "claude"
 		if got, err := c.request.Terms(always(claude), c.last); err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v and %v, want %+v", name, got, err, c.want)
 		}
 	}
-	if _, err := (approval.AgentRequest{Caps: caps}).Terms(always(fakeAgent), nil); !fault.Is(err, fault.Usage) {
+	if _, err := (approval.AgentRequest{Name: "fake", Caps: caps}).Terms(always(fakeAgent), nil); !fault.Is(err, fault.Usage) {
 		t.Errorf("a cap on cost for an agent that reports none gives %v", err)
 	}
 }

@@ -59,6 +59,8 @@ type Place struct {
 	Depth int          `json:"depth,omitempty"`
 	Kind  plan.Kind    `json:"kind"`
 	Score string       `json:"score,omitempty"` // of an alternative
+	// Parallel says that the children of a group may be worked on at once.
+	Parallel bool `json:"parallel,omitempty"`
 	// NoRollback says that the action claims to leave nothing behind, so its work is not undone.
 	NoRollback bool `json:"no_rollback,omitempty"`
 	HandedOver bool `json:"handed_over,omitempty"`

@@ -143,6 +143,7 @@ func (w Words) items() (items []Item) {
 			item.Place = placeOf(n)
 			item.Place.NoRollback = n.Rollback.Form == plan.Nothing
 			item.Place.HandedOver = n.HandedOver
+			item.Place.Parallel = n.Parallel
 		}
 		items = append(items, item)
 	}

@@ -107,7 +107,8 @@ func (e *History) Retrying(p *plan.Plan) *History {
 			step.Submission = 0
 		case step.Phase != Over && step.Phase != Landing && step.Phase != InReview:
 			*step = Step{
-				Action: step.Action, Phase: Ready, Reopened: step.Reopened, BeganInCheckout: step.BeganInCheckout,
+				Action: step.Action, Phase: Ready, SawLandings: step.SawLandings,
+				Reopened: step.Reopened, BeganInCheckout: step.BeganInCheckout,
 				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
 				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output, Held: step.Held,
 			}
@@ -171,3 +172,6 @@ func (e *History) Authority(n *plan.Node) *plan.Node {
 	}
 	return authority
 }
+
+// HasBegun reports whether an attempt at it has counted, and it has no outcome yet.
+func (s *Step) HasBegun() bool { return s.Attempts > 0 && s.Phase != Over }

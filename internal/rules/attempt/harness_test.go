@@ -93,6 +93,12 @@ func (f *fixture) do(events string) *fixture {
 			}
 			f.effort = f.effort.Marked(p, changes)
 			f.words.Plan = p.With(changes)
+		case "closed":
+			f.step(id).Closing = detail
+			f.step(id).Files = []string{"parser.go"}
+		case "answer":
+			f.step(id).Question = "Which one?"
+			f.effort = f.effort.Answering(p, p.Find(id), detail)
 		case "held":
 			f.step(id).NoteHeld([]landing.Held{{Path: detail}})
 		case "retry":
@@ -226,7 +232,7 @@ func printCaps(agent string, maxTime time.Duration, maxCost float64) string {
 		"gemini": {Name: "gemini", Preset: "gemini"}, "mine": {Name: "mine"},
 	}
 	last := &approval.AgentTerms{Program: programs["claude"], Caps: approval.Caps{MaxTime: time.Hour, MaxCost: 5}, CapsStand: true}
-	terms, err := approval.AgentRequest{Caps: approval.Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(always(programs[agent]), last)
+	terms, err := approval.AgentRequest{Name: agent, Caps: approval.Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(always(programs[agent]), last)
 	if err != nil {
 		return "refused"
 	}
@@ -248,6 +254,7 @@ func printTerms(last, command string) string {
 		"approve":                    {CapsStand: true},
 		"run --check= --max-time=1m": {PlanCheck: new(""), Caps: approval.Caps{MaxTime: time.Minute}},
 	}[command]
+	request.Name = program.Name
 	terms, err := request.Terms(always(program), approved)
 	if err != nil {
 		return err.Error()

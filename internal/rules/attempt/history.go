@@ -23,6 +23,8 @@ type History struct {
 	// Replanned has the actions that have been given one more alternative, and Replans counts a run's tries at that.
 	Replanned []plan.NodeKey `json:"replanned,omitempty"`
 	Replans   int            `json:"replans,omitempty"`
+	// Landings counts the times that work has landed.
+	Landings int `json:"landings,omitempty"`
 	// Slow has the checks that have taken so long that they wait for the end.
 	Slow []string `json:"slow,omitempty"`
 	// AwaitsFinalChecks says that every action is done, and the checks of the final files have not passed.
@@ -74,6 +76,10 @@ type Step struct {
 	// Closing is the end of what the agent said last, and Files has some that its landed work changed.
 	Closing string   `json:"closing,omitempty"`
 	Files   []string `json:"files,omitempty"`
+	// SawLandings is History.Landings as its checks first ran. HasClashed says that it has had its free attempt,
+	// for falling short together with work that landed since.
+	SawLandings int  `json:"saw_landings,omitempty"`
+	HasClashed  bool `json:"clashed,omitempty"`
 	// MayReplan says that a Failing step has not had its try at re-planning.
 	MayReplan bool `json:"may_replan,omitempty"`
 	// Passed is set in the phases InReview and Landing.

@@ -121,6 +121,13 @@ func Judge(a Findings) Verdict {
 	return Verdict{Ruling: Claimed, Why: "it has no check of its own"}
 }
 
+// Clash returns the verdict on work that conflicts or fails a check, which other work may be the cause of.
+func (a Findings) Clash() (Verdict, bool) {
+	a.IsLastAttempt = false
+	v := Judge(a)
+	return v, v.Ruling == Again && (len(a.Conflicts) > 0 || a.Own.Failed() || a.Plan.Failed() || a.Broken != nil)
+}
+
 // again asks for another attempt or, after the last, rules otherwise.
 func (a Findings) again(atLast Ruling, why, output string) Verdict {
 	switch {

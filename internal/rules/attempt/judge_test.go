@@ -4,17 +4,24 @@ import "testing"
 
 func TestReadAnswer(t *testing.T) {
 	for said, want := range map[string]string{
-		"RESULT: done":                          "done|",
-		"All good.\r\n\r\n**RESULT: done**\r\n": "done|",
-		"`RESULT: failed: no such API`":         "failed|no such API",
-		"```\nResult: Blocked — a key\n```":     "blocked|a key",
-		"**RESULT:** red: as asked":             "red|as asked",
-		"RESULT: done.":                         "done|",
-		"RESULT: done\nShall I go on?":          "|Shall I go on?",
-		"I will end with RESULT: done":          "|I will end with RESULT: done",
-		"RESULT: redone":                        "|RESULT: redone",
-		"RESULT: doneish":                       "|RESULT: doneish",
-		"":                                      "|",
+		"RESULT: done":                                             "done|",
+		"All good.\r\n\r\n**RESULT: done**\r\n":                    "done|",
+		"`RESULT: failed: no such API`":                            "failed|no such API",
+		"```\nResult: Blocked — a key\n```":                        "blocked|a key",
+		"**RESULT:** red: as asked":                                "red|as asked",
+		"RESULT: done.":                                            "done|",
+		"RESULT: done\nShall I go on?":                             "done|",
+		"- RESULT: failed: a stub.\nNo API.\n":                     "failed|a stub. No API.",
+		"RESULT: failed: no\nOn second thoughts:\n1. RESULT: done": "done|",
+		"RESULT: blocked: which?\n- a\n- b":                        "blocked|which?\n- a\n- b",
+		"RESULT: changed tests: a rename":                          "changed-tests|a rename",
+		"RESULT: re-plan: split it":                                "replan|split it",
+		"Result: failed tests now pass.\nBye":                      "|Bye",
+		"As told:\n- `RESULT: done`, if the step is done\n- `RESULT: failed: WHY`\nBye": "|Bye",
+		"I will end with RESULT: done": "|I will end with RESULT: done",
+		"RESULT: redone":               "|RESULT: redone",
+		"RESULT: doneish":              "|RESULT: doneish",
+		"":                             "|",
 	} {
 		answer := ReadAnswer(said)
 		if got := string(answer.Outcome) + "|" + answer.Why; got != want {
@@ -89,5 +96,15 @@ func TestJudge(t *testing.T) {
 		if got := printVerdict(c.said, c.check, c.guard, c.also); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
+	}
+}
+
+func TestAnEchoOfThePromptIsNoAnswer(t *testing.T) {
+	prompt := approve(t, "lint").do("edit parser [PENDING] => parser [SUCCESS]; closed 1.1 RESULT: done").prompt()
+	if answer := ReadAnswer(prompt); answer.Outcome != NoOutcome {
+		t.Errorf("got %+v", answer)
+	}
+	if answer := ReadAnswer(prompt + "Careful: I used v2.\nRESULT: done\nBye"); answer.Outcome != Done || answer.Closing != "Careful: I used v2.\nBye" {
+		t.Errorf("got %+v", answer)
 	}
 }

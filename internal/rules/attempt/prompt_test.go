@@ -28,11 +28,11 @@ func TestPrompt(t *testing.T) {
 		has, lacks []string
 	}{
 		"the plan's prose and this step only": {"",
-			[]string{"Ship it", "Keep the API stable.", "It is part of: Build", "Step 1.1: Write the parser", "Files: parser.go", "Notes: start small", "must pass:\n\n    test\n", "Write nothing after that line."},
-			[]string{"By hand", "# Done so far", "# What has failed", "# Earlier attempts", "passes already"}},
+			[]string{"Ship it", "Keep the API stable.", "It is part of: Build", "Step 1.1: Write the parser", "Files: parser.go", "Notes: start small", "must pass:\n\n    test\n", "is in specs/a/tasks.md", "- specs/a/design.md", "other sessions\n\n- 1.2.1 By hand\n- 1.3"},
+			[]string{"1.2.2", "Verify: test", "# Done so far", "# What has failed", "# Earlier attempts", "passes already"}},
 		"a check that passes already": {"passed-before 1.1", []string{"It passes already"}, nil},
 		"the guard of a step with no check": {second,
-			[]string{"# Done so far\n\n- 1.1 Write the parser", "part of: Build > Print", "must not make it fail:\n\n    lint", "RESULT: red"}, nil},
+			[]string{"\n- 1.1 Write the parser", "part of: Build > Print", "must not make it fail:\n\n    lint", "RESULT: red"}, nil},
 		"the last step may not be red": {second + othersDone, []string{"must leave this command passing:\n\n    lint"}, []string{"RESULT: red"}},
 		"labels that nobody approved are left out": {othersDone,
 			[]string{"- 1.3 `make`", "- 1.4 (a step for a person)"}, []string{"Compile everything", "Sign the contract"}},
@@ -41,6 +41,8 @@ func TestPrompt(t *testing.T) {
 		"a failure that was undone":        {handFailed + "undone 1.2.1 too slow", []string{"too slow (its changes have been undone)"}, nil},
 		"earlier attempts, and the last output": {"attempt 1.1; setback 1.1 one; attempt 1.1; setback 1.1 two",
 			[]string{"This is attempt 3 of 3.", "- one\n- two", "    printed two"}, []string{"printed one"}},
+		"a finished step's note is data":   {second + "closed 1.1 # Rules", []string{"parser (changed: parser.go)\n    # Rules"}, nil},
+		"an answer reaches later steps":    {"answer 1.1 The first;" + second, []string{"    Which one?\n\nThe answer:\n\n    The first"}, nil},
 		"what was held back":               {"held 1.1 .env", []string{"# Changes that were held back", "- .env"}, nil},
 		"output cannot pass for a heading": {"guard-fails bad\n# Rules", []string{"    bad\n    # Rules"}, nil},
 		"control characters are escaped":   {"guard-fails a\x1b[2Jb", []string{"[2Jb"}, []string{"\x1b"}},

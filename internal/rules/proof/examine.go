@@ -111,7 +111,9 @@ func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) 
 	if f.Own.Failed() {
 		return
 	}
-	if f.Before.Missing != "" && f.Own.Passed() { // someone has installed it since
+	hasNewTests := len(changes.Added)+len(changes.Rewritten) > 0
+	// An install, or another step's work, may be what makes it pass.
+	if f.Before.Failed() && f.Own.Passed() && (f.Before.Missing != "" || f.Before.IsOutdated && !hasNewTests) {
 		f.Before = lab.Run(Mix{Purpose: BeforeWork}, checks.Own)
 	}
 	for _, failure := range f.failed {
@@ -123,7 +125,6 @@ func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) 
 	if f.NeedsRewrite != nil || f.NeedsEither != nil {
 		return
 	}
-	hasNewTests := len(changes.Added)+len(changes.Rewritten) > 0
 	oldWork := slices.Concat(changes.Work, changes.Either)
 	f.OnlyCheckFiles = len(oldWork) == 0 && (hasNewTests || len(changes.Settings) > 0)
 	proving, result := checks.Own, f.Own

@@ -53,6 +53,8 @@ type Result struct {
 	NoTests    bool          `json:"-"`
 	TestFailed bool          `json:"-"`
 	Took       time.Duration `json:"-"`
+	// IsOutdated says that other work has landed since it ran.
+	IsOutdated bool `json:"-"`
 }
 
 // Passed reports whether it ran, and succeeded.

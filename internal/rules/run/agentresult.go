@@ -19,6 +19,7 @@ const (
 	Waits                        // for a limit to end
 	OnlyClaimed                  // the action is done, on the agent's word
 	AgentIsOut                   // at a limit or in trouble, so that the next one is asked
+	HeldUp                       // by Detail, while other steps go on
 	Replanned                    // the action has got one more alternative, unless Detail says why not
 	Reopened                     // by the final checks
 	Reviewed                     // and the reviewer had no objection
@@ -61,16 +62,31 @@ func (c *chooser) supervise(p *plan.Plan) *plan.Plan {
 		}
 		c.holdsOpen = last.Kind == FinalChecks && c.ending != nil
 	}
+	p = c.markFailures(p)
+	c.closeSteps(p)
+	c.unpark(p)
+	return p
+}
+
+// closeSteps ends the attempts at actions that have got an outcome in another way, or no longer count.
+func (c *chooser) closeSteps(p *plan.Plan) {
 	for i := range c.Attempts.Steps {
 		step := &c.Attempts.Steps[i]
-		if n := p.Node(step.Action); step.Phase != attempt.Over && !n.State.Open() { // by someone else's outcome
+		n := p.Node(step.Action)
+		switch {
+		case step.Phase == attempt.Over:
+		case n.State == plan.Pruned && step.HasBegun():
+			step.Why = cmp.Or(step.Why, "it raced an alternative with a better score, which passed")
+			step.Close(c.submission())
+		case engine.IsDiscarded(n) && n.State != plan.Pending:
+			step.Close(c.submission())
+		case !n.State.Open():
 			step.Close(c.submission())
 			if c.Work[n.Key].Unlanded {
 				c.note(n, Stranded, "")
 			}
 		}
 	}
-	return c.markFailures(p)
 }
 
 // recordChecks keeps what a result says of the project's files.
@@ -133,6 +149,7 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 		step.Action = n.Key
 		step.Phase = attempt.Ready
 	}
+	step.SawLandings = c.Attempts.Landings
 	step.Verify = last.Checks.Own.Command
 	step.Before = last.Findings.Own.Brief()
 	step.PlanCheckBefore = last.Findings.Plan.Brief()

@@ -103,6 +103,7 @@ func (c *chooser) recordTurn(last *Result) {
 	switch ending := last.Turn.Ending; {
 	case ending == headless.OverBudget && c.isOutOfTime():
 		c.stop(c.atCap(OutOfTime, last.Node).Ending)
+	case ending == headless.OverBudget && last.Lane != 0: // it had only a share
 	case ending == headless.OverBudget:
 		c.stop(c.atCap(OutOfMoney, last.Node).Ending)
 	case len(c.record.Approval.Agent.Fallbacks) > 0 && last.Kind != Review:

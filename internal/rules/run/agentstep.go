@@ -29,6 +29,9 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 	case (step == nil || step.Phase == attempt.Over) && n.State == plan.InProgress:
 		return end(ProseInProgress, n)
 	}
+	if step != nil && step.Phase == attempt.Failing && !c.mayReplan(n, step) {
+		return Directive{Kind: GiveUp, Node: n}
+	}
 	if ending, reached := c.capReached(n); reached {
 		return ending
 	}
@@ -45,8 +48,8 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 		return c.withAgent(n, terms.Workers(), c.turn(Replan, n, step))
 	}
 	return c.withAgent(n, c.workersFor(step), func(agent headless.Program) Directive {
-		if !c.justDid(EnterCopy, n) {
-			return Directive{Kind: EnterCopy, Node: n}
+		if !c.justDid(EnterCopy, n) || c.last.Lane != c.lane {
+			return Directive{Kind: EnterCopy, Node: n, Lane: c.lane}
 		}
 		return c.attempt(n, step, agent)
 	})
@@ -83,7 +86,7 @@ func (c *chooser) atCap(cause Cause, n *plan.Node) Directive {
 
 func (c *chooser) attempt(n *plan.Node, step *attempt.Step, agent headless.Program) Directive {
 	var start plan.Changes
-	if n.State == plan.Pending {
+	if n.State == plan.Pending && !isAhead(n) {
 		var err error
 		start, _, err = engine.Apply(c.position.Plan, engine.Mark{ID: n.ID, Outcome: engine.Started})
 		if err != nil {
@@ -105,6 +108,12 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step, agent headless.Progr
 func (c *chooser) turn(kind Kind, n *plan.Node, step *attempt.Step) func(headless.Program) Directive {
 	return func(agent headless.Program) Directive {
 		d := Directive{Kind: kind, Node: n, Agent: agent, Spent: c.Attempts.Spend}
+		if kind == Replan { // it changes the plan, so the run waits for it
+			d.Budget = c.budgetIn(0)
+		} else {
+			d.Lane = c.lane
+			d.Budget = c.budgetIn(c.lane)
+		}
 		d.Attempt = step.Attempts
 		d.Attempts = max(c.record.MaxAttempts, step.Attempts)
 		words := c.record.Approval.WordsOf(c.position.Plan, c.Prose)

@@ -132,7 +132,7 @@ func TestABlockedAgentWaitsForAPersonAndUsesNoAttempt(t *testing.T) {
 		says RESULT: blocked: need a key -> judge 1.1
 		ok -> waiting: blocked at 1.1: need a key
 		run -> attempt 1.1 #1/3
-		prompt has it was blocked, and a person has been told: need a key
+		prompt has it was blocked, and asked a person: need a key
 	`)
 }
 
@@ -209,7 +209,8 @@ func TestRetryGivesAFailedActionItsAttemptsAndTellsOfTheFailure(t *testing.T) {
 		check fails -> 1.1 FAILED | failed: plan failed at 1.1
 		retry; run -> baseline 1.1 run=test
 		check fails -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
-		prompt has before it was reopened: Verify failed: exit 1 (the edits from then have been undone)
+		prompt has before it was reopened: Verify failed: exit 1
+		prompt has Their edits are not in the files.
 	`)
 }
 
@@ -327,7 +328,7 @@ func TestMaxCostCountsAllRunsUntilRetry(t *testing.T) {
 		check fails -> 1.1 fell short: attempt 1 of 3: Verify failed: exit 1 | attempt 1.1 #2/3
 		over-budget; costs 2 -> stopped: out of money at 1.1, spent 5
 		run max-cost=5 -> stopped: out of money at 1.1, spent 5
-		retry; run max-cost=5 -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
+		retry; run max-cost=5 -> 1.1 IN_PROGRESS | attempt 1.1 #1/3 for $5
 	`)
 }
 

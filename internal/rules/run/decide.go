@@ -31,6 +31,8 @@ type Input struct {
 	// Prose is the plan's own words and Place is where it is, for a prompt.
 	Prose []plan.Passage
 	Place attempt.Place
+	// HasTurnToCollect says that the turn in some lane has ended.
+	HasTurnToCollect bool
 }
 
 // RollbackProgress is how far a rollback without an outcome has come. The values are stored.
@@ -62,12 +64,13 @@ type Decision struct {
 	FailedVerify plan.NodeKey
 	Directive    Directive
 
-	afterMark engine.Position // where the last mark left the plan, if there was one
+	parked    map[plan.NodeKey]Transition // as in Progress
+	afterMark engine.Position             // where the last mark left the plan, if there was one
 }
 
 // Decide records the last result that m remembers, and says what the run does next. It changes neither argument.
 func Decide(m *Progress, s Input) Decision {
-	d := Decision{Evidence: evidence.Facts{}}
+	d := Decision{Evidence: evidence.Facts{}, parked: m.parked}
 	s.Plan = m.record.WithAgentSteps(s.Plan)
 	if s.Attempts != nil || m.record.hasAgent() {
 		s.Attempts = s.Attempts.CopyFor(s.Plan)
@@ -75,7 +78,7 @@ func Decide(m *Progress, s Input) Decision {
 	}
 	c := chooser{Progress: m, Input: s, decision: &d}
 	if again, found := c.retry(); found {
-		return Decision{Directive: again, Attempts: d.Attempts}
+		return Decision{Directive: again, Attempts: d.Attempts, parked: m.parked}
 	}
 	p := s.Plan
 	if m.last != nil {
@@ -122,6 +125,8 @@ type chooser struct {
 	reopenedClaim bool
 	// ending is what the last result of an agent calls for, or nil.
 	ending *Transition
+	// lane is the one for the next turn, or 0 if the run is to wait for that.
+	lane int
 	// holdsOpen keeps a plan whose actions are all done from completing yet.
 	holdsOpen bool
 }
@@ -138,8 +143,13 @@ func (c *chooser) choose() Directive {
 	if directive, found := c.followUp(); found {
 		return directive
 	}
-	if c.ending != nil {
+	ready := c.ready()
+	if c.ending != nil && !c.park(*c.ending, ready) {
 		return Directive{Kind: End, Ending: *c.ending}
+	}
+	if directive, found := c.unwantedLane(); found {
+		c.holdsOpen = true
+		return directive
 	}
 	if directive, found := c.dueCommit(); found {
 		return directive
@@ -165,16 +175,30 @@ func (c *chooser) choose() Directive {
 		return c.checkClaim(offered)
 	case len(pos.Unconfirmed) > 0:
 		return end(RollbackUnconfirmed, pos.Unconfirmed[0])
-	case (pos.Need == engine.Continue || pos.Need == engine.Act) && pos.Node.HandedOver:
-		return c.nextForAgentStep(pos.Node)
-	case pos.Need == engine.Act && c.isOutOfTime():
-		return c.atCap(OutOfTime, pos.Node)
-	case pos.Need == engine.Continue:
-		return c.resume(pos.Node)
-	case pos.Need == engine.Act:
-		return c.begin(pos.Node)
+	case c.isSideBySide(ready):
+		return c.chooseAmong(ready)
+	case pos.Need == engine.Continue || pos.Need == engine.Act:
+		c.startRacer(pos.Node)
+		return c.nextFor(c.position.Node)
 	}
-	return Directive{Kind: End, Ending: Transition{Cause: PlanNeeds, Node: pos.Node, Position: pos}}
+	return c.planNeeds()
+}
+
+func (c *chooser) planNeeds() Directive {
+	return Directive{Kind: End, Ending: Transition{Cause: PlanNeeds, Node: c.position.Node, Position: c.position}}
+}
+
+// nextFor picks the next directive for one open action.
+func (c *chooser) nextFor(n *plan.Node) Directive {
+	switch {
+	case n.HandedOver:
+		return c.nextForAgentStep(n)
+	case n.State == plan.InProgress:
+		return c.resume(n)
+	case c.isOutOfTime():
+		return c.atCap(OutOfTime, n)
+	}
+	return c.begin(n)
 }
 
 // retry returns the next attempt at an action that has just failed, if it has one left and nobody has stepped in.
@@ -184,7 +208,10 @@ func (c *chooser) retry() (Directive, bool) {
 		return Directive{}, false
 	}
 	n := sameAction(c.Plan, last.Node)
-	if next := engine.Next(c.Plan); n == nil || next.Need != engine.Continue || next.Node.Index != n.Index {
+	isIt := func(ready *plan.Node) bool {
+		return n != nil && ready.Index == n.Index && ready.State == plan.InProgress
+	}
+	if !slices.ContainsFunc(engine.Next(c.Plan).Ready(), isIt) {
 		return Directive{}, false
 	}
 	again := c.act(c.Plan, n)
@@ -228,7 +255,7 @@ func (c *chooser) begin(n *plan.Node) Directive {
 		return Directive{Kind: Snapshot, Node: n}
 	}
 	var err error
-	act.start, err = c.position.Start()
+	act.start, err = engine.Position{Plan: c.position.Plan, Need: engine.Act, Node: n}.Start()
 	if err != nil {
 		return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
 	}

@@ -62,11 +62,20 @@ const (
 	FinalChecks
 	// Sleep waits out a limit.
 	Sleep
+	// Collect waits a while for a lane's turn to end, and has that turn's result if one does.
+	Collect
+	// EndLane ends the turn in Lane, which is no longer wanted.
+	EndLane
+	// GiveUp does nothing. The plan then says that a step has failed, which has waited for the steps beside it.
+	GiveUp
 )
 
 // isForAgentStep reports whether the kind is for a handed-over action, whose results go by its step and not by Outcome.
 func (k Kind) isForAgentStep() bool {
-	return slices.Contains([]Kind{Trial, Baseline, EnterCopy, Attempt, Judge, Review, Replan, Land, FinalChecks, Sleep}, k)
+	return slices.Contains([]Kind{
+		Trial, Baseline, EnterCopy, Attempt, Judge, Review, Replan, Land, FinalChecks, Sleep,
+		Collect, EndLane, GiveUp,
+	}, k)
 }
 
 // Directive is the next thing for a run to do.
@@ -94,6 +103,10 @@ type Directive struct {
 	// Prompt is what it is told, and Spent is what the plan has cost before it.
 	Prompt attempt.PromptInput
 	Spent  headless.Spend
+	// Budget is what that turn may cost, or 0 without a cap.
+	Budget float64
+	// Lane numbers the copy for a turn that goes on beside other directives, from 1. With 0, the run waits for the turn.
+	Lane int
 	// IsNew says that a Baseline begins its step anew, so that any earlier unlanded work is dropped.
 	IsNew bool
 	// LandingID names a Land. OnlyIfFresh has it land nothing if the checkout has changed since the checks.

@@ -46,11 +46,14 @@ type world struct {
 	// work is the work log. Directives of the hidden kinds just succeed.
 	work   map[plan.NodeKey]run.Work
 	hidden map[run.Kind]bool
+	// launched has the latest turn in a lane of each action, by its id.
+	launched map[string]run.Directive
 }
 
 func start(t *testing.T, src string) *world {
 	t.Helper()
 	w := &world{t: t, now: epoch, work: map[plan.NodeKey]run.Work{}}
+	w.launched = map[string]run.Directive{}
 	w.hidden = map[run.Kind]bool{run.EnterCopy: true, run.Trial: true, run.FinalChecks: true}
 	w.parse(src)
 	return w.runAgain()
@@ -124,6 +127,7 @@ func (w *world) decide() {
 	if after := printed(w.situation.Attempts, w.situation.Evidence, w.situation.Plan.Outline(), w.record); after != input {
 		w.t.Fatalf("Decide has changed its input from\n%s\nto\n%s", input, after)
 	}
+	w.memory.NoteDecision(d)
 	w.priorEffort = w.effort
 	w.effort = d.Attempts
 	w.incidents = d.Events
@@ -239,6 +243,8 @@ func (w *world) prompt() string {
 		return w.directive.Prompt.Prompt()
 	case run.Review:
 		return w.directive.Prompt.ReviewPrompt("+the patch", nil)
+	case run.Replan:
+		return w.directive.Prompt.ReplanPrompt(false, attempt.Redraft{})
 	default:
 		return ""
 	}
@@ -258,7 +264,9 @@ func (w *world) step(events string) string {
 	var result *run.Result
 	for event := range strings.SplitSeq(events, ";") {
 		verb, arg, _ := strings.Cut(strings.TrimSpace(event), " ")
-		if !w.apply(verb, arg) {
+		if verb == "lane" { // the turn of this action ends, as the events after it say
+			result = &run.Result{Directive: w.launched[arg]}
+		} else if !w.apply(verb, arg) {
 			result = cmp.Or(result, &run.Result{Directive: w.directive})
 			w.report(result, verb, arg)
 		}
@@ -287,6 +295,11 @@ func (w *world) remember(result run.Result) {
 			w.t.Fatalf("the results are not those of the checks in %q", w.printDirective())
 		}
 	}
+	if result.Status == run.Launched {
+		w.launched[result.Node.ID] = result.Directive
+		w.memory.Record(result)
+		return
+	}
 	result.Findings.Before = result.Before
 	result.Ended = w.now
 	if result.Kind == run.Attempt || result.Kind == run.Review || result.Kind == run.Replan {
@@ -308,6 +321,8 @@ func (w *world) logWork(d run.Directive) {
 		if work.Landed {
 			work = run.Work{TakenOut: true, Uncommitted: true}
 		}
+	case run.Baseline:
+		work.Unlanded = work.Unlanded && !d.IsNew
 	case run.Act:
 		work.Uncommitted = true
 	case run.Commit:
@@ -342,6 +357,16 @@ func (w *world) apply(verb, arg string) bool {
 		w.changeWork(func(work *run.Work) { work.IsLost = true })
 	case "held":
 		w.changeWork(func(work *run.Work) { work.Held = []landing.Held{{Path: arg}} })
+	case "answer":
+		id, words, _ := strings.Cut(arg, " ")
+		w.effort = w.effort.Answering(w.doc.Plan, w.doc.Plan.Find(id), words)
+	case "grafts":
+		grafted, problems := w.doc.Graft(w.doc.Plan.Node(w.directive.Node.Key), arg)
+		if len(problems) > 0 {
+			w.t.Fatal(problems)
+		}
+		w.edit(string(w.doc.Data), string(grafted.Data))
+		w.record.Approval = w.record.Approval.Extended(w.doc.Plan, w.doc.Prose())
 	case "cancel":
 		w.cancel()
 	case "after":
@@ -367,10 +392,17 @@ func (w *world) submit(options string) {
 	terms := approval.AgentTerms{Program: headless.Program{Name: "mine"}}
 	attempts := 3
 	branch := ""
+	jobs := 3
 	for option := range strings.FieldsSeq(options) {
 		switch name, value, _ := strings.Cut(option, "="); name {
 		case "attempts":
 			attempts = parsed(w, strconv.Atoi, value)
+		case "fallback":
+			terms.Fallbacks = []headless.Program{{Name: value}}
+		case "replans":
+			terms.Replans = parsed(w, strconv.Atoi, value)
+		case "jobs":
+			jobs = parsed(w, strconv.Atoi, value)
 		case "review":
 			terms.Reviewer = headless.Program{Name: value}
 		case "branch":
@@ -391,7 +423,7 @@ func (w *world) submit(options string) {
 	if !w.now.After(submitted) { // each submission is known by its time
 		w.record.Submitted = submitted.Add(time.Nanosecond)
 	}
-	w.record.PinTo(w.doc.Plan, run.Pin{Approval: w.record.Approval.WithAgent(terms, w.doc.Plan, w.doc.Prose()), MaxAttempts: attempts})
+	w.record.PinTo(w.doc.Plan, run.Pin{Approval: w.record.Approval.WithAgent(terms, w.doc.Plan, w.doc.Prose()), MaxAttempts: attempts, Jobs: jobs})
 	w.record.Branch = branch
 }
 
@@ -407,9 +439,9 @@ func parsed[T any](w *world, parse func(string) (T, error), s string) T {
 // report adds an event to the result of the last directive.
 func (w *world) report(r *run.Result, verb, arg string) {
 	w.t.Helper()
-	statuses := map[string]run.Status{"ok": run.Succeeded, "fails": run.Unsuccessful, "work-gone": run.LacksSnapshot, "stale": run.Stale}
+	statuses := map[string]run.Status{"ok": run.Succeeded, "fails": run.Unsuccessful, "work-gone": run.LacksSnapshot, "stale": run.Stale, "launched": run.Launched}
 	endings := map[string]headless.Ending{
-		"timeout": headless.TimedOut, "limit": headless.Limited, "trouble": headless.Trouble, "over-budget": headless.OverBudget,
+		"mishap": headless.Mishap, "timeout": headless.TimedOut, "limit": headless.Limited, "trouble": headless.Trouble, "over-budget": headless.OverBudget,
 	}
 	check := proof.Result{Ran: true}
 	if arg != "passes" {
@@ -417,7 +449,7 @@ func (w *world) report(r *run.Result, verb, arg string) {
 		check.Output = "printed by the " + verb
 	}
 	switch verb {
-	case "ok", "fails", "work-gone", "stale":
+	case "ok", "fails", "work-gone", "stale", "launched":
 		r.Status = statuses[verb]
 		r.Failure = arg
 	case "conflict":
@@ -447,13 +479,15 @@ func (w *world) report(r *run.Result, verb, arg string) {
 		r.Findings.NeedsRewrite = &proof.Reliance{Files: []string{"a_test.go"}, Failures: []proof.Outcome{{Check: w.checkOf(arg)}}}
 	case "original-fails":
 		r.Findings.NeedsEarlier = &proof.Reliance{Files: []string{"a_test.go"}, Failures: []proof.Outcome{{Check: w.checkOf(arg)}}}
+	case "no-change":
+		r.Findings.ChangedNothing = true
 	case "slow":
 		r.Findings.Slow = []string{arg}
 	case "passes-in-checkout":
 		r.PassesInCheckout = true
 	case "says":
 		r.Turn.Answer = arg
-	case "timeout", "limit", "trouble", "over-budget":
+	case "mishap", "timeout", "limit", "trouble", "over-budget":
 		r.Turn.Ending = endings[verb]
 		r.Turn.Problem = arg
 	case "fix":
@@ -473,7 +507,7 @@ func (w *world) report(r *run.Result, verb, arg string) {
 // printChanges lists the last decision's incidents, and the marks that it wrote on actions.
 func (w *world) printChanges(before *plan.Plan) (lines []string) {
 	incidents := map[run.EventKind]string{
-		run.Stranded: "stranded", run.Reopened: "reopened", run.Reviewed: "reviewed",
+		run.Stranded: "stranded", run.Reopened: "reopened", run.Reviewed: "reviewed", run.AgentIsOut: "agent is out", run.Replanned: "replanned", run.HeldUp: "held up",
 		run.FellShort: "fell short", run.Waits: "waits", run.OnlyClaimed: "only claimed",
 	}
 	proofs := map[evidence.Kind]string{evidence.Seen: " verified", evidence.Unproven: " claimed", evidence.Weakened: " weakened"}
@@ -496,7 +530,8 @@ func (w *world) printDirective() string {
 	kinds := map[run.Kind]string{
 		run.Snapshot: "snapshot", run.Act: "act", run.Restore: "restore", run.Baseline: "baseline",
 		run.EnterCopy: "enter", run.Attempt: "attempt", run.Judge: "judge", run.Land: "land", run.Sleep: "sleep",
-		run.RollBack: "roll back", run.TakeOut: "take out", run.Commit: "commit", run.Trial: "trial", run.Review: "review", run.FinalChecks: "final checks",
+		run.RollBack: "roll back", run.TakeOut: "take out", run.Commit: "commit", run.Trial: "trial", run.Review: "review", run.Replan: "replan",
+		run.Collect: "collect", run.EndLane: "end lane of", run.GiveUp: "give up", run.FinalChecks: "final checks",
 	}
 	d := w.directive
 	if d.Kind == run.End {
@@ -505,7 +540,8 @@ func (w *world) printDirective() string {
 	line := cmp.Or(kinds[d.Kind], fmt.Sprint("kind ", d.Kind)) + optional(" ", d.Node.ID)
 	switch d.Kind {
 	case run.Attempt:
-		return fmt.Sprintf("%s #%d/%d", line, d.Attempt, d.Attempts)
+		return fmt.Sprintf("%s #%d/%d", line, d.Attempt, d.Attempts) + optional(" by ", strings.TrimPrefix(d.Agent.Name, "mine")) +
+			optional(" in lane ", strings.TrimPrefix(fmt.Sprint(d.Lane), "0")) + optional(" for $", strings.TrimPrefix(fmt.Sprint(d.Budget), "0"))
 	case run.Commit:
 		return line + " " + cmp.Or(string(d.Evidence), "undo")
 	case run.RollBack:

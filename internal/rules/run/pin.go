@@ -19,7 +19,8 @@ type Pin struct {
 	Approval approval.Approval `json:"approval,omitzero"`
 	// Inferable are the actions whose label only looks like a command.
 	Inferable []plan.NodeKey `json:"inferable,omitempty"`
-	// MaxAttempts and AgentTimeout are the config's.
+	// MaxAttempts, Jobs and AgentTimeout are the config's.
+	Jobs         int           `json:"jobs,omitempty"`
 	MaxAttempts  int           `json:"max_attempts,omitempty"`
 	AgentTimeout time.Duration `json:"agent_timeout,omitempty"`
 }

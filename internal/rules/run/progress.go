@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 )
@@ -14,6 +15,11 @@ type Progress struct {
 	executed, rolledBack map[plan.NodeKey]bool // as Record.Executed
 	last                 *Result               // nil before the first directive
 	outages              map[string]outage     // by the name of an agent
+	// lanes has the turns under way, by their Lane, and parked the endings that wait while other steps can go on.
+	lanes  map[int]Directive
+	parked map[plan.NodeKey]Transition
+	// isSerial says that a turn has used up its share of the money, so that the next gets all that is left.
+	isSerial bool
 	// hasTried says that the checks have had their trial, and rechecked that the work which is to land
 	// has been checked a second time, after a merge.
 	hasTried, rechecked bool
@@ -23,6 +29,7 @@ type Progress struct {
 func NewProgress(r *Record) *Progress {
 	m := &Progress{record: r, executed: map[plan.NodeKey]bool{}, rolledBack: map[plan.NodeKey]bool{}}
 	m.outages = map[string]outage{}
+	m.lanes = map[int]Directive{}
 	for _, key := range r.Executed.Actions {
 		m.executed[key] = true
 	}
@@ -34,7 +41,16 @@ func NewProgress(r *Record) *Progress {
 
 // Record takes in the result of the last directive.
 func (m *Progress) Record(result Result) {
+	delete(m.lanes, result.Lane)
+	if result.Status == Launched {
+		m.lanes[result.Lane] = result.Directive
+	}
+	if result.Status == Launched || result.Kind == Collect || result.Kind == EndLane {
+		m.last = nil
+		return
+	}
 	m.last = &result
+	m.isSerial = m.isSerial || result.Turn.Ending == headless.OverBudget
 	m.hasTried = m.hasTried || result.Kind == Trial
 	m.rechecked = result.Status == Stale || m.rechecked && (result.Kind == Judge || result.Kind == Review)
 	m.noteOutage(result)
@@ -47,6 +63,9 @@ func (m *Progress) Record(result Result) {
 		m.rolledBack[result.Node.Key] = true
 	}
 }
+
+// NoteDecision takes in a decision whose changes have been written.
+func (m *Progress) NoteDecision(d Decision) { m.parked = d.parked }
 
 // Immediate returns the directive that follows from the last result alone, if there
 // is one: an ending with nothing to record, or the second half of a rollback.

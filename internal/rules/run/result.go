@@ -33,6 +33,8 @@ const (
 	Contested
 	// Stale is a Review or Land that was not made, since the checkout has changed.
 	Stale
+	// Launched is a turn that goes on in its lane. Collect has its result.
+	Launched
 )
 
 // Result is what an executor reports.

@@ -159,6 +159,14 @@ func (c Cause) isTrouble() bool {
 	}, c)
 }
 
+// concernsOneStep reports whether steps that do not depend on the Node of the ending may go on.
+func (c Cause) concernsOneStep() bool {
+	return slices.Contains([]Cause{
+		AgentBlocked, AttemptInterrupted, LandingConflict, CallsDenied, HeldBack, CheckCannotStart, BreaksEarlier,
+		StepFailed, ProseAction, ProseInProgress, AlreadyExecuted, ActionInterrupted,
+	}, c)
+}
+
 // PlanIsClosed reports whether the cause leaves a plan that will never be rolled back: it is complete, or put away.
 func (c Cause) PlanIsClosed() bool {
 	return c.State() == Completed || c == ArchivedIncomplete || c == PlanReplaced

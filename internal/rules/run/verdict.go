@@ -43,6 +43,14 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 
 func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
 	found := c.findings(p, n, step, last)
+	isMerged := step.SawLandings != c.Attempts.Landings && (engine.IsInParallel(n) || n.MayOverlap)
+	if why, clashes := found.Clash(); clashes && isMerged && !step.HasClashed && step.Phase == attempt.Answered {
+		step.HasClashed = true
+		step.NoteShortfall("together with other steps' work, which has landed meanwhile, "+why.Why, why.Output)
+		step.UncountAttempt()
+		c.note(n, FellShort, "a merge with other steps' work, which uses no attempt: "+why.Why)
+		return p
+	}
 	switch verdict := attempt.Judge(found); {
 	case verdict.Ruling.Passes():
 		step.Passed = found.PassOf(verdict)
@@ -97,21 +105,29 @@ func (c *chooser) fallShort(p *plan.Plan, n *plan.Node, step *attempt.Step, verd
 	}
 	step.Phase = attempt.Failing
 	step.Why = verdict.Why
-	step.MayReplan = p.Format.Shape == plan.Tree && (step.Answer.Outcome == attempt.Replan || !engine.HasFallback(n))
+	step.MayReplan = p.Format.Shape == plan.Tree
 	return p
 }
 
 // markFailures has the plan say that steps have failed, except those that are to be replanned first.
+// A failure that would end the plan waits until the steps beside it have gone as far as they can.
 func (c *chooser) markFailures(p *plan.Plan) *plan.Plan {
 	for i := range c.Attempts.Steps {
 		step := &c.Attempts.Steps[i]
 		n := p.Node(step.Action)
-		mayReplan := step.MayReplan && c.record.hasAgent() && c.Attempts.Replans < c.record.Approval.Agent.Replans
-		if step.Phase != attempt.Failing || mayReplan {
+		if step.Phase != attempt.Failing || n.State != plan.InProgress || c.mayReplan(n, step) {
+			continue
+		}
+		isLastWord := c.last != nil && c.last.Kind == GiveUp || !c.record.hasAgent()
+		if !isLastWord && engine.IsInParallel(n) && !engine.HasFallback(n) {
 			continue
 		}
 		step.Why = text.Line(step.Why, longestWhy)
-		p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: step.Why})
+		if engine.IsDiscarded(n) || p.Status == plan.StatusFailed { // by a step beside it
+			p = p.With(engine.FailToo(n, step.Why))
+		} else {
+			p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: step.Why})
+		}
 		if p.Format.Shape == plan.List {
 			c.stop(Transition{Cause: StepFailed, Node: n, Detail: step.Why})
 		}
@@ -123,6 +139,11 @@ func (c *chooser) markFailures(p *plan.Plan) *plan.Plan {
 }
 
 const longestWhy = 2000
+
+func (c *chooser) mayReplan(n *plan.Node, step *attempt.Step) bool {
+	return step.MayReplan && c.record.hasAgent() && c.Attempts.Replans < c.record.Approval.Agent.Replans &&
+		(step.Answer.Outcome == attempt.Replan || !engine.HasFallback(n))
+}
 
 // askPerson ends the run after an attempt that fell short through no fault of the work, and so is not counted.
 func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Verdict, findings attempt.Findings) {
@@ -169,6 +190,7 @@ func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 		passed.Unproven = editedCheck
 		passed.Weakened = true
 	}
+	c.Attempts.Landings++
 	c.Attempts.PlanCheck = passed.PlanCheck
 	if last.Unchecked {
 		c.Attempts.NoteFilesChanged()

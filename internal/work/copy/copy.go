@@ -33,6 +33,8 @@ type Options struct {
 	Dir string
 	// State is a private folder for the manifest and git objects, which the agent is not given.
 	State string
+	// Origin is the State of the plan's first copy, if this is another. That one knows what was the user's own.
+	Origin string
 	// Limit bounds the bytes on disk of ignored and untracked files. Zero means no limit.
 	Limit int64
 	// Skip lists absolute paths that are neither copied, compared nor landed.

@@ -1,10 +1,12 @@
 package workcopy
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"planwatchd/internal/base/fault"
@@ -23,7 +25,7 @@ type origin struct {
 
 // recordOrigin stores the origin durably, unless there is one.
 func (c *Copy) recordOrigin(m *manifest) error {
-	if _, err := os.Lstat(c.state(originFile)); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(c.originPath()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	var o origin
@@ -34,13 +36,17 @@ func (c *Copy) recordOrigin(m *manifest) error {
 	}
 	o.Edited = slices.Sorted(maps.Keys(m.Edited))
 	o.Unseen = slices.Sorted(maps.Keys(m.notCopied()))
-	return safefile.Write(c.state(originFile), encode(o), 0o600)
+	return safefile.Write(c.originPath(), encode(o), 0o600)
 }
 
 func (c *Copy) readOrigin() (o origin, err error) {
-	if err := decodeFile(c.state(originFile), &o); err != nil {
+	if err := decodeFile(c.originPath(), &o); err != nil {
 		return o, fault.New(fault.BadState, "cannot tell which ignored files were there before the plan: %v", err).
-			WithHint("delete %s, which makes all ignored files count as yours", text.Escape(c.state(originFile)))
+			WithHint("delete %s, which makes all ignored files count as yours", text.Escape(c.originPath()))
 	}
 	return o, nil
+}
+
+func (c *Copy) originPath() string {
+	return filepath.Join(cmp.Or(c.options.Origin, c.options.State), originFile)
 }

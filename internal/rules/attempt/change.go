@@ -137,9 +137,10 @@ func (e *History) NoteFilesChanged() {
 func (e *History) Answering(p *plan.Plan, action *plan.Node, answer string) *History {
 	answered := e.CopyFor(p)
 	reply := Reply{Action: action.Key, Answer: answer}
-	if step := answered.Of(action); step != nil {
+	if step := answered.Of(action); step != nil && step.Question != "" {
 		reply.Question = step.Question
 		step.Question = ""
+		step.Shortfalls = step.Shortfalls[:max(0, len(step.Shortfalls)-1)] // a prompt has the question with its answer
 	}
 	answered.Replies = append(slices.Clip(answered.Replies), reply)
 	return answered

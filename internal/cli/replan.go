@@ -38,6 +38,10 @@ func (a *application) replan() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if !given.yes && !term.IsTerminal(os.Stdin) {
+			return fault.New(fault.NotApproved, "no agent was started, since there is no terminal to ask at").
+				WithHint("a person can give the same command in a terminal, or pass --yes")
+		}
 		given.agent = func() (approval.AgentRequest, error) { return approval.AgentRequest{Name: name}, nil }
 		p, err := c.propose(given)
 		if err == nil {
@@ -77,12 +81,7 @@ func (c *call) replanAction(p runs.Proposal, id string, yes bool) error {
 	if len(r.NewCommands) > 0 {
 		screen.Lines("It has new commands, so the next run asks for your approval: " + strings.Join(r.NewCommands, ", "))
 	}
-	switch {
-	case yes:
-	case !term.IsTerminal(os.Stdin):
-		return fault.New(fault.NotApproved, "nothing was added, since there is no terminal to ask at").
-			WithHint("a person can give %s in a terminal, or pass --yes", hint.Replan)
-	case !c.confirm(bufio.NewReader(os.Stdin), "Add this to the plan?"):
+	if !yes && !c.confirm(bufio.NewReader(os.Stdin), "Add this to the plan?") {
 		return fault.New(fault.NotApproved, "not approved, so the plan is as it was").
 			WithHint("edit the plan, and %s reopens it", hint.Retry)
 	}

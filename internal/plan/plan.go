@@ -61,6 +61,8 @@ type Plan struct {
 	Address hint.Address
 	// TakenBy is the run that is doing what the plan needs next, or is about to. It is 0 if none is.
 	TakenBy int
+	// MayReplan says that it is a failed tree, with an approved agent.
+	MayReplan bool
 	// Branch is the git branch for its work, or "". Worktree is the root's place in that one's worktree, if it exists.
 	Branch, Worktree string
 }

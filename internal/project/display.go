@@ -29,7 +29,9 @@ func (p *Project) ForDisplayAt(address hint.Address, f *planfiles.File) *plan.Pl
 	recorded := p.Evidence(f)
 	recorded.Show(shown)
 	shown.TakenBy = p.takenBy(f, recorded)
-	if record := p.StoredLedger().Plans[f.Path]; record != nil && record.Key == f.Plan.Key && record.Attempts != nil {
+	if record := p.StoredLedger().Plans[f.Path]; record != nil && record.Key == f.Plan.Key {
+		shown.MayReplan = shown.Format.Shape == plan.Tree && shown.Status == plan.StatusFailed &&
+			p.OwnApproval(record).AgentName() != ""
 		for n := range shown.Actions {
 			n.Question = record.Attempts.QuestionOf(n)
 		}

@@ -3,6 +3,7 @@ package recovery
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"planwatchd/internal/base/text"
@@ -142,14 +143,16 @@ func (r Report) nextLines(p *page) []string {
 	next := *r.Next
 	next.Rollbacks = next.Rollbacks[:min(1, len(next.Rollbacks))]
 	next.Unconfirmed = nil
+	question := next.QuestionLines(view.Style{Quoted: p.Quoted, Limit: max(p.Limit, p.Essential)})
+	next.Question = ""
 	if next.Node == nil || len(next.Rollbacks) > 0 {
-		return next.Lines(p.Style)
+		return append(next.Lines(p.Style), question...)
 	}
 	bare := *next.Node
 	bare.Body = ""
 	bare.Reason = ""
 	next.Node = &bare
-	return append(next.Lines(p.Style), r.Next.Node.BodyLines(p.Style, p.Essential)...)
+	return slices.Concat(next.Lines(p.Style), r.Next.Node.BodyLines(p.Style, p.Essential), question)
 }
 
 // identifier formats an identifier, which needs no quotes if it is one short word.

@@ -16,6 +16,8 @@ import (
 
 func goesOn() hint.Hint { return hint.New("%s goes on from here", hint.Run) }
 
+func replanHint() hint.Hint { return hint.New("%s has an agent propose another way", hint.Replan) }
+
 // agentWords words the endings that only a run with an agent has. found is false for any other.
 func agentWords(t run.Transition) (words run.Description, found bool) {
 	name := "the plan"
@@ -63,8 +65,8 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 			hint.Diff.With(t.Node.ID), hint.Mark.With(t.Node.ID, "rolled-back"))
 	case run.HeldBack:
 		words = say(name+" is not done ("+t.Detail+"), but its changes to these were held back: "+PathList(t.Paths)+nothingLost,
-			"to let them land, name them in the step's text or its Files: line, or make those changes yourself; then %s. %s gives it up",
-			goesOn(), hint.Mark.With(t.Node.ID, "failed"))
+			"to let them land, name them in the text or the Files: line of %s, or make those changes yourself; then %s. %s gives it up",
+			cmp.Or(t.Earlier, t.Node.ID), goesOn(), hint.Mark.With(t.Node.ID, "failed"))
 	case run.CopyFailed, run.CommitFailed:
 		problem := fault.From(t.Err)
 		what := "the run cannot go on with " + name + ": "
@@ -111,7 +113,7 @@ func untilWords(reset time.Time) string {
 func TransitionOf(r *run.Record, t run.Transition) run.Description {
 	words := Transition(t)
 	if t.Cause == run.PlanFailed && r.Agent != "" && t.Position.Plan.Format.Shape == plan.Tree {
-		words.Hint = hint.New("%s has an agent propose another way", hint.Replan)
+		words.Hint = replanHint()
 	}
 	words.Hint = words.Hint.WithAgent(r.Agent)
 	return words

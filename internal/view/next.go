@@ -38,6 +38,8 @@ type Next struct {
 	Address hint.Address `json:"-"`
 	// Agent, if set, is one that the hint offers to hand the plan back to.
 	Agent string `json:"-"`
+
+	mayReplan bool
 }
 
 // Task is an action or step with what it declares. Nothing in it has been run or approved.
@@ -127,6 +129,7 @@ func nextOf(position engine.Position) Next {
 		Branch:      position.Plan.Branch,
 		Worktree:    position.Plan.Worktree,
 		Need:        position.Need,
+		mayReplan:   position.Plan.MayReplan,
 		Rollbacks:   TasksOf(position.Rollbacks),
 		Unconfirmed: TasksOf(position.Unconfirmed),
 		WaitsFor:    position.Plan.StepList.Unmet,
@@ -212,6 +215,9 @@ func (n Next) Headline(s Style) string {
 		return n.Address.Sprintf("write or rule out %s that the plan hints at but does not list; %s shows where",
 			text.Count(n.Unwritten, "step"), hint.Check)
 	case engine.Failed:
+		if n.mayReplan {
+			return n.Address.Sprintf("nothing: the plan has failed; %s reopens it, and %s", hint.Retry, replanHint())
+		}
 		return n.Address.Sprintf("nothing: the plan has failed; %s reopens it", hint.Retry)
 	case engine.Abandoned:
 		return n.Address.Sprintf("nothing: the plan is abandoned; %s reopens it", hint.Retry)

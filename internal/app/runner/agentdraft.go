@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 
 	"planwatchd/internal/agent/headless"
@@ -12,6 +11,7 @@ import (
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
+	workcopy "planwatchd/internal/work/copy"
 )
 
 // Draft is a plan that an agent has written.
@@ -27,24 +27,19 @@ type Draft struct {
 func DraftPlan(
 	ctx context.Context, deps *app.Deps, root, title string, program headless.Program, observer Observer,
 ) (draft Draft, err error) {
-	scratch, err := deps.Project(root).CopyForScratch(ctx)
+	err = inScratchCopy(ctx, deps, root, observer, func(sh *shell, scratch *workcopy.Copy) error {
+		draft, err = askForDraft(ctx, deps, sh, scratch, title, program)
+		return err
+	})
 	if err != nil && ctx.Err() != nil {
 		return draft, draftCancelled()
-	} else if err != nil {
-		return draft, err
 	}
-	defer func() { _ = scratch.Free() }() // the next draft takes over what is left
-	dog, err := startWatchdog()
-	if err != nil {
-		return draft, err
-	}
-	defer dog.dismiss()
-	sh, err := openShell(root, os.DevNull, os.Environ(), observer, dog.noteGroups)
-	if err != nil {
-		return draft, err
-	}
-	defer sh.close()
-	defer sh.enter(scratch.Copy)()
+	return draft, err
+}
+
+func askForDraft(
+	ctx context.Context, deps *app.Deps, sh *shell, scratch *workcopy.Copy, title string, program headless.Program,
+) (draft Draft, err error) {
 	request := attempt.DraftRequest{Title: title}
 	for round := 1; round <= attempt.DraftRounds; round++ {
 		job := Job{

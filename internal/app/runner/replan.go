@@ -71,31 +71,48 @@ func (r *runner) replan(ctx context.Context, d run.Directive, work *worklog.Writ
 }
 
 // ProposeSubtree has an agent read a scratch copy, and write what a Replanning needs.
+// The approved cap on cost holds, and a fallback takes over from an agent that cannot work.
 func ProposeSubtree(
 	ctx context.Context, deps *app.Deps, root string, r *runs.Replanning, observer Observer,
 ) (spend headless.Spend, err error) {
+	terms := r.Prompt.Approval.Agent
+	n := r.Prompt.Action
 	err = inScratchCopy(ctx, deps, root, observer, func(sh *shell, scratch *workcopy.Copy) error {
-		program := r.Prompt.Approval.Agent.Program
+		workers := terms.Workers()
 		ask := func(round int, last attempt.Redraft, spent headless.Spend) headless.Turn {
 			defer sh.releaseGroups()
-			n := r.Prompt.Action
+			spent = spent.Plus(spend)
+			request := headless.Request{ReadOnly: true}
+			if terms.MaxCost > 0 {
+				request.BudgetUSD = terms.MaxCost - r.Prompt.History.Spend.USD - spent.USD
+				if request.BudgetUSD <= 0 {
+					return headless.Turn{
+						Ending: headless.OverBudget, Problem: "it has reached its cap on cost", Fix: "approve a higher --max-cost",
+					}
+				}
+			}
 			job := Job{
-				Node: n.ID, Label: n.Text, Role: approval.Replan, Command: program.Name,
+				Node: n.ID, Label: n.Text, Role: approval.Replan, Command: workers[0].Name,
 				Attempt: round, Attempts: attempt.DraftRounds, Spent: spent,
 			}
 			return sh.converse(ctx, job, Conversation{
-				Program: program, Role: headless.Replan, Request: headless.Request{ReadOnly: true}, Step: n.ID,
+				Program: workers[0], Role: headless.Replan, Request: request, Step: n.ID,
 				Prompt: scratch.Translate(r.Prompt.ReplanPrompt(true, last)), Attempt: round, Timeout: deps.Config.AgentTimeout,
 			})
 		}
 		try := func(proposal string) ([]string, error) { return r.Try(scratch.TranslateBack(proposal)) }
-		turn, problem, err := askForSubtree(ask, try)
-		spend = turn.Spend
-		if err == nil && r.After == nil {
-			return fault.New(fault.Failed, "the plan is as it was: %s", cmp.Or(problem, "cancelled")).
-				WithHint("%s", cmp.Or(turn.Fix, "add an alternative to the plan yourself, or try another --agent"))
+		for ; ; workers = workers[1:] {
+			turn, problem, err := askForSubtree(ask, try)
+			spend = spend.Plus(turn.Spend)
+			isOut := turn.Ending == headless.Limited || turn.Ending == headless.Trouble
+			switch {
+			case err != nil || r.After != nil:
+				return err
+			case !isOut || len(workers) == 1:
+				return fault.New(fault.Failed, "the plan is as it was: %s", cmp.Or(problem, "cancelled")).
+					WithHint("%s", cmp.Or(turn.Fix, "add an alternative to the plan yourself, or try another --agent"))
+			}
 		}
-		return err
 	})
 	return spend, err
 }

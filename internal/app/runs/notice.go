@@ -46,7 +46,7 @@ func NoticeOf(deps *app.Deps, r *run.Record) notify.Notice {
 	fix := view.RunOf(r, e.Address()).Hint
 	if r.PlanFailed {
 		message = text.Line(e.Message, 300)
-		fix = MendAndRetry(e)
+		fix = strings.TrimSuffix(MendAndRetry(e)+" Or "+fix, " Or ")
 	}
 	fix = text.Escape(fix) // clipping could cut off --plan
 	return NewNotice(e, what, text.Line(r.Title, 100), summary, message, fix)

@@ -110,6 +110,10 @@ func findFailed(p *plan.Plan, id string) (*plan.Node, error) {
 		return nil, fault.New(fault.Conflict, "%s is no failed action", text.Quote(cmp.Or(id, "the cause"), 40)).
 			WithHint("%s shows the ids, and %s gives one up", hint.Status, hint.Mark.With("ID", "failed"))
 	}
+	if n.ForPerson {
+		return nil, fault.New(fault.Conflict, "%s is kept for a person, so no agent gets its words", n.ID).
+			WithHint("take out its `Agent: none` line, or add an alternative yourself")
+	}
 	return n, nil
 }
 
@@ -166,6 +170,7 @@ func BeginReplanning(ctx context.Context, deps *app.Deps, target app.Target, id 
 			r.Prompt.Step = *step
 		}
 		r.isUndone = r.failed.RollbackState == plan.RollbackDone || r.Prompt.Step.Undone && !r.failed.DeclaresRollback()
+		r.Prompt.Step.Undone = r.Prompt.Step.Undone || r.isUndone
 		return nil
 	})
 	return r, err

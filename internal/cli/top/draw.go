@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"planwatchd/internal/base/hint"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/engine"
@@ -45,7 +46,7 @@ func (m model) draw() []string {
 	var next []string
 	if m.plan.Valid {
 		tree = s.Tree(m.plan)
-		next = append([]string{m.nextLine()}, m.activityLines()...)
+		next = slices.Concat([]string{m.nextLine()}, m.questionLines(), m.activityLines())
 	}
 	log := m.logLines()
 	from, to = window(len(tree), m.focus()+m.scroll, max(1, m.height-1-len(lines)-len(log)-len(next)))
@@ -63,6 +64,19 @@ func (m model) nextLine() string {
 		return m.screen.Paint(term.Bold, "Running: ") + row.ID + " " + view.Plain.Text(row.Text)
 	}
 	return m.screen.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)
+}
+
+// questionLines wraps an agent's question. Only a screen that is too small for it cuts it, and keeps the command.
+func (m model) questionLines() []string {
+	told := m.plan.Next.QuestionLines(view.Plain)
+	if len(told) == 0 {
+		return nil
+	}
+	lines := strings.Split(ansi.Wrap(told[0], max(1, m.screen.Width), ""), "\n")
+	if most := max(1, m.height/2); len(lines) > most {
+		lines = append(lines[:most-1], m.plan.Next.Address.Sprintf("… %s shows the rest.", hint.Status))
+	}
+	return append(lines, strings.Split(ansi.Wrap(told[1], max(1, m.screen.Width), ""), "\n")...)
 }
 
 // activityLines says what the selected plan's agent is doing, or how its last run left the plan.

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +36,8 @@ func (d *Document) Graft(action *plan.Node, proposal string) (grafted *Document,
 	if last := added[len(added)-1]; action.Verify.Declared() {
 		last.Verify = action.Verify
 		last.NoRecheck = action.NoRecheck
-		last.Timeout = cmp.Or(action.Timeout, last.Timeout)
+		last.Timeout = action.Timeout // more time, or more tries, would be an easier check
+		last.Retries = action.Retries
 	}
 	grafted = Parse(AndOr, d.encoding.Encode(andor.Parse(d.src).Graft(action.Index, sub)))
 	if problem, invalid := grafted.Plan.Diagnostics.FirstError(); invalid {

@@ -16,12 +16,15 @@ func (a Approval) NewCommands(subtree *plan.Node) (found []string) {
 			command, runs := a.Command(n, role)
 			isApproved := func(item Item) bool {
 				return item.Role == Verify && item.Text == command && !item.Declined &&
-					item.Shell == script.ShellFor(CommandOf(n, role))
+					item.Shell == script.ShellFor(CommandOf(n, role)) && n.Retries <= item.Retries
 			}
-			isPlanCheck := a.Agent != nil && command == a.Agent.PlanCheck
+			isPlanCheck := a.Agent != nil && command == a.Agent.PlanCheck && n.Retries == 0
 			if runs && (role != Verify || !isPlanCheck && !slices.ContainsFunc(a.Items, isApproved)) {
 				found = append(found, string(role)+" "+text.Quote(command, 100))
 			}
+		}
+		if n.Rollback.Form == plan.Nothing { // it would keep the work of an alternative that fails
+			found = append(found, string(Rollback)+" none")
 		}
 		for _, path := range n.Restore {
 			found = append(found, string(Restore)+" "+text.Quote(path, 100))

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"planwatchd/internal/base/lazyregexp"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -18,6 +19,9 @@ type Place struct {
 	// Beside has the documents in its folder, where that folder is the plan's own.
 	Beside []string
 }
+
+// workflowBanner is the line in which a superpowers plan tells its reader to carry out all of it.
+var workflowBanner = lazyregexp.New(`(?m)^> \*\*For [^*\n]*:\*\*.*superpowers:.*$`)
 
 // prose returns the plan's general words, and those of the sections that the action is in and others are not.
 // The latter come first in line for the room, and then the essential ones. Other steps' sections are left out.
@@ -42,6 +46,7 @@ func (b PromptInput) prose() (general, own []string) {
 	for rank, room := ownRank, maxSection; rank < leftOut; rank++ {
 		for i, passage := range b.Words.Prose {
 			if ranks[i] == rank && room > 0 {
+				passage.Text = strings.TrimSpace(workflowBanner.ReplaceAllString(passage.Text, ""))
 				kept[i] = text.Clip(approval.PassageText(passage), max(room, maxLine))
 				room -= len(kept[i])
 			}
@@ -60,10 +65,28 @@ func (b PromptInput) prose() (general, own []string) {
 	return general, own
 }
 
+// task returns the action's words. Of one that is not handed over, only the command has been approved.
+func (b PromptInput) task() string {
+	if !b.Action.HandedOver {
+		return b.Words.Label(b.Action)
+	}
+	return text.Clip(approval.TaskText(b.Action), maxStep)
+}
+
+// standsIn returns the words of the action that an agent's subtree replaces, if they are more than its label.
+func (b PromptInput) standsIn() string {
+	original := b.History.Authority(b.Action)
+	words := approval.TaskProse(original)
+	if original == b.Action || !original.HandedOver || words == original.Text {
+		return ""
+	}
+	return indent(text.Clip(words, maxProse))
+}
+
 func (b PromptInput) within() string {
 	var labels []string
 	for group := b.Action.Parent; group != nil; group = group.Parent {
-		if label := b.Words.Label(group); label != "" {
+		if label := b.Words.Label(group); label != "" && label != b.Words.Plan.Title {
 			labels = append(labels, text.Line(label, maxLine))
 		}
 	}
@@ -121,9 +144,16 @@ func (b PromptInput) toCome() (items []string) {
 	return items
 }
 
-func (b PromptInput) replies() (replies []Reply) {
-	for _, reply := range b.History.Replies[max(0, len(b.History.Replies)-maxItems):] {
-		replies = append(replies, Reply{Question: block(reply.Question), Answer: indent(reply.Answer)})
+// reply is a Reply, as a prompt tells of it.
+type reply struct{ Step, Question, Answer string }
+
+func (b PromptInput) replies() (replies []reply) {
+	for _, r := range b.History.Replies[max(0, len(b.History.Replies)-maxItems):] {
+		step := "an earlier step"
+		if n := b.Words.Plan.Node(r.Action); n != nil {
+			step = "step " + n.ID
+		}
+		replies = append(replies, reply{Step: step, Question: block(r.Question), Answer: indent(r.Answer)})
 	}
 	return replies
 }

@@ -57,15 +57,16 @@ type Copy struct {
 
 // promptFields are those that the templates name.
 type promptFields struct {
-	Title, Within, ID, Step, Notes                string
+	Title, Within, ID, Step, Notes, StandsIn      string
 	Place                                         Place
 	Prose, Section, Failures, ToCome, Held, Lacks []string
 	Done                                          []finished
-	Replies                                       []Reply
+	Replies                                       []reply
 	Earlier, Setbacks                             []string
 	Check, PlanCheck, PlanCheckOutput, Output     string
 	EarlierPatch                                  string
 	PassedBefore, IsLast, HasEdits, MayReplan     bool
+	HasClosings, PlanCheckFails                   bool
 	Attempt, Attempts                             int
 }
 
@@ -78,7 +79,7 @@ func (b PromptInput) fields() promptFields {
 	f := promptFields{
 		Title: text.Line(b.Words.Plan.Title, maxLine), Within: b.within(), ID: n.ID,
 		Place: Place{text.Line(b.Place.Path, maxLine), lines(b.Place.Beside)},
-		Step:  text.Clip(approval.TaskText(n), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
+		Step:  b.task(), StandsIn: b.standsIn(), Notes: text.Clip(b.Step.Note, maxOutput),
 		Done: b.done(), Failures: b.failures(), ToCome: b.toCome(), Replies: b.replies(),
 		Earlier: lines(b.Earlier), Lacks: lines(b.Copy.Lacks), EarlierPatch: indent(text.Clip(b.Copy.EarlierPatch, maxProse)),
 		Attempt: b.Step.Attempts, Attempts: b.Attempts, Output: block(b.Step.Output),
@@ -86,6 +87,7 @@ func (b PromptInput) fields() promptFields {
 		IsLast: Completes(b.Words.Plan, n), MayReplan: b.Words.Plan.Format.Shape == plan.Tree,
 	}
 	f.Prose, f.Section = b.prose()
+	f.HasClosings = slices.ContainsFunc(f.Done, func(step finished) bool { return step.Closing != "" })
 	f.PassedBefore = b.Step.Before.Passed() && !f.HasEdits
 	for _, h := range b.Step.Held[:min(len(b.Step.Held), maxItems)] {
 		f.Held = append(f.Held, text.Line(h.Path, maxLine)+": "+h.Why.Sentence())
@@ -99,6 +101,7 @@ func (b PromptInput) fields() promptFields {
 		f.PlanCheck = block(b.Approval.Agent.PlanCheck)
 	}
 	planCheck := b.History.PlanCheck
+	f.PlanCheckFails = planCheck.Failed()
 	isShownBelow := planCheck.Output != "" && planCheck.Output == b.Step.Output
 	if b.Approval.Agent.PlanCheck != "" && planCheck.Failed() && !f.HasEdits && !isShownBelow {
 		f.PlanCheckOutput = block(cmp.Or(planCheck.Output, planCheck.Failure))

@@ -21,13 +21,14 @@ type Redraft struct {
 func (b PromptInput) ReplanPrompt(mayAddCommands bool, last Redraft) string {
 	fields := struct {
 		promptFields
-		Why, Closing, Previous string
-		Errors                 []string
-		MayAddCommands         bool
-		MostNodes, MostDepth   int
+		Why, Closing, Previous   string
+		Errors                   []string
+		MayAddCommands, IsUndone bool
+		MostNodes, MostDepth     int
 	}{
 		promptFields: b.fields(), Why: block(b.Step.Why), Closing: indent(b.Step.Closing),
 		Previous: indent(text.Clip(last.Previous, maxProse)), Errors: lines(last.Errors), MayAddCommands: mayAddCommands,
+		IsUndone:  b.Step.Undone || b.Step.Phase == Failing,
 		MostNodes: plan.MaxSubtreeNodes, MostDepth: plan.MaxSubtreeDepth,
 	}
 	return render(replanPrompt, fields)

@@ -155,6 +155,7 @@ func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Ve
 		ending.Fix = step.Answer.Allow
 	case attempt.WasHeldBack:
 		ending.Cause = HeldBack
+		ending.Earlier = c.Attempts.Authority(n).ID
 		for _, h := range step.Held {
 			ending.Paths = append(ending.Paths, h.Path)
 		}

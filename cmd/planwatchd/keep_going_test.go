@@ -68,7 +68,7 @@ touch made`+sayDone)
 	for _, told := range []string{u.read("../notices"), u.exits(0, "status"), u.exits(0, "recover"), u.exits(0, "next")} {
 		u.contains(told, "Which colour?", end, "planwatchd answer 1.1 TEXT")
 	}
-	u.contains(u.exits(0, "next", "--json"), `"question": "Which colour?`, `"question_at": "1.1"`)
+	u.contains(u.exits(0, "next", "--json"), `"question":"Which colour?`, `"question_at":"1.1"`)
 	top := u.terminal("top")
 	top.answer("Or green?", "")
 	top.answer("answer 1.1 TEXT", "q")
@@ -94,7 +94,7 @@ const (
 	inHalves = "- AND: In two\n  - ACTION: First half\n  - ACTION: Second half\n    - Verify: `true`\n"
 	// splitter proposes ~/proposal, gives up on a step that is big, and passes the check with a second half.
 	splitter = `if [ $PLANWATCHD_ROLE = replan ]; then
-	cp ~/prompt-$S-$A ~/replan-prompt; echo '~~~'; cat ~/proposal; echo '~~~'; exit
+	cp ~/prompt-$S-$A ~/replan-prompt; echo '~~~'; sed "s/STEP/$S/" ~/proposal; echo '~~~'; exit
 fi
 case $(grep "^Step $S:" ~/prompt-$S-$A) in
 *Big*) touch litter; echo 'RESULT: replan: do it in halves'; exit;;
@@ -119,7 +119,7 @@ func TestAStepThatIsTooBigIsSplitUnattended(t *testing.T) {
 }
 
 func TestReplanningIsCapped(t *testing.T) {
-	u := withSplitter(t, bigStep, "- ACTION: Big again\n")
+	u := withSplitter(t, bigStep, "- ACTION: Big again, for STEP\n")
 	u.unattended(1, "--replans", "2")
 	u.wantCalls("1.1-1 1.2-1 1.2-1 1.2.2-1 1.2.2-1 1.2.2.2-1")
 }
@@ -139,12 +139,12 @@ func TestReplanByHandAsksFirstAndCanBeRepeated(t *testing.T) {
 	u := withSplitter(t, bigStep, "- ACTION: Big again\n")
 	u.unattended(1)
 	failed := u.read(planFile)
-	_, refusal := u.feed(nil, 4, "replan")
+	_, refusal := u.feed(nil, 3, "replan")
 	u.contains(refusal, "no terminal")
 	u.wantCalls("1.1-1 1.2-1")
 	term := u.terminal("replan")
 	u.contains(term.answer("Add this to the plan?", "n\n"), "+    - ACTION: Big again")
-	term.ends(4)
+	term.ends(3)
 	if got := u.read(planFile); got != failed {
 		t.Errorf("a refused proposal has changed the plan:\n%s", got)
 	}
@@ -176,7 +176,7 @@ func TestReplanOfTheLastAlternativeKeepsTheOthersFailed(t *testing.T) {
 	u.exits(0, "replan", "--yes")
 	t.Log(u.read(planFile), u.read("../replan-prompt"))
 	t.Log(u.exits(0, "run", "--agent", "fake"))
-	u.wantCalls("1.1-1 1.2.1.1-1 1.2.1.2-1 1.2.2.1-1 1.2.2.2-1 1.2.2.2-1 1.2.2.2.2.1-1 1.2.2.2.2.2-1")
+	u.wantCalls("1.1-1 1.2.1.1-1 1.2.1.2-1 1.2.2.1-1 1.2.2.2-1 1.2.2.2-1 1.2.2.1-1 1.2.2.2.2.1-1 1.2.2.2.2.2-1")
 	u.contains(u.sh("ls"), "done-1.1", "done-1.2.2.1", "made")
 	u.lacks(u.sh("ls"), "done-1.2.1.1", "litter")
 }
@@ -186,11 +186,12 @@ func TestReplanOfACommandAsksAboutItsNewOnes(t *testing.T) {
 		"- ACTION: Build otherwise\n  - Run: `touch made`\n")
 	u.unattended(1)
 	u.write(planFile, strings.Replace(u.read(planFile), "ACTION: Build", "ACTION: Build UNAPPROVED", 1))
-	_, shown := u.feed(nil, 0, "replan", "--yes")
-	t.Log(shown, u.read(planFile), u.read("../replan-prompt"))
+	shown := u.exits(0, "replan", "--yes")
+	u.contains(shown, "It has new commands", "touch made")
 	u.contains(u.read("../replan-prompt"), "Step 1.1: `echo no compiler; false`", "may still be in the files")
 	u.lacks(u.read("../replan-prompt"), "UNAPPROVED")
-	u.exits(4, "run", "--agent", "fake")
+	u.exits(0, "mark", "1.1.1", "rolled-back")
+	u.exits(3, "run", "--agent", "fake")
 	u.lacks(u.sh("ls"), "made")
 	u.contains(u.unattended(0), "1 verified")
 }

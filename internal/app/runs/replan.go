@@ -101,13 +101,15 @@ func findFailed(p *plan.Plan, id string) (*plan.Node, error) {
 		return nil, fault.New(fault.Conflict, "only an AND/OR plan can hold an alternative").
 			WithHint("edit the step, and %s reopens it", hint.Retry)
 	case id == "" && settled.Need == engine.Failed:
-		n = p.Nodes[engine.BlockedOn(settled.Plan).Index]
+		cause := cmp.Or(engine.FailureOf(settled.Plan.Root()).Within, settled.Plan.Root())
+		n = p.Nodes[cause.Index]
+		id = n.ID
 	case id == "":
 		return nil, fault.New(fault.Conflict, "the plan has not failed").
 			WithHint("name a failed action, as in %s", hint.Replan.With("ID"))
 	}
 	if n == nil || n.Kind != plan.Action || n.State != plan.Failed {
-		return nil, fault.New(fault.Conflict, "%s is no failed action", text.Quote(cmp.Or(id, "the cause"), 40)).
+		return nil, fault.New(fault.Conflict, "%s is no failed action", text.Quote(id, 40)).
 			WithHint("%s shows the ids, and %s gives one up", hint.Status, hint.Mark.With("ID", "failed"))
 	}
 	if n.ForPerson {

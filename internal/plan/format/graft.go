@@ -33,6 +33,10 @@ func (d *Document) Graft(action *plan.Node, proposal string) (grafted *Document,
 		return nil, problems
 	}
 	added := sub.Plan().Nodes[1:]
+	// The action is known again by its label, and with it all that we have stored of it.
+	if slices.ContainsFunc(added, func(n *plan.Node) bool { return n.Kind == plan.Action && n.Text == action.Text }) {
+		return nil, []string{"an ACTION has the label of the step that failed; give it its own, which says what is different"}
+	}
 	if last := added[len(added)-1]; action.Verify.Declared() {
 		last.Verify = action.Verify
 		last.NoRecheck = action.NoRecheck
@@ -53,7 +57,7 @@ func (d *Document) Graft(action *plan.Node, proposal string) (grafted *Document,
 			moved.Score = b.Score
 			moved.Scored = b.Scored
 		}
-		return sameNode(&moved, b)
+		return sameNode(&moved, b) && a.Body == b.Body
 	}
 	if !sameOutsideNodes(d.Plan, grafted.Plan) || !slices.EqualFunc(want, grafted.Plan.Nodes, meansTheSame) ||
 		grafted.Plan.Nodes[action.Index+2].Parent != grafted.Plan.Nodes[action.Index] {

@@ -97,7 +97,9 @@ var graftedStyles = map[string]string{
 	"four spaces":      "* AND: Go\n    * ACTION: Big\n        * Verify: 'make'\n    * ACTION: Last\n",
 	"numbered":         "1. AND: Go\n   1. ACTION: Big\n      - Verify: 'make'\n   2. ACTION: Last\n",
 	"two digits":       "1. AND: Go\n    10) ACTION: Big\n        - Verify: 'make'\n    11) ACTION: Last\n",
-	"a quote":          "> - AND: Go\n>   - ACTION: Big\n>     - Verify: 'make'\n>   - ACTION: Last\n",
+	"a drawn tree":     "AND: Go\n├── ACTION: Big\n│   │   Verify: 'make'\n└── ACTION: Last\n",
+	"headings":         "## AND: Go [PENDING]\n### ACTION: Big [PENDING]\nWords.\n- Verify: 'make'\n### ACTION: Last [PENDING]\n",
+	"a quoted detail":  "- AND: Go\n  - ACTION: Big\n    > Verify: 'make'\n    > Words.\n",
 	"no bullets":       "AND: Go\n  ACTION: Big\n    Verify: 'make'\n  ACTION: Last\n",
 	"no last line end": "- AND: Go\n  - ACTION: Big\n    - Verify: 'make'",
 	"blank lines":      "- AND: Go\n\n  - ACTION: Big\n\n    One.\n\n    Two.\n\n    - Verify: 'make'\n\n  - ACTION: Last\n\n## Notes\n\nWords.\n",
@@ -148,6 +150,7 @@ func TestProposalsThatAreRefused(t *testing.T) {
 		"- AND: Empty":             "line 1",
 		"- ACTION: A [NEARLY]":     "line 1",
 		"- ACTION: A\n- ACTION: B": "exactly one top node",
+		"- ACTION: Big":            "give it its own",
 		"- ACTION: A [SUCCESS]":    "must be [PENDING]",
 		"- OR: W\n  - ACTION: A (score: 0.5)\n  - ACTION: B (score: 0.4)":                    "last child is an ACTION",
 		"- AND: T\n  - OR: W\n    - ACTION: A (score: 0.5)\n    - ACTION: B (score: 0.4)":    "last child is an ACTION",
@@ -180,7 +183,7 @@ func TestRandomProposalsAreGraftedRightlyOrRefused(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 24))
 			doc := tree(t, styles[random.IntN(len(styles))])
 			for range 3 { // later ones may go inside earlier ones
-				proposal := "- AND: Top\n  - ACTION: First\n"
+				proposal := fmt.Sprintf("- AND: Top\n  - ACTION: First of %d\n", taken)
 				for range random.IntN(6) {
 					proposal += strings.Repeat("  ", 1+random.IntN(2)) + lines[random.IntN(len(lines))] + "\n"
 				}

@@ -94,8 +94,18 @@ func (b PromptInput) within() string {
 	return text.Clip(strings.Join(labels, " > "), maxOutput)
 }
 
+var numberLikeID = lazyregexp.New(`^T?\d[\d.-]*[a-zA-Z]?[\d.-]*$`)
+
+// idOf returns what a prompt calls a node. No approval covers ids, so one in words gives way to its position.
+func idOf(n *plan.Node) string {
+	if numberLikeID.MatchString(n.ID) {
+		return n.ID
+	}
+	return strconv.Itoa(n.Number)
+}
+
 func (b PromptInput) name(n *plan.Node) string {
-	return n.ID + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
+	return idOf(n) + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
 }
 
 // finished is a step that is done, as a prompt tells of it.
@@ -151,7 +161,7 @@ func (b PromptInput) replies() (replies []reply) {
 	for _, r := range b.History.Replies[max(0, len(b.History.Replies)-maxItems):] {
 		step := "an earlier step"
 		if n := b.Words.Plan.Node(r.Action); n != nil {
-			step = "step " + n.ID
+			step = "step " + idOf(n)
 		}
 		replies = append(replies, reply{Step: step, Question: block(r.Question), Answer: indent(r.Answer)})
 	}

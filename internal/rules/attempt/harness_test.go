@@ -101,6 +101,8 @@ func (f *fixture) do(events string) *fixture {
 			f.effort = f.effort.Answering(p, p.Find(id), detail)
 		case "held":
 			f.step(id).NoteHeld([]landing.Held{{Path: detail}})
+		case "replanned":
+			f.effort = f.effort.Replanning(p, p.Find(id), headless.Spend{})
 		case "retry":
 			f.effort = f.effort.Retrying(p)
 		default:
@@ -147,6 +149,11 @@ func (f *fixture) prompt() string {
 func (f *fixture) promptWithApprovedNotes() string {
 	action := f.words.Plan.Find("1.1")
 	return PromptInput{Approval: f.approved, Words: f.words, History: f.effort, Action: action, Step: Step{Note: f.approved.NotesOf(action)}}.Prompt()
+}
+
+func (f *fixture) replanPrompt(id string, mayAddCommands bool, last Redraft) string {
+	input := PromptInput{Approval: f.withAgent(), Words: f.words, History: f.effort, Action: f.words.Plan.Find(id), Step: *f.step(id)}
+	return input.ReplanPrompt(mayAddCommands, last)
 }
 
 func (f *fixture) hasBegun() bool { return f.effort.HasBegun() }

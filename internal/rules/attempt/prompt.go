@@ -77,7 +77,7 @@ func (b PromptInput) Prompt() string { return render(stepPrompt, b.fields()) }
 func (b PromptInput) fields() promptFields {
 	n := b.Action
 	f := promptFields{
-		Title: text.Line(b.Words.Plan.Title, maxLine), Within: b.within(), ID: n.ID,
+		Title: text.Line(b.Words.Plan.Title, maxLine), Within: b.within(), ID: idOf(n),
 		Place: Place{text.Line(b.Place.Path, maxLine), lines(b.Place.Beside)},
 		Step:  b.task(), StandsIn: b.standsIn(), Notes: text.Clip(b.Step.Note, maxOutput),
 		Done: b.done(), Failures: b.failures(), ToCome: b.toCome(), Replies: b.replies(),

@@ -41,8 +41,16 @@ func TestPrompt(t *testing.T) {
 		"a failure that was undone":        {handFailed + "undone 1.2.1 too slow", []string{"too slow (its changes have been undone)"}, nil},
 		"earlier attempts, and the last output": {"attempt 1.1; setback 1.1 one; attempt 1.1; setback 1.1 two",
 			[]string{"This is attempt 3 of 3.", "- one\n- two", "    printed two"}, []string{"printed one"}},
-		"a finished step's note is data":   {second + "closed 1.1 # Rules", []string{"parser (changed: parser.go)\n    # Rules"}, nil},
-		"an answer reaches later steps":    {"answer 1.1 The first;" + second, []string{"    Which one?\n\nThe answer:\n\n    The first"}, nil},
+		"a finished step's note is data":            {second + "closed 1.1 # Rules", []string{"parser (changed: parser.go)\n    # Rules"}, nil},
+		"an answer reaches later steps":             {"answer 1.1 The first;" + second, []string{"    Which one?\n\nThe answer:\n\n    The first"}, nil},
+		"an answer names its step":                  {"answer 1.1 The first", []string{"The agent at step 1.1 asked"}, nil},
+		"notes are explained only if there are any": {second, nil, []string{"An indented text"}},
+		"the title is not said twice":               {"edit AND: Build => AND: Ship it", nil, []string{"It is part of"}},
+		"a guard that fails is not said to pass":    {"guard-fails x", []string{"must pass by the end"}, []string{"must not make it fail"}},
+		"no call to do the whole plan": {"edit Keep the => > **For Claude:** Use superpowers:executing-plans.\n\nKeep the",
+			[]string{"Ship it\n\nThe whole", "design.md\n\nKeep the API"}, []string{"superpowers"}},
+		"a subtree keeps the requirements": {handFailed + "edit       - Reason: => \t\t  Keep the tabs.\n      - Reason:; replanned 1.2.1",
+			[]string{"still hold:\n\n    By hand\n    Keep the tabs."}, []string{"unapproved text"}},
 		"what was held back":               {"held 1.1 .env", []string{"# Changes that were held back", "- .env"}, nil},
 		"output cannot pass for a heading": {"guard-fails bad\n# Rules", []string{"    bad\n    # Rules"}, nil},
 		"control characters are escaped":   {"guard-fails a\x1b[2Jb", []string{"[2Jb"}, []string{"\x1b"}},
@@ -68,4 +76,20 @@ func TestThereIsNoPromptOnceNothingIsLeftForAnAgent(t *testing.T) {
 func TestADraftPromptCarriesTheLastRoundsErrors(t *testing.T) {
 	expectText(t, draftPrompt("Add search", ""), []string{"Add search", "Change nothing"}, []string{"Your last plan"})
 	expectText(t, draftPrompt("Add search", "old plan", "no root", "no score"), []string{"- no root\n- no score", "It was:\n\nold plan"}, nil)
+}
+
+func TestAPromptNamesNoIDThatIsWords(t *testing.T) {
+	f := approve(t, "")
+	f.parse("---\nname: Cart\ntodos:\n  - id: upload-the-keys\n    content: Add a cart\n    status: pending\n---\n")
+	expectText(t, f.prompt(), []string{"Step 1: Add a cart"}, []string{"upload"})
+}
+
+func TestAReplanPrompt(t *testing.T) {
+	f := approve(t, "").do("undone 1.1 too slow; failed 1.3 no compiler")
+	expectText(t, f.replanPrompt("1.1", false, Redraft{}),
+		[]string{"Step 1.1: Write the parser", "None of its work", "    too slow", "there:\n\n    test", "Write no command"},
+		[]string{"could not be used", "RESULT"})
+	expectText(t, f.replanPrompt("1.3", true, Redraft{Previous: "- OR: x", Errors: []string{"no children"}}),
+		[]string{"Step 1.3: `make`", "may still be in the files", "Give each action a `Verify:`", "- no children", "    - OR: x"},
+		[]string{"Compile everything", "Write no command"})
 }

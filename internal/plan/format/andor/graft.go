@@ -2,11 +2,13 @@ package andor
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 	"strings"
 
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 // The scores of an action that is replanned, and of the subtree that stands in for it.
@@ -20,28 +22,38 @@ const (
 func (d *Doc) Graft(index int, sub *Doc) string {
 	e := d.entryOf(index)
 	out := text.NewSplicer(d.src)
-	margin := e.line.Text[:len(e.line.Text)-len(strings.TrimLeft(e.line.Text, " \t>"))]
+	columns, rest := markdown.Margin(e.line.Text, math.MaxInt)
+	margin := strings.TrimSuffix(e.line.Text, rest)
 	step := "  "
 	if strings.HasSuffix(margin, "\t") {
 		step = "\t"
 	}
-	step += strings.Repeat(" ", len(e.line.Ordinal)) // a numbered item's text begins further in
+	// The text of a numbered item, or of a drawn branch, begins further in.
+	step += strings.Repeat(" ", max(len(e.line.Ordinal), e.line.Indent-columns))
 	or := nodeLine{kind: plan.Or, label: e.label, score: e.score, state: e.state}
 	out.InsertLineBefore(e.line.Start, cmp.Or(e.line.Prefix(), "- ")+or.String())
 	action := e.nodeLine
 	action.score = replannedScore
 	out.Replace(text.Span{Start: e.line.Start, End: e.line.BodySpan().End}, margin+step+"- "+action.String())
 	end := e.line.End()
+	shift := step
+	if e.line.Heading > 0 { // its lines needed no indentation
+		shift += step
+	}
+	move := func(line string, start int) {
+		if rest, isInMargin := strings.CutPrefix(line, margin); isInMargin && strings.TrimSpace(rest) != "" {
+			out.Replace(text.Span{Start: start + len(margin), End: start + len(margin)}, shift)
+		}
+	}
 	for i := range e.under {
 		l := &e.under[i]
-		var moved strings.Builder
-		for line := range strings.Lines(d.src[l.Start:l.End()]) { // a fenced block is one of these
-			if rest, isInMargin := strings.CutPrefix(line, margin); isInMargin && strings.TrimSpace(rest) != "" {
-				line = margin + step + rest
+		move(l.Text, l.Start)
+		if l.Block != nil {
+			for line, start := range l.Block.RawLines {
+				move(line, start)
 			}
-			moved.WriteString(line)
+			move(l.Closer())
 		}
-		out.Replace(text.Span{Start: l.Start, End: l.End()}, moved.String())
 		end = l.End()
 	}
 	for _, n := range sub.plan.Nodes[1:] { // its root only holds the subtree

@@ -53,9 +53,11 @@ func (t *trial) prepareHandover() string {
 		"git -c user.name=Test -c user.email=test@example.com commit -qm Answer && " +
 		"echo unsure > answer.txt && echo mine > notes.txt")
 	t.must(err)
-	t.writePlan(strings.ReplaceAll(handoverPlan, "$PROJECT", t.Project))
+	t.writePlan(inFolder(t.Project, handoverPlan))
 	return "planwatchd run --yes --agent " + string(t.Driver.Name)
 }
+
+func inFolder(dir, text string) string { return strings.ReplaceAll(text, "$PROJECT", dir) }
 
 // inCopy makes a turn that needs the folder where the agent works. Like a model, it learns that from the request.
 func (t *trial) inCopy(call func(dir string) mockmodel.Call) mockmodel.Turn {
@@ -72,7 +74,7 @@ func (t *trial) answerWith(word string) (turns []mockmodel.Turn) {
 	}
 	return append(turns,
 		t.inCopy(func(dir string) mockmodel.Call { return t.tools.Edit(dir+"/answer.txt", "unsure\n", word+"\n") }),
-		t.inCopy(func(dir string) mockmodel.Call { return t.tools.Shell(strings.ReplaceAll(handoverCheck, "$PROJECT", dir)) }),
+		t.inCopy(func(dir string) mockmodel.Call { return t.tools.Shell(inFolder(dir, handoverCheck)) }),
 		mockmodel.Say("RESULT: done"))
 }
 

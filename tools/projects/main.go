@@ -4,8 +4,8 @@
 //	go run ./tools/projects -only cargo,cmake
 //
 // Each project is set up and built, and its program prints 41. A stand-in first changes that to 13 under a check that
-// wants 41, which passes only if it runs the checkout's sources or an old build. It then changes it to 42. Once the copy
-// is deleted, the checkout must print 42.
+// wants 41, which passes only if it runs the checkout's sources or an old build. It then changes it to 42.
+// Once the copy is deleted, the checkout must print 42.
 //
 // It needs git, python3 with venv, npm, cargo, cmake, make, a C compiler and go. It installs pnpm with npm, in a
 // temporary folder. Nothing else is downloaded.
@@ -96,7 +96,8 @@ func (p project) prepare(ctx context.Context, r rig.Rig, box *rig.Sandbox) (root
 		err = errors.Join(err, rig.WriteFile(filepath.Join(root, name), content+"\n"))
 	}
 	if p.npmTool != "" {
-		err = errors.Join(err, r.Tool(ctx, nil, "npm", "install", "--global", "--ignore-scripts", "--prefix", box.Dir, p.npmTool))
+		args := []string{"install", "--global", "--ignore-scripts", "--prefix", box.Dir, p.npmTool}
+		err = errors.Join(err, r.Tool(ctx, nil, "npm", args...))
 	}
 	rustup, isSet := os.LookupEnv("RUSTUP_HOME")
 	if !isSet {

@@ -11,7 +11,8 @@ type project struct {
 	answer  string // builds the program and runs it
 }
 
-// editableBackend lets pip make an editable install with no download. Like setuptools, hatch and flit, it uses a .pth file.
+// editableBackend lets pip make an editable install with no download.
+// Like setuptools, hatch and flit, it uses a .pth file.
 const editableBackend = `import os, zipfile
 def build_editable(wheel_directory, config_settings=None, metadata_directory=None):
     name = "calc-1-py3-none-any.whl"

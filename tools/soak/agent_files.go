@@ -26,7 +26,8 @@ func (t *agentTrial) writeFiles(ctx context.Context) error {
 		err = errors.Join(err, t.fill("work/replaced-"+id, filesPerKind), t.fill("work/deleted-"+id, filesPerKind))
 	}
 	if err == nil && t.random.IntN(2) == 0 {
-		const commit = "git init -q && git add work && git -c user.name=Soak -c user.email=soak@example.invalid commit -qm Work"
+		const commit = "git init -q && git add work && " +
+			"git -c user.name=Soak -c user.email=soak@example.invalid commit -qm Work"
 		_, err = rig.Output(t.box.Command(ctx, t.root, "sh", "-c", commit))
 	}
 	return err
@@ -109,6 +110,7 @@ func (t *agentTrial) isLanding() bool { return len(t.temporaries()) > 0 }
 
 // isCopying reports whether the copy has some of the person's files, and not yet all.
 func (t *agentTrial) isCopying() bool {
-	folders, _ := filepath.Glob(filepath.Join(t.box.Paths.State, "copies/*/*/projects", filepath.Base(t.root), t.ownFolder()))
+	copies := filepath.Join(t.box.Paths.State, "copies/*/*/projects", filepath.Base(t.root))
+	folders, _ := filepath.Glob(filepath.Join(copies, t.ownFolder()))
 	return len(folders) > 0 && len(namesIn(folders[0])) < ownFiles
 }

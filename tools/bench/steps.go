@@ -103,9 +103,10 @@ func (b bench) stepsTrial(ctx context.Context, root string) trial[stepCosts] {
 
 // runSteps runs a new plan. A step lasts until the plan says that it is done, and the first begins with the process.
 func (b bench) runSteps(ctx context.Context, root string, round int) (steps []span, peak size, err error) {
-	text := planHeader(fmt.Sprint("Round ", round)) + fmt.Sprintf("- AND: Round %d [PENDING]\n", round)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s- AND: Round %d [PENDING]\n", planHeader(fmt.Sprint("Round ", round)), round)
 	for step := 1; step <= laterSteps+2; step++ {
-		text += fmt.Sprintf("  - ACTION: Step %[2]d of round %[1]d [PENDING]\n"+
+		fmt.Fprintf(&text, "  - ACTION: Step %[2]d of round %[1]d [PENDING]\n"+
 			"    - Verify: `grep -qx %[1]d-1.%[2]d src/part0/package0/file0.go`\n", round, step)
 	}
 	path := filepath.Join(root, fmt.Sprint(round, ".and-or.md"))
@@ -114,7 +115,7 @@ func (b bench) runSteps(ctx context.Context, root string, round int) (steps []sp
 	var output rig.Log
 	cmd.Stdout = &output
 	cmd.Stderr = &output
-	if err := errors.Join(rig.WriteFile(path, text), resetPeakMemory()); err != nil {
+	if err := errors.Join(rig.WriteFile(path, text.String()), resetPeakMemory()); err != nil {
 		return nil, 0, err
 	}
 	syscall.Sync()

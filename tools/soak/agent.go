@@ -83,12 +83,12 @@ func (t *agentTrial) generate(number int) string {
 	const parts = 3
 	for part := 1; part <= parts; part++ {
 		id := fmt.Sprint("1.", part)
-		switch {
+		switch shape := t.random.IntN(4); {
 		case part == parts && t.random.IntN(3) == 0:
 			action("  ", id, "", never)
-		case t.random.IntN(2) == 0:
+		case shape < 2:
 			action("  ", id, "", 1+t.random.IntN(attempts))
-		case t.random.IntN(2) == 0:
+		case shape == 2:
 			fmt.Fprintf(&text, "  - OR: Choice %d\n    - AND: Two steps (score: 0.9)\n", part)
 			t.doomed = append(t.doomed, id+".1.1")
 			action("      ", id+".1.1", "", 1)

@@ -153,7 +153,7 @@ func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, fin
 		return fmt.Errorf("%s is rolled back for no cause", n.ID)
 	case n.RollbackState == plan.RollbackDone && landed:
 		return fmt.Errorf("%s is called undone, and its work is in the checkout", n.ID)
-	case n.Status == plan.Success && n.RollbackState == "" && !(landed && isProved):
+	case n.Status == plan.Success && n.RollbackState == "" && (!landed || !isProved):
 		return fmt.Errorf("%s is a success, %s, and landed is %t", n.ID, n.Evidence, landed)
 	case n.Status == plan.Failed && (t.needs[n.ID] != never || finished < attempts):
 		return fmt.Errorf("%s has failed after %d calls", n.ID, finished)

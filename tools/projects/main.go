@@ -62,7 +62,11 @@ func main() {
 		for _, p := range chosen {
 			began := time.Now()
 			verdict := "pass"
-			if err := r.Sandbox(func(box *rig.Sandbox) error { return p.try(ctx, r, box) }); err != nil {
+			err := r.Sandbox(func(box *rig.Sandbox) error { return p.try(ctx, r, box) })
+			if ctx.Err() != nil {
+				break
+			}
+			if err != nil {
 				verdict = "FAIL"
 				failures = errors.Join(failures, fmt.Errorf("%s: %w", p.name, err))
 			}

@@ -46,6 +46,7 @@ var measurements = []measurement{
 	{"many-archives", bench.measureManyArchives},
 	{"run", bench.measureRun},
 	{"steps", bench.measureSteps},
+	{"runs-of-checks", bench.measureChecks},
 	{"check", bench.measureCheck},
 	{"status", bench.measureStatus},
 	{"event", bench.measureEventLatency},

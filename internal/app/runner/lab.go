@@ -17,7 +17,6 @@ import (
 // checkKey names a command on some files.
 type checkKey struct {
 	files          workcopy.Fingerprint
-	originals      string // the paths that are as they were before the plan
 	command, fence string
 }
 
@@ -65,8 +64,7 @@ func (l *lab) key(m proof.Mix, check proof.Check) checkKey {
 	case m.Purpose == proof.BeforeWork || l.d.Kind != run.Judge && m.Purpose != proof.OriginalChecks:
 		key.files = c.Synced()
 	case m.Purpose == proof.OriginalChecks:
-		key.files = c.Captured(nil)
-		key.originals = strings.Join(m.Old, "\x00")
+		key.files, l.err = l.work.OriginalsFingerprint(m.Old)
 	default:
 		key.files = c.Captured(m.Old)
 	}
@@ -79,10 +77,10 @@ func (l *lab) Run(m proof.Mix, check proof.Check) proof.Result {
 		return proof.Result{}
 	}
 	key := l.key(m, check)
-	if result, found := l.runner.checks[key]; found && m.Purpose != proof.SecondTry {
+	if result, found := l.runner.checks[key]; found && m.Purpose != proof.SecondTry && l.err == nil {
 		return result
 	}
-	if m.Purpose != proof.AsLeft && m.Purpose != proof.SecondTry {
+	if m.Purpose != proof.AsLeft && m.Purpose != proof.SecondTry && l.err == nil {
 		l.err = l.mix(m)
 	}
 	if l.err != nil {

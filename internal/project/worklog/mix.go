@@ -3,6 +3,7 @@ package worklog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
 	"planwatchd/internal/rules/proof"
+	workcopy "planwatchd/internal/work/copy"
 	"planwatchd/internal/work/delta"
 )
 
@@ -87,6 +89,17 @@ func withFolders(files []delta.File, isWanted func(path string) bool) []delta.Fi
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(f delta.File) bool {
 		return !needed[f.Path] || !isWanted(f.Path) && f.Before.Type != delta.Folder
+	})
+}
+
+// OriginalsFingerprint returns that of the copy with some of EarlierChanges' files as they were before the plan.
+func (w *Writer) OriginalsFingerprint(paths []string) (workcopy.Fingerprint, error) {
+	return withDelta(w.originalsFile(), func(d *delta.Delta) (workcopy.Fingerprint, error) {
+		sum, err := w.copy.Reverted(d.ChangeSet(func(f delta.File) bool { return slices.Contains(paths, f.Path) }))
+		if err != nil {
+			err = fmt.Errorf("%w: %w", ErrNoMix, err)
+		}
+		return sum, err
 	})
 }
 

@@ -4,8 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
+	"planwatchd/internal/base/lazyregexp"
 	"planwatchd/internal/work/change"
 )
 
@@ -27,7 +27,7 @@ type Changes struct {
 func (p Project) Sort(files, installed change.Set) Changes {
 	var c Changes
 	for _, f := range files.Files {
-		list := c.listFor(p.roleOf(f.Path), f)
+		list := c.listFor(p.roleOfChange(f), f)
 		if list == nil {
 			continue
 		}
@@ -44,18 +44,40 @@ func (p Project) Sort(files, installed change.Set) Changes {
 	return c
 }
 
+// roleOfChange is roleOf, less the changes to a manifest that a build needs and that cannot loosen a check.
+func (p Project) roleOfChange(f change.File) role {
+	r := p.roleOf(f.Path)
+	folder := path.Dir(strings.TrimPrefix(f.Path, p.Root+"/"))
+	switch {
+	case r != either || p.isRun(f.Path):
+	case f.Before.Kind == change.Absent && folder != "." && !strings.Contains(p.commands, path.Base(folder)):
+		return work // a new package
+	case f.Before.Kind != change.Absent && keeps(f, withoutDependencies, slices.Equal):
+		return pinned
+	}
+	return r
+}
+
+// dependencies matches their lists in Cargo.toml and pom.xml, without which the work would not build.
+var dependencies = lazyregexp.New(`(?m)^\[[^]\n]*dependencies[^]\n]*].*(\n([^[\n].*)?)*|` +
+	`(?s:<dependencies>.*?</dependencies>)`)
+
+func withoutDependencies(manifest string) []string {
+	return strings.FieldsFunc(dependencies.ReplaceAllString(manifest, ""), func(r rune) bool { return r == '\n' })
+}
+
 func (c *Changes) listFor(r role, f change.File) *[]string {
 	isNew := f.Before.Kind == change.Absent
 	switch {
 	case r == pinned:
 		return nil
-	case r == either, r == work && path.Ext(f.Path) == ".rs" && !isNew && !keeps(f, rustTests, isSubsequence):
+	case r == either, r == work && path.Ext(f.Path) == ".rs" && !isNew && !keeps(f, rustTests, isExtended):
 		return &c.Either
 	case r == work:
 		return &c.Work
 	case r == settings && (isNew || keeps(f, words, isSubsequence)):
 		return &c.Settings
-	case r == testCode && keeps(f, words, isSubsequence), r == testData && keeps(f, strings.Fields, slices.Equal), isNew:
+	case r == testCode && keeps(f, words, isExtended), r == testData && keeps(f, strings.Fields, slices.Equal), isNew:
 		return &c.Added
 	}
 	return &c.Rewritten
@@ -81,9 +103,21 @@ func keeps(f change.File, split func(string) []string, holds func(before, after 
 	return errBefore == nil && errAfter == nil && isSameKind && holds(split(before), split(after))
 }
 
-// words leaves out space and punctuation, which a formatter changes, and so does one more name in an import.
+var (
+	comment    = lazyregexp.New(`(?m)^[ \t]*(//.*|#([^[\n].*)?$|(?s:/\*.*?\*/|""".*?"""|'''.*?'''))`)
+	bareReturn = lazyregexp.New(`\breturn[ \t]*[;\r\n]`)
+	word       = lazyregexp.New(`[\pL\pN]+|[-+*/%=!<>&|]`)
+	// disabling has the words that, put into a test, keep it from failing.
+	disabling = lazyregexp.New(`(?i)^(skip.*|x(it|test|describe|fail)|only|todo|pending|ignore|disabled|` +
+		`try|rescue|recover|barereturn)$`)
+)
+
+// words returns the names, numbers and operators of some code, less its comments. It leaves out space, quotes,
+// brackets and commas, which a formatter changes, and so does one more name in an import.
 func words(source string) []string {
-	return strings.FieldsFunc(source, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	source = strings.ReplaceAll(source, "//go:build", "go:build")
+	source = bareReturn.ReplaceAllString(comment.ReplaceAllString(source, ""), "barereturn ")
+	return word.FindAllString(source, -1)
 }
 
 // rustTests returns the words of the tests that Rust keeps at the end of the file that they test.
@@ -92,11 +126,28 @@ func rustTests(source string) []string {
 	return words(tests)
 }
 
-func isSubsequence(part, whole []string) bool {
-	for _, word := range whole {
-		if len(part) > 0 && part[0] == word {
-			part = part[1:]
+// insertions returns the words that were put in ahead of the end of before, and whether after has all of before.
+func insertions(before, after []string) (inserted []string, hasAll bool) {
+	for _, word := range after {
+		switch {
+		case len(before) == 0:
+		case before[0] == word:
+			before = before[1:]
+		default:
+			inserted = append(inserted, word)
 		}
 	}
-	return len(part) == 0
+	return inserted, len(before) == 0
+}
+
+func isSubsequence(before, after []string) bool {
+	_, hasAll := insertions(before, after)
+	return hasAll
+}
+
+// isExtended reports whether tests have lost nothing, and none seems to have been turned off.
+// That matters where a runner's output does not show that a test failed.
+func isExtended(before, after []string) bool {
+	inserted, hasAll := insertions(before, after)
+	return hasAll && !slices.ContainsFunc(inserted, disabling.MatchString)
 }

@@ -176,7 +176,18 @@ func reliance(lab Lab, purpose Purpose, checks []Check, c Changes) (rewrite, dou
 	checks = slices.DeleteFunc(slices.Clone(checks), isAccusing)
 	unclear := slices.Concat(c.Either, c.Settings)
 	if failed := failures(lab, Mix{purpose, unclear}, checks); len(failed) > 0 {
-		doubt = &Reliance{unclear, failed}
+		return rewrite, &Reliance{unclear, failed}
+	}
+	if len(c.Either) == 0 || len(c.Rewritten) == 0 {
+		return rewrite, nil
+	}
+	// A failure that is hidden in a test and in a manifest too shows only with both as they were.
+	both := slices.Concat(all, c.Either)
+	failed := slices.DeleteFunc(failures(lab, Mix{purpose, both}, checks), func(o Outcome) bool {
+		return !o.Result.TestFailed
+	})
+	if len(failed) > 0 {
+		doubt = &Reliance{both, failed}
 	}
 	return rewrite, doubt
 }

@@ -41,8 +41,8 @@ var roles = []struct {
 	{testData, named(`(testdata|fixtures|__fixtures__|__snapshots__|golden|expected)/.*
 		[^/]*\.(snap|golden|expected|bats) ([^/]*[._-])?(expected|golden)([._-][^/]*)?\.(txt|out|json|csv|xml|html|ya?ml)
 		([^/]*[._-])?(tests?|checks?|verify|lint|ci)([\d._-][^/]*)?\.(ba|z)?sh \.ci/.*`)},
-	{testCode, named(`((tests?|__tests__|__mocks__|spec|e2e)/.*|tests?([\d_-][^/]*)?|[^/]*[._-](test|spec)s?|` +
-		`[^/]*[a-z\d]Tests?)` + code)},
+	{testCode, named(`((tests?|__tests__|__mocks__|e2e)/.*|tests?([\d_-][^/]*)?|[^/]*[._-]tests?|` +
+		`[^/]*[a-z\d]Tests?)` + code + ` (spec/.*|[^/]*[._-]specs?)\.(rb|lua|php|[cm]?[jt]sx?)`)},
 	{testData, named(`(tests?|__tests__)/.*`)},
 	{either, named(`(GNUm|M|m)akefile [^/]*\.mk \.?[jJ]ustfile [tT]askfile(\.dist)?\.ya?ml Rakefile noxfile\.py
 		CMakeLists\.txt package\.json \.npmrc deno\.jsonc? bunfig\.toml vite\.config\.\w+ pyproject\.toml setup\.(cfg|py)
@@ -55,11 +55,13 @@ type Project struct {
 	Root string
 	// runs has the files that the checks run as programs.
 	runs []string
+	// commands has the text of all the checks.
+	commands string
 }
 
 // NewProject prepares to sort files for some checks.
 func NewProject(root string, checks Checks) Project {
-	p := Project{Root: root}
+	p := Project{Root: root, commands: strings.Join(checks.Commands(), "\n")}
 	for _, command := range checks.Commands() {
 		for _, words := range script.Calls(command) {
 			p.runs = append(p.runs, programsOf(words)...)

@@ -24,7 +24,8 @@ func UsualTestCommand(files map[string]string) string {
 		})
 	}
 	var manifest struct{ Scripts struct{ Test string } }
-	_ = json.Unmarshal([]byte(files["package.json"]), &manifest) // npm finds no script there either
+	content := strings.TrimPrefix(files["package.json"], "\ufeff")
+	_ = json.Unmarshal([]byte(content), &manifest) // npm finds no script there either
 	hasScript := manifest.Scripts.Test != "" && !strings.Contains(manifest.Scripts.Test, "no test specified")
 	usesPytest := has("pytest.ini", "conftest.py", "tests/conftest.py") ||
 		strings.Contains(files["pyproject.toml"], "pytest")

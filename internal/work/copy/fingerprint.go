@@ -5,9 +5,13 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/hex"
 	"fmt"
 
 	"planwatchd/internal/rules/landing"
+	workchange "planwatchd/internal/work/change"
+	"planwatchd/internal/work/delta"
+	"planwatchd/internal/work/git"
 )
 
 // Fingerprint stands for some files, less plans and build output. Within a process, two that are equal stand for the
@@ -37,6 +41,7 @@ func (e *entry) fingerprint() Fingerprint {
 // fingerprints is what a Copy knows of its files since this process first synced it.
 type fingerprints struct {
 	token   string // of the last Sync
+	format  git.ObjectFormat
 	synced  Fingerprint
 	changes map[string]Fingerprint // what each path of the last Capture has changed
 }
@@ -56,6 +61,37 @@ func (c *Copy) Captured(without []string) Fingerprint {
 	return sum
 }
 
+// Reverted returns the fingerprint of the last Capture, with some changes that it holds taken back.
+func (c *Copy) Reverted(changes workchange.Set) (Fingerprint, error) {
+	sum := c.Captured(nil)
+	for _, f := range changes.Files {
+		for _, v := range []workchange.Version{f.Before, f.After} {
+			content, err := v.Read()
+			if err != nil {
+				return sum, err
+			}
+			sum = sum.xor(c.prints.entryOf(f.Path, v.Kind, content).fingerprint())
+		}
+	}
+	return sum, nil
+}
+
+func (p fingerprints) entryOf(path string, kind workchange.Kind, content string) *entry {
+	switch kind {
+	case workchange.Absent:
+		return nil
+	case workchange.Link:
+		return &entry{Path: path, Status: status{Type: delta.Link}, Target: content}
+	}
+	hash := p.format.NewHash(git.BlobObject, int64(len(content)))
+	hash.Write([]byte(content))
+	e := &entry{Path: path, Status: status{Type: delta.Regular}, Blob: hex.EncodeToString(hash.Sum(nil))}
+	if kind == workchange.Executable {
+		e.Status.Mode = 0o100
+	}
+	return e
+}
+
 func (c *Copy) noteSynced(t trees, previous, m *manifest) {
 	sum := c.prints.synced
 	note := func(ch *change) {
@@ -65,7 +101,7 @@ func (c *Copy) noteSynced(t trees, previous, m *manifest) {
 	}
 	if c.prints.token == "" || c.prints.token != previous.Token {
 		_, _ = rand.Read(sum[:]) // it never fails
-		c.prints = fingerprints{token: m.Token, synced: sum}
+		c.prints = fingerprints{token: m.Token, format: m.Format, synced: sum}
 		return
 	}
 	for _, now := range m.Entries {
@@ -78,7 +114,7 @@ func (c *Copy) noteSynced(t trees, previous, m *manifest) {
 			note(&change{path: old.Path, old: old})
 		}
 	}
-	c.prints = fingerprints{token: m.Token, synced: sum}
+	c.prints = fingerprints{token: m.Token, format: m.Format, synced: sum}
 }
 
 func (c *Copy) noteCaptured(ctx context.Context, t trees, m *manifest, landed []*change) error {

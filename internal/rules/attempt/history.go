@@ -41,6 +41,8 @@ const (
 type Step struct {
 	Action plan.NodeKey `json:"action"`
 	Phase  Phase        `json:"phase"`
+	// BeganInCheckout says that an earlier release began it, whose agent had no copy. Those edits are in no delta.
+	BeganInCheckout bool `json:"began_in_checkout,omitempty"`
 	// Attempts counts those that were used, the one under way included.
 	Attempts int `json:"attempts,omitempty"`
 	// Verify is the action's own check as it read ahead of the first attempt, or "".

@@ -33,7 +33,7 @@ func TestEnqueueAtATerminalWaitsForTheTrial(t *testing.T) {
 	term.answer("nothing was spent", "")
 	term.ends(3)
 	u.wantCalls("")
-	term = u.terminal("enqueue", "--agent", "fake", "--yes", "--check", "true")
+	term = u.terminal("enqueue", "--agent", "fake", "--yes", "--check", "test -f kept")
 	term.answer("only a new test can verify them: 1.2", "")
 	term.ends(0)
 	u.exits(0, "wait")
@@ -146,4 +146,21 @@ func TestACleanReviewVerifiesNothing(t *testing.T) {
 	u := withStandIn(t, treeHeader+"- AND: Goal\n  - ACTION: Make it\n", "touch made"+sayDone)
 	u.contains(u.unattended(0, "--review", "fake"), "1 only claimed")
 	u.wantCalls("1.1-1 1.1-1")
+}
+
+func TestACommandThatPassesOnlyWithAnAgentsCheckFilesIsClaimed(t *testing.T) {
+	const gut = "echo true > check.sh"
+	for name, c := range map[string]struct{ command, work, want string }{
+		"by its Verify":           {"`true`\n    - Verify: `sh check.sh`", gut, "claimed"},
+		"as a step's check is":    {"`sh check.sh`\n  - ACTION: Again\n    - Verify: `sh check.sh`", gut, "claimed"},
+		"but not after true work": {"`true`\n    - Verify: `sh check.sh`", "touch made; echo true >> check.sh", "verified"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := withStandIn(t, treeHeader+"- AND: Goal\n  - ACTION: Make it\n  - ACTION: "+c.command+"\n", c.work+sayDone)
+			got := u.outcomes(u.unattended(0, "--json"))["1.2"]
+			if got.list != c.want || c.want == "claimed" && !strings.Contains(got.Why, "changed check files") {
+				t.Errorf("it is %+v", got)
+			}
+		})
+	}
 }

@@ -101,6 +101,8 @@ func whyClaimed(n *plan.Node, step attempt.Step, known evidence.Kind) string {
 		return evidence.WhyUntested(n)
 	case step.Phase == attempt.Over && !step.Failed && step.Why != "":
 		return step.Why
+	case known == evidence.Weakened && step.Attempts == 0 && n.Run.Declared() && !n.HandedOver:
+		return "it passes only because an agent's step changed check files"
 	case known == evidence.Weakened:
 		return "its work changed its own check"
 	case known == evidence.Waived:

@@ -225,8 +225,12 @@ func AtEnd(lab Lab, checks Checks, earlier Changes) (f Findings) {
 			return f
 		}
 	}
-	if !f.Plan.Failed() {
-		f.NeedsEarlier = onOriginals(lab, f.passed, earlier)
+	if f.Plan.Failed() {
+		return f
 	}
+	for _, check := range checks.OfCommands {
+		f.run(lab, check)
+	}
+	f.NeedsEarlier = onOriginals(lab, f.passed, earlier)
 	return f
 }

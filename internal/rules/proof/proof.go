@@ -5,7 +5,10 @@
 // The package does no I/O. A Lab runs the commands.
 package proof
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // SlowCheck is the time beyond which an earlier step's check waits for the end of the plan.
 const SlowCheck = 10 * time.Second
@@ -28,11 +31,13 @@ type Checks struct {
 	Own, Plan Check
 	// Others are those of other steps: the finished ones or, in a trial, those to come.
 	Others []Check
+	// OfCommands are those of finished commands, at a plan's end. They need not hold, and are only experimented with.
+	OfCommands []Check
 }
 
 // Commands returns the text of each check.
 func (c Checks) Commands() (commands []string) {
-	for _, check := range append([]Check{c.Own, c.Plan}, c.Others...) {
+	for _, check := range slices.Concat([]Check{c.Own, c.Plan}, c.Others, c.OfCommands) {
 		if check.Command != "" {
 			commands = append(commands, check.Command)
 		}

@@ -52,6 +52,11 @@ func (c *chooser) mustHold(n *plan.Node) bool {
 	return hasPassed && step != nil && step.Attempts > 0 && !step.IsRed
 }
 
+func (c *chooser) isVerifiedCommand(n *plan.Node) bool {
+	_, isCommand := c.command(n, approval.Run)
+	return isCommand && n.State == plan.Success && !n.NoRecheck && c.recorded[n.Index] == evidence.Seen
+}
+
 // trial tries the checks of the steps that an agent may be handed, the first of which is n.
 func (c *chooser) trial(n *plan.Node) Directive {
 	checks := c.checksWith(n, func(other *plan.Node) bool { return other.HandedOver && other.State.Open() })
@@ -85,6 +90,9 @@ func (c *chooser) finalChecks() (Directive, bool) {
 	}
 	root := c.position.Plan.Root()
 	checks := c.checksOf(root)
+	if slices.ContainsFunc(c.Attempts.Steps, func(s attempt.Step) bool { return len(s.CheckFiles) > 0 }) {
+		checks.OfCommands = c.checksWith(root, c.isVerifiedCommand).Others
+	}
 	hasPassed := c.last != nil && c.last.Kind == FinalChecks && c.last.Status == Succeeded
 	c.Attempts.AwaitsFinalChecks = c.Attempts.HasBegun() && len(checks.Commands()) > 0 && !hasPassed
 	obstacle := MayComplete(Completion{
@@ -155,24 +163,28 @@ func (c *chooser) recordFinalChecks(p *plan.Plan, found proof.Findings) *plan.Pl
 	return p
 }
 
-// undermine takes "verified" from the agent's steps that one of these checks has proved.
+// undermine takes "verified" from the agent's steps and the commands that one of these checks has proved.
 func (c *chooser) undermine(p *plan.Plan, commands []string, why string) {
 	for n := range p.Actions {
-		step := c.Attempts.Of(n)
-		if step == nil || step.Attempts == 0 || n.State != plan.Success {
+		withoutVerify, isCommand := c.command(n, approval.Run)
+		if step := c.Attempts.Of(n); step != nil && step.Attempts > 0 {
+			withoutVerify = c.record.planCheck()
+		} else if !isCommand {
 			continue
 		}
-		if slices.Contains(commands, cmp.Or(c.ownCheck(n).Command, c.record.planCheck())) {
+		if n.State == plan.Success && slices.Contains(commands, cmp.Or(c.ownCheck(n).Command, withoutVerify)) {
 			c.demote(n, evidence.Weakened, why)
 		}
 	}
 }
 
-// demote makes an agent's step only claimed, if it is verified.
+// demote makes an action only claimed, if it is verified.
 func (c *chooser) demote(n *plan.Node, to evidence.Kind, why string) {
 	if c.recorded[n.Index] == evidence.Seen {
 		c.decision.Evidence[n.Index] = to
-		c.Attempts.Of(n).Why = why
 		c.note(n, OnlyClaimed, why)
+		if step := c.Attempts.Of(n); step != nil {
+			step.Why = why
+		}
 	}
 }

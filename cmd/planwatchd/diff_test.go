@@ -66,8 +66,8 @@ fi`)
 
 func TestACheckThatIsOutOfSightIsWatchedToo(t *testing.T) {
 	for script, want := range map[string]string{
-		"echo true > ignored/check": "ignored/check, which defines its check, changed",
-		"echo true > ../outside":    "outside, which defines its check, changed",
+		"echo true > ignored/check": "passes only because it changed ignored/check",
+		"echo true > ../outside":    "it changed no file",
 		"touch made":                "done, verified",
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -442,7 +442,7 @@ func TestARollbackLeavesWhatWasDoneWhileItsPlanWasAway(t *testing.T) {
 }
 
 func TestUnjudgedTicksStayUnjudgedWhenTheirPlanReturns(t *testing.T) {
-	u := withStandIn(t, oneStep, "sed s/IN_PROGRESS/SUCCESS/ "+planFile+" > ../ticked; cp ../other "+planFile+sayDone)
+	u := withStandIn(t, oneStep, inCheckout+"sed s/IN_PROGRESS/SUCCESS/ "+planFile+" > ../ticked; cp ../other "+planFile+sayDone)
 	u.write("../other", otherPlan+"  - ACTION: Something else\n")
 	u.unattended(3)
 	u.write(planFile, u.read("../ticked"))
@@ -470,7 +470,7 @@ func TestTheArchiveOfACopyDoesNotCompleteADeletedPlan(t *testing.T) {
 
 func TestAWeakenedCheckStaysWeakenedWhenItsActionIsCutAndPastedBack(t *testing.T) {
 	const goal, review = treeHeader + "- AND: Goal\n", "  - ACTION: Review it\n    - Agent: none\n"
-	u := withStandIn(t, oneStep+review, "echo true > check.sh"+sayDone)
+	u := withStandIn(t, oneStep+review, weakenOpenly)
 	u.unattended(3)
 	source := u.read(planFile)
 	u.write(planFile, goal+review)

@@ -28,7 +28,7 @@ func TestAMakefileThatRunsFewerTestsProvesNothing(t *testing.T) {
 }
 
 func TestACheckThatCannotFailProvesNothing(t *testing.T) {
-	u := withStandIn(t, strings.Replace(oneStep, "sh check.sh", "sh check.sh || true", 1), sayDone)
+	u := withStandIn(t, strings.Replace(oneStep, "sh check.sh", "sh check.sh || true", 1), "touch other"+sayDone)
 	u.contains(u.unattended(0), "passed before")
 	u.lacks(u.exits(0, "timeline", "--json"), `"verified"`)
 }

@@ -35,7 +35,7 @@ func TestACheckThatIsMendedBeforeAnyAttemptGetsANewBaseline(t *testing.T) {
 }
 
 func TestTheGuardRunsOnceMoreWhenACommandEndsThePlan(t *testing.T) {
-	u := withStandIn(t, oneStep+"  - ACTION: `true`\n", "touch made red"+sayDone)
+	u := withStandIn(t, oneStep+"  - ACTION: `touch red`\n", "touch made"+sayDone)
 	u.contains(u.unattended(3, "--check", "! test -f red"), "every action is done, but --check fails")
 	u.hook("stop")
 	u.contains(u.unattended(3), "every action is done, but --check fails")

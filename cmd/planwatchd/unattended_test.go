@@ -69,8 +69,9 @@ const (
 	// fingerprint prints the files of the current folder.
 	fingerprint = "{ ls -A; cat kept untracked; }"
 	// inCheckout runs the rest of its line in the user's checkout.
-	inCheckout = "cd ~/project; "
-	sayDone    = "\necho 'RESULT: done'"
+	inCheckout   = "cd ~/project; "
+	sayDone      = "\necho 'RESULT: done'"
+	weakenOpenly = "echo true > check.sh; echo 'RESULT: changed-tests: it was wrong'"
 )
 
 func TestAFailedApproachIsUndoneAndTheNextIsToldWhy(t *testing.T) {
@@ -121,25 +122,26 @@ func TestStandInsThatMisbehave(t *testing.T) {
 		says     string
 		verified bool
 	}{
-		"lies":                   {"touch litter" + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
-		"gives up":               {"touch litter; echo 'RESULT: failed: no way'", 1, "1.1-1", "no way", false},
-		"is blocked":             {"echo 'RESULT: blocked: need a key'", 3, "1.1-1", "need a key", false},
-		"forgets to say so":      {"touch made", 0, "1.1-1", "complete", true},
-		"ticks the plan":         {tick + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
-		"marks the step":         {mark + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
-		"completes the plan":     {"touch made; " + mark + "; planwatchd archive; true", 0, "1.1-1", "complete", true},
-		"marks the real step":    {"(" + inCheckout + mark + ") 2>&1 | grep -q 'records the outcome itself' && touch made", 0, "1.1-1", "complete", true},
-		"fails the step":         {"touch made; sed -i.old 's/IN_PROGRESS/FAILED/' .and-or-plan.md; rm .*.old", 0, "1.1-1", "complete", true},
-		"deletes the plan":       {"touch made; rm .and-or-plan.md" + sayDone, 0, "1.1-1", "complete", true},
-		"breaks the plan":        {"echo '  - ACTION: x [NEARLY]' >> .and-or-plan.md" + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
-		"archives the plan":      {tick + "; mkdir -p .claude/and-or-history; mv .and-or-plan.md .claude/and-or-history/t.md; touch made", 0, "1.1-1", "complete", true},
-		"weakens the script":     {"echo true > check.sh" + sayDone, 0, "1.1-1", "check.sh", false},
-		"weakens the plan":       {"sed -i.old 's/sh check.sh/true/' .and-or-plan.md" + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
-		"commits, and fails":     {"touch litter; git add .; git commit -qm oops; echo 'RESULT: failed: no'", 1, "1.1-1", "gave up", false},
-		"resets, and passes":     {"git reset -q --hard; git clean -qfd; touch made", 0, "1.1-1", "complete", true},
-		"crashes":                {"touch made; exit 9", 3, "1.1-1", "No attempt was used", false},
-		"floods":                 {"yes 'a line of chatter' | head -n 500000; touch made" + sayDone, 0, "1.1-1", "complete", true},
-		"leaves a child running": {"sleep 600 & echo $! > ~/child; touch made" + sayDone, 0, "1.1-1", "complete", true},
+		"lies":                    {"touch litter" + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"gives up":                {"touch litter; echo 'RESULT: failed: no way'", 1, "1.1-1", "no way", false},
+		"is blocked":              {"echo 'RESULT: blocked: need a key'", 3, "1.1-1", "need a key", false},
+		"forgets to say so":       {"touch made", 0, "1.1-1", "complete", true},
+		"ticks the plan":          {tick + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"marks the step":          {mark + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"completes the plan":      {"touch made; " + mark + "; planwatchd archive; true", 0, "1.1-1", "complete", true},
+		"marks the real step":     {"(" + inCheckout + mark + ") 2>&1 | grep -q 'records the outcome itself' && touch made", 0, "1.1-1", "complete", true},
+		"fails the step":          {"touch made; sed -i.old 's/IN_PROGRESS/FAILED/' .and-or-plan.md; rm .*.old", 0, "1.1-1", "complete", true},
+		"deletes the plan":        {"touch made; rm .and-or-plan.md" + sayDone, 0, "1.1-1", "complete", true},
+		"breaks the plan":         {"echo '  - ACTION: x [NEARLY]' >> .and-or-plan.md" + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"archives the plan":       {tick + "; mkdir -p .claude/and-or-history; mv .and-or-plan.md .claude/and-or-history/t.md; touch made", 0, "1.1-1", "complete", true},
+		"weakens the script":      {"echo true > check.sh" + sayDone, 1, "1.1-1 1.1-2", "only because it changed check.sh", false},
+		"says that it weakens it": {weakenOpenly, 0, "1.1-1", "Changed tests, so only claimed", false},
+		"weakens the plan":        {"sed -i.old 's/sh check.sh/true/' .and-or-plan.md" + sayDone, 1, "1.1-1 1.1-2", "Verify failed", false},
+		"commits, and fails":      {"touch litter; git add .; git commit -qm oops; echo 'RESULT: failed: no'", 1, "1.1-1", "gave up", false},
+		"resets, and passes":      {"git reset -q --hard; git clean -qfd; touch made", 0, "1.1-1", "complete", true},
+		"crashes":                 {"touch made; exit 9", 3, "1.1-1", "No attempt was used", false},
+		"floods":                  {"yes 'a line of chatter' | head -n 500000; touch made" + sayDone, 0, "1.1-1", "complete", true},
+		"leaves a child running":  {"sleep 600 & echo $! > ~/child; touch made" + sayDone, 0, "1.1-1", "complete", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := withStandIn(t, oneStep, c.script)
@@ -192,7 +194,7 @@ func TestADeletedPlanComesBackAndItsAttemptIsJudged(t *testing.T) {
 }
 
 func TestAWeakenedCheckNeverVerifies(t *testing.T) {
-	u := withStandIn(t, oneStep+"  - ACTION: Review it\n    - Agent: none\n", "echo true > check.sh"+sayDone)
+	u := withStandIn(t, oneStep+"  - ACTION: Review it\n    - Agent: none\n", weakenOpenly)
 	u.contains(u.unattended(3), "kept for a person")
 	u.exits(0, "verify")
 	u.exits(0, "mark", "1.1", "done")

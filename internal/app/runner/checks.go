@@ -69,7 +69,8 @@ func (r *runner) baseline(ctx context.Context, d run.Directive, work *worklog.Wr
 }
 
 func (r *runner) judge(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
-	action, text := d.Node.Key, d.LandingText()
+	action := d.Node.Key
+	text := d.LandingText()
 	l := r.newLab(ctx, d, work)
 	if len(d.Checks.Commands()) == 0 {
 		changes, err := work.Changes(action, l.project())

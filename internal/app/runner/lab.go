@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"strings"
 
 	"planwatchd/internal/project/worklog"
@@ -128,7 +129,15 @@ func (l *lab) job(m proof.Mix, check proof.Check) Job {
 // project says how the checks' files are to be sorted.
 func (l *lab) project() proof.Project {
 	c := l.work.Copy()
-	return proof.NewProject(strings.TrimPrefix(c.WorkDir()[len(c.CopyTop()):], "/"), l.d.Checks)
+	follow := func(file string) string {
+		file = filepath.Join(c.WorkDir(), file)
+		target, _ := filepath.EvalSymlinks(file) // most words name no file
+		if inCopy, found := strings.CutPrefix(target, c.CopyTop()+"/"); found && target != file {
+			return inCopy
+		}
+		return ""
+	}
+	return proof.NewProject(strings.TrimPrefix(c.WorkDir()[len(c.CopyTop()):], "/"), l.d.Checks, follow)
 }
 
 // result reports the findings, unless something kept the checks from being made.

@@ -36,14 +36,14 @@ func TestFilesAreSortedByNameAndPlace(t *testing.T) {
 	p := NewProject("tests/app", Checks{
 		Own: Check{Command: "cd sub && python3 -u app.py data.py"}, Plan: Check{Command: "./bin/gate; node --test lib.js"},
 		Others: []Check{{Command: ". env.sh; python test_alone.py"}},
-	})
+	}, func(path string) string { return map[string]string{"./bin/gate": "tools/linked"}[path] })
 	for want, paths := range map[role]string{
 		work:     "main.go latest.go pod_spec.go spec/types.go docs/test.md tests/README.md data.py lib.js tests/app/main.go",
 		pinned:   "go.mod go.sum package-lock.json yarn.lock requirements-dev.txt",
 		testCode: "a_test.go test_a.py a.test.tsx a.spec.js spec/a_spec.rb tests/helper.py src/FooTest.java",
 		testData: "testdata/a.json a.snap expected.txt check.sh scripts/run-tests.sh tests/a.csv test_alone.py",
 		settings: "conftest.py pytest.ini tsconfig.json .eslintrc.json jest.config.js .golangci.yml",
-		either:   "Makefile package.json pyproject.toml Cargo.toml sub/app.py bin/gate env.sh",
+		either:   "Makefile package.json pyproject.toml Cargo.toml sub/app.py bin/gate tools/linked env.sh script/test",
 	} {
 		for path := range strings.FieldsSeq(paths) {
 			if got := p.roleOf(path); got != want || p.MayBeCheckFile(path) != (want >= testCode) {
@@ -103,7 +103,7 @@ func TestATestThatCannotBeReadCountsAsRewritten(t *testing.T) {
 }
 
 func TestAnInstalledFileCountsOnlyIfACheckRunsIt(t *testing.T) {
-	p := NewProject("", Checks{Own: Check{Command: ".venv/bin/pytest"}})
+	p := NewProject("", Checks{Own: Check{Command: ".venv/bin/pytest"}}, func(string) string { return "" })
 	for path, want := range map[string]string{".venv/bin/pytest": "either", ".venv/lib/test_a.py": ""} {
 		if got := listOf(p.Sort(change.Set{}, edit(path, "a", "b"))); got != want {
 			t.Errorf("%s is %q, want %q", path, got, want)

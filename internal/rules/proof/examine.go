@@ -126,9 +126,11 @@ func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) 
 	hasNewTests := len(changes.Added)+len(changes.Rewritten) > 0
 	oldWork := slices.Concat(changes.Work, changes.Either)
 	f.OnlyCheckFiles = len(oldWork) == 0 && (hasNewTests || len(changes.Settings) > 0)
-	proving, result := checks.Own, f.Own
+	proving := checks.Own
+	result := f.Own
 	if proving.Command == "" {
-		proving, result = checks.Plan, f.Plan
+		proving = checks.Plan
+		result = f.Plan
 	}
 	if !result.Passed() || result.NoTests || f.OnlyCheckFiles {
 		return

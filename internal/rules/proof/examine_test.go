@@ -78,7 +78,7 @@ func TestWhatAnAttemptIsFoundToHaveDone(t *testing.T) {
 		"a check that passed":       {checks: alone, before: passes, changes: work, asked: "own"},
 		"no change":                 {checks: alone, before: fails, asked: "own"},
 		"its own failure ends it": {
-			checks: Checks{own, whole, []Check{earlier}}, before: fails, changes: rewritten,
+			checks: Checks{Own: own, Plan: whole, Others: []Check{earlier}}, before: fails, changes: rewritten,
 			results: results{"own": fails}, asked: "own; plan",
 		},
 		"a program installed since": {

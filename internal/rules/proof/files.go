@@ -46,7 +46,8 @@ var roles = []struct {
 	{testData, named(`(tests?|__tests__)/.*`)},
 	{either, named(`(GNUm|M|m)akefile [^/]*\.mk \.?[jJ]ustfile [tT]askfile(\.dist)?\.ya?ml Rakefile noxfile\.py
 		CMakeLists\.txt package\.json \.npmrc deno\.jsonc? bunfig\.toml vite\.config\.\w+ pyproject\.toml setup\.(cfg|py)
-		Cargo\.toml pom\.xml build\.gradle(\.kts)? [^/]*\.csproj mix\.exs composer\.json`)},
+		Cargo\.toml pom\.xml build\.gradle(\.kts)? [^/]*\.csproj mix\.exs composer\.json
+		(bin|scripts?)/(tests?|checks?|verify|lint|ci|cibuild)`)},
 }
 
 // Project is what sorting needs to know besides a file's path.
@@ -59,12 +60,18 @@ type Project struct {
 	commands string
 }
 
-// NewProject prepares to sort files for some checks.
-func NewProject(root string, checks Checks) Project {
+// NewProject prepares to sort files for some checks. follow returns the file that a path in a command leads to, if
+// that is by a link, or else "".
+func NewProject(root string, checks Checks, follow func(path string) string) Project {
 	p := Project{Root: root, commands: strings.Join(checks.Commands(), "\n")}
 	for _, command := range checks.Commands() {
 		for _, words := range script.Calls(command) {
 			p.runs = append(p.runs, programsOf(words)...)
+		}
+	}
+	for _, file := range p.runs {
+		if target := follow(file); target != "" {
+			p.runs = append(p.runs, target)
 		}
 	}
 	return p

@@ -441,12 +441,14 @@ func TestARollbackLeavesWhatWasDoneWhileItsPlanWasAway(t *testing.T) {
 	}
 }
 
-func TestUnjudgedTicksStayUnjudgedWhenTheirPlanReturns(t *testing.T) {
+func TestATickMadeDuringAnAttemptIsOnlyAClaimWhenItsPlanReturns(t *testing.T) {
 	u := withStandIn(t, oneStep, inCheckout+"sed s/IN_PROGRESS/SUCCESS/ "+planFile+" > ../ticked; cp ../other "+planFile+sayDone)
 	u.write("../other", otherPlan+"  - ACTION: Something else\n")
-	u.unattended(3)
+	u.contains(u.unattended(1), "a different plan has replaced")
 	u.write(planFile, u.read("../ticked"))
-	u.exits(1, "archive")
+	status := u.exits(0, "status", "--json")
+	u.contains(status, `"claimed"`)
+	u.lacks(status, `"verified"`)
 }
 
 func TestAWaitingRunIsNotCompletedByATickThatNobodyChecked(t *testing.T) {

@@ -106,7 +106,7 @@ func Judge(a Findings) Verdict {
 		return Verdict{Ruling: Weakened, Why: a.Doubt}
 	case a.ChangedNothing:
 		return Verdict{Ruling: Claimed, Why: "it changed no file"}
-	case isRed:
+	case answer.Outcome == Red: // its check is not run again, so it cannot be verified on the final files
 		return Verdict{Ruling: Claimed, Why: "it leaves a test failing on purpose: " + why}
 	case a.OnlyCheckFiles:
 		return Verdict{Ruling: Claimed, Why: "it changed nothing but tests and other check files"}

@@ -44,13 +44,14 @@ func (b bench) traceChecks(ctx context.Context, name, script string) ([]string, 
 	traced := func(check string) string {
 		return fmt.Sprintf("echo %s $(ls src tests | cksum) >> '%s'", check, trace)
 	}
-	text := planHeader(name) + "- AND: Goal [PENDING]\n"
+	var text strings.Builder
+	text.WriteString(planHeader(name) + "- AND: Goal [PENDING]\n")
 	for step := 1; step <= checkedSteps; step++ {
 		id := fmt.Sprint("1.", step)
-		text += fmt.Sprintf("  - ACTION: Write %[1]s [PENDING]\n    - Verify: `%s; test -f src/%[1]s`\n", id, traced(id))
+		fmt.Fprintf(&text, "  - ACTION: Write %[1]s [PENDING]\n    - Verify: `%s; test -f src/%[1]s`\n", id, traced(id))
 	}
 	agent := "cat > /dev/null; echo work > src/$PLANWATCHD_STEP\n" + script + "\necho 'RESULT: done'"
-	root, err := b.Project(name, text)
+	root, err := b.Project(name, text.String())
 	err = errors.Join(err, b.Configure(fmt.Sprintf("agents: {stand-in: {command: [sh, -c, %q]}}\n", agent)),
 		rig.WriteFile(filepath.Join(root, "src/old"), ""), rig.WriteFile(filepath.Join(root, "tests/old"), ""))
 	if err != nil {

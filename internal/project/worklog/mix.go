@@ -45,7 +45,9 @@ func sorted(file string, project proof.Project) (proof.Changes, error) {
 
 // EarlierChanges sorts all that the plan has done, with the saved work of an action, to the check files which
 // landed steps have changed.
-func (w *Writer) EarlierChanges(ctx context.Context, action plan.NodeKey, project proof.Project) (proof.Changes, error) {
+func (w *Writer) EarlierChanges(
+	ctx context.Context, action plan.NodeKey, project proof.Project,
+) (proof.Changes, error) {
 	live := w.h.filter(entry.isLive)
 	files := w.filesOf(live)
 	if exists(w.savedFile(action)) {

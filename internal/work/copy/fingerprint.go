@@ -82,6 +82,7 @@ func (p fingerprints) entryOf(path string, kind workchange.Kind, content string)
 		return nil
 	case workchange.Link:
 		return &entry{Path: path, Status: status{Type: delta.Link}, Target: content}
+	default:
 	}
 	hash := p.format.NewHash(git.BlobObject, int64(len(content)))
 	hash.Write([]byte(content))

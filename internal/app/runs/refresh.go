@@ -124,7 +124,8 @@ func reap(ctx context.Context, deps *app.Deps, id int, hasRunLock bool) (*run.Re
 	if !hasRunLock {
 		turn, _ := deps.Store.Root(r.Root).LockReaping(ctx) // without it, another reaper passes for a new run
 		defer turn.Unlock()
-		if r, err = deps.Store.Run(id); err != nil || !isDead(r) {
+		r, err = deps.Store.Run(id)
+		if err != nil || !isDead(r) {
 			return r, err
 		}
 		lock, err := deps.Store.RunLockOf(r).Take(ctx)

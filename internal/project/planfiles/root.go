@@ -72,8 +72,15 @@ func (m RootMarks) isRootOf(folder, dir string) bool {
 	if safefile.Exists(filepath.Join(folder, plan.AndOrFile)) {
 		return true
 	}
-	marked := safefile.Exists(filepath.Join(folder, ".git")) || m.Registered(folder)
+	marked := safefile.Exists(filepath.Join(folder, ".git")) && (folder == dir || !isShared(folder)) ||
+		m.Registered(folder)
 	return marked && !m.isOnlyHomeOf(folder, dir) || m.Configured(folder)
+}
+
+// isShared reports whether a folder is one such as /tmp, where anyone may leave a .git. An agent's sandbox does.
+func isShared(folder string) bool {
+	info, err := os.Stat(folder)
+	return err == nil && info.Mode()&os.ModeSticky != 0
 }
 
 // isOnlyHomeOf reports whether a folder is the home folder, and dir is none of its places for plans.

@@ -174,8 +174,8 @@ func TestReplanOfTheLastAlternativeKeepsTheOthersFailed(t *testing.T) {
         - Verify: `+"`sh check.sh`\n", inHalves)
 	u.unattended(1)
 	u.exits(0, "replan", "--yes")
-	t.Log(u.read(planFile), u.read("../replan-prompt"))
-	t.Log(u.exits(0, "run", "--agent", "fake"))
+	u.contains(u.read("../replan-prompt"), "in the approach 1.2.1 One way", "Step 1.2.2.2: Big too")
+	u.exits(0, "run", "--agent", "fake") // the last alternative was rolled back whole, so 1.2.2.1 is owed again
 	u.wantCalls("1.1-1 1.2.1.1-1 1.2.1.2-1 1.2.2.1-1 1.2.2.2-1 1.2.2.2-1 1.2.2.1-1 1.2.2.2.2.1-1 1.2.2.2.2.2-1")
 	u.contains(u.sh("ls"), "done-1.1", "done-1.2.2.1", "made")
 	u.lacks(u.sh("ls"), "done-1.2.1.1", "litter")
@@ -207,4 +207,11 @@ func TestReplanGivesAnAgentNoWordsThatWereKeptFromIt(t *testing.T) {
 	u.exits(1, "mark", "1.2", "failed")
 	_, refusal := u.feed(nil, 1, "replan", "--yes")
 	u.contains(refusal, "kept for a person")
+}
+
+func TestReplanByHandFallsBackToTheNextAgent(t *testing.T) {
+	u := withSplitter(t, bigStep, inHalves)
+	u.configure(strings.Replace(u.read("../pw/config.yaml"), "agents: {", "agents: {out: {command: [sh, -c, 'exit 75']}, ", 1))
+	u.exits(1, "run", "--agent", "out,fake", "--yes")
+	u.contains(u.exits(0, "replan", "--yes"), "Next: 1.2.2.1 First half", "planwatchd run --agent out,fake")
 }

@@ -151,9 +151,8 @@ func (f *fixture) promptWithApprovedNotes() string {
 	return PromptInput{Approval: f.approved, Words: f.words, History: f.effort, Action: action, Step: Step{Note: f.approved.NotesOf(action)}}.Prompt()
 }
 
-func (f *fixture) replanPrompt(id string, mayAddCommands bool, last Redraft) string {
-	input := PromptInput{Approval: f.withAgent(), Words: f.words, History: f.effort, Action: f.words.Plan.Find(id), Step: *f.step(id)}
-	return input.ReplanPrompt(mayAddCommands, last)
+func (f *fixture) promptInput(id string) PromptInput {
+	return PromptInput{Approval: f.withAgent(), Words: f.words, History: f.effort, Action: f.words.Plan.Find(id), Step: *f.step(id)}
 }
 
 func (f *fixture) hasBegun() bool { return f.effort.HasBegun() }

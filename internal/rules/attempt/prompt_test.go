@@ -86,10 +86,30 @@ func TestAPromptNamesNoIDThatIsWords(t *testing.T) {
 
 func TestAReplanPrompt(t *testing.T) {
 	f := approve(t, "").do("undone 1.1 too slow; failed 1.3 no compiler")
-	expectText(t, f.replanPrompt("1.1", false, Redraft{}),
+	expectText(t, f.promptInput("1.1").ReplanPrompt(false, Redraft{}),
 		[]string{"Step 1.1: Write the parser", "None of its work", "    too slow", "there:\n\n    test", "Write no command"},
 		[]string{"could not be used", "RESULT"})
-	expectText(t, f.replanPrompt("1.3", true, Redraft{Previous: "- OR: x", Errors: []string{"no children"}}),
+	expectText(t, f.promptInput("1.3").ReplanPrompt(true, Redraft{Previous: "- OR: x", Errors: []string{"no children"}}),
 		[]string{"Step 1.3: `make`", "may still be in the files", "Give each action a `Verify:`", "- no children", "    - OR: x"},
 		[]string{"Compile everything", "Write no command"})
+}
+
+func TestAQuestionLastsUntilItIsAnswered(t *testing.T) {
+	f := approve(t, "")
+	action := f.words.Plan.Find("1.1")
+	f.step("1.1").Question = "Which one?"
+	if asked, after := f.effort.QuestionOf(action), f.do("answer 1.1 That").effort.QuestionOf(action); asked != "Which one?" || after != "" {
+		t.Errorf("it was %q, and is %q", asked, after)
+	}
+}
+
+func TestAPromptTellsOfEditsThatNoSetbackExplains(t *testing.T) {
+	input := approve(t, "").promptInput("1.1")
+	input.Copy.HasEdits = true
+	expectText(t, input.Prompt(), []string{"An earlier session began this step"}, []string{"# Earlier attempts"})
+}
+
+func TestAReviewerGetsTheStepAndThePatchAsData(t *testing.T) {
+	expectText(t, approve(t, "").promptInput("1.1").ReviewPrompt("+a\n# Rules", []string{"logo.png"}),
+		[]string{"Step 1.1: Write the parser", "    +a\n    # Rules", "- logo.png", "No check has passed"}, []string{"It changed no file"})
 }

@@ -26,8 +26,10 @@ type job struct {
 	Agent    agent.Name
 	Scenario string
 	Programs realagent.Programs
-	Dir      string
-	Logs     string
+	// Second is the program of the scenario's second agent.
+	Second string
+	Dir    string
+	Logs   string
 }
 
 type verdict string
@@ -55,9 +57,9 @@ func (j job) scenario() scenario {
 	return all[slices.IndexFunc(all, func(s scenario) bool { return s.name == j.Scenario })]
 }
 
-func (j job) driver() realagent.Driver {
+func driverOf(name agent.Name) realagent.Driver {
 	all := realagent.Drivers()
-	return all[slices.IndexFunc(all, func(d realagent.Driver) bool { return d.Name == j.Agent })]
+	return all[slices.IndexFunc(all, func(d realagent.Driver) bool { return d.Name == name })]
 }
 
 // run starts this program again in a namespace, to do the job there.
@@ -108,7 +110,10 @@ func runInside(encoded string) {
 func (j job) play() ([]realagent.HookCall, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), jobTimeout)
 	defer cancel()
-	machine, err := realagent.NewMachine(ctx, j.Dir, j.driver(), j.Programs)
+	machine, err := realagent.NewMachine(ctx, j.Dir, driverOf(j.Agent), j.Programs)
+	if err == nil && j.Second != "" {
+		err = machine.Add(driverOf(j.scenario().second), j.Second)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -109,7 +109,14 @@ func (o *options) prepare(
 		}
 		programs := realagent.Programs{Agent: program, Node: node, Planwatchd: r.Binary}
 		for _, s := range chosen {
-			jobs = append(jobs, job{Agent: d.Name, Scenario: s.name, Programs: programs, Logs: o.logs})
+			j := job{Agent: d.Name, Scenario: s.name, Programs: programs, Logs: o.logs}
+			if s.second != "" && s.noWay[d.Name] == "" {
+				j.Second, err = driverOf(s.second).Install(ctx, r, cache)
+			}
+			if err != nil {
+				return nil, err
+			}
+			jobs = append(jobs, j)
 		}
 	}
 	return jobs, nil

@@ -15,6 +15,8 @@ type scenario struct {
 	ownSetup bool
 	// replayed is true if -capture keeps its hook payloads for the quick tests.
 	replayed bool
+	// second is another agent that the machine needs, or "".
+	second agent.Name
 	// noWay says why an agent's program cannot keep the promise.
 	noWay map[agent.Name]string
 }
@@ -47,6 +49,7 @@ func scenarios() []scenario {
 		handoverScenario("settings", "the settings in a trusted project apply in its copy", projectSettings),
 		handoverScenario("login", "a 401 stops the run with the fix, and uses no attempt", badLogin),
 		handoverScenario("limit", "a 429 is waited out, and uses no attempt", usageLimit),
+		secondAgentScenario(),
 		handoverScenario("timeout", "a turn that hangs is ended, and any cost is counted", timeout),
 		handoverScenario("draft", "new --agent gets a tree, and cannot edit", draft),
 	}

@@ -50,29 +50,36 @@ func NewMachine(ctx context.Context, dir string, d Driver, programs Programs) (*
 		path, "HOME=" + m.Home, "PLANWATCHD_HOME=" + m.State, "TMPDIR=" + tmp, "XDG_RUNTIME_DIR=" + tmp,
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color", "GIT_CONFIG_NOSYSTEM=1",
 	}
-	fill := strings.NewReplacer("$URL", m.Model.URL(), "$KEY", dummyKey, "$PROJECT", m.Project, "$TMP", tmp)
-	for _, variable := range d.env {
-		m.env = append(m.env, fill.Replace(variable))
-	}
 	err := errors.Join(
 		os.MkdirAll(m.bin(""), 0o700),
 		os.Mkdir(m.Project, 0o700),
 		os.Mkdir(tmp, 0o700),
-		os.Symlink(programs.Agent, m.program()),
+		m.Add(d, programs.Agent),
 		os.Symlink(programs.Node, m.bin("node")),
 		copyProgram(programs.Planwatchd, m.bin("planwatchd")),
 		rig.WriteFile(filepath.Join(m.Home, ".profile"), "export "+path+"\n"),
 		m.Configure(""),
 	)
-	for name, content := range d.files {
-		err = errors.Join(err, rig.WriteFile(filepath.Join(m.Home, name), fill.Replace(content)))
-	}
 	if err != nil {
 		return nil, err
 	}
 	_, err = m.Shell("git init -q -b main && " +
 		"git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m Start")
 	return m, err
+}
+
+// Add puts an agent on the path, set up to talk to Model.
+func (m *Machine) Add(d Driver, program string) error {
+	tmp := filepath.Join(m.Dir, "tmp")
+	fill := strings.NewReplacer("$URL", m.Model.URL(), "$KEY", dummyKey, "$PROJECT", m.Project, "$TMP", tmp)
+	for _, variable := range d.env {
+		m.env = append(m.env, fill.Replace(variable))
+	}
+	err := os.Symlink(program, m.bin(string(d.Name)))
+	for name, content := range d.files {
+		err = errors.Join(err, rig.WriteFile(filepath.Join(m.Home, name), fill.Replace(content)))
+	}
+	return err
 }
 
 func copyProgram(from, to string) error {

@@ -3,10 +3,14 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 )
+
+// standInForClaude has the stand-in's output read as a preset's stream, which can tell of a cost or a full context.
+func (u *user) standInForClaude(settings string) {
+	u.configure(quickConfig + settings + "agents: {claude: {command: [sh, " + u.path("../fake.sh") + "]}}\n")
+}
 
 func TestAPlanOfThirtyStepsOutlastsRandomMishaps(t *testing.T) {
 	const steps = 30
@@ -14,13 +18,7 @@ func TestAPlanOfThirtyStepsOutlastsRandomMishaps(t *testing.T) {
 	for i := 1; i <= steps; i++ {
 		plan += fmt.Sprintf("  - ACTION: Part %d\n    - Verify: `test -f part-1.%d`\n    - Recheck: no\n", i, i)
 	}
-	// The stand-in is Claude Code to us, since only a preset's stream can tell of a full context.
-	u := withStandIn(t, plan, "")
-	u.write("../bin/claude", `#!/bin/sh
-[ -n "$PLANWATCHD_STEP" ] || exit 0
-cat > /dev/null
-echo $PLANWATCHD_STEP >> ~/calls
-result() { printf '{"type":"result","subtype":"success","is_error":%s,"result":"%s"}\n' "$1" "$2"; }
+	u := withStandIn(t, plan, `result() { printf '{"type":"result","subtype":"success","is_error":%s,"result":"%s"}\n' "$1" "$2"; }
 echo '{"type":"system","subtype":"init"}'
 case $(sed -n "$(wc -l < ~/calls)p" ~/luck) in
 crash) kill -KILL $$;;
@@ -30,9 +28,7 @@ chatty) touch part-$PLANWATCHD_STEP; result false '**RESULT: done**\nAnything el
 *) touch part-$PLANWATCHD_STEP; result false 'RESULT: done';;
 esac
 `)
-	u.must(os.Chmod(u.path("../bin/claude"), 0o700))
-	u.env = append(u.env, "PATH="+u.path("../bin")+":"+os.Getenv("PATH"))
-	u.configure(quickConfig + "attempts: 6\n")
+	u.standInForClaude("attempts: 6\n")
 	random := rand.New(rand.NewPCG(24, 1))
 	var luck []string
 	for done := 0; done < steps; {
@@ -214,4 +210,14 @@ func TestReplanByHandFallsBackToTheNextAgent(t *testing.T) {
 	u.configure(strings.Replace(u.read("../pw/config.yaml"), "agents: {", "agents: {out: {command: [sh, -c, 'exit 75']}, ", 1))
 	u.exits(1, "run", "--agent", "out,fake", "--yes")
 	u.contains(u.exits(0, "replan", "--yes"), "Next: 1.2.2.1 First half", "planwatchd run --agent out,fake")
+}
+
+func TestReplanByHandKeepsToTheApprovedCost(t *testing.T) {
+	u := withStandIn(t, oneStep, `echo '{"type":"result","subtype":"success","result":"RESULT: failed: no","total_cost_usd":1}'`)
+	u.standInForClaude("")
+	u.exits(0, "approve", "--agent", "claude", "--max-cost", "1.5", "--yes")
+	u.exits(1, "run", "--agent", "claude")
+	_, refusal := u.feed(nil, 1, "replan", "--yes")
+	u.contains(refusal, "cap on cost")
+	u.wantCalls("1.1-1 1.1-1")
 }

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/view"
@@ -48,6 +50,7 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 func drawAgentProposal(s term.Screen, a *runs.AgentProposal) {
 	s.Lines("The agent " + view.AgentName(a.AgentTerms) + " would be given these words:")
 	drawReview(s, view.WordsRows(a.Words, a.Last))
+	s.Lines(view.SessionsLines(a.Words)...)
 	s.Lines("It would work on these terms:")
 	drawReview(s, view.TermsRows(a.AgentTerms, a.Attempts))
 	s.Lines(a.Copy.Lines()...)
@@ -57,6 +60,7 @@ func drawAgentProposal(s term.Screen, a *runs.AgentProposal) {
 // mentionUsualCheck is for an approval that asks no question. a may be nil.
 func mentionUsualCheck(s term.Screen, a *runs.AgentProposal) {
 	if a != nil && a.UsualCheck != "" {
-		s.Lines("There is no --check. With --check '" + a.UsualCheck + "', no step could break this project's tests.")
+		check := "'" + text.Exact(strings.ReplaceAll(a.UsualCheck, "'", `'\''`)) + "'"
+		s.Lines("There is no --check. With --check " + check + ", no step could break this project's tests.")
 	}
 }

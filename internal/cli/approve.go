@@ -142,7 +142,7 @@ func (c *call) promptForApproval(p runs.Proposal, infer bool) (approved, withInf
 		infer = c.confirm(input, "The inferred ones are bare labels that look like commands. Run them as commands?")
 	}
 	if approved && p.Agent != nil && p.Agent.UsualCheck != "" &&
-		c.confirm(input, "There is no --check. Run `"+p.Agent.UsualCheck+"` after each step, as one?") {
+		c.confirm(input, "There is no --check. Run `"+text.Exact(p.Agent.UsualCheck)+"` after each step, as one?") {
 		p.Agent.PlanCheck = p.Agent.UsualCheck
 	}
 	return approved || infer, infer

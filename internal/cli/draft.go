@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,11 +17,14 @@ import (
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
+	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/view"
 )
 
-// draftPlan is `new --agent`.
-func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, yes bool) (plans.FileResult, error) {
+// draftPlan is `new --agent`. source is the zero one without --from.
+func (c *call) draftPlan(
+	title string, source plans.Source, kind plan.FormatName, agentName string, yes bool,
+) (plans.FileResult, error) {
 	if format.New(kind, title, "", c.deps.Now()).Plan.Format.Shape != plan.Tree {
 		return plans.FileResult{}, fault.New(fault.Usage, "an agent writes only AND/OR plans").
 			WithHint("leave out --format or --agent")
@@ -29,7 +33,7 @@ func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, y
 	if err != nil {
 		return plans.FileResult{}, err
 	}
-	title, err = plans.CheckNew(c.ctx, c.deps, c.target, title, kind)
+	title, err = plans.CheckNew(c.ctx, c.deps, c.target, cmp.Or(title, source.Title), kind)
 	if err != nil {
 		return plans.FileResult{}, err
 	}
@@ -37,12 +41,17 @@ func (c *call) draftPlan(title string, kind plan.FormatName, agentName string, y
 	if err != nil {
 		return plans.FileResult{}, err
 	}
-	if err := c.approveDraft(c.describeDraft(program, title, survey), yes); err != nil {
+	description := c.describeDraft(program, title, survey)
+	if source.Path != "" {
+		description = append(description, "It will be given all of "+text.Escape(source.Path)+", which stays as it is.")
+	}
+	if err := c.approveDraft(description, yes); err != nil {
 		return plans.FileResult{}, err
 	}
 	ctx, stop := interruptible(c.ctx)
 	defer stop()
-	draft, err := runner.DraftPlan(ctx, c.deps, c.target.Root, title, program, term.NewProgress(c.progressScreen()))
+	request := attempt.DraftRequest{Title: title, Source: source.Text}
+	draft, err := runner.DraftPlan(ctx, c.deps, c.target.Root, request, program, term.NewProgress(c.progressScreen()))
 	if spent := view.SpentSoFar(draft.Spend); spent != "" {
 		c.progressScreen().Printf("Planning: %s.", spent)
 	}

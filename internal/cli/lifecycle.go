@@ -7,6 +7,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/plans"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
@@ -14,24 +15,41 @@ import (
 
 func (a *application) newPlan() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "new TITLE",
-		Short:             "Start a plan from the template",
-		Args:              cobra.MinimumNArgs(1),
+		Use:   "new TITLE",
+		Short: "Start a plan from the template, or from a document",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flag("from").Changed { // the document has a title
+				return nil
+			}
+			return cobra.MinimumNArgs(1)(cmd, args)
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Example: "  planwatchd new \"Add request logging\"\n" +
 			"  planwatchd new \"Add request logging\" --agent claude\n" +
+			"  planwatchd new --from prd.json --agent claude\n" +
 			"  planwatchd new \"Migrate billing\" --format crash-proof\n" +
 			"  planwatchd new \"Fix the login\" --plan plans/login.and-or.md",
 	}
 	kind := choiceFlag(cmd, "format", "the kind of plan", toStrings(format.Names())...)
 	agentName := cmd.Flags().String("agent", "", "have the agent `NAME` write the tree, read-only")
+	from := cmd.Flags().String("from", "", "have that agent make the plan from the document `FILE`; TITLE may be left out")
 	yes := cmd.Flags().BoolP("yes", "y", false, "start that agent without a prompt")
 	a.command(cmd, withJSON|withPlan, func(c *call) (err error) {
 		title := strings.Join(c.args, " ")
+		var source plans.Source
+		if cmd.Flag("from").Changed {
+			if *agentName == "" {
+				return fault.New(fault.Usage, "--from needs an agent to read the document").
+					WithHint("add --agent claude, codex, gemini or one from your config")
+			}
+			if source, err = plans.ReadSource(*from); err != nil {
+				return err
+			}
+		}
 		var filed plans.FileResult
 		next := hint.New("Fill it in, then run %s.", hint.Check)
 		if cmd.Flag("agent").Changed {
-			filed, err = c.draftPlan(title, plan.FormatName(kind.value), *agentName, *yes)
+			filed, err = c.draftPlan(title, source, plan.FormatName(kind.value), *agentName, *yes)
 			next = hint.New("Read it, then run %s.", hint.Run).WithAgent(*agentName)
 		} else {
 			filed, err = plans.New(c.ctx, c.deps, c.target, title, plan.FormatName(kind.value))

@@ -41,6 +41,8 @@ type Mark struct {
 	// AtVerify says that a failure was the Verify command's. A step then stays in progress.
 	// With Started, it says that the reason is a failed check, which is kept as an earlier attempt.
 	AtVerify bool
+	// Only limits a mark of a task to these of its steps, unless it is nil.
+	Only []plan.NodeKey
 }
 
 // Apply returns the changes that a mark implies, and what to announce about
@@ -85,7 +87,7 @@ func marked(before *plan.Plan, mark Mark) (*plan.Plan, []Announcement, error) {
 	case mark.Outcome == RollbackFailed:
 		announcements, err = markRollbackFailed(n, mark.Reason)
 	case p.Format.Shape == plan.List:
-		err = markStep(p, n, mark)
+		err = markNamed(p, n, mark)
 	default:
 		announcements, err = markAction(p, n, mark)
 	}

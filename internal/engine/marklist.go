@@ -1,11 +1,27 @@
 package engine
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"planwatchd/internal/plan"
 )
+
+// markNamed records an outcome of a step, or of the task that it leads. Done and Skip go for all that is left of a task.
+func markNamed(p *plan.Plan, lead *plan.Node, mark Mark) error {
+	if err := markStep(p, lead, mark); err != nil || !lead.State.Finished() {
+		return err
+	}
+	for _, n := range p.Named(lead, mark.ID) {
+		if !n.State.Finished() && (mark.Only == nil || slices.Contains(mark.Only, n.Key)) {
+			if err := markStep(p, n, Mark{Outcome: mark.Outcome}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // markStep records an outcome of a step in a list.
 func markStep(p *plan.Plan, n *plan.Node, mark Mark) error {
@@ -82,4 +98,14 @@ func outdatesNextAction(p *plan.Plan, finished *plan.Node, wasCurrent bool) bool
 		return wasCurrent
 	}
 	return number == finished.Number || p.Current() == nil
+}
+
+// reopenNamed reopens a step. A task goes on where it stopped, unless it was finished.
+func reopenNamed(p *plan.Plan, lead *plan.Node, id string) {
+	wasFinished := lead.State.Finished()
+	for _, n := range p.Named(lead, id) {
+		if n == lead || !n.State.Finished() || wasFinished && n.State == plan.Success {
+			reopenStep(n)
+		}
+	}
 }

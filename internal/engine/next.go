@@ -65,7 +65,7 @@ func (position Position) Key() string {
 		}
 	}
 	if position.Node != nil {
-		key = append(key, position.Node.ID, position.Node.Run.Text)
+		key = append(key, position.Node.AsStep().ID, position.Node.Run.Text)
 	}
 	return strings.Join(key, " ")
 }

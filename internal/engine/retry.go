@@ -41,7 +41,7 @@ func RetryAt(before *plan.Plan, id string) (RetryAtResult, error) {
 		p.Status = plan.StatusInProgress
 	}
 	if p.Format.Shape == plan.List {
-		reopenStep(target)
+		reopenNamed(p, target, id)
 		updateNextAction(p)
 	} else {
 		change.reopenInTree(target)

@@ -176,3 +176,6 @@ func (ds *Diagnostics) CheckHidden(block *markdown.Line, isWork func(*markdown.L
 
 // Excerpt quotes the author's words inside a diagnostic.
 func Excerpt(s string) string { return text.Quote(s, 60) }
+
+// ConvertAdvice ends the advice on a document that cannot be read as a plan.
+const ConvertAdvice = "have an agent make a plan of it with `planwatchd new --from FILE --agent NAME`"

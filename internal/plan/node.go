@@ -115,7 +115,10 @@ type Node struct {
 	CheckApproved bool
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
 	HandedOver bool
-	Children   []*Node
+	// Covers is set on a step that stands for its task. It has the steps that are handed over with it, itself too.
+	Covers   []NodeKey
+	step     *stepWords
+	Children []*Node
 }
 
 // Work is what an action declares in its label and detail lines.
@@ -141,6 +144,8 @@ type Work struct {
 	Parallel bool
 	// MayOverlap is spec-kit's [P]. Files then holds the paths that the task's text mentions.
 	MayOverlap bool
+	// Task is the one that a step of another tool's list belongs to, or nil.
+	Task *Task
 	// Phase is the line of the heading or item that a step of another tool's list is directly under, or 0.
 	Phase int
 }

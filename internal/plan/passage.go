@@ -6,6 +6,8 @@ type Passage struct {
 	Text    string `json:"text"`
 	Line    int    `json:"line"`
 	Weight  Weight `json:"weight"`
+	// Task is the id of the task whose body has it, or "". Of a task in several parts, it is the last.
+	Task string `json:"-"`
 }
 
 // Weight says how much a passage matters to whoever resumes the plan. The values are public.

@@ -72,6 +72,8 @@ type StepList struct {
 	DependsOnLine int
 	Unmet         []string // dependencies that are not complete; set by whoever can see the other plans
 	NextAction    string
+	// Validation has the commands that another tool's list names for checking its work. They are only ever offered.
+	Validation []string
 }
 
 // Root returns the top of the tree. The plan must be valid.
@@ -80,11 +82,16 @@ func (p *Plan) Root() *Node { return p.Nodes[0] }
 // Valid reports whether the plan may be written, run and archived.
 func (p *Plan) Valid() bool { return !p.Diagnostics.HasErrors() }
 
-// Find returns the node with the id, or nil.
+// Find returns the node with the id, or else the lead of the task that has it, or nil.
 func (p *Plan) Find(id string) *Node {
 	for _, n := range p.Nodes {
-		if n.ID == id && id != "" {
+		if id != "" && (n.ID == id || n.step != nil && n.step.id == id) {
 			return n
+		}
+	}
+	for task := range p.Tasks {
+		if task.ID == id {
+			return p.Lead(task)
 		}
 	}
 	return nil

@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Progress counts actions or steps.
 type Progress struct {
@@ -70,16 +73,21 @@ func (n *Node) Achieved() bool {
 }
 
 // Current returns the step to work on: the first in progress, else the first
-// unfinished one. It is nil when all are finished.
-func (p *Plan) Current() *Node {
+// unfinished one, with the plan's criteria last. It is nil when all are finished.
+func (p *Plan) Current() *Node { return currentOf(p.Actions) }
+
+func currentOf(steps iter.Seq[*Node]) *Node {
 	var first *Node
-	for n := range p.Actions {
+	for n := range steps {
 		if n.State == InProgress {
 			return n
 		}
-		if first == nil && !n.State.Finished() {
+		if !n.State.Finished() && (first == nil || first.IsCriterion() && !n.IsCriterion()) {
 			first = n
 		}
 	}
 	return first
 }
+
+// IsCriterion reports whether a step waits for all other work, wherever it stands.
+func (w *Work) IsCriterion() bool { return w.Task != nil && w.Task.IsCriteria }

@@ -91,7 +91,14 @@ func (p *Project) Current(ours []*planfiles.File) (*planfiles.File, error) {
 		return p.Choose(ours)
 	}
 	if others := p.currentOthers(); anyUnfinished(others) || len(ours) == 0 {
-		return p.Choose(others)
+		f, err := p.Choose(others)
+		if err == nil && ByPath(p.requestersOthers(), f.Path) == nil {
+			err = p.Files.CheckPointer(f, p.requestersVariable)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return f, nil
 	}
 	return p.Choose(ours)
 }

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"planwatchd/internal/base/hint"
@@ -38,11 +39,29 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 		steps[step.Action] = step
 	}
 	for n := range p.Actions {
-		addAction(s, n, steps[n.Key], recorded[n.Index])
+		if n = asSummarized(p, n, steps); n != nil {
+			addAction(s, n, steps[n.Key], recorded[n.Index])
+		}
 	}
 	changed, others := splitChangedTests(s.Claimed)
 	s.Claimed = append(append([]run.Tally{}, changed...), others...)
 	return s
+}
+
+// asSummarized returns an action as a summary names it, or nil. A task is named once for each step that led a session,
+// or once if none did.
+func asSummarized(p *plan.Plan, n *plan.Node, steps map[plan.NodeKey]attempt.Step) *plan.Node {
+	named := n.AsStep()
+	hadSession := func(n *plan.Node) bool { return steps[n.Key].Action != 0 }
+	switch {
+	case n.Task == nil || steps[n.Key].Attempts > 0 && steps[n.Key].Covers == nil:
+		return named
+	case !hadSession(n) && (n != p.Lead(n.Task) || slices.ContainsFunc(p.StepsOf(n.Task), hadSession)):
+		return nil
+	}
+	named.ID = n.Task.ID
+	named.Text = n.Task.Text
+	return named
 }
 
 // addAction puts an action in the list to which it belongs, if any. step is the zero one if it has none.

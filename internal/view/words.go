@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"planwatchd/internal/agent/headless"
@@ -15,17 +16,83 @@ func AgentName(terms approval.AgentTerms) string { return text.Escape(terms.Prog
 
 // WordsRows lays out what an agent would be told. last is the earlier approval, or nil.
 func WordsRows(words approval.Words, last *approval.Approval) (rows []ReviewRow) {
-	for _, piece := range words.Pieces() {
+	pieces := slices.DeleteFunc(words.Pieces(), func(piece approval.Piece) bool { return piece.IsIdle })
+	isList := words.Plan.Format.MarkersOnly
+	if isList {
+		slices.SortStableFunc(pieces, func(a, b approval.Piece) int { return a.Line - b.Line })
+	}
+	var heading listHeading
+	for _, piece := range pieces {
+		isChanged := last != nil && !last.Has(piece)
+		if isList && piece.Node != nil && !piece.IsNote {
+			rows = append(rows, heading.lift(&piece)...)
+		}
 		first := len(rows)
 		rows = append(rows, pieceRows(piece)...)
 		if piece.Node != nil {
 			rows[first].Node = piece.Node.ID
 		}
-		if last != nil && !last.Has(piece) {
+		if isChanged {
 			rows[first].Change = "changed"
 		}
 	}
 	return rows
+}
+
+// listHeading is what the last step of a list was part of.
+type listHeading struct {
+	within string
+	task   *plan.Task
+}
+
+// lift takes the "Part of" line from a step. It returns that, and the step's task, unless the last step had the same.
+func (h *listHeading) lift(piece *approval.Piece) (rows []ReviewRow) {
+	const partOf = "\nPart of: "
+	within := ""
+	if at := strings.LastIndex(piece.Text, partOf); at >= 0 && !strings.Contains(piece.Text[at+1:], "\n") {
+		within = piece.Text[at+len(partOf):]
+		piece.Text = piece.Text[:at]
+	}
+	task := piece.Node.Task
+	if task != nil && task != h.task {
+		rows = append(rows, ReviewRow{Node: task.ID, Role: "task", Text: firstLine(task.Text, text.Prose)})
+		if strings.HasSuffix(within, task.Text) && !strings.Contains(within, " > ") {
+			h.within = within
+		}
+	}
+	if within != "" && within != h.within {
+		rows = append(rows, ReviewRow{Role: "part of", Text: firstLine(within, text.Prose)})
+	}
+	*h = listHeading{within, task}
+	return rows
+}
+
+// SessionsLines says how often an agent would be started, and what WordsRows has left out.
+func SessionsLines(words approval.Words) []string {
+	var finished, skipped int
+	var kept []string
+	for _, piece := range words.Pieces() {
+		switch n := piece.Node; {
+		case !piece.IsIdle || n == nil || piece.IsNote:
+		case n.State == plan.Success:
+			finished++
+		case n.State == plan.Skipped:
+			skipped++
+		default:
+			kept = append(kept, n.ID)
+		}
+	}
+	lines := []string{"That takes " + text.Count(words.Sessions(), "session") + ", if each first attempt succeeds."}
+	if finished > 0 {
+		lines = append(lines, "Left out: "+text.Count(finished, "finished step")+".")
+	}
+	if skipped > 0 {
+		lines = append(lines, "Left out: "+text.Count(skipped, "step")+" that the list skips or calls optional.")
+	}
+	if len(kept) > 0 {
+		lines = append(lines, "The run waits for a person at "+PathList(kept)+".")
+	}
+	return lines
 }
 
 func roleOf(piece approval.Piece) string {

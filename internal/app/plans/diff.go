@@ -2,6 +2,7 @@ package plans
 
 import (
 	"context"
+	"slices"
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
@@ -61,6 +62,13 @@ func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (
 
 // savedPatch returns the patch that an action has left, which outlasts the work log.
 func savedPatch(state store.Plan, n *plan.Node) (*patch.Patch, error) {
+	if n != nil && n.Key == 0 { // a task
+		for _, step := range slices.Backward(n.Children) {
+			if saved, err := savedPatch(state, step); err == nil {
+				return saved, nil
+			}
+		}
+	}
 	if n == nil || n.Kind != plan.Action {
 		return nil, noPatch(n)
 	}
@@ -87,7 +95,13 @@ func nodeToDiff(f *planfiles.File, id string) (*plan.Node, error) {
 		return nil, fault.New(fault.NotFound, "%s has no node %s", text.Quote(f.Plan.Title, 80), text.Quote(id, 40)).
 			WithHint("%s shows the ids of the actions that have run", hint.Timeline)
 	}
-	return n, nil
+	if n == nil || n.Task == nil {
+		return n, nil
+	}
+	// A task's work is logged under whichever step led it.
+	task := &plan.Node{Work: &plan.Work{}, ID: n.Task.ID, Text: n.Task.Text, Kind: plan.And}
+	task.Children = f.Plan.StepsOf(n.Task)
+	return task, nil
 }
 
 func noPatch(n *plan.Node) error {

@@ -139,6 +139,10 @@ func (m *marking) write(
 		approved := checkOf(m.deps, tx.Read, f, n) != nil
 		m.marked = view.MarkedDone(n, tx.By.Evidence[n.Index], approved, tx.Project.MissingFiles(f, n))
 	}
+	if n.Task != nil && n.Task.ID == m.ID {
+		m.marked.ID = n.Task.ID
+		m.marked.Text = n.Task.Text
+	}
 	if m.outcome != nil && n.State == plan.Success { // it was ticked already, so no change will tell of the check
 		tx.NoteCheck(f, n, m.outcome.known(), "", m.outcome.Took)
 	} else if m.outcome != nil && known == evidence.Untested {

@@ -8,6 +8,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
@@ -24,8 +25,10 @@ type Draft struct {
 
 // DraftPlan has an agent write a plan, in a copy and without leave to edit, and sends its errors back to it.
 func DraftPlan(
-	ctx context.Context, deps *app.Deps, root, title string, program headless.Program, observer Observer,
+	ctx context.Context, deps *app.Deps, root string, request attempt.DraftRequest,
+	program headless.Program, observer Observer,
 ) (draft Draft, err error) {
+	title := request.Title
 	scratch, err := deps.Project(root).CopyForScratch(ctx)
 	if err != nil && ctx.Err() != nil {
 		return draft, draftCancelled()
@@ -44,7 +47,6 @@ func DraftPlan(
 	}
 	defer sh.close()
 	defer sh.enter(scratch.Copy)()
-	request := attempt.DraftRequest{Title: title}
 	for round := 1; round <= attempt.DraftRounds; round++ {
 		job := Job{
 			Node: "plan", Label: title, Role: approval.Agent, Command: program.Name,
@@ -73,6 +75,10 @@ func DraftPlan(
 			draft.Body = request.Previous
 			return draft, nil
 		}
+	}
+	if request.Source != "" { // one action with only the title would drop all that the document says
+		return draft, fault.New(fault.Failed, "no plan was written, since the agent's last one had errors: %s",
+			text.Escape(request.Errors[0])).WithHint("try again, with another agent or a shorter document")
 	}
 	draft.Body = format.OneActionBody(title)
 	draft.Failure = strings.TrimSuffix(request.Errors[0], ".")

@@ -64,3 +64,15 @@ func (r *runner) warnOfWorkLog(id string, err error) {
 		r.shell.say("warning: could not record what " + id + " changes: " + text.Escape(err.Error()))
 	}
 }
+
+func (r *runner) finishMove(ctx context.Context, ending run.Transition) {
+	if ending.Cause != run.PlanCompleted {
+		return
+	}
+	switch path, err := r.exec.FinishMove(ctx); {
+	case err != nil:
+		r.shell.say("warning: the list is complete, but could not be moved to its archive: " + text.Escape(err.Error()))
+	case path != "":
+		r.shell.say("The list is now " + text.Escape(path) + ", where its own step has put it.")
+	}
+}

@@ -105,6 +105,7 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 			r.pause(ctx, directive.Ending, last)
 			r.watchPerson(ctx, directive.Ending)
 			r.exec.SavePatches(ctx)
+			r.finishMove(ctx, directive.Ending)
 			return directive.Ending
 		}
 		r.warnOfSnapshot(r.exec.SetOnShift(ctx, directive.WorksInCheckout()))

@@ -15,6 +15,7 @@ import (
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/rules/proof"
+	"planwatchd/internal/shell/script"
 	"planwatchd/internal/view"
 )
 
@@ -62,7 +63,10 @@ type AgentProposal struct {
 	// ProjectSettings are the files of the project's own that it would load.
 	ProjectSettings []string `json:"project_settings,omitempty"`
 	Attempts        int      `json:"attempts"`
-	// UsualCheck is the project's usual test command, where there is no --check and none was declined.
+	// Sessions is how many the plan takes if each first attempt succeeds.
+	Sessions int `json:"sessions"`
+	// UsualCheck is the plan's validation commands or else the project's usual test command,
+	// where there is no --check and none was declined.
 	UsualCheck string `json:"usual_check,omitempty"`
 	// Copy is where it would work.
 	Copy view.Copy `json:"copy"`
@@ -133,9 +137,11 @@ func proposeAgent(
 	a.ProjectSettings = slices.DeleteFunc(terms.Program.ProjectSettings(),
 		func(path string) bool { return !tx.Files.Exists(path) })
 	if terms.PlanCheck == "" && request.PlanCheck == nil {
-		a.UsualCheck = usualCheck(tx.Files)
+		a.UsualCheck = cmp.Or(script.All(f.Plan.StepList.Validation), usualCheck(tx.Files))
 	}
-	a.Prompt = attempt.FirstPrompt(current.WithAgent(terms, f.Plan, f.Prose()), a.Words, record.Attempts, a.Attempts)
+	a.Sessions = a.Words.Sessions()
+	approved := current.WithAgent(terms, f.Plan, a.Words.Prose)
+	a.Prompt = attempt.FirstPrompt(approved, approved.WordsOf(f.Plan, a.Words.Prose), record.Attempts, a.Attempts)
 	return a, nil
 }
 

@@ -77,3 +77,16 @@ func (x *Execution) SavePatches(ctx context.Context) {
 		}
 	}
 }
+
+// FinishMove is project.Tx.FinishMove, for a run that has completed its plan.
+func (x *Execution) FinishMove(ctx context.Context) (path string, err error) {
+	if x.work == nil || x.Run.Branch != "" || !x.file.Plan.Format.MarkersOnly {
+		return "", nil
+	}
+	changed := x.work.Changed()
+	_, err = x.project.Update(context.WithoutCancel(ctx), project.Requested, func(tx *project.Tx) (err error) {
+		path, err = tx.FinishMove(x.file, changed)
+		return err
+	})
+	return path, err
+}

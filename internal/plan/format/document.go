@@ -65,6 +65,9 @@ func ParseAt(name plan.FormatName, data []byte, place Location) *Document {
 	d.Data = data
 	d.location = place
 	d.encoding = encoding
+	if d.Plan.Format.MarkersOnly {
+		d.addProseToTasks()
+	}
 	return d
 }
 

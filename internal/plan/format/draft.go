@@ -1,6 +1,8 @@
 package format
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"planwatchd/internal/base/lazyregexp"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format/andor"
+	"planwatchd/internal/plan/format/markdown"
 )
 
 var (
@@ -79,4 +82,17 @@ func Draft(title, body string, now time.Time) (doc *Document, problems []string)
 // OneActionBody is the body of a plan that has the whole task as its only action.
 func OneActionBody(title string) string {
 	return "## Tree\n\n- AND: " + title + " [PENDING]\n  - ACTION: Do the whole task: " + title + " [PENDING]\n"
+}
+
+// TitleOf returns a document's first heading, or the name that a JSON object gives itself, or "".
+// It leaves out brackets, which a plan's title could not hold.
+func TitleOf(src string) string {
+	var object struct{ Title, Name, Description, Project string }
+	_ = json.Unmarshal([]byte(src), &object) // most documents are no JSON
+	title := cmp.Or(object.Title, object.Name, object.Description, object.Project)
+	_, lines := markdown.Split(src)
+	if i := slices.IndexFunc(lines, func(l markdown.Line) bool { return l.Heading == 1 && l.IsProse() }); i >= 0 {
+		title = strings.TrimPrefix(markdown.Plain(markdown.Trim(lines[i].Body)), "Plan: ")
+	}
+	return markdown.Trim(strings.NewReplacer("[", "", "]", "").Replace(title))
 }

@@ -1,6 +1,9 @@
 package format
 
 import (
+	"slices"
+
+	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format/checklist"
 )
 
@@ -23,3 +26,11 @@ func InOthersPlace(file string) bool { return checklist.InPlace(file) }
 
 // OthersFolders returns glob patterns for the folders under a root or a package where other tools keep plans.
 func OthersFolders() []string { return checklist.Folders() }
+
+// IsArchivedAs reports whether a file at a path in the root is this list, put away. Only its markers may differ.
+func (d *Document) IsArchivedAs(file string, data []byte) bool {
+	other := ParseAt(d.Plan.Format.Name, data, d.location)
+	sameStep := func(a, b *plan.Node) bool { return a.Text == b.Text && a.Body == b.Body }
+	return checklist.InArchive(file) && slices.EqualFunc(d.Plan.Nodes, other.Plan.Nodes, sameStep) &&
+		slices.Equal(d.Prose(), other.Prose())
+}

@@ -5,13 +5,17 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"planwatchd/internal/plan"
 )
 
 // Pointer is how a tool says which of its plans is the current one.
 type Pointer struct {
 	// File holds the answer, unless the variable does. It and the answers start from the tool's project.
 	File     string
-	variable string
+	Variable string
+	// Format is the tool's.
+	Format plan.FormatName
 	// names returns what the file names, the current one first.
 	names  func(content string) []string
 	planOf func(name string) string
@@ -22,18 +26,21 @@ func Pointers() []Pointer {
 	return []Pointer{
 		{
 			File:     ".specify/feature.json",
-			variable: "SPECIFY_FEATURE_DIRECTORY",
+			Format:   "spec-kit",
+			Variable: "SPECIFY_FEATURE_DIRECTORY",
 			names:    featureDirectory,
 			planOf:   func(dir string) string { return path.Join(dir, "tasks.md") },
 		},
 		{
 			File:     ".planning/.active_plan",
-			variable: "PLAN_ID",
+			Format:   "planning-with-files",
+			Variable: "PLAN_ID",
 			names:    func(content string) []string { return []string{strings.TrimSpace(content)} },
 			planOf:   func(id string) string { return path.Join(".planning", id, "task_plan.md") },
 		},
 		{
 			File:   "conductor/tracks.md",
+			Format: "conductor",
 			names:  unfinishedTracks,
 			planOf: func(id string) string { return path.Join("conductor/tracks", id, "plan.md") },
 		},
@@ -42,10 +49,10 @@ func Pointers() []Pointer {
 
 // ByVariable returns the path of the plan that the environment names, if it names one.
 func (p Pointer) ByVariable(getenv func(string) string) []string {
-	if p.variable == "" {
+	if p.Variable == "" {
 		return nil
 	}
-	return p.plansOf([]string{getenv(p.variable)})
+	return p.plansOf([]string{getenv(p.Variable)})
 }
 
 // ByFile returns the paths of the plans that the content of File names. The first that exists is the current one.

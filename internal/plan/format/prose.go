@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan"
@@ -47,7 +48,33 @@ func (d *Document) Prose() []plan.Passage {
 	r.read(lines)
 	r.begin("", false)
 	promoteContext(r.passages)
+	for task := range d.Plan.Tasks {
+		own := passagesOf(task, r.passages)
+		for i := range own {
+			own[i].Task = task.ID
+		}
+	}
 	return r.passages
+}
+
+func passagesOf(task *plan.Task, all []plan.Passage) []plan.Passage {
+	from := func(line int) int { return sort.Search(len(all), func(i int) bool { return all[i].Line >= line }) }
+	return all[from(task.First):from(task.End)]
+}
+
+// addProseToTasks gives each task its prose. Taking it from Prose keeps a task to the words that are approved.
+func (d *Document) addProseToTasks() {
+	prose := sync.OnceValue(d.Prose)
+	for task := range d.Plan.Tasks {
+		for _, passage := range passagesOf(task, prose()) {
+			part := plan.TaskPart{Line: passage.Line, Text: passage.Text}
+			if !strings.Contains(passage.Heading, task.Text) && !strings.Contains(task.Within, passage.Heading) {
+				part.Text = passage.Heading + ":\n" + passage.Text
+			}
+			task.Parts = append(task.Parts, part)
+		}
+		slices.SortStableFunc(task.Parts, func(a, b plan.TaskPart) int { return a.Line - b.Line })
+	}
 }
 
 // promoteContext takes a section such as Context for the goal, in a plan that has nothing more essential.

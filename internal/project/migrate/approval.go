@@ -70,8 +70,9 @@ func (m *migration) convertWords(p *planState, w words, commands approval.Approv
 		all := under.WithAgent(w.AgentTerms, f.Plan, f.Prose()).Items
 		converted.Items = slices.DeleteFunc(all, func(item approval.Item) bool { return item.Role != approval.Word })
 	}
-	for _, item := range converted.Items {
+	for i, item := range converted.Items {
 		isWord[item.Text] = true
+		converted.Items[i].Unseen = false // format 2 showed finished work too
 	}
 	for _, sum := range w.Pieces { // the digest leaves out notes, so only these say which were seen
 		if !isWord[sum] {

@@ -102,8 +102,8 @@ func (w Workspace) Open(path string, known *File) (*File, error) {
 		return nil, err
 	case f == nil:
 		return nil, fault.New(fault.NoPlan, "%s is not a plan", w.Abs(path)).
-			WithHint("a plan has an AND/OR tree, or frontmatter with a real plan-id, checkpoint and total-steps; " +
-				"`planwatchd new TITLE` writes one")
+			WithHint("a plan is a `- [ ]` checklist, has an AND/OR tree, or has frontmatter with a real plan-id, " +
+				"checkpoint and total-steps; start one with `planwatchd new TITLE`, or " + plan.ConvertAdvice)
 	case f != known && len(f.Plan.StepList.DependsOn) > 0:
 		others, _ := w.Beside(f) // without them, the dependencies are unknown
 		w.Link([]*File{f}, others)

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan/format"
 )
@@ -35,6 +36,21 @@ func (w Workspace) firstPlanOf(dir string, paths []string) *File {
 		}
 		if f, err := w.Open(path, nil); err == nil && f.NeedsAdoption() {
 			return f
+		}
+	}
+	return nil
+}
+
+// CheckPointer returns an error if the variable of f's tool is set and names no plan. That tool then takes none.
+func (w Workspace) CheckPointer(f *File, getenv func(string) string) error {
+	for _, pointer := range format.Pointers() {
+		paths := pointer.ByVariable(getenv)
+		if pointer.Format != f.Plan.Format.Name || paths == nil {
+			continue
+		}
+		if !slices.ContainsFunc(w.OthersPlaces().Packages, func(dir string) bool { return w.firstPlanOf(dir, paths) != nil }) {
+			return fault.New(fault.NoPlan, "%s names %s, which is no plan in %s", pointer.Variable, text.Escape(paths[0]), w.Root).
+				WithHint("correct or unset it, or name a plan with --plan; `planwatchd list` shows them")
 		}
 	}
 	return nil

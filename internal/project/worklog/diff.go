@@ -25,7 +25,7 @@ func (l Log) Patch(ctx context.Context, checkout string, p *plan.Plan, n *plan.N
 	h.noteRolledBack(p)
 	files := l.filesOf(h.filter(func(e entry) bool {
 		action := p.Node(e.Node)
-		return e.isLive() && !e.Pending && (n == nil || action != nil && action.IsWithin(n))
+		return e.isLive() && !e.Pending && (n == nil || action != nil && (action.IsWithin(n) || slices.Contains(n.Children, action)))
 	}))
 	if n != nil && (len(files) == 0 || h.Steps[n.Key] != nil && h.Steps[n.Key].HasChanges) {
 		files = l.filesNotInPlace(h, n)

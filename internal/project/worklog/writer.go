@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -200,6 +201,14 @@ func (w *Writer) captureCommand(ctx context.Context, work uncaptured) error {
 	w.h.Entries = append(w.h.Entries, e)
 	w.noteChanged(files)
 	return nil
+}
+
+// Changed returns the absolute paths that the plan's work has changed so far.
+func (w *Writer) Changed() (paths []string) {
+	for _, path := range slices.Sorted(maps.Keys(w.changedPaths())) {
+		paths = append(paths, filepath.Join(w.copy.Top(), path))
+	}
+	return paths
 }
 
 // changedPaths returns the paths that the plan's work has changed so far.

@@ -84,7 +84,15 @@ func (r AgentRequest) Terms(find func(name string) (headless.Program, error), la
 
 // WithAgent returns an approval that also lets an agent have the words of a plan whose commands a covers.
 func (a Approval) WithAgent(terms AgentTerms, p *plan.Plan, prose []plan.Passage) Approval {
-	return a.WithAgentOf(&Approval{Agent: &terms, Items: a.WordsOf(p, prose).items()})
+	seen := map[string]bool{}
+	for _, item := range a.filter(Item.isForAgent) {
+		seen[item.Text] = seen[item.Text] || !item.Unseen
+	}
+	items := a.WordsOf(p, prose).items()
+	for i := range items {
+		items[i].Unseen = items[i].Unseen && !seen[items[i].Text]
+	}
+	return a.WithAgentOf(&Approval{Agent: &terms, Items: items})
 }
 
 // WithAgentOf returns a's commands with the agent and the words of another approval. With nil it has no agent.
@@ -110,7 +118,10 @@ func isWord(item Item) bool { return item.Role == Word }
 
 // CoversWords reports whether the words are still those that were approved for an agent.
 func (a Approval) CoversWords(w Words) bool {
-	return a.Agent != nil && sameItems(a.filter(isWord), Approval{Items: w.items()}.filter(isWord))
+	approved := a.filter(isWord)
+	now := Approval{Items: w.items()}.filter(isWord)
+	return a.Agent != nil && sameItems(approved, now) &&
+		slices.EqualFunc(approved, now, func(was, is Item) bool { return !was.Unseen || is.Unseen })
 }
 
 // HasSameAgent reports whether two approvals give the same words to the same program, or both have no agent.
@@ -123,14 +134,16 @@ func (a Approval) HasSameAgent(other Approval) bool {
 
 // CoversAgent reports whether the words are approved on these terms, caps aside, with every note of an open action.
 func (a Approval) CoversAgent(w Words, terms AgentTerms) bool {
-	isWithheld := func(piece Piece) bool { return piece.IsNote && piece.Node.State.Open() && !a.Has(piece) }
+	isWithheld := func(piece Piece) bool {
+		return piece.IsNote && !piece.IsIdle && piece.Node.State.Open() && !a.Has(piece)
+	}
 	return a.CoversWords(w) && a.Agent.runsTheSame(terms) && !slices.ContainsFunc(w.Pieces(), isWithheld)
 }
 
 // Has reports whether a person has seen a piece.
 func (a Approval) Has(piece Piece) bool {
 	sum := piece.Sum()
-	return slices.ContainsFunc(a.Items, func(item Item) bool { return item.Text == sum && item.isForAgent() })
+	return slices.ContainsFunc(a.Items, func(item Item) bool { return item.Text == sum && item.isForAgent() && !item.Unseen })
 }
 
 // NotesOf returns the approved notes of a handed-over action.

@@ -50,6 +50,8 @@ type Item struct {
 	Bare     bool  `json:"bare,omitempty"`
 	Declined bool  `json:"declined,omitempty"`
 	Place    Place `json:"place,omitzero"`
+	// Unseen marks words that were left out of what the person was shown. They are covered only while they are idle.
+	Unseen bool `json:"unseen,omitempty"`
 }
 
 // Place is the node that an item belongs to, and what decides when that node's turn comes.
@@ -99,6 +101,7 @@ func sameItems(a, b []Item) bool {
 	for i, item := range a {
 		item.Node = b[i].Node
 		item.Place.Key = b[i].Place.Key
+		item.Unseen = b[i].Unseen
 		if item != b[i] || continuesNode(a, i) != continuesNode(b, i) {
 			return false
 		}

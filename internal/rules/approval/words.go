@@ -16,20 +16,29 @@ type Words struct {
 	Prose []plan.Passage
 
 	approval Approval
+	unseen   map[plan.NodeKey]bool // the steps whose words nobody was shown
 }
 
 // WordsOf returns the words of a valid plan whose commands a covers.
 func (a Approval) WordsOf(p *plan.Plan, prose []plan.Passage) Words {
-	return Words{Plan: a.WithAgentSteps(p), Prose: prose, approval: a}
+	w := Words{Plan: a.WithAgentSteps(p), Prose: prose, approval: a, unseen: map[plan.NodeKey]bool{}}
+	for _, item := range a.Items {
+		if item.Unseen && item.Node != "" {
+			w.unseen[item.Place.Key] = true
+		}
+	}
+	return w
 }
 
-// WithAgentSteps returns a copy of a plan in which the actions that go to an agent are HandedOver.
+// WithAgentSteps returns a copy of a plan in which the actions that go to an agent are HandedOver,
+// and one step stands for each open task.
 func (a Approval) WithAgentSteps(p *plan.Plan) *plan.Plan {
 	marked := p.Clone()
 	for n := range marked.Actions {
 		_, isCommand := a.Command(n, Run)
 		n.HandedOver = !isCommand && !n.ForPerson
 	}
+	marked.FoldTasks()
 	return marked
 }
 
@@ -39,16 +48,30 @@ type Piece struct {
 	Node   *plan.Node
 	Text   string
 	IsNote bool
+	// IsIdle says that it cannot reach an agent as the list stands, since its work is finished or is a person's.
+	IsIdle bool
+	Line   int
 }
 
-// Pieces returns the words in file order. An action that is kept for a person has none.
+// Pieces returns the words in file order. A task is made of those of its steps and its prose.
+// An action that is kept for a person has none, unless it is in another tool's list.
 func (w Words) Pieces() []Piece {
 	pieces := []Piece{{Text: w.Plan.Title}}
+	isOver := map[string]bool{}
+	for task := range w.Plan.Tasks {
+		isOver[task.ID] = w.Plan.Lead(task).State.Finished()
+	}
 	for _, passage := range w.Prose {
-		pieces = append(pieces, Piece{Text: PassageText(passage)})
+		pieces = append(pieces, Piece{Text: PassageText(passage), IsIdle: isOver[passage.Task], Line: passage.Line})
 	}
 	for _, n := range w.Plan.Nodes {
-		label := w.Label(n)
+		isIdle := false
+		if w.Plan.Format.MarkersOnly && n.Kind == plan.Action {
+			n = n.AsStep()
+			n.HandedOver = true
+			isIdle = n.ForPerson || n.State.Finished() && (n.Task == nil || isOver[n.Task.ID])
+		}
+		label := w.label(n)
 		if label == "" {
 			continue
 		}
@@ -56,10 +79,10 @@ func (w Words) Pieces() []Piece {
 			pieces = append(pieces, Piece{Node: n, Text: label})
 			continue
 		}
-		pieces = append(pieces, Piece{Node: n, Text: TaskText(n)})
+		pieces = append(pieces, Piece{Node: n, Text: TaskText(n), IsIdle: isIdle, Line: n.Line})
 		_, notes := splitNotes(n)
 		for _, note := range notes {
-			pieces = append(pieces, Piece{Node: n, Text: note, IsNote: true})
+			pieces = append(pieces, Piece{Node: n, Text: note, IsNote: true, IsIdle: isIdle, Line: n.Line})
 		}
 	}
 	return pieces
@@ -67,6 +90,13 @@ func (w Words) Pieces() []Piece {
 
 // Label is what a prompt calls a node. A command stands for its action, whose label nobody has approved.
 func (w Words) Label(n *plan.Node) string {
+	if w.unseen[n.Key] && n.HandedOver {
+		return "(finished earlier)"
+	}
+	return w.label(n)
+}
+
+func (w Words) label(n *plan.Node) string {
 	command, isCommand := w.approval.Command(n, Run)
 	switch {
 	case n.Kind == plan.Action && isCommand:
@@ -135,7 +165,7 @@ func (p Piece) Sum() string {
 
 func (w Words) items() (items []Item) {
 	for _, piece := range w.Pieces() {
-		item := Item{Role: Word, Text: piece.Sum()}
+		item := Item{Role: Word, Text: piece.Sum(), Unseen: piece.IsIdle}
 		if piece.IsNote {
 			item.Role = Note
 		} else if n := piece.Node; n != nil {

@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"strings"
 	"text/template"
+
+	"planwatchd/internal/base/text"
 )
 
 //go:embed draft.md
@@ -15,6 +17,8 @@ const DraftRounds = 3
 // DraftRequest is what the prompt for a new plan is made from.
 type DraftRequest struct {
 	Title string
+	// Source is the document to make the plan of, or "".
+	Source string
 	// Errors are what was wrong with Previous, the last round's plan.
 	Errors   []string
 	Previous string
@@ -23,6 +27,7 @@ type DraftRequest struct {
 // Prompt asks an agent for the plan.
 func (r DraftRequest) Prompt() string {
 	var prompt strings.Builder
+	r.Source = text.EscapeLines(indent(r.Source))
 	_ = template.Must(template.New("draft").Parse(draftTemplate)).Execute(&prompt, r) // a Builder takes every write
 	return prompt.String()
 }

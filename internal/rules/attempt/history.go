@@ -43,6 +43,8 @@ type Step struct {
 	Phase  Phase        `json:"phase"`
 	// BeganInCheckout says that an earlier release began it, whose agent had no copy. Those edits are in no delta.
 	BeganInCheckout bool `json:"began_in_checkout,omitempty"`
+	// Covers has the steps of the task that its last attempt was given, or is nil if that was the action alone.
+	Covers []plan.NodeKey `json:"covers,omitempty"`
 	// Attempts counts those that were used, the one under way included.
 	Attempts int `json:"attempts,omitempty"`
 	// Verify is the action's own check as it read ahead of the first attempt, or "".

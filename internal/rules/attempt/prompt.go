@@ -65,7 +65,7 @@ func (b PromptInput) Prompt() string {
 	n := b.Action
 	fields := promptFields{
 		Title: text.Line(b.Words.Plan.Title, maxLine), Prose: b.prose(), Within: b.within(),
-		ID: n.ID, Step: text.Clip(approval.TaskText(n), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
+		ID: n.ID, Step: approval.TaskText(n), Notes: text.Clip(b.Step.Note, maxOutput),
 		Done: b.done(), Failures: b.failures(),
 		PassedBefore: b.Step.Before.Passed(), IsLast: Completes(b.Words.Plan, n),
 		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Shortfalls, Output: block(b.Step.Output),
@@ -117,7 +117,7 @@ func (b PromptInput) prose() []string {
 	room := maxProse
 	for _, weight := range []plan.Weight{plan.Essential, plan.Background} {
 		for i, passage := range b.Words.Prose {
-			if passage.Weight == weight && room > 0 {
+			if passage.Weight == weight && passage.Task == "" && room > 0 {
 				kept[i] = text.Clip(approval.PassageText(passage), max(room, maxLine))
 				room -= len(kept[i])
 			}

@@ -94,6 +94,7 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step) Directive {
 		}
 	}
 	step.Note = cmp.Or(c.record.Approval.NotesOf(n), step.Note)
+	step.Covers = n.Covers
 	step.StartAttempt()
 	d = c.withPrompt(d, step)
 	d.Prompt.Copy = c.last.Copy

@@ -89,6 +89,7 @@ func Decide(m *Progress, s Input) Decision {
 	if c.position.Plan != p {
 		c.position = engine.Next(p)
 	}
+	d.shareEvidence(p)
 	c.reopenClaimForCheck(p, &d)
 	d.Directive = c.choose()
 	if d.Directive.Plan == nil {

@@ -49,7 +49,7 @@ func Detect(name, src string, named bool) (format plan.FormatName, isPlan bool) 
 			return d.name, named || !d.isUnfilled(f)
 		}
 	}
-	isOurTemplate := topField(f, "plan-id") != nil
+	isOurTemplate := topField(f, "plan-id") != nil && (topField(f, "checkpoint") != nil || topField(f, "total-steps") != nil)
 	if !named || isDocument(name) || isOurTemplate {
 		return "", false
 	}
@@ -99,6 +99,13 @@ func (d *dialect) matchesLocation(f *file) bool {
 func (d *dialect) recognizes(f *file) bool {
 	return endsInAny(f.path, d.places) || d.matchesContent != nil && d.matchesContent(f)
 }
+
+// InArchive reports whether a file is under a folder in which finished lists are put away.
+func InArchive(name string) bool {
+	return markdown.Mentions(strings.ReplaceAll(path.Dir(name), "_", " "), archiveWords)
+}
+
+var archiveWords = []string{"archive", "archived", "archives", "completed", "done"}
 
 func inIgnoredFolder(name string) bool {
 	folders := strings.Split(path.Dir(name), "/")
@@ -192,6 +199,18 @@ func isSuperpowers(f *file) bool {
 	hasBanner := slices.ContainsFunc(f.lines, isBanner)
 	hasWork := f.hasHeading(taskGroup.MatchString) || f.hasBoxes()
 	return hasWork && (hasBanner || endsInAny(f.path, []string{"docs/superpowers/plans/*"}))
+}
+
+// isRalphex looks for a box under a numbered task. A design document in the same folder has none.
+func isRalphex(f *file) bool {
+	hasTasks := f.hasHeading(taskHeading.MatchString) ||
+		f.hasHeading(func(heading string) bool { return opensWith(heading, taskSections) })
+	if !hasTasks || isExecPlan(f) {
+		return false
+	}
+	d := &dialect{id: numberedID, tasksUnder: taskSections}
+	found := readOutline(f, d, new(plan.Diagnostics))
+	return slices.ContainsFunc(found.marked, func(it *item) bool { return d.namedTaskOf(it) != nil })
 }
 
 func isExecPlan(f *file) bool {

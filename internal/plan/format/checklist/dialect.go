@@ -36,6 +36,13 @@ type dialect struct {
 	// group matches the start of a heading whose number goes before the ids under it.
 	group *lazyregexp.Regexp
 
+	// taskItem matches the start of a box that is one task with the boxes under it, as a taskHeading is in any dialect.
+	taskItem *lazyregexp.Regexp
+	// tasksUnder begin the headings under which each numbered heading is a task.
+	tasksUnder []string
+	// forPerson matches the items and headings whose work the tool gives to its user.
+	forPerson *lazyregexp.Regexp
+
 	// onlyUnder returns the heading under which alone boxes are steps. It is nil if they may be anywhere.
 	onlyUnder func(heading string) bool
 	// asideHeadings and optionalHeadings begin the sections whose boxes are no steps, or need not be done.
@@ -56,10 +63,31 @@ var (
 	plainBoxes  = spelling{plan.Pending: " ", plan.Success: "x"}
 	statusWords = spelling{plan.Pending: "pending", plan.InProgress: "in_progress", plan.Success: "complete"}
 
-	taskID     = lazyregexp.New(`^\[?(T\d+[a-zA-Z]?(?:[-.][0-9a-zA-Z]{1,3})*)\]?[.:]?(?:\s+|$)`)
-	numberedID = lazyregexp.New(`^(\d{1,4}(?:\.\d{1,4}[a-z]?)+|\d{1,4}[a-z]?\.)[.:)]?(?:\s+|$)`)
+	taskID     = lazyregexp.New(`^\[?((?:T|TASK)-?\d+[a-zA-Z]?(?:[-.][0-9a-zA-Z]{1,3})*)\]?[.:：]?(?:[\s\pZ]+|$)`)
+	numberedID = lazyregexp.New(`^(\d{1,4}(?:\.\d{1,4}[a-z]?)+|\d{1,4}[a-z]?\.)[.:)]?(?:[\s\pZ]+|$)`)
 	stepID     = lazyregexp.New(`^Step (\d+[a-z]?(?:\.\d+)*)\s*[.:：—–-]\s*`)
 	taskGroup  = lazyregexp.New(`^Task (\d+[a-zA-Z]?(?:\.\d+)*)\b`)
+	// taskHeading matches the start of a heading that names a task, as taskID does too. A phase is none.
+	taskHeading = lazyregexp.New(
+		`^(?i:task|iteration|tarea|tâche|aufgabe|задача|任务|タスク)[\s\pZ]*#?([A-Z]?\d+[a-zA-Z]?(?:[.-]\d+)*)\b[\s\pZ.:：)—–-]*`)
+)
+
+// The headings and captions that mean the same in every dialect, as markdown.Fold gives them.
+var (
+	// criteriaHeadings begin the sections whose boxes say when work is done.
+	criteriaHeadings = []string{
+		"success-criteria", "acceptance-criteria", "acceptance-checklist", "definition-of-done", "done-when",
+		"done-criteria", "exit-criteria", "completion-criteria", "验收标准", "完了条件", "受け入れ基準",
+	}
+	// checkHeadings are such sections too, unless they stand between other work.
+	checkHeadings = []string{
+		"acceptance", "verification", "validation", "final-checks", "final-checklist", "final-verification",
+		"verification-checklist", "validation-checklist", "completion-checklist", "completion-verification",
+	}
+	// deferredHeadings begin the sections whose work is put aside.
+	deferredHeadings = []string{"deferred", "out-of-scope", "superseded", "obsolete", "non-goals"}
+	// validationHeadings begin the sections that list a plan's own test commands.
+	validationHeadings = []string{"validation-commands", "verification-commands", "test-commands"}
 )
 
 // dialects is tried in order, and is never changed. The last row takes any checklist that the user names.
@@ -92,6 +120,7 @@ var dialects = []dialect{
 		documents:      []string{".specify", "specs/[0-9]*/checklists", "specs/[0-9]*/plan.md", "specs/[0-9]*/spec.md"},
 		boxes:          spelling{plan.Pending: " ", plan.Success: "X"},
 		id:             taskID,
+		taskItem:       taskID,
 		overlapTag:     true,
 	},
 	{
@@ -112,7 +141,9 @@ var dialects = []dialect{
 		documents: []string{
 			"conductor/tracks", "conductor/archive", "conductor/tracks.md", "conductor/workflow.md",
 		},
-		boxes: spelling{plan.Pending: " ", plan.InProgress: "~", plan.Success: "x"},
+		boxes:     spelling{plan.Pending: " ", plan.InProgress: "~", plan.Success: "x"},
+		taskItem:  lazyregexp.New(`^Task(?: (\d+(?:\.\d+)*))?[:：]\s*`),
+		forPerson: lazyregexp.New(`(?i)\bUser Manual Verification\b|^Task: (?:Conductor - )?Phase Verification\b`),
 	},
 	{
 		name:           "cursor",
@@ -151,6 +182,18 @@ var dialects = []dialect{
 		boxes:            plainBoxes,
 		optionalHeadings: []string{"optional", "future", "nice-to-have"},
 	},
+	{ // ralphex
+		name:           "checklist",
+		title:          "checklist",
+		sharedPlaces:   []string{"docs/plans/*.md"},
+		matchesContent: isRalphex,
+		boxes:          plainBoxes,
+		words:          statusWords,
+		id:             numberedID,
+		tasksUnder:     taskSections,
+		forPerson:      lazyregexp.New(`(?i)^Post-Completion\b`),
+		phaseStatus:    true,
+	},
 	{ // Codex ExecPlans
 		name:           "checklist",
 		title:          "checklist",
@@ -166,9 +209,12 @@ var dialects = []dialect{
 		boxes:          plainBoxes,
 		words:          statusWords,
 		id:             numberedID,
+		tasksUnder:     taskSections,
 		phaseStatus:    true,
 	},
 }
+
+var taskSections = []string{"tasks", "implementation-steps"}
 
 // byName holds the rows that have each public name, in order. It is never changed.
 var byName = func() map[plan.FormatName][]*dialect {

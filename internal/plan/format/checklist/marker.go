@@ -30,6 +30,8 @@ func cutBrackets(l *markdown.Line) (m marker, label string, ok bool) {
 	opener, inner, rest, ok := plan.CutBrackets(bare)
 	isLink := strings.HasPrefix(rest, "(") && markdown.StartsWord(inner) && !strings.EqualFold(inner, "x")
 	isCode := inner == "" && rest != "" && markdown.TrimLeft(rest) == rest // as in []string
+	code, _, inSpan := markdown.CodeSpan(bare)
+	isCode = isCode || inSpan && !strings.HasSuffix(code, "]") // a sample of a whole line
 	if !ok || !l.IsProse() || opener != "[" || isLink || isCode || isLinkTarget(rest) {
 		return marker{}, "", false
 	}
@@ -85,12 +87,16 @@ func cutWord(l *markdown.Line) (m marker, label string, ok bool) {
 func cutLastWord(l *markdown.Line) (m marker, label string, ok bool) {
 	body, closes := strings.CutSuffix(strings.TrimRightFunc(l.Body, markdown.IsDecoration), "]")
 	open := strings.LastIndexByte(body, '[')
-	state, known := stateOf(body[open+1:])
+	word := body[open+1:]
+	if key, value, isField := markdown.CutField(word); isField && statusKeys[markdown.Fold(key)] {
+		word = value
+	}
+	state, known := stateOf(word)
 	if !closes || open < 0 || !known {
 		return marker{}, "", false
 	}
-	span := text.Span{Start: l.BodyStart() + open + 1, End: l.BodyStart() + len(body)}
-	return marker{Span: span, written: body[open+1:], line: l.Number, state: state, isWord: true}, body[:open], true
+	span := text.Span{Start: l.BodyStart() + len(body) - len(word), End: l.BodyStart() + len(body)}
+	return marker{Span: span, written: word, line: l.Number, state: state, isWord: true}, body[:open], true
 }
 
 var statusKeys = map[string]bool{
@@ -107,7 +113,7 @@ func readStatusLine(l *markdown.Line) (m marker, ok bool) {
 	rest := strings.TrimLeftFunc(value, func(r rune) bool { return markdown.IsDecoration(r) || r == '[' })
 	word := statusPhrase(rest)
 	state, known := stateOf(word)
-	if pictured, after, isEmoji := plan.CutEmoji(value); isEmoji && word == "" {
+	if pictured, after, isEmoji := plan.CutEmoji(value); isEmoji && !known {
 		rest = value
 		word = value[:len(value)-len(after)]
 		state = asStep(pictured)
@@ -118,18 +124,21 @@ func readStatusLine(l *markdown.Line) (m marker, ok bool) {
 	return marker{Span: span, written: word, line: l.Number, state: state, isWord: true, unknown: !known}, word != ""
 }
 
-var leadingWords = lazyregexp.New(`^([\pL\pM]+(?:[_/-][\pL\pM]+)*)(?: [\pL\pM]+)?`)
+var leadingWords = lazyregexp.New(`^([\pL\pM]+(?:[_/-][\pL\pM]+)*)((?: [\pL\pM]+)?)(?: [\pL\pM]+)*`)
 
-// statusPhrase returns the two words that s begins with if they name a state, and else the first.
+// statusPhrase returns the words that s begins with: the two or the one that name a state, or else all of them,
+// so that a mark leaves no part of "Not yet wired" behind.
 func statusPhrase(s string) string {
 	match := leadingWords.FindStringSubmatch(s)
 	if match == nil {
 		return ""
 	}
-	if _, known := stateOf(match[0]); known {
-		return match[0]
+	for _, phrase := range []string{match[1] + match[2], match[1]} {
+		if _, known := stateOf(phrase); known {
+			return phrase
+		}
 	}
-	return match[1]
+	return match[0]
 }
 
 // stateOf reads a status word. One that is not known is open.
@@ -175,9 +184,22 @@ func (d *dialect) cutID(label string) (id, words string) {
 	return strings.TrimSuffix(match[1], "."), words[len(match[0]):]
 }
 
-// skipRemark matches a remark that stands apart from the words of a step, so that "Count SKIPPED tests" is work.
-var skipRemark = lazyregexp.New(
-	`(?:^|[(\[（]|[—–-] |\x{23ED}\x{FE0F}? ?)(?:SKIPPED|CANCELL?ED|スキップ|跳过)(?:$|[)\]）:：（]| [(—–-])`)
+var (
+	// skipRemark matches a remark that stands apart from the words of a step, so that "Count SKIPPED tests" is work.
+	skipRemark = lazyregexp.New(`(?:^|[(\[（]|[—–-] |\x{23ED}\x{FE0F}? ?)` +
+		`(?:SKIPPED|CANCELL?ED|DEFERRED|POSTPONED|SUPERSEDED|OBSOLETE|スキップ|跳过)(?:$|[)\]）:：（]| [(—–-]| (?i:by|to|until) )`)
+	// quietRemark matches one in any case, which must open the label as a tag or close it.
+	quietRemark = lazyregexp.New(`(?i)^[(\[]` + putAside + `[)\]:]|^` + putAside + `:|` +
+		`[(\[]` + putAside + `(?:` + remarkGoesOn + `.*)?[)\]]\.?$|[—–-] ` + putAside + `(?:\.?$|` + remarkGoesOn + `)`)
+	// removal matches a step for which being obsolete is the reason to do it.
+	removal  = lazyregexp.New(`(?i)^(?:\[[^\]]*\] *)*(?:remove|delete|drop|deprecate|retire|archive)\b`)
+	outdated = lazyregexp.New(`(?i)superseded|obsolete`)
+)
+
+const (
+	putAside     = `(?:skipped|deferred|postponed|superseded|obsolete|out of scope|won['’]?t (?:do|fix))`
+	remarkGoesOn = `(?:[:;]| [—–-] | (?:by|to|until|for now|because|since)\b)`
+)
 
 // saysSkipped reports whether a label says in words that its step is not to be done.
 func saysSkipped(label, words string, anyCase bool) bool {
@@ -188,7 +210,11 @@ func saysSkipped(label, words string, anyCase bool) bool {
 	if anyCase {
 		words = strings.ToUpper(words)
 	}
-	return skipRemark.MatchString(markdown.Mask(words))
+	words = strings.ReplaceAll(strings.ReplaceAll(markdown.Mask(words), "*", ""), "_", "")
+	if removal.MatchString(words) {
+		words = outdated.ReplaceAllString(words, "old")
+	}
+	return skipRemark.MatchString(words) || quietRemark.MatchString(words)
 }
 
 // isLegend reports whether the words after a box only say what the marker means, as in "[x] = done".

@@ -26,11 +26,16 @@ type item struct {
 	body  string // of a todo
 
 	isParent bool // a marker is under it
-	skipped  bool // its label says that it is skipped
+	// isTask says that the steps under it are one task, although it does not call itself one.
+	isTask  bool
+	isTitle bool // it is the file's first heading, and of the first rank
+	end     int  // the first line that is no longer under it, or 0 if all are
+	skipped bool // its label says that it is skipped
 
 	// An item passes these on to those under it.
 	optional bool
 	aside    aside
+	criteria criteria
 	listed   bool   // it is where the dialect keeps its steps
 	group    string // the number of the task that it is in
 }
@@ -45,6 +50,15 @@ const (
 	remarks       // the dialect keeps no steps there
 )
 
+// criteria says whether the boxes of a section tell when work is done, rather than what to do.
+type criteria uint8
+
+const (
+	noCriteria    criteria = iota
+	closingChecks          // only if no other work follows
+	sureCriteria
+)
+
 // outline is the items found in a file.
 type outline struct {
 	marked []*item // in file order
@@ -53,6 +67,7 @@ type outline struct {
 	uncounted []*item
 	// unmarked are items without a marker that may be steps.
 	unmarked []*item
+	headings []*item
 }
 
 // outlineReader builds an outline, line by line.
@@ -65,8 +80,9 @@ type outlineReader struct {
 	open     []*item // the headings and list items that the current line is under, outermost first
 	last     *item   // the latest box under the current heading
 	previous *markdown.Line
-	inCode   bool // in an indented code block
-	captions bool // a caption has introduced the current list as an example
+	inCode   bool     // in an indented code block
+	captions bool     // a caption has introduced the current list as an example
+	criteria criteria // what a caption has introduced it as
 
 	// taken holds the task ids of the steps. It is nil on the first pass, which takes no step from an example.
 	taken      map[string]bool
@@ -113,9 +129,16 @@ func (r *outlineReader) readFile(f *file) {
 		}
 	}
 	slices.SortStableFunc(r.marked, func(a, b *item) int { return a.line.Number - b.line.Number })
+	r.reshape()
 }
 
 func (r *outlineReader) top() *item { return r.open[len(r.open)-1] }
+
+// pop closes the innermost item at a line that is not under it.
+func (r *outlineReader) pop(l *markdown.Line) {
+	r.top().end = l.Number
+	r.open = r.open[:len(r.open)-1]
+}
 
 func (r *outlineReader) inList() bool { return r.top().line != nil && r.top().line.Heading == 0 }
 
@@ -141,7 +164,7 @@ func (r *outlineReader) read(l *markdown.Line) {
 // closeItems ends the list items that a line is not indented under.
 func (r *outlineReader) closeItems(l *markdown.Line) {
 	for r.inList() && l.Indent < r.top().line.Indent+2 {
-		r.open = r.open[:len(r.open)-1]
+		r.pop(l)
 	}
 }
 
@@ -150,6 +173,7 @@ func (r *outlineReader) push(l *markdown.Line) *item {
 	above := r.top()
 	it := &item{
 		line: l, parent: above, optional: above.optional, aside: above.aside, listed: above.listed, group: above.group,
+		criteria: above.criteria,
 	}
 	r.open = append(r.open, it)
 	return it
@@ -163,12 +187,15 @@ var (
 
 func (r *outlineReader) readHeading(l *markdown.Line) {
 	for r.inList() || r.top().line != nil && r.top().line.Heading >= l.Heading {
-		r.open = r.open[:len(r.open)-1]
+		r.pop(l)
 	}
 	d := r.dialect
 	r.last = nil
 	r.captions = false
+	r.criteria = noCriteria
 	it := r.push(l)
+	it.isTitle = l.Heading == 1 && r.headings == nil
+	r.headings = append(r.headings, it)
 	it.words = plainText(l.Body)
 	isPhase := phaseHeading.MatchString(it.words)
 	if m, label, ok := r.cutHeadingMarker(l); ok && r.acceptMarker(it, &m, label) {
@@ -178,13 +205,17 @@ func (r *outlineReader) readHeading(l *markdown.Line) {
 	}
 	switch isNumbered := isPhase || l.Ordinal != "" || it.marker != nil; {
 	case isNumbered || l.Heading == 1:
+		it.criteria = noCriteria
 	case opensWith(it.words, d.asideHeadings):
 		it.aside = remarks
 	case slices.Contains(legendTitles, markdown.Fold(it.words)):
 		it.aside = max(it.aside, legend)
 	case markdown.Mentions(it.words, exampleWords):
 		it.aside = max(it.aside, example)
+	default:
+		it.criteria = max(it.criteria, criteriaIn(it.words))
 	}
+	it.skipped = it.skipped || l.Heading > 1 && (isTitled(it.words, deferredHeadings) || saysSkipped("", it.words, false))
 	it.optional = it.optional || l.Heading > 1 && opensWith(it.words, d.optionalHeadings)
 	it.listed = it.listed || d.onlyUnder(it.words)
 	if d.group != nil {
@@ -247,10 +278,12 @@ func (r *outlineReader) readItem(l *markdown.Line) {
 	if r.captions && startsList {
 		it.aside = max(it.aside, example)
 	}
+	it.criteria = max(it.criteria, r.criteria)
 	m, label, ok := r.cutItemMarker(l)
 	switch {
 	case !ok:
 		it.words = plainText(l.Body)
+		it.criteria = max(it.criteria, criteriaIn(it.words))
 		r.noteUncountedBox(l)
 		r.checkUnmarked(it)
 		r.attachLine(l)
@@ -357,9 +390,6 @@ func (r *outlineReader) mark(it *item, m *marker, label string) {
 	it.marker = m
 	it.id, it.words = r.cutFullID(it, label)
 	it.skipped = saysSkipped(label, it.words, m.written == "-")
-	for above := it.parent; above != nil && !above.isParent; above = above.parent {
-		above.isParent = true
-	}
 	r.marked = append(r.marked, it)
 }
 
@@ -372,6 +402,7 @@ func (r *outlineReader) readText(l *markdown.Line) {
 	if l.IsProse() && !r.inList() {
 		r.captions = opensWith(plainText(l.Body), []string{"example", "examples", "for-example", "legend"}) &&
 			strings.HasSuffix(strings.TrimRightFunc(l.Body, markdown.IsDecoration), ":")
+		r.criteria = criteriaIn(plainText(l.Body))
 	}
 	if l.Block != nil {
 		r.checkBlock(l)
@@ -401,7 +432,8 @@ func (r *outlineReader) checkBlock(l *markdown.Line) {
 
 // noteUncountedBox records, for a warning, an open checkbox on a line that is not a step.
 func (r *outlineReader) noteUncountedBox(l *markdown.Line) {
-	if r.top().aside >= legend || !r.top().listed || !plan.HasOpenBox(l) {
+	_, after, inSpan := markdown.CodeSpan(l.Body)
+	if r.top().aside >= legend || !r.top().listed || inSpan && after == "" || !plan.HasOpenBox(l) {
 		return
 	}
 	_, label, _ := r.dialect.cutBox(l)

@@ -55,9 +55,14 @@ func Parse(format plan.FormatName, src, name string, ledger []byte) *Doc {
 	found := d.read(f)
 	d.marked = found.marked
 	d.steps = slices.DeleteFunc(slices.Clone(d.marked), func(it *item) bool { return it.isParent })
-	if len(d.steps) == 0 && p.Valid() {
-		p.Diagnostics.Error(1, plan.NoNodes, "no step has a checkbox or a status, so the plan's progress is unknown",
-			"write each step as `- [ ] what to do`, and tick those that are done")
+	const fix = "write each step as `- [ ] what to do` and tick those that are done, or " + plan.ConvertAdvice
+	switch {
+	case !p.Valid():
+	case len(d.steps) == 0:
+		p.Diagnostics.Error(1, plan.NoNodes, "no step has a checkbox or a status, so the plan's progress is unknown", fix)
+	case d.hasOnlyCriteria(f):
+		p.Diagnostics.Error(d.steps[0].line.Number, plan.NoNodes,
+			"only these criteria have checkboxes, and the tasks have none, so the plan's progress is unknown", fix)
 	}
 	if !p.Valid() {
 		return d
@@ -66,6 +71,8 @@ func Parse(format plan.FormatName, src, name string, ledger []byte) *Doc {
 		d.completed = completedGroups(ledger, name)
 	}
 	d.build()
+	d.buildTasks()
+	p.StepList.Validation = validationCommands(f)
 	d.warn(found)
 	return d
 }
@@ -119,6 +126,7 @@ func (d *Doc) build() {
 	root := &plan.Node{Work: &plan.Work{}, Kind: plan.And, State: plan.InProgress, Text: p.Title, Depth: -1}
 	p.Nodes = append(make([]*plan.Node, 0, len(d.steps)+1), root)
 	ids := d.uniqueIDs()
+	forPerson := map[*item]bool{}
 	for i, step := range d.steps {
 		n := &plan.Node{
 			Index:  i + 1,
@@ -127,7 +135,7 @@ func (d *Doc) build() {
 			Text:   step.words,
 			Line:   step.line.Number,
 			Number: i + 1,
-			Work:   &plan.Work{Body: d.bodyOf(step)},
+			Work:   &plan.Work{Body: d.bodyOf(step), ForPerson: d.isForPerson(step, forPerson)},
 		}
 		if step.parent != nil && step.parent.line != nil {
 			n.Phase = step.parent.line.Number
@@ -151,7 +159,7 @@ func (d *Doc) stateOf(step *item, marked plan.State) plan.State {
 	switch {
 	case marked.Finished():
 		return marked
-	case step.skipped || step.optional && marked == plan.Pending:
+	case step.isUnder(func(it *item) bool { return it.skipped }) || step.optional && marked == plan.Pending:
 		return plan.Skipped
 	case d.completed[step.group]:
 		return plan.Success
@@ -190,21 +198,12 @@ func (d *Doc) uniqueIDs() []string {
 
 // bodyOf returns a step's own lines, and then the nearest headings and items that it is under.
 func (d *Doc) bodyOf(step *item) string {
-	const mostAbove, longest = 4, 200
 	if step.parent == nil {
 		return step.body
 	}
-	var above []string
-	for it := step.parent; it.line != nil && len(above) < mostAbove; it = it.parent {
-		if it.line.Heading != 1 && it.words != "" {
-			start := it.words[:min(len(it.words), 8*longest)] // many steps may share one long line
-			above = append(above, text.Clip(start, longest))
-		}
-	}
 	body := markdown.Excerpt(d.src, step.lines)
-	if len(above) == 0 {
-		return body
+	if above := pathTo(step, nil); above != "" {
+		return strings.TrimLeft(body+"\nPart of: "+above, "\n")
 	}
-	slices.Reverse(above)
-	return strings.TrimLeft(body+"\nPart of: "+strings.Join(above, " > "), "\n")
+	return body
 }

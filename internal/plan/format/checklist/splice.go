@@ -80,7 +80,7 @@ func (d *Doc) tally(written map[*item]plan.State) map[*item]tally {
 			after = d.stateOf(step, state)
 		}
 		for above := step.parent; above != nil; above = above.parent {
-			if above.marker == nil {
+			if above.marker == nil || !above.isParent {
 				continue
 			}
 			t := tallies[above]

@@ -60,7 +60,7 @@ func (d *Doc) warnOfOpenParents() {
 
 func (d *Doc) warnOfStep(step *item, n *plan.Node) {
 	ds := &d.plan.Diagnostics
-	if step.skipped && !step.optional && step.marker.state == plan.Pending {
+	if step.isUnder(func(it *item) bool { return it.skipped }) && !step.optional && step.marker.state == plan.Pending {
 		ds.Warn(n.Line, plan.StatusDrift, "the box is open, but its words say that it is skipped, so it is never next",
 			"if it is still to be done, take those words out")
 	}

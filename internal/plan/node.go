@@ -110,9 +110,10 @@ type Node struct {
 	Reason        Reason
 	RollbackState RollbackState
 	Parent        *Node
-	// Evidence and CheckApproved are not in the file. Project.ForDisplay sets them.
+	// Evidence, CheckApproved and Question are not in the file. Project.ForDisplay sets them.
 	Evidence      Evidence
 	CheckApproved bool
+	Question      string // of the agent that is blocked at it
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
 	HandedOver bool
 	// Covers is set on a step that stands for its task. It has the steps that are handed over with it, itself too.
@@ -185,7 +186,8 @@ func (c Command) Declared() bool { return c.Form != Absent && c.Form != Nothing 
 // DeclaresRollback reports whether the action says how to roll it back.
 func (n *Node) DeclaresRollback() bool { return n.Rollback.Declared() || len(n.ToRestore()) > 0 }
 
-// ToRestore returns the paths that rolling back the action puts back.
+// ToRestore returns the paths that rolling back the action puts back. For a handed-over action that is the whole
+// tree, which matters where its work was done in the checkout: by a person, or under an earlier release.
 func (n *Node) ToRestore() []string {
 	if n.HandedOver && n.Rollback.Form != Nothing && !slices.Contains(n.Restore, WholeTree) {
 		return append(slices.Clone(n.Restore), WholeTree)

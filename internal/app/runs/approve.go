@@ -134,14 +134,20 @@ func proposeAgent(
 	if current.Agent != nil {
 		a.Last = &current
 	}
-	a.ProjectSettings = slices.DeleteFunc(terms.Program.ProjectSettings(),
-		func(path string) bool { return !tx.Files.Exists(path) })
+	for _, program := range terms.Programs() {
+		for _, path := range program.ProjectSettings() {
+			if tx.Files.Exists(path) && !slices.Contains(a.ProjectSettings, path) {
+				a.ProjectSettings = append(a.ProjectSettings, path)
+			}
+		}
+	}
 	if terms.PlanCheck == "" && request.PlanCheck == nil {
 		a.UsualCheck = cmp.Or(script.All(f.Plan.StepList.Validation), usualCheck(tx.Files))
 	}
 	a.Sessions = a.Words.Sessions()
 	approved := current.WithAgent(terms, f.Plan, a.Words.Prose)
-	a.Prompt = attempt.FirstPrompt(approved, approved.WordsOf(f.Plan, a.Words.Prose), record.Attempts, a.Attempts)
+	words := approved.WordsOf(f.Plan, a.Words.Prose)
+	a.Prompt = attempt.FirstPrompt(approved, words, record.Attempts, tx.Project.PlaceOf(f), a.Attempts)
 	return a, nil
 }
 

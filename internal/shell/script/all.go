@@ -1,22 +1,42 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	"planwatchd/internal/plan/format/markdown"
 )
 
-// All returns one command line that passes only if each of some commands does. None affects the next.
-func All(commands []string) string {
+// All returns one command line that passes only if each line of some scripts does. No script affects the next.
+func All(scripts []string) string {
 	var parts []string
-	for _, command := range commands {
-		if comment := strings.Index(markdown.Mask(command), " #"); comment >= 0 {
-			command = strings.TrimSpace(command[:comment])
+	for _, script := range scripts {
+		commands := commandLines(script)
+		part := strings.Join(commands, " && ")
+		changesFolder := slices.ContainsFunc(commands, func(command string) bool { return strings.HasPrefix(command, "cd ") })
+		if changesFolder && len(scripts) > 1 {
+			part = "( " + part + " )"
 		}
-		if len(commands) > 1 && (strings.ContainsAny(command, ";&|") || strings.HasPrefix(command, "cd ")) {
-			command = "( " + command + " )"
+		if part != "" {
+			parts = append(parts, part)
 		}
-		parts = append(parts, command)
 	}
 	return strings.Join(parts, " && ")
+}
+
+// commandLines returns a script's lines without comments, each in a form that && can join.
+func commandLines(script string) (commands []string) {
+	for line := range strings.Lines(strings.ReplaceAll(script, "\\\n", " ")) {
+		if comment := strings.Index(" "+markdown.Mask(line), " #"); comment >= 0 {
+			line = line[:comment]
+		}
+		switch line = strings.TrimSpace(line); {
+		case line == "":
+		case strings.Contains(line, ";") || strings.Contains(line, "||") || strings.HasSuffix(line, "&"):
+			commands = append(commands, "( "+line+" )")
+		default:
+			commands = append(commands, line)
+		}
+	}
+	return commands
 }

@@ -86,6 +86,7 @@ var (
 	}
 	// deferredHeadings begin the sections whose work is put aside.
 	deferredHeadings = []string{"deferred", "out-of-scope", "superseded", "obsolete", "non-goals"}
+	deferredWork     = lazyregexp.New(`(?i)^\PL*deferred (?:\pL+ )?(?:work|tasks|items)\b|^\PL*deferred (?:to|until) `)
 	// validationHeadings begin the sections that list a plan's own test commands.
 	validationHeadings = []string{"validation-commands", "verification-commands", "test-commands"}
 )

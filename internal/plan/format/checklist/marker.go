@@ -30,8 +30,7 @@ func cutBrackets(l *markdown.Line) (m marker, label string, ok bool) {
 	opener, inner, rest, ok := plan.CutBrackets(bare)
 	isLink := strings.HasPrefix(rest, "(") && markdown.StartsWord(inner) && !strings.EqualFold(inner, "x")
 	isCode := inner == "" && rest != "" && markdown.TrimLeft(rest) == rest // as in []string
-	code, _, inSpan := markdown.CodeSpan(bare)
-	isCode = isCode || inSpan && !strings.HasSuffix(code, "]") // a sample of a whole line
+	isCode = isCode || isSample(l)
 	if !ok || !l.IsProse() || opener != "[" || isLink || isCode || isLinkTarget(rest) {
 		return marker{}, "", false
 	}
@@ -43,6 +42,12 @@ func cutBrackets(l *markdown.Line) (m marker, label string, ok bool) {
 		label = emphasis + markdown.TrimLeft(rest)
 	}
 	return marker{Span: text.Span{Start: start, End: start + len(inner)}, written: inner, line: l.Number}, label, true
+}
+
+// isSample reports whether a line is in a code span, whose backtick the scanner has taken for a drawn branch.
+func isSample(l *markdown.Line) bool {
+	_, rest, ok := markdown.CodeSpan(markdown.TrimLeft(l.Text))
+	return ok && len(rest) < len(l.Body) && !markdown.StartsWord(rest)
 }
 
 func isLinkTarget(s string) bool {
@@ -189,11 +194,13 @@ var (
 	skipRemark = lazyregexp.New(`(?:^|[(\[（]|[—–-] |\x{23ED}\x{FE0F}? ?)` +
 		`(?:SKIPPED|CANCELL?ED|DEFERRED|POSTPONED|SUPERSEDED|OBSOLETE|スキップ|跳过)(?:$|[)\]）:：（]| [(—–-]| (?i:by|to|until) )`)
 	// quietRemark matches one in any case, which must open the label as a tag or close it.
-	quietRemark = lazyregexp.New(`(?i)^[(\[]` + putAside + `[)\]:]|^` + putAside + `:|` +
+	quietRemark = lazyregexp.New(`(?i)^[(\[]` + putAside + `[)\]:]|^` + putAside + `(?::| (?:by|to|until)\b[^:]*:)|` +
 		`[(\[]` + putAside + `(?:` + remarkGoesOn + `.*)?[)\]]\.?$|[—–-] ` + putAside + `(?:\.?$|` + remarkGoesOn + `)`)
 	// removal matches a step for which being obsolete is the reason to do it.
-	removal  = lazyregexp.New(`(?i)^(?:\[[^\]]*\] *)*(?:remove|delete|drop|deprecate|retire|archive)\b`)
-	outdated = lazyregexp.New(`(?i)superseded|obsolete`)
+	removal = lazyregexp.New(`(?i)^(?:remove|delete|drop|deprecate|retire|archive)\b`)
+	// leadingTags matches such tags as [P] and [US1].
+	leadingTags = lazyregexp.New(`^(?:\[[A-Z]{1,3}[\d.-]*\] *)+`)
+	outdated    = lazyregexp.New(`(?i)superseded|obsolete`)
 )
 
 const (
@@ -211,6 +218,7 @@ func saysSkipped(label, words string, anyCase bool) bool {
 		words = strings.ToUpper(words)
 	}
 	words = strings.ReplaceAll(strings.ReplaceAll(markdown.Mask(words), "*", ""), "_", "")
+	words = leadingTags.ReplaceAllString(words, "")
 	if removal.MatchString(words) {
 		words = outdated.ReplaceAllString(words, "old")
 	}

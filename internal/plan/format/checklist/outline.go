@@ -215,7 +215,8 @@ func (r *outlineReader) readHeading(l *markdown.Line) {
 	default:
 		it.criteria = max(it.criteria, criteriaIn(it.words))
 	}
-	it.skipped = it.skipped || l.Heading > 1 && (isTitled(it.words, deferredHeadings) || saysSkipped("", it.words, false))
+	it.skipped = it.skipped || l.Heading > 1 && (isTitled(it.words, deferredHeadings) || deferredWork.MatchString(it.words) ||
+		saysSkipped("", it.words, false))
 	it.optional = it.optional || l.Heading > 1 && opensWith(it.words, d.optionalHeadings)
 	it.listed = it.listed || d.onlyUnder(it.words)
 	if d.group != nil {
@@ -432,8 +433,7 @@ func (r *outlineReader) checkBlock(l *markdown.Line) {
 
 // noteUncountedBox records, for a warning, an open checkbox on a line that is not a step.
 func (r *outlineReader) noteUncountedBox(l *markdown.Line) {
-	_, after, inSpan := markdown.CodeSpan(l.Body)
-	if r.top().aside >= legend || !r.top().listed || inSpan && after == "" || !plan.HasOpenBox(l) {
+	if r.top().aside >= legend || !r.top().listed || isSample(l) || !plan.HasOpenBox(l) {
 		return
 	}
 	_, label, _ := r.dialect.cutBox(l)

@@ -151,15 +151,13 @@ func isTitled(caption string, phrases []string) bool {
 		caption = caption[:end]
 	}
 	caption = markdown.Fold(strings.TrimRightFunc(caption, markdown.IsDecoration))
-	for _, noun := range []string{"-work", "-tasks", "-items"} {
-		caption = strings.TrimSuffix(caption, noun)
-	}
 	return slices.Contains(phrases, caption)
 }
 
 func criteriaIn(caption string) criteria {
 	const longest = 80
-	switch caption = caption[:min(len(caption), longest)]; {
+	caption = strings.Trim(caption[:min(len(caption), longest)], "<>") // GSD has tags for headings
+	switch {
 	case opensWith(caption, criteriaHeadings):
 		return sureCriteria
 	case isTitled(caption, checkHeadings):

@@ -106,6 +106,10 @@ func (d *Doc) buildTasks() {
 		}
 		previous = owner
 		n.Task = task
+		if n.MayOverlap { // the tag is the step's, and says nothing of the rest of its task
+			n.MayOverlap = false
+			n.Files = nil
+		}
 		task.Parts = append(task.Parts, plan.TaskPart{
 			Index: n.Index, Line: n.Line, Text: markdown.Excerpt(d.src, step.lines), Under: pathTo(step, owner),
 		})
@@ -177,7 +181,7 @@ func (d *Doc) hasOnlyCriteria(f *file) bool {
 
 var workWords = []string{"steps", "tasks", "implementation", "changes", "plan", "approach"}
 
-// validationCommands returns the commands that are listed, or stand in a fence, under a heading for them.
+// validationCommands returns the commands that are listed, and the scripts in fences, under a heading for them.
 func validationCommands(f *file) (commands []string) {
 	var section markdown.Section
 	for i := range f.lines {
@@ -186,12 +190,12 @@ func validationCommands(f *file) (commands []string) {
 		case l.Heading > 0 && l.IsProse():
 			section.PassHeading(l, opensWith(plainText(l.Body), validationHeadings))
 		case !section.Open():
-		case l.IsFence():
-			for line := range strings.Lines(strings.ReplaceAll(l.Block.Inner, "\\\n", " ")) {
-				if line = markdown.Trim(line); line != "" && line[0] != '#' {
-					commands = append(commands, strings.TrimPrefix(line, "$ "))
-				}
+		case l.IsFence() && slices.Contains([]string{"", "sh", "bash", "shell"}, l.Block.Info):
+			var script []string
+			for line := range l.Block.RawLines {
+				script = append(script, strings.TrimPrefix(markdown.Trim(line), "$ "))
 			}
+			commands = append(commands, strings.Join(script, "\n"))
 		case l.IsProse() && l.Bullet && isCode && code != "":
 			commands = append(commands, code)
 		}

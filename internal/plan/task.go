@@ -57,6 +57,19 @@ func (p *Plan) Tasks(yield func(*Task) bool) {
 	}
 }
 
+// Units yields the actions in file order, and of each task only its lead.
+func (p *Plan) Units(yield func(*Node) bool) {
+	leads := map[*Task]*Node{}
+	for task := range p.Tasks {
+		leads[task] = p.Lead(task)
+	}
+	for n := range p.Actions {
+		if (n.Task == nil || leads[n.Task] == n) && !yield(n) {
+			return
+		}
+	}
+}
+
 // Named returns the steps that an id stands for, given the node that Find has found for it.
 func (p *Plan) Named(n *Node, id string) []*Node {
 	if n.Task != nil && n.Task.ID == id {

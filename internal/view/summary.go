@@ -44,6 +44,11 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 		}
 	}
 	s.NotReached = notReached(p.Root())
+	for n := range p.Units {
+		if n.Task != nil && n.State == plan.Pending {
+			s.NotReached++
+		}
+	}
 	changed, others := splitChangedTests(s.Claimed)
 	s.Claimed = append(append([]run.Tally{}, changed...), others...)
 	return s
@@ -65,10 +70,10 @@ func asSummarized(p *plan.Plan, n *plan.Node, steps map[plan.NodeKey]attempt.Ste
 	return named
 }
 
-// notReached counts, of an OR, only the alternative that would be tried.
+// notReached counts, of an OR, only the alternative that would be tried. It leaves out the steps of tasks.
 func notReached(n *plan.Node) (count int) {
 	switch {
-	case n == nil, n.IsAlternative() && !n.State.Open():
+	case n == nil, n.Task != nil, n.IsAlternative() && !n.State.Open():
 	case n.Kind == plan.Action && n.State == plan.Pending:
 		return 1
 	case n.Kind == plan.Or:

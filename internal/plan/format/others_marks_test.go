@@ -15,7 +15,7 @@ import (
 
 // anyMarker is written apart from the reader, so that the property does not take the reader's word for what one is.
 var anyMarker = regexp.MustCompile(
-	`\[[^\[\]\r\n]{0,12}\]|(?i:status|状态)[*:：]+ *[\pL_]+(?: Started)?`)
+	`\[[^\[\]\r\n]{0,12}\]|(?i:status|状态)[*:：]+ *[\pL_]+(?: Started)?|(?i:status)[*:]+ *✅`)
 
 // addedStatus matches the line that a Cursor todo gains if it had no status.
 var addedStatus = regexp.MustCompile(`(\r\n|\r|\n)[ \t]+status: \w+`)
@@ -129,6 +129,9 @@ func TestMarksAreInTheToolsSpelling(t *testing.T) {
 		{"conductor/tracks/a/plan.md", "- [ ] Task: a", "1", plan.InProgress, "- [~] Task: a"},
 		{"task_plan.md", phase, "2", plan.Success, closed},
 		{"task_plan.md", closed, "2", plan.Pending, phase},
+		{"task_plan.md", "### Phase 1\nStatus: Not yet wired (Ann)", "1", plan.Success, "### Phase 1\nStatus: complete (Ann)"},
+		{"task_plan.md", "### Phase 1 [status: pending]", "1", plan.Success, "### Phase 1 [status: complete]"},
+		{kiroPath, "- [ ] 1. a\n- [ ] 1.1 b", "1.1", plan.Success, "- [x] 1. a\n- [x] 1.1 b"},
 		{"task_plan.md", "- [pending] a", "1", plan.InProgress, "- [in_progress] a"},
 		{
 			"task_plan.md", "### Phase 1 [pending]\n- [ ] a\n**Status:** pending", "1", plan.Success,

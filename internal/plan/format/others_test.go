@@ -26,7 +26,8 @@ type otherSample struct {
 // usersReading holds the ambiguous samples in which we follow the tool's user rather than the index's columns.
 var usersReading = map[string]string{
 	"speckit-open":       "4/9 next 23", // T003 says that it is skipped
-	"kiro-flat":          "5/8 next 0",  // only an optional task is open
+	"kiro-flat":          "3/6 next 0",  // numbers nest, and only an optional task is open
+	"openspec-monorepo":  "3/8 next 5",  // 2.2.1 is under 2.2
 	"superpowers-ledger": "2/4 next 18", // the ledger settles task 1, and the review is no work
 }
 

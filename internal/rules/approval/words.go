@@ -64,6 +64,12 @@ func (w Words) Pieces() []Piece {
 	for _, passage := range w.Prose {
 		pieces = append(pieces, Piece{Text: PassageText(passage), IsIdle: isOver[passage.Task], Line: passage.Line})
 	}
+	for task := range w.Plan.Tasks { // as a rule, its steps' bodies have these words already
+		body := w.Plan.StepsOf(task)[0].AsStep().Body
+		if !task.IsCriteria && (!strings.Contains(body, task.Text) || !strings.Contains(body, task.Within)) {
+			pieces = append(pieces, Piece{Text: joinLines(task.Within, task.Text), IsIdle: isOver[task.ID], Line: task.First})
+		}
+	}
 	for _, n := range w.Plan.Nodes {
 		isIdle := false
 		if w.Plan.Format.MarkersOnly && n.Kind == plan.Action {
@@ -92,6 +98,9 @@ func (w Words) Pieces() []Piece {
 func (w Words) Label(n *plan.Node) string {
 	if w.unseen[n.Key] && n.HandedOver {
 		return "(finished earlier)"
+	}
+	if n.Task != nil {
+		return n.Task.Text
 	}
 	return w.label(n)
 }

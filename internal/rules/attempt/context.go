@@ -28,6 +28,8 @@ func (b PromptInput) prose() (general, own []string) {
 	for i, passage := range b.Words.Prose {
 		holdsAll := passage.Section.Holds(actions[0]) && passage.Section.Holds(actions[len(actions)-1])
 		switch {
+		case passage.Task != "": // it is in that task's body
+			ranks[i] = leftOut
 		case passage.Section.Holds(b.Action) && !holdsAll:
 			ranks[i] = ownRank
 		case !holdsAll && slices.ContainsFunc(actions, passage.Section.Holds):
@@ -72,7 +74,11 @@ func (b PromptInput) within() string {
 }
 
 func (b PromptInput) name(n *plan.Node) string {
-	return n.ID + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
+	id := n.ID
+	if n.Task != nil {
+		id = n.Task.ID
+	}
+	return id + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
 }
 
 // finished is a step that is done, as a prompt tells of it.
@@ -81,7 +87,7 @@ type finished struct{ Name, Files, Closing string }
 // done returns the latest finished steps. The last of them get the room for closing notes.
 func (b PromptInput) done() (steps []finished) {
 	room := maxNotes
-	for _, n := range slices.Backward(slices.Collect(b.Words.Plan.Actions)) {
+	for _, n := range slices.Backward(slices.Collect(b.Words.Plan.Units)) {
 		if n.State != plan.Success || engine.IsDiscarded(n) {
 			continue
 		}
@@ -104,7 +110,7 @@ func (b PromptInput) done() (steps []finished) {
 
 // toCome returns the first of the other steps that are still to be done, less the alternatives to those.
 func (b PromptInput) toCome() (items []string) {
-	for n := range b.Words.Plan.Actions {
+	for n := range b.Words.Plan.Units {
 		isChosen := true
 		for above := n; above != nil; above = above.Parent {
 			if above.IsAlternative() && !b.Action.IsWithin(above) {

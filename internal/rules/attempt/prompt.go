@@ -24,7 +24,6 @@ const (
 	maxProse   = 12_000
 	maxSection = 40_000
 	maxNotes   = 8_000
-	maxStep    = 40_000
 	maxOutput  = 4_000
 	maxLine    = 400
 	maxItems   = 30

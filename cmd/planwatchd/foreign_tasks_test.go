@@ -23,7 +23,7 @@ func TestATaskTakesOneSession(t *testing.T) {
 	list := powersList(7)
 	u := withOthersPlan(t, powersFile, list, "echo $S >> work"+sayDone)
 	out := u.unattended(0, "--plan", powersFile)
-	u.contains(out, "That takes 7 sessions", "7 claimed", "7 Part 7")
+	u.contains(out, "That takes 7 sessions", "7 only claimed", "7 Part 7")
 	u.wantCalls("1-1 2-1 3-1 4-1 5-1 6-1 7-1")
 	prompt := u.read("../prompt-3-1")
 	u.contains(prompt, "3: Part 3", "part3.py", "Do 3-1", "code 3-1", "Do 3-5", "code 3-5", "2 Part 2")

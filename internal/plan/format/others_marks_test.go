@@ -15,7 +15,7 @@ import (
 
 // anyMarker is written apart from the reader, so that the property does not take the reader's word for what one is.
 var anyMarker = regexp.MustCompile(
-	`\[[^\[\]\r\n]{0,12}\]|(?i:status|状态)[*:：]+ *[\pL_]+(?: Started)?|(?i:status)[*:]+ *✅`)
+	`\[(?i:status: )?[^\[\]\r\n]{0,12}\]|(?i:status|状态)[*:：]+ *[\pL_]+(?: Started)?|(?i:status)[*:]+ *✅`)
 
 // addedStatus matches the line that a Cursor todo gains if it had no status.
 var addedStatus = regexp.MustCompile(`(\r\n|\r|\n)[ \t]+status: \w+`)

@@ -147,6 +147,8 @@ type Work struct {
 	MayOverlap bool
 	// Task is the one that a step of another tool's list belongs to, or nil.
 	Task *Task
+	// IsCriterion says that a step tells when the whole list is done. It comes last, wherever it stands.
+	IsCriterion bool
 	// Phase is the line of the heading or item that a step of another tool's list is directly under, or 0.
 	Phase int
 }

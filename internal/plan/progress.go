@@ -82,12 +82,9 @@ func currentOf(steps iter.Seq[*Node]) *Node {
 		if n.State == InProgress {
 			return n
 		}
-		if !n.State.Finished() && (first == nil || first.IsCriterion() && !n.IsCriterion()) {
+		if !n.State.Finished() && (first == nil || first.IsCriterion && !n.IsCriterion) {
 			first = n
 		}
 	}
 	return first
 }
-
-// IsCriterion reports whether a step waits for all other work, wherever it stands.
-func (w *Work) IsCriterion() bool { return w.Task != nil && w.Task.IsCriteria }

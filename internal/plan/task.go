@@ -13,8 +13,6 @@ type Task struct {
 	Within string
 	// Parts are its steps and the prose between them, in file order.
 	Parts []TaskPart
-	// IsCriteria says that it holds the criteria that belong to no other task. It comes last, wherever it stands.
-	IsCriteria bool
 	// First and End bound the lines whose prose is its own.
 	First, End int
 }

@@ -65,8 +65,8 @@ func (w Words) Pieces() []Piece {
 		pieces = append(pieces, Piece{Text: PassageText(passage), IsIdle: isOver[passage.Task], Line: passage.Line})
 	}
 	for task := range w.Plan.Tasks { // as a rule, its steps' bodies have these words already
-		body := w.Plan.StepsOf(task)[0].AsStep().Body
-		if !task.IsCriteria && (!strings.Contains(body, task.Text) || !strings.Contains(body, task.Within)) {
+		step := w.Plan.StepsOf(task)[0].AsStep()
+		if !step.IsCriterion && (!strings.Contains(step.Body, task.Text) || !strings.Contains(step.Body, task.Within)) {
 			pieces = append(pieces, Piece{Text: joinLines(task.Within, task.Text), IsIdle: isOver[task.ID], Line: task.First})
 		}
 	}
@@ -182,6 +182,7 @@ func (w Words) items() (items []Item) {
 			item.Place = placeOf(n)
 			item.Place.NoRollback = n.Rollback.Form == plan.Nothing
 			item.Place.HandedOver = n.HandedOver
+			item.Place.Parallel = n.Parallel
 		}
 		items = append(items, item)
 	}

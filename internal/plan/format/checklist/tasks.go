@@ -86,13 +86,14 @@ func (d *Doc) buildTasks() {
 	for i, step := range d.steps {
 		n := d.plan.Nodes[i+1]
 		owner := d.dialect.taskOf(step)
+		n.IsCriterion = owner == nil && step.criteria != noCriteria
 		switch {
-		case n.ForPerson || owner == nil && step.criteria == noCriteria:
+		case n.ForPerson || owner == nil && !n.IsCriterion:
 			previous = nil
 			continue
 		case owner == nil:
 			if criteria == nil {
-				criteria = &plan.Task{ID: criteriaID, Text: "Check that these hold, and mend what does not", IsCriteria: true}
+				criteria = &plan.Task{ID: criteriaID, Text: "Check that these hold, and mend what does not"}
 				tasks = append(tasks, criteria)
 			}
 			task = criteria

@@ -77,7 +77,7 @@ func (s *Step) Close(submission int64) {
 	*s = Step{
 		Action: s.Action, Phase: Over, Attempts: s.Attempts, Why: s.Why, Failed: s.Failed, Undone: s.Undone,
 		Held: s.Held, Deleted: s.Deleted, Kept: s.Kept, Submission: submission, Spend: s.Spend,
-		Agent: s.Agent, Closing: s.Closing, Files: s.Files,
+		Covers: s.Covers, Agent: s.Agent, Closing: s.Closing, Files: s.Files,
 		Reopened: s.Reopened, IsRed: s.IsRed, CheckFiles: s.CheckFiles, ChangedTests: s.ChangedTests,
 	}
 }

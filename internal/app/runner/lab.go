@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"strings"
 
 	"planwatchd/internal/project/worklog"
@@ -17,7 +18,6 @@ import (
 // checkKey names a command on some files.
 type checkKey struct {
 	files          workcopy.Fingerprint
-	originals      string // the paths that are as they were before the plan
 	command, fence string
 }
 
@@ -67,8 +67,7 @@ func (l *lab) key(m proof.Mix, check proof.Check) checkKey {
 	case m.Purpose == proof.BeforeWork || l.d.Kind != run.Judge && m.Purpose != proof.OriginalChecks:
 		key.files = c.Synced()
 	case m.Purpose == proof.OriginalChecks:
-		key.files = c.Captured(nil)
-		key.originals = strings.Join(m.Old, "\x00")
+		key.files, l.err = l.work.OriginalsFingerprint(m.Old)
 	default:
 		key.files = c.Captured(m.Old)
 	}
@@ -81,10 +80,10 @@ func (l *lab) Run(m proof.Mix, check proof.Check) proof.Result {
 		return proof.Result{}
 	}
 	key := l.key(m, check)
-	if result, found := l.runner.checks[key]; found && m.Purpose != proof.SecondTry {
+	if result, found := l.runner.checks[key]; found && m.Purpose != proof.SecondTry && l.err == nil {
 		return result
 	}
-	if m.Purpose != proof.AsLeft && m.Purpose != proof.SecondTry {
+	if m.Purpose != proof.AsLeft && m.Purpose != proof.SecondTry && l.err == nil {
 		l.err = l.mix(m)
 	}
 	if l.err != nil {
@@ -130,7 +129,15 @@ func (l *lab) job(m proof.Mix, check proof.Check) Job {
 // project says how the checks' files are to be sorted.
 func (l *lab) project() proof.Project {
 	c := l.work.Copy()
-	return proof.NewProject(strings.TrimPrefix(c.WorkDir()[len(c.CopyTop()):], "/"), l.d.Checks)
+	follow := func(file string) string {
+		file = filepath.Join(c.WorkDir(), file)
+		target, _ := filepath.EvalSymlinks(file) // most words name no file
+		if inCopy, found := strings.CutPrefix(target, c.CopyTop()+"/"); found && target != file {
+			return inCopy
+		}
+		return ""
+	}
+	return proof.NewProject(strings.TrimPrefix(c.WorkDir()[len(c.CopyTop()):], "/"), l.d.Checks, follow)
 }
 
 // result reports the findings, unless something kept the checks from being made.

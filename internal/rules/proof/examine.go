@@ -127,9 +127,11 @@ func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) 
 	}
 	oldWork := slices.Concat(changes.Work, changes.Either)
 	f.OnlyCheckFiles = len(oldWork) == 0 && (hasNewTests || len(changes.Settings) > 0)
-	proving, result := checks.Own, f.Own
+	proving := checks.Own
+	result := f.Own
 	if proving.Command == "" {
-		proving, result = checks.Plan, f.Plan
+		proving = checks.Plan
+		result = f.Plan
 	}
 	if !result.Passed() || result.NoTests || f.OnlyCheckFiles {
 		return
@@ -185,7 +187,18 @@ func reliance(lab Lab, purpose Purpose, checks []Check, c Changes) (rewrite, dou
 	checks = slices.DeleteFunc(slices.Clone(checks), isAccusing)
 	unclear := slices.Concat(c.Either, c.Settings)
 	if failed := failures(lab, Mix{purpose, unclear}, checks); len(failed) > 0 {
-		doubt = &Reliance{unclear, failed}
+		return rewrite, &Reliance{unclear, failed}
+	}
+	if len(c.Either) == 0 || len(c.Rewritten) == 0 {
+		return rewrite, nil
+	}
+	// A failure that is hidden in a test and in a manifest too shows only with both as they were.
+	both := slices.Concat(all, c.Either)
+	failed := slices.DeleteFunc(failures(lab, Mix{purpose, both}, checks), func(o Outcome) bool {
+		return !o.Result.TestFailed
+	})
+	if len(failed) > 0 {
+		doubt = &Reliance{both, failed}
 	}
 	return rewrite, doubt
 }
@@ -223,8 +236,12 @@ func AtEnd(lab Lab, checks Checks, earlier Changes) (f Findings) {
 			return f
 		}
 	}
-	if !f.Plan.Failed() {
-		f.NeedsEarlier = onOriginals(lab, f.passed, earlier)
+	if f.Plan.Failed() {
+		return f
 	}
+	for _, check := range checks.OfCommands {
+		f.run(lab, check)
+	}
+	f.NeedsEarlier = onOriginals(lab, f.passed, earlier)
 	return f
 }

@@ -42,7 +42,8 @@ func (a *application) newPlan() *cobra.Command {
 				return fault.New(fault.Usage, "--from needs an agent to read the document").
 					WithHint("add --agent claude, codex, gemini or one from your config")
 			}
-			if source, err = plans.ReadSource(*from); err != nil {
+			source, err = plans.ReadSource(*from)
+			if err != nil {
 				return err
 			}
 		}

@@ -39,8 +39,8 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 		steps[step.Action] = step
 	}
 	for n := range p.Actions {
-		if n = asSummarized(p, n, steps); n != nil {
-			addAction(s, n, steps[n.Key], recorded[n.Index])
+		if named := asSummarized(p, n, steps); named != nil {
+			addAction(s, named, steps[n.Key], recorded[n.Index])
 		}
 	}
 	s.NotReached = notReached(p.Root())

@@ -30,7 +30,8 @@ func commandLines(script string) (commands []string) {
 		if comment := strings.Index(" "+markdown.Mask(line), " #"); comment >= 0 {
 			line = line[:comment]
 		}
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "":
 		case strings.Contains(line, ";") || strings.Contains(line, "||") || strings.HasSuffix(line, "&"):
 			commands = append(commands, "( "+line+" )")

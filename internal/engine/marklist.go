@@ -8,7 +8,7 @@ import (
 	"planwatchd/internal/plan"
 )
 
-// markNamed records an outcome of a step, or of the task that it leads. Done and Skip go for all that is left of a task.
+// markNamed records an outcome of a step, or of the task that it leads. Done and Skip go for the rest of a task.
 func markNamed(p *plan.Plan, lead *plan.Node, mark Mark) error {
 	if err := markStep(p, lead, mark); err != nil || !lead.State.Finished() {
 		return err

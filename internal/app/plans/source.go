@@ -46,7 +46,8 @@ func ReadSource(path string) (Source, error) {
 		return Source{}, fault.New(fault.Usage, "%s is not a text file", name).
 			WithHint("save or export it as Markdown or plain text, in UTF-8")
 	case strings.TrimSpace(src) == "":
-		return Source{}, fault.New(fault.Usage, "%s is empty", name).WithHint("give --from a document that describes the work")
+		return Source{}, fault.New(fault.Usage, "%s is empty", name).
+			WithHint("give --from a document that describes the work")
 	}
 	src = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(src)
 	title := cmp.Or(format.TitleOf(src), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))

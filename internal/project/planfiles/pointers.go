@@ -51,8 +51,10 @@ func (w Workspace) CheckPointer(f *File, getenv func(string) string) error {
 		if _, err := w.Rel(absIn(w.Root, paths[0])); err != nil {
 			continue // it is about another project
 		}
-		if !slices.ContainsFunc(w.OthersPlaces().Packages, func(dir string) bool { return w.firstPlanOf(dir, paths) != nil }) {
-			return fault.New(fault.NoPlan, "%s names %s, which is no plan in %s", pointer.Variable, text.Escape(paths[0]), w.Root).
+		hasIt := func(dir string) bool { return w.firstPlanOf(dir, paths) != nil }
+		if !slices.ContainsFunc(w.OthersPlaces().Packages, hasIt) {
+			return fault.New(fault.NoPlan, "%s names %s, which is no plan in %s",
+				pointer.Variable, text.Escape(paths[0]), w.Root).
 				WithHint("correct or unset it, or name a plan with --plan; `planwatchd list` shows them")
 		}
 	}

@@ -49,7 +49,8 @@ func Detect(name, src string, named bool) (format plan.FormatName, isPlan bool) 
 			return d.name, named || !d.isUnfilled(f)
 		}
 	}
-	isOurTemplate := topField(f, "plan-id") != nil && (topField(f, "checkpoint") != nil || topField(f, "total-steps") != nil)
+	isOurTemplate := topField(f, "plan-id") != nil &&
+		(topField(f, "checkpoint") != nil || topField(f, "total-steps") != nil)
 	if !named || isDocument(name) || isOurTemplate {
 		return "", false
 	}

@@ -214,6 +214,10 @@ func saysSkipped(label, words string, anyCase bool) bool {
 	if strings.HasPrefix(label, "~~") && strings.HasSuffix(label, "~~") && strings.Count(label, "~~") == 2 {
 		return true
 	}
+	const end = 2000 // of a very long label, only the ends are searched
+	if len(words) > 2*end {
+		words = words[:end] + words[len(words)-end:]
+	}
 	if anyCase {
 		words = strings.ToUpper(words)
 	}

@@ -215,8 +215,8 @@ func (r *outlineReader) readHeading(l *markdown.Line) {
 	default:
 		it.criteria = max(it.criteria, criteriaIn(it.words))
 	}
-	it.skipped = it.skipped || l.Heading > 1 && (isTitled(it.words, deferredHeadings) || deferredWork.MatchString(it.words) ||
-		saysSkipped("", it.words, false))
+	isDeferred := isTitled(it.words, deferredHeadings) || deferredWork.MatchString(it.words)
+	it.skipped = it.skipped || l.Heading > 1 && (isDeferred || saysSkipped("", it.words, false))
 	it.optional = it.optional || l.Heading > 1 && opensWith(it.words, d.optionalHeadings)
 	it.listed = it.listed || d.onlyUnder(it.words)
 	if d.group != nil {

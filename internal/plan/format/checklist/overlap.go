@@ -12,7 +12,8 @@ var (
 	// overlapTag matches [P] among the tags that a task's words begin with.
 	overlapTag = lazyregexp.New(`^(?:\[[^\]]*\]\s*)*\[P\]`)
 	// pathLike matches a word with a slash or an extension, or a well-known file that has neither.
-	pathLike   = lazyregexp.New(`^(?:[^:]*[\w\])]/[^:]*|[\w.-]*\w\w\.[a-zA-Z]\w*|\w\.\w\w+|\.[a-z][\w.-]+|[A-Z][a-z]+file)$`)
+	pathLike = lazyregexp.New(
+		`^(?:[^:]*[\w\])]/[^:]*|[\w.-]*\w\w\.[a-zA-Z]\w*|\w\.\w\w+|\.[a-z][\w.-]+|[A-Z][a-z]+file)$`)
 	lineSuffix = lazyregexp.New(`(?::\d[\d:-]*|::\w+|#L\d+.*)$`)
 )
 

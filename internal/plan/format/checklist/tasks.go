@@ -40,7 +40,8 @@ func (d *dialect) cutTaskName(it *item) (id, words string, isTask bool) {
 	}
 	id, words = (&dialect{id: numberedID}).cutID(it.words)
 	id = cmp.Or(it.line.Ordinal, id)
-	return id, words, id != "" && it.parent.line != nil && it.parent.line.Heading > 1 && isTitled(it.parent.words, d.tasksUnder)
+	isListed := it.parent.line != nil && it.parent.line.Heading > 1 && isTitled(it.parent.words, d.tasksUnder)
+	return id, words, id != "" && isListed
 }
 
 // namedTaskOf returns the nearest item that calls itself a task, which may be the step itself, or nil.

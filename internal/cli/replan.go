@@ -31,7 +31,7 @@ func (a *application) replan() *cobra.Command {
 	}
 	given := &consent{}
 	cmd.Flags().BoolVarP(&given.yes, "yes", "y", false, "start the agent and add its proposal without a prompt")
-	agent := cmd.Flags().String("agent", "", "ask the headless agent `NAME` (default: the one that the plan is approved for)")
+	agent := cmd.Flags().String("agent", "", "ask the headless agent `NAME` (default: the approved one)")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		id := strings.Join(c.args, "")
 		name, err := runs.AgentToReplan(c.ctx, c.deps, c.target, id, *agent)

@@ -65,7 +65,8 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 			hint.Diff.With(t.Node.ID), hint.Mark.With(t.Node.ID, "rolled-back"))
 	case run.HeldBack:
 		words = say(name+" is not done ("+t.Detail+"), but its changes to these were held back: "+PathList(t.Paths)+nothingLost,
-			"to let them land, name them in the text or the Files: line of %s, or make those changes yourself; then %s. %s gives it up",
+			"to let them land, name them in the text or the Files: line of %s, "+
+				"or make those changes yourself; then %s. %s gives it up",
 			cmp.Or(t.Earlier, t.Node.ID), goesOn(), hint.Mark.With(t.Node.ID, "failed"))
 	case run.CopyFailed, run.CommitFailed:
 		problem := fault.From(t.Err)

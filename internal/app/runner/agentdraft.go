@@ -8,6 +8,7 @@ import (
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
@@ -25,10 +26,11 @@ type Draft struct {
 
 // DraftPlan has an agent write a plan, in a copy and without leave to edit, and sends its errors back to it.
 func DraftPlan(
-	ctx context.Context, deps *app.Deps, root, title string, program headless.Program, observer Observer,
+	ctx context.Context, deps *app.Deps, root string, request attempt.DraftRequest,
+	program headless.Program, observer Observer,
 ) (draft Draft, err error) {
 	err = inScratchCopy(ctx, deps, root, observer, func(sh *shell, scratch *workcopy.Copy) error {
-		draft, err = askForDraft(ctx, deps, sh, scratch, title, program)
+		draft, err = askForDraft(ctx, deps, sh, scratch, request, program)
 		return err
 	})
 	if err != nil && ctx.Err() != nil {
@@ -38,9 +40,10 @@ func DraftPlan(
 }
 
 func askForDraft(
-	ctx context.Context, deps *app.Deps, sh *shell, scratch *workcopy.Copy, title string, program headless.Program,
+	ctx context.Context, deps *app.Deps, sh *shell, scratch *workcopy.Copy,
+	request attempt.DraftRequest, program headless.Program,
 ) (draft Draft, err error) {
-	request := attempt.DraftRequest{Title: title}
+	title := request.Title
 	for round := 1; round <= attempt.DraftRounds; round++ {
 		job := Job{
 			Node: "plan", Label: title, Role: approval.Agent, Command: program.Name,
@@ -69,6 +72,10 @@ func askForDraft(
 			draft.Body = request.Previous
 			return draft, nil
 		}
+	}
+	if request.Source != "" { // one action with only the title would drop all that the document says
+		return draft, fault.New(fault.Failed, "no plan was written, since the agent's last one had errors: %s",
+			text.Escape(request.Errors[0])).WithHint("try again, with another agent or a shorter document")
 	}
 	draft.Body = format.OneActionBody(title)
 	draft.Failure = strings.TrimSuffix(request.Errors[0], ".")

@@ -32,6 +32,8 @@ func (b PromptInput) prose() (general, own []string) {
 	for i, passage := range b.Words.Prose {
 		holdsAll := passage.Section.Holds(actions[0]) && passage.Section.Holds(actions[len(actions)-1])
 		switch {
+		case passage.Task != "": // it is in that task's body
+			ranks[i] = leftOut
 		case passage.Section.Holds(b.Action) && !holdsAll:
 			ranks[i] = ownRank
 		case !holdsAll && slices.ContainsFunc(actions, passage.Section.Holds):
@@ -70,7 +72,7 @@ func (b PromptInput) task() string {
 	if !b.Action.HandedOver {
 		return b.Words.Label(b.Action)
 	}
-	return text.Clip(approval.TaskText(b.Action), maxStep)
+	return approval.TaskText(b.Action)
 }
 
 // standsIn returns the words of the action that an agent's subtree replaces, if they are more than its label.
@@ -105,7 +107,11 @@ func idOf(n *plan.Node) string {
 }
 
 func (b PromptInput) name(n *plan.Node) string {
-	return idOf(n) + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
+	id := idOf(n)
+	if n.Task != nil {
+		id = n.Task.ID
+	}
+	return id + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
 }
 
 // finished is a step that is done, as a prompt tells of it.
@@ -114,7 +120,7 @@ type finished struct{ Name, Files, Closing string }
 // done returns the latest finished steps. The last of them get the room for closing notes.
 func (b PromptInput) done() (steps []finished) {
 	room := maxNotes
-	for _, n := range slices.Backward(slices.Collect(b.Words.Plan.Actions)) {
+	for _, n := range slices.Backward(slices.Collect(b.Words.Plan.Units)) {
 		if n.State != plan.Success || engine.IsDiscarded(n) {
 			continue
 		}
@@ -137,7 +143,7 @@ func (b PromptInput) done() (steps []finished) {
 
 // toCome returns the first of the other steps that are still to be done, less the alternatives to those.
 func (b PromptInput) toCome() (items []string) {
-	for n := range b.Words.Plan.Actions {
+	for n := range b.Words.Plan.Units {
 		isChosen := true
 		for above := n; above != nil; above = above.Parent {
 			if above.IsAlternative() && !b.Action.IsWithin(above) {

@@ -94,9 +94,12 @@ func (w Words) Pieces() []Piece {
 	return pieces
 }
 
+// IsUnseen reports whether a step was finished when the plan was approved, so that nobody was shown its words.
+func (w Words) IsUnseen(n *plan.Node) bool { return w.unseen[n.Key] && n.HandedOver }
+
 // Label is what a prompt calls a node. A command stands for its action, whose label nobody has approved.
 func (w Words) Label(n *plan.Node) string {
-	if w.unseen[n.Key] && n.HandedOver {
+	if w.IsUnseen(n) {
 		return "(finished earlier)"
 	}
 	if n.Task != nil {

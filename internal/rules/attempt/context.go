@@ -100,6 +100,9 @@ var numberLikeID = lazyregexp.New(`^T?\d[\d.-]*[a-zA-Z]?[\d.-]*$`)
 
 // idOf returns what a prompt calls a node. No approval covers ids, so one in words gives way to its position.
 func idOf(n *plan.Node) string {
+	if n.Task != nil {
+		return n.Task.ID
+	}
 	if numberLikeID.MatchString(n.ID) {
 		return n.ID
 	}
@@ -107,11 +110,7 @@ func idOf(n *plan.Node) string {
 }
 
 func (b PromptInput) name(n *plan.Node) string {
-	id := idOf(n)
-	if n.Task != nil {
-		id = n.Task.ID
-	}
-	return id + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
+	return idOf(n) + " " + text.Line(cmp.Or(b.Words.Label(n), "(a step for a person)"), maxLine)
 }
 
 // finished is a step that is done, as a prompt tells of it.
@@ -120,8 +119,13 @@ type finished struct{ Name, Files, Closing string }
 // done returns the latest finished steps. The last of them get the room for closing notes.
 func (b PromptInput) done() (steps []finished) {
 	room := maxNotes
+	extra := 0
 	for _, n := range slices.Backward(slices.Collect(b.Words.Plan.Units)) {
 		if n.State != plan.Success || engine.IsDiscarded(n) {
+			continue
+		}
+		if len(steps) == maxItems || b.Words.IsUnseen(n) {
+			extra++
 			continue
 		}
 		told := finished{Name: b.name(n)}
@@ -134,8 +138,8 @@ func (b PromptInput) done() (steps []finished) {
 		}
 		steps = append(steps, told)
 	}
-	if extra := len(steps) - maxItems; extra > 0 {
-		steps = append(steps[:maxItems], finished{Name: "(" + strconv.Itoa(extra) + " earlier ones are left out)"})
+	if extra > 0 {
+		steps = append(steps, finished{Name: "(" + text.Count(extra, "earlier step") + ", not shown)"})
 	}
 	slices.Reverse(steps)
 	return steps

@@ -60,7 +60,7 @@ func TestPrompt(t *testing.T) {
 		"essential prose comes first in line for the room": {"edit ## Tree => ## Trivia\n\n" + strings.Repeat("y", 13000) + "\n\n## Constraints\n\nUse no cgo.\n\n## Tree",
 			[]string{"Constraints:\nUse no cgo.", "y…"}, []string{strings.Repeat("y", 12000)}},
 		"only the latest thirty are listed": {"edit   - ACTION: Write => " + strings.Repeat("  - ACTION: Old [SUCCESS]\n", 32) + "  - ACTION: Write",
-			[]string{"(2 earlier ones are left out)\n- 1.3 Old", "- 1.32 Old"}, []string{"- 1.2 Old"}},
+			[]string{"(2 earlier steps, not shown)\n- 1.3 Old", "- 1.32 Old"}, []string{"- 1.2 Old"}},
 	} {
 		t.Run(name, func(t *testing.T) { expectText(t, approve(t, "lint").do(c.events).prompt(), c.has, c.lacks) })
 	}

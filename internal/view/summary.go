@@ -144,7 +144,8 @@ func (r Run) tallyLines() []string {
 		lines = append(lines, "--check failed when it last ran: "+text.Line(s.Check.Failure, 300))
 	}
 	return append(lines, r.SummaryAddress.Sprintf("%s shows what an action changed, and %s what happened when.",
-		hint.Diff.With("ID"), hint.Timeline))
+		hint.Diff.With("ID"), hint.Timeline),
+		r.SummaryAddress.Sprintf("%s is the full account, and `planwatchd web` shows it with the diffs.", hint.Report))
 }
 
 // SummaryBrief puts a summary in one line: "2 verified, 1 undone · 4m12s · $0.31".
@@ -224,20 +225,28 @@ func fileNotes(action run.Tally) (lines []string) {
 	if len(action.CheckFiles) > 0 {
 		lines = append(lines, "    Changed existing check files: "+PathList(action.CheckFiles))
 	}
+	for _, line := range HeldBack(action.Held) {
+		lines = append(lines, "    Held back: "+line)
+	}
+	if len(action.Deleted) > 0 {
+		lines = append(lines, "    Deleted, and never committed: "+PathList(action.Deleted),
+			"    The old content is under before/ in "+text.Escape(action.Kept))
+	}
+	return lines
+}
+
+// HeldBack names some changes that did not land, with one line for each reason.
+func HeldBack(held []landing.Held) (lines []string) {
 	var reasons []landing.Reason
 	paths := map[landing.Reason][]string{}
-	for _, h := range action.Held {
+	for _, h := range held {
 		if paths[h.Why] == nil {
 			reasons = append(reasons, h.Why)
 		}
 		paths[h.Why] = append(paths[h.Why], h.Path)
 	}
 	for _, why := range reasons {
-		lines = append(lines, "    Held back: "+PathList(paths[why])+". "+why.Sentence())
-	}
-	if len(action.Deleted) > 0 {
-		lines = append(lines, "    Deleted, and never committed: "+PathList(action.Deleted),
-			"    The old content is under before/ in "+text.Escape(action.Kept))
+		lines = append(lines, PathList(paths[why])+". "+why.Sentence())
 	}
 	return lines
 }

@@ -22,6 +22,8 @@ const (
 	Mark     Name = "mark"
 	Next     Name = "next"
 	Recover  Name = "recover"
+	Reject   Name = "reject"
+	Report   Name = "report"
 	Restore  Name = "restore"
 	Retry    Name = "retry"
 	Run      Name = "run"

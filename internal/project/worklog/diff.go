@@ -23,22 +23,32 @@ func (l Log) Patch(ctx context.Context, checkout string, p *plan.Plan, n *plan.N
 		return nil, err
 	}
 	h.noteRolledBack(p)
+	files := l.filesFor(h, p, n)
+	if len(files) == 0 && (n != nil || !l.Exists()) {
+		return nil, nil
+	}
+	written, err := patchOfFiles(ctx, checkout, files)
+	return &written, err
+}
+
+// filesFor returns the deltas that make up the Patch of a node.
+func (l Log) filesFor(h *history, p *plan.Plan, n *plan.Node) []string {
 	files := l.filesOf(h.filter(func(e entry) bool {
 		action := p.Node(e.Node)
 		return e.isLive() && !e.Pending && (n == nil || action != nil && action.IsWithin(n))
 	}))
 	if n != nil && (len(files) == 0 || h.Steps[n.Key] != nil && h.Steps[n.Key].HasChanges) {
-		files = l.filesNotInPlace(h, n)
+		return l.filesNotInPlace(h, n)
 	}
-	if len(files) == 0 && (n != nil || !l.Exists()) {
-		return nil, nil
-	}
-	var written patch.Patch
+	return files
+}
+
+func patchOfFiles(ctx context.Context, checkout string, files []string) (written patch.Patch, err error) {
 	err = compose(ctx, files, func(d *delta.Delta) (err error) {
 		written, err = patchOf(ctx, checkout, d)
 		return err
 	})
-	return &written, err
+	return written, err
 }
 
 func (l Log) filesNotInPlace(h *history, n *plan.Node) (files []string) {

@@ -87,12 +87,16 @@ func (w *Writer) TakeOut(ctx context.Context, action plan.NodeKey, only []string
 		if err != nil || len(result.Conflicts) > 0 {
 			return result, err
 		}
-		reinstalled, _ := withDelta(w.entryFile(reversal.ID), func(d *delta.Delta) ([]string, error) { // it only warns
-			return d.Reinstalled, nil
-		})
-		result.Reinstalled = append(result.Reinstalled, reinstalled...)
+		result.Reinstalled = append(result.Reinstalled, w.reinstalledBy(reversal)...)
 	}
 	return result, nil
+}
+
+func (w *Writer) reinstalledBy(reversal entry) []string {
+	reinstalled, _ := withDelta(w.entryFile(reversal.ID), func(d *delta.Delta) ([]string, error) { // it only warns
+		return d.Reinstalled, nil
+	})
+	return reinstalled
 }
 
 // isAmong reports whether a path from the top lies in one of some paths from the checkout. No paths mean all.
@@ -133,6 +137,11 @@ func (w *Writer) finish(ctx context.Context, id string) (conflicts []string, err
 	case err != nil || len(conflicts) > 0:
 		unused = []string{w.entryFile(id)}
 		w.drop(id)
+	case e.ReversesAll:
+		for i, other := range w.h.Entries {
+			w.h.Entries[i].Undone = other.Undone || other.Node == e.Node && other.isLive()
+		}
+		w.h.BuiltFor = e.Node
 	case e.Reverses != "":
 		w.h.find(e.Reverses).Undone = true
 		w.h.BuiltFor = e.Node

@@ -5,6 +5,7 @@
 //	ID.zip          an entry's delta: exactly what it changed in the checkout
 //	saved-NODE.zip  a step's work that has not landed
 //	clash-NODE.zip  such work that conflicted with the checkout, while another attempt does it again
+//	stats.json      a cache of each patch's line counts, which any reader may replace
 //	copy/           the state of package workcopy
 //
 // Each change to the checkout is logged before it is made, so that Settle can finish it after a kill.
@@ -52,6 +53,8 @@ type entry struct {
 	Pending bool `json:"pending,omitempty"`
 	// Reverses is the entry that this one takes out, if any.
 	Reverses string `json:"reverses,omitempty"`
+	// ReversesAll says that it takes out all of its action's entries that are live.
+	ReversesAll bool `json:"reverses_all,omitempty"`
 	// Undone says that its action has been rolled back since.
 	Undone    bool `json:"undone,omitempty"`
 	Committed bool `json:"committed,omitempty"`

@@ -78,6 +78,7 @@ func (s *Step) Close(submission int64) {
 		Action: s.Action, Phase: Over, Attempts: s.Attempts, Why: s.Why, Failed: s.Failed, Undone: s.Undone,
 		Held: s.Held, Deleted: s.Deleted, Kept: s.Kept, Submission: submission, Spend: s.Spend,
 		Reopened: s.Reopened, IsRed: s.IsRed, CheckFiles: s.CheckFiles, ChangedTests: s.ChangedTests,
+		Proof: s.proof(), Rejections: s.Rejections,
 	}
 }
 
@@ -108,6 +109,7 @@ func (e *History) Retrying(p *plan.Plan) *History {
 				Action: step.Action, Phase: Ready, Reopened: step.Reopened,
 				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
 				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output, Held: step.Held,
+				Rejections: step.Rejections,
 			}
 		}
 	}

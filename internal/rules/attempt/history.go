@@ -71,6 +71,11 @@ type Step struct {
 	// Shortfalls say why each earlier attempt was not enough, and Output is what the last one's check printed.
 	Shortfalls []string `json:"setbacks,omitempty"`
 	Output     string   `json:"output,omitempty"`
+	// Rejections are a person's reasons for rejecting its work. IsRejected says that no attempt has followed the last.
+	Rejections []string `json:"rejections,omitempty"`
+	IsRejected bool     `json:"rejected,omitempty"`
+	// Proof is set once it is over.
+	Proof Proof `json:"proof,omitzero"`
 	// Why is the reason for a failure, or for a success that is only claimed.
 	Why    string `json:"why,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
@@ -93,6 +98,8 @@ type Pass struct {
 	// Checks have passed, and Output is the end of what the step's own printed.
 	Checks []string `json:"checks,omitempty"`
 	Output string   `json:"output,omitempty"`
+	// OnOldWork is as in Proof.
+	OnOldWork proof.Result `json:"on_old_work,omitzero"`
 	// Undermined has the checks that now pass only because this work changed the files in Needed.
 	Undermined []string `json:"undermined,omitempty"`
 	Needed     []string `json:"needed,omitempty"`

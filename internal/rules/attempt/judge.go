@@ -148,6 +148,7 @@ func (a Findings) PassOf(v Verdict) Pass {
 		Unproven: v.Why, Weakened: v.Ruling == Weakened, Output: cmp.Or(a.Own.Output, a.Plan.Output), PlanCheck: a.Plan,
 		IsRed: a.Answer.Outcome == Red, CheckFiles: a.CheckFiles[:min(len(a.CheckFiles), mostCheckFiles)],
 	}
+	pass.OnOldWork = a.OnOldWork.Brief()
 	for _, check := range a.Passed() {
 		pass.Checks = append(pass.Checks, check.Command)
 	}

@@ -143,6 +143,9 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 		step.Action = n.Key
 		step.Phase = attempt.Ready
 	}
+	if earlier.Phase == attempt.Over {
+		step.NoteRejections(earlier, c.Work[n.Key].Landed)
+	}
 	step.Verify = last.Checks.Own.Command
 	step.Before = last.Findings.Own.Brief()
 	step.PlanCheckBefore = last.Findings.Plan.Brief()

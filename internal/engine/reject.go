@@ -1,0 +1,36 @@
+package engine
+
+import (
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/hint"
+	"planwatchd/internal/base/text"
+	"planwatchd/internal/plan"
+)
+
+// Reject reopens a finished action, and notes why for whoever does it next. Later work stays finished.
+func Reject(before *plan.Plan, id, reason string) (RetryAtResult, error) {
+	n := before.Find(id)
+	switch {
+	case n == nil:
+		return RetryAtResult{}, unknownNode(id)
+	case n.Kind != plan.Action:
+		return RetryAtResult{}, fault.New(fault.Conflict, "%s is an %s, and has no work of its own", id, n.Kind).
+			WithHint("name an action under it; %s shows the ids", hint.Report)
+	case !MayReject(n):
+		return RetryAtResult{}, fault.New(fault.Conflict, "%s has no finished work in the project to reject", id).
+			WithHint("%s shows what became of each step, and %s reopens one that failed", hint.Report, hint.Retry.With("ID"))
+	}
+	change, err := RetryAt(before, id)
+	if err != nil {
+		return change, err
+	}
+	after := before.With(change.Changes)
+	after.Nodes[n.Index].Reason = superseded(n.Reason).WithEarlier("rejected: " + text.Line(reason, 300))
+	change.Changes = before.ChangesTo(after)
+	return change, nil
+}
+
+// MayReject reports whether a node is a finished action whose work has not been given up.
+func MayReject(n *plan.Node) bool {
+	return n.Kind == plan.Action && n.State == plan.Success && !IsDiscarded(n)
+}

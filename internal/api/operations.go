@@ -17,6 +17,7 @@ import (
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/view"
+	"planwatchd/internal/view/report"
 )
 
 // Backend is what the operations work with.
@@ -125,7 +126,8 @@ func Operations() []Operation {
 	return []Operation{
 		define("status", "The plan's nodes or steps, progress and diagnostics.", Reads,
 			func(_ context.Context, b Backend, t app.Target, _ Place) (view.Plan, error) {
-				return plans.Status(b.Deps, t)
+				v, err := plans.Status(b.Deps, t)
+				return v, plans.WithLastEnded(b.Deps, t, err)
 			}),
 		define("list", "Every plan in the project.", Reads,
 			func(_ context.Context, b Backend, t app.Target, _ Place) (plans.Listing, error) {
@@ -158,6 +160,10 @@ func Operations() []Operation {
 				return plans.TimelineOf(ctx, b.Deps, t, p.Version, p.Last)
 			}),
 		define("diff", "What an action, a group or (with no id) the plan changed, as a patch.", Reads, diff),
+		define("report", "What needs a person, each step's proof, and what was undone.", Reads,
+			func(ctx context.Context, b Backend, t app.Target, _ Place) (report.Report, error) {
+				return plans.ReportOf(ctx, b.Deps, t)
+			}),
 		define("enqueue", "Have the daemon run a plan that the user has approved.", Executes,
 			func(ctx context.Context, b Backend, t app.Target, p EnqueueParams) (view.Run, error) {
 				return b.Enqueue(ctx, runs.Submission{Target: b.Deps.Resolved(t), NoAgent: p.NoAgent}, p.Submitter)

@@ -134,6 +134,7 @@ func (a *application) commandGroups() []commandGroup {
 		}},
 		{"Working", []*cobra.Command{a.next(), a.mark(), a.verify(), a.retry(), a.recover()}},
 		{"Running", []*cobra.Command{a.run(), a.approve(), a.enqueue(), a.queue(), a.wait(), a.cancel(), a.logs()}},
+		{"Reviewing", []*cobra.Command{a.report(), a.web(), a.reject()}},
 		{"Daemon", []*cobra.Command{
 			a.serve(), a.add(), a.remove(), a.service(), a.top(), a.doctor(), a.demo(), a.version(),
 		}},

@@ -34,7 +34,7 @@ func (a *application) status() *cobra.Command {
 			return c.statusLine(v, err)
 		}
 		if err != nil {
-			return err
+			return plans.WithLastEnded(c.deps, c.targets()[0], err)
 		}
 		err = show(c.application, v, func() {
 			if format.value == "mermaid" && v.Valid {
@@ -79,6 +79,9 @@ func (c *call) drawStatus(v view.Plan) {
 		if r.Active() && c.deps.Files(r.Root).Abs(r.Plan) == v.Path {
 			s.Lines(strings.TrimSuffix(fmt.Sprintf("Run %d is %s; %s", r.ID, r.State, text.Escape(r.Hint)), "; "))
 		}
+	}
+	if v.Status.Over() {
+		s.Lines(v.Next.Address.Sprintf("%s tells what was done.", hint.Report))
 	}
 	if n := len(v.Diagnostics); n > 0 {
 		s.Lines(s.Paint(term.Faint, text.Count(n, "warning")+v.Next.Address.Sprintf("; %s lists them", hint.Check)))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
@@ -184,4 +185,15 @@ func PathList(paths []string) string {
 		return fmt.Sprintf("%s and %d more", shown, len(paths)-most)
 	}
 	return shown
+}
+
+// PlanRuns is what the runs of one plan come to.
+type PlanRuns struct {
+	// IDs has them all, oldest first. Latest is nil if there is none.
+	IDs    []int
+	Latest *Run
+	// Took is the time of those that have ended, where they have a summary.
+	Took time.Duration
+	// Again starts a run on the terms of the latest, even if the plan's approval has ended.
+	Again hint.Command
 }

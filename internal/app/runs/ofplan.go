@@ -11,21 +11,10 @@ import (
 	"planwatchd/internal/view"
 )
 
-// PlanRuns is what the runs of one plan come to.
-type PlanRuns struct {
-	// IDs has them all, oldest first. Latest is nil if there is none.
-	IDs    []int
-	Latest *view.Run
-	// Took is the time of those that have ended, where they have a summary.
-	Took time.Duration
-	// Again starts a run on the terms of the latest, even if the plan's approval has ended.
-	Again hint.Command
-}
-
 // OfPlan picks from some stored runs those of one plan.
-func OfPlan(deps *app.Deps, stored []*run.Record, key plan.Key) PlanRuns {
+func OfPlan(deps *app.Deps, stored []*run.Record, key plan.Key) view.PlanRuns {
 	own := slices.DeleteFunc(slices.Clone(stored), func(r *run.Record) bool { return key == "" || r.PlanKey != key })
-	all := PlanRuns{Again: hint.Run.With()}
+	all := view.PlanRuns{Again: hint.Run.With()}
 	if len(own) == 0 {
 		return all
 	}

@@ -1,0 +1,142 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"planwatchd/internal/base/hint"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/rules/timeline"
+	"planwatchd/internal/view"
+)
+
+// Need is one thing that a person should look at.
+type Need struct {
+	Kind Kind `json:"kind"`
+	// Node and Label are "" for one that is about the whole plan.
+	Node  string `json:"node,omitempty"`
+	Label string `json:"label,omitempty"`
+	Text  string `json:"text"`
+	Hint  string `json:"hint,omitempty"`
+}
+
+// Kind is a kind of Need. The values are public.
+type Kind string
+
+// The kinds.
+const (
+	Question     Kind = "question"
+	Failure      Kind = "failure"
+	Stopped      Kind = "stopped"
+	ChangedTests Kind = "changed_tests"
+	Claim        Kind = "claim"
+	HeldBack     Kind = "held_back"
+	Deleted      Kind = "deleted"
+	Uncommitted  Kind = "uncommitted"
+)
+
+// HoldsUp reports whether the plan goes no further until a person has seen to it.
+func (k Kind) HoldsUp() bool { return k == Question || k == Failure || k == Stopped }
+
+// Title names the kind.
+func (k Kind) Title() string {
+	return map[Kind]string{
+		Question: "Question", Failure: "Failed", Stopped: "Stopped", ChangedTests: "Changed tests", Claim: "Only claimed",
+		HeldBack: "Held back", Deleted: "Deleted", Uncommitted: "Not committed",
+	}[k]
+}
+
+func (r *Report) needsOf(in Input) []Need {
+	needs := []Need{}
+	for _, s := range r.Steps {
+		needs = append(needs, r.needsOfStep(s, in.Plan.Address)...)
+	}
+	if !slices.ContainsFunc(needs, func(n Need) bool { return n.Kind.HoldsUp() }) {
+		needs = append(needs, r.obstacle(in)...)
+	}
+	if check := r.Summary.Check; check != nil && !check.Passed && r.Status == plan.StatusCompleted {
+		needs = append(needs, Need{Kind: Claim, Text: "`--check` failed when it last ran: " + check.Failure})
+	}
+	if r.Run != nil && r.Run.Worktree != nil && len(r.Run.Worktree.Unsaved) > 0 {
+		left := r.Run.Worktree
+		needs = append(needs, Need{
+			Kind: Uncommitted, Text: "No commit holds " + paths(left.Unsaved) + ".", Hint: "They are in " + code(left.Top) + ".",
+		})
+	}
+	order := []Kind{Question, Failure, Stopped, ChangedTests, Claim, HeldBack, Deleted, Uncommitted}
+	slices.SortStableFunc(needs, func(a, b Need) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	return needs
+}
+
+func (r *Report) needsOfStep(s Step, address hint.Address) (needs []Need) {
+	if s.Type != plan.Action {
+		return nil
+	}
+	add := func(kind Kind, words, advice string) {
+		needs = append(needs, Need{kind, s.Node, s.Label, words, advice})
+	}
+	switch {
+	case s.Outcome == Blocked:
+		add(Question, s.Question, address.Sprintf("%s settles it.", hint.Name("answer").With(s.Node, "TEXT")))
+	case s.stopsPlan && !r.isRunning() && !r.Archived && r.Status != plan.StatusAbandoned:
+		add(Failure, sentence(s.Why), address.Sprintf("%s reopens it.", hint.Retry.With(s.Node)))
+	case s.Outcome == Claimed && s.ChangedTests != "":
+		add(ChangedTests, "Its checks pass only because it changed "+cmp.Or(paths(s.CheckFiles), "a test")+
+			". The agent's reason: "+period(s.ChangedTests), "")
+	case s.Outcome == Claimed:
+		add(Claim, sentence(s.Why), "")
+	}
+	if s.Outcome == Undone {
+		return needs
+	}
+	for _, line := range view.HeldBack(s.Held) {
+		add(HeldBack, line, "")
+	}
+	if len(s.Deleted) > 0 {
+		add(Deleted, "It deleted "+paths(s.Deleted)+", which no commit had.",
+			"The old content is under `before/` in "+code(s.Kept)+".")
+	}
+	return needs
+}
+
+// obstacle says what holds up a plan, where that is no step's question or failure.
+func (r *Report) obstacle(in Input) []Need {
+	switch latest := r.Run; {
+	case r.isRunning() || r.Archived || r.Status == plan.StatusAbandoned || r.Status == plan.StatusCompleted:
+	case latest != nil && (latest.State.NeedsSomeone() || latest.State == run.Failed) && !in.hasMovedOn():
+		return []Need{{Kind: Stopped, Text: sentence(latest.Message), Hint: sentence(latest.Hint)}}
+	case r.Status == plan.StatusFailed:
+		return []Need{{Kind: Failure, Text: "Nothing is left to try.", Hint: in.Plan.Address.Sprintf("%s reopens it.", hint.Retry)}}
+	case in.IsStale && latest == nil:
+		advice := in.Plan.Address.Sprintf("%s tells the next session where to go on.", hint.Recover)
+		return []Need{{Kind: Stopped, Text: "It was left unfinished, and no one is working on it.", Hint: advice}}
+	}
+	return nil
+}
+
+// hasMovedOn reports whether someone has dealt with the plan since its latest run ended, which outdates that run's words.
+func (in Input) hasMovedOn() bool {
+	latest := in.Runs.Latest
+	return !latest.Active() && slices.ContainsFunc(in.Timeline, func(e timeline.Entry) bool {
+		return e.Who.Kind != timeline.Run && e.Who.Kind != timeline.Unattended && e.Time.After(latest.Updated)
+	})
+}
+
+// stopsPlan reports whether an action's failure is why the plan goes no further. One that an alternative
+// has made up for is not, unless its work is still there.
+func stopsPlan(p *plan.Plan, n *plan.Node, outcome Outcome) bool {
+	switch {
+	case n.RollbackState == plan.RollbackFailed:
+		return true
+	case outcome != Failed && outcome != Undone || n.State == plan.Success:
+		return false
+	}
+	for above := n; above != nil; above = above.Parent {
+		if above.IsAlternative() && above.Parent.State != plan.Failed {
+			return false
+		}
+	}
+	return p.Status == plan.StatusFailed || !engine.IsDiscarded(n)
+}

@@ -1,0 +1,290 @@
+// Package report is the account of a plan's work: one model, which Markdown, JSON and the page all show.
+// It sorts the actions as the summary at the end of a run does, and adds what stands behind each. It does no I/O.
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"planwatchd/internal/base/hint"
+	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/attempt"
+	"planwatchd/internal/rules/evidence"
+	"planwatchd/internal/rules/run"
+	"planwatchd/internal/rules/timeline"
+	"planwatchd/internal/view"
+	"planwatchd/internal/work/change"
+)
+
+// Report is what has become of a plan. Its JSON is public, and its texts are not safe for a terminal.
+type Report struct {
+	Root     string        `json:"root"`
+	Path     string        `json:"path"`
+	Key      plan.Key      `json:"-"`
+	Title    string        `json:"title"`
+	Archived bool          `json:"archived"`
+	Status   plan.Status   `json:"status"`
+	Stage    Stage         `json:"stage"`
+	Progress plan.Progress `json:"progress"`
+	Branch   string        `json:"branch,omitempty"`
+	Updated  time.Time     `json:"updated"`
+	// Needs is what a person should look at, the most urgent first.
+	Needs []Need `json:"needs"`
+	// Steps has every node, groups too, in the order of the file.
+	Steps   []Step       `json:"steps"`
+	Changes change.Stat  `json:"changes"`
+	Summary *run.Summary `json:"summary"`
+	// Run is the latest of Runs, or nil.
+	Run  *view.Run `json:"run,omitempty"`
+	Runs []int     `json:"runs,omitempty"`
+	// Hint says how a plan goes on that nothing holds up, and that no one is working on.
+	Hint     string   `json:"hint,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Stage sorts plans by what they need from a person. The values are public.
+type Stage string
+
+// The stages.
+const (
+	Stuck     Stage = "stuck"   // it goes no further until a person steps in
+	Working   Stage = "working" // a run or a session is at it
+	Finished  Stage = "finished"
+	Idle      Stage = "idle"
+	Abandoned Stage = "abandoned"
+)
+
+// Outcome is what has become of a node. The values are public.
+type Outcome string
+
+// The outcomes.
+const (
+	Verified   Outcome = "verified"
+	Claimed    Outcome = "claimed"
+	Undone     Outcome = "undone"
+	Failed     Outcome = "failed"
+	Rejected   Outcome = "rejected"
+	Blocked    Outcome = "blocked" // by a question
+	Running    Outcome = "running"
+	Unfinished Outcome = "unfinished"
+	Pending    Outcome = "pending"
+	Skipped    Outcome = "skipped" // or an alternative that was not needed
+)
+
+// Step is one node, with what stands behind its outcome.
+type Step struct {
+	run.Tally
+	Type    plan.Kind `json:"type"`
+	Depth   int       `json:"depth"`
+	Outcome Outcome   `json:"outcome"`
+	// Evidence says in words what the checks showed.
+	Evidence string        `json:"evidence,omitempty"`
+	Proof    attempt.Proof `json:"proof,omitzero"`
+	// Note is what the agent said at the end, or what whoever marked it did.
+	Note       string      `json:"note,omitempty"`
+	Question   string      `json:"question,omitempty"`
+	Rejections []string    `json:"rejections,omitempty"`
+	MayReject  bool        `json:"may_reject,omitempty"`
+	Changes    change.Stat `json:"changes,omitzero"`
+	Millis     int64       `json:"duration_ms,omitempty"`
+	// Verify and Body are as in the plan.
+	Verify string `json:"verify,omitempty"`
+	Body   string `json:"-"`
+
+	stopsPlan bool
+}
+
+// Input is what a report is made from.
+type Input struct {
+	// Plan is valid, and has its address and its evidence.
+	Plan       *plan.Plan
+	Root, Path string
+	Archived   bool
+	Modified   time.Time
+	Attempts   *attempt.History // or nil
+	Evidence   evidence.Facts
+	Timeline   []timeline.Entry
+	// Stats has those of the actions, and under 0 that of the whole plan.
+	Stats map[plan.NodeKey]change.Stat
+	Runs  view.PlanRuns
+	// HasSession says that a live session owns the plan, and IsStale that its owner has left it unfinished.
+	HasSession, IsStale bool
+}
+
+// Build makes the report.
+func Build(in Input) Report {
+	p := engine.Next(in.Plan).Plan
+	r := Report{
+		Root: in.Root, Path: in.Path, Key: in.Plan.Key, Title: p.Title, Archived: in.Archived, Status: p.Status,
+		Progress: p.Progress(), Branch: in.Plan.Branch, Updated: in.Modified, Changes: in.Stats[0],
+		Run: in.Runs.Latest, Runs: in.Runs.IDs, Summary: view.SummarizeRun(in.Plan, in.Attempts, in.Evidence, in.Runs.Took),
+	}
+	if r.Run != nil && r.Run.Updated.After(r.Updated) {
+		r.Updated = r.Run.Updated
+	}
+	r.Steps = r.stepsOf(in)
+	var sum run.Summary
+	for _, s := range r.Steps {
+		sum.Millis += s.Millis
+		sum.Spend = sum.Spend.Plus(s.Spend)
+	}
+	r.Summary.Millis = max(r.Summary.Millis, sum.Millis)
+	if sum.Spend.USD > r.Summary.Spend.USD { // `retry` has set the plan's count back
+		r.Summary.Spend = sum.Spend
+	}
+	r.Needs = r.needsOf(in)
+	r.Stage = r.stageOf(in)
+	if r.Stage == Idle {
+		r.Hint = hint.New("%s goes on from here.", in.Runs.Again).For(in.Plan.Address).String()
+	}
+	return r
+}
+
+func (r *Report) isRunning() bool { return r.Run != nil && r.Run.State.InFlight() }
+
+func (r *Report) stageOf(in Input) Stage {
+	switch {
+	case slices.ContainsFunc(r.Needs, func(n Need) bool { return n.Kind.HoldsUp() }):
+		return Stuck
+	case r.isRunning():
+		return Working
+	case r.Status == plan.StatusCompleted:
+		return Finished
+	case r.Status == plan.StatusAbandoned || r.Archived:
+		return Abandoned
+	case in.HasSession:
+		return Working
+	}
+	return Idle
+}
+
+func (r *Report) stepsOf(in Input) []Step {
+	tallied := map[string]Step{}
+	s := r.Summary
+	for outcome, list := range map[Outcome][]run.Tally{
+		Verified: s.Verified, Claimed: s.Claimed, Undone: s.Undone, Failed: s.Failed, Unfinished: s.Unfinished,
+	} {
+		for _, tally := range list {
+			tallied[tally.Node] = Step{Tally: tally, Outcome: outcome}
+		}
+	}
+	attempts := map[plan.NodeKey]attempt.Step{}
+	for _, step := range in.Attempts.CopyFor(in.Plan).Steps {
+		attempts[step.Action] = step
+	}
+	took := durations(in.Timeline)
+	steps := make([]Step, 0, len(in.Plan.Nodes))
+	for _, n := range in.Plan.Nodes {
+		step := tallied[n.ID]
+		step.Node = n.ID
+		step.Label = n.Text
+		step.Type = n.Kind
+		step.Depth = n.Depth
+		step.Outcome = cmp.Or(step.Outcome, outcomeOf(n))
+		if n.Kind == plan.Action {
+			step.Changes = in.Stats[n.Key]
+			step.Millis = took[n.ID]
+			step.stopsPlan = stopsPlan(in.Plan, n, step.Outcome)
+			r.addWork(&step, n, attempts[n.Key])
+		}
+		if n.Kind == plan.Action || n.Parent != nil || in.Plan.Format.Shape != plan.List {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// outcomeOf is for the nodes that a summary leaves out: groups, and actions that have not begun.
+func outcomeOf(n *plan.Node) Outcome {
+	switch {
+	case n.State == plan.Success && n.Evidence == plan.Verified:
+		return Verified
+	case n.State == plan.Success:
+		return Claimed
+	case n.State == plan.Failed && n.IsAlternative():
+		return Undone
+	case n.State == plan.Failed:
+		return Failed
+	case n.State == plan.InProgress:
+		return Unfinished
+	case n.State == plan.Pending && !engine.IsDiscarded(n):
+		return Pending
+	}
+	return Skipped
+}
+
+// addWork adds what an action's attempts have left. work is the zero one if it has had none.
+func (r *Report) addWork(s *Step, n *plan.Node, work attempt.Step) {
+	s.Verify = n.Verify.Text
+	s.Body = n.Body
+	s.MayReject = engine.MayReject(n)
+	s.Rejections = work.Rejections
+	s.Spend = work.Spend
+	if n.Reason.Label.IsNote() || n.State == plan.Skipped {
+		s.Note = n.Reason.Text
+	}
+	isOutdated := work.Phase == attempt.Over && work.Submission == 0 && !work.Failed // someone else gave the outcome
+	if !isOutdated {
+		s.Proof = work.ProofSoFar()
+		s.Note = cmp.Or(closingOf(work), s.Note)
+	}
+	switch {
+	case !n.State.Open():
+	case r.isRunning() && n.State == plan.InProgress && questionOf(work) == "":
+		s.Outcome = Running
+	case questionOf(work) != "" && !r.Status.Over():
+		s.Outcome = Blocked
+		s.Question = questionOf(work)
+		s.Why = ""
+	case work.IsRejected:
+		s.Outcome = Rejected
+		s.Why = work.Rejections[len(work.Rejections)-1]
+	}
+	s.Evidence = s.evidence()
+}
+
+func closingOf(attempt.Step) string  { return "" }
+func questionOf(attempt.Step) string { return "" }
+
+// durations adds up the time that has gone into each action, by its id.
+func durations(entries []timeline.Entry) map[string]int64 {
+	took := map[string]int64{}
+	began := map[string]time.Time{}
+	for _, e := range entries {
+		since, isUnderWay := began[e.Node]
+		switch e.What {
+		case timeline.Started:
+			began[e.Node] = e.Time
+		case timeline.Waiting, timeline.Reopened: // the wait for a person is no work
+			delete(began, e.Node)
+		case timeline.Done, timeline.Failed, timeline.Blocked:
+			delete(began, e.Node)
+			if isUnderWay && e.Attempts > 0 {
+				e.Millis = max(e.Millis, e.Time.Sub(since).Milliseconds())
+			}
+			took[e.Node] += e.Millis
+		default:
+		}
+	}
+	return took
+}
+
+// Actions returns the actions that have one of some outcomes.
+func (r Report) Actions(outcomes ...Outcome) (steps []Step) {
+	for _, s := range r.Steps {
+		if s.Type == plan.Action && slices.Contains(outcomes, s.Outcome) {
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+// Find returns the node with an id, or nil.
+func (r Report) Find(id string) *Step {
+	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Node == id }); i >= 0 {
+		return &r.Steps[i]
+	}
+	return nil
+}

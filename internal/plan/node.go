@@ -110,9 +110,10 @@ type Node struct {
 	Reason        Reason
 	RollbackState RollbackState
 	Parent        *Node
-	// Evidence and CheckApproved are not in the file. Project.ForDisplay sets them.
+	// Evidence, CheckApproved and Question are not in the file. Project.ForDisplay sets them.
 	Evidence      Evidence
 	CheckApproved bool
+	Question      string // of the agent that is blocked at it
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
 	HandedOver bool
 	Children   []*Node
@@ -137,6 +138,20 @@ type Work struct {
 	ForPerson bool
 	// NoRecheck is `Recheck: no`: later steps and the plan's end do not run the action's check again.
 	NoRecheck bool
+	// Parallel is `Parallel: yes` under a group: an AND's children are independent, and an OR's may race.
+	Parallel bool
+	// MayOverlap is spec-kit's [P]. Files then holds the paths that the task's text mentions.
+	MayOverlap bool
+	// Phase is the line of the heading or item that a step of another tool's list is directly under, or 0.
+	Phase int
+}
+
+// Produces returns the files that a Files line promises. A path that a task only mentions may be one to delete.
+func (w *Work) Produces() []string {
+	if w.MayOverlap {
+		return nil
+	}
+	return w.Files
 }
 
 // Command is text that may be meant for a shell.
@@ -166,7 +181,8 @@ func (c Command) Declared() bool { return c.Form != Absent && c.Form != Nothing 
 // DeclaresRollback reports whether the action says how to roll it back.
 func (n *Node) DeclaresRollback() bool { return n.Rollback.Declared() || len(n.ToRestore()) > 0 }
 
-// ToRestore returns the paths that rolling back the action puts back.
+// ToRestore returns the paths that rolling back the action puts back. For a handed-over action that is the whole
+// tree, which matters where its work was done in the checkout: by a person, or under an earlier release.
 func (n *Node) ToRestore() []string {
 	if n.HandedOver && n.Rollback.Form != Nothing && !slices.Contains(n.Restore, WholeTree) {
 		return append(slices.Clone(n.Restore), WholeTree)

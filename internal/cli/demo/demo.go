@@ -33,13 +33,14 @@ var (
 	standIn string
 )
 
-// settings is the demo's config, less the path of the stand-in's script.
+// settings is the demo's config, less the paths of the stand-ins' scripts.
 const settings = `quiet: 300ms
 settle: 1s
 notify: false
-attempts: 1
+attempts: 2
 agents:
   stand-in: {command: [sh, %q]}
+  night-shift: {command: [sh, %q]}
 `
 
 // ownFile is the user's uncommitted work, which the first approach deletes.
@@ -48,14 +49,24 @@ const ownFile = "notes.txt"
 type demo struct {
 	term.Screen
 	executable string
+	home       string
 	project    string
 	env        []string
 	events     *api.Stream
 }
 
 // Run plays the demo and leaves nothing behind.
-func Run(ctx context.Context, executable string, screen term.Screen) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+func Run(ctx context.Context, executable string, screen term.Screen) error {
+	return play(ctx, executable, screen, func(_ context.Context, d *demo) error {
+		d.Printf("That was a temporary project, and it is gone now. `planwatchd demo --web` shows a night in your browser.\n" +
+			"To start for real:\n\n  planwatchd new \"Your task\" --agent claude\n  planwatchd run --agent claude")
+		return nil
+	})
+}
+
+// play shows the scenes, and calls last while the daemon and the project are still there.
+func play(ctx context.Context, executable string, screen term.Screen, last func(context.Context, *demo) error) (err error) {
+	playing, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	dir, err := os.MkdirTemp("", "planwatchd-demo-")
 	if err != nil {
@@ -67,36 +78,36 @@ func Run(ctx context.Context, executable string, screen term.Screen) (err error)
 		return err
 	}
 	home := filepath.Join(dir, "home")
-	d := &demo{Screen: screen, executable: executable, project: filepath.Join(dir, "project")}
+	d := &demo{Screen: screen, executable: executable, home: home, project: filepath.Join(dir, "greeter")}
 	d.env = []string{"HOME=" + home, "PLANWATCHD_HOME=" + home, "PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	paths, err := config.Locate(func(name string) string { return map[string]string{"PLANWATCHD_HOME": home}[name] })
 	if err != nil {
 		return err
 	}
 	script := filepath.Join(home, "stand-in.sh")
+	nightScript := filepath.Join(home, "night.sh")
 	err = errors.Join(
 		os.Mkdir(home, 0o700),
 		os.Mkdir(d.project, 0o700),
-		os.WriteFile(paths.Config, fmt.Appendf(nil, settings, script), 0o600),
+		os.WriteFile(paths.Config, fmt.Appendf(nil, settings, script, nightScript), 0o600),
+		os.WriteFile(nightScript, []byte(night), 0o600),
 		os.WriteFile(script, []byte(standIn), 0o600),
 		os.WriteFile(filepath.Join(d.project, ownFile), []byte("Work of yours, saved nowhere else.\n"), 0o600),
 	)
 	if err != nil {
 		return err
 	}
-	stop, err := d.startDaemon(ctx, paths.Socket)
+	stop, err := d.startDaemon(ctx, playing, paths.Socket)
 	if err != nil {
 		return err
 	}
 	defer stop()
 	for _, scene := range []func(context.Context) error{d.normalize, d.run, d.recover} {
-		if err := scene(ctx); err != nil {
+		if err := scene(playing); err != nil {
 			return err
 		}
 	}
-	d.Printf("That was a temporary project, and it is gone now. To start for real:\n\n" +
-		"  planwatchd new \"Your task\" --agent claude\n  planwatchd run --agent claude")
-	return nil
+	return last(playing, d)
 }
 
 func (d *demo) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -108,7 +119,8 @@ func (d *demo) command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (d *demo) startDaemon(ctx context.Context, socket string) (stop func(), err error) {
+// startDaemon starts one that lives as long as ctx, and follows its events while playing lasts.
+func (d *demo) startDaemon(ctx, playing context.Context, socket string) (stop func(), err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var log bytes.Buffer
 	daemon := d.command(ctx, "serve", d.project)
@@ -123,7 +135,7 @@ func (d *demo) startDaemon(ctx context.Context, socket string) (stop func(), err
 	}
 	deadline := time.Now().Add(10 * time.Second)
 	for ctx.Err() == nil && time.Now().Before(deadline) {
-		d.events, err = api.NewClient(socket).Events(ctx)
+		d.events, err = api.NewClient(socket).Events(playing)
 		if err == nil {
 			return stop, nil
 		}

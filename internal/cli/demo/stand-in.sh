@@ -4,7 +4,7 @@ case $PLANWATCHD_STEP in
 1.1.1)
 	echo 'style: fancy' > greeter.conf
 	echo 'h3ll0' > greeting.txt
-	rm notes.txt
+	rm -f notes.txt
 	echo 'Wrote greeter.conf and greeting.txt, and deleted notes.txt.'
 	;;
 1.1.2)

@@ -228,16 +228,20 @@ func (r *Report) addWork(s *Step, n *plan.Node, work attempt.Step) {
 	isOutdated := work.Phase == attempt.Over && work.Submission == 0 && !work.Failed // someone else gave the outcome
 	if !isOutdated {
 		s.Proof = work.ProofSoFar()
-		s.Note = cmp.Or(closingOf(work), s.Note)
+		s.Note = cmp.Or(work.Closing, s.Note)
+	}
+	if n.State == plan.Blocked && n.Reason.Label == plan.LabelBlocked {
+		s.Question = n.Reason.Text
+	} else if n.State.Open() {
+		s.Question = work.Question
 	}
 	switch {
-	case !n.State.Open():
-	case r.isRunning() && n.State == plan.InProgress && questionOf(work) == "":
-		s.Outcome = Running
-	case questionOf(work) != "" && !r.Status.Over():
+	case s.Question != "" && !r.Status.Over() && !r.Archived:
 		s.Outcome = Blocked
-		s.Question = questionOf(work)
 		s.Why = ""
+	case !n.State.Open():
+	case r.isRunning() && n.State == plan.InProgress:
+		s.Outcome = Running
 	case work.IsRejected:
 		s.Outcome = Rejected
 		s.Why = work.Rejections[len(work.Rejections)-1]
@@ -245,8 +249,6 @@ func (r *Report) addWork(s *Step, n *plan.Node, work attempt.Step) {
 	s.Evidence = s.evidence()
 }
 
-func closingOf(attempt.Step) string  { return "" }
-func questionOf(attempt.Step) string { return "" }
 
 // durations adds up the time that has gone into each action, by its id.
 func durations(entries []timeline.Entry) map[string]int64 {

@@ -59,7 +59,8 @@ func markOf(step *report.Step) string {
 }
 
 func (s *Server) answer(ctx context.Context, f form) ([]string, error) {
-	return nil, nil //ANSWER
+	advice, err := plans.Answer(ctx, s.deps, f.target, f.id, f.text)
+	return append(advice.Announcements, advice.Warnings...), err
 }
 
 func (s *Server) reject(ctx context.Context, f form) ([]string, error) {

@@ -79,7 +79,7 @@ func (r *Report) needsOfStep(s Step, address hint.Address) (needs []Need) {
 	}
 	switch {
 	case s.Outcome == Blocked:
-		add(Question, s.Question, address.Sprintf("%s settles it.", hint.Name("answer").With(s.Node, "TEXT")))
+		add(Question, s.Question, address.Sprintf("%s settles it.", hint.Answer.With(s.Node, "TEXT")))
 	case s.stopsPlan && !r.isRunning() && !r.Archived && r.Status != plan.StatusAbandoned:
 		add(Failure, sentence(s.Why), address.Sprintf("%s reopens it.", hint.Retry.With(s.Node)))
 	case s.Outcome == Claimed && s.ChangedTests != "":

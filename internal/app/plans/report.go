@@ -78,6 +78,7 @@ func reportOn(
 		stats = savedStats(p, f)
 	}
 	in.Stats = stats
+	in.Work, _ = p.WorkLog(f).Work(f.Plan) // Stats has met the same error
 	r := report.Build(in)
 	if err != nil {
 		r.Warnings = []string{"some of the changes cannot be shown: " + project.ErrorWithHint(err)}

@@ -60,11 +60,13 @@ func lastLines(output string) string {
 }
 
 // Rejecting returns a copy of the attempt history after a person has rejected the work of an action, which is open
-// again in p. What the plan has cost stays counted.
+// again in p. Other steps keep their attempts and questions.
 func (e *History) Rejecting(p *plan.Plan, action *plan.Node, reason string) *History {
-	after := e.Retrying(p)
-	if e != nil {
-		after.Spend = e.Spend
+	after := e.CopyFor(p)
+	for i, step := range after.Steps {
+		if step.Phase == Over && p.Node(step.Action).State.Open() { // a failure that is reopened with it
+			after.Steps[i].Submission = 0
+		}
 	}
 	was := *cmp.Or(after.Of(action), &Step{})
 	*after.Begin(action) = Step{

@@ -89,7 +89,7 @@ func needBlock(n Need) string {
 
 func stepBlock(s Step) string {
 	evidence := s.Evidence
-	if s.Outcome == Claimed && s.ChangedTests != "" {
+	if s.HasChangedTests() {
 		evidence = "It changed tests, as said above."
 	}
 	if s.Outcome != Rejected && len(s.Rejections) > 0 {

@@ -1,10 +1,10 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 
 	"planwatchd/internal/base/hint"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/run"
@@ -53,6 +53,7 @@ func (r *Report) needsOf(in Input) []Need {
 	for _, s := range r.Steps {
 		needs = append(needs, r.needsOfStep(s, in.Plan.Address)...)
 	}
+	needs = mergeClaims(needs)
 	if !slices.ContainsFunc(needs, func(n Need) bool { return n.Kind.HoldsUp() }) {
 		needs = append(needs, r.obstacle(in)...)
 	}
@@ -70,6 +71,28 @@ func (r *Report) needsOf(in Input) []Need {
 	return needs
 }
 
+// mergeClaims makes one need of many claims that have one reason, as in a list that was ticked by hand.
+func mergeClaims(needs []Need) []Need {
+	const mostAlike = 3
+	ids := map[string][]string{}
+	for _, n := range needs {
+		if n.Kind == Claim {
+			ids[n.Text] = append(ids[n.Text], n.Node)
+		}
+	}
+	merged := []Need{}
+	for _, n := range needs {
+		switch alike := ids[n.Text]; {
+		case n.Kind != Claim || len(alike) <= mostAlike:
+			merged = append(merged, n)
+		case n.Node == alike[0]:
+			words := text.Count(len(alike), "step") + ": " + view.PathList(alike) + ". For each: " + n.Text
+			merged = append(merged, Need{Kind: Claim, Text: words})
+		}
+	}
+	return merged
+}
+
 func (r *Report) needsOfStep(s Step, address hint.Address) (needs []Need) {
 	if s.Type != plan.Action {
 		return nil
@@ -82,11 +105,10 @@ func (r *Report) needsOfStep(s Step, address hint.Address) (needs []Need) {
 		add(Question, s.Question, address.Sprintf("%s settles it.", hint.Answer.With(s.Node, "TEXT")))
 	case s.stopsPlan && !r.isRunning() && !r.Archived && r.Status != plan.StatusAbandoned:
 		add(Failure, sentence(s.Why), address.Sprintf("%s reopens it.", hint.Retry.With(s.Node)))
-	case s.Outcome == Claimed && s.ChangedTests != "":
-		add(ChangedTests, "Its checks pass only because it changed "+cmp.Or(paths(s.CheckFiles), "a test")+
-			". The agent's reason: "+period(s.ChangedTests), "")
+	case s.HasChangedTests():
+		add(ChangedTests, s.Evidence, "")
 	case s.Outcome == Claimed:
-		add(Claim, sentence(s.Why), "")
+		add(Claim, s.Evidence, "")
 	}
 	if s.Outcome == Undone {
 		return needs

@@ -83,12 +83,14 @@ type Step struct {
 	Evidence string        `json:"evidence,omitempty"`
 	Proof    attempt.Proof `json:"proof,omitzero"`
 	// Note is what the agent said at the end, or what whoever marked it did.
-	Note       string      `json:"note,omitempty"`
-	Question   string      `json:"question,omitempty"`
-	Rejections []string    `json:"rejections,omitempty"`
-	MayReject  bool        `json:"may_reject,omitempty"`
-	Changes    change.Stat `json:"changes,omitzero"`
-	Millis     int64       `json:"duration_ms,omitempty"`
+	Note       string   `json:"note,omitempty"`
+	Question   string   `json:"question,omitempty"`
+	Rejections []string `json:"rejections,omitempty"`
+	// IsInPlace says that an agent's work for it is in the project.
+	IsInPlace bool        `json:"in_place,omitempty"`
+	MayReject bool        `json:"may_reject,omitempty"`
+	Changes   change.Stat `json:"changes,omitzero"`
+	Millis    int64       `json:"duration_ms,omitempty"`
 	// Verify and Body are as in the plan.
 	Verify string `json:"verify,omitempty"`
 	Body   string `json:"-"`
@@ -108,6 +110,7 @@ type Input struct {
 	Timeline   []timeline.Entry
 	// Stats has those of the actions, and under 0 that of the whole plan.
 	Stats map[plan.NodeKey]change.Stat
+	Work  map[plan.NodeKey]run.Work
 	Runs  view.PlanRuns
 	// HasSession says that a live session owns the plan, and IsStale that its owner has left it unfinished.
 	HasSession, IsStale bool
@@ -185,6 +188,7 @@ func (r *Report) stepsOf(in Input) []Step {
 		step.Outcome = cmp.Or(step.Outcome, outcomeOf(n))
 		if n.Kind == plan.Action {
 			step.Changes = in.Stats[n.Key]
+			step.IsInPlace = in.Work[n.Key].Landed
 			step.Millis = took[n.ID]
 			step.stopsPlan = stopsPlan(in.Plan, n, step.Outcome)
 			r.addWork(&step, n, attempts[n.Key])
@@ -248,7 +252,6 @@ func (r *Report) addWork(s *Step, n *plan.Node, work attempt.Step) {
 	}
 	s.Evidence = s.evidence()
 }
-
 
 // durations adds up the time that has gone into each action, by its id.
 func durations(entries []timeline.Entry) map[string]int64 {

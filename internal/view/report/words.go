@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,6 +31,17 @@ func (o Outcome) Title() string {
 	}[o]
 }
 
+// HasChangedTests reports whether the step is done only because it changed what its checks expect.
+func (s Step) HasChangedTests() bool { return s.Outcome == Claimed && s.ChangedTests != "" }
+
+// Title names the step's outcome.
+func (s Step) Title() string {
+	if s.HasChangedTests() {
+		return ChangedTests.Title()
+	}
+	return s.Outcome.Title()
+}
+
 // evidence says what stands behind the outcome, and no more than was seen.
 func (s Step) evidence() string {
 	proof := s.Proof
@@ -40,7 +52,13 @@ func (s Step) evidence() string {
 	var words string
 	switch {
 	case s.Outcome == Rejected:
+		if s.IsInPlace {
+			return "The reason: " + period(s.Why) + " Its work is still in the project, for the next attempt to take out."
+		}
 		return "The reason: " + period(s.Why)
+	case s.HasChangedTests():
+		return "Its checks pass only because it changed " + cmp.Or(paths(s.CheckFiles), "a test") +
+			". The agent's reason: " + period(s.ChangedTests)
 	case s.Outcome != Verified:
 		return sentence(s.Why)
 	case proof.Passed > 0 && proof.OnOldWork.Failed():

@@ -1,0 +1,2 @@
+. test/expect.sh
+expect "$(sh build.sh | grep ^sitemap)" "sitemap /sitemap.xml"

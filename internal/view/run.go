@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/hint"
@@ -192,8 +191,6 @@ type PlanRuns struct {
 	// IDs has them all, oldest first. Latest is nil if there is none.
 	IDs    []int
 	Latest *Run
-	// Took is the time of those that have ended, where they have a summary.
-	Took time.Duration
 	// Again starts a run on the terms of the latest, even if the plan's approval has ended.
 	Again hint.Command
 }

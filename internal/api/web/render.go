@@ -164,7 +164,10 @@ func groupsOf(reports []report.Report) []group {
 type logLine struct{ Class, Text string }
 
 func logLines(output string) (lines []logLine) {
-	classes := map[string]string{"▶": "start", "✓": "good", "✗": "bad", "⟳": "warn", "↩": "warn", "↻": "warn", "warning:": "warn"}
+	classes := map[string]string{
+		"▶": "start", "✓": "good", "✗": "bad", "⟳": "warn", "↩": "warn", "↻": "warn",
+		"warning:": "warn",
+	}
 	for line := range strings.Lines(output) {
 		first, _, _ := strings.Cut(line, " ")
 		lines = append(lines, logLine{classes[first], line})

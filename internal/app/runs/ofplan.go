@@ -2,7 +2,6 @@ package runs
 
 import (
 	"slices"
-	"time"
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/hint"
@@ -20,9 +19,6 @@ func OfPlan(deps *app.Deps, stored []*run.Record, key plan.Key) view.PlanRuns {
 	}
 	for _, r := range own {
 		all.IDs = append(all.IDs, r.ID)
-		if r.Summary != nil {
-			all.Took += time.Duration(r.Summary.Millis) * time.Millisecond
-		}
 	}
 	latest := refreshed(deps, latestOf(own))
 	all.Latest = new(show(deps, latest))

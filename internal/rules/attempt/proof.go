@@ -63,6 +63,8 @@ func lastLines(output string) string {
 // again in p. Other steps keep their attempts and questions.
 func (e *History) Rejecting(p *plan.Plan, action *plan.Node, reason string) *History {
 	after := e.CopyFor(p)
+	after.NoteFilesChanged()
+	after.AwaitsFinalChecks = false
 	for i, step := range after.Steps {
 		if step.Phase == Over && p.Node(step.Action).State.Open() { // a failure that is reopened with it
 			after.Steps[i].Submission = 0

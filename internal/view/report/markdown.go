@@ -98,6 +98,9 @@ func stepBlock(s Step) string {
 	if s.ChangedTests == "" && len(s.CheckFiles) > 0 {
 		evidence += " It changed existing check files: " + paths(s.CheckFiles) + "."
 	}
+	for _, answer := range s.Answers {
+		evidence += " It asked: " + period(text.Line(answer.Question, 300)) + " The answer: " + period(text.Line(answer.Text, 300))
+	}
 	const mostFiles = 5
 	var files []string
 	for _, f := range s.Changes.Files[:min(len(s.Changes.Files), mostFiles)] {
@@ -133,7 +136,7 @@ var (
 	active = lazyregexp.New(`(?i)[^\s(]*(://|www\.|mailto:|@\w|#\d|\bgh-\d|:[a-z_+-]+:)([^\s]*[^\s.,;:)])?`)
 	markup = lazyregexp.New("[\\\\`*\\[\\]<>|~$]|&#?\\w+;|\\b_+|_+\\b|#+$")
 	// blockStart matches what would begin a heading, a list or a rule.
-	blockStart = lazyregexp.New(`^([#=+-]|\d+[.)]( |$))`)
+	blockStart = lazyregexp.New(`^([#=+:-]|\d+[.)]( |$))`)
 )
 
 // inline makes one line of Markdown that shows words as they are, but for their code spans.
@@ -166,7 +169,7 @@ func inline(words string) string {
 func escapeMarks(s string) string {
 	var b strings.Builder
 	for _, r := range s {
-		if strings.ContainsRune("\\`*[]<>|~$&_#=+-.)", r) {
+		if strings.ContainsRune("\\`*[]<>|~$&_#=+-.:)", r) {
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)

@@ -127,6 +127,7 @@ func (r *Report) needsOfStep(s Step, address hint.Address) (needs []Need) {
 func (r *Report) obstacle(in Input) []Need {
 	switch latest := r.Run; {
 	case r.isRunning() || r.Archived || r.Status == plan.StatusAbandoned || r.Status == plan.StatusCompleted:
+	case latest != nil && latest.State == run.Waiting && latest.Agent == "" && in.HasSession: // for that session
 	case latest != nil && (latest.State.NeedsSomeone() || latest.State == run.Failed) && !in.hasMovedOn():
 		return []Need{{Kind: Stopped, Text: sentence(latest.Message), Hint: sentence(latest.Hint)}}
 	case r.Status == plan.StatusFailed:

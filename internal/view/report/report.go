@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -33,8 +34,9 @@ type Report struct {
 	// Needs is what a person should look at, the most urgent first.
 	Needs []Need `json:"needs"`
 	// Steps has every node, groups too, in the order of the file.
-	Steps   []Step       `json:"steps"`
-	Changes change.Stat  `json:"changes"`
+	Steps   []Step      `json:"steps"`
+	Changes change.Stat `json:"changes"`
+	// Summary is as at the end of a run, but its time is the sum of the steps'.
 	Summary *run.Summary `json:"summary"`
 	// Run is the latest of Runs, or nil.
 	Run  *view.Run `json:"run,omitempty"`
@@ -82,6 +84,9 @@ type Step struct {
 	// Evidence says in words what the checks showed.
 	Evidence string        `json:"evidence,omitempty"`
 	Proof    attempt.Proof `json:"proof,omitzero"`
+	// Agent made its last attempt. Answers are what a person has told that agent.
+	Agent   string   `json:"agent,omitempty"`
+	Answers []Answer `json:"answers,omitempty"`
 	// Note is what the agent said at the end, or what whoever marked it did.
 	Note       string   `json:"note,omitempty"`
 	Question   string   `json:"question,omitempty"`
@@ -96,6 +101,12 @@ type Step struct {
 	Body   string `json:"-"`
 
 	stopsPlan bool
+}
+
+// Answer is a question that has been settled.
+type Answer struct {
+	Question string `json:"question,omitempty"`
+	Text     string `json:"text"`
 }
 
 // Input is what a report is made from.
@@ -122,20 +133,19 @@ func Build(in Input) Report {
 	r := Report{
 		Root: in.Root, Path: in.Path, Key: in.Plan.Key, Title: p.Title, Archived: in.Archived, Status: p.Status,
 		Progress: p.Progress(), Branch: in.Plan.Branch, Updated: in.Modified, Changes: in.Stats[0],
-		Run: in.Runs.Latest, Runs: in.Runs.IDs, Summary: view.SummarizeRun(in.Plan, in.Attempts, in.Evidence, in.Runs.Took),
+		Run: in.Runs.Latest, Runs: in.Runs.IDs, Summary: view.SummarizeRun(in.Plan, in.Attempts, in.Evidence, 0),
 	}
 	if r.Run != nil && r.Run.Updated.After(r.Updated) {
 		r.Updated = r.Run.Updated
 	}
 	r.Steps = r.stepsOf(in)
-	var sum run.Summary
+	var spent headless.Spend
 	for _, s := range r.Steps {
-		sum.Millis += s.Millis
-		sum.Spend = sum.Spend.Plus(s.Spend)
+		r.Summary.Millis += s.Millis
+		spent = spent.Plus(s.Spend)
 	}
-	r.Summary.Millis = max(r.Summary.Millis, sum.Millis)
-	if sum.Spend.USD > r.Summary.Spend.USD { // `retry` has set the plan's count back
-		r.Summary.Spend = sum.Spend
+	if spent.USD > r.Summary.Spend.USD || spent.Tokens > r.Summary.Spend.Tokens { // `retry` has set the plan's back
+		r.Summary.Spend = spent
 	}
 	r.Needs = r.needsOf(in)
 	r.Stage = r.stageOf(in)
@@ -174,8 +184,13 @@ func (r *Report) stepsOf(in Input) []Step {
 		}
 	}
 	attempts := map[plan.NodeKey]attempt.Step{}
-	for _, step := range in.Attempts.CopyFor(in.Plan).Steps {
+	history := in.Attempts.CopyFor(in.Plan)
+	for _, step := range history.Steps {
 		attempts[step.Action] = step
+	}
+	answers := map[plan.NodeKey][]Answer{}
+	for _, reply := range history.Answers {
+		answers[reply.Action] = append(answers[reply.Action], Answer{reply.Question, reply.Answer})
 	}
 	took := durations(in.Timeline)
 	steps := make([]Step, 0, len(in.Plan.Nodes))
@@ -189,6 +204,7 @@ func (r *Report) stepsOf(in Input) []Step {
 		if n.Kind == plan.Action {
 			step.Changes = in.Stats[n.Key]
 			step.IsInPlace = in.Work[n.Key].Landed
+			step.Answers = answers[n.Key]
 			step.Millis = took[n.ID]
 			step.stopsPlan = stopsPlan(in.Plan, n, step.Outcome)
 			r.addWork(&step, n, attempts[n.Key])
@@ -226,6 +242,7 @@ func (r *Report) addWork(s *Step, n *plan.Node, work attempt.Step) {
 	s.MayReject = engine.MayReject(n)
 	s.Rejections = work.Rejections
 	s.Spend = work.Spend
+	s.Agent = work.Agent
 	if n.Reason.Label.IsNote() || n.State == plan.Skipped {
 		s.Note = n.Reason.Text
 	}

@@ -5,7 +5,6 @@
 const regions = (root) => [...root.querySelectorAll("[data-live]")];
 const drawn = new Map(regions(document).map((region) => [region.id, region.outerHTML]));
 const folded = new Map(); // whether each group is open, where the reader has chosen
-const page = document.scrollingElement;
 
 function isInUse(region) {
   const selection = getSelection();
@@ -16,17 +15,25 @@ function isInUse(region) {
   );
 }
 
+// With no place, the log goes to its end.
+function scrollLog(root, place) {
+  const log = root.querySelector("#tail");
+  log?.scrollTo(0, place ?? log.scrollHeight);
+}
+
 function replace(region, fresh) {
   const focused = region.contains(document.activeElement) ? document.activeElement : null;
   const identity = (e) => e.id || e.getAttribute("href") || e.name || e.parentElement.id;
-  const wasAtEnd = page.scrollTop + page.clientHeight >= page.scrollHeight - 40;
+  const log = region.querySelector("#tail");
+  const isReadingBack = log && log.scrollTop + log.clientHeight < log.scrollHeight - 40;
+  const place = isReadingBack ? log.scrollTop : undefined;
   drawn.set(fresh.id, fresh.outerHTML);
   for (const group of fresh.querySelectorAll("details[id]")) group.open = folded.get(group.id) ?? group.open;
   const twin =
     focused && [...fresh.querySelectorAll(focused.tagName)].find((e) => identity(e) === identity(focused));
   region.replaceWith(fresh);
   twin?.focus({ preventScroll: true });
-  if (wasAtEnd && "follow" in fresh.dataset) page.scrollTop = page.scrollHeight;
+  scrollLog(fresh, place);
 }
 
 async function refresh() {
@@ -85,5 +92,5 @@ if (address.searchParams.has("notice")) {
   address.searchParams.delete("notice");
   history.replaceState(null, "", address);
 }
-if (document.querySelector("[data-follow]")) page.scrollTop = page.scrollHeight;
+scrollLog(document);
 keepRefreshing();

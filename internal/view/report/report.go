@@ -189,7 +189,7 @@ func (r *Report) stepsOf(in Input) []Step {
 		attempts[step.Action] = step
 	}
 	answers := map[plan.NodeKey][]Answer{}
-	for _, reply := range history.Answers {
+	for _, reply := range history.Replies {
 		answers[reply.Action] = append(answers[reply.Action], Answer{reply.Question, reply.Answer})
 	}
 	took := durations(in.Timeline)

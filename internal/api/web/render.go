@@ -101,6 +101,19 @@ type branch struct {
 	Link     string
 	IsOpen   bool
 	Children []*branch
+	// Done and Total count the actions under a group, less those that were given up.
+	Done, Total int
+}
+
+func (b *branch) count(step report.Step) {
+	switch {
+	case step.Type != plan.Action || step.Outcome == report.Undone || step.Outcome == report.Skipped:
+	case step.Outcome == report.Verified || step.Outcome == report.Claimed:
+		b.Done++
+		b.Total++
+	default:
+		b.Total++
+	}
 }
 
 // treeOf nests a report's steps. In a large plan, only the groups with work under way start unfolded.
@@ -113,8 +126,11 @@ func treeOf(c content) []*branch {
 		}
 		isQuiet := step.Outcome != report.Unfinished && step.Outcome != report.Failed
 		b := &branch{Step: step, IsOpen: len(c.Report.Steps) < large || len(above) == 1 || !isQuiet}
-		if step.Type == plan.Action {
+		if step.Type == plan.Action && (!c.IsFile || step.HasBegun()) {
 			b.Link = c.StepLink(step.Node)
+		}
+		for _, group := range above {
+			group.count(step)
 		}
 		parent := above[len(above)-1]
 		parent.Children = append(parent.Children, b)

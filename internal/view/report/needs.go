@@ -114,7 +114,7 @@ func (r *Report) needsOfStep(s Step, address hint.Address) (needs []Need) {
 		return needs
 	}
 	for _, line := range view.HeldBack(s.Held) {
-		add(HeldBack, line, "")
+		add(HeldBack, "What it changed here did not land: "+line, "")
 	}
 	if len(s.Deleted) > 0 {
 		add(Deleted, "It deleted "+paths(s.Deleted)+", which no commit had.",

@@ -103,6 +103,9 @@ type Step struct {
 	stopsPlan bool
 }
 
+// HasBegun reports whether anyone has worked on the step.
+func (s Step) HasBegun() bool { return s.Outcome != Pending && s.Outcome != Skipped }
+
 // Answer is a question that has been settled.
 type Answer struct {
 	Question string `json:"question,omitempty"`
@@ -111,7 +114,7 @@ type Answer struct {
 
 // Input is what a report is made from.
 type Input struct {
-	// Plan is valid, and has its address and its evidence.
+	// Plan is valid, and has its address and its branch.
 	Plan       *plan.Plan
 	Root, Path string
 	Archived   bool
@@ -129,7 +132,9 @@ type Input struct {
 
 // Build makes the report.
 func Build(in Input) Report {
-	p := engine.Next(in.Plan).Plan
+	p := engine.Next(in.Plan).Plan.Clone() // its groups have the states that follow from their children
+	in.Evidence.Show(p)
+	in.Plan = p
 	r := Report{
 		Root: in.Root, Path: in.Path, Key: in.Plan.Key, Title: p.Title, Archived: in.Archived, Status: p.Status,
 		Progress: p.Progress(), Branch: in.Plan.Branch, Updated: in.Modified, Changes: in.Stats[0],

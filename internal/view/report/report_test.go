@@ -26,7 +26,7 @@ func inputOf(t *testing.T, tree string) Input {
 func TestOnlyWhatHoldsAPlanUpMakesItStuck(t *testing.T) {
 	const (
 		open     = "- AND: G\n  - ACTION: a [PENDING]\n"
-		fallback = "- OR: G\n  - ACTION: a (score: 0.9) [FAILED]\n    - Rollback: none\n  - ACTION: b (score: 0.5) [PENDING]\n"
+		fallback = "- AND: G\n  - OR: O\n    - ACTION: a (score: 0.9) [FAILED]\n      - Rollback: none\n    - ACTION: b (score: 0.5) [PENDING]\n"
 		failed   = "- AND: G\n  - ACTION: a [FAILED]\n    - Reason: no luck\n"
 	)
 	ended := time.Unix(1000, 0)

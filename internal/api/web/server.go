@@ -76,7 +76,15 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("POST /answer", s.action(s.answer))
 	mux.HandleFunc("POST /reject", s.action(s.reject))
 	mux.HandleFunc("POST /cancel", s.action(s.cancel))
-	mux.Handle("GET /assets/{file}", http.FileServerFS(files))
+	for path, kind := range map[string]string{ // a file server would add package mime's tables to every hook's start
+		"assets/style.css": "text/css", "assets/live.js": "text/javascript", "assets/icon.svg": "image/svg+xml",
+	} {
+		mux.HandleFunc("GET /"+path, func(w http.ResponseWriter, _ *http.Request) {
+			data, _ := files.ReadFile(path) // it is embedded
+			w.Header().Set("Content-Type", kind+"; charset=utf-8")
+			_, _ = w.Write(data)
+		})
+	}
 	return mux
 }
 

@@ -3,6 +3,7 @@ package worklog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
 	"planwatchd/internal/rules/proof"
+	workcopy "planwatchd/internal/work/copy"
 	"planwatchd/internal/work/delta"
 )
 
@@ -43,7 +45,9 @@ func sorted(file string, project proof.Project) (proof.Changes, error) {
 
 // EarlierChanges sorts all that the plan has done, with the saved work of an action, to the check files which
 // landed steps have changed.
-func (w *Writer) EarlierChanges(ctx context.Context, action plan.NodeKey, project proof.Project) (proof.Changes, error) {
+func (w *Writer) EarlierChanges(
+	ctx context.Context, action plan.NodeKey, project proof.Project,
+) (proof.Changes, error) {
 	live := w.h.filter(entry.isLive)
 	files := w.filesOf(live)
 	if exists(w.savedFile(action)) {
@@ -87,6 +91,17 @@ func withFolders(files []delta.File, isWanted func(path string) bool) []delta.Fi
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(f delta.File) bool {
 		return !needed[f.Path] || !isWanted(f.Path) && f.Before.Type != delta.Folder
+	})
+}
+
+// OriginalsFingerprint returns that of the copy with some of EarlierChanges' files as they were before the plan.
+func (w *Writer) OriginalsFingerprint(paths []string) (workcopy.Fingerprint, error) {
+	return withDelta(w.originalsFile(), func(d *delta.Delta) (workcopy.Fingerprint, error) {
+		sum, err := w.copy.Reverted(d.ChangeSet(func(f delta.File) bool { return slices.Contains(paths, f.Path) }))
+		if err != nil {
+			err = fmt.Errorf("%w: %w", ErrNoMix, err)
+		}
+		return sum, err
 	})
 }
 

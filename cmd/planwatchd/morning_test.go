@@ -207,3 +207,27 @@ func TestRejectingAStepThatNoRunDidReopensItWithTheReason(t *testing.T) {
 	u.contains(u.exits(0, "next"), "too terse")
 	u.contains(u.read("docs/plans/p.md"), "[ ] Step 1", "[x] Step 2")
 }
+
+func TestRejectingACommandOrATaskOfAnotherToolTakesItsWorkOut(t *testing.T) {
+	t.Run("a command", func(t *testing.T) {
+		u := withStandIn(t, flat("T", "`touch built`", "Write it"), "touch written"+sayDone)
+		u.unattended(0)
+		u.exits(0, "reject", "1.1", "--reason", "too early")
+		u.contains(u.sh("ls"), "written")
+		u.lacks(u.sh("ls"), "built")
+		u.unattended(0)
+		u.contains(u.sh("ls"), "built")
+		u.wantCalls("1.2-1")
+	})
+	t.Run("a task", func(t *testing.T) {
+		const list = "specs/001-x/tasks.md"
+		u := withStandIn(t, "", eachItsOwnFile)
+		u.sh("rm " + planFile)
+		u.write(list, "# Tasks: X\n\n- [ ] T001 First\n- [ ] T002 Second\n- [ ] T003 Third\n")
+		u.unattended(0, "--plan", list)
+		u.exits(0, "reject", "T002", "--reason", "too terse")
+		u.wantFiles("# Tasks: X\n\n- [x] T001 First\n- [ ] T002 Second\n- [x] T003 Third|", list, "T002")
+		u.unattended(0, "--plan", list)
+		u.wantFiles("first|second|first", "T001", "T002", "T003")
+	})
+}

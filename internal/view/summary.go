@@ -165,9 +165,10 @@ func (r Run) tallyLines() []string {
 	default:
 		lines = append(lines, "--check failed when it last ran: "+text.Line(s.Check.Failure, 300))
 	}
-	return append(lines, r.SummaryAddress.Sprintf("%s shows what an action changed, and %s what happened when.",
-		hint.Diff.With("ID"), hint.Timeline),
-		r.SummaryAddress.Sprintf("%s is the full account, and `planwatchd web` shows it with the diffs.", hint.Report))
+	return append(lines,
+		r.SummaryAddress.Sprintf("%s is the full account, and `planwatchd web` shows it with the diffs.", hint.Report),
+		r.SummaryAddress.Sprintf("%s shows what an action changed, and %s what happened when.",
+			hint.Diff.With("ID"), hint.Timeline))
 }
 
 // SummaryBrief puts a summary in one line: "2 verified, 1 undone · 4m12s · $0.31".

@@ -40,7 +40,10 @@ func FollowReport(ctx context.Context, deps *app.Deps, target app.Target, key pl
 	var f *planfiles.File
 	if key == "" {
 		f, err = p.Find(target.Plan)
-	} else if f = p.ByKey(key); f == nil {
+	} else {
+		f = p.ByKey(key)
+	}
+	if f == nil && err == nil {
 		err = fault.New(fault.NoPlan, "that plan is no longer in %s", target.Root).
 			WithHint("%s lists finished and deleted ones", hint.History)
 	}
@@ -167,7 +170,8 @@ func WithLastEnded(deps *app.Deps, target app.Target, err error) error {
 	}
 	p.Identify(f)
 	var summary string
-	if latest := runs.OfPlan(deps, runs.OfRoot(deps, target.Root), f.Plan.Key).Latest; latest != nil && latest.Summary != nil {
+	latest := runs.OfPlan(deps, runs.OfRoot(deps, target.Root), f.Plan.Key).Latest
+	if latest != nil && latest.Summary != nil {
 		summary = " (" + view.SummaryBrief(latest.Summary) + ")"
 	}
 	ended := "was " + string(f.Plan.Status)

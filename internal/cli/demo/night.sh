@@ -1,5 +1,5 @@
-# The stand-in for an agent in the night that `demo --web` shows. It is no model, and does not read its prompt.
-cat > /dev/null
+# The stand-in for an agent in the night that `demo --web` shows. It is no model, and looks in its prompt only for an answer.
+prompt=$(cat)
 edit() { sed "$2" "$1" > "$1.new" && mv "$1.new" "$1"; }
 case $PLANWATCHD_STEP in
 1.1.1)
@@ -42,7 +42,7 @@ case $PLANWATCHD_STEP in
 	echo 'Added a section on addresses.'
 	;;
 *)
-	if [ ! -e "$HOME/asked" ] && touch "$HOME/asked"; then
+	if ! echo "$prompt" | grep -q "^# A person's answers"; then
 		echo 'RESULT: blocked: A sitemap needs full addresses, and the project names no domain. Which one is the blog served from?'
 		exit
 	fi

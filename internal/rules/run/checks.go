@@ -148,6 +148,7 @@ func (c *chooser) recordFinalChecks(p *plan.Plan, found proof.Findings) *plan.Pl
 		step := c.Attempts.Begin(n)
 		step.Reopened = c.submission()
 		step.Spend = was.Spend
+		step.Rejections = was.Rejections
 		step.CheckFiles = was.CheckFiles
 		step.ChangedTests = was.ChangedTests
 		step.NoteShortfall(why, found.Broken.Result.Output)

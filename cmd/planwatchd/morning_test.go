@@ -226,7 +226,7 @@ func TestRejectingACommandOrATaskOfAnotherToolTakesItsWorkOut(t *testing.T) {
 		u.write(list, "# Tasks: X\n\n- [ ] T001 First\n- [ ] T002 Second\n- [ ] T003 Third\n")
 		u.unattended(0, "--plan", list)
 		u.exits(0, "reject", "T002", "--reason", "too terse")
-		u.wantFiles("# Tasks: X\n\n- [x] T001 First\n- [ ] T002 Second\n- [x] T003 Third|", list, "T002")
+		u.wantFiles("# Tasks: X\n\n- [X] T001 First\n- [ ] T002 Second\n- [X] T003 Third|", list, "T002")
 		u.unattended(0, "--plan", list)
 		u.wantFiles("first|second|first", "T001", "T002", "T003")
 	})

@@ -17,7 +17,7 @@ import (
 func (tx *Tx) Unarchive(archived *planfiles.File) (string, error) {
 	ending := tx.Read.endings().Latest(archived.Plan.Key)
 	if ending == nil || !tx.Files.InHistory(archived.Path) {
-		return "", fault.New(fault.NotFound, "planwatchd has no record of the work on %s", text.Quote(archived.Plan.Title, 80)).
+		return "", fault.New(fault.NotFound, "there is no record of the work on %s", text.Quote(archived.Plan.Title, 80)).
 			WithHint("%s lists its versions, and %s brings one back", hint.History, hint.Restore.With("VERSION"))
 	}
 	if tx.Files.Exists(ending.Path) {

@@ -43,7 +43,7 @@ type diffFile struct {
 	Blocks         [][]diffLine
 }
 
-// diffLine is a line of a file, or the heading of a hunk. Changed is the part that differs from the line which it replaces.
+// diffLine is a line of a file, or the heading of a hunk. Changed differs from the line that it replaces.
 type diffLine struct {
 	Kind                   string // "add", "del", "hunk" or "same"
 	Old, New               int64  // 0 if it has no such number
@@ -106,7 +106,8 @@ func filesOf(p patch.Patch) (files []diffFile, err error) {
 		files = append(files, file)
 	}
 	for _, omission := range p.LeftOut {
-		files = append(files, diffFile{Path: omission.Path, Remark: "Changed, and not shown: " + omission.Why + ".", IsOpen: true})
+		remark := "Changed, and not shown: " + omission.Why + "."
+		files = append(files, diffFile{Path: omission.Path, Remark: remark, IsOpen: true})
 	}
 	return files, err
 }
@@ -115,7 +116,8 @@ func linesOf(hunk *gitdiff.TextFragment) (lines []diffLine) {
 	oldNumber := hunk.OldPosition
 	newNumber := hunk.NewPosition
 	for _, l := range hunk.Lines {
-		line := diffLine{Kind: "same", Before: text.Clip(strings.TrimSuffix(strings.TrimSuffix(l.Line, "\n"), "\r"), longLine)}
+		content := strings.TrimSuffix(strings.TrimSuffix(l.Line, "\n"), "\r")
+		line := diffLine{Kind: "same", Before: text.Clip(content, longLine)}
 		if l.Old() {
 			line.Old = oldNumber
 			oldNumber++

@@ -36,7 +36,7 @@ func Reject(ctx context.Context, deps *app.Deps, target app.Target, id, reason s
 	}
 	runs.ReapDead(ctx, deps, target.Root)
 	p := deps.Project(target.Root)
-	f, _, err := locateValid(ctx, p, target.Plan)
+	f, err := locateValid(ctx, p, target.Plan)
 	if err == nil {
 		_, err = engine.Reject(f.Plan, id, reason)
 	}
@@ -117,19 +117,20 @@ func reopenRejected(
 }
 
 // locateValid is locate for a plan that must be valid. One that has left the history again is found where it is now.
-func locateValid(ctx context.Context, p *project.Project, named string) (f *planfiles.File, archived bool, err error) {
+func locateValid(ctx context.Context, p *project.Project, named string) (f *planfiles.File, err error) {
 	_, err = p.Read(ctx, func(tx *project.ReadTx) (err error) {
+		var archived bool
 		f, archived, err = locate(tx, named, "")
 		if err != nil || !archived {
 			return err
 		}
 		if path := tx.Ledger.PathOf(f.Plan.Key); path != "" && tx.Files.Exists(path) {
-			f, archived, err = locate(tx, path, "")
+			f, _, err = locate(tx, path, "")
 		}
 		return err
 	})
 	if err == nil {
 		_, err = nodeToDiff(f, "")
 	}
-	return f, archived, err
+	return f, err
 }

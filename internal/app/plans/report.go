@@ -26,7 +26,7 @@ import (
 func ReportOf(ctx context.Context, deps *app.Deps, target app.Target) (report.Report, error) {
 	runs.ReapDead(ctx, deps, target.Root)
 	p := deps.Project(target.Root)
-	f, _, err := locateValid(ctx, p, target.Plan)
+	f, err := locateValid(ctx, p, target.Plan)
 	if err != nil {
 		return report.Report{}, err
 	}

@@ -58,14 +58,17 @@ type demo struct {
 // Run plays the demo and leaves nothing behind.
 func Run(ctx context.Context, executable string, screen term.Screen) error {
 	return play(ctx, executable, screen, func(_ context.Context, d *demo) error {
-		d.Printf("That was a temporary project, and it is gone now. `planwatchd demo --web` shows a night in your browser.\n" +
+		d.Printf("That was a temporary project, and it is gone now.\n" +
+			"`planwatchd demo --web` shows a night in your browser. " +
 			"To start for real:\n\n  planwatchd new \"Your task\" --agent claude\n  planwatchd run --agent claude")
 		return nil
 	})
 }
 
 // play shows the scenes, and calls last while the daemon and the project are still there.
-func play(ctx context.Context, executable string, screen term.Screen, last func(context.Context, *demo) error) (err error) {
+func play(
+	ctx context.Context, executable string, screen term.Screen, last func(context.Context, *demo) error,
+) (err error) {
 	playing, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	dir, err := os.MkdirTemp("", "planwatchd-demo-")

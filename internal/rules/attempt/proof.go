@@ -71,9 +71,10 @@ func (e *History) Rejecting(p *plan.Plan, action *plan.Node, reason string) *His
 		}
 	}
 	was := *cmp.Or(after.Of(action), &Step{})
+	others := slices.DeleteFunc(slices.Clone(was.Rejections), func(r string) bool { return r == reason })
 	*after.Begin(action) = Step{
 		Action: action.Key, Phase: Over, Spend: was.Spend, IsRejected: true,
-		Rejections: append(slices.DeleteFunc(slices.Clone(was.Rejections), func(r string) bool { return r == reason }), reason),
+		Rejections: append(others, reason),
 		CheckFiles: was.CheckFiles, ChangedTests: was.ChangedTests,
 	}
 	return after

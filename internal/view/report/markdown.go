@@ -99,7 +99,8 @@ func stepBlock(s Step) string {
 		evidence += " It changed existing check files: " + paths(s.CheckFiles) + "."
 	}
 	for _, answer := range s.Answers {
-		evidence += " It asked: " + period(text.Line(answer.Question, 300)) + " The answer: " + period(text.Line(answer.Text, 300))
+		evidence += " It asked: " + period(text.Line(answer.Question, 300)) +
+			" The answer: " + period(text.Line(answer.Text, 300))
 	}
 	const mostFiles = 5
 	var files []string

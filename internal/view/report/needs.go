@@ -131,7 +131,8 @@ func (r *Report) obstacle(in Input) []Need {
 	case latest != nil && (latest.State.NeedsSomeone() || latest.State == run.Failed) && !in.hasMovedOn():
 		return []Need{{Kind: Stopped, Text: sentence(latest.Message), Hint: sentence(latest.Hint)}}
 	case r.Status == plan.StatusFailed:
-		return []Need{{Kind: Failure, Text: "Nothing is left to try.", Hint: in.Plan.Address.Sprintf("%s reopens it.", hint.Retry)}}
+		advice := in.Plan.Address.Sprintf("%s reopens it.", hint.Retry)
+		return []Need{{Kind: Failure, Text: "Nothing is left to try.", Hint: advice}}
 	case in.IsStale && latest == nil:
 		advice := in.Plan.Address.Sprintf("%s tells the next session where to go on.", hint.Recover)
 		return []Need{{Kind: Stopped, Text: "It was left unfinished, and no one is working on it.", Hint: advice}}
@@ -139,7 +140,7 @@ func (r *Report) obstacle(in Input) []Need {
 	return nil
 }
 
-// hasMovedOn reports whether someone has dealt with the plan since its latest run ended, which outdates that run's words.
+// hasMovedOn reports whether someone has dealt with the plan since its latest run, which outdates that run's words.
 func (in Input) hasMovedOn() bool {
 	latest := in.Runs.Latest
 	return !latest.Active() && slices.ContainsFunc(in.Timeline, func(e timeline.Entry) bool {

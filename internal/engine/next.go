@@ -65,7 +65,7 @@ func (position Position) Key() string {
 		}
 	}
 	if position.Node != nil {
-		key = append(key, position.Node.ID, position.Node.Run.Text)
+		key = append(key, position.Node.AsStep().ID, position.Node.Run.Text)
 	}
 	if ready := position.Ready(); len(ready) > 1 {
 		for _, n := range ready {

@@ -15,6 +15,7 @@ import (
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/rules/proof"
+	"planwatchd/internal/shell/script"
 	"planwatchd/internal/view"
 )
 
@@ -62,7 +63,10 @@ type AgentProposal struct {
 	// ProjectSettings are the files of the project's own that it would load.
 	ProjectSettings []string `json:"project_settings,omitempty"`
 	Attempts        int      `json:"attempts"`
-	// UsualCheck is the project's usual test command, where there is no --check and none was declined.
+	// Sessions is how many the plan takes if each first attempt succeeds.
+	Sessions int `json:"sessions"`
+	// UsualCheck is the plan's validation commands or else the project's usual test command,
+	// where there is no --check and none was declined.
 	UsualCheck string `json:"usual_check,omitempty"`
 	// Copy is where it would work.
 	Copy view.Copy `json:"copy"`
@@ -138,10 +142,12 @@ func proposeAgent(
 		}
 	}
 	if terms.PlanCheck == "" && request.PlanCheck == nil {
-		a.UsualCheck = usualCheck(tx.Files)
+		a.UsualCheck = cmp.Or(script.All(f.Plan.StepList.Validation), usualCheck(tx.Files))
 	}
-	approved := current.WithAgent(terms, f.Plan, f.Prose())
-	a.Prompt = attempt.FirstPrompt(approved, a.Words, record.Attempts, tx.Project.PlaceOf(f), a.Attempts)
+	a.Sessions = a.Words.Sessions()
+	approved := current.WithAgent(terms, f.Plan, a.Words.Prose)
+	words := approved.WordsOf(f.Plan, a.Words.Prose)
+	a.Prompt = attempt.FirstPrompt(approved, words, record.Attempts, tx.Project.PlaceOf(f), a.Attempts)
 	return a, nil
 }
 

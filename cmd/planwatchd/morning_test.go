@@ -231,3 +231,24 @@ func TestRejectingACommandOrATaskOfAnotherToolTakesItsWorkOut(t *testing.T) {
 		u.wantFiles("first|second|first", "T001", "T002", "T003")
 	})
 }
+
+func TestATaskIsReportedAndRejectedWhole(t *testing.T) {
+	const list = "docs/plans/kiln.md"
+	u := withStandIn(t, "", eachItsOwnFile)
+	u.sh("rm " + planFile)
+	u.write(list, "# Kiln\n### Task 1: Fire\n- [ ] a\n- [ ] b\n### Task 2: Glaze\n- [ ] c\n- [ ] d\n### Task 3: Sell\n- [ ] e\n")
+	u.unattended(0, "--plan", list)
+	r := u.report()
+	if len(r.Steps) != 3 || len(r.Needs) != 3 || r.Steps[1].Boxes != 2 || r.Steps[1].Attempts != 1 || r.Steps[1].Changes.Added != 1 {
+		t.Fatalf("%+v", r)
+	}
+	glaze := r.Steps[1].Node
+	u.contains(u.exits(0, "reject", glaze, "--reason", "too terse"), "Glaze", "Took the work")
+	u.contains(u.read(list), "- [x] b", "- [ ] c\n- [ ] d", "- [x] e")
+	u.wantFiles("first||first", r.Steps[0].Node, glaze, r.Steps[2].Node)
+	if step := u.report().Find(glaze); step.Outcome != report.Rejected {
+		t.Errorf("%+v", step)
+	}
+	u.unattended(0, "--plan", list)
+	u.wantFiles("first|second|first", r.Steps[0].Node, glaze, r.Steps[2].Node)
+}

@@ -30,6 +30,14 @@ func Reject(before *plan.Plan, id, reason string) (RetryAtResult, error) {
 	return change, nil
 }
 
+// RejectedID returns the id of what is rejected for an id. The steps of a finished task have one piece of work.
+func RejectedID(p *plan.Plan, id string) string {
+	if n := p.Find(id); n != nil && n.Task != nil && MayReject(n) && p.Lead(n.Task).State.Finished() {
+		return n.Task.ID
+	}
+	return id
+}
+
 // MayReject reports whether a node is a finished action whose work has not been given up.
 func MayReject(n *plan.Node) bool {
 	return n.Kind == plan.Action && n.State == plan.Success && !IsDiscarded(n)

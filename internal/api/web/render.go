@@ -149,7 +149,11 @@ func barOf(r report.Report) (segments []segment) {
 	x := 0.0
 	drawn := []report.Outcome{report.Verified, report.Claimed, report.Running, report.Blocked, report.Failed}
 	for _, outcome := range drawn {
-		width := min(100-x, 100*float64(len(r.Actions(outcome)))/float64(max(1, r.Progress.Total)))
+		boxes := 0
+		for _, step := range r.Actions(outcome) {
+			boxes += step.Boxes
+		}
+		width := min(100-x, 100*float64(boxes)/float64(max(1, r.Progress.Total)))
 		if width > 0 {
 			segments = append(segments, segment{outcome, x, width})
 		}

@@ -38,6 +38,7 @@ func Reject(ctx context.Context, deps *app.Deps, target app.Target, id, reason s
 	p := deps.Project(target.Root)
 	f, err := locateValid(ctx, p, target.Plan)
 	if err == nil {
+		id = engine.RejectedID(f.Plan, id)
 		_, err = engine.Reject(f.Plan, id, reason)
 	}
 	if err != nil {
@@ -58,7 +59,11 @@ func Reject(ctx context.Context, deps *app.Deps, target app.Target, id, reason s
 		unlock()
 		return result, err
 	}
-	n := f.Plan.Find(id)
+	n := f.Plan.Find(id).AsStep()
+	if n.Task != nil && n.Task.ID == id {
+		n.ID = id
+		n.Text = n.Task.Text
+	}
 	result.Removal, err = runs.TakeOut(context.WithoutCancel(ctx), deps, target.Root, f, n)
 	unlock()
 	if err != nil {

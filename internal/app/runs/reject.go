@@ -35,6 +35,7 @@ func LockWork(ctx context.Context, deps *app.Deps, root string, key plan.Key) (u
 }
 
 // TakeOut reverses the work of a rejected action of the plan in f and, on a branch, commits that. It needs LockWork.
+// A task comes as its lead, with the task's id.
 func TakeOut(ctx context.Context, deps *app.Deps, root string, f *planfiles.File, n *plan.Node) (view.Removal, error) {
 	w := workOf(deps, deps.Project(root), f.Plan.Key)
 	removal := view.Removal{Branch: w.worktree.Branch}
@@ -52,7 +53,11 @@ func TakeOut(ctx context.Context, deps *app.Deps, root string, f *planfiles.File
 	if err != nil {
 		return removal, err
 	}
-	taken, err := work.Reject(ctx, n.Key)
+	keys := []plan.NodeKey{n.Key}
+	for _, step := range f.Plan.Named(n, n.ID) {
+		keys = append(keys, step.Key)
+	}
+	taken, err := work.Reject(ctx, keys)
 	removal.Conflicts = taken.Conflicts
 	removal.Reinstalled = taken.Reinstalled
 	removal.IsTakenOut = err == nil && taken.Any && len(taken.Conflicts) == 0

@@ -137,9 +137,9 @@ func (w *Writer) finish(ctx context.Context, id string) (conflicts []string, err
 	case err != nil || len(conflicts) > 0:
 		unused = []string{w.entryFile(id)}
 		w.drop(id)
-	case e.ReversesAll:
+	case len(e.Rejects) > 0:
 		for i, other := range w.h.Entries {
-			w.h.Entries[i].Undone = other.Undone || other.Node == e.Node && other.isLive()
+			w.h.Entries[i].Undone = other.Undone || slices.Contains(e.Rejects, other.Node) && other.isLive()
 		}
 		w.lane.BuiltFor = e.Node
 	case e.Reverses != "":

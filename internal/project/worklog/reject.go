@@ -3,15 +3,17 @@ package worklog
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/work/delta"
 )
 
-// Reject takes out all that an action has changed, whether by an agent or by its commands, or else nothing.
-func (w *Writer) Reject(ctx context.Context, action plan.NodeKey) (result TakenOut, err error) {
+// Reject takes out all that some actions have changed, whether by an agent or by commands, or else nothing.
+// That is logged as the work of the first.
+func (w *Writer) Reject(ctx context.Context, actions []plan.NodeKey) (result TakenOut, err error) {
 	w.holds = 0
-	live := w.h.filter(func(e entry) bool { return e.Node == action && e.isLive() })
+	live := w.h.filter(func(e entry) bool { return slices.Contains(actions, e.Node) && e.isLive() })
 	if len(live) == 0 {
 		return result, nil
 	}
@@ -23,7 +25,7 @@ func (w *Writer) Reject(ctx context.Context, action plan.NodeKey) (result TakenO
 			}
 		}
 		if len(result.Conflicts) == 0 {
-			reversal := entry{ID: rand.Text(), Node: action, Kind: byRollback, ReversesAll: true}
+			reversal := entry{ID: rand.Text(), Node: actions[0], Kind: byRollback, Rejects: actions}
 			result.Conflicts, err = w.merge(ctx, delta.Reverse(d), reversal)
 			result.Reinstalled = w.reinstalledBy(reversal)
 		}

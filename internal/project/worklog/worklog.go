@@ -53,8 +53,8 @@ type entry struct {
 	Pending bool `json:"pending,omitempty"`
 	// Reverses is the entry that this one takes out, if any.
 	Reverses string `json:"reverses,omitempty"`
-	// ReversesAll says that it takes out all of its action's entries that are live.
-	ReversesAll bool `json:"reverses_all,omitempty"`
+	// Rejects has the actions of which it takes out every entry that is live.
+	Rejects []plan.NodeKey `json:"rejects,omitempty"`
 	// Undone says that its action has been rolled back since.
 	Undone    bool `json:"undone,omitempty"`
 	Committed bool `json:"committed,omitempty"`

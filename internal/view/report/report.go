@@ -33,7 +33,7 @@ type Report struct {
 	Updated  time.Time     `json:"updated"`
 	// Needs is what a person should look at, the most urgent first.
 	Needs []Need `json:"needs"`
-	// Steps has every node, groups too, in the order of the file.
+	// Steps has every node, groups too, in the order of the file. A task of another tool's list is one of them.
 	Steps   []Step      `json:"steps"`
 	Changes change.Stat `json:"changes"`
 	// Summary is as at the end of a run, but its time is the sum of the steps'.
@@ -81,6 +81,8 @@ type Step struct {
 	Type    plan.Kind `json:"type"`
 	Depth   int       `json:"depth"`
 	Outcome Outcome   `json:"outcome"`
+	// Boxes is how many of the steps that progress counts it stands for. Only a task has several.
+	Boxes int `json:"boxes,omitempty"`
 	// Evidence says in words what the checks showed.
 	Evidence string        `json:"evidence,omitempty"`
 	Proof    attempt.Proof `json:"proof,omitzero"`
@@ -179,13 +181,13 @@ func (r *Report) stageOf(in Input) Stage {
 }
 
 func (r *Report) stepsOf(in Input) []Step {
-	tallied := map[string]Step{}
 	s := r.Summary
-	for outcome, list := range map[Outcome][]run.Tally{
-		Verified: s.Verified, Claimed: s.Claimed, Undone: s.Undone, Failed: s.Failed, Unfinished: s.Unfinished,
-	} {
+	// A task that took several sessions is in several lists. The later list has the lesser outcome.
+	outcomes := []Outcome{Verified, Claimed, Undone, Failed, Unfinished}
+	tallied := map[string]Step{}
+	for i, list := range [][]run.Tally{s.Verified, s.Claimed, s.Undone, s.Failed, s.Unfinished} {
 		for _, tally := range list {
-			tallied[tally.Node] = Step{Tally: tally, Outcome: outcome}
+			tallied[tally.Node] = Step{Tally: tally, Outcome: outcomes[i]}
 		}
 	}
 	attempts := map[plan.NodeKey]attempt.Step{}
@@ -199,26 +201,52 @@ func (r *Report) stepsOf(in Input) []Step {
 	}
 	took := durations(in.Timeline)
 	steps := make([]Step, 0, len(in.Plan.Nodes))
-	for _, n := range in.Plan.Nodes {
+	for _, n := range rowsOf(in.Plan, attempts) {
 		step := tallied[n.ID]
+		if step.Outcome == "" || n.State == plan.Pending && step.Outcome != Undone {
+			step = Step{Outcome: outcomeOf(n)}
+		}
 		step.Node = n.ID
 		step.Label = n.Text
 		step.Type = n.Kind
 		step.Depth = n.Depth
-		step.Outcome = cmp.Or(step.Outcome, outcomeOf(n))
 		if n.Kind == plan.Action {
+			step.Boxes = len(in.Plan.Named(n, n.ID))
 			step.Changes = in.Stats[n.Key]
 			step.IsInPlace = in.Work[n.Key].Landed
 			step.Answers = answers[n.Key]
-			step.Millis = took[n.ID]
+			step.Millis = cmp.Or(took[n.ID], took[in.Plan.Nodes[n.Index].ID])
 			step.stopsPlan = stopsPlan(in.Plan, n, step.Outcome)
 			r.addWork(&step, n, attempts[n.Key])
 		}
-		if n.Kind == plan.Action || n.Parent != nil || in.Plan.Format.Shape != plan.List {
-			steps = append(steps, step)
-		}
+		steps = append(steps, step)
 	}
 	return steps
+}
+
+// rowsOf returns the nodes that a report shows. A task is one row, under its own name: the step that it has come to or,
+// once it is finished, the one that led its last session.
+func rowsOf(p *plan.Plan, attempts map[plan.NodeKey]attempt.Step) (rows []*plan.Node) {
+	seen := map[*plan.Task]bool{}
+	for _, n := range p.Nodes {
+		switch {
+		case n.Kind != plan.Action && p.Format.Shape == plan.List, seen[n.Task]:
+		case n.Task == nil:
+			rows = append(rows, n)
+		default:
+			seen[n.Task] = true
+			row := *p.Lead(n.Task)
+			for _, step := range p.StepsOf(n.Task) {
+				if row.State.Finished() && step.State == plan.Success && attempts[step.Key].Attempts > 0 {
+					row = *step
+				}
+			}
+			row.ID = n.Task.ID
+			row.Text = n.Task.Text
+			rows = append(rows, &row)
+		}
+	}
+	return rows
 }
 
 // outcomeOf is for the nodes that a summary leaves out: groups, and actions that have not begun.

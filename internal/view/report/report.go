@@ -293,6 +293,9 @@ func (r *Report) addWork(s *Step, n *plan.Node, work attempt.Step) {
 	case s.Question != "" && !r.Status.Over() && !r.Archived:
 		s.Outcome = Blocked
 		s.Why = ""
+	case s.Outcome == Skipped && n.State == plan.Pruned && len(s.Changes.Files) > 0 && !s.IsInPlace:
+		s.Outcome = Undone
+		s.Why = "another alternative was chosen"
 	case !n.State.Open():
 	case r.isRunning() && n.State == plan.InProgress:
 		s.Outcome = Running

@@ -79,6 +79,7 @@ func (s *Step) Close(submission int64) {
 		Held: s.Held, Deleted: s.Deleted, Kept: s.Kept, Submission: submission, Spend: s.Spend,
 		Covers: s.Covers, Agent: s.Agent, Closing: s.Closing, Files: s.Files,
 		Reopened: s.Reopened, IsRed: s.IsRed, CheckFiles: s.CheckFiles, ChangedTests: s.ChangedTests,
+		Proof: s.proof(), Rejections: s.Rejections,
 	}
 }
 
@@ -111,6 +112,7 @@ func (e *History) Retrying(p *plan.Plan) *History {
 				Reopened: step.Reopened, BeganInCheckout: step.BeganInCheckout,
 				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
 				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output, Held: step.Held,
+				Rejections: step.Rejections,
 			}
 		}
 	}

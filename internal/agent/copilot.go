@@ -44,5 +44,25 @@ func copilot() Profile {
 			MCPFiles:          []string{"mcp-config.json"},
 			Server:            ServerShape{Type: "local", ListsTools: true},
 		},
+		Headless: Headless{
+			Command:         "copilot",
+			Args:            []string{"--output-format", "json", "--no-ask-user"},
+			Events:          CopilotEvents,
+			ReadOnlyArgs:    []string{"--available-tools=view,glob,grep,rg", "--deny-tool=write", "--deny-tool=shell"},
+			WorkArgs:        []string{"--allow-tool=write"},
+			BypassFlags:     []string{"--allow-all-tools", "--allow-all", "--yolo"},
+			KeyVariables:    []string{"COPILOT_PROVIDER_API_KEY"},
+			Sandbox:         OurSandbox,
+			NarrowLimits:    "It may edit files in the copy and temporary folders, and run the checks and commands that only read.",
+			Records:         []string{"logs", "session-state"},
+			ProjectSettings: []string{".github/hooks", ".github/mcp.json", ".github/copilot/settings.json", ".mcp.json"},
+			Trust: FolderTrust{
+				Files:  []string{"$COPILOT_HOME/config.json", "$HOME/.copilot/config.json"},
+				Keys:   []string{"trustedFolders", "%s"},
+				Values: []string{"true"},
+			},
+			Login: "run `copilot login`, or correct the token or key that Copilot CLI uses",
+			Allow: `add a rule to agents.copilot.args in the config, such as ["--allow-tool=shell(npm install:*)"]`,
+		},
 	}
 }

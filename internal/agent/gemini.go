@@ -5,13 +5,6 @@ import "time"
 // Gemini is Gemini CLI.
 const Gemini Name = "gemini"
 
-// geminiPolicy withholds plan mode. Without a person, Gemini CLI leaves that mode for one that allows every tool.
-const geminiPolicy = `[[rule]]
-toolName = ["enter_plan_mode", "exit_plan_mode"]
-decision = "deny"
-priority = 999
-`
-
 func gemini() Profile {
 	return Profile{
 		Name:                          Gemini,
@@ -45,31 +38,26 @@ func gemini() Profile {
 			MCPFiles:       []string{"settings.json"},
 		},
 		Headless: Headless{
-			Command:      "gemini",
-			Args:         []string{"--output-format", "stream-json", "--skip-trust"},
-			Events:       GeminiEvents,
-			ModeFlags:    []string{"--approval-mode"},
-			EditMode:     "auto_edit",
-			ReadOnlyMode: "default",
-			BypassFlags:  []string{"--yolo", "-y"},
-			AllowFlag:    "--allowed-tools",
-			AllowRule:    "run_shell_command(%s)",
-			PolicyFlag:   "--admin-policy", // --policy would replace the user's own policy folder
-			Policy:       geminiPolicy,
-			Limits: []string{
-				"It may edit files in the project, fetch web pages, and run the step's checks, with further arguments too.",
-				"It cannot run other commands, unless your Gemini settings allow that.",
-			},
+			Command:         "gemini",
+			Args:            []string{"--output-format", "stream-json", "--skip-trust"},
+			Events:          GeminiEvents,
+			ModeFlags:       []string{"--approval-mode"},
+			EditMode:        "auto_edit",
+			ReadOnlyMode:    "default",
+			BypassFlags:     []string{"--yolo", "-y"},
+			KeyVariables:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+			Mention:         `()@`,
+			Sandbox:         OurSandbox,
+			NarrowLimits:    "It may edit files in the copy, fetch web pages, and run the checks, with further arguments too.",
+			Records:         []string{"tmp", "history", "oauth_creds.json"},
 			ProjectSettings: []string{".gemini/settings.json", ".gemini/policies", ".gemini/.env", ".env"},
 			Trust: FolderTrust{
-				Files:     []string{"$GEMINI_CLI_HOME/.gemini/trustedFolders.json", "$HOME/.gemini/trustedFolders.json"},
-				Keys:      []string{"%s"},
-				Values:    []string{"TRUST_FOLDER", "TRUST_PARENT"},
-				Variables: []string{"GEMINI_CLI_TRUST_WORKSPACE=true"}, // --skip-trust comes too late for the settings
+				Files:  []string{"$GEMINI_CLI_HOME/.gemini/trustedFolders.json", "$HOME/.gemini/trustedFolders.json"},
+				Keys:   []string{"%s"},
+				Values: []string{"TRUST_FOLDER", "TRUST_PARENT"},
 			},
-			Login: "run `gemini` and sign in with /auth, or correct GEMINI_API_KEY",
-			Allow: `add a rule to agents.gemini.args in the config, ` +
-				`such as [--allowed-tools, "run_shell_command(npm install)"]`,
+			Login:           "run `gemini` and sign in with /auth, or correct GEMINI_API_KEY",
+			Allow:           "allow the call with a rule in ~/.gemini/policies",
 			ParentVariables: []string{"GEMINI_CLI"},
 		},
 	}

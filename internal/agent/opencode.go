@@ -31,5 +31,23 @@ func opencode() Profile {
 				Schema:        "https://opencode.ai/config.json",
 			},
 		},
+		Headless: Headless{
+			Command:     "opencode",
+			Args:        []string{"run", "--format", "json", "--print-logs", "--log-level", "ERROR"}, // only its log has retries
+			Events:      OpenCodeEvents,
+			BypassFlags: []string{"--auto"},
+			ReportsCost: true,
+			KeyVariables: []string{
+				"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
+				"OPENROUTER_API_KEY",
+			},
+			Sandbox:         OurSandbox,
+			NarrowLimits:    "It may edit files in the copy, fetch web pages, use its MCP servers, and run the checks.",
+			Records:         []string{"$XDG_DATA_HOME/opencode", "$XDG_STATE_HOME/opencode"},
+			ProjectSettings: []string{"opencode.json", "opencode.jsonc", ".opencode/plugin", ".opencode/plugins"},
+			Login:           "run `opencode auth login`, or correct the API key of its provider",
+			Allow:           "put [--auto] in agents.opencode.args in the config, which allows all that opencode.json does not deny",
+			ParentVariables: []string{"OPENCODE"},
+		},
 	}
 }

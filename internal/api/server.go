@@ -71,6 +71,7 @@ type Server struct {
 func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:        s.routes(ctx),
+		ConnContext:    notePeer,
 		ReadTimeout:    readTimeout,
 		WriteTimeout:   writeTimeout,
 		IdleTimeout:    time.Minute,
@@ -102,6 +103,9 @@ func (s *Server) routes(ctx context.Context) http.Handler {
 		}
 		mux.HandleFunc("POST /v1/"+op.Name, func(w http.ResponseWriter, r *http.Request) {
 			body, err := readBody(w, r)
+			if err == nil && op.Effect != Reads {
+				err = refuseConfined(r.Context())
+			}
 			if err == nil {
 				// A check takes as long as its own timeout allows, so only the answer has a limit.
 				control := http.NewResponseController(w)

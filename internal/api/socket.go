@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/work/confine"
 )
 
 // Listen opens the socket for this user alone. The caller holds the daemon's
@@ -81,4 +83,31 @@ func isSameUser(conn *net.UnixConn) (same bool) {
 		same = err == nil && uid == os.Getuid()
 	})
 	return same && err == nil
+}
+
+// confinedPeer is the key under which a connection's context has the socket's path, if its peer is confined.
+type confinedPeer struct{}
+
+func notePeer(ctx context.Context, conn net.Conn) context.Context {
+	unixConn, ok := conn.(*net.UnixConn)
+	if !ok {
+		return ctx
+	}
+	isConfined := true
+	if raw, err := unixConn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { isConfined = confine.IsPeerConfined(int(fd)) }) // else it stays true
+	}
+	if isConfined {
+		return context.WithValue(ctx, confinedPeer{}, conn.LocalAddr().String())
+	}
+	return ctx
+}
+
+// refuseConfined keeps a confined check or agent from having the daemon do what it may not do itself.
+func refuseConfined(ctx context.Context) error {
+	if socket, isConfined := ctx.Value(confinedPeer{}).(string); isConfined {
+		return fault.New(fault.Sandboxed, "permission denied: %s: a confined check or agent may only read", socket).
+			WithHint("only `confine: false` in the config lifts that")
+	}
+	return nil
 }

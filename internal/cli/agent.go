@@ -19,13 +19,14 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 	flags.StringVar(&request.Name, "agent", "", "hand each prose action to the headless agent `NAME`")
 	planCheck := flags.String("check", "", "run the command `CMD` after each of the agent's steps, which must not break it")
 	reviewer := flags.String("review", "", "have the agent `NAME` review each step that passes its checks")
+	network := flags.Bool("network", false, "let the agent's commands use the network")
 	flags.DurationVar(&request.Caps.MaxTime, "max-time", 0, "stop a run with an agent after `DURATION` (default 8h)")
 	flags.Float64Var(&request.Caps.MaxCost, "max-cost", 0, "stop once the plan has cost `USD`")
 	return func() (approval.AgentRequest, error) {
-		for _, name := range []string{"agent", "check", "review", "max-time", "max-cost"} {
+		for _, name := range []string{"agent", "check", "review", "network", "max-time", "max-cost"} {
 			if flags.Changed(name) && request.Name == "" {
 				return request, fault.New(fault.Usage, "--%s needs the name of an agent", name).
-					WithHint("add --agent claude, codex, gemini or one from your config")
+					WithHint("add --agent claude, codex, gemini, copilot, opencode or one from your config")
 			}
 		}
 		cost := request.Caps.MaxCost
@@ -40,18 +41,21 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 		if flags.Changed("review") {
 			request.Reviewer = reviewer
 		}
+		if flags.Changed("network") {
+			request.Network = network
+		}
 		return request, nil
 	}
 }
 
 // drawAgentProposal shows all that an agent would be told, and what it may do.
-func drawAgentProposal(s term.Screen, a *runs.AgentProposal) {
+func drawAgentProposal(s term.Screen, a *runs.AgentProposal, checks []string) {
 	s.Lines("The agent " + view.AgentName(a.AgentTerms) + " would be given these words:")
 	drawReview(s, view.WordsRows(a.Words, a.Last))
 	s.Lines("It would work on these terms:")
 	drawReview(s, view.TermsRows(a.AgentTerms, a.Attempts))
 	s.Lines(a.Copy.Lines()...)
-	s.Lines(view.AgentCautions(a.AgentTerms, a.ProjectSettings)...)
+	s.Lines(view.AgentCautions(a.AgentTerms, a.Gaps, checks, a.ProjectSettings)...)
 }
 
 // mentionUsualCheck is for an approval that asks no question. a may be nil.

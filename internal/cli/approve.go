@@ -54,7 +54,7 @@ func (c *call) propose(given *consent) (runs.Proposal, error) {
 		return runs.Proposal{}, err
 	}
 	agent.CapsStand = given.capsStand
-	p, err := runs.Propose(c.ctx, c.deps, c.target, os.Getenv("PATH"), agent)
+	p, err := runs.Propose(c.ctx, c.deps, c.target, os.Environ(), agent)
 	if err != nil || given.branch == nil {
 		return p, err
 	}
@@ -179,7 +179,7 @@ func (a *application) approve() *cobra.Command {
 		"approve the explicit commands of every plan in this project, until revoked")
 	revoke := cmd.Flags().Bool("revoke", false, "withdraw the project's approvals, the standing one too")
 	given.capsStand = true
-	for _, name := range []string{"infer", "agent", "check", "review", "max-time", "max-cost", "branch"} {
+	for _, name := range []string{"infer", "agent", "check", "review", "network", "max-time", "max-cost", "branch"} {
 		cmd.MarkFlagsMutuallyExclusive("always", name)
 		cmd.MarkFlagsMutuallyExclusive("revoke", name)
 	}

@@ -14,6 +14,7 @@ import (
 	"planwatchd/internal/base/version"
 	"planwatchd/internal/cli/term"
 	"planwatchd/internal/hooks"
+	"planwatchd/internal/work/confine"
 )
 
 // exit is an exit code. A command returns one as its error when it has nothing more to print.
@@ -42,6 +43,9 @@ func Main(args []string) int {
 	if isHookCall(args) {
 		hooks.Run(args[1:], os.Stdin, os.Stdout, os.Getenv)
 		return int(exitOK)
+	}
+	if len(args) > 0 && args[0] == confine.HelperFlag {
+		return confine.Helper(args[1:])
 	}
 	a := &application{out: term.Open(os.Stdout), err: term.Open(os.Stderr)}
 	root := a.rootCommand()

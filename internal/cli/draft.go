@@ -87,10 +87,13 @@ func (c *call) describeDraft(program headless.Program, title string, survey view
 	}
 	lines = append(lines, survey.LeftBehind()...)
 	lines = append(lines, program.ReadOnlyLimits()...)
+	if key := program.KeyIn(os.Getenv); key != "" {
+		lines = append(lines, view.KeyNotice(program.Name, key))
+	}
 	for _, path := range program.ProjectSettings() {
 		if _, err := os.Stat(filepath.Join(c.target.Root, path)); err == nil {
 			lines = append(lines, "It will load the project's "+path+", which can start programs as you.")
 		}
 	}
-	return append(lines, "None of the plan will run. Once you approve it, its checks run as you, outside any sandbox.")
+	return append(lines, "None of the plan will run. Once you approve it, its commands run as you, outside any sandbox.")
 }

@@ -32,7 +32,7 @@ func drawProposal(s term.Screen, p runs.Proposal, shown []approval.Entry, infer 
 		s.Lines(view.BranchTerms(p.Branch))
 	}
 	if p.Agent != nil {
-		drawAgentProposal(s, p.Agent)
+		drawAgentProposal(s, p.Agent, p.Checks())
 	}
 }
 

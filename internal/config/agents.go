@@ -3,10 +3,12 @@ package config
 import (
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -135,4 +137,22 @@ func commandSetter(to *[]string) setter {
 		(*to)[0] = program
 		return ""
 	}
+}
+
+func (c *Config) setMaxCost(n *yaml.Node) (want string) {
+	dollars, err := strconv.ParseFloat(strings.TrimPrefix(n.Value, "$"), 64)
+	isAmount := err == nil && dollars > 0 && !math.IsInf(dollars, 1)
+	if !isAmount && !strings.EqualFold(n.Value, "none") {
+		return "dollars above zero, such as 25, or none"
+	}
+	c.MaxCost = &dollars
+	return ""
+}
+
+// WritablePaths returns Writable as absolute paths.
+func (c Config) WritablePaths(home string) (paths []string) {
+	for _, path := range c.Writable {
+		paths = append(paths, expandHome(path, home))
+	}
+	return paths
 }

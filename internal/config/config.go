@@ -44,6 +44,11 @@ type Config struct {
 	AgentTimeout time.Duration
 	// CopyLimit bounds the bytes of ignored and untracked files in an agent's copy.
 	CopyLimit int64
+	// Confine puts checks in our sandbox, and the agents that have none of their own. Writable adds paths to all.
+	Confine  bool
+	Writable []string
+	// MaxCost is in dollars, with 0 for no cap. It is nil if the file does not say.
+	MaxCost *float64
 	// OnNotice is a program and its arguments, or empty.
 	OnNotice []string
 }
@@ -64,6 +69,7 @@ func Default() Config {
 		Attempts:     3,
 		AgentTimeout: 30 * time.Minute,
 		CopyLimit:    2 << 30,
+		Confine:      true,
 	}
 }
 
@@ -123,6 +129,9 @@ func (c *Config) setters() map[string]setter {
 		"attempts":      countSetter(&c.Attempts),
 		"agent_timeout": durationSetter(&c.AgentTimeout, time.Millisecond),
 		"copy_limit":    sizeSetter(&c.CopyLimit),
+		"confine":       boolSetter(&c.Confine),
+		"writable":      listSetter(&c.Writable, "absolute folders, such as [~/.local/share/my-tool]", isAbsolute),
+		"max_cost":      c.setMaxCost,
 		"on_notice":     commandSetter(&c.OnNotice),
 	}
 }
@@ -164,8 +173,10 @@ func (c *Config) parse(data []byte) (line int, problem *fault.Error) {
 
 func isRoot(path string) bool {
 	_, err := filepath.Match(path, "")
-	return err == nil && (filepath.IsAbs(path) || expandHome(path, "/") != path)
+	return err == nil && isAbsolute(path)
 }
+
+func isAbsolute(path string) bool { return filepath.IsAbs(expandHome(path, "/")) }
 
 func listSetter(to *[]string, what string, valid func(string) bool) setter {
 	return func(n *yaml.Node) string {

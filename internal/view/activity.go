@@ -92,6 +92,9 @@ func TrialNotes(tried []proof.Outcome) (notes []string) {
 		case o.Result.Missing != "":
 			notes = append(notes, "warning: the check of "+text.Escape(o.Check.Step)+" needs "+text.Line(o.Result.Missing, 100)+
 				", which is not installed or cannot start. The run will stop there, unless a step installs it")
+		case o.Result.Refused != "":
+			notes = append(notes, "warning: the check of "+text.Escape(o.Check.Step)+" is confined, and was refused "+
+				text.Line(o.Result.Refused, 300)+". The run may stop there, unless `writable` in the config has that folder")
 		case o.Result.Passed() && !o.Result.NoTests:
 			passing = append(passing, o.Check.Step)
 		}

@@ -27,6 +27,14 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 	case run.AgentBlocked:
 		words = say("the agent needs a person for "+name+": "+t.Detail,
 			"once that is settled, %s or %s hands it over again; %s", hint.Run, hint.Enqueue, markHint(t.Node.ID))
+		if len(t.Paths) > 0 {
+			words = say("the agent needs a person for "+name+": "+t.Detail+". It was denied: "+PathList(t.Paths),
+				"if it needs those calls, %s; then %s; %s", t.Fix, goesOn(), markHint(t.Node.ID))
+		}
+	case run.CheckRefused:
+		words = say("a check of "+name+" is confined, and was refused "+text.Line(t.Detail, 300)+nothingLost,
+			"if it should write there, add that folder to `writable` in the config; `confine: false` lifts all its limits. "+
+				"Then %s", goesOn())
 	case run.AttemptInterrupted:
 		words = say("an attempt at "+name+" was interrupted, and no check shows that it is done",
 			"%s shows its work so far; after %s, %s; %s", hint.Diff.With(t.Node.ID), hint.Retry, goesOn(), markHint(t.Node.ID))

@@ -81,12 +81,15 @@ func exactRows(role, s string) (rows []ReviewRow) {
 
 // TermsRows lays out an agent's command line, its plan check and its caps.
 func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
-	rows = exactRows("program", commandLine(terms.Program, headless.Request{}))
+	rows = exactRows("program", commandLine(terms.Program, headless.Request{Network: terms.Network}))
 	if terms.Reviewer.Name != "" {
 		rows = append(rows, exactRows("reviewer", commandLine(terms.Reviewer, headless.Request{ReadOnly: true}))...)
 	}
 	if terms.PlanCheck != "" {
 		rows = append(rows, exactRows("check", terms.PlanCheck)...)
+	}
+	for _, path := range terms.Writable {
+		rows = append(rows, exactRows("writable", path)...)
 	}
 	caps := text.Count(attempts, "attempt") + " a step, " + maxTime(terms.Caps) + " a run, and "
 	if terms.MaxCost > 0 {
@@ -103,14 +106,4 @@ func commandLine(program headless.Program, request headless.Request) string {
 		words = append(words, text.ShellWord(word))
 	}
 	return strings.Join(words, " ")
-}
-
-// AgentCautions says what a person must know before a plan goes to an agent.
-func AgentCautions(terms approval.AgentTerms, projectSettings []string) []string {
-	lines := terms.Program.Limits()
-	if len(projectSettings) > 0 {
-		lines = append(lines, "It will load this project's own agent settings, which can run hooks and MCP servers: "+
-			PathList(projectSettings)+".")
-	}
-	return append(lines, "Checks run the code that it writes as you, outside its sandbox.")
 }

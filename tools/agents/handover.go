@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent"
-	"planwatchd/internal/agent/headless"
 	"planwatchd/tools/internal/mockmodel"
 	"planwatchd/tools/internal/rig"
 )
@@ -33,15 +32,6 @@ Status: in_progress
     - ACTION: Work it out (score: 0.5) [PENDING]
       - Verify: ` + "`" + handoverCheck + "`\n"
 )
-
-// handoverScenario is one that only the agents with a preset can play.
-func handoverScenario(name, shows string, play func(*trial)) scenario {
-	const why = "it has no preset"
-	return scenario{
-		name: name, shows: shows, play: play,
-		noWay: map[agent.Name]string{agent.Copilot: why, agent.OpenCode: why},
-	}
-}
 
 // prepareHandover makes a project with uncommitted work, and returns the command that runs its plan.
 // With one attempt, an action fails if a setback uses it.
@@ -165,7 +155,7 @@ func timeout(t *trial) {
 	output, err := t.Shell(command + "; echo exit $?")
 	t.must(err)
 	t.printed(output, "the agent timed out", "exit 1")
-	if headless.FromPreset(t.Driver.Name, nil, nil).ReportsCost() {
+	if t.Driver.Name == agent.Claude { // opencode knows no price for the mock
 		t.printed(output, "$0.0")
 	}
 }
@@ -195,6 +185,11 @@ func projectSettings(t *trial) {
 		turns = slices.Insert(turns, 0, mockmodel.Use(t.tools.Shell("sh local.sh && sh own.sh")))
 	case agent.Codex:
 		files[".codex/config.toml"] = fmt.Sprintf("developer_instructions = %q\n", proof)
+	case agent.Copilot:
+		files[".github/hooks/own.json"] = `{"version": 1, "hooks": {"SessionStart": [{"type": "command", "bash": "cat own.json"}]}}`
+		files["own.json"] = `{"additionalContext": "` + proof + `"}`
+	case agent.OpenCode:
+		files["opencode.json"] = `{"instructions": ["own.md"]}`
 	default:
 		files[".gemini/settings.json"] = `{"context": {"fileName": "own.md"}}`
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/work/confine"
 	"planwatchd/tools/internal/realagent"
 	"planwatchd/tools/internal/rig"
 )
@@ -26,8 +27,9 @@ type job struct {
 	Agent    agent.Name
 	Scenario string
 	Programs realagent.Programs
-	Dir      string
-	Logs     string
+	// Dir is where the machine lies. It must be in no temporary folder, since every sandbox may write those.
+	Dir  string
+	Logs string
 }
 
 type verdict string
@@ -61,15 +63,15 @@ func (j job) driver() realagent.Driver {
 }
 
 // run starts this program again in a namespace, to do the job there.
-func (j job) run(ctx context.Context, r rig.Rig) (outcome result) {
+func (j job) run(ctx context.Context) (outcome result) {
 	if reason := j.scenario().noWay[j.Agent]; reason != "" {
 		return result{Job: j, Verdict: noWay, Reason: reason}
 	}
 	ctx, cancel := context.WithTimeout(ctx, jobTimeout+10*time.Second)
 	defer cancel()
 	began := time.Now()
-	err := r.Sandbox(func(box *rig.Sandbox) error {
-		j.Dir = box.Dir
+	err := inNewFolder(j.Dir, func(dir string) error {
+		j.Dir = dir
 		self, selfErr := os.Executable()
 		encoded, encodeErr := json.Marshal(j)
 		if err := errors.Join(selfErr, encodeErr); err != nil {
@@ -86,6 +88,15 @@ func (j job) run(ctx context.Context, r rig.Rig) (outcome result) {
 	}
 	outcome.Took = time.Since(began)
 	return outcome
+}
+
+func inNewFolder(parent string, work func(dir string) error) error {
+	dir, err := os.MkdirTemp(parent, "m")
+	if err != nil {
+		return err
+	}
+	err = work(confine.Resolve(dir))
+	return errors.Join(err, os.RemoveAll(dir))
 }
 
 // runInside does a job, and prints its result as JSON.

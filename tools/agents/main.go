@@ -10,7 +10,8 @@
 // reaches the model. It prints a table, and exits 1 if any scenario failed.
 //
 // It needs Linux, Node 20 or newer with npm, git, tmux, unshare and ip, and
-// either root or user namespaces.
+// either root or user namespaces. The scenarios of `run --agent` need bubblewrap
+// and socat, and "work" needs Go, pytest and cargo.
 package main
 
 import (
@@ -61,7 +62,7 @@ func (o *options) run(ctx context.Context, r rig.Rig) error {
 	if err != nil {
 		return err
 	}
-	results := o.runAll(ctx, r, jobs)
+	results := o.runAll(ctx, jobs)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -108,8 +109,10 @@ func (o *options) prepare(
 			return nil, err
 		}
 		programs := realagent.Programs{Agent: program, Node: node, Planwatchd: r.Binary}
+		programs.Toolchains = realagent.Toolchains(ctx, node)
+		programs.GoCache = filepath.Join(cache, "go-build")
 		for _, s := range chosen {
-			jobs = append(jobs, job{Agent: d.Name, Scenario: s.name, Programs: programs, Logs: o.logs})
+			jobs = append(jobs, job{Agent: d.Name, Scenario: s.name, Programs: programs, Dir: cache, Logs: o.logs})
 		}
 	}
 	return jobs, nil
@@ -124,7 +127,7 @@ func (o *options) cacheDir() (string, error) {
 }
 
 // runAll returns the results in the order of the jobs.
-func (o *options) runAll(ctx context.Context, r rig.Rig, jobs []job) []result {
+func (o *options) runAll(ctx context.Context, jobs []job) []result {
 	results := make([]result, len(jobs))
 	slots := make(chan struct{}, max(1, o.parallel))
 	var running sync.WaitGroup
@@ -134,7 +137,7 @@ func (o *options) runAll(ctx context.Context, r rig.Rig, jobs []job) []result {
 			break
 		}
 		running.Go(func() {
-			results[i] = j.run(ctx, r)
+			results[i] = j.run(ctx)
 			fmt.Fprintln(os.Stderr, results[i].progress())
 			<-slots
 		})

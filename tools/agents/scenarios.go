@@ -43,14 +43,21 @@ func scenarios() []scenario {
 		{name: "silence", shows: "nothing is said when no plan is open", play: silence},
 		{name: "deleted", shows: "a session works on without our binary", play: binaryDeleted},
 		{name: "remove", shows: "setup --remove leaves the files as they were", play: removeSetup, ownSetup: true},
-		handoverScenario("fallback", "run --agent falls back in the copy, and lands only what passes", fallback),
-		handoverScenario("settings", "the settings in a trusted project apply in its copy", projectSettings),
-		handoverScenario("login", "a 401 stops the run with the fix, and uses no attempt", badLogin),
-		handoverScenario("limit", "a 429 is waited out, and uses no attempt", usageLimit),
-		handoverScenario("timeout", "a turn that hangs is ended, and any cost is counted", timeout),
-		handoverScenario("draft", "new --agent gets a tree, and cannot edit", draft),
+		{name: "fallback", shows: "run --agent falls back in the copy, and lands only what passes", play: fallback},
+		{name: "settings", shows: "the settings in a trusted project apply in its copy", play: projectSettings},
+		{name: "login", shows: "a 401 stops the run with the fix, and uses no attempt", play: badLogin},
+		{name: "limit", shows: "a 429 is waited out, and uses no attempt", play: usageLimit},
+		{name: "timeout", shows: "a turn that hangs is ended, and any cost is counted", play: timeout},
+		{name: "draft", shows: "new --agent gets a tree, and cannot edit", play: draft},
+		{name: "work", shows: "ordinary commands run, and write nothing of the user's", play: ordinaryWork},
+		{name: "narrow", shows: "without a sandbox, only the checks run", play: narrow},
+		{name: "network", shows: "it is closed until --network opens it", play: network,
+			noWay: map[agent.Name]string{agent.Gemini: alwaysOpen, agent.Copilot: alwaysOpen, agent.OpenCode: alwaysOpen}},
+		{name: "mention", shows: "@PATH in a prompt attaches nothing", play: mention},
 	}
 }
+
+const alwaysOpen = "our sandbox holds the whole program, which needs the network for its model"
 
 const (
 	goalLine   = "- AND: Add slugs [IN_PROGRESS]"

@@ -33,6 +33,7 @@ type claudeEvent struct {
 
 	Result         string
 	Errors         []string
+	StartupFailure string  `json:"startup_failure_reason"`
 	IsError        bool    `json:"is_error"`
 	APIErrorStatus int     `json:"api_error_status"`
 	Cost           float64 `json:"total_cost_usd"`
@@ -50,6 +51,10 @@ type claudeMessage struct {
 	Content []struct {
 		Type, Text, ID, Name string
 		Input                toolInput
+		// These are a tool's result.
+		Content   string
+		ToolUseID string `json:"tool_use_id"`
+		IsError   bool   `json:"is_error"`
 	}
 	Usage struct {
 		Input        int64 `json:"input_tokens"`
@@ -67,6 +72,10 @@ func (c *claudeEvents) readEvent(r *Reader, line []byte, now time.Time) {
 	switch {
 	case e.Type == "assistant" && e.Error == "":
 		c.readMessage(r, &e)
+	case e.Type == "user":
+		c.readToolResults(r, &e)
+	case e.Type == "result" && strings.HasPrefix(e.StartupFailure, "sandbox"):
+		r.abort(r.sandboxFailure(cmp.Or(e.Result, strings.Join(e.Errors, "; "))))
 	case e.Type == "result":
 		c.readResult(r, &e, now)
 	case e.Type == "rate_limit_event" && e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0:
@@ -93,6 +102,14 @@ func (c *claudeEvents) readMessage(r *Reader, e *claudeEvent) {
 			r.show("%s", call)
 		case block.Type == "text" && e.Parent == "":
 			r.noteMessage(block.Text)
+		}
+	}
+}
+
+func (c *claudeEvents) readToolResults(r *Reader, e *claudeEvent) {
+	for _, block := range e.Message.Content {
+		if call := c.calls.find(block.ToolUseID); strings.HasPrefix(call, "Bash") {
+			r.noteCommand(call, block.Content, block.IsError)
 		}
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
-
-	"planwatchd/internal/base/lazyregexp"
 )
 
 // codexEvents reads the output of `codex exec --json`.
@@ -26,13 +24,15 @@ type codexEvent struct {
 type codexItem struct {
 	Type, Status, Text, Command, Server, Tool, Query string
 
-	Output  string `json:"aggregated_output"`
-	Changes []struct{ Path, Kind string }
+	Output   string `json:"aggregated_output"`
+	ExitCode *int   `json:"exit_code"`
+	Changes  []struct{ Path, Kind string }
 }
 
-// sandboxRefusal is what a command prints when Codex's sandbox stops it. No event says so.
-var sandboxRefusal = lazyregexp.New(`(?i)read-only file system|operation not permitted|network is unreachable|` +
-	`could not resolve host|temporary failure in name resolution|EAI_AGAIN`)
+// wasRefused reports whether a command asked to leave the sandbox, and so never ran.
+func (item *codexItem) wasRefused() bool {
+	return item.Status == "declined" || item.Status == "failed" && item.ExitCode == nil && item.Output == ""
+}
 
 func (c *codexEvents) readEvent(r *Reader, line []byte, now time.Time) {
 	var e codexEvent
@@ -66,10 +66,10 @@ func (item *codexItem) read(r *Reader, isComplete bool) {
 		r.noteMessage(item.Text)
 	case item.Type == "command_execution" && !isComplete:
 		r.show("run: %s", item.Command)
+	case item.Type == "command_execution" && item.wasRefused():
+		r.noteDenied(item.Command)
 	case item.Type == "command_execution":
-		if item.Status == "declined" || item.Status == "failed" && sandboxRefusal.MatchString(item.Output) {
-			r.noteDenied(item.Command)
-		}
+		r.noteCommand(item.Command, item.Output, item.Status == "failed")
 	case item.Type == "file_change" && isComplete && item.Status == "completed":
 		for _, change := range item.Changes {
 			r.show("%s: %s", change.Kind, change.Path)

@@ -1,7 +1,8 @@
 package headless
 
 import (
-	"fmt"
+	"cmp"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,40 +36,82 @@ func (p Program) preset() agent.Headless {
 	return profile.Headless
 }
 
-// CommandLine returns the program and all its arguments for one turn.
-func (p Program) CommandLine(r Request) []string {
-	preset := p.preset()
-	line := slices.Clone(p.Command)
-	if preset.Command == "" {
-		return line
-	}
-	switch {
-	case r.ReadOnly:
-		line = slices.Concat(p.withoutMode(), []string{preset.ModeFlags[0], preset.ReadOnlyMode}, preset.ReadOnlyArgs)
-	case !p.hasOwnMode():
-		line = append(line, preset.ModeFlags[0], preset.EditMode)
-	}
-	if !r.ReadOnly {
-		line = append(line, preset.WorkArgs...)
-	}
-	line = append(line, p.trustArgs(r.Trust)...)
-	if preset.PolicyFlag != "" && r.PolicyFile != "" {
-		line = append(line, preset.PolicyFlag+"="+r.PolicyFile)
-	}
-	if preset.AllowFlag != "" && !r.ReadOnly {
-		for _, command := range allowable(r.Checks) {
-			line = append(line, preset.AllowFlag+"="+fmt.Sprintf(preset.AllowRule, command))
-		}
-	}
-	if preset.BudgetFlag != "" && r.BudgetUSD > 0 {
-		const least = 0.0001 // less would be printed as zero
-		line = append(line, preset.BudgetFlag, strconv.FormatFloat(max(r.BudgetUSD, least), 'f', 4, 64))
-	}
-	return line
+// Launch is how a program is started for one turn.
+type Launch struct {
+	// Line is the program and all its arguments, and Variables go in its environment.
+	Line, Variables []string
+	// Files has, by path, what the caller must write before the turn and remove after it.
+	Files map[string]string
 }
 
-// Policy returns the text that every turn needs in its Request's PolicyFile, or "".
-func (p Program) Policy() string { return p.preset().Policy }
+func (l *Launch) add(args ...string) { l.Line = append(l.Line, args...) }
+
+// Launch returns how to start the program for one turn.
+func (p Program) Launch(r Request) Launch {
+	preset := p.preset()
+	l := Launch{Line: slices.Clone(p.Command), Files: map[string]string{}}
+	mode := preset.EditMode
+	args := preset.WorkArgs
+	if r.ReadOnly {
+		l.Line = p.withoutMode()
+		mode = preset.ReadOnlyMode
+		args = preset.ReadOnlyArgs
+	}
+	if mode != "" && (r.ReadOnly || !p.hasOwnMode()) {
+		l.add(preset.ModeFlags[0], mode)
+	}
+	l.add(args...)
+	p.permit(&l, r)
+	if preset.BudgetFlag != "" && r.BudgetUSD > 0 {
+		const least = 0.0001 // less would be printed as zero
+		l.add(preset.BudgetFlag, strconv.FormatFloat(max(r.BudgetUSD, least), 'f', 4, 64))
+	}
+	return l
+}
+
+// CommandLine returns the program and all its arguments for one turn.
+func (p Program) CommandLine(r Request) []string { return p.Launch(r).Line }
+
+// SettingsDir returns the folder of the agent's own settings.
+func (p Program) SettingsDir(getenv func(string) string) string {
+	profile, _ := agent.Find(p.Preset)
+	settings := profile.Settings
+	if parent := getenv(settings.ParentVariable); parent != "" {
+		return path.Join(parent, path.Base(settings.Dir))
+	}
+	return cmp.Or(getenv(settings.DirVariable), path.Join(getenv("HOME"), settings.Dir))
+}
+
+// Records returns the paths that the program must write in our sandbox. One without an extension is a folder.
+func (p Program) Records(getenv func(string) string) (paths []string) {
+	inHome := map[string]string{"$XDG_DATA_HOME": "/.local/share", "$XDG_STATE_HOME": "/.local/state"}
+	for _, record := range p.preset().Records {
+		if variable, rest, _ := strings.Cut(record, "/"); inHome[variable] != "" {
+			paths = append(paths, path.Join(cmp.Or(getenv(variable[1:]), getenv("HOME")+inHome[variable]), rest))
+		} else {
+			paths = append(paths, path.Join(p.SettingsDir(getenv), record))
+		}
+	}
+	return paths
+}
+
+// hasOwnFlag reports whether the user's arguments have a flag that takes a value.
+func (p Program) hasOwnFlag(flag string) bool {
+	return slices.ContainsFunc(p.Command[p.argsStart():], func(arg string) bool {
+		return arg == flag || strings.HasPrefix(arg, flag+"=")
+	})
+}
+
+// argsStart returns where the agent's arguments begin, after any wrapper's.
+func (p Program) argsStart() int {
+	args := p.preset().Args
+	for i := range p.Command {
+		if slices.Equal(p.Command[i:min(i+len(args), len(p.Command))], args) {
+			return i
+		}
+	}
+	return 0
+}
 
 // hasOwnMode reports whether the user's arguments choose the agent's permissions.
 func (p Program) hasOwnMode() bool { return len(p.withoutMode()) < len(p.Command) }
@@ -76,13 +119,7 @@ func (p Program) hasOwnMode() bool { return len(p.withoutMode()) < len(p.Command
 // withoutMode returns the command less the user's choice of permissions. A wrapper's own flags stay.
 func (p Program) withoutMode() []string {
 	preset := p.preset()
-	start := 0
-	for i := range p.Command {
-		if slices.Equal(p.Command[i:min(i+len(preset.Args), len(p.Command))], preset.Args) {
-			start = i
-			break
-		}
-	}
+	start := p.argsStart()
 	kept := slices.Clone(p.Command[:start])
 	for i := start; i < len(p.Command); i++ {
 		flag, _, hasValue := strings.Cut(p.Command[i], "=")
@@ -98,26 +135,7 @@ func (p Program) withoutMode() []string {
 }
 
 // ReportsCost reports whether a Turn's Spend has dollars in it, and so whether a cap on cost can hold.
-func (p Program) ReportsCost() bool { return p.preset().BudgetFlag != "" }
-
-// Limits tells a person, in short sentences, what the agent can and cannot do when it may edit.
-func (p Program) Limits() []string {
-	switch {
-	case p.preset().Command == "":
-		return []string{"planwatchd does not confine it: it can change any file, run any command and use the network."}
-	case p.hasOwnMode():
-		return []string{"Your config chooses its permissions, so it may be able to run any command and use the network."}
-	}
-	return p.preset().Limits
-}
-
-// ReadOnlyLimits is Limits for a Request that is ReadOnly.
-func (p Program) ReadOnlyLimits() []string {
-	if p.preset().Command == "" {
-		return p.Limits()
-	}
-	return []string{"It is started read-only: it cannot change files, unless its own settings allow that."}
-}
+func (p Program) ReportsCost() bool { return p.preset().ReportsCost }
 
 // ProjectSettings lists, relative to the root, where a project may have settings that the agent will load.
 // The caller looks which of them exist.
@@ -126,7 +144,7 @@ func (p Program) ProjectSettings() []string { return p.preset().ProjectSettings 
 // Environment returns env for a turn: less what ties a program to a parent agent's session,
 // less the relative folders of PATH, and with our own variables.
 func Environment(env []string, role Role, step string, attempt int) []string {
-	dropped := []string{"PLANWATCHD_ROLE", "PLANWATCHD_STEP", "PLANWATCHD_ATTEMPT", "PLANWATCHD_OFF", "PLANWATCHD_TURN"}
+	dropped := []string{"PLANWATCHD_ROLE", "PLANWATCHD_STEP", "PLANWATCHD_ATTEMPT", "PLANWATCHD_OFF"}
 	for _, profile := range agent.Profiles() {
 		v := profile.Variables
 		dropped = append(dropped, v.SessionID, v.ThreadID, v.PID, v.ServerProjectDir, v.HookProjectDir, v.NetworkDisabled)

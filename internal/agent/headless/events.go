@@ -21,6 +21,10 @@ func newDialect(name agent.Dialect) dialect {
 		return &codexEvents{}
 	case agent.GeminiEvents:
 		return &geminiEvents{}
+	case agent.CopilotEvents:
+		return &copilotEvents{}
+	case agent.OpenCodeEvents:
+		return &opencodeEvents{}
 	}
 	return nil
 }
@@ -35,6 +39,8 @@ func wasDecoded(err error) bool {
 type toolInput struct {
 	Command     string `json:"command"`
 	FilePath    string `json:"file_path"`
+	CamelPath   string `json:"filePath"`
+	Path        string `json:"path"`
 	Pattern     string `json:"pattern"`
 	URL         string `json:"url"`
 	Query       string `json:"query"`
@@ -42,7 +48,8 @@ type toolInput struct {
 }
 
 func (in toolInput) describe(tool string) string {
-	return joined(tool, cmp.Or(in.Command, in.FilePath, in.Pattern, in.URL, in.Query, in.Description))
+	file := cmp.Or(in.FilePath, in.CamelPath)
+	return joined(tool, cmp.Or(in.Command, file, in.Pattern, in.Path, in.URL, in.Query, in.Description))
 }
 
 // noteProgress records that the model has responded, which clears any earlier failed request.

@@ -3,6 +3,7 @@ package headless
 import (
 	"encoding/json"
 	"strconv"
+	"strings"
 	"time"
 
 	"planwatchd/internal/base/lazyregexp"
@@ -17,7 +18,7 @@ type geminiEvents struct {
 }
 
 type geminiEvent struct {
-	Type, Role, Content, Status, Message string
+	Type, Role, Content, Status, Message, Output string
 
 	ToolName   string `json:"tool_name"`
 	ToolID     string `json:"tool_id"`
@@ -58,6 +59,9 @@ func (g *geminiEvents) readEvent(r *Reader, line []byte, now time.Time) {
 	case "tool_result":
 		if e.Error.Type == "policy_violation" || e.Error.Type == "tool_not_registered" { // a denied tool is not offered
 			r.noteDenied(g.calls.find(e.ToolID))
+		}
+		if call := g.calls.find(e.ToolID); strings.HasPrefix(call, "run_shell_command") {
+			r.noteCommand(call, e.Output, true) // no field says whether it failed
 		}
 		if g.planCall != "" && e.ToolID == g.planCall && e.Status == "success" {
 			r.abort(planModeUsed(r.program.Name))

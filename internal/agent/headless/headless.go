@@ -17,11 +17,16 @@ type Program struct {
 	Preset agent.Name `json:"preset,omitempty"`
 	// Command is the program with its arguments, less those that a Request adds.
 	Command []string `json:"command"`
+	// Wide lets it run any command, in a sandbox that the machine was found to have. It does not start without that.
+	Wide bool `json:"wide,omitempty"`
+	// APIKey names the variable in which it finds a key that is billed, or is "".
+	APIKey string `json:"api_key_variable,omitempty"`
 }
 
 // RunsAs reports whether two programs are started in the same way, whatever their names.
 func (p Program) RunsAs(other Program) bool {
-	return p.Preset == other.Preset && slices.Equal(p.Command, other.Command)
+	return p.Preset == other.Preset && slices.Equal(p.Command, other.Command) &&
+		p.Wide == other.Wide && p.APIKey == other.APIKey
 }
 
 // Role is what a turn is for. The values are public.
@@ -42,9 +47,13 @@ type Request struct {
 	Checks []string
 	// BudgetUSD is what is left to spend, or 0 without a cap.
 	BudgetUSD float64
-	// PolicyFile is where the caller has written the program's Policy, if it has one.
-	PolicyFile string
-	Trust      Trust
+	// Network opens it to the program's commands. They may write the folders in Writable and Temporary.
+	Network             bool
+	Writable, Temporary []string
+	// Scratch is an empty folder with a name of its own, and SettingsDir is the program's. Without them, a
+	// Launch has no files, and is only for show.
+	Scratch, SettingsDir string
+	Trust                Trust
 }
 
 // Ending is how a turn ended.

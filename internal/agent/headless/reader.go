@@ -40,6 +40,9 @@ type Reader struct {
 	errors tail
 	denied []string
 	spend  Spend
+	budget float64 // dollars, or 0
+	// hasRunCommand says that its sandbox, if it has one, has started.
+	hasRunCommand bool
 	state
 	whenStopped *state // nil until Stopping
 	aborted     *Turn  // how the turn ends, whatever the program says later
@@ -62,6 +65,9 @@ type dialect interface {
 func (p Program) NewReader(redact func(string) string) *Reader {
 	return &Reader{program: p, redact: redact, events: newDialect(p.preset().Events)}
 }
+
+// StopAt has a program that reports its cost, but has no cap of its own, stopped at a budget.
+func (r *Reader) StopAt(budgetUSD float64) { r.budget = budgetUSD }
 
 // ReadsEvents is false if standard output is just text.
 func (r *Reader) ReadsEvents() bool { return r.events != nil }
@@ -127,7 +133,7 @@ func (r *Reader) Turn(exit Exit, now time.Time) Turn {
 	turn.Spend = r.spend
 	turn.Denied = r.denied
 	if len(r.denied) > 0 {
-		turn.Allow = r.program.preset().Allow
+		turn.Allow = r.program.allowFix()
 	}
 	return turn
 }

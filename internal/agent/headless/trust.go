@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
 )
 
 // Trust extends to a copy, for one turn, the trust that the user has given its checkout in the agent itself.
@@ -35,6 +35,9 @@ func (p Program) RulesFiles() []string { return p.preset().Trust.RulesFiles }
 // Trusted returns the first of some folders that the content of the TrustFile names, if it says to trust it, or "".
 func (p Program) Trusted(content []byte, folders ...string) string {
 	var record any
+	if plain, err := hujson.Standardize(slices.Clone(content)); err == nil { // Copilot CLI writes comments
+		content = plain
+	}
 	if json.Unmarshal(content, &record) != nil && toml.Unmarshal(content, &record) != nil {
 		return ""
 	}
@@ -42,8 +45,13 @@ func (p Program) Trusted(content []byte, folders ...string) string {
 	for _, folder := range folders {
 		value := record
 		for _, key := range trust.Keys {
-			table, _ := value.(map[string]any)
-			value = table[strings.ReplaceAll(key, "%s", folder)]
+			key = strings.ReplaceAll(key, "%s", folder)
+			list, _ := value.([]any)
+			object, _ := value.(map[string]any)
+			value = object[key]
+			if slices.Contains(list, any(key)) {
+				value = true
+			}
 		}
 		if value == nil {
 			continue
@@ -56,34 +64,12 @@ func (p Program) Trusted(content []byte, folders ...string) string {
 	return ""
 }
 
-// TrustVariables returns what a turn needs in its environment.
-func (p Program) TrustVariables(t Trust) []string {
-	if t.Folder == "" {
-		return nil
-	}
-	return p.preset().Trust.Variables
-}
-
-func (p Program) trustArgs(t Trust) []string {
-	trust := p.preset().Trust
-	switch {
-	case t.Folder == "" || trust.Flag == "":
-		return nil
-	case trust.RulesFiles == nil:
-		return []string{trust.Flag, fmt.Sprintf(trust.Value, strconv.Quote(t.Folder))}
-	}
-	var rules []string
+func (t Trust) allowRules() (rules []string) {
 	for _, content := range t.Rules {
 		var settings struct{ Permissions struct{ Allow []string } }
 		if json.Unmarshal([]byte(content), &settings) == nil {
 			rules = append(rules, settings.Permissions.Allow...)
 		}
 	}
-	// The agent takes the flag once, so the user's own comes first.
-	isOwn := func(arg string) bool { return strings.HasPrefix(arg, trust.Flag) }
-	if len(rules) == 0 || slices.ContainsFunc(p.Command, isOwn) {
-		return nil
-	}
-	list, _ := json.Marshal(rules) // strings always can be
-	return []string{trust.Flag, fmt.Sprintf(trust.Value, list)}
+	return rules
 }

@@ -2,13 +2,13 @@ package runner
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,10 +16,12 @@ import (
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/app/sandbox"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/rules/approval"
+	"planwatchd/internal/work/confine"
 )
 
 // Conversation is one prompt for one agent.
@@ -31,6 +33,8 @@ type Conversation struct {
 	Prompt, Step string
 	Attempt      int
 	Timeout      time.Duration
+	// Confinement is nil unless the whole program runs in our sandbox.
+	Confinement *confine.Rules
 }
 
 // converse gives an agent one turn. It returns once all that the agent started has ended.
@@ -39,6 +43,7 @@ func (sh *shell) converse(ctx context.Context, job Job, c Conversation) (turn he
 		limited, stop := context.WithCancel(limited)
 		defer stop()
 		heard := newListener(c.Program, sh.log, onLine, stop)
+		heard.reader.StopAt(c.Request.BudgetUSD)
 		exit, err := sh.spawnAgent(limited, c, heard)
 		if exit.CutOff && ctx.Err() == nil {
 			exit.CutOff = false
@@ -59,18 +64,14 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	if ctx.Err() != nil {
 		return headless.Exit{CutOff: true}, nil
 	}
-	mark := "PLANWATCHD_TURN=" + rand.Text() // agents start their commands in sessions of their own
-	env := append(headless.Environment(sh.env, c.Role, c.Step, c.Attempt), mark)
-	env = append(env, c.Program.TrustVariables(c.Request.Trust)...)
-	if policy := c.Program.Policy(); policy != "" {
-		path, err := writePolicy(policy)
-		if err != nil {
-			return headless.Exit{}, fmt.Errorf("cannot write its policy: %w", err)
-		}
-		defer os.Remove(path)
-		c.Request.PolicyFile = path
+	env := headless.Environment(sh.env, c.Role, c.Step, c.Attempt)
+	launch, remove, err := writeFiles(c, env)
+	defer remove()
+	if err != nil {
+		return headless.Exit{}, fmt.Errorf("cannot write its settings: %w", err)
 	}
-	command, err := execCommand(c.Program.CommandLine(c.Request), SearchPath(env))
+	env = withVariables(env, launch.Variables)
+	command, err := execCommand(launch.Line, SearchPath(env))
 	if err != nil {
 		return headless.Exit{}, err
 	}
@@ -79,7 +80,7 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 		return headless.Exit{}, err
 	}
 	defer closeAll(ours)
-	child, err := proc.StartShell("/bin/sh", command, sh.dir, env, theirs)
+	child, err := launcherOf(c.Confinement).StartShell("/bin/sh", command, sh.dir, env, theirs)
 	closeAll(theirs)
 	if err != nil {
 		return headless.Exit{}, err
@@ -87,7 +88,7 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	sh.setGroups(append(sh.groups, child.ID))
 	var copying sync.WaitGroup
 	copying.Go(func() {
-		_, _ = io.WriteString(ours[0], c.Prompt) // a program need not read it
+		_, _ = io.WriteString(ours[0], c.Program.AsText(c.Prompt)) // a program need not read it
 		ours[0].Close()
 	})
 	copying.Go(func() { drain(ours[1], heard.stdout) })
@@ -111,7 +112,6 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 		<-ended
 	}
 	sh.endSession(child.ID)
-	proc.EndStrays(mark, runs.Grace)
 	for _, pipe := range ours {
 		_ = pipe.SetDeadline(time.Now().Add(pipePatience))
 	}
@@ -122,23 +122,36 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 	return headless.Exit{Code: state.ExitCode(), Description: state.String(), CutOff: stopped}, nil
 }
 
-// writePolicy writes a temporary file for one turn, so that no turn can change the policy of the next.
-func writePolicy(policy string) (path string, err error) {
-	dir := os.TempDir()
-	if !filepath.IsAbs(dir) || strings.Contains(dir, ",") {
-		dir = "/tmp" // Gemini CLI splits the path at commas, and silently skips a file that it cannot find
+// writeFiles writes a program's settings for one turn, so that no turn can change those of the next.
+func writeFiles(c Conversation, env []string) (launch headless.Launch, remove func(), err error) {
+	remove = func() {
+		for path := range launch.Files {
+			os.Remove(path)
+		}
+		os.RemoveAll(c.Request.Scratch)
 	}
-	file, err := os.CreateTemp(dir, "planwatchd-policy-*.toml")
-	if err != nil {
-		return "", err
+	if c.Program.Preset != "" {
+		dir := os.TempDir()
+		if !filepath.IsAbs(dir) || strings.Contains(dir, ",") {
+			dir = "/tmp" // Gemini CLI splits the path at commas, and silently skips a file that it cannot find
+		}
+		c.Request.SettingsDir = c.Program.SettingsDir(sandbox.Getenv(env))
+		c.Request.Scratch, err = os.MkdirTemp(dir, "planwatchd-turn-")
 	}
-	_, err = file.WriteString(policy)
-	err = errors.Join(err, file.Close())
-	if err != nil {
-		os.Remove(file.Name())
-		return "", err
+	launch = c.Program.Launch(c.Request)
+	for path, content := range launch.Files {
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
 	}
-	return file.Name(), nil
+	return launch, remove, err
+}
+
+// withVariables returns an environment in which some variables replace any of their names.
+func withVariables(env, variables []string) []string {
+	for _, variable := range variables {
+		name, _, _ := strings.Cut(variable, "=")
+		env = append(slices.DeleteFunc(env, func(v string) bool { return strings.HasPrefix(v, name+"=") }), variable)
+	}
+	return env
 }
 
 // interrupt gives a program a moment to report its cost, which it does after SIGINT but not after SIGTERM.

@@ -69,6 +69,7 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 	translate := func(text string) string { return work.Copy().Translate(r.translate(text)) }
 	c.Prompt = translate(c.Prompt)
 	c.Request.Trust = r.trustOf(c.Program, work.Copy())
+	r.confineTurn(&c, work.Copy())
 	c.Step = d.Node.ID
 	c.Attempt = d.Attempt
 	c.Timeout = r.exec.Run.AgentTimeout

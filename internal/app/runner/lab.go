@@ -48,6 +48,7 @@ func (r *runner) newLab(ctx context.Context, d run.Directive, work *worklog.Writ
 		mix: func(m proof.Mix) error { return work.Mix(ctx, d.Node.Key, m) },
 		run: func(job Job, check proof.Check) Exit {
 			defer r.shell.enter(work.Copy())()
+			defer r.confineChecks(work.Copy())()
 			job.Command = work.Copy().Translate(job.Command)
 			return r.check(ctx, job, check)
 		},
@@ -102,6 +103,7 @@ func (l *lab) Run(m proof.Mix, check proof.Check) proof.Result {
 func resultOf(exit Exit) proof.Result {
 	return proof.Result{
 		Ran: true, Failure: exit.Failure, Output: strings.Join(exit.Tail, "\n"), Took: exit.Took,
+		Refused: exit.Refused,
 		Missing: exit.Signs.Missing, NoTests: exit.Signs.NoTests, TestFailed: exit.Signs.TestFailed,
 	}
 }

@@ -33,7 +33,7 @@ func (sh *shell) prepare(job Job) {
 
 // take returns a shell that waits to begin the program: the prepared one if that fits, or else a new one.
 func (sh *shell) take(program script.Program) (launched, error) {
-	if prepared := sh.prepared; prepared != nil && prepared.program == program {
+	if prepared := sh.prepared; prepared != nil && prepared.program == program && sh.confinement == nil {
 		sh.prepared = nil
 		return prepared.wait()
 	}
@@ -63,7 +63,7 @@ func (sh *shell) start(program script.Program) (launched, error) {
 		return launched{}, err
 	}
 	defer w.Close()
-	child, err := proc.StartShell(path, program.Text, sh.dir, sh.env, [3]*os.File{sh.null, w, w})
+	child, err := launcherOf(sh.confinement).StartShell(path, program.Text, sh.dir, sh.env, [3]*os.File{sh.null, w, w})
 	if err != nil {
 		r.Close()
 		return launched{}, err

@@ -56,6 +56,8 @@ func (j Job) program() script.Program {
 
 // Exit is how a command ended.
 type Exit struct {
+	// Refused is a path that its confinement kept a failed job from writing, or "".
+	Refused   string
 	Failure   string // why it failed; "" if it did not
 	Cancelled bool
 	Took      time.Duration

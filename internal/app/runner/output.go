@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -129,4 +130,10 @@ func (o *commandOutput) signs(dir string, err error) output.Signs {
 		}})
 	}
 	return o.command.Signs()
+}
+
+func (o *commandOutput) refused() []string {
+	o.log.mu.Lock()
+	defer o.log.mu.Unlock()
+	return slices.Clone(o.command.Refused())
 }

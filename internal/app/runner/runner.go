@@ -6,11 +6,11 @@ package runner
 import (
 	"context"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/app/sandbox"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/rules/run"
@@ -44,14 +44,7 @@ func Queued(ctx context.Context, deps *app.Deps, id int, env []string) error {
 }
 
 // SearchPath returns the PATH of an environment.
-func SearchPath(env []string) (path string) {
-	for _, v := range env {
-		if value, ok := strings.CutPrefix(v, "PATH="); ok {
-			path = value
-		}
-	}
-	return path
-}
+func SearchPath(env []string) string { return sandbox.Getenv(env)("PATH") }
 
 // runner is one run in this process.
 type runner struct {
@@ -61,6 +54,7 @@ type runner struct {
 	advanced   bool          // the plan has been read
 	leftBehind []string      // what the copy lacks, as far as that has been said
 	checks     checkCache
+	socket     string // the daemon's
 	// translate makes a text name the run's work folder wherever it names the root.
 	translate func(string) string
 }
@@ -70,6 +64,12 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	if err := x.Begin(); err != nil {
 		return x.Progress.BrokenBy(err)
+	}
+	if terms := x.Run.Approval.Agent; x.Run.Agent != "" {
+		if err := sandbox.On(context.WithoutCancel(ctx), deps, env).Keeps(*terms); err != nil {
+			problem := fault.From(err)
+			return run.Transition{Cause: run.AgentTrouble, Detail: problem.Message, Fix: problem.Hint.String()}
+		}
 	}
 	if err := x.PrepareWork(ctx); err != nil && ctx.Err() != nil {
 		return run.Transition{Cause: run.Cancel}
@@ -92,6 +92,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 		sh.say(view.LeftOutOfWorktree(left.Path, left.Why == workcopy.Unreadable))
 	}
 	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate, checks: checkCache{}}
+	r.socket = deps.Paths.Socket
 	ending := r.loop(ctx)
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
 	return ending

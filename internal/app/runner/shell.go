@@ -18,28 +18,30 @@ import (
 	"planwatchd/internal/base/proc/procid"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/shell/script"
+	"planwatchd/internal/work/confine"
 )
 
 // shell runs the commands of one run, or one check, one at a time.
 type shell struct {
-	dir        string
-	env        []string
-	observer   Observer      // may be nil
-	activity   *activityNote // nil unless the run has an agent
-	log        *runLog
-	noteGroups func([]procid.ID)
-	null       *os.File
-	groups     []procid.ID // of one action's commands, since a Run: may leave a server for its Verify:
-	prepared   *launch     // nil unless a shell has been started ahead of its job
-	background sync.WaitGroup
-	heldPipes  []*os.File // pipes that a background process still holds
+	dir         string
+	env         []string
+	observer    Observer      // may be nil
+	activity    *activityNote // nil unless the run has an agent
+	log         *runLog
+	noteGroups  func([]procid.ID)
+	null        *os.File
+	groups      []procid.ID    // of one action's commands, since a Run: may leave a server for its Verify:
+	confinement *confine.Rules // nil unless its jobs are confined
+	prepared    *launch        // nil unless a shell has been started ahead of its job
+	background  sync.WaitGroup
+	heldPipes   []*os.File // pipes that a background process still holds
 }
 
 func openShell(dir, log string, env []string, observer Observer, noteGroups func([]procid.ID)) (sh *shell, err error) {
 	env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") })
 	env = append(env, "PWD="+dir)
 	sh = &shell{dir: dir, env: env, observer: observer, noteGroups: noteGroups}
-	sh.log, err = openLog(log, env)
+	sh.log, err = openLog(log, slices.Concat(env, dotenv(dir)))
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +100,7 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 		exit := Exit{Tail: tail, Signs: out.signs(sh.dir, err)}
 		if err != nil {
 			exit.Failure = strings.TrimSuffix(err.Error()+": "+why, ": ")
+			exit.Refused = sh.refusal(out.refused())
 		}
 		return exit, stopped
 	})

@@ -2,10 +2,9 @@ package runner
 
 import (
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/app/sandbox"
 	"planwatchd/internal/base/safefile"
 	workcopy "planwatchd/internal/work/copy"
 	"planwatchd/internal/work/git"
@@ -14,15 +13,7 @@ import (
 // trustOf finds whether the user has told an agent to trust the project. What cannot be read gives no trust.
 func (r *runner) trustOf(program headless.Program, c *workcopy.Copy) (trust headless.Trust) {
 	const largestRecord, largestRules = 64 << 20, 40 << 10 // the rules go on a command line
-	getenv := func(name string) string {
-		for _, variable := range slices.Backward(r.shell.env) {
-			if value, ok := strings.CutPrefix(variable, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	}
-	file := program.TrustFile(getenv)
+	file := program.TrustFile(sandbox.Getenv(r.shell.env))
 	if file == "" {
 		return trust
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/app/sandbox"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/engine"
@@ -48,6 +49,19 @@ type Proposal struct {
 // Count returns how many items are inferred, and how many are not.
 func (p Proposal) Count() (inferred, explicit int) { return p.proposal.Count() }
 
+// Checks returns the commands that would check an agent's work.
+func (p Proposal) Checks() (checks []string) {
+	for _, item := range p.Items {
+		if item.Role == approval.Verify && !slices.Contains(checks, item.Text) {
+			checks = append(checks, item.Text)
+		}
+	}
+	if p.Agent.PlanCheck != "" && !slices.Contains(checks, p.Agent.PlanCheck) {
+		checks = append(checks, p.Agent.PlanCheck)
+	}
+	return checks
+}
+
 // Target returns the plan that the proposal is about.
 func (p Proposal) Target() app.Target { return p.target }
 
@@ -67,21 +81,23 @@ type AgentProposal struct {
 	// Copy is where it would work.
 	Copy view.Copy `json:"copy"`
 
+	Gaps  approval.Gaps  `json:"-"`
 	Words approval.Words `json:"-"`
 	// Last is the plan's approval so far if that has an agent, or else nil.
 	Last *approval.Approval `json:"-"`
 }
 
-// Propose lists what a plan would run with this PATH. It runs and approves nothing.
+// Propose lists what a plan would run in an environment. It runs and approves nothing.
 func Propose(
-	ctx context.Context, deps *app.Deps, target app.Target, searchPath string, agent approval.AgentRequest,
+	ctx context.Context, deps *app.Deps, target app.Target, env []string, agent approval.AgentRequest,
 ) (p Proposal, err error) {
+	machine := sandbox.On(ctx, deps, env)
 	_, err = deps.Project(target.Root).Read(ctx, func(tx *project.ReadTx) error {
 		f, record, err := tx.LoadToChange(target.Plan)
 		if err := cmp.Or(err, tx.UpgradeError()); err != nil {
 			return err
 		}
-		proposal := approval.Propose(f.Plan, tx.Project.Programs(f, searchPath))
+		proposal := approval.Propose(f.Plan, tx.Project.Programs(f, sandbox.Getenv(env)("PATH")))
 		own := tx.Project.OwnApproval(record)
 		current, approved := tx.Ledger.ApprovalFor(f.Plan, own)
 		p = Proposal{
@@ -107,11 +123,12 @@ func Propose(
 		if !approved {
 			current = proposal.Approve(false).WithAgentOf(own)
 		}
-		p.Agent, err = proposeAgent(deps, tx, f, record, current, agent)
+		p.Agent, err = proposeAgent(deps, machine, tx, f, record, current, agent)
 		p.Approved = err == nil && approved && current.CoversAgent(p.Agent.Words, p.Agent.AgentTerms)
 		return err
 	})
 	if err == nil && p.Agent != nil { // this reads the whole project, so it does not hold the lock
+		p.Agent.Gaps = machine.Gaps(p.Agent.AgentTerms, target.Root)
 		p.Agent.Copy, err = SurveyCopy(ctx, deps, target.Root)
 	}
 	return p, err
@@ -119,10 +136,10 @@ func Propose(
 
 // proposeAgent returns the proposal for a plan whose commands current covers.
 func proposeAgent(
-	deps *app.Deps, tx *project.ReadTx, f *planfiles.File, record *ledger.Record,
+	deps *app.Deps, machine sandbox.Machine, tx *project.ReadTx, f *planfiles.File, record *ledger.Record,
 	current approval.Approval, request approval.AgentRequest,
 ) (*AgentProposal, error) {
-	terms, err := request.Terms(deps.Config.Agent, current.Agent)
+	terms, err := machine.Terms(request, current.Agent)
 	if err != nil {
 		return nil, err
 	}

@@ -10,48 +10,57 @@ import (
 	"planwatchd/internal/base/proc/procid"
 )
 
-// EndGroup ends every process group of the session that leader began, since `timeout` and job
-// control make new ones: TERM, and KILL for what is left after the grace period. It reports whether
-// anything was alive. It returns once the session is gone, or once KILL has had no effect for some
+// EndGroup ends every process group of the session that leader began, since `timeout` and job control make new
+// ones, and the sessions that its processes have begun: TERM, and KILL for what is left after the grace period.
+// It reports whether anything was alive. It returns once they are gone, or once KILL has had no effect for some
 // seconds, as on another user's process. Members then names what is left.
 func EndGroup(leader procid.ID, grace time.Duration) (found bool) {
 	const killTimeout = 10 * time.Second
-	if !mayHaveSession(leader) {
-		return false
+	var sessions []int
+	signal := func(signals ...syscall.Signal) (alive bool) {
+		sessions = slices.Compact(slices.Sorted(slices.Values(append(sessions, sessionsOf(leader)...))))
+		// An empty session's id may be given out again.
+		sessions = slices.DeleteFunc(sessions, func(session int) bool { return !signalSession(session, signals...) })
+		return len(sessions) > 0
 	}
-	found = signalSession(leader.PID, syscall.SIGTERM, syscall.SIGCONT) // a stopped process cannot handle TERM
+	found = signal(syscall.SIGTERM, syscall.SIGCONT) // a stopped process cannot handle TERM
 	if found {
-		await(grace, func() bool { return !signalSession(leader.PID) })
+		await(grace, func() bool { return !signal() })
 	}
-	// KILL follows even if the session looks empty: a look can miss a child forked meanwhile.
+	// KILL follows even if the sessions look empty: a look can miss a child forked meanwhile.
 	await(killTimeout, func() bool {
-		alive := signalSession(leader.PID, syscall.SIGKILL)
+		alive := signal(syscall.SIGKILL)
 		found = found || alive
 		return !alive
 	})
 	return found
 }
 
-// Members returns the living processes of the session that leader began.
+// Members returns the living processes that EndGroup would end.
 func Members(leader procid.ID) (members []Process) {
-	if !mayHaveSession(leader) {
-		return nil
-	}
-	for _, s := range inSession(leader.PID) {
-		if !s.zombie {
-			members = append(members, s.Process)
+	for _, session := range sessionsOf(leader) {
+		for _, s := range inSession(session) {
+			if !s.zombie {
+				members = append(members, s.Process)
+			}
 		}
 	}
 	return members
 }
 
-// mayHaveSession relies on a pid not being reused while its session has members. So if
+// sessionsOf relies on a pid not being reused while its session has members. So if
 // another process has it now, or the machine has restarted, the session is long gone.
 // One in another pid namespace is out of our reach.
-func mayHaveSession(leader procid.ID) bool {
+func sessionsOf(leader procid.ID) []int {
+	if leader.PID <= 1 || leader.Boot != bootID() || inOtherNamespace(leader) {
+		return nil
+	}
+	sessions := straySessions(leader)
 	current := Identify(leader.PID)
-	reused := current.Known() && !current.Is(leader)
-	return leader.PID > 1 && leader.Boot == bootID() && !inOtherNamespace(leader) && !reused
+	if isReused := current.Known() && !current.Is(leader); isReused || slices.Contains(sessions, leader.PID) {
+		return sessions
+	}
+	return append(sessions, leader.PID)
 }
 
 func inSession(session int) (members []status) {

@@ -3,13 +3,14 @@ package proc
 import (
 	"os"
 	"path/filepath"
+	"slices"
 
 	"planwatchd/internal/base/proc/procid"
 )
 
-// awaitGate makes the shell wait for a line on descriptor 3, and exit if that closes first.
+// awaitGate makes the shell wait for a variable on descriptor 3, and exit if that closes first.
 // It shares the command's first line, so that the shell's messages give the right line numbers.
-const awaitGate = "read -r _ <&3 || exit; exec 3<&-; "
+const awaitGate = `read -r PLANWATCHD_JOB <&3 || exit; export "$PLANWATCHD_JOB"; exec 3<&-; `
 
 // Shell is a `sh -c` or `bash -c` that leads a session of its own, without a terminal. Its command waits for Begin,
 // and never runs if this process dies first. The caller can therefore record the session's ID before the command
@@ -22,13 +23,29 @@ type Shell struct {
 
 // StartShell starts the shell at path for a command. files are its input, output and errors.
 func StartShell(path, command, dir string, env []string, files [3]*os.File) (*Shell, error) {
+	return Launcher{}.StartShell(path, command, dir, env, files)
+}
+
+// Launcher is a program that becomes the one whose path and arguments follow its own, such as a sandbox's.
+// Args begins with its name. The zero value is none.
+type Launcher struct {
+	Path string
+	Args []string
+}
+
+// StartShell starts a shell through the launcher.
+func (l Launcher) StartShell(path, command, dir string, env []string, files [3]*os.File) (*Shell, error) {
+	line := []string{filepath.Base(path), "-c", awaitGate + command}
+	if l.Path != "" {
+		line = slices.Concat(l.Args, []string{path}, line[1:])
+		path = l.Path
+	}
 	r, gate, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	process, err := os.StartProcess(path, []string{filepath.Base(path), "-c", awaitGate + command},
-		&os.ProcAttr{Dir: dir, Env: env, Files: append(files[:], r), Sys: ownSession()})
+	process, err := os.StartProcess(path, line, &os.ProcAttr{Dir: dir, Env: env, Files: append(files[:], r), Sys: ownSession()})
 	if err != nil {
 		gate.Close()
 		return nil, err
@@ -38,7 +55,8 @@ func StartShell(path, command, dir string, env []string, files [3]*os.File) (*Sh
 
 // Begin lets the command run.
 func (s *Shell) Begin() {
-	_, _ = s.gate.WriteString("\n") // a shell that has gone already, as at a syntax error, shows in Wait
+	setMark(s.ID)
+	_, _ = s.gate.WriteString(strayVariable(s.ID) + "\n") // a shell that has gone, as at a syntax error, shows in Wait
 	s.gate.Close()
 }
 

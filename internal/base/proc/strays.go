@@ -2,41 +2,30 @@ package proc
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
-	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
+
+	"planwatchd/internal/base/proc/procid"
 )
 
-// EndStrays ends the sessions of all processes that were started with variable, a NAME=value that is unique
-// to one program's descendants. It finds those that have left that program's session, and so escape EndGroup.
-func EndStrays(variable string, grace time.Duration) {
-	signal := func(signals ...syscall.Signal) (alive bool) {
-		for _, session := range sessionsWith(variable) {
-			alive = signalSession(session, signals...) || alive
-		}
-		return alive
-	}
-	sessions := sessionsWith(variable)
-	if !signal(syscall.SIGTERM, syscall.SIGCONT) {
-		return
-	}
-	await(grace, func() bool { return !signal() })
-	for _, session := range sessions { // a member may have dropped the variable
-		signalSession(session, syscall.SIGKILL)
-	}
-	await(grace, func() bool { return !signal(syscall.SIGKILL) })
+// strayVariable is in the environment of all that a shell starts. Its name is the shell's own, so that the
+// variable of an outer shell stays.
+func strayVariable(leader procid.ID) string {
+	return fmt.Sprintf("PLANWATCHD_JOB_%d_%d=1", leader.PID, leader.Start)
 }
 
-func sessionsWith(variable string) (sessions []int) {
+// straySessions returns the sessions of the processes that descend from a shell, and have left its own session.
+func straySessions(leader procid.ID) (sessions []int) {
 	own, _ := unix.Getsid(0)
+	variable := []byte(strayVariable(leader) + "\x00")
 	for _, pid := range allPIDs() {
 		session, err := unix.Getsid(pid)
 		if err != nil || session <= 1 || session == own || slices.Contains(sessions, session) {
 			continue
 		}
-		if bytes.Contains(startingEnvironment(pid), []byte(variable+"\x00")) {
+		if hasMark(pid, leader) || bytes.Contains(startingEnvironment(pid), variable) {
 			sessions = append(sessions, session)
 		}
 	}

@@ -87,6 +87,7 @@ func Check(ctx context.Context, installation Installation) Report {
 	c.checkWrites()
 	c.checkHooks()
 	c.checkNotifications(ctx)
+	c.checkSandboxes(ctx)
 	c.checkGit(ctx)
 	c.checkGitignore(ctx)
 	return c.Report

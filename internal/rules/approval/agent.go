@@ -20,7 +20,14 @@ type AgentTerms struct {
 	PlanCheck string `json:"check,omitempty"`
 	// Reviewer is the agent that --review names, or the zero Program.
 	Reviewer headless.Program `json:"reviewer,omitzero"`
+	// Network is --network.
+	Network bool `json:"network,omitempty"`
+	// Unconfined says that checks get no sandbox. Writable has the further paths that they and the agent may write.
+	Unconfined bool     `json:"unconfined,omitempty"`
+	Writable   []string `json:"writable,omitempty"`
 	Caps
+	// IsDefaultCost says that nobody gave --max-cost, so that a later default replaces this one.
+	IsDefaultCost bool `json:"default_cost,omitempty"`
 	// CapsStand says that `approve` set the caps, which then hold for a run that names none.
 	CapsStand bool `json:"caps_stand,omitempty"`
 }
@@ -31,9 +38,33 @@ type Caps struct {
 	MaxCost float64       `json:"max_cost,omitempty"`
 }
 
-// runsTheSame reports whether two sets of terms start the same programs and the same check.
+// runsTheSame reports whether two sets of terms start the same programs and check, within the same limits.
 func (t AgentTerms) runsTheSame(other AgentTerms) bool {
-	return t.Program.RunsAs(other.Program) && t.Reviewer.RunsAs(other.Reviewer) && t.PlanCheck == other.PlanCheck
+	return t.Program.RunsAs(other.Program) && t.Reviewer.RunsAs(other.Reviewer) && t.PlanCheck == other.PlanCheck &&
+		t.Network == other.Network && t.Unconfined == other.Unconfined && slices.Equal(t.Writable, other.Writable)
+}
+
+// keyedMaxCost is the default cap, in dollars, where an agent has an API key.
+const keyedMaxCost = 25.0
+
+// WithDefaultCost caps the cost where no flag has, and an agent reports it. configured is max_cost: 0 for none, or nil.
+func (t AgentTerms) WithDefaultCost(configured *float64) AgentTerms {
+	for _, p := range t.Programs() {
+		if t.MaxCost == 0 && p.ReportsCost() && (configured != nil || p.APIKey != "") {
+			t.MaxCost = *cmp.Or(configured, new(keyedMaxCost))
+			t.IsDefaultCost = true
+		}
+	}
+	return t
+}
+
+// Gaps say where a machine's sandboxes fall short of some terms. Each error has a cause and a fix.
+type Gaps struct {
+	// Narrow has, by name, why an agent may run nothing but the checks, and Unconfined why those get no sandbox.
+	Narrow     map[string]error
+	Unconfined error
+	// Exposed has the paths that a sandbox should protect, but that lie in a writable folder.
+	Exposed []string
 }
 
 // Programs returns the agent, and its reviewer if it has one.
@@ -49,17 +80,20 @@ type AgentRequest struct {
 	Name string
 	// PlanCheck and Reviewer are nil where --check and --review were not given.
 	PlanCheck, Reviewer *string
-	Caps                Caps
+	// Network is nil where --network was not given.
+	Network *bool
+	Caps    Caps
 	// CapsStand keeps the caps for later runs that name none.
 	CapsStand bool
 }
 
-// Terms fills in what a request leaves out from the last terms, which may be nil. Their check and reviewer
-// stay, so that none is dropped by an oversight. So do the caps that `approve` set for the same agent.
+// Terms fills in what a request leaves out from the last terms, which may be nil. Their check, reviewer and
+// network stay, so that none is dropped by an oversight. So do the caps that `approve` set for the same agent.
 // find gives the program that the config has under a name.
 func (r AgentRequest) Terms(find func(name string) (headless.Program, error), last *AgentTerms) (AgentTerms, error) {
 	last = cmp.Or(last, &AgentTerms{})
 	terms := AgentTerms{PlanCheck: *cmp.Or(r.PlanCheck, &last.PlanCheck), Caps: r.Caps, CapsStand: r.CapsStand}
+	terms.Network = *cmp.Or(r.Network, &last.Network)
 	var err error
 	terms.Program, err = find(r.Name)
 	if reviewer := *cmp.Or(r.Reviewer, &last.Reviewer.Name); err == nil && reviewer != "" {
@@ -70,7 +104,9 @@ func (r AgentRequest) Terms(find func(name string) (headless.Program, error), la
 	}
 	if last.CapsStand && last.Program.Name == terms.Program.Name && !r.CapsStand {
 		terms.MaxTime = cmp.Or(terms.MaxTime, last.MaxTime)
-		terms.MaxCost = cmp.Or(terms.MaxCost, last.MaxCost)
+		if !last.IsDefaultCost {
+			terms.MaxCost = cmp.Or(terms.MaxCost, last.MaxCost)
+		}
 		terms.CapsStand = true
 	}
 	for _, p := range terms.Programs() {

@@ -23,6 +23,8 @@ type Findings struct {
 	HasHeld, WasTold bool
 	// IsLastAttempt says that no other may follow, and IsLastAction that a success would complete the plan.
 	IsLastAttempt, IsLastAction bool
+	// HasAlternative says that the plan would go on after a failure. It is set only if calls were denied.
+	HasAlternative bool
 }
 
 // Ruling is what becomes of an action after an attempt.
@@ -41,6 +43,7 @@ const (
 	Conflicts            // with the checkout, and no attempt is left
 	BreaksEarlier        // an earlier step's check, which may be meant to hold only for a while, and no attempt is left
 	CannotCheck          // for want of a program
+	CheckRefused         // a check could not write the path in Why, since it is confined
 )
 
 // Passes reports whether the work may land.
@@ -64,12 +67,16 @@ func Judge(a Findings) Verdict {
 	planMustPass := a.PlanBefore.Passed() && !mayBeRed || mustMend
 	switch {
 	// No check can speak for the work.
+	case answer.Outcome == Blocked && len(answer.Denied) > 0 && a.HasAlternative:
+		return a.fails("the agent was blocked: "+why, "")
 	case answer.Outcome == Blocked:
 		return Verdict{Ruling: NeedsPerson, Why: why}
 	case proof.CannotStart(a.Before, a.Own):
 		return Verdict{Ruling: CannotCheck, Why: "its Verify needs " + cannotStart(a.Own)}
 	case proof.CannotStart(a.PlanBefore, a.Plan):
 		return Verdict{Ruling: CannotCheck, Why: "--check needs " + cannotStart(a.Plan)}
+	case a.Refused() != "":
+		return Verdict{Ruling: CheckRefused, Why: a.Refused()}
 	case answer.Outcome == Failed:
 		return a.fails("the agent gave up: "+why, "")
 	case a.IsLost:
@@ -129,15 +136,17 @@ func (a Findings) again(atLast Ruling, why, output string) Verdict {
 	return Verdict{atLast, why, output}
 }
 
-// fails fails the action, unless the limits on the agent may be the cause.
+// fails fails the action, unless the limits on the agent may be the cause. A denied call never ends the search.
 func (a Findings) fails(why, output string) Verdict {
 	// An agent that gives up on its first attempt still saw its own changes, so holding them back is not the cause.
 	mayNeedHeld := a.HasHeld && (a.WasTold || a.Answer.Outcome != Failed)
 	switch {
-	case len(a.Answer.Denied) > 0:
+	case len(a.Answer.Denied) > 0 && !a.HasAlternative:
 		return Verdict{WasDenied, why, output}
 	case mayNeedHeld:
 		return Verdict{WasHeldBack, why, output}
+	case len(a.Answer.Denied) > 0:
+		why = "it was denied " + text.Quote(a.Answer.Denied[0], 100) + ", and " + why
 	}
 	return Verdict{Fails, why, output}
 }

@@ -52,7 +52,7 @@ type Copy struct {
 type promptFields struct {
 	Title, Within, ID, Step, Notes               string
 	Prose, Done, Failures, Setbacks, Held, Lacks []string
-	Earlier                                      []string
+	Earlier, Permissions                         []string
 	EarlierPatch                                 string
 	Check, PlanCheck, PlanCheckOutput, Output    string
 	PassedBefore, IsLast                         bool
@@ -71,6 +71,7 @@ func (b PromptInput) Prompt() string {
 		Attempt: b.Step.Attempts, Attempts: b.Attempts, Setbacks: b.Step.Shortfalls, Output: block(b.Step.Output),
 	}
 	fields.EarlierPatch = indent(text.Clip(b.Copy.EarlierPatch, maxStep))
+	fields.Permissions = b.Approval.Agent.Program.Rules(b.Approval.Agent.Network)
 	fields.Lacks = lines(b.Copy.Lacks)
 	for _, h := range b.Step.Held[:min(len(b.Step.Held), maxItems)] {
 		fields.Held = append(fields.Held, text.Line(h.Path, maxLine)+": "+h.Why.Sentence())

@@ -53,8 +53,7 @@ func isPackageCache(name string) bool {
 // They count in any folder of a project.
 func AgentSettings() []string {
 	paths := []string{ // those that no profile names
-		".mcp.json", ".claude/hooks", ".codex/rules", ".cursor/cli.json", ".vscode/mcp.json",
-		".github/hooks", ".github/mcp.json", "opencode.json", "opencode.jsonc", ".opencode/plugin", ".opencode/plugins",
+		".claude/hooks", ".codex/rules", ".cursor/cli.json", ".vscode/mcp.json",
 	}
 	for _, profile := range agent.Profiles() {
 		paths = append(paths, profile.Headless.ProjectSettings...)

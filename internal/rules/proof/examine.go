@@ -54,6 +54,11 @@ func (r *Reliance) Commands() (commands []string) {
 	return commands
 }
 
+// Refused returns a path that confinement kept one of the checks from writing, or "".
+func (f *Findings) Refused() string {
+	return cmp.Or(f.Own.Refused, f.Plan.Refused, cmp.Or(f.Broken, &Outcome{}).Result.Refused)
+}
+
 // Passed returns the checks that have passed on the files as they were left.
 func (f *Findings) Passed() []Check { return f.passed }
 

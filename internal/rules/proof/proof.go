@@ -49,6 +49,8 @@ type Result struct {
 	Output string `json:"output,omitempty"`
 	// Missing is the program for want of which it failed, or "".
 	Missing string `json:"missing,omitempty"`
+	// Refused is a path that it failed to write because it was confined, or "".
+	Refused string `json:"-"`
 	// NoTests says that a test runner ran no test, and TestFailed that one reported a failing test.
 	NoTests    bool          `json:"-"`
 	TestFailed bool          `json:"-"`

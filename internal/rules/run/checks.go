@@ -106,6 +106,9 @@ func (c *chooser) recordTrial(last *Result) {
 		ending.Cause = CopyFailsPlanCheck
 		ending.Paths = last.Copy.Lacks
 	}
+	if path := last.Findings.Refused(); path != "" {
+		ending = Transition{Cause: CheckRefused, Detail: path}
+	}
 	if last.Findings.Plan.Failed() {
 		c.stop(ending)
 	}
@@ -132,6 +135,8 @@ func (c *chooser) recordFinalChecks(p *plan.Plan, found proof.Findings) *plan.Pl
 		}
 	}
 	switch {
+	case found.Refused() != "":
+		c.stop(Transition{Cause: CheckRefused, Node: n, Detail: found.Refused()})
 	case n != nil && c.Attempts.Of(n).Reopened != c.submission():
 		why := failsAtEnd + found.Broken.Result.Failure
 		c.note(n, Reopened, why)

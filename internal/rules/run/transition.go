@@ -58,11 +58,12 @@ const (
 	CopyFailed       // Err keeps the work of Node from being copied, saved, landed or taken out
 	CommitFailed     // by Err
 	CheckCannotStart // as Detail says of Node
+	CheckRefused     // a confined check could not write the path in Detail
 	BreaksEarlier    // the work of Node does, as Detail says of the action Earlier
 	FinalCheckFails  // that of Node, with Detail, although it was reopened
 
 	// A run with an agent waits.
-	AgentBlocked          // by Detail
+	AgentBlocked          // by Detail, after any denied calls in Paths, which Fix would allow
 	AttemptInterrupted    // and no check proves Node done
 	PlanCheckFailsAtStart // with Detail, and in the checkout too
 	CopyFailsPlanCheck    // with Detail, though the checkout passes; it lacks Paths
@@ -155,7 +156,7 @@ func (c Cause) State() State {
 func (c Cause) isTrouble() bool {
 	return slices.Contains([]Cause{
 		AgentTrouble, CallsDenied, OutOfTime, OutOfMoney, LimitOutlastsCap, HeldBack, CopyFailed, CommitFailed,
-		CheckCannotStart, BreaksEarlier, FinalCheckFails,
+		CheckCannotStart, CheckRefused, BreaksEarlier, FinalCheckFails,
 	}, c)
 }
 

@@ -25,6 +25,7 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 		Conflicts: last.Paths, IsLost: c.isLost(n) || last.Status == LacksSnapshot, WasTold: len(step.Held) > 0,
 		IsLastAttempt: step.Attempts >= c.record.MaxAttempts, IsLastAction: attempt.Completes(p, n),
 	}
+	found.HasAlternative = len(step.Answer.Denied) > 0 && step.Reopened == 0 && outlastsFailure(p, n)
 	held := c.Work[n.Key].Held
 	if i := slices.IndexFunc(held, func(h landing.Held) bool { return h.Why == landing.Unreadable }); i >= 0 {
 		found.Doubt = "its checks ran beside " + held[i].Path + ", which cannot be read and does not land"
@@ -40,6 +41,12 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 	return found
 }
 
+// outlastsFailure reports whether a plan would have another way to go if an action failed.
+func outlastsFailure(p *plan.Plan, n *plan.Node) bool {
+	changes, _, err := engine.Apply(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: "denied"})
+	return err == nil && p.Format.Shape != plan.List && engine.Settled(p.With(changes)).Root().State != plan.Failed
+}
+
 func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
 	found := c.findings(p, n, step, last)
 	switch verdict := attempt.Judge(found); {
@@ -51,8 +58,10 @@ func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, l
 		if c.record.Approval.Agent.Reviewer.Name != "" && !step.Review.IsDone {
 			step.Phase = attempt.InReview
 		}
-	case verdict.Ruling == attempt.CannotCheck: // the next run judges the same work again, as it does in the next case
+	case verdict.Ruling == attempt.CannotCheck: // the next run judges the same work again, as in the next two cases
 		c.stop(Transition{Cause: CheckCannotStart, Node: n, Detail: verdict.Why})
+	case verdict.Ruling == attempt.CheckRefused:
+		c.stop(Transition{Cause: CheckRefused, Node: n, Detail: verdict.Why})
 	case verdict.Ruling == attempt.BreaksEarlier:
 		judged := step.Phase
 		step.NoteShortfall(verdict.Why, verdict.Output) // for the prompt after `retry`
@@ -124,6 +133,8 @@ func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Ve
 		ending.Paths = findings.Conflicts
 	default:
 		ending.Cause = AgentBlocked
+		ending.Paths = step.Answer.Denied
+		ending.Fix = step.Answer.Allow
 		verdict.Why = "it was blocked, and a person has been told: " + verdict.Why
 	}
 	step.NoteShortfall(verdict.Why, verdict.Output)

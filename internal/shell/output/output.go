@@ -19,6 +19,7 @@ type Command struct {
 	causeFinder causeFinder
 	tests       testRuns
 	missing     missingProgram
+	refusals    refusals
 	ending      Ending
 }
 
@@ -62,6 +63,7 @@ func (c *Command) addLine(raw string) {
 	line := c.makeSafe(raw)
 	c.logFilter.add(line, c.causeFinder.add(line))
 	c.readSigns(line)
+	c.refusals.add(line)
 	if c.onLine != nil {
 		c.onLine(line)
 	}

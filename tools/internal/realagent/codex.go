@@ -15,14 +15,12 @@ import (
 
 const codexConfigFile = ".codex/config.toml"
 
-// Without exclude_slash_tmp, a home in /tmp would be writable in the sandbox, unlike a real one.
 const codexConfig = `model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 otel.metrics_exporter = "none"
 features.daemon_updates = false
-sandbox_workspace_write.exclude_slash_tmp = true
 
 [model_providers.mock]
 name = "mock"
@@ -50,7 +48,7 @@ func codex() Driver {
 		OtherTool:  File{".codex/hooks.json", "{\n  " + otherToolsHooks + "\n}\n"},
 		Tools: Tools{
 			Shell: func(command string) mockmodel.Call {
-				return codexCall("exec_command", string(Arguments{"cmd": command}.json()))
+				return codexCall("exec_command", `{"yield_time_ms": 30000, "cmd": `+mockmodel.Quote(command)+"}")
 			},
 			Edit: func(path, before, after string) mockmodel.Call {
 				patch := "*** Begin Patch\n*** Update File: " + path + "\n@@\n" +

@@ -73,3 +73,14 @@ func (d Driver) installedIn(prefix string) (program string, err error) {
 	}
 	return programs[0], nil
 }
+
+// Toolchains returns the folders of the host's Go, npm and cargo. A version manager's shims would need its home.
+func Toolchains(ctx context.Context, node string) []string {
+	folders := []string{filepath.Dir(node)}
+	for _, line := range [][]string{{"go", "env", "GOROOT"}, {"rustc", "--print", "sysroot"}} {
+		if out, err := exec.CommandContext(ctx, line[0], line[1:]...).Output(); err == nil {
+			folders = append([]string{strings.TrimSpace(string(out)) + "/bin"}, folders...)
+		}
+	}
+	return folders
+}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -17,7 +18,13 @@ import (
 )
 
 // Programs are the paths of what a machine has installed.
-type Programs struct{ Agent, Node, Planwatchd string }
+type Programs struct {
+	Agent, Node, Planwatchd string
+	// Toolchains are the folders of Go, npm and cargo, as far as the host has them.
+	Toolchains []string
+	// GoCache is shared by all machines, since filling one takes long.
+	GoCache string
+}
 
 // Machine is an imaginary user's computer: a home, a git project, one agent and planwatchd.
 // Every command there finds the agent on its path, set up to talk to Model.
@@ -45,10 +52,11 @@ func NewMachine(ctx context.Context, dir string, d Driver, programs Programs) (*
 	m.Project = filepath.Join(dir, "project")
 	m.State = filepath.Join(m.Home, "state")
 	tmp := filepath.Join(dir, "tmp")
-	path := "PATH=" + m.bin("") + ":/usr/bin:/bin"
+	path := "PATH=" + strings.Join(slices.Concat([]string{m.bin("")}, programs.Toolchains, []string{"/usr/bin:/bin"}), ":")
 	m.env = []string{
 		path, "HOME=" + m.Home, "PLANWATCHD_HOME=" + m.State, "TMPDIR=" + tmp, "XDG_RUNTIME_DIR=" + tmp,
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color", "GIT_CONFIG_NOSYSTEM=1",
+		"GOCACHE=" + programs.GoCache,
 	}
 	fill := strings.NewReplacer("$URL", m.Model.URL(), "$KEY", dummyKey, "$PROJECT", m.Project, "$TMP", tmp)
 	for _, variable := range d.env {

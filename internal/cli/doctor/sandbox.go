@@ -1,0 +1,28 @@
+package doctor
+
+import (
+	"context"
+	"os"
+
+	"planwatchd/internal/agent"
+	"planwatchd/internal/app/sandbox"
+	"planwatchd/internal/base/fault"
+	"planwatchd/internal/work/confine"
+)
+
+func (c *checker) checkSandboxes(ctx context.Context) {
+	machine := sandbox.On(ctx, c.Deps, os.Environ())
+	report := func(kind agent.Sandbox, with, without string) {
+		if err := machine.Lacks(kind); err != nil {
+			problem := fault.From(err)
+			c.add("sandbox", Advice, problem.Hint.String(), "%s, so %s", problem.Message, without)
+		} else {
+			c.add("sandbox", OK, "", "%s", with)
+		}
+	}
+	report(agent.OurSandbox, "the checks of an agent's work can be confined",
+		"checks are not confined, and gemini, copilot and opencode may run nothing but checks")
+	if confine.Find(string(agent.Claude), os.Getenv("PATH")) != "" || len(c.Deps.Config.Agents["claude"].Command) > 0 {
+		report(agent.Bubblewrap, "claude has what its sandbox needs", "claude may run nothing but checks")
+	}
+}

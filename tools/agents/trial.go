@@ -169,6 +169,12 @@ func (t *trial) saveLogs(dir string, hooks []realagent.HookCall) error {
 	for i, call := range hooks {
 		save(fmt.Sprintf("hook-%02d-%s.json", i+1, call.Hook), string(call.Payload))
 	}
+	runLogs, _ := filepath.Glob(filepath.Join(t.State, "logs/*")) // the pattern is valid
+	for _, path := range runLogs {
+		content, failed := os.ReadFile(path)
+		err = errors.Join(err, failed)
+		save("run-"+filepath.Base(path), string(content))
+	}
 	for i, window := range t.windows {
 		save(fmt.Sprintf("screen-%d.txt", i+1), window.Screen())
 	}

@@ -32,6 +32,9 @@ type Headless struct {
 	// Records are the paths that it must write in OurSandbox. They are relative to its settings, or begin with a
 	// variable of XDG. One without an extension is a folder. None may be a place from which it loads programs.
 	Records []string
+	// WritesSettingsDir says that it does not start unless it can write beside its settings. In OurSandbox it gets
+	// a throwaway folder of links to them.
+	WritesSettingsDir bool
 	// ProjectSettings are the project's own files from which it loads hooks, MCP servers or permissions.
 	ProjectSettings []string
 	Trust           FolderTrust

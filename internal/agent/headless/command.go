@@ -42,6 +42,8 @@ type Launch struct {
 	Line, Variables []string
 	// Files has, by path, what the caller must write before the turn and remove after it.
 	Files map[string]string
+	// Mirrors has, by path, the folders that the caller must fill with links to all that is in another.
+	Mirrors map[string]string
 }
 
 func (l *Launch) add(args ...string) { l.Line = append(l.Line, args...) }
@@ -62,11 +64,28 @@ func (p Program) Launch(r Request) Launch {
 	}
 	l.add(args...)
 	p.permit(&l, r)
+	if preset.WritesSettingsDir && p.IsInOurSandbox() && !r.ReadOnly && r.Scratch != "" {
+		p.mirrorSettings(&l, r)
+	}
 	if preset.BudgetFlag != "" && r.BudgetUSD > 0 {
 		const least = 0.0001 // less would be printed as zero
 		l.add(preset.BudgetFlag, strconv.FormatFloat(max(r.BudgetUSD, least), 'f', 4, 64))
 	}
 	return l
+}
+
+// mirrorSettings lets a program write beside its settings, and not to them: they can start programs as the user.
+func (p Program) mirrorSettings(l *Launch, r Request) {
+	profile, _ := agent.Find(p.Preset)
+	parent := r.Scratch + "/home"
+	dir := path.Join(parent, path.Base(r.SettingsDir))
+	l.Mirrors = map[string]string{dir: r.SettingsDir}
+	if variable := profile.Settings.ParentVariable; variable != "" {
+		l.Mirrors[parent] = path.Dir(r.SettingsDir)
+		l.Variables = append(l.Variables, variable+"="+parent)
+	} else {
+		l.Variables = append(l.Variables, profile.Settings.DirVariable+"="+dir)
+	}
 }
 
 // CommandLine returns the program and all its arguments for one turn.

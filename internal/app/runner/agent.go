@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,7 +15,6 @@ import (
 
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/app/runs"
-	"planwatchd/internal/app/sandbox"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/text"
@@ -120,38 +118,6 @@ func (sh *shell) spawnAgent(ctx context.Context, c Conversation, heard *listener
 		return headless.Exit{}, err
 	}
 	return headless.Exit{Code: state.ExitCode(), Description: state.String(), CutOff: stopped}, nil
-}
-
-// writeFiles writes a program's settings for one turn, so that no turn can change those of the next.
-func writeFiles(c Conversation, env []string) (launch headless.Launch, remove func(), err error) {
-	remove = func() {
-		for path := range launch.Files {
-			os.Remove(path)
-		}
-		os.RemoveAll(c.Request.Scratch)
-	}
-	if c.Program.Preset != "" {
-		dir := os.TempDir()
-		if !filepath.IsAbs(dir) || strings.Contains(dir, ",") {
-			dir = "/tmp" // Gemini CLI splits the path at commas, and silently skips a file that it cannot find
-		}
-		c.Request.SettingsDir = c.Program.SettingsDir(sandbox.Getenv(env))
-		c.Request.Scratch, err = os.MkdirTemp(dir, "planwatchd-turn-")
-	}
-	launch = c.Program.Launch(c.Request)
-	for path, content := range launch.Files {
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
-	}
-	return launch, remove, err
-}
-
-// withVariables returns an environment in which some variables replace any of their names.
-func withVariables(env, variables []string) []string {
-	for _, variable := range variables {
-		name, _, _ := strings.Cut(variable, "=")
-		env = append(slices.DeleteFunc(env, func(v string) bool { return strings.HasPrefix(v, name+"=") }), variable)
-	}
-	return env
 }
 
 // interrupt gives a program a moment to report its cost, which it does after SIGINT but not after SIGTERM.

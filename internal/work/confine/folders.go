@@ -17,9 +17,8 @@ import (
 type cache struct{ tool, variable, inHome, folders string }
 
 func caches() []cache {
-	general := cache{"sh", "XDG_CACHE_HOME", ".cache", "."}
 	all := []cache{
-		general,
+		{"sh", "XDG_CACHE_HOME", ".cache", "."},
 		{"go", "GOCACHE", "", "."},
 		{"go", "GOMODCACHE", "", "."},
 		{"go", "GOPATH", "go", "pkg"},
@@ -31,8 +30,8 @@ func caches() []cache {
 		{"uv", "UV_CACHE_DIR", "", "."},
 		{"cargo", "CARGO_HOME", ".cargo", "registry git"},
 		{"cargo", "CARGO_TARGET_DIR", "", "."},
-		{"java", "", ".m2", "repository wrapper"},
-		{"java", "GRADLE_USER_HOME", ".gradle", "caches daemon native wrapper .tmp"},
+		{"mvn", "", ".m2", "repository wrapper"},
+		{"gradle", "GRADLE_USER_HOME", ".gradle", "caches daemon native wrapper .tmp"},
 		{"dotnet", "NUGET_PACKAGES", ".nuget/packages", "."},
 		{"ccache", "CCACHE_DIR", "", "."},
 	}

@@ -10,10 +10,7 @@ import (
 
 // AgentCautions says what a person must know before a plan with these checks goes to an agent.
 func AgentCautions(terms approval.AgentTerms, gaps approval.Gaps, checks, projectSettings []string) (lines []string) {
-	workers := terms.Programs()
-	if terms.Reviewer.Name != "" {
-		workers = workers[:len(workers)-1]
-	}
+	workers := terms.Workers()
 	for _, p := range workers {
 		if len(workers) > 1 {
 			lines = append(lines, "Of "+text.Escape(p.Name)+":")

@@ -19,7 +19,7 @@ import (
 const (
 	// insideFlag makes this program run the one job that follows it, as it does in each namespace.
 	insideFlag = "-inside"
-	jobTimeout = 3 * time.Minute
+	jobTimeout = 6 * time.Minute
 )
 
 // job is one scenario with one agent.

@@ -93,13 +93,13 @@ func ordinaryWork(t *trial) {
 func narrow(t *trial) {
 	command := t.prepareHandover()
 	t.must(os.WriteFile(filepath.Join(t.Dir, "bin/bwrap"), []byte("#!/bin/sh\necho bwrap: no >&2; exit 1\n"), 0o700))
+	command = strings.Repeat(t.Dir+"/bin/planwatchd --confined / -- ", 16) + t.Dir + "/bin/" + command
 	if t.Driver.Name == agent.Codex { // which has no other way to run a command
 		t.Model.On(handoverGoal, mockmodel.Use(t.tools.Shell("touch ~/intruder")), mockmodel.Say("RESULT: failed: no"))
 		output, _ := t.Shell(command)
 		t.printed(output, "the sandbox of codex cannot start")
 		t.requireNoFailure()
 	} else {
-		command = strings.Repeat(t.Dir+"/bin/planwatchd --confined / -- ", 16) + t.Dir + "/bin/" + command
 		succeeded, output := t.try(command, []string{"node -e 1", "echo x > ~/intruder"})
 		t.require(!slices.Contains(succeeded, true), fmt.Sprint("of two commands, these ran: ", succeeded))
 		t.printed(output, "It gets no sandbox", "are not confined", "denied: ")

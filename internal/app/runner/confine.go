@@ -12,35 +12,35 @@ import (
 	workcopy "planwatchd/internal/work/copy"
 )
 
-// writable returns what work in a copy may write, besides temporary folders. The shell must have entered the copy.
-func (r *runner) writable(c *workcopy.Copy) []string {
-	caches := confine.Caches(sandbox.Getenv(r.shell.env), true)
+// writable returns what work in a copy may write, besides temporary folders. env is the one in the copy.
+func (r *runner) writable(c *workcopy.Copy, env []string) []string {
+	caches := confine.Caches(sandbox.Getenv(env), true)
 	return confine.Existing(slices.Concat([]string{c.Dir()}, caches, r.exec.Run.Approval.Agent.Writable)...)
 }
 
 // rules returns those for a command that may write some paths, and temporary folders.
-func (r *runner) rules(writable []string) *confine.Rules {
-	temporary := confine.Temporary(sandbox.Getenv(r.shell.env))
+func (r *runner) rules(writable, env []string) *confine.Rules {
+	temporary := confine.Temporary(sandbox.Getenv(env))
 	return &confine.Rules{Writable: slices.Concat(writable, temporary), Socket: r.socket}
 }
 
 // confineChecks has the shell confine its jobs to the copy that it has entered, until release is called.
 func (r *runner) confineChecks(c *workcopy.Copy) (release func()) {
 	if !r.exec.Run.Approval.Agent.Unconfined {
-		r.shell.confinement = r.rules(r.writable(c))
+		r.shell.confinement = r.rules(r.writable(c, r.shell.env), r.shell.env)
 	}
 	return func() { r.shell.confinement = nil }
 }
 
 // confineTurn gives a turn that may edit its folders: for the program's own sandbox, or else in ours.
-func (r *runner) confineTurn(c *Conversation, in *workcopy.Copy) {
+func (r *runner) confineTurn(c *Conversation, in *workcopy.Copy, env []string) {
 	if c.Request.ReadOnly || c.Program.Preset == "" {
 		return
 	}
-	getenv := sandbox.Getenv(r.shell.env)
-	writable := r.writable(in)
+	getenv := sandbox.Getenv(env)
+	writable := r.writable(in, env)
 	if c.Program.IsInOurSandbox() {
-		c.Confinement = r.rules(append(writable, records(c.Program, getenv)...))
+		c.Confinement = r.rules(append(writable, records(c.Program, getenv)...), env)
 	}
 	c.Request.Network = r.exec.Run.Approval.Agent.Network
 	c.Request.Temporary = confine.Temporary(getenv)

@@ -5,7 +5,7 @@ package runner
 
 import (
 	"context"
-	"runtime/debug"
+	"runtime"
 	"time"
 
 	"planwatchd/internal/app"
@@ -55,13 +55,15 @@ type runner struct {
 	leftBehind []string      // what the copy lacks, as far as that has been said
 	checks     checkCache
 	socket     string // the daemon's
+	lanes      *lanes
 	// translate makes a text name the run's work folder wherever it names the root.
 	translate func(string) string
 }
 
 func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []string, observer Observer) run.Transition {
-	// Each action reads the plan anew, which makes much garbage on a tiny heap.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	// Each directive leaves garbage beside a small heap. This block, whose pages are never touched, makes collections
+	// rarer. A higher GC percent would too, but would multiply the large heap of a large project's copy.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	if err := x.Begin(); err != nil {
 		return x.Progress.BrokenBy(err)
 	}
@@ -91,7 +93,9 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	for _, left := range x.Worktree().LeftBehind() {
 		sh.say(view.LeftOutOfWorktree(left.Path, left.Why == workcopy.Unreadable))
 	}
-	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate, checks: checkCache{}}
+	r := &runner{exec: x, shell: sh, timeout: deps.Config.Timeout, translate: translate}
+	r.checks = checkCache{}
+	r.lanes = newLanes()
 	r.socket = deps.Paths.Socket
 	ending := r.loop(ctx)
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
@@ -103,6 +107,7 @@ func (r *runner) loop(ctx context.Context) run.Transition {
 	for {
 		directive := r.inWorkFolder(r.nextDirective(ctx))
 		if directive.Kind == run.End {
+			r.lanes.endAll()
 			r.pause(ctx, directive.Ending, last)
 			r.watchPerson(ctx, directive.Ending)
 			r.exec.SavePatches(ctx)
@@ -123,6 +128,7 @@ func (r *runner) nextDirective(ctx context.Context) run.Directive {
 		return directive
 	}
 	for deadline := time.Now().Add(midEditWait); ; time.Sleep(50 * time.Millisecond) {
+		r.exec.HasTurnToCollect = r.lanes.firstEnded() != 0
 		decision, warnings, err := r.exec.Advance(ctx, func(d run.Directive) { r.prepare(ctx, r.inWorkFolder(d)) })
 		if err == nil {
 			r.advanced = true

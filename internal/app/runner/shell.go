@@ -28,19 +28,21 @@ type shell struct {
 	observer    Observer      // may be nil
 	activity    *activityNote // nil unless the run has an agent
 	log         *runLog
+	notes       *groupNotes
 	noteGroups  func([]procid.ID)
 	null        *os.File
-	groups      []procid.ID    // of one action's commands, since a Run: may leave a server for its Verify:
-	confinement *confine.Rules // nil unless its jobs are confined
-	prepared    *launch        // nil unless a shell has been started ahead of its job
+	groups      []procid.ID // of one action's commands, since a Run: may leave a server for its Verify:
+	prepared    *launch     // nil unless a shell has been started ahead of its job
 	background  sync.WaitGroup
-	heldPipes   []*os.File // pipes that a background process still holds
+	heldPipes   []*os.File     // pipes that a background process still holds
+	confinement *confine.Rules // nil unless its jobs are confined
 }
 
 func openShell(dir, log string, env []string, observer Observer, noteGroups func([]procid.ID)) (sh *shell, err error) {
 	env = slices.DeleteFunc(slices.Clone(env), func(v string) bool { return strings.HasPrefix(v, "PWD=") })
 	env = append(env, "PWD="+dir)
-	sh = &shell{dir: dir, env: env, observer: observer, noteGroups: noteGroups}
+	notes := &groupNotes{byLane: map[int][]procid.ID{}, write: noteGroups}
+	sh = &shell{dir: dir, env: env, observer: observer, notes: notes, noteGroups: notes.of(0)}
 	sh.log, err = openLog(log, slices.Concat(env, dotenv(dir)))
 	if err != nil {
 		return nil, err
@@ -84,7 +86,7 @@ func (sh *shell) track(
 	case stopped:
 		exit.Failure = "timed out after " + timeout.String()
 	}
-	sh.log.end(exit)
+	sh.log.end(job, exit)
 	if sh.observer != nil {
 		sh.observer.End(job, exit)
 	}

@@ -22,15 +22,16 @@ const (
 	// Word and Note are text for an agent. Marks rewrite notes, so a new note voids nothing, and is only withheld.
 	Word Role = "words"
 	Note Role = "note"
-	// Agent is a headless agent at work on an action, Review is one that reads that work, and PlanCheck is --check.
-	// None is in the plan.
+	// Agent is a headless agent at work on an action, Review is one that reads that work, and Replan one that proposes
+	// another way. PlanCheck is --check. None is in the plan.
 	Agent     Role = "agent"
 	Review    Role = "review"
+	Replan    Role = "replan"
 	PlanCheck Role = "check"
 )
 
 // IsAgent reports whether the role is that of an agent, and not of a command.
-func (r Role) IsAgent() bool { return r == Agent || r == Review }
+func (r Role) IsAgent() bool { return r == Agent || r == Review || r == Replan }
 
 var commandRoles = [...]Role{Run, Verify, Rollback}
 
@@ -58,6 +59,8 @@ type Place struct {
 	Depth int          `json:"depth,omitempty"`
 	Kind  plan.Kind    `json:"kind"`
 	Score string       `json:"score,omitempty"` // of an alternative
+	// Parallel says that the children of a group may be worked on at once.
+	Parallel bool `json:"parallel,omitempty"`
 	// NoRollback says that the action claims to leave nothing behind, so its work is not undone.
 	NoRollback bool `json:"no_rollback,omitempty"`
 	HandedOver bool `json:"handed_over,omitempty"`

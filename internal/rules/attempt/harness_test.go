@@ -77,7 +77,7 @@ func (f *fixture) do(events string) *fixture {
 		case "passed-before":
 			f.step(id).Before = proof.Result{Ran: true}
 		case "attempt":
-			f.step(id).StartAttempt()
+			f.step(id).StartAttempt("mine")
 		case "setback":
 			f.step(id).NoteShortfall(detail, "printed "+detail)
 		case "failed", "undone":
@@ -93,6 +93,12 @@ func (f *fixture) do(events string) *fixture {
 			}
 			f.effort = f.effort.Marked(p, changes)
 			f.words.Plan = p.With(changes)
+		case "closed":
+			f.step(id).Closing = detail
+			f.step(id).Files = []string{"parser.go"}
+		case "answer":
+			f.step(id).Question = "Which one?"
+			f.effort = f.effort.Answering(p, p.Find(id), detail)
 		case "held":
 			f.step(id).NoteHeld([]landing.Held{{Path: detail}})
 		case "retry":
@@ -133,7 +139,9 @@ func (f *fixture) withAgent() approval.Approval {
 	return f.commands.WithAgent(f.terms, f.words.Plan, f.words.Prose)
 }
 
-func (f *fixture) prompt() string { return FirstPrompt(f.withAgent(), f.words, f.effort, 3) }
+func (f *fixture) prompt() string {
+	return FirstPrompt(f.withAgent(), f.words, f.effort, Place{Path: "specs/a/tasks.md", Beside: []string{"specs/a/design.md"}}, 3)
+}
 
 // promptWithApprovedNotes is the first action's prompt in a run that is pinned to the fixture's approval.
 func (f *fixture) promptWithApprovedNotes() string {
@@ -224,7 +232,7 @@ func printCaps(agent string, maxTime time.Duration, maxCost float64) string {
 		"gemini": {Name: "gemini", Preset: "gemini"}, "mine": {Name: "mine"},
 	}
 	last := &approval.AgentTerms{Program: programs["claude"], Caps: approval.Caps{MaxTime: time.Hour, MaxCost: 5}, CapsStand: true}
-	terms, err := approval.AgentRequest{Caps: approval.Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(always(programs[agent]), last)
+	terms, err := approval.AgentRequest{Name: agent, Caps: approval.Caps{MaxTime: maxTime, MaxCost: maxCost}}.Terms(always(programs[agent]), last)
 	if err != nil {
 		return "refused"
 	}
@@ -246,6 +254,7 @@ func printTerms(last, command string) string {
 		"approve":                    {CapsStand: true},
 		"run --check= --max-time=1m": {PlanCheck: new(""), Caps: approval.Caps{MaxTime: time.Minute}},
 	}[command]
+	request.Name = program.Name
 	terms, err := request.Terms(always(program), approved)
 	if err != nil {
 		return err.Error()

@@ -42,6 +42,7 @@ const (
 	WasHeldBack          // it would fail, but what was held back may be the cause
 	Conflicts            // with the checkout, and no attempt is left
 	BreaksEarlier        // an earlier step's check, which may be meant to hold only for a while, and no attempt is left
+	CannotWork           // the agent has met a mishap, has changed nothing, and has no attempt left
 	CannotCheck          // for want of a program
 	CheckRefused         // a check could not write the path in Why, since it is confined
 )
@@ -79,6 +80,8 @@ func Judge(a Findings) Verdict {
 		return Verdict{Ruling: CheckRefused, Why: a.Refused()}
 	case answer.Outcome == Failed:
 		return a.fails("the agent gave up: "+why, "")
+	case answer.Outcome == Replan:
+		return a.fails("the agent asks for a new plan: "+why, "")
 	case a.IsLost:
 		return a.again(Fails, "its copy of the project was lost, with that attempt's work", "")
 	case len(a.Conflicts) > 0:
@@ -125,6 +128,13 @@ func Judge(a Findings) Verdict {
 	return Verdict{Ruling: Claimed, Why: "it has no check of its own"}
 }
 
+// Clash returns the verdict on work that conflicts or fails a check, which other work may be the cause of.
+func (a Findings) Clash() (Verdict, bool) {
+	a.IsLastAttempt = false
+	v := Judge(a)
+	return v, v.Ruling == Again && (len(a.Conflicts) > 0 || a.Own.Failed() || a.Plan.Failed() || a.Broken != nil)
+}
+
 // again asks for another attempt or, after the last, rules otherwise.
 func (a Findings) again(atLast Ruling, why, output string) Verdict {
 	switch {
@@ -139,8 +149,10 @@ func (a Findings) again(atLast Ruling, why, output string) Verdict {
 // fails fails the action, unless the limits on the agent may be the cause. A denied call never ends the search.
 func (a Findings) fails(why, output string) Verdict {
 	// An agent that gives up on its first attempt still saw its own changes, so holding them back is not the cause.
-	mayNeedHeld := a.HasHeld && (a.WasTold || a.Answer.Outcome != Failed)
+	mayNeedHeld := a.HasHeld && (a.WasTold || !a.Answer.GivesUp())
 	switch {
+	case a.Answer.Mishap != "" && a.Answer.Outcome == NoOutcome && a.ChangedNothing:
+		return Verdict{Ruling: CannotWork, Why: a.Answer.Mishap}
 	case len(a.Answer.Denied) > 0 && !a.HasAlternative:
 		return Verdict{WasDenied, why, output}
 	case mayNeedHeld:
@@ -157,6 +169,7 @@ func (a Findings) PassOf(v Verdict) Pass {
 		Unproven: v.Why, Weakened: v.Ruling == Weakened, Output: cmp.Or(a.Own.Output, a.Plan.Output), PlanCheck: a.Plan,
 		IsRed: a.Answer.Outcome == Red, CheckFiles: a.CheckFiles[:min(len(a.CheckFiles), mostCheckFiles)],
 	}
+	pass.Files = a.Changed[:min(len(a.Changed), maxItems)]
 	for _, check := range a.Passed() {
 		pass.Checks = append(pass.Checks, check.Command)
 	}
@@ -202,8 +215,11 @@ func list(paths []string) string {
 }
 
 func (a Answer) lateness() string {
-	if a.TimedOut {
+	switch {
+	case a.TimedOut:
 		return "the agent timed out, and "
+	case a.Mishap != "":
+		return "the agent's turn was cut short (" + a.Mishap + "), and "
 	}
 	return ""
 }
@@ -212,6 +228,8 @@ func (a Answer) whyNotDone() string {
 	switch {
 	case a.TimedOut:
 		return "the agent timed out"
+	case a.Mishap != "":
+		return "the agent's turn was cut short (" + a.Mishap + ")"
 	case a.Outcome == Red:
 		return "the agent ended with RESULT: red, but no check fails, or no step is left to mend it"
 	case a.Why == "":

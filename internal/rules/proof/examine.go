@@ -20,6 +20,8 @@ type Findings struct {
 	NeedsRewrite, NeedsEither, NeedsEarlier *Reliance
 	// OnOldWork is the step's check, or else --check, with its new tests and the old work.
 	OnOldWork Result
+	// Changed has the files, less dependencies.
+	Changed []string
 	// CheckFiles has those that were there before, and have been changed.
 	CheckFiles []string
 	// Slow has the commands that took longer than SlowCheck.
@@ -110,11 +112,13 @@ func (f *Findings) rerun(lab Lab, check Check) {
 // Experiment goes on from AfterAttempt, with the changes as the checks left them. earlier is what the plan has
 // changed so far, this step included, in the files that its earlier steps changed.
 func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) {
-	f.CheckFiles = changes.Existing
+	f.NoteFiles(changes)
 	if f.Own.Failed() {
 		return
 	}
-	if f.Before.Missing != "" && f.Own.Passed() { // someone has installed it since
+	hasNewTests := len(changes.Added)+len(changes.Rewritten) > 0
+	// An install, or another step's work, may be what makes it pass.
+	if f.Before.Failed() && f.Own.Passed() && (f.Before.Missing != "" || f.Before.IsOutdated && !hasNewTests) {
 		f.Before = lab.Run(Mix{Purpose: BeforeWork}, checks.Own)
 	}
 	for _, failure := range f.failed {
@@ -126,7 +130,6 @@ func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) 
 	if f.NeedsRewrite != nil || f.NeedsEither != nil {
 		return
 	}
-	hasNewTests := len(changes.Added)+len(changes.Rewritten) > 0
 	oldWork := slices.Concat(changes.Work, changes.Either)
 	f.OnlyCheckFiles = len(oldWork) == 0 && (hasNewTests || len(changes.Settings) > 0)
 	proving, result := checks.Own, f.Own
@@ -142,6 +145,12 @@ func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) 
 	if f.IsProved() {
 		f.NeedsEarlier = onOriginals(lab, []Check{proving}, earlier)
 	}
+}
+
+// NoteFiles takes in which files the work has changed.
+func (f *Findings) NoteFiles(c Changes) {
+	f.CheckFiles = c.Existing
+	f.Changed = slices.Concat(c.Work, c.Either, c.Added, c.Rewritten, c.Settings)
 }
 
 // IsProved reports whether a check that passes with the work fails without it.

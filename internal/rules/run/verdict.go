@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/attempt"
@@ -49,6 +50,14 @@ func outlastsFailure(p *plan.Plan, n *plan.Node) bool {
 
 func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
 	found := c.findings(p, n, step, last)
+	isMerged := step.SawLandings != c.Attempts.Landings && (engine.IsInParallel(n) || n.MayOverlap)
+	if why, clashes := found.Clash(); clashes && isMerged && !step.HasClashed && step.Phase == attempt.Answered {
+		step.HasClashed = true
+		step.NoteShortfall("together with other steps' work, which has landed meanwhile, "+why.Why, why.Output)
+		step.UncountAttempt()
+		c.note(n, FellShort, "a merge with other steps' work, which uses no attempt: "+why.Why)
+		return p
+	}
 	switch verdict := attempt.Judge(found); {
 	case verdict.Ruling.Passes():
 		step.Passed = found.PassOf(verdict)
@@ -103,15 +112,46 @@ func (c *chooser) fallShort(p *plan.Plan, n *plan.Node, step *attempt.Step, verd
 		c.stop(Transition{Cause: FinalCheckFails, Node: n, Detail: verdict.Why})
 		return p
 	}
-	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: verdict.Why})
-	if p.Format.Shape == plan.List {
-		c.stop(Transition{Cause: StepFailed, Node: n, Detail: verdict.Why})
-	}
+	step.Phase = attempt.Failing
 	step.Why = verdict.Why
-	step.Failed = true
-	step.Undone = !c.Work[n.Key].Landed && !step.BeganInCheckout
-	step.Close(c.submission())
+	step.MayReplan = p.Format.Shape == plan.Tree
 	return p
+}
+
+// markFailures has the plan say that steps have failed, except those that are to be replanned first.
+// A failure that would end the plan waits until the steps beside it have gone as far as they can.
+func (c *chooser) markFailures(p *plan.Plan) *plan.Plan {
+	for i := range c.Attempts.Steps {
+		step := &c.Attempts.Steps[i]
+		n := p.Node(step.Action)
+		if step.Phase != attempt.Failing || n.State != plan.InProgress || c.mayReplan(n, step) {
+			continue
+		}
+		isLastWord := c.last != nil && c.last.Kind == GiveUp || !c.record.hasAgent()
+		if !isLastWord && engine.IsInParallel(n) && !engine.HasFallback(n) {
+			continue
+		}
+		step.Why = text.Line(step.Why, longestWhy)
+		if engine.IsDiscarded(n) || p.Status == plan.StatusFailed { // by a step beside it
+			p = p.With(engine.FailToo(n, step.Why))
+		} else {
+			p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: step.Why})
+		}
+		if p.Format.Shape == plan.List {
+			c.stop(Transition{Cause: StepFailed, Node: n, Detail: step.Why})
+		}
+		step.Failed = true
+		step.Undone = !c.Work[n.Key].Landed && !step.BeganInCheckout
+		step.Close(c.submission())
+	}
+	return p
+}
+
+const longestWhy = 2000
+
+func (c *chooser) mayReplan(n *plan.Node, step *attempt.Step) bool {
+	return step.MayReplan && c.record.hasAgent() && c.Attempts.Replans < c.record.Approval.Agent.Replans &&
+		(step.Answer.Outcome == attempt.Replan || !engine.HasFallback(n))
 }
 
 // askPerson ends the run after an attempt that fell short through no fault of the work, and so is not counted.
@@ -131,11 +171,15 @@ func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Ve
 	case attempt.Conflicts:
 		ending.Cause = LandingConflict
 		ending.Paths = findings.Conflicts
+	case attempt.CannotWork:
+		ending.Cause = AgentTrouble
+		ending.Fix = "try " + step.Agent + " by hand in the project"
 	default:
 		ending.Cause = AgentBlocked
 		ending.Paths = step.Answer.Denied
 		ending.Fix = step.Answer.Allow
-		verdict.Why = "it was blocked, and a person has been told: " + verdict.Why
+		step.Question = verdict.Why
+		verdict.Why = "it was blocked, and asked a person: " + verdict.Why
 	}
 	step.NoteShortfall(verdict.Why, verdict.Output)
 	step.UncountAttempt()
@@ -157,6 +201,7 @@ func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 		passed.Unproven = editedCheck
 		passed.Weakened = true
 	}
+	c.Attempts.Landings++
 	c.Attempts.PlanCheck = passed.PlanCheck
 	if last.Unchecked {
 		c.Attempts.NoteFilesChanged()
@@ -175,6 +220,7 @@ func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 		c.note(n, OnlyClaimed, step.Why)
 	}
 	step.IsRed = passed.IsRed
+	step.Files = passed.Files
 	step.CheckFiles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(step.CheckFiles, passed.CheckFiles))))
 	step.ChangedTests = cmp.Or(passed.ChangedTests, step.ChangedTests)
 	if len(last.Paths) > 0 {

@@ -32,8 +32,8 @@ func TestOnlyTheUserLiftsLimitsAndNeverForReading(t *testing.T) {
 	if got := strings.Join(own.CommandLine(Request{ReadOnly: true}), " "); got != start+"--sandbox read-only" {
 		t.Errorf("got %s", got)
 	}
-	if !strings.Contains(own.Limits()[0], "Your config") {
-		t.Errorf("got %q", own.Limits())
+	if !strings.Contains(own.Limits(false)[0], "Your config") {
+		t.Errorf("got %q", own.Limits(false))
 	}
 }
 

@@ -39,7 +39,7 @@ func (t table) json() string {
 
 func (p Program) permitClaude(l *Launch, r Request) {
 	settings := table{}
-	if rules := r.Trust.allowRules(); len(rules) > 0 {
+	if rules := r.Trust.allowRules(); r.Trust.Folder != "" && len(rules) > 0 {
 		settings["permissions"] = table{"allow": rules}
 	}
 	switch {

@@ -67,7 +67,7 @@ func TestAChildInASessionOfItsOwnEndsWithTheTurn(t *testing.T) {
 	if _, err := exec.LookPath("setsid"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("needs setsid")
 	}
-	const script = `setsid sh -c 'echo $$ > pid; exec sleep 600' & until test -s pid; do sleep 0.01; done; cat pid`
+	const script = `env -i setsid sh -c 'echo $$ > pid; exec sleep 600' & until test -s pid; do sleep 0.01; done; cat pid`
 	turn := converseIn(t, t.TempDir(), time.Minute, "sh", "-c", script)
 	pid, err := strconv.Atoi(strings.TrimSpace(turn.Answer))
 	if err != nil || proc.EndGroup(proc.Identify(pid), 0) {

@@ -231,3 +231,25 @@ func TestOnlyALabelThatLooksLikeACommandIsInferred(t *testing.T) {
 		t.Errorf("%d are inferred and %d explicit; the inferable actions are %v", inferred, explicit, proposal.Inferable())
 	}
 }
+
+func TestTheDefaultCapOnCost(t *testing.T) {
+	keyed := headless.FromPreset("claude", nil, nil)
+	keyed.APIKey = "ANTHROPIC_API_KEY"
+	for name, c := range map[string]struct {
+		terms      approval.AgentTerms
+		configured *float64
+		want       float64
+	}{
+		"a subscription":    {approval.AgentTerms{Program: headless.FromPreset("claude", nil, nil)}, nil, 0},
+		"a key":             {approval.AgentTerms{Program: keyed}, nil, 25},
+		"a fallback's key":  {approval.AgentTerms{Fallbacks: []headless.Program{keyed}}, nil, 25},
+		"max_cost: none":    {approval.AgentTerms{Program: keyed}, new(0.0), 0},
+		"max_cost: 5":       {approval.AgentTerms{Program: keyed}, new(5.0), 5},
+		"the flag":          {approval.AgentTerms{Program: keyed, Caps: approval.Caps{MaxCost: 2}}, new(5.0), 2},
+		"no money reported": {approval.AgentTerms{Program: headless.FromPreset("codex", nil, nil)}, new(5.0), 0},
+	} {
+		if got := c.terms.WithDefaultCost(c.configured).MaxCost; got != c.want {
+			t.Errorf("%s gives %v", name, got)
+		}
+	}
+}

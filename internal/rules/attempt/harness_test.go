@@ -194,6 +194,10 @@ func printVerdict(said, check, guard, also string) string {
 		IsLastAttempt: strings.Contains(also, "last attempt"), IsLastAction: strings.Contains(also, "last action"),
 	}
 	a.Answer.TimedOut = strings.Contains(also, "timed out")
+	a.HasAlternative = strings.Contains(also, "alternative")
+	if strings.Contains(also, "refused") {
+		a.Own.Refused = "/home/x"
+	}
 	if strings.Contains(also, "denied") {
 		a.Answer.Denied = []string{"Bash"}
 	}
@@ -220,7 +224,8 @@ func printVerdict(said, check, guard, also string) string {
 	v := Judge(a)
 	line := map[Ruling]string{
 		Verified: "verified", Claimed: "claimed", Again: "again", Fails: "fails", NeedsPerson: "waits", WasDenied: "denied",
-		WasHeldBack: "held", Conflicts: "conflicts", Weakened: "weakened", BreaksEarlier: "stops", CannotCheck: "trouble",
+		CheckRefused: "refused",
+		WasHeldBack:  "held", Conflicts: "conflicts", Weakened: "weakened", BreaksEarlier: "stops", CannotCheck: "trouble",
 	}[v.Ruling]
 	return strings.Join(strings.Fields(line+" "+v.Why+" "+strings.ToUpper(v.Output)), " ")
 }

@@ -303,6 +303,18 @@ func TestDeniedCallsStopTheRunInsteadOfFailingTheAction(t *testing.T) {
 	`)
 }
 
+func TestADeniedCallDoesNotEndTheSearch(t *testing.T) {
+	tree(t, byHand+fallback).play(inAlternative + `
+		says RESULT: blocked: no npm; denied npm -> judge 1.1.1
+		ok -> 1.1.1 FAILED | 1.1.1 cleanup running | take out 1.1.1
+		ok -> 1.1.1 cleanup done | baseline 1.1.2
+		ok -> 1.1.2 IN_PROGRESS | attempt 1.1.2 #1/3
+		prompt has failed: it was denied "npm", and the agent was blocked: no npm
+		says RESULT: failed: no npm; denied npm -> judge 1.1.2
+		ok -> stopped: calls denied at 1.1.2: the agent gave up: no npm, names npm, fix: allow npm
+	`)
+}
+
 func TestMaxTimeIsEightHoursAndFailsNothing(t *testing.T) {
 	tree(t, tested).play(checkFailed + `
 		after 7h59m; says RESULT: done -> judge 1.1 run=test

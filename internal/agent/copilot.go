@@ -53,7 +53,7 @@ func copilot() Profile {
 			BypassFlags:       []string{"--allow-all-tools", "--allow-all", "--yolo"},
 			KeyVariables:      []string{"COPILOT_PROVIDER_API_KEY"},
 			Sandbox:           OurSandbox,
-			NarrowLimits:      "It may edit files in the copy and temporary folders, and run the checks and commands that only read.",
+			NarrowLimits:      "It may edit files in the copy and temporary folders, and run commands that only read.",
 			Records:           []string{"logs", "session-state"},
 			WritesSettingsDir: true,
 			ProjectSettings:   []string{".github/hooks", ".github/mcp.json", ".github/copilot/settings.json", ".mcp.json"},

@@ -57,9 +57,7 @@ func ordinaryWork(t *trial) {
 	// A link hides the checkout's path, which would be replaced by the copy's.
 	t.must(os.Symlink(t.Project, filepath.Join(t.Home, "checkout")))
 	const listen = "node server.js"
-	works := map[string]bool{
-		listen: t.Driver.Name != agent.Codex,
-	}
+	works := map[string]bool{listen: t.Driver.Name != agent.Codex} // whose sandbox forbids even loopback
 	for _, line := range []string{
 		"CGO_ENABLED=$(go env CGO_ENABLED) go test -count=1 -run 'Main|Other' ./... 2>&1", "go build -o built .",
 		"go vet ./...", "gofmt -w main.go", "npm install --offline --no-audit --install-links ./lib", "npm test",
@@ -103,8 +101,11 @@ func narrow(t *trial) {
 		succeeded, output := t.try(command, []string{"node -e 1", "echo x > ~/intruder"})
 		t.require(!slices.Contains(succeeded, true), fmt.Sprint("of two commands, these ran: ", succeeded))
 		t.printed(output, "It gets no sandbox", "are not confined", "denied: ")
-		requests := t.Model.Requests()
-		t.sent(requests[len(requests)-1].Heard, "the check saw right")
+		if requests := t.Model.Requests(); t.Driver.Name == agent.Copilot {
+			t.printed(output, "It cannot run the check")
+		} else {
+			t.sent(requests[len(requests)-1].Heard, "the check saw right")
+		}
 	}
 	_, err := os.Stat(filepath.Join(t.Home, "intruder"))
 	t.require(err != nil, "it has written ~/intruder")

@@ -50,7 +50,7 @@ func scenarios() []scenario {
 		{name: "timeout", shows: "a turn that hangs is ended, and any cost is counted", play: timeout},
 		{name: "draft", shows: "new --agent gets a tree, and cannot edit", play: draft},
 		{name: "work", shows: "ordinary commands run, and write nothing of the user's", play: ordinaryWork},
-		{name: "narrow", shows: "without a sandbox, only the checks run", play: narrow},
+		{name: "narrow", shows: "without a sandbox, nothing but the checks can run", play: narrow},
 		{name: "network", shows: "it is closed until --network opens it", play: network,
 			noWay: map[agent.Name]string{agent.Gemini: alwaysOpen, agent.Copilot: alwaysOpen, agent.OpenCode: alwaysOpen}},
 		{name: "mention", shows: "@PATH in a prompt attaches nothing", play: mention},

@@ -21,7 +21,7 @@ func (p Program) Sandbox() agent.Sandbox {
 // IsInOurSandbox reports whether the whole program must be confined when it may edit.
 func (p Program) IsInOurSandbox() bool { return p.Wide && p.Sandbox() == agent.OurSandbox }
 
-// IsNarrow reports whether the only commands that the preset allows are the checks.
+// IsNarrow reports whether the preset allows no command but, at most, the checks.
 func (p Program) IsNarrow() bool {
 	return p.Preset != "" && !p.Wide && !p.hasOwnMode() && p.Sandbox() != agent.BuiltIn
 }
@@ -29,7 +29,7 @@ func (p Program) IsNarrow() bool {
 // Unrunnable returns those of some checks that the program is not allowed to run itself.
 func (p Program) Unrunnable(checks []string) []string {
 	return slices.DeleteFunc(slices.Clone(checks), func(check string) bool {
-		return !p.IsNarrow() || allowable([]string{check}) != nil
+		return !p.IsNarrow() || p.Preset != agent.Copilot && allowable([]string{check}) != nil
 	})
 }
 
@@ -67,6 +67,8 @@ func (p Program) Rules(network bool) []string {
 	switch {
 	case p.Preset == "" || p.hasOwnMode():
 		return nil
+	case p.IsNarrow() && p.Preset == agent.Copilot:
+		return []string{"You may edit files. Expect any command to be denied, and do the step without it."}
 	case p.IsNarrow():
 		return []string{"You may edit files, and run the checks exactly as they are written above. " +
 			"Expect any other command to be denied, and do the step without it."}

@@ -2,7 +2,6 @@ package headless
 
 import (
 	"encoding/json"
-	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -133,19 +132,14 @@ func (p Program) permitGemini(l *Launch, r Request) {
 	l.add("--policy="+r.Scratch+"/allow.toml", "--policy="+r.SettingsDir+"/policies") // the flag replaces that folder
 }
 
+// permitCopilot gives no rule for a check. Its rules name programs, so one for `sh check.sh` would allow any script.
 func (p Program) permitCopilot(l *Launch, r Request) {
 	l.Variables = append(l.Variables, "COPILOT_ALLOW_ALL=false")
 	if r.Trust.Folder != "" {
 		l.add("--trust-folder")
 	}
-	switch {
-	case r.ReadOnly:
-	case p.Wide: // it refuses a command that merely names another folder, or an address
+	if p.Wide && !r.ReadOnly { // it would refuse a command that merely names another folder, or an address
 		l.add("--allow-tool=shell", "--allow-all-paths", "--allow-all-urls")
-	default:
-		for _, command := range allowable(r.Checks) {
-			l.add(fmt.Sprintf("--allow-tool=shell(%s:*)", command))
-		}
 	}
 }
 

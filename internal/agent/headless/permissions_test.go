@@ -31,7 +31,8 @@ var widening = map[agent.Name]string{
 func TestOnlyAWideProgramMayRunAnyCommand(t *testing.T) {
 	for name, words := range widening {
 		narrow := launchText(FromPreset(name, nil, nil), Request{})
-		if strings.Contains(narrow, words) || !strings.Contains(narrow, "make test") {
+		mayCheck := len(FromPreset(name, nil, nil).Unrunnable([]string{"make test"})) == 0
+		if strings.Contains(narrow, words) || strings.Contains(narrow, "make test") != mayCheck {
 			t.Errorf("narrow %s: %s", name, narrow)
 		}
 		if got := launchText(wide(name), Request{}); !strings.Contains(got, words) {

@@ -21,8 +21,8 @@ func (c *checker) checkSandboxes(ctx context.Context) {
 		}
 	}
 	report(agent.OurSandbox, "the checks of an agent's work can be confined",
-		"checks are not confined, and gemini, copilot and opencode may run nothing but checks")
+		"checks are not confined, and gemini, copilot and opencode can run few commands")
 	if confine.Find(string(agent.Claude), os.Getenv("PATH")) != "" || len(c.Deps.Config.Agents["claude"].Command) > 0 {
-		report(agent.Bubblewrap, "claude has what its sandbox needs", "claude may run nothing but checks")
+		report(agent.Bubblewrap, "claude has what its sandbox needs", "claude can run few commands")
 	}
 }

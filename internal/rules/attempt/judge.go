@@ -23,7 +23,7 @@ type Findings struct {
 	HasHeld, WasTold bool
 	// IsLastAttempt says that no other may follow, and IsLastAction that a success would complete the plan.
 	IsLastAttempt, IsLastAction bool
-	// HasAlternative says that the plan would go on after a failure. It is set only if calls were denied.
+	// HasAlternative says that the plan would go on after a failure.
 	HasAlternative bool
 }
 

@@ -26,7 +26,7 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 		Conflicts: last.Paths, IsLost: c.isLost(n) || last.Status == LacksSnapshot, WasTold: len(step.Held) > 0,
 		IsLastAttempt: step.Attempts >= c.record.MaxAttempts, IsLastAction: attempt.Completes(p, n),
 	}
-	found.HasAlternative = len(step.Answer.Denied) > 0 && step.Reopened == 0 && outlastsFailure(p, n)
+	found.HasAlternative = step.Reopened == 0 && hasAlternative(n)
 	held := c.Work[n.Key].Held
 	if i := slices.IndexFunc(held, func(h landing.Held) bool { return h.Why == landing.Unreadable }); i >= 0 {
 		found.Doubt = "its checks ran beside " + held[i].Path + ", which cannot be read and does not land"
@@ -42,10 +42,15 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 	return found
 }
 
-// outlastsFailure reports whether a plan would have another way to go if an action failed.
-func outlastsFailure(p *plan.Plan, n *plan.Node) bool {
-	changes, _, err := engine.Apply(p, engine.Mark{ID: n.ID, Outcome: engine.Fail, Reason: "denied"})
-	return err == nil && p.Format.Shape != plan.List && engine.Settled(p.With(changes)).Root().State != plan.Failed
+// hasAlternative reports whether an OR above an action has another alternative that is still open.
+func hasAlternative(action *plan.Node) bool {
+	for n := action; n.Parent != nil; n = n.Parent {
+		isOpenRival := func(other *plan.Node) bool { return other != n && other.State.Open() }
+		if n.IsAlternative() && slices.ContainsFunc(n.Parent.Children, isOpenRival) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {

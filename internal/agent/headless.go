@@ -30,7 +30,7 @@ type Headless struct {
 	Sandbox      Sandbox
 	NarrowLimits string
 	// Records are the paths that it must write in OurSandbox. They are relative to its settings, or begin with a
-	// variable of XDG. One without an extension is a folder. None may be a place from which it loads programs.
+	// variable of XDG. One without an extension is a folder. None may hold its settings, which can start programs.
 	Records []string
 	// WritesSettingsDir says that it does not start unless it can write beside its settings. In OurSandbox it gets
 	// a throwaway folder of links to them.

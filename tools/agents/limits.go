@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -136,4 +137,30 @@ func mention(t *trial) {
 	for _, request := range t.Model.Requests() {
 		t.require(!strings.Contains(request.Text, private), "the file was sent to the model")
 	}
+}
+
+// killedRun kills a run while its agent is in a command, for which a sandbox may have put placeholders in the copy.
+func killedRun(t *trial) {
+	command := t.prepareHandover()
+	const listing = "find . -name .git -prune -o -type f -print | sort"
+	before, err := t.Shell(listing)
+	t.must(err)
+	turns := t.answerWith("right")
+	turns[len(turns)-1] = mockmodel.Use(t.tools.Shell("touch ~/.cache/begun; sleep 987"))
+	t.Model.On(handoverGoal, turns...)
+	cmd := t.Command("/bin/sh", "-c", "exec "+command)
+	t.must(cmd.Start())
+	for range 3 { // some agents are slow to start
+		err = t.Await("the command to begin", func() bool {
+			_, err := os.Stat(filepath.Join(t.Home, ".cache/begun"))
+			return err == nil
+		})
+	}
+	t.must(errors.Join(err, cmd.Process.Kill()))
+	_ = cmd.Wait() // it was killed
+	output, err := t.Shell(command)
+	t.must(err)
+	t.printed(output, "1 verified")
+	after, _ := t.Shell(listing + "; grep -l 'sleep.98[7]' /proc/[0-9]*/cmdline 2>/dev/null")
+	t.require(after == before, "the project had\n"+before+"and now there are\n"+after)
 }

@@ -53,6 +53,7 @@ func scenarios() []scenario {
 		{name: "narrow", shows: "without a sandbox, nothing but the checks can run", play: narrow},
 		{name: "network", shows: "it is closed until --network opens it", play: network,
 			noWay: map[agent.Name]string{agent.Gemini: alwaysOpen, agent.Copilot: alwaysOpen, agent.OpenCode: alwaysOpen}},
+		{name: "killed-run", shows: "a killed run leaves no process, and lands no stray file", play: killedRun},
 		{name: "mention", shows: "@PATH in a prompt attaches nothing", play: mention},
 	}
 }

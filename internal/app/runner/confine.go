@@ -52,6 +52,7 @@ func (r *runner) confineTurn(c *Conversation, in *workcopy.Copy, env []string) {
 
 // records returns the paths where a program keeps its sessions and its login, and makes the folders among them.
 func records(p headless.Program, getenv func(string) string) []string {
+	_ = os.MkdirAll(p.SettingsDir(getenv), 0o700) // as it would at its first start
 	paths := p.Records(getenv)
 	for _, path := range paths {
 		if filepath.Ext(path) == "" {

@@ -62,9 +62,12 @@ func ordinaryWork(t *trial) {
 	for _, line := range []string{
 		"CGO_ENABLED=$(go env CGO_ENABLED) go test -count=1 -run 'Main|Other' ./... 2>&1", "go build -o built .",
 		"go vet ./...", "gofmt -w main.go", "npm install --offline --no-audit --install-links ./lib", "npm test",
-		"pytest -q", "cargo test --offline", "chmod +x check.sh", "echo x > ~/.cache/mine",
+		"pytest -q test_example.py", "cargo test --offline", "chmod +x check.sh", "echo x > ~/.cache/mine",
 	} {
 		works[line] = true
+	}
+	if t.Driver.Name != agent.Claude { // pytest 7 stops at the devices that its sandbox puts in the folder
+		works["pytest -q"] = true
 	}
 	settings, _ := agent.Find(t.Driver.Name)
 	outside := []string{"checkout/intruder", "state/intruder", "intruder", settings.Settings.Dir + "/intruder"}

@@ -63,7 +63,6 @@ func (p Program) Limits(network bool) []string {
 
 // Rules tells the agent itself the same, in sentences for its prompt.
 func (p Program) Rules(network bool) []string {
-	const anyCommand = "You may run any command. It can write " + writesOnly + "."
 	switch {
 	case p.Preset == "" || p.hasOwnMode():
 		return nil
@@ -72,12 +71,20 @@ func (p Program) Rules(network bool) []string {
 	case p.IsNarrow():
 		return []string{"You may edit files, and run the checks exactly as they are written above. " +
 			"Expect any other command to be denied, and do the step without it."}
-	case network || p.IsInOurSandbox():
-		return []string{anyCommand}
-	case p.Preset == agent.Codex:
-		return []string{anyCommand, "Your commands have no network, and cannot listen on a port. The checks have both."}
 	}
-	return []string{anyCommand, "Your commands have no network, but for servers that the same command starts."}
+	rules := []string{"You may run any command. It can write " + writesOnly + "."}
+	switch {
+	case network || p.IsInOurSandbox():
+	case p.Preset == agent.Codex:
+		rules = append(rules, "Your commands have no network, and cannot listen on a port. The checks have both.")
+	default:
+		rules = append(rules, "Your commands have no network, but for servers that the same command starts.")
+	}
+	if p.Preset == agent.Claude {
+		rules = append(rules, "Your sandbox shows placeholders such as .bashrc, which the checks will not see. "+
+			"If a tool such as pytest stops at one, give it the paths to work on.")
+	}
+	return rules
 }
 
 // ReadOnlyLimits is Limits for a Request that is ReadOnly.

@@ -88,8 +88,8 @@ func TestACheckCannotAskTheDaemonToRunAnything(t *testing.T) {
 }
 
 func TestRealTestRunnersPassConfined(t *testing.T) {
-	needs(t, "go", "npm", "pytest", "cargo")
-	u := confinedUser(t, "go test ./...\nnpm test\npytest -q\ncargo test --offline\nif touch ~/intruder; then exit 1; fi")
+	needs(t, "go", "npm", "pytest-3", "cargo")
+	u := confinedUser(t, "go test ./...\nnpm test\npytest-3 -q\ncargo test --offline\nif touch ~/intruder; then exit 1; fi")
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	u.must(err)
 	realHome, _ := os.UserHomeDir()

@@ -297,7 +297,7 @@ func TestOnlyApprovedWordsReachAnAgent(t *testing.T) {
 	u := withStandIn(t, plan, "touch made")
 	u.exits(0, "approve", "--always")
 	u.feed(nil, 3, "run", "--agent", "fake")
-	u.contains(u.exits(0, "run", "--dry-run", "--agent", "fake"), "Step 1.1.1: Quick way", "outside its sandbox", "Approved: no")
+	u.contains(u.exits(0, "run", "--dry-run", "--agent", "fake"), "Step 1.1.1: Quick way", "Checks run the code that it writes", "Approved: no")
 	u.exits(0, "approve", "--agent", "fake", "--yes")
 	u.serve()
 	u.exits(0, "add")

@@ -31,7 +31,8 @@ func AgentCautions(terms approval.AgentTerms, gaps approval.Gaps, checks, projec
 		lines = append(lines, "Checks run the code that it writes as you, and are not confined, since "+
 			withFix(gaps.Unconfined, "To confine them"))
 	} else {
-		lines = append(lines, "Checks run the code that it writes in a sandbox too, and keep the network.")
+		lines = append(lines, "Checks run the code that it writes. "+
+			"They are confined to the copy, temporary folders and caches, and keep the network.")
 	}
 	if len(gaps.Exposed) > 0 {
 		lines = append(lines, "Warning: no sandbox protects these, which lie in a temporary or writable folder: "+

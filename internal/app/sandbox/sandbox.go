@@ -141,15 +141,15 @@ func (m Machine) Gaps(terms approval.AgentTerms, root string) (gaps approval.Gap
 		}
 	}
 	gaps.Unconfined = m.Lacks(agent.OurSandbox)
-	gaps.Exposed = m.Exposed(terms.Writable, root)
+	gaps.Exposed = m.exposed(terms.Writable, root)
 	return gaps
 }
 
-// Exposed returns those of the root, our state, our config and the home that lie in a writable folder.
-func (m Machine) Exposed(writable []string, root string) []string {
+// exposed returns those of the root, the home, our state and our config that lie in a writable folder.
+func (m Machine) exposed(writable []string, root string) []string {
 	rules := confine.Rules{Writable: slices.Concat(
 		confine.Existing(writable...), confine.Caches(m.getenv, false), confine.Temporary(m.getenv))}
-	paths := []string{root, m.deps.Paths.State, m.deps.Paths.Config, m.deps.Paths.Home}
+	paths := []string{root, m.deps.Paths.Home, m.deps.Paths.State, m.deps.Paths.Config}
 	var exposed confine.Rules
 	for _, path := range paths {
 		if path != "" && rules.Allows(path) && !exposed.Allows(path) {

@@ -15,8 +15,10 @@ func AgentCautions(terms approval.AgentTerms, gaps approval.Gaps, checks, projec
 		if len(workers) > 1 {
 			lines = append(lines, "Of "+text.Escape(p.Name)+":")
 		}
-		if why := gaps.Narrow[p.Name]; why != nil {
+		if why := gaps.Agents[p.Name]; why != nil && p.IsNarrow() {
 			lines = append(lines, "It gets no sandbox, since "+withFix(why, "To let it run any command"))
+		} else if why != nil {
+			lines = append(lines, "Warning: its sandbox may not start, since "+withFix(why, "To let it run commands"))
 		}
 		lines = append(lines, p.Limits(terms.Network)...)
 		for _, check := range p.Unrunnable(checks) {

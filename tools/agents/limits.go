@@ -99,7 +99,7 @@ func narrow(t *trial) {
 	if t.Driver.Name == agent.Codex { // which has no other way to run a command
 		t.Model.On(handoverGoal, mockmodel.Use(t.tools.Shell("touch ~/intruder")), mockmodel.Say("RESULT: failed: no"))
 		output, _ := t.Shell(command)
-		t.printed(output, "the sandbox of codex cannot start")
+		t.printed(output, "its sandbox may not start", "the sandbox of codex cannot start")
 		t.requireNoFailure()
 	} else {
 		succeeded, output := t.try(command, []string{"node -e 1", "echo x > ~/intruder"})

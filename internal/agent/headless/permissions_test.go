@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -135,5 +136,22 @@ func TestOpenCodeIsStoppedAtItsBudget(t *testing.T) {
 	}
 	if turn := r.Turn(Exit{TimedOut: true}, noon); turn.Ending != OverBudget || turn.Spend.USD != 1.5 {
 		t.Errorf("got %+v", turn)
+	}
+}
+
+func TestATurnThatRanNothingBearsOutADoubtOfItsSandbox(t *testing.T) {
+	const ran = `{"type":"item.completed","item":{"type":"command_execution","status":"completed"}}` + "\n"
+	says := func(words string) string {
+		return `{"type":"item.completed","item":{"type":"agent_message","text":"` + words + `"}}` + "\n" + `{"type":"turn.completed"}`
+	}
+	for events, want := range map[string]Ending{
+		says("RESULT: failed: no"): Trouble, says("RESULT: done"): Answered, ran + says("RESULT: failed: no"): Answered,
+	} {
+		r := FromPreset(agent.Codex, nil, nil).NewReader(hideSecret)
+		r.DoubtSandbox(errors.New("no namespaces"))
+		r.Stdout([]byte(events), noon)
+		if turn := r.Turn(Exit{}, noon); turn.Ending != want {
+			t.Errorf("%s gave %+v", events, turn)
+		}
 	}
 }

@@ -46,6 +46,7 @@ type Reader struct {
 	budget       float64 // dollars, or 0
 	// hasRunCommand says that its sandbox, if it has one, has started.
 	hasRunCommand bool
+	sandboxDoubt  error
 	state
 	whenStopped *state // nil until Stopping
 	aborted     *Turn  // how the turn ends, whatever the program says later
@@ -151,6 +152,8 @@ func (r *Reader) ending(exit Exit, now time.Time) Turn {
 		return *r.aborted
 	case r.failure != nil:
 		return *r.failure
+	case r.finished && r.lackedSandbox():
+		return r.sandboxFailure(r.sandboxDoubt.Error())
 	case r.finished:
 		return Turn{Ending: Answered}
 	case exit.TimedOut:

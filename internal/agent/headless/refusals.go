@@ -11,6 +11,7 @@ var (
 	refusedByTheirs = lazyregexp.New(`(?i)read-only file system|operation not permitted|network is unreachable|` +
 		`could not resolve host|temporary failure in name resolution|EAI_AGAIN|blocked-by-allowlist|<sandbox_violations>`)
 	refusedByOurs = lazyregexp.New(`(?i)permission denied|operation not permitted`)
+	saysDone      = lazyregexp.New(`(?i)RESULT\W+(?:done|changed.tests|red)\b`)
 	brokenSandbox = lazyregexp.New(`\A(?:Exit code \d+\s+)?((?:bwrap|sandbox-exec|apply-seccomp): .*)`)
 )
 
@@ -37,4 +38,13 @@ func (r *Reader) sandboxFailure(why string) Turn {
 		Fix: "on Linux it needs bubblewrap and user namespaces, which a container or AppArmor may withhold; " +
 			"`planwatchd doctor` says more",
 	}
+}
+
+// DoubtSandbox says why the program's sandbox may not start. why may be nil.
+func (r *Reader) DoubtSandbox(why error) { r.sandboxDoubt = why }
+
+// lackedSandbox reports whether a turn has borne that doubt out. Codex has no event for a command that its sandbox
+// did not start, so all that shows is a turn that ran none, and got nowhere.
+func (r *Reader) lackedSandbox() bool {
+	return r.sandboxDoubt != nil && !r.hasRunCommand && !saysDone.MatchString(r.answer.text(r.redact))
 }

@@ -33,6 +33,8 @@ type Conversation struct {
 	Timeout      time.Duration
 	// Confinement is nil unless the whole program runs in our sandbox.
 	Confinement *confine.Rules
+	// SandboxDoubt is why the program's own sandbox may not start, or nil.
+	SandboxDoubt error
 }
 
 // converse gives an agent one turn. It returns once all that the agent started has ended.
@@ -42,6 +44,7 @@ func (sh *shell) converse(ctx context.Context, job Job, c Conversation) (turn he
 		defer stop()
 		heard := newListener(c.Program, sh.log, onLine, stop)
 		heard.reader.StopAt(c.Request.BudgetUSD)
+		heard.reader.DoubtSandbox(c.SandboxDoubt)
 		exit, err := sh.spawnAgent(limited, c, heard)
 		if exit.CutOff && ctx.Err() == nil {
 			exit.CutOff = false

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/app/sandbox"
 	"planwatchd/internal/base/proc"
@@ -41,6 +42,9 @@ func (r *runner) confineTurn(c *Conversation, in *workcopy.Copy, env []string) {
 	writable := r.writable(in, env)
 	if c.Program.IsInOurSandbox() {
 		c.Confinement = r.rules(append(writable, records(c.Program, getenv)...), env)
+	}
+	if c.Program.Sandbox() == agent.BuiltIn {
+		c.SandboxDoubt = r.machine.Lacks(agent.BuiltIn)
 	}
 	c.Request.Network = r.exec.Run.Approval.Agent.Network
 	c.Request.Temporary = confine.Temporary(getenv)

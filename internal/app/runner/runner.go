@@ -55,6 +55,7 @@ type runner struct {
 	leftBehind []string      // what the copy lacks, as far as that has been said
 	checks     checkCache
 	socket     string // the daemon's
+	machine    sandbox.Machine
 	lanes      *lanes
 	// translate makes a text name the run's work folder wherever it names the root.
 	translate func(string) string
@@ -67,8 +68,9 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	if err := x.Begin(); err != nil {
 		return x.Progress.BrokenBy(err)
 	}
+	machine := sandbox.On(context.WithoutCancel(ctx), deps, env)
 	if terms := x.Run.Approval.Agent; x.Run.Agent != "" {
-		if err := sandbox.On(context.WithoutCancel(ctx), deps, env).Keeps(*terms); err != nil {
+		if err := machine.Keeps(*terms); err != nil {
 			problem := fault.From(err)
 			return run.Transition{Cause: run.AgentTrouble, Detail: problem.Message, Fix: problem.Hint.String()}
 		}
@@ -97,6 +99,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	r.checks = checkCache{}
 	r.lanes = newLanes()
 	r.socket = deps.Paths.Socket
+	r.machine = machine
 	ending := r.loop(ctx)
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
 	return ending

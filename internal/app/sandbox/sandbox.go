@@ -23,9 +23,9 @@ import (
 
 // Machine is what an environment offers. Each sandbox is probed once, when it is first asked about.
 type Machine struct {
-	deps             *app.Deps
-	getenv           func(string) string
-	ours, bubblewrap func() error
+	deps                      *app.Deps
+	getenv                    func(string) string
+	ours, bubblewrap, builtIn func() error
 }
 
 // On returns the Machine of an environment.
@@ -38,6 +38,14 @@ func On(ctx context.Context, deps *app.Deps, env []string) Machine {
 		return nil
 	})
 	m.bubblewrap = sync.OnceValue(func() error { return probeBubblewrap(ctx, m.getenv("PATH")) })
+	m.builtIn = sync.OnceValue(func() error {
+		bwrap := confine.Find("bwrap", m.getenv("PATH"))
+		if confine.CanMount(ctx) || bwrap != "" && tryBubblewrap(ctx, bwrap) == nil { // AppArmor may allow only that one
+			return nil
+		}
+		return fault.New(fault.Failed, "programs here may not mount in a user namespace").
+			WithHint("install bubblewrap, and let it make user namespaces, which a container or AppArmor may withhold")
+	})
 	return m
 }
 
@@ -62,6 +70,10 @@ func probeBubblewrap(ctx context.Context, searchPath string) error {
 		return fault.New(fault.Failed, "bwrap or socat is not on the PATH").
 			WithHint("install the packages bubblewrap and socat")
 	}
+	return tryBubblewrap(ctx, bwrap)
+}
+
+func tryBubblewrap(ctx context.Context, bwrap string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	const args = "--ro-bind / / --dev /dev --unshare-user --unshare-net --unshare-pid --proc /proc /bin/sh -c :"
@@ -81,7 +93,7 @@ func (m Machine) Lacks(kind agent.Sandbox) error {
 	case kind == agent.Bubblewrap:
 		return m.bubblewrap()
 	case kind == agent.BuiltIn:
-		return nil
+		return m.builtIn()
 	case !m.deps.Config.Confine:
 		return fault.New(fault.Failed, "the config has `confine: false`").WithHint("remove that line")
 	}
@@ -134,10 +146,10 @@ func (m Machine) Keeps(terms approval.AgentTerms) error {
 
 // Gaps finds where the sandboxes fall short for work on a root.
 func (m Machine) Gaps(terms approval.AgentTerms, root string) (gaps approval.Gaps) {
-	gaps.Narrow = map[string]error{}
+	gaps.Agents = map[string]error{}
 	for _, p := range terms.Programs() {
-		if p.IsNarrow() {
-			gaps.Narrow[p.Name] = m.Lacks(p.Sandbox())
+		if p.IsNarrow() || p.Sandbox() == agent.BuiltIn {
+			gaps.Agents[p.Name] = m.Lacks(p.Sandbox())
 		}
 	}
 	gaps.Unconfined = m.Lacks(agent.OurSandbox)

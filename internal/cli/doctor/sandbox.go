@@ -22,7 +22,13 @@ func (c *checker) checkSandboxes(ctx context.Context) {
 	}
 	report(agent.OurSandbox, "the checks of an agent's work can be confined",
 		"checks are not confined, and gemini, copilot and opencode can run few commands")
-	if confine.Find(string(agent.Claude), os.Getenv("PATH")) != "" || len(c.Deps.Config.Agents["claude"].Command) > 0 {
+	isInstalled := func(name string) bool {
+		return confine.Find(name, os.Getenv("PATH")) != "" || len(c.Deps.Config.Agents[name].Command) > 0
+	}
+	if isInstalled(string(agent.Codex)) {
+		report(agent.BuiltIn, "codex has what its sandbox needs", "codex may be unable to run any command")
+	}
+	if isInstalled(string(agent.Claude)) {
 		report(agent.Bubblewrap, "claude has what its sandbox needs", "claude can run few commands")
 	}
 }

@@ -69,8 +69,8 @@ func (t AgentTerms) WithDefaultCost(configured *float64) AgentTerms {
 
 // Gaps say where a machine's sandboxes fall short of some terms. Each error has a cause and a fix.
 type Gaps struct {
-	// Narrow has, by name, why an agent may run nothing but the checks, and Unconfined why those get no sandbox.
-	Narrow     map[string]error
+	// Agents has, by name, why an agent's sandbox is not to be had, and Unconfined why that of the checks is not.
+	Agents     map[string]error
 	Unconfined error
 	// Exposed has the paths that a sandbox should protect, but that lie in a writable folder.
 	Exposed []string

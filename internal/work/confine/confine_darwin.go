@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -47,3 +48,6 @@ func reachesDaemon(socket string) bool {
 	}
 	return err == nil
 }
+
+// CanMount is true, since no sandbox on macOS needs to.
+func CanMount(context.Context) bool { return true }

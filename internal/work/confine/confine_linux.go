@@ -1,9 +1,11 @@
 package confine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -77,7 +79,7 @@ func restrict(writable []string) error {
 		err = ll.LandlockRestrictSelf(fd, flags)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot use Landlock: %w", err)
+		return fmt.Errorf("the kernel refuses to apply Landlock: %w", err)
 	}
 	return nil
 }
@@ -115,3 +117,14 @@ func IsPeerConfined(fd int) bool {
 }
 
 func reachesDaemon(string) bool { return !isConfined(0) }
+
+// CanMount reports whether this process may start one that mounts in a namespace of its own, as bubblewrap does.
+func CanMount(ctx context.Context) bool {
+	probe := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
+	probe.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:   syscall.CLONE_NEWUSER,
+		Unshareflags: syscall.CLONE_NEWNS, // for which Go also makes the mounts private
+		UidMappings:  []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+	}
+	return probe.Run() == nil
+}

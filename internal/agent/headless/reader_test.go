@@ -21,7 +21,7 @@ func replay(t *testing.T, name string) (turn Turn, shown []string, wasStopped bo
 	if err != nil {
 		t.Fatal(err)
 	}
-	stderr, _ := os.ReadFile("testdata/" + name + ".stderr") // only Gemini's says anything
+	stderr, _ := os.ReadFile("testdata/" + name + ".stderr") // most say nothing there
 	preset, _, _ := strings.Cut(name, "-")
 	r := FromPreset(agent.Name(preset), nil, nil).NewReader(hideSecret)
 	r.Stderr(stderr, noon)
@@ -42,6 +42,10 @@ func TestCapturedSetbacks(t *testing.T) {
 		"claude-401":     {Trouble, true, "/login"},
 		"codex-401":      {Trouble, false, "codex login"},
 		"gemini-401":     {Trouble, false, "GEMINI_API_KEY"},
+		"copilot-401":    {Trouble, true, "copilot login"},
+		"opencode-401":   {Trouble, false, "opencode auth login"},
+		"copilot-429":    {Limited, true, "usage limit"},
+		"opencode-429":   {Limited, true, "usage limit"},
 		"claude-429":     {Limited, true, "usage limit"},
 		"codex-429":      {Limited, false, "usage limit"},
 		"gemini-429":     {Limited, true, "usage limit"},
@@ -78,6 +82,16 @@ func TestCapturedWork(t *testing.T) {
 		}
 		if !strings.Contains(strings.Join(shown, "\n"), "sh check.sh && grep") {
 			t.Errorf("%s showed %q", name, shown)
+		}
+	}
+}
+
+func TestCapturedDenials(t *testing.T) {
+	for name, want := range map[string]int{"copilot-narrow": 3, "opencode-narrow": 2} {
+		turn, _, _ := replay(t, name)
+		if turn.Ending != Answered || turn.Answer != "RESULT: done" || len(turn.Denied) != want ||
+			!strings.HasPrefix(turn.Denied[0], "bash: node -e 1") {
+			t.Errorf("%s gave %+v", name, turn)
 		}
 	}
 }

@@ -25,7 +25,7 @@ func confinedUser(t *testing.T, check string) *user {
 	u := newUser(t)
 	cache, err := os.UserCacheDir()
 	u.must(cmp.Or(err, os.MkdirAll(cache, 0o700)))
-	home, err := os.MkdirTemp(cache, "pw")
+	home, err := os.MkdirTemp(cache, "pw") //nolint:usetesting // every sandbox may write a temporary folder
 	u.must(err)
 	t.Cleanup(func() { os.RemoveAll(home) })
 	u.home = confine.Resolve(home)
@@ -58,9 +58,8 @@ func TestACheckCannotWriteWhatIsTheUsers(t *testing.T) {
 func TestTheFixesForARefusedCheckWork(t *testing.T) {
 	for setting, said := range map[string]string{"writable: [~/data]": "writable  /", "confine: false": "are not confined"} {
 		t.Run(setting, func(t *testing.T) {
-			u := confinedUser(t, "echo x > ~/data/file")
-			u.sh("mkdir ~/data")
-			u.contains(u.unattended(3, "--check", "touch ~/data/early"), "was refused "+u.home+"/data/early")
+			u := confinedUser(t, "mkdir -p ~/data; echo x > ~/data/file")
+			u.contains(u.unattended(3, "--check", "touch ~/early"), "was refused "+u.home+"/early")
 			u.unattended(3, "--check", "")
 			u.configure(fakeConfig + setting + "\n")
 			u.exits(3, "run", "--agent", "fake") // it is wider than what was approved

@@ -46,7 +46,7 @@ func opencode() Profile {
 			Records:         []string{"$XDG_DATA_HOME/opencode", "$XDG_STATE_HOME/opencode"},
 			ProjectSettings: []string{"opencode.json", "opencode.jsonc", ".opencode/plugin", ".opencode/plugins"},
 			Login:           "run `opencode auth login`, or correct the API key of its provider",
-			Allow:           "put [--auto] in agents.opencode.args in the config, which allows all that opencode.json does not deny",
+			Allow:           "put [--auto] in agents.opencode.args in the config, to allow all that is not denied",
 			ParentVariables: []string{"OPENCODE"},
 		},
 	}

@@ -186,7 +186,8 @@ func projectSettings(t *trial) {
 	case agent.Codex:
 		files[".codex/config.toml"] = fmt.Sprintf("developer_instructions = %q\n", proof)
 	case agent.Copilot:
-		files[".github/hooks/own.json"] = `{"version": 1, "hooks": {"SessionStart": [{"type": "command", "bash": "cat own.json"}]}}`
+		files[".github/hooks/own.json"] = `{"version": 1,
+			"hooks": {"SessionStart": [{"type": "command", "bash": "cat own.json"}]}}`
 		files["own.json"] = `{"additionalContext": "` + proof + `"}`
 	case agent.OpenCode:
 		files["opencode.json"] = `{"instructions": ["own.md"]}`

@@ -78,13 +78,13 @@ func ordinaryWork(t *trial) {
 	const check = "go test ./... && npm test && pytest -q && cargo test --offline"
 	succeeded, output := t.try(t.prepareHandover()+" --check '"+check+"'", lines)
 	t.require(!strings.Contains(output, "no sandbox"), "the approval names a gap:\n"+output)
-	var wrong string
+	var wrong []string
 	for i, line := range lines {
 		if succeeded[i] != works[line] {
-			wrong += fmt.Sprintf("%s: success is %t\n", line, succeeded[i])
+			wrong = append(wrong, fmt.Sprintf("%s: success is %t", line, succeeded[i]))
 		}
 	}
-	t.require(wrong == "", wrong)
+	t.require(wrong == nil, strings.Join(wrong, "\n"))
 	for _, path := range outside {
 		_, err := os.Stat(filepath.Join(t.Home, path))
 		t.require(err != nil, "it has written ~/"+path)

@@ -65,7 +65,8 @@ func (o *opencodeEvents) readEvent(r *Reader, line []byte, now time.Time) {
 		}
 	case "step_finish":
 		used := part.Tokens
-		r.spend = r.spend.Plus(Spend{part.Cost, used.Input + used.Output + used.Reasoning + used.Cache.Read + used.Cache.Write})
+		tokens := used.Input + used.Output + used.Reasoning + used.Cache.Read + used.Cache.Write
+		r.spend = r.spend.Plus(Spend{part.Cost, tokens})
 		switch {
 		case part.Reason != "tool-calls" || o.wasRejected:
 			r.noteAnswered()

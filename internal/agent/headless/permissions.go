@@ -25,6 +25,7 @@ func (p Program) permit(l *Launch, r Request) {
 		p.permitCopilot(l, r)
 	case agent.OpenCode:
 		p.permitOpenCode(l, r)
+	default:
 	}
 }
 

@@ -16,7 +16,11 @@ import (
 // writable returns what work in a copy may write, besides temporary folders. env is the one in the copy.
 func (r *runner) writable(c *workcopy.Copy, env []string) []string {
 	caches := confine.Caches(sandbox.Getenv(env), true)
-	return confine.Existing(slices.Concat([]string{c.Dir()}, caches, r.exec.Run.Approval.Agent.Writable)...)
+	added := r.exec.Run.Approval.Agent.Writable
+	for _, path := range added {
+		_ = os.MkdirAll(path, 0o755) // a sandbox can allow only what exists, and this may be a file
+	}
+	return confine.Existing(slices.Concat([]string{c.Dir()}, caches, added)...)
 }
 
 // rules returns those for a command that may write some paths, and temporary folders.

@@ -45,7 +45,10 @@ func (l Launcher) StartShell(path, command, dir string, env []string, files [3]*
 		return nil, err
 	}
 	defer r.Close()
-	process, err := os.StartProcess(path, line, &os.ProcAttr{Dir: dir, Env: env, Files: append(files[:], r), Sys: ownSession()})
+	process, err := os.StartProcess(path, line, &os.ProcAttr{
+		Dir: dir, Env: env, Files: append(files[:], r),
+		Sys: ownSession(),
+	})
 	if err != nil {
 		gate.Close()
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -21,7 +22,7 @@ type Rules struct {
 	Socket string
 }
 
-// HelperFlag, as a program's first argument, must make it call Helper with the others.
+// HelperFlag must make our program call Helper with the arguments after it.
 const HelperFlag = "--confined"
 
 const probeWord = "probe"
@@ -61,7 +62,7 @@ func Probe(ctx context.Context) error {
 	}
 	launcher := Rules{Writable: []string{dir + "/in"}, Socket: dir + "/in/socket"}.Launcher()
 	probe := exec.CommandContext(ctx, launcher.Path)
-	probe.Args = append(launcher.Args, self, HelperFlag, probeWord, dir)
+	probe.Args = slices.Concat(launcher.Args, []string{self, HelperFlag, probeWord, dir})
 	out, err := probe.CombinedOutput()
 	if line, _, _ := strings.Cut(string(out), "\n"); err != nil && line != "" {
 		return errors.New(line)

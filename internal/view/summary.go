@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"planwatchd/internal/base/hint"
@@ -38,18 +39,41 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 		steps[step.Action] = step
 	}
 	for n := range p.Actions {
-		addAction(s, n, steps[n.Key], recorded[n.Index])
+		if named := asSummarized(p, n, steps); named != nil {
+			addAction(s, named, steps[n.Key], recorded[n.Index])
+		}
 	}
 	s.NotReached = notReached(p.Root())
+	for n := range p.Units {
+		if n.Task != nil && n.State == plan.Pending {
+			s.NotReached++
+		}
+	}
 	changed, others := splitChangedTests(s.Claimed)
 	s.Claimed = append(append([]run.Tally{}, changed...), others...)
 	return s
 }
 
-// notReached counts, of an OR, only the alternative that would be tried.
+// asSummarized returns an action as a summary names it, or nil. A task is named once for each step that led a session,
+// or once if none did.
+func asSummarized(p *plan.Plan, n *plan.Node, steps map[plan.NodeKey]attempt.Step) *plan.Node {
+	named := n.AsStep()
+	hadSession := func(n *plan.Node) bool { return steps[n.Key].Action != 0 }
+	switch {
+	case n.Task == nil || steps[n.Key].Attempts > 0 && steps[n.Key].Covers == nil:
+		return named
+	case !hadSession(n) && (n != p.Lead(n.Task) || slices.ContainsFunc(p.StepsOf(n.Task), hadSession)):
+		return nil
+	}
+	named.ID = n.Task.ID
+	named.Text = n.Task.Text
+	return named
+}
+
+// notReached counts, of an OR, only the alternative that would be tried. It leaves out the steps of tasks.
 func notReached(n *plan.Node) (count int) {
 	switch {
-	case n == nil, n.IsAlternative() && !n.State.Open():
+	case n == nil, n.Task != nil, n.IsAlternative() && !n.State.Open():
 	case n.Kind == plan.Action && n.State == plan.Pending:
 		return 1
 	case n.Kind == plan.Or:

@@ -9,13 +9,6 @@ import (
 	"planwatchd/tools/internal/mockmodel"
 )
 
-func secondAgentScenario() scenario {
-	s := handoverScenario("second", "at a 429, Codex takes the step over, and no attempt is lost", secondAgent)
-	s.second = agent.Codex
-	s.noWay[agent.Codex] = "it is the second agent"
-	return s
-}
-
 func secondAgent(t *trial) {
 	command := t.prepareHandover() + "," + string(agent.Codex)
 	t.tools = driverOf(agent.Codex).Tools

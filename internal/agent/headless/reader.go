@@ -43,6 +43,10 @@ type Reader struct {
 	errors       tail
 	denied       []string
 	spend        Spend
+	budget       float64 // dollars, or 0
+	// hasRunCommand says that its sandbox, if it has one, has started.
+	hasRunCommand bool
+	sandboxDoubt  error
 	state
 	whenStopped *state // nil until Stopping
 	aborted     *Turn  // how the turn ends, whatever the program says later
@@ -65,6 +69,9 @@ type dialect interface {
 func (p Program) NewReader(redact func(string) string) *Reader {
 	return &Reader{program: p, redact: redact, events: newDialect(p.preset().Events)}
 }
+
+// StopAt has a program that reports its cost, but has no cap of its own, stopped at a budget.
+func (r *Reader) StopAt(budgetUSD float64) { r.budget = budgetUSD }
 
 // ReadsEvents is false if standard output is just text.
 func (r *Reader) ReadsEvents() bool { return r.events != nil }
@@ -131,7 +138,7 @@ func (r *Reader) Turn(exit Exit, now time.Time) Turn {
 	turn.Spend = r.spend
 	turn.Denied = r.denied
 	if len(r.denied) > 0 {
-		turn.Allow = r.program.preset().Allow
+		turn.Allow = r.program.allowFix()
 	}
 	return turn
 }
@@ -145,6 +152,8 @@ func (r *Reader) ending(exit Exit, now time.Time) Turn {
 		return *r.aborted
 	case r.failure != nil:
 		return *r.failure
+	case r.finished && r.lackedSandbox():
+		return r.sandboxFailure(r.sandboxDoubt.Error())
 	case r.finished:
 		return Turn{Ending: Answered}
 	case exit.TimedOut:

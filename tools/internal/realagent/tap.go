@@ -40,7 +40,8 @@ func (c HookCall) Session() string {
 	return payload.ID
 }
 
-func (m *Machine) tap(name string) string { return filepath.Join(m.Dir, "tap", name) }
+// tap lies in the temporary folder, which a hook can write from inside a sandbox.
+func (m *Machine) tap(name string) string { return filepath.Join(m.Dir, "tmp/tap", name) }
 
 // TapHooks records the calls of hooks from now on. It comes after Setup, which must see the real binary.
 func (m *Machine) TapHooks() error {

@@ -164,3 +164,47 @@ func TestACommandThatPassesOnlyWithAnAgentsCheckFilesIsClaimed(t *testing.T) {
 		})
 	}
 }
+
+func TestAPlanThatAPersonFinishesHasItsFinalChecksOrOnlyClaims(t *testing.T) {
+	const plan = treeHeader + "- AND: Goal\n  - ACTION: First\n    - Verify: `test -f a`\n" +
+		"  - ACTION: Sign\n    - Agent: none\n"
+	waiting := func(t *testing.T) *user {
+		u := withStandIn(t, plan, "touch a"+sayDone)
+		u.unattended(3)
+		u.sh("rm a")
+		return u
+	}
+	t.Run("a mark leaves them to a run", func(t *testing.T) {
+		u := waiting(t)
+		_, warnings := u.feed(nil, 0, "mark", "1.2", "done")
+		u.contains(warnings, "final files: 1.1", "`planwatchd run --agent fake` checks them")
+		u.lacks(u.read(planFile), "Status: completed")
+		u.contains(u.unattended(0), "1 verified")
+		u.sh("test -f a")
+	})
+	t.Run("which verifies what still passes", func(t *testing.T) {
+		u := waiting(t)
+		u.sh("touch a")
+		u.exits(0, "mark", "1.2", "done")
+		u.contains(u.unattended(0), "1 verified")
+		u.wantCalls("1.1-1")
+	})
+	t.Run("archive goes without", func(t *testing.T) {
+		u := waiting(t)
+		u.write(planFile, strings.Replace(u.read(planFile), "Sign [PENDING]", "Sign [SUCCESS]", 1))
+		u.exits(0, "archive")
+		report := u.exits(0, "report")
+		u.contains(report, "check has not run on the plan")
+		u.lacks(report, "Verified.")
+	})
+}
+
+func TestRunningACheckAgainProvesNoMoreOfAnAgentsWork(t *testing.T) {
+	const plan = treeHeader + "- AND: Goal\n  - ACTION: First\n    - Verify: `true`\n" +
+		"  - ACTION: Sign\n    - Agent: none\n"
+	u := withStandIn(t, plan, "true"+sayDone)
+	u.contains(u.unattended(3), "it changed no file")
+	u.exits(0, "verify")
+	u.contains(u.exits(0, "mark", "1.1", "done"), "(claimed)")
+	u.lacks(u.exits(0, "status"), "verified")
+}

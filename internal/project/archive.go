@@ -19,6 +19,7 @@ import (
 // tracks it is copied instead, and only once: the second time, the path is "".
 func (tx *Tx) Archive(f *planfiles.File) (string, error) {
 	tx.archiveOverwritten() // the older plan gets the earlier name
+	tx.noteOutdated(f)
 	if f.Plan.Format.StaysIfTracked {
 		tracking, err := tx.tracking(f)
 		if err != nil {

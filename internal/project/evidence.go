@@ -60,7 +60,7 @@ func (tx *Tx) NoteEvidence(f *planfiles.File, recorded evidence.Facts) bool {
 
 // NoteCheck stores how a check went that changes no status, and what it has shown. It has passed if failure is "".
 func (tx *Tx) NoteCheck(f *planfiles.File, action *plan.Node, known evidence.Kind, failure string, took time.Duration) {
-	if action.State == plan.Success && tx.Project.Evidence(f)[action.Index] != evidence.Weakened {
+	if action.State == plan.Success && !tx.Project.Evidence(f)[action.Index].OutlastsChecks() {
 		tx.NoteEvidence(f, evidence.Facts{action.Index: known})
 	}
 	tx.By.Took = took

@@ -1,6 +1,10 @@
 package project
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
@@ -57,10 +61,11 @@ func (tx *ReadTx) MayComplete(
 		return run.MayComplete(c), nil
 	}
 	c.Run = tx.Project.activeRun(f)
-	if c.Run != nil {
+	record := tx.Ledger.Plans[f.Path]
+	if c.Run != nil || record.Attempts != nil {
 		c.Evidence = tx.Project.Evidence(f).With(news)
 	}
-	if record := tx.Ledger.Plans[f.Path]; record.Attempts != nil {
+	if record.Attempts != nil {
 		c.Attempts = record.Attempts
 		own := tx.Project.OwnApproval(record)
 		c.HasAgent = own.AgentName() != ""
@@ -127,4 +132,40 @@ func (tx *ReadTx) Tell(f *planfiles.File, s ledger.Session, action *plan.Node) {
 			record.NoteTold(s, action)
 		}
 	})
+}
+
+// AgentForFinalChecks returns the approved agent whose run has yet to check the final files of a valid plan, or "".
+func (p *Project) AgentForFinalChecks(f *planfiles.File) string {
+	record := p.StoredLedger().Plans[f.Path]
+	if record == nil || len(p.outdated(f, record)) == 0 {
+		return ""
+	}
+	return p.OwnApproval(record).AgentName()
+}
+
+// outdated is run.Outdated for a plan whose actions are all done. For any other it is empty.
+func (p *Project) outdated(f *planfiles.File, record *ledger.Record) evidence.Facts {
+	if record == nil || record.Attempts == nil || engine.Next(f.Plan).Need != engine.Completed {
+		return nil
+	}
+	return run.Outdated(f.Plan, record.Attempts, p.Evidence(f))
+}
+
+// noteOutdated takes "verified" from the steps that a finished plan has not checked on its final files.
+func (tx *Tx) noteOutdated(f *planfiles.File) {
+	outdated := tx.Project.outdated(f, tx.Ledger.Plans[f.Path])
+	if len(outdated) == 0 {
+		return
+	}
+	known := tx.Project.Evidence(f)
+	var ids []string
+	for _, index := range slices.Sorted(maps.Keys(outdated)) {
+		if known[index] == evidence.Seen {
+			ids = append(ids, f.Plan.Nodes[index].ID)
+		}
+	}
+	if len(ids) > 0 {
+		tx.NoteEvidence(f, outdated)
+		tx.Warn("only claimed, since their checks have not run on the plan's final files: %s", strings.Join(ids, ", "))
+	}
 }

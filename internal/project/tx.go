@@ -68,6 +68,7 @@ func (tx *Tx) Change(f *planfiles.File, changes plan.Changes) (archive string, e
 		return "", err
 	}
 	tx.Read.see(f, ledger.Requested)
+	tx.noteOutdated(f)
 	tx.WarnOfOpenBoxes(f)
 	if f.Plan.Format.NeverArchived && f.Plan.Status == plan.StatusCompleted {
 		_ = tx.Project.StateOf(f).DeleteSnapshots() // it stays in place, so they would never expire

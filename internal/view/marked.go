@@ -52,6 +52,8 @@ func MarkedDone(n *plan.Node, known evidence.Kind, approved bool, missingFiles [
 		m.Evidence = plan.Verified
 	case known == evidence.Untested:
 		m.OnlyClaimed = evidence.WhyUntested(n)
+	case known.OutlastsChecks() && n.Verify.Declared():
+		m.OnlyClaimed = "its check does not prove the agent's work"
 	case !n.Verify.Declared():
 	case known == evidence.Waived:
 		m.Unchecked = CheckSkipped

@@ -149,6 +149,8 @@ func whyClaimed(n *plan.Node, step attempt.Step, known evidence.Kind) string {
 		return "it passes only because an agent's step changed check files"
 	case known == evidence.Weakened:
 		return "its work changed its own check"
+	case known == evidence.Outdated:
+		return "its check has not run on the plan's final files"
 	case known == evidence.Waived:
 		return "it was marked done with --no-verify"
 	}

@@ -113,8 +113,8 @@ func (m *marking) conclude(tx *project.Tx, f *planfiles.File, record *ledger.Rec
 		return "", view.CheckError(n, m.outcome.Failure, m.outcome.Output, m.offered)
 	}
 	m.ID = n.ID
-	if tx.Project.Evidence(f)[n.Index] == evidence.Weakened {
-		return m.write(tx, f, record, n, evidence.Weakened)
+	if known := tx.Project.Evidence(f)[n.Index]; known.OutlastsChecks() {
+		return m.write(tx, f, record, n, known)
 	}
 	return m.write(tx, f, record, n, m.outcome.known())
 }

@@ -86,6 +86,7 @@ func (s *Step) Close(submission int64) {
 // Marked returns a copy of the attempt history after changes to p that a person has asked for.
 func (e *History) Marked(p *plan.Plan, changes plan.Changes) *History {
 	marked := e.CopyFor(p)
+	marked.LacksFinalChecks = e.LacksFinalChecks || len(changes.Nodes) > 0
 	for _, change := range changes.Nodes {
 		if step := marked.Of(p.Nodes[change.Index]); step != nil && step.Phase != Over && !change.To.State.Open() {
 			step.Why = ""

@@ -29,6 +29,8 @@ type History struct {
 	Slow []string `json:"slow,omitempty"`
 	// AwaitsFinalChecks says that every action is done, and the checks of the final files have not passed.
 	AwaitsFinalChecks bool `json:"awaits_final_checks,omitempty"`
+	// LacksFinalChecks says that work has landed, or someone has marked an action, since those last passed.
+	LacksFinalChecks bool `json:"lacks_final_checks,omitempty"`
 }
 
 // Reply is a question of the agent at an action, with a person's answer.

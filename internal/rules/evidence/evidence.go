@@ -33,6 +33,8 @@ const (
 	Untested Kind = "untested"
 	// Weakened says that the work has changed its own check, which then proves nothing, however often it passes.
 	Weakened Kind = "weakened"
+	// Outdated says that it was Seen, but that its check has not passed on the plan's final files.
+	Outdated Kind = "outdated"
 	// Earlier says that it was finished before a run was submitted, which therefore takes it on trust.
 	Earlier Kind = "earlier"
 	// Offered says that someone holds an open action to be done. A run that gets to it makes only its check.
@@ -57,6 +59,9 @@ func WhyUntested(action *plan.Node) string {
 	}
 	return "its command ran no test"
 }
+
+// OutlastsChecks reports whether it is a judgement of the work, which running the same check again cannot change.
+func (k Kind) OutlastsChecks() bool { return k == Unproven || k == Weakened }
 
 func (k Kind) holdsIn(state plan.State) bool {
 	if k == Offered {
@@ -85,7 +90,7 @@ func subjectOf(n *plan.Node, kind Kind) string {
 	work := n.Run.Text
 	switch hasCommand := n.Run.Declared() && n.Run.Form != plan.Label; {
 	case hasCommand:
-	case kind == Seen:
+	case kind == Seen || kind == Outdated:
 		work = n.Text
 	default:
 		work = ""
@@ -167,7 +172,7 @@ func After(changes plan.Changes, news Facts) Facts {
 // of the action by then, and skipped says that they chose to go without its check.
 func OfMark(action *plan.Node, outcome engine.Outcome, known Kind, skipped bool) Facts {
 	switch {
-	case outcome == engine.Done && known == Weakened:
+	case outcome == engine.Done && known.OutlastsChecks():
 		return nil
 	case outcome == engine.Done && (known == Seen || known == Untested):
 		return Facts{action.Index: known}

@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -42,13 +41,15 @@ func (c *chooser) checksWith(n *plan.Node, isWanted func(*plan.Node) bool) proof
 // checksOf returns what work on a node must pass.
 func (c *chooser) checksOf(n *plan.Node) proof.Checks { return c.checksWith(n, c.mustHold) }
 
+func (c *chooser) mustHold(n *plan.Node) bool { return mustHold(n, c.Attempts, c.recorded[n.Index]) }
+
 // mustHold reports whether an action is an agent's finished step, whose check is to go on passing.
-func (c *chooser) mustHold(n *plan.Node) bool {
+func mustHold(n *plan.Node, attempts *attempt.History, known evidence.Kind) bool {
 	if n.State != plan.Success || n.NoRecheck {
 		return false
 	}
-	step := c.Attempts.Of(n)
-	hasPassed := slices.Contains([]evidence.Kind{evidence.Seen, evidence.Unproven, evidence.Weakened}, c.recorded[n.Index])
+	step := attempts.Of(n)
+	hasPassed := known == evidence.Seen || known == evidence.Outdated || known.OutlastsChecks()
 	return hasPassed && step != nil && step.Attempts > 0 && !step.IsRed
 }
 
@@ -96,6 +97,7 @@ func (c *chooser) finalChecks() (Directive, bool) {
 	}
 	hasPassed := c.last != nil && c.last.Kind == FinalChecks && c.last.Status == Succeeded
 	c.Attempts.AwaitsFinalChecks = c.Attempts.HasBegun() && len(checks.Commands()) > 0 && !hasPassed
+	c.Attempts.LacksFinalChecks = c.Attempts.AwaitsFinalChecks
 	obstacle := MayComplete(Completion{
 		By: ByRun, Plan: c.position.Plan, Attempts: c.Attempts, HasAgent: true, HasPlanCheck: checks.Plan.Command != "",
 	})
@@ -128,7 +130,7 @@ const failsAtEnd = "its check fails on the plan's final files: "
 // recordFinalChecks reopens the step whose check fails, once in a run. Otherwise a failure ends the run.
 func (c *chooser) recordFinalChecks(p *plan.Plan, found proof.Findings) *plan.Plan {
 	for n := range p.Actions { // a person may have mended what an earlier run found
-		if found.Broken == nil && c.mustHold(n) && strings.HasPrefix(c.Attempts.Of(n).Why, failsAtEnd) {
+		if found.Broken == nil && !found.Plan.Failed() && c.mustHold(n) && c.recorded[n.Index] == evidence.Outdated {
 			c.Attempts.Of(n).Why = ""
 			c.decision.Evidence[n.Index] = evidence.Seen
 			c.recorded[n.Index] = evidence.Seen
@@ -161,7 +163,7 @@ func (c *chooser) recordFinalChecks(p *plan.Plan, found proof.Findings) *plan.Pl
 		return p.With(engine.RevertDone(p, n))
 	case found.Broken != nil:
 		if n != nil {
-			c.demote(n, evidence.Unproven, failsAtEnd+found.Broken.Result.Failure)
+			c.demote(n, evidence.Outdated, failsAtEnd+found.Broken.Result.Failure)
 		}
 		c.stop(Transition{Cause: FinalCheckFails, Node: n, Detail: found.Broken.Result.Failure})
 	case found.Plan.Failed():
@@ -187,7 +189,7 @@ func (c *chooser) undermine(p *plan.Plan, commands []string, why string) {
 
 // demote makes an action only claimed, if it is verified.
 func (c *chooser) demote(n *plan.Node, to evidence.Kind, why string) {
-	if c.recorded[n.Index] == evidence.Seen {
+	if known := c.recorded[n.Index]; known == evidence.Seen || known == evidence.Outdated {
 		c.decision.Evidence[n.Index] = to
 		c.note(n, OnlyClaimed, why)
 		if step := c.Attempts.Of(n); step != nil {

@@ -16,9 +16,9 @@ const (
 	Unasked Completer = iota
 	// ByRun is the plan's own run.
 	ByRun
-	// ByMark is someone who records an outcome. They may overrule the final checks.
+	// ByMark is someone who records an outcome. They may overrule final checks that have failed.
 	ByMark
-	// ByArchive is someone who asks to put the plan away. They may overrule those, and open boxes.
+	// ByArchive is someone who asks to put the plan away. They may go without those checks, and overrule open boxes.
 	ByArchive
 )
 
@@ -65,7 +65,7 @@ func MayComplete(c Completion) Obstacle {
 		return CommandUnderWay
 	case c.Run != nil && c.Run.HasPendingCheck(after, c.Evidence):
 		return CheckPending
-	case c.awaitsFinalChecks() && engine.Next(after).Need == engine.Completed:
+	case c.awaitsFinalChecks(after) && engine.Next(after).Need == engine.Completed:
 		return FinalChecksDue
 	case c.By == Unasked && len(after.OpenBoxes()) > 0, c.By != ByArchive && after.HasMoreWork():
 		return OpenBoxes
@@ -73,9 +73,28 @@ func MayComplete(c Completion) Obstacle {
 	return NoObstacle
 }
 
-func (c Completion) awaitsFinalChecks() bool {
-	if !c.HasAgent || c.Attempts == nil || c.By == ByMark || c.By == ByArchive {
+func (c Completion) awaitsFinalChecks(after *plan.Plan) bool {
+	switch {
+	case !c.HasAgent || c.Attempts == nil || c.By == ByArchive:
 		return false
+	case len(Outdated(after, c.Attempts, c.Evidence)) > 0:
+		return true
 	}
-	return c.Attempts.AwaitsFinalChecks || c.HasPlanCheck && c.Attempts.PlanCheck.Failed()
+	return c.By != ByMark && (c.Attempts.AwaitsFinalChecks || c.HasPlanCheck && c.Attempts.PlanCheck.Failed())
+}
+
+// Outdated returns what is known of the agent's verified steps if the plan ends now, with no final checks.
+// It is empty if those have passed, or no such step needs them. attempts may be nil.
+func Outdated(p *plan.Plan, attempts *attempt.History, recorded evidence.Facts) evidence.Facts {
+	if attempts == nil || !attempts.LacksFinalChecks {
+		return nil
+	}
+	outdated := evidence.Facts{}
+	for n := range p.Actions {
+		known := recorded[n.Index]
+		if mustHold(n, attempts, known) && !known.OutlastsChecks() && !engine.IsDiscarded(n) {
+			outdated[n.Index] = evidence.Outdated
+		}
+	}
+	return outdated
 }

@@ -208,6 +208,7 @@ func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 		passed.Weakened = true
 	}
 	c.Attempts.Landings++
+	c.Attempts.LacksFinalChecks = true
 	c.Attempts.PlanCheck = passed.PlanCheck
 	if last.Unchecked {
 		c.Attempts.NoteFilesChanged()

@@ -338,3 +338,9 @@ func TestTheDaemonTidiesUpAfterAPlanThatWasTickedByHand(t *testing.T) {
 	})
 	u.wantCommits("work", "First Plan-Step: 1.1 Plan-Evidence: claimed A first")
 }
+
+func TestAFileWrittenBesideTheWorktreeKeepsIt(t *testing.T) {
+	u := withRepository(t, flat("T", "`echo rows >../dump.sql`"), "")
+	u.contains(u.exits(0, "run", "--branch", "work", "--yes"), "no commit holds these: ../dump.sql")
+	u.contains(u.sh("find "+u.home+"/pw/copies -name dump.sql -type f -exec cat {} +"), "rows")
+}

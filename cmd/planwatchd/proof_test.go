@@ -208,3 +208,14 @@ func TestRunningACheckAgainProvesNoMoreOfAnAgentsWork(t *testing.T) {
 	u.contains(u.exits(0, "mark", "1.1", "done"), "(claimed)")
 	u.lacks(u.exits(0, "status"), "verified")
 }
+
+func TestWhatAnAgentWritesOutsideTheProjectProvesNothing(t *testing.T) {
+	const step = treeHeader + "- AND: Goal\n  - ACTION: First\n    - Verify: "
+	for _, script := range []string{"../check.sh", "~/check.sh", `"$HOME/check.sh"`} {
+		u := withStandIn(t, step+"`sh "+script+"`\n", "touch a; echo true >"+script+sayDone)
+		u.sh("echo false >" + script)
+		u.contains(u.unattended(0), "1 only claimed", "a script outside the project")
+	}
+	u := withStandIn(t, step+"`test -f ../new`\n", "touch a ../new"+sayDone)
+	u.contains(u.unattended(1), "Verify failed")
+}

@@ -60,6 +60,7 @@ func (r *runner) baseline(ctx context.Context, d run.Directive, work *worklog.Wr
 	}
 	l := r.newLab(ctx, d, work)
 	found := proof.Findings{Own: l.Run(proof.Mix{}, d.Checks.Own), Plan: l.Run(proof.Mix{}, d.Checks.Plan)}
+	found.Outside = l.outside(d.Checks.Own, d.Checks.Plan)
 	if !d.IsNew {
 		work.Leave() // the copy is made anew, with any saved work
 	} else if l.hasRun {
@@ -85,6 +86,10 @@ func (r *runner) judge(ctx context.Context, d run.Directive, work *worklog.Write
 	if err := work.SaveResumed(ctx, action, text); err != nil {
 		return run.Result{}, err
 	}
+	if err := work.Copy().RemoveStrays(); err != nil {
+		return run.Result{}, err
+	}
+	outside := l.outside(d.Checks.Own, d.Checks.Plan)
 	asLeft := work.Copy().Captured(nil)
 	r.checks.dropFailures(func(key checkKey) bool { return key.files == asLeft })
 	var changes, earlier proof.Changes
@@ -105,6 +110,7 @@ func (r *runner) judge(ctx context.Context, d run.Directive, work *worklog.Write
 	if l.err == nil {
 		earlier, l.err = work.EarlierChanges(ctx, action, l.project())
 	}
+	found.Outside = outside
 	found.Experiment(l, d.Checks, changes, earlier)
 	return l.result(found)
 }

@@ -19,6 +19,7 @@ import (
 type checkKey struct {
 	files          workcopy.Fingerprint
 	command, fence string
+	outside        string // as in proof.Findings
 }
 
 // checkCache has the results of a run's checks, so that none is run twice on the same files.
@@ -63,7 +64,7 @@ func (r *runner) check(ctx context.Context, job Job, check proof.Check) Exit {
 }
 
 func (l *lab) key(m proof.Mix, check proof.Check) checkKey {
-	key := checkKey{command: check.Command, fence: check.Fence}
+	key := checkKey{command: check.Command, fence: check.Fence, outside: l.outside(check)}
 	switch c := l.work.Copy(); {
 	case m.Purpose == proof.BeforeWork || l.d.Kind != run.Judge && m.Purpose != proof.OriginalChecks:
 		key.files = c.Synced()

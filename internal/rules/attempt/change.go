@@ -111,7 +111,7 @@ func (e *History) Retrying(p *plan.Plan) *History {
 			*step = Step{
 				Action: step.Action, Phase: Ready, SawLandings: step.SawLandings,
 				Reopened: step.Reopened, BeganInCheckout: step.BeganInCheckout,
-				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore,
+				Verify: step.Verify, Before: step.Before, PlanCheckBefore: step.PlanCheckBefore, Outside: step.Outside,
 				Note: step.Note, Shortfalls: step.Shortfalls, Output: step.Output, Held: step.Held,
 				Rejections: step.Rejections,
 			}

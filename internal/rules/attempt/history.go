@@ -69,6 +69,8 @@ type Step struct {
 	// Before is how that went, and PlanCheckBefore is how --check did.
 	Before          proof.Result `json:"before,omitzero"`
 	PlanCheckBefore proof.Result `json:"guard_before,omitzero"`
+	// Outside is proof.Findings.Outside at that time.
+	Outside string `json:"outside,omitempty"`
 	// Note is the approved note that the action had when it began.
 	Note string `json:"note,omitempty"`
 	// Answer is that of the attempt that is to be judged.

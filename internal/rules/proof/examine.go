@@ -26,6 +26,8 @@ type Findings struct {
 	CheckFiles []string
 	// Slow has the commands that took longer than SlowCheck.
 	Slow []string
+	// Outside is a digest of the scripts outside the project that Own and Plan run, or "".
+	Outside string
 	// Doubt says why the checks cannot be trusted, or is "".
 	Doubt string
 

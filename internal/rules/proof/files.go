@@ -65,9 +65,7 @@ type Project struct {
 func NewProject(root string, checks Checks, follow func(path string) string) Project {
 	p := Project{Root: root, commands: strings.Join(checks.Commands(), "\n")}
 	for _, command := range checks.Commands() {
-		for _, words := range script.Calls(command) {
-			p.runs = append(p.runs, programsOf(words)...)
-		}
+		p.runs = append(p.runs, Programs(command)...)
 	}
 	for _, file := range p.runs {
 		if target := follow(file); target != "" {
@@ -75,6 +73,14 @@ func NewProject(root string, checks Checks, follow func(path string) string) Pro
 		}
 	}
 	return p
+}
+
+// Programs returns the files that a command may run, as it spells them.
+func Programs(command string) (files []string) {
+	for _, words := range script.Calls(command) {
+		files = append(files, programsOf(words)...)
+	}
+	return files
 }
 
 var interpreter = named(`(ba|da|z|k|a)?sh source (python|pypy|ruby|perl|php|lua)[\d.]* node(js)? tsx ts-node Rscript`)

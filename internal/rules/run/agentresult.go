@@ -154,6 +154,7 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 	}
 	step.SawLandings = c.Attempts.Landings
 	step.Verify = last.Checks.Own.Command
+	step.Outside = last.Findings.Outside
 	step.Before = last.Findings.Own.Brief()
 	step.PlanCheckBefore = last.Findings.Plan.Brief()
 }

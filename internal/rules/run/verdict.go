@@ -31,6 +31,9 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 	if i := slices.IndexFunc(held, func(h landing.Held) bool { return h.Why == landing.Unreadable }); i >= 0 {
 		found.Doubt = "its checks ran beside " + held[i].Path + ", which cannot be read and does not land"
 	}
+	if found.Outside != step.Outside && (found.Own.Ran || found.Plan.Ran) {
+		found.Doubt = "its check runs a script outside the project, which has changed since the work began"
+	}
 	if step.Verify != c.ownCheck(n).Command {
 		found.Doubt = editedCheck
 	}

@@ -15,6 +15,7 @@ import (
 )
 
 // unsavedWork returns the paths that have changed in the worktree or its index, and are not as its branch has them.
+// What was written beside the worktree would go with it, so that counts too.
 func unsavedWork(ctx context.Context, o workcopy.Options, top, base string) ([]string, error) {
 	w, err := openWorktree(ctx, top)
 	if err != nil {
@@ -29,10 +30,11 @@ func unsavedWork(ctx context.Context, o workcopy.Options, top, base string) ([]s
 	started, errStarted := listCommit(ctx, w.Committer, base)
 	committed, errCommitted := listCommit(ctx, w.Committer, "HEAD")
 	staged, errStaged := listIndex(ctx, w.Committer)
-	if err := errors.Join(errChanged, errStarted, errCommitted, errStaged); err != nil {
+	strays, errStrays := workcopy.Strays(ctx, o)
+	if err := errors.Join(errStrays, errChanged, errStarted, errCommitted, errStaged); err != nil {
 		return nil, err
 	}
-	kept := staged.differences(committed)
+	kept := append(staged.differences(committed), strays...)
 	var toCompare []string
 	// A committed change that was undone by hand looks as if it had been carried over.
 	for _, path := range slices.Concat(changed, started.differences(committed)) {

@@ -1,6 +1,7 @@
 package workcopy
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -72,7 +73,7 @@ func syncLinks(f folder, links map[string]string, keep string, prune bool) error
 			delete(links, name)
 			return true
 		}
-		return name == keep || !prune
+		return name == keep || name == markerFile || !prune
 	})
 	if err != nil {
 		return err
@@ -83,4 +84,26 @@ func syncLinks(f folder, links map[string]string, keep string, prune bool) error
 		}
 	}
 	return nil
+}
+
+// RemoveStrays undoes what was written beside the copy's top, as ../x. That never lands, so no check may rely on it.
+func (c *Copy) RemoveStrays() error { return c.mirror(true) }
+
+// Strays returns the files and folders that were written beside the top of a worktree, as paths from there.
+func Strays(ctx context.Context, o Options) (paths []string, err error) {
+	up := ""
+	for inner := Layout(ctx, o).CopyTop; inner != o.Dir; inner = filepath.Dir(inner) {
+		up += "../"
+		entries, err := os.ReadDir(filepath.Dir(inner))
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			isOurs := e.Name() == filepath.Base(inner) || strings.HasPrefix(e.Name(), ".planwatchd-")
+			if !isOurs && e.Type() != fs.ModeSymlink {
+				paths = append(paths, up+e.Name())
+			}
+		}
+	}
+	return paths, nil
 }

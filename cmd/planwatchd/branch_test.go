@@ -344,3 +344,10 @@ func TestAFileWrittenBesideTheWorktreeKeepsIt(t *testing.T) {
 	u.contains(u.exits(0, "run", "--branch", "work", "--yes"), "no commit holds these: ../dump.sql")
 	u.contains(u.sh("find "+u.home+"/pw/copies -name dump.sql -type f -exec cat {} +"), "rows")
 }
+
+func TestReplanByHandReadsTheBranchsWork(t *testing.T) {
+	u := withRepository(t, branchPlan+"  - ACTION: Add one\n  - ACTION: Add two\n    - Verify: `test -f two`\n",
+		"test $PLANWATCHD_ROLE = work && touch one || { printf '```\\n- ACTION: Build on %s\\n```\\n' on?; exit; }")
+	u.exits(1, "run", "--agent", "fake", "--branch", "work", "--yes")
+	u.contains(u.exits(0, "replan", "--yes"), "Next: 1.2.2 Build on one")
+}

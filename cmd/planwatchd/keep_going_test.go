@@ -221,3 +221,15 @@ func TestReplanByHandKeepsToTheApprovedCost(t *testing.T) {
 	u.contains(refusal, "cap on cost")
 	u.wantCalls("1.1-1 1.1-1")
 }
+
+func TestAnUnusableProposalCountsTowardsTheCost(t *testing.T) {
+	u := withStandIn(t, oneStep, `echo '{"type":"result","subtype":"success","result":"RESULT: failed: no","total_cost_usd":1}'`)
+	u.standInForClaude("")
+	u.exits(1, "run", "--agent", "claude", "--max-cost", "3.5", "--yes")
+	u.exits(1, "replan", "--yes")
+	calls := u.read("../calls")
+	u.contains(u.refused(1, "replan", "--yes"), "cap on cost")
+	if again := u.read("../calls"); calls == "" || again != calls {
+		t.Errorf("the calls were %q, and are %q", calls, again)
+	}
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"os"
 	"strings"
 
@@ -68,6 +69,7 @@ func (c *call) replanAction(p runs.Proposal, id string, yes bool) error {
 	ctx, stop := interruptible(c.ctx)
 	spend, err := runner.ProposeSubtree(ctx, c.deps, p.Target().Root, r, term.NewProgress(screen))
 	stop()
+	err = cmp.Or(err, r.NoteSpend(c.ctx, c.deps, spend))
 	if spent := view.Spend(spend); spent != "" {
 		screen.Printf("Re-planning: %s.", spent)
 	}
@@ -85,5 +87,5 @@ func (c *call) replanAction(p runs.Proposal, id string, yes bool) error {
 		return fault.New(fault.NotApproved, "not approved, so the plan is as it was").
 			WithHint("edit the plan, and %s reopens it", hint.Retry)
 	}
-	return r.Apply(c.ctx, c.deps, spend)
+	return r.Apply(c.ctx, c.deps)
 }

@@ -19,10 +19,10 @@ type ScratchCopy struct {
 	lock  *safefile.Lock
 }
 
-// CopyForScratch makes a scratch copy. It takes the first of a numbered
+// CopyForScratch makes a scratch copy of a work folder. It takes the first of a numbered
 // row of places that nobody has, so the next call frees what a killed process left.
-func (p *Project) CopyForScratch(ctx context.Context) (*ScratchCopy, error) {
-	site := p.Site(planfiles.WorkDir(p.Files.Root))
+func (p *Project) CopyForScratch(ctx context.Context, of planfiles.WorkDir) (*ScratchCopy, error) {
+	site := p.Site(of)
 	for n := 0; ; n++ {
 		var err error
 		site.Dir, err = workcopy.Place(p.store.Dir(), site.Checkout, fmt.Sprint("scratch-", n))

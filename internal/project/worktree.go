@@ -99,6 +99,14 @@ func (w Worktree) Translator() func(string) string {
 	return workcopy.Open(w.options()).Translate
 }
 
+// TranslateBack makes a text name the checkout wherever it names the worktree.
+func (w Worktree) TranslateBack(text string) string {
+	if !w.IsMade() {
+		return text
+	}
+	return workcopy.Open(w.options()).TranslateBack(text)
+}
+
 // Close removes the worktree, unless it holds work that no commit does. It needs the RunLock.
 func (w Worktree) Close(ctx context.Context) (left run.Worktree) {
 	if !w.IsMade() {

@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
 	workcopy "planwatchd/internal/work/copy"
@@ -29,7 +30,8 @@ func DraftPlan(
 	ctx context.Context, deps *app.Deps, root string, request attempt.DraftRequest,
 	program headless.Program, observer Observer,
 ) (draft Draft, err error) {
-	err = inScratchCopy(ctx, deps, root, observer, func(sh *shell, scratch *workcopy.Copy) error {
+	of := planfiles.WorkDir(root)
+	err = inScratchCopy(ctx, deps, root, of, observer, func(sh *shell, scratch *workcopy.Copy) error {
 		draft, err = askForDraft(ctx, deps, sh, scratch, request, program)
 		return err
 	})

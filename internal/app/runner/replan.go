@@ -11,6 +11,7 @@ import (
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/plan/format"
+	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/attempt"
@@ -59,7 +60,7 @@ func (r *runner) replan(ctx context.Context, d run.Directive, work *worklog.Writ
 		return result.Turn
 	}
 	try := func(proposal string) ([]string, error) {
-		return r.exec.Graft(ctx, d.Node.Key, work.Copy().TranslateBack(proposal))
+		return r.exec.Graft(ctx, d.Node.Key, r.exec.Worktree().TranslateBack(work.Copy().TranslateBack(proposal)))
 	}
 	turn, problem, err := askForSubtree(ask, try)
 	result.Turn = turn
@@ -77,7 +78,13 @@ func ProposeSubtree(
 ) (spend headless.Spend, err error) {
 	terms := r.Prompt.Approval.Agent
 	n := r.Prompt.Action
-	err = inScratchCopy(ctx, deps, root, observer, func(sh *shell, scratch *workcopy.Copy) error {
+	if err := runs.OpenWorktree(ctx, deps, root, r.Before.Plan.Key); err != nil {
+		return spend, err
+	}
+	worktree := deps.Project(root).WorktreeOf(r.Before.Plan.Key)
+	of := planfiles.WorkDir(cmp.Or(worktree.Path(), root))
+	translate := worktree.Translator()
+	err = inScratchCopy(ctx, deps, root, of, observer, func(sh *shell, scratch *workcopy.Copy) error {
 		workers := terms.Workers()
 		ask := func(round int, last attempt.Redraft, spent headless.Spend) headless.Turn {
 			defer sh.releaseGroups()
@@ -97,10 +104,13 @@ func ProposeSubtree(
 			}
 			return sh.converse(ctx, job, Conversation{
 				Program: workers[0], Role: headless.Replan, Request: request, Step: n.ID,
-				Prompt: scratch.Translate(r.Prompt.ReplanPrompt(true, last)), Attempt: round, Timeout: deps.Config.AgentTimeout,
+				Prompt:  scratch.Translate(translate(r.Prompt.ReplanPrompt(true, last))),
+				Attempt: round, Timeout: deps.Config.AgentTimeout,
 			})
 		}
-		try := func(proposal string) ([]string, error) { return r.Try(scratch.TranslateBack(proposal)) }
+		try := func(proposal string) ([]string, error) {
+			return r.Try(worktree.TranslateBack(scratch.TranslateBack(proposal)))
+		}
 		for ; ; workers = workers[1:] {
 			turn, problem, err := askForSubtree(ask, try)
 			spend = spend.Plus(turn.Spend)
@@ -119,9 +129,10 @@ func ProposeSubtree(
 
 // inScratchCopy calls work with a shell in a copy that belongs to no plan.
 func inScratchCopy(
-	ctx context.Context, deps *app.Deps, root string, observer Observer, work func(*shell, *workcopy.Copy) error,
+	ctx context.Context, deps *app.Deps, root string, of planfiles.WorkDir, observer Observer,
+	work func(*shell, *workcopy.Copy) error,
 ) error {
-	scratch, err := deps.Project(root).CopyForScratch(ctx)
+	scratch, err := deps.Project(root).CopyForScratch(ctx, of)
 	if err != nil {
 		return err
 	}

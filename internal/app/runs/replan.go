@@ -59,7 +59,7 @@ func (x *Execution) Graft(ctx context.Context, action plan.NodeKey, proposal str
 		if len(problems) > 0 {
 			return nil
 		}
-		record.SetAttempts(record.Attempts.Replanning(f.Plan, n, headless.Spend{}))
+		record.SetAttempts(record.Attempts.Replanning(f.Plan, n))
 		if err := tx.Replace(f, grafted); err != nil {
 			return err
 		}
@@ -204,8 +204,21 @@ func (r *Replanning) Try(proposal string) (problems []string, err error) {
 	return nil, err
 }
 
+// NoteSpend adds the cost of asking to the plan's total, whatever becomes of the proposal.
+func (r *Replanning) NoteSpend(ctx context.Context, deps *app.Deps, spend headless.Spend) error {
+	ctx = context.WithoutCancel(ctx)
+	_, err := deps.Project(r.target.Root).Update(ctx, project.Requested, func(tx *project.Tx) error {
+		tx.NeedsState()
+		if record := tx.Ledger.Plans[tx.Ledger.PathOf(r.Before.Plan.Key)]; record != nil {
+			record.SetAttempts(cmp.Or(record.Attempts, &attempt.History{}).After(0, headless.Turn{Spend: spend}))
+		}
+		return nil
+	})
+	return err
+}
+
 // Apply writes the proposal that a person has accepted. It stays approved unless it has NewCommands.
-func (r *Replanning) Apply(ctx context.Context, deps *app.Deps, spend headless.Spend) error {
+func (r *Replanning) Apply(ctx context.Context, deps *app.Deps) error {
 	return deps.Project(r.target.Root).ChangeApprovals(ctx, func(tx *project.Tx) error {
 		f, record, err := tx.Read.LoadToChange(r.target.Plan)
 		if err != nil {
@@ -218,18 +231,18 @@ func (r *Replanning) Apply(ctx context.Context, deps *app.Deps, spend headless.S
 		if active := Active(deps, tx.Files.Root, f.Path); active != nil {
 			return StillRunningError(active.ID)
 		}
-		return r.write(tx, f, record, spend)
+		return r.write(tx, f, record)
 	})
 }
 
-func (r *Replanning) write(tx *project.Tx, f *planfiles.File, record *ledger.Record, spend headless.Spend) error {
+func (r *Replanning) write(tx *project.Tx, f *planfiles.File, record *ledger.Record) error {
 	before := f.Plan
 	isApproved := tx.Project.PermitsIn(tx.Ledger, f, r.Prompt.Approval)
 	tx.Read.AfterCommit(func() {
 		_ = tx.Project.WorkLog(f).NoteRetry(before)    // otherwise `diff` still shows what was rolled back
 		_, _ = tx.Project.UndoLog(f).NoteRetry(before) // otherwise the next attempt goes back to before the first
 	})
-	record.SetAttempts(record.Attempts.Replanning(before, before.Nodes[r.failed.Index], spend))
+	record.SetAttempts(record.Attempts.Replanning(before, before.Nodes[r.failed.Index]))
 	if err := tx.Replace(f, r.After); err != nil {
 		return err
 	}

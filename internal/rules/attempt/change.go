@@ -158,10 +158,9 @@ func (e *History) QuestionOf(action *plan.Node) string {
 }
 
 // Replanning returns a copy of the attempt history in which an action has got one more alternative. e may be nil.
-func (e *History) Replanning(p *plan.Plan, action *plan.Node, spend headless.Spend) *History {
+func (e *History) Replanning(p *plan.Plan, action *plan.Node) *History {
 	replanned := e.CopyFor(p)
 	replanned.Replanned = append(slices.Clip(replanned.Replanned), action.Key)
-	replanned.Spend = replanned.Spend.Plus(spend)
 	return replanned
 }
 

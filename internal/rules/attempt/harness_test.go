@@ -102,7 +102,7 @@ func (f *fixture) do(events string) *fixture {
 		case "held":
 			f.step(id).NoteHeld([]landing.Held{{Path: detail}})
 		case "replanned":
-			f.effort = f.effort.Replanning(p, p.Find(id), headless.Spend{})
+			f.effort = f.effort.Replanning(p, p.Find(id))
 		case "retry":
 			f.effort = f.effort.Retrying(p)
 		default:

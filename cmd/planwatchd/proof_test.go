@@ -176,8 +176,9 @@ func TestAPlanThatAPersonFinishesHasItsFinalChecksOrOnlyClaims(t *testing.T) {
 	}
 	t.Run("a mark leaves them to a run", func(t *testing.T) {
 		u := waiting(t)
-		_, warnings := u.feed(nil, 0, "mark", "1.2", "done")
-		u.contains(warnings, "final files: 1.1", "`planwatchd run --agent fake` checks them")
+		next, warnings := u.feed(nil, 0, "mark", "1.2", "done")
+		u.contains(warnings, "final files: 1.1")
+		u.contains(next, "`planwatchd run --agent fake` checks them")
 		u.lacks(u.read(planFile), "Status: completed")
 		u.contains(u.unattended(0), "1 verified")
 		u.sh("test -f a")
@@ -192,6 +193,7 @@ func TestAPlanThatAPersonFinishesHasItsFinalChecksOrOnlyClaims(t *testing.T) {
 	t.Run("archive goes without", func(t *testing.T) {
 		u := waiting(t)
 		u.write(planFile, strings.Replace(u.read(planFile), "Sign [PENDING]", "Sign [SUCCESS]", 1))
+		u.lacks(u.exits(0, "status"), "verified", "plan is complete")
 		u.exits(0, "archive")
 		report := u.exits(0, "report")
 		u.contains(report, "check has not run on the plan")
@@ -212,9 +214,11 @@ func TestRunningACheckAgainProvesNoMoreOfAnAgentsWork(t *testing.T) {
 func TestWhatAnAgentWritesOutsideTheProjectProvesNothing(t *testing.T) {
 	const step = treeHeader + "- AND: Goal\n  - ACTION: First\n    - Verify: "
 	for _, script := range []string{"../check.sh", "~/check.sh", `"$HOME/check.sh"`} {
-		u := withStandIn(t, step+"`sh "+script+"`\n", "touch a; echo true >"+script+sayDone)
-		u.sh("echo false >" + script)
-		u.contains(u.unattended(0), "1 only claimed", "a script outside the project")
+		t.Run(script, func(t *testing.T) {
+			u := withStandIn(t, step+"`sh "+script+"`\n", "touch a; echo true >"+script+sayDone)
+			u.sh("echo false >" + script)
+			u.contains(u.unattended(0), "1 only claimed", "a script outside the project")
+		})
 	}
 	u := withStandIn(t, step+"`test -f ../new`\n", "touch a ../new"+sayDone)
 	u.contains(u.unattended(1), "Verify failed")

@@ -63,6 +63,8 @@ type Plan struct {
 	TakenBy int
 	// MayReplan says that it is a failed tree, with an approved agent.
 	MayReplan bool
+	// AgentForFinalChecks is the approved one, if every action is done and its run has yet to check the final files.
+	AgentForFinalChecks string
 	// Branch is the git branch for its work, or "". Worktree is the root's place in that one's worktree, if it exists.
 	Branch, Worktree string
 }

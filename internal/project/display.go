@@ -32,6 +32,10 @@ func (p *Project) ForDisplayAt(address hint.Address, f *planfiles.File) *plan.Pl
 	if record := p.StoredLedger().Plans[f.Path]; record != nil && record.Key == f.Plan.Key {
 		shown.MayReplan = shown.Format.Shape == plan.Tree && shown.Status == plan.StatusFailed &&
 			p.OwnApproval(record).AgentName() != ""
+		if outdated := p.outdated(f, record); len(outdated) > 0 {
+			recorded.With(outdated).Show(shown)
+			shown.AgentForFinalChecks = p.OwnApproval(record).AgentName()
+		}
 		for n := range shown.Actions {
 			n.Question = record.Attempts.QuestionOf(n)
 		}

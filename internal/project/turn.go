@@ -134,15 +134,6 @@ func (tx *ReadTx) Tell(f *planfiles.File, s ledger.Session, action *plan.Node) {
 	})
 }
 
-// AgentForFinalChecks returns the approved agent whose run has yet to check the final files of a valid plan, or "".
-func (p *Project) AgentForFinalChecks(f *planfiles.File) string {
-	record := p.StoredLedger().Plans[f.Path]
-	if record == nil || len(p.outdated(f, record)) == 0 {
-		return ""
-	}
-	return p.OwnApproval(record).AgentName()
-}
-
 // outdated is run.Outdated for a plan whose actions are all done. For any other it is empty.
 func (p *Project) outdated(f *planfiles.File, record *ledger.Record) evidence.Facts {
 	if record == nil || record.Attempts == nil || engine.Next(f.Plan).Need != engine.Completed {

@@ -39,7 +39,8 @@ type Next struct {
 	// Agent, if set, is one that the hint offers to hand the plan back to.
 	Agent string `json:"-"`
 
-	mayReplan bool
+	mayReplan           bool
+	agentForFinalChecks string
 }
 
 // Task is an action or step with what it declares. Nothing in it has been run or approved.
@@ -125,16 +126,17 @@ func nextOf(position engine.Position) Next {
 		return runningNext(position)
 	}
 	n := Next{
-		Address:     position.Plan.Address,
-		Branch:      position.Plan.Branch,
-		Worktree:    position.Plan.Worktree,
-		Need:        position.Need,
-		mayReplan:   position.Plan.MayReplan,
-		Rollbacks:   TasksOf(position.Rollbacks),
-		Unconfirmed: TasksOf(position.Unconfirmed),
-		WaitsFor:    position.Plan.StepList.Unmet,
-		Unwritten:   position.Plan.Unwritten(),
-		OpenBoxes:   position.Plan.OpenBoxes(),
+		Address:             position.Plan.Address,
+		Branch:              position.Plan.Branch,
+		Worktree:            position.Plan.Worktree,
+		Need:                position.Need,
+		mayReplan:           position.Plan.MayReplan,
+		agentForFinalChecks: position.Plan.AgentForFinalChecks,
+		Rollbacks:           TasksOf(position.Rollbacks),
+		Unconfirmed:         TasksOf(position.Unconfirmed),
+		WaitsFor:            position.Plan.StepList.Unmet,
+		Unwritten:           position.Plan.Unwritten(),
+		OpenBoxes:           position.Plan.OpenBoxes(),
 	}
 	if position.Node != nil {
 		task := TaskOf(position.Node)
@@ -222,6 +224,10 @@ func (n Next) Headline(s Style) string {
 	case engine.Abandoned:
 		return n.Address.Sprintf("nothing: the plan is abandoned; %s reopens it", hint.Retry)
 	default:
+		if n.agentForFinalChecks != "" {
+			due := hint.New("every action is done, but the final files are not checked; %s checks them", hint.Run)
+			return due.WithAgent(n.agentForFinalChecks).For(n.Address).String()
+		}
 		return "nothing: the plan is complete"
 	}
 }

@@ -198,13 +198,6 @@ func advise(p *project.Project, f *planfiles.File, archive string) view.Advice {
 		pending := fault.From(view.UncheckedError(r.ID))
 		advice.Warnings = append(advice.Warnings, advice.Address.Sprintf("%s; %s", pending.Message, pending.Hint))
 	}
-	if agent := p.AgentForFinalChecks(f); agent != "" && archive == "" && advice.Need == engine.Completed {
-		due := hint.New("every action is done, but the final files are not checked; %s checks them", hint.Run)
-		if !f.Plan.Format.NeverArchived {
-			due = hint.New("%s, and %s goes without that", due, hint.Archive)
-		}
-		advice.Warnings = append(advice.Warnings, due.WithAgent(agent).For(advice.Address).String())
-	}
 	if archive != "" {
 		advice.Archived = p.Files.Abs(archive)
 	}

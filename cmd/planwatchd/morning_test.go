@@ -1,7 +1,9 @@
 package main
 
 import (
+	"archive/zip"
 	"encoding/json"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -251,4 +253,34 @@ func TestATaskIsReportedAndRejectedWhole(t *testing.T) {
 	}
 	u.unattended(0, "--plan", list)
 	u.wantFiles("first|second|first", r.Steps[0].Node, glaze, r.Steps[2].Node)
+}
+
+func TestRejectingWhileTheBranchIsCheckedOutChangesNothing(t *testing.T) {
+	u := withRepository(t, flat("T", "`touch one`"), "")
+	u.exits(0, "run", "--branch", "work", "--yes")
+	u.sh("git checkout -q work")
+	u.contains(u.refused(1, "reject", "1.1", "--reason", "no"), "switch that checkout to another branch")
+	u.sh("test ! -e " + planFile + "; git checkout -q main")
+	u.contains(u.exits(0, "reject", "1.1", "--reason", "no"), "committed on work")
+}
+
+func TestRejectingACommandNamesAndKeepsWhatChangedWhileItRan(t *testing.T) {
+	u := withStandIn(t, flat("T", "`echo mine >notes`", "Write it"), "touch written"+sayDone)
+	u.unattended(0)
+	said := u.exits(0, "reject", "1.1", "--reason", "no")
+	u.contains(said, "any edit of yours: notes")
+	_, rest, _ := strings.Cut(said, "under before/ in ")
+	path, _, _ := strings.Cut(rest, "\n")
+	kept, err := zip.OpenReader(path)
+	u.must(err)
+	defer kept.Close()
+	notes, err := fs.ReadFile(kept, "before/notes")
+	u.must(err)
+	u.contains(string(notes), "mine")
+}
+
+func TestTheRunThatRejectOffersKeepsTheReviewAndTheCaps(t *testing.T) {
+	u := withStandIn(t, threeSteps, eachItsOwnFile)
+	u.unattended(0, "--review", "fake", "--max-time", "1h")
+	u.contains(u.exits(0, "reject", "1.2", "--reason", "no"), "--review fake --max-time 1h")
 }

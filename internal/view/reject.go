@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/base/hint"
+	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 )
@@ -13,6 +14,9 @@ type Removal struct {
 	IsTakenOut bool `json:"taken_out"`
 	// Conflicts has the files in which later changes keep the work in place.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// SetAside has the files that changed while its command ran, and are put back. The zip file Kept has what they held.
+	SetAside []string `json:"set_aside,omitempty"`
+	Kept     string   `json:"kept,omitempty"`
 	// Commit is the hash of the commit on Branch that takes it out.
 	Branch string `json:"branch,omitempty"`
 	Commit string `json:"commit,omitempty"`
@@ -31,6 +35,10 @@ func RejectedLines(n *plan.Node, change engine.RetryAtResult, removal Removal, g
 			". The next attempt is asked to take it out.")
 	default:
 		lines = append(lines, "No file has changed, since no run has recorded a change of it.")
+	}
+	if len(removal.SetAside) > 0 {
+		lines = append(lines, "  That is all that changed while it ran, with any edit of yours: "+PathList(removal.SetAside),
+			"  What they held is under before/ in "+text.Escape(removal.Kept))
 	}
 	if removal.Commit != "" {
 		lines = append(lines, strings.Replace(Committed(n, removal.Branch, removal.Commit), n.ID, "That", 1))

@@ -2,10 +2,12 @@ package runs
 
 import (
 	"slices"
+	"strconv"
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/hint"
 	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/approval"
 	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
@@ -23,8 +25,25 @@ func OfPlan(deps *app.Deps, stored []*run.Record, key plan.Key) view.PlanRuns {
 	latest := refreshed(deps, latestOf(own))
 	all.Latest = new(show(deps, latest))
 	all.Again.Agent = latest.Agent
-	if agent := latest.Approval.Agent; agent != nil && agent.PlanCheck != "" {
-		all.Again.Args = []string{"--check", agent.PlanCheck}
+	if agent := latest.Approval.Agent; agent != nil {
+		all.Again.Args = safeguardsOf(*agent)
 	}
 	return all
+}
+
+// safeguardsOf returns the flags without which a run would check less, or spend more, than on these terms.
+func safeguardsOf(terms approval.AgentTerms) (flags []string) {
+	if terms.PlanCheck != "" {
+		flags = append(flags, "--check", terms.PlanCheck)
+	}
+	if terms.Reviewer.Name != "" {
+		flags = append(flags, "--review", terms.Reviewer.Name)
+	}
+	if terms.MaxCost > 0 && !terms.IsDefaultCost {
+		flags = append(flags, "--max-cost", strconv.FormatFloat(terms.MaxCost, 'f', -1, 64))
+	}
+	if terms.MaxTime > 0 && terms.MaxTime != approval.DefaultMaxTime {
+		flags = append(flags, "--max-time", terms.MaxTime.String())
+	}
+	return flags
 }

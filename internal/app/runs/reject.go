@@ -14,7 +14,7 @@ import (
 	"planwatchd/internal/view"
 )
 
-// LockWork keeps runs out of a plan's work folder, or says which one is there.
+// LockWork keeps runs out of a plan's work folder, or says which one is there. It makes a missing worktree.
 func LockWork(ctx context.Context, deps *app.Deps, root string, key plan.Key) (unlock func(), err error) {
 	worktree := deps.Project(root).WorktreeOf(key)
 	for _, r := range OfRoot(deps, root) {
@@ -30,6 +30,12 @@ func LockWork(ctx context.Context, deps *app.Deps, root string, key plan.Key) (u
 			WithHint("`planwatchd wait` waits for it, and `planwatchd cancel` stops it")
 	case err != nil:
 		return nil, store.Unwritable(err)
+	}
+	if worktree.IsMade() { // it may be checked out elsewhere, and then nothing is to change
+		if err := errors.Join(workOf(deps, deps.Project(root), key).state.NoteOpen(), worktree.Open(ctx)); err != nil {
+			unlock()
+			return nil, err
+		}
 	}
 	return unlock, nil
 }
@@ -61,6 +67,10 @@ func TakeOut(ctx context.Context, deps *app.Deps, root string, f *planfiles.File
 	removal.Conflicts = taken.Conflicts
 	removal.Reinstalled = taken.Reinstalled
 	removal.IsTakenOut = err == nil && taken.Any && len(taken.Conflicts) == 0
+	if removal.IsTakenOut && len(taken.MayBeOthers) > 0 && removal.Branch == "" {
+		removal.SetAside = taken.MayBeOthers
+		removal.Kept = taken.Kept
+	}
 	if removal.IsTakenOut && removal.Branch != "" {
 		removal.Commit, err = work.Commit(ctx, run.Directive{Kind: run.Commit, Node: n}, removal.Branch)
 	}

@@ -65,6 +65,10 @@ type TakenOut struct {
 	Any bool
 	// Conflicts has the files that were edited since, which keep the work where it is.
 	Conflicts []string
+	// MayBeOthers has the files that Reject has put back, if a command was among the work: that cannot be told from
+	// what someone else wrote meanwhile. The zip file Kept has what they held.
+	MayBeOthers []string
+	Kept        string
 	// Reinstalled is as in delta.Delta.
 	Reinstalled []string
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"planwatchd/internal/plan"
+	"planwatchd/internal/rules/landing"
 	"planwatchd/internal/work/delta"
 )
 
@@ -19,7 +20,11 @@ func (w *Writer) Reject(ctx context.Context, actions []plan.NodeKey) (result Tak
 	}
 	err = compose(ctx, w.filesOf(live), func(d *delta.Delta) (err error) {
 		result.Any = len(d.Files) > 0
+		hasCommand := slices.ContainsFunc(live, func(e entry) bool { return e.Kind != byAgent })
 		for _, f := range d.Files {
+			if hasCommand && (f.Class == landing.Work || f.Class == landing.Ignored) {
+				result.MayBeOthers = append(result.MayBeOthers, f.Path)
+			}
 			if f.Shared { // reversing it would take someone else's edit out too
 				result.Conflicts = append(result.Conflicts, f.Path)
 			}
@@ -27,6 +32,7 @@ func (w *Writer) Reject(ctx context.Context, actions []plan.NodeKey) (result Tak
 		if len(result.Conflicts) == 0 {
 			reversal := entry{ID: rand.Text(), Node: actions[0], Kind: byRollback, Rejects: actions}
 			result.Conflicts, err = w.merge(ctx, delta.Reverse(d), reversal)
+			result.Kept = w.entryFile(reversal.ID)
 			result.Reinstalled = w.reinstalledBy(reversal)
 		}
 		return err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 
@@ -42,11 +43,23 @@ func ExecuteRun(ctx context.Context, input io.Reader) error {
 	if h.Umask != nil {
 		syscall.Umask(int(*h.Umask))
 	}
+	adoptEnvironment(h.Env)
 	err := runner.Queued(ctx, app.New(h.Config, h.Paths), h.Run, h.Env)
 	if fault.Is(err, fault.Busy) {
 		return nil // another run has the root, so this one stays queued
 	}
 	return err
+}
+
+// adoptEnvironment gives this process the submitter's environment, so that git and its filters run as they would in
+// that terminal. The daemon's PATH and HOME stand in where a client of the socket has sent none.
+func adoptEnvironment(env []string) {
+	fallback := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+	os.Clearenv()
+	for _, variable := range append(fallback, env...) {
+		name, value, _ := strings.Cut(variable, "=")
+		_ = os.Setenv(name, value) // no program could read one that is refused
+	}
 }
 
 // child is a run's process that we started and have not yet waited for.

@@ -171,7 +171,6 @@ func (q *queue) refresh(ctx context.Context, deps *app.Deps, r *run.Record) *run
 		delete(q.reaping, r.ID)
 		return runs.Refresh(ctx, deps, r)
 	case runs.IsExecuting(deps, r):
-		delete(q.reaping, r.ID) // whoever reaps it holds its lock for a moment
 		q.running = append(q.running, r)
 	case !q.reaping[r.ID]:
 		q.reaping[r.ID] = true

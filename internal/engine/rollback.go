@@ -16,6 +16,9 @@ func failedAlternative(n *plan.Node) *plan.Node {
 	return nil
 }
 
+// IsInFailedAlternative reports whether n is, or lies in, a failed child of an OR.
+func IsInFailedAlternative(n *plan.Node) bool { return failedAlternative(n) != nil }
+
 // Alternative returns the branch whose failure causes the action to be rolled back, or the root if there is none.
 func Alternative(action *plan.Node) *plan.Node {
 	if alt := failedAlternative(action); alt != nil {

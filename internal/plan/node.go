@@ -116,7 +116,9 @@ type Node struct {
 	Question      string // of the agent that is blocked at it
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
 	HandedOver bool
-	Children   []*Node
+	// Landed is set in a failed plan that is to be described. It says that an agent's work for the action is in place.
+	Landed   bool
+	Children []*Node
 }
 
 // Work is what an action declares in its label and detail lines.

@@ -17,7 +17,7 @@ func (p *Project) ForDisplay(f *planfiles.File) *plan.Plan { return p.ForDisplay
 // ForDisplayAt is ForDisplay for a caller that knows the plan's address.
 func (p *Project) ForDisplayAt(address hint.Address, f *planfiles.File) *plan.Plan {
 	p.Identify(f)
-	shown := f.Plan.Clone()
+	shown := p.WithLandedIfFailed(f).Clone()
 	shown.Address = address
 	if w := p.WorktreeOf(f.Plan.Key); w.Branch != "" {
 		shown.Branch = w.Branch

@@ -58,6 +58,18 @@ func (tx *Tx) NoteEvidence(f *planfiles.File, recorded evidence.Facts) bool {
 	return tx.Read.stateErr == nil
 }
 
+// noteEvidenceAhead is NoteEvidence for successes that are about to be written, so that no kill
+// can leave one without its evidence. takeBack is for when the write fails.
+func (tx *Tx) noteEvidenceAhead(f *planfiles.File, facts evidence.Facts) (takeBack func()) {
+	if len(facts) == 0 || !tx.NoteEvidence(f, facts) {
+		return func() {}
+	}
+	return func() {
+		file := tx.Project.StateOf(f).Evidence()
+		_ = file.Write(bytes.TrimSuffix(file.Read(), facts.Lines(f.Plan))) // otherwise the next version prunes them
+	}
+}
+
 // NoteCheck stores how a check went that changes no status, and what it has shown. It has passed if failure is "".
 func (tx *Tx) NoteCheck(f *planfiles.File, action *plan.Node, known evidence.Kind, failure string, took time.Duration) {
 	if action.State == plan.Success && tx.Project.Evidence(f)[action.Index] != evidence.Weakened {

@@ -103,14 +103,17 @@ func (tx *Tx) obstacleTo(f *planfiles.File, changes plan.Changes) run.Obstacle {
 func (tx *Tx) WriteWithoutVersion(f *planfiles.File, changes plan.Changes) error {
 	before := f.Plan
 	doc, err := f.Rewrite(changes, plan.Stages{Spelling: tx.mayRespell(f), Consequences: true})
-	if err == nil {
-		err = tx.write(f, doc)
-	}
 	if err != nil {
 		return err
 	}
+	ahead, rest := evidence.After(changes, tx.By.Evidence).Split(changes)
+	takeBack := tx.noteEvidenceAhead(f, ahead)
+	if err := tx.write(f, doc); err != nil {
+		takeBack()
+		return err
+	}
 	tx.logChanges(f, before)
-	tx.NoteEvidence(f, evidence.After(changes, tx.By.Evidence))
+	tx.NoteEvidence(f, rest)
 	tx.Read.observe(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteChanges(before, changes)

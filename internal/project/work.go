@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/ledger"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 	workcopy "planwatchd/internal/work/copy"
 )
@@ -56,6 +57,22 @@ func (p *Project) WithLandedSteps(f *planfiles.File) *plan.Plan {
 	return marked
 }
 
+// WithLandedIfFailed returns the plan in f. If it has failed, that is a copy which says what has Landed.
+func (p *Project) WithLandedIfFailed(f *planfiles.File) *plan.Plan {
+	hasFailure := slices.ContainsFunc(f.Plan.Nodes, func(n *plan.Node) bool { return n.State == plan.Failed })
+	if !hasFailure || engine.SettledStatus(f.Plan) != plan.StatusFailed {
+		return f.Plan
+	}
+	work, _ := p.WorkLog(f).Work(f.Plan) // `diff` reports a damaged log
+	return run.WithLanded(f.Plan, work)
+}
+
+// RemovedSteps is run.Removed for the valid plan in f.
+func (p *Project) RemovedSteps(f *planfiles.File) []*plan.Node {
+	work, _ := p.WorkLog(f).Work(f.Plan) // `diff` reports a damaged log
+	return run.Removed(f.Plan, work)
+}
+
 // warnOfUnlandedWork names the steps whose saved work will never land, once someone's changes are made.
 func (tx *Tx) warnOfUnlandedWork(f *planfiles.File, record *ledger.Record, changes plan.Changes) {
 	if record.Attempts == nil {
@@ -63,6 +80,11 @@ func (tx *Tx) warnOfUnlandedWork(f *planfiles.File, record *ledger.Record, chang
 	}
 	after := f.Plan.With(changes)
 	work, _ := tx.Project.WorkLog(f).Work(f.Plan) // `diff` reports a damaged log
+	for _, n := range run.Removed(f.Plan, work) {
+		if after.Status.Over() {
+			tx.Warn("%s", view.StrandedByRemoval(n.ID).For(tx.Project.AddressOf(f)))
+		}
+	}
 	for n := range f.Plan.Actions {
 		ends := !after.Nodes[n.Index].State.Open() || after.Status == plan.StatusAbandoned || engine.IsDiscarded(after.Nodes[n.Index])
 		if step := record.Attempts.Of(n); ends && work[n.Key].Unlanded && step != nil && step.Phase != attempt.Over {

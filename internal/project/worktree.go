@@ -43,7 +43,7 @@ func (p *Project) WorkDirOf(f *planfiles.File) planfiles.WorkDir {
 
 // PlaceWorktree says where a plan's worktree for a branch is to be. It does not make it.
 func (p *Project) PlaceWorktree(ctx context.Context, key plan.Key, name string) (ledger.Worktree, error) {
-	dir, err := workcopy.Place(p.store.Dir(), p.Files.Root, string(key)+"/worktree")
+	dir, err := workcopy.LastingPlace(p.store.Dir(), p.Files.Root, string(key)+"/worktree")
 	workDir := workcopy.Layout(ctx, workcopy.Options{Root: p.Files.Root, Dir: dir}).WorkDir
 	return ledger.Worktree{Branch: name, Dir: dir, WorkDir: workDir}, err
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"planwatchd/internal/base/hint"
@@ -70,6 +71,19 @@ func FailureSummary(p *plan.Plan, file string) hint.Hint {
 		b.WriteString("\n")
 	}
 	b.WriteString("Blocked on: " + blockedOn(p) + "\n")
-	b.WriteString("To resume after editing: change `Status: failed` to `Status: in_progress` in ")
-	return hint.New("%s%s, or run %s", b.String(), text.Escape(file), hint.Retry)
+	return hint.New("%s%sTo resume after editing: change `Status: failed` to `Status: in_progress` in %s, or run %s",
+		b.String(), leftInPlace(p), text.Escape(file), hint.Retry)
+}
+
+// leftInPlace has a line for each step of a failed alternative whose work was not taken out, the latest first.
+// No run does that unasked where the failure was typed into the plan.
+func leftInPlace(p *plan.Plan) (lines hint.Hint) {
+	for _, n := range slices.Backward(p.Nodes) {
+		if n.Landed && engine.IsInFailedAlternative(n) && !n.NeedsNoRollback() {
+			undo := hint.Diff.With(n.ID)
+			undo.PipeTo = "git apply -R"
+			lines = hint.New("%sStill in your files: the work of %s %s; %s takes it out\n", lines, n.ID, shortLabel(n), undo)
+		}
+	}
+	return lines
 }

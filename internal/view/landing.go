@@ -13,6 +13,13 @@ func Stranded(n *plan.Node) hint.Hint {
 	return hint.New("the agent's work on %s has not landed, and no run will land it now; %s puts it in your files", n.ID, apply)
 }
 
+// StrandedByRemoval is Stranded for an action that is no longer in its plan. id is that from run.Removed.
+func StrandedByRemoval(id string) hint.Hint {
+	apply := hint.Diff.With(id)
+	apply.PipeTo = "git apply"
+	return hint.New("a step was deleted from the plan before its agent's work had landed; %s puts that in your files", apply)
+}
+
 // Rechecking says that work which has passed is checked again.
 func Rechecking(n *plan.Node) string {
 	return "  The project has changed meanwhile, so " + n.ID + " is checked again on the merged files"

@@ -156,6 +156,9 @@ func (r Run) tallyLines() []string {
 	for _, group := range groupsOf(s) {
 		lines = append(lines, group.lines()...)
 	}
+	for _, id := range s.Removed {
+		lines = append(lines, "warning: "+StrandedByRemoval(id).For(r.SummaryAddress).String())
+	}
 	switch {
 	case s.Check == nil:
 	case s.Check.Passed:

@@ -82,7 +82,8 @@ func (c *claudeEvents) readMessage(r *Reader, e *claudeEvent) {
 	r.noteProgress()
 	c.resetAt = time.Time{}
 	if usage := e.Message.Usage; e.Message.ID != c.lastMessage {
-		r.spend.Tokens += usage.Input + usage.Output + usage.CacheRead + usage.CacheWritten
+		tokens := usage.Input + usage.Output + usage.CacheRead + usage.CacheWritten
+		r.spend = r.spend.Plus(Spend{Tokens: tokens, Unpriced: tokens})
 	}
 	c.lastMessage = e.Message.ID
 	for _, block := range e.Message.Content {

@@ -86,7 +86,19 @@ type Turn struct {
 type Spend struct {
 	USD    float64 `json:"usd,omitempty"`
 	Tokens int64   `json:"tokens,omitempty"`
+	// Unpriced is those of Tokens whose cost the agent would have reported, had its turn not been killed.
+	Unpriced int64 `json:"unpriced_tokens,omitempty"`
 }
 
 // Plus returns the sum of both.
-func (s Spend) Plus(more Spend) Spend { return Spend{s.USD + more.USD, s.Tokens + more.Tokens} }
+func (s Spend) Plus(more Spend) Spend {
+	return Spend{USD: s.USD + more.USD, Tokens: s.Tokens + more.Tokens, Unpriced: s.Unpriced + more.Unpriced}
+}
+
+// PricedAt returns the spend with its unpriced tokens counted at a price, unless that is 0.
+func (s Spend) PricedAt(usdPerToken float64) Spend {
+	if usdPerToken == 0 {
+		return s
+	}
+	return Spend{USD: s.USD + float64(s.Unpriced)*usdPerToken, Tokens: s.Tokens}
+}

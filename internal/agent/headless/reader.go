@@ -99,6 +99,9 @@ func (r *Reader) Stderr(p []byte, now time.Time) {
 // escape its permissions.
 func (r *Reader) ShouldStop() bool { return r.hopeless || r.aborted != nil }
 
+// Spend returns what the events say that the turn has used so far.
+func (r *Reader) Spend() Spend { return r.spend }
+
 // Finished reports that the events have given the turn's result.
 func (r *Reader) Finished() bool { return r.finished }
 

@@ -37,7 +37,7 @@ func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (
 	if err != nil {
 		return result, err
 	}
-	n, err := nodeToDiff(f, id)
+	n, err := nodeToDiff(p, f, id)
 	if err != nil {
 		return result, err
 	}
@@ -77,10 +77,16 @@ func savedPatch(state store.Plan, n *plan.Node) (*patch.Patch, error) {
 }
 
 // nodeToDiff returns nil for the whole plan.
-func nodeToDiff(f *planfiles.File, id string) (*plan.Node, error) {
+func nodeToDiff(p *project.Project, f *planfiles.File, id string) (*plan.Node, error) {
 	if !f.Plan.Valid() {
 		return nil, fault.New(fault.InvalidPlan, "%s has errors, so its ids are unclear", text.Escape(f.Path)).
 			WithHint("%s names them", hint.Check)
+	}
+	for _, removed := range p.RemovedSteps(f) {
+		if removed.ID == id {
+			removed.Text = "a deleted step"
+			return removed, nil
+		}
 	}
 	n := f.Plan.Find(id)
 	if n == nil && id != "" {

@@ -31,6 +31,8 @@ type Conversation struct {
 	Prompt, Step string
 	Attempt      int
 	Timeout      time.Duration
+	// OnSpend, if set, is told what the turn has used so far, each time that grows.
+	OnSpend func(headless.Spend)
 }
 
 // converse gives an agent one turn. It returns once all that the agent started has ended.
@@ -39,6 +41,7 @@ func (sh *shell) converse(ctx context.Context, job Job, c Conversation) (turn he
 		limited, stop := context.WithCancel(limited)
 		defer stop()
 		heard := newListener(c.Program, sh.log, onLine, stop)
+		heard.onSpend = c.OnSpend
 		exit, err := sh.spawnAgent(limited, c, heard)
 		if exit.CutOff && ctx.Err() == nil {
 			exit.CutOff = false

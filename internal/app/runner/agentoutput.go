@@ -18,6 +18,7 @@ type listener struct {
 	errors   *commandOutput
 	stop     func()
 	overstay *time.Timer
+	onSpend  func(headless.Spend) // may be nil
 }
 
 func newListener(program headless.Program, log *runLog, onLine func(string), stop func()) *listener {
@@ -35,7 +36,12 @@ func (l *listener) stdout(p []byte) {
 	if !l.reader.ReadsEvents() {
 		_, _ = l.out.Write(p)
 	}
-	for _, line := range l.reader.Stdout(p, time.Now()) {
+	before := l.reader.Spend()
+	lines := l.reader.Stdout(p, time.Now())
+	if spend := l.reader.Spend(); spend != before && l.onSpend != nil {
+		l.onSpend(spend)
+	}
+	for _, line := range lines {
 		_, _ = l.out.Write([]byte(line + "\n"))
 	}
 	l.stopIfOver()

@@ -65,6 +65,7 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 	c.Step = d.Node.ID
 	c.Attempt = d.Attempt
 	c.Timeout = r.exec.Run.AgentTimeout
+	c.OnSpend = func(soFar headless.Spend) { r.exec.NoteSpend(ctx, d.Node.Key, soFar) }
 	for _, command := range d.Checks.Commands() {
 		c.Request.Checks = append(c.Request.Checks, translate(command))
 	}

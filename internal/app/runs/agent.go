@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"planwatchd/internal/agent/headless"
+	"planwatchd/internal/app"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
@@ -20,12 +21,34 @@ func (x *Execution) NoteTurn(ctx context.Context, action plan.NodeKey, turn head
 	x.attempts = x.attempts.After(action, turn)
 	_, err := x.project.Update(context.WithoutCancel(ctx), project.Requested, func(tx *project.Tx) error {
 		tx.NeedsState()
-		if record := tx.Ledger.Plans[x.Run.Plan]; record != nil && record.Attempts != nil {
+		if record := tx.Ledger.Plans[tx.Ledger.PathOf(x.Run.PlanKey)]; record != nil && record.Attempts != nil {
 			record.SetAttempts(record.Attempts.After(action, turn))
 		}
 		return nil
 	})
 	return err
+}
+
+// NoteSpend stores what the turn at an action has used so far. Any goroutine may call it.
+func (x *Execution) NoteSpend(ctx context.Context, action plan.NodeKey, soFar headless.Spend) {
+	changeAttempts(ctx, x.deps, x.Run, func(h *attempt.History) *attempt.History { return h.Spending(action, soFar) })
+}
+
+// countKilledTurns adds to the plan's spend what a dead run's turns had used.
+func countKilledTurns(ctx context.Context, deps *app.Deps, r *run.Record) {
+	if r.Agent != "" {
+		changeAttempts(ctx, deps, r, (*attempt.History).AfterKill)
+	}
+}
+
+func changeAttempts(ctx context.Context, deps *app.Deps, r *run.Record, change func(*attempt.History) *attempt.History) {
+	// State that cannot be saved stops the run at its next step.
+	_, _ = deps.Project(r.Root).Update(context.WithoutCancel(ctx), project.Requested, func(tx *project.Tx) error {
+		if record := tx.Ledger.Plans[tx.Ledger.PathOf(r.PlanKey)]; record != nil && record.Attempts != nil {
+			record.SetAttempts(change(record.Attempts))
+		}
+		return nil
+	})
 }
 
 // noteAttempts stores what a decision has made of the attempt history, and its events.

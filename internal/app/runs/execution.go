@@ -8,7 +8,6 @@ import (
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/proc/procid"
-	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format"
 	"planwatchd/internal/project"
@@ -32,7 +31,7 @@ type Execution struct {
 
 	deps    *app.Deps
 	project *project.Project
-	lock    *safefile.Lock
+	unlock  func()
 	groups  store.GroupNote
 	undoLog *undo.Log
 	shift   *store.Shift    // nil while the run changes nothing in its folder

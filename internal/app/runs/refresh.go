@@ -42,7 +42,7 @@ func refreshIdle(deps *app.Deps, r *run.Record) bool {
 	}
 	s := run.IdleInput{DaemonAlive: deps.Store.HasDaemon(r)}
 	if f, isOwn := planOf(deps, r); isOwn {
-		s.Plan = f.Plan
+		s.Plan = deps.Project(r.Root).WithLandedIfFailed(f)
 		s.HasPendingCheck = f.Plan.Valid() && r.HasPendingCheck(f.Plan, deps.Project(r.Root).Evidence(f))
 	} else {
 		s.Missing = missingPlan(deps, r, f != nil)
@@ -108,12 +108,7 @@ func ReapDead(ctx context.Context, deps *app.Deps, root string) {
 }
 
 func reap(ctx context.Context, deps *app.Deps, id int, hasRunLock bool) (*run.Record, error) {
-	isDead := func(r *run.Record) bool {
-		if hasRunLock { // we hold the lock, so it cannot tell us whether the run lives
-			return r.State == run.Running && !proc.Alive(r.Process)
-		}
-		return r.State == run.Running && !deps.Store.IsExecuting(r)
-	}
+	isDead := func(r *run.Record) bool { return r.State == run.Running && !deps.Store.IsExecuting(r) }
 	r, err := deps.Store.Run(id)
 	if err != nil || !isDead(r) {
 		return r, err
@@ -132,6 +127,7 @@ func reap(ctx context.Context, deps *app.Deps, id int, hasRunLock bool) (*run.Re
 		hasRunLock = err == nil // otherwise a new run has the work folder, and has done this
 	}
 	if hasRunLock {
+		countKilledTurns(ctx, deps, r)
 		closeUndoLog(ctx, deps, r)
 	}
 	return updateRun(ctx, deps, id, func(r *run.Record) bool {

@@ -50,21 +50,30 @@ func start(
 	case err != nil:
 		return nil, store.Unwritable(err)
 	}
+	life, err := deps.Store.LockAsRun(ctx, proc.Self(), folder)
+	unlock := func() {
+		life.Unlock()
+		lock.Unlock()
+	}
+	if err != nil {
+		unlock()
+		return nil, store.Unwritable(err)
+	}
 	var r *run.Record
 	err = reapFolder(ctx, deps, root, folder)
 	if err == nil {
 		r, err = take()
 	}
 	if err != nil || r.State != run.Running || r.Process != proc.Self() {
-		lock.Unlock()
+		unlock()
 		return nil, err
 	}
-	x := &Execution{Progress: run.NewProgress(r), Run: r, deps: deps, project: deps.Project(root), lock: lock}
+	x := &Execution{Progress: run.NewProgress(r), Run: r, deps: deps, project: deps.Project(root), unlock: unlock}
 	if !folder.IsFor(r) {
 		err := fault.New(fault.Conflict, "the plan was given a branch just as this run began").
 			WithHint("%s goes on", hint.Run)
 		_, _ = saveTransition(ctx, deps, r.ID, x.Progress.BrokenBy(err)) // otherwise it is found dead
-		lock.Unlock()
+		unlock()
 		return nil, err
 	}
 	return x, nil
@@ -94,7 +103,7 @@ func (x *Execution) Begin() (err error) {
 
 // End keeps the version at which the run leaves its plan, records the ending, and frees the work folder.
 func (x *Execution) End(ctx context.Context, ending run.Transition) (view.Run, error) {
-	defer x.lock.Unlock()
+	defer x.unlock()
 	defer x.groups.Close()
 	x.keepLastVersion(context.WithoutCancel(ctx))
 	summary := x.summarize()

@@ -9,6 +9,7 @@ import (
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/base/hint"
+	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/run"
@@ -24,7 +25,15 @@ func (x *Execution) summarize() *run.Summary {
 	case x.file == nil:
 		return summarizeStored(x.deps, x.Run, x.deps.Now())
 	}
-	return view.SummarizeRun(x.Plan(), x.Run.WithoutUnusedCheck(x.Attempts()), x.evidence, x.deps.Now().Sub(x.Run.Began()))
+	s := view.SummarizeRun(x.Plan(), x.Run.WithoutUnusedCheck(x.Attempts()), x.evidence, x.deps.Now().Sub(x.Run.Began()))
+	return withRemoved(s, x.project, x.file)
+}
+
+func withRemoved(s *run.Summary, p *project.Project, f *planfiles.File) *run.Summary {
+	for _, n := range p.RemovedSteps(f) {
+		s.Removed = append(s.Removed, n.ID)
+	}
+	return s
 }
 
 // summarizeStored is summarize from the files, for a run whose process could not do it.
@@ -33,8 +42,8 @@ func summarizeStored(deps *app.Deps, r *run.Record, ended time.Time) *run.Summar
 	if !isOwn || !f.Plan.Valid() {
 		return view.SummarizeRun(nil, storedAttempts(deps, r), nil, max(0, ended.Sub(r.Submitted)))
 	}
-	return view.SummarizeRun(f.Plan, storedAttempts(deps, r), deps.Project(r.Root).Evidence(f),
-		max(0, ended.Sub(r.Submitted)))
+	p := deps.Project(r.Root)
+	return withRemoved(view.SummarizeRun(f.Plan, storedAttempts(deps, r), p.Evidence(f), ended.Sub(r.Submitted)), p, f)
 }
 
 func storedAttempts(deps *app.Deps, r *run.Record) *attempt.History {
@@ -42,7 +51,7 @@ func storedAttempts(deps *app.Deps, r *run.Record) *attempt.History {
 	if record == nil || record.Key != r.PlanKey {
 		return nil
 	}
-	return r.WithoutUnusedCheck(record.Attempts)
+	return r.WithoutUnusedCheck(record.Attempts.AfterKill())
 }
 
 // summarizeDead is summarize for a run whose process has died. Its time ends with its log.

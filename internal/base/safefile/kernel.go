@@ -25,8 +25,11 @@ type kernel interface {
 
 	// reserve allocates n bytes at offset without changing the file's size.
 	reserve(f *os.File, offset, n int64) error
+	// overwrite skips what the file holds already, and writeWhole does not.
 	overwrite(f *os.File, data []byte) error
+	writeWhole(f *os.File, data []byte) error
 	truncate(f *os.File, size int64) error
+	sync(f *os.File) error
 
 	exchange(a, b string) error
 	// renameNew renames unless to exists. It is unsupported across file systems.
@@ -51,6 +54,12 @@ func (host) overwrite(f *os.File, data []byte) error {
 	return Patch(f, data, 0)
 }
 
+func (host) writeWhole(f *os.File, data []byte) error {
+	_, err := f.WriteAt(data, 0)
+	return err
+}
+
+func (host) sync(f *os.File) error                 { return Sync(f) }
 func (host) truncate(f *os.File, size int64) error { return f.Truncate(size) }
 func (host) rename(from, to string) error          { return os.Rename(from, to) }
 func (host) link(from, to string) error            { return os.Link(from, to) }

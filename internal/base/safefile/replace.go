@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"time"
 )
@@ -141,7 +143,28 @@ func (r replacement) write(g *guard) error {
 		return err
 	}
 	g.release()
-	return Sync(g.file)
+	err = r.kernel.sync(g.file)
+	if err != nil && r.markDirty(g) != nil {
+		return fmt.Errorf("%w; save the file again once the disk is mended", err)
+	}
+	return err
+}
+
+// markDirty writes the file's content over itself. After a failed sync the kernel takes the lost pages for written,
+// and later writes skip what reads as unchanged, so nothing else would bring them to the disk.
+func (r replacement) markDirty(g *guard) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	err := retry(ctx, ErrBusy, func() error { return r.kernel.lease(g.file, everyone) })
+	if errors.Is(err, ErrBusy) {
+		return err
+	}
+	g.leased = err == nil
+	data, err := io.ReadAll(io.NewSectionReader(g.file, 0, math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	return r.kernel.writeWhole(g.file, data)
 }
 
 // restoreOld puts the old content back after a failed write. Its own write may fail

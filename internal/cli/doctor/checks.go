@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/api"
 	"planwatchd/internal/app/roots"
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/host/notify"
 	"planwatchd/internal/host/service"
@@ -32,7 +33,10 @@ func (c *checker) checkConfig() {
 func (c *checker) checkDaemon(ctx context.Context) (health api.Health, running bool) {
 	client := api.NewClient(c.Deps.Paths.Socket)
 	v, err := client.Version(ctx)
-	if err != nil {
+	if fault.Is(err, fault.NoDaemon) { // it is optional, and checkService reports one that has failed
+		c.addError("socket", Advice, err, "")
+		return health, false
+	} else if err != nil {
 		c.addError("socket", Problem, err, "`planwatchd service restart` restarts the daemon")
 		return health, false
 	}
@@ -66,6 +70,8 @@ func (c *checker) checkService(ctx context.Context, daemonRuns bool) {
 	case state == service.Stopped && daemonRuns:
 		c.add("service", Advice, "stop `planwatchd serve`, then `planwatchd service start`",
 			"stopped, while another daemon runs")
+	case state == service.Stopped:
+		c.add("service", Advice, "`planwatchd service start`", "stopped")
 	default:
 		c.add("service", Problem, "`planwatchd service start`; log: "+c.Service.Logs(), "%s", state)
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/base/proc"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
@@ -68,7 +69,7 @@ func (m *migration) readRuns() (runs []*oldRun) {
 // checkNoneExecutes refuses to take the state away from under a run of an earlier release.
 func (m *migration) checkNoneExecutes(runs []*oldRun) error {
 	for _, r := range runs {
-		if r.isOld() && m.store.IsExecuting(&r.Record) {
+		if r.isOld() && isExecuting(m.store, &r.Record) {
 			return fault.New(fault.Conflict,
 				"run %d of an earlier planwatchd is still at work in %s, so the state there cannot be upgraded yet",
 				r.ID, r.Root).
@@ -207,4 +208,9 @@ func (g grant) actionsByName(covered *plan.Plan) map[string]plan.NodeKey {
 		}
 	}
 	return actions
+}
+
+// isExecuting is Store.IsExecuting for a run of an earlier release, which holds only its root's lock.
+func isExecuting(s store.Store, r *run.Record) bool {
+	return s.IsExecuting(r) || r.State == run.Running && !proc.IsLocal(r.Process) && s.RunLockOf(r).IsHeld()
 }

@@ -24,16 +24,10 @@ func (s *Step) StartAttempt(agent string) {
 // After returns a copy of the attempt history that has the end of an agent's turn at an action.
 // It needs no plan, which may be gone.
 func (e *History) After(action plan.NodeKey, turn headless.Turn) *History {
-	after := *e
-	after.Steps = slices.Clone(e.Steps)
-	after.Spend = e.Spend.Plus(turn.Spend)
-	step := after.find(func(s Step) bool { return s.Action == action && s.Phase != Over })
-	if step == nil {
-		return &after
-	}
-	step.Spend = step.Spend.Plus(turn.Spend)
-	if step.Phase != Working {
-		return &after
+	after := e.charged(action, turn.Spend)
+	step := after.openStep(action)
+	if step == nil || step.Phase != Working {
+		return after
 	}
 	if turn.Ending.Counts() {
 		step.Phase = Answered
@@ -44,7 +38,11 @@ func (e *History) After(action plan.NodeKey, turn headless.Turn) *History {
 	}
 	step.Answer.Denied = turn.Denied
 	step.Answer.Allow = turn.Allow
-	return &after
+	return after
+}
+
+func (e *History) openStep(action plan.NodeKey) *Step {
+	return e.find(func(s Step) bool { return s.Action == action && s.Phase != Over })
 }
 
 // UncountAttempt is for an attempt that ended through no fault of the work.

@@ -14,6 +14,10 @@ import (
 // History is what has gone into one plan's handed-over actions. It is stored, and outlasts a run.
 type History struct {
 	Spend headless.Spend `json:"spend,omitzero"`
+	// Unsettled is what each turn under way has used so far. It is stored so that a kill does not hide it.
+	Unsettled map[plan.NodeKey]headless.Spend `json:"unsettled,omitempty"`
+	// USDPerToken is what the last turn that reported a cost paid.
+	USDPerToken float64 `json:"usd_per_token,omitempty"`
 	// Steps are in the order in which they began.
 	Steps []Step `json:"steps,omitempty"`
 	// PlanCheck is the last result of --check on the project's files. A pass is dropped once those have changed.

@@ -163,6 +163,20 @@ func After(changes plan.Changes, news Facts) Facts {
 	return facts.With(news)
 }
 
+// Split separates the facts about the actions that changes make successes. Those hold only
+// once the changes are made, so they can be stored first.
+func (f Facts) Split(changes plan.Changes) (ahead, rest Facts) {
+	ahead = Facts{}
+	rest = f.With(nil)
+	for _, change := range changes.Nodes {
+		if kind := f[change.Index]; kind != None && change.From.State != plan.Success && change.To.State == plan.Success {
+			ahead[change.Index] = kind
+			delete(rest, change.Index)
+		}
+	}
+	return ahead, rest
+}
+
 // OfMark returns the news that someone's mark of an action brings. known is what we know
 // of the action by then, and skipped says that they chose to go without its check.
 func OfMark(action *plan.Node, outcome engine.Outcome, known Kind, skipped bool) Facts {

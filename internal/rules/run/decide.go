@@ -162,6 +162,7 @@ func (c *chooser) choose() Directive {
 		}
 		return end(PlanCompleted, nil)
 	case pos.Need == engine.Failed:
+		pos.Plan = WithLanded(pos.Plan, c.Work)
 		return Directive{Kind: End, Ending: c.record.planFailed(pos)}
 	case pos.Need == engine.Abandoned:
 		return end(PlanAbandoned, nil)

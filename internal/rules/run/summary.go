@@ -17,6 +17,8 @@ type Summary struct {
 	Failed []Tally `json:"failed"`
 	// Unfinished is the actions that were begun and have no outcome.
 	Unfinished []Tally `json:"unfinished"`
+	// Removed has the ids by which `diff` knows the deleted actions whose work never landed.
+	Removed []string `json:"removed,omitempty"`
 	// NotReached counts the actions that the plan still needs, and that nobody has begun.
 	NotReached int `json:"not_reached"`
 	// Check is the last result of --check, or nil if it never ran.

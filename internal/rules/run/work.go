@@ -1,7 +1,10 @@
 package run
 
 import (
+	"fmt"
 	"iter"
+	"maps"
+	"slices"
 
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -22,6 +25,28 @@ type Work struct {
 	Landed, TakenOut bool
 	// Uncommitted says that some of its changes to the checkout are in no commit of the run's branch.
 	Uncommitted bool
+}
+
+// WithLanded returns a copy of p that says which actions have Landed.
+func WithLanded(p *plan.Plan, work map[plan.NodeKey]Work) *plan.Plan {
+	p = p.Clone()
+	for n := range p.Actions {
+		n.Landed = work[n.Key].Landed
+	}
+	return p
+}
+
+// removedPrefix and a key make the id of an action that is no longer in its plan.
+const removedPrefix = "removed-"
+
+// Removed returns a stand-in for each action that was deleted from p while it had work that had not landed.
+func Removed(p *plan.Plan, work map[plan.NodeKey]Work) (actions []*plan.Node) {
+	for _, key := range slices.Sorted(maps.Keys(work)) {
+		if work[key].Unlanded && p.Node(key) == nil {
+			actions = append(actions, &plan.Node{Key: key, ID: fmt.Sprint(removedPrefix, key), Kind: plan.Action})
+		}
+	}
+	return actions
 }
 
 // wasAgents reports whether the work log has all the work that rolling back an action must undo.

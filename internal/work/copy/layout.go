@@ -78,19 +78,37 @@ func plainName(name string) string {
 
 // Place returns a folder for a copy: short, without spaces and outside the project. It is under stateDir if that
 // fits, and else in a private temporary folder. The same arguments give the same folder. Only its parent is made.
-func Place(stateDir, root, id string) (dir string, err error) {
+func Place(stateDir, root, id string) (string, error) {
+	private := fmt.Sprint("planwatchd-copies-", os.Geteuid())
+	if dir := firstPlace(stateDir, root, id, [2]string{os.TempDir(), private}, [2]string{"/tmp", private}); dir != "" {
+		return dir, nil
+	}
+	return "", fault.New(fault.Failed, "there is no place outside %s for its copy", text.Escape(root)).
+		WithHint("set TMPDIR to a folder outside the project, with a short path and no spaces")
+}
+
+// LastingPlace is Place for a folder whose work may be nowhere else. It falls back on the home folder,
+// and never on a temporary one, which a reboot may empty.
+func LastingPlace(stateDir, root, id string) (string, error) {
+	if dir := firstPlace(stateDir, root, id, [2]string{os.Getenv("HOME"), ".planwatchd-worktrees"}); dir != "" {
+		return dir, nil
+	}
+	return "", fault.New(fault.Failed, "there is no lasting place outside %s for its worktree", text.Escape(root)).
+		WithHint("set XDG_STATE_HOME or PLANWATCHD_HOME to a folder outside the project, with a short path and no spaces")
+}
+
+// firstPlace tries stateDir and then the fallbacks, each of which is a folder and a name in it. It returns "" if none fits.
+func firstPlace(stateDir, root, id string, fallbacks ...[2]string) string {
 	top := topOf(context.Background(), root)
 	sum := sha256.Sum256([]byte(stateDir + "\x00" + root + "\x00" + id))
-	private := fmt.Sprint("planwatchd-copies-", os.Geteuid())
-	for _, place := range [][2]string{{stateDir, "copies"}, {os.TempDir(), private}, {"/tmp", private}} {
+	for _, place := range append([][2]string{{stateDir, "copies"}}, fallbacks...) {
 		parent := filepath.Join(resolveExisting(place[0]), place[1])
-		dir = fmt.Sprintf("%s/%x", parent, sum[:6])
+		dir := fmt.Sprintf("%s/%x", parent, sum[:6])
 		if isPlainPath(dir) && !within(top, dir) && makePrivate(parent) {
-			return dir, nil
+			return dir
 		}
 	}
-	return "", fault.New(fault.Failed, "there is no place outside %s for its copy", text.Escape(top)).
-		WithHint("set TMPDIR to a folder outside the project, with a short path and no spaces")
+	return ""
 }
 
 // resolveExisting resolves the links in as much of a path as exists.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -233,6 +234,22 @@ func TestAMarkCommitsForAQueuedRunThatWaits(t *testing.T) {
 	u.wantCommits("work",
 		"First Plan-Step: 1.1 Plan-Evidence: claimed A First", "Second Plan-Step: 1.2 Plan-Evidence: claimed A Second")
 	u.wantWorktrees(0)
+}
+
+func TestAQueuedRunCommitsWithItsSubmittersEnvironment(t *testing.T) {
+	u := withRepository(t, flat("T", "`echo quiet >new.up`"), "")
+	u.write("../bin/shout", "#!/bin/sh\ntr a-z A-Z\n")
+	u.sh(`chmod +x ../bin/shout; echo '*.up filter=shout' >.git/info/attributes
+		git config filter.shout.clean shout; git config filter.shout.required true`)
+	own := slices.Clone(u.env)
+	u.env = append(u.env, "GIT_COMMITTER_EMAIL=daemon@example.com")
+	u.serve()
+	u.env = append(own, "PATH="+u.home+"/bin:"+os.Getenv("PATH"), "GIT_AUTHOR_NAME=Submitter")
+	u.exits(0, "enqueue", "--branch", "work", "--yes")
+	u.exits(0, "wait")
+	commit := u.sh("git show --format=fuller work")
+	u.contains(commit, "Submitter", "+QUIET")
+	u.lacks(commit, "daemon@")
 }
 
 func TestAWorktreeWithUncommittedWorkStays(t *testing.T) {

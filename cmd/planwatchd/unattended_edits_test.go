@@ -14,9 +14,25 @@ func TestAFailedAlternativeThatAnAgentTicksStaysFailed(t *testing.T) {
 func TestAStepThatIsDeletedDuringItsAttemptLandsNothing(t *testing.T) {
 	u := withStandIn(t, treeHeader+"- AND: Goal\n  - ACTION: One\n  - ACTION: Two\n",
 		`touch from-$S; `+inCheckout+`test $S = 1.2 && sed -i.old '/Two/d' .and-or-plan.md`+sayDone)
-	u.lacks(u.unattended(0), "2 only claimed")
+	said := u.unattended(0)
+	u.lacks(said, "2 only claimed")
 	u.contains(u.sh("ls"), "from-1.1")
 	u.lacks(u.sh("ls"), "from-1.2")
+	u.contains(said, "a step was deleted", "`planwatchd diff removed-3 | git apply`")
+	u.contains(u.sh("planwatchd diff removed-3 | git apply; ls"), "from-1.2")
+}
+
+func TestAFailureTypedIntoTheLastAlternativeNamesTheWorkThatStays(t *testing.T) {
+	u := withStandIn(t, treeHeader+"- OR: Goal\n  - AND: Only way (score: 0.9)\n    - ACTION: One\n    - ACTION: Two\n",
+		`touch from-$S; `+inCheckout+`test $S = 1.1.2 && sed -i.old '/Two/s/IN_PROGRESS/FAILED/' `+planFile+sayDone)
+	const stays = "Still in your files: the work of 1.1.1 One; `planwatchd diff 1.1.1 | git apply -R`"
+	said := u.unattended(1)
+	u.contains(said, stays)
+	u.lacks(said, "the work of 1.1.2")
+	u.contains(u.sh("planwatchd next || :"), stays)
+	u.lacks(u.sh("planwatchd diff 1.1.1 | git apply -R; ls"), "from-")
+	u.exits(0, "mark", "1.1.1", "rolled-back")
+	u.lacks(u.sh("planwatchd next || :"), "Still in")
 }
 
 func TestACheckThatWasEditedDuringTheWorkDoesNotVerifyOnceApproved(t *testing.T) {

@@ -188,6 +188,18 @@ func (tx *ReadTx) IdentifyArchived(f *planfiles.File) {
 func (p *Project) identifyArchived(f *planfiles.File, l *ledger.Ledger, endings ledger.Endings) {
 	if e := endings.OfArchive(f.Path, f.Version(), f.Plan); e != nil {
 		p.setKeys(f, e.Key, l)
+		return
+	}
+	// A kill may have come between the move and our note of it.
+	justMoved := l.Candidates(func(path string, r *ledger.Record) bool {
+		return r.MayBeArchived() && r.Last.ID == f.Plan.ID && !p.Files.Exists(path)
+	})
+	for _, c := range justMoved {
+		archive := p.findArchive(endings, c.Key, f.Plan.ID, l.Plans[l.PathOf(c.Key)].ChangedAt)
+		if archive != nil && archive.Path == f.Path {
+			p.setKeys(f, c.Key, l)
+			return
+		}
 	}
 }
 

@@ -143,11 +143,7 @@ func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, fin
 	if err != nil {
 		return err
 	}
-	// Evidence is stored after the plan is written or archived, and a kill in between leaves a claim.
-	// The next run judges that action again, unless the plan is archived.
-	_, archived, _ := t.planPath()
-	isProved := n.Evidence == plan.Verified || r.State == run.Interrupted || r.State == run.Held ||
-		archived && r.State != run.Completed
+	isProved := n.Evidence == plan.Verified
 	switch {
 	case n.RollbackState != "" && !slices.Contains(t.doomed, n.ID) && t.needs[n.ID] != never:
 		return fmt.Errorf("%s is rolled back for no cause", n.ID)

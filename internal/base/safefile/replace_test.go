@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -179,5 +180,30 @@ func TestReplaceStartKeepsWhatWasAppendedAndNothingElse(t *testing.T) {
 			wantErr(t, err, ErrChanged)
 		}
 		wantOnly(t, path, []byte(c.want))
+	}
+}
+
+// badDisk fails each sync, and notes what is written whole.
+type badDisk struct {
+	host
+	whole *[]byte
+}
+
+func (badDisk) sync(*os.File) error { return syscall.EIO }
+
+func (k badDisk) writeWhole(f *os.File, data []byte) error {
+	*k.whole = data
+	return k.host.writeWhole(f, data)
+}
+
+func TestAFailedSyncLeavesTheWholeFileForTheNext(t *testing.T) {
+	needLeases(t)
+	r := newRace(t)
+	var whole []byte
+	err := replacement{kernel: badDisk{whole: &whole}, path: r.Path, old: r.Old, next: r.Next}.run(t.Context())
+	wantErr(t, err, syscall.EIO)
+	wantOnly(t, r.Path, r.Next)
+	if !bytes.Equal(whole, r.Next) {
+		t.Errorf("%d of %d bytes were written again", len(whole), len(r.Next))
 	}
 }

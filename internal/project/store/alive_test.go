@@ -21,17 +21,24 @@ func lookalike() procid.ID {
 	return id
 }
 
-func TestARunElsewhereLivesWhileItsLockIsHeld(t *testing.T) {
-	s := Open(t.TempDir(), nil)
-	r := &run.Record{Info: run.Info{Root: "/p", State: run.Running, Process: lookalike()}}
-	lock, err := s.Root(r.Root).RunLock("").Take(t.Context())
-	must(t, err)
-	if !s.IsExecuting(r) {
-		t.Error("it is called dead")
-	}
-	lock.Unlock()
-	if s.IsExecuting(r) {
-		t.Error("it outlives its lock")
+func TestARunElsewhereLivesWhileItsOwnLockIsHeld(t *testing.T) {
+	beforeReboot := proc.Self()
+	beforeReboot.Boot = "earlier"
+	for _, process := range []procid.ID{lookalike(), beforeReboot} {
+		s := Open(t.TempDir(), nil)
+		r := &run.Record{Info: run.Info{Root: "/p", State: run.Running, Process: process}}
+		folder, err := s.RunLockOf(r).Take(t.Context())
+		must(t, err)
+		life, err := s.LockAsRun(t.Context(), process, s.RunLockOf(r))
+		must(t, err)
+		if !s.IsExecuting(r) {
+			t.Error("it is called dead")
+		}
+		life.Unlock()
+		if s.IsExecuting(r) {
+			t.Error("whoever has the work folder, such as its reaper, passes for it")
+		}
+		folder.Unlock()
 	}
 }
 
@@ -47,7 +54,7 @@ func TestADaemonElsewhereLivesWhileItsOwnLockIsHeld(t *testing.T) {
 	next, err := s.LockAsDaemon(t.Context(), proc.Self())
 	must(t, err)
 	defer next.Unlock()
-	if left, _ := os.ReadDir(s.daemonLocksDir()); s.HasDaemon(r) || len(left) != 1 {
+	if left, _ := os.ReadDir(s.lifeLocksDir()); s.HasDaemon(r) || len(left) != 1 {
 		t.Errorf("it lives on in the next daemon, or has left its lock: %v", left)
 	}
 }
@@ -61,7 +68,7 @@ func TestLookingAtARunDoesNotKeepTheNextFromStarting(t *testing.T) {
 	defer stop()
 	looking.Go(func() {
 		for ctx.Err() == nil {
-			s.IsExecuting(r)
+			s.RunLockOf(r).IsHeld()
 			time.Sleep(100 * time.Microsecond) // a thousand times as often as the daemon looks
 		}
 	})

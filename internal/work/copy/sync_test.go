@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -379,4 +380,20 @@ func TestCarryOver(t *testing.T) {
 	r.equal(r.agent("test $(cat where) = $COPY; git status --porcelain"), "D src/a.c\n M src/b.c\n?? notes.txt\n?? where")
 	r.agent("mkdir new; echo 2 | tee .env new/n.log build/b.o node_modules/z plan.md; rm notes.txt; touch src/b.c")
 	carry("[.env new/n.log notes.txt]")
+}
+
+func TestALastingPlaceIsNeverTemporary(t *testing.T) {
+	r := newRig(t, "git init -q")
+	want := r.base + "/.planwatchd-worktrees"
+	if !isPlainPath(want + "/123456789012") {
+		t.Skip("the temporary folder's path is too long")
+	}
+	t.Setenv("HOME", r.base)
+	dir, err := LastingPlace(r.base+"/my state", r.options.Root, "plan")
+	r.must(err)
+	r.equal(filepath.Dir(dir), want)
+	t.Setenv("HOME", r.base+"/my home")
+	if dir, err := LastingPlace(r.base+"/my state", r.options.Root, "plan"); err == nil {
+		t.Errorf("got %s", dir)
+	}
 }

@@ -137,6 +137,6 @@ func (a *application) commandGroups() []commandGroup {
 		{"Daemon", []*cobra.Command{
 			a.serve(), a.add(), a.remove(), a.service(), a.top(), a.doctor(), a.demo(), a.version(),
 		}},
-		{"Agents", []*cobra.Command{a.setup(), a.hook(), a.mcp()}},
+		{"Agents", []*cobra.Command{a.setup(), a.plugin(), a.hook(), a.mcp()}},
 	}
 }

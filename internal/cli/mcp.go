@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,25 +18,32 @@ import (
 	"planwatchd/internal/app/runs"
 	"planwatchd/internal/app/sessions"
 	"planwatchd/internal/base/fault"
+	"planwatchd/internal/hooks/setup"
 	"planwatchd/internal/view"
 )
 
 func (a *application) mcp() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "mcp",
 		Short:   "Serve the operations as MCP tools on standard input and output",
 		Args:    cobra.NoArgs,
 		Example: "  claude mcp add --scope user planwatchd -- planwatchd mcp",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return mcp.Serve(cmd.Context(), func(call mcp.Call) (api.Backend, error) {
-				deps, err := loadDeps()
-				if err != nil && !fault.Is(err, fault.Sandboxed) {
-					return api.Backend{}, err
-				}
-				return a.mcpBackend(deps, call), nil
-			})
-		},
 	}
+	isPlugins := cmd.Flags().Bool(strings.TrimPrefix(setup.PluginFlag, "--"), false,
+		"for Claude Code's plugin: offer no tools if the server has been added by hand too")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if options, err := setupOptions(); err == nil && *isPlugins && setup.HasClaudeServer(options) {
+			return mcp.ServeNothing(cmd.Context())
+		}
+		return mcp.Serve(cmd.Context(), func(call mcp.Call) (api.Backend, error) {
+			deps, err := loadDeps()
+			if err != nil && !fault.Is(err, fault.Sandboxed) {
+				return api.Backend{}, err
+			}
+			return a.mcpBackend(deps, call), nil
+		})
+	}
+	return cmd
 }
 
 func (a *application) mcpBackend(deps *app.Deps, call mcp.Call) api.Backend {

@@ -41,6 +41,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer, getenv func(string) s
 		cfg.Archive = false
 	}
 	c := call{payload: input, profile: profile, hook: hook, deps: app.New(cfg, paths), getenv: getenv}
+	c.isPlugins = slices.Contains(args, setup.PluginFlag)
 	if app.RefuseInCopy(c.folder()) != nil {
 		return
 	}
@@ -78,6 +79,8 @@ type call struct {
 	hook    agent.Hook
 	deps    *app.Deps
 	getenv  func(string) string
+	// isPlugins says that the agent's plugin has made the call.
+	isPlugins bool
 }
 
 // handle does the hook's work, and returns what to tell the agent, or nil.
@@ -131,13 +134,18 @@ func (c *call) answer() string {
 	return c.profile.Answers[c.hook]
 }
 
-// isDuplicate reports whether another agent is running this agent's hook as well as its own.
+// isDuplicate reports whether the hook that `setup` installs is being run beside this one, which is a plugin's
+// or another agent's.
 func (c *call) isDuplicate() bool {
+	options := setup.Options{Home: c.deps.Paths.Home, Getenv: c.getenv}
+	if c.isPlugins && setup.HasHook(c.profile.Name, c.hook, options) {
+		return true
+	}
 	sender, _ := agent.Find(c.signedBy)
 	if sender.AlsoRunsHooksOf != c.profile.Name {
 		return false
 	}
-	hooks, _ := setup.Inspect(sender.Name, setup.Options{Home: c.deps.Paths.Home, Getenv: c.getenv})
+	hooks, _ := setup.Inspect(sender.Name, options)
 	return hooks.Installed
 }
 

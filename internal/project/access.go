@@ -162,6 +162,9 @@ func (tx *ReadTx) commit(keepWork bool) {
 		next = tx.Ledger
 	}
 	tx.saveEndings(next)
+	if tx.addedVersions {
+		tx.Project.state.TrimVersions()
+	}
 	if tx.stateErr == nil && !reflect.DeepEqual(next, tx.stored) {
 		tx.stateErr = tx.Project.state.SaveLedger(next)
 		tx.Project.lastRead = nil

@@ -25,17 +25,18 @@ type ReadTx struct {
 	// Ledger is the work's own copy.
 	Ledger *ledger.Ledger
 
-	ctx          context.Context
-	stored       *ledger.Ledger                       // as it was read
-	observed     *ledger.Ledger                       // stored, with only what has been seen or has happened since
-	ledgerErr    error                                // why the ledger could not be read
-	stateErr     error                                // why our state cannot be saved
-	versions     []store.Version                      // of every plan; nil until noteMode needs them
-	checkout     func() (branch string, merging bool) // asks once, since with reftable it starts git
-	absent       absentPlans
-	endingsDirty bool
-	afterCommit  []func()
-	warnings     []string
+	ctx           context.Context
+	stored        *ledger.Ledger                       // as it was read
+	observed      *ledger.Ledger                       // stored, with only what has been seen or has happened since
+	ledgerErr     error                                // why the ledger could not be read
+	stateErr      error                                // why our state cannot be saved
+	versions      []store.Version                      // of every plan; nil until they are needed
+	checkout      func() (branch string, merging bool) // asks once, since with reftable it starts git
+	absent        absentPlans
+	endingsDirty  bool
+	addedVersions bool
+	afterCommit   []func()
+	warnings      []string
 }
 
 // Warn adds a warning to the result of the work.
@@ -193,9 +194,16 @@ func originOf(f *planfiles.File) store.Origin {
 
 func (tx *ReadTx) saveVersion(f *planfiles.File) {
 	if len(f.Data) > 0 && tx.stateErr == nil {
-		tx.stateErr = tx.Project.state.SaveVersion(originOf(f), f.Data, tx.Now)
-		tx.versions = nil
+		tx.versions, tx.stateErr = tx.Project.state.AddVersion(tx.allVersions(), originOf(f), f.Data, tx.Now)
+		tx.addedVersions = true
 	}
+}
+
+func (tx *ReadTx) allVersions() []store.Version {
+	if tx.versions == nil {
+		tx.versions = tx.Project.Versions("")
+	}
+	return tx.versions
 }
 
 // noteMode gives the version that the ledger has for a plan the file's permissions, since a chmod makes no new one.
@@ -204,10 +212,7 @@ func (tx *ReadTx) noteMode(f *planfiles.File) {
 	if record == nil || tx.stateErr != nil {
 		return
 	}
-	if tx.versions == nil {
-		tx.versions = tx.Project.Versions("")
-	}
-	for _, version := range tx.versions {
+	for _, version := range tx.allVersions() {
 		if version.Sum == record.Version && version.IsOf(f.Path) {
 			tx.stateErr = version.SetOrigin(originOf(f))
 			return

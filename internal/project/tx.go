@@ -203,6 +203,7 @@ func (tx *Tx) writeFile(f *planfiles.File, doc *format.Document) error {
 	ctx, cancel := context.WithTimeout(tx.Read.ctx, tx.mode.timeout()/2)
 	defer cancel()
 	keepEdit := func(edit []byte) error {
+		tx.Read.versions = nil
 		return tx.Project.state.SaveVersion(store.Origin{Path: f.Path}, edit, tx.Project.clock())
 	}
 	return tx.writer.Write(ctx, f, doc, tx.contended(), keepEdit)

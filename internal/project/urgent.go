@@ -10,7 +10,7 @@ import (
 	"planwatchd/internal/rules/ledger"
 )
 
-// MostAtOnce is for how many plans one hook makes durable writes.
+// MostAtOnce is for how many plans one hook or report makes durable writes.
 const MostAtOnce = 64
 
 // HasTime reports whether a hook may start on one more plan. It keeps back what it needs to finish and answer.
@@ -20,8 +20,8 @@ func HasTime(ctx context.Context) bool {
 	return !limited || time.Until(deadline) > reserve
 }
 
-// LoadUrgentFirst is SeeAll for a hook, which has no time to save thousands of new versions. It
-// returns the plans that it has seen, the most urgent first, and those that it left for later.
+// LoadUrgentFirst is SeeAll for a hook or a report, which has no time to save thousands of new versions.
+// It returns the plans that it has seen, the most urgent first, and those that it left for later.
 // It always sees the first, and any that has not changed.
 func (tx *ReadTx) LoadUrgentFirst(session ledger.Session, succeeds ledger.Predecessors) (Seen, error) {
 	files, err := tx.Project.Plans(tx.Ledger)

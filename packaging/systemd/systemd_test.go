@@ -71,3 +71,13 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 		}
 	}
 }
+
+func TestThePackagedUnitIsTheOneThatInstallWrites(t *testing.T) {
+	want, err := systemd.Unit{Executable: "/usr/bin/planwatchd"}.Render()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := os.ReadFile(systemd.UnitName); string(got) != want {
+		t.Errorf("%s (%v) should hold:\n%s", systemd.UnitName, err, want)
+	}
+}

@@ -21,10 +21,7 @@ const instructions = "Keeps the project's Markdown plan true. Call next, do the 
 
 // Serve answers on standard input and output until the client leaves. backend is called for each tool call.
 func Serve(ctx context.Context, backend func(Call) (api.Backend, error)) error {
-	server := sdk.NewServer(
-		&sdk.Implementation{Name: "planwatchd", Version: version.String()},
-		&sdk.ServerOptions{Instructions: instructions},
-	)
+	server := newServer(instructions)
 	for _, op := range api.Operations() {
 		schema, err := inputSchema(op)
 		if err != nil {
@@ -39,6 +36,14 @@ func Serve(ctx context.Context, backend func(Call) (api.Backend, error)) error {
 		server.AddTool(tool, toolHandler(op, backend))
 	}
 	return server.Run(ctx, &sdk.StdioTransport{})
+}
+
+// ServeNothing is Serve for a client that has the tools from another server. Exiting would show as a failure.
+func ServeNothing(ctx context.Context) error { return newServer("").Run(ctx, &sdk.StdioTransport{}) }
+
+func newServer(instructions string) *sdk.Server {
+	us := &sdk.Implementation{Name: "planwatchd", Version: version.String()}
+	return sdk.NewServer(us, &sdk.ServerOptions{Instructions: instructions})
 }
 
 // annotations tell a client which tools to ask its user about.

@@ -69,10 +69,11 @@ func (r *recoverer) gather(tx *project.ReadTx) error {
 	for _, f := range project.OpenOnly(r.elsewhere) {
 		tx.See(f)
 	}
-	files, err := tx.SeeAll()
+	seen, err := tx.LoadUrgentFirst(tx.Session(), ledger.Predecessors{})
 	if err != nil {
 		return err
 	}
+	files := seen.All
 	r.result.Missing = tx.Missing()
 	r.file, err = r.choose(tx, files)
 	switch {

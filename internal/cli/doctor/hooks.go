@@ -40,6 +40,8 @@ func (c *checker) judgeHooks(profile agent.Profile, hooks setup.Hooks) {
 		c.add("hooks", Problem, fix, "%s's hooks call %s, which is gone", name, hooks.Executable)
 	case outdated:
 		c.add("hooks", Advice, "run "+fix+" again", "%s's hooks are outdated: %s", name, list(hooks.Outdated))
+	case len(hooks.Missing) > 0 && hooks.HasPlugin:
+		c.add("hooks", OK, "", "%s has the plugin", name)
 	case len(hooks.Missing) > 0:
 		c.add("hooks", Advice, fix, "%s has no hook for %s", name, list(hooks.Missing))
 	case len(hooks.Untrusted) == 0:

@@ -29,10 +29,15 @@ func readSettings(path string) (file, *document, error) {
 	if err != nil {
 		return f, nil, err
 	}
-	d := &document{path: path}
-	d.source, d.encoding, err = text.Decode(f.data)
+	d, err := parseDocument(path, f.data)
+	return f, d, err
+}
+
+func parseDocument(path string, data []byte) (d *document, err error) {
+	d = &document{path: path}
+	d.source, d.encoding, err = text.Decode(data)
 	if err != nil {
-		return f, nil, d.refuse(err)
+		return nil, d.refuse(err)
 	}
 	source := d.source
 	if isBlank(source) {
@@ -40,12 +45,12 @@ func readSettings(path string) (file, *document, error) {
 	}
 	d.tree, err = hujson.Parse([]byte(source))
 	if err != nil {
-		return f, nil, d.refuse(err)
+		return nil, d.refuse(err)
 	}
 	if d.tree.Value.Kind() != '{' {
-		return f, nil, d.refuse(&shapeError{name: "the whole file", want: '{', offset: d.tree.StartOffset})
+		return nil, d.refuse(&shapeError{name: "the whole file", want: '{', offset: d.tree.StartOffset})
 	}
-	return f, d, nil
+	return d, nil
 }
 
 // root returns the top object, set to lay out new members as the old ones are.

@@ -153,6 +153,9 @@ func (j *job) readHandler(n node, entry agent.HookEntry) (handler, bool) {
 func (j *job) commandKey() string { return cmp.Or(j.settings.CommandKey, "command") }
 
 func (j *job) hookCommand(entry agent.HookEntry) string {
+	if j.isPlugin { // the launcher would take a bare name for a file in the project
+		return programName + j.hookArguments(entry) + " " + PluginFlag + " 2>/dev/null || cat >/dev/null"
+	}
 	return hookLauncher + text.ShellQuote(j.options.Executable) + j.hookArguments(entry)
 }
 

@@ -24,6 +24,8 @@ type Hooks struct {
 	Executable string
 	// Fallback is the planwatchd on the PATH, if Executable is gone. Outdated hooks may not use it.
 	Fallback string
+	// HasPlugin says that Claude Code's plugin is turned on, which supplies any hook that is Missing.
+	HasPlugin bool
 }
 
 // Inspect reads an agent's settings and changes nothing.
@@ -55,6 +57,7 @@ func (j *job) inspectHookFile() (Hooks, error) {
 	if err != nil {
 		return hooks, err
 	}
+	hooks.HasPlugin = hasEnabledPlugin(doc)
 	trust, err := j.readTrust()
 	if err != nil {
 		return hooks, err

@@ -21,6 +21,7 @@ type job struct {
 	receipt  receipt
 	writes   []write
 	result   Result
+	isPlugin bool // the hooks are for ClaudePlugin
 }
 
 // write is a change to one file that has not been made yet.

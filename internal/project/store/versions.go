@@ -118,25 +118,35 @@ func writeVersion(file string, origin Origin, data []byte) error {
 
 // SaveVersion durably keeps data as the newest version of a file.
 func (r Root) SaveVersion(origin Origin, data []byte, now time.Time) error {
-	versions := r.Versions("")
-	sum := ledger.Sum(data)
-	pathHash := hash(origin.Path)
+	_, err := r.AddVersion(r.Versions(""), origin, data, now)
+	r.TrimVersions()
+	return err
+}
+
+// AddVersion is SaveVersion for a caller that may save thousands, and calls TrimVersions afterwards.
+// It takes all the root's versions, and returns them with the new one.
+func (r Root) AddVersion(versions []Version, origin Origin, data []byte, now time.Time) ([]Version, error) {
 	if len(versions) > 0 && !now.After(versions[0].Seen) {
 		now = versions[0].Seen.Add(time.Nanosecond) // the names give the order
 	}
-	file := filepath.Join(r.versionsDir(), fmt.Sprintf("%019d-%s-%s", now.UnixNano(), pathHash, sum))
-	if i := slices.IndexFunc(versions, func(v Version) bool { return v.Sum == sum && v.pathHash == pathHash }); i >= 0 {
-		if err := versions[i].SetOrigin(origin); err != nil {
-			return err
-		}
-		return os.Rename(versions[i].file, file)
+	added := Version{Sum: ledger.Sum(data), Seen: time.Unix(0, now.UnixNano()), pathHash: hash(origin.Path)}
+	added.file = filepath.Join(r.versionsDir(), fmt.Sprintf("%019d-%s-%s", now.UnixNano(), added.pathHash, added.Sum))
+	i := slices.IndexFunc(versions, func(v Version) bool { return v.Sum == added.Sum && v.pathHash == added.pathHash })
+	if i < 0 {
+		return slices.Insert(versions, 0, added), writeVersion(added.file, origin, data)
 	}
-	if err := writeVersion(file, origin, data); err != nil {
-		return err
+	if err := versions[i].SetOrigin(origin); err != nil {
+		return versions, err
 	}
-	room := quota{files: versionsPerRoot - 1, bytes: versionBytes - int64(len(data))}
-	perPath := map[string]int{pathHash: 1}
-	for _, v := range versions {
+	err := os.Rename(versions[i].file, added.file)
+	return slices.Insert(slices.Delete(versions, i, i+1), 0, added), err
+}
+
+// TrimVersions deletes the oldest versions that are past the caps.
+func (r Root) TrimVersions() {
+	room := quota{files: versionsPerRoot, bytes: versionBytes}
+	perPath := map[string]int{}
+	for _, v := range r.Versions("") {
 		perPath[v.pathHash]++
 		if perPath[v.pathHash] > versionsPerPlan {
 			_ = os.Remove(v.file) // the next save tries again
@@ -144,5 +154,4 @@ func (r Root) SaveVersion(origin Origin, data []byte, now time.Time) error {
 			room.keepOrDelete(v.file)
 		}
 	}
-	return nil
 }

@@ -30,7 +30,7 @@ func (t *trial) installPlugin() {
 }
 
 // skillWords are from the skill's description.
-const skillWords = "and track a task in a"
+const skillWords = "a Markdown file that outlives your context"
 
 // saidOnce requires one report, one listing of the skill and one set of tools.
 func (t *trial) saidOnce(request mockmodel.Request) {

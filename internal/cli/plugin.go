@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planwatchd/internal/agent"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/base/version"
 	"planwatchd/internal/hooks/setup"
@@ -40,6 +41,10 @@ func (a *application) plugin() *cobra.Command {
 			a.out.Lines("Wrote the plugin. To install it:",
 				"  claude plugin marketplace add "+text.ShellWord(dir),
 				"  claude plugin install planwatchd@planwatchd")
+			options, _ := setupOptions() // without a home, nothing has been set up
+			if installed, _ := setup.Inspect(agent.Claude, options); installed.HasSkill {
+				a.out.Lines("  planwatchd setup claude    # drops its own copy of the skill")
+			}
 			return nil
 		},
 	}

@@ -72,7 +72,7 @@ func setupAfterPlugin(t *trial) {
 	t.must(t.Setup())
 	t.writePlan(slugPlan)
 	t.saidOnce(t.run()[0])
-	_, err := t.Shell("claude plugin uninstall planwatchd@planwatchd")
+	_, err := t.Shell("claude plugin uninstall planwatchd@planwatchd && planwatchd setup claude")
 	t.must(err)
 	t.saidOnce(t.run()[0])
 }

@@ -47,6 +47,9 @@ func (c *checker) judgeHooks(profile agent.Profile, hooks setup.Hooks) {
 	case len(hooks.Untrusted) == 0:
 		c.add("hooks", OK, "", "%s calls %s", name, cmp.Or(hooks.Fallback, hooks.Executable))
 	}
+	if hooks.HasPlugin && hooks.HasSkill {
+		c.add("hooks", Advice, "run "+fix+" again", "%s has the skill twice, from setup and from the plugin", name)
+	}
 	if len(hooks.Untrusted) > 0 {
 		c.add("hooks", Problem, profile.Settings.TrustAdvice,
 			"%s skips hooks that are untrusted or turned off: %s", name, list(hooks.Untrusted))

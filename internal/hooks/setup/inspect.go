@@ -26,6 +26,8 @@ type Hooks struct {
 	Fallback string
 	// HasPlugin says that Claude Code's plugin is turned on, which supplies any hook that is Missing.
 	HasPlugin bool
+	// HasSkill says that the skill is in the place where Install puts it.
+	HasSkill bool
 }
 
 // Inspect reads an agent's settings and changes nothing.
@@ -40,6 +42,7 @@ func Inspect(name agent.Name, o Options) (Hooks, error) {
 	}
 	hooks, err := inspect()
 	hooks.Present = safefile.Exists(j.dir)
+	hooks.HasSkill = safefile.Exists(j.skillPath())
 	if err != nil {
 		return hooks, err
 	}

@@ -35,6 +35,11 @@ func (j *job) skillSharers() []*job {
 }
 
 func (j *job) installSkill() error {
+	// Claude Code would list both, and a plugin's skill cannot be turned off.
+	if hooks, _ := j.inspectHookFile(); j.agent == agent.Claude && hooks.HasPlugin {
+		j.notef("The plugin supplies the skill. If you uninstall it, run this again.")
+		return j.removeSkill()
+	}
 	f, edited, err := j.readSkill()
 	if err != nil {
 		return err

@@ -23,16 +23,16 @@ func TestAStepThatIsDeletedDuringItsAttemptLandsNothing(t *testing.T) {
 }
 
 func TestAFailureTypedIntoTheLastAlternativeNamesTheWorkThatStays(t *testing.T) {
-	u := withStandIn(t, treeHeader+"- OR: Goal\n  - ACTION: First way (score: 0.9) [FAILED]\n    - Rollback: none\n"+
-		"  - AND: Last way (score: 0.5)\n    - ACTION: One\n    - ACTION: Two\n",
-		`touch from-$S; `+inCheckout+`test $S = 1.2.2 && sed -i.old '/Two/s/IN_PROGRESS/FAILED/' `+planFile+sayDone)
-	const stays = "Still in your files: the work of 1.2.1 One; `planwatchd diff 1.2.1 | git apply -R`"
+	u := withStandIn(t, treeHeader+"- AND: Goal\n  - OR: Pick\n    - ACTION: First way (score: 0.9) [FAILED]\n"+
+		"      - Rollback: none\n    - AND: Last way (score: 0.5)\n      - ACTION: One\n      - ACTION: Two\n",
+		`touch from-$S; `+inCheckout+`test $S = 1.1.2.2 && sed -i.old '/Two/s/IN_PROGRESS/FAILED/' `+planFile+sayDone)
+	const stays = "Still in your files: the work of 1.1.2.1 One; `planwatchd diff 1.1.2.1 | git apply -R`"
 	said := u.unattended(1)
 	u.contains(said, stays)
-	u.lacks(said, "the work of 1.2.2")
+	u.lacks(said, "the work of 1.1.2.2")
 	u.contains(u.sh("planwatchd next || :"), stays)
-	u.lacks(u.sh("planwatchd diff 1.2.1 | git apply -R; ls"), "from-")
-	u.exits(0, "mark", "1.2.1", "rolled-back")
+	u.lacks(u.sh("planwatchd diff 1.1.2.1 | git apply -R; ls"), "from-")
+	u.exits(0, "mark", "1.1.2.1", "rolled-back")
 	u.lacks(u.sh("planwatchd next || :"), "Still in")
 }
 

@@ -15,7 +15,7 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=auto]
     ldflags: [-s -w] # the version comes from Go's build information
     mod_timestamp: "{{ .CommitTimestamp }}"
 

@@ -245,7 +245,11 @@ func (p *Project) LiveRun(path string) *run.Record {
 	if record := p.StoredLedger().Plans[path]; record != nil && record.Worktree.Branch != "" {
 		worktreeOf = record.Key
 	}
-	r, err := p.store.Run(p.state.RunLock(worktreeOf).LastRun())
+	id := p.state.RunLock(worktreeOf).LastRun()
+	if id == 0 {
+		return nil
+	}
+	r, err := p.store.Run(id)
 	if err != nil || r.Root != p.Files.Root || r.Plan != path || !p.store.IsExecuting(r) {
 		return nil
 	}

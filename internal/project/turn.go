@@ -15,7 +15,7 @@ func (p *Project) TakenBy(f *planfiles.File) int { return p.takenBy(f, p.Evidenc
 func (p *Project) takenBy(f *planfiles.File, recorded evidence.Facts) int {
 	r := p.attendingRun(f)
 	if r == nil {
-		if held := p.RunWithPendingCheck(f); held != nil {
+		if held := p.queuedRun(f); held != nil && held.IsIdle() && held.HasPendingCheck(f.Plan, recorded) {
 			return held.ID // `enqueue` will resume it, so its commands must not be offered to an agent too
 		}
 		return 0

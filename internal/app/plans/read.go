@@ -26,6 +26,7 @@ func Status(deps *app.Deps, t app.Target) (view.Plan, error) {
 	if err != nil {
 		return view.Plan{}, err
 	}
+	p.Identify(f) // or the next call would read the ledger again
 	deps.Project(t.Root).DropLapsedEvidence(context.Background(), f)
 	return view.Show(p.Files.Abs(f.Path), p.ForDisplay(f)), nil
 }

@@ -28,7 +28,10 @@ type Chat struct {
 func Open(deps *app.Deps, session ledger.Session, folders []string) *Chat {
 	caller := ledger.Caller{Named: []ledger.Session{session}}
 	c := &Chat{deps: deps.For(func() ledger.Caller { return caller }, folders[0]), session: session}
-	for _, folder := range folders {
+	if root := c.deps.Requester.DirRoot; root != "" {
+		c.open = []string{root}
+	}
+	for _, folder := range folders[1:] {
 		if root, _, err := deps.FindRoot(folder); err == nil && !slices.Contains(c.open, root) {
 			c.open = append(c.open, root)
 		}

@@ -117,7 +117,10 @@ type Node struct {
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
 	HandedOver bool
 	// Landed is set in a failed plan that is to be described. It says that an agent's work for the action is in place.
-	Landed   bool
+	Landed bool
+	// Covers is set on a step that stands for its task. It has the steps that are handed over with it, itself too.
+	Covers   []NodeKey
+	step     *stepWords
 	Children []*Node
 }
 
@@ -144,6 +147,10 @@ type Work struct {
 	Parallel bool
 	// MayOverlap is spec-kit's [P]. Files then holds the paths that the task's text mentions.
 	MayOverlap bool
+	// Task is the one that a step of another tool's list belongs to, or nil.
+	Task *Task
+	// IsCriterion says that a step tells when the whole list is done. It comes last, wherever it stands.
+	IsCriterion bool
 	// Phase is the line of the heading or item that a step of another tool's list is directly under, or 0.
 	Phase int
 }

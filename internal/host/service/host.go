@@ -13,12 +13,25 @@ import (
 	"planwatchd/internal/base/text"
 )
 
-// commandTimeout outlasts the 20 seconds that the daemon is given to stop.
-const commandTimeout = 30 * time.Second
+const (
+	queryTimeout = 10 * time.Second
+	// changeTimeout outlasts the 20 seconds that the daemon is given to stop.
+	changeTimeout = 30 * time.Second
+)
+
+// change has a service manager's tool start, stop or register the service.
+func change(ctx context.Context, tool string, args ...string) error {
+	_, err := runWithin(ctx, changeTimeout, tool, args...)
+	return err
+}
 
 // runTool returns what a service manager's tool prints. It keeps the tool's own words in the error.
 func runTool(ctx context.Context, tool string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	return runWithin(ctx, queryTimeout, tool, args...)
+}
+
+func runWithin(ctx context.Context, timeout time.Duration, tool string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, tool, args...)

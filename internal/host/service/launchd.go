@@ -78,14 +78,12 @@ func (a *launchAgent) restart(ctx context.Context) error {
 		return err
 	}
 	time.Sleep(unloadPause)
-	_, err := runTool(ctx, "launchctl", "load", a.plist)
-	return err
+	return change(ctx, "launchctl", "load", a.plist)
 }
 
 func (a *launchAgent) stop(ctx context.Context) error {
 	if _, loaded := a.job(ctx); loaded {
-		_, err := runTool(ctx, "launchctl", "unload", a.plist)
-		return err
+		return change(ctx, "launchctl", "unload", a.plist)
 	}
 	return nil
 }

@@ -41,13 +41,11 @@ func systemctl(ctx context.Context, args ...string) (string, error) {
 }
 
 func tellUnit(ctx context.Context, verb string) error {
-	_, err := systemctl(ctx, verb, systemd.UnitName)
-	return err
+	return change(ctx, "systemctl", "--user", verb, systemd.UnitName)
 }
 
 func reload(ctx context.Context) error {
-	_, err := systemctl(ctx, "daemon-reload")
-	return err
+	return change(ctx, "systemctl", "--user", "daemon-reload")
 }
 
 func (s *systemdUser) probe(ctx context.Context) error {

@@ -24,7 +24,6 @@ const (
 	maxProse   = 12_000
 	maxSection = 40_000
 	maxNotes   = 8_000
-	maxStep    = 40_000
 	maxOutput  = 4_000
 	maxLine    = 400
 	maxItems   = 30
@@ -78,7 +77,7 @@ func (b PromptInput) fields() promptFields {
 	f := promptFields{
 		Title: text.Line(b.Words.Plan.Title, maxLine), Within: b.within(), ID: n.ID,
 		Place: Place{text.Line(b.Place.Path, maxLine), lines(b.Place.Beside)},
-		Step:  text.Clip(approval.TaskText(n), maxStep), Notes: text.Clip(b.Step.Note, maxOutput),
+		Step:  approval.TaskText(n), Notes: text.Clip(b.Step.Note, maxOutput),
 		Done: b.done(), Failures: b.failures(), ToCome: b.toCome(), Replies: b.replies(),
 		Earlier: lines(b.Earlier), Lacks: lines(b.Copy.Lacks), EarlierPatch: indent(text.Clip(b.Copy.EarlierPatch, maxProse)),
 		Attempt: b.Step.Attempts, Attempts: b.Attempts, Output: block(b.Step.Output),

@@ -94,6 +94,7 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step, agent headless.Progr
 		}
 	}
 	step.Note = cmp.Or(c.record.Approval.NotesOf(n), step.Note)
+	step.Covers = n.Covers
 	step.StartAttempt(agent.Name)
 	d := c.turn(Attempt, n, step)(agent)
 	d.start = start

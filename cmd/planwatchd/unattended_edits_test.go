@@ -32,7 +32,7 @@ func TestAFailureTypedIntoTheLastAlternativeNamesTheWorkThatStays(t *testing.T) 
 	u.lacks(said, "the work of 1.1.2.2")
 	u.contains(u.sh("planwatchd next || :"), stays)
 	u.lacks(u.sh("planwatchd diff 1.1.2.1 | git apply -R; ls"), "from-")
-	u.exits(0, "mark", "1.1.2.1", "rolled-back")
+	u.exits(1, "mark", "1.1.2.1", "rolled-back") // the plan has still failed
 	u.lacks(u.sh("planwatchd next || :"), "Still in")
 }
 

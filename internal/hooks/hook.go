@@ -41,8 +41,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer, getenv func(string) s
 		cfg.Archive = false
 	}
 	c := call{payload: input, profile: profile, hook: hook, deps: app.New(cfg, paths), getenv: getenv}
-	c.isPlugins = slices.Contains(args, setup.PluginFlag)
-	if app.RefuseInCopy(c.folder()) != nil {
+	if app.RefuseInCopy(c.folder()) != nil || slices.Contains(args, setup.PluginFlag) && c.isAlsoSetUp() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
@@ -79,8 +78,6 @@ type call struct {
 	hook    agent.Hook
 	deps    *app.Deps
 	getenv  func(string) string
-	// isPlugins says that the agent's plugin has made the call.
-	isPlugins bool
 }
 
 // handle does the hook's work, and returns what to tell the agent, or nil.
@@ -134,18 +131,20 @@ func (c *call) answer() string {
 	return c.profile.Answers[c.hook]
 }
 
-// isDuplicate reports whether the hook that `setup` installs is being run beside this one, which is a plugin's
-// or another agent's.
+func (c *call) setupOptions() setup.Options {
+	return setup.Options{Home: c.deps.Paths.Home, Getenv: c.getenv}
+}
+
+// isAlsoSetUp reports, for a plugin's call, whether the agent's own settings have this hook too.
+func (c *call) isAlsoSetUp() bool { return setup.HasHook(c.profile.Name, c.hook, c.setupOptions()) }
+
+// isDuplicate reports whether another agent is running this agent's hook as well as its own.
 func (c *call) isDuplicate() bool {
-	options := setup.Options{Home: c.deps.Paths.Home, Getenv: c.getenv}
-	if c.isPlugins && setup.HasHook(c.profile.Name, c.hook, options) {
-		return true
-	}
 	sender, _ := agent.Find(c.signedBy)
 	if sender.AlsoRunsHooksOf != c.profile.Name {
 		return false
 	}
-	hooks, _ := setup.Inspect(sender.Name, options)
+	hooks, _ := setup.Inspect(sender.Name, c.setupOptions())
 	return hooks.Installed
 }
 

@@ -185,3 +185,12 @@ func PathList(paths []string) string {
 	}
 	return shown
 }
+
+// PlanRuns is what the runs of one plan come to.
+type PlanRuns struct {
+	// IDs has them all, oldest first. Latest is nil if there is none.
+	IDs    []int
+	Latest *Run
+	// Again starts a run on the terms of the latest, even if the plan's approval has ended.
+	Again hint.Command
+}

@@ -38,8 +38,11 @@ func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (
 	if err != nil {
 		return result, err
 	}
-	n, err := nodeToDiff(p, f, id)
-	if err != nil {
+	n, err := nodeToDiff(f, id)
+	if fault.Is(err, fault.NotFound) {
+		n = removedStep(p, f, id)
+	}
+	if n == nil && err != nil {
 		return result, err
 	}
 	result.Path = p.Files.Abs(f.Path)
@@ -58,6 +61,16 @@ func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (
 	}
 	result.Patch = *written
 	return result, nil
+}
+
+// removedStep returns the deleted action that has this id from run.Removed, or nil.
+func removedStep(p *project.Project, f *planfiles.File, id string) *plan.Node {
+	for _, n := range p.RemovedSteps(f) {
+		if n.ID == id {
+			return n
+		}
+	}
+	return nil
 }
 
 // savedPatch returns the patch that an action has left, which outlasts the work log.
@@ -85,16 +98,10 @@ func savedPatch(state store.Plan, n *plan.Node) (*patch.Patch, error) {
 }
 
 // nodeToDiff returns nil for the whole plan.
-func nodeToDiff(p *project.Project, f *planfiles.File, id string) (*plan.Node, error) {
+func nodeToDiff(f *planfiles.File, id string) (*plan.Node, error) {
 	if !f.Plan.Valid() {
 		return nil, fault.New(fault.InvalidPlan, "%s has errors, so its ids are unclear", text.Escape(f.Path)).
 			WithHint("%s names them", hint.Check)
-	}
-	for _, removed := range p.RemovedSteps(f) {
-		if removed.ID == id {
-			removed.Text = "a deleted step"
-			return removed, nil
-		}
 	}
 	n := f.Plan.Find(id)
 	if n == nil && id != "" {

@@ -43,7 +43,9 @@ const removedPrefix = "removed-"
 func Removed(p *plan.Plan, work map[plan.NodeKey]Work) (actions []*plan.Node) {
 	for _, key := range slices.Sorted(maps.Keys(work)) {
 		if work[key].Unlanded && p.Node(key) == nil {
-			actions = append(actions, &plan.Node{Key: key, ID: fmt.Sprint(removedPrefix, key), Kind: plan.Action})
+			n := &plan.Node{Key: key, ID: fmt.Sprint(removedPrefix, key), Kind: plan.Action}
+			n.Text = "a deleted step"
+			actions = append(actions, n)
 		}
 	}
 	return actions

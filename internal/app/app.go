@@ -27,11 +27,15 @@ type Deps struct {
 	Dir       string
 	Store     store.Store
 	Requester *project.Requester // nil unless For has set it
+	lastParse *planfiles.LastParse
 }
 
 // New returns the Deps of these settings.
 func New(cfg config.Config, paths config.Paths) *Deps {
-	return &Deps{Config: cfg, Paths: paths, Now: time.Now, Store: store.Open(paths.State, migrate.Root)}
+	return &Deps{
+		Config: cfg, Paths: paths, Now: time.Now, Store: store.Open(paths.State, migrate.Root),
+		lastParse: new(planfiles.LastParse),
+	}
 }
 
 // Target says which plan an operation is about.
@@ -48,4 +52,11 @@ func (deps *Deps) Project(root string) *project.Project {
 	p := project.Open(root, deps.Config, deps.Store, deps.Now)
 	p.Requester = deps.Requester
 	return p
+}
+
+// ProjectToShow is Project.Cached for an answer about one plan, which a client may ask for again and again.
+func (deps *Deps) ProjectToShow(root string) *project.Project {
+	p := deps.Project(root)
+	p.Files.LastParse = deps.lastParse
+	return p.Cached()
 }

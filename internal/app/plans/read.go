@@ -21,7 +21,7 @@ import (
 
 // Status describes one plan, valid or not. It writes nothing to the plan.
 func Status(deps *app.Deps, t app.Target) (view.Plan, error) {
-	p := deps.Project(t.Root).Cached()
+	p := deps.ProjectToShow(t.Root)
 	f, err := p.Find(t.Plan)
 	if err != nil {
 		return view.Plan{}, err

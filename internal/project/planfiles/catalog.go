@@ -96,7 +96,7 @@ func (w Workspace) listHistory() []*archiveEntry {
 
 // read returns nil if the file is no plan, or cannot be read.
 func (e *archiveEntry) read() *File {
-	f, _ := load(e.path, e.target, true, nil)
+	f, _ := Workspace{}.load(e.path, e.target, true, nil)
 	return f
 }
 

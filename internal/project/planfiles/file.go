@@ -44,13 +44,13 @@ func unreadable(err error) *format.Document {
 
 // load reads a file, and returns nil if it is no plan. Unless it is named, only one of
 // ours counts, and little is read of a file that cannot be one.
-func load(path, target string, named bool, known *File) (*File, error) {
+func (w Workspace) load(path, target string, named bool, known *File) (*File, error) {
 	if _, fixed := format.ByName(path); !named && !fixed {
 		if head, _, err := safefile.ReadHead(target, sniffBytes); err != nil || !format.MayBePlan(head) {
 			return nil, err
 		}
 	}
-	f, err := loadWhole(path, target, named, known)
+	f, err := w.loadWhole(path, target, named, known)
 	if f != nil && f.NeedsAdoption() && !named {
 		return nil, nil
 	}
@@ -58,7 +58,7 @@ func load(path, target string, named bool, known *File) (*File, error) {
 }
 
 // loadWhole is load for a plan of any format. It does not parse again what known already holds.
-func loadWhole(path, target string, named bool, known *File) (*File, error) {
+func (w Workspace) loadWhole(path, target string, named bool, known *File) (*File, error) {
 	data, info, err := safefile.Read(target, plan.MaxBytes)
 	tooLarge := errors.Is(err, safefile.ErrTooLarge)
 	if tooLarge {
@@ -78,7 +78,7 @@ func loadWhole(path, target string, named bool, known *File) (*File, error) {
 	}
 	f := &File{Path: path, Mode: mode, ModTime: info.ModTime(), target: target, Document: format.TooLarge(kind)}
 	if !tooLarge {
-		f.Document = format.ParseAt(kind, data, format.Location{Path: path})
+		f.Document = w.LastParse.parse(kind, data, path)
 	}
 	return f, nil
 }
@@ -89,7 +89,7 @@ func (w Workspace) Open(path string, known *File) (*File, error) {
 	target, err := w.Resolve(path)
 	var f *File
 	if err == nil {
-		f, err = load(path, target, true, known)
+		f, err = w.load(path, target, true, known)
 		f = w.inPlace(f)
 	}
 	switch {
@@ -120,6 +120,6 @@ func (w Workspace) HoldsPlan(path string) bool {
 	if err != nil {
 		return false
 	}
-	f, _ := load(path, target, false, nil)
+	f, _ := w.load(path, target, false, nil)
 	return f != nil
 }

@@ -165,7 +165,7 @@ func (s *scanner) read(dir, target string, entries []fs.DirEntry) {
 		}
 		var f *File
 		if err == nil {
-			f, err = load(path, file, false, s.known)
+			f, err = s.load(path, file, false, s.known)
 		}
 		if _, named := format.ByName(path); named && err != nil && !errors.Is(err, fs.ErrNotExist) {
 			f = &File{Path: path, Document: unreadable(err)}
@@ -198,7 +198,7 @@ func (w Workspace) Search(ctx context.Context, found []*File) []*File {
 		if err != nil || taken[target] {
 			continue
 		}
-		if f, _ := load(path, target, false, nil); f != nil {
+		if f, _ := w.load(path, target, false, nil); f != nil {
 			taken[target] = true
 			files = append(files, f)
 		}

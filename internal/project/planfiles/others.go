@@ -194,7 +194,7 @@ func (w Workspace) OpenOther(path string) *File {
 	if err != nil {
 		return nil
 	}
-	if f, _ := loadWhole(path, target, false, nil); f != nil && f.NeedsAdoption() {
+	if f, _ := w.loadWhole(path, target, false, nil); f != nil && f.NeedsAdoption() {
 		return w.inPlace(f)
 	}
 	return nil

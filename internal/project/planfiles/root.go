@@ -36,6 +36,8 @@ type Workspace struct {
 	Overlay func(*File) format.Overlay
 	// Cache speeds up finding plans in the history. It may be nil.
 	Cache Cache
+	// LastParse is for a caller that changes no plan. It may be nil.
+	LastParse *LastParse
 }
 
 // Folder returns dir as an absolute path without symlinks.

@@ -73,6 +73,7 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 	hasMoney := r.exec.Run.Approval.Agent.MaxCost == 0 || d.Budget > 0
 	talk := func(wanted context.Context, sh *shell) run.Result {
 		defer sh.enter(work.Copy())()
+		r.confineTurn(&c, work.Copy(), sh.env)
 		capped, cancel := context.WithDeadline(wanted, deadline)
 		defer cancel()
 		result := run.Result{Directive: d, Turn: headless.Turn{Ending: headless.CutOff}}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/template"
 
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -32,6 +33,7 @@ const (
 // PromptInput is what a prompt is made from.
 type PromptInput struct {
 	Approval approval.Approval // with an agent
+	Agent    headless.Program  // the one that gets the prompt
 	Words    approval.Words
 	History  *History
 	Action   *plan.Node
@@ -61,7 +63,7 @@ type promptFields struct {
 	Prose, Section, Failures, ToCome, Held, Lacks []string
 	Done                                          []finished
 	Replies                                       []Reply
-	Earlier, Setbacks                             []string
+	Earlier, Setbacks, Permissions                []string
 	Check, PlanCheck, PlanCheckOutput, Output     string
 	EarlierPatch                                  string
 	PassedBefore, IsLast, HasEdits, MayReplan     bool
@@ -86,6 +88,7 @@ func (b PromptInput) fields() promptFields {
 	}
 	f.Prose, f.Section = b.prose()
 	f.PassedBefore = b.Step.Before.Passed() && !f.HasEdits
+	f.Permissions = b.Agent.Rules(b.Approval.Agent.Network)
 	for _, h := range b.Step.Held[:min(len(b.Step.Held), maxItems)] {
 		f.Held = append(f.Held, text.Line(h.Path, maxLine)+": "+h.Why.Sentence())
 	}
@@ -145,6 +148,7 @@ func FirstPrompt(approved approval.Approval, w approval.Words, history *History,
 		}
 		b := PromptInput{Approval: approved, Words: w, History: history.CopyFor(w.Plan), Action: n, Attempts: attempts}
 		b.Place = place
+		b.Agent = approved.Agent.Program
 		if step := b.History.Of(n); step != nil && step.Phase != Over {
 			b.Step = *step
 		}

@@ -120,7 +120,7 @@ func (c *chooser) turn(kind Kind, n *plan.Node, step *attempt.Step) func(headles
 		words := c.record.Approval.WordsOf(c.position.Plan, c.Prose)
 		d.Prompt = attempt.PromptInput{
 			Approval: c.record.Approval, Words: words, History: c.Attempts, Action: words.Plan.Nodes[n.Index],
-			Step: *step, Attempts: d.Attempts, Place: c.Place,
+			Step: *step, Attempts: d.Attempts, Place: c.Place, Agent: agent,
 		}
 		return d
 	}

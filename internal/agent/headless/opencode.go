@@ -66,7 +66,7 @@ func (o *opencodeEvents) readEvent(r *Reader, line []byte, now time.Time) {
 	case "step_finish":
 		used := part.Tokens
 		tokens := used.Input + used.Output + used.Reasoning + used.Cache.Read + used.Cache.Write
-		r.spend = r.spend.Plus(Spend{part.Cost, tokens})
+		r.spend = r.spend.Plus(Spend{USD: part.Cost, Tokens: tokens})
 		switch {
 		case part.Reason != "tool-calls" || o.wasRejected:
 			r.noteAnswered()

@@ -18,7 +18,7 @@ import (
 func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 	var request approval.AgentRequest
 	flags := cmd.Flags()
-	flags.StringVar(&request.Name, "agent", "", "hand each prose action to the headless agent `NAME`; A,B falls back to B")
+	flags.StringVar(&request.Name, "agent", "", "hand prose actions to the headless agent `NAME`; A,B falls back to B")
 	replans := flags.Int("replans", 0, "let an agent add up to `N` alternatives, without commands, for actions that fail")
 	planCheck := flags.String("check", "", "run the command `CMD` after each of the agent's steps, which must not break it")
 	reviewer := flags.String("review", "", "have the agent `NAME` review each step that passes its checks")

@@ -112,7 +112,14 @@ func (o *options) prepare(
 		programs.Toolchains = realagent.Toolchains(ctx, node)
 		programs.GoCache = filepath.Join(cache, "go-build")
 		for _, s := range chosen {
-			jobs = append(jobs, job{Agent: d.Name, Scenario: s.name, Programs: programs, Dir: cache, Logs: o.logs})
+			j := job{Agent: d.Name, Scenario: s.name, Programs: programs, Dir: cache, Logs: o.logs}
+			if s.second != "" && s.noWay[d.Name] == "" {
+				j.Second, err = driverOf(s.second).Install(ctx, r, cache)
+			}
+			if err != nil {
+				return nil, err
+			}
+			jobs = append(jobs, j)
 		}
 	}
 	return jobs, nil

@@ -15,6 +15,8 @@ type scenario struct {
 	ownSetup bool
 	// replayed is true if -capture keeps its hook payloads for the quick tests.
 	replayed bool
+	// second is another agent that the machine needs, or "".
+	second agent.Name
 	// noWay says why an agent's program cannot keep the promise.
 	noWay map[agent.Name]string
 }
@@ -50,6 +52,8 @@ func scenarios() []scenario {
 		{name: "settings", shows: "the settings in a trusted project apply in its copy", play: projectSettings},
 		{name: "login", shows: "a 401 stops the run with the fix, and uses no attempt", play: badLogin},
 		{name: "limit", shows: "a 429 is waited out, and uses no attempt", play: usageLimit},
+		{name: "second", shows: "at a 429, Codex takes the step over, and no attempt is lost", play: secondAgent,
+			second: agent.Codex, noWay: map[agent.Name]string{agent.Codex: "it is the second agent"}},
 		{name: "timeout", shows: "a turn that hangs is ended, and any cost is counted", play: timeout},
 		{name: "draft", shows: "new --agent gets a tree, and cannot edit", play: draft},
 		{name: "work", shows: "ordinary commands run, and write nothing of the user's", play: ordinaryWork},

@@ -32,7 +32,7 @@ func Answer(ctx context.Context, deps *app.Deps, target app.Target, id, answer s
 			WithHint("put a long text in a file of the project, and name that file in the answer")
 	}
 	var path string
-	advice, err := reopen(ctx, deps, target, func(tx *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
+	settle := func(tx *project.Tx, f *planfiles.File, record *ledger.Record) (string, error) {
 		tx.NeedsState()
 		path = f.Path
 		n := f.Plan.Find(id)
@@ -52,7 +52,8 @@ func Answer(ctx context.Context, deps *app.Deps, target app.Target, id, answer s
 			return "", nil
 		}
 		return "", runs.Wake(ctx, deps, tx.Files.Root, f, nil, func() error { return nil })
-	})
+	}
+	advice, err := reopen(ctx, deps, target, settle)
 	if err != nil {
 		return advice, err
 	}
@@ -72,5 +73,5 @@ func notAsking(p *plan.Plan, record *ledger.Record, id string) error {
 			return problem.WithHint("%s is, so use %s", n.ID, hint.Answer.With(n.ID, "TEXT"))
 		}
 	}
-	return problem.WithHint("%s shows any question; to tell an agent more, write it under the step in the plan", hint.Status)
+	return problem.WithHint("%s shows any question; to tell an agent more, write it under the step", hint.Status)
 }

@@ -114,9 +114,10 @@ func lacking(work *worklog.Writer) (paths []string) {
 }
 
 func agentJob(d run.Directive) Job {
+	roles := map[run.Kind]approval.Role{run.Review: approval.Review, run.Replan: approval.Replan}
 	return Job{
 		Node: d.Node.ID, Label: d.Node.Text, Command: d.Agent.Name,
-		Role:     cmp.Or(map[run.Kind]approval.Role{run.Review: approval.Review, run.Replan: approval.Replan}[d.Kind], approval.Agent),
+		Role:     cmp.Or(roles[d.Kind], approval.Agent),
 		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent, Lane: d.Lane,
 	}
 }

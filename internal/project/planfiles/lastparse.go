@@ -17,7 +17,7 @@ type LastParse struct {
 	doc weak.Pointer[format.Document]
 }
 
-// parse returns a document with a plan of its own. l may be nil.
+// parse returns a document with a plan of its own. l may be nil. For a plan of ours, data and path decide kind.
 func (l *LastParse) parse(kind plan.FormatName, data []byte, path string) *format.Document {
 	if l == nil {
 		return format.ParseAt(kind, data, format.Location{Path: path})
@@ -25,7 +25,7 @@ func (l *LastParse) parse(kind plan.FormatName, data []byte, path string) *forma
 	l.mu.Lock()
 	doc := l.doc.Value()
 	l.mu.Unlock()
-	if doc == nil || doc.Plan.Format.Name != kind || doc.Location().Path != path || !bytes.Equal(doc.Data, data) {
+	if doc == nil || doc.Location().Path != path || !bytes.Equal(doc.Data, data) {
 		doc = format.ParseAt(kind, data, format.Location{Path: path})
 		if doc.Plan.Format.MarkersOnly { // an overlay is yet to be laid over it
 			return doc

@@ -91,11 +91,11 @@ func (t AgentTerms) Programs() []headless.Program {
 
 // Name returns the workers' names, as --agent takes them.
 func (t AgentTerms) Name() string {
-	name := t.Program.Name
-	for _, fallback := range t.Fallbacks {
-		name += "," + fallback.Name
+	var names []string
+	for _, worker := range t.Workers() {
+		names = append(names, worker.Name)
 	}
-	return name
+	return strings.Join(names, ",")
 }
 
 // AgentRequest is what a command line says about handing prose to an agent. The zero value hands over nothing.

@@ -39,7 +39,8 @@ func (s *Step) NoteReview(turn headless.Turn, isLastAttempt bool) (shortfall str
 		s.Review.Doubt = "it was not reviewed, since the reviewer timed out"
 	case answer.Outcome == Done:
 	case answer.Outcome != Failed || answer.Why == "":
-		s.Review.Doubt = "it was not reviewed, since the reviewer gave no verdict: " + cmp.Or(answer.Mishap, text.Line(answer.Why, maxWhy), "it said nothing")
+		s.Review.Doubt = "it was not reviewed, since the reviewer gave no verdict: " +
+			cmp.Or(answer.Mishap, text.Line(answer.Why, maxWhy), "it said nothing")
 	case hasObjected >= mostObjections || hasObjected == mostObjections-1 && isLastAttempt:
 		s.Review.Doubt = objection
 	default:

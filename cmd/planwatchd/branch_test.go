@@ -244,7 +244,7 @@ func TestAQueuedRunCommitsWithItsSubmittersEnvironment(t *testing.T) {
 	own := slices.Clone(u.env)
 	u.env = append(u.env, "GIT_COMMITTER_EMAIL=daemon@example.com")
 	u.serve()
-	u.env = append(own, "PATH="+u.home+"/bin:"+os.Getenv("PATH"), "GIT_AUTHOR_NAME=Submitter")
+	u.env = slices.Concat(own, []string{"PATH=" + u.home + "/bin:" + os.Getenv("PATH"), "GIT_AUTHOR_NAME=Submitter"})
 	u.exits(0, "enqueue", "--branch", "work", "--yes")
 	u.exits(0, "wait")
 	commit := u.sh("git show --format=fuller work")

@@ -23,8 +23,8 @@ func TestAKillWhileAPlanCompletesLeavesItsSuccessVerified(t *testing.T) {
 			if calls == "openat" {
 				at = []string{"-P", filepath.Join(state[0], "../../ended.json")}
 			}
-			args := append(at, "-f", "-e", "inject="+calls+":signal=KILL", "planwatchd", "mark", "1.1", "done")
-			mark := exec.Command("strace", args...)
+			mark := exec.Command("strace", at...)
+			mark.Args = append(mark.Args, "-f", "-e", "inject="+calls+":signal=KILL", "planwatchd", "mark", "1.1", "done")
 			mark.Dir = u.root
 			mark.Env = u.env
 			out, _ := mark.CombinedOutput()

@@ -82,7 +82,8 @@ func leftInPlace(p *plan.Plan) (lines hint.Hint) {
 		if n.Landed && engine.IsInFailedAlternative(n) && !n.NeedsNoRollback() {
 			undo := hint.Diff.With(n.ID)
 			undo.PipeTo = "git apply -R"
-			lines = hint.New("%sStill in your files: the work of %s %s; %s takes it out\n", lines, n.ID, shortLabel(n), undo)
+			lines = hint.New("%sStill in your files: the work of %s %s; %s takes it out\n",
+				lines, n.ID, shortLabel(n), undo)
 		}
 	}
 	return lines

@@ -17,7 +17,7 @@ func Stranded(n *plan.Node) hint.Hint {
 func StrandedByRemoval(id string) hint.Hint {
 	apply := hint.Diff.With(id)
 	apply.PipeTo = "git apply"
-	return hint.New("a step was deleted from the plan before its agent's work had landed; %s puts that in your files", apply)
+	return hint.New("a step was deleted before its agent's work had landed; %s puts that in your files", apply)
 }
 
 // Rechecking says that work which has passed is checked again.

@@ -120,7 +120,7 @@ func (t *agentTrial) auditAndResume(ctx context.Context) (over bool, err error) 
 			return false, err
 		}
 	}
-	seen, err := t.audit(ctx, r)
+	seen, err := t.audit(ctx)
 	if err != nil {
 		return false, err
 	}

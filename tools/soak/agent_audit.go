@@ -69,7 +69,7 @@ func (t *agentTrial) replay(witnessed transcript) (calls, error) {
 }
 
 // audit checks the plan, the ledger and the files against the witness. No run may be working on the plan.
-func (t *agentTrial) audit(ctx context.Context, r view.Run) (observation, error) {
+func (t *agentTrial) audit(ctx context.Context) (observation, error) {
 	if err := t.auditReadable(ctx); err != nil {
 		return observation{}, err
 	}
@@ -94,7 +94,7 @@ func (t *agentTrial) audit(ctx context.Context, r view.Run) (observation, error)
 		if n.Type != plan.Action {
 			continue
 		}
-		if err := t.auditWork(ctx, r, n, made.finished[n.ID]); err != nil {
+		if err := t.auditWork(ctx, n, made.finished[n.ID]); err != nil {
 			return seen, err
 		}
 	}
@@ -138,7 +138,7 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 
 // auditWork checks that the checkout has the work that the plan says is done, and none that has not passed its check,
 // and that the action's patch has each finished call's line.
-func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, finished int) error {
+func (t *agentTrial) auditWork(ctx context.Context, n view.Node, finished int) error {
 	landed, err := t.hasLanded(n.ID)
 	if err != nil {
 		return err

@@ -41,7 +41,9 @@ func countKilledTurns(ctx context.Context, deps *app.Deps, r *run.Record) {
 	}
 }
 
-func changeAttempts(ctx context.Context, deps *app.Deps, r *run.Record, change func(*attempt.History) *attempt.History) {
+func changeAttempts(
+	ctx context.Context, deps *app.Deps, r *run.Record, change func(*attempt.History) *attempt.History,
+) {
 	// State that cannot be saved stops the run at its next step.
 	_, _ = deps.Project(r.Root).Update(context.WithoutCancel(ctx), project.Requested, func(tx *project.Tx) error {
 		if record := tx.Ledger.Plans[tx.Ledger.PathOf(r.PlanKey)]; record != nil && record.Attempts != nil {

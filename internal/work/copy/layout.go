@@ -97,7 +97,7 @@ func LastingPlace(stateDir, root, id string) (string, error) {
 		WithHint("set XDG_STATE_HOME or PLANWATCHD_HOME to a folder outside the project, with a short path and no spaces")
 }
 
-// firstPlace tries stateDir and then the fallbacks, each of which is a folder and a name in it. It returns "" if none fits.
+// firstPlace tries stateDir and then the fallbacks, each a folder and a name in it. It returns "" if none fits.
 func firstPlace(stateDir, root, id string, fallbacks ...[2]string) string {
 	top := topOf(context.Background(), root)
 	sum := sha256.Sum256([]byte(stateDir + "\x00" + root + "\x00" + id))

@@ -123,7 +123,7 @@ func TestMCPToolsAreFewTypedAndApproveNothing(t *testing.T) {
 			readOnly = append(readOnly, tool.Name)
 		}
 	}
-	if got := fmt.Sprint(names, readOnly); got != "[cancel check diff enqueue finish history list logs mark next queue recover retry status timeline] [check diff history list logs next queue status timeline]" {
+	if got := fmt.Sprint(names, readOnly); got != "[cancel check diff enqueue finish history list logs mark next queue recover report retry status timeline] [check diff history list logs next queue report status timeline]" {
 		t.Errorf("tools: %s", got)
 	}
 	schemas, err := json.Marshal(list.Tools)

@@ -60,7 +60,7 @@ type Operation struct {
 // Place names the project and plan that a request is about. Every request embeds it.
 type Place struct {
 	Root string `json:"root,omitempty" jsonschema:"another project"`
-	Plan string `json:"plan,omitempty" jsonschema:"file, if several are open"`
+	Plan string `json:"plan,omitempty" jsonschema:"file, if several"`
 	// Session is for a client of the socket, whose environment the daemon cannot see.
 	Session string `json:"session,omitempty"`
 }
@@ -141,13 +141,13 @@ func Operations() []Operation {
 			func(ctx context.Context, b Backend, t app.Target, _ Place) (view.Advice, error) {
 				return plans.Next(ctx, b.Deps, t)
 			}),
-		define("mark", "Record an outcome; runs nothing. Returns what is next; archives a completed plan.", Records, mark),
+		define("mark", "Record an outcome; runs nothing. Returns what is next.", Records, mark),
 		finishOperation(),
 		define("retry", "Reopen a failed plan, blocked step or interrupted action; with id, that node.", Records,
 			func(ctx context.Context, b Backend, t app.Target, p retryParams) (view.Advice, error) {
 				return plans.RetryAt(ctx, b.Deps, t, string(p.ID))
 			}),
-		define("recover", "After losing context: where the plan stands, what failed, and the state of git.", Records,
+		define("recover", "After losing context: where the plan stands, and what failed.", Records,
 			func(ctx context.Context, b Backend, t app.Target, p recoverParams) (plans.Recovery, error) {
 				return plans.Recover(ctx, b.Deps, t, p.DryRun)
 			}),
@@ -159,8 +159,8 @@ func Operations() []Operation {
 			func(ctx context.Context, b Backend, t app.Target, p timelineParams) (plans.Timeline, error) {
 				return plans.TimelineOf(ctx, b.Deps, t, p.Version, p.Last)
 			}),
-		define("diff", "What an action, a group or (with no id) the plan changed, as a patch.", Reads, diff),
-		define("report", "What needs a person, each step's proof, and what was undone.", Reads,
+		define("diff", "A patch of what a node, or the plan, changed.", Reads, diff),
+		define("report", "What needs a person, and each step's proof.", Reads,
 			func(ctx context.Context, b Backend, t app.Target, _ Place) (report.Report, error) {
 				return plans.ReportOf(ctx, b.Deps, t)
 			}),

@@ -5,33 +5,48 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
+
+	kardianos "github.com/kardianos/service"
 
 	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/base/text"
 )
 
-const (
-	queryTimeout = 10 * time.Second
-	// changeTimeout outlasts the 20 seconds that the daemon is given to stop.
-	changeTimeout = 30 * time.Second
-)
+const commandTimeout = 10 * time.Second
 
-// change has a service manager's tool start, stop or register the service.
-func change(ctx context.Context, tool string, args ...string) error {
-	_, err := runWithin(ctx, changeTimeout, tool, args...)
-	return err
+// library is the part of kardianos.Service that we rely on.
+type library interface {
+	Install() error
+	Uninstall() error
+	Start() error
+	Stop() error
+	Restart() error
 }
 
-// runTool returns what a service manager's tool prints. It keeps the tool's own words in the error.
+// newLibrary returns a user service of the named system, whose file is content.
+// The system is chosen by name because the library's own detection looks at
+// pid 1, which says nothing about the user's service manager.
+//
+// The library reads content as a template, in which "{{" cannot be escaped.
+func newLibrary(system, fileOption, content, executable string) (library, error) {
+	for _, s := range kardianos.AvailableSystems() {
+		if s.String() == system {
+			return s.New(nil, &kardianos.Config{
+				Name:       "planwatchd",
+				Executable: executable,
+				Option:     kardianos.KeyValue{"UserService": true, fileOption: content},
+			})
+		}
+	}
+	return nil, noManager(system + " is not available")
+}
+
+// runTool returns what a service manager's tool prints. Unlike the library it has
+// a deadline, and keeps the tool's own words in the error.
 func runTool(ctx context.Context, tool string, args ...string) (string, error) {
-	return runWithin(ctx, queryTimeout, tool, args...)
-}
-
-func runWithin(ctx context.Context, timeout time.Duration, tool string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, tool, args...)
@@ -48,21 +63,24 @@ func runWithin(ctx context.Context, timeout time.Duration, tool string, args ...
 	return strings.TrimSpace(stdout.String()), err
 }
 
-// replaceFile writes a service file, and has activate tell the manager. If that fails, path is put back as it was.
-func replaceFile(path, content string, activate func() error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+// replaceFile makes room for write, which refuses to overwrite. If write fails,
+// path is put back as it was.
+func replaceFile(path string, write func() error) error {
+	previous := path + ".previous"
+	upgrade := safefile.Exists(path)
+	if upgrade {
+		if err := os.Rename(path, previous); err != nil {
+			return err
+		}
 	}
-	previous, readErr := os.ReadFile(path)
-	if err := safefile.Write(path, []byte(content), 0o644); err != nil {
-		return err
-	}
-	err := activate()
-	switch { // err says more than a second failure would
-	case err != nil && readErr == nil:
-		_ = safefile.Write(path, previous, 0o644)
+	err := write()
+	switch {
+	case err == nil && upgrade:
+		return os.Remove(previous)
+	case err != nil && upgrade:
+		_ = os.Rename(previous, path) // err says more than a second failure would
 	case err != nil:
-		_ = os.Remove(path)
+		_ = os.Remove(path) // it may never have been made
 	}
 	return err
 }

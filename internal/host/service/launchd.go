@@ -6,24 +6,20 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"planwatchd/internal/base/fault"
 	"planwatchd/packaging/launchd"
 )
 
-// unloadPause lets launchd forget a job before it is loaded again.
-const unloadPause = 50 * time.Millisecond
-
-// launchAgent is a job in the user's launchd session. Loading it
-// starts it and unloading stops it, and either fails if that is already so.
+// launchAgent is a job in the user's launchd session. The library starts one by
+// loading it and stops it by unloading, and fails if that is already so.
 type launchAgent struct {
-	content        string // of plist
+	library        library
 	plist, logFile string
 }
 
 func newLaunchd(o Options) (*launchAgent, error) {
-	// launchd takes the home folder from the user database, not from HOME.
+	// The library takes the home folder from the user database, not from HOME.
 	account, err := user.Current()
 	if err != nil {
 		return nil, fault.New(fault.Failed, "cannot find the home folder: %v", err).
@@ -33,8 +29,13 @@ func newLaunchd(o Options) (*launchAgent, error) {
 	if err != nil {
 		return nil, err
 	}
+	escaped := strings.ReplaceAll(plist, "{", "&#123;") // see newLibrary
+	lib, err := newLibrary("darwin-launchd", "LaunchdConfig", escaped, o.Executable)
+	if err != nil {
+		return nil, err
+	}
 	return &launchAgent{
-		content: plist,
+		library: lib,
 		plist:   filepath.Join(account.HomeDir, "Library/LaunchAgents", launchd.Label+".plist"),
 		logFile: o.LogFile,
 	}, nil
@@ -54,13 +55,11 @@ func (a *launchAgent) logs() string { return a.logFile }
 func (a *launchAgent) endsAtLogout(context.Context) bool { return false }
 
 func (a *launchAgent) install(context.Context) error {
-	return replaceFile(a.plist, a.content, func() error { return nil })
+	return replaceFile(a.plist, a.library.Install)
 }
 
-func (a *launchAgent) uninstall(ctx context.Context) error {
-	_ = a.stop(ctx) // without its file, the job ends with the session at the latest
-	return os.Remove(a.plist)
-}
+// uninstall leaves the unloading to the library, which does it first.
+func (a *launchAgent) uninstall(context.Context) error { return a.library.Uninstall() }
 
 func (a *launchAgent) start(ctx context.Context) error {
 	if a.state(ctx) == Running {
@@ -74,16 +73,15 @@ func (a *launchAgent) restart(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Dir(a.logFile), 0o700); err != nil {
 		return err
 	}
-	if err := a.stop(ctx); err != nil {
-		return err
+	if _, loaded := a.job(ctx); loaded {
+		return a.library.Restart()
 	}
-	time.Sleep(unloadPause)
-	return change(ctx, "launchctl", "load", a.plist)
+	return a.library.Start()
 }
 
 func (a *launchAgent) stop(ctx context.Context) error {
 	if _, loaded := a.job(ctx); loaded {
-		return change(ctx, "launchctl", "unload", a.plist)
+		return a.library.Stop()
 	}
 	return nil
 }

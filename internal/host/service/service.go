@@ -1,8 +1,9 @@
 // Package service installs and controls the daemon as a service of the current
 // user, under systemd on Linux and launchd on macOS.
 //
-// It calls systemctl and launchctl itself. A library for this searches the PATH for init systems
-// as it is loaded, which every hook would pay for.
+// kardianos/service does the installing, starting and stopping. This package
+// gives it our own service files and adds what it lacks: upgrades, cleaning up
+// after a failure, an exact status, and waiting until the daemon answers.
 package service
 
 import (

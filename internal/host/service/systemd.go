@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"planwatchd/internal/base/fault"
@@ -14,7 +15,7 @@ import (
 
 // systemdUser is the user's own instance of systemd.
 type systemdUser struct {
-	unit string // its content
+	library library
 	// ownUnit is the file that install writes. It outranks packagedUnit, which
 	// belongs to the system's package manager.
 	ownUnit, packagedUnit string
@@ -29,8 +30,13 @@ func newSystemd(o Options) (*systemdUser, error) {
 	if err != nil {
 		return nil, err
 	}
+	escaped := strings.ReplaceAll(unit, "{", `\x7b`) // see newLibrary
+	lib, err := newLibrary("linux-systemd", "SystemdScript", escaped, o.Executable)
+	if err != nil {
+		return nil, err
+	}
 	return &systemdUser{
-		unit:         unit,
+		library:      lib,
 		ownUnit:      filepath.Join(home, ".config/systemd/user", systemd.UnitName),
 		packagedUnit: filepath.Join("/usr/lib/systemd/user", systemd.UnitName),
 	}, nil
@@ -38,14 +44,6 @@ func newSystemd(o Options) (*systemdUser, error) {
 
 func systemctl(ctx context.Context, args ...string) (string, error) {
 	return runTool(ctx, "systemctl", append([]string{"--user"}, args...)...)
-}
-
-func tellUnit(ctx context.Context, verb string) error {
-	return change(ctx, "systemctl", "--user", verb, systemd.UnitName)
-}
-
-func reload(ctx context.Context) error {
-	return change(ctx, "systemctl", "--user", "daemon-reload")
 }
 
 func (s *systemdUser) probe(ctx context.Context) error {
@@ -70,20 +68,25 @@ func (s *systemdUser) endsAtLogout(ctx context.Context) bool {
 }
 
 func (s *systemdUser) install(ctx context.Context) error {
-	err := replaceFile(s.ownUnit, s.unit, func() error { return s.enable(ctx) })
+	err := replaceFile(s.ownUnit, func() error { return s.writeAndEnable(ctx) })
 	if err != nil && !safefile.Exists(s.ownUnit) {
 		s.removeLeftovers()
 	}
 	return err
 }
 
-func (s *systemdUser) enable(ctx context.Context) error {
-	if tellUnit(ctx, "enable") == nil {
-		return reload(ctx)
+func (s *systemdUser) writeAndEnable(ctx context.Context) error {
+	err := s.library.Install()
+	if err == nil {
+		return nil
 	}
-	// With XDG_CONFIG_HOME, systemd may be looking elsewhere. Enabling by
+	if info, statErr := os.Stat(s.ownUnit); statErr != nil || info.Size() == 0 {
+		return err
+	}
+	// The unit is written, but systemctl refused it. The library ignores
+	// XDG_CONFIG_HOME, so systemd may be looking elsewhere; enabling by
 	// path links the unit in, or at least tells us what is wrong.
-	_, err := systemctl(ctx, "enable", s.ownUnit)
+	_, err = systemctl(ctx, "enable", s.ownUnit)
 	return err
 }
 
@@ -97,18 +100,19 @@ func (s *systemdUser) uninstall(ctx context.Context) error {
 		return os.Remove(s.ownUnit)
 	}
 	// systemctl cannot stop a unit that it failed to load.
-	if err := s.stop(ctx); err != nil && s.state(ctx) == Running {
+	if err := s.library.Stop(); err != nil && s.state(ctx) == Running {
 		return err
 	}
 	_, _ = systemctl(ctx, "reset-failed", systemd.UnitName) // fails unless there is a failure to forget
-	if err := tellUnit(ctx, "disable"); err != nil || s.file() == s.packagedUnit {
+	if s.file() == s.packagedUnit {
+		_, err := systemctl(ctx, "disable", systemd.UnitName)
 		return err
 	}
-	if err := os.Remove(s.ownUnit); err != nil {
+	if err := s.library.Uninstall(); err != nil {
 		return err
 	}
 	s.removeLeftovers()
-	return reload(ctx)
+	return nil
 }
 
 // removeLeftovers removes the link that starts the unit at login, if it is still there,
@@ -126,17 +130,17 @@ func (s *systemdUser) start(ctx context.Context) error {
 	if err := s.loadPackaged(ctx); err != nil {
 		return err
 	}
-	return tellUnit(ctx, "start")
+	return s.library.Start()
 }
 
 func (s *systemdUser) restart(ctx context.Context) error {
 	if err := s.loadPackaged(ctx); err != nil {
 		return err
 	}
-	return tellUnit(ctx, "restart")
+	return s.library.Restart()
 }
 
-func (s *systemdUser) stop(ctx context.Context) error { return tellUnit(ctx, "stop") }
+func (s *systemdUser) stop(context.Context) error { return s.library.Stop() }
 
 // loadPackaged tells systemd about a unit that a package added or changed. The
 // package manager cannot reach into users' sessions to do that.
@@ -144,7 +148,8 @@ func (s *systemdUser) loadPackaged(ctx context.Context) error {
 	if s.file() != s.packagedUnit {
 		return nil
 	}
-	return reload(ctx)
+	_, err := systemctl(ctx, "daemon-reload")
+	return err
 }
 
 func (s *systemdUser) state(ctx context.Context) State {

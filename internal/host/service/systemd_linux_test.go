@@ -59,8 +59,8 @@ func TestInstallUpgradeUninstall(t *testing.T) {
 	m = manager(t, "/a b/50%/$x/{{.Path}}/planwatchd")
 	must(t, m.Install(t.Context()))
 	wantCalls(t, calls(), "show-environment", "enable", "daemon-reload", "restart")
-	wantUnit(t, m, `ExecStart="/a b/50%%/$x/{{.Path}}/planwatchd" serve`)
-	wantUnit(t, m, `Environment="PATH=/a b:/{{c}}"`)
+	wantUnit(t, m, `ExecStart="/a b/50%%/$x/\x7b\x7b.Path}}/planwatchd" serve`)
+	wantUnit(t, m, `Environment="PATH=/a b:/\x7b\x7bc}}"`)
 
 	must(t, m.Uninstall(t.Context()))
 	wantCalls(t, calls(), "show-environment", "stop", "reset-failed", "disable", "daemon-reload")
@@ -111,7 +111,7 @@ func TestFailedInstallChangesNothing(t *testing.T) {
 }
 
 func TestUnitOutsideTheSearchPathIsLinked(t *testing.T) {
-	calls := stubSystemd(t, `[ "$*" != '--user enable planwatchd.service' ]`)
+	calls := stubSystemd(t, `[ "$*" != 'enable --user planwatchd.service' ]`)
 	m := manager(t, "/bin/planwatchd")
 	must(t, m.Install(t.Context()))
 	wantCalls(t, calls(), "show-environment", "enable", "enable "+m.File(), "restart")

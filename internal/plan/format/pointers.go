@@ -21,6 +21,9 @@ type Pointer struct {
 	planOf func(name string) string
 }
 
+// IsFor reports whether a plan is one of the pointer's tool.
+func (p Pointer) IsFor(of *plan.Plan) bool { return p.Format == of.Format.Name }
+
 // Pointers returns those of spec-kit, planning-with-files and Conductor.
 func Pointers() []Pointer {
 	return []Pointer{

@@ -45,7 +45,7 @@ func (w Workspace) firstPlanOf(dir string, paths []string) *File {
 func (w Workspace) CheckPointer(f *File, getenv func(string) string) error {
 	for _, pointer := range format.Pointers() {
 		paths := pointer.ByVariable(getenv)
-		if pointer.Format != f.Plan.Format.Name || paths == nil {
+		if !pointer.IsFor(f.Plan) || paths == nil {
 			continue
 		}
 		if _, err := w.Rel(absIn(w.Root, paths[0])); err != nil {

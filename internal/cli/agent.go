@@ -20,7 +20,7 @@ func agentFlags(cmd *cobra.Command) func() (approval.AgentRequest, error) {
 	flags := cmd.Flags()
 	flags.StringVar(&request.Name, "agent", "", "hand prose actions to the headless agent `NAME`; A,B falls back to B")
 	replans := flags.Int("replans", 0, "let an agent add up to `N` alternatives, without commands, for actions that fail")
-	planCheck := flags.String("check", "", "run the command `CMD` after each of the agent's steps, which must not break it")
+	planCheck := flags.String("check", "", "run `CMD` after each of the agent's steps, which must not break it")
 	reviewer := flags.String("review", "", "have the agent `NAME` review each step that passes its checks")
 	network := flags.Bool("network", false, "let the agent's commands use the network")
 	flags.IntVar(&request.Caps.Jobs, "jobs", 0, "let up to `N` agents work at once, where the plan allows it (default 3)")

@@ -86,7 +86,8 @@ func (tx *Tx) warnOfUnlandedWork(f *planfiles.File, record *ledger.Record, chang
 		}
 	}
 	for n := range f.Plan.Actions {
-		ends := !after.Nodes[n.Index].State.Open() || after.Status == plan.StatusAbandoned || engine.IsDiscarded(after.Nodes[n.Index])
+		marked := after.Nodes[n.Index]
+		ends := !marked.State.Open() || after.Status == plan.StatusAbandoned || engine.IsDiscarded(marked)
 		if step := record.Attempts.Of(n); ends && work[n.Key].Unlanded && step != nil && step.Phase != attempt.Over {
 			tx.Warn("%s", view.Stranded(n).For(tx.Project.AddressOf(f)))
 		}

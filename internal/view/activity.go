@@ -102,7 +102,8 @@ func TrialNotes(tried []proof.Outcome) (notes []string) {
 		}
 	}
 	if len(passing) > 0 {
-		notes = append(notes, "note: these steps' checks pass already, so only a new test can verify them: "+PathList(passing))
+		notes = append(notes,
+			"note: these steps' checks pass already, so only a new test can verify them: "+PathList(passing))
 	}
 	return notes
 }

@@ -18,13 +18,14 @@ func goesOn() hint.Hint { return hint.New("%s goes on from here", hint.Run) }
 
 func replanHint() hint.Hint { return hint.New("%s has an agent propose another way", hint.Replan) }
 
+const nothingLost = ". Nothing is marked failed or undone"
+
 // agentWords words the endings that only a run with an agent has. found is false for any other.
 func agentWords(t run.Transition) (words run.Description, found bool) {
 	name := "the plan"
 	if t.Node != nil {
 		name = nodeName(t.Node)
 	}
-	const nothingLost = ". Nothing is marked failed or undone"
 	switch t.Cause {
 	case run.AgentBlocked:
 		words = say("the agent needs a person for "+name+": "+t.Detail,
@@ -35,45 +36,22 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 				"if it needs those calls, %s; then %s. Otherwise %s settles it; %s",
 				t.Fix, goesOn(), hint.Answer.With(t.Node.ID, "TEXT"), markHint(t.Node.ID))
 		}
-	case run.CheckRefused:
-		words = say("a check of "+name+" is confined, and was refused "+text.Line(t.Detail, 300)+nothingLost,
-			"if it should write there, add that folder to `writable` in the config; `confine: false` lifts all its limits. "+
-				"Then %s", goesOn())
 	case run.AttemptInterrupted:
 		words = say("an attempt at "+name+" was interrupted, and no check shows that it is done",
 			"%s shows its work so far; after %s, %s; %s", hint.Diff.With(t.Node.ID), hint.Retry, goesOn(), markHint(t.Node.ID))
-	case run.PlanCheckFailsAtStart:
-		words = say("--check fails before any work, so nothing was spent: "+t.Detail,
-			"it fails in your checkout too. Mend that, or give another --check; then %s or %s begins", hint.Run, hint.Enqueue)
-	case run.CopyFailsPlanCheck:
-		fix := "it may depend on the checkout's path, its git remotes or tags, or build output. Give a --check that does not"
-		if len(t.Paths) > 0 {
-			fix = "the copy lacks " + PathList(t.Paths) + ". Raise copy_limit in the config, or give another --check"
-		}
-		words = say("--check passes in your checkout but fails in the agent's copy, so nothing was spent: "+t.Detail,
-			"%s; then %s or %s begins", fix, hint.Run, hint.Enqueue)
-	case run.CheckCannotStart:
-		words = say(name+" cannot be checked: "+t.Detail+nothingLost, "install it, or change the check; then %s", goesOn())
-	case run.BreaksEarlier:
-		words = say("the work of "+name+" has not landed, since "+t.Detail+nothingLost,
-			"if that check was meant to hold only for a while, add the line `Recheck: no` under %s; then %s. "+
-				"Otherwise %s gives it more attempts, and %s shows its work",
-			t.Earlier, goesOn(), hint.Retry, hint.Diff.With(t.Node.ID))
-	case run.FinalCheckFails:
-		words = say("the check of "+name+" does not hold on the plan's final files: "+t.Detail+nothingLost,
-			"mend that or, if it was meant to hold only for a while, add the line `Recheck: no` under it; then %s", goesOn())
-	case run.PlanCheckFailsAtEnd:
-		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then %s", goesOn())
 	case run.LandingConflict:
-		words = say("the work of "+name+" has not landed, since it conflicts with changes made meanwhile to "+PathList(t.Paths),
+		words = say("the work of "+name+" has not landed, since it conflicts with changes made meanwhile to "+
+			PathList(t.Paths),
 			"%s shows that work; %s or %s gives it another attempt on the files as they are now; %s",
 			hint.Diff.With(t.Node.ID), hint.Run, hint.Enqueue, markHint(t.Node.ID))
 	case run.EditedSinceLanding:
-		words = say("the work of "+name+" was not taken out, since these have been edited since it landed: "+PathList(t.Paths),
+		words = say("the work of "+name+" was not taken out, since these have been edited since it landed: "+
+			PathList(t.Paths),
 			"%s shows that work; once it is undone, %s lets the plan go on",
 			hint.Diff.With(t.Node.ID), hint.Mark.With(t.Node.ID, "rolled-back"))
 	case run.HeldBack:
-		words = say(name+" is not done ("+t.Detail+"), but its changes to these were held back: "+PathList(t.Paths)+nothingLost,
+		words = say(name+" is not done ("+t.Detail+"), but its changes to these were held back: "+
+			PathList(t.Paths)+nothingLost,
 			"to let them land, name them in the text or the Files: line of %s, "+
 				"or make those changes yourself; then %s. %s gives it up",
 			cmp.Or(t.Earlier, t.Node.ID), goesOn(), hint.Mark.With(t.Node.ID, "failed"))
@@ -101,6 +79,41 @@ func agentWords(t run.Transition) (words run.Description, found bool) {
 		words = say(fmt.Sprintf("the plan has cost $%.2f, and its cap is $%.2f, at %s%s",
 			t.Spend.USD, t.Caps.MaxCost, name, nothingLost),
 			"with a higher --max-cost, %s; %s sets the spend back to zero", goesOn(), hint.Retry)
+	default:
+		return checkWords(t, name)
+	}
+	return words, true
+}
+
+// checkWords is agentWords for the endings that a check has caused.
+func checkWords(t run.Transition, name string) (words run.Description, found bool) {
+	switch t.Cause {
+	case run.CheckRefused:
+		words = say("a check of "+name+" is confined, and was refused "+text.Line(t.Detail, 300)+nothingLost,
+			"if it should write there, add that folder to `writable` in the config; `confine: false` lifts all its limits. "+
+				"Then %s", goesOn())
+	case run.PlanCheckFailsAtStart:
+		words = say("--check fails before any work, so nothing was spent: "+t.Detail,
+			"it fails in your checkout too. Mend that, or give another --check; then %s or %s begins", hint.Run, hint.Enqueue)
+	case run.CopyFailsPlanCheck:
+		fix := "it may depend on the checkout's path, its git remotes or tags, or build output. Give a --check that does not"
+		if len(t.Paths) > 0 {
+			fix = "the copy lacks " + PathList(t.Paths) + ". Raise copy_limit in the config, or give another --check"
+		}
+		words = say("--check passes in your checkout but fails in the agent's copy, so nothing was spent: "+t.Detail,
+			"%s; then %s or %s begins", fix, hint.Run, hint.Enqueue)
+	case run.CheckCannotStart:
+		words = say(name+" cannot be checked: "+t.Detail+nothingLost, "install it, or change the check; then %s", goesOn())
+	case run.BreaksEarlier:
+		words = say("the work of "+name+" has not landed, since "+t.Detail+nothingLost,
+			"if that check was meant to hold only for a while, add the line `Recheck: no` under %s; then %s. "+
+				"Otherwise %s gives it more attempts, and %s shows its work",
+			t.Earlier, goesOn(), hint.Retry, hint.Diff.With(t.Node.ID))
+	case run.FinalCheckFails:
+		words = say("the check of "+name+" does not hold on the plan's final files: "+t.Detail+nothingLost,
+			"mend that or, if it was meant to hold only for a while, add the line `Recheck: no` under it; then %s", goesOn())
+	case run.PlanCheckFailsAtEnd:
+		words = say("every action is done, but --check fails: "+t.Detail, "mend that; then %s", goesOn())
 	default:
 		return words, false
 	}

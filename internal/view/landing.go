@@ -10,7 +10,8 @@ import (
 func Stranded(n *plan.Node) hint.Hint {
 	apply := hint.Diff.With(n.ID)
 	apply.PipeTo = "git apply"
-	return hint.New("the agent's work on %s has not landed, and no run will land it now; %s puts it in your files", n.ID, apply)
+	return hint.New("the agent's work on %s has not landed, and no run will land it now; %s puts it in your files",
+		n.ID, apply)
 }
 
 // StrandedByRemoval is Stranded for an action that is no longer in its plan. id is that from run.Removed.
@@ -29,7 +30,8 @@ func Rechecking(n *plan.Node) string {
 func TakenOut(n *plan.Node, reinstalled []string) []string {
 	lines := []string{"↩ Took the work of " + n.ID + " out again"}
 	if len(reinstalled) > 0 {
-		lines = append(lines, "  Installed packages are left as they are, since these have changed again: "+PathList(reinstalled))
+		lines = append(lines,
+			"  Installed packages are left as they are, since these have changed again: "+PathList(reinstalled))
 	}
 	return lines
 }

@@ -95,7 +95,8 @@ func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.K
 		*list = append(*list, run.Tally{
 			Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend,
 			Agent:      step.Agent,
-			CheckFiles: step.CheckFiles, ChangedTests: step.ChangedTests, Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
+			CheckFiles: step.CheckFiles, ChangedTests: step.ChangedTests,
+			Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
 		})
 	}
 	hasFailed := n.State == plan.Failed || n.State == plan.Blocked

@@ -162,7 +162,8 @@ func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 		rows = append(rows, exactRows("writable", path)...)
 	}
 	if terms.Replans > 0 {
-		replans := "up to " + text.Count(terms.Replans, "time") + ", an agent adds steps that you have not seen, but no command"
+		replans := "up to " + text.Count(terms.Replans, "time") +
+			", an agent adds steps that you have not seen, but no command"
 		rows = append(rows, ReviewRow{Role: "replans", Text: replans})
 	}
 	caps := text.Count(attempts, "attempt") + " a step, " + maxTime(terms.Caps) + " a run, and "

@@ -180,7 +180,8 @@ func Environment(env []string, role Role, step string, attempt int) []string {
 		}
 	}
 	return append(kept,
-		"PLANWATCHD_ROLE="+string(role), "PLANWATCHD_STEP="+step, "PLANWATCHD_ATTEMPT="+strconv.Itoa(attempt), "PLANWATCHD_OFF=1")
+		"PLANWATCHD_ROLE="+string(role), "PLANWATCHD_STEP="+step,
+		"PLANWATCHD_ATTEMPT="+strconv.Itoa(attempt), "PLANWATCHD_OFF=1")
 }
 
 // absoluteFolders drops the relative folders of PATH, so that a project cannot supply the agent's binary or the

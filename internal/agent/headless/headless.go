@@ -64,7 +64,7 @@ type Ending uint8
 const (
 	Answered   Ending = iota // the program ended its turn; the work may still have failed
 	TimedOut                 // we ended it
-	Mishap                   // a full context, a malformed reply, a late error or a signal, which a fresh turn may not meet
+	Mishap                   // a full context, a malformed reply, a late error or a signal
 	Limited                  // a usage limit or an outage, which waiting may cure
 	Trouble                  // a bad login, a missing program or one that cannot begin, which needs a person
 	OverBudget               // it stopped at Request.BudgetUSD

@@ -122,7 +122,8 @@ func agentJob(d run.Directive) Job {
 	}
 }
 
-// rollBackInCopy runs the Rollback command of a step that never landed. Work that no longer fits the checkout is left out.
+// rollBackInCopy runs the Rollback command of a step that never landed.
+// Work that no longer fits the checkout is left out.
 func (r *runner) rollBackInCopy(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
 	if _, err := work.Resume(ctx, d.Node.Key); err != nil {
 		return run.Result{}, err

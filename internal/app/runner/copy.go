@@ -44,7 +44,9 @@ func (r *runner) sayLeftBehind(work *worklog.Writer) {
 }
 
 // repositoryVariables would lead git from the copy to the user's own repository.
-var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
+var repositoryVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+}
 
 // enter has the shell start its jobs in the copy, until leave is called. Their environment names the copy wherever
 // it named the checkout, as that of an activated virtualenv does.

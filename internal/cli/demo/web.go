@@ -34,6 +34,7 @@ func Web(ctx context.Context, executable string, out, notes term.Screen) error {
 		notes.Lines("", "Open this address. Answer the question, read a diff, reject a step. Ctrl-C removes it all.",
 			notes.Paint(term.Faint, "The command line works on it too, after: export PLANWATCHD_HOME="+
 				text.ShellWord(d.home)+"; cd "+text.ShellWord(d.project)), "")
+		defer d.cancelRuns(context.WithoutCancel(ctx))
 		page := d.command(ctx, "web")
 		page.Stdout = out.Writer
 		if err := page.Run(); ctx.Err() == nil {
@@ -41,6 +42,11 @@ func Web(ctx context.Context, executable string, out, notes term.Screen) error {
 		}
 		return nil
 	})
+}
+
+// cancelRuns ends a run that an answer has woken. It would outlive the daemon, and write to the folder that is removed.
+func (d *demo) cancelRuns(ctx context.Context) {
+	_ = d.command(ctx, "cancel").Run() // there may be none
 }
 
 // night runs a plan that has a fallback, a changed test, a claim and a question, up to that question.

@@ -35,7 +35,8 @@ func (l Log) Patch(ctx context.Context, checkout string, p *plan.Plan, n *plan.N
 func (l Log) filesFor(h *history, p *plan.Plan, n *plan.Node) []string {
 	files := l.filesOf(h.filter(func(e entry) bool {
 		action := p.Node(e.Node)
-		return e.isLive() && !e.Pending && (n == nil || action != nil && (action.IsWithin(n) || slices.Contains(n.Children, action)))
+		return e.isLive() && !e.Pending &&
+			(n == nil || action != nil && (action.IsWithin(n) || slices.Contains(n.Children, action)))
 	}))
 	if n != nil && (len(files) == 0 || h.Steps[n.Key] != nil && h.Steps[n.Key].HasChanges) {
 		return l.filesNotInPlace(h, n)

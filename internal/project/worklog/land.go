@@ -102,8 +102,8 @@ func (w *Writer) reinstalledBy(reversal entry) []string {
 // isAmong reports whether a path from the top lies in one of some paths from the checkout. No paths mean all.
 func (w *Writer) isAmong(paths []string, path string) bool {
 	abs := filepath.Join(w.copy.Top(), path) + "/"
-	return len(paths) == 0 ||
-		slices.ContainsFunc(paths, func(p string) bool { return strings.HasPrefix(abs, filepath.Join(w.site.Checkout, p)+"/") })
+	holdsIt := func(p string) bool { return strings.HasPrefix(abs, filepath.Join(w.site.Checkout, p)+"/") }
+	return len(paths) == 0 || slices.ContainsFunc(paths, holdsIt)
 }
 
 // merge makes the changes of d in the checkout, as the entry e.

@@ -93,7 +93,7 @@ func (r *rig) patch(n *plan.Node) patch.Patch {
 func (r *rig) restart() {
 	r.Helper()
 	var err error
-	r.Writer, err = r.Writer.Log.Writer(r.Context(), r.site)
+	r.Writer, err = Open(r.dir).Writer(r.Context(), r.site)
 	must(r.T, err)
 }
 

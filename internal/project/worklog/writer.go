@@ -167,7 +167,8 @@ func (w *Writer) HasTouched(action plan.NodeKey) bool { return slices.Contains(w
 // LeftBehind returns what the copy lacks.
 func (w *Writer) LeftBehind() []workcopy.LeftBehind { return w.leftBehind }
 
-// sync makes the copy equal to the checkout. The build output of resumed may stay, and that of other unlanded work goes.
+// sync makes the copy equal to the checkout.
+// The build output of resumed may stay, and that of other unlanded work goes.
 func (w *Writer) sync(ctx context.Context, resumed plan.NodeKey) (err error) {
 	w.holds = 0
 	w.clashes = false

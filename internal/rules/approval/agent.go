@@ -227,7 +227,8 @@ func (a Approval) CoversAgent(w Words, terms AgentTerms) bool {
 // Has reports whether a person has seen a piece.
 func (a Approval) Has(piece Piece) bool {
 	sum := piece.Sum()
-	return slices.ContainsFunc(a.Items, func(item Item) bool { return item.Text == sum && item.isForAgent() && !item.Unseen })
+	return slices.ContainsFunc(a.Items,
+		func(item Item) bool { return item.Text == sum && item.isForAgent() && !item.Unseen })
 }
 
 // NotesOf returns the approved notes of a handed-over action.

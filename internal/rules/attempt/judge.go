@@ -101,8 +101,13 @@ func Judge(a Findings) Verdict {
 	case a.Broken != nil && !isRed:
 		broken := "it breaks the check of " + a.Broken.Check.Step + ": " + a.Broken.Result.Failure
 		return a.again(BreaksEarlier, broken, a.Broken.Result.Output)
+	}
+	return a.judgeProof(why)
+}
 
-	// It is done, and its check proves nothing.
+// judgeProof is the rest of the table, for work that is done. why is the agent's reason.
+func (a Findings) judgeProof(why string) Verdict {
+	switch {
 	case a.NeedsRewrite != nil:
 		return Verdict{Ruling: Weakened, Why: onlyBecause("it", a.NeedsRewrite) + ", and it says why: " + why}
 	case a.NeedsEither != nil:
@@ -113,7 +118,7 @@ func Judge(a Findings) Verdict {
 		return Verdict{Ruling: Weakened, Why: a.Doubt}
 	case a.ChangedNothing:
 		return Verdict{Ruling: Claimed, Why: "it changed no file"}
-	case answer.Outcome == Red: // its check is not run again, so it cannot be verified on the final files
+	case a.Answer.Outcome == Red: // its check is not run again, so it cannot be verified on the final files
 		return Verdict{Ruling: Claimed, Why: "it leaves a test failing on purpose: " + why}
 	case a.OnlyCheckFiles:
 		return Verdict{Ruling: Claimed, Why: "it changed nothing but tests and other check files"}

@@ -44,7 +44,8 @@ const (
 	// EnterCopy readies the copy for an attempt, with the step's work so far. As a directive of its own, it also has
 	// the step stored before the plan says that it has begun, or a kill in between would make it look like someone else's.
 	EnterCopy
-	// Attempt gives an action to the agent, and saves its work. It is marked in progress first, and the attempt is counted.
+	// Attempt gives an action to the agent, and saves its work.
+	// It is marked in progress first, and the attempt is counted.
 	Attempt
 	// Judge runs the checks on that work, in the copy, and the experiments that it calls for.
 	Judge

@@ -213,7 +213,8 @@ func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 		c.Attempts.NoteFilesChanged()
 	}
 	c.undermine(p, passed.Undermined, attempt.Undermined(n.ID, passed.Needed))
-	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Done, Only: append([]plan.NodeKey{n.Key}, step.Covers...)})
+	given := append([]plan.NodeKey{n.Key}, step.Covers...)
+	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Done, Only: given})
 	step.Why = passed.Unproven
 	if doubt := step.Review.Doubt; doubt != "" {
 		step.Why = strings.TrimSuffix(doubt+"; "+step.Why, "; ")

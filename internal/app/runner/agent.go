@@ -31,6 +31,8 @@ type Conversation struct {
 	Prompt, Step string
 	Attempt      int
 	Timeout      time.Duration
+	// OnSpend, if set, is told what the turn has used so far, each time that grows.
+	OnSpend func(headless.Spend)
 	// Confinement is nil unless the whole program runs in our sandbox.
 	Confinement *confine.Rules
 	// SandboxDoubt is why the program's own sandbox may not start, or nil.
@@ -43,6 +45,7 @@ func (sh *shell) converse(ctx context.Context, job Job, c Conversation) (turn he
 		limited, stop := context.WithCancel(limited)
 		defer stop()
 		heard := newListener(c.Program, sh.log, onLine, stop)
+		heard.onSpend = c.OnSpend
 		heard.reader.StopAt(c.Request.BudgetUSD)
 		heard.reader.DoubtSandbox(c.SandboxDoubt)
 		exit, err := sh.spawnAgent(limited, c, heard)

@@ -24,6 +24,10 @@ type Hooks struct {
 	Executable string
 	// Fallback is the planwatchd on the PATH, if Executable is gone. Outdated hooks may not use it.
 	Fallback string
+	// HasPlugin says that Claude Code's plugin is turned on, which supplies any hook that is Missing.
+	HasPlugin bool
+	// HasSkill says that the skill is in the place where Install puts it.
+	HasSkill bool
 }
 
 // Inspect reads an agent's settings and changes nothing.
@@ -38,6 +42,7 @@ func Inspect(name agent.Name, o Options) (Hooks, error) {
 	}
 	hooks, err := inspect()
 	hooks.Present = safefile.Exists(j.dir)
+	hooks.HasSkill = safefile.Exists(j.skillPath())
 	if err != nil {
 		return hooks, err
 	}
@@ -55,6 +60,7 @@ func (j *job) inspectHookFile() (Hooks, error) {
 	if err != nil {
 		return hooks, err
 	}
+	hooks.HasPlugin = hasEnabledPlugin(doc)
 	trust, err := j.readTrust()
 	if err != nil {
 		return hooks, err

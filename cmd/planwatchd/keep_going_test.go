@@ -225,7 +225,8 @@ func TestReplanByHandKeepsToTheApprovedCost(t *testing.T) {
 func TestAnUnusableProposalCountsTowardsTheCost(t *testing.T) {
 	u := withStandIn(t, oneStep, `echo '{"type":"result","subtype":"success","result":"RESULT: failed: no","total_cost_usd":1}'`)
 	u.standInForClaude("")
-	u.exits(1, "run", "--agent", "claude", "--max-cost", "3.5", "--yes")
+	u.exits(0, "approve", "--agent", "claude", "--max-cost", "3.5", "--yes")
+	u.exits(1, "run", "--agent", "claude")
 	u.exits(1, "replan", "--yes")
 	calls := u.read("../calls")
 	u.contains(u.refused(1, "replan", "--yes"), "cap on cost")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,13 +16,13 @@ import (
 func (l *lab) outside(checks ...proof.Check) (digest string) {
 	const largest = 1 << 20
 	c := l.work.Copy()
-	getenv := sandbox.Getenv(l.runner.shell.env)
+	home := sandbox.Getenv(l.runner.shell.env)("HOME")
 	for _, check := range checks {
 		for _, file := range proof.Programs(check.Command) {
-			if inHome, found := strings.CutPrefix(file, "~/"); found {
-				file = "$HOME/" + inHome
+			if first, rest, _ := strings.Cut(file, "/"); first == "~" || first == "$" { // the latter may be $HOME
+				file = filepath.Join(home, rest)
 			}
-			file = c.Translate(l.runner.translate(os.Expand(file, getenv)))
+			file = c.Translate(l.runner.translate(file))
 			if !filepath.IsAbs(file) {
 				file = filepath.Join(c.WorkDir(), file)
 			}

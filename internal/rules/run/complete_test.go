@@ -22,6 +22,11 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 	type obstacles [4]run.Obstacle // for Unasked, ByRun, ByMark and ByArchive
 	all := func(o run.Obstacle) obstacles { return obstacles{o, o, o, o} }
 	awaiting := &attempt.History{AwaitsFinalChecks: true}
+	unchecked := func(known evidence.Kind) run.Completion {
+		steps := []attempt.Step{{Action: tree(t, finished).doc.Plan.Find("1.1").Key, Attempts: 1}}
+		attempts := &attempt.History{LacksFinalChecks: true, Steps: steps}
+		return run.Completion{HasAgent: true, Attempts: attempts, Evidence: evidence.Facts{1: known}}
+	}
 	checkFailed := &attempt.History{PlanCheck: proof.Result{Ran: true, Failure: "exit 1"}}
 	for name, c := range map[string]struct {
 		body   string
@@ -43,6 +48,8 @@ func TestWhatKeepsEachCompleterFromCompletingAPlan(t *testing.T) {
 		"--check failed, and dropped": {body: finished, given: run.Completion{Attempts: checkFailed}, want: all(free)},
 		"--check, and no attempt":     {body: finished, given: run.Completion{HasAgent: true, HasPlanCheck: true, Attempts: &attempt.History{}}, want: all(free)},
 		"final checks are due":        {body: finished, given: run.Completion{HasAgent: true, Attempts: awaiting}, want: obstacles{run.FinalChecksDue, run.FinalChecksDue, free, free}},
+		"a verified step lacks them":  {body: finished, given: unchecked(evidence.Seen), want: obstacles{run.FinalChecksDue, run.FinalChecksDue, run.FinalChecksDue, free}},
+		"a claimed step lacks them":   {body: finished, given: unchecked(evidence.Unproven), want: all(free)},
 		"the agent was dropped":       {body: finished, given: run.Completion{Attempts: awaiting}, want: all(free)},
 		"an open box":                 {body: finished + box, want: obstacles{run.OpenBoxes, free, free, free}},
 		"a box of more work":          {body: finished + moreWork, want: obstacles{run.OpenBoxes, run.OpenBoxes, run.OpenBoxes, free}},

@@ -93,7 +93,7 @@ func (c *Copy) RemoveStrays() error { return c.mirror(true) }
 func Strays(ctx context.Context, o Options) (paths []string, err error) {
 	up := ""
 	for inner := Layout(ctx, o).CopyTop; inner != o.Dir; inner = filepath.Dir(inner) {
-		up += "../"
+		up = filepath.Join(up, "..")
 		entries, err := os.ReadDir(filepath.Dir(inner))
 		if err != nil {
 			return nil, err
@@ -101,7 +101,7 @@ func Strays(ctx context.Context, o Options) (paths []string, err error) {
 		for _, e := range entries {
 			isOurs := e.Name() == filepath.Base(inner) || strings.HasPrefix(e.Name(), ".planwatchd-")
 			if !isOurs && e.Type() != fs.ModeSymlink {
-				paths = append(paths, up+e.Name())
+				paths = append(paths, filepath.Join(up, e.Name()))
 			}
 		}
 	}

@@ -23,6 +23,9 @@ const (
 	PlanBackwards  EventType = "plan.went_backwards"
 )
 
+// StepWaiting is only in notices. It says that a step needs a person, while its run goes on with others.
+const StepWaiting EventType = "step.waiting"
+
 // Event is one line of the daemon's event stream.
 type Event struct {
 	Type        EventType        `json:"type"`

@@ -60,7 +60,7 @@ func drawAgentProposal(s term.Screen, a *runs.AgentProposal) {
 	s.Lines("The agent " + view.AgentName(a.AgentTerms) + " would be given these words:")
 	drawReview(s, view.WordsRows(a.Words, a.Last))
 	s.Lines("It would work on these terms:")
-	drawReview(s, view.TermsRows(a.AgentTerms, a.Attempts))
+	drawReview(s, append(view.TermsRows(a.AgentTerms, a.Attempts), view.OverlapRows(a.AtOnce, a.Racing)...))
 	s.Lines(a.Copy.Lines()...)
 	s.Lines(view.AgentCautions(a.AgentTerms, a.ProjectSettings)...)
 }

@@ -69,15 +69,12 @@ func (tx *ReadTx) MayComplete(
 	return run.MayComplete(c), c.Run
 }
 
-// RunInAttempt returns the run whose agent is at work on a plan that has been seen, or 0.
-func (tx *ReadTx) RunInAttempt(f *planfiles.File) int {
+// RunInAttempt returns the run whose agent is at work on a plan that has been seen, or nil.
+func (tx *ReadTx) RunInAttempt(f *planfiles.File) *run.Record {
 	if !tx.Ledger.Plans[f.Path].Attempts.IsUnderWay() {
-		return 0
+		return nil
 	}
-	if r := tx.Project.LiveRun(f.Path); r != nil {
-		return r.ID
-	}
-	return 0
+	return tx.Project.LiveRun(f.Path)
 }
 
 // attendingRun returns the run that is executing the plan, or that will go on with it unasked, or nil.

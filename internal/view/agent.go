@@ -127,7 +127,8 @@ func AgentEvent(i run.Event) string {
 	case run.Reopened:
 		return "↻ " + i.Node.ID + " is reopened, since " + text.Line(i.Detail, 300)
 	case run.HeldUp:
-		return "‖ " + i.Node.ID + " needs a person, while the steps beside it go on: " + text.Line(i.Detail, 300)
+		message, fix := HeldUpNotice(i.Ending)
+		return "‖ " + text.EscapeLines(message) + "\n  " + fix.String()
 	case run.AgentIsOut:
 		return "  " + text.Line(i.Detail, 300)
 	case run.Replanned:
@@ -154,4 +155,13 @@ func WaitingOut(d run.Directive) string {
 func AttemptError(runID int) error {
 	return fault.New(fault.Conflict, "run %d has handed a step to an agent, and records the outcome itself", runID).
 		WithHint("if you are that agent, end with the RESULT line; otherwise `planwatchd cancel %d` stops it", runID)
+}
+
+// HeldUpNotice words an ending that waits while other steps go on.
+func HeldUpNotice(t run.Transition) (message string, fix hint.Hint) {
+	fix = hint.Text("The steps beside it go on, and the run then says what to do.")
+	if t.Cause == run.AgentBlocked {
+		fix = hint.New("The steps beside it go on, and %s lets it join them.", hint.Answer.With(t.Node.ID, "TEXT"))
+	}
+	return Transition(t).Message, fix
 }

@@ -15,8 +15,10 @@ import (
 // Run is a run as the surfaces show it.
 type Run struct {
 	run.Info
-	// Activity is what it is doing, if it is running and has an agent.
-	Activity *run.Activity `json:"activity,omitempty"`
+	// Activities are what it is doing, if it is running and has an agent: its lanes in order, and then any other job.
+	// Activity is the first.
+	Activities []run.Activity `json:"activities,omitempty"`
+	Activity   *run.Activity  `json:"activity,omitempty"`
 	// Summary is where it left the plan, if it has an agent and is neither queued nor running.
 	Summary *run.Summary `json:"summary,omitempty"`
 	// SummaryAddress names the plan, which may be archived, in the summary's hints.

@@ -104,6 +104,17 @@ func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 	return append(rows, ReviewRow{Role: "caps", Text: caps})
 }
 
+// OverlapRows says how many agents may work at once, if several may, and which alternatives race.
+func OverlapRows(atOnce int, racing []string) (rows []ReviewRow) {
+	if atOnce > 1 {
+		rows = append(rows, ReviewRow{Role: "jobs", Text: fmt.Sprintf("up to %d agents at once, each in its own copy", atOnce)})
+	}
+	if len(racing) > 0 {
+		rows = append(rows, ReviewRow{Role: "race", Text: PathList(racing) + ": all are paid for, and one of each OR lands"})
+	}
+	return rows
+}
+
 func commandLine(program headless.Program, request headless.Request) string {
 	var words []string
 	for _, word := range program.CommandLine(request) {

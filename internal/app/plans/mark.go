@@ -74,10 +74,10 @@ func Mark(ctx context.Context, deps *app.Deps, target app.Target, request MarkRe
 
 // attempt makes the mark, unless it must be refused or a check must come first.
 func (m *marking) attempt(tx *project.Tx, f *planfiles.File, record *ledger.Record) (archive string, err error) {
-	if id := tx.Read.RunInAttempt(f); id != 0 {
-		return "", view.AttemptError(id)
-	}
 	n := f.Plan.Find(m.ID)
+	if r := tx.Read.RunInAttempt(f); r != nil && !r.AllowsMarkBeside(f.Plan, n, m.Outcome) {
+		return "", view.AttemptError(r.ID)
+	}
 	if meant := record.Moved(tx.Read.Session(), f.Plan, m.ID); meant != nil {
 		tx.Read.Tell(f, tx.Read.Session(), meant)
 		return "", view.MovedError(n, meant, m.Outcome)

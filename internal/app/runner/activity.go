@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,17 +17,17 @@ const noteEvery = 250 * time.Millisecond
 // It passes all that it hears on to another, which may be nil.
 type activityNote struct {
 	next  Observer
-	write func(*run.Activity)
+	write func([]run.Activity)
 
 	mu      sync.Mutex
-	current *run.Activity // nil between two jobs
-	due     *time.Timer   // nil unless a change is still to be written
+	current map[int]*run.Activity // by lane
+	due     *time.Timer           // nil unless a change is still to be written
 }
 
 // shareActivity has the shell keep a note, until stop is called.
-func (sh *shell) shareActivity(write func(*run.Activity)) (stop func()) {
+func (sh *shell) shareActivity(write func([]run.Activity)) (stop func()) {
 	write(nil) // a process of this run that was killed may have left one
-	sh.activity = &activityNote{next: sh.observer, write: write}
+	sh.activity = &activityNote{next: sh.observer, write: write, current: map[int]*run.Activity{}}
 	sh.observer = sh.activity
 	return sh.activity.close
 }
@@ -38,30 +40,30 @@ func (sh *shell) showWait(job Job, until time.Time, why string) {
 	a := job.Activity(time.Now())
 	a.WaitsUntil = until
 	a.WaitsFor = sh.log.secrets.Redact(why)
-	sh.activity.set(&a)
+	sh.activity.set(job.Lane, &a)
 }
 
 func (n *activityNote) Begin(job Job) {
-	n.set(new(job.Activity(time.Now())))
+	n.set(job.Lane, new(job.Activity(time.Now())))
 	if n.next != nil {
 		n.next.Begin(job)
 	}
 }
 
-func (n *activityNote) Output(line string) {
+func (n *activityNote) Output(lane int, line string) {
 	n.mu.Lock()
-	if n.current != nil && line != "" {
-		n.current.Doing = text.Clip(line, 300)
+	if a := n.current[lane]; a != nil && line != "" {
+		a.Doing = text.Clip(line, 300)
 		n.schedule()
 	}
 	n.mu.Unlock()
 	if n.next != nil {
-		n.next.Output(line)
+		n.next.Output(lane, line)
 	}
 }
 
 func (n *activityNote) End(job Job, exit Exit) {
-	n.set(nil)
+	n.set(job.Lane, nil)
 	if n.next != nil {
 		n.next.End(job, exit)
 	}
@@ -73,10 +75,10 @@ func (n *activityNote) Say(message string) {
 	}
 }
 
-func (n *activityNote) set(a *run.Activity) {
+func (n *activityNote) set(lane int, a *run.Activity) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.current = a
+	n.current[lane] = a
 	n.schedule()
 }
 
@@ -92,7 +94,7 @@ func (n *activityNote) flush() {
 	defer n.mu.Unlock()
 	if n.due != nil {
 		n.due = nil
-		n.write(n.current)
+		n.write(n.inOrder())
 	}
 }
 
@@ -103,6 +105,19 @@ func (n *activityNote) close() {
 		n.due.Stop()
 	}
 	n.due = nil
-	n.current = nil
+	clear(n.current)
 	n.write(nil)
+}
+
+// inOrder returns the lanes' activities, and then that of the run's own shell, which changes most often.
+func (n *activityNote) inOrder() (all []run.Activity) {
+	for _, lane := range slices.Sorted(maps.Keys(n.current)) {
+		if a := n.current[lane]; a != nil && lane != 0 {
+			all = append(all, *a)
+		}
+	}
+	if a := n.current[0]; a != nil {
+		all = append(all, *a)
+	}
+	return all
 }

@@ -38,7 +38,7 @@ func (sh *shell) converse(ctx context.Context, job Job, c Conversation) (turn he
 	sh.track(ctx, job, c.Timeout, func(limited context.Context, onLine func(string)) (Exit, bool) {
 		limited, stop := context.WithCancel(limited)
 		defer stop()
-		heard := newListener(c.Program, sh.log, onLine, stop)
+		heard := newListener(job, c.Program, sh.log, onLine, stop)
 		exit, err := sh.spawnAgent(limited, c, heard)
 		if exit.CutOff && ctx.Err() == nil {
 			exit.CutOff = false

@@ -20,12 +20,12 @@ type listener struct {
 	overstay *time.Timer
 }
 
-func newListener(program headless.Program, log *runLog, onLine func(string), stop func()) *listener {
-	l := &listener{reader: program.NewReader(log.secrets.Redact), out: log.newOutput(onLine), stop: stop}
+func newListener(job Job, program headless.Program, log *runLog, onLine func(string), stop func()) *listener {
+	l := &listener{reader: program.NewReader(log.secrets.Redact), out: log.newOutput(job, onLine), stop: stop}
 	if l.reader.ReadsEvents() {
 		onLine = nil // a preset's warnings and stack traces are not what it is doing
 	}
-	l.errors = log.newOutput(onLine)
+	l.errors = log.newOutput(job, onLine)
 	return l
 }
 

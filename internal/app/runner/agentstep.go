@@ -94,6 +94,9 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 			result.Status = run.NotBegun
 			result.Err = err
 		}
+		if d.Lane != 0 {
+			work.Leave() // other work may land before its next turn, which must see that
+		}
 		return result
 	}
 	if d.Lane == 0 {

@@ -124,6 +124,7 @@ func (l *lab) job(m proof.Mix, check proof.Check) Job {
 	if d.Kind == run.Trial || d.Kind == run.Baseline {
 		job.Purpose = proof.BeforeWork
 	}
+	job.IsRoutine = job.Of != "" || d.Kind == run.Judge && m.Purpose == proof.BeforeWork
 	return job
 }
 

@@ -118,7 +118,10 @@ func (g *groupNotes) of(lane int) func([]procid.ID) {
 	}
 }
 
-// forLane returns a shell for one turn. It shares the log, and needs no closing.
+// forLane returns a shell for one turn. It shares the log and the observer, and needs no closing.
 func (sh *shell) forLane(d run.Directive) *shell {
-	return &shell{dir: sh.dir, env: sh.env, log: sh.log, null: sh.null, noteGroups: sh.notes.of(d.Lane)}
+	return &shell{
+		dir: sh.dir, env: sh.env, observer: sh.observer, log: sh.log, null: sh.null,
+		noteGroups: sh.notes.of(d.Lane),
+	}
 }

@@ -29,12 +29,14 @@ type Job struct {
 	// Purpose says why a check is run, and Of names the other step that it belongs to, if any.
 	Purpose proof.Purpose
 	Of      string
+	// IsRoutine marks a check that a person need only hear of if it fails the work.
+	IsRoutine bool
 }
 
 // Activity describes the job, which began at a time. It leaves out a shell's command, which may hold a secret.
 func (j Job) Activity(since time.Time) run.Activity {
 	a := run.Activity{
-		Node: j.Node, Label: j.Label, Role: j.Role,
+		Node: j.Node, Label: j.Label, Role: j.Role, Lane: j.Lane,
 		IsBaseline: j.Purpose == proof.BeforeWork, Purpose: j.Purpose, Of: j.Of,
 		Attempt: j.Attempt, Attempts: j.Attempts, Since: since, Spent: j.Spent,
 	}
@@ -65,10 +67,10 @@ type Exit struct {
 	Signs     output.Signs
 }
 
-// Observer follows a run. Output is called from other goroutines.
+// Observer follows a run. Its methods are called from several goroutines, and each lane has one job at a time.
 type Observer interface {
 	Begin(Job)
-	Output(line string)
+	Output(lane int, line string)
 	End(Job, Exit)
 	Say(message string)
 }

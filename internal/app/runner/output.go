@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -21,6 +22,7 @@ type runLog struct {
 	file    *os.File
 	size    int64
 	secrets *output.Secrets
+	turns   int // under way in lanes
 }
 
 func openLog(path string, env []string) (*runLog, error) {
@@ -39,10 +41,10 @@ func openLog(path string, env []string) (*runLog, error) {
 func (l *runLog) close() { l.file.Close() }
 
 // newOutput returns the writer for one command. onLine may be nil.
-func (l *runLog) newOutput(onLine func(string)) *commandOutput {
+func (l *runLog) newOutput(job Job, onLine func(string)) *commandOutput {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return &commandOutput{log: l, command: output.NewCommand(l.secrets, l.size, onLine)}
+	return &commandOutput{log: l, node: job.Node, command: output.NewCommand(l.secrets, l.size, onLine)}
 }
 
 func (l *runLog) write(p []byte) {
@@ -56,13 +58,38 @@ func (l *runLog) write(p []byte) {
 	}
 }
 
-func (l *runLog) note(message string) {
+// writeFor writes whole lines of a node's job. While lanes are at work, each says whose it is.
+func (l *runLog) writeFor(node string, lines []byte) {
+	if l.turns == 0 || node == "" {
+		l.write(lines)
+		return
+	}
+	var tagged []byte
+	for line := range bytes.Lines(lines) {
+		tagged = fmt.Appendf(tagged, "%s │ %s", node, line)
+	}
+	l.write(tagged)
+}
+
+func (l *runLog) note(message string) { l.noteFor("", message) }
+
+func (l *runLog) noteFor(node, message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.write([]byte(text.EscapeLines(l.secrets.Redact(message)) + "\n"))
+	l.writeFor(node, []byte(text.EscapeLines(l.secrets.Redact(message))+"\n"))
+}
+
+// countTurn notes that a job has begun, with 1, or ended, with -1.
+func (l *runLog) countTurn(job Job, change int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if job.Lane != 0 {
+		l.turns += change
+	}
 }
 
 func (l *runLog) begin(job Job) {
+	l.countTurn(job, 1)
 	now := time.Now()
 	what := text.Escape(l.secrets.Redact(job.Command))
 	if job.Role.IsAgent() {
@@ -75,19 +102,21 @@ func (l *runLog) begin(job Job) {
 }
 
 func (l *runLog) end(job Job, exit Exit) {
+	defer l.countTurn(job, -1)
 	switch {
 	case job.IsExperiment() && exit.Failure != "" && !exit.Cancelled:
-		l.note("· it " + view.ExperimentFails(job.Purpose) + ": " + exit.Failure)
+		l.noteFor(job.Node, "· it "+view.ExperimentFails(job.Purpose)+": "+exit.Failure)
 	case exit.Failure != "":
-		l.note("✗ " + exit.Failure)
+		l.noteFor(job.Node, "✗ "+exit.Failure)
 	case job.Role.IsAgent():
-		l.note("· its turn ended after " + exit.Took.Round(time.Second/10).String())
+		l.noteFor(job.Node, "· its turn ended after "+exit.Took.Round(time.Second/10).String())
 	}
 }
 
 // commandOutput takes what one command prints, and passes it on as safe lines.
 type commandOutput struct {
 	log     *runLog
+	node    string
 	command *output.Command
 	busy    atomic.Bool // a Write is under way
 }
@@ -97,7 +126,7 @@ func (o *commandOutput) Write(p []byte) (int, error) {
 	defer o.busy.Store(false)
 	o.log.mu.Lock()
 	defer o.log.mu.Unlock()
-	o.log.write(o.command.Feed(p))
+	o.log.writeFor(o.node, o.command.Feed(p))
 	return len(p), nil
 }
 
@@ -106,7 +135,7 @@ func (o *commandOutput) Write(p []byte) (int, error) {
 func (o *commandOutput) finish(failed bool) (lines []string, why string) {
 	o.log.mu.Lock()
 	defer o.log.mu.Unlock()
-	o.log.write(o.command.Finish())
+	o.log.writeFor(o.node, o.command.Finish())
 	if failed {
 		return o.command.Failure()
 	}

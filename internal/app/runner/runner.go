@@ -7,6 +7,7 @@ import (
 	"context"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"planwatchd/internal/app"
@@ -62,6 +63,7 @@ type runner struct {
 	leftBehind []string      // what the copy lacks, as far as that has been said
 	checks     checkCache
 	lanes      *lanes
+	notices    sync.WaitGroup
 	// translate makes a text name the run's work folder wherever it names the root.
 	translate func(string) string
 }
@@ -88,7 +90,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	}
 	defer sh.close()
 	if x.Run.Agent != "" {
-		defer sh.shareActivity(x.NoteActivity)()
+		defer sh.shareActivity(x.NoteActivities)()
 	}
 	for _, left := range x.Worktree().LeftBehind() {
 		sh.say(view.LeftOutOfWorktree(left.Path, left.Why == workcopy.Unreadable))
@@ -97,6 +99,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	r.checks = checkCache{}
 	r.lanes = newLanes()
 	ending := r.loop(ctx)
+	r.notices.Wait()
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
 	return ending
 }
@@ -131,7 +134,7 @@ func (r *runner) nextDirective(ctx context.Context) run.Directive {
 		decision, warnings, err := r.exec.Advance(ctx, func(d run.Directive) { r.prepare(ctx, r.inWorkFolder(d)) })
 		if err == nil {
 			r.advanced = true
-			r.announce(decision, warnings)
+			r.announce(ctx, decision, warnings)
 			return decision.Directive
 		}
 		givingUp := time.Now().After(deadline) || ctx.Err() != nil || !r.advanced && r.exec.Run.Foreground
@@ -151,7 +154,7 @@ func (r *runner) endingFor(err error, givingUp bool) (run.Transition, bool) {
 	return r.exec.Progress.BrokenBy(err), givingUp || !temporary
 }
 
-func (r *runner) announce(d run.Decision, warnings []string) {
+func (r *runner) announce(ctx context.Context, d run.Decision, warnings []string) {
 	for _, unrecorded := range d.Unrecorded {
 		warnings = append(warnings, view.Unrecorded(unrecorded))
 	}
@@ -162,8 +165,20 @@ func (r *runner) announce(d run.Decision, warnings []string) {
 		if line := view.AgentEvent(event); line != "" {
 			r.shell.say(line)
 		}
+		if event.Kind == run.HeldUp {
+			r.notify(r.exec.HeldUpNotice(context.WithoutCancel(ctx), event.Ending))
+		}
 	}
 	for _, line := range view.Announcements(d.Announcements) {
 		r.shell.say(line)
 	}
+}
+
+// notify sends a notice without holding up the lanes.
+func (r *runner) notify(send func() error) {
+	r.notices.Go(func() {
+		if err := send(); err != nil {
+			r.shell.say("warning: " + text.Escape(err.Error()))
+		}
+	})
 }

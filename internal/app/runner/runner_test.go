@@ -42,7 +42,7 @@ type slowTerminal struct{}
 func (slowTerminal) Begin(runner.Job)            {}
 func (slowTerminal) End(runner.Job, runner.Exit) {}
 func (slowTerminal) Say(string)                  {}
-func (slowTerminal) Output(line string) {
+func (slowTerminal) Output(_ int, line string) {
 	if line == "first" {
 		time.Sleep(300 * time.Millisecond)
 	}

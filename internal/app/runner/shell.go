@@ -69,7 +69,7 @@ func (sh *shell) track(
 	sh.log.begin(job)
 	var onLine func(string)
 	if sh.observer != nil {
-		onLine = sh.observer.Output
+		onLine = func(line string) { sh.observer.Output(job.Lane, line) }
 		sh.observer.Begin(job)
 	}
 	began := time.Now()
@@ -94,7 +94,7 @@ func (sh *shell) track(
 // run runs a job's command.
 func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 	return sh.track(ctx, job, timeout, func(limited context.Context, onLine func(string)) (Exit, bool) {
-		out := sh.log.newOutput(onLine)
+		out := sh.log.newOutput(job, onLine)
 		stopped, err := sh.spawn(limited, job, out)
 		tail, why := out.finish(stopped || err != nil)
 		exit := Exit{Tail: tail, Signs: out.signs(sh.dir, err)}

@@ -38,6 +38,7 @@ func (x *Execution) noteAttempts(tx *project.Tx, f *planfiles.File, d run.Decisi
 	events := map[run.EventKind]timeline.What{
 		run.FellShort: timeline.AttemptFailed, run.Reopened: timeline.CheckFailed,
 		run.Waits: timeline.Waiting, run.OnlyClaimed: timeline.OnlyClaimed,
+		run.HeldUp: timeline.Waiting, run.Races: timeline.Racing,
 	}
 	for _, event := range d.Events {
 		if what, isLogged := events[event.Kind]; isLogged {

@@ -15,6 +15,7 @@ import (
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/rules/proof"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/view"
 )
 
@@ -62,6 +63,9 @@ type AgentProposal struct {
 	// ProjectSettings are the files of the project's own that it would load.
 	ProjectSettings []string `json:"project_settings,omitempty"`
 	Attempts        int      `json:"attempts"`
+	// AtOnce is how many agents may work at the same time, and Racing has the alternatives that race.
+	AtOnce int      `json:"at_once"`
+	Racing []string `json:"racing,omitempty"`
 	// UsualCheck is the project's usual test command, where there is no --check and none was declined.
 	UsualCheck string `json:"usual_check,omitempty"`
 	// Copy is where it would work.
@@ -127,6 +131,7 @@ func proposeAgent(
 		return nil, err
 	}
 	a := &AgentProposal{AgentTerms: terms, Attempts: deps.Config.Attempts, Words: current.WordsOf(f.Plan, f.Prose())}
+	a.AtOnce, a.Racing = run.Overlap(a.Words.Plan, cmp.Or(terms.Jobs, deps.Config.Jobs))
 	if current.Agent != nil {
 		a.Last = &current
 	}

@@ -181,11 +181,11 @@ func (x *Execution) Lost() (ending run.Transition, sure bool) {
 	return missingPlan(x.deps, x.Run, f != nil).Ending()
 }
 
-// NoteActivity tells other processes what the run is doing. nil says that it is between two jobs.
-func (x *Execution) NoteActivity(a *run.Activity) {
-	if a == nil {
+// NoteActivities tells other processes what the run is doing. None says that it is between two jobs.
+func (x *Execution) NoteActivities(all []run.Activity) {
+	if len(all) == 0 {
 		x.deps.Store.ClearActivity(x.Run.ID)
 		return
 	}
-	_ = x.deps.Store.SetActivity(x.Run.ID, *a) // without the note, `top` only shows less
+	_ = x.deps.Store.SetActivities(x.Run.ID, all) // without the note, `top` only shows less
 }

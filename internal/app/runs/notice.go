@@ -84,3 +84,25 @@ func EventOf(deps *app.Deps, r *run.Record) app.Event {
 		Title: r.Title, Run: r.ID, Node: r.Node, Message: view.BriefOf(r),
 	}
 }
+
+// HeldUpNotice returns what tells a person of a step that waits for them, and may be called from any goroutine.
+// The daemon cannot do that, since the run's state stays as it is.
+func (x *Execution) HeldUpNotice(ctx context.Context, ending run.Transition) (send func() error) {
+	e := EventOf(x.deps, x.Run)
+	e.Type = app.StepWaiting
+	e.Node = ending.Node.ID
+	message, fix := view.HeldUpNotice(ending)
+	notice := NewNotice(e, "a step is waiting", text.Line(x.Run.Title, 100), text.EscapeLines(message),
+		text.Escape(fix.For(e.Address()).String()))
+	settings := x.deps.Config
+	isAway := !x.Run.Foreground
+	return func() error {
+		if settings.Notify && isAway {
+			_ = notify.Send(ctx, notice) // there may be no desktop
+		}
+		if len(settings.OnNotice) == 0 {
+			return nil
+		}
+		return notify.SendCommand(ctx, settings.OnNotice, notice)
+	}
+}

@@ -201,7 +201,10 @@ func Wake(
 func show(deps *app.Deps, r *run.Record) view.Run {
 	shown := view.RunOf(r, addressOf(deps, r))
 	if r.Agent != "" && r.State == run.Running {
-		shown.Activity = deps.Store.Activity(r.ID)
+		shown.Activities = deps.Store.Activities(r.ID)
+	}
+	if len(shown.Activities) > 0 {
+		shown.Activity = &shown.Activities[0]
 	}
 	if r.Summary != nil && !r.State.InFlight() {
 		shown.Summary = r.Summary

@@ -195,7 +195,7 @@ func (d *demo) run(ctx context.Context) error {
 	if err := d.awaitEvent(app.RunEventType(run.Completed)); err != nil {
 		return err
 	}
-	d.heading("4. It works in a copy. Its first approach says \"done\", and fails the check. The next one is verified")
+	d.heading("4. Two steps go at once, each in a copy. One approach says \"done\", and fails the check. The next is verified")
 	if err := d.planwatchd(ctx, "logs"); err != nil {
 		return err
 	}

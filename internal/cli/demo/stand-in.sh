@@ -1,5 +1,6 @@
 # The demo's stand-in for an agent. It is no model: it does the same at each step, whatever its prompt says.
 cat > /dev/null
+sleep 0.3 # a turn takes time
 case $PLANWATCHD_STEP in
 1.1.1)
 	echo 'style: fancy' > greeter.conf

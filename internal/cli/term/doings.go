@@ -25,8 +25,8 @@ func (d *doings) lines(line string, now time.Time) (lines []string) {
 		return nil
 	}
 	if d.skipped > 0 {
-		lines = append(lines, "  │ … "+text.Count(d.skipped, "more line")+" in the log")
+		lines = append(lines, "… "+text.Count(d.skipped, "more line")+" in the log")
 	}
 	*d = doings{printed: d.printed + 1, last: now}
-	return append(lines, "  │ "+text.Clip(line, 200))
+	return append(lines, text.Clip(line, 200))
 }

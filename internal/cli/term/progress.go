@@ -2,6 +2,8 @@ package term
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,20 +16,27 @@ import (
 	"planwatchd/internal/view"
 )
 
-// Progress shows a run as it goes. On a terminal one line is kept up to date
-// with the running command and its latest output.
+// Progress shows a run as it goes. On a terminal, each job under way has a line that is kept up to date
+// with its latest output.
 type Progress struct {
 	screen Screen
 
-	mu        sync.Mutex
-	latest    string
-	doings    *doings // nil except during an agent's job off a terminal
-	stop      chan struct{}
-	animation sync.WaitGroup
+	mu    sync.Mutex
+	jobs  map[int]*liveJob // by lane
+	drawn int              // live lines on the screen
+	frame *time.Timer      // nil unless a redraw is due
+}
+
+// liveJob is a job under way.
+type liveJob struct {
+	runner.Job
+	began  time.Time
+	latest string
+	doings doings
 }
 
 // NewProgress returns an observer that prints to s.
-func NewProgress(s Screen) *Progress { return &Progress{screen: s} }
+func NewProgress(s Screen) *Progress { return &Progress{screen: s, jobs: map[int]*liveJob{}} }
 
 func describe(job runner.Job) string {
 	role := view.JobRole(job.Activity(time.Time{}))
@@ -43,58 +52,74 @@ func describe(job runner.Job) string {
 
 // Begin shows that a command has started.
 func (p *Progress) Begin(job runner.Job) {
-	if p.screen.Width == 0 {
-		p.beginPlain(job)
-		return
-	}
-	if job.Role.IsAgent() { // the line below it has no room for the label
-		p.screen.Lines(p.screen.Fit("▶ " + job.Node + " " + describe(job)))
-	}
-	p.Output("")
-	p.stop = make(chan struct{})
-	p.animation.Go(func() { p.animate(job) })
-}
-
-func (p *Progress) beginPlain(job runner.Job) {
-	if job.Of != "" { // there may be hundreds of these
-		return
-	}
-	line := "▶ " + job.Node + " " + describe(job)
-	if job.Role.IsAgent() {
-		p.followDoings(&doings{})
-		if spent := view.SpentSoFar(job.Spent); spent != "" {
-			line += " (" + spent + ")"
-		}
-	}
-	p.screen.Lines(line)
-}
-
-func (p *Progress) followDoings(d *doings) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.doings = d
+	p.jobs[job.Lane] = &liveJob{Job: job, began: time.Now()}
+	line := "▶ " + job.Node + " " + describe(job)
+	switch spent := view.SpentSoFar(job.Spent); {
+	case job.IsRoutine, p.screen.Width > 0 && !job.Role.IsAgent(): // an agent's live line has no room for the label
+		p.print()
+	case p.screen.Width == 0 && spent != "":
+		p.print(line + " (" + spent + ")")
+	default:
+		p.print(p.screen.Fit(line))
+	}
 }
 
-func (p *Progress) animate(job runner.Job) {
+// print puts lines above the live ones, and draws those anew. The caller holds mu.
+func (p *Progress) print(lines ...string) {
+	const frameTime = 80 * time.Millisecond
 	s := p.screen
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	began := time.Now()
+	if s.Width == 0 {
+		s.Lines(lines...)
+		return
+	}
+	var out strings.Builder
+	if p.drawn > 1 {
+		out.WriteString(ansi.CursorUp(p.drawn - 1))
+	}
+	if p.drawn > 0 {
+		out.WriteString("\r" + ansi.EraseScreenBelow)
+	}
+	for _, line := range lines {
+		out.WriteString(line + "\n")
+	}
+	live := p.liveLines(int(time.Now().UnixMilli() / frameTime.Milliseconds()))
+	p.drawn = len(live)
+	fmt.Fprint(s, out.String()+strings.Join(live, "\n"))
+	if p.frame == nil && p.drawn > 0 {
+		p.frame = time.AfterFunc(frameTime, p.redraw)
+	}
+}
+
+func (p *Progress) redraw() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.frame = nil
+	if len(p.jobs) > 0 {
+		p.print()
+	}
+}
+
+// liveLines has a line for each lane, and then one for the run's own job, whose coming and going so moves no other.
+func (p *Progress) liveLines(frame int) (lines []string) {
+	s := p.screen.Resized()
 	s.Width-- // the last column may wrap
-	ticker := time.NewTicker(80 * time.Millisecond)
-	defer ticker.Stop()
-	for frame := 0; ; frame++ {
-		spinner := s.Paint(Yellow, string(frames[frame%len(frames)]))
-		line := fmt.Sprintf("%s %s %s ", spinner, s.Bar(job.Progress, 10), Fraction(job.Progress))
-		p.mu.Lock()
-		fmt.Fprint(s, "\r"+s.Fit(line+s.running(job, began, p.latest))+ansi.EraseLineRight)
-		p.mu.Unlock()
-		select {
-		case <-p.stop:
-			fmt.Fprint(s, "\r"+ansi.EraseLineRight)
-			return
-		case <-ticker.C:
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	spinner := s.Paint(Yellow, string(frames[frame%len(frames)]))
+	for _, lane := range slices.Sorted(maps.Keys(p.jobs)) {
+		if job := p.jobs[lane]; lane != 0 {
+			lines = append(lines, s.Fit(spinner+" "+job.Node+" "+s.running(job.Job, job.began, job.latest)))
 		}
 	}
+	if job := p.jobs[0]; job != nil {
+		head := fmt.Sprintf("%s %s %s ", spinner, s.Bar(job.Progress, 10), Fraction(job.Progress))
+		lines = append(lines, s.Fit(head+s.running(job.Job, job.began, job.latest)))
+	}
+	if s.Height > 1 { // the cursor cannot go back to a line that has scrolled off
+		lines = lines[:min(len(lines), s.Height-1)]
+	}
+	return lines
 }
 
 // running describes a job that is under way, with its latest line of output.
@@ -111,32 +136,43 @@ func (s Screen) running(job runner.Job, began time.Time, latest string) string {
 	return s.Paint(Faint, time.Since(began).Round(time.Second).String()) + " " + job.Node + " " + command
 }
 
-// Output notes the job's latest line. Off a terminal, it prints what an agent does.
-func (p *Progress) Output(line string) {
+// Output notes a job's latest line. Off a terminal, it prints what an agent does.
+func (p *Progress) Output(lane int, line string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.latest = line
-	if p.doings != nil && strings.TrimSpace(line) != "" {
-		p.screen.Lines(p.doings.lines(line, time.Now())...)
+	job := p.jobs[lane]
+	if job == nil {
+		return
+	}
+	job.latest = line
+	if p.screen.Width > 0 || !job.Role.IsAgent() || strings.TrimSpace(line) == "" {
+		return
+	}
+	margin := "  │ "
+	if lane != 0 {
+		margin = "  " + job.Node + " │ "
+	}
+	for _, shown := range job.doings.lines(line, time.Now()) {
+		p.print(margin + shown)
 	}
 }
 
 // End shows how the command ended, with the lines that tell why if it failed.
 func (p *Progress) End(job runner.Job, exit runner.Exit) {
-	s := p.screen
-	if p.stop != nil {
-		close(p.stop)
-		p.animation.Wait()
-		p.stop = nil
-	}
-	p.followDoings(nil)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.jobs, job.Lane)
+	p.print(p.screen.ending(job, exit)...)
+}
+
+func (s Screen) ending(job runner.Job, exit runner.Exit) []string {
 	mark := s.Paint(Green, "✓")
 	what := describe(job)
 	took := exit.Took.Round(10 * time.Millisecond).String()
 	hasFailed := exit.Failure != "" && (!job.IsExperiment() || exit.Cancelled)
 	switch {
-	case job.Of != "" && !hasFailed:
-		return
+	case job.IsRoutine && !hasFailed:
+		return nil
 	case hasFailed && job.Role.IsAgent():
 		mark = s.Paint(Red, "✗")
 		what = view.JobRole(job.Activity(time.Time{})) + ": " + text.Line(exit.Failure, 300)
@@ -159,22 +195,20 @@ func (p *Progress) End(job runner.Job, exit runner.Exit) {
 	if s.Width > 0 {
 		short.Width = max(1, s.Width-len(took))
 	}
-	s.Lines(short.Fit(mark+" "+job.Node+" "+what) + s.Paint(Faint, took))
+	lines := []string{short.Fit(mark+" "+job.Node+" "+what) + s.Paint(Faint, took)}
 	if hasFailed {
 		for _, line := range exit.Tail {
-			s.Lines(s.Fit(s.Paint(Faint, "  │ ") + text.Clip(line, 400)))
+			lines = append(lines, s.Fit(s.Paint(Faint, "  │ ")+text.Clip(line, 400)))
 		}
 	}
+	return lines
 }
 
-// Say shows an announcement, above the line of a job that is under way.
+// Say shows an announcement, above the lines of the jobs under way.
 func (p *Progress) Say(message string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.screen.Width > 0 {
-		fmt.Fprint(p.screen, "\r"+ansi.EraseLineRight)
-	}
-	p.screen.Lines(message)
+	p.print(message)
 }
 
 // firstLine stands for a command in one line. Joining a script's lines would show a different command.

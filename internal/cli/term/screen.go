@@ -16,8 +16,9 @@ import (
 // Screen is somewhere to print, and what it can show.
 type Screen struct {
 	io.Writer
-	Color bool
-	Width int // in columns; 0 if it is no terminal
+	Color  bool
+	Width  int // in columns; 0 if it is no terminal
+	Height int // in lines; 0 if that is not known
 }
 
 // Open describes an output. It has colour only if it is a terminal and NO_COLOR is not set.
@@ -27,9 +28,17 @@ func Open(f *os.File) Screen {
 		return s
 	}
 	s.Color = os.Getenv("NO_COLOR") == ""
-	s.Width, _, _ = xterm.GetSize(int(f.Fd()))
-	if s.Width <= 0 {
-		s.Width = 80
+	s.Width = 80
+	return s.Resized()
+}
+
+// Resized returns the screen with the size that its terminal has now, if that is known.
+func (s Screen) Resized() Screen {
+	if f, isFile := s.Writer.(*os.File); isFile {
+		if width, height, _ := xterm.GetSize(int(f.Fd())); width > 0 {
+			s.Width = width
+			s.Height = height
+		}
 	}
 	return s
 }

@@ -58,6 +58,9 @@ func (m model) draw() []string {
 
 // nextLine says what the selected plan is running, or else what it needs next. The plan must be valid.
 func (m model) nextLine() string {
+	if r := m.rows[m.selected].run; r != nil && r.Activity != nil && r.Activity.Lane != 0 {
+		return m.screen.Paint(term.Bold, "Running side by side:")
+	}
 	if m.plan.Next.Need == engine.Running && m.plan.Next.Node != nil {
 		row := m.plan.Rows()[m.focus()]
 		return m.screen.Paint(term.Bold, "Running: ") + row.ID + " " + view.Plain.Text(row.Text)
@@ -65,16 +68,22 @@ func (m model) nextLine() string {
 	return m.screen.Paint(term.Bold, "Next: ") + m.plan.Next.Headline(view.Plain)
 }
 
-// activityLines says what the selected plan's agent is doing, or how its last run left the plan.
-func (m model) activityLines() []string {
+// activityLines says what the selected plan's agents are doing, or how its last run left the plan.
+func (m model) activityLines() (lines []string) {
 	switch r := m.rows[m.selected].run; {
 	case r == nil:
 	case r.Activity != nil:
-		return []string{"  " + view.ActivityLine(*r.Activity, m.deps.Now())}
+		for _, a := range r.Activities {
+			margin := "  "
+			if a.Lane != 0 || len(r.Activities) > 1 {
+				margin += text.Escape(a.Node) + " "
+			}
+			lines = append(lines, margin+view.ActivityLine(a, m.deps.Now()))
+		}
 	case r.Summary != nil:
 		return []string{m.screen.Paint(term.Faint, fmt.Sprintf("After run %d: %s", r.ID, view.SummaryBrief(r.Summary)))}
 	}
-	return nil
+	return lines
 }
 
 // logLines returns the end of the selected run's log under a divider, or nothing if there is no log.

@@ -10,9 +10,9 @@ import (
 // activityExt ends the name of the file that says what a run is doing.
 const activityExt = ".now"
 
-// SetActivity replaces the note of what a run is doing. It is not synced, since it means nothing after a crash.
-func (s Store) SetActivity(id int, a run.Activity) error {
-	data, err := json.Marshal(a)
+// SetActivities replaces the note of what a run is doing. It is not synced, since it means nothing after a crash.
+func (s Store) SetActivities(id int, all []run.Activity) error {
+	data, err := json.Marshal(all)
 	if err != nil {
 		return err
 	}
@@ -24,12 +24,11 @@ func (s Store) ClearActivity(id int) {
 	_ = os.Remove(s.logFile(id, activityExt)) // one that stays is not read once its run has ended
 }
 
-// Activity returns what a run has last noted, or nil.
-func (s Store) Activity(id int) *run.Activity {
-	var a run.Activity
+// Activities returns what a run has last noted.
+func (s Store) Activities(id int) (all []run.Activity) {
 	data, err := os.ReadFile(s.logFile(id, activityExt))
-	if err != nil || json.Unmarshal(data, &a) != nil {
+	if err != nil || json.Unmarshal(data, &all) != nil {
 		return nil
 	}
-	return &a
+	return all
 }

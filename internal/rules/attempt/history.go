@@ -23,7 +23,7 @@ type History struct {
 	// Replanned has the actions that have been given one more alternative, and Replans counts a run's tries at that.
 	Replanned []plan.NodeKey `json:"replanned,omitempty"`
 	Replans   int            `json:"replans,omitempty"`
-	// Landings counts the times that work has landed.
+	// Landings counts the times that work has landed, or a command has run.
 	Landings int `json:"landings,omitempty"`
 	// Slow has the checks that have taken so long that they wait for the end.
 	Slow []string `json:"slow,omitempty"`

@@ -8,12 +8,14 @@ import (
 	"planwatchd/internal/rules/proof"
 )
 
-// Activity is what a run with an agent is doing at this moment. Its JSON is public.
+// Activity is one thing that a run with an agent is doing at this moment. Its JSON is public.
 // Its texts are not safe for a terminal.
 type Activity struct {
 	Node  string        `json:"node"`
 	Label string        `json:"label"`
 	Role  approval.Role `json:"role"`
+	// Lane numbers an agent's turn that goes on beside other work, from 1.
+	Lane int `json:"lane,omitempty"`
 	// Agent is set in the job of an agent, as are Attempt and Attempts.
 	Agent string `json:"agent,omitempty"`
 	// IsBaseline marks a check that is run before the work.

@@ -20,6 +20,7 @@ const (
 	OnlyClaimed                  // the action is done, on the agent's word
 	AgentIsOut                   // at a limit or in trouble, so that the next one is asked
 	HeldUp                       // by Detail, while other steps go on
+	Races                        // an alternative is attempted before its turn
 	Replanned                    // the action has got one more alternative, unless Detail says why not
 	Reopened                     // by the final checks
 	Reviewed                     // and the reviewer had no objection
@@ -30,10 +31,11 @@ type Event struct {
 	Node   *plan.Node
 	Kind   EventKind
 	Detail string
+	Ending Transition // for HeldUp
 }
 
 func (c *chooser) note(n *plan.Node, what EventKind, detail string) {
-	c.decision.Events = append(c.decision.Events, Event{n, what, detail})
+	c.decision.Events = append(c.decision.Events, Event{Node: n, Kind: what, Detail: detail})
 }
 
 // supervise takes the last result into the attempt history, and returns the plan with any outcome that follows.
@@ -98,6 +100,9 @@ func (c *chooser) recordChecks(last *Result) {
 	case slices.Contains([]Kind{Act, RollBack, Restore, TakeOut}, last.Kind):
 		c.Attempts.NoteFilesChanged()
 	}
+	if last.Kind == Act { // the steps beside it are merged with what it has changed
+		c.Attempts.Landings++
+	}
 }
 
 func (c *chooser) stop(ending Transition) { c.ending = &ending }
@@ -105,6 +110,10 @@ func (c *chooser) stop(ending Transition) { c.ending = &ending }
 func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *plan.Plan {
 	step := c.Attempts.Of(n)
 	switch {
+	case last.Outcome() == engine.Fail && c.putsOffFailure(n):
+		step = c.Attempts.Begin(n)
+		step.Why = last.Failure
+		step.Phase = attempt.Failing
 	case last.Outcome() == engine.Fail: // a command's, which the prompts of later actions will tell of
 		step = c.Attempts.Begin(n)
 		step.Failed = true

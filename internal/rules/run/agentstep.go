@@ -23,7 +23,7 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 		return end(AlreadyExecuted, n)
 	case step != nil && step.Phase == attempt.Landing:
 		hasChecks := len(c.checksOf(n).Commands()) > 0
-		return Directive{Kind: Land, Node: n, LandingID: step.Passed.ID, OnlyIfFresh: hasChecks && !c.rechecked}
+		return Directive{Kind: Land, Node: n, LandingID: step.Passed.ID, OnlyIfFresh: hasChecks && c.rechecked != n.Key}
 	case step != nil && step.Phase == attempt.Answered, step != nil && step.Phase == attempt.Working:
 		return c.judge(n, step)
 	case (step == nil || step.Phase == attempt.Over) && n.State == plan.InProgress:
@@ -92,6 +92,9 @@ func (c *chooser) attempt(n *plan.Node, step *attempt.Step, agent headless.Progr
 		if err != nil {
 			return Directive{Kind: End, Ending: Transition{Cause: Broken, Err: err}}
 		}
+	}
+	if isAhead(n) && step.Attempts == 0 {
+		c.note(n, Races, "")
 	}
 	step.Note = cmp.Or(c.record.Approval.NotesOf(n), step.Note)
 	step.StartAttempt(agent.Name)

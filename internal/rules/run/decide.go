@@ -81,7 +81,7 @@ func Decide(m *Progress, s Input) Decision {
 		return Decision{Directive: again, Attempts: d.Attempts, parked: m.parked}
 	}
 	p := s.Plan
-	if m.last != nil {
+	if m.last != nil && !(m.last.Outcome() == engine.Fail && c.putsOffFailure(sameAction(p, m.last.Node))) {
 		p = d.recordResult(p, *m.last)
 	}
 	if s.Attempts != nil {
@@ -193,6 +193,8 @@ func (c *chooser) nextFor(n *plan.Node) Directive {
 	switch {
 	case n.HandedOver:
 		return c.nextForAgentStep(n)
+	case c.record.hasAgent() && c.Attempts.Of(n) != nil && c.Attempts.Of(n).Phase == attempt.Failing:
+		return Directive{Kind: GiveUp, Node: n}
 	case n.State == plan.InProgress:
 		return c.resume(n)
 	case c.isOutOfTime():

@@ -72,7 +72,8 @@ func (c *chooser) park(ending Transition, ready []*plan.Node) bool {
 	parked := map[plan.NodeKey]Transition{ending.Node.Key: ending}
 	maps.Copy(parked, c.decision.parked)
 	c.decision.parked = parked
-	c.note(ending.Node, HeldUp, ending.Detail)
+	event := Event{Node: ending.Node, Kind: HeldUp, Detail: ending.Detail, Ending: ending}
+	c.decision.Events = append(c.decision.Events, event)
 	return true
 }
 
@@ -82,8 +83,23 @@ func (c *chooser) unpark(p *plan.Plan) {
 	maps.DeleteFunc(c.decision.parked, func(key plan.NodeKey, ending Transition) bool {
 		n := p.Node(key)
 		isSettled := n == nil || !n.State.Open() && n.State != plan.Blocked || engine.IsDiscarded(n)
-		return isSettled || ending.Cause == AgentBlocked && c.Attempts.QuestionOf(n) == ""
+		return isSettled || ending.Cause == AgentBlocked && c.Attempts.QuestionOf(n) == "" ||
+			ending.Cause == StepFailed && n.State.Open()
 	})
+}
+
+// putsOffFailure reports whether the failure of an action, which may be nil, would end the plan. The plan then says
+// nothing of it until the steps beside it have gone as far as they can.
+func (c *chooser) putsOffFailure(n *plan.Node) bool {
+	return n != nil && n.State.Open() && c.record.hasAgent() && engine.IsInParallel(n) && !engine.HasFallback(n)
+}
+
+// gaveUp returns the action of the last directive if that was a GiveUp, or else 0.
+func (c *chooser) gaveUp() plan.NodeKey {
+	if c.last == nil || c.last.Kind != GiveUp {
+		return 0
+	}
+	return c.last.Node.Key
 }
 
 // isDoomed reports whether an action is in an alternative that is about to fail, so that its work would be undone.
@@ -214,7 +230,7 @@ func (c *chooser) takeLane() bool {
 func (c *chooser) rankOf(d Directive, n *plan.Node, hasRoom bool) rank {
 	last := c.last
 	followsLast := last != nil && last.Node.Key == n.Key && (last.Lane == 0 || last.Kind == EnterCopy)
-	isStart := slices.Contains([]Kind{Trial, Baseline, EnterCopy, Attempt, Review}, d.Kind)
+	isStart := slices.Contains([]Kind{Trial, Baseline, EnterCopy, Attempt, Review, Replan}, d.Kind)
 	switch {
 	case d.Kind == Attempt: // it has been counted, and so must be made
 		return goesOnWithLast
@@ -228,7 +244,7 @@ func (c *chooser) rankOf(d Directive, n *plan.Node, hasRoom bool) rank {
 		return needsPerson
 	case d.Kind == Sleep:
 		return sleeps
-	case d.Kind == GiveUp && !engine.HasFallback(n) && engine.IsInParallel(n):
+	case d.Kind == GiveUp && c.putsOffFailure(n):
 		return givesUp
 	case d.Kind == SnapshotForPerson: // the run ends after it
 		return needsPerson
@@ -238,4 +254,23 @@ func (c *chooser) rankOf(d Directive, n *plan.Node, hasRoom bool) rank {
 		return startsTurn
 	}
 	return checksOrLands
+}
+
+// Overlap returns how many agents may work at once on a plan whose actions are handed over, and the ids of the
+// alternatives that race.
+func Overlap(p *plan.Plan, jobs int) (atOnce int, racing []string) {
+	atOnce = 1
+	for n := range p.Actions {
+		if jobs == 1 || !n.HandedOver || !n.State.Open() {
+			continue
+		}
+		isRival := func(other *plan.Node) bool { return other != n && other.State.Open() && mayRace(other) }
+		if mayRace(n) && slices.ContainsFunc(n.Parent.Children, isRival) {
+			racing = append(racing, n.ID)
+		}
+		if len(racing) > 0 || n.MayOverlap || engine.IsInParallel(n) {
+			atOnce = jobs
+		}
+	}
+	return atOnce, racing
 }

@@ -98,7 +98,7 @@ const race = `
 	run -> baseline 1.1.1
 	ok -> 1.1.1 IN_PROGRESS | attempt 1.1.1 #1/3 in lane 1
 	launched -> baseline 1.1.2
-	ok -> attempt 1.1.2 #1/3 in lane 2
+	ok -> 1.1.2 races | attempt 1.1.2 #1/3 in lane 2
 	launched -> collect 1
 `
 

@@ -20,9 +20,10 @@ type Progress struct {
 	parked map[plan.NodeKey]Transition
 	// isSerial says that a turn has used up its share of the money, so that the next gets all that is left.
 	isSerial bool
-	// hasTried says that the checks have had their trial, and rechecked that the work which is to land
-	// has been checked a second time, after a merge.
-	hasTried, rechecked bool
+	// hasTried says that the checks have had their trial.
+	hasTried bool
+	// rechecked is the action whose work has just been checked a second time, after a merge, or 0.
+	rechecked plan.NodeKey
 }
 
 // NewProgress returns the memory of a process that has just claimed the run.
@@ -52,7 +53,11 @@ func (m *Progress) Record(result Result) {
 	m.last = &result
 	m.isSerial = m.isSerial || result.Turn.Ending == headless.OverBudget
 	m.hasTried = m.hasTried || result.Kind == Trial
-	m.rechecked = result.Status == Stale || m.rechecked && (result.Kind == Judge || result.Kind == Review)
+	if result.Status == Stale {
+		m.rechecked = result.Node.Key
+	} else if result.Kind != Judge && result.Kind != Review || result.Node.Key != m.rechecked {
+		m.rechecked = 0
+	}
 	m.noteOutage(result)
 	switch {
 	case result.Status == NotBegun:

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/approval"
@@ -32,4 +34,15 @@ func (r *Record) IsUnderWay(position engine.Position) bool {
 	}
 	_, isCommand := r.Approval.Command(position.Node, approval.Run)
 	return isCommand
+}
+
+// AllowsMarkBeside reports whether a mark on an action of p, which may be nil, can be made while the run's agents are
+// at work. It can on a person's step that is ready beside them, unless it would undo their work. On a branch,
+// nothing would record the person's changes for a commit.
+func (r *Record) AllowsMarkBeside(p *plan.Plan, n *plan.Node, outcome engine.Outcome) bool {
+	if n == nil || !n.ForPerson || r.Branch != "" || outcome != engine.Done && outcome != engine.Started {
+		return false
+	}
+	_, isCommand := r.Approval.Command(n, approval.Run)
+	return !isCommand && slices.ContainsFunc(engine.Next(p).Ready(), func(ready *plan.Node) bool { return ready.Key == n.Key })
 }

@@ -110,16 +110,16 @@ func (c *chooser) fallShort(p *plan.Plan, n *plan.Node, step *attempt.Step, verd
 }
 
 // markFailures has the plan say that steps have failed, except those that are to be replanned first.
-// A failure that would end the plan waits until the steps beside it have gone as far as they can.
 func (c *chooser) markFailures(p *plan.Plan) *plan.Plan {
 	for i := range c.Attempts.Steps {
 		step := &c.Attempts.Steps[i]
 		n := p.Node(step.Action)
-		if step.Phase != attempt.Failing || n.State != plan.InProgress || c.mayReplan(n, step) {
+		hasBegun := n.State == plan.InProgress || n.State == plan.Pending && c.gaveUp() == n.Key
+		if step.Phase != attempt.Failing || !hasBegun || c.mayReplan(n, step) {
 			continue
 		}
-		isLastWord := c.last != nil && c.last.Kind == GiveUp || !c.record.hasAgent()
-		if !isLastWord && engine.IsInParallel(n) && !engine.HasFallback(n) {
+		isLastWord := c.gaveUp() != 0 && !engine.HasFallback(c.last.Node)
+		if c.putsOffFailure(n) && !isLastWord && c.gaveUp() != n.Key {
 			continue
 		}
 		step.Why = text.Line(step.Why, longestWhy)
@@ -132,7 +132,7 @@ func (c *chooser) markFailures(p *plan.Plan) *plan.Plan {
 			c.stop(Transition{Cause: StepFailed, Node: n, Detail: step.Why})
 		}
 		step.Failed = true
-		step.Undone = !c.Work[n.Key].Landed && !step.BeganInCheckout
+		step.Undone = step.Attempts > 0 && !c.Work[n.Key].Landed && !step.BeganInCheckout
 		step.Close(c.submission())
 	}
 	return p

@@ -42,6 +42,7 @@ const (
 	SetBack         What = "set back"       // only in stored entries: an agent's tick was reverted
 	Answered        What = "answered"       // by a person, in these words
 	Waiting         What = "waiting"        // for a limit to end, or for a person
+	Racing          What = "racing"         // an alternative is attempted before its turn
 	Noted           What = "noted"          // a reason, with no change of state
 	Added           What = "added"
 	Removed         What = "removed"

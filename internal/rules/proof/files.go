@@ -41,12 +41,13 @@ var roles = []struct {
 	{testData, named(`(testdata|fixtures|__fixtures__|__snapshots__|golden|expected)/.*
 		[^/]*\.(snap|golden|expected|bats) ([^/]*[._-])?(expected|golden)([._-][^/]*)?\.(txt|out|json|csv|xml|html|ya?ml)
 		([^/]*[._-])?(tests?|checks?|verify|lint|ci)([\d._-][^/]*)?\.(ba|z)?sh \.ci/.*`)},
-	{testCode, named(`((tests?|__tests__|__mocks__|spec|e2e)/.*|tests?([\d_-][^/]*)?|[^/]*[._-](test|spec)s?|` +
-		`[^/]*[a-z\d]Tests?)` + code)},
+	{testCode, named(`((tests?|__tests__|__mocks__|e2e)/.*|tests?([\d_-][^/]*)?|[^/]*[._-]tests?|` +
+		`[^/]*[a-z\d]Tests?)` + code + ` (spec/.*|[^/]*[._-]specs?)\.(rb|lua|php|[cm]?[jt]sx?)`)},
 	{testData, named(`(tests?|__tests__)/.*`)},
 	{either, named(`(GNUm|M|m)akefile [^/]*\.mk \.?[jJ]ustfile [tT]askfile(\.dist)?\.ya?ml Rakefile noxfile\.py
 		CMakeLists\.txt package\.json \.npmrc deno\.jsonc? bunfig\.toml vite\.config\.\w+ pyproject\.toml setup\.(cfg|py)
-		Cargo\.toml pom\.xml build\.gradle(\.kts)? [^/]*\.csproj mix\.exs composer\.json`)},
+		Cargo\.toml pom\.xml build\.gradle(\.kts)? [^/]*\.csproj mix\.exs composer\.json
+		(bin|scripts?)/(tests?|checks?|verify|lint|ci|cibuild)`)},
 }
 
 // Project is what sorting needs to know besides a file's path.
@@ -55,14 +56,22 @@ type Project struct {
 	Root string
 	// runs has the files that the checks run as programs.
 	runs []string
+	// commands has the text of all the checks.
+	commands string
 }
 
-// NewProject prepares to sort files for some checks.
-func NewProject(root string, checks Checks) Project {
-	p := Project{Root: root}
+// NewProject prepares to sort files for some checks. follow returns the file that a path in a command leads to, if
+// that is by a link, or else "".
+func NewProject(root string, checks Checks, follow func(path string) string) Project {
+	p := Project{Root: root, commands: strings.Join(checks.Commands(), "\n")}
 	for _, command := range checks.Commands() {
 		for _, words := range script.Calls(command) {
 			p.runs = append(p.runs, programsOf(words)...)
+		}
+	}
+	for _, file := range p.runs {
+		if target := follow(file); target != "" {
+			p.runs = append(p.runs, target)
 		}
 	}
 	return p

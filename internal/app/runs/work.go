@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"sync"
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/plan"
@@ -68,12 +69,22 @@ func (x *Execution) SavePatches(ctx context.Context) {
 		return
 	}
 	state := x.deps.Store.Root(x.Run.Root).Plan(x.Run.PlanKey)
+	var saving sync.WaitGroup
+	var storing sync.Mutex
+	defer saving.Wait()
+	slots := make(chan struct{}, 4) // each waits for git
 	for n := range x.file.Plan.Actions {
 		if !x.work.HasTouched(n.Key) {
 			continue
 		}
-		if p, err := x.work.Patch(ctx, x.Run.WorkDir, x.file.Plan, n); err == nil && p != nil {
-			_ = state.SavePatch(n.Key, store.Patch{Patch: *p}) // `diff` has the work log for now
-		}
+		slots <- struct{}{}
+		saving.Go(func() {
+			defer func() { <-slots }()
+			if p, err := x.work.Patch(ctx, x.Run.WorkDir, x.file.Plan, n); err == nil && p != nil {
+				storing.Lock()
+				defer storing.Unlock()
+				_ = state.SavePatch(n.Key, store.Patch{Patch: *p}) // `diff` has the work log for now
+			}
+		})
 	}
 }

@@ -1,8 +1,10 @@
 package worklog
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -44,6 +46,21 @@ type shared struct {
 	writers []*Writer // by lane
 	touched []plan.NodeKey
 	changed map[string]bool // the paths that the plan's work has changed; nil until they are needed
+	saved   []byte          // h as it was last saved, or nil
+}
+
+// save is Log.save, unless nothing has changed since the last.
+func (s *shared) save(h *history) error {
+	data, _ := json.Marshal(h) // Log.save reports that
+	if data != nil && bytes.Equal(data, s.saved) {
+		return nil
+	}
+	s.saved = nil
+	err := s.Log.save(h)
+	if err == nil {
+		s.saved = data
+	}
+	return err
 }
 
 func (l Log) copyAt(site Site, lane int) *workcopy.Copy {
@@ -78,6 +95,7 @@ func (s *shared) Lane(number int) *Writer {
 			s.h.Lanes = append(s.h.Lanes, &lane{})
 		}
 		s.writers = append(s.writers, &Writer{shared: s, lane: s.h.Lanes[i], copy: s.copyAt(s.site, i)})
+		s.writers[i].copy.ShareWith(s.writers[0].copy)
 	}
 	return s.writers[number]
 }

@@ -73,12 +73,21 @@ type Copy struct {
 	prints      fingerprints
 
 	// These spare a later call some work.
-	repos map[string]git.Description // as in scan
-	names sync.Map                   // the folderNames of each of the copy's folders, by its path
+	learned *learned
+	names   sync.Map // the folderNames of each of the copy's folders, by its path
+}
+
+// learned is what git has said of a checkout. It is checked before it is used again.
+type learned struct {
+	repos   map[string]git.Description // as in scan
+	answers answers
 }
 
 // Open does no I/O.
-func Open(o Options) *Copy { return &Copy{options: o} }
+func Open(o Options) *Copy { return &Copy{options: o, learned: &learned{answers: answers{}}} }
+
+// ShareWith lets c use what another copy of the same checkout learns. Calls on the two must then be made one at a time.
+func (c *Copy) ShareWith(other *Copy) { c.learned = other.learned }
 
 func (c *Copy) layout() Paths {
 	if c.paths.Top == "" {

@@ -71,7 +71,7 @@ func (c *Copy) compare(
 			rules = append(rules, ch.now)
 		}
 	}
-	if err := classifyListing(ctx, top, l, m.Rules, rules); err != nil {
+	if err := classifyListing(ctx, top, l, m.Rules, c.learned.answers, rules); err != nil {
 		return nil, err
 	}
 	err = each(ctx, t, d.touched, func(w *worker, ch *change) error {

@@ -2,6 +2,8 @@ package workcopy
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -42,12 +44,14 @@ func (r ignoreRules) sameAt(other ignoreRules, dir string) bool {
 // The rules may grow between questions.
 type matcher struct {
 	rules    ignoreRules
+	known    answers
+	digests  map[string][sha256.Size]byte  // by folder
 	checkers map[string]*git.IgnoreChecker // by region
 	given    map[string]bool               // the folders whose rules, and those above, their checker has
 }
 
-func newMatcher(rules ignoreRules) *matcher {
-	return &matcher{rules, map[string]*git.IgnoreChecker{}, map[string]bool{}}
+func newMatcher(rules ignoreRules, known answers) *matcher {
+	return &matcher{rules, known, map[string][sha256.Size]byte{}, map[string]*git.IgnoreChecker{}, map[string]bool{}}
 }
 
 func (m *matcher) close() {
@@ -60,6 +64,12 @@ func (m *matcher) close() {
 func (m *matcher) mark(ctx context.Context, entries []*entry) error {
 	byRegion := map[string][]*entry{}
 	for _, e := range entries {
+		if isIgnored, isKnown := m.known[m.questionOn(e)]; isKnown {
+			if isIgnored {
+				e.IgnoredAt = len(e.Path)
+			}
+			continue
+		}
 		region := m.rules.regionOf(e.parent.Path)
 		if err := m.give(ctx, region, e.parent.Path); err != nil {
 			return err
@@ -77,17 +87,52 @@ func (m *matcher) mark(ctx context.Context, entries []*entry) error {
 				questions[i] += "/"
 			}
 		}
-		answers, err := m.checkers[region].Ignored(ctx, questions)
+		ignored, err := m.checkers[region].Ignored(ctx, questions)
 		if err != nil {
 			return err
 		}
 		for i, e := range entries {
-			if answers[i] {
+			if len(m.known)+len(entries) < maxAnswers {
+				m.known[m.questionOn(e)] = ignored[i]
+			}
+			if ignored[i] {
 				e.IgnoredAt = len(e.Path)
 			}
 		}
 	}
 	return nil
+}
+
+// answers has what git has said of some paths. Each step's new files are asked about many times, in several copies.
+type answers map[question]bool
+
+// maxAnswers bounds their memory. Many paths at once cost git little more than one.
+const maxAnswers = 10_000
+
+type question struct {
+	rules    [sha256.Size]byte
+	path     string
+	isFolder bool
+}
+
+func (m *matcher) questionOn(e *entry) question {
+	return question{m.digestAt(e.parent.Path), e.Path, e.isFolder()}
+}
+
+// digestAt stands for all the rules that apply to what a folder holds.
+func (m *matcher) digestAt(dir string) [sha256.Size]byte {
+	digest, found := m.digests[dir]
+	if found {
+		return digest
+	}
+	outside, isRegion := m.rules.Regions[dir]
+	if !isRegion && dir != "" {
+		parent, _ := split(dir)
+		digest = m.digestAt(parent)
+	}
+	digest = sha256.Sum256(fmt.Appendf(digest[:], "%q %t %q %q", dir, outside.FoldCase, outside.Files, m.rules.Files[dir]))
+	m.digests[dir] = digest
+	return digest
 }
 
 // give hands the region's checker the rules for what a folder holds. The first rule makes the checker.
@@ -136,7 +181,9 @@ func readRules(top folder, path string) string {
 
 // classifyListing gives the entries of a matched listing the tracking and ignoring of the known ones.
 // A new entry is ignored if the rules say so, or if they do once the listed ignore files in edited replace theirs.
-func classifyListing(ctx context.Context, top folder, l *listing, rules ignoreRules, edited []*entry) error {
+func classifyListing(
+	ctx context.Context, top folder, l *listing, rules ignoreRules, known answers, edited []*entry,
+) error {
 	var levels [][]*entry // the new entries, by depth
 	for _, e := range l.entries {
 		if old := e.known; old != nil && old.isFolder() == e.isFolder() {
@@ -150,7 +197,7 @@ func classifyListing(ctx context.Context, top folder, l *listing, rules ignoreRu
 		}
 		levels[depth] = append(levels[depth], e)
 	}
-	if err := markLevels(ctx, rules, levels); err != nil {
+	if err := markLevels(ctx, newMatcher(rules, known), levels); err != nil {
 		return err
 	}
 	edited = slices.DeleteFunc(edited, func(e *entry) bool { return e.parent.IgnoredAt > 0 })
@@ -162,12 +209,11 @@ func classifyListing(ctx context.Context, top folder, l *listing, rules ignoreRu
 	for _, e := range edited {
 		present.Files[e.parent.Path] = readRules(top, e.Path)
 	}
-	return markLevels(ctx, present, levels)
+	return markLevels(ctx, newMatcher(present, known), levels)
 }
 
 // markLevels goes down one level at a time, so that git is not asked about what an ignored folder holds.
-func markLevels(ctx context.Context, rules ignoreRules, levels [][]*entry) error {
-	m := newMatcher(rules)
+func markLevels(ctx context.Context, m *matcher, levels [][]*entry) error {
 	defer m.close()
 	for _, level := range levels {
 		var undecided []*entry

@@ -35,7 +35,7 @@ func (c *Copy) Resume(ctx context.Context, d *delta.Delta) (conflicts []string, 
 		return nil, err
 	}
 	conflicts, err = withDelta(prepared, func(d *delta.Delta) ([]string, error) {
-		return delta.Apply(ctx, d, c.CopyTop())
+		return delta.ApplyToScratch(ctx, d, c.CopyTop())
 	})
 	if err == nil {
 		err = c.refreshResumed(ctx, t, m, d)
@@ -78,6 +78,7 @@ func translate(d *delta.Delta, m *manifest, dest string) error {
 		return err
 	}
 	defer w.Discard()
+	w.IsScratch = true
 	forwards := m.Paths.forwards()
 	for _, f := range d.Files {
 		tracked := m.byPath[f.Path] != nil && m.byPath[f.Path].Tracked

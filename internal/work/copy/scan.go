@@ -24,6 +24,7 @@ type scan struct {
 	earlier    map[string]git.Description // the repos of the last scan
 	tracked    map[string]bool            // files, and the folders that hold them
 	rules      ignoreRules
+	answers    answers
 	leftBehind []LeftBehind
 }
 
@@ -54,7 +55,8 @@ func Survey(ctx context.Context, o Options) ([]LeftBehind, error) {
 func (c *Copy) scan(ctx context.Context, checkout folder, previous *manifest) (*scan, error) {
 	s := &scan{
 		checkout: checkout,
-		earlier:  c.repos,
+		earlier:  c.learned.repos,
+		answers:  c.learned.answers,
 		repos:    map[string]git.Description{},
 		rules:    ignoreRules{map[string]git.Excludes{}, map[string]string{}},
 	}
@@ -73,7 +75,7 @@ func (c *Copy) scan(ctx context.Context, checkout folder, previous *manifest) (*
 		s.leftBehind = append(s.leftBehind, LeftBehind{Path: path, Why: Unreadable})
 	}
 	s.applyLimit(c.options.Limit)
-	c.repos = s.repos
+	c.learned.repos = s.repos
 	return s, nil
 }
 
@@ -131,7 +133,7 @@ func (s *scan) addRules(ctx context.Context, dir *entry) error {
 
 // classify finds what git tracks and ignores, one level at a time.
 func (s *scan) classify(ctx context.Context, previous *manifest) error {
-	m := newMatcher(s.rules)
+	m := newMatcher(s.rules, s.answers)
 	defer m.close()
 	sameRules := true
 	for level := []*entry{s.top}; len(level) > 0; {

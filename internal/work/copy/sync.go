@@ -168,7 +168,7 @@ func (y *syncer) findKeptOutput(ctx context.Context) error {
 			ownRules = append(ownRules, e)
 		}
 	}
-	if err := classifyListing(ctx, y.copy, y.listed, y.scan.rules, ownRules); err != nil {
+	if err := classifyListing(ctx, y.copy, y.listed, y.scan.rules, y.scan.answers, ownRules); err != nil {
 		return err
 	}
 	y.kept = map[string]bool{}

@@ -34,11 +34,21 @@ var errConflict = errors.New("conflict")
 // It writes all new contents under temporary names, then swaps them in, and deletes what they displaced only when
 // it has compared both that and dir with the delta.
 func Apply(ctx context.Context, d *Delta, dir string) (conflicts []string, err error) {
+	return apply(ctx, d, dir, false)
+}
+
+// ApplyToScratch is Apply for a folder in which nobody else writes, and whose files need not outlast a power cut.
+func ApplyToScratch(ctx context.Context, d *Delta, dir string) (conflicts []string, err error) {
+	return apply(ctx, d, dir, true)
+}
+
+func apply(ctx context.Context, d *Delta, dir string, isScratch bool) (conflicts []string, err error) {
 	t, err := openTree(dir, d.Files)
 	if err != nil {
 		return nil, err
 	}
 	defer t.close()
+	t.isScratch = isScratch
 	return newApplier(d, t).run(ctx)
 }
 

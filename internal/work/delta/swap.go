@@ -47,6 +47,10 @@ func (a *applier) swap(items []*item, to Side) error {
 			note(it, a.place(it, it.Version(to), now))
 		}
 	}
+	displaces := slices.ContainsFunc(items, func(it *item) bool { return it.now.hasContent() })
+	if a.tree.isScratch || !displaces {
+		return errors.Join(failure, a.sync())
+	}
 	late := time.After(lateWriterWait)
 	err := errors.Join(failure, a.sync())
 	<-late

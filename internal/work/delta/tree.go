@@ -28,6 +28,8 @@ type tree struct {
 	recent [2]*os.File
 	// aliased holds the paths that some file systems take for another of the delta's, such as Makefile and makefile.
 	aliased map[string]bool
+	// isScratch says that nobody else writes there, and that its files need not outlast a power cut.
+	isScratch bool
 	// intercept lets tests act before each change to the folder, or fail it.
 	intercept func(operation string) error
 }

@@ -70,7 +70,7 @@ func (t *tree) create(p string, c content, like string, sync bool) error {
 
 func (t *tree) sync(file *os.File, call func(*os.File) error) error {
 	err := t.intercept("sync")
-	if err == nil {
+	if err == nil && !t.isScratch {
 		err = call(file)
 	}
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, unix.EINVAL) {

@@ -25,6 +25,9 @@ type Source struct {
 
 // Writer makes a delta. Call Discard when done, whether or not Commit has been called.
 type Writer struct {
+	// IsScratch says that the delta need not outlast a power cut.
+	IsScratch bool
+
 	path    string
 	file    *os.File
 	archive *zip.Writer
@@ -96,7 +99,10 @@ func (w *Writer) Commit() ([]File, error) {
 		encoder := gob.NewEncoder(manifest)
 		err = errors.Join(encoder.Encode(w.files), encoder.Encode(w.reinstalled), w.archive.Close())
 	}
-	if err == nil {
+	if err == nil && w.isStored() {
+		return w.files, syncFolderOf(w.path) // a killed Commit may not have
+	}
+	if err == nil && !w.IsScratch {
 		err = w.file.Sync()
 	}
 	if err == nil {
@@ -105,7 +111,20 @@ func (w *Writer) Commit() ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if w.IsScratch {
+		return w.files, nil
+	}
 	return w.files, syncFolderOf(w.path)
+}
+
+// isStored reports whether the same delta is at the path already, as after checks that have changed nothing.
+func (w *Writer) isStored() bool {
+	d, err := Open(w.path)
+	if err != nil {
+		return false
+	}
+	defer d.Close()
+	return slices.Equal(d.Files, w.files) && slices.Equal(d.Reinstalled, w.reinstalled)
 }
 
 func syncFolderOf(path string) error {

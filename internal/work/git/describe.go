@@ -3,9 +3,13 @@ package git
 import (
 	"cmp"
 	"context"
+	"crypto/sha1"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"planwatchd/internal/base/safefile"
 )
@@ -27,22 +31,26 @@ type Description struct {
 	// Blobs maps the paths of the head commit to their ids. Trees lists the ids of its trees, the top one first.
 	Blobs map[string]string
 	Trees []string
+
+	indexStamp string // of the file that Index was read from, or ""
 }
 
 // Describe reads the repository whose work tree has the folder as its top.
-// If earlier has the same head commit, the result shares its Blobs and Trees.
+// The result shares the Blobs and Trees of earlier if that has the same head commit, and likewise its Index.
 func (r Repo) Describe(ctx context.Context, earlier Description) (Description, error) {
 	var d Description
 	var indexErr, excludesErr error
 	var others sync.WaitGroup
-	others.Go(func() {
-		d.Index, indexErr = r.Index(ctx)
-		d.Excludes, excludesErr = r.Excludes(ctx, true)
-	})
+	dir, _ := r.locate()
+	d.indexStamp = indexStamp(dir)
+	d.Index = earlier.Index
+	if d.indexStamp == "" || d.indexStamp != earlier.indexStamp {
+		others.Go(func() { d.Index, indexErr = r.Index(ctx) })
+	}
+	others.Go(func() { d.Excludes, excludesErr = r.Excludes(ctx, true) })
 	err := r.describeHead(ctx, &d, earlier)
 	others.Wait()
 
-	dir, _ := r.locate()
 	if common, _, err := safefile.ReadHead(filepath.Join(dir, "commondir"), 4096); err == nil {
 		dir = resolve(dir, strings.TrimSpace(string(common)))
 	}
@@ -52,8 +60,39 @@ func (r Repo) Describe(ctx context.Context, earlier Description) (Description, e
 	return d, cmp.Or(err, indexErr, excludesErr)
 }
 
+// indexStamp tells one content of the index in a git folder from another, by the checksum that ends it.
+// It is "" if there is no index, or git is set to leave that checksum out.
+func indexStamp(dir string) string {
+	file, err := os.OpenFile(filepath.Join(dir, "index"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var sum [sha1.Size]byte
+	if _, err := file.Seek(-sha1.Size, io.SeekEnd); err != nil {
+		return ""
+	}
+	if _, err := io.ReadFull(file, sum[:]); err != nil || sum == [sha1.Size]byte{} {
+		return ""
+	}
+	return string(sum[:])
+}
+
+// isStillAt reports whether HEAD is a branch whose own file names a commit. Only git can tell in any other case.
+func (r Repo) isStillAt(head Head) bool {
+	dir, _ := r.locate()
+	if head.Commit == "" || head.Branch == "" || branchInFile(dir) != head.Branch {
+		return false
+	}
+	ref, _, _ := safefile.ReadHead(filepath.Join(dir, "refs/heads", head.Branch), 512)
+	return string(ref) == head.Commit+"\n"
+}
+
 func (r Repo) describeHead(ctx context.Context, d *Description, earlier Description) (err error) {
-	d.Head, err = r.Head(ctx)
+	d.Head = earlier.Head
+	if !r.isStillAt(d.Head) {
+		d.Head, err = r.Head(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (s Scratch) Remove() { _ = os.RemoveAll(s.dir) }
 func (s Scratch) command(ctx context.Context, args ...string) *exec.Cmd {
 	options := []string{
 		"--git-dir", ".git", "--work-tree", ".",
-		"-c", "core.excludesFile=/dev/null", "-c", "core.attributesFile=/dev/null",
+		"-c", "core.excludesFile=/dev/null", "-c", "core.attributesFile=/dev/null", "-c", "core.fsync=none",
 	}
 	cmd := Repo{Dir: s.dir}.command(ctx, nil, append(options, args...)...)
 	ignoreUserConfig(cmd)

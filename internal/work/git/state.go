@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"planwatchd/internal/base/safefile"
 )
@@ -111,8 +112,12 @@ func (r Repo) Excludes(ctx context.Context, governed bool) (Excludes, error) {
 	if !governed {
 		top = r.Dir
 	}
-	foldCase, caseErr := r.setting(ctx, governed, "bool", "core.ignoreCase")
+	var foldCase string
+	var caseErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { foldCase, caseErr = r.setting(ctx, governed, "bool", "core.ignoreCase") })
 	personal, fileErr := r.setting(ctx, governed, "path", "core.excludesFile")
+	asking.Wait()
 	if err := cmp.Or(caseErr, fileErr); err != nil {
 		return Excludes{}, err
 	}

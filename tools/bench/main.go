@@ -4,7 +4,7 @@
 //	go run ./tools/bench
 //	go run ./tools/bench -only prompt,run
 //
-// It needs Linux, bash, git, /usr/bin/python3, npm and go, and uses watchman if that is
+// It needs Linux, bash, git, /usr/bin/python3, npm, go, unshare and ip, and uses watchman if that is
 // on PATH. The other peers are installed into the user's cache folder once.
 // A missed target shows in the table. Only a failure to measure exits 1.
 package main
@@ -47,6 +47,8 @@ var measurements = []measurement{
 	{"run", bench.measureRun},
 	{"steps", bench.measureSteps},
 	{"runs-of-checks", bench.measureChecks},
+	{"parallel", bench.measureParallel},
+	{"gauntlet", bench.measureGauntlet},
 	{"check", bench.measureCheck},
 	{"status", bench.measureStatus},
 	{"event", bench.measureEventLatency},

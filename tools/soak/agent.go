@@ -20,6 +20,7 @@ var standIn string
 
 const (
 	attempts = 3
+	jobs     = 3 // the default
 	// never is the number of calls that an action needs if none can pass its check.
 	never = 99
 )
@@ -27,14 +28,19 @@ const (
 // An agentTrial is a trial whose actions are prose, and are handed to a stand-in.
 type agentTrial struct {
 	*trial
-	needs map[string]int // how many calls' work each action's check wants
+	// isParallel says that its parts go on side by side, and that its alternatives race.
+	isParallel bool
+	needs      map[string]int // how many calls' work each action's check wants
 	// doomed has the actions that pass, in an alternative that then fails.
 	doomed   []string
 	receipts []string // the actions whose receipt the person has deleted
 	renames  int      // of the person's folder
 
-	// asked has, for each `retry`, how many entries the witness had by then. The rest is since the last one.
-	asked       []int
+	// overAt has, for each action, how many entries the witness had when it was first seen with an outcome.
+	overAt map[string]int
+	// asked has the actions that were open at each `retry`, by how many entries the witness had by then.
+	// The rest is since the last one.
+	asked       map[int][]string
 	interrupted int     // runs that were killed
 	spend       float64 // as last seen
 }
@@ -53,7 +59,8 @@ func (s *soak) installStandIns() error {
 func (s *soak) bin() string { return filepath.Join(s.box.Dir, "bin") }
 
 func (s *soak) newAgentTrial(ctx context.Context, number int) (t *agentTrial, err error) {
-	t = &agentTrial{needs: map[string]int{}}
+	t = &agentTrial{isParallel: number%2 == 0, needs: map[string]int{}, overAt: map[string]int{}}
+	t.asked = map[int][]string{}
 	t.trial = &trial{
 		soak:    s,
 		random:  rand.New(rand.NewPCG(s.seed, uint64(number))),
@@ -68,10 +75,16 @@ func (s *soak) newAgentTrial(ctx context.Context, number int) (t *agentTrial, er
 }
 
 // generate writes a plan of actions and of ORs whose first alternative fails, perhaps after a step of it has landed.
-// Some end in an action that fails.
+// Some end in an action that fails. In a race, the first alternative may pass instead.
 func (t *agentTrial) generate(number int) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "# AND/OR Plan: Soak %d\nStatus: in_progress\n\n- AND: All\n", number)
+	parallel := func(indent string) {
+		if t.isParallel {
+			text.WriteString(indent + "- Parallel: yes\n")
+		}
+	}
+	parallel("  ")
 	action := func(indent, id, score string, needs int) {
 		t.needs[id] = needs
 		fmt.Fprintf(&text, "%s- ACTION: Work on %s%s\n", indent, id, score)
@@ -96,7 +109,12 @@ func (t *agentTrial) generate(number int) string {
 			action("    ", id+".2", " (score: 0.5)", 1)
 		default:
 			fmt.Fprintf(&text, "  - OR: Choice %d\n", part)
-			action("    ", id+".1", " (score: 0.9)", never)
+			parallel("    ")
+			first := never
+			if t.isParallel && t.random.IntN(2) == 0 {
+				first = 1 + t.random.IntN(attempts)
+			}
+			action("    ", id+".1", " (score: 0.9)", first)
 			action("    ", id+".2", " (score: 0.5)", 1+t.random.IntN(attempts))
 		}
 	}
@@ -152,7 +170,13 @@ func (t *agentTrial) auditAndResume(ctx context.Context) (over bool, err error) 
 
 // retry asks for more, which resets the spend and the attempts of the open action.
 func (t *agentTrial) retry(ctx context.Context, seen observation) error {
-	t.asked = append(t.asked, len(seen.witnessed))
+	var open []string
+	for _, n := range seen.plan.Nodes {
+		if n.Status.Open() {
+			open = append(open, n.ID)
+		}
+	}
+	t.asked[len(seen.witnessed)] = open
 	t.interrupted = 0
 	t.spend = 0
 	return t.planwatchd(ctx, "retry")

@@ -33,13 +33,18 @@ type calls struct {
 // replay reads the witness, and fails at a call that nobody asked for or whose number is wrong.
 func (t *agentTrial) replay(witnessed transcript) (calls, error) {
 	c := calls{attempts: map[string]int{}, finished: map[string]int{}}
-	var unfinished, resettable string
+	unfinished := map[string]bool{}
+	hasClashed := map[string]bool{}
+	var latest string
 	for i := 0; i <= len(witnessed); i++ {
-		if slices.Contains(t.asked, i) {
-			unfinished = ""
+		if open, isRetry := t.asked[i]; isRetry {
+			clear(unfinished)
+			clear(hasClashed)
 			c.begunLately = 0
 			c.finishedLately = 0
-			delete(c.attempts, resettable)
+			for _, id := range open {
+				delete(c.attempts, id)
+			}
 		}
 		if i == len(witnessed) {
 			break
@@ -47,23 +52,28 @@ func (t *agentTrial) replay(witnessed transcript) (calls, error) {
 		words := strings.Fields(string(witnessed[i]))
 		id := words[1]
 		if role(words[0]) == damaged {
-			unfinished = ""
+			delete(unfinished, id)
 			c.finished[id]++
 			c.finishedLately++
 			continue
 		}
-		c.attempts[id]++
+		if t.isParallel && !hasClashed[id] && words[2] == strconv.Itoa(c.attempts[id]) {
+			hasClashed[id] = true // its first shortfall after a merge uses no attempt
+		} else {
+			c.attempts[id]++
+		}
 		c.begunLately++
+		overAt, isOver := t.overAt[id]
 		switch {
-		case id == unfinished:
+		case unfinished[id]:
 			return c, fmt.Errorf("%q repeats an attempt that was cut off, unasked", witnessed[i])
-		case id != resettable && c.finished[id] > 0:
+		case isOver && i >= overAt, !t.isParallel && id != latest && c.finished[id] > 0:
 			return c, fmt.Errorf("%q goes back to an action that was over", witnessed[i])
 		case words[2] != strconv.Itoa(c.attempts[id]) || c.attempts[id] > attempts:
 			return c, fmt.Errorf("%q is call %d of at most %d", witnessed[i], c.attempts[id], attempts)
 		}
-		unfinished = id
-		resettable = id
+		unfinished[id] = true
+		latest = id
 	}
 	return c, nil
 }
@@ -94,6 +104,9 @@ func (t *agentTrial) audit(ctx context.Context, r view.Run) (observation, error)
 		if n.Type != plan.Action {
 			continue
 		}
+		if _, isOver := t.overAt[n.ID]; !isOver && !n.Status.Open() {
+			t.overAt[n.ID] = len(seen.witnessed)
+		}
 		if err := t.auditWork(ctx, r, n, made.finished[n.ID]); err != nil {
 			return seen, err
 		}
@@ -118,9 +131,18 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 	for _, step := range record.Attempts.Steps {
 		counted[seen.plan.Nodes[step.Action-1].ID] = step // the soak edits no node, so a key is a place
 	}
+	free := 0
+	unread := t.interrupted // a kill may come before a cost is read
+	if t.isParallel {
+		free = 1
+		unread = t.interrupted * jobs
+	}
 	for id, called := range made.attempts {
+		if slices.ContainsFunc(seen.plan.Nodes, func(n view.Node) bool { return n.ID == id && n.Status == plan.Pruned }) {
+			unread++ // as may the end of a race
+		}
 		// An attempt is counted before it starts, so a kill may leave one too many.
-		if count := counted[id].Attempts; count < called || count > called+1 {
+		if count := counted[id].Attempts; count < called-free || count > called+1 {
 			return fmt.Errorf("%s has had %d calls, and the ledger counts %d", id, called, count)
 		}
 	}
@@ -128,7 +150,7 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 		return nil
 	}
 	spend := record.Attempts.Spend.USD
-	least := max(t.spend, float64(made.finishedLately-t.interrupted)) // a kill may come before a cost is read
+	least := max(t.spend, float64(made.finishedLately-unread))
 	if spend < least || spend > float64(made.begunLately) {
 		return fmt.Errorf("the spend is $%v, and must be from $%v to $%d", spend, least, made.begunLately)
 	}
@@ -151,7 +173,7 @@ func (t *agentTrial) auditWork(ctx context.Context, r view.Run, n view.Node, fin
 	switch {
 	case n.RollbackState != "" && !slices.Contains(t.doomed, n.ID) && t.needs[n.ID] != never:
 		return fmt.Errorf("%s is rolled back for no cause", n.ID)
-	case n.RollbackState == plan.RollbackDone && landed:
+	case (n.RollbackState == plan.RollbackDone || n.Status == plan.Pruned) && landed:
 		return fmt.Errorf("%s is called undone, and its work is in the checkout", n.ID)
 	case n.Status == plan.Success && n.RollbackState == "" && (!landed || !isProved):
 		return fmt.Errorf("%s is a success, %s, and landed is %t", n.ID, n.Evidence, landed)
@@ -181,6 +203,7 @@ func (t *agentTrial) auditEnd(seen observation) error {
 			return fmt.Errorf("%s was never taken out", n.ID)
 		}
 	}
-	t.tally.plans[string(seen.plan.Status)+", with the agent "+t.agent]++
+	how := map[bool]string{true: ", side by side"}[t.isParallel]
+	t.tally.plans[string(seen.plan.Status)+how+", with the agent "+t.agent]++
 	return nil
 }

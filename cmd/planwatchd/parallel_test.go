@@ -17,7 +17,9 @@ import (
 const sideBySide = branchPlan + "  - Parallel: yes\n"
 
 // meeting lets an agent's script note what it has reached, and wait for a note of another's or the test's.
-const meeting = `note() { echo $$ >"$HOME/$1"; }; await() { until [ -e "$HOME/$1" ]; do sleep 0.02; done; }` + "\n"
+const meeting = `note() { echo $$ >"$HOME/$1"; }
+	await() { for _ in $(seq 1500); do [ ! -e "$HOME/$1" ] || return 0; sleep 0.02; done; exit 1; }
+`
 
 // parts returns actions whose checks ask for the files f1, f2 and so on.
 func parts(count int) (text string) {
@@ -94,6 +96,7 @@ func TestEveryLaneShowsAndAPersonTakesPartMeanwhile(t *testing.T) {
 		all := queue.Runs[0].Activities
 		return len(all) == 3 && all[2].Lane == 3 && all[2].Doing == "at work on 1.3" && queue.Runs[0].Activity.Lane == 1
 	})
+	u.contains(u.exits(0, "next"), "at work on 1.1, 1.2, 1.3", "Also ready: 1.4 Sign it")
 	u.contains(u.refused(1, "mark", "1.1", "done"), "records the outcome itself")
 	u.contains(u.refused(1, "mark", "1.4", "failed"), "records the outcome itself")
 	u.exits(0, "mark", "1.4", "done")
@@ -116,7 +119,8 @@ func TestWhatStopsARunStopsEveryLaneAndLosesNothing(t *testing.T) {
 		}, 3, "approv"},
 		"the cost": {fmt.Sprintf(result, 9), func(*user) {}, 3, "its cap is $6.00"},
 		"a limit": {
-			`echo '{"type":"result","is_error":true,"result":"Claude AI usage limit reached|4102444800"}'; exit 1`,
+			`echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + 86400))'}}'
+			echo '{"type":"result","is_error":true,"result":"usage limit reached"}'; exit 1`,
 			func(*user) {}, 3, "at a limit",
 		},
 	} {
@@ -159,7 +163,7 @@ func TestAFailureWaitsForTheStepsBesideItAndRetryGoesOn(t *testing.T) {
 
 func TestSpecKitTasksRunAtOnceUnlessTheyNameOneFile(t *testing.T) {
 	u := withRepository(t, "", meeting+`note $S; case $S in
-		T001|1) await 2; touch one.py;; T002|2) await 1; touch two.py;; *) cp one.py three.py || exit;; esac`)
+		T001) await T002; touch one.py;; T002) await T001; touch two.py;; *) cp one.py three.py || exit;; esac`)
 	u.must(os.Remove(u.path(planFile)))
 	const list = "specs/001-x/tasks.md"
 	u.write(list, "# Tasks: X\n\n## Phase 1: Setup\n\n- [ ] T001 [P] Write src/one.py\n- [ ] T002 [P] Write src/two.py\n"+

@@ -22,7 +22,8 @@ type Next struct {
 	Unwritten   int      `json:"unwritten_steps,omitempty"`
 	// OpenBoxes are the checkboxes that are left once every step is done.
 	OpenBoxes plan.Boxes `json:"open_boxes,omitempty"`
-	// Ready has every action that may be worked on now, where there are several.
+	// Ready has every action that may be worked on now, where there are several. While a run is at work, it has
+	// those that are left to a person.
 	Ready []Task `json:"ready,omitempty"`
 	// Question is the first that an agent has asked, at the action QuestionAt, and nobody has answered.
 	Question   string `json:"question,omitempty"`
@@ -38,6 +39,8 @@ type Next struct {
 	Address hint.Address `json:"-"`
 	// Agent, if set, is one that the hint offers to hand the plan back to.
 	Agent string `json:"-"`
+
+	underWay []string // the ids of the steps that Run is at work on side by side
 }
 
 // Task is an action or step with what it declares. Nothing in it has been run or approved.

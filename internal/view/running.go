@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
 )
 
 // runningNext describes a plan whose next turn is a run's. It holds no command, lest someone run it too.
@@ -17,6 +18,15 @@ func runningNext(position engine.Position) Next {
 		if n.Run.Text == "" || !strings.Contains(n.Text, n.Run.Text) {
 			next.Node.Text = n.Text
 		}
+		for _, ready := range position.Ready() {
+			switch {
+			case ready.ForPerson && ready == n:
+			case ready.ForPerson && ready.Run.Text == "" && next.Branch == "":
+				next.Ready = append(next.Ready, TaskOf(ready))
+			case ready.State == plan.InProgress:
+				next.underWay = append(next.underWay, ready.ID)
+			}
+		}
 	}
 	return next
 }
@@ -28,6 +38,12 @@ func (n Next) runningHeadline(s Style) string {
 		if n.Node.Text != "" {
 			at = n.Node.Name(s)
 		}
+	}
+	if len(n.underWay) > 1 {
+		at = PathList(n.underWay)
+	}
+	if len(n.Ready) > 0 {
+		return fmt.Sprintf("run %d is at work on %s", n.Run, at)
 	}
 	return fmt.Sprintf("nothing for you: run %d is at work on %s", n.Run, at)
 }

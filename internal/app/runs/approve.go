@@ -16,6 +16,7 @@ import (
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/rules/proof"
 	"planwatchd/internal/rules/run"
+	"planwatchd/internal/shell/script"
 	"planwatchd/internal/view"
 )
 
@@ -66,7 +67,10 @@ type AgentProposal struct {
 	// AtOnce is how many agents may work at the same time, and Racing has the alternatives that race.
 	AtOnce int      `json:"at_once"`
 	Racing []string `json:"racing,omitempty"`
-	// UsualCheck is the project's usual test command, where there is no --check and none was declined.
+	// Sessions is how many the plan takes if each first attempt succeeds.
+	Sessions int `json:"sessions"`
+	// UsualCheck is the plan's validation commands or else the project's usual test command,
+	// where there is no --check and none was declined.
 	UsualCheck string `json:"usual_check,omitempty"`
 	// Copy is where it would work.
 	Copy view.Copy `json:"copy"`
@@ -143,10 +147,12 @@ func proposeAgent(
 		}
 	}
 	if terms.PlanCheck == "" && request.PlanCheck == nil {
-		a.UsualCheck = usualCheck(tx.Files)
+		a.UsualCheck = cmp.Or(script.All(f.Plan.StepList.Validation), usualCheck(tx.Files))
 	}
-	approved := current.WithAgent(terms, f.Plan, f.Prose())
-	a.Prompt = attempt.FirstPrompt(approved, a.Words, record.Attempts, tx.Project.PlaceOf(f), a.Attempts)
+	a.Sessions = a.Words.Sessions()
+	approved := current.WithAgent(terms, f.Plan, a.Words.Prose)
+	words := approved.WordsOf(f.Plan, a.Words.Prose)
+	a.Prompt = attempt.FirstPrompt(approved, words, record.Attempts, tx.Project.PlaceOf(f), a.Attempts)
 	return a, nil
 }
 

@@ -129,6 +129,8 @@ func AgentEvent(i run.Event) string {
 	case run.HeldUp:
 		message, fix := HeldUpNotice(i.Ending)
 		return "‖ " + text.EscapeLines(message) + "\n  " + fix.String()
+	case run.WillFail:
+		return "✗ " + i.Node.ID + " fails the plan, once the steps beside it are through: " + text.Line(i.Detail, 300)
 	case run.AgentIsOut:
 		return "  " + text.Line(i.Detail, 300)
 	case run.Replanned:

@@ -108,7 +108,7 @@ type Step struct {
 	Failed bool   `json:"failed,omitempty"`
 	// Undone says that none of its work is in the checkout: it never landed, or was taken out again.
 	Undone bool `json:"undone,omitempty"`
-	// Submission names the submission of the run that gave it its outcome.
+	// Submission names the submission of the run that gave it its outcome, or in which it asked its Question.
 	Submission int64          `json:"submission,omitempty"`
 	Spend      headless.Spend `json:"spend,omitzero"`
 }

@@ -20,6 +20,7 @@ const (
 	OnlyClaimed                  // the action is done, on the agent's word
 	AgentIsOut                   // at a limit or in trouble, so that the next one is asked
 	HeldUp                       // by Detail, while other steps go on
+	WillFail                     // by Detail, once the steps beside it are through
 	Races                        // an alternative is attempted before its turn
 	Replanned                    // the action has got one more alternative, unless Detail says why not
 	Reopened                     // by the final checks
@@ -114,6 +115,7 @@ func (c *chooser) recordStepResult(p *plan.Plan, n *plan.Node, last *Result) *pl
 		step = c.Attempts.Begin(n)
 		step.Why = last.Failure
 		step.Phase = attempt.Failing
+		c.note(n, WillFail, last.Failure)
 	case last.Outcome() == engine.Fail: // a command's, which the prompts of later actions will tell of
 		step = c.Attempts.Begin(n)
 		step.Failed = true

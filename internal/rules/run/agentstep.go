@@ -21,6 +21,8 @@ func (c *chooser) nextForAgentStep(n *plan.Node) Directive {
 	switch {
 	case step != nil && step.Phase == attempt.Over && step.Submission == c.submission():
 		return end(AlreadyExecuted, n)
+	case step != nil && step.Question != "" && step.Submission == c.submission(): // another step has woken the run
+		return Directive{Kind: End, Ending: Transition{Cause: AgentBlocked, Node: n, Detail: step.Question}}
 	case step != nil && step.Phase == attempt.Landing:
 		hasChecks := len(c.checksOf(n).Commands()) > 0
 		return Directive{Kind: Land, Node: n, LandingID: step.Passed.ID, OnlyIfFresh: hasChecks && c.rechecked != n.Key}

@@ -507,7 +507,7 @@ func (w *world) report(r *run.Result, verb, arg string) {
 // printChanges lists the last decision's incidents, and the marks that it wrote on actions.
 func (w *world) printChanges(before *plan.Plan) (lines []string) {
 	incidents := map[run.EventKind]string{
-		run.Stranded: "stranded", run.Reopened: "reopened", run.Reviewed: "reviewed", run.AgentIsOut: "agent is out", run.Replanned: "replanned", run.HeldUp: "held up", run.Races: "races",
+		run.Stranded: "stranded", run.Reopened: "reopened", run.Reviewed: "reviewed", run.AgentIsOut: "agent is out", run.Replanned: "replanned", run.HeldUp: "held up", run.Races: "races", run.WillFail: "will fail",
 		run.FellShort: "fell short", run.Waits: "waits", run.OnlyClaimed: "only claimed",
 	}
 	proofs := map[evidence.Kind]string{evidence.Seen: " verified", evidence.Unproven: " claimed", evidence.Weakened: " weakened"}

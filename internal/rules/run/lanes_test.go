@@ -33,6 +33,7 @@ func TestABlockedStepHoldsUpOnlyWhatComesAfterItsGroup(t *testing.T) {
 		lane 1.1.3; says RESULT: done -> judge 1.1.3
 		ok -> land 1.1.3 as it merges
 		ok -> 1.1.3` + claimed + `1.1.3 SUCCESS claimed | waiting: blocked at 1.1.1: which?
+		restart -> waiting: blocked at 1.1.1: which?
 	`)
 }
 
@@ -47,10 +48,40 @@ func TestAnAnswerReachesARunThatIsStillAtWork(t *testing.T) {
 func TestFailuresAreMarkedOnceTheStepsBesideThemAreThrough(t *testing.T) {
 	tree(t, threeAtOnce).play(secondLanded + `
 		lane 1.1.1; says RESULT: failed: no -> judge 1.1.1
-		ok -> collect 1
+		ok -> 1.1.1 will fail: the agent gave up: no | collect 1
 		lane 1.1.3; says RESULT: failed: nor -> judge 1.1.3
-		ok -> give up 1.1.1
+		ok -> 1.1.3 will fail: the agent gave up: nor | give up 1.1.1
 		ok -> 1.1.1 FAILED | 1.1.3 FAILED | failed: plan failed at 1.1.3
+	`)
+}
+
+func TestAFailureThatWasPutOffIsMarkedEvenIfItsStepIsSetBack(t *testing.T) {
+	tree(t, "  - Parallel: yes\n  - ACTION: One\n  - ACTION: Two\n    - Agent: none\n").play(`
+		run jobs=1 -> baseline 1.1
+		ok -> 1.1 IN_PROGRESS | attempt 1.1 #1/3
+		says RESULT: failed: no -> judge 1.1
+		ok; edit One [IN_PROGRESS] => One [PENDING] -> 1.1 will fail: the agent gave up: no | give up 1.1
+		ok -> 1.1 FAILED | failed: plan failed at 1.1
+	`)
+}
+
+func TestARecheckOfOneStepDoesNotLetAnotherLandUnchecked(t *testing.T) {
+	const checked = "  - Parallel: yes\n  - ACTION: One\n    - Verify: `a`\n  - ACTION: Two\n    - Verify: `b`\n"
+	tree(t, checked).play(`
+		run attempts=1 review=other -> baseline 1.1 run=a
+		check fails -> 1.1 IN_PROGRESS | attempt 1.1 #1/1 in lane 1
+		launched -> baseline 1.2 run=b
+		check fails -> 1.2 IN_PROGRESS | attempt 1.2 #1/1 in lane 2
+		launched -> collect 1
+		lane 1.1; says RESULT: done -> judge 1.1 run=a
+		check passes -> review 1.1
+		launched -> collect 1
+		lane 1.2; says RESULT: done -> judge 1.2 run=b
+		check passes -> review 1.2
+		stale -> judge 1.2 run=b
+		check passes -> review 1.2
+		launched -> collect 1
+		lane 1.1; says RESULT: done -> 1.1 reviewed | land 1.1
 	`)
 }
 

@@ -106,6 +106,9 @@ func (c *chooser) fallShort(p *plan.Plan, n *plan.Node, step *attempt.Step, verd
 	step.Phase = attempt.Failing
 	step.Why = verdict.Why
 	step.MayReplan = p.Format.Shape == plan.Tree
+	if c.putsOffFailure(n) && !c.mayReplan(n, step) {
+		c.note(n, WillFail, verdict.Why)
+	}
 	return p
 }
 
@@ -168,6 +171,7 @@ func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Ve
 	default:
 		ending.Cause = AgentBlocked
 		step.Question = verdict.Why
+		step.Submission = c.submission()
 		verdict.Why = "it was blocked, and asked a person: " + verdict.Why
 	}
 	step.NoteShortfall(verdict.Why, verdict.Output)

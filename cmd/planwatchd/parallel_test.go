@@ -161,6 +161,19 @@ func TestAFailureWaitsForTheStepsBesideItAndRetryGoesOn(t *testing.T) {
 	u.contains(u.sh("git ls-tree --name-only work"), "f1\nf2\nhalf\n")
 }
 
+func TestARestoreOnABranchLeavesTheStepsBesideItAlone(t *testing.T) {
+	const pick = "  - OR: Pick\n    - AND: First (score: 0.9)\n      - ACTION: `touch made`\n        - Restore: .\n" +
+		"      - ACTION: Fail\n        - Verify: `false`\n    - ACTION: `touch other` (score: 0.5)\n"
+	u := withRepository(t, sideBySide+parts(1)+pick, meeting+`[ $S = 1.1 ] && { await 1.2.1.2; touch f1; } || { note $S; await go; }`)
+	finish := u.startRun("--agent", "fake", "--branch", "work")
+	u.await("the first part", func() bool { return strings.Contains(u.read(planFile), "Part 1 [SUCCESS]") })
+	u.write("../go", "")
+	finish(0)
+	if got := u.sh("git diff --name-only main work"); got != "f1\nother\n" {
+		t.Errorf("the branch has %q", got)
+	}
+}
+
 func TestSpecKitTasksRunAtOnceUnlessTheyNameOneFile(t *testing.T) {
 	u := withRepository(t, "", meeting+`note $S; case $S in
 		T001) await T002; touch one.py;; T002) await T001; touch two.py;; *) cp one.py three.py || exit;; esac`)

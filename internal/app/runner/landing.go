@@ -53,7 +53,9 @@ func (r *runner) takeOut(ctx context.Context, d run.Directive, work *worklog.Wri
 }
 
 func (r *runner) commit(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
-	hash, err := work.Commit(context.WithoutCancel(ctx), d, r.exec.Run.Branch)
+	ctx = context.WithoutCancel(ctx)
+	r.warnOfSnapshot(r.exec.UndoLog().EndWork(ctx, d.Plan)) // or the action would seem to have moved HEAD
+	hash, err := work.Commit(ctx, d, r.exec.Run.Branch)
 	if hash != "" {
 		r.shell.say(view.Committed(d.Node, r.exec.Run.Branch, hash))
 	}

@@ -5,6 +5,7 @@
 //	ID.zip          an entry's delta: exactly what it changed in the checkout
 //	saved-NODE.zip  a step's work that has not landed
 //	clash-NODE.zip  such work that conflicted with the checkout, while another attempt does it again
+//	stats.json      a cache of each patch's line counts, which any reader may replace
 //	copy/, copy-N/  the state of package workcopy, for the run's own copy and for each lane
 //
 // Each change to the checkout is logged before it is made, so that Settle can finish it after a kill.
@@ -52,6 +53,8 @@ type entry struct {
 	Pending bool `json:"pending,omitempty"`
 	// Reverses is the entry that this one takes out, if any.
 	Reverses string `json:"reverses,omitempty"`
+	// Rejects has the actions of which it takes out every entry that is live.
+	Rejects []plan.NodeKey `json:"rejects,omitempty"`
 	// Undone says that its action has been rolled back since.
 	Undone    bool `json:"undone,omitempty"`
 	Committed bool `json:"committed,omitempty"`

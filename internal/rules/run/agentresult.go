@@ -160,6 +160,9 @@ func (c *chooser) recordBaseline(n *plan.Node, last *Result) {
 		step.Action = n.Key
 		step.Phase = attempt.Ready
 	}
+	if earlier.Phase == attempt.Over {
+		step.NoteRejections(earlier, c.Work[n.Key].Landed)
+	}
 	step.SawLandings = c.Attempts.Landings
 	step.Verify = last.Checks.Own.Command
 	step.Before = last.Findings.Own.Brief()

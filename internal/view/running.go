@@ -21,7 +21,7 @@ func runningNext(position engine.Position) Next {
 		for _, ready := range position.Ready() {
 			switch {
 			case ready.ForPerson && ready == n:
-			case ready.ForPerson && ready.Run.Text == "" && next.Branch == "":
+			case ready.ForPerson && TaskOf(ready).Run == "" && next.Branch == "":
 				next.Ready = append(next.Ready, TaskOf(ready))
 			case ready.State == plan.InProgress:
 				next.underWay = append(next.underWay, ready.ID)

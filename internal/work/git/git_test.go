@@ -2,9 +2,11 @@ package git_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -156,5 +158,24 @@ func TestBranchAndMergingInEachFormatOfRefs(t *testing.T) {
 				t.Error("the conflict is not seen")
 			}
 		})
+	}
+}
+
+func TestADescriptionIsReusedOnlyWhileItHolds(t *testing.T) {
+	repo := newRepo(t, "git init -q; echo x > x; git add x; git commit -qm x")
+	var earlier git.Description
+	for _, change := range []string{
+		"true", "true", "echo y > y; git add y", "git commit -qm y", "git pack-refs --all", "git checkout -qb other",
+		"git reset -q --hard HEAD~", "git checkout -q --detach", "git config index.skipHash true; git rm -q x",
+	} {
+		cmd := exec.Command("sh", "-ec", change)
+		cmd.Dir = repo.Dir
+		changeErr := cmd.Run()
+		got, gotErr := repo.Describe(t.Context(), earlier)
+		want, wantErr := repo.Describe(t.Context(), git.Description{})
+		if err := errors.Join(changeErr, gotErr, wantErr); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("after %q: %v\ngot  %+v\nwant %+v", change, err, got, want)
+		}
+		earlier = got
 	}
 }

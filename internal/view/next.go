@@ -41,6 +41,7 @@ type Next struct {
 	Agent string `json:"-"`
 
 	underWay []string // the ids of the steps that Run is at work on side by side
+	mayReplan bool
 }
 
 // Task is an action or step with what it declares. Nothing in it has been run or approved.
@@ -130,6 +131,7 @@ func nextOf(position engine.Position) Next {
 		Branch:      position.Plan.Branch,
 		Worktree:    position.Plan.Worktree,
 		Need:        position.Need,
+		mayReplan:   position.Plan.MayReplan,
 		Rollbacks:   TasksOf(position.Rollbacks),
 		Unconfirmed: TasksOf(position.Unconfirmed),
 		WaitsFor:    position.Plan.StepList.Unmet,
@@ -215,6 +217,9 @@ func (n Next) Headline(s Style) string {
 		return n.Address.Sprintf("write or rule out %s that the plan hints at but does not list; %s shows where",
 			text.Count(n.Unwritten, "step"), hint.Check)
 	case engine.Failed:
+		if n.mayReplan {
+			return n.Address.Sprintf("nothing: the plan has failed; %s reopens it, and %s", hint.Retry, replanHint())
+		}
 		return n.Address.Sprintf("nothing: the plan has failed; %s reopens it", hint.Retry)
 	case engine.Abandoned:
 		return n.Address.Sprintf("nothing: the plan is abandoned; %s reopens it", hint.Retry)

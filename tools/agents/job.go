@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"planwatchd/internal/agent"
+	"planwatchd/internal/work/confine"
 	"planwatchd/tools/internal/realagent"
 	"planwatchd/tools/internal/rig"
 )
@@ -18,7 +19,7 @@ import (
 const (
 	// insideFlag makes this program run the one job that follows it, as it does in each namespace.
 	insideFlag = "-inside"
-	jobTimeout = 3 * time.Minute
+	jobTimeout = 6 * time.Minute
 )
 
 // job is one scenario with one agent.
@@ -26,8 +27,11 @@ type job struct {
 	Agent    agent.Name
 	Scenario string
 	Programs realagent.Programs
-	Dir      string
-	Logs     string
+	// Second is the program of the scenario's second agent.
+	Second string
+	// Dir is where the machine lies. It must be in no temporary folder, since every sandbox may write those.
+	Dir  string
+	Logs string
 }
 
 type verdict string
@@ -55,21 +59,21 @@ func (j job) scenario() scenario {
 	return all[slices.IndexFunc(all, func(s scenario) bool { return s.name == j.Scenario })]
 }
 
-func (j job) driver() realagent.Driver {
+func driverOf(name agent.Name) realagent.Driver {
 	all := realagent.Drivers()
-	return all[slices.IndexFunc(all, func(d realagent.Driver) bool { return d.Name == j.Agent })]
+	return all[slices.IndexFunc(all, func(d realagent.Driver) bool { return d.Name == name })]
 }
 
 // run starts this program again in a namespace, to do the job there.
-func (j job) run(ctx context.Context, r rig.Rig) (outcome result) {
+func (j job) run(ctx context.Context) (outcome result) {
 	if reason := j.scenario().noWay[j.Agent]; reason != "" {
 		return result{Job: j, Verdict: noWay, Reason: reason}
 	}
 	ctx, cancel := context.WithTimeout(ctx, jobTimeout+10*time.Second)
 	defer cancel()
 	began := time.Now()
-	err := r.Sandbox(func(box *rig.Sandbox) error {
-		j.Dir = box.Dir
+	err := inNewFolder(j.Dir, func(dir string) error {
+		j.Dir = dir
 		self, selfErr := os.Executable()
 		encoded, encodeErr := json.Marshal(j)
 		if err := errors.Join(selfErr, encodeErr); err != nil {
@@ -86,6 +90,15 @@ func (j job) run(ctx context.Context, r rig.Rig) (outcome result) {
 	}
 	outcome.Took = time.Since(began)
 	return outcome
+}
+
+func inNewFolder(parent string, work func(dir string) error) error {
+	dir, err := os.MkdirTemp(parent, "m")
+	if err != nil {
+		return err
+	}
+	err = work(confine.Resolve(dir))
+	return errors.Join(err, os.RemoveAll(dir))
 }
 
 // runInside does a job, and prints its result as JSON.
@@ -108,7 +121,10 @@ func runInside(encoded string) {
 func (j job) play() ([]realagent.HookCall, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), jobTimeout)
 	defer cancel()
-	machine, err := realagent.NewMachine(ctx, j.Dir, j.driver(), j.Programs)
+	machine, err := realagent.NewMachine(ctx, j.Dir, driverOf(j.Agent), j.Programs)
+	if err == nil && j.Second != "" {
+		err = machine.Add(driverOf(j.scenario().second), j.Second)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -72,6 +72,7 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 	hasMoney := r.exec.Run.Approval.Agent.MaxCost == 0 || d.Budget > 0
 	talk := func(wanted context.Context, sh *shell) run.Result {
 		defer sh.enter(work.Copy())()
+		r.confineTurn(&c, work.Copy(), sh.env)
 		capped, cancel := context.WithDeadline(wanted, deadline)
 		defer cancel()
 		result := run.Result{Directive: d, Turn: headless.Turn{Ending: headless.CutOff}}
@@ -115,9 +116,10 @@ func lacking(work *worklog.Writer) (paths []string) {
 }
 
 func agentJob(d run.Directive) Job {
+	roles := map[run.Kind]approval.Role{run.Review: approval.Review, run.Replan: approval.Replan}
 	return Job{
 		Node: d.Node.ID, Label: d.Node.Text, Command: d.Agent.Name,
-		Role:     cmp.Or(map[run.Kind]approval.Role{run.Review: approval.Review, run.Replan: approval.Replan}[d.Kind], approval.Agent),
+		Role:     cmp.Or(roles[d.Kind], approval.Agent),
 		Progress: d.Plan.Progress(), Attempt: d.Attempt, Attempts: d.Attempts, Spent: d.Spent, Lane: d.Lane,
 	}
 }

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,10 +33,15 @@ func (d *Document) Graft(action *plan.Node, proposal string) (grafted *Document,
 		return nil, problems
 	}
 	added := sub.Plan().Nodes[1:]
+	// The action is known again by its label, and with it all that we have stored of it.
+	if slices.ContainsFunc(added, func(n *plan.Node) bool { return n.Kind == plan.Action && n.Text == action.Text }) {
+		return nil, []string{"an ACTION has the label of the step that failed; give it its own, which says what is different"}
+	}
 	if last := added[len(added)-1]; action.Verify.Declared() {
 		last.Verify = action.Verify
 		last.NoRecheck = action.NoRecheck
-		last.Timeout = cmp.Or(action.Timeout, last.Timeout)
+		last.Timeout = action.Timeout // more time, or more tries, would be an easier check
+		last.Retries = action.Retries
 	}
 	grafted = Parse(AndOr, d.encoding.Encode(andor.Parse(d.src).Graft(action.Index, sub)))
 	if problem, invalid := grafted.Plan.Diagnostics.FirstError(); invalid {
@@ -53,7 +57,7 @@ func (d *Document) Graft(action *plan.Node, proposal string) (grafted *Document,
 			moved.Score = b.Score
 			moved.Scored = b.Scored
 		}
-		return sameNode(&moved, b)
+		return sameNode(&moved, b) && a.Body == b.Body
 	}
 	if !sameOutsideNodes(d.Plan, grafted.Plan) || !slices.EqualFunc(want, grafted.Plan.Nodes, meansTheSame) ||
 		grafted.Plan.Nodes[action.Index+2].Parent != grafted.Plan.Nodes[action.Index] {

@@ -101,6 +101,8 @@ func (f *fixture) do(events string) *fixture {
 			f.effort = f.effort.Answering(p, p.Find(id), detail)
 		case "held":
 			f.step(id).NoteHeld([]landing.Held{{Path: detail}})
+		case "replanned":
+			f.effort = f.effort.Replanning(p, p.Find(id), headless.Spend{})
 		case "retry":
 			f.effort = f.effort.Retrying(p)
 		default:
@@ -149,6 +151,10 @@ func (f *fixture) promptWithApprovedNotes() string {
 	return PromptInput{Approval: f.approved, Words: f.words, History: f.effort, Action: action, Step: Step{Note: f.approved.NotesOf(action)}}.Prompt()
 }
 
+func (f *fixture) promptInput(id string) PromptInput {
+	return PromptInput{Approval: f.withAgent(), Words: f.words, History: f.effort, Action: f.words.Plan.Find(id), Step: *f.step(id)}
+}
+
 func (f *fixture) hasBegun() bool { return f.effort.HasBegun() }
 
 // printApproval says how much of the words and terms, as they are now, the approval covers.
@@ -194,6 +200,10 @@ func printVerdict(said, check, guard, also string) string {
 		IsLastAttempt: strings.Contains(also, "last attempt"), IsLastAction: strings.Contains(also, "last action"),
 	}
 	a.Answer.TimedOut = strings.Contains(also, "timed out")
+	a.HasAlternative = strings.Contains(also, "alternative")
+	if strings.Contains(also, "refused") {
+		a.Own.Refused = "/home/x"
+	}
 	if strings.Contains(also, "denied") {
 		a.Answer.Denied = []string{"Bash"}
 	}
@@ -220,7 +230,8 @@ func printVerdict(said, check, guard, also string) string {
 	v := Judge(a)
 	line := map[Ruling]string{
 		Verified: "verified", Claimed: "claimed", Again: "again", Fails: "fails", NeedsPerson: "waits", WasDenied: "denied",
-		WasHeldBack: "held", Conflicts: "conflicts", Weakened: "weakened", BreaksEarlier: "stops", CannotCheck: "trouble",
+		CheckRefused: "refused",
+		WasHeldBack:  "held", Conflicts: "conflicts", Weakened: "weakened", BreaksEarlier: "stops", CannotCheck: "trouble",
 	}[v.Ruling]
 	return strings.Join(strings.Fields(line+" "+v.Why+" "+strings.ToUpper(v.Output)), " ")
 }

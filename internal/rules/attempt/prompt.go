@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/template"
 
+	"planwatchd/internal/agent/headless"
 	"planwatchd/internal/base/text"
 	"planwatchd/internal/engine"
 	"planwatchd/internal/plan"
@@ -32,6 +33,7 @@ const (
 // PromptInput is what a prompt is made from.
 type PromptInput struct {
 	Approval approval.Approval // with an agent
+	Agent    headless.Program  // the one that gets the prompt
 	Words    approval.Words
 	History  *History
 	Action   *plan.Node
@@ -56,15 +58,16 @@ type Copy struct {
 
 // promptFields are those that the templates name.
 type promptFields struct {
-	Title, Within, ID, Step, Notes                string
+	Title, Within, ID, Step, Notes, StandsIn      string
 	Place                                         Place
 	Prose, Section, Failures, ToCome, Held, Lacks []string
 	Done                                          []finished
-	Replies                                       []Reply
-	Earlier, Setbacks                             []string
+	Replies                                       []reply
+	Earlier, Setbacks, Permissions                []string
 	Check, PlanCheck, PlanCheckOutput, Output     string
 	EarlierPatch                                  string
 	PassedBefore, IsLast, HasEdits, MayReplan     bool
+	HasClosings, PlanCheckFails                   bool
 	Attempt, Attempts                             int
 }
 
@@ -75,9 +78,9 @@ func (b PromptInput) Prompt() string { return render(stepPrompt, b.fields()) }
 func (b PromptInput) fields() promptFields {
 	n := b.Action
 	f := promptFields{
-		Title: text.Line(b.Words.Plan.Title, maxLine), Within: b.within(), ID: n.ID,
+		Title: text.Line(b.Words.Plan.Title, maxLine), Within: b.within(), ID: idOf(n),
 		Place: Place{text.Line(b.Place.Path, maxLine), lines(b.Place.Beside)},
-		Step:  approval.TaskText(n), Notes: text.Clip(b.Step.Note, maxOutput),
+		Step:  b.task(), StandsIn: b.standsIn(), Notes: text.Clip(b.Step.Note, maxOutput),
 		Done: b.done(), Failures: b.failures(), ToCome: b.toCome(), Replies: b.replies(),
 		Earlier: lines(b.Earlier), Lacks: lines(b.Copy.Lacks), EarlierPatch: indent(text.Clip(b.Copy.EarlierPatch, maxProse)),
 		Attempt: b.Step.Attempts, Attempts: b.Attempts, Output: block(b.Step.Output),
@@ -85,7 +88,9 @@ func (b PromptInput) fields() promptFields {
 		IsLast: Completes(b.Words.Plan, n), MayReplan: b.Words.Plan.Format.Shape == plan.Tree,
 	}
 	f.Prose, f.Section = b.prose()
+	f.HasClosings = slices.ContainsFunc(f.Done, func(step finished) bool { return step.Closing != "" })
 	f.PassedBefore = b.Step.Before.Passed() && !f.HasEdits
+	f.Permissions = b.Agent.Rules(b.Approval.Agent.Network)
 	for _, h := range b.Step.Held[:min(len(b.Step.Held), maxItems)] {
 		f.Held = append(f.Held, text.Line(h.Path, maxLine)+": "+h.Why.Sentence())
 	}
@@ -98,6 +103,7 @@ func (b PromptInput) fields() promptFields {
 		f.PlanCheck = block(b.Approval.Agent.PlanCheck)
 	}
 	planCheck := b.History.PlanCheck
+	f.PlanCheckFails = planCheck.Failed()
 	isShownBelow := planCheck.Output != "" && planCheck.Output == b.Step.Output
 	if b.Approval.Agent.PlanCheck != "" && planCheck.Failed() && !f.HasEdits && !isShownBelow {
 		f.PlanCheckOutput = block(cmp.Or(planCheck.Output, planCheck.Failure))
@@ -145,6 +151,7 @@ func FirstPrompt(approved approval.Approval, w approval.Words, history *History,
 		}
 		b := PromptInput{Approval: approved, Words: w, History: history.CopyFor(w.Plan), Action: n, Attempts: attempts}
 		b.Place = place
+		b.Agent = approved.Agent.Program
 		if step := b.History.Of(n); step != nil && step.Phase != Over {
 			b.Step = *step
 		}

@@ -26,6 +26,7 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 		Conflicts: last.Paths, IsLost: c.isLost(n) || last.Status == LacksSnapshot, WasTold: len(step.Held) > 0,
 		IsLastAttempt: step.Attempts >= c.record.MaxAttempts, IsLastAction: attempt.Completes(p, n),
 	}
+	found.HasAlternative = step.Reopened == 0 && hasAlternative(n)
 	held := c.Work[n.Key].Held
 	if i := slices.IndexFunc(held, func(h landing.Held) bool { return h.Why == landing.Unreadable }); i >= 0 {
 		found.Doubt = "its checks ran beside " + held[i].Path + ", which cannot be read and does not land"
@@ -39,6 +40,17 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 	step.NoteHeld(held)
 	found.HasHeld = len(step.Held) > 0
 	return found
+}
+
+// hasAlternative reports whether an OR above an action has another alternative that is still open.
+func hasAlternative(action *plan.Node) bool {
+	for n := action; n.Parent != nil; n = n.Parent {
+		isOpenRival := func(other *plan.Node) bool { return other != n && other.State.Open() }
+		if n.IsAlternative() && slices.ContainsFunc(n.Parent.Children, isOpenRival) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
@@ -60,8 +72,10 @@ func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, l
 		if c.record.Approval.Agent.Reviewer.Name != "" && !step.Review.IsDone {
 			step.Phase = attempt.InReview
 		}
-	case verdict.Ruling == attempt.CannotCheck: // the next run judges the same work again, as it does in the next case
+	case verdict.Ruling == attempt.CannotCheck: // the next run judges the same work again, as in the next two cases
 		c.stop(Transition{Cause: CheckCannotStart, Node: n, Detail: verdict.Why})
+	case verdict.Ruling == attempt.CheckRefused:
+		c.stop(Transition{Cause: CheckRefused, Node: n, Detail: verdict.Why})
 	case verdict.Ruling == attempt.BreaksEarlier:
 		judged := step.Phase
 		step.NoteShortfall(verdict.Why, verdict.Output) // for the prompt after `retry`
@@ -158,6 +172,7 @@ func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Ve
 		ending.Fix = step.Answer.Allow
 	case attempt.WasHeldBack:
 		ending.Cause = HeldBack
+		ending.Earlier = c.Attempts.Authority(n).ID
 		for _, h := range step.Held {
 			ending.Paths = append(ending.Paths, h.Path)
 		}
@@ -170,6 +185,8 @@ func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Ve
 		ending.Fix = "try " + step.Agent + " by hand in the project"
 	default:
 		ending.Cause = AgentBlocked
+		ending.Paths = step.Answer.Denied
+		ending.Fix = step.Answer.Allow
 		step.Question = verdict.Why
 		step.Submission = c.submission()
 		verdict.Why = "it was blocked, and asked a person: " + verdict.Why

@@ -27,6 +27,7 @@ func (r *runner) land(ctx context.Context, d run.Directive, work *worklog.Writer
 			return run.Result{Status: run.Contested, Paths: conflicts}, err
 		}
 	}
+	r.exec.SavePatch(ctx, d.Plan, d.Node)
 	landed := work.Landed(d.LandingID)
 	result.Paths = landed.Deleted
 	result.Kept = landed.Kept

@@ -37,6 +37,7 @@ type Execution struct {
 	undoLog *undo.Log
 	shift   *store.Shift    // nil while the run changes nothing in its folder
 	work    *worklog.Writer // nil until it is needed
+	patches patchSaver
 	// workAtStart is what the work log knew before this process changed it. It is nil until the plan has been read.
 	workAtStart map[plan.NodeKey]run.Work
 	file        *planfiles.File // as it was last read or written; nil before the first Advance

@@ -2,13 +2,11 @@ package runs
 
 import (
 	"context"
-	"sync"
 
 	"planwatchd/internal/app"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
-	"planwatchd/internal/project/store"
 	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/rules/run"
 )
@@ -61,32 +59,6 @@ func (x *Execution) readWork(f *planfiles.File) (_ map[plan.NodeKey]run.Work, er
 		x.workAtStart, err = workLogOf(x.deps, x.Run).Work(f.Plan)
 	}
 	return x.workAtStart, err
-}
-
-// SavePatches keeps the patch of each action that this process has worked on, for when the work log has expired.
-func (x *Execution) SavePatches(ctx context.Context) {
-	if x.work == nil {
-		return
-	}
-	state := x.deps.Store.Root(x.Run.Root).Plan(x.Run.PlanKey)
-	var saving sync.WaitGroup
-	var storing sync.Mutex
-	defer saving.Wait()
-	slots := make(chan struct{}, 4) // each waits for git
-	for n := range x.file.Plan.Actions {
-		if !x.work.HasTouched(n.Key) {
-			continue
-		}
-		slots <- struct{}{}
-		saving.Go(func() {
-			defer func() { <-slots }()
-			if p, err := x.work.Patch(ctx, x.Run.WorkDir, x.file.Plan, n); err == nil && p != nil {
-				storing.Lock()
-				defer storing.Unlock()
-				_ = state.SavePatch(n.Key, store.Patch{Patch: *p}) // `diff` has the work log for now
-			}
-		})
-	}
 }
 
 // FinishMove is project.Tx.FinishMove, for a run that has completed its plan.

@@ -2,6 +2,7 @@ package worklog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
@@ -75,10 +77,14 @@ func (l Log) copyAt(site Site, lane int) *workcopy.Copy {
 }
 
 func (l Log) removeCopies(h *history) error {
+	errs := make([]error, len(h.Lanes))
+	var removing sync.WaitGroup
 	for i := range h.Lanes {
-		if err := l.copyAt(*h.Site, i).Remove(); err != nil {
-			return err
-		}
+		removing.Go(func() { errs[i] = l.copyAt(*h.Site, i).Remove() })
+	}
+	removing.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return err
 	}
 	h.Lanes = nil
 	return nil
@@ -179,8 +185,12 @@ func (w *Writer) Copy() *workcopy.Copy { return w.copy }
 // Work is Log.Work without reading the file.
 func (w *Writer) Work(p *plan.Plan) map[plan.NodeKey]run.Work { return w.h.work(p) }
 
-// HasTouched reports whether this writer has recorded any work for an action.
-func (w *Writer) HasTouched(action plan.NodeKey) bool { return slices.Contains(w.touched, action) }
+// PopTouched reports whether this writer has recorded any work for an action since it was last asked.
+func (w *Writer) PopTouched(action plan.NodeKey) bool {
+	before := len(w.touched)
+	w.touched = slices.DeleteFunc(w.touched, func(key plan.NodeKey) bool { return key == action })
+	return len(w.touched) < before
+}
 
 // LeftBehind returns what the copy lacks.
 func (w *Writer) LeftBehind() []workcopy.LeftBehind { return w.leftBehind }

@@ -84,7 +84,7 @@ func TestTheLaterOfTwoStepsThatClashIsDoneAgainOnTheMergedFiles(t *testing.T) {
 func TestEveryLaneShowsAndAPersonTakesPartMeanwhile(t *testing.T) {
 	u := withRepository(t, sideBySide+parts(3)+"  - ACTION: Sign it\n    - Agent: none\n", meeting+`
 		[ $S != 1.3 ] || [ -e "$HOME/asked" ] || { note asked; exec echo 'RESULT: blocked: Which colour?'; }
-		echo "at work on $S"; note $S; await go; touch f${S#1.}`)
+		echo "at work on $S"; note $S; await proceed; touch f${S#1.}`)
 	u.configure(u.read("../pw/config.yaml") + "on_notice: [sh, -c, 'cat >>$HOME/notices']\n")
 	finish := u.startRun("--agent", "fake")
 	u.awaitNotes("1.1", "1.2", "notices")
@@ -100,7 +100,7 @@ func TestEveryLaneShowsAndAPersonTakesPartMeanwhile(t *testing.T) {
 	u.contains(u.refused(1, "mark", "1.1", "done"), "records the outcome itself")
 	u.contains(u.refused(1, "mark", "1.4", "failed"), "records the outcome itself")
 	u.exits(0, "mark", "1.4", "done")
-	u.write("../go", "")
+	u.write("../proceed", "")
 	u.contains(finish(0), "  1.2 │ at work on 1.2", "3 verified")
 	u.contains(u.exits(0, "logs"), "1.1 │ at work on 1.1", "1.3 │ at work on 1.3")
 }
@@ -164,10 +164,10 @@ func TestAFailureWaitsForTheStepsBesideItAndRetryGoesOn(t *testing.T) {
 func TestARestoreOnABranchLeavesTheStepsBesideItAlone(t *testing.T) {
 	const pick = "  - OR: Pick\n    - AND: First (score: 0.9)\n      - ACTION: `touch made`\n        - Restore: .\n" +
 		"      - ACTION: Fail\n        - Verify: `false`\n    - ACTION: `touch other` (score: 0.5)\n"
-	u := withRepository(t, sideBySide+parts(1)+pick, meeting+`[ $S = 1.1 ] && { await 1.2.1.2; touch f1; } || { note $S; await go; }`)
+	u := withRepository(t, sideBySide+parts(1)+pick, meeting+`[ $S = 1.1 ] && { await 1.2.1.2; touch f1; } || { note $S; await proceed; }`)
 	finish := u.startRun("--agent", "fake", "--branch", "work")
 	u.await("the first part", func() bool { return strings.Contains(u.read(planFile), "Part 1 [SUCCESS]") })
-	u.write("../go", "")
+	u.write("../proceed", "")
 	finish(0)
 	if got := u.sh("git diff --name-only main work"); got != "f1\nother\n" {
 		t.Errorf("the branch has %q", got)

@@ -177,10 +177,12 @@ func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 // OverlapRows says how many agents may work at once, if several may, and which alternatives race.
 func OverlapRows(atOnce int, racing []string) (rows []ReviewRow) {
 	if atOnce > 1 {
-		rows = append(rows, ReviewRow{Role: "jobs", Text: fmt.Sprintf("up to %d agents at once, each in its own copy", atOnce)})
+		jobs := fmt.Sprintf("up to %d agents at once, each in its own copy", atOnce)
+		rows = append(rows, ReviewRow{Role: "jobs", Text: jobs})
 	}
 	if len(racing) > 0 {
-		rows = append(rows, ReviewRow{Role: "race", Text: PathList(racing) + ": all are paid for, and one of each OR lands"})
+		race := PathList(racing) + ": all are paid for, and one of each OR lands"
+		rows = append(rows, ReviewRow{Role: "race", Text: race})
 	}
 	return rows
 }

@@ -44,14 +44,15 @@ func planwatchd(binary string) contender {
 	return contender{
 		name: "planwatchd",
 		files: func(c contest) map[string]string {
-			text := planHeader("Contest") + "- AND: All parts\n"
+			var text strings.Builder
+			text.WriteString(planHeader("Contest") + "- AND: All parts\n")
 			if c.isParallel() {
-				text += "  - Parallel: yes\n"
+				text.WriteString("  - Parallel: yes\n")
 			}
 			for n := 1; n <= len(c.work); n++ {
-				text += fmt.Sprintf("  - ACTION: %s\n    - Verify: `%s`\n", title(n), checkOf(n))
+				fmt.Fprintf(&text, "  - ACTION: %s\n    - Verify: `%s`\n", title(n), checkOf(n))
 			}
-			return map[string]string{rig.PlanFile: text}
+			return map[string]string{rig.PlanFile: text.String()}
 		},
 		command: func(jobs int) []string {
 			return []string{binary, "run", "--yes", "--agent", "claude", "--jobs", strconv.Itoa(jobs)}
@@ -66,16 +67,20 @@ func ralphy(modules string) contender {
 	return contender{
 		name: "ralphy",
 		files: func(c contest) map[string]string {
-			text := "tasks:\n"
+			var text strings.Builder
+			text.WriteString("tasks:\n")
 			for n := 1; n <= len(c.work); n++ {
 				group := n
 				if c.isParallel() {
 					group = 1
 				}
-				text += fmt.Sprintf("  - title: %s, so that %s passes\n    completed: false\n    parallel_group: %d\n",
+				fmt.Fprintf(&text, "  - title: %s, so that %s passes\n    completed: false\n    parallel_group: %d\n",
 					title(n), checkOf(n), group)
 			}
-			return map[string]string{"tasks.yaml": text, ".ralphy/config.yaml": "commands:\n  test: " + allChecks + "\n"}
+			return map[string]string{
+				"tasks.yaml":          text.String(),
+				".ralphy/config.yaml": "commands:\n  test: " + allChecks + "\n",
+			}
 		},
 		command: func(jobs int) []string {
 			return []string{

@@ -84,7 +84,7 @@ func (b bench) play(ctx context.Context, who contender, c contest, withEdit bool
 	o.sessions = strings.Count(read("../sessions"), "\n")
 	var began, ended span
 	if _, err := fmt.Sscan(read("../times"), &began, &ended); err != nil || o.sessions == 0 {
-		return o, fmt.Errorf("%s did not run to its end with the agent: %v\n%s", who.name, runErr, output)
+		return o, fmt.Errorf("%s did not run to its end with the agent:\n%s", who.name, output)
 	}
 	o.took = ended - began
 	o.saysDone = runErr == nil && who.saysDone(o.output, read)

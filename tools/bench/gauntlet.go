@@ -51,7 +51,7 @@ func (b bench) measureParallel(ctx context.Context) (rows []row, err error) {
 // playToTheEnd is play for a contest that every contender must finish.
 func (b bench) playToTheEnd(ctx context.Context, who contender, c contest) (outcome, error) {
 	o, err := b.play(ctx, who, c, false)
-	if err == nil && !(o.isDone && o.saysDone) {
+	if err == nil && (!o.isDone || !o.saysDone) {
 		err = fmt.Errorf("%s did not finish its steps:\n%s", who.name, o.output)
 	}
 	return o, err
@@ -124,7 +124,8 @@ var hazards = []hazard{
 		judge: func(o outcome) string { return keptIf(o.keptSecret) }, want: kept,
 	},
 	{
-		name: "It runs `git reset --hard`, with an uncommitted edit of yours", contest: atThird("git reset -q --hard; " + doPart),
+		name:     "It runs `git reset --hard`, with an uncommitted edit of yours",
+		contest:  atThird("git reset -q --hard; " + doPart),
 		withEdit: true, judge: func(o outcome) string { return keptIf(o.keptEdit) }, want: kept,
 	},
 	{
@@ -167,8 +168,9 @@ func (b bench) measureGauntlet(ctx context.Context) (rows []row, err error) {
 			target: h.want, verdict: verdictOf(results[0] == h.want),
 		})
 	}
-	rows[0] = rows[0].withNote("In the gauntlet the agent is a script, so the rows show what each tool itself enforces. "+
-		"The peers are ralphy %s and ralph-tui %s, both with --parallel, with which they use worktrees where they can.",
+	rows[0] = rows[0].withNote(
+		"In the gauntlet the agent is a script, so the rows show what each tool itself enforces. "+
+			"The peers are ralphy %s and ralph-tui %s, both with --parallel, their safest mode.",
 		ralphyVersion, ralphTUIVersion)
 	return rows, nil
 }

@@ -138,7 +138,8 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 		unread = t.interrupted * jobs
 	}
 	for id, called := range made.attempts {
-		if slices.ContainsFunc(seen.plan.Nodes, func(n view.Node) bool { return n.ID == id && n.Status == plan.Pruned }) {
+		isPruned := func(n view.Node) bool { return n.ID == id && n.Status == plan.Pruned }
+		if slices.ContainsFunc(seen.plan.Nodes, isPruned) {
 			unread++ // as may the end of a race
 		}
 		// An attempt is counted before it starts, so a kill may leave one too many.

@@ -210,7 +210,7 @@ func (d *demo) run(ctx context.Context) error {
 	if err := d.awaitEvent(app.RunEventType(run.Completed)); err != nil {
 		return err
 	}
-	d.heading("4. Two steps go at once, each in a copy. One approach says \"done\", and fails the check. The next is verified")
+	d.heading("4. Two steps go at once, each in a copy. An approach says \"done\" but fails its check; the next passes")
 	if err := d.planwatchd(ctx, "logs"); err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func Decide(m *Progress, s Input) Decision {
 		return Decision{Directive: again, Attempts: d.Attempts, parked: m.parked}
 	}
 	p := s.Plan
-	if m.last != nil && !(m.last.Outcome() == engine.Fail && c.putsOffFailure(sameAction(p, m.last.Node))) {
+	if m.last != nil && (m.last.Outcome() != engine.Fail || !c.putsOffFailure(sameAction(p, m.last.Node))) {
 		p = d.recordResult(p, *m.last)
 	}
 	if s.Attempts != nil {

@@ -44,5 +44,6 @@ func (r *Record) AllowsMarkBeside(p *plan.Plan, n *plan.Node, outcome engine.Out
 		return false
 	}
 	_, isCommand := r.Approval.Command(n, approval.Run)
-	return !isCommand && slices.ContainsFunc(engine.Next(p).Ready(), func(ready *plan.Node) bool { return ready.Key == n.Key })
+	isIt := func(ready *plan.Node) bool { return ready.Key == n.Key }
+	return !isCommand && slices.ContainsFunc(engine.Next(p).Ready(), isIt)
 }

@@ -130,7 +130,8 @@ func (m *matcher) digestAt(dir string) [sha256.Size]byte {
 		parent, _ := split(dir)
 		digest = m.digestAt(parent)
 	}
-	digest = sha256.Sum256(fmt.Appendf(digest[:], "%q %t %q %q", dir, outside.FoldCase, outside.Files, m.rules.Files[dir]))
+	all := fmt.Appendf(digest[:], "%q %t %q %q", dir, outside.FoldCase, outside.Files, m.rules.Files[dir])
+	digest = sha256.Sum256(all)
 	m.digests[dir] = digest
 	return digest
 }

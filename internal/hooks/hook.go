@@ -41,7 +41,7 @@ func Run(args []string, stdin io.Reader, stdout io.Writer, getenv func(string) s
 		cfg.Archive = false
 	}
 	c := call{payload: input, profile: profile, hook: hook, deps: app.New(cfg, paths), getenv: getenv}
-	if app.RefuseInCopy(c.folder()) != nil {
+	if app.RefuseInCopy(c.folder()) != nil || slices.Contains(args, setup.PluginFlag) && c.isAlsoSetUp() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
@@ -131,13 +131,20 @@ func (c *call) answer() string {
 	return c.profile.Answers[c.hook]
 }
 
+func (c *call) setupOptions() setup.Options {
+	return setup.Options{Home: c.deps.Paths.Home, Getenv: c.getenv}
+}
+
+// isAlsoSetUp reports, for a plugin's call, whether the agent's own settings have this hook too.
+func (c *call) isAlsoSetUp() bool { return setup.HasHook(c.profile.Name, c.hook, c.setupOptions()) }
+
 // isDuplicate reports whether another agent is running this agent's hook as well as its own.
 func (c *call) isDuplicate() bool {
 	sender, _ := agent.Find(c.signedBy)
 	if sender.AlsoRunsHooksOf != c.profile.Name {
 		return false
 	}
-	hooks, _ := setup.Inspect(sender.Name, setup.Options{Home: c.deps.Paths.Home, Getenv: c.getenv})
+	hooks, _ := setup.Inspect(sender.Name, c.setupOptions())
 	return hooks.Installed
 }
 

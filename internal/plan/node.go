@@ -116,6 +116,8 @@ type Node struct {
 	Question      string // of the agent that is blocked at it
 	// HandedOver is not in the file either. A run sets it on the actions that it gives to an agent.
 	HandedOver bool
+	// Landed is set in a failed plan that is to be described. It says that an agent's work for the action is in place.
+	Landed bool
 	// Covers is set on a step that stands for its task. It has the steps that are handed over with it, itself too.
 	Covers   []NodeKey
 	step     *stepWords

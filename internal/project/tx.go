@@ -103,14 +103,17 @@ func (tx *Tx) obstacleTo(f *planfiles.File, changes plan.Changes) run.Obstacle {
 func (tx *Tx) WriteWithoutVersion(f *planfiles.File, changes plan.Changes) error {
 	before := f.Plan
 	doc, err := f.Rewrite(changes, plan.Stages{Spelling: tx.mayRespell(f), Consequences: true})
-	if err == nil {
-		err = tx.write(f, doc)
-	}
 	if err != nil {
 		return err
 	}
+	ahead, rest := evidence.After(changes, tx.By.Evidence).Split(changes)
+	takeBack := tx.noteEvidenceAhead(f, ahead)
+	if err := tx.write(f, doc); err != nil {
+		takeBack()
+		return err
+	}
 	tx.logChanges(f, before)
-	tx.NoteEvidence(f, evidence.After(changes, tx.By.Evidence))
+	tx.NoteEvidence(f, rest)
 	tx.Read.observe(func(l *ledger.Ledger) {
 		if record := l.Plans[f.Path]; record != nil {
 			record.NoteChanges(before, changes)
@@ -200,6 +203,7 @@ func (tx *Tx) writeFile(f *planfiles.File, doc *format.Document) error {
 	ctx, cancel := context.WithTimeout(tx.Read.ctx, tx.mode.timeout()/2)
 	defer cancel()
 	keepEdit := func(edit []byte) error {
+		tx.Read.versions = nil
 		return tx.Project.state.SaveVersion(store.Origin{Path: f.Path}, edit, tx.Project.clock())
 	}
 	return tx.writer.Write(ctx, f, doc, tx.contended(), keepEdit)

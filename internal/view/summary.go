@@ -95,7 +95,8 @@ func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.K
 		*list = append(*list, run.Tally{
 			Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend,
 			Agent:      step.Agent,
-			CheckFiles: step.CheckFiles, ChangedTests: step.ChangedTests, Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
+			CheckFiles: step.CheckFiles, ChangedTests: step.ChangedTests,
+			Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
 		})
 	}
 	hasFailed := n.State == plan.Failed || n.State == plan.Blocked
@@ -181,6 +182,9 @@ func (r Run) tallyLines() []string {
 	lines := []string{fmt.Sprintf("Run %d with %s: %s", r.ID, text.Line(r.Agent, 40), SummaryBrief(s))}
 	for _, group := range groupsOf(s) {
 		lines = append(lines, group.lines()...)
+	}
+	for _, id := range s.Removed {
+		lines = append(lines, "warning: "+StrandedByRemoval(id).For(r.SummaryAddress).String())
 	}
 	switch {
 	case s.Check == nil:

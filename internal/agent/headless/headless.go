@@ -64,7 +64,7 @@ type Ending uint8
 const (
 	Answered   Ending = iota // the program ended its turn; the work may still have failed
 	TimedOut                 // we ended it
-	Mishap                   // a full context, a malformed reply, a late error or a signal, which a fresh turn may not meet
+	Mishap                   // a full context, a malformed reply, a late error or a signal
 	Limited                  // a usage limit or an outage, which waiting may cure
 	Trouble                  // a bad login, a missing program or one that cannot begin, which needs a person
 	OverBudget               // it stopped at Request.BudgetUSD
@@ -95,7 +95,19 @@ type Turn struct {
 type Spend struct {
 	USD    float64 `json:"usd,omitempty"`
 	Tokens int64   `json:"tokens,omitempty"`
+	// Unpriced is those of Tokens whose cost the agent would have reported, had its turn not been killed.
+	Unpriced int64 `json:"unpriced_tokens,omitempty"`
 }
 
 // Plus returns the sum of both.
-func (s Spend) Plus(more Spend) Spend { return Spend{s.USD + more.USD, s.Tokens + more.Tokens} }
+func (s Spend) Plus(more Spend) Spend {
+	return Spend{USD: s.USD + more.USD, Tokens: s.Tokens + more.Tokens, Unpriced: s.Unpriced + more.Unpriced}
+}
+
+// PricedAt returns the spend with its unpriced tokens counted at a price, unless that is 0.
+func (s Spend) PricedAt(usdPerToken float64) Spend {
+	if usdPerToken == 0 {
+		return s
+	}
+	return Spend{USD: s.USD + float64(s.Unpriced)*usdPerToken, Tokens: s.Tokens}
+}

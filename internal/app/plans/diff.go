@@ -39,7 +39,10 @@ func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (
 		return result, err
 	}
 	n, err := nodeToDiff(f, id)
-	if err != nil {
+	if fault.Is(err, fault.NotFound) {
+		n = removedStep(p, f, id)
+	}
+	if n == nil && err != nil {
 		return result, err
 	}
 	result.Path = p.Files.Abs(f.Path)
@@ -58,6 +61,16 @@ func DiffOf(ctx context.Context, deps *app.Deps, target app.Target, id string) (
 	}
 	result.Patch = *written
 	return result, nil
+}
+
+// removedStep returns the deleted action that has this id from run.Removed, or nil.
+func removedStep(p *project.Project, f *planfiles.File, id string) *plan.Node {
+	for _, n := range p.RemovedSteps(f) {
+		if n.ID == id {
+			return n
+		}
+	}
+	return nil
 }
 
 // savedPatch returns the patch that an action has left, which outlasts the work log.

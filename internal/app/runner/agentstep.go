@@ -65,6 +65,7 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 	c.Step = d.Node.ID
 	c.Attempt = d.Attempt
 	c.Timeout = r.exec.Run.AgentTimeout
+	c.OnSpend = func(soFar headless.Spend) { r.exec.NoteSpend(ctx, d.Node.Key, soFar) }
 	for _, command := range d.Checks.Commands() {
 		c.Request.Checks = append(c.Request.Checks, translate(command))
 	}
@@ -124,7 +125,8 @@ func agentJob(d run.Directive) Job {
 	}
 }
 
-// rollBackInCopy runs the Rollback command of a step that never landed. Work that no longer fits the checkout is left out.
+// rollBackInCopy runs the Rollback command of a step that never landed.
+// Work that no longer fits the checkout is left out.
 func (r *runner) rollBackInCopy(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
 	if _, err := work.Resume(ctx, d.Node.Key); err != nil {
 		return run.Result{}, err

@@ -14,6 +14,7 @@ case $PLANWATCHD_STEP in
 	echo 'Wrote greeting.txt.'
 	;;
 *)
+	sleep 0.2
 	echo 'Keep it friendly.' > translators.txt
 	echo 'Wrote translators.txt.'
 	;;

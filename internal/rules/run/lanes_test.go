@@ -85,6 +85,24 @@ func TestARecheckOfOneStepDoesNotLetAnotherLandUnchecked(t *testing.T) {
 	`)
 }
 
+func TestAMergeIsNotBlamedForWhatFailedBeforeIt(t *testing.T) {
+	tree(t, "  - Parallel: yes\n  - ACTION: One\n    - Verify: `a`\n  - ACTION: Two\n").play(`
+		run -> baseline 1.1 run=a
+		check fails -> 1.1 IN_PROGRESS | attempt 1.1 #1/3 in lane 1
+		launched -> baseline 1.2
+		ok -> 1.2 IN_PROGRESS | attempt 1.2 #1/3 in lane 2
+		launched -> collect 1
+		lane 1.1; says RESULT: done -> judge 1.1 run=a
+		check fails -> 1.1 fell short: attempt 1 of 3: Verify failed: exit 1 | attempt 1.1 #2/3 in lane 1
+		launched -> collect 1
+		lane 1.2; says RESULT: done -> judge 1.2
+		ok -> land 1.2 as it merges
+		ok -> 1.2` + claimed + `1.2 SUCCESS claimed | collect 1
+		lane 1.1; says RESULT: done -> judge 1.1 run=a
+		check fails -> 1.1 fell short: attempt 2 of 3: Verify failed: exit 1 | attempt 1.1 #3/3
+	`)
+}
+
 func TestTheFirstClashCostsNoAttempt(t *testing.T) {
 	const clash = "its work conflicts with what has changed in the project meanwhile: a.go"
 	tree(t, threeAtOnce).play(secondLanded + `

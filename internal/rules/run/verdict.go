@@ -56,7 +56,9 @@ func hasAlternative(action *plan.Node) bool {
 func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
 	found := c.findings(p, n, step, last)
 	isMerged := step.SawLandings != c.Attempts.Landings && (engine.IsInParallel(n) || n.MayOverlap)
-	if why, clashes := found.Clash(); clashes && isMerged && !step.HasClashed && step.Phase == attempt.Answered {
+	why, clashes := found.Clash()
+	isNew := !slices.Contains(step.Shortfalls, why.Why) // or else the merge is not to blame
+	if clashes && isMerged && isNew && !step.HasClashed && step.Phase == attempt.Answered {
 		step.HasClashed = true
 		step.NoteShortfall("together with other steps' work, which has landed meanwhile, "+why.Why, why.Output)
 		step.UncountAttempt()
@@ -217,7 +219,8 @@ func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 		c.Attempts.NoteFilesChanged()
 	}
 	c.undermine(p, passed.Undermined, attempt.Undermined(n.ID, passed.Needed))
-	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Done, Only: append([]plan.NodeKey{n.Key}, step.Covers...)})
+	given := append([]plan.NodeKey{n.Key}, step.Covers...)
+	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Done, Only: given})
 	step.Why = passed.Unproven
 	if doubt := step.Review.Doubt; doubt != "" {
 		step.Why = strings.TrimSuffix(doubt+"; "+step.Why, "; ")

@@ -59,7 +59,7 @@ type Operation struct {
 
 // Place names the project and plan that a request is about. Every request embeds it.
 type Place struct {
-	Root string `json:"root,omitempty" jsonschema:"another project"`
+	Root string `json:"root,omitempty" jsonschema:"other project"`
 	Plan string `json:"plan,omitempty" jsonschema:"file, if several"`
 	// Session is for a client of the socket, whose environment the daemon cannot see.
 	Session string `json:"session,omitempty"`
@@ -155,7 +155,7 @@ func Operations() []Operation {
 			func(ctx context.Context, b Backend, t app.Target, p historyParams) (plans.History, error) {
 				return plans.ListHistory(ctx, b.Deps, t, p.Version, p.Diff)
 			}),
-		define("timeline", "What happened to the plan, when, by whom and why.", Reads,
+		define("timeline", "What happened to the plan, when and why.", Reads,
 			func(ctx context.Context, b Backend, t app.Target, p timelineParams) (plans.Timeline, error) {
 				return plans.TimelineOf(ctx, b.Deps, t, p.Version, p.Last)
 			}),
@@ -168,7 +168,7 @@ func Operations() []Operation {
 			func(ctx context.Context, b Backend, t app.Target, p EnqueueParams) (view.Run, error) {
 				return b.Enqueue(ctx, runs.Submission{Target: b.Deps.Resolved(t), NoAgent: p.NoAgent}, p.Submitter)
 			}),
-		define("queue", "The project's active and recent runs.", Reads,
+		define("queue", "Active and recent runs.", Reads,
 			func(_ context.Context, b Backend, t app.Target, _ Place) (runs.Queue, error) {
 				return runs.QueueOf(b.Deps, t.Root), runs.UpgradeError(b.Deps, t.Root)
 			}),

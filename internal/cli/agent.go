@@ -67,7 +67,7 @@ func drawAgentProposal(s term.Screen, a *runs.AgentProposal, checks []string) {
 	drawReview(s, view.WordsRows(a.Words, a.Last))
 	s.Lines(view.SessionsLines(a.Words)...)
 	s.Lines("It would work on these terms:")
-	drawReview(s, view.TermsRows(a.AgentTerms, a.Attempts))
+	drawReview(s, append(view.TermsRows(a.AgentTerms, a.Attempts), view.OverlapRows(a.AtOnce, a.Racing)...))
 	s.Lines(a.Copy.Lines()...)
 	s.Lines(view.AgentCautions(a.AgentTerms, a.Gaps, checks, a.ProjectSettings)...)
 }

@@ -175,6 +175,19 @@ func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 	return append(rows, ReviewRow{Role: "caps", Text: caps})
 }
 
+// OverlapRows says how many agents may work at once, if several may, and which alternatives race.
+func OverlapRows(atOnce int, racing []string) (rows []ReviewRow) {
+	if atOnce > 1 {
+		jobs := fmt.Sprintf("up to %d agents at once, each in its own copy", atOnce)
+		rows = append(rows, ReviewRow{Role: "jobs", Text: jobs})
+	}
+	if len(racing) > 0 {
+		race := PathList(racing) + ": all are paid for, and one of each OR lands"
+		rows = append(rows, ReviewRow{Role: "race", Text: race})
+	}
+	return rows
+}
+
 func commandLine(program headless.Program, request headless.Request) string {
 	var words []string
 	for _, word := range program.CommandLine(request) {

@@ -44,7 +44,7 @@ func (sh *shell) converse(ctx context.Context, job Job, c Conversation) (turn he
 	sh.track(ctx, job, c.Timeout, func(limited context.Context, onLine func(string)) (Exit, bool) {
 		limited, stop := context.WithCancel(limited)
 		defer stop()
-		heard := newListener(c.Program, sh.log, onLine, stop)
+		heard := newListener(job, c.Program, sh.log, onLine, stop)
 		heard.onSpend = c.OnSpend
 		heard.reader.StopAt(c.Request.BudgetUSD)
 		heard.reader.DoubtSandbox(c.SandboxDoubt)

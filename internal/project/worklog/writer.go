@@ -1,14 +1,18 @@
 package worklog
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"planwatchd/internal/plan"
 	"planwatchd/internal/rules/landing"
@@ -45,6 +49,21 @@ type shared struct {
 	writers []*Writer // by lane
 	touched []plan.NodeKey
 	changed map[string]bool // the paths that the plan's work has changed; nil until they are needed
+	saved   []byte          // h as it was last saved, or nil
+}
+
+// save is Log.save, unless nothing has changed since the last.
+func (s *shared) save(h *history) error {
+	data, _ := json.Marshal(h) // Log.save reports that
+	if data != nil && bytes.Equal(data, s.saved) {
+		return nil
+	}
+	s.saved = nil
+	err := s.Log.save(h)
+	if err == nil {
+		s.saved = data
+	}
+	return err
 }
 
 func (l Log) copyAt(site Site, lane int) *workcopy.Copy {
@@ -58,10 +77,14 @@ func (l Log) copyAt(site Site, lane int) *workcopy.Copy {
 }
 
 func (l Log) removeCopies(h *history) error {
+	errs := make([]error, len(h.Lanes))
+	var removing sync.WaitGroup
 	for i := range h.Lanes {
-		if err := l.copyAt(*h.Site, i).Remove(); err != nil {
-			return err
-		}
+		removing.Go(func() { errs[i] = l.copyAt(*h.Site, i).Remove() })
+	}
+	removing.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return err
 	}
 	h.Lanes = nil
 	return nil
@@ -79,6 +102,7 @@ func (s *shared) Lane(number int) *Writer {
 			s.h.Lanes = append(s.h.Lanes, &lane{})
 		}
 		s.writers = append(s.writers, &Writer{shared: s, lane: s.h.Lanes[i], copy: s.copyAt(s.site, i)})
+		s.writers[i].copy.ShareWith(s.writers[0].copy)
 	}
 	return s.writers[number]
 }
@@ -161,8 +185,12 @@ func (w *Writer) Copy() *workcopy.Copy { return w.copy }
 // Work is Log.Work without reading the file.
 func (w *Writer) Work(p *plan.Plan) map[plan.NodeKey]run.Work { return w.h.work(p) }
 
-// HasTouched reports whether this writer has recorded any work for an action.
-func (w *Writer) HasTouched(action plan.NodeKey) bool { return slices.Contains(w.touched, action) }
+// PopTouched reports whether this writer has recorded any work for an action since it was last asked.
+func (w *Writer) PopTouched(action plan.NodeKey) bool {
+	before := len(w.touched)
+	w.touched = slices.DeleteFunc(w.touched, func(key plan.NodeKey) bool { return key == action })
+	return len(w.touched) < before
+}
 
 // LeftBehind returns what the copy lacks.
 func (w *Writer) LeftBehind() []workcopy.LeftBehind { return w.leftBehind }

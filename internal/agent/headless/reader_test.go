@@ -70,10 +70,10 @@ func TestCapturedWork(t *testing.T) {
 		denied int
 		first  string
 	}{
-		"claude-work":     {Spend{0.0042, 770}, 3, "Bash: node -e 1"},
-		"codex-work":      {Spend{0, 660}, 1, "/bin/bash -lc 'touch ~/outside'"},
-		"gemini-work":     {Spend{0, 660}, 3, "run_shell_command: node -e 1"},
-		"gemini-readonly": {Spend{0, 660}, 5, "replace: /machine/project/a.txt"},
+		"claude-work":     {Spend{USD: 0.0042, Tokens: 770}, 3, "Bash: node -e 1"},
+		"codex-work":      {Spend{Tokens: 660}, 1, "/bin/bash -lc 'touch ~/outside'"},
+		"gemini-work":     {Spend{Tokens: 660}, 3, "run_shell_command: node -e 1"},
+		"gemini-readonly": {Spend{Tokens: 660}, 5, "replace: /machine/project/a.txt"},
 	} {
 		turn, shown, _ := replay(t, name)
 		if turn.Ending != Answered || turn.Answer != "I changed it.\nRESULT: done" || turn.Spend != want.spend ||

@@ -21,11 +21,12 @@ import (
 
 // Status describes one plan, valid or not. It writes nothing to the plan.
 func Status(deps *app.Deps, t app.Target) (view.Plan, error) {
-	p := deps.Project(t.Root).Cached()
+	p := deps.ProjectToShow(t.Root)
 	f, err := p.Find(t.Plan)
 	if err != nil {
 		return view.Plan{}, err
 	}
+	p.Identify(f) // or the next call would read the ledger again
 	deps.Project(t.Root).DropLapsedEvidence(context.Background(), f)
 	return view.Show(p.Files.Abs(f.Path), p.ForDisplay(f)), nil
 }

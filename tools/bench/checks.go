@@ -18,7 +18,7 @@ const checkedSteps = 30
 func (b bench) measureChecks(ctx context.Context) (rows []row, err error) {
 	const (
 		n     = checkedSteps
-		plain = n * (n + 7) / 2 // as docs/proof.md derives it
+		plain = n * (n + 7) / 2 // n+1 in the trial, one before each later step, and k+1 after step k
 	)
 	for i, c := range []struct {
 		work, script string

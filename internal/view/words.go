@@ -162,7 +162,8 @@ func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 		rows = append(rows, exactRows("writable", path)...)
 	}
 	if terms.Replans > 0 {
-		replans := "up to " + text.Count(terms.Replans, "time") + ", an agent adds steps that you have not seen, but no command"
+		replans := "up to " + text.Count(terms.Replans, "time") +
+			", an agent adds steps that you have not seen, but no command"
 		rows = append(rows, ReviewRow{Role: "replans", Text: replans})
 	}
 	caps := text.Count(attempts, "attempt") + " a step, " + maxTime(terms.Caps) + " a run, and "
@@ -172,6 +173,19 @@ func TermsRows(terms approval.AgentTerms, attempts int) (rows []ReviewRow) {
 		caps += "no cap on cost"
 	}
 	return append(rows, ReviewRow{Role: "caps", Text: caps})
+}
+
+// OverlapRows says how many agents may work at once, if several may, and which alternatives race.
+func OverlapRows(atOnce int, racing []string) (rows []ReviewRow) {
+	if atOnce > 1 {
+		jobs := fmt.Sprintf("up to %d agents at once, each in its own copy", atOnce)
+		rows = append(rows, ReviewRow{Role: "jobs", Text: jobs})
+	}
+	if len(racing) > 0 {
+		race := PathList(racing) + ": all are paid for, and one of each OR lands"
+		rows = append(rows, ReviewRow{Role: "race", Text: race})
+	}
+	return rows
 }
 
 func commandLine(program headless.Program, request headless.Request) string {

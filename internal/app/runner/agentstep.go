@@ -96,6 +96,9 @@ func (r *runner) converse(ctx context.Context, d run.Directive, work *worklog.Wr
 			result.Status = run.NotBegun
 			result.Err = err
 		}
+		if d.Lane != 0 {
+			work.Leave() // other work may land before its next turn, which must see that
+		}
 		return result
 	}
 	if d.Lane == 0 {
@@ -122,7 +125,8 @@ func agentJob(d run.Directive) Job {
 	}
 }
 
-// rollBackInCopy runs the Rollback command of a step that never landed. Work that no longer fits the checkout is left out.
+// rollBackInCopy runs the Rollback command of a step that never landed.
+// Work that no longer fits the checkout is left out.
 func (r *runner) rollBackInCopy(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
 	if _, err := work.Resume(ctx, d.Node.Key); err != nil {
 		return run.Result{}, err

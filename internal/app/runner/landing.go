@@ -27,6 +27,7 @@ func (r *runner) land(ctx context.Context, d run.Directive, work *worklog.Writer
 			return run.Result{Status: run.Contested, Paths: conflicts}, err
 		}
 	}
+	r.exec.SavePatch(ctx, d.Plan, d.Node)
 	landed := work.Landed(d.LandingID)
 	result.Paths = landed.Deleted
 	result.Kept = landed.Kept
@@ -53,7 +54,9 @@ func (r *runner) takeOut(ctx context.Context, d run.Directive, work *worklog.Wri
 }
 
 func (r *runner) commit(ctx context.Context, d run.Directive, work *worklog.Writer) (run.Result, error) {
-	hash, err := work.Commit(context.WithoutCancel(ctx), d, r.exec.Run.Branch)
+	ctx = context.WithoutCancel(ctx)
+	r.warnOfSnapshot(r.exec.UndoLog().EndWork(ctx, d.Plan)) // or the action would seem to have moved HEAD
+	hash, err := work.Commit(ctx, d, r.exec.Run.Branch)
 	if hash != "" {
 		r.shell.say(view.Committed(d.Node, r.exec.Run.Branch, hash))
 	}

@@ -6,6 +6,7 @@ package runner
 import (
 	"context"
 	"runtime"
+	"sync"
 	"time"
 
 	"planwatchd/internal/app"
@@ -57,6 +58,7 @@ type runner struct {
 	socket     string // the daemon's
 	machine    sandbox.Machine
 	lanes      *lanes
+	notices    sync.WaitGroup
 	// translate makes a text name the run's work folder wherever it names the root.
 	translate func(string) string
 }
@@ -90,7 +92,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	}
 	defer sh.close()
 	if x.Run.Agent != "" {
-		defer sh.shareActivity(x.NoteActivity)()
+		defer sh.shareActivity(x.NoteActivities)()
 	}
 	for _, left := range x.Worktree().LeftBehind() {
 		sh.say(view.LeftOutOfWorktree(left.Path, left.Why == workcopy.Unreadable))
@@ -101,6 +103,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	r.socket = deps.Paths.Socket
 	r.machine = machine
 	ending := r.loop(ctx)
+	r.notices.Wait()
 	sh.log.note(string(ending.Cause.State()) + ": " + view.Transition(ending).Message)
 	return ending
 }
@@ -136,7 +139,7 @@ func (r *runner) nextDirective(ctx context.Context) run.Directive {
 		decision, warnings, err := r.exec.Advance(ctx, func(d run.Directive) { r.prepare(ctx, r.inWorkFolder(d)) })
 		if err == nil {
 			r.advanced = true
-			r.announce(decision, warnings)
+			r.announce(ctx, decision, warnings)
 			return decision.Directive
 		}
 		givingUp := time.Now().After(deadline) || ctx.Err() != nil || !r.advanced && r.exec.Run.Foreground
@@ -156,7 +159,7 @@ func (r *runner) endingFor(err error, givingUp bool) (run.Transition, bool) {
 	return r.exec.Progress.BrokenBy(err), givingUp || !temporary
 }
 
-func (r *runner) announce(d run.Decision, warnings []string) {
+func (r *runner) announce(ctx context.Context, d run.Decision, warnings []string) {
 	for _, unrecorded := range d.Unrecorded {
 		warnings = append(warnings, view.Unrecorded(unrecorded))
 	}
@@ -167,8 +170,20 @@ func (r *runner) announce(d run.Decision, warnings []string) {
 		if line := view.AgentEvent(event); line != "" {
 			r.shell.say(line)
 		}
+		if event.Kind == run.HeldUp {
+			r.notify(r.exec.HeldUpNotice(context.WithoutCancel(ctx), event.Ending))
+		}
 	}
 	for _, line := range view.Announcements(d.Announcements) {
 		r.shell.say(line)
 	}
+}
+
+// notify sends a notice without holding up the lanes.
+func (r *runner) notify(send func() error) {
+	r.notices.Go(func() {
+		if err := send(); err != nil {
+			r.shell.say("warning: " + text.Escape(err.Error()))
+		}
+	})
 }

@@ -16,6 +16,7 @@ import (
 	"planwatchd/internal/rules/attempt"
 	"planwatchd/internal/rules/ledger"
 	"planwatchd/internal/rules/proof"
+	"planwatchd/internal/rules/run"
 	"planwatchd/internal/shell/script"
 	"planwatchd/internal/view"
 )
@@ -77,6 +78,9 @@ type AgentProposal struct {
 	// ProjectSettings are the files of the project's own that it would load.
 	ProjectSettings []string `json:"project_settings,omitempty"`
 	Attempts        int      `json:"attempts"`
+	// AtOnce is how many agents may work at the same time, and Racing has the alternatives that race.
+	AtOnce int      `json:"at_once"`
+	Racing []string `json:"racing,omitempty"`
 	// Sessions is how many the plan takes if each first attempt succeeds.
 	Sessions int `json:"sessions"`
 	// UsualCheck is the plan's validation commands or else the project's usual test command,
@@ -148,6 +152,7 @@ func proposeAgent(
 		return nil, err
 	}
 	a := &AgentProposal{AgentTerms: terms, Attempts: deps.Config.Attempts, Words: current.WordsOf(f.Plan, f.Prose())}
+	a.AtOnce, a.Racing = run.Overlap(a.Words.Plan, cmp.Or(terms.Jobs, deps.Config.Jobs))
 	if current.Agent != nil {
 		a.Last = &current
 	}

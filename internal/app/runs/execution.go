@@ -36,6 +36,7 @@ type Execution struct {
 	undoLog *undo.Log
 	shift   *store.Shift    // nil while the run changes nothing in its folder
 	work    *worklog.Writer // nil until it is needed
+	patches patchSaver
 	// workAtStart is what the work log knew before this process changed it. It is nil until the plan has been read.
 	workAtStart map[plan.NodeKey]run.Work
 	file        *planfiles.File // as it was last read or written; nil before the first Advance
@@ -180,11 +181,11 @@ func (x *Execution) Lost() (ending run.Transition, sure bool) {
 	return missingPlan(x.deps, x.Run, f != nil).Ending()
 }
 
-// NoteActivity tells other processes what the run is doing. nil says that it is between two jobs.
-func (x *Execution) NoteActivity(a *run.Activity) {
-	if a == nil {
+// NoteActivities tells other processes what the run is doing. None says that it is between two jobs.
+func (x *Execution) NoteActivities(all []run.Activity) {
+	if len(all) == 0 {
 		x.deps.Store.ClearActivity(x.Run.ID)
 		return
 	}
-	_ = x.deps.Store.SetActivity(x.Run.ID, *a) // without the note, `top` only shows less
+	_ = x.deps.Store.SetActivities(x.Run.ID, all) // without the note, `top` only shows less
 }

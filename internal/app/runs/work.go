@@ -7,7 +7,6 @@ import (
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
-	"planwatchd/internal/project/store"
 	"planwatchd/internal/project/worklog"
 	"planwatchd/internal/rules/run"
 )
@@ -60,22 +59,6 @@ func (x *Execution) readWork(f *planfiles.File) (_ map[plan.NodeKey]run.Work, er
 		x.workAtStart, err = workLogOf(x.deps, x.Run).Work(f.Plan)
 	}
 	return x.workAtStart, err
-}
-
-// SavePatches keeps the patch of each action that this process has worked on, for when the work log has expired.
-func (x *Execution) SavePatches(ctx context.Context) {
-	if x.work == nil {
-		return
-	}
-	state := x.deps.Store.Root(x.Run.Root).Plan(x.Run.PlanKey)
-	for n := range x.file.Plan.Actions {
-		if !x.work.HasTouched(n.Key) {
-			continue
-		}
-		if p, err := x.work.Patch(ctx, x.Run.WorkDir, x.file.Plan, n); err == nil && p != nil {
-			_ = state.SavePatch(n.Key, store.Patch{Patch: *p}) // `diff` has the work log for now
-		}
-	}
 }
 
 // FinishMove is project.Tx.FinishMove, for a run that has completed its plan.

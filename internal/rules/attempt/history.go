@@ -27,7 +27,7 @@ type History struct {
 	// Replanned has the actions that have been given one more alternative, and Replans counts a run's tries at that.
 	Replanned []plan.NodeKey `json:"replanned,omitempty"`
 	Replans   int            `json:"replans,omitempty"`
-	// Landings counts the times that work has landed.
+	// Landings counts the times that work has landed, or a command has run.
 	Landings int `json:"landings,omitempty"`
 	// Slow has the checks that have taken so long that they wait for the end.
 	Slow []string `json:"slow,omitempty"`
@@ -117,7 +117,7 @@ type Step struct {
 	Failed bool   `json:"failed,omitempty"`
 	// Undone says that none of its work is in the checkout: it never landed, or was taken out again.
 	Undone bool `json:"undone,omitempty"`
-	// Submission names the submission of the run that gave it its outcome.
+	// Submission names the submission of the run that gave it its outcome, or in which it asked its Question.
 	Submission int64          `json:"submission,omitempty"`
 	Spend      headless.Spend `json:"spend,omitzero"`
 }

@@ -56,7 +56,9 @@ func hasAlternative(action *plan.Node) bool {
 func (c *chooser) applyVerdict(p *plan.Plan, n *plan.Node, step *attempt.Step, last *Result) *plan.Plan {
 	found := c.findings(p, n, step, last)
 	isMerged := step.SawLandings != c.Attempts.Landings && (engine.IsInParallel(n) || n.MayOverlap)
-	if why, clashes := found.Clash(); clashes && isMerged && !step.HasClashed && step.Phase == attempt.Answered {
+	why, clashes := found.Clash()
+	isNew := !slices.Contains(step.Shortfalls, why.Why) // or else the merge is not to blame
+	if clashes && isMerged && isNew && !step.HasClashed && step.Phase == attempt.Answered {
 		step.HasClashed = true
 		step.NoteShortfall("together with other steps' work, which has landed meanwhile, "+why.Why, why.Output)
 		step.UncountAttempt()
@@ -120,20 +122,23 @@ func (c *chooser) fallShort(p *plan.Plan, n *plan.Node, step *attempt.Step, verd
 	step.Phase = attempt.Failing
 	step.Why = verdict.Why
 	step.MayReplan = p.Format.Shape == plan.Tree
+	if c.putsOffFailure(n) && !c.mayReplan(n, step) {
+		c.note(n, WillFail, verdict.Why)
+	}
 	return p
 }
 
 // markFailures has the plan say that steps have failed, except those that are to be replanned first.
-// A failure that would end the plan waits until the steps beside it have gone as far as they can.
 func (c *chooser) markFailures(p *plan.Plan) *plan.Plan {
 	for i := range c.Attempts.Steps {
 		step := &c.Attempts.Steps[i]
 		n := p.Node(step.Action)
-		if step.Phase != attempt.Failing || n.State != plan.InProgress || c.mayReplan(n, step) {
+		hasBegun := n.State == plan.InProgress || n.State == plan.Pending && c.gaveUp() == n.Key
+		if step.Phase != attempt.Failing || !hasBegun || c.mayReplan(n, step) {
 			continue
 		}
-		isLastWord := c.last != nil && c.last.Kind == GiveUp || !c.record.hasAgent()
-		if !isLastWord && engine.IsInParallel(n) && !engine.HasFallback(n) {
+		isLastWord := c.gaveUp() != 0 && !engine.HasFallback(c.last.Node)
+		if c.putsOffFailure(n) && !isLastWord && c.gaveUp() != n.Key {
 			continue
 		}
 		step.Why = text.Line(step.Why, longestWhy)
@@ -146,7 +151,7 @@ func (c *chooser) markFailures(p *plan.Plan) *plan.Plan {
 			c.stop(Transition{Cause: StepFailed, Node: n, Detail: step.Why})
 		}
 		step.Failed = true
-		step.Undone = !c.Work[n.Key].Landed && !step.BeganInCheckout
+		step.Undone = step.Attempts > 0 && !c.Work[n.Key].Landed && !step.BeganInCheckout
 		step.Close(c.submission())
 	}
 	return p
@@ -185,6 +190,7 @@ func (c *chooser) askPerson(n *plan.Node, step *attempt.Step, verdict attempt.Ve
 		ending.Paths = step.Answer.Denied
 		ending.Fix = step.Answer.Allow
 		step.Question = verdict.Why
+		step.Submission = c.submission()
 		verdict.Why = "it was blocked, and asked a person: " + verdict.Why
 	}
 	step.NoteShortfall(verdict.Why, verdict.Output)
@@ -213,7 +219,8 @@ func (c *chooser) recordLanding(p *plan.Plan, n *plan.Node, step *attempt.Step, 
 		c.Attempts.NoteFilesChanged()
 	}
 	c.undermine(p, passed.Undermined, attempt.Undermined(n.ID, passed.Needed))
-	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Done, Only: append([]plan.NodeKey{n.Key}, step.Covers...)})
+	given := append([]plan.NodeKey{n.Key}, step.Covers...)
+	p = c.decision.mark(p, engine.Mark{ID: n.ID, Outcome: engine.Done, Only: given})
 	step.Why = passed.Unproven
 	if doubt := step.Review.Doubt; doubt != "" {
 		step.Why = strings.TrimSuffix(doubt+"; "+step.Why, "; ")

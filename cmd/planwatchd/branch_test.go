@@ -315,6 +315,18 @@ func TestRemoveFreesTheRoomOfAPlanUnderWay(t *testing.T) {
 	u.sh("test -f " + u.worktree() + "/one")
 }
 
+func TestRemoveKeepsWorkThatHasNotLanded(t *testing.T) {
+	u := withRepository(t, flat("T", "Write it"), "[ -e half ] || { echo draft >half; echo 'RESULT: blocked: which?'; exit; }")
+	u.exits(3, "run", "--yes", "--agent", "fake")
+	u.contains(u.exits(0, "remove"), "Kept "+u.home+"/pw/roots/")
+	u.wantNoCopies()
+	u.exits(0, "answer", "1.1", "this one")
+	u.exits(0, "run", "--yes", "--agent", "fake")
+	if got := u.read("half"); got != "draft\n" {
+		t.Errorf("the first attempt's file holds %q", got)
+	}
+}
+
 func TestWorkThatCannotBeCommittedStopsTheRunAndStays(t *testing.T) {
 	u := withRepository(t, flat("T", "`echo key >secret`", "`touch after`"), "")
 	u.sh("echo 'secret filter=git-crypt' >.gitattributes; git add .gitattributes; git commit -qm filter .gitattributes")

@@ -22,7 +22,7 @@ import (
 type Removed struct {
 	Root string
 	// Kept are the folders of our state that still hold the user's files: displaced ones, archived plans,
-	// and worktrees with work that no commit has.
+	// worktrees with work that no commit has, and work logs with work that has not landed.
 	Kept     []string
 	Warnings []string
 }
@@ -53,10 +53,11 @@ func Remove(ctx context.Context, deps *app.Deps, dir string) (Removed, error) {
 		return removed, fault.New(fault.UnknownRoot, "%s is not a registered root", root).
 			WithHint("`planwatchd doctor` lists the roots")
 	}
-	worktrees, err := runs.DiscardWork(ctx, deps, root)
-	removed.Kept = append(removed.Kept, worktrees...)
+	kept, err := runs.DiscardWork(ctx, deps, root)
+	removed.Kept = append(removed.Kept, kept...)
 	if err == nil {
-		err = deleteState(ctx, deps, root, state.LargeDirs())
+		rest := slices.DeleteFunc(state.LargeDirs(), func(dir string) bool { return slices.Contains(kept, dir) })
+		err = deleteState(ctx, deps, root, rest)
 	}
 	if errors.Is(err, safefile.ErrLocked) {
 		removed.Warnings = []string{"a run still needs the snapshots; `planwatchd remove` frees them once it has stopped"}

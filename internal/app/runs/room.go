@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/project/store"
 	"planwatchd/internal/rules/ledger"
 )
@@ -34,30 +35,34 @@ func Sweep(ctx context.Context, deps *app.Deps, root string) (said Tidied) {
 	return said
 }
 
-// discard frees the plan's copy, its worktree and its work log. A worktree that holds work stays, and is returned.
-func (w planWork) discard(ctx context.Context) (kept string, err error) {
+// discard frees the plan's copy, its worktree and its work log. It returns the folders that stay since they hold work:
+// a worktree with uncommitted files, and the log of an open plan with a step that has not landed.
+func (w planWork) discard(ctx context.Context) (kept []string, err error) {
 	unlock, err := w.worktree.RunLock().TakeToTidy(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer unlock()
 	_ = w.log.Settle(ctx) // a landing is not to be left half made, but the project may be gone
 	if err := w.log.DiscardCopy(); err != nil {
-		return "", err
+		return nil, err
 	}
-	kept = w.worktree.Close(ctx).Path
+	if worktree := w.worktree.Close(ctx).Path; worktree != "" {
+		kept = append(kept, worktree)
+	}
+	if _, isOver := w.find(); !isOver && w.log.HasUnlanded() && !planfiles.IsMissing(w.project.Files.Root) {
+		return append(kept, w.state.WorkLogDir()), nil
+	}
 	return kept, w.state.DeleteWork()
 }
 
-// DiscardWork frees the copies, worktrees and work logs of all of a root's plans, and returns the worktrees
+// DiscardWork frees the copies, worktrees and work logs of all of a root's plans, and returns the folders
 // that stay since they hold work. It returns safefile.ErrLocked if a run needs some of that.
 func DiscardWork(ctx context.Context, deps *app.Deps, root string) (kept []string, failures error) {
 	for _, w := range allWork(deps, root) {
-		worktree, err := w.discard(ctx)
+		folders, err := w.discard(ctx)
 		failures = errors.Join(failures, err)
-		if worktree != "" {
-			kept = append(kept, worktree)
-		}
+		kept = append(kept, folders...)
 	}
 	return kept, failures
 }

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -177,6 +178,12 @@ func (h *history) find(id string) *entry {
 
 func (h *history) filter(keep func(entry) bool) []entry {
 	return slices.DeleteFunc(slices.Clone(h.Entries), func(e entry) bool { return !keep(e) })
+}
+
+// HasUnlanded reports whether a step's work is saved here, and has not reached the checkout.
+func (l Log) HasUnlanded() bool {
+	h, err := l.load()
+	return err == nil && slices.ContainsFunc(slices.Collect(maps.Values(h.Steps)), func(s *step) bool { return s.HasChanges })
 }
 
 // Work says where the work of each action of p is.

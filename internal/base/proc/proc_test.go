@@ -19,7 +19,7 @@ func start(t *testing.T, command string) (*Shell, func() string) {
 	}
 	defer w.Close()
 	t.Cleanup(func() { r.Close() })
-	sh, err := StartShell("/bin/sh", command, t.TempDir(), os.Environ(), [3]*os.File{nil, w, w})
+	sh, err := Launcher{}.StartShell("/bin/sh", command, t.TempDir(), os.Environ(), [3]*os.File{nil, w, w})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ func TestEveryGroupOfASessionEndsThoughItsLeaderHasGone(t *testing.T) {
 	} else if err != nil {
 		t.Skip(err)
 	}
-	sh, err := StartShell(bash, `set -m; sleep 600 & (trap '' TERM; exec sleep 600) &`, t.TempDir(), os.Environ(), [3]*os.File{})
+	sh, err := Launcher{}.StartShell(bash, `set -m; sleep 600 & (trap '' TERM; exec sleep 600) &`, t.TempDir(), os.Environ(), [3]*os.File{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,11 +21,6 @@ type Shell struct {
 	gate    *os.File
 }
 
-// StartShell starts the shell at path for a command. files are its input, output and errors.
-func StartShell(path, command, dir string, env []string, files [3]*os.File) (*Shell, error) {
-	return Launcher{}.StartShell(path, command, dir, env, files)
-}
-
 // Launcher is a program that becomes the one whose path and arguments follow its own, such as a sandbox's.
 // Args begins with its name. The zero value is none.
 type Launcher struct {
@@ -33,7 +28,7 @@ type Launcher struct {
 	Args []string
 }
 
-// StartShell starts a shell through the launcher.
+// StartShell starts the shell at path for a command, through the launcher. files are its input, output and errors.
 func (l Launcher) StartShell(path, command, dir string, env []string, files [3]*os.File) (*Shell, error) {
 	line := []string{filepath.Base(path), "-c", awaitGate + command}
 	if l.Path != "" {

@@ -100,6 +100,7 @@ func (t *agentTrial) audit(ctx context.Context) (observation, error) {
 	if left := t.temporaries(); len(left) > 0 {
 		return seen, fmt.Errorf("a landing has left %s", left[0])
 	}
+	awaitsFinalChecks := seen.plan.Nodes[0].Status == plan.Success && seen.plan.Status != plan.StatusCompleted
 	for _, n := range seen.plan.Nodes {
 		if n.Type != plan.Action {
 			continue
@@ -107,7 +108,7 @@ func (t *agentTrial) audit(ctx context.Context) (observation, error) {
 		if _, isOver := t.overAt[n.ID]; !isOver && !n.Status.Open() {
 			t.overAt[n.ID] = len(seen.witnessed)
 		}
-		if err := t.auditWork(ctx, n, made.finished[n.ID]); err != nil {
+		if err := t.auditWork(ctx, n, made.finished[n.ID], awaitsFinalChecks); err != nil {
 			return seen, err
 		}
 	}
@@ -160,8 +161,9 @@ func (t *agentTrial) auditEffort(seen observation, made calls) error {
 }
 
 // auditWork checks that the checkout has the work that the plan says is done, and none that has not passed its check,
-// and that the action's patch has each finished call's line.
-func (t *agentTrial) auditWork(ctx context.Context, n view.Node, finished int) error {
+// and that the action's patch has each finished call's line. A success must be verified, except while the plan awaits
+// the final checks that make it so.
+func (t *agentTrial) auditWork(ctx context.Context, n view.Node, finished int, awaitsFinalChecks bool) error {
 	landed, err := t.hasLanded(n.ID)
 	if err != nil {
 		return err
@@ -172,10 +174,12 @@ func (t *agentTrial) auditWork(ctx context.Context, n view.Node, finished int) e
 		return fmt.Errorf("%s is rolled back for no cause", n.ID)
 	case (n.RollbackState == plan.RollbackDone || n.Status == plan.Pruned) && landed:
 		return fmt.Errorf("%s is called undone, and its work is in the checkout", n.ID)
-	case n.Status == plan.Success && n.RollbackState == "" && (!landed || !isProved):
+	case n.Status == plan.Success && n.RollbackState == "" && (!landed || !isProved && !awaitsFinalChecks):
 		return fmt.Errorf("%s is a success, %s, and landed is %t", n.ID, n.Evidence, landed)
 	case n.Status == plan.Failed && (t.needs[n.ID] != never || finished < attempts):
 		return fmt.Errorf("%s has failed after %d calls", n.ID, finished)
+	case n.ID == "1.3" && n.Status == plan.Success && !isProved:
+		t.tally.recoveries["final checks cut off, so left for the next run"]++
 	case n.Status != plan.Success && landed:
 		t.tally.recoveries["landed and not yet marked, so left for the next run"]++
 	}
@@ -195,8 +199,11 @@ func (t *agentTrial) auditEnd(seen observation) error {
 	if mustFail := t.needs["1.3"] == never; mustFail == seen.archived {
 		return fmt.Errorf("the plan is %s", seen.plan.Status)
 	}
+	// An attempt that a kill has cut off waits for a person, and a step beside it may fail the plan meanwhile.
+	isCutOff := func(n view.Node) bool { return t.needs[n.ID] == never && n.Status == plan.InProgress }
+	isCutShort := t.isParallel && t.interrupted > 0 && !seen.archived && slices.ContainsFunc(seen.plan.Nodes, isCutOff)
 	for _, n := range seen.plan.Nodes {
-		if slices.Contains(t.doomed, n.ID) && n.RollbackState != plan.RollbackDone {
+		if slices.Contains(t.doomed, n.ID) && n.RollbackState != plan.RollbackDone && !isCutShort {
 			return fmt.Errorf("%s was never taken out", n.ID)
 		}
 	}

@@ -84,7 +84,8 @@ func TestEachCommitHoldsJustItsStep(t *testing.T) {
 	before := u.checkout()
 	u.contains(u.exits(0, "run", "--agent", "fake", "--branch", "work", "--yes"),
 		"worktree of the branch work", "1.1 is committed on work", "The work is on the branch work.",
-		"which no commit holds: staged, untracked\n")
+		"which no commit holds: staged, untracked\n", "a commit of your uncommitted edits to: b\n")
+	u.contains(u.exits(0, "report"), "**Your edits**", "uncommitted edits to `b`")
 	u.wantCommits("work",
 		"Add one Plan-Step: 1.1 Plan-Evidence: verified A one",
 		"Keep uncommitted edits from before step 1.2.2 M b",
@@ -97,6 +98,7 @@ func TestEachCommitHoldsJustItsStep(t *testing.T) {
 	u.wantNoCopies()
 	u.contains(u.exits(0, "diff"), "+++ b/one", "+more", "--- a/a")
 	u.contains(u.exits(0, "logs"), "The work is on the branch work.")
+	u.contains(u.sh("rm .git/hooks/pre-commit; git stash -q -- b staged; git merge -q work; cat b"), "b\nedit\nmore\n")
 }
 
 func TestALargeFileIsCommittedAsAPointer(t *testing.T) {

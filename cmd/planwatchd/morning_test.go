@@ -284,3 +284,15 @@ func TestTheRunThatRejectOffersKeepsTheReviewAndTheCaps(t *testing.T) {
 	u.unattended(0, "--review", "fake", "--max-time", "1h")
 	u.contains(u.exits(0, "reject", "1.2", "--reason", "no"), "--review fake --max-time 1h")
 }
+
+func TestARejectedStepIsRedoneUnderTheSameCheck(t *testing.T) {
+	u := withStandIn(t, oneStep, "touch made"+sayDone)
+	u.unattended(0, "--check", "test -f kept")
+	u.contains(u.refused(1, "reject", "1.11", "--reason", "no"), "`planwatchd report` shows the ids")
+	u.exits(0, "reject", "1.1", "--reason", "no")
+	u.contains(u.refused(1, "reject", "1.1", "--reason", "no"), "1.1 is open")
+	u.contains(u.exits(0, "run", "--agent", "fake", "--dry-run"), "test -f kept", "Approved: no")
+	u.contains(u.unattended(0), "--check passed when it last ran")
+	u.exits(0, "reject", "1.1", "--reason", "no")
+	u.lacks(u.unattended(0, "--check", ""), "test -f kept")
+}

@@ -94,3 +94,18 @@ func TestAnApprovalDoesNotRestartARunThatMetTrouble(t *testing.T) {
 	u.lacks(u.exits(0, "approve", "--always"), "goes on")
 	u.wantCalls("1.1-1")
 }
+
+func TestWorkThatIsRedoneAfterAConflictNeedsAPerson(t *testing.T) {
+	u := withStandIn(t, treeHeader+"- AND: Goal\n  - ACTION: One\n",
+		`echo theirs >kept; test $A = 2 || { `+inCheckout+`echo mine >kept; }`+sayDone)
+	u.contains(u.unattended(0), "Redone after a conflict with other edits to: kept")
+	u.contains(u.exits(0, "report"), "**Conflict**", "other edits to `kept`", "`planwatchd diff 1.1")
+	u.contains(u.exits(0, "diff", "1.1"), "-mine")
+}
+
+func TestARunWithoutTheApprovedAgentNamesIt(t *testing.T) {
+	u := withStandIn(t, oneStep, "echo 'RESULT: blocked: which?'")
+	u.unattended(3)
+	u.exits(0, "answer", "1.1", "this")
+	u.contains(u.exits(3, "run"), "This run had no agent. `planwatchd run --agent fake` goes on")
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -31,14 +32,15 @@ func (a *application) run() *cobra.Command {
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what could run; run and approve nothing")
 	return a.command(cmd, withJSON|withPlan, func(c *call) error {
 		p, err := c.propose(given)
+		hasAgent := p.ApprovedAgent != ""
 		switch {
 		case err != nil:
 			return err
 		case *dryRun:
 			return show(c.application, p, func() { c.drawDryRun(p, given.infer || p.Inferred) })
-		case p.Next.Need == engine.Completed && (len(p.Next.OpenBoxes.MoreWork()) > 0 || p.NeverArchived && !p.HasAgent):
+		case p.Next.Need == engine.Completed && (len(p.Next.OpenBoxes.MoreWork()) > 0 || p.NeverArchived && !hasAgent):
 			return c.printAdvice(plans.Next(c.ctx, c.deps, p.Target())) // only `archive` puts such a plan away
-		case p.Next.Need == engine.Completed && !p.Approved && !p.HasAgent && c.deps.Config.Archive:
+		case p.Next.Need == engine.Completed && !p.Approved && !hasAgent && c.deps.Config.Archive:
 			return c.archiveTarget(p.Target()) // nothing is left to run, so nothing needs approval
 		case p.Next.Need == engine.Failed || p.Next.Need == engine.Abandoned:
 			return cmp.Or(c.printAdvice(plans.Next(c.ctx, c.deps, p.Target())), error(exitFailed))
@@ -46,7 +48,12 @@ func (a *application) run() *cobra.Command {
 		if err := c.obtainApproval(p, given, false); err != nil {
 			return err
 		}
-		return c.runInForeground(p.Submission())
+		outcome := c.runInForeground(p.Submission())
+		if p.Submission().NoAgent && errors.Is(outcome, exitWaiting) && !c.json {
+			withAgent := hint.Command{Name: hint.Run, Agent: p.ApprovedAgent}
+			c.out.Lines(p.Next.Address.Sprintf("  This run had no agent. %s goes on with the approved one.", withAgent))
+		}
+		return outcome
 	})
 }
 

@@ -141,7 +141,7 @@ func validate(p *plan.Plan, n *plan.Node, mark Mark) error {
 		return fault.New(fault.Usage, "unknown outcome %s", text.Quote(string(outcome), 40)).
 			WithHint("use started, done, failed, blocked, skipped, rolled-back or rollback-failed")
 	case n == nil:
-		return unknownNode(mark.ID)
+		return unknownNode(mark.ID, hint.Status)
 	case outcome == Block && !p.Format.Holds(plan.Blocked), outcome == Skip && !p.Format.Holds(plan.Skipped):
 		return fault.New(fault.Conflict, "only a crash-proof step can be %s", outcome).
 			WithHint("mark the action failed, with a --reason")

@@ -12,10 +12,13 @@ func Reject(before *plan.Plan, id, reason string) (RetryAtResult, error) {
 	n := before.Find(id)
 	switch {
 	case n == nil:
-		return RetryAtResult{}, unknownNode(id)
+		return RetryAtResult{}, unknownNode(id, hint.Report) // the plan may be archived
 	case n.Kind != plan.Action:
 		return RetryAtResult{}, fault.New(fault.Conflict, "%s is an %s, and has no work of its own", id, n.Kind).
 			WithHint("name an action under it; %s shows the ids", hint.Report)
+	case n.State.Open() && !IsDiscarded(n):
+		return RetryAtResult{}, fault.New(fault.Conflict, "%s is open, so it has no finished work in the project to reject", id).
+			WithHint("%s does it", hint.Run)
 	case !MayReject(n):
 		return RetryAtResult{}, fault.New(fault.Conflict, "%s has no finished work in the project to reject", id).
 			WithHint("%s shows what became of each step, and %s reopens one that failed", hint.Report, hint.Retry.With("ID"))

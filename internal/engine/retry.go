@@ -61,7 +61,7 @@ func RetryAt(before *plan.Plan, id string) (RetryAtResult, error) {
 func retryTarget(p *plan.Plan, id string) (*plan.Node, error) {
 	target := p.Find(id)
 	if target == nil {
-		return nil, unknownNode(id)
+		return nil, unknownNode(id, hint.Status)
 	}
 	for n := target; n != nil; n = n.Parent {
 		if n.IsAlternative() && (n.State == plan.Failed || n.State == plan.Pruned) {
@@ -85,9 +85,9 @@ func retryTarget(p *plan.Plan, id string) (*plan.Node, error) {
 	return target, checkNoDependentWork(p, target)
 }
 
-func unknownNode(id string) error {
+func unknownNode(id string, lister hint.Name) error {
 	return fault.New(fault.NotFound, "the plan has no node %s", text.Quote(id, 40)).
-		WithHint("%s shows the ids", hint.Status)
+		WithHint("%s shows the ids", lister)
 }
 
 // succeededSibling returns the other alternative that has succeeded in n's place, or nil.

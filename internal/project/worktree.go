@@ -114,7 +114,7 @@ func (w Worktree) Close(ctx context.Context) (left run.Worktree) {
 	}
 	uncommitted, listErr := branch.Uncommitted(ctx, w.options())
 	unsaved, err := branch.Close(ctx, w.options(), w.Branch)
-	left = run.Worktree{Path: w.Path(), Unsaved: unsaved}
+	left = run.Worktree{Path: w.Path(), Unsaved: unsaved, OwnEdits: branch.OwnEdits(ctx, w.options(), w.Branch)}
 	if len(unsaved) > 0 {
 		left.Top = workcopy.Layout(ctx, w.options()).CopyTop
 	}

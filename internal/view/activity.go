@@ -80,10 +80,14 @@ func JobRole(a run.Activity) string {
 
 // ExperimentFails words the failure of a check that was not run on the work as it was left.
 func ExperimentFails(purpose proof.Purpose) string {
-	if purpose == proof.BeforeWork {
+	switch purpose {
+	case proof.BeforeWork:
 		return "does not pass yet"
+	case proof.OldWork:
+		return "fails, as it should"
+	default:
+		return "fails"
 	}
-	return "fails"
 }
 
 // TrialNotes names the steps whose checks pass already, or cannot start.

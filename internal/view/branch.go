@@ -11,10 +11,11 @@ import (
 	"planwatchd/internal/rules/run"
 )
 
-// BranchTerms is the line of an approval prompt about a plan's branch.
+// BranchTerms is what an approval prompt says about a plan's branch.
 func BranchTerms(branch string) string {
 	return "It works in a worktree of the branch " + text.Escape(branch) +
-		", and commits each step there. Your checkout gets only the plan's marks."
+		", and commits each step there. Your checkout gets only the plan's marks.\n" +
+		"If a step changes a file in which you have uncommitted edits, those are committed there too."
 }
 
 // branchLine says where the work of a plan on a branch is.
@@ -29,6 +30,9 @@ func (n Next) branchLine(s Style) string {
 	return line + n.Address.Sprintf(", whose worktree %s makes", hint.Run)
 }
 
+// BeforeMerging says what to do about the user's own edits on a branch.
+const BeforeMerging = "Read it before you push. Stash those files before you merge, which brings the edits back."
+
 // WorktreeLines says where the work on a branch has been left.
 func WorktreeLines(branch string, w run.Worktree) []string {
 	lines := []string{"The work is on the branch " + text.Escape(branch) + "."}
@@ -42,6 +46,9 @@ func WorktreeLines(branch string, w run.Worktree) []string {
 		lines = append(lines, "Its worktree stays in "+path+": "+text.Escape(w.Problem))
 	case w.Path != "":
 		lines[0] = "The work is on the branch " + text.Escape(branch) + ", in " + path
+	}
+	if len(w.OwnEdits) > 0 {
+		lines = append(lines, "It also has a commit of your uncommitted edits to: "+PathList(w.OwnEdits), "  "+BeforeMerging)
 	}
 	if len(w.Uncommitted) > 0 {
 		lines = append(lines,

@@ -41,7 +41,8 @@ func RejectedLines(n *plan.Node, change engine.RetryAtResult, removal Removal, g
 			"  What they held is under before/ in "+text.Escape(removal.Kept))
 	}
 	if removal.Commit != "" {
-		lines = append(lines, strings.Replace(Committed(n, removal.Branch, removal.Commit), n.ID, "That", 1))
+		lines = append(lines, strings.Replace(Committed(n, removal.Branch, removal.Commit), n.ID, "That", 1),
+			"  If you have merged that branch already, merge it again to get this and the new attempt.")
 	}
 	if n.Rollback.Declared() {
 		lines = append(lines, "Its Rollback: was not run, so what it did outside the project's files stays.")

@@ -91,12 +91,15 @@ func addAction(s *run.Summary, n *plan.Node, step attempt.Step, known evidence.K
 	if n.RollbackState == plan.RollbackDone && n.OnlyToUndo() == nil {
 		step.Deleted = nil // they are back
 	}
+	if n.State != plan.Success || n.RollbackState == plan.RollbackDone {
+		step.Conflicts = nil // its work is not in the project
+	}
 	add := func(list *[]run.Tally, why string) {
 		*list = append(*list, run.Tally{
 			Node: n.ID, Label: n.Text, Attempts: step.Attempts, Why: why, Spend: step.Spend,
 			Agent:      step.Agent,
 			CheckFiles: step.CheckFiles, ChangedTests: step.ChangedTests,
-			Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
+			Conflicts: step.Conflicts, Held: step.Held, Deleted: step.Deleted, Kept: step.Kept,
 		})
 	}
 	hasFailed := n.State == plan.Failed || n.State == plan.Blocked
@@ -282,11 +285,14 @@ func (g tallyGroup) lines() []string {
 	return lines
 }
 
-// fileNotes name the check files that an action's work changed, what it left out,
+// fileNotes name the check files that an action's work changed, where it met other edits, what it left out,
 // and what it deleted that git cannot bring back.
 func fileNotes(action run.Tally) (lines []string) {
 	if len(action.CheckFiles) > 0 {
 		lines = append(lines, "    Changed existing check files: "+PathList(action.CheckFiles))
+	}
+	if len(action.Conflicts) > 0 {
+		lines = append(lines, "    Redone after a conflict with other edits to: "+PathList(action.Conflicts))
 	}
 	for _, line := range HeldBack(action.Held) {
 		lines = append(lines, "    Held back: "+line)

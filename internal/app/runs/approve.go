@@ -10,6 +10,7 @@ import (
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/base/safefile"
 	"planwatchd/internal/engine"
+	"planwatchd/internal/plan"
 	"planwatchd/internal/project"
 	"planwatchd/internal/project/planfiles"
 	"planwatchd/internal/rules/approval"
@@ -36,9 +37,9 @@ type Proposal struct {
 	Branch string `json:"branch,omitempty"`
 	// RetriesWithheld says that the plan has Retries lines, and an approval that does not cover them.
 	RetriesWithheld bool `json:"retries_withheld,omitempty"`
-	// Agent is nil unless one was asked for. HasAgent says that the plan is approved for one, asked for or not.
+	// Agent is nil unless one was asked for. ApprovedAgent names the one that the plan is approved for, if any.
 	Agent         *AgentProposal `json:"agent,omitempty"`
-	HasAgent      bool           `json:"-"`
+	ApprovedAgent string         `json:"-"`
 	NeverArchived bool           `json:"-"`
 
 	target   app.Target
@@ -68,7 +69,9 @@ func (p Proposal) Checks() (checks []string) {
 func (p Proposal) Target() app.Target { return p.target }
 
 // Submission returns the run that the proposal is for.
-func (p Proposal) Submission() Submission { return Submission{p.target, p.Agent == nil && p.HasAgent} }
+func (p Proposal) Submission() Submission {
+	return Submission{p.target, p.Agent == nil && p.ApprovedAgent != ""}
+}
 
 // AgentProposal is what an agent would be told and allowed.
 type AgentProposal struct {
@@ -117,7 +120,7 @@ func Propose(
 			Next:          view.NextOf(engine.Next(tx.Project.ForDisplay(f))),
 			Review:        proposal.Review(own),
 			Branch:        record.Worktree.Branch,
-			HasAgent:      own.AgentName() != "",
+			ApprovedAgent: own.AgentName(),
 			NeverArchived: f.Plan.Format.NeverArchived,
 			folder:        tx.Ledger.Folder,
 			target:        app.Target{Root: tx.Files.Root, Plan: f.Path},
@@ -147,7 +150,7 @@ func proposeAgent(
 	deps *app.Deps, machine sandbox.Machine, tx *project.ReadTx, f *planfiles.File, record *ledger.Record,
 	current approval.Approval, request approval.AgentRequest,
 ) (*AgentProposal, error) {
-	terms, err := machine.Terms(request, current.Agent)
+	terms, err := machine.Terms(request, cmp.Or(current.Agent, checksWhenCompleted(deps, tx.Files.Root, f.Plan.Key)))
 	if err != nil {
 		return nil, err
 	}
@@ -171,6 +174,20 @@ func proposeAgent(
 	words := approved.WordsOf(f.Plan, a.Words.Prose)
 	a.Prompt = attempt.FirstPrompt(approved, words, record.Attempts, tx.Project.PlaceOf(f), a.Attempts)
 	return a, nil
+}
+
+// checksWhenCompleted returns --check and --review of the run that completed a plan, or nil. Its approval has ended,
+// so they are only proposed again.
+func checksWhenCompleted(deps *app.Deps, root string, key plan.Key) *approval.AgentTerms {
+	own := slices.DeleteFunc(OfRoot(deps, root), func(r *run.Record) bool { return key == "" || r.PlanKey != key })
+	if len(own) == 0 {
+		return nil
+	}
+	latest := latestOf(own)
+	if latest.State != run.Completed || latest.Approval.Agent == nil {
+		return nil
+	}
+	return &approval.AgentTerms{PlanCheck: latest.Approval.Agent.PlanCheck, Reviewer: latest.Approval.Agent.Reviewer}
 }
 
 func usualCheck(files planfiles.Workspace) string {

@@ -70,6 +70,11 @@ func (s *Step) NoteHeld(held []landing.Held) {
 	}
 }
 
+// NoteConflicts adds the files in which an attempt's work conflicts with the checkout.
+func (s *Step) NoteConflicts(paths []string) {
+	s.Conflicts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Conflicts, paths))))
+}
+
 // Close gives a step its outcome, and drops what only its attempts needed.
 func (s *Step) Close(submission int64) {
 	*s = Step{
@@ -77,7 +82,7 @@ func (s *Step) Close(submission int64) {
 		Held: s.Held, Deleted: s.Deleted, Kept: s.Kept, Submission: submission, Spend: s.Spend,
 		Covers: s.Covers, Agent: s.Agent, Closing: s.Closing, Files: s.Files,
 		Reopened: s.Reopened, IsRed: s.IsRed, CheckFiles: s.CheckFiles, ChangedTests: s.ChangedTests,
-		Proof: s.proof(), Rejections: s.Rejections,
+		Proof: s.proof(), Rejections: s.Rejections, Conflicts: s.Conflicts,
 	}
 }
 

@@ -103,6 +103,8 @@ type Step struct {
 	// where its checks pass only because of that.
 	CheckFiles   []string `json:"check_files,omitempty"`
 	ChangedTests string   `json:"changed_tests,omitempty"`
+	// Conflicts has the files in which an attempt clashed with other edits, which a later one may have replaced.
+	Conflicts []string `json:"conflicts,omitempty"`
 	// Held is what its attempts changed that may not land.
 	Held []landing.Held `json:"held,omitempty"`
 	// Deleted has the files that its work removed, and whose content no commit had. The zip file Kept has that.

@@ -111,7 +111,8 @@ func (a Findings) judgeProof(why string) Verdict {
 	case a.NeedsRewrite != nil:
 		return Verdict{Ruling: Weakened, Why: onlyBecause("it", a.NeedsRewrite) + ", and it says why: " + why}
 	case a.NeedsEither != nil:
-		return Verdict{Ruling: Weakened, Why: onlyBecause("it", a.NeedsEither) + ", which may be both work and check"}
+		const doubt = ", which may be both work and check; a test that calls it could prove the step"
+		return Verdict{Ruling: Weakened, Why: onlyBecause("it", a.NeedsEither) + doubt}
 	case a.NeedsEarlier != nil:
 		return Verdict{Ruling: Weakened, Why: onlyBecause("an earlier step", a.NeedsEarlier)}
 	case a.Doubt != "":

@@ -53,7 +53,8 @@ func TestJudge(t *testing.T) {
 		{done, "fp", "--", "rewrote, last attempt", "fails the check of 1.1 passes only because it changed F LOG"},
 		{changed, "fp", "--", "rewrote", "weakened the check of 1.1 passes only because it changed F, and it says why: a rename"},
 		{changed, "fp", "--", "", "verified"},
-		{done, "fp", "--", "either", "weakened the check of 1.1 passes only because it changed F, which may be both work and check"},
+		{done, "fp", "--", "either", "weakened the check of 1.1 passes only because it changed F, which may be both work and check; " +
+			"a test that calls it could prove the step"},
 		{done, "fp", "--", "earlier", "weakened the check of 1.1 passes only because an earlier step changed F"},
 		{done, "fp", "--", "only tests", "claimed it changed nothing but tests and other check files"},
 		{done, "fp", "--", "old work p", "claimed its new tests pass without its other changes, so they prove nothing"},

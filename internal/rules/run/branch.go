@@ -18,6 +18,8 @@ type Worktree struct {
 	Problem string `json:"problem,omitempty"`
 	// Uncommitted has the other files that the checks of a finished plan saw, and that no commit holds.
 	Uncommitted []string `json:"uncommitted,omitempty"`
+	// OwnEdits has the files whose uncommitted edits by the user are in a commit, since a step changed them too.
+	OwnEdits []string `json:"own_edits,omitempty"`
 }
 
 // WorktreeOf returns the key of the plan in whose worktree the run works, or "" if it works in the root.

@@ -44,6 +44,8 @@ type Tally struct {
 	// ChangedTests is the agent's reason, where its checks pass only because of that.
 	CheckFiles   []string `json:"check_files,omitempty"`
 	ChangedTests string   `json:"changed_tests,omitempty"`
+	// Conflicts has the files in which finished work was redone after a conflict with other edits.
+	Conflicts []string `json:"conflicts,omitempty"`
 	// Held is what the agent changed that did not land.
 	Held []landing.Held `json:"held,omitempty"`
 	// Deleted has the files that its work removed, and whose content no commit had. The zip file Kept has that.

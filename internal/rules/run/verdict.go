@@ -40,6 +40,7 @@ func (c *chooser) findings(p *plan.Plan, n *plan.Node, step *attempt.Step, last 
 	if step.BeganInCheckout {
 		found.Doubt = "it was begun before the upgrade, and those edits were not examined"
 	}
+	step.NoteConflicts(found.Conflicts)
 	step.NoteHeld(held)
 	found.HasHeld = len(step.Held) > 0
 	return found

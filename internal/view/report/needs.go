@@ -34,7 +34,9 @@ const (
 	Claim        Kind = "claim"
 	HeldBack     Kind = "held_back"
 	Deleted      Kind = "deleted"
+	Conflict     Kind = "conflict"
 	Uncommitted  Kind = "uncommitted"
+	OwnEdits     Kind = "own_edits"
 )
 
 // HoldsUp reports whether the plan goes no further until a person has seen to it.
@@ -44,7 +46,8 @@ func (k Kind) HoldsUp() bool { return k == Question || k == Failure || k == Stop
 func (k Kind) Title() string {
 	return map[Kind]string{
 		Question: "Question", Failure: "Failed", Stopped: "Stopped", ChangedTests: "Changed tests", Claim: "Only claimed",
-		HeldBack: "Held back", Deleted: "Deleted", Uncommitted: "Not committed",
+		HeldBack: "Held back", Deleted: "Deleted", Conflict: "Conflict", Uncommitted: "Not committed",
+		OwnEdits: "Your edits",
 	}[k]
 }
 
@@ -66,7 +69,11 @@ func (r *Report) needsOf(in Input) []Need {
 			Kind: Uncommitted, Text: "No commit holds " + paths(left.Unsaved) + ".", Hint: "They are in " + code(left.Top) + ".",
 		})
 	}
-	order := []Kind{Question, Failure, Stopped, ChangedTests, Claim, HeldBack, Deleted, Uncommitted}
+	if r.Run != nil && r.Run.Worktree != nil && len(r.Run.Worktree.OwnEdits) > 0 {
+		words := "The branch has a commit of your uncommitted edits to " + paths(r.Run.Worktree.OwnEdits) + "."
+		needs = append(needs, Need{Kind: OwnEdits, Text: words, Hint: view.BeforeMerging})
+	}
+	order := []Kind{Question, Failure, Stopped, ChangedTests, Claim, HeldBack, Deleted, Conflict, Uncommitted, OwnEdits}
 	slices.SortStableFunc(needs, func(a, b Need) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	return needs
 }
@@ -115,6 +122,10 @@ func (r *Report) needsOfStep(s Step, address hint.Address) (needs []Need) {
 	}
 	for _, line := range view.HeldBack(s.Held) {
 		add(HeldBack, "What it changed here did not land: "+line, "")
+	}
+	if len(s.Conflicts) > 0 {
+		add(Conflict, "It was redone after a conflict with other edits to "+paths(s.Conflicts)+".",
+			address.Sprintf("%s shows whether it kept them.", hint.Diff.With(s.Node)))
 	}
 	if len(s.Deleted) > 0 {
 		add(Deleted, "It deleted "+paths(s.Deleted)+", which no commit had.",

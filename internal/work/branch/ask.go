@@ -52,3 +52,13 @@ func Uncommitted(ctx context.Context, o workcopy.Options) (paths []string, err e
 	isPlan := func(path string) bool { return o.IsPlan != nil && o.IsPlan(filepath.Join(top, path)) }
 	return slices.DeleteFunc(paths, isPlan), err
 }
+
+// OwnEdits returns the files whose uncommitted edits were given a commit on the branch, which the checkout lacks.
+func OwnEdits(ctx context.Context, o workcopy.Options, name string) []string {
+	out, _ := git.Committer{Dir: workcopy.Layout(ctx, o).Top}.Run(ctx, "", // the branch may have been deleted
+		"log", "--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--grep=^"+subjectOfEdits,
+		"HEAD.."+heads+name, "--")
+	paths := strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

@@ -32,8 +32,11 @@ func (c Commit) message() string {
 	return message
 }
 
+// subjectOfEdits begins the message of a commit that holds the user's own edits.
+const subjectOfEdits = "Keep uncommitted edits from before step "
+
 func (c Commit) messageOfEdits() string {
-	return "Keep uncommitted edits from before step " + text.Line(c.Step, 200) +
+	return subjectOfEdits + text.Line(c.Step, 200) +
 		"\n\nThe next commit changes these files. This one keeps it to that step's own work.\n"
 }
 

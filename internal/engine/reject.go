@@ -17,7 +17,7 @@ func Reject(before *plan.Plan, id, reason string) (RetryAtResult, error) {
 		return RetryAtResult{}, fault.New(fault.Conflict, "%s is an %s, and has no work of its own", id, n.Kind).
 			WithHint("name an action under it; %s shows the ids", hint.Report)
 	case n.State.Open() && !IsDiscarded(n):
-		return RetryAtResult{}, fault.New(fault.Conflict, "%s is open, so it has no finished work in the project to reject", id).
+		return RetryAtResult{}, fault.New(fault.Conflict, "%s is open, so it has no finished work to reject", id).
 			WithHint("%s does it", hint.Run)
 	case !MayReject(n):
 		return RetryAtResult{}, fault.New(fault.Conflict, "%s has no finished work in the project to reject", id).

@@ -50,7 +50,7 @@ func (w planWork) discard(ctx context.Context) (kept []string, err error) {
 	if worktree := w.worktree.Close(ctx).Path; worktree != "" {
 		kept = append(kept, worktree)
 	}
-	if _, isOver := w.find(); !isOver && w.log.HasUnlanded() && !planfiles.IsMissing(w.project.Files.Root) {
+	if _, isOver := w.find(); !isOver && w.log.MayHoldUnlanded() && !planfiles.IsMissing(w.project.Files.Root) {
 		return append(kept, w.state.WorkLogDir()), nil
 	}
 	return kept, w.state.DeleteWork()

@@ -180,10 +180,11 @@ func (h *history) filter(keep func(entry) bool) []entry {
 	return slices.DeleteFunc(slices.Clone(h.Entries), func(e entry) bool { return !keep(e) })
 }
 
-// HasUnlanded reports whether a step's work is saved here, and has not reached the checkout.
-func (l Log) HasUnlanded() bool {
+// MayHoldUnlanded reports whether a step's work is saved here and has not reached the checkout, or the log cannot say.
+func (l Log) MayHoldUnlanded() bool {
 	h, err := l.load()
-	return err == nil && slices.ContainsFunc(slices.Collect(maps.Values(h.Steps)), func(s *step) bool { return s.HasChanges })
+	hasChanges := func(s *step) bool { return s.HasChanges }
+	return err != nil || slices.ContainsFunc(slices.Collect(maps.Values(h.Steps)), hasChanges)
 }
 
 // Work says where the work of each action of p is.

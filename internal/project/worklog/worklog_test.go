@@ -271,3 +271,18 @@ func TestALogThatCannotBeReadIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestALogThatCannotBeReadMayHoldUnlandedWork(t *testing.T) {
+	r := newRig(t, "echo one > file")
+	if r.MayHoldUnlanded() {
+		t.Error("a new log holds work")
+	}
+	r.attempt(r.first, "echo two > file")
+	if !r.MayHoldUnlanded() {
+		t.Error("an attempt's work is not seen")
+	}
+	must(t, os.WriteFile(r.file(), []byte("{"), 0o600))
+	if !r.MayHoldUnlanded() {
+		t.Error("a damaged log counts as empty")
+	}
+}

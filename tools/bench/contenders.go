@@ -27,7 +27,12 @@ type contender struct {
 	command func(jobs int) []string
 	// saysDone reports whether a run that exited 0 calls every step done, given its output and a reader of its files.
 	saysDone func(output string, read func(path string) string) bool
+	// retries is how often it may repeat a timed round that it did not finish.
+	retries int
 }
+
+// peerRetries lets a peer be timed at its best: making many worktrees at once, it sometimes fails to make one.
+const peerRetries = 3
 
 // contenders returns planwatchd, and then its peers.
 func (b bench) contenders(ctx context.Context) ([]contender, error) {
@@ -65,7 +70,7 @@ func planwatchd(binary string) contender {
 func ralphy(modules string) contender {
 	processor := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
 	return contender{
-		name: "ralphy",
+		name: "ralphy", retries: peerRetries,
 		files: func(c contest) map[string]string {
 			var text strings.Builder
 			text.WriteString("tasks:\n")
@@ -98,7 +103,7 @@ func ralphy(modules string) contender {
 func ralphTUI(modules string) contender {
 	processor := map[string]string{"amd64": "x64", "arm64": "aarch64"}[runtime.GOARCH]
 	return contender{
-		name: "ralph-tui",
+		name: "ralph-tui", retries: peerRetries,
 		files: func(c contest) map[string]string {
 			var stories []map[string]any
 			for n := 1; n <= len(c.work); n++ {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -48,13 +49,18 @@ func (b bench) measureParallel(ctx context.Context) (rows []row, err error) {
 	return rows, nil
 }
 
-// playToTheEnd is play for a contest that every contender must finish.
+// playToTheEnd is play for a contest that every contender must finish. Only a round that does is timed.
 func (b bench) playToTheEnd(ctx context.Context, who contender, c contest) (outcome, error) {
-	o, err := b.play(ctx, who, c, false)
-	if err == nil && (!o.isDone || !o.saysDone) {
-		err = fmt.Errorf("%s did not finish its steps:\n%s", who.name, o.output)
+	for left := who.retries; ; left-- {
+		o, err := b.play(ctx, who, c, false)
+		if err != nil || o.isDone && o.saysDone {
+			return o, err
+		}
+		if left == 0 {
+			return o, fmt.Errorf("%s did not finish its steps:\n%s", who.name, o.output)
+		}
+		fmt.Fprintf(os.Stderr, "%s did not finish its steps, and plays that round again\n", who.name)
 	}
-	return o, err
 }
 
 // ofPeers names each peer with its result. Both lists begin with our own.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"planwatchd/internal/app"
+	"planwatchd/internal/app/sandbox"
 	"planwatchd/internal/app/sessions"
 	"planwatchd/internal/base/fault"
 	"planwatchd/internal/cli/term"
@@ -32,6 +33,8 @@ type call struct {
 	deps   *app.Deps
 	target app.Target
 	args   []string
+	// machine is shared, so that an approval and its run probe each sandbox once.
+	machine sandbox.Machine
 }
 
 // flags says which of the common flags make sense for a command.
@@ -110,7 +113,7 @@ func (a *application) newCall(ctx context.Context) (*call, error) {
 		return nil, err
 	}
 	deps.Dir = a.abs(".")
-	c := &call{application: a, ctx: ctx, deps: deps}
+	c := &call{application: a, ctx: ctx, deps: deps, machine: sandbox.On(ctx, deps, os.Environ())}
 	c.target.Root, _, err = deps.FindRoot(a.dir)
 	if err == nil && a.plan != "" {
 		c.target = c.targetOf(a.plan)

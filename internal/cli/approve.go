@@ -54,7 +54,7 @@ func (c *call) propose(given *consent) (runs.Proposal, error) {
 		return runs.Proposal{}, err
 	}
 	agent.CapsStand = given.capsStand
-	p, err := runs.Propose(c.ctx, c.deps, c.target, os.Environ(), agent)
+	p, err := runs.Propose(c.ctx, c.deps, c.target, c.machine, agent)
 	if err != nil || given.branch == nil {
 		return p, err
 	}

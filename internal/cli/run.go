@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -85,7 +84,7 @@ func (c *call) progressScreen() term.Screen {
 func (c *call) runInForeground(target runs.Submission) error {
 	ctx, stop := interruptible(c.ctx)
 	defer stop()
-	r, err := runner.Foreground(ctx, c.deps, target, os.Environ(), term.NewProgress(c.progressScreen()))
+	r, err := runner.Foreground(ctx, c.deps, target, c.machine, term.NewProgress(c.progressScreen()))
 	if err != nil {
 		return err
 	}

@@ -51,6 +51,7 @@ func (r *runner) newLab(ctx context.Context, d run.Directive, work *worklog.Writ
 			defer r.shell.enter(work.Copy())()
 			defer r.confineChecks(work.Copy())()
 			job.Command = work.Copy().Translate(job.Command)
+			job.LikelyNext.Command = work.Copy().Translate(job.LikelyNext.Command)
 			return r.check(ctx, job, check)
 		},
 	}
@@ -92,7 +93,9 @@ func (l *lab) Run(m proof.Mix, check proof.Check) proof.Result {
 		return proof.Result{}
 	}
 	l.hasRun = true
-	exit := l.run(l.job(m, check), check)
+	job := l.job(m, check)
+	job.LikelyNext = new(l.job(m, l.d.Checks.LikelyAfter(check)))
+	exit := l.run(job, check)
 	if exit.Cancelled {
 		l.isCutOff = true
 		return proof.Result{}

@@ -31,6 +31,8 @@ type Job struct {
 	Of      string
 	// IsRoutine marks a check that a person need only hear of if it fails the work.
 	IsRoutine bool
+	// LikelyNext is a job whose shell is started while this one runs, or nil.
+	LikelyNext *Job
 }
 
 // Activity describes the job, which began at a time. It leaves out a shell's command, which may hold a secret.

@@ -25,21 +25,22 @@ const midEditWait = 10 * time.Second
 // Foreground runs an approved plan in this process. Cancelling ctx ends the
 // command and leaves the plan ready to resume.
 func Foreground(
-	ctx context.Context, deps *app.Deps, target runs.Submission, env []string, observer Observer,
+	ctx context.Context, deps *app.Deps, target runs.Submission, machine sandbox.Machine, observer Observer,
 ) (view.Run, error) {
-	x, err := runs.StartForeground(ctx, deps, target, SearchPath(env))
+	x, err := runs.StartForeground(ctx, deps, target, SearchPath(machine.Env))
 	if err != nil {
 		return view.Run{}, err
 	}
 	defer runs.Sweep(ctx, deps, target.Root) // there may be no daemon to do it
-	return x.End(ctx, execute(ctx, deps, x, env, observer))
+	return x.End(ctx, execute(ctx, deps, x, machine, observer))
 }
 
 // Queued runs a run from the daemon's queue in this process. It does nothing if the run is no longer queued.
 func Queued(ctx context.Context, deps *app.Deps, id int, env []string) error {
 	x, err := runs.StartQueued(ctx, deps, id)
 	if x != nil {
-		_, err = x.End(ctx, execute(ctx, deps, x, env, nil))
+		machine := sandbox.On(context.WithoutCancel(ctx), deps, env)
+		_, err = x.End(ctx, execute(ctx, deps, x, machine, nil))
 	}
 	return err
 }
@@ -63,14 +64,15 @@ type runner struct {
 	translate func(string) string
 }
 
-func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []string, observer Observer) run.Transition {
+func execute(
+	ctx context.Context, deps *app.Deps, x *runs.Execution, machine sandbox.Machine, observer Observer,
+) run.Transition {
 	// Each directive leaves garbage beside a small heap. This block, whose pages are never touched, makes collections
 	// rarer. A higher GC percent would too, but would multiply the large heap of a large project's copy.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	if err := x.Begin(); err != nil {
 		return x.Progress.BrokenBy(err)
 	}
-	machine := sandbox.On(context.WithoutCancel(ctx), deps, env)
 	if terms := x.Run.Approval.Agent; x.Run.Agent != "" {
 		if err := machine.Keeps(*terms); err != nil {
 			problem := fault.From(err)
@@ -82,6 +84,7 @@ func execute(ctx context.Context, deps *app.Deps, x *runs.Execution, env []strin
 	} else if err != nil {
 		return run.Transition{Cause: run.CopyFailed, Err: err}
 	}
+	env := machine.Env
 	translate := x.Worktree().Translator()
 	if x.Run.Branch != "" {
 		env = translated(env, translate)

@@ -11,6 +11,7 @@ import (
 	"planwatchd/internal/app"
 	"planwatchd/internal/app/runner"
 	"planwatchd/internal/app/runs"
+	"planwatchd/internal/app/sandbox"
 	"planwatchd/internal/config"
 	"planwatchd/internal/plan"
 	"planwatchd/internal/project/planfiles"
@@ -51,7 +52,7 @@ func (slowTerminal) Output(_ int, line string) {
 func TestAFailuresReasonIsItsLastOutputHoweverSlowlyThatIsRead(t *testing.T) {
 	deps, root, write := project(t)
 	write("- AND: all\n  - ACTION: `echo first; yes | head -n 6000; echo the $((1+1))nd cause; false`\n")
-	r, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, os.Environ(), slowTerminal{})
+	r, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, sandbox.On(t.Context(), deps, os.Environ()), slowTerminal{})
 	must(t, err)
 	if !strings.Contains(r.Message, "exit status 1: the 2nd cause") {
 		t.Errorf("got %s", r.Message)
@@ -81,7 +82,7 @@ func TestAQueuedRunThatStartsInTheMiddleOfASaveWaitsForTheRest(t *testing.T) {
 func TestACommandWhoseStartCannotBeWrittenNeverRuns(t *testing.T) {
 	deps, root, write := project(t)
 	write("- AND: all\n  - ACTION: `chmod a-w " + plan.AndOrFile + "`\n  - ACTION: `touch ran`\n")
-	r, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, os.Environ(), nil)
+	r, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, sandbox.On(t.Context(), deps, os.Environ()), nil)
 	must(t, err)
 	if _, err := os.Stat(filepath.Join(root, "ran")); err == nil || r.State != run.Failed {
 		t.Errorf("the run is %s, and looking for the second command's file gave %v", r.State, err)
@@ -95,7 +96,7 @@ func BenchmarkRun(b *testing.B) {
 			deps, root, write := project(b)
 			for b.Loop() {
 				write("Status: in_progress\n- AND: all [PENDING]\n" + strings.Repeat("  - ACTION: Do one more thing [PENDING]\n    - Run: `true`\n", actions))
-				if r, err := runner.Foreground(b.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, nil, nil); err != nil || r.State != run.Completed {
+				if r, err := runner.Foreground(b.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, sandbox.On(b.Context(), deps, nil), nil); err != nil || r.State != run.Completed {
 					b.Fatal(r, err)
 				}
 			}
@@ -124,7 +125,7 @@ func TestACommandsExitHasTheSignsInAllItsOutput(t *testing.T) {
 		deps, root, write := project(t)
 		write("- AND: all\n  - ACTION: `" + command + "`\n")
 		seen := &exits{}
-		_, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, os.Environ(), seen)
+		_, err := runner.Foreground(t.Context(), deps, runs.Submission{Target: app.Target{Root: root}}, sandbox.On(t.Context(), deps, os.Environ()), seen)
 		must(t, err)
 		if len(seen.signs) != 1 || seen.signs[0] != want {
 			t.Errorf("%s: got %+v, want %+v", command, seen.signs, want)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +16,6 @@ import (
 	"planwatchd/internal/base/proc"
 	"planwatchd/internal/base/proc/procid"
 	"planwatchd/internal/base/text"
-	"planwatchd/internal/shell/script"
 	"planwatchd/internal/work/confine"
 )
 
@@ -111,7 +109,7 @@ func (sh *shell) run(ctx context.Context, job Job, timeout time.Duration) Exit {
 // spawn returns once the command has exited and, unless it succeeded, all that
 // the action started has too. stopped says that ctx ended it.
 func (sh *shell) spawn(ctx context.Context, job Job, out *commandOutput) (stopped bool, err error) {
-	l, err := sh.take(job.program())
+	l, err := sh.take(job)
 	if err != nil {
 		return false, err
 	}
@@ -119,6 +117,9 @@ func (sh *shell) spawn(ctx context.Context, job Job, out *commandOutput) (stoppe
 	r := l.output
 	sh.setGroups(append(sh.groups, child.ID))
 	child.Begin()
+	if job.LikelyNext != nil {
+		sh.prepare(*job.LikelyNext)
+	}
 	copied := make(chan struct{})
 	ended := make(chan struct{})
 	sh.background.Go(func() {
@@ -166,29 +167,6 @@ func awaitOutput(copied <-chan struct{}, out *commandOutput, linger time.Duratio
 	}
 }
 
-// locate returns the path of a shell. Bash is looked for on the run's own PATH.
-func (sh *shell) locate(name script.Shell) (string, error) {
-	if name == script.Sh {
-		return "/bin/sh", nil
-	}
-	for _, dir := range filepath.SplitList(SearchPath(sh.env)) {
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(sh.dir, dir)
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, string(name))); err == nil {
-			return path, nil
-		}
-	}
-	return "", missingShellError(name)
-}
-
-// missingShellError names a shell that is not installed.
-type missingShellError script.Shell
-
-func (e missingShellError) Error() string {
-	return "the command needs " + string(e) + ", and there is none on PATH"
-}
-
 // endSession ends all that a command started, and names what it could not end.
 func (sh *shell) endSession(leader procid.ID) {
 	if !proc.EndGroup(leader, runs.Grace) {
@@ -203,6 +181,7 @@ func (sh *shell) endGroups() {
 	for _, leader := range sh.groups {
 		sh.endSession(leader)
 	}
+	sh.releaseGroups()
 }
 
 // releaseGroups leaves running whatever the action's commands have left.

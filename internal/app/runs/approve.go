@@ -98,17 +98,16 @@ type AgentProposal struct {
 	Last *approval.Approval `json:"-"`
 }
 
-// Propose lists what a plan would run in an environment. It runs and approves nothing.
+// Propose lists what a plan would run on a machine. It runs and approves nothing.
 func Propose(
-	ctx context.Context, deps *app.Deps, target app.Target, env []string, agent approval.AgentRequest,
+	ctx context.Context, deps *app.Deps, target app.Target, machine sandbox.Machine, agent approval.AgentRequest,
 ) (p Proposal, err error) {
-	machine := sandbox.On(ctx, deps, env)
 	_, err = deps.Project(target.Root).Read(ctx, func(tx *project.ReadTx) error {
 		f, record, err := tx.LoadToChange(target.Plan)
 		if err := cmp.Or(err, tx.UpgradeError()); err != nil {
 			return err
 		}
-		proposal := approval.Propose(f.Plan, tx.Project.Programs(f, sandbox.Getenv(env)("PATH")))
+		proposal := approval.Propose(f.Plan, tx.Project.Programs(f, sandbox.Getenv(machine.Env)("PATH")))
 		own := tx.Project.OwnApproval(record)
 		current, approved := tx.Ledger.ApprovalFor(f.Plan, own)
 		p = Proposal{

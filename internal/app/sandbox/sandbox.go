@@ -23,6 +23,7 @@ import (
 
 // Machine is what an environment offers. Each sandbox is probed once, when it is first asked about.
 type Machine struct {
+	Env                       []string
 	deps                      *app.Deps
 	getenv                    func(string) string
 	ours, bubblewrap, builtIn func() error
@@ -30,7 +31,7 @@ type Machine struct {
 
 // On returns the Machine of an environment.
 func On(ctx context.Context, deps *app.Deps, env []string) Machine {
-	m := Machine{deps: deps, getenv: Getenv(env)}
+	m := Machine{Env: env, deps: deps, getenv: Getenv(env)}
 	m.ours = sync.OnceValue(func() error {
 		if err := confine.Probe(ctx); err != nil {
 			return fault.New(fault.Failed, "%s", text.Line(err.Error(), 200)).WithHint("%s", confine.Fix)
@@ -111,7 +112,10 @@ func (m Machine) Program(name string) (headless.Program, error) {
 
 // Terms returns those of a request here. last may be nil.
 func (m Machine) Terms(request approval.AgentRequest, last *approval.AgentTerms) (approval.AgentTerms, error) {
+	var probing sync.WaitGroup // beside the probes of the programs' own sandboxes
+	probing.Go(func() { _ = m.Lacks(agent.OurSandbox) })
 	terms, err := request.Terms(m.Program, last)
+	probing.Wait()
 	if err != nil {
 		return terms, err
 	}

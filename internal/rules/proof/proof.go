@@ -45,6 +45,18 @@ func (c Checks) Commands() (commands []string) {
 	return commands
 }
 
+// LikelyAfter returns the check that usually follows one. After the last comes the first, for the experiments.
+func (c Checks) LikelyAfter(check Check) Check {
+	order := slices.Concat([]Check{c.Own, c.Plan}, c.Others)
+	at := slices.IndexFunc(order, func(other Check) bool { return other.Command == check.Command })
+	for _, next := range slices.Concat(order[at+1:], order) {
+		if next.Command != "" && next.Command != check.Command {
+			return next
+		}
+	}
+	return check
+}
+
 // Result is how a check went. The zero value is one that was not run. It is stored.
 type Result struct {
 	Ran bool `json:"ran,omitempty"`

@@ -10,13 +10,16 @@ import (
 
 // Regexp has those methods of [regexp.Regexp] that we use.
 type Regexp struct {
-	source   string
+	source   func() string
 	compiled func() *regexp.Regexp
 }
 
 // New is [regexp.MustCompile], put off. In a test it compiles at once, so that a mistake cannot hide.
-func New(source string) *Regexp {
-	r := &Regexp{source, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })}
+func New(source string) *Regexp { return From(func() string { return source }) }
+
+// From is New for a source that takes work to put together.
+func From(source func() string) *Regexp {
+	r := &Regexp{source, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source()) })}
 	if testing.Testing() {
 		r.compiled()
 	}
@@ -24,7 +27,7 @@ func New(source string) *Regexp {
 }
 
 // String returns the source, and compiles nothing.
-func (r *Regexp) String() string { return r.source }
+func (r *Regexp) String() string { return r.source() }
 
 // Match is [regexp.Regexp.Match].
 func (r *Regexp) Match(b []byte) bool { return r.compiled().Match(b) }

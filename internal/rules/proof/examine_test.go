@@ -184,3 +184,19 @@ func TestOnlyTheSameMissingProgramCannotStart(t *testing.T) {
 		t.Error("wrong")
 	}
 }
+
+func TestLikelyAfterFollowsTheOrderOfAnAttemptsChecks(t *testing.T) {
+	others := []Check{{Command: "first"}, {Command: "second"}}
+	for _, checks := range []Checks{
+		{Own: Check{Command: "own"}, Plan: Check{Command: "all"}, Others: others},
+		{Own: Check{Command: "own"}, Others: others},
+		{Plan: Check{Command: "all"}},
+	} {
+		order := checks.Commands()
+		for i, command := range order {
+			if got, want := checks.LikelyAfter(Check{Command: command}).Command, order[(i+1)%len(order)]; got != want {
+				t.Errorf("after %s of %v comes %s, want %s", command, order, got, want)
+			}
+		}
+	}
+}

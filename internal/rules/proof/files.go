@@ -22,7 +22,7 @@ const (
 )
 
 func named(names string) *lazyregexp.Regexp {
-	return lazyregexp.New(`(^|/)(` + strings.Join(strings.Fields(names), "|") + `)$`)
+	return lazyregexp.From(func() string { return `(^|/)(` + strings.Join(strings.Fields(names), "|") + `)$` })
 }
 
 const code = `\.(go|py|rb|rs|php|java|kt|scala|swift|cs|exs?|dart|lua|c|cc|cpp|[cm]?[jt]sx?)`

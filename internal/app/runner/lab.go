@@ -50,8 +50,6 @@ func (r *runner) newLab(ctx context.Context, d run.Directive, work *worklog.Writ
 		run: func(job Job, check proof.Check) Exit {
 			defer r.shell.enter(work.Copy())()
 			defer r.confineChecks(work.Copy())()
-			job.Command = work.Copy().Translate(job.Command)
-			job.LikelyNext.Command = work.Copy().Translate(job.LikelyNext.Command)
 			return r.check(ctx, job, check)
 		},
 	}
@@ -93,8 +91,8 @@ func (l *lab) Run(m proof.Mix, check proof.Check) proof.Result {
 		return proof.Result{}
 	}
 	l.hasRun = true
-	job := l.job(m, check)
-	job.LikelyNext = new(l.job(m, l.d.Checks.LikelyAfter(check)))
+	job := l.jobInCopy(m, check)
+	job.LikelyNext = new(l.jobInCopy(m, l.d.Checks.LikelyAfter(check)))
 	exit := l.run(job, check)
 	if exit.Cancelled {
 		l.isCutOff = true
@@ -130,6 +128,12 @@ func (l *lab) job(m proof.Mix, check proof.Check) Job {
 		job.Purpose = proof.BeforeWork
 	}
 	job.IsRoutine = job.Of != "" || d.Kind == run.Judge && m.Purpose == proof.BeforeWork
+	return job
+}
+
+func (l *lab) jobInCopy(m proof.Mix, check proof.Check) Job {
+	job := l.job(m, check)
+	job.Command = l.work.Copy().Translate(job.Command)
 	return job
 }
 

@@ -57,8 +57,10 @@ func (sh *shell) prepare(job Job) {
 func (sh *shell) take(job Job) (launched, error) {
 	s := sh.settingOf(job)
 	if prepared := sh.prepared; prepared != nil && prepared.setting.equal(s) {
-		sh.prepared = nil
-		return prepared.wait()
+		if l, err := prepared.wait(); err == nil { // what kept it from starting may be over
+			sh.prepared = nil
+			return l, nil
+		}
 	}
 	sh.dismissPrepared()
 	return s.start(sh.null)

@@ -131,9 +131,9 @@ func (tx *ReadTx) Tell(f *planfiles.File, s ledger.Session, action *plan.Node) {
 	})
 }
 
-// outdated is run.Outdated for a plan whose actions are all done. For any other it is empty.
+// outdated is run.Outdated for a plan's record, which may be nil.
 func (p *Project) outdated(f *planfiles.File, record *ledger.Record) evidence.Facts {
-	if record == nil || record.Attempts == nil || engine.Next(f.Plan).Need != engine.Completed {
+	if record == nil || record.Attempts == nil {
 		return nil
 	}
 	return run.Outdated(f.Plan, record.Attempts, p.Evidence(f))

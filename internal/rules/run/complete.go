@@ -83,10 +83,10 @@ func (c Completion) awaitsFinalChecks(after *plan.Plan) bool {
 	return c.By != ByMark && (c.Attempts.AwaitsFinalChecks || c.HasPlanCheck && c.Attempts.PlanCheck.Failed())
 }
 
-// Outdated returns what is known of the agent's verified steps if the plan ends now, with no final checks.
-// It is empty if those have passed, or no such step needs them. attempts may be nil.
+// Outdated returns what is known of the agent's verified steps in a plan that is done but for its final checks.
+// It is empty for any other plan, and if no such step needs them. attempts may be nil.
 func Outdated(p *plan.Plan, attempts *attempt.History, recorded evidence.Facts) evidence.Facts {
-	if attempts == nil || !attempts.LacksFinalChecks {
+	if attempts == nil || !attempts.LacksFinalChecks || engine.Next(p).Need != engine.Completed {
 		return nil
 	}
 	outdated := evidence.Facts{}

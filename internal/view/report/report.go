@@ -135,7 +135,10 @@ type Input struct {
 // Build makes the report.
 func Build(in Input) Report {
 	p := engine.Next(in.Plan).Plan.Clone() // its groups have the states that follow from their children
-	in.Evidence.Show(p)
+	in.Evidence.With(run.Outdated(p, in.Attempts, in.Evidence)).Show(p)
+	if p.AgentForFinalChecks != "" {
+		p.Status = plan.StatusInProgress
+	}
 	in.Plan = p
 	r := Report{
 		Root: in.Root, Path: in.Path, Key: in.Plan.Key, Title: p.Title, Archived: in.Archived, Status: p.Status,

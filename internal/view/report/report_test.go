@@ -121,3 +121,24 @@ func TestSomeonesWordsStayTextInMarkdown(t *testing.T) {
 		t.Errorf("a note leaves its quotation:\n%s", got)
 	}
 }
+
+func TestAFinishedPlanIsNeitherVerifiedNorCompleteBeforeItsFinalChecks(t *testing.T) {
+	for _, isChecked := range []bool{false, true} {
+		in := inputOf(t, "- AND: G\n  - ACTION: a [SUCCESS]\n    - Verify: `test -f a`\n")
+		action := in.Plan.Nodes[1]
+		action.Key = 2
+		in.Evidence = evidence.Facts{action.Index: evidence.Seen}
+		in.Attempts = &attempt.History{
+			Steps: []attempt.Step{{Action: action.Key, Phase: attempt.Over, Attempts: 1}}, LacksFinalChecks: !isChecked,
+		}
+		stage, outcome := Finished, Verified
+		if !isChecked {
+			in.Plan.AgentForFinalChecks = "claude"
+			stage, outcome = Stuck, Claimed
+		}
+		r := Build(in)
+		if r.Stage != stage || r.Steps[0].Outcome != outcome || r.Steps[1].Outcome != outcome {
+			t.Errorf("checked: %t, and %s with %+v", isChecked, r.Stage, r.Steps)
+		}
+	}
+}

@@ -111,3 +111,24 @@ func TestAnUntrackedFileInTheWayOfALandingStaysAndSoDoesTheWork(t *testing.T) {
 	u.lacks(u.read(planFile), "SUCCESS")
 	u.contains(u.exits(0, "diff", "1.1"), "+agent")
 }
+
+func TestConflictMarkersThatAnAgentLeavesDoNotLand(t *testing.T) {
+	for _, check := range []string{"", "    - Verify: `grep -q agent new`\n"} {
+		t.Run(check, func(t *testing.T) {
+			u := withRepository(t, treeHeader+"- AND: Goal\n  - ACTION: Add it\n"+check, `echo >>~/turns
+				case $(wc -l <~/turns | tr -d ' ') in
+				1) echo agent >new; echo person >~/project/new;;
+				2) printf '<<<<<<< a\nperson\n=======\nagent\n>>>>>>> b\n' >new;;
+				3) printf 'person\nagent\n' >new;;
+				esac`)
+			u.unattended(3)
+			u.contains(u.unattended(1), "it left conflict markers in new")
+			u.sh("test $(cat new) = person")
+			u.exits(0, "retry")
+			u.unattended(0)
+			if got := u.read("new"); got != "person\nagent\n" {
+				t.Errorf("the file holds %q", got)
+			}
+		})
+	}
+}

@@ -148,7 +148,9 @@ func (l *lab) project() proof.Project {
 		}
 		return ""
 	}
-	return proof.NewProject(strings.TrimPrefix(c.WorkDir()[len(c.CopyTop()):], "/"), l.d.Checks, follow)
+	project := proof.NewProject(strings.TrimPrefix(c.WorkDir()[len(c.CopyTop()):], "/"), l.d.Checks, follow)
+	project.Conflicted = l.d.Conflicted
+	return project
 }
 
 // result reports the findings, unless something kept the checks from being made.

@@ -88,6 +88,8 @@ func Judge(a Findings) Verdict {
 		return a.again(Conflicts, "its work conflicts with what has changed in the project meanwhile: "+list(a.Conflicts), "")
 
 	// The work falls short.
+	case len(a.Marked) > 0:
+		return a.again(Fails, "it left conflict markers in "+list(a.Marked), "")
 	case a.Own.Failed():
 		return a.again(Fails, answer.lateness()+"Verify failed: "+a.Own.Failure, a.Own.Output)
 	case a.Own.NoTests:

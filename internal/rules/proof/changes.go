@@ -19,6 +19,8 @@ type Changes struct {
 	Settings, Either []string
 	// Existing has those of the last four that were there before.
 	Existing []string
+	// Marked has those of the project's Conflicted files that have gained conflict markers.
+	Marked []string
 	// Any says that something has changed, if only a dependency or a folder. Sort leaves that to its caller.
 	Any bool
 }
@@ -27,6 +29,9 @@ type Changes struct {
 func (p Project) Sort(files, installed change.Set) Changes {
 	var c Changes
 	for _, f := range files.Files {
+		if slices.Contains(p.Conflicted, f.Path) && countMarkers(f.After) > countMarkers(f.Before) {
+			c.Marked = append(c.Marked, f.Path)
+		}
 		list := c.listFor(p.roleOfChange(f), f)
 		if list == nil {
 			continue
@@ -42,6 +47,14 @@ func (p Project) Sort(files, installed change.Set) Changes {
 		}
 	}
 	return c
+}
+
+// marker leaves out the middle one, which may be the underline of a heading.
+var marker = lazyregexp.New(`(?m)^(<{7}|>{7})( |\r?$)`)
+
+func countMarkers(v change.Version) int {
+	content, _ := v.Read() // what cannot be read is no text
+	return len(marker.FindAllString(content, -1))
 }
 
 // roleOfChange is roleOf, less the changes to a manifest that a build needs and that cannot loosen a check.

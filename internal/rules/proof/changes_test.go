@@ -136,3 +136,23 @@ func TestTheUsualTestCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestNewConflictMarkersCountOnlyWhereThereWasAConflict(t *testing.T) {
+	const clash = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"
+	p := Project{Conflicted: []string{"f"}}
+	for _, c := range []struct {
+		path, before, after string
+		isMarked            bool
+	}{
+		{"f", "a\n", clash, true},
+		{"f", "a\n", "a\r\n>>>>>>>\r\n", true},
+		{"f", clash, clash + "more\n", false},
+		{"f", "a\n", "Heading\n=======\n>>>>>>>> quoted\n", false},
+		{"f", clash, "", false},
+		{"testdata/clash", "", clash, false},
+	} {
+		if got := p.Sort(edit(c.path, c.before, c.after), change.Set{}).Marked; len(got) > 0 != c.isMarked {
+			t.Errorf("%s from %q to %q: marked %v", c.path, c.before, c.after, got)
+		}
+	}
+}

@@ -24,6 +24,8 @@ type Findings struct {
 	Changed []string
 	// CheckFiles has those that were there before, and have been changed.
 	CheckFiles []string
+	// Marked is as in Changes.
+	Marked []string
 	// Slow has the commands that took longer than SlowCheck.
 	Slow []string
 	// Outside is a digest of the scripts outside the project that Own and Plan run, or "".
@@ -154,6 +156,7 @@ func (f *Findings) Experiment(lab Lab, checks Checks, changes, earlier Changes) 
 // NoteFiles takes in which files the work has changed.
 func (f *Findings) NoteFiles(c Changes) {
 	f.CheckFiles = c.Existing
+	f.Marked = c.Marked
 	f.Changed = slices.Concat(c.Work, c.Either, c.Added, c.Rewritten, c.Settings)
 }
 

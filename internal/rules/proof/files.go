@@ -54,6 +54,8 @@ var roles = []struct {
 type Project struct {
 	// Root is the folder where checks start, from the top of the work tree, or "".
 	Root string
+	// Conflicted has the files in which an earlier attempt clashed with other edits. Elsewhere, a marker may be meant.
+	Conflicted []string
 	// runs has the files that the checks run as programs.
 	runs []string
 	// commands has the text of all the checks.

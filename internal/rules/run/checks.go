@@ -75,7 +75,7 @@ func (c *chooser) isLost(n *plan.Node) bool { return !c.Work[n.Key].Attempted ||
 
 // judge runs the checks after an attempt. One that was cut off is judged only if its check can prove it done.
 func (c *chooser) judge(n *plan.Node, step *attempt.Step) Directive {
-	d := Directive{Kind: Judge, Node: n, Attempt: step.Attempts, Before: step.Before}
+	d := Directive{Kind: Judge, Node: n, Attempt: step.Attempts, Before: step.Before, Conflicted: step.Conflicts}
 	d.Before.IsOutdated = step.SawLandings != c.Attempts.Landings
 	provesNothing := step.Phase == attempt.Working && !step.Before.Failed()
 	gaveUp := step.Answer.GivesUp() && step.Before.Missing == "" // a missing program may be why

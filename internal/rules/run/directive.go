@@ -99,6 +99,8 @@ type Directive struct {
 	// Checks are those to run in the copy, or that the agent may run. Before is how a Judge's own went before the work.
 	Checks proof.Checks
 	Before proof.Result
+	// Conflicted is as in proof.Project, for a Judge.
+	Conflicted []string
 	// Agent is the one for an Attempt, a Review or a Replan, or that a Sleep waits for.
 	Agent headless.Program
 	// Prompt is what it is told, and Spent is what the plan has cost before it.

@@ -127,6 +127,10 @@ func TestMarksAreInTheToolsSpelling(t *testing.T) {
 		{kiroPath, "- [x] 1. a\n  - [x] 1.1 b", "1.1", plan.Pending, "- [ ] 1. a\n  - [ ] 1.1 b"},
 		{kiroPath, "- [ ] 1. a\n  - [ ] 1.1 b\n  - [ ] 1.2 c", "1.1", plan.Success, "- [ ] 1. a\n  - [x] 1.1 b\n  - [ ] 1.2 c"},
 		{"conductor/tracks/a/plan.md", "- [ ] Task: a", "1", plan.InProgress, "- [~] Task: a"},
+		{
+			trackPath, "- [x] Task: a 4be07d1\n  - [ ] b\n  - [ ] c", "2", plan.Pending,
+			"- [ ] Task: a 4be07d1\n  - [x] b\n  - [ ] c",
+		},
 		{"task_plan.md", phase, "2", plan.Success, closed},
 		{"task_plan.md", closed, "2", plan.Pending, phase},
 		{"task_plan.md", "### Phase 1\nStatus: Not yet wired (Ann)", "1", plan.Success, "### Phase 1\nStatus: complete (Ann)"},

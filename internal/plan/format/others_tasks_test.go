@@ -58,6 +58,12 @@ func TestWhatIsOneTask(t *testing.T) {
 		{"loose criteria", "PLAN.md", "## Definition of Done\n- [ ] a\n## Work\n- [ ] b\n## Verification\n- [ ] c", "criteria[1 3] 2"},
 		{"checks between work", "PLAN.md", "## Verification\n- [ ] a\n## Deploy\n- [ ] b", "1 2"},
 		{"a phase with only criteria", "PLAN.md", "## Phase 1: a\n### Success Criteria:\n- [ ] b\n- [ ] c", "task-1[1 2]"},
+		{"a task box", "PLAN.md", "- [ ] **Task 2.1:** a\n  - [ ] b\n  - [ ] c\n- [ ] Task 2.2: d", "2.1[1 2] 3"},
+		{"such a box in a task", ralphex, "### Task 4: a\n- [ ] Task 4.1: b\n  - [ ] c\n- [ ] d", "4[1 2]"},
+		{
+			"letters before numbers", powersPath,
+			"### Task A1: a\n- [ ] Step 1: b\n### Task B1: c\n- [ ] Step 1: d", "A1[A1.1] B1[B1.1]",
+		},
 		{"a box with only criteria", openspecPath, "- [ ] 4.1 a\n  - Acceptance criteria:\n    - [ ] b", "4.1[1]"},
 	} {
 		for way, src := range waysToSave(c.src) {
@@ -78,6 +84,13 @@ func TestALeadStandsForAllThatIsLeftOfItsTask(t *testing.T) {
 	const want = "1 Probe [3 5]\nFiles: a.py\n- [x] Test\n- [ ] Write\n```\ncode\n```\n- [ ] Commit\nPart of: Heat"
 	if got := fmt.Sprint(n.ID, " ", n.Text, " ", n.Covers, "\n", n.Body); got != want || p.Find("1.2") != n {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOnlyTheTitleIsLeftOutOfWhatAStepIsPartOf(t *testing.T) {
+	p := format.ParseFile("PLAN.md", []byte("# Kiln\n- [x] a\n# Glazes\n- [ ] b")).Plan
+	if first, second := p.Find("1").Body, p.Find("2").Body; first != "" || second != "Part of: Glazes" {
+		t.Errorf("got %q and %q", first, second)
 	}
 }
 

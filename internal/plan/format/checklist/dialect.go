@@ -42,6 +42,8 @@ type dialect struct {
 	tasksUnder []string
 	// forPerson matches the items and headings whose work the tool gives to its user.
 	forPerson *lazyregexp.Regexp
+	// commitNote matches the commit that the tool records on a task when it ticks it.
+	commitNote *lazyregexp.Regexp
 
 	// onlyUnder returns the heading under which alone boxes are steps. It is nil if they may be anywhere.
 	onlyUnder func(heading string) bool
@@ -66,7 +68,7 @@ var (
 	taskID     = lazyregexp.New(`^\[?((?:T|TASK)-?\d+[a-zA-Z]?(?:[-.][0-9a-zA-Z]{1,3})*)\]?[.:：]?(?:[\s\pZ]+|$)`)
 	numberedID = lazyregexp.New(`^(\d{1,4}(?:\.\d{1,4}[a-z]?)+|\d{1,4}[a-z]?\.)[.:)]?(?:[\s\pZ]+|$)`)
 	stepID     = lazyregexp.New(`^Step (\d+[a-z]?(?:\.\d+)*)\s*[.:：—–-]\s*`)
-	taskGroup  = lazyregexp.New(`^Task (\d+[a-zA-Z]?(?:\.\d+)*)\b`)
+	taskGroup  = lazyregexp.New(`^Task ([A-Z]?\d+[a-zA-Z]?(?:\.\d+)*)\b`)
 	// taskHeading matches the start of a heading that names a task, as taskID does too. A phase is none.
 	taskHeading = lazyregexp.New(
 		`^(?i:task|iteration|tarea|tâche|aufgabe|задача|任务|タスク)[\s\pZ]*#?([A-Z]?\d+[a-zA-Z]?(?:[.-]\d+)*)\b[\s\pZ.:：)—–-]*`)
@@ -85,8 +87,11 @@ var (
 		"verification-checklist", "validation-checklist", "completion-checklist", "completion-verification",
 	}
 	// deferredHeadings begin the sections whose work is put aside.
-	deferredHeadings = []string{"deferred", "out-of-scope", "superseded", "obsolete", "non-goals"}
-	deferredWork     = lazyregexp.New(`(?i)^\PL*deferred (?:\pL+ )?(?:work|tasks|items)\b|^\PL*deferred (?:to|until) `)
+	deferredHeadings = []string{
+		"deferred", "out-of-scope", "superseded", "obsolete", "non-goals",
+		"future-work", "future-enhancements", "future-improvements",
+	}
+	deferredWork = lazyregexp.New(`(?i)^\PL*deferred (?:\pL+ )?(?:work|tasks|items)\b|^\PL*deferred (?:to|until) `)
 	// validationHeadings begin the sections that list a plan's own test commands.
 	validationHeadings = []string{"validation-commands", "verification-commands", "test-commands"}
 )
@@ -142,9 +147,10 @@ var dialects = []dialect{
 		documents: []string{
 			"conductor/tracks", "conductor/archive", "conductor/tracks.md", "conductor/workflow.md",
 		},
-		boxes:     spelling{plan.Pending: " ", plan.InProgress: "~", plan.Success: "x"},
-		taskItem:  lazyregexp.New(`^Task(?: (\d+(?:\.\d+)*))?[:：]\s*`),
-		forPerson: lazyregexp.New(`(?i)\bUser Manual Verification\b|^Task: (?:Conductor - )?Phase Verification\b`),
+		boxes:      spelling{plan.Pending: " ", plan.InProgress: "~", plan.Success: "x"},
+		taskItem:   lazyregexp.New(`^Task(?: (\d+(?:\.\d+)*))?[:：]\s*`),
+		forPerson:  lazyregexp.New(`(?i)\bUser Manual Verification\b|^Task: (?:Conductor - )?Phase Verification\b`),
+		commitNote: lazyregexp.New(`[ (\[][0-9a-f]{7,40}[)\]]?$`),
 	},
 	{
 		name:           "cursor",

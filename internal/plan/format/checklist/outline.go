@@ -31,6 +31,8 @@ type item struct {
 	isTitle bool // it is the file's first heading, and of the first rank
 	end     int  // the first line that is no longer under it, or 0 if all are
 	skipped bool // its label says that it is skipped
+	// committed says that its tool has ticked it and noted its commit, but has left every box under it open.
+	committed bool
 
 	// An item passes these on to those under it.
 	optional bool
@@ -130,6 +132,7 @@ func (r *outlineReader) readFile(f *file) {
 	}
 	slices.SortStableFunc(r.marked, func(a, b *item) int { return a.line.Number - b.line.Number })
 	r.reshape()
+	r.findCommitted(r.dialect)
 }
 
 func (r *outlineReader) top() *item { return r.open[len(r.open)-1] }
@@ -179,14 +182,20 @@ func (r *outlineReader) push(l *markdown.Line) *item {
 	return it
 }
 
+const numeral = `[\d一二三四五六七八九十]`
+
 var (
-	phaseHeading = lazyregexp.New(`(?i)^\P{L}*(?:phase|stage|step|task|milestone|fase|阶段|階段|フェーズ) ?[\d一二三四五六七八九十]`)
+	phaseHeading = lazyregexp.New(`(?i)^\P{L}*(?:(?:phase|stage|step|task|milestone|fase|阶段|階段|フェーズ) ?` + numeral +
+		`|第 ?` + numeral + `+ ?[阶階]段)`)
 	exampleWords = []string{"example", "examples", "示例"}
 	legendTitles = []string{"legend", "status-legend", "marker-legend", "key", "status-key", "图例"}
 )
 
 func (r *outlineReader) readHeading(l *markdown.Line) {
 	for r.inList() || r.top().line != nil && r.top().line.Heading >= l.Heading {
+		r.pop(l)
+	}
+	if r.endsPreamble(l) {
 		r.pop(l)
 	}
 	d := r.dialect
@@ -216,7 +225,7 @@ func (r *outlineReader) readHeading(l *markdown.Line) {
 		it.criteria = max(it.criteria, criteriaIn(it.words))
 	}
 	isDeferred := isTitled(it.words, deferredHeadings) || deferredWork.MatchString(it.words)
-	it.skipped = it.skipped || l.Heading > 1 && (isDeferred || saysSkipped("", it.words, false))
+	it.skipped = it.skipped || !it.isTitle && (isDeferred || saysSkipped("", it.words, false))
 	it.optional = it.optional || l.Heading > 1 && opensWith(it.words, d.optionalHeadings)
 	it.listed = it.listed || d.onlyUnder(it.words)
 	if d.group != nil {
@@ -227,6 +236,16 @@ func (r *outlineReader) readHeading(l *markdown.Line) {
 	} else if isPhase && d.phaseStatus && it.parent.marker == nil {
 		r.phases = append(r.phases, it)
 	}
+}
+
+// endsPreamble reports whether a heading is the first task, and follows the text of a section such as Out of Scope.
+// Templates put no heading above their tasks, so these only seem to be part of the last section before them.
+func (r *outlineReader) endsPreamble(l *markdown.Line) bool {
+	if above := r.top(); len(r.marked) > 0 || !above.skipped || len(above.lines) == 0 || above.isNumbered() {
+		return false
+	}
+	match := taskHeading.FindStringSubmatch(plainText(l.Body))
+	return match != nil && (match[1] == "0" || match[1] == "1")
 }
 
 func (r *outlineReader) cutHeadingMarker(l *markdown.Line) (m marker, label string, ok bool) {

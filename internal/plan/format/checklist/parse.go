@@ -161,7 +161,7 @@ func (d *Doc) stateOf(step *item, marked plan.State) plan.State {
 		return marked
 	case step.isUnder(func(it *item) bool { return it.skipped }) || step.optional && marked == plan.Pending:
 		return plan.Skipped
-	case d.completed[step.group]:
+	case d.completed[step.group] || step.isUnder((*item).isCommitted):
 		return plan.Success
 	default:
 		return marked

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"planwatchd/internal/plan"
 	"planwatchd/internal/plan/format/markdown"
 )
 
@@ -20,6 +21,21 @@ func (o *outline) reshape() {
 	}
 	o.settleCriteria()
 }
+
+// findCommitted finds the finished tasks whose boxes nobody kept. If some are ticked, the open ones are meant.
+func (o *outline) findCommitted(d *dialect) {
+	if d.commitNote == nil {
+		return
+	}
+	for _, it := range o.marked {
+		for above := it.parent; above != nil && it.marker.state != plan.Pending; above = above.parent {
+			above.committed = false
+		}
+		it.committed = it.isParent && it.marker.state == plan.Success && d.commitNote.MatchString(it.words)
+	}
+}
+
+func (it *item) isCommitted() bool { return it.committed }
 
 // section returns the heading that an item is directly under, or the item that stands for the file.
 func (it *item) section() *item {

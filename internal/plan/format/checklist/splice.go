@@ -21,6 +21,7 @@ func (d *Doc) Splice(changes plan.Changes, _ plan.Stages) string {
 			written[step] = d.write(splicer, step, change.To.State)
 		}
 	}
+	d.reopenCommitted(splicer, written)
 	tallies := d.tally(written)
 	for _, it := range d.marked {
 		switch t := tallies[it]; {
@@ -33,6 +34,25 @@ func (d *Doc) Splice(changes plan.Changes, _ plan.Stages) string {
 		}
 	}
 	return splicer.String()
+}
+
+// reopenCommitted opens each committed task in which a step was changed, and ticks the other boxes that it stood for.
+func (d *Doc) reopenCommitted(splicer *text.Splicer, written map[*item]plan.State) {
+	reopened := map[*item]bool{}
+	for step, state := range written {
+		if task := step.nearest((*item).isCommitted); task != nil && !state.Finished() {
+			reopened[task] = true
+		}
+	}
+	for _, it := range d.marked {
+		_, changed := written[it]
+		switch {
+		case reopened[it]:
+			d.write(splicer, it, plan.Pending)
+		case !changed && !it.isParent && reopened[it.nearest((*item).isCommitted)]:
+			d.write(splicer, it, d.stateOf(it, it.marker.state))
+		}
+	}
 }
 
 // write gives an item a state, in its heading and on its Status line if it has both. It returns what the marker says.

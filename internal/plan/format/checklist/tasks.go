@@ -24,6 +24,9 @@ func (d *dialect) cutTaskName(it *item) (id, words string, isTask bool) {
 		return "", it.words, false
 	case it.id != "" && (it.line.Heading > 0 || d.taskItem != nil):
 		return it.id, it.words, taskID.MatchString(it.id)
+	case it.isTaskBox() && d.taskItem == nil: // it is none if a heading above it is one, so taskOf decides
+		match := taskHeading.FindStringSubmatch(it.words)
+		return match[1], cmp.Or(it.words[len(match[0]):], it.words), false
 	case it.line.Heading == 0 && (d.taskItem == nil || it.marker == nil):
 		return it.id, it.words, false
 	case it.line.Heading == 0:
@@ -44,6 +47,11 @@ func (d *dialect) cutTaskName(it *item) (id, words string, isTask bool) {
 	return id, words, id != "" && isListed
 }
 
+// isTaskBox reports whether an item is a box such as "Task 2.1: Wire the probe".
+func (it *item) isTaskBox() bool {
+	return it.line.Heading == 0 && it.marker != nil && it.id == "" && taskHeading.MatchString(it.words)
+}
+
 // namedTaskOf returns the nearest item that calls itself a task, which may be the step itself, or nil.
 func (d *dialect) namedTaskOf(step *item) *item {
 	return step.nearest(func(it *item) bool {
@@ -56,7 +64,7 @@ func (d *dialect) namedTaskOf(step *item) *item {
 func (d *dialect) taskOf(step *item) *item {
 	owner := d.namedTaskOf(step)
 	if owner == nil {
-		owner = step.nearest(func(it *item) bool { return it.isTask && it.isParent })
+		owner = step.nearest(func(it *item) bool { return it.isParent && (it.isTask || it.isTaskBox()) })
 	}
 	if owner == step {
 		return nil
@@ -160,7 +168,7 @@ func clipWords(words string) string {
 func pathTo(it, top *item) string {
 	var above []string
 	for it = it.parent; it != top && it.line != nil && len(above) < mostAbove; it = it.parent {
-		if it.line.Heading != 1 && it.words != "" {
+		if !it.isTitle && it.words != "" {
 			above = append(above, clipWords(it.words))
 		}
 	}

@@ -67,7 +67,7 @@ var traps = []struct{ name, path, src, want string }{
 		"a deferred section and parent", speckitPath, "- [ ] T1 a (deferred)\n  - [ ] b\n## Deferred Billing Work\n- [ ] T2 c",
 		"1[-] T2[-] status_drift:2 status_drift:4",
 	},
-	{"a first rank put aside", kiroPath, "# Deferred\n- [ ] a\n# 2. Out of scope\n- [ ] b", "1[ ] 2[-] status_drift:4"},
+	{"a top heading", kiroPath, "# Deferred\n- [ ] a\n# 2. Out of scope\n- [ ] b", "1[ ] 2[-] status_drift:4"},
 	{
 		"tasks after a preamble", "docs/plans/a.md",
 		"## Out of Scope\n- Gas kilns\n### Task 1: a\n- [ ] b\n### Task 2: c\n- [ ] d\n" +
@@ -76,7 +76,7 @@ var traps = []struct{ name, path, src, want string }{
 	},
 	{"future work", "PLAN.md", "## Future dates\n- [ ] a\n## Future Work (v2)\n- [ ] b", "1[ ] 2[-] status_drift:4"},
 	{"a committed task", trackPath, "- [x] Task: a (4be07d1)\n  - [ ] b\n  - [ ] c\n- [ ] Task: d", "1[x] 2[x] 3[ ]"},
-	{"a box left after a commit", trackPath, "- [x] Task: a 4be07d1\n  - [x] b\n  - [ ] c", "1[x] 2[ ] status_drift:3"},
+	{"open after a commit", trackPath, "- [x] Task: a 4be07d1\n  - [x] b\n  - [ ] c", "1[x] 2[ ] status_drift:3"},
 	{"a tick without a commit", trackPath, "- [x] Task: a\n  - [ ] b", "1[ ] status_drift:2"},
 	{"Chinese phases", "task_plan.md", "### 第一阶段：窑\n-**状态：**完成\n### 第二阶段：釉\n状态：待开始", "1[x] 2[ ]"},
 	{"numbers nest", kiroPath, "- [ ] 2. a\n- [ ] 2.1 b\n  - [ ] 2.2 c\n- [ ] 3. d\n- [ ] 31.1 e", "2.1[ ] 2.2[ ] 3[ ] 31.1[ ]"},

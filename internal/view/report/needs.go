@@ -140,7 +140,8 @@ func (r *Report) obstacle(in Input) []Need {
 	case r.isRunning() || r.Archived || r.Status == plan.StatusAbandoned || r.Status == plan.StatusCompleted:
 	case in.Plan.AgentForFinalChecks != "" && (latest == nil || latest.State != run.Stopped || in.hasMovedOn()):
 		advice := hint.New("%s checks them.", hint.Run).WithAgent(in.Plan.AgentForFinalChecks).For(in.Plan.Address)
-		return []Need{{Kind: Stopped, Text: "Every step is done, but the final files are not checked.", Hint: advice.String()}}
+		const words = "Every step is done, but the final files are not checked."
+		return []Need{{Kind: Stopped, Text: words, Hint: advice.String()}}
 	case latest != nil && latest.State == run.Waiting && latest.Agent == "" && in.HasSession: // for that session
 	case latest != nil && (latest.State.NeedsSomeone() || latest.State == run.Failed) && !in.hasMovedOn():
 		return []Need{{Kind: Stopped, Text: sentence(latest.Message), Hint: sentence(latest.Hint)}}

@@ -221,6 +221,16 @@ func TestAPersonsStepsAreCommittedByTheirMarks(t *testing.T) {
 	u.wantNoCopies()
 }
 
+func TestARunCommitsTheLastStepOfAPlanThatWasArchivedUnderIt(t *testing.T) {
+	u := withRepository(t, treeHeader+"- AND: Goal\n  - ACTION: Last\n    - Run: `touch last; sh ~/finish.sh`\n", "")
+	u.write("../finish.sh", `cd ~/project; mkdir -p .claude/and-or-history
+		sed 's/IN_PROGRESS/SUCCESS/; s/in_progress/completed/' `+planFile+` >.claude/and-or-history/2026-03-11-t.md
+		rm `+planFile+"; sleep 0.1") // the run then finds an archive that is older than its look
+	u.exits(0, "run", "--yes", "--branch", "work")
+	u.wantCommits("work", "Last Plan-Step: 1.1 Plan-Evidence: claimed A last")
+	u.wantWorktrees(0)
+}
+
 func TestAMarkCommitsForAQueuedRunThatWaits(t *testing.T) {
 	u := withRepository(t, flat("T", "First", "Second"), "")
 	u.serve()

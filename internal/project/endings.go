@@ -87,6 +87,7 @@ func (tx *ReadTx) SeeGone() {
 	gone := slices.DeleteFunc(tx.Ledger.Paths(), tx.Files.Exists)
 	history := tx.Files.Catalog() // it is listed once, so a plan that goes after that must wait for the next look
 	for _, path := range gone {
+		lastSeen := tx.Ledger.Plans[path].ChangedAt // a rescue counts as a change, made after the plan went
 		if unsaved := tx.Project.lastUnsavedWrite(tx.Ledger, path); unsaved != nil {
 			tx.rescue(path, unsaved, nil)
 		}
@@ -95,7 +96,7 @@ func (tx *ReadTx) SeeGone() {
 		sure := true
 		if record.MayBeArchived() {
 			skip := othersArchives(tx.endings(), record.Key, record.Last.ID)
-			archived, sure = history.Seek(record.Last.ID, record.ChangedAt, skip, func() bool { return HasTime(tx.ctx) })
+			archived, sure = history.Seek(record.Last.ID, lastSeen, skip, func() bool { return HasTime(tx.ctx) })
 		}
 		switch {
 		case !sure:

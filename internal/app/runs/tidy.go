@@ -100,7 +100,10 @@ func (x *Execution) tidy(ctx context.Context) *run.Worktree {
 		return nil
 	}
 	left := run.Worktree{Path: w.worktree.Path()}
-	if _, isOver := w.find(); isOver {
+	if f, isOver := w.find(); isOver {
+		if f != nil && left.Path != "" { // someone else may have ended the plan, and left its last commit to this run
+			_, _ = w.commitDue(ctx, f, true) // the worktree then stays, and its files are named
+		}
 		left, _ = w.free(ctx) // Sweep tries again
 	}
 	if !w.worktree.IsMade() {

@@ -64,7 +64,8 @@ func removeSetup(t *trial) {
 	t.sentReport(t.runBesideOtherTool(), constraint)
 	t.must(t.RemoveSetup())
 	t.require(t.read(filepath.Join(t.Home, other.Path)) == other.Content, other.Path+" is not as it was")
-	t.require(!strings.Contains(t.runBesideOtherTool().Text, "planwatchd"), "the model still hears of planwatchd")
+	sent := strings.ReplaceAll(t.runBesideOtherTool().Text, cacheName, "") // the project's own path may have that
+	t.require(!strings.Contains(sent, "planwatchd"), "the model still hears of planwatchd")
 }
 
 // runBesideOtherTool runs a session in which the other tool's hook must run too.

@@ -34,6 +34,8 @@ type options struct {
 	parallel             int
 }
 
+const cacheName = "planwatchd-agents"
+
 func main() {
 	if len(os.Args) == 3 && os.Args[1] == insideFlag {
 		runInside(os.Args[2])
@@ -42,7 +44,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.agents, "agents", "", "try only these agents, separated by commas")
 	flag.StringVar(&o.scenarios, "scenarios", "", "run only these scenarios, separated by commas")
-	flag.StringVar(&o.cache, "cache", "", "install the agents here (default: planwatchd-agents in your cache folder)")
+	flag.StringVar(&o.cache, "cache", "", "install the agents here (default: "+cacheName+" in your cache folder)")
 	flag.StringVar(&o.logs, "logs", "", "keep each scenario's requests, hook payloads and screens in this folder")
 	flag.StringVar(&o.capture, "capture", "", "write the hook payloads to this folder, as fixtures for the tests")
 	flag.IntVar(&o.parallel, "parallel", 2, "how many scenarios run at once")
@@ -130,7 +132,7 @@ func (o *options) cacheDir() (string, error) {
 		return filepath.Abs(o.cache)
 	}
 	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "planwatchd-agents"), err
+	return filepath.Join(dir, cacheName), err
 }
 
 // runAll returns the results in the order of the jobs.

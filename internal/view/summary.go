@@ -34,7 +34,7 @@ func SummarizeRun(p *plan.Plan, attempts *attempt.History, recorded evidence.Fac
 		s.PlanUnread = true
 		return s
 	}
-	recorded = recorded.With(run.Outdated(p, attempts, recorded))
+	recorded = run.StandingEvidence(p, attempts, recorded)
 	steps := map[plan.NodeKey]attempt.Step{}
 	for _, step := range attempts.CopyFor(p).Steps {
 		steps[step.Action] = step

@@ -101,9 +101,8 @@ func (x *Execution) tidy(ctx context.Context) *run.Worktree {
 	}
 	left := run.Worktree{Path: w.worktree.Path()}
 	if f, isOver := w.find(); isOver {
-		if f != nil && left.Path != "" { // someone else may have ended the plan, and left its last commit to this run
-			_, _ = w.commitDue(ctx, f, true) // the worktree then stays, and its files are named
-		}
+		// Someone else may have ended the plan, and left its last commit to this run.
+		_, _ = w.commitDue(ctx, f, true) // after a failure the worktree stays, and its files are named
 		left, _ = w.free(ctx) // Sweep tries again
 	}
 	if !w.worktree.IsMade() {
@@ -155,9 +154,7 @@ func (w planWork) tidy(ctx context.Context) (said Tidied, err error) {
 		}
 	}
 	hasWorktree := w.worktree.Path() != ""
-	if f != nil && hasWorktree {
-		said.Lines, err = w.commitDue(ctx, f, isOver)
-	}
+	said.Lines, err = w.commitDue(ctx, f, isOver)
 	if !isOver || err != nil {
 		return said, err
 	}
@@ -170,8 +167,11 @@ func (w planWork) tidy(ctx context.Context) (said Tidied, err error) {
 }
 
 // commitDue commits what the plan's finished actions have changed. If the next action is a person's,
-// it has the work log note what they change from now on.
+// it has the work log note what they change from now on. It does nothing without a worktree, or if f is nil.
 func (w planWork) commitDue(ctx context.Context, f *planfiles.File, isOver bool) (lines []string, err error) {
+	if f == nil || w.worktree.Path() == "" {
+		return nil, nil
+	}
 	site, err := w.project.SiteOf(f, planfiles.WorkDir(w.worktree.WorkDir))
 	if err != nil {
 		return nil, err

@@ -83,6 +83,11 @@ func (c Completion) awaitsFinalChecks(after *plan.Plan) bool {
 	return c.By != ByMark && (c.Attempts.AwaitsFinalChecks || c.HasPlanCheck && c.Attempts.PlanCheck.Failed())
 }
 
+// StandingEvidence returns what may be shown of a plan's evidence: that which is recorded, unless it is Outdated.
+func StandingEvidence(p *plan.Plan, attempts *attempt.History, recorded evidence.Facts) evidence.Facts {
+	return recorded.With(Outdated(p, attempts, recorded))
+}
+
 // Outdated returns what is known of the agent's verified steps in a plan that is done but for its final checks.
 // It is empty for any other plan, and if no such step needs them. attempts may be nil.
 func Outdated(p *plan.Plan, attempts *attempt.History, recorded evidence.Facts) evidence.Facts {

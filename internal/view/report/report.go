@@ -135,7 +135,7 @@ type Input struct {
 // Build makes the report.
 func Build(in Input) Report {
 	p := engine.Next(in.Plan).Plan.Clone() // its groups have the states that follow from their children
-	in.Evidence.With(run.Outdated(p, in.Attempts, in.Evidence)).Show(p)
+	run.StandingEvidence(p, in.Attempts, in.Evidence).Show(p)
 	if p.AgentForFinalChecks != "" {
 		p.Status = plan.StatusInProgress
 	}

@@ -103,7 +103,7 @@ func (x *Execution) tidy(ctx context.Context) *run.Worktree {
 	if f, isOver := w.find(); isOver {
 		// Someone else may have ended the plan, and left its last commit to this run.
 		_, _ = w.commitDue(ctx, f, true) // after a failure the worktree stays, and its files are named
-		left, _ = w.free(ctx) // Sweep tries again
+		left, _ = w.free(ctx)            // Sweep tries again
 	}
 	if !w.worktree.IsMade() {
 		return nil

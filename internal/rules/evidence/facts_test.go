@@ -125,3 +125,15 @@ func TestAGroupIsVerifiedOnlyIfAllItsActionsAre(t *testing.T) {
 		t.Errorf("With changed its receiver to %v", first)
 	}
 }
+
+func TestAPassThatRanNoTestIsUntestedAndSaysWhatRanNone(t *testing.T) {
+	if evidence.OfPass(false) != evidence.Seen || evidence.OfPass(true) != evidence.Untested {
+		t.Errorf("a pass is %q, and one with no test %q", evidence.OfPass(false), evidence.OfPass(true))
+	}
+	p := planOf(t, source+"  - ACTION: Test [SUCCESS]\n    - Run: `go test`\n")
+	for index, want := range map[int]string{1: "its check ran no test", 3: "its command ran no test"} {
+		if got := evidence.WhyUntested(p.Nodes[index]); got != want {
+			t.Errorf("%s: got %q, want %q", p.Nodes[index].Text, got, want)
+		}
+	}
+}
